@@ -1,0 +1,3 @@
+//! Browser QA.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The coding harness and the Jev utilities.
+
+fn main() {}

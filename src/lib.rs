@@ -1,0 +1,7 @@
+//! Browser QA whose green result can be trusted, and a coding agent that must earn it.
+
+pub mod cli;
+pub mod jev;
+mod support;
+
+pub use support::deadline::{Deadline, Stopped};

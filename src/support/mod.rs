@@ -1,0 +1,8 @@
+//! Plumbing that every subsystem shares. Each job here has exactly one implementation.
+
+pub(crate) mod deadline;
+pub(crate) mod files;
+pub(crate) mod process;
+pub(crate) mod redact;
+pub(crate) mod secret;
+pub(crate) mod text;

@@ -1,0 +1,65 @@
+//! Child processes that end with everything they started.
+
+use std::io;
+use std::time::Duration;
+
+use tokio::process::{Child, Command};
+
+/// A child that leads its own process group. Dropping it kills the whole group.
+#[derive(Debug)]
+pub(crate) struct ProcessTree {
+    pub(crate) child: Child,
+    leader: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+enum Ending {
+    Ask,
+    Kill,
+}
+
+impl ProcessTree {
+    pub(crate) fn spawn(command: &mut Command) -> io::Result<Self> {
+        #[cfg(unix)]
+        command.process_group(0);
+        let child = command.kill_on_drop(true).spawn()?;
+        Ok(Self { leader: child.id(), child })
+    }
+
+    /// Asks the group to end, kills what is left of it after `grace`, and reaps the leader.
+    pub(crate) async fn stop(&mut self, grace: Duration) {
+        if !grace.is_zero() {
+            self.signal(Ending::Ask);
+            let _ = tokio::time::timeout(grace, self.child.wait()).await;
+        }
+        self.signal(Ending::Kill);
+        self.leader = None;
+        let _ = self.child.wait().await;
+    }
+
+    #[cfg(unix)]
+    fn signal(&mut self, ending: Ending) {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let signal = match ending {
+            Ending::Ask => Signal::TERM,
+            Ending::Kill => Signal::KILL,
+        };
+        if let Some(group) = self.leader.and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            // The only expected failure is that the group has already ended.
+            let _ = kill_process_group(group, signal);
+        }
+    }
+
+    #[cfg(not(unix))]
+    fn signal(&mut self, _: Ending) {
+        if self.leader.is_some() {
+            let _ = self.child.start_kill();
+        }
+    }
+}
+
+impl Drop for ProcessTree {
+    fn drop(&mut self) {
+        self.signal(Ending::Kill);
+    }
+}

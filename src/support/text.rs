@@ -1,0 +1,50 @@
+//! Small transformations of text from users, pages and models.
+
+/// Makes text safe for a terminal: escapes and direction overrides become visible, inert marks.
+pub(crate) fn printable(text: &str) -> String {
+    let is_override = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_unsafe = |c: char| (c.is_control() && c != '\n' && c != '\t') || is_override(c);
+    text.replace("\r\n", "\n").replace(is_unsafe, "\u{fffd}")
+}
+
+/// Cuts text to `limit` characters, the last of which is an ellipsis if any were lost.
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// Trims text and turns each run of white space into one space.
+pub(crate) fn fold_spaces(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The known word that `typed` most likely misspells.
+pub(crate) fn nearest<'a>(
+    typed: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    known
+        .into_iter()
+        .map(|word| (strsim::jaro_winkler(&typed, &word.to_lowercase()), word))
+        .filter(|(likeness, _)| *likeness >= 0.8)
+        .max_by(|left, right| left.0.total_cmp(&right.0))
+        .map(|(_, word)| word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_cannot_reach_a_terminal() {
+        assert_eq!(printable("a\u{1b}[2J\u{9b}\r\nb\u{202e}"), "a\u{fffd}[2J\u{fffd}\nb\u{fffd}");
+    }
+
+    #[test]
+    fn shortening_counts_characters() {
+        assert_eq!((shorten("héllo", 5), shorten("héllo", 3)), ("héllo".into(), "hé…".into()));
+    }
+}

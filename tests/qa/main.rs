@@ -1,0 +1,5 @@
+//! End-to-end tests of the `jev-qa` binary.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+mod support;

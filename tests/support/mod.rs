@@ -1,0 +1,4 @@
+//! What both test binaries share. Each uses a part of it.
+#![allow(dead_code)]
+
+pub mod sandbox;
