@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod jev;
+pub mod qa;
 mod support;
 
 pub use support::deadline::{Deadline, Stopped};

@@ -1,0 +1,272 @@
+//! The scenario file. Doc comments here become the descriptions in its JSON Schema.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Assertion, Selector};
+
+/// Names and their texts, in the order written.
+pub(crate) type TextMap = IndexMap<String, String>;
+
+/// One journey through an app, and what must be true along the way.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Scenario {
+    /// The version of this format.
+    #[serde(default)]
+    pub scenario_version: ScenarioVersion,
+    /// Shown in reports.
+    pub name: String,
+    /// Free text.
+    pub description: Option<String>,
+    /// For choosing scenarios with `--tag`.
+    #[serde(default)]
+    pub tags: Vec<String>,
+    /// A contract can pass; an exploratory scenario can only complete.
+    #[serde(default)]
+    pub mode: Mode,
+    /// A version 4 UUID for `{{run_id}}`. Leave it out to get a fresh one on every run.
+    pub run_id: Option<String>,
+    /// The first page and the destination of every reload: a URL, or a path under the base URL.
+    pub start_url: String,
+    /// A scenario, relative to this file, whose cookies and storage this one starts with.
+    pub login: Option<PathBuf>,
+    /// A login scenario for each role that a step names in `as`.
+    #[serde(default)]
+    pub logins: IndexMap<String, PathBuf>,
+    /// How the browser presents itself.
+    #[serde(default)]
+    pub browser: BrowserSettings,
+    /// Run in order, until one does not pass.
+    #[schemars(length(min = 1))]
+    pub steps: Vec<Step>,
+    /// Run at the end, on records that this run made.
+    #[serde(default)]
+    pub cleanup: Vec<Step>,
+    /// Bounds on actions and time.
+    #[serde(default)]
+    pub limits: Limits,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub(crate) enum ScenarioVersion {
+    #[default]
+    #[serde(rename = "1")]
+    One,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Mode {
+    #[default]
+    Contract,
+    Exploratory,
+}
+
+/// Something to do, and what must be true afterwards.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Step {
+    /// Names the step in reports.
+    pub id: String,
+    /// The role, from `logins`, that takes this step in its own browser context.
+    #[serde(rename = "as")]
+    pub role: Option<String>,
+    /// Go here first: a URL, or a path on the origin of `start_url`.
+    pub url: Option<String>,
+    /// An API call, made before the goal.
+    pub request: Option<ApiCall>,
+    /// What to do, in plain language. Without one, the step only checks.
+    pub goal: Option<String>,
+    /// The exact text for each field.
+    #[serde(default)]
+    pub fixtures: TextMap,
+    /// The environment variable that holds each secret field's text.
+    #[serde(default)]
+    pub secrets: TextMap,
+    /// The file, relative to the scenario, to upload through each field.
+    #[serde(default)]
+    pub files: TextMap,
+    /// How to answer a `confirm` or `prompt`. An unexpected one is dismissed and blocks the run.
+    pub dialog: Option<DialogAnswer>,
+    /// Confines actions to one element, and to any modal that the step opens.
+    pub scope: Option<Selector>,
+    /// If `scope` matches nothing, take no action but still run the assertions.
+    #[serde(default)]
+    pub skip_if_absent: bool,
+    /// Requests of this step to answer, delay or fail.
+    #[serde(default)]
+    pub stubs: Vec<Stub>,
+    /// Values to read from the page, for `{{name}}` in fresh checks and later steps.
+    #[serde(default)]
+    pub capture: IndexMap<String, PageCapture>,
+    /// What must be true. A contract's step needs at least one, unless it has a `request`.
+    #[serde(default)]
+    pub assertions: Vec<Assertion>,
+    /// Load `start_url` again after the page and network checks.
+    #[serde(default)]
+    pub reload_after: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum DialogAnswer {
+    Accept,
+    Dismiss,
+    /// Accept a prompt with this text.
+    Text(String),
+}
+
+/// A request that sets up or cleans up, sent with the browser's cookies and within the policy.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ApiCall {
+    /// The HTTP method.
+    pub method: String,
+    /// The path, with any query.
+    pub path: String,
+    /// Where to send it, if not to the origin of `start_url`.
+    pub origin: Option<String>,
+    /// Values may use the step's secrets, as `{{name}}`.
+    #[serde(default)]
+    pub headers: TextMap,
+    /// A JSON body.
+    pub body: Option<Value>,
+    /// A URL-encoded form body.
+    pub form: Option<TextMap>,
+    /// The status to require. Without one, any 2xx will do.
+    #[schemars(range(min = 100, max = 599))]
+    pub expected_status: Option<u16>,
+    /// A path into the JSON response, such as `$.todo.id`, for each name.
+    #[serde(default)]
+    pub capture: TextMap,
+}
+
+/// Stands in for the server. With only `delay_seconds`, the real request goes ahead late.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Stub {
+    /// The HTTP method. Without one, any.
+    pub method: Option<String>,
+    /// The URL's path. `*` stands for one segment.
+    pub path: String,
+    /// Query parameters that the request must have.
+    #[serde(default)]
+    pub query: TextMap,
+    /// The name of the GraphQL operation.
+    pub graphql: Option<String>,
+    /// The status to answer with; 200 if only `body` is given.
+    #[schemars(range(min = 200, max = 599))]
+    pub status: Option<u16>,
+    /// Headers of the answer.
+    #[serde(default)]
+    pub headers: TextMap,
+    /// A string is sent as it is; anything else as JSON.
+    pub body: Option<Value>,
+    /// Hold the request this long first.
+    #[schemars(range(min = 0))]
+    pub delay_seconds: Option<f64>,
+    /// Fail the request as a lost connection does.
+    #[serde(default)]
+    pub fail: bool,
+}
+
+/// A value from the page. Give `url` or `selector`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct PageCapture {
+    /// A regular expression on the page's URL. Its first group, or else its match, is the value.
+    pub url: Option<String>,
+    /// The one element whose text is the value.
+    pub selector: Option<Selector>,
+    /// With `selector`: read this attribute in place of the text.
+    pub attribute: Option<String>,
+    /// With `selector`: a regular expression that picks the value out of what was read.
+    pub matches: Option<String>,
+}
+
+/// How the browser presents itself to the app.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BrowserSettings {
+    /// The page's size in CSS pixels.
+    #[serde(default)]
+    pub viewport: Viewport,
+    /// A language tag, such as `de-DE`.
+    pub locale: Option<String>,
+    /// An IANA time zone, such as `Asia/Tokyo`.
+    pub timezone: Option<String>,
+    /// The value of `prefers-color-scheme`.
+    pub color_scheme: Option<ColorScheme>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Viewport {
+    #[schemars(range(min = 100, max = 10000))]
+    pub width: u32,
+    #[schemars(range(min = 100, max = 10000))]
+    pub height: u32,
+}
+
+impl Default for Viewport {
+    fn default() -> Self {
+        Self { width: 1280, height: 900 }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ColorScheme {
+    Light,
+    Dark,
+}
+
+/// Bounds on one run.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Limits {
+    /// Actions in all steps and cleanup together. Waits and scrolls count.
+    #[schemars(range(min = 1))]
+    pub max_actions: u32,
+    /// The whole run, cleanup included.
+    pub max_seconds: Seconds,
+    /// One model request.
+    pub model_timeout_seconds: Seconds,
+    /// The wait for a readable page.
+    pub navigation_timeout_seconds: Seconds,
+    /// How long assertions, and targets that are not there yet, are retried.
+    pub input_timeout_seconds: Seconds,
+    /// How long checks of absence keep watching.
+    pub quiet_seconds: Seconds,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_actions: 60,
+            max_seconds: Seconds(120.0),
+            model_timeout_seconds: Seconds(25.0),
+            navigation_timeout_seconds: Seconds(15.0),
+            input_timeout_seconds: Seconds(8.0),
+            quiet_seconds: Seconds(1.0),
+        }
+    }
+}
+
+/// A time in seconds, above zero.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("exclusiveMinimum" = 0))]
+pub(crate) struct Seconds(pub f64);
+
+impl Seconds {
+    pub(crate) fn duration(self) -> Duration {
+        const YEAR: f64 = 365.0 * 24.0 * 60.0 * 60.0;
+        Duration::try_from_secs_f64(self.0.min(YEAR)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,104 @@
+//! Chooses the next action of a step. A decider never gives a verdict.
+
+use async_trait::async_trait;
+
+use super::action::Action;
+use super::contract::{Step, Variables};
+use super::observation::Observation;
+use super::report::{Candidate, DecidedBy, Verdict};
+use crate::support::deadline::Deadline;
+use crate::support::redact::Redactor;
+
+/// Works through one step's goal at a time.
+#[async_trait]
+pub(crate) trait Decider: Send {
+    /// Starts a step, and forgets the one before.
+    fn begin(&mut self, task: Task);
+
+    /// Labels in the goal, so that plain text with one of them is observed as well.
+    fn mentions(&self) -> Vec<String>;
+
+    /// What is left of the goal, as far as that is known without looking at the page.
+    fn remaining(&self) -> Remaining;
+
+    /// May be asked many times before an action is taken, so only `acted` makes progress.
+    async fn decide(&mut self, page: &Observation, deadline: &Deadline) -> Decision;
+
+    /// The action last chosen was delivered.
+    fn acted(&mut self, action: &Action);
+}
+
+/// One step, as a decider needs it.
+#[derive(Debug, Clone)]
+pub(crate) struct Task {
+    /// The step as written, with its placeholders.
+    pub step: Step,
+    /// Which step this is: `steps/0`, `cleanup/1`.
+    pub place: String,
+    /// The goal with its placeholders filled in.
+    pub goal: String,
+    pub inputs: Vec<Input>,
+    pub variables: Variables,
+    /// Everything that goes to a model or into a recording passes through this.
+    pub redactor: Redactor,
+    pub exploratory: bool,
+    pub model_timeout: std::time::Duration,
+}
+
+/// A fixture, secret or file of the step.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Input {
+    pub key: String,
+    pub value: InputValue,
+    /// The step also uses it as `{{key}}`, so it need not have a field.
+    pub is_variable: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum InputValue {
+    Text(String),
+    Secret,
+    File,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Remaining {
+    /// Every instruction has been carried out.
+    Nothing,
+    /// Instructions are left, so no check can end the step yet.
+    Something,
+    /// Only the model can say. Conclusive evidence may end the step without asking it.
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Decision {
+    Act(Box<Choice>),
+    /// Stop interacting. This is not a pass.
+    Done,
+    /// Nothing can be done on this page, but a later look may differ. Blocks if it never does.
+    NotYet(Doubt),
+    /// Ends the run now as `blocked` or `error`.
+    Stop(Verdict, Doubt),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Choice {
+    pub action: Action,
+    pub decided_by: DecidedBy,
+    pub confidence: Option<f64>,
+    pub candidates: Vec<Candidate>,
+    /// How the page differs from the recording, when another decider had to take over.
+    pub drift: Option<String>,
+}
+
+/// Why a decider did not act.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Doubt {
+    /// The cause and the next thing to try.
+    pub reason: String,
+    /// The nearest controls.
+    pub candidates: Vec<Candidate>,
+    /// Text that scrolling a long list might bring into the page.
+    pub seek: Option<String>,
+}

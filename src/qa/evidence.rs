@@ -1,0 +1,118 @@
+//! What the browser saw, as plain data for the judge. Nothing here is redacted yet.
+
+use serde::Deserialize;
+use url::Url;
+
+use super::contract::Direction;
+
+/// Header names in lower case, with their values.
+pub(crate) type Headers = std::collections::BTreeMap<String, String>;
+
+/// One request and its response. Each hop of a redirect is an exchange of its own.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Exchange {
+    /// In upper case.
+    pub method: String,
+    pub url: Url,
+    /// Chrome's word for what asked: `Document`, `XHR`, `Fetch`, `Image`, `Script`, …
+    pub resource: String,
+    pub request_headers: Headers,
+    pub request_body: Body,
+    pub status: Option<u16>,
+    pub response_headers: Headers,
+    pub response_body: Body,
+    pub progress: Progress,
+    /// A stub or an injected fault answered, so the server never saw the request.
+    pub stubbed: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) enum Body {
+    #[default]
+    Empty,
+    /// In a multipart body, a file's part keeps its headers but may lack its content.
+    Bytes(std::sync::Arc<[u8]>),
+    /// There was one, but we do not have it. Holds the report's code for why.
+    Unavailable(&'static str),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Progress {
+    /// Waiting for the response, or for a body that we mean to keep.
+    Pending,
+    Answered,
+    /// The page gave up on it, or went away, before the response.
+    Cancelled,
+    /// The connection failed. Holds Chrome's text.
+    Failed(String),
+    /// The policy refused it.
+    Denied,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct SocketMessage {
+    pub direction: Direction,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Download {
+    pub name: String,
+    /// `None` until it has finished.
+    pub content: Option<Body>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct ConsoleEntry {
+    /// `exception` for an uncaught one, else the console's level: `error`, `warning`, `log`, …
+    pub level: String,
+    pub text: String,
+    /// The script that it came from, if known.
+    pub url: String,
+}
+
+/// Everything that happened in one step's window, in order.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Traffic {
+    pub exchanges: Vec<Exchange>,
+    pub messages: Vec<SocketMessage>,
+    pub downloads: Vec<Download>,
+    pub console: Vec<ConsoleEntry>,
+    /// Requests that were allowed, but that `capture_origins` keeps out of the evidence.
+    pub unrecorded: Vec<(String, Url)>,
+    /// Why events may be missing from this window. If set, absence cannot be shown.
+    pub gap: Option<String>,
+}
+
+/// The page, and the matches of one assertion's selector.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct PageFacts {
+    pub url: String,
+    pub title: String,
+    pub elements: Vec<ElementFacts>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ElementFacts {
+    /// A person can see it, after scrolling if need be.
+    pub visible: bool,
+    /// Raw `textContent`.
+    pub text_content: String,
+    /// The text that a person can see, with spacing folded.
+    pub visible_text: String,
+    /// `visible_text` as CSS `text-transform` shows it.
+    pub shown_text: String,
+    /// The attribute that the assertion names.
+    pub attribute: Option<String>,
+    /// A control's live value, and for a select the chosen option's label too.
+    pub value: Option<String>,
+    pub value_label: Option<String>,
+    /// It is a password field, so `value` must not be shown.
+    pub secret: bool,
+    pub checked: Option<bool>,
+    pub expanded: Option<bool>,
+    pub enabled: bool,
+    pub focused: bool,
+}

@@ -1,0 +1,11 @@
+//! Browser QA: contract -> observe -> decide -> act -> evidence -> judge -> report.
+
+pub(crate) mod action;
+pub(crate) mod browser;
+pub(crate) mod contract;
+pub(crate) mod decide;
+pub(crate) mod evidence;
+pub(crate) mod judge;
+pub(crate) mod observation;
+pub(crate) mod report;
+pub(crate) mod run;

@@ -1,0 +1,114 @@
+//! What a page offers at one moment, as plain data for a decider.
+
+use serde::{Deserialize, Serialize};
+
+/// A page, narrowed to the step's scope and to any open modal.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub(crate) struct Observation {
+    pub url: String,
+    pub title: String,
+    /// Visible text, cut at 6,000 characters.
+    pub text: String,
+    /// In page order, frames last. Those outside the viewport are included: acting scrolls.
+    pub controls: Vec<Control>,
+    /// The name, perhaps empty, of the open modal.
+    pub modal: Option<String>,
+    pub can_scroll_up: bool,
+    pub can_scroll_down: bool,
+    /// How many tabs are open besides this one.
+    pub other_tabs: usize,
+    /// Chrome's accessibility data failed, so every name and role comes from the DOM.
+    pub dom_only: bool,
+}
+
+/// Something on the page that input can reach. Empty text means "none".
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Control {
+    pub node: Node,
+    /// An ARIA role, or: `clickable` (reacts to clicks, with no role), `scrollable` (a container),
+    /// `text` (plain text that the goal mentions: for hovering or dropping on, not for clicking).
+    pub role: String,
+    pub name: String,
+    /// The text that it shows, where that differs from `name`.
+    pub text: String,
+    /// Its accessible description or `title`.
+    pub description: String,
+    /// For a control with no name: the text beside it.
+    pub near: String,
+    /// For a control with no name: words from its id, classes and icon.
+    pub hint: String,
+    /// The text of the table row, list item or card that holds it.
+    pub row: String,
+    /// The control is itself a row of a list.
+    pub is_row: bool,
+    /// The name, legend or heading of its form, and a number that the form's controls share.
+    pub form: String,
+    pub form_id: Option<u32>,
+    /// The name of its dialog; `Some("")` in a dialog that has none.
+    pub dialog: Option<String>,
+    /// The title of its frame; `None` in the top document.
+    pub frame: Option<String>,
+    /// A link's absolute URL.
+    pub href: String,
+    pub field: Option<Field>,
+    pub checked: Option<bool>,
+    pub expanded: Option<bool>,
+    pub selected: Option<bool>,
+    pub disabled: bool,
+    pub focused: bool,
+    /// Clicking it submits its form.
+    pub submits: bool,
+    pub draggable: bool,
+    pub in_viewport: bool,
+    /// For a `scrollable`: which ways it can still move.
+    pub can_scroll_up: bool,
+    pub can_scroll_down: bool,
+}
+
+/// The browser's handle on an element. It means nothing in another document.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Node {
+    pub document: u64,
+    pub element: u32,
+}
+
+/// The part of a control that holds a value.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Field {
+    pub kind: FieldKind,
+    /// The `type` of an `<input>`, such as `email`, `search` or `date`.
+    pub input_type: String,
+    /// The `name` attribute. An editor widget or custom select has that of its hidden field.
+    pub name: String,
+    pub id: String,
+    pub placeholder: String,
+    pub autocomplete: String,
+    /// The legend or label of a radio's or checkbox's group.
+    pub group: String,
+    /// The text held, the chosen option's label, or a radio's or checkbox's `value`.
+    /// Always empty for a password, and for a field that a secret was typed into.
+    pub value: String,
+    /// The labels of a native select's options.
+    pub options: Vec<String>,
+    pub required: bool,
+    pub invalid: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum FieldKind {
+    /// Takes [`Operation::Type`](super::action::Operation): text, passwords, dates, ranges, editors.
+    #[default]
+    Text,
+    /// Takes `Select`: a native select, or a custom one that opens a list.
+    Select,
+    /// Takes `Check`, as switches do.
+    Checkbox,
+    /// Takes `Check(true)`.
+    Radio,
+    /// Takes `Upload`.
+    File,
+}
