@@ -1,3 +1,5 @@
 //! The coding harness and the Jev utilities.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    jev_qa::cli::jev::main()
+}

@@ -1,1 +1,4 @@
 //! The command lines: arguments in, one library call, output out.
+
+#[cfg(feature = "harness")]
+pub mod jev;

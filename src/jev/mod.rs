@@ -1,1 +1,35 @@
-//! The one System One client.
+//! The one System One client: typed questions in, validated answers out.
+//!
+//! ```no_run
+//! use std::time::Duration;
+//!
+//! use jev_qa::Deadline;
+//! use jev_qa::jev::{Client, Question, Questions};
+//!
+//! # async fn example() -> Result<(), jev_qa::jev::Error> {
+//! let client = Client::from_env()?;
+//! let questions = Questions::new().with("crash", Question::noul("Does `log` show a crash?"));
+//! let state = serde_json::json!({"log": "Segmentation fault"});
+//! let answers = client.ask(&state, &questions, &Deadline::after(Duration::from_secs(5))).await?;
+//! assert!(answers.noul("crash")? <= 1.0);
+//! # Ok(())
+//! # }
+//! ```
+
+mod answer;
+mod client;
+pub(crate) mod endpoint;
+mod error;
+mod exchange;
+mod question;
+pub(crate) mod transport;
+mod usage;
+
+pub use answer::{Answer, Answers, Choice, Score};
+pub use client::{Client, ClientBuilder};
+pub use error::Error;
+pub use question::{Question, Questions};
+pub use usage::{Usage, UsageTotals};
+
+/// The model that is asked unless another is named. Thresholds are tuned for one version.
+pub const PINNED_MODEL: &str = "jev-1.13.0";

@@ -1,0 +1,101 @@
+//! One HTTP attempt: send, read a bounded reply, and name the failure.
+
+use std::time::Duration;
+
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap};
+use serde_json::Value;
+use url::Url;
+
+use super::Error;
+use crate::support::secret::Secret;
+
+const REQUEST_ID_HEADERS: [&str; 3] = ["x-typesafe-request-id", "x-vercel-id", "x-request-id"];
+
+pub(super) struct Reply {
+    status: u16,
+    headers: HeaderMap,
+    body: Vec<u8>,
+}
+
+pub(super) async fn post(
+    http: &reqwest::Client,
+    url: &Url,
+    key: Option<&Secret>,
+    body: String,
+    reply_limit: usize,
+) -> Result<Reply, reqwest::Error> {
+    let json = "application/json";
+    let mut request = http.post(url.clone()).header(CONTENT_TYPE, json).header(ACCEPT, json);
+    if let Some(key) = key {
+        request = request.bearer_auth(key.expose());
+    }
+    let mut response = request.body(body).send().await?;
+    let mut body = Vec::new();
+    while body.len() <= reply_limit
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Reply { status: response.status().as_u16(), headers: response.headers().clone(), body })
+}
+
+/// The innermost cause, such as "Connection refused". It comes from this machine's own stack.
+pub(super) fn connection_error(error: &reqwest::Error) -> Error {
+    let mut cause: &dyn std::error::Error = error;
+    while let Some(inner) = cause.source() {
+        cause = inner;
+    }
+    Error::Connection(cause.to_string())
+}
+
+impl Reply {
+    pub(super) fn json(&self, limit: usize) -> Result<Value, Error> {
+        if !(200..300).contains(&self.status) {
+            return Err(self.failure());
+        }
+        if self.body.len() > limit {
+            return Err(Error::ResponseTooLarge);
+        }
+        serde_json::from_slice(&self.body).map_err(|_| Error::InvalidResponse("it is not JSON"))
+    }
+
+    /// The body is searched and never quoted: it may echo the request.
+    fn failure(&self) -> Error {
+        let body = String::from_utf8_lossy(&self.body);
+        match self.status {
+            300..400 => Error::Redirected(self.status),
+            400 if body.contains("max_tokens_exceeded") => Error::RequestTooLarge,
+            400 | 404 if body.contains("Unknown model") || body.contains("model_not_found") => {
+                Error::UnknownModel
+            }
+            403 if body.trim_start().starts_with('<') => Error::Firewall,
+            401 | 403 => Error::Authentication(self.status),
+            402 => Error::OutOfCredit,
+            404 => Error::NotFound,
+            413 => Error::RequestTooLarge,
+            429 => Error::RateLimited,
+            529 => Error::Overloaded,
+            status => Error::Status(status),
+        }
+    }
+
+    fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub(super) fn request_id(&self) -> Option<&str> {
+        REQUEST_ID_HEADERS.into_iter().find_map(|name| self.header(name))
+    }
+
+    /// How long the server asks us to wait before a retry.
+    pub(super) fn wait_hint(&self) -> Option<Duration> {
+        let seconds = |name, scale: f64| {
+            Duration::try_from_secs_f64(self.header(name)?.trim().parse::<f64>().ok()? / scale).ok()
+        };
+        let date = || {
+            let when = jiff::fmt::rfc2822::parse(self.header("retry-after")?).ok()?.timestamp();
+            when.duration_since(jiff::Timestamp::now()).try_into().ok()
+        };
+        seconds("retry-after-ms", 1000.0).or_else(|| seconds("retry-after", 1.0)).or_else(date)
+    }
+}
