@@ -1,5 +1,7 @@
 //! Browser QA whose green result can be trusted, and a coding agent that must earn it.
 
+#[cfg(feature = "harness")]
+mod advice;
 pub mod cli;
 pub mod jev;
 pub mod qa;

@@ -1,0 +1,138 @@
+//! From tree-sitter's syntax tree to a [`Script`].
+
+use tree_sitter::{Node, Parser, Tree};
+
+use super::{Access, Redirect, Script, SimpleCommand, Word};
+
+const LONGEST_SOURCE: usize = 64 << 10;
+const JOINERS: [&str; 9] =
+    ["program", "list", "pipeline", "redirected_statement", "|", "|&", "&&", "||", ";"];
+
+impl Script {
+    /// Never fails: text that cannot be parsed gives a script that is not plain.
+    pub(crate) fn parse(source: &str) -> Self {
+        let Some(tree) = syntax_tree(source) else { return Self::default() };
+        let root = tree.root_node();
+        let is_plain = !root.has_error()
+            && !source.contains(|c: char| c.is_control() && c != '\n' && c != '\t')
+            && source[..root.start_byte()].trim_matches([' ', '\t', '\n']).is_empty()
+            && source[root.end_byte()..].trim_matches([' ', '\t', '\n']).is_empty();
+        let mut reader = Reader { source, script: Self { is_plain, ..Self::default() }, owner: 0 };
+        // An explicit stack, because nesting is as deep as the input likes.
+        let mut pending = vec![(root, false)];
+        while let Some((node, in_command)) = pending.pop() {
+            let in_command = reader.visit(node, in_command);
+            pending.extend(children(node).into_iter().rev().map(|child| (child, in_command)));
+        }
+        reader.script
+    }
+}
+
+fn syntax_tree(source: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    (source.len() <= LONGEST_SOURCE).then(|| parser.parse(source, None))?
+}
+
+fn children(node: Node) -> Vec<Node> {
+    node.children(&mut node.walk()).collect()
+}
+
+struct Reader<'a> {
+    source: &'a str,
+    script: Script,
+    /// The last command outside any substitution.
+    owner: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn text(&self, node: Node) -> &'a str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+
+    /// Returns whether the node's children are parts of a command.
+    fn visit(&mut self, node: Node, in_command: bool) -> bool {
+        match node.kind() {
+            "command" => self.command(node, in_command),
+            "file_redirect" => self.redirect(node),
+            "command_substitution" | "process_substitution" => {
+                self.script.substitutions.push(self.text(node).to_owned());
+                self.script.is_plain = false;
+            }
+            _ if in_command => {}
+            kind if JOINERS.contains(&kind) => {
+                self.check_gaps(node);
+                return false;
+            }
+            _ => {
+                self.script.is_plain = false;
+                return false;
+            }
+        }
+        true
+    }
+
+    fn command(&mut self, node: Node, is_nested: bool) {
+        self.check_gaps(node);
+        let mut command = SimpleCommand::default();
+        for child in children(node) {
+            match child.kind() {
+                "variable_assignment" => command.assignments.push(self.text(child).to_owned()),
+                "file_redirect" => {}
+                "herestring_redirect" | "subshell" | "comment" => self.script.is_plain = false,
+                _ => command.words.push(Word::from_source(self.text(child))),
+            }
+        }
+        if !is_nested {
+            self.owner = self.script.commands.len();
+        }
+        self.script.commands.push(command);
+    }
+
+    fn redirect(&mut self, node: Node) {
+        self.check_gaps(node);
+        let operator = children(node).into_iter().find(|child| !child.is_named());
+        let operator = operator.map_or("", |operator| self.text(operator));
+        let descriptor = node.child_by_field_name("descriptor").map_or("", |node| self.text(node));
+        let mut words: Vec<Word> = node
+            .children_by_field_name("destination", &mut node.walk())
+            .map(|word| Word::from_source(self.text(word)))
+            .collect();
+        // The grammar takes `-1` in `head -1>x` for a descriptor.
+        self.script.is_plain &= !words.is_empty() && matches!(descriptor, "" | "0" | "1" | "2");
+        if words.is_empty() {
+            return;
+        }
+        let target = words.remove(0);
+        let access = match (operator, target.literal()) {
+            (_, Some("/dev/null")) | (">&" | "<&", Some("0" | "1" | "2")) => Access::None,
+            ("<", _) => Access::Read,
+            _ => Access::Write,
+        };
+        self.script.redirects.push(Redirect { access, target });
+        // The grammar files `-o out` in `sort 2>/dev/null -o out` under the redirect.
+        if let Some(command) = self.script.commands.get_mut(self.owner) {
+            command.words.extend(words);
+        }
+    }
+
+    /// The grammar skips some text that Bash does not, and splits some words that Bash joins.
+    fn check_gaps(&mut self, node: Node) {
+        let kind = node.kind();
+        let spans_lines = matches!(kind, "program" | "list" | "pipeline");
+        for pair in children(node).windows(2) {
+            let gap = self.source.get(pair[0].end_byte()..pair[1].start_byte()).unwrap_or("?");
+            let gap = gap.replace(" \\\n", " ");
+            let is_blank = gap.chars().all(|c| c == ' ' || c == '\t' || (c == '\n' && spans_lines));
+            let has_operator = pair.iter().any(|child| {
+                !child.is_named() && self.text(*child).chars().all(|c| "<>&|;".contains(c))
+            });
+            let starts_redirect = self.text(pair[1]).starts_with(['<', '>', '&']);
+            let is_separated = match kind {
+                "program" => has_operator || gap.contains('\n'),
+                _ => has_operator || starts_redirect || !gap.is_empty(),
+            };
+            self.script.is_plain &= is_blank && is_separated;
+        }
+    }
+}
