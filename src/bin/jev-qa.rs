@@ -1,3 +1,5 @@
 //! Browser QA.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    jev_qa::cli::qa::main()
+}

@@ -2,3 +2,4 @@
 
 #[cfg(feature = "harness")]
 pub mod jev;
+pub mod qa;

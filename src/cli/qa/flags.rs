@@ -1,0 +1,115 @@
+//! Groups of flags that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use url::Url;
+
+/// Where the app is.
+#[derive(Debug, Clone, Args)]
+pub(super) struct TargetFlags {
+    /// The app's address, for a `start_url` that is a path and a policy's `{{base_url}}`
+    #[arg(long, env = "JEV_QA_BASE_URL", value_name = "URL", value_parser = http_url)]
+    pub base_url: Option<Url>,
+}
+
+/// Which Chrome to drive.
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Browser")]
+pub(super) struct BrowserFlags {
+    /// The Chrome to start [default: found on PATH or in the usual places]
+    #[arg(long, env = "JEV_QA_CHROME_EXECUTABLE", value_name = "FILE")]
+    pub chrome_executable: Option<PathBuf>,
+    /// Show no window [default where there is no display]
+    #[arg(long, conflicts_with = "headed")]
+    pub headless: bool,
+    /// Show Chrome's window
+    #[arg(long)]
+    pub headed: bool,
+    /// Use a new tab of this running Chrome; the policy must approve the profile's name
+    #[arg(long, value_name = "URL", requires = "attach_profile", value_parser = cdp_url)]
+    pub cdp_url: Option<Url>,
+    /// The name that the policy gives to the attached profile
+    #[arg(long, value_name = "NAME", requires = "cdp_url")]
+    pub attach_profile: Option<String>,
+    /// Accepted for existing scripts. Profiles are temporary, and removed after the run.
+    #[arg(long, hide = true)]
+    work_dir: Option<PathBuf>,
+    /// Accepted for existing scripts.
+    #[arg(long, hide = true)]
+    bu_name: Option<String>,
+}
+
+/// Who chooses each action.
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Decider")]
+pub(super) struct DeciderFlags {
+    /// Who chooses each action
+    #[arg(long, value_enum, default_value_t = DeciderName::Auto)]
+    pub decider: DeciderName,
+    /// Jev's model [default: TYPESAFE_MODEL, or jev-1.13.0]
+    #[arg(long, value_name = "ID")]
+    pub model: Option<String>,
+    /// Block rather than act when Jev's confidence is below this
+    #[arg(long, value_name = "0..1", default_value_t = 0.55, value_parser = fraction)]
+    pub confidence_threshold: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum DeciderName {
+    /// Jev if there is a key and the policy allows page text; else the built-in one
+    Auto,
+    /// TypeSafe's decision model
+    Jev,
+    /// Matches the labels that a goal names; nothing leaves the machine
+    Builtin,
+}
+
+/// When to save pixels. The policy must allow it.
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Screenshots")]
+pub(super) struct ScreenshotFlags {
+    /// Save screenshots beside the report [default: if the policy allows them]
+    #[arg(long)]
+    pub screenshots: bool,
+    /// Save none, even if the policy allows them
+    #[arg(long, conflicts_with_all = ["screenshots", "screenshot_mode", "screenshot_every"])]
+    pub no_screenshots: bool,
+    /// Which states to save [default: all]
+    #[arg(long, value_enum, value_name = "MODE")]
+    pub screenshot_mode: Option<ScreenshotModeName>,
+    /// Save one after every Nth action of the run
+    #[arg(long, value_name = "N")]
+    pub screenshot_every: Option<NonZeroUsize>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum ScreenshotModeName {
+    /// The first page, each action, each reload and each step's end
+    All,
+    /// After each action
+    Actions,
+    /// At each step's end
+    Steps,
+    /// At the end of a step that did not pass
+    Failures,
+}
+
+pub(super) fn http_url(text: &str) -> Result<Url, String> {
+    url_with_scheme(text, &["http", "https"])
+}
+
+fn cdp_url(text: &str) -> Result<Url, String> {
+    url_with_scheme(text, &["http", "https", "ws", "wss"])
+}
+
+fn url_with_scheme(text: &str, schemes: &[&str]) -> Result<Url, String> {
+    let url = Url::parse(text).ok().filter(|url| schemes.contains(&url.scheme()));
+    url.ok_or_else(|| format!("expected a URL that begins with {}://", schemes.join(":// or ")))
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|number| (0.0..=1.0).contains(number));
+    number.ok_or("expected a number from 0 to 1")
+}

@@ -1,0 +1,135 @@
+//! The `jev-qa` command line.
+
+mod flags;
+mod logging;
+mod output;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::qa::report::Verdict;
+use crate::support::deadline::Deadline;
+
+/// Browser QA from plain-language steps, with verdicts that only code can give
+#[derive(Parser)]
+#[command(
+    name = "jev-qa",
+    version,
+    after_help = "Exit codes: 0 pass or complete, 1 fail, 2 blocked, 3 error."
+)]
+struct Cli {
+    /// Log what the runner does to stderr; twice for every detail
+    #[arg(short, long, global = true, action = ArgAction::Count, display_order = 900)]
+    verbose: u8,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Completions { shell } => print_completions(shell),
+    }
+}
+
+/// Runs `jev-qa` with the process's arguments.
+pub fn main() -> ExitCode {
+    main_as("jev-qa", std::env::args_os().skip(1))
+}
+
+/// Runs `jev-qa` under another name, such as `jev qa`. `arguments` omits the program.
+pub(crate) fn main_as(name: &str, arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let mut parser = Cli::command().bin_name(name).no_binary_name(true);
+    let matches = parser.try_get_matches_from_mut(arguments);
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => cli,
+        Err(message) => {
+            let _ = message.print();
+            // clap's own code for a usage error is 2, which here means `blocked`.
+            return if message.use_stderr() { exit(Verdict::Error) } else { ExitCode::SUCCESS };
+        }
+    };
+    let Some(command) = cli.command else {
+        let _ = parser.print_help();
+        return ExitCode::SUCCESS;
+    };
+    logging::start(cli.verbose);
+    dispatch(command).unwrap_or_else(|error| {
+        output::note(&format!("error: {error:#}"));
+        exit(Verdict::Error)
+    })
+}
+
+fn exit(verdict: Verdict) -> ExitCode {
+    ExitCode::from(verdict.exit_code())
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "jev-qa", &mut script);
+    output::print(String::from_utf8_lossy(&script).trim_end())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs an async command under one root deadline, which Ctrl-C or SIGTERM cancels.
+///
+/// The command is still driven to its end, so that it can write its report and close Chrome.
+/// A second signal drops it at once.
+fn block_on(
+    command: impl AsyncFnOnce(&Deadline) -> anyhow::Result<ExitCode>,
+) -> anyhow::Result<ExitCode> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        let deadline = Deadline::never();
+        let mut interrupts = Interrupts::listen()?;
+        let interrupted_twice = async {
+            interrupts.next().await;
+            deadline.cancel();
+            interrupts.next().await;
+        };
+        tokio::select! {
+            outcome = command(&deadline) => outcome,
+            () = interrupted_twice => Ok(exit(Verdict::Blocked)),
+        }
+    });
+    // A read of stdin or a name lookup that is still blocked must not keep the process alive.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(100));
+    outcome
+}
+
+#[cfg(unix)]
+struct Interrupts([tokio::signal::unix::Signal; 2]);
+
+#[cfg(unix)]
+impl Interrupts {
+    fn listen() -> std::io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+    }
+
+    async fn next(&mut self) {
+        let [interrupt, terminate] = &mut self.0;
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    }
+}
+
+#[cfg(windows)]
+struct Interrupts(tokio::signal::windows::CtrlC);
+
+#[cfg(windows)]
+impl Interrupts {
+    fn listen() -> std::io::Result<Self> {
+        tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    async fn next(&mut self) {
+        self.0.recv().await;
+    }
+}
