@@ -3,6 +3,7 @@
 #[cfg(feature = "harness")]
 mod advice;
 pub mod cli;
+mod demo;
 pub mod jev;
 pub mod qa;
 mod support;

@@ -1,3 +1,5 @@
 //! The demo app.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    jev_qa::cli::todo::main()
+}

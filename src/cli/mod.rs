@@ -3,3 +3,4 @@
 #[cfg(feature = "harness")]
 pub mod jev;
 pub mod qa;
+pub mod todo;

@@ -3,3 +3,4 @@
 
 pub mod sandbox;
 pub mod system_one;
+pub mod todo;
