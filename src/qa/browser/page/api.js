@@ -1,0 +1,100 @@
+// Everything that the runner calls in a document. It runs in a world that the page cannot touch.
+
+import { aim, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
+import { assignValue, chooseNativeOption, findOpenOption, focusField, lostEntry, readField, rememberEntry } from './edit.js';
+import { isSecretField, valueOf } from './fields.js';
+import { frameIds, listening, observe, observed } from './observe.js';
+import { factsOf, select } from './select.js';
+import { isReachable, isScroller, isVisible } from './sight.js';
+import { contextText, hasWords, leadingText } from './text.js';
+import { adoptClosedRoot, childrenOf, countClosedRoots, forgetMemos, queryDeep } from './tree.js';
+
+/** @type {Map<string, Element>} */
+const frameOwners = new Map();
+/** @type {?{scrollers: Element[], starts: number[], index: number, rewound: boolean, stalls: number}} */
+let sweep = null;
+
+/** Lets the tasks that the page has already queued run first. @returns {Promise<void>} */
+function nextTask() {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resolve();
+    port2.postMessage(null);
+  });
+}
+
+/** One stride of a search through every scroller. @param {string} words @returns {'found' | 'moved' | 'exhausted'} */
+function sweepFor(words, restart) {
+  if (hasWords(contextText(document.documentElement).toLowerCase(), words.toLowerCase())) return 'found';
+  if (restart) {
+    const scrollers = [...queryDeep('*').filter((element) => isScroller(element) && isReachable(element)), document.scrollingElement];
+    sweep = { scrollers, starts: scrollers.map((scroller) => scroller.scrollTop), index: 0, rewound: false, stalls: 0 };
+  }
+  const scroller = sweep.scrollers[sweep.index];
+  if (!scroller) return 'exhausted';
+  const before = scroller.scrollTop;
+  scroller.scrollTo({ top: sweep.rewound ? before + scroller.clientHeight * 0.9 : 0, behavior: 'instant' });
+  sweep.stalls = sweep.rewound && scroller.scrollTop === before ? sweep.stalls + 1 : 0;
+  sweep.rewound = true;
+  // A list may load more when it reaches its end, so the end is tried twice.
+  if (sweep.stalls < 2) return 'moved';
+  scroller.scrollTo({ top: sweep.starts[sweep.index], behavior: 'instant' });
+  sweep = { ...sweep, index: sweep.index + 1, rewound: false, stalls: 0 };
+  return 'moved';
+}
+
+/** @param {string[]} secrets @returns {DOMRect[]} */
+function secretBoxes(secrets) {
+  const reveals = (text) => secrets.some((secret) => text?.includes(secret));
+  const shows = (element) => childrenOf(element).some((child) => child.nodeType === Node.TEXT_NODE && reveals(child.data));
+  const isSecret = (element) => isSecretField(element) || (secrets.length && (shows(element) || (element.matches('input, textarea') && reveals(valueOf(element)))));
+  return queryDeep('*').filter((element) => isSecret(element) && element.checkVisibility()).map((element) => element.getBoundingClientRect());
+}
+
+const api = {
+  aim, assignValue, chooseNativeOption, countClosedRoots, findOpenOption, focusField, lostEntry, observe,
+  pressOutcome, readField, rememberEntry, secretBoxes, sweepFor, watchPress,
+  adoptClosedRoots: (...nodes) => nodes.forEach(adoptClosedRoot),
+  adoptListeners: (...elements) => elements.forEach((element) => listening.add(element)),
+  adoptFrame(frameId, element) {
+    frameIds.set(element, frameId);
+    frameOwners.set(frameId, element);
+  },
+  framesMatching: (selector) =>
+    select(selector).filter((element) => frameIds.has(element)).map((element) => [frameIds.get(element), isVisible(element)]),
+  throughFrame(frameId, point) {
+    const outer = throughFrame(frameOwners.get(frameId), point);
+    return { ...outer, obstacle: obstacleOverFrame(frameOwners.get(frameId), outer) };
+  },
+  facts: (selector, attribute) => (selector ? select(selector).map((element) => factsOf(element, attribute)) : []),
+  location: () => ({ url: location.href, title: document.title }),
+  readText: (limit) => leadingText(document.documentElement, limit),
+  size: () => ({ x: 0, y: 0, width: innerWidth, height: innerHeight }),
+  nextFrame: () => new Promise((resolve) => requestAnimationFrame(() => resolve())).then(nextTask),
+  async activity() {
+    await nextTask();
+    // timers.js answers from the page's own world by cancelling this event.
+    const hasTimers = !dispatchEvent(new Event('jevqa:timers', { cancelable: true }));
+    return { isLoading: document.readyState === 'loading', hasTimers };
+  },
+  async send(url, options) {
+    const response = await fetch(url, { ...options, credentials: 'include', cache: 'no-store', redirect: 'manual' }).catch(() => null);
+    await response?.body?.cancel();
+  },
+  readStorage: () => ({ origin: location.origin, local: { ...localStorage }, session: { ...sessionStorage } }),
+  writeStorage({ local, session }) {
+    for (const [key, value] of Object.entries(local)) localStorage.setItem(key, value);
+    for (const [key, value] of Object.entries(session)) sessionStorage.setItem(key, value);
+  },
+};
+
+globalThis.jevqa ??= {
+  /** Answers in JSON text, which crosses CDP much faster than a value does. */
+  async call(name, ...values) {
+    forgetMemos();
+    const result = api[name](...values);
+    forgetMemos();
+    return JSON.stringify((await result) ?? null);
+  },
+  elements: (ids) => ids.map((id) => observed.get(id).element),
+};

@@ -1,0 +1,136 @@
+// Roles, names and states from the DOM. Chrome's own names replace these where it gives them.
+
+import { fold } from './text.js';
+import { childrenOf, closest, displayOf, memoized, referencedBy, styleOf } from './tree.js';
+
+const TAG_ROLES = new Map(Object.entries({
+  article: 'article', aside: 'complementary', button: 'button', details: 'group', dialog: 'dialog',
+  fieldset: 'group', figure: 'figure', footer: 'contentinfo', form: 'form', h1: 'heading', h2: 'heading',
+  h3: 'heading', h4: 'heading', h5: 'heading', h6: 'heading', header: 'banner', hr: 'separator', img: 'img',
+  li: 'listitem', main: 'main', menu: 'list', meter: 'meter', nav: 'navigation', ol: 'list', option: 'option',
+  output: 'status', p: 'paragraph', progress: 'progressbar', search: 'search', section: 'region',
+  summary: 'button', table: 'table', tbody: 'rowgroup', td: 'cell', textarea: 'textbox', tfoot: 'rowgroup',
+  thead: 'rowgroup', tr: 'row', ul: 'list',
+}));
+const INPUT_ROLES = new Map(Object.entries({
+  button: 'button', checkbox: 'checkbox', file: 'button', hidden: '', image: 'button', number: 'spinbutton',
+  radio: 'radio', range: 'slider', reset: 'button', search: 'searchbox', submit: 'button',
+}));
+const NAMED_BY_CONTENT = new Set([
+  'button', 'cell', 'checkbox', 'columnheader', 'gridcell', 'heading', 'link', 'menuitem', 'menuitemcheckbox',
+  'menuitemradio', 'option', 'radio', 'row', 'rowheader', 'switch', 'tab', 'tooltip', 'treeitem',
+]);
+const CAPTIONS = new Map([['fieldset', 'legend'], ['table', 'caption'], ['figure', 'figcaption'], ['svg', 'title']]);
+
+/** @param {Element} element @returns {boolean} */
+export function isEditor(element) {
+  return element.isContentEditable === true && !element.parentElement?.isContentEditable;
+}
+
+export const roleOf = memoized((element) => {
+  const explicit = element.getAttribute('role')?.trim().split(/\s+/)[0];
+  if (explicit && explicit !== 'presentation' && explicit !== 'none') return explicit;
+  const tag = element.localName;
+  if (tag === 'input') return element.list ? 'combobox' : (INPUT_ROLES.get(element.type) ?? 'textbox');
+  if (tag === 'select') return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
+  if (tag === 'a' || tag === 'area') return element.hasAttribute('href') ? 'link' : '';
+  if (tag === 'th') return element.scope === 'row' || element.parentElement?.querySelector('td') ? 'rowheader' : 'columnheader';
+  if (isEditor(element)) return 'textbox';
+  return explicit && tag !== 'button' ? '' : (TAG_ROLES.get(tag) ?? '');
+});
+
+/** @param {Element} element @param {string} side @returns {string} */
+function generated(element, side) {
+  return /^"([^"]*)"$/.exec(getComputedStyle(element, side).content)?.[1] ?? '';
+}
+
+/** @param {Element} element @param {boolean} withHidden @returns {string} */
+function contentOf(element, withHidden) {
+  let text = '';
+  for (const child of childrenOf(element)) {
+    if (child.nodeType === Node.TEXT_NODE) text += child.data;
+    if (child.nodeType !== Node.ELEMENT_NODE || child.matches('script, style, input, select, textarea')) continue;
+    if (child.ariaHidden === 'true' || (!withHidden && displayOf(child) === 'none')) continue;
+    const own = child.ariaLabel || child.getAttribute('alt');
+    const part = own || contentOf(child, withHidden) || child.getAttribute('title') || '';
+    text += own || !['inline', 'contents'].includes(displayOf(child)) ? ` ${part} ` : part;
+  }
+  return text;
+}
+
+/** The text that names an element from inside. @param {Element} element @returns {string} */
+export function contentName(element) {
+  const isHidden = displayOf(element) !== 'contents' && !element.checkVisibility();
+  return fold(contentOf(element, isHidden)) || fold(generated(element, '::before') + generated(element, '::after'));
+}
+
+/** `element.labels` searches the whole tree for each field, which is quadratic on a long form. */
+const labelIndexOf = memoized((root) => Map.groupBy(root.querySelectorAll('label'), (label) => label.control));
+
+/** @param {Element} element @returns {HTMLLabelElement[]} */
+export function labelsOf(element) {
+  return labelIndexOf(element.getRootNode()).get(element) ?? [];
+}
+
+/** The name that an author gave with a label of some kind. @param {Element} element @returns {string} */
+export function labelOf(element) {
+  const joined = (sources) => fold(sources.map((source) => source.ariaLabel || contentName(source)).join(' '));
+  return joined(referencedBy(element, 'aria-labelledby')) || fold(element.ariaLabel) || joined(labelsOf(element));
+}
+
+export const nameOf = memoized((element) => {
+  const label = labelOf(element);
+  if (label) return label;
+  if (element.matches('input:is([type=submit], [type=button], [type=reset])')) {
+    return fold(element.value) || { submit: 'Submit', reset: 'Reset', button: '' }[element.type];
+  }
+  const caption = CAPTIONS.has(element.localName) && element.querySelector(`:scope > ${CAPTIONS.get(element.localName)}`);
+  const inner = caption ? contentName(caption) : NAMED_BY_CONTENT.has(roleOf(element)) && contentName(element);
+  const fallbacks = ['alt', 'title', 'placeholder', 'aria-placeholder'].map((name) => element.getAttribute(name));
+  return inner || fold(fallbacks.find(Boolean));
+});
+
+/** @param {Element} element @returns {string} */
+export function descriptionOf(element) {
+  const described = referencedBy(element, 'aria-describedby').map(contentName).join(' ');
+  return fold(described) || fold(element.ariaDescription) || fold(element.getAttribute('title'));
+}
+
+/** @param {?string} value @returns {boolean | undefined} */
+function flag(value) {
+  return value === 'true' || value === 'false' ? value === 'true' : undefined;
+}
+
+/** @param {Element} element @returns {boolean | undefined} */
+export function checkedOf(element) {
+  if (element.matches('input:is([type=checkbox], [type=radio])')) return element.checked;
+  return flag(element.ariaChecked) ?? flag(element.ariaPressed);
+}
+
+/** @param {Element} element @returns {boolean | undefined} */
+export function expandedOf(element) {
+  if (element.localName === 'summary') return element.parentElement.open;
+  return element.localName === 'details' ? element.open : flag(element.ariaExpanded);
+}
+
+/** @param {Element} element @returns {boolean | undefined} */
+export function selectedOf(element) {
+  return flag(element.ariaSelected);
+}
+
+/** @param {Element} element @returns {boolean} */
+export function isDisabled(element) {
+  return element.matches(':disabled') || closest(element, (outer) => outer.ariaDisabled === 'true') !== null;
+}
+
+/** @param {Element} element @returns {boolean} */
+export function hasPointerCursor(element) {
+  return styleOf(element).cursor === 'pointer';
+}
+
+/** Words for an element in a message. @param {Element} element @returns {string} */
+export function sketch(element) {
+  const mark = element.id ? `#${element.id}` : [...element.classList].slice(0, 2).map((name) => `.${name}`).join('');
+  const words = nameOf(element) || contentName(element);
+  return `<${element.localName}${mark}>${words ? ` "${words.length > 200 ? 'a long text' : words}"` : ''}`;
+}

@@ -1,0 +1,139 @@
+// The row, form and dialog that tell one control from its twins.
+
+import { contentName, labelOf, nameOf, roleOf } from './aria.js';
+import { isRoot } from './sight.js';
+import { contextText, fold, plainText } from './text.js';
+import { closest, displayOf, memoized, parentOf, queryDeep } from './tree.js';
+
+const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'option']);
+const LONGEST_ROW = 600;
+const LONGEST_NEARBY_TEXT = 80;
+
+/** @param {Element} element @param {?Element} other @returns {boolean} */
+function isSameKind(element, other) {
+  if (other?.localName !== element.localName) return false;
+  if (!element.classList.length) return !other.classList.length;
+  return [...element.classList].some((name) => other.classList.contains(name));
+}
+
+const lookalikesOf = memoized((element) =>
+  [element.previousElementSibling, element.nextElementSibling].filter((other) => isSameKind(element, other)),
+);
+const rowTextOf = memoized((element) => contextText(element));
+
+/** @param {Element} element @returns {boolean} */
+export function isRow(element) {
+  if (ROW_ROLES.has(roleOf(element))) return true;
+  if (element.localName === 'button' || displayOf(element).startsWith('inline')) return false;
+  return lookalikesOf(element).length > 0 && element.childElementCount > 1;
+}
+
+/**
+ * A row that the markup does not declare. The smallest candidate wins, because a row that
+ * takes in its neighbour's text would send that neighbour's click here.
+ * @param {Element} control @returns {?Element}
+ */
+function cardOf(control) {
+  const label = rowTextOf(control);
+  let firstWithText = null;
+  let levelsLeft = 6;
+  for (let outer = parentOf(control); outer && !isRoot(outer) && levelsLeft-- > 0; outer = parentOf(outer)) {
+    if (outer.childElementCount > 20 || rowTextOf(outer).length > LONGEST_ROW) break;
+    const hasText = plainText(outer).replace(label, '').trim() !== '';
+    const lookalikes = lookalikesOf(outer);
+    if (hasText && lookalikes.length) return outer;
+    if (rowTextOf(outer) !== label && lookalikes.some((other) => rowTextOf(other).includes(label))) return outer;
+    if (!hasText || firstWithText) continue;
+    firstWithText = outer;
+    levelsLeft = Math.min(levelsLeft, 2);
+  }
+  return firstWithText;
+}
+
+/** @param {Element} control @returns {string} */
+export function rowOf(control) {
+  const label = rowTextOf(control);
+  if (isRow(control)) return label.slice(0, LONGEST_ROW);
+  const declared = closest(parentOf(control), (outer) => ROW_ROLES.has(roleOf(outer)) && rowTextOf(outer) !== label);
+  const row = declared ?? cardOf(control);
+  return row ? rowTextOf(row).slice(0, LONGEST_ROW) : '';
+}
+
+const titleOf = memoized((container) => {
+  const heading = queryDeep('h1, h2, h3, h4, h5, h6, legend, [role=heading], [class*=title], [class*=header]', container)
+    .filter((candidate) => candidate.checkVisibility())
+    .map(contentName)
+    .find((text) => text && text.length <= LONGEST_NEARBY_TEXT * 2);
+  return labelOf(container) || heading || '';
+});
+
+/** @param {Element} dialog @returns {string} */
+export function dialogName(dialog) {
+  return titleOf(dialog) || contextText(dialog).slice(0, LONGEST_NEARBY_TEXT * 2);
+}
+
+/** @param {Element} element @returns {boolean} */
+export function isDialog(element) {
+  return roleOf(element) === 'dialog' || roleOf(element) === 'alertdialog';
+}
+
+export const dialogOf = memoized((element) => {
+  const parent = parentOf(element);
+  return isDialog(element) ? element : parent && dialogOf(parent);
+});
+
+export const formOf = memoized((element) => {
+  if (element.form instanceof HTMLFormElement) return element.form;
+  const parent = parentOf(element);
+  return roleOf(element) === 'form' || roleOf(element) === 'search' ? element : parent && formOf(parent);
+});
+
+export const formName = memoized((form) => {
+  const before = form.previousElementSibling;
+  const heading = before && roleOf(before) === 'heading' ? contentName(before) : '';
+  return titleOf(form) || heading || fold(form.getAttribute('name'));
+});
+
+/** The legend or label of the group that holds a radio or checkbox. @param {Element} element @returns {string} */
+export function groupOf(element) {
+  const group = closest(element, (outer) => roleOf(outer) === 'group' || roleOf(outer) === 'radiogroup');
+  return group ? nameOf(group) : '';
+}
+
+/** The text beside a control that has no name. @param {Element} control @returns {string} */
+export function nearbyText(control) {
+  const labelFollows = control.matches('[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch]');
+  const sides = labelFollows ? ['nextSibling', 'previousSibling'] : ['previousSibling', 'nextSibling'];
+  let element = control;
+  for (let level = 0; level < 3 && element && !isRoot(element); level++, element = parentOf(element)) {
+    for (const side of level === 0 ? sides : sides.slice(0, 1)) {
+      const text = textToward(element, side);
+      if (text) return text.length <= LONGEST_NEARBY_TEXT ? text : '';
+    }
+  }
+  return '';
+}
+
+/** @param {Element} element @param {string} side @returns {string} */
+function textToward(element, side) {
+  const control = 'input:not([type=hidden]), select, textarea, button';
+  for (let node = element[side]; node; node = node[side]) {
+    const isElement = node.nodeType === Node.ELEMENT_NODE;
+    if (isElement && displayOf(node) === 'none') continue;
+    // Text beyond another control belongs to that one.
+    if (isElement && (node.matches(control) || node.querySelector(control))) break;
+    const text = isElement ? contextText(node) : node.nodeType === Node.TEXT_NODE && fold(node.data);
+    if (text) return text;
+  }
+  return '';
+}
+
+/** Words from the markup of a control that has no name. @param {Element} control @returns {string} */
+export function hintOf(control) {
+  const parts = [control, ...[...control.querySelectorAll('i, span, svg, use, img')].slice(0, 3)];
+  const marks = parts.flatMap((part) => ['id', 'class', 'name', 'data-testid', 'data-icon'].map((name) => part.getAttribute(name)));
+  const files = parts.map((part) => (part === control ? null : (part.getAttribute('src') ?? part.getAttribute('href'))));
+  const icons = files.map((file) => (file?.startsWith('data:') ? '' : file?.split(/[/#]/).at(-1).split('.')[0]));
+  const words = [...marks, ...icons].join(' ').replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase().match(/\p{L}{2,}/gu);
+  return [...new Set(words)].slice(0, 12).join(' ');
+}

@@ -1,0 +1,102 @@
+// Controls that hold a value, and the widgets that stand in for hidden ones.
+
+import { isEditor, labelsOf, roleOf } from './aria.js';
+import { groupOf } from './context.js';
+import { isReachable, isRoot } from './sight.js';
+import { contextText, fold } from './text.js';
+import { closest, memoized, parentOf } from './tree.js';
+
+const CHECKABLE = new Map([
+  ['checkbox', 'checkbox'], ['switch', 'checkbox'], ['menuitemcheckbox', 'checkbox'],
+  ['radio', 'radio'], ['menuitemradio', 'radio'],
+]);
+const BUTTON_TYPES = ['submit', 'button', 'reset', 'image', 'hidden'];
+/** @type {WeakSet<Element>} Fields that a secret was typed into. */
+export const secretFields = new WeakSet();
+
+/** @param {Element} element @returns {boolean} */
+export function isSecretField(element) {
+  return secretFields.has(element) || element.matches('input[type=password]');
+}
+
+/** @param {Element} element @returns {string | undefined} */
+export function fieldKindOf(element) {
+  const role = roleOf(element);
+  if (element.localName === 'select') return 'select';
+  if (element.localName === 'input') {
+    if (['checkbox', 'radio', 'file'].includes(element.type)) return element.type;
+    if (BUTTON_TYPES.includes(element.type)) return undefined;
+    return role === 'combobox' && element.readOnly ? 'select' : 'text';
+  }
+  if (element.localName === 'textarea' || isEditor(element) || role === 'slider') return 'text';
+  if (role === 'combobox' || element.ariaHasPopup === 'listbox') return 'select';
+  return CHECKABLE.get(role);
+}
+
+/** @param {Element} element @returns {string | undefined} */
+export function valueOf(element) {
+  if (element.matches('input, textarea, select, output')) return element.value;
+  if (element.isContentEditable) return element.innerText.replace(/\u00a0/g, ' ').replace(/\n$/, '');
+  return element.ariaValueNow ?? (fieldKindOf(element) === 'select' ? contextText(element) : undefined);
+}
+
+/** @param {Element} element @returns {string | undefined} */
+export function chosenLabelOf(element) {
+  if (element.localName !== 'select') return undefined;
+  return [...element.selectedOptions].map((option) => fold(option.label)).join(', ');
+}
+
+/** The hidden field whose value an editor or a custom select keeps. */
+export const backingOf = memoized((element) => {
+  const isNative = element.matches('input, select, textarea');
+  if (isNative && element.name) return null;
+  const css = fieldKindOf(element) === 'select' ? 'select, input[type=hidden]' : 'textarea, input[type=hidden]';
+  if (isNative && element.localName !== 'textarea' && roleOf(element) !== 'combobox') return null;
+  let outer = element;
+  for (let level = 0; level < 7 && outer && !isRoot(outer); level++, outer = parentOf(outer)) {
+    const fields = [...outer.querySelectorAll('input, select, textarea, [contenteditable]')].filter((field) => field !== element);
+    // Past another visible field, a hidden one could belong to either.
+    if (fields.some((field) => !element.contains(field) && isReachable(field))) return null;
+    const hidden = fields.filter((field) => field.matches(css) && field.name && !isReachable(field));
+    const likely = hidden.filter((field) => field.type !== 'hidden' || outer.localName !== 'form');
+    if (likely.length || outer.localName === 'form') return likely.length === 1 ? likely[0] : null;
+  }
+  return null;
+});
+
+/** Where to point for a native field that a page has hidden behind its own drawing. */
+export const surfaceOf = memoized((element) => {
+  if (isReachable(element)) return element;
+  if (element.localName === 'textarea' && !element.name && element.checkVisibility() && backingOf(element)) {
+    return closest(element, (outer) => outer !== element && isReachable(outer));
+  }
+  if (!element.matches('input:is([type=checkbox], [type=radio], [type=file]), select')) return null;
+  const { width, height } = element.getBoundingClientRect();
+  const parent = parentOf(element);
+  const isOverArtwork = width > 1 && height > 1 && element.checkVisibility({ visibilityProperty: true });
+  if (isOverArtwork && isReachable(parent)) return element;
+  if (element.localName === 'select') return null;
+  return labelsOf(element).find(isReachable) ?? (element.type === 'file' && isReachable(parent) ? parent : null);
+});
+
+/** @param {Element} element @returns {object | undefined} */
+export function fieldOf(element) {
+  const kind = fieldKindOf(element);
+  if (!kind) return undefined;
+  const source = kind === 'text' || kind === 'select' ? (backingOf(element) ?? element) : element;
+  const host = element.getRootNode().host;
+  const attribute = (name) => source.getAttribute(name) || undefined;
+  return {
+    kind,
+    inputType: element.localName === 'input' ? element.type : undefined,
+    name: attribute('name') ?? (host?.getAttribute('name') || undefined),
+    id: attribute('id'),
+    placeholder: attribute('placeholder') ?? attribute('aria-placeholder') ?? attribute('data-placeholder'),
+    autocomplete: attribute('autocomplete'),
+    group: kind === 'checkbox' || kind === 'radio' ? groupOf(element) : undefined,
+    value: isSecretField(element) ? undefined : (chosenLabelOf(element) ?? valueOf(element) ?? attribute('value')),
+    options: element.localName === 'select' ? [...element.options].map((option) => fold(option.label)) : undefined,
+    required: source.required === true || element.ariaRequired === 'true' || undefined,
+    invalid: element.ariaInvalid === 'true' || element.matches(':user-invalid') || undefined,
+  };
+}

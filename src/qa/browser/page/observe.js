@@ -1,0 +1,202 @@
+// One walk of the document that finds everything input can reach.
+
+import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, labelOf, nameOf, roleOf, selectedOf } from './aria.js';
+import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, nearbyText, rowOf } from './context.js';
+import { backingOf, fieldKindOf, fieldOf, surfaceOf } from './fields.js';
+import { appearsOnHover, hoverAnchorOf } from './hover.js';
+import { findModal, isUsableUnder } from './modal.js';
+import { select } from './select.js';
+import { isInViewport, isReachable, isRoot, isScroller, isVisible, scrollRoom } from './sight.js';
+import { contextText, labelKey, leadingText } from './text.js';
+import { childrenOf, closest, displayOf, focusedElement, holds, parentOf, queryDeep, referencedBy } from './tree.js';
+
+const CONTROL_ROLES = new Set([
+  'button', 'checkbox', 'combobox', 'link', 'menuitem', 'menuitemcheckbox', 'menuitemradio', 'option', 'radio',
+  'searchbox', 'slider', 'spinbutton', 'switch', 'tab', 'textbox', 'treeitem',
+]);
+const LEAVES = new Set(['select', 'textarea', 'button', 'svg', 'script', 'style', 'head']);
+const NOT_CLICKED = 'h1, h2, h3, h4, h5, h6, label, legend, caption, th, p';
+const TEXT_LIMIT = 6000;
+const LONGEST_NAME = 300;
+
+/** @type {WeakSet<Element>} Elements that CDP says have a mouse listener. */
+export const listening = new WeakSet();
+/** @type {WeakMap<Element, string>} The CDP frame that each frame element holds. */
+export const frameIds = new WeakMap();
+/** @type {WeakMap<Element, number>} */
+export const elementIds = new WeakMap();
+/** @type {Map<number, {element: Element, role: string, identity: string}>} */
+export const observed = new Map();
+let lastElementId = 0;
+/** @type {Set<Element>} The overlays that were open before the step's first input. */
+let earlierOverlays = new Set();
+
+/** @param {Element} element @returns {number} */
+export function idOf(element) {
+  if (!elementIds.has(element)) elementIds.set(element, ++lastElementId);
+  return elementIds.get(element);
+}
+
+/** @param {Element} element @param {boolean} inControl @returns {boolean} */
+function reactsToClicks(element, inControl) {
+  if (isRoot(element) || element.control) return false;
+  const hasHandler = listening.has(element) || element.hasAttribute('onclick') || element.getAttribute('draggable') === 'true';
+  const pointsHere = !inControl && hasPointerCursor(element) && !hasPointerCursor(parentOf(element));
+  if (!hasHandler && !pointsHere) return false;
+  // A listener on a large container serves its children.
+  return pointsHere || (!isAppRoot(element) && element.childElementCount <= 12 && contextText(element).length <= LONGEST_NAME);
+}
+
+/** @param {Element} element @param {Set<string>} mentions @returns {boolean} */
+function isMentioned(element, mentions) {
+  const own = childrenOf(element).filter((child) => child.nodeType === Node.TEXT_NODE && child.length <= LONGEST_NAME);
+  return own.some((child) => mentions.has(labelKey(child.data))) || mentions.has(labelKey(element.ariaLabel));
+}
+
+/** Frameworks listen for everything on the element that holds the whole app. @param {Element} element */
+function isAppRoot(element) {
+  return parentOf(element) === document.body && element.querySelector('h1, main, nav, form') !== null;
+}
+
+/** @param {Element} element @returns {boolean} */
+function hasDelegatedHandler(element) {
+  if (element.matches(NOT_CLICKED)) return false;
+  let levels = 4;
+  const handler = closest(element, (outer) => levels-- === 0 || isRoot(outer) || listening.has(outer));
+  return handler !== null && !isRoot(handler) && listening.has(handler) && !isAppRoot(handler);
+}
+
+/** @param {Set<string>} mentions @returns {{roles: Map<Element, string>, overlays: Element[], frames: Element[]}} */
+function survey(mentions) {
+  const found = { roles: new Map(), overlays: [], frames: [] };
+  const offer = (element, role) => (surfaceOf(element) || hoverAnchorOf(element)) && found.roles.set(element, role);
+  const visit = (element, inControl) => {
+    if (element.inert) return;
+    if (displayOf(element) === 'none' && element.localName !== 'input' && !appearsOnHover(element)) return;
+    const role = roleOf(element);
+    const isControl = CONTROL_ROLES.has(role) || fieldKindOf(element) !== undefined;
+    const isClickable = !isControl && reactsToClicks(element, inControl);
+    if (isControl) offer(element, role || 'button');
+    else if (frameIds.has(element)) found.frames.push(element);
+    else if (element.firstElementChild && isScroller(element)) offer(element, 'scrollable');
+    else if (isClickable) offer(element, 'clickable');
+    else if (!inControl && mentions.size && isMentioned(element, mentions)) offer(element, hasDelegatedHandler(element) ? 'clickable' : 'text');
+    if (isDialog(element) || role === 'menu' || role === 'listbox') found.overlays.push(element);
+    if (LEAVES.has(element.localName) || (isControl && element.isContentEditable)) return;
+    const isSingle = isControl ? role !== 'combobox' && role !== 'treeitem' : isClickable && hasPointerCursor(element);
+    for (const child of childrenOf(element)) {
+      if (child.nodeType === Node.ELEMENT_NODE) visit(child, inControl || isSingle);
+    }
+  };
+  if (document.documentElement) visit(document.documentElement, false);
+  dropWrappers(found.roles);
+  return found;
+}
+
+/** A clickable that only wraps a real control would be that control's twin. @param {Map<Element, string>} roles */
+function dropWrappers(roles) {
+  for (const [element, role] of roles) {
+    if (role === 'scrollable' || role === 'text') continue;
+    let levels = 5;
+    const outer = closest(parentOf(element), (each) => levels-- === 0 || roles.has(each));
+    if (roles.get(outer) !== 'clickable') continue;
+    const text = contextText(outer);
+    if (text === contextText(element) || text === nameOf(element)) roles.delete(outer);
+  }
+}
+
+/** @param {Element} element @param {string} role @returns {string} */
+function displayName(element, role) {
+  if (role === 'scrollable') return labelOf(element);
+  if (role === 'clickable' || role === 'text') return (labelOf(element) || contextText(element) || contentName(element) || nameOf(element)).slice(0, LONGEST_NAME);
+  const backing = ['text', 'select'].includes(fieldKindOf(element)) && backingOf(element);
+  return (labelOf(element) || (backing && nameOf(backing)) || nameOf(element)).slice(0, LONGEST_NAME);
+}
+
+/** What must still be true of an element when input is sent. A running clock is no change. */
+export function identityOf(element, role) {
+  const row = role === 'scrollable' ? '' : rowOf(element);
+  return `${displayName(element, role)}\n${row}`.replace(/\d+:\d\d(:\d\d)?([.,]\d+)?/g, '');
+}
+
+/** @param {Element} element @param {string} role @param {?Element} modal @returns {object} */
+function describe(element, role, modal) {
+  const name = displayName(element, role);
+  const text = role === 'scrollable' || element.isContentEditable ? '' : contextText(element).slice(0, LONGEST_NAME);
+  const description = descriptionOf(element).slice(0, LONGEST_NAME);
+  const [form, field] = [formOf(element), fieldOf(element)];
+  const dialog = dialogOf(element) ?? (modal && holds(modal, element) ? modal : null);
+  const isUnlabelled = field ? !labelOf(element) : !/[\p{L}\p{N}]/u.test(name);
+  observed.set(idOf(element), { element, role, identity: identityOf(element, role) });
+  return {
+    node: { element: idOf(element) },
+    role,
+    name,
+    text: text && text !== name ? text : undefined,
+    description: description && description !== name ? description : undefined,
+    near: isUnlabelled ? nearbyText(surfaceOf(element) ?? element) : undefined,
+    hint: isUnlabelled ? hintOf(element) : undefined,
+    row: role === 'scrollable' ? undefined : rowOf(element) || undefined,
+    isRow: isRow(element) || undefined,
+    form: form ? formName(form) : undefined,
+    formId: form ? idOf(form) : undefined,
+    dialog: dialog ? dialogName(dialog) : undefined,
+    href: typeof element.href === 'string' ? element.href : undefined,
+    field,
+    checked: checkedOf(element),
+    expanded: expandedOf(element),
+    selected: selectedOf(element),
+    disabled: isDisabled(element) || undefined,
+    focused: element === focusedElement() || undefined,
+    submits: (form && element.matches('button, input') && ['submit', 'image'].includes(element.type)) || undefined,
+    draggable: element.getAttribute('draggable') === 'true' || undefined,
+    inViewport: isInViewport(element) || undefined,
+    ...(role === 'scrollable' && scrollRoom(element)),
+  };
+}
+
+/** @param {Element} scope @returns {Element[]} The elements that describe the scope's content. */
+function descriptionsIn(scope) {
+  const described = [scope, ...queryDeep('[aria-describedby]', scope)];
+  return [...new Set(described.flatMap((element) => referencedBy(element, 'aria-describedby')))].filter((each) => !holds(scope, each));
+}
+
+/**
+ * @param {{scope: ?object, elsewhere: boolean, acted: boolean, mentions: string[]}} request
+ *   `elsewhere`: the scope is in another frame, so only what the step opened counts here.
+ * @returns {object}
+ */
+export function observe({ scope, elsewhere, acted, mentions }) {
+  const { roles, overlays, frames } = survey(new Set(mentions.map(labelKey).filter(Boolean)));
+  const visibleFrames = frames.filter(isReachable);
+  const modal = findModal([...roles.keys(), ...visibleFrames], overlays);
+  const open = [...overlays.filter(isReachable), ...(modal ? [modal] : [])];
+  if (!acted) earlierOverlays = new Set(open);
+  const opened = open.filter((overlay) => !earlierOverlays.has(overlay));
+
+  const matches = scope ? select(scope) : [];
+  const scopes = matches.length > 1 && matches.some(isVisible) ? matches.filter(isVisible) : matches;
+  const isScoped = Boolean(scope) || elsewhere;
+  const regions = isScoped ? [...(scopes.length === 1 ? scopes : []), ...opened] : [modal ?? document.documentElement];
+  // A modal that was already in a scope's way is left for the hit test to name.
+  const blocker = isScoped && !opened.includes(modal) ? null : modal;
+  const isOffered = (element) =>
+    (!isScoped || regions.some((region) => holds(region, element))) && (!blocker || isUsableUnder(blocker, surfaceOf(element) ?? element));
+
+  observed.clear();
+  const read = regions.filter(Boolean).flatMap((region) => [region, ...(scope ? descriptionsIn(region) : [])]);
+  return {
+    url: location.href,
+    title: document.title,
+    text: [...new Set(read)].map((region) => leadingText(region, TEXT_LIMIT)).join('\n'),
+    controls: [...roles].filter(([element]) => isOffered(element)).map(([element, role]) => describe(element, role, modal)),
+    modal: modal ? dialogName(modal) : undefined,
+    scopes: scopes.length,
+    frames: visibleFrames.filter(isOffered).map((frame) => ({
+      id: frameIds.get(frame),
+      title: frame.title || frame.name || '',
+      backing: backingOf(frame) ? { name: backingOf(frame).name, label: labelOf(backingOf(frame)) } : undefined,
+    })),
+    ...(document.scrollingElement && scrollRoom(document.scrollingElement)),
+  };
+}
