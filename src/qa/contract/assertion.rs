@@ -6,18 +6,38 @@ use serde_json::{Map, Value};
 
 use super::{Selector, TextMap};
 
+pub(crate) const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
+
+pub(crate) fn is_read_method(method: &str) -> bool {
+    ["GET", "HEAD", "OPTIONS"].iter().any(|read| read.eq_ignore_ascii_case(method))
+}
+
 /// One check, chosen by `kind`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
+#[expect(clippy::large_enum_variant, reason = "there are few, and boxes would bar nested patterns")]
 pub(crate) enum Assertion {
     /// The one match has exactly this raw `textContent`.
-    Equals { selector: Selector, expected: Value },
+    Equals {
+        selector: Selector,
+        #[schemars(extend("type" = ["string", "number", "boolean", "array", "object", "null"]))]
+        expected: Value,
+    },
     /// The one match's raw `textContent` holds this text.
-    Contains { selector: Selector, expected: Value },
+    Contains {
+        selector: Selector,
+        #[schemars(extend("type" = ["string", "array", "object"]))]
+        expected: Value,
+    },
     /// There are this many matches, hidden ones included.
     Count { selector: Selector, expected: usize },
     /// The one match has this attribute value; null means no such attribute.
-    Attribute { selector: Selector, name: String, expected: Option<String> },
+    Attribute {
+        selector: Selector,
+        name: String,
+        #[schemars(required, extend("type" = ["string", "null"]))]
+        expected: Option<String>,
+    },
     /// A person can see a match.
     Visible { selector: Selector },
     /// A person can see no match.
@@ -65,6 +85,7 @@ pub(crate) enum Assertion {
     Websocket {
         direction: Direction,
         /// Text that the message holds, or an object that its JSON matches.
+        #[schemars(extend("type" = ["string", "object", "array"]))]
         contains: Value,
         #[serde(default)]
         absent: bool,
@@ -180,6 +201,12 @@ pub(crate) enum Basis {
     Absence,
     /// A new read from the server.
     Fresh,
+}
+
+impl Persistence {
+    pub(crate) fn http_method(&self) -> &'static str {
+        if self.query.is_some() { "POST" } else { "GET" }
+    }
 }
 
 impl Assertion {

@@ -1,13 +1,31 @@
 //! Scenarios and policies: parsed, then validated once into types that the rest can trust.
+//!
+//! A file goes through [`document`] (syntax), [`shape`] (fields and types), then [`rules`] and
+//! [`names`] (meaning). Each stage goes on past a problem, so that all are reported at once.
 
 mod assertion;
+mod document;
+pub(crate) mod graphql;
+mod json_path;
+mod loaded;
+mod names;
+mod permissions;
 mod policy;
+mod problems;
+mod reach;
+mod rules;
 mod scenario;
 mod selector;
+mod shape;
 mod variables;
 
 pub(crate) use assertion::*;
+pub(crate) use json_path::JsonPath;
+pub(crate) use loaded::Contract;
+pub(crate) use permissions::{Access, Permissions};
 pub(crate) use policy::*;
+pub(crate) use problems::Problems;
 pub(crate) use scenario::*;
 pub(crate) use selector::*;
+pub(crate) use shape::{load_fixtures, schema_of};
 pub(crate) use variables::*;

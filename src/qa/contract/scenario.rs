@@ -32,7 +32,7 @@ pub(crate) struct Scenario {
     pub mode: Mode,
     /// A version 4 UUID for `{{run_id}}`. Leave it out to get a fresh one on every run.
     pub run_id: Option<String>,
-    /// The first page and the destination of every reload: a URL, or a path under the base URL.
+    /// The first page and the destination of every reload: a URL, or a path on the base URL's origin.
     pub start_url: String,
     /// A scenario, relative to this file, whose cookies and storage this one starts with.
     pub login: Option<PathBuf>,
@@ -51,6 +51,17 @@ pub(crate) struct Scenario {
     /// Bounds on actions and time.
     #[serde(default)]
     pub limits: Limits,
+}
+
+impl Scenario {
+    /// The steps and then the cleanup, each with its place and whether it is cleanup.
+    pub(crate) fn all_steps(&self) -> impl Iterator<Item = (String, &Step, bool)> {
+        let lists = [("steps", &self.steps, false), ("cleanup", &self.cleanup, true)];
+        lists.into_iter().flat_map(|(list, steps, is_cleanup)| {
+            let steps = steps.iter().enumerate();
+            steps.map(move |(index, step)| (format!("{list}/{index}"), step, is_cleanup))
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

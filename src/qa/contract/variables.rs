@@ -1,5 +1,264 @@
 //! The values of `{{name}}` placeholders.
 
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use regex::Regex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Step, TextMap};
+use crate::support::secret::Secret;
+
+pub(crate) const RUN_ID: &str = "run_id";
+
+/// For one text, and for all the fixtures of a step together.
+const LONGEST_TEXT: usize = 4 << 20;
+const LONGEST_CHAIN: usize = 32;
+
+const URL_SYNTAX: &AsciiSet =
+    &CONTROLS.add(b' ').add(b'?').add(b'#').add(b'&').add(b'*').add(b'\\');
+
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{([^{}]+)\}\}").expect("the pattern is valid"));
+
+/// What stands between each pair of double braces.
+pub(crate) fn names_in(text: &str) -> Vec<&str> {
+    PLACEHOLDER.find_iter(text).map(|found| name_of(found.as_str())).collect()
+}
+
+fn name_of(placeholder: &str) -> &str {
+    placeholder[2..placeholder.len() - 2].trim()
+}
+
+/// Such a name must have a value. Anything else in braces, like `{{7*7}}`, may be mere text.
+pub(super) fn is_identifier(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub(crate) enum VariableError {
+    #[error("{{{{{0}}}}} has no value")]
+    Unknown(String),
+    #[error("{{{{{0}}}}} is a secret, which only a `request` and a `persistence` header may use")]
+    Secret(String),
+    #[error("the fixture `{0}` refers to itself, or through more than {LONGEST_CHAIN} others")]
+    Cycle(String),
+    #[error("the fixture `{0}` would hide the run id or a capture; rename one of them")]
+    Hides(String),
+    #[error("the value captured as {{{{{0}}}}} would lead a URL out of its path")]
+    LeavesPath(String),
+    #[error("with its placeholders filled in, the text passes the limit of 4 MiB")]
+    TooLong,
+    #[error("a placeholder cannot stand here: {0}")]
+    Misplaced(String),
+}
+
+type Expanded<T> = Result<T, VariableError>;
+
+/// The language of the text around a placeholder, in which its value must stay plain text.
+#[derive(Clone, Copy, PartialEq)]
+enum Syntax {
+    Text,
+    TextWithSecrets,
+    Css,
+    Regex,
+    Url,
+}
+
 /// The names in view of a step.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Variables {}
+pub(crate) struct Variables {
+    run_id: String,
+    captures: IndexMap<String, Value>,
+    fixtures: TextMap,
+    secrets: IndexMap<String, Secret>,
+}
+
+impl Variables {
+    pub(crate) fn new(run_id: &str) -> Self {
+        Self { run_id: run_id.to_owned(), ..Self::default() }
+    }
+
+    pub(crate) fn run_id(&self) -> &str {
+        &self.run_id
+    }
+
+    pub(crate) fn capture(&mut self, name: &str, value: Value) {
+        self.captures.insert(name.to_owned(), value);
+    }
+
+    pub(crate) fn add_secret(&mut self, key: &str, secret: Secret) {
+        self.secrets.insert(key.to_owned(), secret);
+    }
+
+    /// The run's names and this step's fixtures, which may refer to each other in any order.
+    pub(crate) fn for_step(&self, step: &Step) -> Expanded<Self> {
+        let mut view = Self { captures: self.captures.clone(), ..Self::new(&self.run_id) };
+        let mut room = LONGEST_TEXT;
+        for key in step.fixtures.keys() {
+            if key == RUN_ID || self.captures.contains_key(key) {
+                return Err(VariableError::Hides(key.clone()));
+            }
+            view.resolve(key, &step.fixtures, 0, &mut room)?;
+        }
+        Ok(view)
+    }
+
+    fn resolve(
+        &mut self,
+        key: &str,
+        all: &TextMap,
+        depth: usize,
+        room: &mut usize,
+    ) -> Expanded<()> {
+        let Some(text) = all.get(key).filter(|_| !self.fixtures.contains_key(key)) else {
+            return Ok(());
+        };
+        if depth > LONGEST_CHAIN {
+            return Err(VariableError::Cycle(key.to_owned()));
+        }
+        for name in names_in(text) {
+            self.resolve(name, all, depth + 1, room)?;
+        }
+        let value = self.expand(text)?;
+        *room = room.checked_sub(value.len()).ok_or(VariableError::TooLong)?;
+        self.fixtures.insert(key.to_owned(), value);
+        Ok(())
+    }
+
+    /// The text of the run id, a capture or a fixture. Never a secret.
+    pub(crate) fn get(&self, name: &str) -> Option<String> {
+        match self.captures.get(name) {
+            _ if name == RUN_ID => Some(self.run_id.clone()),
+            Some(Value::String(text)) => Some(text.clone()),
+            Some(other) => Some(other.to_string()),
+            None => self.fixtures.get(name).cloned(),
+        }
+    }
+
+    /// Every name that [`get`](Self::get) knows, with its text.
+    pub(crate) fn pairs(&self) -> Vec<(String, String)> {
+        let names = self.captures.keys().chain(self.fixtures.keys()).map(String::as_str);
+        let names = std::iter::once(RUN_ID).chain(names);
+        names.filter_map(|name| Some((name.to_owned(), self.get(name)?))).collect()
+    }
+
+    /// The captured value, if `text` is its placeholder and nothing more.
+    pub(crate) fn sole_capture(&self, text: &str) -> Option<&Value> {
+        let whole = PLACEHOLDER.find(text).filter(|found| found.len() == text.len())?;
+        self.captures.get(name_of(whole.as_str()))
+    }
+
+    pub(crate) fn expand(&self, text: &str) -> Expanded<String> {
+        self.fill(text, Syntax::Text)
+    }
+
+    pub(crate) fn expand_with_secrets(&self, text: &str) -> Expanded<String> {
+        self.fill(text, Syntax::TextWithSecrets)
+    }
+
+    /// A captured value can neither add a query nor climb out of the path, unless it is the start
+    /// of the text and so the URL itself.
+    pub(crate) fn expand_url(&self, text: &str) -> Expanded<String> {
+        self.fill(text, Syntax::Url)
+    }
+
+    /// Values match literally.
+    pub(crate) fn expand_regex(&self, text: &str) -> Expanded<String> {
+        self.fill(text, Syntax::Regex)
+    }
+
+    /// A body to send. It may use secrets, and a capture that stands alone keeps its type.
+    pub(crate) fn expand_json(&self, value: &Value) -> Expanded<Value> {
+        map_texts(value, &|text| match self.sole_capture(text) {
+            Some(captured) => Ok(captured.clone()),
+            None => self.expand_with_secrets(text).map(Value::from),
+        })
+    }
+
+    /// Fills in every text of a part of a scenario, such as a selector or a stub.
+    pub(crate) fn expand_all<T: Serialize + DeserializeOwned>(&self, part: &T) -> Expanded<T> {
+        let misplaced = |error: serde_json::Error| VariableError::Misplaced(error.to_string());
+        let written = serde_json::to_value(part).map_err(misplaced)?;
+        serde_json::from_value(self.expand_field("selector", &written)?).map_err(misplaced)
+    }
+
+    fn expand_field(&self, field: &str, value: &Value) -> Expanded<Value> {
+        let syntax = match (field, value) {
+            ("selector" | "scope" | "within" | "frame" | "assertions" | "stubs", nested) => {
+                match nested {
+                    Value::Array(items) => {
+                        return items.iter().map(|item| self.expand_field(field, item)).collect();
+                    }
+                    Value::Object(fields) => {
+                        let fields = fields.iter();
+                        return fields.map(|(k, v)| Ok((k, self.expand_field(k, v)?))).collect();
+                    }
+                    _ => Syntax::Text,
+                }
+            }
+            ("css", _) => Syntax::Css,
+            ("matches", _) => Syntax::Regex,
+            ("path", _) => Syntax::Url,
+            _ => Syntax::Text,
+        };
+        map_texts(value, &|text| self.fill(text, syntax).map(Value::from))
+    }
+
+    /// One pass, so that braces inside a value are never read as a placeholder.
+    fn fill(&self, text: &str, syntax: Syntax) -> Expanded<String> {
+        let (mut filled, mut done) = (String::new(), 0);
+        for found in PLACEHOLDER.find_iter(text) {
+            let name = name_of(found.as_str());
+            let value = match (self.get(name), self.secrets.get(name)) {
+                (Some(value), _) if syntax == Syntax::Regex => regex::escape(&value),
+                (Some(value), _) if !self.captures.contains_key(name) => value,
+                (Some(value), _) if syntax == Syntax::Css => css_text(&value),
+                (Some(value), _) if syntax == Syntax::Url && found.start() > 0 => {
+                    url_text(&value).ok_or_else(|| VariableError::LeavesPath(name.to_owned()))?
+                }
+                (Some(value), _) => value,
+                (_, Some(secret)) if syntax == Syntax::TextWithSecrets => secret.expose().into(),
+                (_, Some(_)) => return Err(VariableError::Secret(name.to_owned())),
+                _ if is_identifier(name) => return Err(VariableError::Unknown(name.to_owned())),
+                _ => continue,
+            };
+            filled.extend([&text[done..found.start()], &value]);
+            done = found.end();
+            if filled.len() > LONGEST_TEXT {
+                return Err(VariableError::TooLong);
+            }
+        }
+        Ok(filled + &text[done..])
+    }
+}
+
+fn map_texts(value: &Value, change: &dyn Fn(&str) -> Expanded<Value>) -> Expanded<Value> {
+    match value {
+        Value::String(text) => change(text),
+        Value::Array(items) => items.iter().map(|item| map_texts(item, change)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, value)| Ok((key, map_texts(value, change)?))).collect()
+        }
+        other => Ok(other.clone()),
+    }
+}
+
+/// Escapes that mean the same inside a CSS string and inside a name.
+fn css_text(value: &str) -> String {
+    let escape = |c: char| match c.is_alphanumeric() || matches!(c, '-' | '_') {
+        true => c.to_string(),
+        false => format!("\\{:x} ", u32::from(c)),
+    };
+    value.chars().map(escape).collect()
+}
+
+fn url_text(value: &str) -> Option<String> {
+    let decoded = percent_decode_str(value).decode_utf8_lossy();
+    let climbs = decoded.split('/').any(|segment| matches!(segment, "." | ".."));
+    (!climbs).then(|| utf8_percent_encode(value, URL_SYNTAX).to_string())
+}

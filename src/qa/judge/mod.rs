@@ -1,6 +1,24 @@
 //! Pure functions from an assertion and evidence to a result. No browser, no model, no clock.
 
+mod body;
+mod events;
+mod fresh;
+mod network;
+mod page;
+mod pattern;
+mod request;
+
+use serde::Serialize;
 use serde_json::Value;
+
+pub(crate) use self::body::body_json;
+pub(crate) use self::fresh::{fresh_page, persistence};
+pub(crate) use self::network::api_call;
+pub(crate) use self::page::{page, page_capture};
+pub(crate) use self::request::{is_write, stub_matches};
+use super::contract::{Assertion, Network, VariableError, Variables};
+use super::evidence::Traffic;
+use crate::support::text::shorten;
 
 /// What the evidence so far says of one assertion.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,4 +47,116 @@ pub(crate) struct Judgement {
     pub wrote_run_id: bool,
     /// That write was a POST, so what it captured is this run's own.
     pub owns_captures: bool,
+}
+
+/// Judges an assertion, as written, on what happened during its step.
+pub(crate) fn traffic(assertion: &Assertion, variables: &Variables, seen: &Traffic) -> Judgement {
+    settle(|| match (assertion, variables.expand_all(assertion)?) {
+        (Assertion::Network(written), _) => network::network(written, variables, seen),
+        (_, Assertion::Status { method, path, expected_status }) => {
+            let written = Network { method, path, expected_status, ..Network::default() };
+            let mut judgement = network::network(&written, variables, seen)?;
+            if let Some(status) = judgement.observed.get("status") {
+                judgement.observed = status.clone();
+            }
+            Ok(Judgement { expected: expected_status.into(), ..judgement })
+        }
+        (_, Assertion::NoRequest(request)) => Ok(network::no_request(&request, seen)),
+        (Assertion::Websocket { direction, contains, absent }, _) => {
+            events::websocket(*direction, contains, *absent, variables, seen)
+        }
+        (_, Assertion::Download { name, contains, sha256 }) => {
+            Ok(events::download(&name, contains.as_deref(), sha256.as_deref(), seen))
+        }
+        (_, Assertion::NoErrors { ignore }) => Ok(events::no_errors(&ignore, seen)),
+        _ => Ok(Judgement::unknown(format!("`{}` is not a check of traffic", assertion.kind()))),
+    })
+}
+
+type Judged = Result<Judgement, VariableError>;
+
+/// A placeholder with no value yet leaves the question open.
+fn settle(judge: impl FnOnce() -> Judged) -> Judgement {
+    judge().unwrap_or_else(|error| Judgement::unknown(error.to_string()))
+}
+
+/// Why evidence does not bear an assertion out.
+#[derive(Debug, Clone, PartialEq)]
+struct Objection(Outcome, String);
+
+type Verified<T = ()> = Result<T, Objection>;
+
+fn unknown<T>(detail: impl Into<String>) -> Verified<T> {
+    Err(Objection(Outcome::Unknown, detail.into()))
+}
+
+fn unmet<T>(detail: impl Into<String>) -> Verified<T> {
+    Err(Objection(Outcome::Unmet, detail.into()))
+}
+
+fn broken<T>(detail: impl Into<String>) -> Verified<T> {
+    Err(Objection(Outcome::Broken, detail.into()))
+}
+
+/// Absence and counts cannot be shown by a window that may have lost events.
+fn complete(seen: &Traffic) -> Verified {
+    seen.gap.as_ref().map_or(Ok(()), |why| unknown(format!("events may be missing: {why}")))
+}
+
+/// `1 request`, `2 requests`.
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few of a list, for a sentence.
+fn some_of(items: impl IntoIterator<Item = String>) -> String {
+    let items: indexmap::IndexSet<_> = items.into_iter().collect();
+    let shown: Vec<_> = items.iter().take(4).map(String::as_str).collect();
+    let more = if items.len() > shown.len() { ", …" } else { "" };
+    shown.join(", ") + more
+}
+
+/// A value for a sentence. One too long to quote is left out whole, since a secret that was cut
+/// in two could no longer be redacted.
+fn quoted(value: &Value) -> String {
+    let text = value.to_string();
+    match value {
+        Value::Array(items) if !items.is_empty() => {
+            format!("a list of {}", counted(items.len(), "item"))
+        }
+        Value::Object(fields) if !fields.is_empty() => "an object".into(),
+        _ if shorten(&text, 200) != text => "a long text".into(),
+        _ => text,
+    }
+}
+
+impl Judgement {
+    /// For a check that could not be made at all.
+    pub(crate) fn unknown(detail: impl Into<String>) -> Self {
+        Self::of((), (), unknown(detail))
+    }
+
+    fn of(expected: impl Serialize, observed: impl Serialize, verified: Verified) -> Self {
+        let (outcome, detail) = match verified {
+            Ok(()) => (Outcome::Held, None),
+            Err(Objection(outcome, detail)) => (outcome, Some(detail)),
+        };
+        Self {
+            outcome,
+            expected: serde_json::to_value(expected).unwrap_or_default(),
+            observed: serde_json::to_value(observed).unwrap_or_default(),
+            detail,
+            warnings: Vec::new(),
+            captures: Vec::new(),
+            wrote_run_id: false,
+            owns_captures: false,
+        }
+    }
+
+    fn warning(mut self, warning: Option<impl Into<String>>) -> Self {
+        if self.outcome == Outcome::Held {
+            self.warnings.extend(warning.map(Into::into));
+        }
+        self
+    }
 }

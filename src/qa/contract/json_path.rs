@@ -1,0 +1,97 @@
+//! Paths into JSON: `$`, then any of `.key`, `[0]` and `["any key"]`.
+
+use serde_json::Value;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct JsonPath(Vec<Part>);
+
+#[derive(Debug, Clone, PartialEq)]
+enum Part {
+    Key(String),
+    Index(usize),
+}
+
+impl JsonPath {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let parts = || {
+            let (mut parts, mut rest) = (Vec::new(), text.strip_prefix('$')?);
+            while !rest.is_empty() {
+                let (part, after) = next_part(rest)?;
+                parts.push(part);
+                rest = after;
+            }
+            Some(Self(parts))
+        };
+        parts().ok_or_else(|| {
+            format!("`{text}` is not a JSON path; write one like $.todos[0].id, with no wildcard")
+        })
+    }
+
+    /// The path of the field `key` of what `path` reaches.
+    pub(crate) fn child(path: &str, key: &str) -> String {
+        match !key.is_empty() && key.chars().all(is_key_character) {
+            true => format!("{path}.{key}"),
+            false => format!("{path}[{}]", Value::from(key)),
+        }
+    }
+
+    pub(crate) fn find<'a>(&self, root: &'a Value) -> Option<&'a Value> {
+        self.trail(root).get(self.0.len()).copied()
+    }
+
+    /// The values on the way from the root to the path's end, as far as they exist.
+    pub(crate) fn trail<'a>(&self, root: &'a Value) -> Vec<&'a Value> {
+        let mut parts = self.0.iter();
+        let step = |value: &&'a Value| match parts.next()? {
+            Part::Key(key) => value.get(key),
+            Part::Index(index) => value.get(index),
+        };
+        std::iter::successors(Some(root), step).collect()
+    }
+}
+
+fn is_key_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '-')
+}
+
+fn next_part(text: &str) -> Option<(Part, &str)> {
+    if let Some(rest) = text.strip_prefix('.') {
+        let (key, rest) = rest.split_at(rest.find(|c| !is_key_character(c)).unwrap_or(rest.len()));
+        return (!key.is_empty()).then(|| (Part::Key(key.to_owned()), rest));
+    }
+    let rest = text.strip_prefix('[')?;
+    if !rest.starts_with('"') {
+        let (index, rest) = rest.split_once(']')?;
+        return Some((Part::Index(index.parse().ok()?), rest));
+    }
+    let mut keys = serde_json::Deserializer::from_str(rest).into_iter();
+    let key = keys.next()?.ok()?;
+    Some((Part::Key(key), rest[keys.byte_offset()..].strip_prefix(']')?))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_path_to_any_key_finds_its_value() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let alphabet: Vec<char> = "a1_-.[]\"\\$ é".chars().collect();
+        for _ in 0..500 {
+            let length = random.usize(0..6);
+            let key: String = (0..length).map(|_| *random.choice(&alphabet).unwrap()).collect();
+            let path = JsonPath::parse(&(JsonPath::child("$[1]", &key) + "[0]")).unwrap();
+            assert_eq!(path.find(&json!([0, { &key: [7] }])), Some(&json!(7)), "{key:?}");
+            assert_eq!(path.find(&json!([0, { &key: [] }])), None);
+        }
+    }
+
+    #[test]
+    fn wildcards_and_bare_names_are_refused() {
+        for text in ["", "id", "$.", "$..id", "$.a[*]", "$.a[-1]", "$[\"a", "$.a b"] {
+            assert!(JsonPath::parse(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! Follows `{{names}}` through a scenario: each must have a value where it is used, and cleanup
+//! must use one that belongs to this run.
+
+use indexmap::IndexSet;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::problems::{Findings, Severity, inside, suggestion};
+use super::variables::{VariableError, is_identifier};
+use super::{Assertion, Network, RUN_ID, Scenario, Step, Variables, is_read_method, names_in};
+use crate::support::text::nearest;
+
+/// Each placeholder in a part of a scenario, with its place inside that part.
+fn placeholders(part: &impl Serialize) -> Vec<(String, String)> {
+    fn collect(value: &Value, place: &str, found: &mut Vec<(String, String)>) {
+        match value {
+            Value::String(text) => {
+                let names: IndexSet<_> = names_in(text).into_iter().collect();
+                found.extend(names.into_iter().map(|name| (place.to_owned(), name.to_owned())));
+            }
+            Value::Array(items) => {
+                let items = items.iter().enumerate();
+                items.for_each(|(index, item)| collect(item, &inside(place, index), found));
+            }
+            Value::Object(fields) => {
+                fields.iter().for_each(|(key, value)| collect(value, &inside(place, key), found));
+            }
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    collect(&serde_json::to_value(part).unwrap_or_default(), "", &mut found);
+    found
+}
+
+impl Step {
+    pub(crate) fn uses(&self, name: &str) -> bool {
+        placeholders(self).iter().any(|(_, used)| used == name)
+    }
+
+    /// Whether this cleanup step can only touch what this run made. `owned` names the captures
+    /// from the run's own creations; `wrote_run_id` says that a passing write held the run id.
+    pub(crate) fn is_tied(&self, owned: &[String], wrote_run_id: bool) -> bool {
+        let has_owned = |names: &IndexSet<String>| owned.iter().any(|name| names.contains(name));
+        let is_ours =
+            |names: IndexSet<String>| has_owned(&names) || (wrote_run_id && names.contains(RUN_ID));
+        let request_is_tied = self.request.as_ref().is_none_or(|call| {
+            is_read_method(&call.method)
+                || is_ours(self.sources(&(&call.path, &call.body, &call.form)))
+        });
+        let goal_is_tied = self.goal.is_none()
+            || is_ours(self.sources(&self.scope))
+            || has_owned(&self.sources(&self.url));
+        request_is_tied && goal_is_tied
+    }
+
+    /// The names that a part uses, itself or through this step's fixtures.
+    fn sources(&self, part: &impl Serialize) -> IndexSet<String> {
+        let mut names: IndexSet<_> = placeholders(part).into_iter().map(|(_, name)| name).collect();
+        let mut next = 0;
+        while let Some(name) = names.get_index(next) {
+            let fixture = self.fixtures.get(name).map_or("", String::as_str);
+            names.extend(names_in(fixture).into_iter().map(String::from));
+            next += 1;
+        }
+        names
+    }
+}
+
+/// When a value becomes known, or is needed, within its step.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Phase {
+    Start,
+    AfterRequest,
+    /// After the network assertion with this index.
+    AfterExchange(usize),
+    PageChecks,
+    FreshChecks,
+}
+
+struct Capture<'a> {
+    place: String,
+    name: &'a str,
+    known_from: Phase,
+    owned: bool,
+}
+
+fn captures_of<'a>(place: &str, step: &'a Step) -> Vec<Capture<'a>> {
+    let mut captures = Vec::new();
+    let mut add = |holder: String, name: &'a String, known_from, owned| {
+        let place = inside(&format!("{holder}/capture"), name);
+        captures.push(Capture { place, name, known_from, owned });
+    };
+    let creates = |method: &str, sent: IndexSet<String>| {
+        method.eq_ignore_ascii_case("POST") && sent.contains(RUN_ID)
+    };
+    if let Some(call) = &step.request {
+        let owned = creates(&call.method, step.sources(&(&call.body, &call.form)));
+        for name in call.capture.keys() {
+            add(format!("{place}/request"), name, Phase::AfterRequest, owned);
+        }
+    }
+    for (index, assertion) in step.assertions.iter().enumerate() {
+        let Assertion::Network(network) = assertion else { continue };
+        let owned = creates(&network.method, step.sources(&network.payload_contains));
+        for name in network.capture.keys() {
+            add(format!("{place}/assertions/{index}"), name, Phase::AfterExchange(index), owned);
+        }
+    }
+    for name in step.capture.keys() {
+        add(place.to_owned(), name, Phase::FreshChecks, false);
+    }
+    captures
+}
+
+/// When the text at this place in a step is filled in, and whether it may hold a secret.
+fn usage(step: &Step, place: &str) -> Option<(Phase, bool)> {
+    let parts: Vec<_> = place.split('/').collect();
+    Some(match parts[..] {
+        ["id" | "as" | "secrets", ..] => return None,
+        ["request", field, ..] => (Phase::Start, matches!(field, "headers" | "body" | "form")),
+        ["fixtures", ..] => (Phase::Start, false),
+        ["capture", ..] => (Phase::PageChecks, false),
+        ["assertions", index, field, ..] => {
+            let index: usize = index.parse().ok()?;
+            match step.assertions.get(index)? {
+                Assertion::Persistence(_) => (Phase::FreshChecks, field == "headers"),
+                Assertion::FreshPage { .. } => (Phase::FreshChecks, false),
+                Assertion::Network(_) => {
+                    (index.checked_sub(1).map_or(Phase::AfterRequest, Phase::AfterExchange), false)
+                }
+                _ => (Phase::PageChecks, false),
+            }
+        }
+        _ => (Phase::AfterRequest, false),
+    })
+}
+
+/// Whether the step checks a write, and could have put the run id into it.
+fn may_write(step: &Step) -> bool {
+    step.request.as_ref().is_some_and(|call| !is_read_method(&call.method))
+        || step.assertions.iter().any(|assertion| match assertion {
+            Assertion::Status { method, .. } | Assertion::Network(Network { method, .. }) => {
+                !is_read_method(method)
+            }
+            _ => false,
+        })
+}
+
+pub(super) fn check(scenario: &Scenario, findings: &mut Findings) {
+    let mut run = Variables::new("");
+    let (mut owned, mut typed_run_id, mut wrote_run_id) = (Vec::new(), false, false);
+    for (place, step, is_cleanup) in scenario.all_steps() {
+        let severity = if is_cleanup { Severity::StopsCleanup } else { Severity::StopsRun };
+        let captures = captures_of(&place, step);
+        let all_known = check_uses(&place, step, &run, &captures, severity, findings);
+        match run.for_step(step) {
+            Ok(_) | Err(VariableError::Unknown(_)) => {}
+            Err(error) => findings.add(severity, &inside(&place, "fixtures"), error.to_string()),
+        }
+        if is_cleanup && all_known && !step.is_tied(&owned, wrote_run_id) {
+            report_untied(&place, step, findings);
+        }
+        for Capture { place, name, owned: is_owned, .. } in captures {
+            if !is_identifier(name) || name == RUN_ID {
+                let message = "name a capture with ASCII letters, digits and _, and not `run_id`";
+                findings.error(&place, message);
+            } else if run.get(name).is_some() || step.fixtures.contains_key(name) {
+                let message = "a fixture or an earlier capture has this name; choose another";
+                findings.add(severity, &place, message);
+            }
+            run.capture(name, Value::Null);
+            owned.extend(is_owned.then(|| name.to_owned()));
+        }
+        typed_run_id |= step.uses(RUN_ID);
+        wrote_run_id |= typed_run_id && may_write(step);
+    }
+}
+
+fn check_uses(
+    step_place: &str,
+    step: &Step,
+    run: &Variables,
+    captures: &[Capture],
+    severity: Severity,
+    findings: &mut Findings,
+) -> bool {
+    let mut all_known = true;
+    for (place, name) in placeholders(step) {
+        let Some((phase, takes_secrets)) = usage(step, &place) else { continue };
+        if run.get(&name).is_some() || step.fixtures.contains_key(&name) {
+            continue;
+        }
+        if findings.is_full(severity) {
+            return false;
+        }
+        let message = match captures.iter().find(|capture| capture.name == name) {
+            Some(capture) if capture.known_from <= phase => continue,
+            Some(_) => {
+                format!("{{{{{name}}}}} is captured only after this; use it in a later step")
+            }
+            None if step.secrets.contains_key(&name) && takes_secrets => continue,
+            None if step.secrets.contains_key(&name) => VariableError::Secret(name).to_string(),
+            None => {
+                let earlier = run.pairs();
+                let known = earlier.iter().map(|(name, _)| name).chain(step.fixtures.keys());
+                let known = known.map(String::as_str).chain(captures.iter().map(|own| own.name));
+                let known: Vec<_> = known.collect();
+                if !is_identifier(&name) && nearest(&name, known.iter().copied()).is_none() {
+                    continue;
+                }
+                let advice = suggestion(&name, &known);
+                format!("{{{{{name}}}}} is not a capture or a fixture of this step; {advice}")
+            }
+        };
+        findings.add(severity, &format!("{step_place}/{place}"), message);
+        all_known = false;
+    }
+    all_known
+}
+
+fn report_untied(place: &str, step: &Step, findings: &mut Findings) {
+    let (severity, field) = match (&step.scope, &step.request) {
+        (Some(_), _) => (Severity::StopsCleanup, "scope"),
+        (None, Some(_)) => (Severity::Malformed, "request"),
+        (None, None) => (Severity::Malformed, "scope"),
+    };
+    let message = format!(
+        "this cleanup is not tied to the run, so it could remove another's record. Use in its \
+         `{field}` an id captured from a POST whose payload holds {{{{run_id}}}}, or {{{{run_id}}}} \
+         itself after a `network` assertion on a write that holds it"
+    );
+    findings.add(severity, &inside(place, field), message);
+}

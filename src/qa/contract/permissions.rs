@@ -1,0 +1,260 @@
+//! A validated policy, and the one place that decides whether a request may be made.
+
+use std::path::Path;
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use super::problems::{Findings, Problems, Severity, inside};
+use super::rules::check_method;
+use super::{Disclosure, IdentityMode, METHODS, Policy, Rule, names_in, shape};
+use crate::support::redact::Redactor;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Allow,
+    /// Refuse it and list it, but let the run go on.
+    Drop,
+    Deny,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Permissions {
+    pub policy: Policy,
+    /// `None` allows everything.
+    allowed: Option<Vec<Grant>>,
+    recorded: Option<Vec<Grant>>,
+    dropped: Vec<Grant>,
+}
+
+/// A [`Rule`], ready to match.
+#[derive(Debug, Clone)]
+struct Grant {
+    origin: Url,
+    subdomains: bool,
+    /// `None` matches every method.
+    methods: Option<Vec<String>>,
+    prefix: Vec<String>,
+}
+
+impl Permissions {
+    pub(crate) fn load(path: &Path, base_url: Option<&Url>) -> Result<Self, Problems> {
+        let (policy, findings) = shape::read(path);
+        Self::build(policy, base_url, findings)
+    }
+
+    pub(crate) fn from_policy(policy: Policy, base_url: Option<&Url>) -> Result<Self, Problems> {
+        Self::build(policy, base_url, Findings::default())
+    }
+
+    /// For exploring from a goal alone.
+    pub(crate) fn unrestricted() -> Self {
+        let model_disclosure = Disclosure {
+            allow_page_text: true,
+            allow_action_history: true,
+            allow_planner: true,
+            ..Disclosure::default()
+        };
+        let policy = Policy { goal_only: true, model_disclosure, ..Policy::default() };
+        Self { policy, allowed: None, recorded: None, dropped: Vec::new() }
+    }
+
+    fn build(policy: Policy, base: Option<&Url>, mut findings: Findings) -> Result<Self, Problems> {
+        if policy.policy_version.parse::<f64>().is_ok_and(|version| version >= 2.0) {
+            let message = "this jev-qa reads version 1; upgrade it to use this policy";
+            findings.error("policy_version", message);
+        }
+        let profile = policy.identity.attach_profile_name.as_deref().unwrap_or_default();
+        if policy.identity.mode == IdentityMode::Attach && profile.is_empty() {
+            let message = "`attach` needs the name that --attach-profile will give";
+            findings.error("identity/attach_profile_name", message);
+        }
+        let mut grants = |name: &str, rules: &[Rule], methods: Option<&[&str]>| {
+            let rules = rules.iter().enumerate().filter_map(|(index, rule)| {
+                let place = format!("network/{name}/{index}");
+                Grant::new(rule, base, methods, &place, &mut findings)
+            });
+            rules.collect::<Vec<_>>()
+        };
+        let (network, reads) = (&policy.network, Some(&["GET", "HEAD"][..]));
+        let allowed = Some(grants("allowed_origins", &network.allowed_origins, reads));
+        let recorded = network.capture_origins.as_ref();
+        let recorded = recorded.map(|rules| grants("capture_origins", rules, reads));
+        let dropped = grants("drop_origins", &network.drop_origins, None);
+        findings.problems().refuse(Severity::Malformed)?;
+        Ok(Self { policy, allowed, recorded, dropped })
+    }
+
+    /// A WebSocket is judged as the HTTP request that opens it.
+    pub(crate) fn access(&self, method: &str, url: &Url) -> Access {
+        let path = segments(url.path());
+        let covers = |grant: &Grant| grant.covers(method, url) && path.starts_with(&grant.prefix);
+        match &self.allowed {
+            _ if http_scheme(url).is_none() => Access::Deny,
+            _ if self.dropped.iter().any(covers) => Access::Drop,
+            _ if !url.username().is_empty() || url.password().is_some() => Access::Deny,
+            None => Access::Allow,
+            Some(grants) if is_unambiguous(url.path()) && grants.iter().any(covers) => {
+                Access::Allow
+            }
+            Some(_) => Access::Deny,
+        }
+    }
+
+    /// Whether some request with this path, in which `*` is any segment, would be allowed.
+    pub(super) fn could_allow(&self, method: &str, origin: Option<&Url>, path: &str) -> bool {
+        let path = segments(path);
+        let fits = |grant: &Grant| {
+            grant.covers(method, origin.unwrap_or(&grant.some_origin()))
+                && grant.prefix.len() <= path.len()
+                && grant.prefix.iter().zip(&path).all(|(want, got)| want == got || got == "*")
+        };
+        self.allowed.as_ref().is_none_or(|grants| grants.iter().any(fits))
+    }
+
+    /// Whether an allowed request goes into the evidence.
+    pub(crate) fn records(&self, method: &str, url: &Url) -> bool {
+        let path = segments(url.path()).join("/");
+        let covers =
+            |grant: &Grant| grant.covers(method, url) && path.starts_with(&grant.prefix.join("/"));
+        self.recorded.as_ref().is_none_or(|grants| grants.iter().any(covers))
+    }
+
+    /// The origins that some rule allows, each with its port, or `None` if all are.
+    pub(crate) fn origins(&self) -> Option<Vec<String>> {
+        let mut origins: Vec<_> = self.allowed.as_ref()?.iter().map(Grant::origin_text).collect();
+        origins.sort();
+        origins.dedup();
+        Some(origins)
+    }
+
+    pub(crate) fn allows_host(&self, host: &str) -> bool {
+        self.allowed.as_ref().is_none_or(|grants| grants.iter().any(|grant| grant.has_host(host)))
+    }
+
+    pub(crate) fn redactor(&self) -> Redactor {
+        let names = &self.policy.redaction;
+        Redactor::with_names(&names.redact_body_fields, &names.redact_headers)
+    }
+}
+
+impl Policy {
+    /// Allows every method on the origins of these URLs, and discloses nothing.
+    pub(crate) fn allowing(urls: &[Url]) -> Self {
+        let rule = |url: &Url| Rule {
+            origin: url.origin().ascii_serialization(),
+            methods: Some(METHODS.map(String::from).into()),
+            path_prefix: None,
+        };
+        let mut policy = Self::default();
+        policy.network.allowed_origins = urls.iter().map(rule).collect();
+        policy
+    }
+}
+
+impl Grant {
+    fn new(
+        rule: &Rule,
+        base_url: Option<&Url>,
+        default_methods: Option<&[&str]>,
+        place: &str,
+        findings: &mut Findings,
+    ) -> Option<Self> {
+        for (index, method) in rule.methods.iter().flatten().enumerate() {
+            check_method(method, &format!("{place}/methods/{index}"), findings);
+        }
+        let methods = rule.methods.clone().or_else(|| {
+            default_methods.map(|methods| methods.iter().map(|&name| name.into()).collect())
+        });
+        let written = rule.path_prefix.as_deref().unwrap_or("/");
+        let mut prefix = segments(written.strip_suffix('/').unwrap_or(written));
+        prefix.retain(|segment| !segment.is_empty());
+        if written.contains("//")
+            || written.contains(['?', '#'])
+            || !is_unambiguous(written)
+            || prefix.iter().any(|segment| matches!(segment.as_str(), "." | ".." | "*"))
+        {
+            let message = "write whole path segments, such as /api/todos, with no `*`, `..`, `//` \
+                           or query; everything below them is included";
+            findings.error(&inside(place, "path_prefix"), message);
+        }
+        let origin = parse_rule_origin(&rule.origin, base_url);
+        let report = |message| findings.error(&inside(place, "origin"), message);
+        let (origin, subdomains) = origin.map_err(report).ok()?;
+        Some(Self { origin, subdomains, methods, prefix })
+    }
+
+    fn covers(&self, method: &str, url: &Url) -> bool {
+        let listed = |methods: &Vec<String>| methods.iter().any(|m| m.eq_ignore_ascii_case(method));
+        self.methods.as_ref().is_none_or(listed)
+            && http_scheme(url) == Some(self.origin.scheme())
+            && url.port_or_known_default() == self.origin.port_or_known_default()
+            && url.host_str().is_some_and(|host| self.has_host(host))
+    }
+
+    fn has_host(&self, host: &str) -> bool {
+        match host.strip_suffix(self.origin.host_str().unwrap_or_default()) {
+            Some(before) if self.subdomains => before.len() > 1 && before.ends_with('.'),
+            Some(before) => before.is_empty(),
+            None => false,
+        }
+    }
+
+    fn origin_text(&self) -> String {
+        let (scheme, host) = (self.origin.scheme(), self.origin.host_str().unwrap_or_default());
+        let port = self.origin.port_or_known_default().unwrap_or_default();
+        format!("{scheme}://{}{host}:{port}", if self.subdomains { "*." } else { "" })
+    }
+
+    fn some_origin(&self) -> Url {
+        self.origin_text().replace('*', "any").parse().unwrap_or_else(|_| self.origin.clone())
+    }
+}
+
+/// The origin, and whether it stands for its subdomains.
+fn parse_rule_origin(text: &str, base_url: Option<&Url>) -> Result<(Url, bool), String> {
+    if names_in(text) == ["base_url"] && text.trim_end_matches('/').ends_with("}}") {
+        let missing = "{{base_url}} has no value; pass --base-url or set JEV_QA_BASE_URL";
+        return Ok((base_url.ok_or(missing)?.clone(), false));
+    }
+    let origin = parse_origin(&text.replacen("://*.", "://", 1))?;
+    match text.contains("://*.") {
+        true if origin.domain().is_none() => Err("`*.` needs a domain name after it".into()),
+        subdomains => Ok((origin, subdomains)),
+    }
+}
+
+pub(super) fn parse_origin(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).ok().filter(|_| !text.contains(['*', '{']));
+    let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https")) else {
+        return Err("expected an http or https origin, such as http://127.0.0.1:3000".into());
+    };
+    let origin = url.origin().ascii_serialization();
+    match url.as_str().strip_suffix('/') == Some(&origin) {
+        true => Ok(url),
+        false => Err(format!("an origin has no path, query or credentials; write {origin}")),
+    }
+}
+
+fn http_scheme(url: &Url) -> Option<&'static str> {
+    match url.scheme() {
+        "http" | "ws" => Some("http"),
+        "https" | "wss" => Some("https"),
+        _ => None,
+    }
+}
+
+fn segments(path: &str) -> Vec<String> {
+    let segments = path.strip_prefix('/').unwrap_or(path).split('/');
+    segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy().into_owned()).collect()
+}
+
+/// A server may decode some escapes into another path than the one that a rule was checked on.
+fn is_unambiguous(path: &str) -> bool {
+    let is_harmless = |after: &str| {
+        let digits = after.get(..2).filter(|digits| digits.chars().all(|c| c.is_ascii_hexdigit()));
+        let byte = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        byte.is_some_and(|byte| !b"%./\\".contains(&byte))
+    };
+    !path.contains('\\') && !path.contains("/..;") && path.split('%').skip(1).all(is_harmless)
+}

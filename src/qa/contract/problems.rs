@@ -1,0 +1,184 @@
+//! What is wrong with a file, each with its line and field.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::support::text::{nearest, shorten};
+
+/// More than this many of one severity would only bury the first.
+const MOST_PROBLEMS: usize = 100;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Severity {
+    /// The file works, but perhaps not as its author thinks.
+    Warning,
+    /// The steps can run, but a cleanup step cannot.
+    StopsCleanup,
+    /// The file is well formed, but a run of it would be blocked.
+    StopsRun,
+    Malformed,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Problem {
+    severity: Severity,
+    file: Option<PathBuf>,
+    line: Option<usize>,
+    place: String,
+    message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(formatter, "{}:{line}: ", file.display())?,
+            (Some(file), None) => write!(formatter, "{}: ", file.display())?,
+            (None, _) => {}
+        }
+        if !self.place.is_empty() {
+            write!(formatter, "{}: ", field_name(&self.place))?;
+        }
+        formatter.write_str(&self.message)
+    }
+}
+
+/// `steps/0/id` as an author would say it: `steps[0].id`.
+fn field_name(place: &str) -> String {
+    let parts = place.split('/').map(|part| match part.parse::<usize>() {
+        Ok(index) => format!("[{index}]"),
+        Err(_) => format!(".{}", part.replace("~1", "/")),
+    });
+    parts.collect::<String>().trim_start_matches('.').to_owned()
+}
+
+/// The place of a field or an item inside `place`.
+pub(super) fn inside(place: &str, key: impl fmt::Display) -> String {
+    let key = shorten(&key.to_string(), 80).replace('/', "~1");
+    if place.is_empty() { key } else { format!("{place}/{key}") }
+}
+
+fn outwards(place: &str) -> impl Iterator<Item = &str> {
+    let parents = place.rmatch_indices('/').map(|(end, _)| &place[..end]);
+    std::iter::once(place).chain(parents).chain([""])
+}
+
+/// The end of a message about a word that is not one of `known`.
+pub(super) fn suggestion(typed: &str, known: &[&str]) -> String {
+    match nearest(&shorten(typed, 80), known.iter().copied()) {
+        Some(word) => format!("did you mean `{word}`?"),
+        None => format!("use one of: {}", shorten(&known.join(", "), 400)),
+    }
+}
+
+/// Everything found in some files, one problem a line.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Problems(Vec<Problem>);
+
+impl Problems {
+    pub(crate) fn extend(&mut self, more: Problems) {
+        for problem in more.0 {
+            if !self.0.contains(&problem) {
+                self.0.push(problem);
+            }
+        }
+    }
+
+    /// What must be fixed.
+    pub(crate) fn errors(&self) -> Vec<String> {
+        self.lines(|severity| severity > Severity::Warning)
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        self.lines(|severity| severity == Severity::Warning)
+    }
+
+    pub(super) fn lines(&self, wanted: impl Fn(Severity) -> bool) -> Vec<String> {
+        self.0.iter().filter(|found| wanted(found.severity)).map(Problem::to_string).collect()
+    }
+
+    /// Fails with every error, if one is at least this severe.
+    pub(super) fn refuse(&self, severity: Severity) -> Result<(), Problems> {
+        match self.0.iter().any(|found| found.severity >= severity) {
+            true => Err(self.clone()),
+            false => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Problems {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.errors().join("\n"))
+    }
+}
+
+impl std::error::Error for Problems {}
+
+/// Collects the problems of one file.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Findings {
+    file: Option<PathBuf>,
+    lines: HashMap<String, usize>,
+    /// Places where a stand-in replaced what was written, so that nothing more is said of them.
+    replaced: HashSet<String>,
+    problems: Vec<Problem>,
+}
+
+impl Findings {
+    pub(super) fn in_file(file: &Path) -> Self {
+        Self { file: Some(file.to_owned()), ..Self::default() }
+    }
+
+    pub(super) fn set_line(&mut self, place: &str, line: usize) {
+        self.lines.insert(place.to_owned(), line);
+    }
+
+    /// The line of `place`, or of the nearest thing that holds it.
+    pub(super) fn line(&self, place: &str) -> Option<usize> {
+        outwards(place).find_map(|place| self.lines.get(place)).copied()
+    }
+
+    pub(super) fn add(&mut self, severity: Severity, place: &str, message: impl Into<String>) {
+        if self.is_full(severity) || outwards(place).any(|place| self.replaced.contains(place)) {
+            return;
+        }
+        let (file, line) = (self.file.clone(), self.line(place));
+        let message = shorten(&message.into(), 600);
+        self.problems.push(Problem { severity, file, line, place: place.to_owned(), message });
+    }
+
+    pub(super) fn is_full(&self, severity: Severity) -> bool {
+        self.problems.iter().filter(|found| found.severity == severity).count() >= MOST_PROBLEMS
+    }
+
+    pub(super) fn error(&mut self, place: &str, message: impl Into<String>) {
+        self.add(Severity::Malformed, place, message);
+    }
+
+    pub(super) fn warn(&mut self, place: &str, message: impl Into<String>) {
+        self.add(Severity::Warning, place, message);
+    }
+
+    /// Reports a value that cannot be used at all.
+    pub(super) fn replace(&mut self, place: &str, message: impl Into<String>) {
+        self.error(place, message);
+        self.replaced.insert(place.to_owned());
+    }
+
+    /// Whether a field of `place` was already reported as unusable.
+    pub(super) fn has_replaced(&self, place: &str, fields: &[&str]) -> bool {
+        fields.iter().any(|field| self.replaced.contains(&inside(place, field)))
+    }
+
+    /// Reports a file that could not be opened. The cause names the file itself.
+    pub(super) fn unreadable(&mut self, cause: impl fmt::Display) {
+        self.file = None;
+        self.replace("", cause.to_string());
+    }
+
+    pub(super) fn problems(&self) -> Problems {
+        let mut problems = self.problems.clone();
+        problems.sort_by_key(|problem| problem.line);
+        Problems(problems)
+    }
+}
