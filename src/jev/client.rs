@@ -1,14 +1,19 @@
 //! The client: one deadline around every part of a call, and at most one retry.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
+use super::attempt::Attempt;
+use super::cache::Cache;
+use super::credentials::is_real_key;
 use super::endpoint::Endpoint;
+use super::ledger::{Label, Ledger};
 use super::question::is_content;
+use super::settings::{self, Settings};
 use super::transport::Transport;
 use super::usage::Tally;
 use super::{Answers, Error, PINNED_MODEL, Questions, Usage, UsageTotals, answer, exchange};
@@ -17,8 +22,18 @@ use crate::support::env::Env;
 use crate::support::http;
 use crate::support::secret::Secret;
 
-const REPLY_LIMIT: usize = 8 << 20;
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
+
+/// The most that one call may send and read.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) questions: usize,
+    pub(crate) request_bytes: usize,
+    pub(crate) reply_bytes: usize,
+}
+
+const PROTOCOL_LIMITS: Limits =
+    Limits { questions: usize::MAX, request_bytes: 32 << 20, reply_bytes: 8 << 20 };
 
 /// Asks Jev. Clones are cheap, and share connections and usage totals.
 #[derive(Debug, Clone)]
@@ -27,6 +42,7 @@ pub struct Client {
     model: Arc<str>,
     purpose: &'static str,
     caches: bool,
+    limits: Limits,
     tally: Arc<Mutex<Tally>>,
 }
 
@@ -34,6 +50,8 @@ pub struct Client {
 struct Shared {
     endpoint: Endpoint,
     http: OnceCell<reqwest::Client>,
+    ledger: Arc<Ledger>,
+    cache: Cache,
 }
 
 /// Builds a [`Client`] from explicit values. It takes no key or URL from the environment.
@@ -63,7 +81,8 @@ impl ClientBuilder {
 
     /// Checks the values. Nothing is sent.
     pub fn build(self) -> Result<Client, Error> {
-        Ok(Client::new(Endpoint::new(self.base_url.as_deref(), self.key)?, PINNED_MODEL))
+        let endpoint = Endpoint::explicit(self.base_url.as_deref(), self.key.as_ref())?;
+        Ok(Client::new(endpoint, PINNED_MODEL, &self.home.map_or_else(settings::home, Ok)?))
     }
 }
 
@@ -73,9 +92,16 @@ impl Client {
     /// A missing key is no error here; see [`Client::is_configured`]. Nothing is sent.
     pub fn from_env() -> Result<Self, Error> {
         let env = Env::load().map_err(|error| Error::Configuration(error.to_string()))?;
-        let model = env.get("TYPESAFE_MODEL").or_else(|| env.get("TYPESAFE_DEFAULT_MODEL"));
-        let model = model.as_ref().map_or(PINNED_MODEL, |model| model.value.expose().trim());
-        Ok(Self::new(Endpoint::from_env(&env)?, model))
+        let home = settings::home()?;
+        Self::resolve(&env, &Settings::load(&home)?, &home)
+    }
+
+    pub(crate) fn resolve(env: &Env, settings: &Settings, home: &Path) -> Result<Self, Error> {
+        let endpoint = Endpoint::resolve(env, settings, home)?;
+        let variable = env.get("TYPESAFE_MODEL").or_else(|| env.get("TYPESAFE_DEFAULT_MODEL"));
+        let saved = settings.model.as_deref().filter(|_| endpoint.is_saved);
+        let model = variable.as_ref().map(|model| model.value.expose().trim()).or(saved);
+        Ok(Self::new(endpoint, model.unwrap_or(PINNED_MODEL), home))
     }
 
     /// A client from explicit values.
@@ -83,9 +109,11 @@ impl Client {
         ClientBuilder::default()
     }
 
-    fn new(endpoint: Endpoint, model: &str) -> Self {
+    fn new(endpoint: Endpoint, model: &str, home: &Path) -> Self {
+        let (http, ledger, cache) = (OnceCell::new(), Ledger::new(home), Cache::default());
         Self {
-            shared: Arc::new(Shared { endpoint, http: OnceCell::new() }),
+            shared: Arc::new(Shared { endpoint, http, ledger, cache }),
+            limits: PROTOCOL_LIMITS,
             model: model.into(),
             purpose: "library",
             caches: false,
@@ -96,7 +124,7 @@ impl Client {
     /// Whether there is a key, or a server that needs none. It does not say that the key is good.
     pub fn is_configured(&self) -> bool {
         let endpoint = &self.shared.endpoint;
-        endpoint.key.is_some() || endpoint.transport == Transport::SelfHosted
+        endpoint.credential.is_present() || endpoint.transport == Transport::SelfHosted
     }
 
     /// The model that is asked.
@@ -122,7 +150,7 @@ impl Client {
         Self { purpose, ..self.clone() }
     }
 
-    /// A clone that answers a repeat of a recent request from memory.
+    /// A clone that answers a repeat of its last 128 requests from memory, for five minutes.
     #[must_use]
     pub fn with_cache(&self) -> Self {
         Self { caches: true, ..self.clone() }
@@ -133,12 +161,26 @@ impl Client {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner).totals()
     }
 
-    /// The key, so that it can be redacted.
+    /// The key, so that it can be redacted. The first call may wait for the OS keyring.
     pub(crate) fn key(&self) -> Option<Secret> {
-        self.shared.endpoint.key.clone()
+        self.shared.endpoint.credential.load().ok().flatten()
+    }
+
+    pub(crate) async fn key_within(&self, deadline: &Deadline) -> Result<Option<Secret>, Error> {
+        deadline.run(self.shared.endpoint.credential.load_without_blocking()).await?
+    }
+
+    pub(crate) fn endpoint(&self) -> &Endpoint {
+        &self.shared.endpoint
+    }
+
+    pub(crate) fn with_limits(&self, limits: Limits) -> Self {
+        Self { limits, ..self.clone() }
     }
 
     /// Asks `questions` about `state`, which is a JSON string, object or array.
+    ///
+    /// The deadline covers everything: the keyring, the ledger, each attempt and the wait between.
     pub async fn ask(
         &self,
         state: &Value,
@@ -146,88 +188,113 @@ impl Client {
         deadline: &Deadline,
     ) -> Result<Answers, Error> {
         let started = Instant::now();
-        let transport = self.shared.endpoint.transport;
+        let body = self.body(state, questions)?;
+        let key = self.key_within(deadline).await?;
+        if key.as_ref().is_some_and(|key| is_real_key(key) && body.contains(key.expose())) {
+            return Err(Error::KeyInRequest);
+        }
+        if let Some(known) = self.caches.then(|| self.shared.cache.get(&body)).flatten() {
+            let latency = started.elapsed();
+            return Ok(Answers { usage: Usage::NONE, attempts: 0, latency, ..known });
+        }
+        let call = Call { client: self, body: &body, key: key.as_ref(), questions, deadline };
+        let answers = deadline.run(call.with_one_retry()).await??;
+        deadline.check()?;
+        if self.caches {
+            self.shared.cache.put(&body, &answers);
+        }
+        Ok(Answers { latency: started.elapsed(), ..answers })
+    }
+
+    fn body(&self, state: &Value, questions: &Questions) -> Result<String, Error> {
+        let Endpoint { transport, key_variable, zero_retention, .. } = self.endpoint();
         if !self.is_configured() {
-            return Err(Error::MissingKey(transport.key_variable().into()));
+            return Err(Error::MissingKey(key_variable.clone()));
         }
         if !is_content(state) {
             return Err(Error::InvalidRequest("the state must be text, an object or a list"));
         }
         questions.validate()?;
-        let body = transport.request(&self.model, state, questions, false).to_string();
-        let mut spent = Usage::NONE;
-        let mut attempts = 0;
-        loop {
-            deadline.check()?;
-            let mut attempt = Attempt::start(&self.tally);
-            let outcome = deadline.run(self.send(&body, questions, &mut attempt)).await?;
-            attempt.succeeded = outcome.is_ok();
-            (attempts, spent) = (attempts + 1, spent + attempt.usage);
-            let jitter = u64::from(uuid::Uuid::new_v4().as_bytes()[0]);
-            let wait = attempt.wait_hint.unwrap_or(Duration::from_millis(250 + jitter));
-            drop(attempt);
-            let fits = wait < deadline.remaining().min(LONGEST_RETRY_WAIT);
-            match outcome {
-                Ok(answers) => {
-                    return Ok(Answers {
-                        usage: spent,
-                        attempts,
-                        latency: started.elapsed(),
-                        ..answers
-                    });
-                }
-                Err(error) if error.is_transient() && attempts == 1 && fits => {
-                    deadline.sleep(wait).await?;
-                }
-                Err(error) => return Err(error),
-            }
+        let body = transport.request(&self.model, state, questions, *zero_retention).to_string();
+        if body.len() > self.limits.request_bytes || questions.len() > self.limits.questions {
+            return Err(Error::RequestTooLarge);
         }
+        let offline = Env::default().get("JEV_OFFLINE");
+        if offline.is_some_and(|value| !matches!(value.value.expose(), "0" | "false")) {
+            return Err(Error::Offline);
+        }
+        Ok(body)
+    }
+}
+
+/// A request that is ready to send.
+struct Call<'a> {
+    client: &'a Client,
+    body: &'a str,
+    key: Option<&'a Secret>,
+    questions: &'a Questions,
+    deadline: &'a Deadline,
+}
+
+impl<'a> Call<'a> {
+    async fn with_one_retry(&self) -> Result<Answers, Error> {
+        let (outcome, first) = self.attempt().await?;
+        let jitter = u64::from(uuid::Uuid::new_v4().as_bytes()[0]);
+        let wait = first.wait_hint.unwrap_or(Duration::from_millis(250 + jitter));
+        let fits = wait < self.deadline.remaining().min(LONGEST_RETRY_WAIT);
+        if !fits || !outcome.as_ref().is_err_and(Error::is_transient) {
+            return outcome;
+        }
+        self.deadline.sleep(wait).await?;
+        let answers = self.attempt().await?.0?;
+        Ok(Answers { usage: first.usage + answers.usage, attempts: 2, ..answers })
+    }
+
+    /// Reserves, sends and settles. The outer error means that nothing was sent.
+    async fn attempt(&self) -> Result<(Result<Answers, Error>, Attempt<'a>), Error> {
+        let Client { shared, model, purpose, tally, .. } = self.client;
+        let http = shared.http.get_or_try_init(|| async { http::client_for(&shared.endpoint.url) });
+        let http = http.await.map_err(|error| exchange::connection_error(&error))?;
+        let (transport, questions) = (shared.endpoint.transport.name(), self.questions.len());
+        let label = Label { purpose, transport, model: model.clone(), questions };
+        let hold = shared.ledger.reserve(label, self.deadline).await?;
+        self.deadline.check()?;
+        let mut attempt = Attempt::start(tally, hold);
+        let outcome = self.send(http, &mut attempt).await;
+        attempt.end(outcome.as_ref().err(), self.deadline).await;
+        Ok((outcome, attempt))
     }
 
     async fn send(
         &self,
-        body: &str,
-        questions: &Questions,
+        http: &reqwest::Client,
         attempt: &mut Attempt<'_>,
     ) -> Result<Answers, Error> {
-        let Endpoint { transport, url, key } = &self.shared.endpoint;
-        let http = self.shared.http.get_or_try_init(|| async { http::client_for(url) }).await;
-        let http = http.map_err(|error| exchange::connection_error(&error))?;
-        let reply = exchange::post(http, url, key.as_ref(), body.to_owned(), REPLY_LIMIT).await;
+        let Endpoint { transport, url, .. } = self.client.endpoint();
+        let limit = self.client.limits.reply_bytes;
+        let reply = exchange::post(http, url, self.key, self.body.to_owned(), limit).await;
+        attempt.was_free = reply.as_ref().is_err_and(reqwest::Error::is_connect);
         let reply = reply.map_err(|error| exchange::connection_error(&error))?;
         attempt.wait_hint = reply.wait_hint();
-        let json = reply.json(REPLY_LIMIT)?;
+        let json = reply.json(limit);
+        attempt.was_free = matches!(json, Err(Error::Authentication(_)));
+        let json = json?;
         attempt.usage = transport.usage(&json);
         Ok(Answers {
-            by_id: answer::read(questions, &transport.answers(&self.model, &json)?)?,
-            model: json["model"].as_str().map(str::to_owned),
+            by_id: answer::read(self.questions, &transport.answers(&self.client.model, &json)?)?,
+            model: self.identifier(json["model"].as_str()),
             usage: attempt.usage,
-            latency: attempt.started.elapsed(),
+            latency: Duration::ZERO,
             attempts: 1,
-            request_id: reply.request_id().map(str::to_owned),
+            request_id: self.identifier(reply.request_id()),
         })
     }
-}
 
-/// Counts itself when dropped, so that an abandoned attempt counts too.
-struct Attempt<'a> {
-    tally: &'a Mutex<Tally>,
-    started: Instant,
-    usage: Usage,
-    wait_hint: Option<Duration>,
-    succeeded: bool,
-}
-
-impl<'a> Attempt<'a> {
-    fn start(tally: &'a Mutex<Tally>) -> Self {
-        let usage = Usage::default();
-        Self { tally, started: Instant::now(), usage, wait_hint: None, succeeded: false }
-    }
-}
-
-impl Drop for Attempt<'_> {
-    fn drop(&mut self) {
-        let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
-        tally.record(self.usage, self.started.elapsed(), self.succeeded);
+    /// A server's name for something, unless it could carry a request's text or the key back.
+    fn identifier(&self, sent: Option<&str>) -> Option<String> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:/~".contains(&byte);
+        let sent = sent.filter(|text| text.len() <= 128 && text.bytes().all(is_plain))?;
+        let is_key = |key: &Secret| is_real_key(key) && sent.contains(key.expose());
+        (!self.key.is_some_and(is_key)).then(|| sent.to_owned())
     }
 }

@@ -1,39 +1,129 @@
-//! Which server is asked, and which key it may be given.
+//! Which server is asked, and which key it may be given. No transport borrows another's key.
 
+use std::path::Path;
+
+use clap::ValueEnum;
 use url::Url;
 
 use super::Error;
+use super::credentials::{Credential, KeyringEntry, checked_key};
+use super::settings::Settings;
 use super::transport::Transport;
 use crate::support::env::{Env, Origin};
 use crate::support::secret::Secret;
+
+const BASE_URL_VARIABLE: &str = "TYPESAFE_BASE_URL";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Endpoint {
     pub(crate) transport: Transport,
     pub(crate) url: Url,
-    pub(crate) key: Option<Secret>,
+    pub(crate) credential: Credential,
+    /// The variable that would supply the key.
+    pub(crate) key_variable: String,
+    pub(crate) zero_retention: bool,
+    /// Whether the saved settings chose this transport, so that their model applies to it.
+    pub(super) is_saved: bool,
 }
 
 impl Endpoint {
-    pub(super) fn new(base_url: Option<&str>, key: Option<Secret>) -> Result<Self, Error> {
-        let transport =
-            if base_url.is_some() { Transport::SelfHosted } else { Transport::Typesafe };
-        let base = base_url.or(transport.official_url()).unwrap_or_default();
-        let url = Url::parse(&format!("{}{}", base.trim().trim_end_matches('/'), transport.path()));
-        let url = url.ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let problem =
-            || Error::Configuration("TYPESAFE_BASE_URL is not an http or https URL".into());
-        let key = key.map(|key| Secret::new(key.expose().trim()));
-        Ok(Self { transport, url: url.ok_or_else(problem)?, key })
+    fn new(transport: Transport, base_url: Option<&str>, source: &str) -> Result<Self, Error> {
+        Ok(Self {
+            transport,
+            url: address(transport, base_url, source)?,
+            credential: Credential::Absent,
+            key_variable: transport.key_variable().to_owned(),
+            zero_retention: transport == Transport::Vercel,
+            is_saved: false,
+        })
     }
 
-    pub(super) fn from_env(env: &Env) -> Result<Self, Error> {
-        let base_url = env.get("TYPESAFE_BASE_URL");
-        let name = Transport::Typesafe.key_variable();
-        let key = match &base_url {
-            Some(url) if url.origin == Origin::DotEnv => env.in_file(name),
-            _ => env.get(name),
-        };
-        Self::new(base_url.as_ref().map(|url| url.value.expose()), key.map(|key| key.value))
+    pub(super) fn explicit(base_url: Option<&str>, key: Option<&Secret>) -> Result<Self, Error> {
+        let mut endpoint = Self::new(native_transport(base_url), base_url, "the base URL")?;
+        if let Some(key) = key {
+            endpoint.credential = Credential::Given(checked_key(key.expose(), "`api_key`")?);
+        }
+        Ok(endpoint)
     }
+
+    pub(super) fn resolve(env: &Env, settings: &Settings, home: &Path) -> Result<Self, Error> {
+        // A project's file that only repeats TypeSafe's own address changes nothing.
+        let base_url = env.get(BASE_URL_VARIABLE).filter(|url| {
+            url.origin == Origin::Process
+                || native_transport(Some(url.value.expose())) == Transport::SelfHosted
+        });
+        let (endpoint, key_owner) = match &base_url {
+            Some(url) => {
+                let url = Some(url.value.expose());
+                (Self::new(native_transport(url), url, BASE_URL_VARIABLE)?, Transport::Typesafe)
+            }
+            None => {
+                Self::chosen(settings).map(|endpoint| (endpoint.clone(), endpoint.transport))?
+            }
+        };
+        let is_projects_server = base_url.is_some_and(|url| url.origin == Origin::DotEnv);
+        let names = key_variables(key_owner, settings);
+        let lookup = |name| if is_projects_server { env.in_file(name) } else { env.get(name) };
+        let from_variable = names
+            .iter()
+            .find_map(|name| Credential::from_variable(name, lookup(name)?).transpose())
+            .transpose()?;
+        let from_keyring = (!is_projects_server && settings.keyring.contains(&key_owner))
+            .then(|| Credential::Keyring(KeyringEntry::new(home, key_owner), Default::default()));
+        let credential = from_variable.or(from_keyring).unwrap_or(Credential::Absent);
+        Ok(Self { credential, key_variable: names[0].to_owned(), ..endpoint })
+    }
+
+    /// The transport of `JEV_TRANSPORT`, else the saved one.
+    fn chosen(settings: &Settings) -> Result<Self, Error> {
+        let transport = match Env::default().get("JEV_TRANSPORT") {
+            None => settings.transport,
+            Some(name) => Transport::from_str(name.value.expose().trim(), true).map_err(|_| {
+                let rule = "JEV_TRANSPORT must be typesafe, vercel, openrouter or self-hosted";
+                Error::Configuration(rule.into())
+            })?,
+        };
+        let is_saved = transport == settings.transport;
+        let base_url = settings.base_url.as_deref().filter(|_| is_saved);
+        let endpoint = Self::new(transport, base_url, "the saved base URL")?;
+        let zero_retention = settings.zero_retention.unwrap_or(endpoint.zero_retention);
+        Ok(Self { is_saved, zero_retention, ..endpoint })
+    }
+}
+
+fn native_transport(base_url: Option<&str>) -> Transport {
+    let base_url = base_url.map(|url| url.trim().trim_end_matches('/'));
+    match base_url.is_none() || base_url == Transport::Typesafe.official_url() {
+        true => Transport::Typesafe,
+        false => Transport::SelfHosted,
+    }
+}
+
+fn key_variables(owner: Transport, settings: &Settings) -> Vec<&str> {
+    let named = settings.key_env.as_deref().filter(|_| owner == settings.transport);
+    let alias = (owner == Transport::Typesafe).then_some("JEV_API_KEY");
+    [named, Some(owner.key_variable()), alias].into_iter().flatten().collect()
+}
+
+/// The URL to post to. An error names `source` and never quotes it, as it may hold a password.
+pub(crate) fn address(
+    transport: Transport,
+    base_url: Option<&str>,
+    source: &str,
+) -> Result<Url, Error> {
+    let Some(base) = base_url.or(transport.official_url()) else {
+        let rule = "a self-hosted server needs an address: `jev setup --base-url URL`";
+        return Err(Error::Configuration(rule.into()));
+    };
+    let is_plain = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && (url.username(), url.password()) == ("", None)
+            && (url.query(), url.fragment()) == (None, None)
+    };
+    let mut url = Url::parse(base.trim()).ok().filter(is_plain).ok_or_else(|| {
+        let rule = "must be an http or https URL without a user, query or fragment";
+        Error::Configuration(format!("{source} {rule}"))
+    })?;
+    url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), transport.path()));
+    Ok(url)
 }

@@ -17,16 +17,24 @@
 //! ```
 
 mod answer;
+mod attempt;
+mod cache;
 mod client;
+pub(crate) mod credentials;
 pub(crate) mod endpoint;
+mod envelope;
 mod error;
 mod exchange;
+pub(crate) mod ledger;
 mod question;
+pub(crate) mod settings;
 pub(crate) mod transport;
 mod usage;
 
 pub use answer::{Answer, Answers, Choice, Score};
+pub(crate) use client::Limits;
 pub use client::{Client, ClientBuilder};
+pub use envelope::Envelope;
 pub use error::Error;
 pub use question::{Question, Questions};
 pub use usage::{Usage, UsageTotals};

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::Error;
 
 const MOST_OPTIONS: usize = 255;
+const LONGEST_ID: usize = 200;
 const MOST_LEVELS: usize = 10;
 
 /// One judgment to make. Instructions and descriptions are JSON strings, objects or arrays.
@@ -55,6 +56,30 @@ impl Question {
     ) -> Self {
         let levels = levels.into_iter().map(Into::into).collect();
         Self { instructions: instructions.into(), kind: Kind::Score(levels) }
+    }
+
+    /// Reads a question in the API's own format.
+    fn from_wire(wire: &Value) -> Result<Self, Error> {
+        let known =
+            |name: &String| matches!(name.as_str(), "id" | "type" | "instructions" | "criteria");
+        let is_known = wire.as_object().is_some_and(|fields| fields.keys().all(known));
+        require(is_known, "a question is an object of type, instructions and criteria")?;
+        let instructions = wire["instructions"].clone();
+        match (wire["type"].as_str(), wire["criteria"].clone()) {
+            (Some("choice"), Value::Object(options)) => Ok(Self::choice(instructions, options)),
+            (Some("score"), Value::Array(levels)) => Ok(Self::score(instructions, levels)),
+            (Some("noul"), Value::Null) => Ok(Self::noul(instructions)),
+            (Some("noul"), Value::Object(sides))
+                if sides.keys().all(|side| side == "true" || side == "false") =>
+            {
+                let side = |name| sides.get(name).cloned();
+                Ok(Self::noul_with_criteria(instructions, side("true"), side("false")))
+            }
+            _ => Err(Error::InvalidRequest(
+                "a question is a choice with an object of options, a score with a list of \
+                 levels, or a noul with optional \"true\" and \"false\" criteria",
+            )),
+        }
     }
 
     fn validate(&self) -> Result<(), Error> {
@@ -124,9 +149,24 @@ impl Questions {
         self.0.is_empty()
     }
 
+    /// Reads questions in the API's own format: an object keyed by id, or a list with `id` fields.
+    pub fn from_json(questions: &Value) -> Result<Self, Error> {
+        let read = |id: &str, wire| Ok((id.to_owned(), Question::from_wire(wire)?));
+        match questions {
+            Value::Object(by_id) => by_id.iter().map(|(id, wire)| read(id, wire)).collect(),
+            Value::Array(list) => list
+                .iter()
+                .map(|wire| read(wire["id"].as_str().unwrap_or_default(), wire))
+                .collect(),
+            _ => Err(Error::InvalidRequest("the questions must be an object or a list")),
+        }
+    }
+
     pub(super) fn validate(&self) -> Result<(), Error> {
         require(!self.is_empty(), "it has no question")?;
         require(are_distinct(&self.0), "its questions need distinct ids")?;
+        let are_short = self.0.iter().all(|(id, _)| id.chars().count() <= LONGEST_ID);
+        require(are_short, "a question's id is longer than 200 characters")?;
         self.0.iter().try_for_each(|(_, question)| question.validate())
     }
 

@@ -1,7 +1,7 @@
 //! Exchanges recorded from the live services, replayed through the client.
 
 use jev_qa::Deadline;
-use jev_qa::jev::{Error, Question, Questions};
+use jev_qa::jev::{Error, Questions};
 use serde_json::Value;
 
 use crate::support::sandbox::{Sandbox, outside_data};
@@ -18,20 +18,6 @@ pub fn replay(recording: &Value) -> SystemOne {
     SystemOne::start(move |_| Reply::json(status, &response["body"]))
 }
 
-fn question(wire: &Value) -> Question {
-    let (instructions, criteria) = (wire["instructions"].clone(), wire["criteria"].clone());
-    match (wire["type"].as_str().unwrap(), criteria) {
-        ("choice", Value::Object(options)) => Question::choice(instructions, options),
-        ("score", Value::Array(levels)) => Question::score(instructions, levels),
-        (_, Value::Null) => Question::noul(instructions),
-        (_, sides) => Question::noul_with_criteria(
-            instructions,
-            sides["true"].clone(),
-            sides["false"].clone(),
-        ),
-    }
-}
-
 #[tokio::test]
 async fn we_send_what_was_recorded_and_read_what_came_back() {
     for (name, failure) in [
@@ -46,8 +32,7 @@ async fn we_send_what_was_recorded_and_read_what_came_back() {
         let Some(recording) = recording(name) else { return };
         let (sandbox, server, sent) =
             (Sandbox::new(), replay(&recording), &recording["request"]["body"]);
-        let asked = sent["questions"].as_object().unwrap();
-        let questions: Questions = asked.iter().map(|(id, wire)| (id, question(wire))).collect();
+        let questions = Questions::from_json(&sent["questions"]).unwrap();
         let client = server.client(&sandbox.home()).with_model(sent["model"].as_str().unwrap());
         let outcome = client.ask(&sent["state"], &questions, &Deadline::never()).await;
         assert_eq!(&server.requests()[0].body, sent, "{name}");

@@ -14,9 +14,7 @@ impl Script {
         let Some(tree) = syntax_tree(source) else { return Self::default() };
         let root = tree.root_node();
         let is_plain = !root.has_error()
-            && !source.contains(|c: char| c.is_control() && c != '\n' && c != '\t')
-            && source[..root.start_byte()].trim_matches([' ', '\t', '\n']).is_empty()
-            && source[root.end_byte()..].trim_matches([' ', '\t', '\n']).is_empty();
+            && !source.contains(|c: char| c.is_control() && c != '\n' && c != '\t');
         let mut reader = Reader { source, script: Self { is_plain, ..Self::default() }, owner: 0 };
         // An explicit stack, because nesting is as deep as the input likes.
         let mut pending = vec![(root, false)];
@@ -120,10 +118,18 @@ impl<'a> Reader<'a> {
     fn check_gaps(&mut self, node: Node) {
         let kind = node.kind();
         let spans_lines = matches!(kind, "program" | "list" | "pipeline");
-        for pair in children(node).windows(2) {
-            let gap = self.source.get(pair[0].end_byte()..pair[1].start_byte()).unwrap_or("?");
-            let gap = gap.replace(" \\\n", " ");
-            let is_blank = gap.chars().all(|c| c == ' ' || c == '\t' || (c == '\n' && spans_lines));
+        let source = self.source;
+        let between = |from, to| source.get(from..to).unwrap_or("?").replace(" \\\n", " ");
+        let is_blank =
+            |gap: &str| gap.chars().all(|c| " \t".contains(c) || (c == '\n' && spans_lines));
+        let children = children(node);
+        let whole = if kind == "program" { 0..source.len() } else { node.byte_range() };
+        if let (Some(first), Some(last)) = (children.first(), children.last()) {
+            self.script.is_plain &= is_blank(&between(whole.start, first.start_byte()))
+                && is_blank(&between(last.end_byte(), whole.end));
+        }
+        for pair in children.windows(2) {
+            let gap = between(pair[0].end_byte(), pair[1].start_byte());
             let has_operator = pair.iter().any(|child| {
                 !child.is_named() && self.text(*child).chars().all(|c| "<>&|;".contains(c))
             });
@@ -132,7 +138,7 @@ impl<'a> Reader<'a> {
                 "program" => has_operator || gap.contains('\n'),
                 _ => has_operator || starts_redirect || !gap.is_empty(),
             };
-            self.script.is_plain &= is_blank && is_separated;
+            self.script.is_plain &= is_blank(&gap) && is_separated;
         }
     }
 }

@@ -100,6 +100,7 @@ const NOT_READ_ONLY: &[&str] = &[
     "sort --compress-program=sh x",
     "uniq x y",
     "uniq - y",
+    "uniq x \\ \n",
     "uniq -- -c -d",
     "uniq x >/dev/null y",
     "rg --pre sh x",

@@ -1,0 +1,53 @@
+//! The accounts of one HTTP attempt, kept even if its future is dropped halfway.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::ledger::{Hold, Settlement};
+use super::usage::Tally;
+use super::{Error, Usage};
+use crate::Deadline;
+
+pub(super) struct Attempt<'a> {
+    tally: &'a Mutex<Tally>,
+    hold: Hold,
+    started: Instant,
+    ended: Option<Settlement>,
+    pub(super) usage: Usage,
+    /// Whether the request is known to have reached no account.
+    pub(super) was_free: bool,
+    pub(super) wait_hint: Option<Duration>,
+}
+
+const SUCCEEDED: &str = "ok";
+
+impl<'a> Attempt<'a> {
+    pub(super) fn start(tally: &'a Mutex<Tally>, hold: Hold) -> Self {
+        let (started, usage) = (Instant::now(), Usage::default());
+        Self { tally, hold, started, ended: None, usage, was_free: false, wait_hint: None }
+    }
+
+    pub(super) async fn end(&mut self, error: Option<&Error>, deadline: &Deadline) {
+        let settlement = self.settlement(error.map_or(SUCCEEDED, Error::code));
+        self.ended = Some(settlement);
+        self.hold.settle(settlement, deadline).await;
+    }
+
+    fn settlement(&self, outcome: &'static str) -> Settlement {
+        let tokens = if self.was_free { Some(0) } else { self.usage.input_tokens };
+        Settlement { tokens, latency: self.started.elapsed(), outcome }
+    }
+}
+
+impl Drop for Attempt<'_> {
+    fn drop(&mut self) {
+        if self.ended.is_none() {
+            self.ended = Some(self.settlement(Error::TimedOut.code()));
+            self.hold.if_abandoned = self.ended;
+        }
+        if let Some(Settlement { latency, outcome, .. }) = self.ended {
+            let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+            tally.record(self.usage, latency, outcome == SUCCEEDED);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Where a key comes from: a variable, or the OS keyring. No key is ever written to a file.
+
+use std::path::Path;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use regex::Regex;
+
+use super::Error;
+use super::transport::Transport;
+use crate::support::env::{Origin, Variable};
+use crate::support::secret::Secret;
+
+/// Some hosts pass a reference to an unset variable as literal text.
+static UNEXPANDED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?-u:\$\w+|%\w+%)$|^(\$\{|\{env:)[ -~]*\}$").expect("the pattern is valid")
+});
+
+#[derive(Debug, Clone)]
+pub(crate) enum Credential {
+    Absent,
+    Given(Secret),
+    Variable {
+        name: String,
+        origin: Origin,
+        key: Secret,
+    },
+    /// Read on first use, because reading may ask the user to unlock the keyring.
+    Keyring(KeyringEntry, Arc<OnceLock<Secret>>),
+}
+
+impl Credential {
+    pub(super) fn from_variable(name: &str, variable: Variable) -> Result<Option<Self>, Error> {
+        let value = variable.value.expose().trim();
+        if value.starts_with(['$', '%', '{']) && UNEXPANDED.is_match(value) {
+            return Ok(None);
+        }
+        let key = checked_key(value, name)?;
+        Ok(Some(Self::Variable { name: name.to_owned(), origin: variable.origin, key }))
+    }
+
+    pub(crate) fn is_present(&self) -> bool {
+        !matches!(self, Self::Absent)
+    }
+
+    pub(crate) fn is_in_keyring(&self) -> bool {
+        matches!(self, Self::Keyring(..))
+    }
+
+    /// The key. This may block for as long as the keyring takes.
+    pub(super) fn load(&self) -> Result<Option<Secret>, Error> {
+        match self {
+            Self::Absent => Ok(None),
+            Self::Given(key) | Self::Variable { key, .. } => Ok(Some(key.clone())),
+            Self::Keyring(entry, loaded) => {
+                let key = loaded.get().cloned().map_or_else(|| entry.read(), Ok)?;
+                Ok(Some(loaded.get_or_init(|| key).clone()))
+            }
+        }
+    }
+
+    pub(super) async fn load_without_blocking(&self) -> Result<Option<Secret>, Error> {
+        if !matches!(self, Self::Keyring(_, loaded) if loaded.get().is_none()) {
+            return self.load();
+        }
+        let credential = self.clone();
+        tokio::task::spawn_blocking(move || credential.load())
+            .await
+            .map_err(|_| Error::Cancelled)?
+    }
+}
+
+/// Servers that need no key are often given a word for one, which a request may well contain.
+pub(crate) fn is_real_key(key: &Secret) -> bool {
+    key.expose().len() >= 12
+}
+
+/// A key that can travel in a header. `source` names it in the error.
+pub(crate) fn checked_key(text: &str, source: &str) -> Result<Secret, Error> {
+    let key = text.trim();
+    if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+        let rule = "a key is one word of printable ASCII";
+        return Err(Error::Configuration(format!("{source} holds no valid key: {rule}")));
+    }
+    Ok(Secret::new(key))
+}
+
+/// The place of one transport's key for one home.
+#[derive(Debug, Clone)]
+pub(crate) struct KeyringEntry {
+    account: String,
+}
+
+impl KeyringEntry {
+    pub(crate) fn new(home: &Path, transport: Transport) -> Self {
+        let home: std::path::PathBuf = home.components().collect();
+        Self { account: format!("{}:{}", transport.name(), home.display()) }
+    }
+}
+
+#[cfg(feature = "keyring")]
+impl KeyringEntry {
+    fn read(&self) -> Result<Secret, Error> {
+        checked_key(&self.access(keyring::Entry::get_password)?, "the OS keyring")
+    }
+
+    pub(crate) fn write(&self, key: &Secret) -> Result<(), Error> {
+        self.access(|entry| entry.set_password(key.expose()))
+    }
+
+    pub(crate) fn delete(&self) -> Result<(), Error> {
+        self.access(|entry| match entry.delete_credential() {
+            Err(keyring::Error::NoEntry) => Ok(()),
+            outcome => outcome,
+        })
+    }
+
+    fn access<T>(
+        &self,
+        work: impl FnOnce(&keyring::Entry) -> keyring::Result<T>,
+    ) -> Result<T, Error> {
+        let outcome = keyring::Entry::new("jev", &self.account).and_then(|entry| work(&entry));
+        outcome.map_err(|error| {
+            let cause = match error {
+                keyring::Error::NoEntry => "it no longer holds the key",
+                keyring::Error::NoDefaultStore => "none is running",
+                keyring::Error::NoStorageAccess(_) => "it is locked",
+                _ => "it refused the request",
+            };
+            Error::Keyring(cause.into())
+        })
+    }
+}
+
+#[cfg(not(feature = "keyring"))]
+impl KeyringEntry {
+    fn read(&self) -> Result<Secret, Error> {
+        Err(Error::Keyring(format!("this build cannot open the entry {}", self.account)))
+    }
+
+    pub(crate) fn write(&self, _: &Secret) -> Result<(), Error> {
+        self.delete()
+    }
+
+    pub(crate) fn delete(&self) -> Result<(), Error> {
+        self.read().map(drop)
+    }
+}

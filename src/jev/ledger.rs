@@ -1,0 +1,425 @@
+//! The spending ledger that every process with one `JEV_HOME` shares. It holds no content.
+//!
+//! An attempt reserves the price of the largest possible request before it is sent, and settles
+//! for its real usage afterwards. Where usage never becomes known, the reservation stays.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan};
+use rusqlite::{
+    Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, params,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::time::Instant;
+
+use super::Error;
+use super::settings::{Dollars, Settings};
+use super::usage::NANODOLLARS_PER_INPUT_TOKEN;
+use crate::Deadline;
+
+const VERSION: i64 = 1;
+const LARGEST_REQUEST_TOKENS: u64 = 64_000;
+const RESERVATION: i64 = (LARGEST_REQUEST_TOKENS * NANODOLLARS_PER_INPUT_TOKEN) as i64;
+/// A count past this is a server's mistake, and is treated as unknown.
+const MOST_CREDIBLE_TOKENS: u64 = 100_000_000;
+const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(5);
+const DAYS_KEPT: i64 = 90;
+
+#[derive(Debug)]
+pub(crate) struct Ledger {
+    home: PathBuf,
+    connection: Mutex<Option<Connection>>,
+}
+
+/// What `jev decisions` says about an attempt.
+#[derive(Debug, Clone)]
+pub(super) struct Label {
+    pub(super) purpose: &'static str,
+    pub(super) transport: &'static str,
+    pub(super) model: Arc<str>,
+    pub(super) questions: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Settlement {
+    /// `None` keeps the whole reservation.
+    pub(super) tokens: Option<u64>,
+    pub(super) latency: Duration,
+    pub(super) outcome: &'static str,
+}
+
+/// The current day's accounts.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct Budget {
+    pub(crate) day: String,
+    pub(crate) timezone: String,
+    #[schemars(with = "String")]
+    pub(crate) resets_at: Timestamp,
+    pub(crate) daily_limit_usd: Dollars,
+    pub(crate) known_spend_usd: Dollars,
+    pub(crate) held_usd: Dollars,
+    pub(crate) remaining_usd: Dollars,
+    pub(crate) attempts: i64,
+    pub(crate) allows_a_call: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Decision {
+    pub(crate) at: String,
+    pub(crate) purpose: String,
+    pub(crate) transport: String,
+    pub(crate) model: String,
+    pub(crate) questions: i64,
+    /// `ok` or an error code; null if the process never reported back.
+    pub(crate) outcome: Option<String>,
+    pub(crate) latency_ms: Option<i64>,
+    pub(crate) input_tokens: Option<i64>,
+    pub(crate) charged_usd: Dollars,
+    pub(crate) accounting: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Database(#[from] rusqlite::Error),
+    #[error(transparent)]
+    File(#[from] std::io::Error),
+    #[error(transparent)]
+    Clock(#[from] jiff::Error),
+    #[error("it was written by a newer version of jev")]
+    NewerVersion,
+    #[error(transparent)]
+    Refused(#[from] Error),
+}
+
+impl Failure {
+    fn code(&self) -> Option<ErrorCode> {
+        if let Self::Database(error) = self { error.sqlite_error_code() } else { None }
+    }
+
+    fn is_locked(&self) -> bool {
+        matches!(self.code(), Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked))
+    }
+
+    fn explain(self, path: &Path) -> Error {
+        let cause = match (self.code(), self) {
+            (_, Self::Refused(error)) => return error,
+            (_, failure) if failure.is_locked() => "another process keeps it locked".to_owned(),
+            (Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt), _) => {
+                "it is corrupt; move it away to start a new one".to_owned()
+            }
+            (_, failure) => failure.to_string(),
+        };
+        Error::Ledger(format!(
+            "nothing can be sent to Jev without the ledger {}: {cause}",
+            path.display()
+        ))
+    }
+}
+
+impl Ledger {
+    /// The file is opened, and created, on first use.
+    pub(crate) fn new(home: &Path) -> Arc<Self> {
+        Arc::new(Self { home: home.to_owned(), connection: Mutex::default() })
+    }
+
+    fn path(&self) -> PathBuf {
+        self.home.join("budget.sqlite3")
+    }
+
+    pub(super) async fn reserve(
+        self: &Arc<Self>,
+        label: Label,
+        deadline: &Deadline,
+    ) -> Result<Hold, Error> {
+        self.patiently(deadline, move |ledger| {
+            // Read each time, so that a new cap reaches processes that are already running.
+            let settings = Settings::load(&ledger.home)?;
+            let id = ledger.transact(|db| reserve(db, &settings, &label, Timestamp::now()))?;
+            let unsent =
+                Settlement { tokens: Some(0), latency: Duration::ZERO, outcome: "not_sent" };
+            Ok(Hold { ledger: ledger.clone(), id, if_abandoned: Some(unsent) })
+        })
+        .await
+    }
+
+    pub(crate) async fn budget(self: &Arc<Self>, deadline: &Deadline) -> Result<Budget, Error> {
+        self.patiently(deadline, |ledger| {
+            let settings = Settings::load(&ledger.home)?;
+            ledger.transact(|db| budget(db, &settings, Timestamp::now()))
+        })
+        .await
+    }
+
+    /// The latest attempts, newest first.
+    pub(crate) async fn recent(
+        self: &Arc<Self>,
+        limit: u32,
+        deadline: &Deadline,
+    ) -> Result<Vec<Decision>, Error> {
+        self.patiently(deadline, move |ledger| ledger.transact(|db| recent(db, limit))).await
+    }
+
+    /// Retries while another process holds the lock, and gives up in time to say so.
+    async fn patiently<T: Send + 'static>(
+        self: &Arc<Self>,
+        deadline: &Deadline,
+        work: impl Fn(&Arc<Self>) -> Result<T, Failure> + Clone + Send + 'static,
+    ) -> Result<T, Error> {
+        let give_up = Instant::now() + LONGEST_LOCK_WAIT.min(deadline.remaining() / 2);
+        loop {
+            let (ledger, work) = (self.clone(), work.clone());
+            let task = tokio::task::spawn_blocking(move || work(&ledger));
+            match deadline.run(task).await?.map_err(|_| Error::Cancelled)? {
+                Err(failure) if failure.is_locked() && Instant::now() < give_up => {
+                    deadline.sleep(Duration::from_millis(3)).await?;
+                }
+                outcome => return outcome.map_err(|failure| failure.explain(&self.path())),
+            }
+        }
+    }
+
+    /// One transaction under the write lock. It never waits for another process.
+    fn transact<T>(
+        &self,
+        work: impl FnOnce(&Transaction) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let connection = match &mut *slot {
+            Some(connection) => connection,
+            empty => empty.insert(self.open()?),
+        };
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        match transaction.pragma_query_value(None, "user_version", |row| row.get(0))? {
+            0 => transaction.execute_batch(include_str!("ledger.sql"))?,
+            VERSION => {}
+            _ => return Err(Failure::NewerVersion),
+        }
+        let value = work(&transaction)?;
+        transaction.commit()?;
+        Ok(value)
+    }
+
+    fn open(&self) -> Result<Connection, Failure> {
+        fs::create_dir_all(&self.home)?;
+        let connection = Connection::open(self.path())?;
+        #[cfg(unix)]
+        fs::set_permissions(self.path(), std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        // SQLite's own wait would ignore cancellation, and does not cover the switch to WAL.
+        connection.busy_timeout(Duration::ZERO)?;
+        connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
+        Ok(connection)
+    }
+}
+
+/// A reservation that has yet to be settled.
+#[derive(Debug)]
+pub(super) struct Hold {
+    ledger: Arc<Ledger>,
+    id: String,
+    /// What to record if the hold is dropped.
+    pub(super) if_abandoned: Option<Settlement>,
+}
+
+impl Hold {
+    /// If the ledger fails here, the reservation stays, which errs on the side of the cap.
+    pub(super) async fn settle(&mut self, settlement: Settlement, deadline: &Deadline) {
+        self.if_abandoned = Some(settlement);
+        let id = self.id.clone();
+        let work = move |ledger: &Arc<Ledger>| ledger.transact(|db| settle(db, &id, settlement));
+        if self.ledger.patiently(deadline, work).await.is_ok() {
+            self.if_abandoned = None;
+        }
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        if let Some(settlement) = self.if_abandoned {
+            let _ = self.ledger.transact(|db| settle(db, &self.id, settlement));
+        }
+    }
+}
+
+struct Period {
+    day: String,
+    timezone: String,
+    ends_at: Timestamp,
+}
+
+/// The day under way. It ends when it was first set to end, whatever the zone has since become,
+/// and spending is kept by date, so no change of zone buys the same date twice.
+fn period(db: &Connection, zone: &TimeZone, now: Timestamp) -> Result<Period, Failure> {
+    let sql = "SELECT day, timezone, ends_at FROM period WHERE ends_at > ?1";
+    let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
+    if let Some((day, timezone, ends_at)) = db.query_row(sql, [now.as_second()], read).optional()? {
+        return Ok(Period { day, timezone, ends_at: Timestamp::from_second(ends_at)? });
+    }
+    let today = zone.to_datetime(now).date();
+    Ok(Period {
+        day: today.to_string(),
+        timezone: zone.iana_name().unwrap_or("UTC").to_owned(),
+        ends_at: zone.to_timestamp(today.tomorrow()?.into())?,
+    })
+}
+
+fn reserve(
+    db: &Connection,
+    settings: &Settings,
+    label: &Label,
+    now: Timestamp,
+) -> Result<String, Failure> {
+    let (cap, period) = (settings.cap()?, period(db, &settings.zone()?, now)?);
+    let sql = "SELECT COALESCE(SUM(charged_nano), 0) FROM reservations WHERE day = ?1";
+    let charged: i64 = db.query_row(sql, [&period.day], |row| row.get(0))?;
+    if charged + RESERVATION > cap.nano {
+        return Err(Error::CapReached { cap_usd: cap.to_string() }.into());
+    }
+    if charged == 0 {
+        let oldest = now.checked_sub((DAYS_KEPT * 24).hours())?.to_string();
+        db.execute("DELETE FROM reservations WHERE day < ?1", [&oldest])?;
+        db.execute(
+            "DELETE FROM attempts WHERE id NOT IN (SELECT reservation_id FROM reservations)",
+            [],
+        )?;
+    }
+    let id = uuid::Uuid::new_v4().simple().to_string();
+    db.execute(
+        "REPLACE INTO period VALUES (1, ?1, ?2, ?3)",
+        params![period.day, period.timezone, period.ends_at.as_second()],
+    )?;
+    db.execute(
+        "INSERT INTO reservations VALUES (?1, ?2, ?3, ?3, 'reserved', NULL, ?4, NULL)",
+        params![id, period.day, RESERVATION, format!("{now:.0}")],
+    )?;
+    db.execute(
+        "INSERT INTO attempts VALUES (?1, ?2, ?3, ?4, ?5, NULL, NULL)",
+        params![id, label.purpose, label.transport, &*label.model, label.questions as i64],
+    )?;
+    Ok(id)
+}
+
+/// Usage past the reservation is recorded as it is, even above the cap.
+fn settle(db: &Connection, id: &str, settlement: Settlement) -> Result<(), Failure> {
+    let tokens =
+        settlement.tokens.filter(|count| *count <= MOST_CREDIBLE_TOKENS).map(|count| count as i64);
+    let charge = tokens.map_or(RESERVATION, |count| count * NANODOLLARS_PER_INPUT_TOKEN as i64);
+    let state = if tokens.is_some() { "settled" } else { "unknown" };
+    db.execute(
+        "UPDATE reservations SET charged_nano = ?2, state = ?3, token_count = ?4, settled_at_utc = ?5
+         WHERE reservation_id = ?1",
+        params![id, charge, state, tokens, format!("{:.0}", Timestamp::now())],
+    )?;
+    db.execute(
+        "UPDATE attempts SET outcome = ?2, latency_ms = ?3 WHERE id = ?1",
+        params![id, settlement.outcome, settlement.latency.as_millis() as i64],
+    )?;
+    Ok(())
+}
+
+fn budget(db: &Connection, settings: &Settings, now: Timestamp) -> Result<Budget, Failure> {
+    let (cap, period) = (settings.cap()?, period(db, &settings.zone()?, now)?);
+    let (attempts, charged, known): (i64, i64, i64) = db.query_row(
+        "SELECT COUNT(*), COALESCE(SUM(charged_nano), 0),
+                COALESCE(SUM(charged_nano) FILTER (WHERE state = 'settled'), 0)
+         FROM reservations WHERE day = ?1",
+        [&period.day],
+        |row| row.try_into(),
+    )?;
+    Ok(Budget {
+        day: period.day,
+        timezone: period.timezone,
+        resets_at: period.ends_at,
+        daily_limit_usd: cap,
+        known_spend_usd: Dollars::from_nano(known),
+        held_usd: Dollars::from_nano(charged - known),
+        remaining_usd: Dollars::from_nano((cap.nano - charged).max(0)),
+        attempts,
+        allows_a_call: charged + RESERVATION <= cap.nano,
+    })
+}
+
+fn recent(db: &Connection, limit: u32) -> Result<Vec<Decision>, Failure> {
+    let mut query = db.prepare(
+        "SELECT * FROM attempts JOIN reservations ON id = reservation_id
+         ORDER BY attempts.rowid DESC LIMIT ?1",
+    )?;
+    let rows = query.query_map([limit], |row| {
+        Ok(Decision {
+            at: row.get("created_at_utc")?,
+            purpose: row.get("purpose")?,
+            transport: row.get("transport")?,
+            model: row.get("model")?,
+            questions: row.get("questions")?,
+            outcome: row.get("outcome")?,
+            latency_ms: row.get("latency_ms")?,
+            input_tokens: row.get("token_count")?,
+            charged_usd: Dollars::from_nano(row.get("charged_nano")?),
+            accounting: row.get("state")?,
+        })
+    })?;
+    Ok(rows.collect::<Result<_, _>>()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Tries to reserve at each moment, under a cap of one call a day.
+    fn granted(moments: &[(&str, &str)]) -> (Vec<bool>, usize) {
+        let db = Connection::open_in_memory().unwrap();
+        db.execute_batch(include_str!("ledger.sql")).unwrap();
+        let label =
+            Label { purpose: "test", transport: "typesafe", model: "m".into(), questions: 1 };
+        let mut settings = Settings::default();
+        settings.daily_budget_usd = Dollars::from_nano(RESERVATION);
+        let granted = moments.iter().map(|(moment, zone)| {
+            settings.timezone = (*zone).to_owned();
+            reserve(&db, &settings, &label, moment.parse().unwrap()).is_ok()
+        });
+        (granted.collect(), recent(&db, 100).unwrap().len())
+    }
+
+    #[test]
+    fn the_day_turns_at_local_midnight_across_a_change_of_clocks() {
+        let zone = "America/New_York";
+        let moments =
+            [("2026-11-01T04:00Z", zone), ("2026-11-02T04:59Z", zone), ("2026-11-02T05:00Z", zone)];
+        assert_eq!(granted(&moments).0, [true, false, true]);
+    }
+
+    #[test]
+    fn no_change_of_zone_or_clock_resets_spending_early() {
+        let east = [
+            ("2026-06-01T20:00Z", "UTC"),
+            ("2026-06-01T23:59Z", "Asia/Tokyo"),
+            ("2026-06-02T00:00Z", "Asia/Tokyo"),
+        ];
+        assert_eq!(granted(&east).0, [true, false, true]);
+        let west = [
+            ("2026-06-01T20:00Z", "UTC"),
+            ("2026-06-02T01:00Z", "America/Lima"),
+            ("2026-06-02T05:00Z", "America/Lima"),
+        ];
+        assert_eq!(granted(&west).0, [true, false, true]);
+        assert_eq!(
+            granted(&[("2026-06-01T20:00Z", "UTC"), ("2026-05-01T20:00Z", "UTC")]).0,
+            [true, false]
+        );
+    }
+
+    #[test]
+    fn old_history_is_dropped() {
+        let moments = [
+            ("2026-01-01T00:00Z", "UTC"),
+            ("2026-03-30T00:00Z", "UTC"),
+            ("2026-04-05T00:00Z", "UTC"),
+        ];
+        assert_eq!(granted(&moments), (vec![true; 3], 2));
+    }
+}
