@@ -74,6 +74,14 @@ impl Endpoint {
         Ok(Self { credential, key_variable: names[0].to_owned(), ..endpoint })
     }
 
+    /// The variable that supplies the key, or that would.
+    pub(crate) fn key_variable_in_use(&self) -> &str {
+        match &self.credential {
+            Credential::Variable { name, .. } => name,
+            _ => &self.key_variable,
+        }
+    }
+
     /// The transport of `JEV_TRANSPORT`, else the saved one.
     fn chosen(settings: &Settings) -> Result<Self, Error> {
         let transport = match Env::default().get("JEV_TRANSPORT") {

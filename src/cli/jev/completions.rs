@@ -12,7 +12,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut super::Cli::command(), "jev", &mut script);
+    let mut command =
+        super::Cli::command().mut_subcommand("qa", |_| crate::cli::qa::command().name("qa"));
+    clap_complete::generate(args.shell, &mut command, "jev", &mut script);
     io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,8 +1,10 @@
 //! The `jev` command line.
 
 mod completions;
+mod utilities;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -16,19 +18,31 @@ const FAILED: u8 = 2;
 #[derive(Parser)]
 #[command(name = "jev", version)]
 struct Cli {
+    /// The absolute folder of the settings and the ledger, in place of JEV_HOME
+    #[arg(long, global = true, value_name = "DIR", display_order = 900)]
+    runtime_home: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Utility(Box<utilities::Command>),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
 
 /// Runs `jev` with the process's arguments.
 pub fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|error| {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return utilities::usage_error(&error),
+    };
+    if let Some(folder) = cli.runtime_home {
+        crate::jev::settings::choose_home(folder);
+    }
+    run(cli.command).unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
         ExitCode::from(FAILED)
     })
@@ -36,6 +50,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Utility(command) => utilities::run(*command),
         Command::Completions(args) => completions::run(&args),
     }
 }

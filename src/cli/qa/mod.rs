@@ -67,6 +67,12 @@ pub(crate) fn main_as(name: &str, arguments: impl IntoIterator<Item = OsString>)
     })
 }
 
+/// The commands and flags, for the completions of `jev qa`.
+#[cfg(feature = "harness")]
+pub(super) fn command() -> clap::Command {
+    Cli::command()
+}
+
 fn exit(verdict: Verdict) -> ExitCode {
     ExitCode::from(verdict.exit_code())
 }
@@ -82,7 +88,7 @@ fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
 ///
 /// The command is still driven to its end, so that it can write its report and close Chrome.
 /// A second signal drops it at once.
-fn block_on(
+pub(super) fn block_on(
     command: impl AsyncFnOnce(&Deadline) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Runtime::new()?;

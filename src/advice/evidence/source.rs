@@ -1,0 +1,124 @@
+//! The file that evidence comes from, and its pages.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::ReadRequest;
+use crate::advice::private::is_private_path;
+use crate::advice::sha256;
+use crate::support::files;
+
+const LARGEST_FILE: u64 = 2 << 20;
+const MOST_LINES: usize = 10_000;
+
+/// Why no page was read. It quotes nothing of the file.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Refusal {
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("the file is in no approved workspace; approve one with `jev setup --workspace DIR`")]
+    OutsideWorkspace,
+    #[error("the file's name marks it as one that holds credentials")]
+    Private,
+    #[error("the file is not UTF-8 text")]
+    NotText,
+    #[error("the file has changed since it had the expected hash")]
+    Changed,
+    #[error("{0}")]
+    BadPage(String),
+}
+
+impl Refusal {
+    pub(crate) fn code(&self) -> &'static str {
+        match self {
+            Self::Unreadable(_) => "source_unavailable",
+            Self::OutsideWorkspace => "outside_workspace",
+            Self::Private => "sensitive_path",
+            Self::NotText => "not_text",
+            Self::Changed => "source_changed",
+            Self::BadPage(_) => "invalid_page",
+        }
+    }
+}
+
+pub(super) struct Source {
+    pub(super) path: PathBuf,
+    pub(super) sha256: String,
+    pub(super) text: String,
+}
+
+impl Source {
+    pub(super) fn read(
+        given: &Path,
+        roots: &[PathBuf],
+        expected_sha256: Option<&str>,
+    ) -> Result<Self, Refusal> {
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            Refusal::Unreadable(format!("cannot read {}: {cause}", given.display()))
+        };
+        let path = given.canonicalize().map_err(|error| unreadable(&error))?;
+        let inside =
+            roots.iter().find_map(|root| path.strip_prefix(root.canonicalize().ok()?).ok());
+        let inside = inside.ok_or(Refusal::OutsideWorkspace)?;
+        if is_private_path(&inside.to_string_lossy()) {
+            return Err(Refusal::Private);
+        }
+        if !path.is_file() {
+            return Err(unreadable(&"it is not a regular file"));
+        }
+        let bytes = files::read_bytes(&path, LARGEST_FILE)
+            .map_err(|error| Refusal::Unreadable(error.to_string()))?;
+        let sha256 = sha256(&bytes);
+        if expected_sha256.is_some_and(|expected| !expected.eq_ignore_ascii_case(&sha256)) {
+            return Err(Refusal::Changed);
+        }
+        let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
+        let text = text.ok_or(Refusal::NotText)?.trim_start_matches('\u{feff}').to_owned();
+        Ok(Self { path, sha256, text })
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct Page {
+    pub(super) start_line: usize,
+    end_line: usize,
+    total_lines: usize,
+    /// Where the next page starts.
+    next_line: Option<usize>,
+    has_more: bool,
+}
+
+impl Page {
+    /// The page and its lines, each with its line break. A line is never cut.
+    pub(super) fn cut<'a>(
+        text: &'a str,
+        request: &ReadRequest,
+    ) -> Result<(Self, Vec<&'a str>), Refusal> {
+        let start_line = request.start_line.map_or(1, NonZeroUsize::get);
+        let max_lines = request.max_lines.map_or(1000, NonZeroUsize::get).min(MOST_LINES);
+        let max_bytes = request.max_bytes.map_or(64 << 10, NonZeroUsize::get);
+        let total_lines = text.split_inclusive('\n').count();
+        if start_line > total_lines.max(1) {
+            let problem = format!("line {start_line} is past the file's {total_lines} lines");
+            return Err(Refusal::BadPage(problem));
+        }
+        let mut bytes = 0;
+        let fits = |line: &&str| {
+            bytes += line.len();
+            bytes <= max_bytes
+        };
+        let lines = text.split_inclusive('\n').skip(start_line - 1).take(max_lines);
+        let lines: Vec<&str> = lines.take_while(fits).collect();
+        if lines.is_empty() && total_lines > 0 {
+            let problem = format!("line {start_line} alone has {bytes} bytes; raise max_bytes");
+            return Err(Refusal::BadPage(problem));
+        }
+        let end_line = start_line - 1 + lines.len();
+        let has_more = end_line < total_lines;
+        let next_line = has_more.then_some(end_line + 1);
+        Ok((Self { start_line, end_line, total_lines, next_line, has_more }, lines))
+    }
+}

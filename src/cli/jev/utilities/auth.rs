@@ -1,0 +1,105 @@
+//! `jev login`, `logout` and `auth`. A key is never an argument, which others could see.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::{exit_unless, note, print, print_json, prompt, read_input};
+use crate::advice::status::KeyStatus;
+use crate::jev::Client;
+use crate::jev::credentials::{KeyringEntry, checked_key};
+use crate::jev::settings::{self, Settings};
+use crate::jev::transport::Transport;
+use crate::support::env::Env;
+
+#[derive(clap::Subcommand)]
+pub(in crate::cli::jev) enum Command {
+    /// Save a key in the OS keyring; the same as `jev login`
+    Set(Target),
+    /// Show where the key comes from, without reading or testing it; exit 2 if there is none
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli::jev) struct Target {
+    /// The service that the key is for [default: the saved one]
+    #[arg(long)]
+    transport: Option<Transport>,
+}
+
+pub(super) fn run(command: &Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Set(target) => login(target),
+        Command::Status { json } => status(*json),
+    }
+}
+
+fn login(target: &Target) -> anyhow::Result<ExitCode> {
+    let home = settings::home()?;
+    let mut settings = Settings::load(&home)?;
+    let transport = target.transport.unwrap_or(settings.transport);
+    store_key(&home, &mut settings, transport)?;
+    settings.save(&home)?;
+    let name = transport.name();
+    print(&format!("The {name} key is in the OS keyring. `jev doctor --live` tests it.\n"))?;
+    if transport != settings.transport {
+        note(&format!("note: to use it, run `jev setup --transport {name}`"));
+    }
+    note_variable(transport)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Reads a key from the terminal or stdin into the keyring, and marks it in `settings`.
+pub(super) fn store_key(
+    home: &Path,
+    settings: &mut Settings,
+    transport: Transport,
+) -> anyhow::Result<()> {
+    let typed = match io::stdin().is_terminal() {
+        true => prompt::ask_hidden(&format!("API key for {} (hidden)", transport.name()))?,
+        false => read_input(Path::new("-"))?,
+    };
+    KeyringEntry::new(home, transport).write(&checked_key(&typed, "the input")?)?;
+    settings.keyring.insert(transport);
+    Ok(())
+}
+
+pub(super) fn logout(target: &Target) -> anyhow::Result<ExitCode> {
+    let home = settings::home()?;
+    let mut settings = Settings::load(&home)?;
+    let transport = target.transport.unwrap_or(settings.transport);
+    if settings.keyring.remove(&transport) {
+        KeyringEntry::new(&home, transport).delete()?;
+        settings.save(&home)?;
+        print(&format!("The {} key was removed from the OS keyring.\n", transport.name()))?;
+    } else {
+        print(&format!("No {} key is saved.\n", transport.name()))?;
+    }
+    note_variable(transport)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn note_variable(transport: Transport) -> anyhow::Result<()> {
+    let variable = transport.key_variable();
+    if Env::load()?.get(variable).is_some() {
+        note(&format!("note: {variable} is set, and is used before the keyring"));
+    }
+    Ok(())
+}
+
+fn status(as_json: bool) -> anyhow::Result<ExitCode> {
+    let client = Client::from_env()?;
+    let (key, transport) = (KeyStatus::of(&client), client.endpoint().transport.name());
+    if as_json {
+        print_json(&json!({"transport": transport, "credential": key, "authenticated": false}))?;
+    } else {
+        print(&format!("{transport} key: {}\n", key.describe()))?;
+    }
+    Ok(exit_unless(key.present))
+}

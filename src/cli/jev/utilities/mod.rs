@@ -1,0 +1,164 @@
+//! The commands of `jev` that need no coding session.
+
+mod advice;
+mod auth;
+mod capture;
+mod decide;
+mod doctor;
+mod hook;
+mod install;
+mod prompt;
+mod setup;
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use serde::Serialize;
+
+use super::{FAILED, block_on};
+use crate::advice::LARGEST_INPUT;
+use crate::support::files;
+use crate::support::text::printable;
+
+/// The failure of a command whose lower exit codes are its answers.
+const NO_ANSWER: u8 = 125;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Run browser QA; the same as `jev-qa`
+    #[command(disable_help_flag = true)]
+    Qa {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Choose the service, key source and daily budget, and turn on hooks and MCP
+    Setup(setup::Args),
+    /// Save a key in the OS keyring; it is read from the terminal or stdin
+    Login(auth::Target),
+    /// Remove the key from the OS keyring
+    Logout(auth::Target),
+    /// Save a key, or show where it comes from
+    #[command(subcommand)]
+    Auth(auth::Command),
+    /// Check the settings, key, budget and Chrome; it sends nothing without --live
+    Doctor(doctor::Args),
+    /// List recent calls to Jev; their content is never stored
+    Decisions(doctor::DecisionsArgs),
+    /// Turn stdin into a decision that a script can branch on
+    Decide(decide::Args),
+    #[command(flatten)]
+    Advice(advice::Command),
+    /// Run a program, save its output in a new folder, and print only a reference to it
+    Capture(capture::Args),
+    /// Serve Jev's advice to a coding agent over MCP, on stdio
+    Mcp,
+    /// Act as another coding agent's pre-tool hook
+    #[command(subcommand)]
+    Hook(hook::Command),
+    /// Add Jev's hook and MCP server to another coding agent's settings, or take them out
+    Harness(install::Args),
+}
+
+pub(super) fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Qa { arguments } => Ok(crate::cli::qa::main_as("jev qa", arguments)),
+        Command::Setup(args) => setup::run(args),
+        Command::Login(target) => auth::run(&auth::Command::Set(target)),
+        Command::Logout(target) => auth::logout(&target),
+        Command::Auth(command) => auth::run(&command),
+        Command::Doctor(args) => block_on(doctor::run(&args)),
+        Command::Decisions(args) => block_on(doctor::decisions(&args)),
+        Command::Decide(args) => Ok(or_exit(block_on(decide::run(&args)), NO_ANSWER)),
+        Command::Advice(command) => block_on(advice::run(command)),
+        Command::Capture(args) => Ok(or_exit(capture::run(&args), NO_ANSWER)),
+        Command::Mcp => block_on(crate::advice::mcp::serve()).map(|()| ExitCode::SUCCESS),
+        Command::Hook(command) => hook::run(&command),
+        Command::Harness(args) => install::run(&args),
+    }
+}
+
+/// Prints help or a usage error. clap's exit code, 2, is an answer to `decide` and blocks a host.
+pub(super) fn usage_error(error: &clap::Error) -> ExitCode {
+    let _ = error.print();
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let is_command = |pair: &&[OsString]| {
+        pair[0] != "--runtime-home" && !pair[1].to_string_lossy().starts_with('-')
+    };
+    let command = arguments.windows(2).find(is_command).and_then(|pair| pair[1].to_str());
+    let is_hook = arguments.windows(2).any(|pair| pair == ["hook", "run"]);
+    ExitCode::from(match command {
+        _ if !error.use_stderr() => 0,
+        Some("decide" | "capture") => NO_ANSWER,
+        Some("hook") => 0,
+        _ if is_hook => 0,
+        _ => FAILED,
+    })
+}
+
+fn or_exit(outcome: anyhow::Result<ExitCode>, code: u8) -> ExitCode {
+    outcome.unwrap_or_else(|error| {
+        note(&format!("error: {error:#}"));
+        ExitCode::from(code)
+    })
+}
+
+fn exit_unless(succeeded: bool) -> ExitCode {
+    ExitCode::from(if succeeded { 0 } else { FAILED })
+}
+
+fn write_out(text: &str) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    let shown = io::IsTerminal::is_terminal(&stdout).then(|| printable(text));
+    let written = stdout.write_all(shown.as_deref().unwrap_or(text).as_bytes());
+    written.and_then(|()| stdout.flush()).context("cannot write to stdout")
+}
+
+/// Prints a result. A reader that has gone away is not an error.
+fn print(text: &str) -> anyhow::Result<()> {
+    write_out(text).or_else(|error| match error.downcast_ref::<io::Error>().map(io::Error::kind) {
+        Some(io::ErrorKind::BrokenPipe) => Ok(()),
+        _ => Err(error),
+    })
+}
+
+fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
+    print(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+/// Prints rows in aligned columns.
+fn print_table<const N: usize>(rows: &[[String; N]]) -> anyhow::Result<()> {
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or_default() + 2);
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    print(&rows.iter().map(line).collect::<String>())
+}
+
+fn note(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(text));
+}
+
+/// Reads a file, or stdin for `-`.
+fn read_input(path: &Path) -> anyhow::Result<String> {
+    if path != "-" {
+        return Ok(files::read_text(path, LARGEST_INPUT as u64)?);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().take(LARGEST_INPUT as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() <= LARGEST_INPUT,
+        "stdin is larger than the limit of {LARGEST_INPUT} bytes"
+    );
+    let text = str::from_utf8(&bytes).context("stdin is not UTF-8")?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+fn probability(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().parse().ok().filter(|number| (0.0..=1.0).contains(number));
+    number.ok_or("a threshold is a number from 0 to 1")
+}
