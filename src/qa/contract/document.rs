@@ -8,7 +8,7 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-pub(super) const LARGEST_FILE: u64 = 2 << 20;
+pub(crate) const LARGEST_FILE: u64 = 2 << 20;
 const DEEPEST: usize = 64;
 /// The most that a document may weigh once its aliases are written out.
 const HEAVIEST: usize = 16 << 20;

@@ -36,6 +36,14 @@ impl Contract {
         Self::check(None, scenario, base_url, Findings::default()).with_logins(base_url).accepted()
     }
 
+    /// Checks the text of `source` as if it were saved at `destination`, and refuses any error.
+    pub(crate) fn for_destination(source: &Path, text: &str, destination: &Path) -> Result<Self, Problems> {
+        let (scenario, findings) = shape::read_text(source, text);
+        let base = Some(&Self::unknown_base_url());
+        let contract = Self::check(Some(destination.to_owned()), scenario, base, findings).with_logins(base);
+        contract.problems(None).refuse(Severity::StopsCleanup).map(|()| contract)
+    }
+
     /// Every problem and warning, those of a malformed file's usable parts included.
     pub(crate) fn review(path: &Path, base: Option<&Url>, under: Option<&Permissions>) -> Problems {
         Self::read(path, base).with_logins(base).problems(under)

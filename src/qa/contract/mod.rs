@@ -17,9 +17,12 @@ mod rules;
 mod scenario;
 mod selector;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 pub(crate) use assertion::*;
+pub(crate) use document::LARGEST_FILE;
 pub(crate) use json_path::JsonPath;
 pub(crate) use loaded::Contract;
 pub(crate) use permissions::{Access, Permissions};

@@ -7,6 +7,8 @@ mod network;
 mod page;
 mod pattern;
 mod request;
+#[cfg(test)]
+mod tests;
 
 use serde::Serialize;
 use serde_json::Value;
