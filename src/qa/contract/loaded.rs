@@ -37,10 +37,15 @@ impl Contract {
     }
 
     /// Checks the text of `source` as if it were saved at `destination`, and refuses any error.
-    pub(crate) fn for_destination(source: &Path, text: &str, destination: &Path) -> Result<Self, Problems> {
+    pub(crate) fn for_destination(
+        source: &Path,
+        text: &str,
+        destination: &Path,
+    ) -> Result<Self, Problems> {
         let (scenario, findings) = shape::read_text(source, text);
         let base = Some(&Self::unknown_base_url());
-        let contract = Self::check(Some(destination.to_owned()), scenario, base, findings).with_logins(base);
+        let contract =
+            Self::check(Some(destination.to_owned()), scenario, base, findings).with_logins(base);
         contract.problems(None).refuse(Severity::StopsCleanup).map(|()| contract)
     }
 

@@ -189,9 +189,6 @@ impl<'a> Fitter<'a> {
     }
 
     fn list(&mut self, items: &[Node], schema: &'a Value, place: &str) -> Value {
-        if items.is_empty() && schema["minItems"].as_u64() > Some(0) {
-            self.findings.error(place, "the list is empty; give at least one");
-        }
         let items = items.iter().enumerate();
         items.map(|(index, item)| self.fit(item, &schema["items"], &inside(place, index))).collect()
     }

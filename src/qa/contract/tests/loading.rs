@@ -6,7 +6,8 @@ const TITLE: &str = "assertions: [{ kind: title, expected: x }]";
 
 #[test]
 fn unquoted_yaml_stays_as_written_wherever_text_is_wanted() {
-    for text in ["007", "1.10", "no", "True", "null", "~", "1e3", "0x1F", "2024-01-02", ".5", "+1"] {
+    for text in ["007", "1.10", "no", "True", "null", "~", "1e3", "0x1F", "2024-01-02", ".5", "+1"]
+    {
         let step = format!(
             "fixtures: {{ {text}: {text} }}, assertions: [{{ kind: equals, selector: {{ css: p }}, \
              expected: {} }}]",
@@ -21,7 +22,8 @@ fn unquoted_yaml_stays_as_written_wherever_text_is_wanted() {
 #[test]
 fn free_form_yaml_has_the_types_that_json_would_give_it() {
     let body = "{ a: 007, b: 1.10, c: no, d: true, e: null, f: 7, g: '7', h: 12e45, i: !!str 1 }";
-    let contract = load("s.yaml", &with_step(&format!("request: {{ method: post, path: /a, body: {body} }}")));
+    let contract =
+        load("s.yaml", &with_step(&format!("request: {{ method: post, path: /a, body: {body} }}")));
     let expected = json!({
         "a": "007", "b": 1.1, "c": "no", "d": true, "e": null, "f": 7, "g": "7", "h": "12e45", "i": "1",
     });
@@ -44,7 +46,10 @@ fn json_is_as_lax_as_existing_files_need() {
     let scenario = load("s.json", &text.to_string()).scenario;
     let step = &scenario.steps[0];
     assert!(step.reload_after && step.skip_if_absent);
-    assert_eq!((scenario.limits.max_actions, &json!(step.assertions[0])["expected_status"]), (5, &json!(201)));
+    assert_eq!(
+        (scenario.limits.max_actions, &json!(step.assertions[0])["expected_status"]),
+        (5, &json!(201))
+    );
 }
 
 #[test]
@@ -76,14 +81,17 @@ fn other_encodings_are_named_as_the_cause() {
 
 #[test]
 fn anchors_and_merges_are_written_out() {
-    let text = format!("name: n\nstart_url: /\nsteps:\n  - &first {{ id: a, {TITLE} }}\n  - {{ id: b, <<: *first }}\n");
+    let text = format!(
+        "name: n\nstart_url: /\nsteps:\n  - &first {{ id: a, {TITLE} }}\n  - {{ id: b, <<: *first }}\n"
+    );
     let steps = load("s.yaml", &text).scenario.steps;
     assert_eq!(Step { id: "b".into(), ..steps[0].clone() }, steps[1]);
 }
 
 #[test]
 fn yaml_that_does_not_say_what_it_seems_to_is_explained() {
-    let step = |rest: &str| format!("name: n\nstart_url: /\nsteps:\n  - id: a\n    {TITLE}\n    {rest}\n");
+    let step =
+        |rest: &str| format!("name: n\nstart_url: /\nsteps:\n  - id: a\n    {TITLE}\n    {rest}\n");
     let cases = [
         ("goal: {{title}}", "6: a key must be text; put quotes"),
         ("goal: !important", "6: YAML reads a leading `!`"),
@@ -105,14 +113,18 @@ fn yaml_that_does_not_say_what_it_seems_to_is_explained() {
 fn bad_json_names_its_line() {
     let errors = |text| review("s.json", text, None).0;
     assert_lines(&errors("{\n\"name\": \"n\",\n}"), &["3: this is not JSON"]);
-    assert_lines(&errors("{\n\"name\": \"a\",\n\"name\": \"b\"}"), &["3: `name` is also given on line 2"]);
+    assert_lines(
+        &errors("{\n\"name\": \"a\",\n\"name\": \"b\"}"),
+        &["3: `name` is also given on line 2"],
+    );
     assert_lines(&errors(" \n"), &["1: the file is empty"]);
     assert_lines(&errors("[]"), &["1: expected a map"]);
 }
 
 #[test]
 fn files_past_a_limit_are_refused() {
-    let laughs: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
+    let laughs: String =
+        (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     let cases = [
         ("s.yaml", format!("a0: &a0 x\n{laughs}"), "with every alias written out"),
         ("s.yaml", "a: &a [*a]".into(), "alias"),
@@ -133,7 +145,10 @@ fn a_fixture_file_keeps_its_spelling() {
     let fixtures = read("f.yaml", "\u{feff}Zip code: 007\r\nÉtat: no\r\n").unwrap();
     assert_eq!(json!(fixtures), json!({ "Zip code": "007", "État": "no" }));
     let refusal = read("f.json", "{\"zip\": 7}").unwrap_err().to_string();
-    assert!(refusal.ends_with(":1: zip: expected text, but found `7`; put it in quotes"), "{refusal}");
+    assert!(
+        refusal.ends_with(":1: zip: expected text, but found `7`; put it in quotes"),
+        "{refusal}"
+    );
 }
 
 const EVERY_FIELD: &str = include_str!("../../../../tests/data/formats/scenario-1.yaml");
@@ -158,8 +173,13 @@ fn damaged_text_never_panics() {
 fn any_wrong_value_is_reported_at_its_own_field() {
     fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
         match value {
-            Value::Array(items) => items.iter().enumerate().for_each(|(i, item)| pointers(item, format!("{at}/{i}"), all)),
-            Value::Object(fields) => fields.iter().for_each(|(key, item)| pointers(item, format!("{at}/{key}"), all)),
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .for_each(|(i, item)| pointers(item, format!("{at}/{i}"), all)),
+            Value::Object(fields) => {
+                fields.iter().for_each(|(key, item)| pointers(item, format!("{at}/{key}"), all))
+            }
             _ => {}
         }
         all.extend((!at.is_empty()).then_some(at));
@@ -167,12 +187,22 @@ fn any_wrong_value_is_reported_at_its_own_field() {
     let clean = json!(shape::read_text::<Scenario>(Path::new("s.yaml"), EVERY_FIELD).0);
     let mut all = Vec::new();
     pointers(&clean, String::new(), &mut all);
-    let wrong = [json!(null), json!(-1), json!(1e30), json!("x"), json!([]), json!([1]), json!({}), json!({"x": 1})];
+    let wrong = [
+        json!(null),
+        json!(-1),
+        json!(1e30),
+        json!("x"),
+        json!([]),
+        json!([1]),
+        json!({}),
+        json!({"x": 1}),
+    ];
     let mut random = fastrand::Rng::with_seed(1);
     for pointer in all {
         let mut damaged = clean.clone();
         *damaged.pointer_mut(&pointer).unwrap() = random.choice(&wrong).unwrap().clone();
-        let (scenario, findings) = shape::read_text::<Scenario>(Path::new("s.json"), &damaged.to_string());
+        let (scenario, findings) =
+            shape::read_text::<Scenario>(Path::new("s.json"), &damaged.to_string());
         assert_ne!(scenario, Scenario::default(), "{pointer}: {}", findings.problems());
     }
 }

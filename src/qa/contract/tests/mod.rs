@@ -34,7 +34,8 @@ fn review(name: &str, text: &str, under: Option<&Permissions>) -> (Vec<String>, 
     with_file(name, text, |path| {
         let problems = Contract::review(path, Some(&base()), under);
         let prefix = format!("{}:", path.display());
-        let bare = |lines: Vec<String>| lines.iter().map(|line| line.replacen(&prefix, "", 1)).collect();
+        let bare =
+            |lines: Vec<String>| lines.iter().map(|line| line.replacen(&prefix, "", 1)).collect();
         (bare(problems.errors()), bare(problems.warnings()))
     })
 }

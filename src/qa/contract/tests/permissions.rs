@@ -40,8 +40,12 @@ fn a_request_needs_a_rule_for_its_origin_method_and_whole_segments() {
         "GET wss://app.test:3000/socket",
         "GET file:///etc/hosts",
     ];
-    allowed.iter().for_each(|request| assert_eq!(access(&permissions, request), Access::Allow, "{request}"));
-    denied.iter().for_each(|request| assert_eq!(access(&permissions, request), Access::Deny, "{request}"));
+    allowed
+        .iter()
+        .for_each(|request| assert_eq!(access(&permissions, request), Access::Allow, "{request}"));
+    denied
+        .iter()
+        .for_each(|request| assert_eq!(access(&permissions, request), Access::Deny, "{request}"));
     assert_eq!(access(&permissions, "POST https://ads.cdn.test/hit"), Access::Drop);
     let origins = ["http://app.test:3000", "https://*.cdn.test:443", "https://a.test:443"];
     assert_eq!(permissions.origins().unwrap(), origins);
@@ -56,15 +60,21 @@ fn an_empty_policy_denies_everything_and_an_unrestricted_one_only_other_schemes(
 
 #[test]
 fn no_spelling_of_a_path_leaves_its_prefix() {
-    let permissions = policy("network: { allowed_origins: [{ origin: 'http://a.test', path_prefix: /in }] }").unwrap();
-    let pieces = ["/", "/", "in", "out", ".", "..", "%2e", "%2E", "%2f", "%5c", "\\", "%25", "2e", "%69n"];
+    let permissions =
+        policy("network: { allowed_origins: [{ origin: 'http://a.test', path_prefix: /in }] }")
+            .unwrap();
+    let pieces =
+        ["/", "/", "in", "out", ".", "..", "%2e", "%2E", "%2f", "%5c", "\\", "%25", "2e", "%69n"];
     let (mut random, mut allowed) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..5000 {
-        let path: String = (0..random.usize(1..7)).map(|_| *random.choice(&pieces).unwrap()).collect();
+        let path: String =
+            (0..random.usize(1..7)).map(|_| *random.choice(&pieces).unwrap()).collect();
         let url: Url = format!("http://a.test/in{path}").parse().unwrap();
         if permissions.access("GET", &url) == Access::Allow {
             // A server that decodes twice and then resolves dots must still be inside.
-            let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+            let decode = |text: &str| {
+                percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+            };
             let served: Url = decode(&decode(url.as_str())).parse().unwrap();
             assert_eq!(served.path_segments().unwrap().next(), Some("in"), "{path}");
             allowed += 1;
@@ -85,7 +95,8 @@ network:
     - { origin: 'http://a.test', methods: [FETCH], path_prefix: /a/* }
 model_disclosure: { allow_pagetext: true }";
     let errors = policy(text).unwrap_err().errors();
-    let found: Vec<_> = errors.iter().map(|error| error.split_once(".yaml:").unwrap().1.to_owned()).collect();
+    let found: Vec<_> =
+        errors.iter().map(|error| error.split_once(".yaml:").unwrap().1.to_owned()).collect();
     let expected = [
         "1: policy_version: this jev-qa reads version 1",
         "2: identity.attach_profile_name",

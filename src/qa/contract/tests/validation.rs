@@ -68,18 +68,31 @@ fn a_check_that_could_never_fail_is_refused() {
 
 #[test]
 fn a_name_is_known_only_from_where_it_gets_its_value() {
-    let post = "{ kind: network, method: POST, path: /a, expected_status: 201, capture: { id: $.id } }";
+    let post =
+        "{ kind: network, method: POST, path: /a, expected_status: 201, capture: { id: $.id } }";
     let title = "{ kind: title, expected: '{{id}}' }";
     let read = "{ kind: persistence, path: /a, headers: { X-Key: '{{id}}' }, contains: { a: 1 } }";
     let cases = [
         (format!("assertions: [{title}, {post}]"), None),
-        (format!("goal: '{{{{id}}}}', assertions: [{post}]"), Some("goal: {{id}} is captured only after")),
+        (
+            format!("goal: '{{{{id}}}}', assertions: [{post}]"),
+            Some("goal: {{id}} is captured only after"),
+        ),
         (format!("capture: {{ id: {{ url: a }} }}, assertions: [{read}]"), None),
-        (format!("capture: {{ id: {{ url: a }} }}, assertions: [{title}]"), Some("assertions[0].expected")),
+        (
+            format!("capture: {{ id: {{ url: a }} }}, assertions: [{title}]"),
+            Some("assertions[0].expected"),
+        ),
         (format!("secrets: {{ id: KEY }}, assertions: [{read}]"), None),
-        (format!("secrets: {{ id: KEY }}, assertions: [{title}]"), Some("assertions[0].expected: {{id}} is a secret")),
+        (
+            format!("secrets: {{ id: KEY }}, assertions: [{title}]"),
+            Some("assertions[0].expected: {{id}} is a secret"),
+        ),
         (format!("fixtures: {{ id: '{{{{7*7}}}}' }}, assertions: [{title}]"), None),
-        (format!("fixtures: {{ id: '{{{{b}}}}', b: '{{{{id}}}}' }}, assertions: [{title}]"), Some("fixtures: the fixture")),
+        (
+            format!("fixtures: {{ id: '{{{{b}}}}', b: '{{{{id}}}}' }}, assertions: [{title}]"),
+            Some("fixtures: the fixture"),
+        ),
         (format!("fixtures: {{ id: x }}, assertions: [{post}]"), Some("assertions[0].capture.id")),
     ];
     for (step, problem) in cases {
@@ -91,7 +104,8 @@ fn a_name_is_known_only_from_where_it_gets_its_value() {
 
 #[test]
 fn an_unknown_name_blocks_a_run_but_the_file_loads() {
-    let contract = load("s.yaml", &with_step("assertions: [{ kind: title, expected: '{{nope}}' }]"));
+    let contract =
+        load("s.yaml", &with_step("assertions: [{ kind: title, expected: '{{nope}}' }]"));
     let refusal = contract.check_against(&Permissions::unrestricted()).unwrap_err();
     assert!(refusal.to_string().contains("{{nope}}"));
 }
@@ -103,7 +117,8 @@ fn cleanup_must_be_tied_to_the_run() {
             "fixtures: {{ title: '{payload}' }}, assertions: [{{ kind: network, method: POST, path: /a, \
              expected_status: 201, payload_contains: {{ t: '{{{{title}}}}' }}, capture: {{ id: $.id }} }}]"
         );
-        let cleanup = format!("cleanup: [{{ id: b, {cleanup}, assertions: [{{ kind: no_errors }}] }}]");
+        let cleanup =
+            format!("cleanup: [{{ id: b, {cleanup}, assertions: [{{ kind: no_errors }}] }}]");
         review("s.yaml", &(with_step(&write) + &cleanup), None).0.len()
     };
     let tied = [
@@ -113,9 +128,17 @@ fn cleanup_must_be_tied_to_the_run() {
         "request: { method: DELETE, path: '/a/{{id}}' }",
     ];
     for cleanup in tied {
-        assert_eq!((errors("qa {{run_id}}", cleanup), errors("fixed", cleanup)), (0, 1), "{cleanup}");
+        assert_eq!(
+            (errors("qa {{run_id}}", cleanup), errors("fixed", cleanup)),
+            (0, 1),
+            "{cleanup}"
+        );
     }
-    for cleanup in ["goal: 'Delete {{id}}'", "goal: Delete, scope: { css: li }", "goal: Delete, url: '/?q={{run_id}}'"] {
+    for cleanup in [
+        "goal: 'Delete {{id}}'",
+        "goal: Delete, scope: { css: li }",
+        "goal: Delete, url: '/?q={{run_id}}'",
+    ] {
         assert_eq!(errors("qa {{run_id}}", cleanup), 1, "{cleanup}");
     }
 }
@@ -125,10 +148,13 @@ fn only_what_the_policy_is_sure_to_deny_is_reported() {
     let rules = "[{ origin: '{{base_url}}' }, { origin: '{{base_url}}', methods: [PUT], path_prefix: /api/todos }]";
     let permissions = policy(&format!("network: {{ allowed_origins: {rules} }}")).unwrap();
     let denied = |path: &str| {
-        let step = format!("fixtures: {{ x: y }}, assertions: [{{ kind: status, method: PUT, path: '{path}', expected_status: 200 }}]");
+        let step = format!(
+            "fixtures: {{ x: y }}, assertions: [{{ kind: status, method: PUT, path: '{path}', expected_status: 200 }}]"
+        );
         !review("s.yaml", &with_step(&step), Some(&permissions)).0.is_empty()
     };
-    let paths = ["/api/todos/{{x}}", "/api/*/1", "/{{x}}", "/api/users/{{x}}", "/api/todos2", "/api"];
+    let paths =
+        ["/api/todos/{{x}}", "/api/*/1", "/{{x}}", "/api/users/{{x}}", "/api/todos2", "/api"];
     assert_eq!(paths.map(denied), [false, false, false, true, true, true]);
 }
 
@@ -139,12 +165,19 @@ fn a_login_is_checked_with_its_scenario() {
     let plain = with_step("assertions: [{ kind: no_errors }]");
     let load = |name: &str| Contract::load(&folder.path().join(name), Some(&base()));
     write("good.yaml", plain.clone());
-    write("bad.yaml", with_step("secrets: { Password: 'hunter 2' }, assertions: [{ kind: no_errors }]"));
+    write(
+        "bad.yaml",
+        with_step("secrets: { Password: 'hunter 2' }, assertions: [{ kind: no_errors }]"),
+    );
     write("a.yaml", format!("{plain}login: good.yaml"));
     write("b.yaml", format!("{plain}logins: {{ x: bad.yaml, y: b.yaml, z: none.yaml }}"));
     assert_eq!(load("a.yaml").unwrap().login.unwrap().scenario.name, "n");
     let message = load("b.yaml").unwrap_err().to_string();
-    for part in ["logins.y: a login cannot", "logins.z: cannot read", "bad.yaml:4: steps[0].secrets.Password"] {
+    for part in [
+        "logins.y: a login cannot",
+        "logins.z: cannot read",
+        "bad.yaml:4: steps[0].secrets.Password",
+    ] {
         assert!(message.contains(part), "{message}");
     }
     assert!(!message.contains("hunter"));

@@ -24,7 +24,8 @@ fn fixtures_refer_to_each_other_in_any_order_and_last_one_step() {
 fn fixtures_cannot_hide_a_name_loop_or_explode() {
     assert!(matches!(view(&[("id", "1")]), Err(VariableError::Hides(_))));
     assert!(matches!(view(&[("a", "{{a}}")]), Err(VariableError::Cycle(_))));
-    let doubling: Vec<_> = (0..30).map(|n| (format!("f{n}"), format!("{{{{f{0}}}}}{{{{f{0}}}}}", n + 1))).collect();
+    let doubling: Vec<_> =
+        (0..30).map(|n| (format!("f{n}"), format!("{{{{f{0}}}}}{{{{f{0}}}}}", n + 1))).collect();
     let doubling = doubling.iter().map(|(key, text)| (key.as_str(), text.as_str()));
     let doubling: Vec<_> = doubling.chain([("f30", "laugh")]).collect();
     assert!(matches!(view(&doubling), Err(VariableError::TooLong)));
@@ -33,8 +34,10 @@ fn fixtures_cannot_hide_a_name_loop_or_explode() {
 #[test]
 fn a_captured_value_stays_text_in_a_selector_a_pattern_and_a_path() {
     let view = view(&[]).unwrap();
-    let written = json!({ "kind": "text", "selector": { "css": "[a='{{odd}}']" }, "matches": "^{{odd}}$" });
-    let expanded = json!(view.expand_all(&serde_json::from_value::<Assertion>(written).unwrap()).unwrap());
+    let written =
+        json!({ "kind": "text", "selector": { "css": "[a='{{odd}}']" }, "matches": "^{{odd}}$" });
+    let expanded =
+        json!(view.expand_all(&serde_json::from_value::<Assertion>(written).unwrap()).unwrap());
     assert_eq!(expanded["selector"]["css"], r"[a='a\27 \5d \3f \7b \7b id\7d \7d ']");
     assert_eq!(expanded["matches"], r"^a'\]\?\{\{id\}\}$");
     assert_eq!(view.expand_url("/a/{{odd}}").unwrap(), "/a/a']%3F{{id}}");

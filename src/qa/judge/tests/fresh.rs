@@ -22,7 +22,8 @@ fn one_record_must_have_every_field() {
         (json!("<html>Sign in</html>"), [Unknown, Unknown]),
     ];
     for (response, expected) in cases {
-        let found = [false, true].map(|absent| read(json!({ "absent": absent }), 200, response.clone()).outcome);
+        let found = [false, true]
+            .map(|absent| read(json!({ "absent": absent }), 200, response.clone()).outcome);
         assert_eq!(found, expected, "{response}");
     }
 }
@@ -31,9 +32,12 @@ fn one_record_must_have_every_field() {
 fn a_failed_read_never_shows_absence() {
     let absent = |status| read(json!({ "absent": true }), status, json!({ "todos": [] })).outcome;
     assert_eq!([404, 500, 302].map(absent), [Unmet, Unmet, Unknown]);
-    let gone = |status| read(json!({ "contains": null, "expected_status": 404 }), status, Value::Null).outcome;
+    let gone = |status| {
+        read(json!({ "contains": null, "expected_status": 404 }), status, Value::Null).outcome
+    };
     assert_eq!([404, 200].map(gone), [Held, Unmet]);
-    let by_query = |response| read(json!({ "absent": true, "query": "{ todos }" }), 200, response).outcome;
+    let by_query =
+        |response| read(json!({ "absent": true, "query": "{ todos }" }), 200, response).outcome;
     assert_eq!(by_query(json!({ "todos": null })), Held);
     assert_eq!(by_query(json!({ "todos": null, "errors": [{ "message": "denied" }] })), Unknown);
 }
@@ -47,7 +51,11 @@ fn absence_that_could_mislead_blocks_or_warns() {
     };
     assert_eq!(absent(json!({ "id": "8" }), json!({})), (Unknown, 0));
     assert_eq!(absent(json!({ "idd": 8 }), json!({})), (Held, 1));
-    for paging in [json!({ "next": "/p2" }), json!({ "total": 30 }), json!({ "pageInfo": { "hasNextPage": true } })] {
+    for paging in [
+        json!({ "next": "/p2" }),
+        json!({ "total": 30 }),
+        json!({ "pageInfo": { "hasNextPage": true } }),
+    ] {
         assert_eq!(absent(json!({ "id": 7 }), paging), (Held, 1));
     }
     assert_eq!(absent(json!({ "id": 7 }), json!({ "next": null, "total": 1 })), (Held, 0));
@@ -57,7 +65,8 @@ fn absence_that_could_mislead_blocks_or_warns() {
 fn a_fresh_page_must_load_on_its_own_path() {
     let url = |path: &str| format!("http://app.test{path}").parse().unwrap();
     let held = || Judgement::of((), (), Ok(()));
-    let check = |landed, status, nested| fresh_page(&url("/list"), &url(landed), status, nested).outcome;
+    let check =
+        |landed, status, nested| fresh_page(&url("/list"), &url(landed), status, nested).outcome;
     assert_eq!(check("/list/", Some(200), vec![held()]), Held);
     assert_eq!(check("/login", Some(200), vec![held()]), Unknown);
     assert_eq!(check("/list", Some(500), vec![held()]), Unmet);

@@ -21,7 +21,12 @@ fn assertion(written: &Value) -> Assertion {
 
 /// `base` with more fields.
 fn with(base: &Value, more: Value) -> Value {
-    base.as_object().into_iter().chain(more.as_object()).flatten().map(|(k, v)| (k, v.clone())).collect()
+    base.as_object()
+        .into_iter()
+        .chain(more.as_object())
+        .flatten()
+        .map(|(k, v)| (k, v.clone()))
+        .collect()
 }
 
 /// A string is sent as it is, and null as no body.

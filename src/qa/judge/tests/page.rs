@@ -4,7 +4,13 @@ use crate::qa::evidence::{ElementFacts, PageFacts};
 fn shown(text: &str) -> ElementFacts {
     let visible_text = crate::support::text::fold_spaces(text);
     let (text_content, shown_text) = (text.into(), visible_text.to_uppercase());
-    ElementFacts { visible: true, text_content, visible_text, shown_text, ..ElementFacts::default() }
+    ElementFacts {
+        visible: true,
+        text_content,
+        visible_text,
+        shown_text,
+        ..ElementFacts::default()
+    }
 }
 
 fn unseen(text: &str) -> ElementFacts {
@@ -34,17 +40,23 @@ fn the_raw_kinds_need_one_match_and_warn_if_it_is_hidden() {
     assert_eq!(check("contains", json!("a"), &[shown("cat"), shown("cat")]), (Unmet, 0));
     assert_eq!(check("contains", json!("a"), &[shown("cat")]), (Held, 0));
     assert_eq!(check("count", json!(2), &[shown("a"), unseen("a")]), (Held, 1));
-    let no_attribute = |elements: &[_]| on("attribute", json!({ "name": "x", "expected": null }), elements).outcome;
+    let no_attribute = |elements: &[_]| {
+        on("attribute", json!({ "name": "x", "expected": null }), elements).outcome
+    };
     assert_eq!([no_attribute(&[shown("")]), no_attribute(&[])], [Held, Unmet]);
 }
 
 #[test]
 fn the_visible_kinds_take_only_what_a_person_sees() {
-    let both = |elements: &[_]| ["visible", "hidden"].map(|kind| on(kind, json!({}), elements).outcome);
+    let both =
+        |elements: &[_]| ["visible", "hidden"].map(|kind| on(kind, json!({}), elements).outcome);
     assert_eq!(both(&[unseen("a"), shown("a")]), [Held, Unmet]);
     assert_eq!([both(&[unseen("a")]), both(&[])], [[Unmet, Held]; 2]);
     let text = |more, elements: &[_]| on("text", more, elements).outcome;
-    assert_eq!(text(json!({ "expected": "café  au lait" }), &[unseen("x"), shown("cafe\u{301}\nau lait")]), Held);
+    assert_eq!(
+        text(json!({ "expected": "café  au lait" }), &[unseen("x"), shown("cafe\u{301}\nau lait")]),
+        Held
+    );
     assert_eq!(text(json!({ "expected": "SAVE" }), &[shown("save")]), Held);
     assert_eq!(text(json!({ "expected": "" }), &[unseen("")]), Unmet);
     assert_eq!(text(json!({ "contains": "a" }), &[shown("a"), shown("a")]), Unmet);
@@ -55,21 +67,33 @@ fn the_visible_kinds_take_only_what_a_person_sees() {
 
 #[test]
 fn nothing_is_absent_from_a_page_that_did_not_load() {
-    let error_page = PageFacts { url: "chrome-error://chromewebdata/".into(), ..PageFacts::default() };
+    let error_page =
+        PageFacts { url: "chrome-error://chromewebdata/".into(), ..PageFacts::default() };
     let hidden = assertion(&json!({ "kind": "hidden", "selector": { "css": "p" } }));
     assert_eq!(crate::qa::judge::page(&hidden, &variables(), &error_page).outcome, Unknown);
 }
 
 #[test]
 fn controls_are_read_live_and_a_password_is_not_shown() {
-    let select = [ElementFacts { value: Some("fr".into()), value_label: Some("France".into()), ..shown("") }];
+    let select = [ElementFacts {
+        value: Some("fr".into()),
+        value_label: Some("France".into()),
+        ..shown("")
+    }];
     let value = |expected, elements: &[_]| on("value", json!({ "expected": expected }), elements);
-    assert_eq!(["fr", "France", ""].map(|expected| value(expected, &select).outcome), [Held, Held, Unmet]);
+    assert_eq!(
+        ["fr", "France", ""].map(|expected| value(expected, &select).outcome),
+        [Held, Held, Unmet]
+    );
     assert_eq!(value("", &[shown("")]).outcome, Unmet);
     let password = [ElementFacts { value: Some("hunter2".into()), secret: true, ..shown("") }];
     assert!(!format!("{:?}", value("", &password)).contains("hunter2"));
     let checkbox = [ElementFacts { checked: Some(false), enabled: true, ..shown("") }];
-    let states = [json!({ "checked": false, "enabled": true }), json!({ "checked": true }), json!({ "expanded": false })];
+    let states = [
+        json!({ "checked": false, "enabled": true }),
+        json!({ "checked": true }),
+        json!({ "expanded": false }),
+    ];
     assert_eq!(states.map(|state| on("state", state, &checkbox).outcome), [Held, Unmet, Unmet]);
 }
 
@@ -80,9 +104,15 @@ fn the_url_and_title_are_compared_without_showing_the_query() {
         assert!(!format!("{judged:?}").contains("s3cret"));
         judged.outcome
     };
-    assert_eq!(check(json!({ "kind": "url", "path": "/todos/{{id}}", "query": { "tab": "all" } })), Held);
+    assert_eq!(
+        check(json!({ "kind": "url", "path": "/todos/{{id}}", "query": { "tab": "all" } })),
+        Held
+    );
     assert_eq!(check(json!({ "kind": "url", "path": "/todos" })), Unmet);
-    assert_eq!(check(json!({ "kind": "url", "matches": "/todos/\\d", "query": { "tab": "x" } })), Unmet);
+    assert_eq!(
+        check(json!({ "kind": "url", "matches": "/todos/\\d", "query": { "tab": "x" } })),
+        Unmet
+    );
     assert_eq!(check(json!({ "kind": "title", "expected": "Todos" })), Held);
     assert_eq!(check(json!({ "kind": "title", "expected": "Todo" })), Unmet);
 }
@@ -90,7 +120,12 @@ fn the_url_and_title_are_compared_without_showing_the_query() {
 #[test]
 fn a_capture_takes_the_first_group_or_the_whole() {
     let capture = |written: Value, elements: &[_]| {
-        let judged = page_capture("n", &serde_json::from_value(written).unwrap(), &variables(), &facts(elements));
+        let judged = page_capture(
+            "n",
+            &serde_json::from_value(written).unwrap(),
+            &variables(),
+            &facts(elements),
+        );
         judged.captures.first().map(|(_, value)| value.clone())
     };
     assert_eq!(capture(json!({ "url": "/todos/(\\d+)" }), &[]), Some(json!("7")));

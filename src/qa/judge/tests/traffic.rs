@@ -46,13 +46,17 @@ fn a_write_must_be_made_exactly_once_and_answered() {
 
 #[test]
 fn reads_may_repeat_and_the_latest_counts() {
-    let get = json!({ "kind": "status", "method": "GET", "path": "/todos", "expected_status": 200 });
+    let get =
+        json!({ "kind": "status", "method": "GET", "path": "/todos", "expected_status": 200 });
     let (good, bad) = (|| bare("GET /todos", 200), || bare("GET /todos", 500));
     assert_eq!(outcome(&get, &[good(), good(), unanswered(good(), Progress::Cancelled)]), Held);
     assert_eq!(outcome(&get, &[good(), unanswered(good(), Progress::Pending)]), Held);
     assert_eq!(outcome(&get, &[good(), bad()]), Unmet);
     assert_eq!(outcome(&get, &[bare("GET /todos?page=2", 500), good()]), Unmet);
-    assert_eq!(outcome(&get, &[good(), unanswered(good(), Progress::Failed("reset".into()))]), Unknown);
+    assert_eq!(
+        outcome(&get, &[good(), unanswered(good(), Progress::Failed("reset".into()))]),
+        Unknown
+    );
     assert_eq!(on(&get, &window(&[bad(), good()])).warnings, ["an earlier GET /todos got 500"]);
 }
 
@@ -70,7 +74,10 @@ fn a_window_with_holes_shows_neither_a_count_nor_absence() {
 
 #[test]
 fn a_body_is_needed_only_by_the_assertion_that_reads_it() {
-    let lost = [Exchange { response_body: Body::Unavailable("evidence_body_limit"), ..bare("POST /todos", 201) }];
+    let lost = [Exchange {
+        response_body: Body::Unavailable("evidence_body_limit"),
+        ..bare("POST /todos", 201)
+    }];
     assert_eq!(outcome(&post(), &lost), Held);
     assert_eq!(outcome(&with(&post(), json!({ "response_contains": { "a": 1 } })), &lost), Unknown);
 }
@@ -79,7 +86,11 @@ fn a_body_is_needed_only_by_the_assertion_that_reads_it() {
 fn json_matches_as_a_subset_with_its_types() {
     let cases = [
         (json!({ "a": { "b": 1 } }), json!({ "a": { "b": 1.0, "c": 2 } }), Held),
-        (json!({ "a": "{{id}}", "b": "{{id}}", "c": "{{from_url}}" }), json!({ "a": 7, "b": "7", "c": 7 }), Held),
+        (
+            json!({ "a": "{{id}}", "b": "{{id}}", "c": "{{from_url}}" }),
+            json!({ "a": 7, "b": "7", "c": 7 }),
+            Held,
+        ),
         (json!({ "a": "{{id}}" }), json!({ "a": "07" }), Broken),
         (json!({ "a": "7" }), json!({ "a": 7 }), Broken),
         (json!({ "a": true }), json!({ "a": 1 }), Broken),
@@ -91,7 +102,11 @@ fn json_matches_as_a_subset_with_its_types() {
     ];
     for (wanted, sent, expected) in cases {
         let written = with(&post(), json!({ "payload_contains": wanted }));
-        assert_eq!(outcome(&written, &[exchange("POST /todos", sent, 201, json!({}))]), expected, "{wanted}");
+        assert_eq!(
+            outcome(&written, &[exchange("POST /todos", sent, 201, json!({}))]),
+            expected,
+            "{wanted}"
+        );
     }
 }
 
@@ -103,13 +118,17 @@ fn any_subset_of_a_value_matches_and_any_changed_leaf_does_not() {
             1 => json!(random.u8(..3).to_string()),
             2 => json!(random.bool()),
             3 => (0..random.u8(1..3)).map(|_| tree(random, depth - 1)).collect(),
-            _ => (0..random.u8(1..4)).map(|key| (format!("k{key}"), tree(random, depth - 1))).collect(),
+            _ => (0..random.u8(1..4))
+                .map(|key| (format!("k{key}"), tree(random, depth - 1)))
+                .collect(),
         }
     }
     fn subset(value: &Value, random: &mut fastrand::Rng) -> Value {
         match value {
             Value::Array(items) => items.iter().map(|item| subset(item, random)).collect(),
-            Value::Object(all) => all.iter().take(random.usize(1..4)).map(|(k, v)| (k, subset(v, random))).collect(),
+            Value::Object(all) => {
+                all.iter().take(random.usize(1..4)).map(|(k, v)| (k, subset(v, random))).collect()
+            }
             leaf => leaf.clone(),
         }
     }
@@ -133,7 +152,9 @@ fn any_subset_of_a_value_matches_and_any_changed_leaf_does_not() {
 
 #[test]
 fn forms_match_as_text() {
-    let part = |head: &str, text: &str| format!("--B\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n");
+    let part = |head: &str, text: &str| {
+        format!("--B\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n")
+    };
     let multipart = [
         part("name=\"user[name]\"", "Zoë\r\nB"),
         part("name=\"n\"", "3"),
@@ -150,7 +171,10 @@ fn forms_match_as_text() {
         let mut sent = [exchange("POST /todos", json!(text), 201, Value::Null)];
         sent[0].request_headers.insert("content-type".into(), content_type.into());
         let check = |fields| outcome(&with(&post(), json!({ "payload_contains": fields })), &sent);
-        assert_eq!(check(json!({ "user[name]": "Zoë\nB", "n": 3, "tag": ["a", ""], "file": "a.png" })), Held);
+        assert_eq!(
+            check(json!({ "user[name]": "Zoë\nB", "n": 3, "tag": ["a", ""], "file": "a.png" })),
+            Held
+        );
         assert_eq!([check(json!({ "n": "03" })), check(json!({ "tag": "a" }))], [Broken, Broken]);
     }
 }
@@ -164,14 +188,20 @@ fn query_headers_and_wildcards_choose_the_request() {
         outcome(&with(&post(), more.clone()), &[sent])
     };
     assert_eq!(check("POST /%C3%A9/1?z=1&q=a+b", "admin"), Held);
-    let others = [check("POST /é/1?q=a", "admin"), check("POST /é/1?q=a+b", "guest"), check("POST /é/1/2?q=a+b", "admin"), check("POST /é/?q=a+b", "admin")];
+    let others = [
+        check("POST /é/1?q=a", "admin"),
+        check("POST /é/1?q=a+b", "guest"),
+        check("POST /é/1/2?q=a+b", "admin"),
+        check("POST /é/?q=a+b", "admin"),
+    ];
     assert_eq!(others, [Unmet; 4]);
 }
 
 #[test]
 fn graphql_is_told_apart_by_operation_and_fails_on_errors() {
     let add = with(&post(), json!({ "path": "/gql", "graphql": "Add", "expected_status": 200 }));
-    let (mutation, query) = (json!({ "query": "mutation Add { a }" }), json!({ "query": "query List { a }" }));
+    let (mutation, query) =
+        (json!({ "query": "mutation Add { a }" }), json!({ "query": "query List { a }" }));
     let call = |payload: &Value, response| exchange("POST /gql", payload.clone(), 200, response);
     let (fine, failed) = (json!({ "data": {} }), json!({ "errors": [{ "message": "no" }] }));
     let list = || call(&query, fine.clone());
@@ -190,9 +220,16 @@ fn graphql_is_told_apart_by_operation_and_fails_on_errors() {
 
 #[test]
 fn a_response_must_meet_its_schema() {
-    let written = with(&post(), json!({ "response_schema": { "properties": { "id": { "type": "integer" } } } }));
-    let check = |response| outcome(&written, &[exchange("POST /todos", Value::Null, 201, response)]);
-    assert_eq!([json!({ "id": 1 }), json!({ "id": "1" }), json!("<html>")].map(check), [Held, Broken, Broken]);
+    let written = with(
+        &post(),
+        json!({ "response_schema": { "properties": { "id": { "type": "integer" } } } }),
+    );
+    let check =
+        |response| outcome(&written, &[exchange("POST /todos", Value::Null, 201, response)]);
+    assert_eq!(
+        [json!({ "id": 1 }), json!({ "id": "1" }), json!("<html>")].map(check),
+        [Held, Broken, Broken]
+    );
 }
 
 #[test]
@@ -207,8 +244,14 @@ fn a_capture_is_owned_only_if_the_server_took_the_run_id() {
     let captured = || vec![("new".to_owned(), json!(8))];
     assert_eq!(effects(&declaring, &created), (captured(), true, true));
     assert_eq!(effects(&capturing, &created), (captured(), true, false));
-    assert_eq!(effects(&declaring, &Exchange { stubbed: true, ..created.clone() }), (captured(), false, false));
-    assert_eq!(effects(&declaring, &Exchange { response_body: body(json!({})), ..created.clone() }), (vec![], false, false));
+    assert_eq!(
+        effects(&declaring, &Exchange { stubbed: true, ..created.clone() }),
+        (captured(), false, false)
+    );
+    assert_eq!(
+        effects(&declaring, &Exchange { response_body: body(json!({})), ..created.clone() }),
+        (vec![], false, false)
+    );
     let call = ApiCall { capture: [("new".into(), "$.id".into())].into(), ..ApiCall::default() };
     assert!(api_call(&call, &variables(), &created).owns_captures);
     assert_eq!(api_call(&call, &variables(), &bare("POST /todos", 403)).outcome, Broken);
@@ -217,7 +260,10 @@ fn a_capture_is_owned_only_if_the_server_took_the_run_id() {
 #[test]
 fn no_request_does_not_pass_on_a_slip_in_its_path() {
     let check = |path, request| {
-        let judged = on(&json!({ "kind": "no_request", "method": "POST", "path": path }), &window(&[bare(request, 200)]));
+        let judged = on(
+            &json!({ "kind": "no_request", "method": "POST", "path": path }),
+            &window(&[bare(request, 200)]),
+        );
         (judged.outcome, judged.warnings.len())
     };
     assert_eq!(check("/api/todos", "POST /api/todos"), (Broken, 0));
@@ -230,7 +276,10 @@ fn no_request_does_not_pass_on_a_slip_in_its_path() {
 
 #[test]
 fn socket_messages_match_by_direction_and_content() {
-    let messages = vec![SocketMessage { direction: Direction::Received, text: r#"{"id":7,"type":"added"}"#.into() }];
+    let messages = vec![SocketMessage {
+        direction: Direction::Received,
+        text: r#"{"id":7,"type":"added"}"#.into(),
+    }];
     let seen = Traffic { messages, ..window(&[]) };
     let check = |direction, contains: Value| {
         let written = |absent| json!({ "kind": "websocket", "direction": direction, "contains": contains, "absent": absent });
@@ -247,10 +296,16 @@ fn a_download_must_have_finished_with_the_right_content() {
     let abc = "BA7816BF8F01CFEA414140DE5DAE2223B00361A396177A9CB410FF61F20015AD";
     let written = json!({ "kind": "download", "name": "a-*.csv", "contains": "bc", "sha256": abc });
     let check = |name: &str, content: Option<&str>| {
-        let downloads = vec![Download { name: name.into(), content: content.map(|text| body(json!(text))) }];
+        let downloads =
+            vec![Download { name: name.into(), content: content.map(|text| body(json!(text))) }];
         on(&written, &Traffic { downloads, ..window(&[]) }).outcome
     };
-    let found = [check("a-1.csv", Some("abc")), check("a-1.csv", Some("abcd")), check("a-1.csv", None), check("a-1xcsv", Some("abc"))];
+    let found = [
+        check("a-1.csv", Some("abc")),
+        check("a-1.csv", Some("abcd")),
+        check("a-1.csv", None),
+        check("a-1xcsv", Some("abc")),
+    ];
     assert_eq!(found, [Held, Broken, Unknown, Unmet]);
 }
 
@@ -258,12 +313,22 @@ fn a_download_must_have_finished_with_the_right_content() {
 fn errors_count_unless_they_are_ignored() {
     let written = json!({ "kind": "no_errors", "ignore": ["/noise"] });
     let logged = |level: &str, url: &str| {
-        let console = vec![ConsoleEntry { level: level.into(), text: "boom".into(), url: url.into() }];
+        let console =
+            vec![ConsoleEntry { level: level.into(), text: "boom".into(), url: url.into() }];
         on(&written, &Traffic { console, ..window(&[]) }).outcome
     };
-    assert_eq!([logged("exception", ""), logged("error", ""), logged("warning", ""), logged("error", "/noise.js")], [Broken, Broken, Held, Held]);
+    assert_eq!(
+        [
+            logged("exception", ""),
+            logged("error", ""),
+            logged("warning", ""),
+            logged("error", "/noise.js")
+        ],
+        [Broken, Broken, Held, Held]
+    );
     let answers = [bare("GET /a", 500), bare("GET /noise", 500), bare("GET /a", 404)];
     assert_eq!(answers.map(|exchange| outcome(&written, &[exchange])), [Broken, Held, Held]);
-    let open = ["POST /a", "GET /poll"].map(|request| outcome(&written, &[unanswered(bare(request, 0), Progress::Pending)]));
+    let open = ["POST /a", "GET /poll"]
+        .map(|request| outcome(&written, &[unanswered(bare(request, 0), Progress::Pending)]));
     assert_eq!(open, [Unknown, Held]);
 }
