@@ -1,5 +1,16 @@
 //! What a run found, and the ways to show it.
 
+pub(crate) mod github;
+pub(crate) mod html;
+mod json;
+pub(crate) mod junit;
 mod model;
+mod problem;
+mod suite;
+pub(crate) mod terminal;
+mod wording;
 
+pub(crate) use json::to_json;
 pub use model::*;
+pub(crate) use suite::{NotRun, Shard, ShardRecord, SuiteReport};
+pub(crate) use terminal::summary;

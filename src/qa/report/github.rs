@@ -1,0 +1,91 @@
+//! GitHub Actions: annotations on a scenario's lines, and a job summary in Markdown.
+
+use super::terminal::explanation;
+use super::wording::duration;
+use super::{Report, SuiteReport};
+use crate::support::text::{fold_spaces, printable, shorten};
+
+/// GitHub drops a step's whole summary above 1 MiB.
+const SUMMARY_BUDGET: usize = 900_000;
+
+/// Workflow commands, one a line.
+pub(crate) fn annotations(suite: &SuiteReport) -> Vec<String> {
+    let mut commands = Vec::new();
+    commands.extend(suite.note.iter().map(|note| format!("::error title=jev-qa::{}", data(note))));
+    for report in suite.worst_first() {
+        for problem in report.problems() {
+            let level = if problem.in_cleanup { "warning" } else { "error" };
+            let message = [vec![problem.headline()], problem.details()].concat().join("\n");
+            commands.push(annotation(level, report, problem.line, &message));
+        }
+        for (kind, text) in report.cautions() {
+            commands.push(annotation("warning", report, None, &format!("{kind}: {text}")));
+        }
+    }
+    commands
+}
+
+fn annotation(level: &str, report: &Report, line: Option<usize>, message: &str) -> String {
+    let title = format!("{}: {}", report.verdict.as_str(), report.title());
+    let mut properties = Vec::new();
+    if let Some(file) = &report.scenario_file {
+        properties.push(format!("file={}", property(&file.to_string_lossy())));
+        properties.extend(line.map(|line| format!("line={line}")));
+    }
+    properties.push(format!("title={}", property(&title)));
+    format!("::{level} {}::{}", properties.join(","), data(message))
+}
+
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+pub(crate) fn job_summary(suite: &SuiteReport) -> String {
+    let (verdict, time) = (suite.verdict.as_str(), duration(suite.totals.duration_ms));
+    let shard = suite.shard.as_ref().map(|shard| format!(" ({shard})")).unwrap_or_default();
+    let heading = format!("## jev-qa: {verdict}{shard}\n\n{} in {time}\n\n", suite.tally());
+    let mut parts = vec![heading];
+    parts.extend(suite.note.as_deref().map(code_block));
+    let reports = suite.worst_first();
+    for report in &reports {
+        let lines = explanation(report);
+        if !lines.is_empty() {
+            let (verdict, title) = (report.verdict.as_str(), inline(&report.title()));
+            parts.push(format!("### {verdict}: {title}\n\n{}", code_block(&lines.join("\n"))));
+        }
+    }
+    parts.push("| Verdict | Scenario | File | Time |\n|---|---|---|--:|\n".into());
+    parts.extend(reports.iter().map(|report| {
+        let (title, file) = (inline(&report.title()), inline(&report.place(None)));
+        let time = duration(report.session_stats.duration_ms);
+        format!("| {} | {title} | {file} | {time} |\n", report.verdict.as_str())
+    }));
+    let mut markdown = String::new();
+    for part in parts {
+        if markdown.len() + part.len() > SUMMARY_BUDGET {
+            return markdown + "\nThe rest is in the JSON report.\n";
+        }
+        markdown += &part;
+    }
+    markdown + "\n"
+}
+
+/// An indented block has no closing mark for its text to forge.
+fn code_block(text: &str) -> String {
+    printable(text).lines().map(|line| format!("    {line}\n")).collect::<String>() + "\n"
+}
+
+fn inline(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in shorten(&fold_spaces(&printable(text)), 200).chars() {
+        if character.is_ascii_punctuation() {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}

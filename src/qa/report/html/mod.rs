@@ -1,0 +1,82 @@
+//! One self-contained page. The template escapes every text, and the page may load nothing.
+
+mod gallery;
+mod timeline;
+
+use askama::Template;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use self::gallery::{Gallery, Picture};
+use self::timeline::StepView;
+use super::problem::Problem;
+use super::wording::{self, duration};
+use super::{Report, SuiteReport};
+use crate::support::text::shorten;
+
+const STYLE: &str = include_str!("report.css");
+const SCRIPT: &str = include_str!("report.js");
+const LONGEST_VALUE: usize = 8000;
+/// A small suite, or this many failures of a large one, starts unfolded.
+const MOST_UNFOLDED: usize = 3;
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    suite: &'a SuiteReport,
+    facts: Vec<String>,
+    scenarios: Vec<ScenarioView<'a>>,
+    gallery: Gallery,
+}
+
+struct ScenarioView<'a> {
+    report: &'a Report,
+    open: bool,
+    flaky: bool,
+    problems: Vec<Problem<'a>>,
+    steps: Vec<StepView<'a>>,
+}
+
+pub(crate) fn render(suite: &SuiteReport) -> askama::Result<String> {
+    let mut gallery = Gallery::default();
+    let reports = suite.worst_first().into_iter().enumerate();
+    let scenarios = reports.map(|(rank, report)| ScenarioView {
+        report,
+        open: rank < MOST_UNFOLDED && (!report.verdict.is_success() || suite.scenarios.len() == 1),
+        flaky: suite.flaky.iter().any(|flake| flake.scenario_file == report.scenario_file),
+        problems: report.problems(),
+        steps: timeline::steps(report, &mut gallery),
+    });
+    let scenarios = scenarios.collect();
+    Page { suite, facts: facts(suite), scenarios, gallery }.render()
+}
+
+fn facts(suite: &SuiteReport) -> Vec<String> {
+    let totals = &suite.totals;
+    let started = i64::try_from(suite.started_at_ms).ok();
+    let started = started.and_then(|time| jiff::Timestamp::from_millisecond(time).ok());
+    let facts = [
+        started.map(|time| time.strftime("%Y-%m-%d %H:%M UTC").to_string()),
+        Some(duration(totals.duration_ms)),
+        suite.shard.as_ref().map(ToString::to_string),
+        Some(wording::count(totals.actions, "action")),
+        Some(wording::assertions(totals.assertions_passed, totals.assertions_failed)),
+        suite.scenarios.first().map(Report::decider),
+        (totals.jev.requests > 0).then(|| wording::jev_usage(&totals.jev)),
+    ];
+    facts.into_iter().flatten().collect()
+}
+
+/// Lets the content security policy name the page's own script and style, and no other.
+fn digest(source: &str) -> String {
+    BASE64_STANDARD.encode(Sha256::digest(source))
+}
+
+fn pretty(value: &Value) -> String {
+    shorten(&format!("{value:#}"), LONGEST_VALUE)
+}
+
+fn percent(fraction: &f64) -> String {
+    format!("{:.0}%", fraction * 100.0)
+}

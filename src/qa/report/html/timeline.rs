@@ -1,0 +1,75 @@
+//! Pairs a run's actions with its screenshots.
+
+use super::{Gallery, Picture};
+use crate::qa::report::{ActionRecord, DecidedBy, Rectangle, Report, Screenshot, StepResult};
+
+pub(super) struct StepView<'a> {
+    pub step: &'a StepResult,
+    pub frames: Vec<Frame<'a>>,
+}
+
+/// An action on the page that it met, or the page at a moment with no action.
+pub(super) struct Frame<'a> {
+    pub action: Option<&'a ActionRecord>,
+    pub caption: String,
+    pub picture: Option<Picture>,
+    pub mark: Option<Rectangle>,
+}
+
+pub(super) fn steps<'a>(report: &'a Report, gallery: &mut Gallery) -> Vec<StepView<'a>> {
+    let mut shots = report.screenshots.iter().peekable();
+    let mut views = Vec::new();
+    // The latest picture, while no action has changed the page since.
+    let mut current = None;
+    for step in &report.steps {
+        let is_ours = |shot: &Screenshot| shot.step.as_ref().is_none_or(|id| *id == step.id);
+        let mut frames: Vec<Frame> = Vec::new();
+        for action in step.actions.iter().map(Some).chain([None]) {
+            let until = action.map_or(u64::MAX, |action| action.executed_at_ms);
+            while let Some(shot) = shots.next_if(|s| is_ours(s) && s.captured_at_ms <= until) {
+                current = gallery.add(&shot.path);
+                frames.pop_if(|last| last.action.is_none() && last.picture == current);
+                frames.extend(current.map(|picture| still(shot, picture)));
+            }
+            let Some(action) = action else { break };
+            let picture = current.take();
+            frames.pop_if(|last| last.action.is_none() && last.picture == picture);
+            let (caption, mark) = (verb(action), action.target_box);
+            frames.push(Frame { action: Some(action), caption, picture, mark });
+        }
+        views.push(StepView { step, frames });
+    }
+    views
+}
+
+fn still<'a>(shot: &Screenshot, picture: Picture) -> Frame<'a> {
+    let caption = match shot.phase.as_str() {
+        "initial" => "First page".into(),
+        phase if phase.starts_with("step_") => "End of the step".into(),
+        phase => sentence(phase),
+    };
+    Frame { action: None, caption, picture: Some(picture), mark: None }
+}
+
+fn verb(action: &ActionRecord) -> String {
+    sentence(action.operation.as_deref().unwrap_or(&action.kind))
+}
+
+/// `TYPE_TEXT` as `Type text`.
+fn sentence(name: &str) -> String {
+    let mut words = name.to_lowercase().replace('_', " ");
+    if let Some(first) = words.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    words
+}
+
+impl ActionRecord {
+    pub(super) fn decider(&self) -> &'static str {
+        match self.decided_by {
+            DecidedBy::Jev => "Jev",
+            DecidedBy::Builtin => "built-in",
+            DecidedBy::Recording => "recording",
+        }
+    }
+}

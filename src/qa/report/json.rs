@@ -1,0 +1,91 @@
+//! Reports as JSON: sorted keys and a two-space indent.
+
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use serde::de::IgnoredAny;
+use serde::ser::{Error, SerializeMap};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
+
+use super::{REPORT_VERSION, Report, SuiteReport};
+use crate::support::files;
+
+const LARGEST_REPORT: u64 = 1 << 30;
+
+pub(crate) fn to_json(report: &impl Serialize) -> serde_json::Result<String> {
+    serde_json::to_string_pretty(&Sorted(report))
+}
+
+struct Sorted<'a, T>(&'a T);
+
+impl<T: Serialize> Serialize for Sorted<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut value = serde_json::to_value(self.0).map_err(S::Error::custom)?;
+        value.sort_all_objects();
+        value.serialize(serializer)
+    }
+}
+
+/// Sorts one scenario at a time: a large suite as one `Value` would take many times its size.
+struct SortedSuite<'a> {
+    rest: Value,
+    scenarios: &'a [Report],
+}
+
+impl Serialize for SortedSuite<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        for (key, value) in self.rest.as_object().into_iter().flatten() {
+            if key == "scenarios" {
+                map.serialize_entry(key, &self.scenarios.iter().map(Sorted).collect::<Vec<_>>())?;
+            } else {
+                map.serialize_entry(key, value)?;
+            }
+        }
+        map.end()
+    }
+}
+
+/// What tells a report's version and kind, whatever else a later release puts in it.
+#[derive(Deserialize)]
+struct Heading {
+    report_version: String,
+    scenarios: Option<IgnoredAny>,
+}
+
+impl SuiteReport {
+    pub(crate) fn to_json(&self) -> serde_json::Result<String> {
+        let rest = Self {
+            scenarios: Vec::new(),
+            report_version: self.report_version.clone(),
+            totals: self.totals.clone(),
+            not_run: self.not_run.clone(),
+            flaky: self.flaky.clone(),
+            shard: self.shard.clone(),
+            note: self.note.clone(),
+            ..*self
+        };
+        let rest = serde_json::to_value(Sorted(&rest))?;
+        serde_json::to_string_pretty(&SortedSuite { rest, scenarios: &self.scenarios })
+    }
+
+    /// Reads a suite's report, or one scenario's as a suite of one.
+    pub(crate) fn read(path: &Path) -> anyhow::Result<Self> {
+        let text = files::read_text(path, LARGEST_REPORT)?;
+        let not_a_report = || format!("{} is not a jev-qa report", path.display());
+        let heading: Heading = serde_json::from_str(&text).with_context(not_a_report)?;
+        if heading.report_version != REPORT_VERSION {
+            bail!(
+                "{} has report_version {:?}, and this jev-qa reads {REPORT_VERSION:?}; upgrade it",
+                path.display(),
+                heading.report_version
+            );
+        }
+        match heading.scenarios {
+            Some(_) => serde_json::from_str(&text),
+            None => serde_json::from_str::<Report>(&text).map(Self::from),
+        }
+        .with_context(not_a_report)
+    }
+}

@@ -1,0 +1,93 @@
+//! What went wrong in a run, in the form that every report shows.
+
+use serde_json::Value;
+
+use super::{AssertionResult, Candidate, Report, StepResult};
+use crate::support::text::shorten;
+
+const LONGEST_VALUE: usize = 400;
+
+/// An assertion that did not pass, or a step that stopped for another reason.
+pub(crate) struct Problem<'a> {
+    pub line: Option<usize>,
+    /// The assertion's name or the step's id.
+    pub subject: &'a str,
+    pub message: &'a str,
+    pub values: Option<(&'a Value, &'a Value)>,
+    pub candidates: &'a [Candidate],
+    /// It happened in cleanup, so it leaves the verdict alone.
+    pub in_cleanup: bool,
+}
+
+impl Report {
+    pub(crate) fn problems(&self) -> Vec<Problem<'_>> {
+        let stopped = self.steps.iter().filter(|step| !step.status.is_success());
+        let mut problems: Vec<_> = stopped.flat_map(of_step).collect();
+        if !self.verdict.is_success() && problems.iter().all(|problem| problem.in_cleanup) {
+            let whole_run = Problem {
+                line: None,
+                subject: "run",
+                message: self.note.as_deref().unwrap_or(self.verdict.as_str()),
+                values: None,
+                candidates: &[],
+                in_cleanup: false,
+            };
+            problems.insert(0, whole_run);
+        }
+        problems
+    }
+}
+
+fn of_step(step: &StepResult) -> Vec<Problem<'_>> {
+    let unmet = step.assertions.iter().filter(|assertion| !assertion.passed);
+    let mut problems: Vec<_> = unmet.map(|assertion| of_assertion(step, assertion)).collect();
+    let note = step.note.as_deref().unwrap_or(step.status.as_str());
+    let repeats_an_assertion = problems.iter().any(|problem| note.contains(problem.message));
+    if problems.is_empty() || (step.note.is_some() && !repeats_an_assertion) {
+        let stop = Problem {
+            line: step.line,
+            subject: &step.id,
+            message: note,
+            values: None,
+            candidates: &step.candidates,
+            in_cleanup: step.cleanup,
+        };
+        problems.insert(0, stop);
+    }
+    problems
+}
+
+fn of_assertion<'a>(step: &StepResult, assertion: &'a AssertionResult) -> Problem<'a> {
+    let outcome = if assertion.inconclusive { "could not be judged" } else { "did not hold" };
+    let (expected, actual) = (&assertion.expected, &assertion.observed);
+    Problem {
+        line: assertion.line.or(step.line),
+        subject: &assertion.name,
+        message: assertion.detail.as_deref().unwrap_or(outcome),
+        values: (!expected.is_null() || !actual.is_null()).then_some((expected, actual)),
+        candidates: &[],
+        in_cleanup: step.cleanup,
+    }
+}
+
+impl Problem<'_> {
+    pub(crate) fn headline(&self) -> String {
+        let stage = if self.in_cleanup { "cleanup " } else { "" };
+        format!("{stage}{}: {}", self.subject, self.message)
+    }
+
+    /// The lines under the headline.
+    pub(super) fn details(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if let Some((expected, actual)) = self.values {
+            lines.push(format!("expected: {}", shorten(&expected.to_string(), LONGEST_VALUE)));
+            lines.push(format!("actual:   {}", shorten(&actual.to_string(), LONGEST_VALUE)));
+        }
+        let unnamed = self.candidates.iter().filter(|near| !self.message.contains(&near.target));
+        lines.extend(unnamed.map(|near| match near.probability {
+            Some(probability) => format!("nearest:  {} ({probability:.2})", near.target),
+            None => format!("nearest:  {}", near.target),
+        }));
+        lines
+    }
+}

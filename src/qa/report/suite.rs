@@ -1,0 +1,251 @@
+//! The JSON report of a suite.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::{REPORT_VERSION, Report, Verdict};
+use crate::jev::UsageTotals;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct SuiteReport {
+    pub report_version: String,
+    /// The worst of the scenarios', and never a success while something did not run.
+    pub verdict: Verdict,
+    pub exit: u8,
+    pub started_at_ms: u64,
+    pub completed_at_ms: u64,
+    pub totals: Totals,
+    /// In the order of the files, whichever ended first.
+    pub scenarios: Vec<Report>,
+    pub not_run: Vec<NotRun>,
+    pub flaky: Vec<Flake>,
+    pub shard: Option<ShardRecord>,
+    /// Why the suite as a whole could not run to its end.
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Totals {
+    /// Runs that have a report. Each repeat is one.
+    pub scenarios: usize,
+    pub pass: usize,
+    pub complete: usize,
+    pub fail: usize,
+    pub blocked: usize,
+    pub error: usize,
+    pub not_run: usize,
+    pub flaky: usize,
+    pub duration_ms: u64,
+    pub actions: usize,
+    pub assertions_passed: usize,
+    pub assertions_failed: usize,
+    pub jev: UsageTotals,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct NotRun {
+    pub scenario_name: String,
+    pub scenario_file: PathBuf,
+}
+
+/// A scenario that succeeded in some of its repeats only.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Flake {
+    pub scenario_name: String,
+    pub scenario_file: Option<PathBuf>,
+    pub runs: usize,
+    pub failures: usize,
+}
+
+/// One of `count` parts of a suite, counted from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ShardRecord {
+    pub index: usize,
+    pub count: usize,
+    /// A digest of which file went to which shard. Shards of one run agree on it.
+    pub plan: String,
+}
+
+impl Shard {
+    pub(crate) const MOST: usize = 1000;
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.split_once('/')
+            .and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)))
+            .filter(|(index, count)| (1..=*count).contains(index) && *count <= Self::MOST)
+            .map(|(index, count)| Self { index, count })
+            .ok_or_else(|| format!("expected I/N, such as 2/3, with 1 <= I <= N <= {}", Self::MOST))
+    }
+}
+
+impl fmt::Display for ShardRecord {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "shard {} of {}", self.index, self.count)
+    }
+}
+
+impl SuiteReport {
+    /// Derives the verdict and totals. `stop` is what kept the suite from its end, if anything.
+    pub(crate) fn new(
+        scenarios: Vec<Report>,
+        not_run: Vec<NotRun>,
+        stop: Option<(Verdict, String)>,
+        (started_at_ms, completed_at_ms): (u64, u64),
+    ) -> Self {
+        let (stop_verdict, note) = stop.unzip();
+        let verdicts = scenarios.iter().map(|report| report.verdict).chain(stop_verdict);
+        let verdict = match verdicts.max().unwrap_or(Verdict::Pass) {
+            worst if worst.is_success() && !not_run.is_empty() => Verdict::Blocked,
+            worst => worst,
+        };
+        let flaky = flakes(&scenarios);
+        let mut totals = Totals {
+            not_run: not_run.len(),
+            flaky: flaky.len(),
+            duration_ms: completed_at_ms.saturating_sub(started_at_ms),
+            ..Totals::default()
+        };
+        scenarios.iter().for_each(|report| totals.count(report));
+        Self {
+            report_version: REPORT_VERSION.into(),
+            verdict,
+            exit: verdict.exit_code(),
+            started_at_ms,
+            completed_at_ms,
+            totals,
+            scenarios,
+            not_run,
+            flaky,
+            shard: None,
+            note,
+        }
+    }
+
+    /// The files that did not succeed or did not run.
+    pub(crate) fn unsettled_files(&self) -> impl Iterator<Item = &Path> {
+        let failed = self.scenarios.iter().filter(|report| !report.verdict.is_success());
+        let failed = failed.filter_map(|report| report.scenario_file.as_deref());
+        failed.chain(self.not_run.iter().map(|skipped| skipped.scenario_file.as_path()))
+    }
+}
+
+impl From<Report> for SuiteReport {
+    fn from(report: Report) -> Self {
+        let span = (report.started_at_ms, report.completed_at_ms);
+        Self::new(vec![report], Vec::new(), None, span)
+    }
+}
+
+impl Totals {
+    fn count(&mut self, report: &Report) {
+        self.scenarios += 1;
+        *match report.verdict {
+            Verdict::Pass => &mut self.pass,
+            Verdict::Complete => &mut self.complete,
+            Verdict::Fail => &mut self.fail,
+            Verdict::Blocked => &mut self.blocked,
+            Verdict::Error => &mut self.error,
+        } += 1;
+        let stats = &report.session_stats;
+        self.actions = self.actions.saturating_add(stats.actions);
+        self.assertions_passed = self.assertions_passed.saturating_add(stats.assertions_passed);
+        self.assertions_failed = self.assertions_failed.saturating_add(stats.assertions_failed);
+        // A run without calls must not turn a known bill into an unknown one.
+        if let Some(usage) = report.jev_usage() {
+            self.jev = std::mem::take(&mut self.jev) + usage;
+        }
+    }
+
+    /// Each outcome that occurred, worst first, with its count.
+    pub(crate) fn outcomes(&self) -> Vec<(&'static str, usize)> {
+        let counts = [
+            ("error", self.error),
+            ("blocked", self.blocked),
+            ("fail", self.fail),
+            ("pass", self.pass),
+            ("complete", self.complete),
+            ("not run", self.not_run),
+            ("flaky", self.flaky),
+        ];
+        counts.into_iter().filter(|(_, count)| *count > 0).collect()
+    }
+}
+
+impl Report {
+    /// What the run's calls to Jev used, if it made any.
+    pub(super) fn jev_usage(&self) -> Option<UsageTotals> {
+        UsageTotals::deserialize(&self.session_stats.jev).ok().filter(|usage| usage.requests > 0)
+    }
+}
+
+fn flakes(scenarios: &[Report]) -> Vec<Flake> {
+    let mut by_file = IndexMap::new();
+    for report in scenarios {
+        let flake = by_file.entry(&report.scenario_file).or_insert_with(|| Flake {
+            scenario_name: report.scenario_name.clone(),
+            scenario_file: report.scenario_file.clone(),
+            ..Flake::default()
+        });
+        flake.runs += 1;
+        flake.failures += usize::from(!report.verdict.is_success());
+    }
+    by_file.into_values().filter(|flake| (1..flake.runs).contains(&flake.failures)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn suite(runs: &[(&str, Verdict)], not_run: usize) -> SuiteReport {
+        let report = |&(file, verdict): &(&str, Verdict)| Report {
+            scenario_file: Some(file.into()),
+            verdict,
+            ..Report::default()
+        };
+        let not_run = vec![NotRun::default(); not_run];
+        SuiteReport::new(runs.iter().map(report).collect(), not_run, None, (0, 0))
+    }
+
+    #[test]
+    fn the_worst_verdict_wins_and_what_did_not_run_is_no_pass() {
+        use Verdict::*;
+        assert_eq!(suite(&[("a", Pass), ("b", Complete)], 0).verdict, Complete);
+        assert_eq!(suite(&[("a", Blocked), ("b", Fail)], 0).exit, 2);
+        assert_eq!(suite(&[("a", Pass)], 1).verdict, Blocked);
+        assert_eq!(suite(&[("a", Fail)], 1).verdict, Fail);
+    }
+
+    #[test]
+    fn only_a_scenario_with_both_outcomes_is_flaky() {
+        use Verdict::*;
+        let runs = [("a", Pass), ("a", Blocked), ("a", Pass), ("b", Fail), ("b", Fail)];
+        let flaky = suite(&runs, 0).flaky;
+        assert_eq!(flaky.iter().map(|f| (f.runs, f.failures)).collect::<Vec<_>>(), [(3, 1)]);
+    }
+
+    #[test]
+    fn a_shard_lies_within_its_count() {
+        assert_eq!("2/3".parse(), Ok(Shard { index: 2, count: 3 }));
+        for wrong in ["0/3", "4/3", "1/0", "1", "-1/3", "1/3/4", "1/1001"] {
+            assert!(wrong.parse::<Shard>().is_err(), "{wrong}");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Plain text for people. Whoever prints it makes terminal escapes inert.
+
+use super::wording::{assertions, count, duration, jev_usage};
+use super::{CleanupStatus, Report, SuiteReport, Verdict};
+
+/// The verdict, as wide as the widest.
+fn tag(verdict: Verdict) -> String {
+    format!("{:8}", verdict.as_str().to_uppercase())
+}
+
+/// One line: the verdict, the name, the file and the time taken.
+pub(crate) fn headline(report: &Report) -> String {
+    let time = duration(report.session_stats.duration_ms);
+    let facts = [report.place(None), time].into_iter().filter(|fact| !fact.is_empty());
+    format!("{} {}  ({})", tag(report.verdict), report.title(), facts.collect::<Vec<_>>().join(", "))
+}
+
+/// Why the run did not pass, and what deserves a look even if it did.
+pub(super) fn explanation(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    for problem in report.problems() {
+        lines.push(match problem.line {
+            Some(_) => format!("{}: {}", report.place(problem.line), problem.headline()),
+            None => problem.headline(),
+        });
+        lines.extend(problem.details().iter().map(|detail| format!("  {detail}")));
+    }
+    if !report.steps_not_run.is_empty() {
+        lines.push(format!("steps not run: {}", report.steps_not_run.join(", ")));
+    }
+    if matches!(report.cleanup_status, CleanupStatus::Failed | CleanupStatus::Skipped) {
+        lines.extend(report.cleanup_notes.iter().map(|note| format!("cleanup: {note}")));
+    }
+    lines.extend(report.cautions().iter().map(|(kind, text)| format!("{kind}: {text}")));
+    lines
+}
+
+fn block(headline: String, lines: Vec<String>) -> String {
+    let indented = lines.iter().map(|line| format!("\n  {}", line.replace('\n', "\n    ")));
+    headline + &indented.collect::<String>()
+}
+
+/// Everything about one run that a person needs at its end.
+pub(crate) fn summary(report: &Report) -> String {
+    let stats = &report.session_stats;
+    let mut facts = vec![
+        count(stats.actions, "action"),
+        assertions(stats.assertions_passed, stats.assertions_failed),
+    ];
+    if stats.screenshots_saved > 0 {
+        facts.push(count(stats.screenshots_saved, "screenshot"));
+    }
+    if !report.dropped_requests.is_empty() {
+        facts.push(format!("{} dropped", count(report.dropped_requests.len(), "request")));
+    }
+    if !report.model_provider.is_empty() {
+        facts.push(report.decider());
+    }
+    facts.extend(report.jev_usage().as_ref().map(jev_usage));
+    let mut lines = explanation(report);
+    lines.push(facts.join("; "));
+    block(headline(report), lines)
+}
+
+/// The scenarios that need attention, then the totals.
+pub(crate) fn suite_summary(suite: &SuiteReport) -> String {
+    let explained = suite.scenarios.iter().map(|report| (report, explanation(report)));
+    let mut blocks: Vec<_> = explained
+        .filter(|(_, lines)| !lines.is_empty())
+        .map(|(report, lines)| block(headline(report), lines))
+        .collect();
+    let flakes = suite.flaky.iter().map(|flake| {
+        let (name, failures, runs) = (&flake.scenario_name, flake.failures, flake.runs);
+        format!("flaky: {name} did not pass in {failures} of {runs} runs")
+    });
+    let mut lines: Vec<_> = suite.note.iter().cloned().chain(flakes).collect();
+    let totals = &suite.totals;
+    if let Some(first) = suite.scenarios.first() {
+        let mut facts = vec![
+            count(totals.actions, "action"),
+            assertions(totals.assertions_passed, totals.assertions_failed),
+            first.decider(),
+        ];
+        facts.extend((totals.jev.requests > 0).then(|| jev_usage(&totals.jev)));
+        lines.push(facts.join("; "));
+    }
+    let shard = suite.shard.as_ref().map(|shard| format!(", {shard}")).unwrap_or_default();
+    let (tally, time) = (suite.tally(), duration(totals.duration_ms));
+    blocks.push(block(format!("{} {tally}  ({time}{shard})", tag(suite.verdict)), lines));
+    blocks.join("\n\n")
+}

@@ -1,0 +1,91 @@
+//! Phrases that the terminal, JUnit, GitHub and HTML reports share.
+
+use super::{Report, SuiteReport};
+use crate::jev::UsageTotals;
+
+pub(super) fn duration(milliseconds: u64) -> String {
+    match milliseconds {
+        0..1000 => format!("{milliseconds} ms"),
+        1000..60_000 => format!("{:.1} s", milliseconds as f64 / 1000.0),
+        _ => format!("{} min {} s", milliseconds / 60_000, milliseconds % 60_000 / 1000),
+    }
+}
+
+pub(super) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(super) fn assertions(passed: usize, failed: usize) -> String {
+    match failed {
+        0 => format!("{} passed", count(passed, "assertion")),
+        _ => format!("{} passed, {failed} failed", count(passed, "assertion")),
+    }
+}
+
+pub(super) fn jev_usage(usage: &UsageTotals) -> String {
+    let calls = count(usage.requests as usize, "Jev call");
+    let failed = match usage.failed_requests {
+        0 => String::new(),
+        failed => format!(" ({failed} failed)"),
+    };
+    let tokens = usage.total_tokens.map_or("unknown".into(), |tokens| tokens.to_string());
+    let cost = match (usage.cost_usd, usage.estimated_cost_usd) {
+        (Some(charged), _) => format!("${charged:.6}"),
+        (None, Some(estimate)) => format!("about ${estimate:.6}"),
+        (None, None) => "cost unknown".into(),
+    };
+    format!("{calls}{failed} in {}, {tokens} tokens, {cost}", duration(usage.latency_ms))
+}
+
+impl Report {
+    /// The scenario's name, and which repeat this is.
+    pub(crate) fn title(&self) -> String {
+        match self.metadata.get("repeat") {
+            Some(repeat) => format!("{} (run {repeat})", self.scenario_name),
+            None => self.scenario_name.clone(),
+        }
+    }
+
+    /// `file:line`, or as much of it as is known.
+    pub(crate) fn place(&self, line: Option<usize>) -> String {
+        match (&self.scenario_file, line) {
+            (Some(file), Some(line)) => format!("{}:{line}", file.display()),
+            (Some(file), None) => file.display().to_string(),
+            (None, Some(line)) => format!("line {line}"),
+            (None, None) => String::new(),
+        }
+    }
+
+    pub(super) fn decider(&self) -> String {
+        match (self.model_provider.as_str(), &self.model_used) {
+            ("builtin", _) => "built-in decider".into(),
+            (_, Some(model)) => format!("decider {model}"),
+            (provider, None) => format!("decider {provider}"),
+        }
+    }
+
+    /// What deserves a look even after a pass, each with its kind.
+    pub(super) fn cautions(&self) -> Vec<(&'static str, &str)> {
+        let actions = self.steps.iter().flat_map(|step| &step.actions);
+        let drift = actions.filter_map(|action| Some(("drift", action.drift.as_deref()?)));
+        let warnings = self.warnings.iter().map(|warning| ("warning", warning.as_str()));
+        let left = self.left_behind.iter().map(|record| ("left behind", record.as_str()));
+        warnings.chain(drift).chain(left).collect()
+    }
+}
+
+impl SuiteReport {
+    /// Such as `1 fail, 7 pass`.
+    pub(super) fn tally(&self) -> String {
+        let outcomes = self.totals.outcomes();
+        let parts: Vec<_> = outcomes.iter().map(|(name, count)| format!("{count} {name}")).collect();
+        if parts.is_empty() { "no scenarios".into() } else { parts.join(", ") }
+    }
+
+    /// The scenarios, worst first, and otherwise in their order.
+    pub(super) fn worst_first(&self) -> Vec<&Report> {
+        let mut reports: Vec<_> = self.scenarios.iter().collect();
+        reports.sort_by_key(|report| std::cmp::Reverse(report.exit));
+        reports
+    }
+}
