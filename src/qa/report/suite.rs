@@ -190,6 +190,11 @@ impl Totals {
 }
 
 impl Report {
+    /// What the repeats of one scenario have in common.
+    pub(super) fn identity(&self) -> (&Option<PathBuf>, &String) {
+        (&self.scenario_file, &self.scenario_name)
+    }
+
     /// What the run's calls to Jev used, if it made any.
     pub(super) fn jev_usage(&self) -> Option<UsageTotals> {
         UsageTotals::deserialize(&self.session_stats.jev).ok().filter(|usage| usage.requests > 0)
@@ -199,7 +204,7 @@ impl Report {
 fn flakes(scenarios: &[Report]) -> Vec<Flake> {
     let mut by_file = IndexMap::new();
     for report in scenarios {
-        let flake = by_file.entry(&report.scenario_file).or_insert_with(|| Flake {
+        let flake = by_file.entry(report.identity()).or_insert_with(|| Flake {
             scenario_name: report.scenario_name.clone(),
             scenario_file: report.scenario_file.clone(),
             ..Flake::default()

@@ -40,6 +40,11 @@ fn block(headline: String, lines: Vec<String>) -> String {
     headline + &indented.collect::<String>()
 }
 
+/// The headline, and under it whatever needs attention.
+pub(crate) fn account(report: &Report) -> String {
+    block(headline(report), explanation(report))
+}
+
 /// Everything about one run that a person needs at its end.
 pub(crate) fn summary(report: &Report) -> String {
     let stats = &report.session_stats;
@@ -64,11 +69,8 @@ pub(crate) fn summary(report: &Report) -> String {
 
 /// The scenarios that need attention, then the totals.
 pub(crate) fn suite_summary(suite: &SuiteReport) -> String {
-    let explained = suite.scenarios.iter().map(|report| (report, explanation(report)));
-    let mut blocks: Vec<_> = explained
-        .filter(|(_, lines)| !lines.is_empty())
-        .map(|(report, lines)| block(headline(report), lines))
-        .collect();
+    let notable = suite.scenarios.iter().filter(|report| !explanation(report).is_empty());
+    let mut blocks: Vec<_> = notable.map(account).collect();
     let flakes = suite.flaky.iter().map(|flake| {
         let (name, failures, runs) = (&flake.scenario_name, flake.failures, flake.runs);
         format!("flaky: {name} did not pass in {failures} of {runs} runs")

@@ -1,0 +1,131 @@
+//! `jev-qa demo`: the example contracts against the demo app, healthy and with each defect.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+
+use super::flags::{BrowserFlags, DeciderFlags};
+use super::publish::ReportFlags;
+use super::{exit, output};
+use crate::demo::{App, Variant};
+use crate::qa::report::{Report, SuiteReport, Verdict, terminal};
+use crate::qa::suite::{Options, Runner, Selection};
+use crate::support::deadline::Deadline;
+use crate::support::files;
+
+/// The first must catch every defect.
+const CONTRACTS: [(&str, &str); 3] = [
+    ("create.json", include_str!("../../../examples/create.json")),
+    ("lifecycle.json", include_str!("../../../examples/lifecycle.json")),
+    ("validation.json", include_str!("../../../examples/validation.json")),
+];
+const USUAL_ORIGIN: &str = "http://127.0.0.1:8767";
+const POLICY: &str = include_str!("../../../examples/suite/policy.yaml");
+
+#[derive(Debug, Args)]
+pub(super) struct DemoArgs {
+    /// Where to put the contracts, the reports and the screenshots
+    #[arg(long, value_name = "FOLDER", default_value = "artifacts/demo")]
+    out: PathBuf,
+    #[command(flatten)]
+    browser: BrowserFlags,
+    #[command(flatten)]
+    decider: DeciderFlags,
+}
+
+pub(super) async fn run(args: DemoArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+    let mut selection = Selection::default();
+    for (name, text) in CONTRACTS {
+        files::replace(&args.out.join(name), text.replace(USUAL_ORIGIN, ""))?;
+        selection.paths.push(args.out.join(name));
+    }
+    files::replace(&args.out.join("policy.yaml"), POLICY)?;
+    output::note(
+        "A todo app, first healthy, then with three planted defects.\n\
+         In every case the page says that the todo was saved.",
+    );
+
+    let mut suites = Vec::new();
+    for &variant in Variant::value_variants() {
+        let defect = variant.to_possible_value().and_then(|value| value.get_help().cloned());
+        output::note(&format!("\n{}: {}", variant.name(), defect.unwrap_or_default()));
+        let suite = visit(&args, variant, &selection, deadline).await?;
+        if let Some(note) = &suite.note {
+            output::note(&format!("{}: {note}", suite.verdict.as_str()));
+            return Ok(exit(suite.verdict));
+        }
+        for (place, report) in suite.scenarios.iter().enumerate() {
+            let is_news = place == 0 || report.verdict > Verdict::Fail || variant == Variant::Healthy;
+            let lines = if is_news { terminal::account(report) } else { terminal::headline(report) };
+            output::verdicts(&lines);
+        }
+        suites.push((variant, suite));
+    }
+
+    let surprises = suites.iter().filter(|(variant, suite)| !as_planted(*variant, suite)).count();
+    let table: Vec<_> = suites.iter().map(|(variant, suite)| finding(*variant, suite)).collect();
+    output::note("");
+    output::print(&table.join("\n"))?;
+    output::note(&format!("\nOpen {} to see each step.", save(&args.out, suites)?.display()));
+    Ok(exit(if surprises == 0 { Verdict::Pass } else { Verdict::Fail }))
+}
+
+/// Runs the contracts against a new app with an empty database.
+async fn visit(
+    args: &DemoArgs,
+    variant: Variant,
+    selection: &Selection,
+    deadline: &Deadline,
+) -> anyhow::Result<SuiteReport> {
+    let data = tempfile::tempdir()?;
+    let app = App::bind(("127.0.0.1", 0), &data.path().join("todo.sqlite3"), variant).await?;
+    let options = Options {
+        policy: args.out.join("policy.yaml"),
+        base_url: Some(format!("http://{}/", app.address).parse()?),
+        browser: args.browser.choice(),
+        decider: args.decider.options(),
+        artifacts: args.out.clone(),
+        workers: Some(std::num::NonZeroUsize::MIN),
+        ..Options::default()
+    };
+    let serving = tokio::spawn(app.serve());
+    let suite = Runner::new(&options, &|_| {}).suite(selection, deadline).await;
+    serving.abort();
+    Ok(suite)
+}
+
+fn as_planted(variant: Variant, suite: &SuiteReport) -> bool {
+    match variant {
+        Variant::Healthy => suite.verdict == Verdict::Pass,
+        _ => suite.scenarios.first().is_some_and(|create| create.verdict == Verdict::Fail),
+    }
+}
+
+fn finding(variant: Variant, suite: &SuiteReport) -> String {
+    let problems = suite.scenarios.first().map(Report::problems).unwrap_or_default();
+    let outcome = match (as_planted(variant, suite), problems.first()) {
+        (false, _) => format!("unexpected verdict: {}", suite.verdict.as_str()),
+        (true, Some(problem)) => format!("caught by {}", problem.headline()),
+        (true, None) => format!("passed all {} contracts", suite.scenarios.len()),
+    };
+    format!("{:18} {outcome}", variant.name())
+}
+
+/// Writes all runs as one suite, and returns its page.
+fn save(folder: &Path, suites: Vec<(Variant, SuiteReport)>) -> anyhow::Result<PathBuf> {
+    let started = suites.first().map_or(0, |(_, suite)| suite.started_at_ms);
+    let completed = suites.last().map_or(0, |(_, suite)| suite.completed_at_ms);
+    let reports = suites.into_iter().flat_map(|(variant, suite)| {
+        suite.scenarios.into_iter().map(move |report| Report {
+            scenario_name: format!("{} ({})", report.scenario_name, variant.name()),
+            ..report
+        })
+    });
+    let suite = SuiteReport::new(reports.collect(), Vec::new(), None, (started, completed));
+    let page = folder.join("report.html");
+    let flags =
+        ReportFlags { report: folder.join("report.json"), html: Some(page.clone()), junit: None };
+    flags.write_files(&suite, &suite.to_json()?).into_iter().try_for_each(|file| file.map(drop))?;
+    Ok(page)
+}

@@ -1,0 +1,193 @@
+//! `jev-qa run`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::Args;
+use regex::Regex;
+use url::Url;
+
+use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags, http_url};
+use super::output;
+use super::progress::Progress;
+use super::publish::ReportFlags;
+use crate::qa::report::{Shard, SuiteReport};
+use crate::qa::suite::{
+    BrowserChoice, DEFAULT_POLICY, DEFAULT_SCENARIOS, Options, Runner, Selection, Serve, Watcher,
+};
+use crate::support::deadline::Deadline;
+
+#[derive(Debug, Args)]
+pub(super) struct RunArgs {
+    /// Scenario files, and folders of them [default: jevqa/scenarios]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Run this one file, and write its own report rather than a suite's
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["paths", "SuiteFlags"])]
+    scenario: Option<PathBuf>,
+    /// What the run may reach and disclose
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
+    policy: PathBuf,
+    #[command(flatten)]
+    target: TargetFlags,
+    /// Start the app with this shell command, wait until it answers, and stop it at the end
+    #[arg(long, value_name = "COMMAND")]
+    serve: Option<String>,
+    /// How long the app may take to answer
+    #[arg(long, value_name = "SECONDS", requires = "serve")]
+    #[arg(default_value_t = Serve::USUAL_TIMEOUT_SECONDS)]
+    serve_timeout: u64,
+    #[command(flatten)]
+    suite: SuiteFlags,
+    #[command(flatten)]
+    reports: ReportFlags,
+    #[command(flatten)]
+    browser: BrowserFlags,
+    /// Use the Chromes of this Selenium Grid, one for each worker
+    #[arg(long, value_name = "URL", value_parser = http_url, conflicts_with = "cdp_url")]
+    #[arg(help_heading = "Browser")]
+    grid: Option<Url>,
+    #[command(flatten)]
+    decider: DeciderFlags,
+    #[command(flatten)]
+    screenshots: ScreenshotFlags,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Suite")]
+struct SuiteFlags {
+    /// Scenarios to run at once [default: one a core, 4 at most; 1 if headed or attached]
+    #[arg(long, value_name = "N", value_parser = up_to::<256>)]
+    workers: Option<NonZeroUsize>,
+    /// Run only scenarios with this tag; repeat it for any of several
+    #[arg(long, value_name = "TAG")]
+    tag: Vec<String>,
+    /// Run only scenarios whose name or file matches this regular expression
+    #[arg(long, value_name = "PATTERN")]
+    grep: Option<Regex>,
+    /// Run only what did not pass in the report that --report names
+    #[arg(long, conflicts_with = "shard")]
+    last_failed: bool,
+    /// Run each scenario N times, and count the flaky ones
+    #[arg(long, value_name = "N", value_parser = up_to::<10_000>)]
+    repeat: Option<NonZeroUsize>,
+    /// Start no more scenarios once one has not passed
+    #[arg(long)]
+    fail_fast: bool,
+    /// Run the Ith of N parts of the suite; `jev-qa merge` joins their reports
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Balance the shards by the durations in this earlier report
+    #[arg(long, value_name = "FILE", requires = "shard")]
+    durations: Option<PathBuf>,
+    /// Keep running: a scenario again when it is saved, and all when the policy is
+    #[arg(long, conflicts_with = "shard")]
+    watch: bool,
+    /// Also run all again when this file or folder changes, such as the app's source
+    #[arg(long, value_name = "PATH", requires = "watch")]
+    watch_path: Vec<PathBuf>,
+}
+
+fn up_to<const MOST: usize>(text: &str) -> Result<NonZeroUsize, String> {
+    let number = text.parse().ok().filter(|number: &NonZeroUsize| number.get() <= MOST);
+    number.ok_or_else(|| format!("expected a number from 1 to {MOST}"))
+}
+
+impl RunArgs {
+    fn options(&self) -> anyhow::Result<Options> {
+        let timeout = Duration::from_secs(self.serve_timeout);
+        Ok(Options {
+            policy: self.policy.clone(),
+            base_url: self.target.base_url.clone(),
+            browser: BrowserChoice { grid: self.grid.clone(), ..self.browser.choice() },
+            decider: self.decider.options(),
+            screenshots: self.screenshots.choice()?,
+            artifacts: self.reports.folder(),
+            serve: self.serve.clone().map(|command| Serve { command, timeout }),
+            workers: self.suite.workers,
+            repeat: self.suite.repeat,
+            fail_fast: self.suite.fail_fast,
+        })
+    }
+
+    fn selection(&self) -> Selection {
+        let mut paths = self.paths.clone();
+        paths.extend(paths.is_empty().then(|| DEFAULT_SCENARIOS.into()));
+        Selection {
+            paths,
+            tags: self.suite.tag.clone(),
+            grep: self.suite.grep.clone(),
+            only: None,
+            shard: self.suite.shard,
+            durations: self.suite.durations.clone(),
+        }
+    }
+
+    fn first_selection(&self) -> anyhow::Result<Selection> {
+        if !self.suite.last_failed {
+            return Ok(self.selection());
+        }
+        let earlier = SuiteReport::read(&self.reports.report)
+            .context("--last-failed needs the report of an earlier run")?;
+        if earlier.unsettled_files().next().is_none() {
+            output::note("No scenario failed last time, so all of them run.");
+            return Ok(self.selection());
+        }
+        Ok(self.selection().limited_to(earlier.unsettled_files()))
+    }
+
+    fn watcher(&self) -> anyhow::Result<Watcher> {
+        for path in &self.suite.watch_path {
+            path.metadata().with_context(|| format!("cannot watch {}", path.display()))?;
+        }
+        let shared = [std::slice::from_ref(&self.policy), &self.suite.watch_path].concat();
+        let ReportFlags { report, html, junit } = &self.reports;
+        let screenshots = self.reports.folder().join("screenshots");
+        let outputs = [report, &screenshots].into_iter().chain(html).chain(junit);
+        let outputs: Vec<&Path> = outputs.map(PathBuf::as_path).collect();
+        Ok(Watcher::new(self.selection(), shared, &outputs))
+    }
+}
+
+pub(super) async fn run(args: RunArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+    let options = args.options()?;
+    if let Some(file) = &args.scenario {
+        let mut runner = Runner::new(&options, &|_| {});
+        let report = runner.single(file, deadline).await;
+        runner.close().await;
+        return args.reports.publish_single(report);
+    }
+    let progress = Progress::default();
+    let listener = |event: crate::qa::suite::Event| progress.show(event);
+    let mut runner = Runner::new(&options, &listener);
+    let code = run_suites(&args, &mut runner, &progress, deadline).await;
+    runner.close().await;
+    code
+}
+
+/// Runs the suite once, or with `--watch` until interrupted.
+async fn run_suites(
+    args: &RunArgs,
+    runner: &mut Runner<'_>,
+    progress: &Progress,
+    deadline: &Deadline,
+) -> anyhow::Result<ExitCode> {
+    let mut selection = args.first_selection()?;
+    let mut watcher = args.suite.watch.then(|| args.watcher()).transpose()?;
+    loop {
+        let suite = runner.suite(&selection, deadline).await;
+        progress.clear();
+        let code = args.reports.publish_suite(&suite)?;
+        let Some(watcher) = watcher.as_mut().filter(|_| deadline.check().is_ok()) else {
+            return Ok(code);
+        };
+        output::note("\nWatching for changes. Ctrl-C stops.\n");
+        match watcher.next(deadline).await {
+            Ok(changed) => selection = changed,
+            Err(_) => return Ok(code),
+        }
+    }
+}

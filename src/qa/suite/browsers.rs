@@ -1,0 +1,89 @@
+//! Keeps a browser ready: starts it on first use, and replaces it when it dies.
+
+use std::sync::Arc;
+
+use tokio::sync::Mutex;
+use url::Url;
+
+use super::{Refusal, grid};
+use crate::qa::browser::{Browser, Source};
+use crate::support::deadline::Deadline;
+
+enum Provider {
+    Local(Source),
+    Grid { hub: Url, headless: bool },
+}
+
+pub(super) struct Browsers {
+    provider: Provider,
+    /// A failed start is remembered, so that each worker does not wait for it in turn.
+    current: Mutex<Option<Result<Arc<Lease>, Refusal>>>,
+}
+
+pub(super) struct Lease {
+    browser: Browser,
+    session: Option<grid::Session>,
+}
+
+impl Lease {
+    pub(super) fn browser(&self) -> &Browser {
+        &self.browser
+    }
+
+    async fn close(&self) {
+        self.browser.close().await;
+        if let Some(session) = &self.session {
+            session.release().await;
+        }
+    }
+}
+
+impl Browsers {
+    pub(super) fn local(source: Source) -> Self {
+        Self { provider: Provider::Local(source), current: Mutex::default() }
+    }
+
+    pub(super) fn on_grid(hub: Url, headless: bool) -> Self {
+        Self { provider: Provider::Grid { hub, headless }, current: Mutex::default() }
+    }
+
+    pub(super) async fn lease(&self, deadline: &Deadline) -> Result<Arc<Lease>, Refusal> {
+        let mut current = self.current.lock().await;
+        let is_dead = |held: &mut Result<Arc<Lease>, _>| {
+            held.as_ref().is_ok_and(|lease| !lease.browser.is_alive())
+        };
+        if let Some(Ok(dead)) = current.take_if(is_dead) {
+            tracing::debug!("the browser stopped answering; starting another");
+            dead.close().await;
+        }
+        match &*current {
+            Some(held) => held.clone(),
+            None => current.insert(self.start(deadline).await.map(Arc::new)).clone(),
+        }
+    }
+
+    async fn start(&self, deadline: &Deadline) -> Result<Lease, Refusal> {
+        let (source, session) = match &self.provider {
+            Provider::Local(source) => (source.clone(), None),
+            Provider::Grid { hub, headless } => {
+                let (session, cdp) = grid::Session::open(hub, *headless, deadline).await?;
+                (Source::Remote(cdp), Some(session))
+            }
+        };
+        match Browser::start(&source, deadline).await {
+            Ok(browser) => Ok(Lease { browser, session }),
+            Err(error) => {
+                if let Some(session) = session {
+                    session.release().await;
+                }
+                Err(deadline.check().map_or_else(Refusal::blocked, |()| Refusal::error(error)))
+            }
+        }
+    }
+
+    pub(super) async fn close(self) {
+        if let Some(Ok(lease)) = self.current.into_inner() {
+            lease.close().await;
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The way to run scenarios from Rust.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use url::Url;
+
+use super::{
+    BrowserChoice, DEFAULT_SCENARIOS, Options, Runner, ScreenshotChoice, Selection, Serve,
+};
+use crate::qa::decide::{DeciderOptions, Preference};
+use crate::qa::report::{SuiteReport, Verdict, terminal};
+use crate::support::deadline::Deadline;
+use crate::support::text::printable;
+
+/// Scenarios to run in headless Chrome, under one policy.
+///
+/// ```no_run
+/// use jev_qa::Deadline;
+/// use jev_qa::qa::{Suite, Verdict};
+///
+/// # async fn check() -> Result<(), url::ParseError> {
+/// let outcome = Suite::new("jevqa/policy.json")
+///     .scenarios(["jevqa/scenarios"])
+///     .base_url("http://127.0.0.1:3000".parse()?)
+///     .run(&Deadline::never())
+///     .await;
+/// assert_eq!(outcome.verdict(), Verdict::Pass, "{}", outcome.summary());
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Suite {
+    options: Options,
+    selection: Selection,
+}
+
+impl Suite {
+    /// The scenarios in `jevqa/scenarios`, with the built-in decider and no screenshots.
+    pub fn new(policy: impl Into<PathBuf>) -> Self {
+        let options = Options {
+            policy: policy.into(),
+            browser: BrowserChoice { headless: Some(true), ..BrowserChoice::default() },
+            decider: DeciderOptions { preference: Preference::Builtin, ..Default::default() },
+            screenshots: ScreenshotChoice::Never,
+            ..Options::default()
+        };
+        let selection = Selection { paths: vec![DEFAULT_SCENARIOS.into()], ..Selection::default() };
+        Self { options, selection }
+    }
+
+    /// Runs these files and folders instead.
+    pub fn scenarios(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.selection.paths = paths.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Runs only scenarios with this tag, or with another that was given.
+    pub fn tag(mut self, tag: impl Into<String>) -> Self {
+        self.selection.tags.push(tag.into());
+        self
+    }
+
+    /// The app's address, for a `start_url` that is a path and a policy's `{{base_url}}`.
+    pub fn base_url(mut self, url: Url) -> Self {
+        self.options.base_url = Some(url);
+        self
+    }
+
+    /// Starts the app with this shell command, waits a minute at most for it, and stops it after.
+    pub fn serve(mut self, command: impl Into<String>) -> Self {
+        let timeout = Duration::from_secs(Serve::USUAL_TIMEOUT_SECONDS);
+        self.options.serve = Some(Serve { command: command.into(), timeout });
+        self
+    }
+
+    /// How many scenarios run at once. Zero leaves it to the number of cores.
+    pub fn workers(mut self, workers: usize) -> Self {
+        self.options.workers = NonZeroUsize::new(workers);
+        self
+    }
+
+    /// Saves screenshots under this folder, if the policy allows them.
+    pub fn artifacts(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.options.artifacts = folder.into();
+        self.options.screenshots = ScreenshotChoice::AsPolicyAllows;
+        self
+    }
+
+    /// Lets Jev decide, if there is a key and the policy allows page text.
+    pub fn use_jev(mut self, allowed: bool) -> Self {
+        self.options.decider.preference =
+            if allowed { Preference::Auto } else { Preference::Builtin };
+        self
+    }
+
+    /// Runs the scenarios. A bad file, a missing Chrome or a passed deadline is in the outcome.
+    pub async fn run(&self, deadline: &Deadline) -> Outcome {
+        let mut runner = Runner::new(&self.options, &|_| {});
+        let report = runner.suite(&self.selection, deadline).await;
+        runner.close().await;
+        Outcome { report }
+    }
+}
+
+/// What a [`Suite`] found. All of its text is redacted.
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub(crate) report: SuiteReport,
+}
+
+impl Outcome {
+    /// The worst verdict of the scenarios.
+    pub fn verdict(&self) -> Verdict {
+        self.report.verdict
+    }
+
+    /// Each failure with its line, expected and actual value, then the totals.
+    pub fn summary(&self) -> String {
+        printable(&terminal::suite_summary(&self.report))
+    }
+
+    /// The report that `jev-qa run` writes.
+    pub fn to_json(&self) -> serde_json::Value {
+        // Only a path that is not UTF-8 has no JSON form.
+        serde_json::to_value(&self.report).unwrap_or_default()
+    }
+}

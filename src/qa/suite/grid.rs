@@ -1,0 +1,107 @@
+//! Borrows a Chrome from a Selenium Grid. WebDriver only takes and frees the slot; the run itself
+//! goes over the session's `se:cdp` WebSocket.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, RequestBuilder};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::Refusal;
+use crate::support::deadline::Deadline;
+use crate::support::http;
+use crate::support::redact::Redactor;
+use crate::support::text::shorten;
+
+/// A little over the 300 s for which a Grid queues a request by default.
+const QUEUE_LIMIT: Duration = Duration::from_secs(330);
+const RELEASE_LIMIT: Duration = Duration::from_secs(20);
+const LARGEST_REPLY: usize = 1 << 20;
+
+pub(super) struct Session {
+    client: Client,
+    address: Url,
+}
+
+impl Session {
+    /// Waits for a slot. Returns the session and its browser's CDP address.
+    pub(super) async fn open(
+        hub: &Url,
+        headless: bool,
+        deadline: &Deadline,
+    ) -> Result<(Self, Url), Refusal> {
+        let failed = |cause: anyhow::Error| {
+            let hub = Redactor::default().url(hub.as_str());
+            Refusal::error(format!("the Grid at {hub} gave no Chrome: {cause:#}"))
+        };
+        let mut request = pin!(Self::request(hub, headless));
+        let (session, cdp) = match deadline.run(&mut request).await {
+            Ok(answer) => answer.map_err(failed)?,
+            Err(stopped) => {
+                // The Grid may be starting the browser at this moment, and would keep it.
+                if let Ok(Ok((session, _))) = Deadline::after(RELEASE_LIMIT).run(request).await {
+                    session.release().await;
+                }
+                return Err(Refusal::blocked(stopped));
+            }
+        };
+        let Some(cdp) = cdp else {
+            session.release().await;
+            return Err(failed(anyhow!("the session has no se:cdp; enable CDP on the nodes")));
+        };
+        Ok((session, cdp))
+    }
+
+    async fn request(hub: &Url, headless: bool) -> anyhow::Result<(Self, Option<Url>)> {
+        let client = http::client_for(hub)?;
+        let arguments: &[&str] = if headless { &["--headless"] } else { &[] };
+        let wanted = json!({"browserName": "chrome", "goog:chromeOptions": {"args": arguments}});
+        let sessions = below(hub, "session");
+        let request = client
+            .post(sessions.clone())
+            .header(CONTENT_TYPE, "application/json; charset=utf-8")
+            .body(json!({"capabilities": {"alwaysMatch": wanted}}).to_string());
+        let value = send(request.timeout(QUEUE_LIMIT)).await?;
+        let id = value["sessionId"].as_str().context("its reply has no sessionId")?;
+        tracing::debug!(id, "took a slot on the Grid");
+        let cdp = value["capabilities"]["se:cdp"].as_str().and_then(|cdp| Url::parse(cdp).ok());
+        Ok((Self { client, address: below(&sessions, id) }, cdp))
+    }
+
+    /// Frees the slot, even after an interruption.
+    pub(super) async fn release(&self) {
+        let request = self.client.delete(self.address.clone());
+        if let Err(error) = send(request.timeout(RELEASE_LIMIT)).await {
+            tracing::warn!("cannot free a slot, so the Grid's own timeout must: {error:#}");
+        }
+    }
+}
+
+fn below(parent: &Url, segment: &str) -> Url {
+    let mut url = parent.clone();
+    if let Ok(mut segments) = url.path_segments_mut() {
+        segments.pop_if_empty().push(segment);
+    }
+    url
+}
+
+/// The `value` of a WebDriver reply.
+async fn send(request: RequestBuilder) -> anyhow::Result<Value> {
+    let mut response = request.send().await.map_err(reqwest::Error::without_url)?;
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
+        body.extend_from_slice(&chunk);
+        if body.len() > LARGEST_REPLY {
+            bail!("its reply is larger than {LARGEST_REPLY} bytes");
+        }
+    }
+    let reply: Value = serde_json::from_slice(&body).unwrap_or_default();
+    if !response.status().is_success() {
+        let message = reply["value"]["message"].as_str().and_then(|text| text.lines().next());
+        bail!("HTTP {}. {}", response.status(), shorten(message.unwrap_or_default(), 300));
+    }
+    Ok(reply["value"].clone())
+}

@@ -1,0 +1,150 @@
+//! Settles everything that can be refused before Chrome starts.
+
+use std::fmt::Display;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use url::Url;
+
+use super::Options;
+use crate::qa::browser::Source;
+use crate::qa::contract::{IdentityMode, Permissions, Policy};
+use crate::qa::decide::Deciders;
+use crate::qa::report::Verdict;
+use crate::qa::run::{ScreenshotMode, Screenshots, Settings};
+use crate::support::redact::Redactor;
+
+/// Why a run cannot begin or go on, and the next thing to try.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{reason}")]
+pub(crate) struct Refusal {
+    pub verdict: Verdict,
+    pub reason: String,
+}
+
+impl Refusal {
+    pub(super) fn new(verdict: Verdict, reason: impl Display) -> Self {
+        Self { verdict, reason: Redactor::default().text(&format!("{reason:#}")) }
+    }
+
+    pub(super) fn blocked(reason: impl Display) -> Self {
+        Self::new(Verdict::Blocked, reason)
+    }
+
+    pub(super) fn error(reason: impl Display) -> Self {
+        Self::new(Verdict::Error, reason)
+    }
+
+    pub(super) fn interrupted() -> Self {
+        Self::blocked("interrupted")
+    }
+}
+
+/// Which Chrome was asked for.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct BrowserChoice {
+    pub executable: Option<PathBuf>,
+    /// `None` shows a window where there is a display.
+    pub headless: Option<bool>,
+    /// A running Chrome's address, and the name that the policy must give its profile.
+    pub attach: Option<(Url, String)>,
+    pub grid: Option<Url>,
+}
+
+impl BrowserChoice {
+    /// The browser to use, if the policy's identity agrees with it.
+    pub(crate) fn source(&self, policy: &Policy) -> Result<Source, Refusal> {
+        let approved = policy.identity.attach_profile_name.as_deref();
+        match (policy.identity.mode, &self.attach) {
+            (IdentityMode::Isolated, None) => Ok(Source::Launch {
+                executable: self.executable.clone(),
+                headless: self.headless.unwrap_or_else(|| !has_display()),
+            }),
+            (IdentityMode::Isolated, Some(_)) => Err(Refusal::blocked(
+                "the policy's identity.mode is isolated; to use a running Chrome, set it to attach \
+                 and name the profile in identity.attach_profile_name",
+            )),
+            (IdentityMode::Attach, None) => Err(Refusal::blocked(
+                "the policy's identity.mode is attach; pass --cdp-url and --attach-profile",
+            )),
+            (IdentityMode::Attach, Some((_, name))) if approved != Some(name) => {
+                Err(Refusal::blocked(format!(
+                    "--attach-profile {name:?} is not the policy's identity.attach_profile_name"
+                )))
+            }
+            (IdentityMode::Attach, Some(_)) if self.headless.is_some() => Err(Refusal::blocked(
+                "an attached Chrome keeps its own mode; leave out --headless and --headed",
+            )),
+            (IdentityMode::Attach, Some((address, _))) => Ok(Source::Attach(address.clone())),
+        }
+    }
+}
+
+fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if cfg!(any(target_os = "macos", windows)) {
+        !is_set("CI")
+    } else {
+        is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+    }
+}
+
+/// Which screenshots were asked for.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) enum ScreenshotChoice {
+    #[default]
+    AsPolicyAllows,
+    Never,
+    Wanted {
+        mode: ScreenshotMode,
+        every: Option<NonZeroUsize>,
+    },
+}
+
+impl ScreenshotChoice {
+    pub(crate) fn resolve(
+        self,
+        policy: &Policy,
+        artifacts: &Path,
+    ) -> Result<Option<Screenshots>, Refusal> {
+        let (mode, every) = match (self, policy.model_disclosure.allow_screenshots) {
+            (Self::Never, _) | (Self::AsPolicyAllows, false) => return Ok(None),
+            (Self::AsPolicyAllows, true) => (ScreenshotMode::All, None),
+            (Self::Wanted { mode, every }, true) => (mode, every),
+            (Self::Wanted { .. }, false) => {
+                return Err(Refusal::blocked(
+                    "the policy does not allow screenshots; \
+                     set model_disclosure.allow_screenshots, or leave out the screenshot flags",
+                ));
+            }
+        };
+        let folder = std::path::absolute(artifacts.join("screenshots")).map_err(Refusal::error)?;
+        Ok(Some(Screenshots { mode, every, folder }))
+    }
+}
+
+pub(super) struct Prepared {
+    pub settings: Settings,
+    pub source: Source,
+}
+
+impl Prepared {
+    pub(super) fn new(options: &Options) -> Result<Self, Refusal> {
+        let permissions = Permissions::load(&options.policy, options.base_url.as_ref())
+            .map_err(Refusal::error)?;
+        let policy = &permissions.policy;
+        if policy.goal_only {
+            return Err(Refusal::blocked(
+                "the policy sets goal_only, which only `explore --goal-only` can do; set it to false",
+            ));
+        }
+        let source = options.browser.source(policy)?;
+        let screenshots = options.screenshots.resolve(policy, &options.artifacts)?;
+        let deciders = Deciders::choose(&options.decider, policy)
+            .map_err(|unavailable| Refusal::new(unavailable.verdict, unavailable.reason))?;
+        let permissions = Arc::new(permissions);
+        let settings = Settings { permissions, deciders, screenshots, logins: Default::default() };
+        Ok(Self { settings, source })
+    }
+}

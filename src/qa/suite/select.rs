@@ -1,0 +1,124 @@
+//! Chooses this run's scenarios: by path, tag, pattern, earlier failure and shard.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use regex::Regex;
+use sha2::{Digest, Sha256};
+
+use super::discover::{discover, tidy};
+use super::{Job, Options};
+use crate::qa::report::{Shard, ShardRecord, SuiteReport};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Selection {
+    pub paths: Vec<PathBuf>,
+    /// A scenario needs any one of them.
+    pub tags: Vec<String>,
+    /// Matched against a scenario's name and its file's.
+    pub grep: Option<Regex>,
+    /// If set, only these files.
+    pub only: Option<HashSet<PathBuf>>,
+    pub shard: Option<Shard>,
+    /// An earlier report, whose durations balance the shards.
+    pub durations: Option<PathBuf>,
+}
+
+impl Selection {
+    pub(crate) fn limited_to<'a>(&self, files: impl IntoIterator<Item = &'a Path>) -> Self {
+        Self { only: Some(files.into_iter().map(tidy).collect()), ..self.clone() }
+    }
+
+    pub(super) fn jobs(
+        &self,
+        options: &Options,
+    ) -> anyhow::Result<(Vec<Job>, Option<ShardRecord>)> {
+        let files = discover(&self.paths)?;
+        let wanted = files.iter().filter(|file| self.only.as_ref().is_none_or(|o| o.contains(*file)));
+        let jobs = wanted.map(|file| Job::load(file, options));
+        let jobs: Vec<_> = jobs.filter(|job| self.matches(job)).collect();
+        if jobs.is_empty() {
+            bail!("the filters leave none of the {} scenarios found", files.len());
+        }
+        let Some(Shard { index, count }) = self.shard else { return Ok((jobs, None)) };
+        let earlier = self.durations.as_deref().map(SuiteReport::read).transpose()?;
+        let files: Vec<_> = jobs.iter().map(|job| job.file.as_path()).collect();
+        let shards = deal(&files, &durations(&earlier.unwrap_or_default()), count);
+        let record = ShardRecord { index, count, plan: digest(&files, &shards) };
+        let ours = jobs.into_iter().zip(shards).filter(|(_, shard)| shard + 1 == index);
+        Ok((ours.map(|(job, _)| job).collect(), Some(record)))
+    }
+
+    /// A broken file always matches: nobody can tell what it was meant to match.
+    fn matches(&self, job: &Job) -> bool {
+        let Ok(contract) = &job.contract else { return true };
+        let scenario = &contract.scenario;
+        let is_named = |pattern: &Regex| {
+            pattern.is_match(&scenario.name) || pattern.is_match(&job.file.to_string_lossy())
+        };
+        (self.tags.is_empty() || self.tags.iter().any(|tag| scenario.tags.contains(tag)))
+            && self.grep.as_ref().is_none_or(is_named)
+    }
+}
+
+fn durations(earlier: &SuiteReport) -> HashMap<PathBuf, u64> {
+    let timed = earlier.scenarios.iter().filter_map(|report| {
+        Some((report.scenario_file.clone()?, report.session_stats.duration_ms))
+    });
+    timed.collect()
+}
+
+/// Gives each file a shard from 0: the longest first, each to the shard with least to do.
+/// The outcome depends on the set of files alone, not on their order.
+fn deal(files: &[&Path], durations: &HashMap<PathBuf, u64>, count: usize) -> Vec<usize> {
+    let mut known: Vec<_> = files.iter().filter_map(|file| durations.get(*file)).collect();
+    known.sort();
+    let typical = known.get(known.len() / 2).map_or(1, |median| **median);
+    let cost = |file: &Path| durations.get(file).copied().unwrap_or(typical).max(1);
+    let mut order: Vec<_> = (0..files.len()).collect();
+    order.sort_by_key(|&place| (Reverse(cost(files[place])), files[place]));
+    let mut loads = vec![0_u64; count];
+    let mut shards = vec![0; files.len()];
+    for place in order {
+        let lightest = (0..count).min_by_key(|&shard| loads[shard]).unwrap_or_default();
+        loads[lightest] = loads[lightest].saturating_add(cost(files[place]));
+        shards[place] = lightest;
+    }
+    shards
+}
+
+fn digest(files: &[&Path], shards: &[usize]) -> String {
+    let line = |(file, shard): (&&Path, &usize)| format!("{shard} {}\n", file.display());
+    let mut lines: Vec<_> = files.iter().zip(shards).map(line).collect();
+    lines.sort();
+    Sha256::digest(lines.concat())[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shards_are_balanced_and_do_not_depend_on_the_order_of_files() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..200 {
+            let times: HashMap<PathBuf, u64> = (0..random.usize(1..40))
+                .map(|number| (format!("{number}.yaml").into(), random.u64(1..5000)))
+                .collect();
+            let mut files: Vec<_> = times.keys().map(PathBuf::as_path).collect();
+            let count = random.usize(1..6);
+            let shards = deal(&files, &times, count);
+
+            let mut loads = vec![0; count];
+            files.iter().zip(&shards).for_each(|(file, shard)| loads[*shard] += times[*file]);
+            let spread = loads.iter().max().unwrap() - loads.iter().min().unwrap();
+            assert!(spread <= *times.values().max().unwrap());
+
+            let plan = digest(&files, &shards);
+            random.shuffle(&mut files);
+            assert_eq!(digest(&files, &deal(&files, &times, count)), plan);
+        }
+    }
+}
