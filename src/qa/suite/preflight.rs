@@ -124,13 +124,13 @@ impl ScreenshotChoice {
     }
 }
 
-pub(super) struct Prepared {
+pub(crate) struct Prepared {
     pub settings: Settings,
     pub source: Source,
 }
 
 impl Prepared {
-    pub(super) fn new(options: &Options) -> Result<Self, Refusal> {
+    pub(crate) fn new(options: &Options) -> Result<Self, Refusal> {
         let permissions = Permissions::load(&options.policy, options.base_url.as_ref())
             .map_err(Refusal::error)?;
         let policy = &permissions.policy;

@@ -43,7 +43,7 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(super) async fn start(
+    pub(crate) async fn start(
         serve: &Serve,
         app: &Url,
         deadline: &Deadline,
@@ -112,7 +112,7 @@ impl Server {
         if lines.is_empty() { String::new() } else { format!("; it printed:\n{}", lines.join("\n")) }
     }
 
-    pub(super) async fn stop(mut self) {
+    pub(crate) async fn stop(mut self) {
         self.process.stop(GRACE).await;
     }
 }
