@@ -9,3 +9,4 @@ pub(crate) mod judge;
 pub(crate) mod observation;
 pub(crate) mod report;
 pub(crate) mod run;
+pub(crate) mod suite;

@@ -56,8 +56,10 @@ pub(super) async fn run(args: DemoArgs, deadline: &Deadline) -> anyhow::Result<E
             return Ok(exit(suite.verdict));
         }
         for (place, report) in suite.scenarios.iter().enumerate() {
-            let is_news = place == 0 || report.verdict > Verdict::Fail || variant == Variant::Healthy;
-            let lines = if is_news { terminal::account(report) } else { terminal::headline(report) };
+            let is_news =
+                place == 0 || report.verdict > Verdict::Fail || variant == Variant::Healthy;
+            let lines =
+                if is_news { terminal::account(report) } else { terminal::headline(report) };
             output::verdicts(&lines);
         }
         suites.push((variant, suite));

@@ -25,9 +25,11 @@ pub(super) fn verdicts(text: &str) {
     if is_plain || !io::stderr().is_terminal() {
         return note(text);
     }
-    let colours = [("PASS ", 32), ("COMPLETE ", 34), ("FAIL ", 31), ("BLOCKED ", 33), ("ERROR ", 35)];
+    let colours =
+        [("PASS ", 32), ("COMPLETE ", 34), ("FAIL ", 31), ("BLOCKED ", 33), ("ERROR ", 35)];
     for line in inert(text).lines() {
-        let found = colours.iter().find_map(|(tag, code)| Some((tag, code, line.strip_prefix(tag)?)));
+        let found =
+            colours.iter().find_map(|(tag, code)| Some((tag, code, line.strip_prefix(tag)?)));
         let _ = match found {
             Some((tag, code, rest)) => writeln!(io::stderr(), "\x1b[1;{code}m{tag}\x1b[0m{rest}"),
             None => writeln!(io::stderr(), "{line}"),

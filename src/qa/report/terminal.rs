@@ -12,7 +12,12 @@ fn tag(verdict: Verdict) -> String {
 pub(crate) fn headline(report: &Report) -> String {
     let time = duration(report.session_stats.duration_ms);
     let facts = [report.place(None), time].into_iter().filter(|fact| !fact.is_empty());
-    format!("{} {}  ({})", tag(report.verdict), report.title(), facts.collect::<Vec<_>>().join(", "))
+    format!(
+        "{} {}  ({})",
+        tag(report.verdict),
+        report.title(),
+        facts.collect::<Vec<_>>().join(", ")
+    )
 }
 
 /// Why the run did not pass, and what deserves a look even if it did.

@@ -78,7 +78,8 @@ impl SuiteReport {
     /// Such as `1 fail, 7 pass`.
     pub(super) fn tally(&self) -> String {
         let outcomes = self.totals.outcomes();
-        let parts: Vec<_> = outcomes.iter().map(|(name, count)| format!("{count} {name}")).collect();
+        let parts: Vec<_> =
+            outcomes.iter().map(|(name, count)| format!("{count} {name}")).collect();
         if parts.is_empty() { "no scenarios".into() } else { parts.join(", ") }
     }
 

@@ -36,7 +36,8 @@ impl Selection {
         options: &Options,
     ) -> anyhow::Result<(Vec<Job>, Option<ShardRecord>)> {
         let files = discover(&self.paths)?;
-        let wanted = files.iter().filter(|file| self.only.as_ref().is_none_or(|o| o.contains(*file)));
+        let wanted =
+            files.iter().filter(|file| self.only.as_ref().is_none_or(|o| o.contains(*file)));
         let jobs = wanted.map(|file| Job::load(file, options));
         let jobs: Vec<_> = jobs.filter(|job| self.matches(job)).collect();
         if jobs.is_empty() {

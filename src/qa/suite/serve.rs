@@ -109,7 +109,11 @@ impl Server {
         // A secret cut in two would slip past redaction, so a cut line goes whole.
         let is_cut = bytes.len() == KEPT_OUTPUT;
         let lines: Vec<_> = text.trim_end().lines().skip(is_cut.into()).collect();
-        if lines.is_empty() { String::new() } else { format!("; it printed:\n{}", lines.join("\n")) }
+        if lines.is_empty() {
+            String::new()
+        } else {
+            format!("; it printed:\n{}", lines.join("\n"))
+        }
     }
 
     pub(crate) async fn stop(mut self) {

@@ -147,7 +147,8 @@ fn a_headed_run_passes() {
 fn each_screenshot_mode_saves_its_own_states() {
     let phases = |variant, flags: &[&str]| {
         let example = Example::new(variant, "examples");
-        let allow = |policy: &mut Value| policy["model_disclosure"]["allow_screenshots"] = true.into();
+        let allow =
+            |policy: &mut Value| policy["model_disclosure"]["allow_screenshots"] = true.into();
         example.edit("policy.json", allow);
         let report = example.create(flags).finish().json();
         let folder = Path::new("artifacts/screenshots").join(report["run_id"].as_str().unwrap());

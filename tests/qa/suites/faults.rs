@@ -10,7 +10,8 @@ use crate::support::sandbox::{Finish, Finished, repository};
 
 /// Clicks Save, and waits for a write that is never answered.
 fn saving(page: &str, max_seconds: u32) -> Value {
-    let saved = json!({"kind": "status", "method": "POST", "path": "/never", "expected_status": 200});
+    let saved =
+        json!({"kind": "status", "method": "POST", "path": "/never", "expected_status": 200});
     json!({
         "start_url": page,
         "limits": {"max_seconds": max_seconds, "input_timeout_seconds": 100},

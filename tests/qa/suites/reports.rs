@@ -90,8 +90,10 @@ fn the_html_page_works_in_a_browser_and_loads_nothing() {
     project.run(&["--html", "page.html"]).expect_code(1);
     project.site.publish("/report", project.sandbox.read("page.html"));
 
-    let count = |css: &str, n: u32| json!({"kind": "count", "selector": {"css": css}, "expected": n});
-    let shown = |css: &str, text: &str| json!({"kind": "text", "selector": {"css": css}, "contains": text});
+    let count =
+        |css: &str, n: u32| json!({"kind": "count", "selector": {"css": css}, "expected": n});
+    let shown =
+        |css: &str, text: &str| json!({"kind": "text", "selector": {"css": css}, "contains": text});
     let listed = ".scenario:not([hidden]) h2";
     let steps = json!([
         {"id": "failures-first", "assertions": [

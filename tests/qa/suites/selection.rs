@@ -20,7 +20,8 @@ fn a_broken_or_refused_file_costs_only_itself_and_the_worst_verdict_wins() {
     }
     let run = project.run(&["jevqa", "./jevqa/scenarios/a.json"]).expect_code(3);
     let report = run.json();
-    let expected = ["a pass", "unloaded error", "c/nested fail", "d blocked", "privacy-policy pass"];
+    let expected =
+        ["a pass", "unloaded error", "c/nested fail", "d blocked", "privacy-policy pass"];
     assert_eq!(outcomes(&report), expected);
     assert_eq!((&report["verdict"], &report["exit"]), (&json!("error"), &json!(3)));
     assert_eq!(report, project.saved_report());

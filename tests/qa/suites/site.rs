@@ -71,7 +71,8 @@ async fn answer(state: Arc<Mutex<State>>, meeting: Arc<Barrier>, request: Reques
     let page = |title: &str, body: &str| {
         Html(format!("<!doctype html><title>{title}</title><link rel=icon href=data:,>{body}"))
     };
-    let button = |script: &str| page("Home", &format!("<button onclick=\"{script}\">Save</button>"));
+    let button =
+        |script: &str| page("Home", &format!("<button onclick=\"{script}\">Save</button>"));
     match path.as_str() {
         "/never" => std::future::pending().await,
         "/meet" => {

@@ -44,7 +44,10 @@ pub(crate) fn render(suite: &SuiteReport) -> askama::Result<String> {
     let scenarios = reports.map(|(rank, report)| ScenarioView {
         report,
         open: rank < MOST_UNFOLDED && (!report.verdict.is_success() || suite.scenarios.len() == 1),
-        flaky: suite.flaky.iter().any(|flake| (&flake.scenario_file, &flake.scenario_name) == report.identity()),
+        flaky: suite
+            .flaky
+            .iter()
+            .any(|flake| (&flake.scenario_file, &flake.scenario_name) == report.identity()),
         problems: report.problems(),
         steps: timeline::steps(report, &mut gallery),
     });
