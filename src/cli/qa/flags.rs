@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use url::Url;
 
+use crate::qa::decide::{DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Preference};
+
 /// Where the app is.
 #[derive(Debug, Clone, Args)]
 pub(super) struct TargetFlags {
@@ -52,8 +54,20 @@ pub(super) struct DeciderFlags {
     #[arg(long, value_name = "ID")]
     pub model: Option<String>,
     /// Block rather than act when Jev's confidence is below this
-    #[arg(long, value_name = "0..1", default_value_t = 0.55, value_parser = fraction)]
+    #[arg(long, value_name = "0..1", default_value_t = DEFAULT_CONFIDENCE_THRESHOLD, value_parser = fraction)]
     pub confidence_threshold: f64,
+}
+
+impl DeciderFlags {
+    pub(super) fn options(&self) -> DeciderOptions {
+        let preference = match self.decider {
+            DeciderName::Auto => Preference::Auto,
+            DeciderName::Jev => Preference::Jev,
+            DeciderName::Builtin => Preference::Builtin,
+        };
+        let (model, confidence_threshold) = (self.model.clone(), self.confidence_threshold);
+        DeciderOptions { preference, model, confidence_threshold }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -1,6 +1,20 @@
 //! Chooses the next action of a step. A decider never gives a verdict.
 
+mod builtin;
+mod deciders;
+mod describe;
+mod fixtures;
+mod goal;
+mod jev;
+mod label;
+mod roles;
+mod vocabulary;
+
 use async_trait::async_trait;
+pub(crate) use builtin::Builtin;
+pub(crate) use deciders::{
+    DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Deciders, Preference, Unavailable,
+};
 
 use super::action::Action;
 use super::contract::{Step, Variables};
@@ -101,4 +115,10 @@ pub(crate) struct Doubt {
     pub candidates: Vec<Candidate>,
     /// Text that scrolling a long list might bring into the page.
     pub seek: Option<String>,
+}
+
+impl Choice {
+    fn of(action: Action, decided_by: DecidedBy) -> Self {
+        Self { action, decided_by, confidence: None, candidates: Vec::new(), drift: None }
+    }
 }

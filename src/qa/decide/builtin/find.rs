@@ -1,0 +1,153 @@
+//! The one control that a phrase names, or why there is not exactly one.
+
+use std::collections::HashSet;
+
+use super::fit::{Position, Search};
+use crate::qa::decide::goal::Target;
+use crate::qa::decide::{Doubt, describe, label, vocabulary};
+use crate::qa::observation::{Control, Node, Observation};
+
+/// What the step has done so far, which tells twins apart as it would for a person.
+#[derive(Debug, Default)]
+pub(super) struct Recent {
+    pub last_target: Option<Control>,
+    pub last_field: Option<Control>,
+    /// The controls that were there before the last click, hover or key.
+    pub earlier: Option<HashSet<Node>>,
+}
+
+#[derive(Debug)]
+pub(super) enum Miss<'a> {
+    Absent,
+    Several(Vec<&'a Control>),
+    Disabled(&'a Control),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Finder<'a> {
+    pub page: &'a Observation,
+    pub recent: &'a Recent,
+    pub is_scoped: bool,
+}
+
+pub(super) type Found<'a> = Result<&'a Control, Miss<'a>>;
+
+impl<'a> Finder<'a> {
+    pub(super) fn control(&self, target: &Target, accepts: impl Fn(&Control) -> bool) -> Found<'a> {
+        self.find(target, false, &accepts)
+    }
+
+    /// As `control`, for a verb that says what kind of field is meant.
+    pub(super) fn field(&self, target: &Target, accepts: impl Fn(&Control) -> bool) -> Found<'a> {
+        self.find(target, true, &accepts)
+    }
+
+    fn find(
+        &self,
+        target: &Target,
+        implies_role: bool,
+        accepts: &dyn Fn(&Control) -> bool,
+    ) -> Found<'a> {
+        let controls = self.page.controls.iter().filter(|control| accepts(control));
+        let says_it = target.is_blank() && target.words.iter().any(|word| word.term.text == "it");
+        if let Some(last) = self.recent.last_target.as_ref().filter(|_| says_it) {
+            return self.only(controls.filter(|control| control.node == last.node).collect());
+        }
+        let search = Search { target, page: self.page, is_scoped: self.is_scoped, implies_role };
+        let fits: Vec<_> =
+            controls.filter_map(|control| Some((search.fit(control)?, control))).collect();
+        let best = fits.iter().map(|(fit, _)| *fit).min().ok_or(Miss::Absent)?;
+        let equals: Vec<_> =
+            fits.into_iter().filter(|(fit, _)| *fit == best).map(|(_, it)| it).collect();
+        self.only(match best.position {
+            Some(Position::Index(index)) => equals.get(index).copied().into_iter().collect(),
+            Some(Position::Last) => equals.last().copied().into_iter().collect(),
+            None => equals,
+        })
+    }
+
+    /// The one of these equally good matches that the step's earlier actions point to.
+    pub(super) fn only(&self, mut controls: Vec<&'a Control>) -> Found<'a> {
+        let Recent { last_target, last_field, earlier } = self.recent;
+        let was_opened = |control: &Control| {
+            let is_of_overlay = control.dialog.is_some()
+                || control.form_id.is_some()
+                || control.field.is_some()
+                || control.role.starts_with("menuitem")
+                || control.role == "option";
+            is_of_overlay && earlier.as_ref().is_some_and(|nodes| !nodes.contains(&control.node))
+        };
+        let is_in_filled_form = |control: &Control| {
+            last_field.as_ref().is_some_and(|field| share_a_form(field, control))
+        };
+        let is_in_last_row = |control: &Control| {
+            last_target.as_ref().is_some_and(|last| !last.row.is_empty() && last.row == control.row)
+        };
+        let is_typed_in =
+            |control: &Control| control.focused && control.field.is_some() && earlier.is_some();
+        let clues: [&dyn Fn(&Control) -> bool; 4] =
+            [&was_opened, &is_in_filled_form, &is_in_last_row, &is_typed_in];
+        for clue in clues {
+            if controls.iter().any(|control| clue(control)) {
+                controls.retain(|control| clue(control));
+            }
+        }
+        match controls[..] {
+            [] => Err(Miss::Absent),
+            [first, ref rest @ ..]
+                if rest.iter().all(|other| self.lead_to_one_page(first, other)) =>
+            {
+                if first.disabled { Err(Miss::Disabled(first)) } else { Ok(first) }
+            }
+            _ => Err(Miss::Several(controls)),
+        }
+    }
+
+    /// Links that act on their row may share an address, and differ in what their script sends.
+    fn lead_to_one_page(&self, one: &Control, other: &Control) -> bool {
+        let page = |url: &'a str| url.split('#').next();
+        let acts =
+            vocabulary::DESTROYING.has(label::key(&one.name).split(' ').next().unwrap_or_default());
+        one.href == other.href
+            && one.href.starts_with("http")
+            && (one.href.split('#').next() != page(&self.page.url) || one.href.contains("#/"))
+            && (!acts || one.row == other.row)
+    }
+
+    pub(super) fn doubt(&self, miss: Miss, target: &Target) -> Doubt {
+        let phrase = &target.written;
+        let (reason, candidates, seek) = match miss {
+            Miss::Absent => {
+                let hint = match &self.page.modal {
+                    Some(name) => {
+                        format!("the dialog \"{name}\" is open, and only its controls count")
+                    }
+                    None if target.label.is_some() => "a quoted label must be exact".to_owned(),
+                    None => "quote the label that the control shows".to_owned(),
+                };
+                let reason = format!("no control matches `{phrase}`; {hint}");
+                (reason, describe::nearest(phrase, &self.page.controls), target.landmark())
+            }
+            Miss::Several(controls) => {
+                let reason = format!(
+                    "{} controls match `{phrase}`; add `in the \"…\" row`, `dialog` or `form`, say \
+                     `button` or `link`, or give the step a `scope`",
+                    controls.len()
+                );
+                (reason, describe::candidates(controls), None)
+            }
+            Miss::Disabled(control) => (
+                format!("{} is disabled", control.describe()),
+                describe::candidates([control]),
+                None,
+            ),
+        };
+        Doubt { reason, candidates, seek }
+    }
+}
+
+pub(super) fn share_a_form(one: &Control, other: &Control) -> bool {
+    one.form_id.is_some()
+        && one.form_id == other.form_id
+        && one.node.document == other.node.document
+}

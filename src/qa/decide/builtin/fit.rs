@@ -1,0 +1,379 @@
+//! Whether one control is what a phrase names. Its whole label must be in the phrase,
+//! and every other word of the phrase must be true of it.
+
+use std::cmp::Reverse;
+
+use crate::qa::decide::goal::{Duty, Place, PlaceKind, Target};
+use crate::qa::decide::label::{self, Closeness, has_letters, has_words, key};
+use crate::qa::decide::roles;
+use crate::qa::decide::vocabulary::{self as words, Term, Words, content, terms};
+use crate::qa::observation::{Control, FieldKind, Observation};
+
+const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
+/// After a word of an id or a class, these make it another control's: `deploy-options`.
+const VARIANTS: Words = Words("options menu all dropdown more arrow caret out off wrapper group");
+
+/// How well a control fits. Less is better, field by field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Fit {
+    label_words: Reverse<usize>,
+    has_spare_noun: bool,
+    synonyms: usize,
+    closeness: Closeness,
+    is_other_role: bool,
+    loose_places: usize,
+    /// Real controls, then text fields, then what only reacts to clicks, then plain text.
+    class: u8,
+    pub position: Option<Position>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Position {
+    Index(usize),
+    Last,
+}
+
+pub(super) struct Search<'a> {
+    pub target: &'a Target,
+    pub page: &'a Observation,
+    /// The step has a scope, which already says which record is meant.
+    pub is_scoped: bool,
+    /// The verb says what kind of control is meant, as "tick" does.
+    pub implies_role: bool,
+}
+
+/// The words of the phrase that one label accounts for.
+struct Reading {
+    used: Vec<usize>,
+    synonyms: usize,
+    closeness: Closeness,
+    label: Vec<Term>,
+}
+
+impl Reading {
+    fn of_no_words(closeness: Closeness) -> Self {
+        Self { used: Vec::new(), synonyms: 0, closeness, label: Vec::new() }
+    }
+}
+
+impl Search<'_> {
+    pub(super) fn fit(&self, control: &Control) -> Option<Fit> {
+        let readings = match &self.target.label {
+            Some(label) => self.quoted(&key(label), control).into_iter().collect(),
+            None => self.readings(control),
+        };
+        if readings.is_empty() {
+            return None;
+        }
+        let loose_places = looseness(&self.target.places, control, self.page)?;
+        let fits = readings.iter().filter_map(|reading| self.account_for_rest(reading, control));
+        fits.min().map(|fit| Fit { loose_places, ..fit })
+    }
+
+    fn quoted(&self, wanted: &str, control: &Control) -> Option<Reading> {
+        let field = control.field.as_ref().filter(|_| self.implies_role);
+        let is_its_name = field.is_some_and(|field| {
+            key(&field.name) == wanted
+                || (field.kind == FieldKind::Radio && key(&field.group) == wanted)
+        });
+        let closeness = label::closeness(control, wanted, self.page);
+        closeness.or(is_its_name.then_some(Closeness::Extended)).map(Reading::of_no_words)
+    }
+
+    fn readings(&self, control: &Control) -> Vec<Reading> {
+        let labels = self.labels(control).into_iter();
+        let mut readings: Vec<_> =
+            labels.filter_map(|(label, closeness)| self.read(&label, closeness, control)).collect();
+        readings.extend(self.as_part_of_row(control));
+        readings.extend(self.as_icon(control));
+        readings.extend(self.by_role_alone(control));
+        readings
+    }
+
+    fn labels(&self, control: &Control) -> Vec<(String, Closeness)> {
+        let mut labels = Vec::new();
+        for whole in label::labels(control) {
+            let mut shorter = vec![label::core(&whole)];
+            shorter.extend(whole.split_once(" (").map(|(before, _)| before.to_owned()));
+            if control.field.is_some() {
+                shorter.extend(whole.split(" or ").map(str::to_owned));
+            } else if !control.row.is_empty() && !control.is_row {
+                let starts = whole.match_indices(' ').take(3).map(|(end, _)| &whole[..end]);
+                let is_said =
+                    |start: &&str| self.read(start, Closeness::Extended, control).is_some();
+                let is_label = |start: &&str| {
+                    label::closeness(control, start, self.page) == Some(Closeness::Extended)
+                };
+                shorter.extend(starts.filter(is_said).filter(is_label).map(str::to_owned));
+            }
+            shorter.retain(|label| *label != whole);
+            labels.extend(shorter.into_iter().map(|label| (label, Closeness::Extended)));
+            labels.push((whole, Closeness::Exact));
+        }
+        if let Some(field) = control.field.as_ref().filter(|_| self.implies_role) {
+            let is_search = control.role == "searchbox" || field.input_type == "search";
+            let group = if field.kind == FieldKind::Radio { &field.group } else { "" };
+            let others = [field.name.as_str(), group, if is_search { "search" } else { "" }];
+            labels.extend(others.map(|text| (text.to_owned(), Closeness::InRow)));
+        }
+        labels
+    }
+
+    fn read(&self, label: &str, closeness: Closeness, control: &Control) -> Option<Reading> {
+        let said = &self.target.words;
+        let mut reading = Reading { label: content(label), ..Reading::of_no_words(closeness) };
+        for term in &reading.label {
+            let free = || (0..said.len()).filter(|index| !reading.used.contains(index));
+            let same = free().find(|index| said[*index].term.stem == term.stem);
+            let alike = || free().find(|index| means(term, &said[*index].term, control));
+            let index = same.or_else(alike)?;
+            reading.synonyms += usize::from(same.is_none());
+            reading.used.push(index);
+        }
+        // "Move A to B" is not "Move B to A".
+        let is_in_order = reading.used.is_sorted() || !label.contains(" to ");
+        let has_head =
+            reading.used.iter().any(|index| matches!(said[*index].duty, Duty::Verb | Duty::Head));
+        let has_no_head = said.iter().all(|word| word.duty == Duty::Optional);
+        (is_in_order && (has_head || (has_no_head && reading.used.iter().any(|index| *index > 0))))
+            .then_some(reading)
+    }
+
+    fn head(&self) -> Vec<usize> {
+        let said = &self.target.words;
+        (0..said.len())
+            .filter(|index| matches!(said[*index].duty, Duty::Verb | Duty::Head))
+            .collect()
+    }
+
+    fn phrase(&self, indexes: &[usize]) -> String {
+        let (Some(first), Some(last)) = (indexes.first(), indexes.last()) else {
+            return String::new();
+        };
+        let words = self.target.words[*first..=*last].iter().map(|word| word.term.text.as_str());
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    /// `Open the Weekly digest email`, where the list's row is the control.
+    fn as_part_of_row(&self, control: &Control) -> Option<Reading> {
+        let mut head = self.head();
+        if head.last().is_some_and(|last| is_kind(&self.target.words[*last].term)) {
+            head.pop();
+        }
+        let closeness = label::closeness(control, &self.phrase(&head), self.page);
+        let is_command = self.target.words.iter().any(|word| word.duty == Duty::Verb);
+        (closeness == Some(Closeness::InRow) && !is_command)
+            .then(|| Reading { used: head, ..Reading::of_no_words(Closeness::InRow) })
+    }
+
+    /// A control with no name, known by its id, classes or icon.
+    fn as_icon(&self, control: &Control) -> Option<Reading> {
+        if control.hint.is_empty() || label::labels(control).iter().any(|label| has_letters(label))
+        {
+            return None;
+        }
+        let hint = terms(&control.hint);
+        let mut head = self.head();
+        head.retain(|index| !roles::is_noun(&self.target.words[*index].term.text));
+        let is_in_row = !control.row.is_empty();
+        let lengths = (1..=head.len()).rev().filter(|length| *length == head.len() || is_in_row);
+        lengths.map(|length| &head[..length]).find_map(|used| {
+            let is_run = |start: &usize| {
+                let run = used.iter().zip(&hint[*start..]).filter(|(index, term)| {
+                    let word = &self.target.words[**index].term;
+                    word.stem == term.stem || (word.is_synonym_of(term) && term.text != "new")
+                });
+                let next = hint.get(start + used.len());
+                run.count() == used.len() && next.is_none_or(|next| !VARIANTS.has(&next.text))
+            };
+            let start = (0..hint.len()).find(is_run)?;
+            let label = hint[start..start + used.len()].to_vec();
+            Some(Reading { used: used.to_vec(), synonyms: 1, closeness: Closeness::InRow, label })
+        })
+    }
+
+    /// `the checkbox in the "Bob" row`. Words before a preposition could be a label
+    /// that the control lacks, so they are allowed only where its label says nothing.
+    fn by_role_alone(&self, control: &Control) -> Option<Reading> {
+        let head: Vec<_> =
+            self.head().iter().map(|index| &self.target.words[*index].term).collect();
+        let has_noun = head.iter().any(|term| roles::is_noun(&term.text));
+        let is_bare =
+            head.iter().all(|term| roles::is_noun(&term.text) || position(term).is_some());
+        let name = key(&control.name);
+        let first_word = name.split(' ').next().unwrap_or_default();
+        let is_row_mark = control.checked.is_some()
+            && !control.row.is_empty()
+            && (!has_letters(&name) || Words("select toggle mark done complete").has(first_word));
+        let is_command = self.target.words.iter().any(|word| word.duty == Duty::Verb);
+        let is_meant = (is_bare && has_noun) || (is_row_mark && (has_noun || self.implies_role));
+        (is_meant && !is_command).then(|| Reading::of_no_words(Closeness::InRow))
+    }
+
+    fn account_for_rest(&self, reading: &Reading, control: &Control) -> Option<Fit> {
+        let mut fit = Fit {
+            label_words: Reverse(reading.used.len()),
+            has_spare_noun: false,
+            synonyms: reading.synonyms,
+            closeness: reading.closeness,
+            is_other_role: false,
+            loose_places: 0,
+            class: class(control),
+            position: None,
+        };
+        let said = &self.target.words;
+        let around = surroundings(control, reading.used.is_empty() && self.target.label.is_none());
+        let first_head = self.head().first().copied();
+        let mut is_placed = !self.target.places.is_empty();
+        let mut last_name = None;
+        let mut spare = None;
+        for (index, word) in
+            said.iter().enumerate().filter(|(index, _)| !reading.used.contains(index))
+        {
+            let (term, text) = (&word.term, word.term.text.as_str());
+            let leads = Some(index) == first_head && words::is_verb(text) && !roles::is_noun(text);
+            let is_around = |other: &Term| {
+                if term.is_name { other.text == text } else { other.stem == term.stem }
+            };
+            // The parts of a name stand together: "Bob Stone" is not in "Bob Ray, Ann Stone".
+            let follows_name =
+                term.is_name && last_name == index.checked_sub(1) && last_name.is_some();
+            let is_found = match follows_name {
+                true => around
+                    .windows(2)
+                    .any(|pair| pair[0].text == said[index - 1].term.text && is_around(&pair[1])),
+                false => around.iter().any(is_around),
+            };
+            match word.duty {
+                Duty::Optional => {}
+                Duty::Verb => return None,
+                _ if leads && term.is_name => return None,
+                Duty::Head if roles::is_noun(text) && !(text == "menu" && is_placed) => {
+                    fit.is_other_role |= !roles::fits(text, control, self.page)?;
+                }
+                _ if words::DIALOGS.has(text) => drop(control.dialog.as_ref()?),
+                _ if position(term).is_some() && !(term.is_name && is_found) => {
+                    fit.position = position(term)
+                }
+                _ if text == "new" && reading.label.iter().any(|it| it.is_synonym_of(term)) => {}
+                _ if is_found && !leads => {
+                    is_placed |= !is_kind(term);
+                    last_name = term.is_name.then_some(index);
+                }
+                _ if term.is_name => return None,
+                Duty::Tail if is_kind(term) || roles::is_noun(text) => {}
+                _ if self.target.label.is_some() && words::REGIONS.has(text) => {}
+                _ if spare.is_none() && (is_kind(term) || self.is_topic(term)) => {
+                    spare = Some(index)
+                }
+                _ => return None,
+            }
+        }
+        if let Some(index) = spare {
+            self.allows_spare(index, reading, control, is_placed).then_some(())?;
+            fit.has_spare_noun = true;
+        }
+        let is_cross = reading.label.first().is_some_and(|term| term.text == "×");
+        let deletes = said.iter().any(|word| words::DESTROYING.has(&word.term.text));
+        (!(is_cross && deletes) || is_placed || self.is_scoped).then_some(fit)
+    }
+
+    /// Whether a noun can be only the kind of thing: "user" in `Open the user carol`.
+    fn allows_spare(
+        &self,
+        index: usize,
+        reading: &Reading,
+        control: &Control,
+        is_placed: bool,
+    ) -> bool {
+        let said = &self.target.words;
+        let noun = &said[index].term.text;
+        // `Click Add user` gives a label, and `Delete account` is one.
+        let is_described = said[..index].iter().any(|word| words::DETERMINERS.has(&word.term.text));
+        let is_inside_label =
+            reading.used.iter().any(|used| *used > index) && reading.used.len() > 1;
+        let is_of_a_record = !control.row.is_empty() && control.row != control.name;
+        let destroys = reading.label.iter().any(|term| words::DESTROYING.has(&term.text));
+        let could_be_another = is_of_a_record && destroys && !words::ROWS.has(noun);
+        let is_known_by_little = reading.closeness == Closeness::InRow && reading.synonyms > 0;
+        let is_certain = is_placed || self.is_scoped;
+        (is_described || is_inside_label || reading.used.len() > 1 || is_placed)
+            && (is_certain || !(could_be_another || is_known_by_little))
+    }
+
+    /// The page is about this, and no row is.
+    fn is_topic(&self, term: &Term) -> bool {
+        let has = |text: &str| terms(text).iter().any(|other| other.stem == term.stem);
+        let path = self.page.url.splitn(4, '/').nth(3).unwrap_or_default();
+        let mut captions =
+            self.page.controls.iter().flat_map(|control| [&control.near, &control.form]);
+        (has(&self.page.title) || has(path) || captions.any(|caption| has(caption)))
+            && !words::is_verb(&term.text)
+    }
+}
+
+fn is_kind(term: &Term) -> bool {
+    words::KINDS.has_stem(&term.stem) || words::REGIONS.has_stem(&term.stem)
+}
+
+fn position(term: &Term) -> Option<Position> {
+    let index = ORDINALS.iter().position(|ordinal| *ordinal == term.text);
+    index.map(Position::Index).or((term.text == "last").then_some(Position::Last))
+}
+
+/// A cross closes a dialog, and deletes a row.
+fn means(on_label: &Term, said: &Term, control: &Control) -> bool {
+    let closes =
+        control.dialog.is_some() || control.row.is_empty() || control.hint.contains("close");
+    let is_right_cross = on_label.text != "×" || closes != words::DESTROYING.has(&said.text);
+    on_label.is_synonym_of(said) && is_right_cross
+}
+
+fn class(control: &Control) -> u8 {
+    match (control.role.as_str(), control.field.as_ref().map(|field| field.kind)) {
+        ("text" | "scrollable", _) => 3,
+        ("clickable", _) => 2,
+        (_, Some(FieldKind::Text)) => 1,
+        _ => 0,
+    }
+}
+
+fn surrounding_texts(control: &Control) -> impl Iterator<Item = &str> {
+    let group = control.field.as_ref().map_or("", |field| &field.group);
+    // A long description is help text, which speaks of other things too.
+    let is_caption = control.description.split(' ').count() <= 4;
+    let description = if is_caption { &control.description } else { "" };
+    let texts = [&control.row, &control.form, group, description, label::near(control)];
+    texts.into_iter().chain(control.dialog.as_deref()).chain(control.frame.as_deref())
+}
+
+fn surroundings(control: &Control, with_name: bool) -> Vec<Term> {
+    let name = with_name.then_some(control.name.as_str());
+    surrounding_texts(control).chain(name).flat_map(terms).collect()
+}
+
+/// `None` unless the control is in all these places; else how many of them only nearly stand apart.
+pub(super) fn looseness(places: &[Place], control: &Control, page: &Observation) -> Option<usize> {
+    let each = places.iter().map(|place| {
+        let wanted = key(&place.text);
+        let group = control.field.as_ref().map_or("", |field| &field.group);
+        let texts: Vec<&str> = match place.kind {
+            PlaceKind::Row if control.row.is_empty() => vec![&control.name],
+            PlaceKind::Row => vec![&control.row],
+            PlaceKind::Form => vec![&control.form, group],
+            PlaceKind::Frame => vec![control.frame.as_deref()?],
+            PlaceKind::Dialog if page.modal.is_some() => {
+                vec![control.dialog.as_deref()?, &page.text]
+            }
+            PlaceKind::Dialog => vec![control.dialog.as_deref()?],
+            PlaceKind::Menu | PlaceKind::Any => {
+                surrounding_texts(control).chain([&*control.name]).collect()
+            }
+        };
+        let holding: Vec<_> =
+            texts.into_iter().map(key).filter(|text| has_words(text, &wanted)).collect();
+        let stands_apart = holding.iter().any(|text| label::stands_apart(text, &wanted));
+        (!holding.is_empty()).then_some(usize::from(!stands_apart))
+    });
+    each.sum()
+}

@@ -1,0 +1,332 @@
+//! The built-in decider: "name the control you see". It is deterministic, and asks no model.
+
+mod find;
+mod fit;
+mod perform;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+use async_trait::async_trait;
+
+use self::find::{Finder, Miss, Recent, share_a_form};
+use self::perform::Performance;
+use super::fixtures::{self, Progress};
+use super::goal::{self, Fill, Instruction, Target};
+use super::vocabulary::{SUBMITTING, Words};
+use super::{Choice, Decider, Decision, Doubt, Input, InputValue, Remaining, Task, describe};
+use crate::qa::action::{Action, Operation};
+use crate::qa::observation::{Control, FieldKind, Node, Observation};
+use crate::qa::report::{DecidedBy, Verdict};
+use crate::support::deadline::Deadline;
+
+#[derive(Debug, Default)]
+pub(crate) struct Builtin {
+    instructions: Vec<Instruction>,
+    /// Why the goal cannot be followed.
+    problem: Option<String>,
+    is_scoped: bool,
+    /// The first instruction that is not done.
+    cursor: usize,
+    /// The instruction at the cursor has entered an input.
+    has_filled: bool,
+    progress: Progress,
+    recent: Recent,
+    chosen: Option<(Move, Option<HashSet<Node>>)>,
+}
+
+/// An action, and what delivering it achieves.
+#[derive(Debug, Clone)]
+struct Move {
+    action: Action,
+    cursor: usize,
+    enters: Option<String>,
+}
+
+impl Builtin {
+    pub(crate) fn new() -> Self {
+        Self::default()
+    }
+
+    fn next_move(&self, page: &Observation) -> Result<Option<Move>, Doubt> {
+        let finder = Finder { page, recent: &self.recent, is_scoped: self.is_scoped };
+        for (index, instruction) in self.instructions.iter().enumerate().skip(self.cursor) {
+            let found = match instruction {
+                Instruction::Fill(fill) => self.fill(index, fill, finder)?,
+                _ => self.carry_out(index, finder)?,
+            };
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+        if self.instructions.is_empty() && self.progress.owed().is_none() {
+            return Ok(None);
+        }
+        let end = self.instructions.len();
+        let owed = self.progress.pending().filter(|input| !input.is_variable);
+        match self.first_entry(end, owed, finder, |_| true)? {
+            None => self.progress.owed().map_or(Ok(None), |input| Err(unfilled(input, page))),
+            found => Ok(found),
+        }
+    }
+
+    /// The next input of a clause about typing; `None` when the clause is done.
+    fn fill(&self, index: usize, fill: &Fill, finder: Finder) -> Result<Option<Move>, Doubt> {
+        let is_named = |input: &Input| fill.keys.contains(&input.key);
+        let is_for_later =
+            |input: &Input| self.fills_after(index).any(|it| it.keys.contains(&input.key));
+        let pending: Vec<_> =
+            self.progress.pending().filter(|it| is_named(it) || !is_for_later(it)).collect();
+        let has_filled = self.has_filled && index == self.cursor;
+        let subject = match (&fill.keys[..], &pending[..]) {
+            ([key], _) => pending.iter().find(|input| input.key == *key),
+            ([], [only]) if !has_filled => Some(only),
+            _ => None,
+        };
+        let is_unbound = |input: &Input| fixtures::bind(input, finder.page).is_empty();
+        if let Some(input) = subject.filter(|input| fill.is_explicit || is_unbound(input)) {
+            match field_named(&fill.field, input, finder) {
+                Ok(action) => {
+                    return Ok(Some(Move {
+                        action,
+                        cursor: index,
+                        enters: Some(input.key.clone()),
+                    }));
+                }
+                Err(Miss::Absent) if !fill.is_explicit => {}
+                Err(miss) => return Err(finder.doubt(miss, &fill.field)),
+            }
+        }
+        let places = if fill.is_explicit { &[][..] } else { &fill.field.places };
+        let is_placed = |control: &Control| fit::looseness(places, control, finder.page).is_some();
+        if let Some(entry) = self.first_entry(index, pending.iter().copied(), finder, is_placed)? {
+            return Ok(Some(entry));
+        }
+        let is_idle = !has_filled && fill.keys.is_empty();
+        let is_missed =
+            |input: &&&Input| is_idle || (is_named(input) && !(input.is_variable && has_filled));
+        pending.iter().find(is_missed).map_or(Ok(None), |input| Err(unfilled(input, finder.page)))
+    }
+
+    fn fills_after(&self, index: usize) -> impl Iterator<Item = &Fill> {
+        self.instructions.iter().skip(index + 1).filter_map(|instruction| match instruction {
+            Instruction::Fill(fill) => Some(fill),
+            _ => None,
+        })
+    }
+
+    /// Enters the first of these inputs whose field is there and ready.
+    fn first_entry<'a>(
+        &self,
+        index: usize,
+        inputs: impl Iterator<Item = &'a Input>,
+        finder: Finder,
+        is_meant: impl Fn(&Control) -> bool,
+    ) -> Result<Option<Move>, Doubt> {
+        for input in inputs {
+            let actions = fixtures::bind(input, finder.page);
+            let fields = actions.iter().filter_map(|action| action.target.as_ref());
+            let fields: Vec<_> = fields.filter(|field| is_meant(field)).collect();
+            let field = match finder.only(fields) {
+                Err(Miss::Several(mut fields)) => {
+                    let all = fields.clone();
+                    let next = self.next_target(index, finder);
+                    fields.retain(|field| {
+                        next.as_ref().is_some_and(|next| share_a_form(next, field))
+                    });
+                    finder.only(fields).map_err(|_| several_fields(input, all))?
+                }
+                Ok(field) => field,
+                Err(_) => continue,
+            };
+            let enters = Some(input.key.clone());
+            return Ok(fixtures::entering(input, field).map(|action| Move {
+                action,
+                cursor: index,
+                enters,
+            }));
+        }
+        Ok(None)
+    }
+
+    /// The control that will be clicked next, whose form tells twin fields apart.
+    fn next_target(&self, index: usize, finder: Finder) -> Option<Control> {
+        let instruction = self.instructions.iter().skip(index).find(|it| it.commits())?;
+        match finder.control(instruction.targets().first()?, |control| control.field.is_none()) {
+            Ok(control) | Err(Miss::Disabled(control)) => Some(control.clone()),
+            Err(_) => None,
+        }
+    }
+
+    fn carry_out(&self, index: usize, finder: Finder) -> Result<Option<Move>, Doubt> {
+        let instruction = &self.instructions[index];
+        let performance = finder.perform(instruction);
+        let target = match &performance {
+            Ok(Performance::Completes(action)) => action.target.as_ref(),
+            _ => None,
+        };
+        if let Some(upload) =
+            target.and_then(|target| self.upload_through(index, target, finder.page))
+        {
+            return Ok(Some(upload));
+        }
+        let mut cursor = index + 1;
+        if instruction.commits() && self.fills_after(index).next().is_none() {
+            let is_last = !self.instructions[index + 1..].iter().any(Instruction::commits);
+            let verb = match instruction {
+                Instruction::Command { verb, .. } => verb.as_str(),
+                _ => "",
+            };
+            let submits = SUBMITTING.has(verb);
+            let is_meant = |field: &Control| match target {
+                Some(target) if !is_last && !submits => {
+                    share_a_form(target, field) || (target.form_id, field.form_id) == (None, None)
+                }
+                _ => true,
+            };
+            if let Some(entry) =
+                self.first_entry(index, self.progress.pending(), finder, is_meant)?
+            {
+                return Ok(Some(entry));
+            }
+            // `Add a user` first opens the form that its fixtures belong to, then submits it.
+            let opens_form = self.recent.last_field.is_none()
+                && self.recent.last_target.is_none()
+                && target.is_some_and(|target| !target.submits)
+                && Words("add create edit").has(verb);
+            match self.progress.owed() {
+                _ if opens_form && self.progress.pending().next().is_some() && verb != "edit" => {
+                    cursor = index
+                }
+                Some(input) if is_last && !opens_form => return Err(unfilled(input, finder.page)),
+                _ => {}
+            }
+        }
+        Ok(match performance? {
+            Performance::Completes(action) => Some(Move { action, cursor, enters: None }),
+            Performance::Prepares(action) => Some(Move { action, cursor: index, enters: None }),
+            Performance::NeedsNothing => None,
+        })
+    }
+
+    /// A click on the control that a file belongs to is that file's upload.
+    fn upload_through(&self, index: usize, target: &Control, page: &Observation) -> Option<Move> {
+        let files = self.progress.pending().filter(|input| input.value == InputValue::File);
+        let mut uploads =
+            files.flat_map(|file| fixtures::bind(file, page).into_iter().map(move |it| (file, it)));
+        let (file, action) = uploads.find(|(_, action)| action.target.as_ref() == Some(target))?;
+        Some(Move { action, cursor: index + 1, enters: Some(file.key.clone()) })
+    }
+}
+
+/// The entry of `input` into the field that a clause names.
+fn field_named<'a>(field: &Target, input: &Input, finder: Finder<'a>) -> Result<Action, Miss<'a>> {
+    let takes_it =
+        |control: &Control| control.role != "text" && fixtures::entering(input, control).is_some();
+    let is_for_files =
+        |control: &&Control| control.field.as_ref().is_some_and(|it| it.kind == FieldKind::File);
+    let control = match &input.value {
+        InputValue::File if field.label.is_none() => {
+            finder.only(finder.page.controls.iter().filter(is_for_files).collect())?
+        }
+        _ => finder.field(field, takes_it)?,
+    };
+    fixtures::entering(input, control).ok_or(Miss::Absent)
+}
+
+fn unfilled(input: &Input, page: &Observation) -> Doubt {
+    let fields: Vec<_> =
+        fixtures::bind(input, page).into_iter().filter_map(|it| it.target).collect();
+    let reason = match fields.first() {
+        None => return fixtures::no_field(input, page),
+        Some(field) if field.disabled => format!("the field for \"{}\" is disabled", input.key),
+        Some(_) => format!("the field for \"{}\" is not where the goal says", input.key),
+    };
+    Doubt { reason, candidates: describe::candidates(&fields), seek: None }
+}
+
+fn several_fields(input: &Input, fields: Vec<&Control>) -> Doubt {
+    let reason = format!(
+        "{} fields match the key \"{}\"; use a label that only one of them has, add `in the \"…\" \
+         form` or `row`, or give the step a `scope`",
+        fields.len(),
+        input.key
+    );
+    Doubt { reason, candidates: describe::candidates(fields), seek: None }
+}
+
+#[async_trait]
+impl Decider for Builtin {
+    fn begin(&mut self, task: Task) {
+        let (instructions, problem) = match goal::read(&task) {
+            Ok(instructions) => (instructions, None),
+            Err(problem) => (Vec::new(), Some(problem)),
+        };
+        let is_scoped = task.step.scope.is_some();
+        // An exploration's fixtures are there to be used, not owed.
+        let is_optional =
+            |input: Input| Input { is_variable: input.is_variable || task.exploratory, ..input };
+        let progress = Progress::new(task.inputs.into_iter().map(is_optional).collect());
+        *self = Self { instructions, problem, is_scoped, progress, ..Self::default() };
+    }
+
+    fn mentions(&self) -> Vec<String> {
+        let targets = self.instructions.iter().flat_map(Instruction::targets);
+        let options = self.instructions.iter().filter_map(|instruction| match instruction {
+            Instruction::ChooseIn { option, .. } => Some(option.clone()),
+            _ => None,
+        });
+        targets.map(Target::mention).chain(options).filter(|label| !label.is_empty()).collect()
+    }
+
+    fn remaining(&self) -> Remaining {
+        let is_done = |(index, instruction): (usize, &Instruction)| match instruction {
+            Instruction::Fill(_) => self.progress.pending().next().is_none(),
+            _ => index < self.cursor,
+        };
+        let all_done = self.instructions.iter().enumerate().skip(self.cursor).all(is_done);
+        if all_done && self.problem.is_none() && self.progress.owed().is_none() {
+            Remaining::Nothing
+        } else {
+            Remaining::Something
+        }
+    }
+
+    async fn decide(&mut self, page: &Observation, _: &Deadline) -> Decision {
+        if let Some(reason) = self.problem.clone() {
+            return Decision::Stop(Verdict::Blocked, Doubt { reason, ..Doubt::default() });
+        }
+        if let Err(doubt) = self.progress.notice_losses(page) {
+            return Decision::Stop(Verdict::Blocked, doubt);
+        }
+        match self.next_move(page) {
+            Ok(Some(next)) => {
+                let action = next.action.clone();
+                let may_open = action.operation.commits()
+                    || matches!(action.operation, Operation::Hover | Operation::RightClick);
+                let present = may_open.then(|| page.controls.iter().map(|it| it.node).collect());
+                self.chosen = Some((next, present));
+                Decision::Act(Box::new(Choice::of(action, DecidedBy::Builtin)))
+            }
+            Ok(None) => Decision::Done,
+            Err(doubt) => Decision::NotYet(doubt),
+        }
+    }
+
+    fn acted(&mut self, action: &Action) {
+        let Some((done, present)) = self.chosen.take() else { return };
+        self.progress.note(action, done.enters.as_deref());
+        self.has_filled = done.enters.is_some() || (self.has_filled && done.cursor == self.cursor);
+        self.cursor = done.cursor;
+        if present.is_some() {
+            self.recent.earlier = present;
+        }
+        if let Some(target) = &action.target {
+            let is_entry = target.field.is_some() && action.operation != Operation::Click;
+            self.recent.last_field =
+                if is_entry { Some(target.clone()) } else { self.recent.last_field.take() };
+            self.recent.last_target = Some(target.clone());
+        }
+    }
+}

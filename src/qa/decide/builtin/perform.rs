@@ -1,0 +1,325 @@
+//! The action that carries out one instruction on one page.
+
+use super::find::{Finder, Found, Miss, share_a_form};
+use crate::qa::action::{Action, Entry, Operation};
+use crate::qa::decide::fixtures::entering_literal;
+use crate::qa::decide::goal::{Duty, Instruction, PlaceKind, Target};
+use crate::qa::decide::label::{self, key};
+use crate::qa::decide::vocabulary::{self as words, Words, content};
+use crate::qa::decide::{Doubt, roles};
+use crate::qa::observation::{Control, FieldKind};
+
+pub(super) enum Performance {
+    Completes(Action),
+    /// The instruction needs another action after this one.
+    Prepares(Action),
+    NeedsNothing,
+}
+
+fn act(operation: Operation, control: &Control) -> Action {
+    Action { operation, target: Some(control.clone()) }
+}
+
+fn kind(control: &Control) -> Option<FieldKind> {
+    control.field.as_ref().map(|field| field.kind)
+}
+
+fn is_checkable(control: &Control) -> bool {
+    matches!(kind(control), Some(FieldKind::Checkbox | FieldKind::Radio))
+}
+
+fn takes_clicks(control: &Control) -> bool {
+    !matches!(control.role.as_str(), "text" | "scrollable")
+}
+
+fn is_pressable(control: &Control) -> bool {
+    takes_clicks(control) && kind(control) != Some(FieldKind::Text)
+}
+
+/// `found`, or if nothing matched at all, the second try.
+fn or_absent<'a>(found: Found<'a>, second: impl FnOnce() -> Found<'a>) -> Found<'a> {
+    if matches!(found, Err(Miss::Absent)) { second() } else { found }
+}
+
+impl<'a> Finder<'a> {
+    pub(super) fn perform(&self, instruction: &Instruction) -> Result<Performance, Doubt> {
+        let action = match instruction {
+            Instruction::Fill(_) => return Ok(Performance::NeedsNothing),
+            Instruction::Plain(operation) => self.plain(operation)?,
+            Instruction::ScrollToEnd(operation) => {
+                let page = self.page;
+                let can = if *operation == Operation::ScrollUp {
+                    page.can_scroll_up
+                } else {
+                    page.can_scroll_down
+                };
+                let action = Action { operation: operation.clone(), target: None };
+                return Ok(if can {
+                    Performance::Prepares(action)
+                } else {
+                    Performance::NeedsNothing
+                });
+            }
+            Instruction::On(_, target)
+            | Instruction::Choose(target)
+            | Instruction::Check(_, target)
+                if target.places.iter().any(|place| place.kind == PlaceKind::Menu) =>
+            {
+                return self.through_menu(instruction, target);
+            }
+            Instruction::ChooseIn { option, field } => return self.choose_in(option, field),
+            Instruction::On(operation, target) => self.on(operation, target)?,
+            Instruction::Enter { text, field } => self.enter(text, field)?,
+            Instruction::Choose(target) => self.choose(target)?,
+            Instruction::Check(state, target) => self.check(*state, target)?,
+            Instruction::Command { target, verb } => self.command(verb, target)?,
+            Instruction::Drag(from, to) => {
+                let draggable = self.control(from, |control| control.draggable);
+                let source = or_absent(draggable, || self.control(from, |_| true));
+                let source = source.map_err(|miss| self.doubt(miss, from))?;
+                let place = self.control(to, |control| control.node != source.node);
+                let place = place.map_err(|miss| self.doubt(miss, to))?;
+                act(Operation::Drag(Box::new(place.clone())), source)
+            }
+        };
+        Ok(Performance::Completes(action))
+    }
+
+    fn plain(&self, operation: &Operation) -> Result<Action, Doubt> {
+        if matches!(operation, Operation::SwitchTab | Operation::CloseTab)
+            && self.page.other_tabs == 0
+        {
+            return Err(Doubt { reason: "no other tab is open".to_owned(), ..Doubt::default() });
+        }
+        Ok(Action { operation: operation.clone(), target: None })
+    }
+
+    fn on(&self, operation: &Operation, target: &Target) -> Result<Action, Doubt> {
+        let found = match operation {
+            Operation::Click => {
+                // "Search" names both a field and its button; a click means the button.
+                let says_field = target.words.iter().any(|word| roles::is_noun(&word.term.text));
+                let is_search = |control: &Control| {
+                    control.role == "searchbox" || key(&control.name) == "search"
+                };
+                let was_filled = |control: &Control| {
+                    self.recent.last_field.as_ref().is_some_and(|it| it.node == control.node)
+                };
+                self.control(target, |control| {
+                    is_pressable(control)
+                        || (takes_clicks(control)
+                            && (says_field || !(is_search(control) || was_filled(control))))
+                })
+            }
+            Operation::ScrollDown | Operation::ScrollUp => {
+                let scrolls = |control: &Control| control.role == "scrollable";
+                let all = || self.page.controls.iter().filter(|control| scrolls(control)).collect();
+                let named = self.control(target, scrolls);
+                if target.label.is_some() { named } else { or_absent(named, || self.only(all())) }
+            }
+            Operation::Press(_) => or_absent(self.field(target, |it| it.field.is_some()), || {
+                self.control(target, takes_clicks)
+            }),
+            _ => self.control(target, |control| control.role != "scrollable"),
+        };
+        found
+            .map(|control| act(operation.clone(), control))
+            .map_err(|miss| self.doubt(miss, target))
+    }
+
+    /// `Click "Save" in the "File" menu` opens the menu first.
+    fn through_menu(
+        &self,
+        instruction: &Instruction,
+        target: &Target,
+    ) -> Result<Performance, Doubt> {
+        let (menus, places) =
+            target.places.iter().cloned().partition(|it| it.kind == PlaceKind::Menu);
+        let menus: Vec<_> = menus;
+        let item = Target { places, ..target.clone() };
+        let opener = Target { places: item.places.clone(), ..Target::labelled(&menus[0].text) };
+        let is_open = self.was_last(&menus[0].text)
+            || self.control(&opener, takes_clicks).is_ok_and(|it| it.expanded == Some(true));
+        let item = if is_open { Target { places: Vec::new(), ..item } } else { target.clone() };
+        let action = match instruction {
+            Instruction::On(operation, _) => self.on(operation, &item),
+            Instruction::Check(state, _) => self.check(*state, &item),
+            _ => self.choose(&item),
+        };
+        match action {
+            Err(_) if !is_open => self.on(&Operation::Click, &opener).map(Performance::Prepares),
+            action => action.map(Performance::Completes),
+        }
+    }
+
+    fn was_last(&self, label: &str) -> bool {
+        let last = self.recent.last_target.as_ref();
+        last.is_some_and(|last| label::closeness(last, &key(label), self.page).is_some())
+    }
+
+    fn enter(&self, text: &str, field: &Target) -> Result<Action, Doubt> {
+        let takes_it = |control: &Control| entering_literal(text, control).is_some();
+        let found = if field.is_blank() {
+            let typed = self.page.controls.iter().filter(|it| kind(it) == Some(FieldKind::Text));
+            let focused: Vec<_> = typed.clone().filter(|control| control.focused).collect();
+            or_absent(self.only(focused), || self.only(typed.collect()))
+        } else {
+            self.field(field, takes_it)
+        };
+        let control = found.map_err(|miss| self.doubt(miss, field))?;
+        entering_literal(text, control).ok_or_else(|| self.doubt(Miss::Absent, field))
+    }
+
+    fn choose_in(&self, option: &str, field: &Target) -> Result<Performance, Doubt> {
+        let doubt = match self.enter(option, field) {
+            Ok(action) => return Ok(Performance::Completes(action)),
+            Err(doubt) => doubt,
+        };
+        let opener = self.control(field, |control| control.expanded.is_some()).ok();
+        let is_open =
+            self.was_last(&field.mention()) || opener.is_some_and(|it| it.expanded == Some(true));
+        let within = Target { places: field.as_row().places, ..Target::labelled(option) };
+        match opener {
+            _ if is_open => self.choose(&Target::labelled(option)).map(Performance::Completes),
+            Some(opener) => Ok(Performance::Prepares(act(Operation::Click, opener))),
+            None if within.places.is_empty() => Err(doubt),
+            None => self.choose(&within).map(Performance::Completes).map_err(|_| doubt),
+        }
+    }
+
+    fn choose(&self, target: &Target) -> Result<Action, Doubt> {
+        let is_choice = |control: &Control| is_checkable(control) || control.role == "option";
+        let wanted = key(&target.mention());
+        let offers = |control: &&Control| {
+            let mut options = control.field.iter().flat_map(|field| &field.options);
+            options.any(|option| key(option) == wanted)
+                && super::fit::looseness(&target.places, control, self.page).is_some()
+        };
+        let selects: Vec<_> = self.page.controls.iter().filter(offers).collect();
+        let found = or_absent(self.control(target, is_choice), || self.only(selects));
+        let found = or_absent(found, || self.control(target, is_pressable));
+        let found = or_absent(found, || self.field(&target.as_row(), is_checkable));
+        let control = found.map_err(|miss| self.doubt(miss, target))?;
+        let mut options = control.field.iter().flat_map(|field| &field.options);
+        let operation = match options.find(|option| key(option) == wanted) {
+            Some(option) => Operation::Select(Entry::Literal(option.clone())),
+            None if is_checkable(control) => Operation::Check(true),
+            None => Operation::Click,
+        };
+        Ok(act(operation, control))
+    }
+
+    fn check(&self, state: bool, target: &Target) -> Result<Action, Doubt> {
+        let can = |control: &Control| {
+            is_checkable(control) && (state || kind(control) != Some(FieldKind::Radio))
+        };
+        let verb =
+            target.words.first().map(|word| format!("{} ", word.term.text)).unwrap_or_default();
+        let found = or_absent(self.control(target, can), || self.field(&target.as_row(), can));
+        // "Enable alerts" may be a button's label.
+        let is_button =
+            |control: &Control| control.field.is_none() && key(&control.name).starts_with(&verb);
+        let found =
+            or_absent(found, || self.control(target, |it| is_pressable(it) && is_button(it)));
+        let control = found.map_err(|miss| self.doubt(miss, target))?;
+        Ok(act(if can(control) { Operation::Check(state) } else { Operation::Click }, control))
+    }
+
+    fn command(&self, verb: &str, target: &Target) -> Result<Action, Doubt> {
+        let filled = self.recent.last_field.as_ref().filter(|_| words::SUBMITTING.has(verb));
+        let found = match filled {
+            Some(field) => self.submit(verb, target, field),
+            None if verb == "submit" => {
+                or_absent(self.control(target, is_pressable), || self.submit_lone_form(target))
+            }
+            None => self.control(target, is_pressable),
+        };
+        match (found, filled) {
+            (Err(Miss::Absent), Some(_)) if verb == "search" => {
+                self.plain(&Operation::Press("Enter".to_owned()))
+            }
+            (Err(Miss::Absent), None) if words::TYPING.has(verb) => Err(Doubt {
+                reason: format!(
+                    "`{}` has nothing to enter; give the step `fixtures`, or quote the text",
+                    target.written
+                ),
+                ..Doubt::default()
+            }),
+            (found, _) => found
+                .map(|control| act(Operation::Click, control))
+                .map_err(|miss| self.doubt(miss, target)),
+        }
+    }
+
+    /// After a fill, "save" and its like mean that form, and never a link that leads away from it.
+    fn submit(&self, verb: &str, target: &Target, field: &Control) -> Found<'a> {
+        let is_button = |control: &Control| is_pressable(control) && control.role != "link";
+        let named =
+            self.control(target, |control| is_button(control) && share_a_form(field, control));
+        let is_loose = |control: &Control| is_button(control) && control.form_id.is_none();
+        let found = or_absent(named, || self.submit_of(target, field));
+        let found = or_absent(found, || {
+            self.control(target, |it| is_loose(it) || (is_button(it) && !self.is_here(field)))
+        });
+        or_absent(found, || {
+            let is_plain = |control: &&Control| is_loose(control) && is_plain_submit(control);
+            let may = verb == "submit" && field.form_id.is_none();
+            self.only(self.page.controls.iter().filter(is_plain).filter(|_| may).collect())
+        })
+    }
+
+    /// Whether the field's form is still the same element.
+    fn is_here(&self, field: &Control) -> bool {
+        self.page.controls.iter().any(|control| share_a_form(field, control))
+    }
+
+    fn submit_lone_form(&self, target: &Target) -> Found<'a> {
+        let mut fields = self.page.controls.iter().filter(|control| control.field.is_some());
+        let first = fields.next().ok_or(Miss::Absent)?;
+        if fields.all(|other| share_a_form(first, other)) {
+            self.submit_of(target, first)
+        } else {
+            Err(Miss::Absent)
+        }
+    }
+
+    fn submit_of(&self, target: &Target, field: &Control) -> Found<'a> {
+        let in_form = || self.page.controls.iter().filter(|control| share_a_form(field, control));
+        let known: Vec<_> =
+            in_form().flat_map(|it| [&it.name, &it.form]).flat_map(|text| content(text)).collect();
+        // `Sign in with Google` and `Save as draft` ask for more than the form's own button.
+        let asks_for_more = target.words.iter().any(|word| {
+            let is_particular =
+                word.duty == Duty::Tail || (word.duty == Duty::Head && word.term.is_name);
+            let is_known = known.iter().any(|term| term.stem == word.term.stem)
+                || words::REGIONS.has(&word.term.text);
+            (is_particular && !is_known) || word.term.text == "and"
+        });
+        let does_other = |control: &Control| {
+            let first =
+                content(&control.name).into_iter().next().map(|term| term.stem).unwrap_or_default();
+            Words("back previous").has(&first)
+                || (words::is_verb(&first)
+                    && !words::SUBMITTING.has(&first)
+                    && !Words("go place buy pay book join set change upload").has(&first))
+        };
+        let is_placed =
+            |control: &Control| super::fit::looseness(&target.places, control, self.page).is_some();
+        let submits =
+            in_form().filter(|it| it.submits && !does_other(it) && is_placed(it) && !asks_for_more);
+        let submits: Vec<_> = submits.collect();
+        let plain: Vec<_> =
+            submits.iter().copied().filter(|control| is_plain_submit(control)).collect();
+        // Of "Save" and "Save and add another", the first.
+        let extends =
+            |label: &Control| submits.iter().all(|other| other.name.starts_with(&label.name));
+        match plain[..] {
+            [only] if extends(only) => self.only(plain),
+            _ => self.only(submits),
+        }
+    }
+}
+
+fn is_plain_submit(control: &Control) -> bool {
+    matches!(&content(&control.name)[..], [only] if words::SUBMITTING.has(&only.stem))
+}

@@ -1,0 +1,259 @@
+//! Cuts a goal into the clauses that ask for something, in the order of doing.
+
+use super::tokens::{Kind, Token, written};
+use crate::qa::decide::label::key;
+use crate::qa::decide::vocabulary::{self as words, DETERMINERS, STATING};
+use crate::qa::decide::{Input, InputValue};
+
+#[derive(Debug, Default)]
+pub(super) struct Clause {
+    /// From the verb on.
+    pub tokens: Vec<Token>,
+    /// A phrase before the verb that says where: `In the "Bob" row, …`.
+    pub place: Vec<Token>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Opening {
+    Forbids,
+    Looks,
+    Condition,
+    Place,
+    Verb,
+    Other,
+}
+
+/// The text between two commas or conjunctions.
+struct Segment<'a> {
+    joint: &'a [Token],
+    all: &'a [Token],
+    /// Without "then", "please" and their like.
+    tokens: &'a [Token],
+    opening: Opening,
+}
+
+impl Segment<'_> {
+    fn follows(&self, joints: &'static str) -> bool {
+        let dropped = &self.all[..self.all.len() - self.tokens.len()];
+        self.joint.iter().chain(dropped).any(|token| token.is(joints))
+    }
+
+    fn follows_comma(&self) -> bool {
+        self.joint.iter().any(|token| token.kind == Kind::Comma)
+    }
+
+    fn has_object(&self) -> bool {
+        self.tokens[1..].iter().any(|token| token.is_literal() || token.is_in(DETERMINERS))
+    }
+}
+
+pub(super) fn clauses(tokens: &[Token], inputs: &[Input]) -> Result<Vec<Clause>, String> {
+    let mut clauses = Vec::new();
+    for sentence in tokens.split(|token| token.kind == Kind::End) {
+        clauses.extend(sentence_clauses(sentence, inputs)?);
+    }
+    Ok(clauses)
+}
+
+fn sentence_clauses(sentence: &[Token], inputs: &[Input]) -> Result<Vec<Clause>, String> {
+    let mut parts: Vec<(Opening, Vec<Token>)> = Vec::new();
+    for segment in segments(sentence) {
+        match parts.last_mut() {
+            Some((Opening::Verb, current)) if repeats_verb(current, &segment) => {
+                let tokens = [&current[..1], segment.tokens].concat();
+                parts.push((Opening::Verb, tokens));
+            }
+            Some((opening, current)) if continues(*opening, current, &segment, inputs) => {
+                current.extend([segment.joint, segment.all].concat());
+            }
+            _ => parts.extend(new_parts(&segment)),
+        }
+    }
+    let mut clauses: Vec<Clause> = Vec::new();
+    let mut place = Vec::new();
+    let mut is_conditional = false;
+    for (opening, tokens) in parts {
+        match opening {
+            Opening::Place => place.extend(tokens),
+            Opening::Condition => is_conditional = true,
+            Opening::Forbids | Opening::Looks => place.clear(),
+            Opening::Verb | Opening::Other => {
+                if is_conditional || tokens.iter().any(|token| token.is("if unless")) {
+                    return Err(format!(
+                        "the built-in decider does not follow a condition, as in `{}`; give the \
+                         step a `scope` and `skip_if_absent`",
+                        written(sentence)
+                    ));
+                }
+                let (later, earlier) = split_at_gerund(&tokens);
+                let ordered = earlier.into_iter().chain([later.to_vec()]);
+                clauses.extend(ordered.map(|tokens| Clause { tokens, place: place.clone() }));
+                place.clear();
+            }
+        }
+    }
+    if let Some(last) = clauses.last_mut() {
+        last.place.extend(place);
+    }
+    Ok(clauses)
+}
+
+fn segments(sentence: &[Token]) -> Vec<Segment<'_>> {
+    let is_joint = |token: &Token| token.kind == Kind::Comma || token.is("and then but");
+    let is_preamble = |token: &Token| {
+        token.is("first next finally lastly now please also just only instead afterwards simply")
+            || (token.kind == Kind::Word && !token.text.contains(char::is_alphabetic))
+    };
+    let mut segments = Vec::new();
+    let mut joint: &[Token] = &[];
+    for all in sentence.chunk_by(|left, right| is_joint(left) == is_joint(right)) {
+        if is_joint(&all[0]) {
+            joint = all;
+            continue;
+        }
+        let is_beside = all[0].is("next") && all.get(1).is_some_and(|token| token.is("to"));
+        let start = all.iter().position(|token| is_beside || !is_preamble(token));
+        if let Some(tokens) = start.map(|start| &all[start..]) {
+            segments.push(Segment { joint, all, tokens, opening: opening(tokens) });
+        }
+    }
+    segments
+}
+
+fn opening(tokens: &[Token]) -> Opening {
+    let first = &tokens[0];
+    let second_is = |list| tokens.get(1).is_some_and(|token| token.is(list));
+    let states = tokens.iter().any(|token| token.is_in(STATING));
+    let checks_a_fact = first.is("check confirm")
+        && (second_is("that whether if for") || (states && !tokens.iter().any(is_box)));
+    let is_command = (first.is("view") && tokens.iter().any(Token::is_literal))
+        || (first.is("make") && !second_is("sure certain no"))
+        || (first.is("leave") && second_is("a") && !tokens.iter().any(|it| it.is("empty blank")));
+    let says_when_to_stop = first.is("finish end") && second_is("when once after as");
+    if first.is_in(words::FORBIDDING) || (first.is("do") && second_is("not nothing")) {
+        Opening::Forbids
+    } else if first.is("if unless") {
+        Opening::Condition
+    } else if (first.is_in(words::LOOKING) && !is_command) || checks_a_fact || says_when_to_stop {
+        Opening::Looks
+    } else if words::is_verb(&first.word) || is_command {
+        Opening::Verb
+    } else if first.is_in(words::PREPOSITIONS) || first.is("next using") {
+        Opening::Place
+    } else if states {
+        Opening::Looks
+    } else {
+        Opening::Other
+    }
+}
+
+fn is_box(token: &Token) -> bool {
+    token.is("box checkbox")
+}
+
+/// `Check "A" and "B"` checks twice.
+fn repeats_verb(current: &[Token], segment: &Segment) -> bool {
+    let has_literal = |tokens: &[Token]| tokens.iter().any(Token::is_literal);
+    let starts_object = segment.tokens[0].is_literal() || segment.tokens[0].is_in(DETERMINERS);
+    segment.opening == Opening::Other
+        && has_literal(current)
+        && has_literal(segment.tokens)
+        && words::is_primitive(&current[0].word)
+        && (starts_object || current[0].is_in(words::TYPING))
+}
+
+fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[Input]) -> bool {
+    let first = &segment.tokens[0];
+    let is_plain_input = first.is("click press tap double-click right-click");
+    match opening {
+        Opening::Forbids => !segment.follows("then but just only instead"),
+        Opening::Place => false,
+        Opening::Looks | Opening::Condition => {
+            let is_command = is_plain_input
+                || segment.follows("then")
+                || segment.follows_comma()
+                || segment.has_object()
+                || segment.tokens.get(1).is_some_and(Token::is_capitalised);
+            let is_next = matches!(segment.opening, Opening::Verb | Opening::Place);
+            !(is_next && is_command || segment.follows("then"))
+        }
+        Opening::Verb | Opening::Other if segment.follows("then") || is_plain_input => false,
+        Opening::Verb | Opening::Other => {
+            let lists_fields = current[0].is_in(words::TYPING)
+                || current.iter().any(|token| token.is("with using"))
+                || mentioned(&current[1..], inputs).next().is_some();
+            let is_open_label = !current.iter().any(Token::is_literal)
+                && !current.last().is_some_and(|last| last.is("button link tab once twice"));
+            if lists_fields && !current[0].is_in(words::CLICKING) {
+                let is_key = inputs.iter().any(|it| key(&it.key) == key(&written(segment.tokens)));
+                let has_verb = segment.tokens.get(1).is_some_and(|it| it.is("it them the"));
+                is_key || (segment.opening == Opening::Other && !has_verb)
+            } else {
+                // "Save and continue editing" is one label, and must never mean "Save".
+                let may_be_label = !segment.has_object()
+                    && !first.is("enter type fill confirm submit stop wait do don't never")
+                    && !matches!(segment.opening, Opening::Place | Opening::Condition);
+                let is_listed = segment.follows_comma() && segment.opening != Opening::Other;
+                is_open_label && may_be_label && !is_listed
+            }
+        }
+    }
+}
+
+fn new_parts(segment: &Segment) -> Vec<(Opening, Vec<Token>)> {
+    let tokens = segment.tokens;
+    if let ([], Some(earlier)) = split_at_gerund(tokens) {
+        return vec![(Opening::Verb, earlier)];
+    }
+    let verb = tokens.iter().position(|token| token.is("click press tap select choose enter type"));
+    match (segment.opening, verb) {
+        (Opening::Place, Some(verb)) => {
+            vec![
+                (Opening::Place, tokens[..verb].to_vec()),
+                (Opening::Verb, tokens[verb..].to_vec()),
+            ]
+        }
+        (Opening::Other, _) if tokens[0].is_in(DETERMINERS) && segment.joint.is_empty() => {
+            vec![(Opening::Looks, tokens.to_vec())]
+        }
+        (opening, _) => vec![(opening, tokens.to_vec())],
+    }
+}
+
+/// `Save after clicking "A"` is two clauses, and the second comes first.
+fn split_at_gerund(tokens: &[Token]) -> (&[Token], Option<Vec<Token>>) {
+    let found = tokens.windows(2).enumerate().find_map(|(index, pair)| {
+        Some((index, words::verb_of_gerund(&pair[1].word).filter(|_| pair[0].is("after"))?))
+    });
+    match found {
+        Some((index, verb)) => {
+            (&tokens[..index], Some([&[Token::word(&verb)], &tokens[index + 2..]].concat()))
+        }
+        None => (tokens, None),
+    }
+}
+
+/// The inputs that these tokens speak of, by key or by value.
+pub(super) fn mentioned<'a>(
+    tokens: &'a [Token],
+    inputs: &'a [Input],
+) -> impl Iterator<Item = &'a Input> {
+    let stems = |text: &str| -> Vec<String> {
+        words::content(text).into_iter().map(|term| term.stem).collect()
+    };
+    let unquoted: Vec<Token> = tokens.iter().filter(|it| !it.is_literal()).cloned().collect();
+    let said = stems(&written(&unquoted));
+    inputs.iter().filter(move |input| {
+        let wanted = stems(&input.key);
+        (!wanted.is_empty() && said.windows(wanted.len()).any(|run| run == wanted))
+            || tokens.iter().any(|token| is_value_of(token, input) || is_key_of(token, input))
+    })
+}
+
+pub(super) fn is_key_of(token: &Token, input: &Input) -> bool {
+    token.is_literal() && key(&token.text) == key(&input.key)
+}
+
+pub(super) fn is_value_of(token: &Token, input: &Input) -> bool {
+    token.is_literal() && matches!(&input.value, InputValue::Text(text) if *text == token.text)
+}

@@ -1,0 +1,191 @@
+//! The words of a clause that say which control is meant.
+
+use super::tokens::{Kind, Token, written};
+use crate::qa::decide::label::key;
+use crate::qa::decide::vocabulary::{self as words, DETERMINERS, PREPOSITIONS, Term, terms};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Target {
+    /// The phrase, for messages.
+    pub written: String,
+    /// A quoted label.
+    pub label: Option<String>,
+    pub(crate) words: Vec<Word>,
+    pub places: Vec<Place>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Word {
+    pub term: Term,
+    pub duty: Duty,
+}
+
+/// What must account for a word before a control can be the one that is meant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Duty {
+    /// The label: "Delete" in `Delete Bob`.
+    Verb,
+    /// The label, the role or the surroundings. It comes before any preposition.
+    Head,
+    /// The same, after a preposition.
+    Tail,
+    /// Nothing, though the label may: "Open" in `Open settings`.
+    Optional,
+}
+
+/// A quoted text that the control's surroundings must hold.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Place {
+    pub text: String,
+    pub kind: PlaceKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PlaceKind {
+    Row,
+    Dialog,
+    Form,
+    Frame,
+    /// A menu or list, whose name an observation does not hold.
+    Menu,
+    Any,
+}
+
+impl Target {
+    /// The object of a verb that only names the input, as in `Click …`.
+    pub(super) fn object(verb: Option<&Token>, object: &[Token], place: &[Token]) -> Self {
+        let mut target = Self { written: written(&[object, place].concat()), ..Self::default() };
+        target.add(verb.into_iter().flat_map(|verb| terms(&verb.text)), Duty::Optional);
+        let label = label_position(object);
+        target.label = label.map(|index| object[index].text.clone());
+        target.read(object, label, Duty::Head);
+        target.read(place, None, Duty::Tail);
+        target
+    }
+
+    /// A clause whose own verb is on the control, as in `Delete Bob`.
+    pub(super) fn command(clause: &[Token], place: &[Token]) -> Self {
+        let mut target = Self { written: written(&[clause, place].concat()), ..Self::default() };
+        target.read(clause, None, Duty::Head);
+        if let Some(verb) = target.words.first_mut() {
+            verb.duty = Duty::Verb;
+            verb.term.is_name = false;
+        }
+        target.read(place, None, Duty::Tail);
+        target
+    }
+
+    pub(crate) fn labelled(label: &str) -> Self {
+        Self { written: format!("\"{label}\""), label: Some(label.to_owned()), ..Self::default() }
+    }
+
+    /// The same words, with the quotation taken as the row's text.
+    pub(crate) fn as_row(&self) -> Self {
+        let row = self.label.clone().map(|text| Place { text, kind: PlaceKind::Any });
+        let places = row.into_iter().chain(self.places.clone()).collect();
+        Self { label: None, places, ..self.clone() }
+    }
+
+    /// Whether it says nothing but "it" or "the".
+    pub(crate) fn is_blank(&self) -> bool {
+        let is_blank = |word: &Word| word.duty == Duty::Optional;
+        self.label.is_none() && self.places.is_empty() && self.words.iter().all(is_blank)
+    }
+
+    /// The text that the control itself would show.
+    pub(crate) fn mention(&self) -> String {
+        let head = self.words.iter().filter(|word| matches!(word.duty, Duty::Head | Duty::Verb));
+        let head = || head.map(|word| word.term.text.as_str()).collect::<Vec<_>>().join(" ");
+        self.label.clone().unwrap_or_else(head)
+    }
+
+    /// Text that would be in the page if the control were.
+    pub(crate) fn landmark(&self) -> Option<String> {
+        let rows =
+            self.places.iter().filter(|it| matches!(it.kind, PlaceKind::Row | PlaceKind::Any));
+        rows.map(|place| place.text.clone()).next().or_else(|| self.label.clone())
+    }
+
+    fn add(&mut self, terms: impl IntoIterator<Item = Term>, duty: Duty) {
+        self.words.extend(terms.into_iter().map(|term| Word { term, duty }));
+    }
+
+    fn read(&mut self, tokens: &[Token], label: Option<usize>, mut duty: Duty) {
+        let mut start = 0;
+        for run in tokens.chunk_by(|left, right| !left.is_literal() && !right.is_literal()) {
+            if !run[0].is_literal() {
+                // In `the "Milk" todo`, the noun only says what kind of thing was named.
+                let names_kind = start >= 2 && tokens[start - 2].is_in(DETERMINERS);
+                duty = self.read_words(run, duty, names_kind, start + run.len() < tokens.len());
+            } else if Some(start) != label && !key(&run[0].text).is_empty() {
+                self.places
+                    .push(Place { text: run[0].text.clone(), kind: place_kind(tokens, start) });
+            }
+            start += run.len();
+        }
+    }
+
+    fn read_words(
+        &mut self,
+        run: &[Token],
+        mut duty: Duty,
+        names_kind: bool,
+        goes_on: bool,
+    ) -> Duty {
+        let said = run.iter().filter(|token| !token.is("run-owned 's ’s"));
+        let said = terms(&said.map(|token| token.text.as_str()).collect::<Vec<_>>().join(" "));
+        for (index, term) in said.iter().enumerate() {
+            let next = said.get(index + 1).map(|next| next.text.as_str());
+            let is_beside = matches!(term.text.as_str(), "next" | "close") && next == Some("to");
+            let has_object = next.is_some() || goes_on;
+            let is_preposition = is_beside || (PREPOSITIONS.has(&term.text) && has_object);
+            let is_kind = names_kind && index == 0 && !term.is_name && !is_meaningful(&term.text);
+            let is_optional = is_preposition
+                || is_kind
+                || words::is_empty_word(&term.text)
+                || (words::FILLERS.has(&term.text) && !(term.is_name && index > 0));
+            if is_preposition {
+                duty = Duty::Tail;
+            }
+            self.add([term.clone()], if is_optional { Duty::Optional } else { duty });
+        }
+        duty
+    }
+}
+
+/// A noun that says something which can be checked.
+fn is_meaningful(word: &str) -> bool {
+    words::DIALOGS.has(word) || crate::qa::decide::roles::is_noun(word)
+}
+
+/// The quotation that is the control's own label, rather than its row's or its dialog's.
+fn label_position(object: &[Token]) -> Option<usize> {
+    for (index, token) in object.iter().enumerate() {
+        let next = object.get(index + 1);
+        let is_owner = next.is_some_and(|next| next.word.ends_with("'s"))
+            || (next.is_some_and(|next| next.is_in(words::ROWS) || next.is_in(words::DIALOGS))
+                && object.get(index + 2).is_some_and(|after| after.kind == Kind::Quote));
+        if token.is_literal() && !is_owner {
+            return Some(index);
+        }
+        let gives_label = token.is("with") && object[index..].iter().any(|it| it.is("label text"));
+        let is_command = token.is_capitalised() && words::is_verb(&token.word);
+        if is_command || (token.is_in(PREPOSITIONS) && !gives_label) {
+            return None;
+        }
+    }
+    None
+}
+
+fn place_kind(tokens: &[Token], index: usize) -> PlaceKind {
+    let kind = |token: &Token| match token.word.trim_end_matches("'s") {
+        "form" => Some(PlaceKind::Form),
+        "frame" | "iframe" => Some(PlaceKind::Frame),
+        "menu" | "submenu" => Some(PlaceKind::Menu),
+        "row" => Some(PlaceKind::Row),
+        word => words::DIALOGS.has(word).then_some(PlaceKind::Dialog),
+    };
+    let before = tokens[..index].iter().rev().take_while(|token| token.kind == Kind::Word).take(2);
+    let mut nouns = tokens.get(index + 1).into_iter().chain(before);
+    nouns.find_map(kind).unwrap_or(PlaceKind::Any)
+}

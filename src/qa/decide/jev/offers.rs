@@ -1,0 +1,167 @@
+//! What can be done on a page. Jev chooses among these, and can do nothing else.
+
+use indexmap::IndexMap;
+
+use super::wording;
+use crate::qa::action::{Action, Entry, Operation};
+use crate::qa::decide::Task;
+use crate::qa::decide::fixtures::{self, Progress};
+use crate::qa::decide::goal::{self, Instruction};
+use crate::qa::decide::label::key;
+use crate::qa::decide::vocabulary::{Words, terms};
+use crate::qa::observation::{Control, FieldKind, Observation};
+
+/// One action that Jev may choose.
+#[derive(Debug, Clone)]
+pub(super) struct Offer {
+    pub operation: Operation,
+    /// The target's place among the page's controls.
+    pub element: Option<usize>,
+}
+
+impl Offer {
+    pub(super) fn action(&self, page: &Observation) -> Action {
+        let target = self.element.map(|index| page.controls[index].clone());
+        Action { operation: self.operation.clone(), target }
+    }
+}
+
+/// The offers under each operation's name.
+pub(super) type Offers = IndexMap<&'static str, Vec<Offer>>;
+
+/// What a goal's own words add to the usual operations. A bad option is left out, not forbidden.
+#[derive(Debug, Default)]
+pub(super) struct Extras {
+    words: Vec<String>,
+    pub quotations: Vec<String>,
+    /// Texts that the goal says to type.
+    literals: Vec<String>,
+    /// Keys to press, and texts to scroll to.
+    plain: Vec<Operation>,
+}
+
+impl Extras {
+    pub(super) fn of(task: &Task) -> Self {
+        let words = terms(&task.goal).into_iter().map(|term| term.stem).collect();
+        let mut extras = Self { words, quotations: goal::quotations(task), ..Self::default() };
+        for instruction in goal::read(task).unwrap_or_default() {
+            match instruction {
+                Instruction::Enter { text, .. } => extras.literals.push(text),
+                Instruction::ChooseIn { option, .. } => extras.quotations.push(option),
+                Instruction::Plain(operation) | Instruction::On(operation, _) => {
+                    let is_extra = match &operation {
+                        Operation::Press(key) => key != "Enter",
+                        other => matches!(other, Operation::ScrollTo(_) | Operation::Back),
+                    };
+                    if is_extra && !extras.plain.contains(&operation) {
+                        extras.plain.push(operation);
+                    }
+                }
+                _ => {}
+            }
+        }
+        for texts in [&mut extras.quotations, &mut extras.literals] {
+            texts.sort();
+            texts.dedup();
+        }
+        extras
+    }
+
+    fn says(&self, words: &'static str) -> bool {
+        self.words.iter().any(|word| Words(words).has(word))
+    }
+}
+
+pub(super) fn offers(page: &Observation, progress: &Progress, extras: &Extras) -> Offers {
+    let mut offers = Offers::new();
+    let mut add = |operation: Operation, element: Option<usize>| {
+        let named = Action { operation, target: element.map(|_| Control::default()) };
+        let name = named.operation_name();
+        offers.entry(name).or_default().push(Offer { operation: named.operation, element });
+    };
+    for Action { operation, target } in
+        progress.pending().flat_map(|input| fixtures::bind(input, page))
+    {
+        let is_target = |control: &Control| Some(control) == target.as_ref() && !control.disabled;
+        if let Some(index) = page.controls.iter().position(is_target) {
+            add(operation, Some(index));
+        }
+    }
+    let mut links = std::collections::HashSet::new();
+    for (index, control) in page.controls.iter().enumerate().filter(|(_, it)| !it.disabled) {
+        // Twins would split the probability of one choice between them.
+        let is_twin = control.href.starts_with("http")
+            && !control.href.contains('#')
+            && control.href != page.url
+            && !links.insert((&control.href, &control.name, &control.row));
+        for operation in operations(control, extras).into_iter().filter(|_| !is_twin) {
+            add(operation, Some(index));
+        }
+    }
+    let focus = page.controls.iter().find(|control| control.focused);
+    let is_in_list = focus.is_some_and(|it| {
+        Words("combobox option menuitem treeitem slider spinbutton").has(&it.role)
+    });
+    let is_covered =
+        page.modal.is_some() || page.controls.iter().any(|it| it.expanded == Some(true));
+    let press = |key: &str| Operation::Press(key.to_owned());
+    let plain = [
+        (press("Escape"), is_covered),
+        (press("ArrowDown"), is_in_list),
+        (press("ArrowUp"), is_in_list),
+        (Operation::ScrollDown, page.can_scroll_down),
+        (Operation::ScrollUp, page.can_scroll_up),
+        (Operation::SwitchTab, page.other_tabs > 0),
+        (Operation::CloseTab, page.other_tabs > 0 && extras.says("close")),
+        (Operation::Wait, true),
+    ];
+    let usual =
+        plain.into_iter().filter(|(it, is_possible)| *is_possible && !extras.plain.contains(it));
+    for operation in extras.plain.iter().cloned().chain(usual.map(|(operation, _)| operation)) {
+        add(operation, None);
+    }
+    if let Some(sources) = offers.get("DRAG").cloned() {
+        offers.insert(wording::DROP, sources);
+    }
+    offers
+}
+
+fn operations(control: &Control, extras: &Extras) -> Vec<Operation> {
+    let mut operations = Vec::new();
+    let literal = |text: &String| Entry::Literal(text.clone());
+    match (control.role.as_str(), &control.field) {
+        ("scrollable", _) => {
+            operations.extend(control.can_scroll_down.then_some(Operation::ScrollDown));
+            operations.extend(control.can_scroll_up.then_some(Operation::ScrollUp));
+            return operations;
+        }
+        ("text", _) => {}
+        (role, Some(field)) if field.kind == FieldKind::Text => {
+            let unwritten = extras.literals.iter().filter(|text| **text != field.value);
+            operations.extend(unwritten.map(literal).map(Operation::Type));
+            operations.extend((role == "combobox").then_some(Operation::Click));
+            if !field.input_type.is_empty() && (control.focused || !field.value.is_empty()) {
+                operations.push(Operation::Press("Enter".to_owned()));
+            }
+        }
+        (_, Some(field)) if !field.options.is_empty() => {
+            let is_named = |option: &&String| {
+                **option != field.value
+                    && extras.quotations.iter().any(|text| key(text) == key(option))
+            };
+            operations
+                .extend(field.options.iter().filter(is_named).map(literal).map(Operation::Select));
+        }
+        (_, Some(field)) if field.kind == FieldKind::File => {}
+        _ => operations.push(Operation::Click),
+    }
+    let on_request = [
+        (Operation::Hover, "hover"),
+        (Operation::DoubleClick, "double doubleclick"),
+        (Operation::RightClick, "right rightclick context"),
+        (Operation::Drag(Box::default()), "drag drop reorder"),
+    ];
+    operations
+        .extend(on_request.into_iter().filter(|(_, words)| extras.says(words)).map(|(it, _)| it));
+    operations
+}

@@ -1,0 +1,207 @@
+//! When a written label is a control's label. There are no near misses here.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::qa::observation::{Control, Observation};
+use crate::support::text::fold_spaces;
+
+static SHORTCUT: LazyLock<Regex> = LazyLock::new(|| {
+    let modifier = r"(ctrl|control|cmd|command|alt|option|shift|meta) ?[+-] ?|[⌘⌥⇧⌃] ?\+? ?";
+    let pattern = format!(r" ?[(\[](({modifier})+\S+|esc|f\d\d?)[)\]]$| ({modifier})+\S+$");
+    Regex::new(&pattern).expect("the pattern is fixed")
+});
+static COUNT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r" ?[(\[]\d[\d,.]*[k+]?( [^()]*)?[)\]]$| \d[\d,.]*[k+%]?$|^\(?\d[\d,]*\+?\)? ")
+        .expect("the pattern is fixed")
+});
+
+/// A label without its letter case, spacing, quote style, and trailing `:` or `*`.
+pub(crate) fn key(text: &str) -> String {
+    let plain = text.nfc().filter(|c| !matches!(c, '\u{200b}' | '\u{ad}' | '\u{feff}'));
+    let plain: String = plain
+        .map(|c| match c {
+            '‘' | '’' | '“' | '”' | '"' => '\'',
+            other => other,
+        })
+        .collect();
+    let folded = fold_spaces(&plain).to_lowercase();
+    match folded.trim_end_matches([' ', ':', '*', '：']) {
+        "" => folded,
+        bare => bare.to_owned(),
+    }
+}
+
+pub(super) fn has_letters(text: &str) -> bool {
+    text.chars().any(char::is_alphanumeric)
+}
+
+/// Whether `text` holds `phrase` as whole words. Both are keys.
+pub(super) fn has_words(text: &str, phrase: &str) -> bool {
+    // Scripts that are written without spaces have no word edges to respect.
+    let joins = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && c < '\u{2e80}');
+    let (first, last) = (phrase.chars().next(), phrase.chars().next_back());
+    !phrase.is_empty()
+        && text.match_indices(phrase).any(|(start, _)| {
+            let before = joins(first) && joins(text[..start].chars().next_back());
+            let after = joins(last) && joins(text[start + phrase.len()..].chars().next());
+            !before && !after
+        })
+}
+
+/// Whether `text` holds `phrase` between spaces: `qa-1` stands apart in `qa-1 Edit`, not in `qa-1-copy`.
+pub(super) fn stands_apart(text: &str, phrase: &str) -> bool {
+    format!(" {text} ").contains(&format!(" {phrase} "))
+}
+
+/// A key without the icon glyphs and dots around its words.
+pub(super) fn without_ornaments(label: &str) -> &str {
+    if !label.chars().any(char::is_alphabetic) {
+        return label;
+    }
+    let mut rest = label;
+    while let Some((_, after)) = rest.split_once(' ').filter(|(word, _)| !has_letters(word)) {
+        rest = after;
+    }
+    while let Some((before, _)) = rest.rsplit_once(' ').filter(|(_, word)| !has_letters(word)) {
+        rest = before;
+    }
+    rest.trim_end_matches(['.', '…'])
+}
+
+/// A key without its ornaments, shortcut and count.
+pub(super) fn core(label: &str) -> String {
+    let plain = SHORTCUT.replace(without_ornaments(label), "");
+    let uncounted = COUNT.replace(&plain, "");
+    let has_words_left = uncounted.chars().any(char::is_alphabetic);
+    without_ornaments(if has_words_left { &uncounted } else { &plain }).to_owned()
+}
+
+/// The keys of the texts that label a control.
+pub(super) fn labels(control: &Control) -> Vec<String> {
+    let mut texts = vec![control.name.as_str()];
+    match &control.field {
+        None => texts.push(&control.text),
+        Some(field) => texts.extend([field.placeholder.as_str(), near(control)]),
+    }
+    if !has_letters(&control.name) {
+        texts.push(&control.description);
+    }
+    texts.into_iter().map(key).filter(|label| !label.is_empty()).collect()
+}
+
+/// The text beside an unlabelled control, unless it belongs to a neighbouring row.
+pub(super) fn near(control: &Control) -> &str {
+    if control.row.is_empty() || control.row.contains(&control.near) { &control.near } else { "" }
+}
+
+/// How closely a control bears a label. Less is closer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Closeness {
+    Exact,
+    /// The label has a count, a shortcut, an icon or its row's text as well.
+    Extended,
+    /// The control is a row of a list, and these are some of its words.
+    InRow,
+}
+
+/// `wanted` is a key.
+pub(super) fn closeness(control: &Control, wanted: &str, page: &Observation) -> Option<Closeness> {
+    let labels = labels(control);
+    if labels.iter().any(|label| label == wanted) {
+        return Some(Closeness::Exact);
+    }
+    let wanted = wanted.strip_suffix('.').filter(|bare| has_letters(bare)).unwrap_or(wanted);
+    let mut holding = labels.iter().filter(|label| label.contains(wanted)).peekable();
+    holding.peek()?;
+    if holding.any(|label| without_ornaments(label) == wanted || core(label) == wanted)
+        || adds_only_row_text(control, wanted, page)
+    {
+        return Some(Closeness::Extended);
+    }
+    is_named_by_part(control, wanted).then_some(Closeness::InRow)
+}
+
+/// A row of a list is named by any whole words of it. A short label that begins
+/// with the words is another label, as "Delete account" is to "Delete".
+fn is_named_by_part(control: &Control, wanted: &str) -> bool {
+    let name = key(&control.name);
+    let words = name.split(' ').count();
+    let is_entry = matches!(control.role.as_str(), "link" | "clickable" | "option" | "treeitem");
+    let is_row = match control.role.as_str() {
+        "menuitem" | "button" | "tab" | "option" => control.is_row && words > 3,
+        _ => control.is_row || (is_entry && words >= 8 && wanted.contains(' ')),
+    };
+    let is_longer_command =
+        name.starts_with(wanted) && words <= 4 && super::vocabulary::is_verb(wanted);
+    control.field.is_none() && is_row && !is_longer_command && has_words(&name, wanted)
+}
+
+fn adds_only_row_text(control: &Control, wanted: &str, page: &Observation) -> bool {
+    let name = key(&control.name);
+    let Some(extra) = remainder(&name, wanted).filter(|_| !control.is_row) else { return false };
+    let row = key(&control.row);
+    if !has_words(&row.replacen(&name, " ", 1), extra) {
+        return false;
+    }
+    // A button that shows "Delete account" may well sit under the heading "Account".
+    // There the words belong to the row only if other controls are labelled in the same way.
+    let is_shown = has_words(&row, &name);
+    !is_shown
+        || page.controls.iter().filter(|other| other.node != control.node).any(|other| {
+            let other_name = key(&other.name);
+            if other.row == control.row {
+                other_name != name && other_name != extra && other_name.ends_with(extra)
+            } else {
+                let row = key(&other.row).replacen(&other_name, " ", 1);
+                remainder(&other_name, wanted).is_some_and(|extra| has_words(&row, extra))
+            }
+        })
+}
+
+/// What a name has before or after `wanted`, without the words and marks that join them.
+fn remainder<'a>(name: &'a str, wanted: &str) -> Option<&'a str> {
+    let is_joint = |c: char| " '-–—:,()".contains(c);
+    let after = name.strip_prefix(wanted).filter(|rest| rest.starts_with(is_joint));
+    let before = || name.strip_suffix(wanted).filter(|rest| rest.ends_with(is_joint));
+    let extra = after.or_else(before)?.trim_matches(is_joint);
+    let joined = ["for ", "of ", "to "].iter().find_map(|word| extra.strip_prefix(word));
+    Some(joined.unwrap_or(extra).trim_matches(is_joint)).filter(|extra| !extra.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_counts_shortcuts_and_icons_are_extras() {
+        for label in ["Inbox 3", "Inbox (12 new)", "✉ Inbox", "Inbox (Ctrl+Shift+I)", "Inbox ⌘I"]
+        {
+            assert_eq!(core(&key(label)), "inbox", "{label}");
+        }
+        for label in ["Inbox rules", "Inbox (shared)", "Empty inbox", "C++", "+ 1"] {
+            assert_eq!(core(&key(label)), key(label));
+        }
+    }
+
+    #[test]
+    fn words_end_at_their_edges() {
+        assert!(has_words("item 70 item 7", "item 7") && has_words("山田太郎の注文", "山田太郎"));
+        assert!(!has_words("item 70", "item 7") && !has_words("renée", "ren"));
+    }
+
+    #[test]
+    fn a_key_is_its_own_key_and_holds_itself() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let alphabet: Vec<char> = "aÉe\u{301}1 :*“'(+)…⌘山\n".chars().collect();
+        for _ in 0..3000 {
+            let text: String = (0..8).map(|_| *random.choice(&alphabet).unwrap()).collect();
+            let label = key(&text);
+            assert_eq!(key(&label), label);
+            assert!(label.is_empty() || has_words(&label, &label), "{label}");
+            assert!(label.contains(&core(&label)), "{label}");
+        }
+    }
+}

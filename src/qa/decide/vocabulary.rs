@@ -1,0 +1,203 @@
+//! General English, as people write instructions in it. No word here belongs to one app.
+
+use super::label;
+
+/// Words separated by spaces.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Words(pub &'static str);
+
+impl Words {
+    pub(super) fn has(self, word: &str) -> bool {
+        self.0.split(' ').any(|known| known == word)
+    }
+
+    pub(super) fn has_stem(self, wanted: &str) -> bool {
+        self.0.split(' ').any(|known| wanted.starts_with(&known[..1]) && stem(known) == wanted)
+    }
+}
+
+pub(super) const DETERMINERS: Words =
+    Words("the a an its it this that these those my your our their his her");
+/// Carry no meaning in a label or in a goal.
+const JOINING: Words = Words("of to for as with and please here them is be");
+/// May be left over in a goal, though they count in a label.
+pub(super) const FILLERS: Words = Words(
+    "once exactly one single only just again now scoped owned supplied given provided specified \
+     exact current same existing visible labelled labeled named called titled whose which has \
+     having containing contains showing shows says saying reads",
+);
+pub(super) const PREPOSITIONS: Words = Words(
+    "in on at for of from inside within under below above beside near by to with into onto \
+     against alongside belonging",
+);
+/// Say where a control is, in a way that an observation cannot confirm.
+pub(super) const REGIONS: Words = Words(
+    "row line item entry record card page screen section panel pane area region sidebar side \
+     header footer toolbar bar navbar nav navigation menu list table grid form frame iframe popup \
+     window top bottom left right upper lower corner main primary big small blue green red grey \
+     gray body banner column group",
+);
+pub(super) const DIALOGS: Words = Words("dialog dialogue modal drawer");
+pub(super) const ROWS: Words = Words("row line item entry record card");
+/// Say what kind of thing is meant, never which one.
+pub(super) const KINDS: Words = Words(
+    "user member account person customer contact message email mail todo task note post article \
+     comment file document image folder label tag filter order product project issue ticket \
+     event report change result thing object view setting",
+);
+pub(super) const CLICKING: Words = Words("click tap press hit push open follow visit activate");
+pub(super) const CHOOSING: Words = Words("select choose pick");
+pub(super) const TYPING: Words =
+    Words("enter type fill input write set provide supply put paste specify retype re-enter");
+/// Mean typing only when they speak of a fixture or give a text.
+pub(super) const REWRITING: Words = Words("change update replace edit modify rename correct use");
+const HANDLING: Words = Words(
+    "check tick untick uncheck deselect unselect toggle hover double-click right-click double \
+     right drag scroll upload attach switch go navigate turn clear",
+);
+/// Can mean "submit the form that was just filled".
+pub(super) const SUBMITTING: Words = Words(
+    "submit save create add send login signup register search confirm apply update post publish \
+     continue invite subscribe finish",
+);
+pub(super) const DESTROYING: Words =
+    Words("delete remove trash destroy discard erase cancel reset clear revoke");
+const OTHER_VERBS: Words = Words(
+    "log sign logout close dismiss accept decline reject approve archive restore undo redo copy \
+     duplicate move rename edit modify change update download export import print share expand \
+     collapse show hide sort filter refresh reload retry mark complete uncomplete reopen lock \
+     unlock enable disable start run deploy install assign reply buy pay place book join \
+     unsubscribe pin unpin star like zoom proceed return generate verify preview resend",
+);
+/// Begin a clause that only looks, or says when to stop or what to expect.
+pub(super) const LOOKING: Words = Words(
+    "look observe inspect examine explore read review view see notice note watch verify ensure \
+     expect expected assert validate make stop wait leave keep stay remain report describe \
+     identify determine when once after before until while as so because nothing no",
+);
+pub(super) const FORBIDDING: Words = Words("don't dont never avoid without not");
+/// Make a clause a statement.
+pub(super) const STATING: Words = Words(
+    "should must will shall is are was were has have appears appear disappears shows displays \
+     contains opens closes becomes remains stays exists loads responds changes",
+);
+
+const SYNONYMS: [Words; 15] = [
+    Words("add create new +"),
+    Words("delete remove trash ×"),
+    Words("close dismiss ×"),
+    Words("edit modify change pencil"),
+    Words("search find"),
+    Words("register signup"),
+    Words("confirm ok yes"),
+    Words("settings preferences"),
+    Words("folder directory"),
+    Words("image picture photo"),
+    Words("repository repo"),
+    Words("refresh reload"),
+    Words("complete done"),
+    Words("previous prev"),
+    Words("duplicate clone"),
+];
+const COMPOUNDS: [(&str, &str, &str); 10] = [
+    ("log", "in", "login"),
+    ("log", "on", "login"),
+    ("sign", "in", "login"),
+    ("log", "out", "logout"),
+    ("log", "off", "logout"),
+    ("sign", "out", "logout"),
+    ("sign", "up", "signup"),
+    ("e", "mail", "email"),
+    ("check", "box", "checkbox"),
+    ("drop", "down", "dropdown"),
+];
+
+/// A verb that names a kind of input, rather than what the input is for.
+pub(super) fn is_primitive(word: &str) -> bool {
+    [CLICKING, CHOOSING, TYPING, HANDLING].iter().any(|verbs| verbs.has(word))
+}
+
+pub(super) fn is_verb(word: &str) -> bool {
+    is_primitive(word)
+        || [SUBMITTING, DESTROYING, REWRITING, OTHER_VERBS].iter().any(|verbs| verbs.has(word))
+}
+
+pub(super) fn is_empty_word(word: &str) -> bool {
+    DETERMINERS.has(word) || JOINING.has(word)
+}
+
+/// The verb of `clicking` and its like.
+pub(super) fn verb_of_gerund(word: &str) -> Option<String> {
+    let root = word.strip_suffix("ing")?;
+    let undoubled = root.char_indices().next_back().map(|(last, _)| &root[..last])?;
+    [root.to_owned(), format!("{root}e"), undoubled.to_owned()]
+        .into_iter()
+        .find(|verb| is_primitive(verb))
+}
+
+/// One word of a goal or a label.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Term {
+    /// In lower case.
+    pub text: String,
+    pub stem: String,
+    /// Written with a capital or a digit, as names are.
+    pub is_name: bool,
+}
+
+impl Term {
+    fn new(written: &str) -> Self {
+        let text = label::key(written);
+        let is_name = written.chars().any(|c| c.is_uppercase() || c.is_numeric());
+        Self { stem: stem(&text), text, is_name }
+    }
+
+    pub(super) fn is_synonym_of(&self, other: &Self) -> bool {
+        SYNONYMS.iter().any(|group| group.has(&self.text) && group.has(&other.text))
+    }
+}
+
+pub(super) fn terms(text: &str) -> Vec<Term> {
+    match text.trim() {
+        "×" | "✕" | "✖" | "✗" | "✘" | "❌" | "x" | "X" => return vec![Term::new("×")],
+        "🗑" | "🗑\u{fe0f}" => return vec![Term::new("trash")],
+        "✎" | "✏" | "✏\u{fe0f}" => return vec![Term::new("pencil")],
+        "+" => return vec![Term::new("+")],
+        _ => {}
+    }
+    let is_mark = unicode_normalization::char::is_combining_mark;
+    let words = text.split(|c: char| !c.is_alphanumeric() && !is_mark(c) && c != '\'' && c != '’');
+    let mut terms: Vec<Term> = Vec::new();
+    for word in words.map(|word| word.trim_matches(['\'', '’'])).filter(|word| !word.is_empty()) {
+        let term = Term::new(word.trim_end_matches("'s").trim_end_matches("’s"));
+        let last = terms.last().map_or("", |last| last.text.as_str());
+        match COMPOUNDS.iter().find(|(first, second, _)| (*first, *second) == (last, &term.text)) {
+            Some((.., compound)) => {
+                terms.pop();
+                terms.push(Term::new(compound));
+            }
+            None => terms.push(term),
+        }
+    }
+    terms
+}
+
+/// The terms that carry meaning.
+pub(super) fn content(text: &str) -> Vec<Term> {
+    terms(text).into_iter().filter(|term| !is_empty_word(&term.text)).collect()
+}
+
+/// Takes off the plural. Tenses stay apart: the filter "Completed" is not the command "Complete".
+fn stem(word: &str) -> String {
+    let is_plural = word.len() > 3 && !["ss", "us", "is"].iter().any(|end| word.ends_with(end));
+    match word {
+        "signin" | "logon" => "login".to_owned(),
+        "signout" => "logout".to_owned(),
+        _ if !is_plural || word == "news" => word.to_owned(),
+        _ if word.ends_with("ies") => format!("{}y", word.trim_end_matches("ies")),
+        _ if ["sses", "xes", "ches", "shes"].iter().any(|end| word.ends_with(end)) => {
+            word[..word.len() - 2].to_owned()
+        }
+        _ => word.strip_suffix('s').unwrap_or(word).to_owned(),
+    }
+}
