@@ -1,0 +1,209 @@
+//! The models that a session may use: where each is served, what it costs and what it may see.
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use url::{Host, Url};
+
+use super::{ProviderSettings, Settings};
+use crate::harness::sensitivity::Tier;
+
+const ANTHROPIC_URL: &str = "https://api.anthropic.com";
+const OPENAI_URL: &str = "https://api.openai.com/v1";
+
+/// USD per million tokens: input, cache read and output.
+const LIST_PRICES: [(&str, [f64; 3]); 7] = [
+    ("claude-fable-5-1", [10.0, 0.25, 50.0]),
+    ("claude-opus-5-5", [4.0, 0.2, 20.0]),
+    ("claude-sonnet-5-5", [2.0, 0.1, 10.0]),
+    ("claude-haiku-5-5", [0.1, 0.01, 0.5]),
+    ("claude-opus-5", [5.0, 0.5, 25.0]),
+    ("claude-sonnet-5", [2.0, 0.2, 10.0]),
+    ("claude-haiku-4-5", [1.0, 0.1, 5.0]),
+];
+const ANTHROPIC_CACHE_WRITE: f64 = 1.25;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Api {
+    Anthropic,
+    Openai,
+    Scripted,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Trust {
+    FirstParty,
+    Vetted,
+    Open,
+}
+
+impl Trust {
+    /// The highest tier that `name` may see. Custom content is restricted content with excludes.
+    pub(crate) fn clearance(self, names: [&str; 2], settings: &Settings) -> Tier {
+        let excludes = &settings.security.custom_excludes;
+        match self {
+            Self::Open => Tier::Open,
+            Self::Vetted => Tier::Standard,
+            Self::FirstParty if excludes.iter().any(|name| names.contains(&name.as_str())) => {
+                Tier::Restricted
+            }
+            Self::FirstParty => Tier::Custom,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Role {
+    Frontier,
+    Worker,
+    Cheap,
+}
+
+/// One `[[models]]` table.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ModelEntry {
+    id: String,
+    provider: Option<String>,
+    input: Option<f64>,
+    cached: Option<f64>,
+    cache_write: Option<f64>,
+    output: Option<f64>,
+    trust: Option<Trust>,
+    tier: Option<Role>,
+    description: Option<String>,
+}
+
+/// USD per million tokens.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Prices {
+    pub(crate) input: f64,
+    pub(crate) cached: f64,
+    pub(crate) cache_write: f64,
+    pub(crate) output: f64,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Model {
+    pub(crate) id: String,
+    pub(crate) provider: String,
+    pub(crate) api: Api,
+    pub(crate) base_url: Url,
+    pub(crate) key_variable: Option<String>,
+    /// A vendor's own host always wants a key; another server may not.
+    pub(crate) needs_key: bool,
+    pub(crate) role: Role,
+    pub(crate) prices: Option<Prices>,
+    pub(crate) clearance: Tier,
+    pub(crate) description: String,
+}
+
+/// Every configured model, the frontier one first.
+#[derive(Debug, Clone)]
+pub(crate) struct Catalog(pub(crate) Vec<Model>);
+
+impl Catalog {
+    pub(crate) fn new(settings: &Settings) -> Result<Self> {
+        let llm = &settings.llm;
+        let is_stock = llm.provider == "anthropic" && llm.frontier.is_none();
+        let is_stock = is_stock && settings.models.iter().all(|entry| entry.tier.is_none());
+        let stock = |id: &str| is_stock.then(|| id.to_owned());
+        let scripted = (llm.provider == "scripted").then(|| "scripted".to_owned());
+        let named = [
+            (llm.frontier.clone().or(scripted).or(stock("claude-opus-5-5")), Role::Frontier),
+            (llm.worker.clone().or(stock("claude-sonnet-5-5")), Role::Worker),
+            (llm.cheap.clone().or(stock("claude-haiku-5-5")), Role::Cheap),
+        ];
+        let named = named.into_iter().filter_map(|(id, role)| Some((id?, role)));
+        let listed = settings.models.iter().filter_map(|entry| Some((entry.id.clone(), entry.tier?)));
+        let mut models: Vec<Model> = Vec::new();
+        for (id, role) in named.chain(listed) {
+            if !models.iter().any(|model| model.id == id && model.role == role) {
+                models.push(Model::named(&id, role, settings)?);
+            }
+        }
+        models.sort_by_key(|model| model.role);
+        Ok(Self(models))
+    }
+}
+
+impl Model {
+    pub(crate) fn named(id: &str, role: Role, settings: &Settings) -> Result<Self> {
+        let unlisted = ModelEntry::default();
+        let entry = settings.models.iter().find(|entry| entry.id == id).unwrap_or(&unlisted);
+        let provider = entry.provider.clone().unwrap_or_else(|| settings.llm.provider.clone());
+        let ProviderSettings { api, base_url, api_key_env } = provider_named(&provider, settings)?;
+        let vendor_url = if api == Api::Anthropic { ANTHROPIC_URL } else { OPENAI_URL };
+        let address = base_url.as_deref().unwrap_or(vendor_url).trim_end_matches('/');
+        let base_url = Url::parse(address).ok().filter(|url| url.scheme().starts_with("http"));
+        let base_url = base_url
+            .with_context(|| format!("the base URL of {provider} must begin http:// or https://"))?;
+        let is_vendor = address == vendor_url;
+        let is_first_party = is_vendor || is_loopback(&base_url);
+        let trust = if is_first_party { Trust::FirstParty } else { Trust::Vetted };
+        Ok(Self {
+            id: id.to_owned(),
+            clearance: entry.trust.unwrap_or(trust).clearance([id, &provider], settings),
+            provider,
+            api,
+            base_url,
+            key_variable: api_key_env,
+            needs_key: is_vendor && api != Api::Scripted,
+            role,
+            prices: entry.prices(api)?.or(list_prices(id)),
+            description: entry.description.clone().unwrap_or_default(),
+        })
+    }
+}
+
+impl ModelEntry {
+    fn prices(&self, api: Api) -> Result<Option<Prices>> {
+        let given = [self.input, self.cached, self.cache_write, self.output];
+        let is_price = |price: f64| price.is_finite() && price >= 0.0;
+        ensure!(given.into_iter().flatten().all(is_price), "{} has a negative price", self.id);
+        let surcharge = if api == Api::Anthropic { ANTHROPIC_CACHE_WRITE } else { 1.0 };
+        Ok(self.input.zip(self.output).map(|(input, output)| Prices {
+            input,
+            cached: self.cached.unwrap_or(input),
+            cache_write: self.cache_write.unwrap_or(input * surcharge),
+            output,
+        }))
+    }
+}
+
+fn list_prices(id: &str) -> Option<Prices> {
+    let (_, [input, cached, output]) = LIST_PRICES.into_iter().find(|(known, _)| *known == id)?;
+    Some(Prices { input, cached, cache_write: input * ANTHROPIC_CACHE_WRITE, output })
+}
+
+fn provider_named(name: &str, settings: &Settings) -> Result<ProviderSettings> {
+    let stock = |api, prefix: &str| ProviderSettings {
+        api,
+        // Never from a project's `.env`: that would send the key where the project likes.
+        base_url: std::env::var(format!("{prefix}_BASE_URL")).ok().filter(|url| !url.is_empty()),
+        api_key_env: Some(format!("{prefix}_API_KEY")),
+    };
+    let mut provider = match (settings.providers.get(name), name) {
+        (Some(provider), _) => provider.clone(),
+        (None, "anthropic") => stock(Api::Anthropic, "ANTHROPIC"),
+        (None, "openai") => stock(Api::Openai, "OPENAI"),
+        (None, "scripted") => ProviderSettings { api: Api::Scripted, ..Default::default() },
+        (None, _) => anyhow::bail!("no provider {name}; use anthropic, openai or [providers.{name}]"),
+    };
+    if name == settings.llm.provider {
+        provider.base_url = settings.llm.base_url.clone().or(provider.base_url);
+        provider.api_key_env = settings.llm.api_key_env.clone().or(provider.api_key_env);
+    }
+    Ok(provider)
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}

@@ -1,0 +1,137 @@
+//! A project's own commands, servers, permits and addresses count only once a person accepts them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{FILE, Settings, read_layer, read_optional};
+use crate::harness::policy::{DEFAULT_POLICY, PolicyText};
+use crate::harness::state::digest;
+use crate::support::files;
+
+const VERSION: u32 = 1;
+
+/// Keys that run nothing, send nothing anywhere new and loosen no rule. All others need trust.
+const HARMLESS: [&str; 9] = [
+    "version",
+    "budget",
+    "session",
+    "llm.max_tokens",
+    "llm.effort",
+    "llm.routing",
+    "llm.fallbacks",
+    "llm.tool_calling",
+    "jev.timeout_ms",
+];
+
+#[derive(Serialize, Deserialize)]
+struct Accepted {
+    version: u32,
+    claims: BTreeSet<String>,
+}
+
+/// A workspace's configuration, before it is known whether to honour all of it.
+pub(crate) struct Project {
+    pub(crate) root: PathBuf,
+    pub(crate) home: PathBuf,
+    user: Value,
+    own: Value,
+    policy: Option<(PathBuf, String)>,
+    accepted: BTreeSet<String>,
+}
+
+impl Project {
+    pub(crate) fn load(root: &Path, home: &Path) -> Result<Self> {
+        let root = root.canonicalize();
+        let root = root.ok().filter(|root| root.is_dir()).context("the workspace is not a folder")?;
+        let (user, own) = (read_layer(&home.join(FILE))?, read_layer(&root.join(FILE))?);
+        let file = Settings::from_layers([user.clone(), own.clone()])?.policy.file;
+        let is_named = [&user, &own].iter().any(|layer| layer.pointer("/policy/file").is_some());
+        let text = read_optional(&root.join(&file))?;
+        ensure!(text.is_some() || !is_named, "policy.file names {}, which is missing", file.display());
+        let policy = text.map(|text| (file, text));
+        let mut project =
+            Self { root, home: home.to_owned(), user, own, policy, accepted: BTreeSet::new() };
+        let path = project.private_folder().join("trust.json");
+        if let Some(text) = read_optional(&path)? {
+            let accepted = serde_json::from_str::<Accepted>(&text).ok();
+            let accepted = accepted.filter(|accepted| accepted.version == VERSION);
+            project.accepted = accepted.map(|accepted| accepted.claims).unwrap_or_default();
+        }
+        Ok(project)
+    }
+
+    /// Where the user's home keeps what the project itself must not be able to write.
+    pub(crate) fn private_folder(&self) -> PathBuf {
+        self.home.join("projects").join(&digest([self.root.to_string_lossy()])[..32])
+    }
+
+    /// What the project asks for that nobody has accepted yet, one line for each.
+    pub(crate) fn untrusted(&self) -> Vec<String> {
+        self.claims().into_iter().filter(|claim| !self.accepts(claim)).collect()
+    }
+
+    pub(crate) fn trust_for_now(&mut self) {
+        self.accepted.extend(self.claims().iter().map(|claim| digest([claim])));
+    }
+
+    pub(crate) fn trust(&mut self) -> Result<()> {
+        self.trust_for_now();
+        let accepted = Accepted { version: VERSION, claims: self.accepted.clone() };
+        let path = self.private_folder().join("trust.json");
+        Ok(files::write_private(&path, serde_json::to_vec(&accepted)?)?)
+    }
+
+    /// The settings in force, without the keys that lack trust.
+    pub(crate) fn settings(&self, overrides: Value) -> Result<Settings> {
+        let honoured = leaves(&self.own).into_iter().filter_map(|(keys, value)| {
+            let is_honoured = claim(&keys, value).is_none_or(|claim| self.accepts(&claim));
+            let nest = |inner, key: &&str| Value::Object(Map::from_iter([((*key).into(), inner)]));
+            is_honoured.then(|| keys.iter().rev().fold(value.clone(), nest))
+        });
+        Settings::from_layers([self.user.clone()].into_iter().chain(honoured).chain([overrides]))
+    }
+
+    pub(crate) fn policy(&self) -> Option<PolicyText> {
+        let (path, text) = self.policy.clone()?;
+        let trusted = self.policy_claim().is_none_or(|claim| self.accepts(&claim));
+        Some(PolicyText { path, text, trusted })
+    }
+
+    fn accepts(&self, claim: &str) -> bool {
+        self.accepted.contains(&digest([claim]))
+    }
+
+    fn claims(&self) -> Vec<String> {
+        let keys = leaves(&self.own).into_iter().filter_map(|(keys, value)| claim(&keys, value));
+        keys.chain(self.policy_claim()).collect()
+    }
+
+    fn policy_claim(&self) -> Option<String> {
+        let (path, text) = self.policy.as_ref().filter(|(_, text)| text != DEFAULT_POLICY)?;
+        Some(format!("the permits in {} (sha256 {})", path.display(), &digest([text])[..32]))
+    }
+}
+
+/// Each `table.key` with its value. A server or provider is one value, trusted whole.
+fn leaves(layer: &Value) -> Vec<(Vec<&str>, &Value)> {
+    let mut leaves = Vec::new();
+    for (name, value) in layer.as_object().into_iter().flatten() {
+        match value.as_object() {
+            Some(table) => leaves
+                .extend(table.iter().map(|(key, value)| (vec![name.as_str(), key.as_str()], value))),
+            None => leaves.push((vec![name.as_str()], value)),
+        }
+    }
+    leaves
+}
+
+fn claim(keys: &[&str], value: &Value) -> Option<String> {
+    let name = keys.join(".");
+    let is_harmless = HARMLESS.contains(&keys[0]) || HARMLESS.contains(&name.as_str());
+    let is_empty_gate = keys[0] == "gate" && value.as_array().is_some_and(Vec::is_empty);
+    (!is_harmless && !is_empty_gate).then(|| format!("{name} = {value}"))
+}

@@ -1,0 +1,117 @@
+//! OpenAI's chat completions, as it and compatible servers stream them.
+
+use std::collections::BTreeMap;
+
+use reqwest::RequestBuilder;
+use serde_json::{Value, json};
+
+use super::http::Http;
+use super::{Assembler, Ending, Failure, OnText, RawCall, Reply, Request, Tokens, parse_event};
+use crate::harness::config::{LlmSettings, Model, Role};
+use crate::support::secret::Secret;
+
+pub(super) fn post(
+    http: &Http,
+    model: &Model,
+    key: Option<&Secret>,
+    request: &Request,
+    settings: &LlmSettings,
+) -> Result<RequestBuilder, Failure> {
+    // These servers cache any repeated prefix, with no markers.
+    let content: Vec<_> = request.blocks.iter().map(|block| block.text.as_str()).collect();
+    let mut body = json!({
+        "model": model.id,
+        "stream": true,
+        "stream_options": {"include_usage": true},
+        "messages": [
+            {"role": "system", "content": request.system},
+            {"role": "user", "content": content.join("\n\n")},
+        ],
+    });
+    // OpenAI's newer models refuse the old name, and many other servers know only it.
+    let limit = if model.needs_key { "max_completion_tokens" } else { "max_tokens" };
+    body[limit] = settings.max_tokens.into();
+    if !request.tools.is_empty() {
+        let tools = request.tools.iter().map(|tool| {
+            let function =
+                json!({"name": tool.name, "description": tool.description, "parameters": tool.schema});
+            json!({"type": "function", "function": function})
+        });
+        body["tools"] = tools.collect();
+    }
+    if let Some(effort) = settings.effort.as_ref().filter(|_| model.role != Role::Cheap) {
+        body["reasoning_effort"] = effort.as_str().into();
+    }
+    let post = http.post(model, "/chat/completions")?.json(&body);
+    Ok(match key {
+        Some(key) => post.bearer_auth(key.expose()),
+        None => post,
+    })
+}
+
+#[derive(Default)]
+pub(super) struct Stream {
+    text: String,
+    calls: BTreeMap<u64, RawCall>,
+    ending: Option<Ending>,
+    has_refused: bool,
+    tokens: Option<Tokens>,
+}
+
+impl Stream {
+    fn join(&mut self, piece: &Value) {
+        let name = piece["function"]["name"].as_str().filter(|name| !name.is_empty());
+        // Some servers give no index: there a name begins the next call.
+        let last = (self.calls.len() as u64).saturating_sub(u64::from(name.is_none()));
+        let call = self.calls.entry(piece["index"].as_u64().unwrap_or(last)).or_default();
+        if let Some(name) = name {
+            name.clone_into(&mut call.name);
+        }
+        call.arguments.push_str(piece["function"]["arguments"].as_str().unwrap_or_default());
+    }
+}
+
+impl Assembler for Stream {
+    fn take(&mut self, data: &str, on_text: OnText) -> Result<bool, Failure> {
+        if data.trim() == "[DONE]" {
+            self.ending.get_or_insert_default();
+            return Ok(true);
+        }
+        let event = parse_event(data)?;
+        if !event["error"].is_null() {
+            let message = event["error"]["message"].as_str().or(event["error"].as_str());
+            return Err(Failure::transient(message.unwrap_or("the stream failed")));
+        }
+        self.tokens = tokens(&event["usage"]).or(self.tokens);
+        let (choice, delta) = (&event["choices"][0], &event["choices"][0]["delta"]);
+        let refusal = delta["refusal"].as_str().filter(|text| !text.is_empty());
+        self.has_refused |= refusal.is_some();
+        if let Some(text) = refusal.or(delta["content"].as_str()) {
+            on_text(text);
+            self.text.push_str(text);
+        }
+        delta["tool_calls"].as_array().into_iter().flatten().for_each(|piece| self.join(piece));
+        match choice["finish_reason"].as_str() {
+            Some("length") => self.ending = Some(Ending::CutShort),
+            Some("content_filter") => self.ending = Some(Ending::Refused),
+            Some("") | None => {}
+            Some(_) => self.ending = Some(Ending::Whole),
+        }
+        Ok(false)
+    }
+
+    fn finish(self) -> Option<Reply> {
+        let ending = if self.has_refused { Ending::Refused } else { self.ending? };
+        let calls = self.calls.into_values().collect();
+        Some(Reply { text: self.text, calls, ending, tokens: self.tokens })
+    }
+}
+
+/// Here `prompt_tokens` includes the cached ones.
+fn tokens(usage: &Value) -> Option<Tokens> {
+    let detail = |name: &str| usage["prompt_tokens_details"][name].as_u64().unwrap_or_default();
+    let (cache_read, cache_write) = (detail("cached_tokens"), detail("cache_write_tokens"));
+    let fresh = usage["prompt_tokens"].as_u64()?.saturating_sub(cache_read);
+    let output = usage["completion_tokens"].as_u64()?;
+    Some(Tokens { fresh: fresh.saturating_sub(cache_write), cache_read, cache_write, output })
+}

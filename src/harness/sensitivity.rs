@@ -1,0 +1,116 @@
+//! How sensitive a path or a text is, which decides the models that may see it.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result};
+use globset::GlobSet;
+use serde::{Deserialize, Serialize};
+
+use super::config::SecuritySettings;
+use super::lock;
+use super::workspace::{Workspace, globs};
+use crate::support::files;
+
+/// A shorter piece of a restricted file would also be found in unrelated text.
+const MARK_BYTES: usize = 12;
+const LARGEST_MARKED_FILE: u64 = 1 << 20;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Tier {
+    #[default]
+    Open,
+    Standard,
+    Restricted,
+    Custom,
+}
+
+impl Tier {
+    pub(crate) const ALL: [Self; 4] = [Self::Open, Self::Standard, Self::Restricted, Self::Custom];
+}
+
+/// Lines and values of restricted files, by their first bytes.
+type Marks = HashMap<[u8; MARK_BYTES], Vec<(String, Tier)>>;
+
+pub(crate) struct Classifier {
+    /// Highest first: the first match wins.
+    tiers: [(GlobSet, Tier); 3],
+    marks: Mutex<Marks>,
+}
+
+impl Classifier {
+    pub(crate) fn new(security: &SecuritySettings) -> Result<Self> {
+        let set = |patterns| globs(patterns).context("cannot use [security]");
+        let tiers = [
+            (set(&security.custom)?, Tier::Custom),
+            (set(&security.restricted)?, Tier::Restricted),
+            (set(&security.open)?, Tier::Open),
+        ];
+        Ok(Self { tiers, marks: Mutex::default() })
+    }
+
+    /// `name` is a path as [`Workspace::name`] gives it.
+    pub(crate) fn of_path(&self, name: &str) -> Tier {
+        let found = self.tiers.iter().find(|(patterns, _)| patterns.is_match(Path::new(name)));
+        found.map_or(Tier::Standard, |(_, tier)| *tier)
+    }
+
+    /// Learns what the restricted files say now, so that [`Self::of_text`] knows it anywhere.
+    pub(crate) fn learn(&self, workspace: &Workspace) {
+        for path in workspace.files_even_ignored() {
+            let tier = self.of_path(&workspace.name(&path));
+            if tier >= Tier::Restricted
+                && let Ok(bytes) = files::read_bytes(&path, LARGEST_MARKED_FILE)
+            {
+                self.mark(&String::from_utf8_lossy(&bytes), tier);
+            }
+        }
+    }
+
+    fn mark(&self, text: &str, tier: Tier) {
+        let mut marks = lock(&self.marks);
+        let values = text.lines().filter_map(|line| Some(line.split_once(['=', ':'])?.1));
+        for piece in text.lines().chain(values) {
+            let piece = piece.trim().trim_matches(['"', '\'', ',', ';']);
+            let has_substance = piece.chars().filter(|c| c.is_alphanumeric()).count() >= 8;
+            if let Some(start) = piece.as_bytes().first_chunk().filter(|_| has_substance) {
+                let (known, mark) = (marks.entry(*start).or_default(), (piece.to_owned(), tier));
+                if !known.contains(&mark) {
+                    known.push(mark);
+                }
+            }
+        }
+    }
+
+    /// The tier of the restricted file that `text` quotes, however the text came by it.
+    pub(crate) fn of_text(&self, text: &str) -> Tier {
+        let marks = lock(&self.marks);
+        if marks.is_empty() {
+            return Tier::Open;
+        }
+        let quoted = (0..text.len()).filter_map(|at| {
+            let rest = &text.as_bytes()[at..];
+            let known = marks.get(rest.first_chunk()?)?.iter();
+            known.filter(|(piece, _)| rest.starts_with(piece.as_bytes())).map(|mark| mark.1).max()
+        });
+        quoted.max().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_strictest_glob_wins_and_quotations_are_recognised() {
+        let security = SecuritySettings { custom: vec!["hr/**".into()], ..Default::default() };
+        let classifier = Classifier::new(&security).unwrap();
+        let tiers = ["README.md", "src/a.rs", "infra/README.md", "hr/.env"];
+        assert_eq!(tiers.map(|path| classifier.of_path(path)), Tier::ALL);
+        classifier.mark("}\n------------------\ndb_password = \"tr0ub4dor-and-3\"\n", Tier::Restricted);
+        assert_eq!(classifier.of_text("+ connect(é, tr0ub4dor-and-3)"), Tier::Restricted);
+        assert_eq!(classifier.of_text("}\n------------------ db_password"), Tier::Open);
+    }
+}
