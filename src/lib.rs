@@ -4,6 +4,8 @@
 mod advice;
 pub mod cli;
 mod demo;
+#[cfg(feature = "harness")]
+pub mod harness;
 pub mod jev;
 pub mod qa;
 mod support;

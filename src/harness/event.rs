@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::context::View;
 use super::tools::ToolRecord;
+use crate::jev::Choice;
 
 /// The version of the event format, and so of journals.
 pub(crate) const SCHEMA: u32 = 1;
@@ -129,6 +130,12 @@ impl Decision {
         options.sort_by(|left, right| right.probability.total_cmp(&left.probability));
         options.truncate(4);
         Self { options, ..self }
+    }
+
+    /// Jev's pick, with what it was chosen over.
+    pub(crate) fn of_choice(point: &str, choice: &Choice) -> Self {
+        let decision = Self::new(point, &choice.selected, DecidedBy::Jev);
+        Self { confidence: Some(choice.confidence), ..decision.among(choice.probabilities.clone()) }
     }
 
     pub(crate) fn is_uncertain(&self) -> bool {

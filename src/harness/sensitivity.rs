@@ -15,6 +15,7 @@ use crate::support::files;
 
 /// A shorter piece of a restricted file would also be found in unrelated text.
 const MARK_BYTES: usize = 12;
+const MOST_FILES: usize = 200_000;
 const LARGEST_MARKED_FILE: u64 = 1 << 20;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -59,7 +60,7 @@ impl Classifier {
 
     /// Learns what the restricted files say now, so that [`Self::of_text`] knows it anywhere.
     pub(crate) fn learn(&self, workspace: &Workspace) {
-        for path in workspace.files_even_ignored() {
+        for path in workspace.files_even_ignored().take(MOST_FILES) {
             let tier = self.of_path(&workspace.name(&path));
             if tier >= Tier::Restricted
                 && let Ok(bytes) = files::read_bytes(&path, LARGEST_MARKED_FILE)

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(crate) use self::models::{Api, Catalog, Model, ModelEntry, Prices, Role, Trust, is_loopback};
+pub(crate) use self::models::{Api, Catalog, Model, ModelEntry, Prices, Role, Trust};
 use crate::support::files;
 
 pub(crate) const FILE: &str = "jev.toml";

@@ -2,10 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use url::Url;
 
 use super::{ProviderSettings, Settings};
 use crate::harness::sensitivity::Tier;
+use crate::support::http::is_loopback;
 
 const ANTHROPIC_URL: &str = "https://api.anthropic.com";
 const OPENAI_URL: &str = "https://api.openai.com/v1";
@@ -197,13 +198,4 @@ fn provider_named(name: &str, settings: &Settings) -> Result<ProviderSettings> {
         provider.api_key_env = settings.llm.api_key_env.clone().or(provider.api_key_env);
     }
     Ok(provider)
-}
-
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }

@@ -1,47 +1,37 @@
 //! Sends one request and reads its server-sent events.
 
-use std::sync::OnceLock;
+use std::collections::hash_map::{Entry, HashMap};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use reqwest::header::HeaderValue;
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::Value;
+use url::Url;
 
 use super::{Assembler, Failure, OnText, Reply};
-use crate::harness::config::{Model, is_loopback};
+use crate::harness::config::Model;
+use crate::harness::lock;
+use crate::support::http::client_for;
 use crate::support::secret::Secret;
 use crate::support::text::{fold_spaces, shorten};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(300);
 const LARGEST_STREAM: usize = 64 << 20;
 const LARGEST_ERROR: usize = 64 << 10;
 
-/// Built at first use: loading the system's certificates would slow every start.
+/// One client for each server, built at first use: loading certificates would slow every start.
 #[derive(Default)]
-pub(super) struct Http {
-    remote: OnceLock<reqwest::Result<Client>>,
-    local: OnceLock<reqwest::Result<Client>>,
-}
+pub(super) struct Http(Mutex<HashMap<Url, Client>>);
 
 impl Http {
     pub(super) fn post(&self, model: &Model, path: &str) -> Result<RequestBuilder, Failure> {
-        let builder = || {
-            let _ = rustls::crypto::ring::default_provider().install_default();
-            Client::builder()
-                .user_agent(concat!("jev/", env!("CARGO_PKG_VERSION")))
-                .redirect(reqwest::redirect::Policy::none())
-                .connect_timeout(CONNECT_TIMEOUT)
-                .read_timeout(IDLE_TIMEOUT)
-        };
-        let client = match is_loopback(&model.base_url) && model.base_url.scheme() == "http" {
-            true => self.local.get_or_init(|| builder().no_proxy().tls_certs_only([]).build()),
-            false => self.remote.get_or_init(|| builder().build()),
-        };
-        let client = client.as_ref().map_err(|error| Failure::lasting(error.to_string()))?;
         let mut url = model.base_url.clone();
         url.set_path(&format!("{}{path}", model.base_url.path().trim_end_matches('/')));
-        Ok(client.post(url))
+        Ok(match lock(&self.0).entry(url.clone()) {
+            Entry::Occupied(known) => known.get().post(url),
+            Entry::Vacant(place) => place.insert(client_for(&url).map_err(broken)?).post(url),
+        })
     }
 }
 
@@ -56,12 +46,12 @@ pub(super) async fn stream<A: Assembler>(
     post: RequestBuilder,
     on_text: OnText<'_>,
 ) -> Result<Reply, Failure> {
-    let mut response = post.send().await.map_err(broken)?;
+    let mut response = patiently(post.send()).await?;
     if !response.status().is_success() {
         return Err(refusal(response).await);
     }
     let (mut events, mut assembler, mut size) = (Events::default(), A::default(), 0);
-    'stream: while let Some(bytes) = response.chunk().await.map_err(broken)? {
+    'stream: while let Some(bytes) = patiently(response.chunk()).await? {
         size += bytes.len();
         if size > LARGEST_STREAM {
             return Err(Failure::lasting("the reply is larger than 64 MiB"));
@@ -73,6 +63,11 @@ pub(super) async fn stream<A: Assembler>(
         }
     }
     assembler.finish().ok_or_else(|| Failure::transient("the stream ended before the reply did"))
+}
+
+async fn patiently<T>(read: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
+    let silence = |_| Failure::transient("the server sent nothing for five minutes");
+    tokio::time::timeout(IDLE_TIMEOUT, read).await.map_err(silence)?.map_err(broken)
 }
 
 fn broken(error: reqwest::Error) -> Failure {

@@ -27,7 +27,6 @@ pub(crate) enum Kind {
     File,
     Diff,
     Plan,
-    Instruction,
     Summary,
     SubAgent,
 }

@@ -224,7 +224,7 @@ fn insert(connection: &Connection, chunk: &Chunk) -> Result<i64> {
     let added =
         connection.execute(sql, [id, &name_of(kind), &name_of(tier), title, &paths, body])?;
     let key = connection.query_row("SELECT key FROM chunks WHERE id = ?", [id], |row| row.get(0))?;
-    if added > 0 && !matches!(kind, Kind::Summary | Kind::Instruction) {
+    if added > 0 && *kind != Kind::Summary {
         let mut words = words(&format!("{title} {body}"));
         words.truncate(MOST_INDEXED_WORDS);
         let sql = "INSERT INTO words (rowid, text) VALUES (?, ?)";

@@ -1,0 +1,82 @@
+//! Tool calls in plain words: the main model sees no schema, Jev ranks the tools, and the cheap
+//! model fills in the arguments for the best few.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::generative::parse;
+use super::{Step, ask_helper};
+use crate::harness::event::{DecidedBy, Decision, Event};
+use crate::harness::llm::{Block, Ending, Request};
+use crate::harness::run::{Halt, Run};
+use crate::harness::state::{overlap, terms};
+use crate::harness::tools::ToolSpec;
+use crate::jev::{Question, Questions};
+use crate::support::text::shorten;
+
+const SHORTLIST: usize = 3;
+const TRIES: usize = 2;
+const FILL: &str = "Turn the intent into exactly one tool call. Copy paths, commands and code from \
+    it character for character.";
+
+pub(super) fn instructions(run: &Run) -> String {
+    let tools = run.tools();
+    let list: String = tools.iter().map(|tool| format!("- {}: {}\n", tool.name, tool.snippet())).collect();
+    format!(
+        "\nTo act, end your reply with one <act>…</act> block that says in plain words what to do, \
+         with every exact path, command and piece of code. End with <done> to finish. You can:\n{list}"
+    )
+}
+
+pub(super) async fn interpret(run: &Run, reply: &str) -> Result<Step, Halt> {
+    let Some((text, rest)) = reply.split_once("<act>") else {
+        return Ok(Step { text: reply.replace("<done>", ""), ..Step::call("finish", json!({})) });
+    };
+    let intent = rest.rsplit_once("</act>").map_or(rest, |(intent, _)| intent).trim();
+    let tools = shortlist(run, intent).await;
+    let blocks = vec![Block::new(intent)];
+    let mut request = Request { system: FILL.into(), blocks, tools, tier: run.taint() };
+    let mut problem = String::new();
+    for _ in 0..TRIES {
+        let reply = ask_helper(run, &request).await?;
+        let call = reply.calls.into_iter().next().filter(|_| reply.ending == Ending::Whole).map(parse);
+        let checked = call.ok_or("no tool was called".to_owned()).and_then(|call| {
+            let tool = request.tools.iter().find(|tool| tool.name == call.tool);
+            let (tool, arguments) = (tool.ok_or("that tool was not offered")?, call.arguments?);
+            tool.validate(&arguments).map_err(|error| error.to_string())?;
+            Ok(Step::call(&tool.name, arguments))
+        });
+        match checked {
+            Ok(step) => return Ok(Step { text: text.to_owned(), ..step }),
+            Err(error) => problem = error,
+        }
+        request.blocks.push(Block::new(format!("Your last try failed: {problem}")));
+    }
+    let why = format!("no call could be made of \"{}\": {problem}", shorten(intent, 200));
+    Ok(Step { text: text.to_owned(), ..Step::failed("act", why) })
+}
+
+async fn shortlist(run: &Run, intent: &str) -> Vec<Arc<ToolSpec>> {
+    let (mut tools, intent) = (run.tools(), shorten(intent, 2_000));
+    let options = tools.iter().take(255).map(|tool| (tool.name.clone(), tool.snippet().to_owned()));
+    let question = Question::choice("Which tool carries out `intent`?", options);
+    let questions = Questions::new().with("tool", question);
+    let advice = run.advise("tools", run.taint(), json!({"intent": intent}), questions).await;
+    let choice = advice.as_ref().and_then(|advice| {
+        let choice = advice.choice("tool").ok()?;
+        advice.record(run, Decision::of_choice("tool", choice)).then_some(choice)
+    });
+    let wanted = terms(&intent);
+    let fit = |tool: &ToolSpec| match choice {
+        Some(choice) => choice.probabilities.get(&tool.name).copied().unwrap_or_default(),
+        None => overlap(&wanted, &terms(&tool.name)) + overlap(&wanted, &terms(&tool.description)),
+    };
+    tools.sort_by(|left, right| fit(right).total_cmp(&fit(left)));
+    tools.truncate(SHORTLIST);
+    if choice.is_none() {
+        let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
+        run.emit(Event::Decision(Decision::new("tool", names.join(", "), DecidedBy::Heuristic)));
+    }
+    tools
+}

@@ -1,0 +1,215 @@
+//! Puts a session together from a workspace, its settings and what the host supplies.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Result, ensure};
+use futures::FutureExt;
+use serde_json::{Value, json};
+
+use super::author::{Author, Generative};
+use super::config::trust::Project;
+use super::config::{Catalog, Settings};
+use super::event::{Listener, Record};
+use super::llm::Providers;
+use super::permit::{Answer, Approval, Approver};
+use super::policy::Policy;
+use super::sensitivity::Classifier;
+use super::session::{Controls, Conversation, Core, Harness};
+use super::state::Store;
+use super::tools::{Registry, Tool, shell};
+use super::workspace::Workspace;
+use super::{skills, writes};
+use crate::jev::{self, Client};
+use crate::support::env::Env;
+use crate::support::redact::Redactor;
+
+/// A shorter value would be found, and blanked, in text that has nothing to do with it.
+const SHORTEST_SECRET: usize = 8;
+
+/// Why a session could not be opened.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+/// Where journals go.
+pub(crate) enum Journals {
+    Workspace,
+    Folder(PathBuf),
+    Off,
+}
+
+/// What becomes of project settings that nobody has accepted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Untrusted {
+    Refuse,
+    Honour,
+    Ignore,
+}
+
+/// Builds a [`Harness`]. Settings come from `jev.toml`, and model keys from the environment.
+#[must_use]
+pub struct Builder {
+    pub(crate) workspace: PathBuf,
+    pub(crate) home: Option<PathBuf>,
+    /// Keys of `jev.toml`, laid over the files.
+    pub(crate) overrides: Value,
+    pub(crate) untrusted: Untrusted,
+    pub(crate) env: Env,
+    pub(crate) author: Arc<dyn Author>,
+    pub(crate) jev: Option<Client>,
+    pub(crate) yes: bool,
+    pub(crate) confirm_writes: bool,
+    pub(crate) allow_outside: bool,
+    pub(crate) journals: Journals,
+    pub(crate) resume: Option<String>,
+    pub(crate) listener: Option<Listener>,
+    pub(crate) approver: Option<Approver>,
+    tools: Vec<Arc<dyn Tool>>,
+}
+
+impl Harness {
+    /// Begins to build a session in the folder `workspace`.
+    pub fn builder(workspace: impl Into<PathBuf>) -> Builder {
+        Builder {
+            workspace: workspace.into(),
+            home: None,
+            overrides: json!({}),
+            untrusted: Untrusted::Refuse,
+            env: Env::default(),
+            author: Arc::new(Generative),
+            jev: None,
+            yes: false,
+            confirm_writes: false,
+            allow_outside: false,
+            journals: Journals::Workspace,
+            resume: None,
+            listener: None,
+            approver: None,
+            tools: Vec::new(),
+        }
+    }
+}
+
+impl Builder {
+    /// The folder of the user's own settings, in place of `JEV_HOME`.
+    pub fn home(self, folder: impl Into<PathBuf>) -> Self {
+        Self { home: Some(folder.into()), ..self }
+    }
+
+    /// Turns Jev's advice on. Without a client the harness uses its heuristics.
+    pub fn jev(self, client: Client) -> Self {
+        Self { jev: Some(client), ..self }
+    }
+
+    /// Offers one more tool.
+    pub fn tool(mut self, tool: impl Tool + 'static) -> Self {
+        self.tools.push(Arc::new(tool));
+        self
+    }
+
+    /// Answers for the person wherever the policy says "ask". Without it, the answer is no.
+    pub fn authorize<F>(self, ask: impl Fn(Approval) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Answer> + Send + 'static,
+    {
+        Self { approver: Some(Arc::new(move |approval| ask(approval).boxed())), ..self }
+    }
+
+    /// Receives every event as it happens.
+    pub fn on_event(self, listener: impl Fn(&Record) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    /// Reads the settings and opens the workspace's store. Nothing is sent or started.
+    pub fn build(self) -> Result<Harness, Error> {
+        self.open().map_err(|error| Error(format!("{error:#}")))
+    }
+
+    pub(crate) fn project(&self) -> Result<Project> {
+        let home = self.home.clone().map_or_else(jev::settings::home, Ok)?;
+        let mut project = Project::load(&self.workspace, &home)?;
+        if self.untrusted == Untrusted::Honour {
+            project.trust_for_now();
+        }
+        Ok(project)
+    }
+
+    fn open(self) -> Result<Harness> {
+        let project = self.project()?;
+        let claims = project.untrusted();
+        ensure!(
+            claims.is_empty() || self.untrusted == Untrusted::Ignore,
+            "this project asks for settings that you have not accepted:\n  {}\n\
+             Accept them with `jev trust`, for one run with --trust, or go without them with --no-trust",
+            claims.join("\n  ")
+        );
+        let settings = project.settings(self.overrides)?;
+        let workspace = Workspace::new(project.root.clone(), self.allow_outside);
+        let policy = Policy::new(&settings, &workspace, &project)?;
+        workspace.prepare()?;
+        writes::recover(&workspace)?;
+        let store = Store::open(&workspace.state_folder())?;
+        let conversation = match &self.resume {
+            Some(name) => Conversation::resume(&store, name)?,
+            None => Conversation::new(),
+        };
+        let key_names = key_names(&settings);
+        let key = |name: &String| Some((name.clone(), self.env.get(name)?.value));
+        let keys: BTreeMap<_, _> = key_names.iter().filter_map(key).collect();
+        let mut redactor = Redactor::default();
+        let secret_names = shell::secret_names(&workspace, &settings.security.pass_env);
+        let others = secret_names.iter().flat_map(|name| [self.env.get(name), self.env.in_file(name)]);
+        let secrets = others.flatten().map(|found| found.value).chain(keys.values().cloned());
+        let secrets = secrets.chain(self.jev.as_ref().and_then(Client::key));
+        for secret in secrets.filter(|secret| secret.expose().len() >= SHORTEST_SECRET) {
+            redactor.add_secret(&secret);
+        }
+        let skills = skills::discover(workspace.root(), &project.home);
+        let jev = match self.jev {
+            Some(client) => client,
+            None => Client::builder().home(&project.home).build()?,
+        };
+        let core = Core {
+            controls: Mutex::new(Controls {
+                mode: settings.jev.mode,
+                catalog: Catalog::new(&settings)?,
+                is_pinned: !settings.llm.routing,
+                is_unattended: self.yes,
+                grants: Default::default(),
+                updates: Vec::new(),
+                conversation: Arc::new(conversation),
+            }),
+            providers: Providers::new(&settings.llm, workspace.root(), keys)?,
+            classifier: Classifier::new(&settings.security)?,
+            tools: Registry::new(self.tools, &settings, !skills.is_empty())?,
+            journals: match self.journals {
+                Journals::Workspace => Some(workspace.state_folder().join("runs")),
+                Journals::Folder(folder) => Some(folder),
+                Journals::Off => None,
+            },
+            hidden_variables: secret_names.into_iter().chain(key_names).collect(),
+            jev: jev.with_purpose("harness"),
+            author: self.author,
+            confirms_writes: self.confirm_writes,
+            listener: self.listener,
+            approver: self.approver,
+            home: project.home,
+            busy: tokio::sync::Mutex::new(()),
+            settings,
+            workspace,
+            store,
+            policy,
+            redactor,
+            skills,
+        };
+        Ok(Harness { core: Arc::new(core) })
+    }
+}
+
+fn key_names(settings: &Settings) -> Vec<String> {
+    let named = settings.providers.values().map(|provider| &provider.api_key_env);
+    let named = named.chain([&settings.llm.api_key_env]).flatten().cloned();
+    named.chain(["ANTHROPIC_API_KEY", "OPENAI_API_KEY"].map(String::from)).collect()
+}

@@ -1,0 +1,123 @@
+//! Fits chunks to the token budget, and decides whether to keep the provider's cached prefix.
+
+use super::ladder::Wanted;
+use super::{Placed, View};
+use crate::harness::config::Prices;
+use crate::harness::event::{DecidedBy, Decision};
+use crate::harness::state::tokens;
+
+/// A rebuilt context leaves room for the turns that will be appended to it.
+const REBUILT_SHARE: f64 = 0.75;
+/// The number of turns over which a smaller context may pay for being rebuilt.
+const HORIZON: f64 = 10.0;
+/// For a model without prices, only the ratio of cached to fresh input matters.
+const ASSUMED: Prices = Prices { input: 1.0, cached: 0.1, cache_write: 1.0, output: 0.0 };
+
+pub(super) struct Plan {
+    /// Whether `added` follows the previous prefix, or replaces it.
+    pub(super) reuses: bool,
+    pub(super) added: Vec<Wanted>,
+    pub(super) decision: Decision,
+}
+
+/// What is known of the previous prefix before costs are compared.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Reuse {
+    /// Jev's probability that it is still a good frame.
+    Advised(f64),
+    IfCheaper,
+}
+
+fn total(chunks: &[Wanted]) -> u64 {
+    chunks.iter().map(|wanted| wanted.tokens(wanted.view)).sum()
+}
+
+/// Fresh results first, then by probability per token. What does not fit steps down the ladder.
+fn fit(mut chunks: Vec<Wanted>, room: u64) -> Vec<Wanted> {
+    chunks.retain(|wanted| wanted.view != View::Hide);
+    // The square root keeps one large, likely file ahead of many unlikely scraps.
+    let worth = |wanted: &Wanted| wanted.probability / (wanted.tokens(wanted.view) as f64).sqrt();
+    chunks.sort_by(|a, b| b.is_fresh.cmp(&a.is_fresh).then(worth(b).total_cmp(&worth(a))));
+    let mut used = 0;
+    for wanted in &mut chunks {
+        let limit = if wanted.is_fresh { room } else { (room as f64 * REBUILT_SHARE) as u64 };
+        let fits = |view: &View| *view <= wanted.view && used + wanted.tokens(*view) <= limit;
+        wanted.view = View::ALL.into_iter().rev().find(fits).unwrap_or(View::Hide);
+        used += wanted.tokens(wanted.view);
+    }
+    chunks.retain(|wanted| wanted.view != View::Hide);
+    chunks.sort_by_key(|wanted| wanted.entry.seq);
+    chunks
+}
+
+pub(super) fn plan(
+    wanted: Vec<Wanted>,
+    previous: &[Placed],
+    room: u64,
+    prices: Option<Prices>,
+    reuse: Option<Reuse>,
+) -> Plan {
+    let rebuilt = fit(wanted, room);
+    let is_shown = |wanted: &Wanted| {
+        let is_whole = |placed: &Placed| placed.view >= wanted.view || placed.view == View::Full;
+        previous.iter().any(|placed| placed.entry.seq == wanted.entry.seq && is_whole(placed))
+    };
+    let added: Vec<_> = rebuilt.iter().filter(|wanted| !is_shown(wanted)).cloned().collect();
+    let kept: u64 = previous.iter().map(|placed| tokens(&placed.text)).sum();
+    let Prices { cached, cache_write, .. } = prices.unwrap_or(ASSUMED);
+    let [old, new, whole] = [kept, total(&added), total(&rebuilt)].map(|tokens| tokens as f64 / 1e6);
+    let (reuse_cost, rebuild_cost) = (cached * old + cache_write * new, cache_write * whole);
+    let later_saving = HORIZON * cached * (old + new - whole);
+    let is_possible = kept > 0 && kept + total(&added) <= room;
+    let (reuses, by) = match reuse {
+        Some(Reuse::Advised(fit)) if is_possible => (fit >= 0.5, DecidedBy::Jev),
+        Some(Reuse::IfCheaper) if is_possible => {
+            (reuse_cost + later_saving <= rebuild_cost, DecidedBy::Heuristic)
+        }
+        _ => (false, DecidedBy::Heuristic),
+    };
+    let mut detail = format!("kept {}", if reuses { previous.len() } else { 0 });
+    if prices.is_some() && kept > 0 {
+        detail.push_str(&format!(" · reuse ${reuse_cost:.4}, rebuild ${rebuild_cost:.4}"));
+    }
+    let decision = Decision::new("cache", if reuses { "reuse" } else { "rebuild" }, by).detail(detail);
+    Plan { reuses, added: if reuses { added } else { rebuilt }, decision }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::harness::sensitivity::Tier;
+    use crate::harness::state::{Chunk, Entry, Kind};
+
+    #[test]
+    fn random_chunks_fit_the_room_in_order_and_never_grow() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..200 {
+            let chunks: Vec<_> = (0..30)
+                .map(|seq| {
+                    let body = "x".repeat(random.usize(..9_000));
+                    let chunk = Arc::new(Chunk {
+                        body,
+                        ..Chunk::new(Kind::Tool, "t", "", Vec::new(), Tier::Open)
+                    });
+                    Wanted {
+                        entry: Entry { seq, session: String::new(), turn: 0, chunk },
+                        view: if seq == 29 { View::Full } else { View::ALL[random.usize(..4)] },
+                        probability: random.f64(),
+                        is_fresh: seq == 29,
+                        is_withheld: false,
+                    }
+                })
+                .collect();
+            let room = random.u64(2_500..20_000);
+            let packed = fit(chunks.clone(), room);
+            assert!(total(&packed) <= room);
+            assert!(packed.is_sorted_by_key(|wanted| wanted.entry.seq));
+            assert!(packed.iter().all(|kept| kept.view <= chunks[kept.entry.seq as usize].view));
+            assert_eq!(packed.last().map(|last| (last.entry.seq, last.view)), Some((29, View::Full)));
+        }
+    }
+}

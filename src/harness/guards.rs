@@ -1,0 +1,121 @@
+//! Loop guards: pure rules over a run's tool records.
+
+use serde_json::Value;
+
+use super::event::Status;
+use super::run::Halt;
+use super::tools::{Outcome, ToolRecord, only_looks};
+
+const MOST_REFUSED_FINISHES: usize = 3;
+/// How often a cycle of up to three calls may repeat with nothing new.
+const MOST_REPEATS: usize = 5;
+
+fn is_same(left: &ToolRecord, right: &ToolRecord) -> bool {
+    (&left.tool, &left.arguments, &left.output) == (&right.tool, &right.arguments, &right.output)
+}
+
+/// The read that was just made twice with one result.
+fn repeated_read(records: &[ToolRecord]) -> Option<&ToolRecord> {
+    let [.., first, second] = records else { return None };
+    (only_looks(&second.tool) && is_same(first, second)).then_some(second)
+}
+
+fn rewritten_paths(tool: &str, arguments: &Value) -> Vec<Value> {
+    match (tool, arguments["files"].as_array()) {
+        ("write_file", _) => vec![arguments["path"].clone()],
+        ("write_files", Some(files)) => files.iter().map(|file| file["path"].clone()).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The paths that were just written whole twice, with no run in between.
+fn rewritten_twice(records: &[ToolRecord]) -> Option<Vec<Value>> {
+    let [.., first, second] = records else { return None };
+    let [before, paths] = [first, second].map(|call| rewritten_paths(&call.tool, &call.arguments));
+    let both_wrote = first.outcome == Outcome::Ok && second.outcome == Outcome::Ok;
+    (both_wrote && !paths.is_empty() && before == paths).then_some(paths)
+}
+
+fn was_just_refused(records: &[ToolRecord]) -> bool {
+    records.last().is_some_and(|last| last.tool == "finish" && last.outcome == Outcome::Failed)
+}
+
+/// For an author that picks from a list: whether `tool` is on it.
+pub(super) fn offers(records: &[ToolRecord], tool: &str) -> bool {
+    if rewritten_twice(records).is_some() {
+        return tool == "shell";
+    }
+    let is_repeat = repeated_read(records).is_some_and(|read| read.tool == tool);
+    !(is_repeat || tool == "finish" && was_just_refused(records))
+}
+
+/// For an author that may call anything: why this call will not be run.
+pub(super) fn objection(records: &[ToolRecord], tool: &str, arguments: &Value) -> Option<&'static str> {
+    if repeated_read(records).is_some_and(|read| read.tool == tool && read.arguments == *arguments) {
+        Some("you made this call twice and nothing changed; do something else")
+    } else if rewritten_twice(records) == Some(rewritten_paths(tool, arguments)) {
+        Some("you wrote this twice without running it; run or check it first")
+    } else if tool == "finish" && was_just_refused(records) {
+        Some("finish was just refused; act on the evidence first, or call blocked")
+    } else {
+        None
+    }
+}
+
+/// Ends a run that is going in circles.
+pub(super) fn check_progress(records: &[ToolRecord]) -> Result<(), Halt> {
+    let since_write = records.iter().rev().take_while(|record| record.changes.is_empty());
+    let refusals = since_write.filter(|call| call.tool == "finish" && call.outcome == Outcome::Failed);
+    if refusals.count() >= MOST_REFUSED_FINISHES {
+        return Err(Halt::new(Status::Limited, "finish was refused three times with no file changed"));
+    }
+    let repeats = |period: usize| {
+        let start = records.len().checked_sub(period * MOST_REPEATS);
+        let tail = start.map(|start| &records[start..]);
+        tail.is_some_and(|tail| tail.iter().zip(&tail[period..]).all(|(a, b)| is_same(a, b)))
+    };
+    match (1..=3).any(repeats) {
+        true => Err(Halt::new(Status::Limited, "the same calls kept giving the same results")),
+        false => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn calls(tools: &[&str]) -> Vec<ToolRecord> {
+        let call = |tool: &&str| ToolRecord {
+            tool: (*tool).into(),
+            arguments: json!({"path": "a"}),
+            outcome: if *tool == "finish" { Outcome::Failed } else { Outcome::Ok },
+            ..ToolRecord::default()
+        };
+        tools.iter().map(call).collect()
+    }
+
+    #[test]
+    fn each_guard_removes_only_what_it_should() {
+        let offered = |history: &[&str]| {
+            ["read_file", "write_file", "shell", "finish"].map(|tool| offers(&calls(history), tool))
+        };
+        assert_eq!(offered(&["read_file"]), [true; 4]);
+        assert_eq!(offered(&["read_file", "read_file"]), [false, true, true, true]);
+        assert_eq!(offered(&["write_file", "write_file"]), [false, false, true, false]);
+        assert_eq!(offered(&["write_file", "shell", "write_file"]), [true; 4]);
+        assert_eq!(offered(&["finish"]), [true, true, true, false]);
+        let reads = calls(&["read_file", "read_file"]);
+        assert!(objection(&reads, "read_file", &json!({"path": "a"})).is_some());
+        assert!(objection(&reads, "read_file", &json!({"path": "b"})).is_none());
+    }
+
+    #[test]
+    fn circles_end_a_run() {
+        assert!(check_progress(&calls(&["grep", "shell"].repeat(4))).is_ok());
+        assert!(check_progress(&calls(&["grep", "shell"].repeat(5))).is_err());
+        assert!(check_progress(&calls(&["finish", "shell"].repeat(2))).is_ok());
+        assert!(check_progress(&calls(&["finish", "shell"].repeat(3))).is_err());
+    }
+}

@@ -1,0 +1,112 @@
+//! The facts of a shell command, from its parse and from the files that its words name.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::programs::{self, base_name};
+use super::{Facts, Policy};
+use crate::advice::shell::{Access, Script, SimpleCommand};
+use crate::harness::tools::Effect;
+use crate::harness::workspace::glob;
+
+/// How far `sh -c` and `eval` are followed.
+const DEEPEST_NESTING: usize = 4;
+const MOST_MATCHES: usize = 2_000;
+const MOST_FOLDERS: usize = 8;
+
+impl Policy {
+    pub(in crate::harness) fn command_facts(&self, command: &str, folder: &Path) -> Facts {
+        let script = Script::parse(command);
+        let mut facts = self.facts("shell", Effect::Exec, &[]);
+        command.clone_into(&mut facts.command);
+        facts.program = script.commands.first().and_then(SimpleCommand::program).unwrap_or_default().into();
+        facts.outside_root = !self.workspace.contains(folder);
+        facts.touches_sensitive = self.is_sensitive(folder);
+
+        let is_simple = script.is_plain
+            && !script.commands.is_empty()
+            && script.redirects.iter().all(|redirect| redirect.access == Access::None);
+        let reads = |one: &SimpleCommand| one.is_read_only() || programs::begins_as(one, &self.settings.read_only);
+        let tests = |one: &SimpleCommand| programs::is_test(one, &self.settings.tests);
+        facts.read_only = script.is_read_only() || is_simple && script.commands.iter().all(reads);
+        facts.is_test = is_simple
+            && script.commands.iter().any(tests)
+            && script.commands.iter().all(|one| tests(one) || reads(one));
+        facts.is_test |= folder == self.workspace.root() && self.gate_commands.iter().any(|check| check == command);
+        self.inspect(&mut facts, &script, &mut vec![folder.to_owned()], 0);
+        facts
+    }
+
+    /// `folders` holds every place that a relative path might start from.
+    fn inspect(&self, facts: &mut Facts, script: &Script, folders: &mut Vec<PathBuf>, depth: usize) {
+        let mut invocations = Vec::new();
+        for command in &script.commands {
+            let words: Vec<_> = command.words.iter().map(|word| word.text.as_str()).collect();
+            facts.programs.extend(words.first().map(|program| base_name(program).to_owned()));
+            invocations.extend(programs::invocations(&words).into_iter().map(<[&str]>::to_vec));
+        }
+        for words in &invocations {
+            if let ["cd" | "pushd", rest @ ..] = words.as_slice() {
+                let entered = self.places(rest.last().unwrap_or(&"~"), folders);
+                folders.extend(entered);
+                folders.truncate(MOST_FOLDERS);
+            }
+            facts.destructive |= programs::is_destructive(words);
+            let scripts = programs::script_operand(words).map(|name| self.places(name, folders));
+            let is_own = |path: &PathBuf| self.workspace.contains(path) && path.is_file();
+            facts.scripts.extend(scripts.into_iter().flatten().filter(is_own));
+            if let Some(inner) = programs::inner_command(words).filter(|_| depth < DEEPEST_NESTING) {
+                self.inspect(facts, &Script::parse(&inner), folders, depth + 1);
+            }
+        }
+        facts.destructive |= programs::runs_a_download(&invocations);
+        let assigned = script.commands.iter().flat_map(|command| &command.assignments);
+        let assigned = assigned.filter_map(|assignment| Some(assignment.split_once('=')?.1));
+        for word in script.possible_paths().into_iter().chain(assigned) {
+            // `@file` is how curl and compilers are given a file.
+            for path in self.places(word.trim_start_matches('@'), folders) {
+                // Most words are no paths. One that could not name anything near is passed over.
+                let is_near = path.parent().is_some_and(|parent| parent.exists() && parent.parent().is_some());
+                let is_path = word.contains(['/', '.']) && is_near && !word.contains(char::is_whitespace);
+                if path.exists() || is_path || self.is_sensitive(&path) || path.starts_with(self.workspace.state_folder()) {
+                    self.touch(facts, &path);
+                }
+            }
+        }
+    }
+
+    /// Where a word may lead, once `~`, `$HOME` and patterns are expanded.
+    fn places(&self, word: &str, folders: &[PathBuf]) -> Vec<PathBuf> {
+        let home = std::env::home_dir().unwrap_or_default();
+        let in_home = ["~", "$HOME", "${HOME}"].into_iter().find_map(|mark| word.strip_prefix(mark));
+        let path = match in_home {
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => home.join(rest.trim_start_matches('/')),
+            // Another user's home is taken to lie beside this one.
+            Some(rest) if word.starts_with('~') => home.with_file_name("").join(rest),
+            _ => word.trim_start_matches("$PWD/").into(),
+        };
+        let expanded = folders.iter().flat_map(|folder| expand(folder, &path));
+        expanded.filter_map(|path| self.workspace.locate(path).ok()).collect()
+    }
+}
+
+/// The path itself, and the files that the shell would match it with.
+fn expand(folder: &Path, path: &Path) -> Vec<PathBuf> {
+    let mut found = vec![folder.to_owned()];
+    for component in path.components() {
+        let text = component.as_os_str().to_string_lossy();
+        let is_pattern = matches!(component, Component::Normal(_)) && text.contains(['*', '?', '[', '{']);
+        if !is_pattern {
+            found.iter_mut().for_each(|place| place.push(component));
+            continue;
+        }
+        // Bash has character classes that globs lack; such a pattern may match anything.
+        let matcher = glob(&text).ok().filter(|_| !text.contains("[:")).map(|glob| glob.compile_matcher());
+        let entries = found.iter().flat_map(|place| std::fs::read_dir(place).into_iter().flatten().flatten());
+        let matches = entries.filter(|entry| {
+            let is_hidden = entry.file_name().to_string_lossy().starts_with('.') && !text.starts_with(['.', '{']);
+            !is_hidden && matcher.as_ref().is_none_or(|matcher| matcher.is_match(entry.file_name()))
+        });
+        found = matches.map(|entry| entry.path()).take(MOST_MATCHES).collect();
+    }
+    if found.is_empty() { vec![folder.join(path)] } else { found }
+}

@@ -1,0 +1,181 @@
+//! The turn loop: an author proposes calls, the harness judges and runs them, and so on.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use super::author::{Author, Generative};
+use super::event::{Event, RunResult, SCHEMA, Start, Status};
+use super::gate::{self, Baseline};
+use super::journal::Journal;
+use super::progress::Progress;
+use super::run::{Halt, Run};
+use super::sensitivity::Tier;
+use super::state::Kind;
+use super::tools::{self, Outcome};
+use super::view::count;
+use super::{guards, lock};
+
+/// Takes a run from its prompt to its status.
+pub(super) async fn drive(run: &Run) -> RunResult {
+    let (core, started_at) = (&run.core, jiff::Timestamp::now());
+    let progress = Progress::start(run);
+    let halt = match begin(run).await {
+        Ok(()) => turns(run, &*core.author, core.settings.session.max_turns, Some(&progress)).await,
+        Err(halt) => halt,
+    };
+    if let Err(error) = gate::put_back_changes(run) {
+        run.notice(format!("{error:#}"));
+    }
+    let (summary, files) = (summarise(run, &halt), files_written(run));
+    if let Err(error) = core.store.end_run(run.id(), halt.status) {
+        run.notice(format!("cannot record the end of the run: {error:#}"));
+    }
+    progress.finish(halt.status).await;
+    let (usage, state) = (run.usage(), run.state());
+    let result = RunResult {
+        status: halt.status,
+        summary: core.clean(&summary),
+        answer: state.answer.clone(),
+        files,
+        run_id: run.id().to_owned(),
+        session: run.conversation.id.clone(),
+        turns: state.turn,
+        duration_ms: run.elapsed_ms(),
+        checks: state.checks.clone(),
+        usage,
+        turn_timings_ms: state.timings_ms.clone(),
+        started_at,
+        ended_at: jiff::Timestamp::now(),
+    };
+    drop(state);
+    run.emit(Event::End(result.clone()));
+    result
+}
+
+async fn begin(run: &Run) -> Result<(), Halt> {
+    let (core, goal, session) = (&run.core, run.goal(), &run.conversation.id);
+    if let Some(folder) = &core.journals {
+        *lock(&run.shared.journal) = Some(Journal::create(folder, run.id())?);
+    }
+    run.emit(Event::Start(Start {
+        schema: SCHEMA,
+        session: session.clone(),
+        goal: goal.clone(),
+        author: core.author.name().to_owned(),
+        advisor: core.advisor(),
+        max_requests: core.settings.session.max_requests,
+    }));
+    if goal.is_empty() {
+        return Err(Halt::new(Status::Error, "the task is empty"));
+    }
+    core.author.check(core)?;
+    let baseline = run.aside(|run| {
+        run.core.classifier.learn(&run.core.workspace);
+        Baseline::take(&run.core)
+    });
+    let baseline = baseline.await??;
+    *lock(&run.shared.baseline) = baseline;
+    core.tools.connect(run).await?;
+    let killed = core.store.runs(Some(session))?.pop().filter(|last| last.status.is_none());
+    core.store.begin_run(run.id(), session, &goal)?;
+    run.conversation.turn.fetch_add(1, Ordering::Relaxed);
+    if let Some(call) = killed.and_then(|killed| killed.pending) {
+        let text = format!("The last run was killed during `{call}`, which may have taken effect.");
+        run.remember(Kind::Note, "harness", &text, Vec::new(), Tier::Open)?;
+        run.notice(text);
+    }
+    Ok(run.remember(Kind::User, "user", &goal, Vec::new(), Tier::Open)?)
+}
+
+/// Runs a sub-agent to its end.
+pub(super) async fn drive_delegate(run: &Run) -> Halt {
+    turns(run, &Generative, run.core.settings.session.subagent_turns, None).await
+}
+
+async fn turns(run: &Run, author: &dyn Author, most: u32, progress: Option<&Progress>) -> Halt {
+    for _ in 0..most {
+        if let Err(halt) = run.check_budget() {
+            return halt;
+        }
+        let (started, requests) = (Instant::now(), run.usage().requests());
+        run.state().turn += 1;
+        run.conversation.turn.fetch_add(1, Ordering::Relaxed);
+        run.emit(Event::TurnStart { max_turns: most });
+        let outcome = turn(run, author, progress).await;
+        let (duration_ms, usage) = (started.elapsed().as_millis() as u64, run.usage());
+        run.state().timings_ms.push(duration_ms);
+        let requests = usage.requests() - requests;
+        run.emit(Event::Usage(usage));
+        run.emit(Event::TurnEnd { duration_ms, requests });
+        if let Err(halt) = outcome {
+            return halt;
+        }
+    }
+    Halt::new(Status::Limited, format!("used all {}; --max-turns allows more", count(most, "turn")))
+}
+
+async fn turn(run: &Run, author: &dyn Author, progress: Option<&Progress>) -> Result<(), Halt> {
+    apply_updates(run)?;
+    let step = run.deadline.run(author.next(run)).await??;
+    let text = run.core.clean(step.text.trim());
+    if !text.is_empty() {
+        run.remember(Kind::Note, "you said", &text, Vec::new(), run.taint())?;
+        run.state().answer = Some(text.clone());
+        run.emit(Event::Text { text });
+    }
+    for call in step.calls {
+        let record = tools::perform(run, call).await?;
+        if let Some(progress) = progress.filter(|_| !record.changes.is_empty()) {
+            progress.publish(&record);
+        }
+        guards::check_progress(&run.state().records)?;
+        // The calls that follow were written on the assumption that this one would work.
+        if record.outcome != Outcome::Ok && !tools::only_looks(&record.tool) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn apply_updates(run: &Run) -> Result<(), Halt> {
+    if run.is_delegated {
+        return Ok(());
+    }
+    let updates = std::mem::take(&mut run.core.controls().updates);
+    for text in updates {
+        run.remember(Kind::User, "user", &text, Vec::new(), Tier::Open)?;
+        run.state().goal.push_str(&format!("\n\nUpdate: {text}"));
+        run.emit(Event::Update { text });
+    }
+    Ok(())
+}
+
+pub(super) fn files_written(run: &Run) -> Vec<String> {
+    let state = run.state();
+    let changes = state.records.iter().flat_map(|record| &record.changes);
+    changes.map(|change| change.path.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+/// One line of facts. The author's words have no part in it, but for why it is blocked.
+fn summarise(run: &Run, halt: &Halt) -> String {
+    let (files, state) = (files_written(run), run.state());
+    let mut facts = vec![halt.reason.clone()];
+    facts.push(match files.len() {
+        0 => "wrote no files".into(),
+        1..=4 => format!("wrote {}", files.join(", ")),
+        many => format!("wrote {many} files"),
+    });
+    let commands: Vec<_> = state.records.iter().filter_map(|record| record.exit_code).collect();
+    if let Some(last) = commands.last() {
+        facts.push(format!("ran {} (last exit {last})", count(commands.len(), "command")));
+    }
+    let passed = state.checks.iter().filter(|check| check.passed).count();
+    match state.checks.len() {
+        0 if halt.status == Status::Completed => facts.push("unchecked: jev.toml has no gate".into()),
+        0 => {}
+        all => facts.push(format!("{passed} of {} passed", count(all, "check"))),
+    }
+    facts.retain(|fact| !fact.is_empty());
+    crate::support::text::fold_spaces(&facts.join("; "))
+}
