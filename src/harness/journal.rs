@@ -3,11 +3,14 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::event::{Record, SCHEMA};
+
+const LONGEST_PAUSE_SECONDS: f64 = 2.0;
 
 pub(crate) struct Journal(File);
 
@@ -88,4 +91,10 @@ pub(crate) fn find(state_folder: &Path, name: &str) -> Result<PathBuf> {
         1 => Ok(found.remove(0)),
         count => bail!("{count} runs begin with {name}; give more of the id"),
     }
+}
+
+/// The wait between two events when a run is replayed at `speed`. Without one, there is none.
+pub(crate) fn pause(from: &Record, to: &Record, speed: Option<f64>) -> Duration {
+    let gap = to.elapsed_ms.saturating_sub(from.elapsed_ms) as f64 / 1e3;
+    Duration::from_secs_f64(speed.map_or(0.0, |speed| (gap / speed).clamp(0.0, LONGEST_PAUSE_SECONDS)))
 }

@@ -63,7 +63,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use async_trait::async_trait;
 
-pub(crate) use self::builder::Journals;
+pub(crate) use self::builder::{Journals, Untrusted};
 pub use self::builder::{Builder, Error};
 pub use self::event::{Record, RunResult, Status};
 pub use self::permit::{Answer, Approval};

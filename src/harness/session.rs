@@ -138,7 +138,7 @@ impl Core {
     }
 
     /// Who answers the per-turn questions.
-    pub(super) fn advisor(&self) -> String {
+    pub(crate) fn advisor(&self) -> String {
         match (self.controls().mode, self.jev.is_configured()) {
             (Mode::Off, _) => "heuristics (Jev off)".into(),
             (_, false) => "heuristics (no Jev key)".into(),

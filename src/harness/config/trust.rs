@@ -78,8 +78,8 @@ impl Project {
         self.accepted.extend(self.claims().iter().map(|claim| digest([claim])));
     }
 
-    pub(crate) fn trust(&mut self) -> Result<()> {
-        self.trust_for_now();
+    pub(crate) fn trust(&mut self, claims: &[String]) -> Result<()> {
+        self.accepted.extend(claims.iter().map(|claim| digest([claim])));
         let accepted = Accepted { version: VERSION, claims: self.accepted.clone() };
         let path = self.private_folder().join("trust.json");
         Ok(files::write_private(&path, serde_json::to_vec(&accepted)?)?)

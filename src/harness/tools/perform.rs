@@ -289,8 +289,8 @@ async fn execute(run: &Run, action: Action) -> Result<Output> {
         Action::Plan(plan) => {
             let plan = run.core.clean(&plan);
             run.remember(Kind::Plan, "plan", &plan, Vec::new(), run.taint())?;
-            *lock(&run.conversation.plan) = (plan, run.taint());
-            Output::new("recorded", Tier::Open)
+            *lock(&run.conversation.plan) = (plan.clone(), run.taint());
+            Output::new(plan, Tier::Open)
         }
         Action::Delegate(goal) => delegate::call(run, &goal).await?,
         Action::Recall(id) => {

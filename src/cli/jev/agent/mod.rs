@@ -1,0 +1,74 @@
+//! The coding agent's commands.
+
+mod inspect;
+mod project;
+mod replay;
+mod run;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+pub(super) use self::run::{Open, open};
+use super::session::{Flags, Place, interruptible};
+use crate::harness::rpc;
+use crate::support::text::printable;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Do one task and exit: 0 if completed, 130 if cancelled, otherwise 1
+    Run(run::Args),
+    /// Watch an agent be refused by a browser, then fix the bug. Needs no key
+    Demo(run::Demo),
+    /// Write jev.toml, the execution policy and AGENTS.md, keeping any that exist
+    Init(Place),
+    /// Accept the commands, servers and permits that this project's settings ask for
+    Trust(Place),
+    /// Hold a session over JSON lines on stdin and stdout, for editors
+    Rpc(Flags),
+    /// List this workspace's sessions
+    Sessions(inspect::Sessions),
+    /// Show a run again from its journal
+    Replay(replay::Args),
+    /// Show what a task would put in front of the model
+    Context(inspect::Context),
+    /// Say whether a shell command would be allowed, asked about or denied
+    Policy(inspect::Policy),
+    /// List the tools, or print one's schema
+    Tools(inspect::Tools),
+    /// Compare what a piece of work costs with and without routing
+    Cost(inspect::Cost),
+    /// List the chunks in the store, or print one
+    State(inspect::State),
+}
+
+pub(super) fn run(command: Command) -> Result<ExitCode> {
+    let text = match command {
+        Command::Run(args) => return run::once(&args),
+        Command::Demo(args) => return run::demo(&args),
+        Command::Replay(args) => return replay::run(&args),
+        Command::Rpc(flags) => {
+            let builder = flags.builder()?;
+            return interruptible(async |deadline| rpc::serve(builder, deadline).await.map(|()| ExitCode::SUCCESS));
+        }
+        Command::Init(place) => project::init(&place),
+        Command::Trust(place) => project::trust(&place),
+        Command::Sessions(args) => inspect::sessions(&args),
+        Command::Context(args) => inspect::context(&args),
+        Command::Policy(args) => inspect::policy(&args),
+        Command::Tools(args) => inspect::tools(&args),
+        Command::Cost(args) => inspect::cost(&args),
+        Command::State(args) => inspect::state(&args),
+    };
+    print(&text?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Prints a result, inert. A reader that has gone away is no error.
+fn print(text: &str) -> io::Result<()> {
+    match writeln!(io::stdout(), "{}", printable(text.trim_end())) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome,
+    }
+}

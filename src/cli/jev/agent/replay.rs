@@ -1,0 +1,59 @@
+//! `jev replay`.
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use crate::cli::jev::session::{Place, has_person, interruptible};
+use crate::harness::event::Event;
+use crate::harness::view::{self, Plain};
+use crate::harness::workspace::Workspace;
+use crate::harness::{journal, tui};
+use crate::support::text::printable;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(in crate::cli::jev) struct Args {
+    /// The start of a run's id, a journal's path, or `last`
+    #[arg(default_value = "last")]
+    run: String,
+    /// Keep the run's own pace, this many times faster [default: no pauses]
+    #[arg(long, value_name = "X")]
+    speed: Option<f64>,
+    /// Print cards, even on a terminal
+    #[arg(long)]
+    plain: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+pub(super) fn run(args: &Args) -> Result<ExitCode> {
+    ensure!(args.speed.is_none_or(|speed| speed > 0.0 && speed.is_finite()), "--speed must be above 0");
+    let folder = Workspace::new(args.place.enter()?, false).state_folder();
+    let journal::Recorded { records, warnings } = journal::read(&journal::find(&folder, &args.run)?)?;
+    for warning in warnings {
+        let _ = writeln!(io::stderr(), "warning: {}", printable(&warning));
+    }
+    interruptible(async |deadline| {
+        if !args.plain && has_person() && io::stdout().is_terminal() && !view::is_dumb_terminal() {
+            return tui::replay(records, args.speed, deadline).await.map(|()| ExitCode::SUCCESS);
+        }
+        let plain = Plain::stdout();
+        for (before, record) in records.iter().take(1).chain(&records).zip(&records) {
+            let pause = journal::pause(before, record, args.speed);
+            if !pause.is_zero() && deadline.sleep(pause).await.is_err() {
+                return Ok(ExitCode::from(130));
+            }
+            match plain.show(record) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
+                outcome => outcome?,
+            }
+        }
+        super::print(&match records.last().map(|record| &record.event) {
+            Some(Event::End(result)) => view::last_line(result),
+            _ => "[unfinished] the journal ends before the run did".into(),
+        })?;
+        Ok(ExitCode::SUCCESS)
+    })
+}

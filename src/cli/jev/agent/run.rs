@@ -1,0 +1,168 @@
+//! Bare `jev`, `jev run` and `jev demo`.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::CommandFactory;
+use serde_json::json;
+
+use super::print;
+use crate::Deadline;
+use crate::cli::jev::session::{Flags, ModelFlags, ask, has_person, interruptible, offer_trust};
+use crate::harness::view::{self, Plain};
+use crate::harness::{Answer, Approval, Builder, Harness, Untrusted, demo, rpc, tui};
+use crate::support::files;
+use crate::support::text::printable;
+
+const LARGEST_TASK: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(in crate::cli::jev) struct Args {
+    /// What to do
+    task: Option<String>,
+    /// Read the task from a file, or with - from stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "task")]
+    prompt_file: Option<PathBuf>,
+    /// Run once: cards go to stderr, and the answer and the last line to stdout
+    #[arg(short, long)]
+    print: bool,
+    /// Run once, and print each event as a JSON line
+    #[arg(long, conflicts_with = "print")]
+    json: bool,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(in crate::cli::jev) struct Open {
+    /// Open the session even with --prompt-file
+    #[arg(short, long, conflicts_with_all = ["print", "json"])]
+    interactive: bool,
+    #[command(flatten)]
+    run: Args,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(in crate::cli::jev) struct Demo {
+    /// Make the demo's project in this new folder, and keep it
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+    /// Watch it in the interactive session
+    #[arg(short, long, conflicts_with = "json")]
+    interactive: bool,
+    /// Print each event as a JSON line
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    model: ModelFlags,
+}
+
+impl Args {
+    fn task(&self) -> Result<Option<String>> {
+        let task = match &self.prompt_file {
+            Some(path) if path.as_os_str() == "-" => {
+                let mut text = String::new();
+                io::stdin().take(LARGEST_TASK + 1).read_to_string(&mut text).context("cannot read the task from stdin")?;
+                ensure!(text.len() as u64 <= LARGEST_TASK, "the task is larger than 1 MiB");
+                Some(text.trim_start_matches('\u{feff}').to_owned())
+            }
+            Some(path) => Some(files::read_text(path, LARGEST_TASK)?),
+            None => self.task.clone(),
+        };
+        ensure!(task.as_ref().is_none_or(|task| !task.trim().is_empty()), "the task is empty");
+        Ok(task.map(|task| task.replace("\r\n", "\n")))
+    }
+}
+
+pub(in crate::cli::jev) fn open(Open { interactive, run: args }: &Open) -> Result<ExitCode> {
+    // A mistyped command must not become a task that spends money.
+    if let Some(word) = args.task.as_ref().filter(|task| !task.trim().contains(char::is_whitespace) && task.is_ascii()) {
+        let parser = crate::cli::jev::Cli::command();
+        let names = parser.get_subcommands().map(clap::Command::get_name);
+        let near = crate::support::text::nearest(word, names).map(|name| format!("did you mean `jev {name}`? "));
+        bail!("there is no command {word}; {}For a task of one word, use `jev run`", near.unwrap_or_default());
+    }
+    let can_draw = has_person() && !view::is_dumb_terminal();
+    ensure!(can_draw || !interactive, "the session needs a terminal on stdin and stderr; `jev run` does not");
+    if !interactive && (!can_draw || args.print || args.json || args.prompt_file.is_some()) {
+        return once(args);
+    }
+    let (task, mut builder) = (args.task()?, args.flags.builder()?);
+    offer_trust(&mut builder)?;
+    interruptible(async |deadline| {
+        if let Some(session) = tui::session(builder, task, deadline).await? {
+            let _ = writeln!(io::stderr(), "To go on with this session: jev --resume {session}");
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+pub(super) fn once(args: &Args) -> Result<ExitCode> {
+    let task = args.task()?.context("give a task, or --prompt-file FILE (- for stdin); `jev --help` says more")?;
+    let mut builder = args.flags.builder()?;
+    offer_trust(&mut builder)?;
+    interruptible(async |deadline| carry_out(builder, &task, args.json, deadline).await)
+}
+
+async fn carry_out(mut builder: Builder, task: &str, is_json: bool, deadline: &Deadline) -> Result<ExitCode> {
+    if has_person() {
+        builder = builder.authorize(async |approval| {
+            tokio::task::spawn_blocking(move || confirm(&approval)).await.unwrap_or(Answer::Deny)
+        });
+    }
+    let for_events = deadline.clone();
+    builder = match is_json {
+        true => builder.on_event(move |record| rpc::print_line(record, &for_events)),
+        false => builder.on_event(Plain::stderr().listener()),
+    };
+    let result = builder.build()?.run(task, deadline).await;
+    if !is_json {
+        // On a terminal the cards have just shown the answer.
+        let is_redirected = !io::IsTerminal::is_terminal(&io::stdout());
+        let answer = result.answer.as_ref().filter(|_| is_redirected && result.status.exit_code() == 0);
+        print(&(answer.map(|answer| format!("{answer}\n")).unwrap_or_default() + &view::last_line(&result)))?;
+    }
+    Ok(ExitCode::from(result.status.exit_code()))
+}
+
+fn confirm(approval: &Approval) -> Answer {
+    let _ = Plain::stderr().show_approval(approval);
+    let keys = if approval.changes_checks { "y allow · n deny: " } else { "y allow · n deny · a always: " };
+    match ask(keys).as_str() {
+        "y" | "yes" => Answer::Allow,
+        "a" | "always" if !approval.changes_checks => Answer::Always,
+        _ => Answer::Deny,
+    }
+}
+
+pub(super) fn demo(args: &Demo) -> Result<ExitCode> {
+    let scratch = tempfile::tempdir()?;
+    let project = args.keep.clone().unwrap_or(scratch.path().join("notes"));
+    ensure!(has_person() || !args.interactive, "the session needs a terminal on stdin and stderr");
+    let mut builder = Harness::builder(&project);
+    (builder.overrides, builder.untrusted) = (args.model.overrides(), Untrusted::Honour);
+    if args.model.names_a_model() {
+        builder = builder.jev(crate::jev::Client::from_env()?);
+        builder.env = crate::support::env::Env::load()?;
+    } else {
+        demo::write_script(scratch.path())?;
+        builder = builder.home(scratch.path());
+        builder.overrides["llm"] = json!({"provider": "scripted", "script": scratch.path().join(demo::SCRIPT)});
+    }
+    interruptible(async |deadline| {
+        demo::set_up(&project).await?;
+        if args.interactive {
+            return tui::session(builder, Some(demo::TASK.into()), deadline).await.map(|_| ExitCode::SUCCESS);
+        }
+        let code = carry_out(builder, demo::TASK, args.json, deadline).await?;
+        if let Some(folder) = &args.keep {
+            let _ = writeln!(io::stderr(), "{}", printable(&format!("The project is in {}", folder.display())));
+        }
+        Ok(code)
+    })
+}

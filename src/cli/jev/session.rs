@@ -1,0 +1,186 @@
+//! The flags that every command which opens a session shares.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::value_parser;
+use serde_json::{Value, json};
+
+use crate::Deadline;
+use crate::harness::config::Mode;
+use crate::harness::{Builder, Harness, Journals, Untrusted};
+use crate::jev::Client;
+use crate::support::env::Env;
+use crate::support::text::printable;
+
+/// Which project, and how far it is trusted.
+#[derive(clap::Args, Default)]
+#[group(skip)]
+pub(super) struct Place {
+    /// The project's folder [default: the current one]
+    #[arg(short = 'C', long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// Honour the project's commands, servers and permits this once, without asking
+    #[arg(long, conflicts_with = "no_trust")]
+    trust: bool,
+    /// Go without whichever of them you have not accepted
+    #[arg(long)]
+    no_trust: bool,
+}
+
+impl Place {
+    /// Moves into the workspace, whose `.env` and relative paths then apply.
+    pub(super) fn enter(&self) -> Result<PathBuf> {
+        if let Some(folder) = &self.workspace {
+            std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
+        }
+        Ok(std::env::current_dir()?)
+    }
+
+    pub(super) fn builder(&self) -> Result<Builder> {
+        let mut builder = Harness::builder(self.enter()?).jev(Client::from_env()?);
+        builder.env = Env::load()?;
+        builder.untrusted = match (self.trust, self.no_trust) {
+            (true, _) => Untrusted::Honour,
+            (_, true) => Untrusted::Ignore,
+            _ => Untrusted::Refuse,
+        };
+        Ok(builder)
+    }
+}
+
+#[derive(clap::Args, Default)]
+#[group(skip)]
+#[command(next_help_heading = "Model")]
+pub(super) struct ModelFlags {
+    /// anthropic, openai (any compatible server), or a [providers.NAME] of jev.toml
+    #[arg(long, value_name = "NAME")]
+    provider: Option<String>,
+    /// The provider's address, such as http://127.0.0.1:8080/v1
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// Keep every turn on this model
+    #[arg(short, long, value_name = "ID")]
+    model: Option<String>,
+    /// What becomes of Jev's advice
+    #[arg(long, value_name = "MODE")]
+    jev: Option<Mode>,
+}
+
+impl ModelFlags {
+    pub(super) fn names_a_model(&self) -> bool {
+        self.provider.is_some() || self.base_url.is_some() || self.model.is_some()
+    }
+
+    pub(super) fn overrides(&self) -> Value {
+        let routing = self.model.as_ref().map(|_| false);
+        let llm = json!({"provider": self.provider, "base_url": self.base_url, "frontier": self.model, "routing": routing});
+        json!({"llm": without_nulls(llm), "jev": without_nulls(json!({"mode": self.jev}))})
+    }
+}
+
+fn without_nulls(mut table: Value) -> Value {
+    table.as_object_mut().into_iter().for_each(|table| table.retain(|_, value| !value.is_null()));
+    table
+}
+
+#[derive(clap::Args, Default)]
+#[group(skip)]
+pub(super) struct Flags {
+    #[command(flatten)]
+    place: Place,
+    /// Answer yes wherever the policy asks. Denials hold, and the checks cannot be changed
+    #[arg(short, long)]
+    yes: bool,
+    /// Ask before each write too
+    #[arg(long)]
+    confirm_writes: bool,
+    /// Let file tools ask to go outside the workspace
+    #[arg(long)]
+    allow_outside: bool,
+    /// Go on with a session, named by the start of its id
+    #[arg(long, value_name = "ID")]
+    resume: Option<String>,
+    /// Go on with the last session
+    #[arg(short = 'c', long = "continue", conflicts_with = "resume")]
+    continue_last: bool,
+    /// Write no journal
+    #[arg(long)]
+    no_journal: bool,
+    /// The most turns in a run [default: 50]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    max_turns: Option<u32>,
+    /// The most requests in a run, to models and Jev together [default: 512]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    max_requests: Option<u32>,
+    /// The longest that a run may take [default: 1800]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..))]
+    timeout: Option<u64>,
+    #[command(flatten)]
+    model: ModelFlags,
+}
+
+impl Flags {
+    pub(super) fn builder(&self) -> Result<Builder> {
+        let mut builder = self.place.builder()?;
+        builder.overrides = self.model.overrides();
+        let session = json!({"max_turns": self.max_turns, "max_requests": self.max_requests, "timeout_seconds": self.timeout});
+        builder.overrides["session"] = without_nulls(session);
+        (builder.yes, builder.confirm_writes) = (self.yes, self.confirm_writes);
+        builder.allow_outside = self.allow_outside;
+        builder.resume = self.resume.clone().or(self.continue_last.then(|| "last".into()));
+        if self.no_journal {
+            builder.journals = Journals::Off;
+        }
+        Ok(builder)
+    }
+}
+
+pub(super) fn has_person() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Asks on stderr, and returns the answer in lower case.
+pub(super) fn ask(question: &str) -> String {
+    let _ = write!(io::stderr(), "{}", printable(question));
+    let mut answer = String::new();
+    let _ = io::stdin().read_line(&mut answer);
+    answer.trim().to_lowercase()
+}
+
+/// Asks once about what the project wants. After a no, the session goes without it.
+pub(super) fn offer_trust(builder: &mut Builder) -> Result<()> {
+    let mut project = builder.project()?;
+    let claims = project.untrusted();
+    if claims.is_empty() || builder.untrusted != Untrusted::Refuse || !has_person() {
+        return Ok(());
+    }
+    let question = format!(
+        "{} asks for these settings. They can run commands and send your code and keys elsewhere.\n  {}\nAccept them? [y/N] ",
+        project.root.display(),
+        claims.join("\n  ")
+    );
+    match ask(&question).as_str() {
+        "y" | "yes" => project.trust(&claims)?,
+        _ => builder.untrusted = Untrusted::Ignore,
+    }
+    Ok(())
+}
+
+/// Runs an async command under a deadline that Ctrl-C or SIGTERM cancels. A second one ends it.
+pub(super) fn interruptible(command: impl AsyncFnOnce(&Deadline) -> Result<ExitCode>) -> Result<ExitCode> {
+    super::block_on(async {
+        let (deadline, mut interrupts) = (Deadline::never(), crate::cli::qa::Interrupts::listen()?);
+        let interrupted_twice = async {
+            interrupts.next().await;
+            deadline.cancel();
+            interrupts.next().await;
+        };
+        tokio::select! {
+            outcome = Box::pin(command(&deadline)) => outcome,
+            () = interrupted_twice => Ok(ExitCode::from(130)),
+        }
+    })
+}

@@ -1,0 +1,4 @@
+network:
+  allowed_origins:
+    - origin: "{{base_url}}"
+      methods: [GET, POST]

@@ -1,0 +1,138 @@
+//! A session driven by JSON lines on standard input, for editors.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, ensure};
+use futures::StreamExt;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+use tokio_util::codec::{FramedRead, LinesCodec};
+
+use super::config::Mode;
+use super::event::{Event, SCHEMA};
+use super::permit::Answer;
+use super::session::Conversation;
+use super::{Builder, Harness, lock};
+use crate::Deadline;
+
+const LONGEST_LINE: usize = 8 << 20;
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Request {
+    Prompt { text: String },
+    Update { text: String },
+    Answer { approval: u64, answer: Answer },
+    Mode { mode: Mode },
+    Cancel,
+    Clear,
+    Status,
+}
+
+/// Prints one JSON line, and cancels `deadline` if nobody reads it any more.
+pub(crate) fn print_line(value: &impl Serialize, deadline: &Deadline) {
+    let line = serde_json::to_string(value).unwrap_or_default();
+    if writeln!(std::io::stdout().lock(), "{line}").is_err() {
+        deadline.cancel();
+    }
+}
+
+/// Unanswered approvals by number. Absent once input has ended, and nobody can answer.
+type Waiting = Mutex<Option<HashMap<u64, oneshot::Sender<Answer>>>>;
+
+struct Server {
+    harness: Harness,
+    waiting: Arc<Waiting>,
+    /// What cancels the run under way.
+    current: Arc<Mutex<Option<Deadline>>>,
+    last_run: Option<JoinHandle<()>>,
+}
+
+/// Serves until input ends and the last run has too.
+pub(crate) async fn serve(builder: Builder, deadline: &Deadline) -> Result<()> {
+    let waiting: Arc<Waiting> = Arc::new(Mutex::new(Some(HashMap::new())));
+    let current = Arc::new(Mutex::new(None));
+    let (questions, running, numbers) = (waiting.clone(), current.clone(), AtomicU64::new(1));
+    let (for_events, for_questions) = (deadline.clone(), deadline.clone());
+    let harness = builder
+        .on_event(move |record| {
+            // A client may send its next prompt the moment that it sees the end.
+            if matches!(record.event, Event::End(_)) {
+                *lock(&running) = None;
+            }
+            print_line(record, &for_events);
+        })
+        .authorize(move |approval| {
+            let ((reply, answer), number) = (oneshot::channel(), numbers.fetch_add(1, Ordering::Relaxed));
+            lock(&questions).as_mut().and_then(|waiting| waiting.insert(number, reply));
+            print_line(&json!({"type": "approval", "approval": number, "data": approval}), &for_questions);
+            async { answer.await.unwrap_or(Answer::Deny) }
+        })
+        .build()?;
+    print_line(&json!({"type": "ready", "data": {"schema": SCHEMA, "session": harness.core.session()}}), deadline);
+    let mut server = Server { harness, waiting, current, last_run: None };
+    let mut lines = FramedRead::new(tokio::io::stdin(), LinesCodec::new_with_max_length(LONGEST_LINE));
+    let mut outcome = Ok(());
+    while let Ok(Some(line)) = deadline.run(lines.next()).await {
+        match line {
+            Ok(line) if line.trim().is_empty() => {}
+            Ok(line) => server.respond(&line, deadline),
+            Err(error) => {
+                deadline.cancel();
+                outcome = Err(error).context("a request must be one UTF-8 line of at most 8 MiB");
+            }
+        }
+    }
+    *lock(&server.waiting) = None;
+    if let Some(run) = server.last_run {
+        run.await?;
+    }
+    outcome
+}
+
+impl Server {
+    fn respond(&mut self, line: &str, deadline: &Deadline) {
+        let request = serde_json::from_str::<Value>(line);
+        let id = request.as_ref().map(|request| request["id"].clone()).unwrap_or_default();
+        let request = request.and_then(serde_json::from_value).context("that is not a request");
+        // Held so that the response comes before any event that the request causes.
+        let _stdout = std::io::stdout().lock();
+        let response = match request.and_then(|request| self.carry_out(request, deadline)) {
+            Ok(data) => json!({"type": "response", "id": id, "ok": true, "data": data}),
+            Err(error) => json!({"type": "response", "id": id, "ok": false, "error": format!("{error:#}")}),
+        };
+        print_line(&response, deadline);
+    }
+
+    fn carry_out(&mut self, request: Request, deadline: &Deadline) -> Result<Value> {
+        let (core, mut current) = (&self.harness.core, lock(&self.current));
+        match request {
+            Request::Prompt { text } => {
+                ensure!(current.is_none(), "a run is under way; send update or cancel");
+                let (harness, deadline) = (self.harness.clone(), current.insert(deadline.child()).clone());
+                self.last_run = Some(tokio::spawn(async move { drop(harness.run(&text, &deadline).await) }));
+            }
+            Request::Update { text } => {
+                ensure!(current.is_some(), "no run is under way; send prompt");
+                self.harness.enqueue(&text);
+            }
+            Request::Answer { approval, answer } => {
+                let reply = lock(&self.waiting).as_mut().and_then(|waiting| waiting.remove(&approval));
+                reply.and_then(|reply| reply.send(answer).ok()).context("that approval is not waiting")?;
+            }
+            Request::Mode { mode } => core.controls().mode = mode,
+            Request::Cancel => current.iter().for_each(Deadline::cancel),
+            Request::Clear => {
+                ensure!(current.is_none(), "a run is under way; cancel it first");
+                core.switch_to(Conversation::new());
+            }
+            Request::Status => {}
+        }
+        Ok(json!({"session": core.session(), "running": current.is_some(), "advisor": core.advisor()}))
+    }
+}

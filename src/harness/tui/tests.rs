@@ -1,0 +1,1 @@
+//! Snapshots of the views, and the guards on approvals.

@@ -1,0 +1,142 @@
+//! The rows that each event adds to a transcript.
+
+use ratatui::style::{Style, Stylize};
+use ratatui::text::Line;
+
+use super::code::{diff_style, numbered};
+use super::{Row, clip, count, duration, hanging, span};
+use crate::harness::event::{CheckResult, Event, Record, RunResult, Status};
+use crate::harness::tools::{FileChange, Outcome, ToolRecord, only_looks};
+
+const NEW_FILE_ROWS: usize = 8;
+const DIFF_ROWS: usize = 24;
+const OUTPUT_ROWS: usize = 6;
+const EVIDENCE_ROWS: usize = 16;
+const LISTED_FILES: usize = 8;
+
+pub(in crate::harness) fn rows(record: &Record, width: usize) -> Vec<Row> {
+    let plain = Style::new();
+    let rows = match &record.event {
+        Event::ToolEnd(call) if record.delegated => {
+            vec![Line::from(span(format!("  ↳ {} {}", call.tool, call.subject)).dim())]
+        }
+        Event::Notice { text } => hanging("! ".yellow(), text, plain.yellow(), width),
+        _ if record.delegated => Vec::new(),
+        Event::Start(start) => hanging("you › ".cyan().bold(), &start.goal, plain.bold(), width),
+        Event::Update { text } => hanging("update › ".cyan().bold(), text, plain.bold(), width),
+        Event::Text { text } => said(text, width),
+        Event::ToolEnd(call) => tool(call, width),
+        Event::Check(check) => self::check(check, width),
+        Event::TurnEnd { duration_ms, requests } => {
+            let (took, total) = (duration(*duration_ms), duration(record.elapsed_ms));
+            let text = format!("─ turn {} · {took} · {total} in all · {}", record.turn, count(requests, "request"));
+            vec![Line::from(span(text).dim())]
+        }
+        Event::End(result) => end(result, width),
+        _ => Vec::new(),
+    };
+    rows.into_iter().map(|row| clip(row, width)).collect()
+}
+
+pub(in crate::harness) fn said(text: &str, width: usize) -> Vec<Row> {
+    hanging("jev › ".magenta().bold(), text, Style::new(), width)
+}
+
+fn heading(outcome: Outcome, name: &str, subject: &str, facts: &str, width: usize) -> Row {
+    let mark = match outcome {
+        Outcome::Ok => "✓ ".green(),
+        Outcome::Failed => "✗ ".red(),
+        Outcome::Denied => "⊘ ".yellow(),
+    };
+    let facts = span(if facts.is_empty() { String::new() } else { format!(" · {facts}") }).dim();
+    let row = Line::from(vec![mark, span(name).bold(), span(format!(" {subject}").trim_end())]);
+    // The facts matter more than the end of a long subject.
+    let mut row = clip(row, width.saturating_sub(facts.width()).max(width / 2));
+    row.push_span(facts);
+    row
+}
+
+fn limited(mut rows: Vec<Row>, most: usize, noun: &str, hint: &str) -> Vec<Row> {
+    if rows.len() > most {
+        let more = count(rows.len() - most, &format!("more {noun}"));
+        rows.truncate(most);
+        rows.push(Line::from(span(format!("  … {more}{hint}")).dim()));
+    }
+    rows
+}
+
+fn prose(text: &str, width: usize) -> Vec<Row> {
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    limited(lines.flat_map(|line| hanging("  ".into(), line, Style::new(), width)).collect(), EVIDENCE_ROWS, "line", "")
+}
+
+fn output(text: &str) -> Vec<Row> {
+    let rows = text.lines().map(|line| Line::from(vec!["  │ ".dim(), span(line)]));
+    limited(rows.collect(), OUTPUT_ROWS, "line", "")
+}
+
+fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
+    let took = duration(call.duration_ms);
+    let (facts, mut body) = match (call.tool.as_str(), call.outcome, call.exit_code) {
+        ("finish", Outcome::Ok, _) | ("blocked", ..) => return Vec::new(),
+        ("finish", Outcome::Failed, _) if call.output.starts_with("Not done: the checks") => ("refused".into(), Vec::new()),
+        (_, Outcome::Denied, _) => ("denied".into(), prose(&call.output, width)),
+        (_, _, Some(code)) => {
+            (format!("exit {code} · {took}"), output(&call.output.replace(&format!("[exit {code}]"), "")))
+        }
+        ("shell" | "user_shell", ..) if call.duration_ms > 0 => {
+            let (printed, ending) = call.output.rsplit_once('\n').unwrap_or(("", &call.output));
+            (ending.trim_matches(['[', ']']).to_owned(), output(printed))
+        }
+        (_, Outcome::Failed, _) | ("qa" | "delegate" | "set_plan", ..) => (String::new(), prose(&call.output, width)),
+        _ if !call.changes.is_empty() => changes(&call.changes),
+        (tool, ..) if only_looks(tool) => (count(call.output.lines().count(), "line"), Vec::new()),
+        _ => (took, output(&call.output)),
+    };
+    body.extend(call.hint.iter().flat_map(|hint| hanging("  ".into(), hint, Style::new().yellow(), width)));
+    let name = if call.tool == "user_shell" { "!" } else { &call.tool };
+    body.insert(0, heading(call.outcome, name, &call.subject, &facts, width));
+    body
+}
+
+fn changes(changes: &[FileChange]) -> (String, Vec<Row>) {
+    let marked = |mark| changes.iter().flat_map(|change| change.diff.lines()).filter(move |line| line.starts_with(mark));
+    let facts = format!("+{} −{}", marked('+').count(), marked('-').count());
+    let rows = match changes {
+        [FileChange { created: true, path, .. }] => {
+            let rows = marked('+').zip(1..).map(|(line, number)| numbered(number, &line[1..]));
+            limited(rows.collect(), NEW_FILE_ROWS, "line", &format!(" · /show {path}"))
+        }
+        [FileChange { diff, path, .. }] => {
+            let rows = diff.lines().map(|line| Line::from(span(format!("  {line}")).style(diff_style(line))));
+            limited(rows.collect(), DIFF_ROWS, "line", &format!(" · /show {path}"))
+        }
+        several => {
+            let rows = several.iter().map(|change| Line::from(span(format!("  {}", change.path))));
+            limited(rows.collect(), LISTED_FILES, "file", "")
+        }
+    };
+    (facts, rows)
+}
+
+fn check(check: &CheckResult, width: usize) -> Vec<Row> {
+    let outcome = if check.passed { Outcome::Ok } else { Outcome::Failed };
+    let mut rows = vec![heading(outcome, "check", &check.name, &duration(check.duration_ms), width)];
+    if !check.passed {
+        rows.extend(prose(&check.evidence, width));
+    }
+    rows
+}
+
+fn end(result: &RunResult, width: usize) -> Vec<Row> {
+    let mark = span(format!("■ {} ", result.status)).bold();
+    let mark = match result.status {
+        Status::Completed => mark.green(),
+        Status::Error => mark.red(),
+        Status::Blocked | Status::Limited | Status::Cancelled => mark.yellow(),
+    };
+    let text = format!("{} · {}", result.summary, duration(result.duration_ms));
+    let mut rows = hanging(mark, &text, Style::new(), width);
+    rows.push(Line::default());
+    rows
+}

@@ -1,0 +1,102 @@
+//! Cards as ordinary lines on a stream, with no cursor movement.
+
+use std::io::{self, IsTerminal, Write};
+
+use ratatui::style::{Color, Modifier, Stylize};
+use ratatui::text::{Line, Span};
+
+use super::{Row, bill, cards, clip, preview, span, verdict, wants_colour};
+use crate::harness::event::{DecidedBy, Event, Record};
+use crate::harness::permit::Approval;
+
+/// A file or a pipe has no width, but a card still has limits.
+const PIPED_WIDTH: usize = 200;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Plain {
+    is_stdout: bool,
+    has_colour: bool,
+    width: usize,
+}
+
+impl Plain {
+    pub(crate) fn stderr() -> Self {
+        Self::new(false, io::stderr().is_terminal())
+    }
+
+    pub(crate) fn stdout() -> Self {
+        Self::new(true, io::stdout().is_terminal())
+    }
+
+    fn new(is_stdout: bool, is_terminal: bool) -> Self {
+        let size = is_terminal.then(crossterm::terminal::size).and_then(Result::ok);
+        let width = size.map(|(columns, _)| columns.into()).filter(|columns| *columns > 0);
+        Self { is_stdout, has_colour: is_terminal && wants_colour(), width: width.unwrap_or(PIPED_WIDTH) }
+    }
+
+    pub(crate) fn listener(self) -> impl Fn(&Record) + Send + Sync + 'static {
+        move |record| drop(self.show(record))
+    }
+
+    pub(crate) fn show(&self, record: &Record) -> io::Result<()> {
+        let aside = |text: String| clip(Line::from(span(text).dim()), self.width);
+        let rows = match &record.event {
+            Event::Start(start) => {
+                let facts = format!("run {} · session {} · advice from {}", record.run_id, start.session, start.advisor);
+                [vec![aside(facts)], cards::rows(record, self.width)].concat()
+            }
+            Event::Model { model, provider } if record.turn == 1 && !record.delegated => {
+                vec![aside(format!("  · model {}", model_label(model, provider)))]
+            }
+            Event::Decision(decision) if decision.by == DecidedBy::Jev => {
+                vec![aside(format!("  · {} {}", decision.point, verdict(decision)))]
+            }
+            // The caller prints the last line, to the stream where scripts look for it.
+            Event::End(result) => {
+                Vec::from_iter(Some(bill(&result.usage)).filter(|bill| !bill.is_empty()).map(aside))
+            }
+            _ => cards::rows(record, self.width),
+        };
+        self.write(&rows)
+    }
+
+    pub(crate) fn show_approval(&self, approval: &Approval) -> io::Result<()> {
+        self.write(&preview(approval, self.width))
+    }
+
+    fn write(&self, rows: &[Row]) -> io::Result<()> {
+        let paint = |piece: &Span| if self.has_colour { painted(piece) } else { piece.content.to_string() };
+        let text: String = rows.iter().map(|row| row.iter().map(paint).collect::<String>().trim_end().to_owned() + "\n").collect();
+        match self.is_stdout {
+            true => io::stdout().write_all(text.as_bytes()),
+            false => io::stderr().write_all(text.as_bytes()),
+        }
+    }
+}
+
+/// A script is never passed off as a model.
+pub(in crate::harness) fn model_label(model: &str, provider: &str) -> String {
+    match provider {
+        "scripted" => "scripted (fixed replies, not a real model)".into(),
+        _ => format!("{model} ({provider})"),
+    }
+}
+
+fn painted(piece: &Span) -> String {
+    use crossterm::style::{Attribute, Color as Ansi, Stylize as _};
+    let mut text = crossterm::style::style(&*piece.content);
+    text = match piece.style.fg {
+        Some(Color::Red) => text.with(Ansi::DarkRed),
+        Some(Color::Green) => text.with(Ansi::DarkGreen),
+        Some(Color::Yellow) => text.with(Ansi::DarkYellow),
+        Some(Color::Magenta) => text.with(Ansi::DarkMagenta),
+        Some(Color::Cyan) => text.with(Ansi::DarkCyan),
+        _ => text,
+    };
+    for (modifier, attribute) in [(Modifier::BOLD, Attribute::Bold), (Modifier::DIM, Attribute::Dim)] {
+        if piece.style.add_modifier.contains(modifier) {
+            text = text.attribute(attribute);
+        }
+    }
+    text.to_string()
+}
