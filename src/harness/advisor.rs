@@ -106,7 +106,9 @@ impl Run {
             Err(_) if self.deadline.check().is_err() => None,
             Err(error) => {
                 let until = if failures < MOST_FAILURES { "" } else { " for the rest of the run" };
-                self.notice(format!("Jev is unavailable for {point}: {error}. Going on without it{until}"));
+                self.notice(format!(
+                    "Jev is unavailable for {point}: {error}. Going on without it{until}"
+                ));
                 None
             }
         }

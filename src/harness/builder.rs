@@ -160,7 +160,8 @@ impl Builder {
         let keys: BTreeMap<_, _> = key_names.iter().filter_map(key).collect();
         let mut redactor = Redactor::default();
         let secret_names = shell::secret_names(&workspace, &settings.security.pass_env);
-        let others = secret_names.iter().flat_map(|name| [self.env.get(name), self.env.in_file(name)]);
+        let others =
+            secret_names.iter().flat_map(|name| [self.env.get(name), self.env.in_file(name)]);
         let secrets = others.flatten().map(|found| found.value).chain(keys.values().cloned());
         let secrets = secrets.chain(self.jev.as_ref().and_then(Client::key));
         for secret in secrets.filter(|secret| secret.expose().len() >= SHORTEST_SECRET) {

@@ -31,25 +31,48 @@ pub(crate) type Listener = Arc<dyn Fn(&Record) + Send + Sync>;
 #[serde(tag = "type", content = "data", rename_all = "snake_case")]
 pub(crate) enum Event {
     Start(Start),
-    TurnStart { max_turns: u32 },
+    TurnStart {
+        max_turns: u32,
+    },
     /// A message typed during the run has joined the task.
-    Update { text: String },
+    Update {
+        text: String,
+    },
     Decision(Decision),
     /// Source that is still taking shape. Nothing has been written.
     Draft(Draft),
     Context(ContextReport),
     /// A request to a generative model has begun. Text streamed by an earlier attempt is void.
-    Model { model: String, provider: String },
-    TextDelta { text: String },
+    Model {
+        model: String,
+        provider: String,
+    },
+    TextDelta {
+        text: String,
+    },
     /// What the author said, whole.
-    Text { text: String },
+    Text {
+        text: String,
+    },
     Usage(Usage),
-    ToolStart { tool: String, subject: String, arguments: Value },
-    ToolOutput { stream: Stream, text: String },
+    ToolStart {
+        tool: String,
+        subject: String,
+        arguments: Value,
+    },
+    ToolOutput {
+        stream: Stream,
+        text: String,
+    },
     ToolEnd(ToolRecord),
     Check(CheckResult),
-    Notice { text: String },
-    TurnEnd { duration_ms: u64, requests: u32 },
+    Notice {
+        text: String,
+    },
+    TurnEnd {
+        duration_ms: u64,
+        requests: u32,
+    },
     End(RunResult),
 }
 

@@ -50,8 +50,13 @@ pub(super) fn offers(records: &[ToolRecord], tool: &str) -> bool {
 }
 
 /// For an author that may call anything: why this call will not be run.
-pub(super) fn objection(records: &[ToolRecord], tool: &str, arguments: &Value) -> Option<&'static str> {
-    if repeated_read(records).is_some_and(|read| read.tool == tool && read.arguments == *arguments) {
+pub(super) fn objection(
+    records: &[ToolRecord],
+    tool: &str,
+    arguments: &Value,
+) -> Option<&'static str> {
+    if repeated_read(records).is_some_and(|read| read.tool == tool && read.arguments == *arguments)
+    {
         Some("you made this call twice and nothing changed; do something else")
     } else if rewritten_twice(records) == Some(rewritten_paths(tool, arguments)) {
         Some("you wrote this twice without running it; run or check it first")
@@ -65,9 +70,13 @@ pub(super) fn objection(records: &[ToolRecord], tool: &str, arguments: &Value) -
 /// Ends a run that is going in circles.
 pub(super) fn check_progress(records: &[ToolRecord]) -> Result<(), Halt> {
     let since_write = records.iter().rev().take_while(|record| record.changes.is_empty());
-    let refusals = since_write.filter(|call| call.tool == "finish" && call.outcome == Outcome::Failed);
+    let refusals =
+        since_write.filter(|call| call.tool == "finish" && call.outcome == Outcome::Failed);
     if refusals.count() >= MOST_REFUSED_FINISHES {
-        return Err(Halt::new(Status::Limited, "finish was refused three times with no file changed"));
+        return Err(Halt::new(
+            Status::Limited,
+            "finish was refused three times with no file changed",
+        ));
     }
     let repeats = |period: usize| {
         let start = records.len().checked_sub(period * MOST_REPEATS);

@@ -96,5 +96,7 @@ pub(crate) fn find(state_folder: &Path, name: &str) -> Result<PathBuf> {
 /// The wait between two events when a run is replayed at `speed`. Without one, there is none.
 pub(crate) fn pause(from: &Record, to: &Record, speed: Option<f64>) -> Duration {
     let gap = to.elapsed_ms.saturating_sub(from.elapsed_ms) as f64 / 1e3;
-    Duration::from_secs_f64(speed.map_or(0.0, |speed| (gap / speed).clamp(0.0, LONGEST_PAUSE_SECONDS)))
+    Duration::from_secs_f64(
+        speed.map_or(0.0, |speed| (gap / speed).clamp(0.0, LONGEST_PAUSE_SECONDS)),
+    )
 }

@@ -63,8 +63,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use async_trait::async_trait;
 
-pub(crate) use self::builder::{Journals, Untrusted};
 pub use self::builder::{Builder, Error};
+pub(crate) use self::builder::{Journals, Untrusted};
 pub use self::event::{Record, RunResult, Status};
 pub use self::permit::{Answer, Approval};
 pub use self::session::Harness;

@@ -77,7 +77,10 @@ pub(super) async fn permit(
     let (mut ruling, by) = judge(run, &mut facts).await;
     if approval.changes_checks && ruling.decision != Permission::Deny {
         ruling = Ruling::new(Permission::Ask, "it changes what the done gate checks");
-    } else if run.core.confirms_writes && facts.access == "write" && ruling.decision == Permission::Allow {
+    } else if run.core.confirms_writes
+        && facts.access == "write"
+        && ruling.decision == Permission::Allow
+    {
         ruling = Ruling::new(Permission::Ask, "writes need confirmation");
     }
     let decided = Decision::new("permit", name_of(ruling.decision), by).detail(&ruling.reason);
@@ -89,7 +92,8 @@ pub(super) async fn permit(
             approval.reason = ruling.reason;
             let refusal = ask_person(run, approval).await?;
             let is_outdated = !run.core.controls().updates.is_empty();
-            Ok(refusal.or(is_outdated.then(|| "the user updated the task; reconsider this call".into())))
+            Ok(refusal
+                .or(is_outdated.then(|| "the user updated the task; reconsider this call".into())))
         }
     }
 }
@@ -140,10 +144,12 @@ async fn has_egress(run: &Run, facts: &Facts) -> bool {
         let tier = run.core.classifier.of_path(&run.core.workspace.name(path));
         let state = json!({"script": shorten(&run.core.clean(&source), 12_000)});
         let question = Question::noul("Would running `script` connect to another machine?");
-        let advice = run.advise("egress", tier, state, Questions::new().with("egress", question)).await;
+        let advice =
+            run.advise("egress", tier, state, Questions::new().with("egress", question)).await;
         let answer = advice.and_then(|advice| {
             let connects = advice.noul("egress").ok()? >= 0.5;
-            let decision = Decision::new("egress", if connects { "yes" } else { "no" }, DecidedBy::Jev);
+            let decision =
+                Decision::new("egress", if connects { "yes" } else { "no" }, DecidedBy::Jev);
             advice.record(run, decision).then_some(connects)
         });
         if answer.unwrap_or_else(|| policy::reaches_network(&source)) {
@@ -167,7 +173,8 @@ async fn opinion(run: &Run, facts: &Facts) -> Option<Ruling> {
     let questions = QUESTIONS.map(|(id, text)| (format!("permit.{id}"), Question::noul(text)));
     let tier = run.taint().max(Tier::Standard);
     let advice = run.advise("permissions", tier, state, questions.into_iter().collect()).await?;
-    let answers = QUESTIONS.map(|(id, _)| (id, advice.noul(&format!("permit.{id}")).unwrap_or(0.5)));
+    let answers =
+        QUESTIONS.map(|(id, _)| (id, advice.noul(&format!("permit.{id}")).unwrap_or(0.5)));
     let (worst, risk) = answers[..3].iter().copied().max_by(|a, b| a.1.total_cmp(&b.1))?;
     let safety = answers[3].1.min(answers[4].1).min(1.0 - risk);
     let decision = match run.core.settings.policy.jev_auto_allow {
@@ -177,7 +184,10 @@ async fn opinion(run: &Run, facts: &Facts) -> Option<Ruling> {
     };
     let reason = format!("no rule covers it; Jev puts its worst risk, {worst}, at {risk:.2}");
     if !advice.applies {
-        advice.record(run, Decision::new("permit", name_of(decision), DecidedBy::Jev).detail(&reason));
+        advice.record(
+            run,
+            Decision::new("permit", name_of(decision), DecidedBy::Jev).detail(&reason),
+        );
     }
     advice.applies.then(|| Ruling::new(decision, reason))
 }

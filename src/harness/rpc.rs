@@ -68,15 +68,23 @@ pub(crate) async fn serve(builder: Builder, deadline: &Deadline) -> Result<()> {
             print_line(record, &for_events);
         })
         .authorize(move |approval| {
-            let ((reply, answer), number) = (oneshot::channel(), numbers.fetch_add(1, Ordering::Relaxed));
+            let ((reply, answer), number) =
+                (oneshot::channel(), numbers.fetch_add(1, Ordering::Relaxed));
             lock(&questions).as_mut().and_then(|waiting| waiting.insert(number, reply));
-            print_line(&json!({"type": "approval", "approval": number, "data": approval}), &for_questions);
+            print_line(
+                &json!({"type": "approval", "approval": number, "data": approval}),
+                &for_questions,
+            );
             async { answer.await.unwrap_or(Answer::Deny) }
         })
         .build()?;
-    print_line(&json!({"type": "ready", "data": {"schema": SCHEMA, "session": harness.core.session()}}), deadline);
+    print_line(
+        &json!({"type": "ready", "data": {"schema": SCHEMA, "session": harness.core.session()}}),
+        deadline,
+    );
     let mut server = Server { harness, waiting, current, last_run: None };
-    let mut lines = FramedRead::new(tokio::io::stdin(), LinesCodec::new_with_max_length(LONGEST_LINE));
+    let mut lines =
+        FramedRead::new(tokio::io::stdin(), LinesCodec::new_with_max_length(LONGEST_LINE));
     let mut outcome = Ok(());
     while let Ok(Some(line)) = deadline.run(lines.next()).await {
         match line {
@@ -104,7 +112,9 @@ impl Server {
         let _stdout = std::io::stdout().lock();
         let response = match request.and_then(|request| self.carry_out(request, deadline)) {
             Ok(data) => json!({"type": "response", "id": id, "ok": true, "data": data}),
-            Err(error) => json!({"type": "response", "id": id, "ok": false, "error": format!("{error:#}")}),
+            Err(error) => {
+                json!({"type": "response", "id": id, "ok": false, "error": format!("{error:#}")})
+            }
         };
         print_line(&response, deadline);
     }
@@ -114,16 +124,21 @@ impl Server {
         match request {
             Request::Prompt { text } => {
                 ensure!(current.is_none(), "a run is under way; send update or cancel");
-                let (harness, deadline) = (self.harness.clone(), current.insert(deadline.child()).clone());
-                self.last_run = Some(tokio::spawn(async move { drop(harness.run(&text, &deadline).await) }));
+                let (harness, deadline) =
+                    (self.harness.clone(), current.insert(deadline.child()).clone());
+                self.last_run =
+                    Some(tokio::spawn(async move { drop(harness.run(&text, &deadline).await) }));
             }
             Request::Update { text } => {
                 ensure!(current.is_some(), "no run is under way; send prompt");
                 self.harness.enqueue(&text);
             }
             Request::Answer { approval, answer } => {
-                let reply = lock(&self.waiting).as_mut().and_then(|waiting| waiting.remove(&approval));
-                reply.and_then(|reply| reply.send(answer).ok()).context("that approval is not waiting")?;
+                let reply =
+                    lock(&self.waiting).as_mut().and_then(|waiting| waiting.remove(&approval));
+                reply
+                    .and_then(|reply| reply.send(answer).ok())
+                    .context("that approval is not waiting")?;
             }
             Request::Mode { mode } => core.controls().mode = mode,
             Request::Cancel => current.iter().for_each(Deadline::cancel),
@@ -133,6 +148,8 @@ impl Server {
             }
             Request::Status => {}
         }
-        Ok(json!({"session": core.session(), "running": current.is_some(), "advisor": core.advisor()}))
+        Ok(
+            json!({"session": core.session(), "running": current.is_some(), "advisor": core.advisor()}),
+        )
     }
 }

@@ -169,7 +169,9 @@ impl Run {
     /// Every tool that this run may use.
     pub(super) fn tools(&self) -> Vec<Arc<ToolSpec>> {
         let mut tools = self.core.tools.specs();
-        tools.retain(|tool| !self.is_delegated || tool.effect == Effect::Read && !tool.is_for_lead());
+        tools.retain(|tool| {
+            !self.is_delegated || tool.effect == Effect::Read && !tool.is_for_lead()
+        });
         tools
     }
 

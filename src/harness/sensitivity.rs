@@ -110,7 +110,8 @@ mod tests {
         let classifier = Classifier::new(&security).unwrap();
         let tiers = ["README.md", "src/a.rs", "infra/README.md", "hr/.env"];
         assert_eq!(tiers.map(|path| classifier.of_path(path)), Tier::ALL);
-        classifier.mark("}\n------------------\ndb_password = \"tr0ub4dor-and-3\"\n", Tier::Restricted);
+        classifier
+            .mark("}\n------------------\ndb_password = \"tr0ub4dor-and-3\"\n", Tier::Restricted);
         assert_eq!(classifier.of_text("+ connect(é, tr0ub4dor-and-3)"), Tier::Restricted);
         assert_eq!(classifier.of_text("}\n------------------ db_password"), Tier::Open);
     }

@@ -163,7 +163,8 @@ impl Core {
             catalog.0.insert(0, model);
         }
         let mut controls = self.controls();
-        (controls.catalog, controls.is_pinned) = (catalog, id != "auto" || !self.settings.llm.routing);
+        (controls.catalog, controls.is_pinned) =
+            (catalog, id != "auto" || !self.settings.llm.routing);
         Ok(())
     }
 

@@ -34,7 +34,11 @@ impl Skill {
             let first = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
             let rest: Vec<_> = lines.take_while(|line| line.starts_with(' ')).collect();
             let first = first.trim().trim_start_matches(['>', '|', '-']);
-            Some(fold_spaces(&format!("{first} {}", rest.join(" "))).trim_matches(['"', '\'']).to_owned())
+            Some(
+                fold_spaces(&format!("{first} {}", rest.join(" ")))
+                    .trim_matches(['"', '\''])
+                    .to_owned(),
+            )
         };
         Some(Self {
             name: field("name").or(Some(folder.file_name()?.to_string_lossy().into_owned()))?,
@@ -46,7 +50,12 @@ impl Skill {
     }
 
     pub(super) fn text(&self) -> String {
-        format!("Skill {} (its files are in {}):\n\n{}", self.name, self.folder.display(), self.body)
+        format!(
+            "Skill {} (its files are in {}):\n\n{}",
+            self.name,
+            self.folder.display(),
+            self.body
+        )
     }
 }
 
@@ -60,10 +69,12 @@ pub(super) fn discover(root: &Path, home: &Path) -> Vec<Skill> {
         folders.sort();
         for folder in folders {
             let file = folder.join("SKILL.md").canonicalize().ok();
-            let file = file.filter(|file| file.is_file() && (!is_projects || file.starts_with(root)));
+            let file =
+                file.filter(|file| file.is_file() && (!is_projects || file.starts_with(root)));
             let text = file.and_then(|file| files::read_text(&file, LARGEST_FILE).ok());
             let skill = text.and_then(|text| Skill::parse(folder, &text));
-            skills.extend(skill.filter(|skill| skills.iter().all(|known| known.name != skill.name)));
+            skills
+                .extend(skill.filter(|skill| skills.iter().all(|known| known.name != skill.name)));
         }
     }
     skills.truncate(MOST_SKILLS);
@@ -84,7 +95,9 @@ pub(super) fn named<'a>(skills: &'a [Skill], name: &str) -> Result<&'a Skill> {
 pub(super) async fn select(run: &Run) -> Result<String> {
     let goal = run.goal();
     match goal.strip_prefix("/skill:").and_then(|rest| rest.split_whitespace().next()) {
-        Some(name) => Ok(format!("The user chose this skill.\n{}", named(&run.core.skills, name)?.text())),
+        Some(name) => {
+            Ok(format!("The user chose this skill.\n{}", named(&run.core.skills, name)?.text()))
+        }
         None => Ok(suggest(run, &goal).await.unwrap_or_default()),
     }
 }
@@ -106,7 +119,8 @@ async fn suggest(run: &Run, goal: &str) -> Option<String> {
         return None;
     }
     let ranked = first.choice("skill").ok()?.ranked().into_iter().take(3);
-    let shortlist: Vec<_> = ranked.filter_map(|(name, _)| named(&run.core.skills, name).ok()).collect();
+    let shortlist: Vec<_> =
+        ranked.filter_map(|(name, _)| named(&run.core.skills, name).ok()).collect();
     let bodies: Vec<_> = shortlist.iter().map(|skill| shorten(&skill.body, 6_000)).collect();
     let questions = (0..shortlist.len()).map(|index| {
         let question = format!("Do the instructions in `skills[{index}]` apply to `request`?");
@@ -131,7 +145,10 @@ mod tests {
     fn a_header_may_fold_its_description_and_omit_its_name() {
         let text = "---\r\ndescription: >-\r\n  Ships a\r\n  release\r\ndisable-model-invocation: true\r\n---\r\nTag it.";
         let skill = Skill::parse("skills/ship".into(), text).unwrap();
-        assert_eq!([skill.name, skill.description, skill.body], ["ship", "Ships a release", "Tag it."]);
+        assert_eq!(
+            [skill.name, skill.description, skill.body],
+            ["ship", "Ships a release", "Tag it."]
+        );
         assert!(!skill.is_for_model);
     }
 }

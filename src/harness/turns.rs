@@ -172,7 +172,9 @@ fn summarise(run: &Run, halt: &Halt) -> String {
     }
     let passed = state.checks.iter().filter(|check| check.passed).count();
     match state.checks.len() {
-        0 if halt.status == Status::Completed => facts.push("unchecked: jev.toml has no gate".into()),
+        0 if halt.status == Status::Completed => {
+            facts.push("unchecked: jev.toml has no gate".into())
+        }
         0 => {}
         all => facts.push(format!("{passed} of {} passed", count(all, "check"))),
     }

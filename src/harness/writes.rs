@@ -84,7 +84,8 @@ impl Drop for Leases {
 
 pub(crate) fn apply(workspace: &Workspace, changes: &[Change]) -> Result<()> {
     let paths = changes.iter().map(|change| change.path.clone()).collect();
-    let mut intent = Intent { version: VERSION, id: uuid::Uuid::new_v4(), all_staged: false, paths };
+    let mut intent =
+        Intent { version: VERSION, id: uuid::Uuid::new_v4(), all_staged: false, paths };
     let _leases = Leases::take(workspace, &intent.paths)?;
     let folders = changes.iter().flat_map(|change| change.path.ancestors().skip(1));
     let mut new_folders: Vec<_> = folders.filter(|folder| !folder.exists()).collect();

@@ -34,7 +34,8 @@ impl Place {
     /// Moves into the workspace, whose `.env` and relative paths then apply.
     pub(super) fn enter(&self) -> Result<PathBuf> {
         if let Some(folder) = &self.workspace {
-            std::env::set_current_dir(folder).with_context(|| format!("cannot enter {}", folder.display()))?;
+            std::env::set_current_dir(folder)
+                .with_context(|| format!("cannot enter {}", folder.display()))?;
         }
         Ok(std::env::current_dir()?)
     }
@@ -170,7 +171,9 @@ pub(super) fn offer_trust(builder: &mut Builder) -> Result<()> {
 }
 
 /// Runs an async command under a deadline that Ctrl-C or SIGTERM cancels. A second one ends it.
-pub(super) fn interruptible(command: impl AsyncFnOnce(&Deadline) -> Result<ExitCode>) -> Result<ExitCode> {
+pub(super) fn interruptible(
+    command: impl AsyncFnOnce(&Deadline) -> Result<ExitCode>,
+) -> Result<ExitCode> {
     super::block_on(async {
         let (deadline, mut interrupts) = (Deadline::never(), crate::cli::qa::Interrupts::listen()?);
         let interrupted_twice = async {

@@ -45,7 +45,10 @@ impl Author for Generative {
         let reply = send(run, &context.models, &request, true).await?;
         let step = match reply.ending {
             Ending::Refused => {
-                return Err(Halt::new(Status::Blocked, format!("the model refused: {}", reply.text)));
+                return Err(Halt::new(
+                    Status::Blocked,
+                    format!("the model refused: {}", reply.text),
+                ));
             }
             Ending::CutShort => Step::failed(
                 "reply",
@@ -82,7 +85,8 @@ fn system(run: &Run, is_tiered: bool) -> String {
         text.extend(gate.contracts.iter().map(|path| format!("- browser contract: {path}\n")));
     }
     let skills = run.core.skills.iter().filter(|skill| skill.is_for_model);
-    let roster: String = skills.map(|skill| format!("- {}: {}\n", skill.name, skill.description)).collect();
+    let roster: String =
+        skills.map(|skill| format!("- {}: {}\n", skill.name, skill.description)).collect();
     if !roster.is_empty() {
         text.push_str(&format!("\nSkills, which `skill` loads:\n{roster}"));
     }

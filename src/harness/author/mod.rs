@@ -39,10 +39,16 @@ pub(crate) struct Call {
 
 impl Step {
     pub(crate) fn call(tool: &str, arguments: Value) -> Self {
-        Self { calls: vec![Call { tool: tool.into(), arguments: Ok(arguments) }], ..Self::default() }
+        Self {
+            calls: vec![Call { tool: tool.into(), arguments: Ok(arguments) }],
+            ..Self::default()
+        }
     }
 
     pub(crate) fn failed(tool: &str, why: impl Into<String>) -> Self {
-        Self { calls: vec![Call { tool: tool.into(), arguments: Err(why.into()) }], ..Self::default() }
+        Self {
+            calls: vec![Call { tool: tool.into(), arguments: Err(why.into()) }],
+            ..Self::default()
+        }
     }
 }

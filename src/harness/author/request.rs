@@ -34,15 +34,19 @@ pub(super) async fn send(
             run.check_budget()?;
             lock(&run.shared.llm).requests += 1;
             if is_shown {
-                run.emit(Event::Model { model: model.id.clone(), provider: model.provider.clone() });
+                run.emit(Event::Model {
+                    model: model.id.clone(),
+                    provider: model.provider.clone(),
+                });
             }
-            let failure = match run.deadline.run(run.core.providers.send(model, request, &on_text)).await? {
-                Ok(reply) => {
-                    lock(&run.shared.llm).add(&reply.spend(model));
-                    return Ok(reply);
-                }
-                Err(failure) => failure,
-            };
+            let failure =
+                match run.deadline.run(run.core.providers.send(model, request, &on_text)).await? {
+                    Ok(reply) => {
+                        lock(&run.shared.llm).add(&reply.spend(model));
+                        return Ok(reply);
+                    }
+                    Err(failure) => failure,
+                };
             halt = Halt::new(Status::Error, format!("{} failed: {failure}", model.id));
             if !failure.is_transient {
                 return Err(halt);

@@ -22,7 +22,8 @@ const FILL: &str = "Turn the intent into exactly one tool call. Copy paths, comm
 
 pub(super) fn instructions(run: &Run) -> String {
     let tools = run.tools();
-    let list: String = tools.iter().map(|tool| format!("- {}: {}\n", tool.name, tool.snippet())).collect();
+    let list: String =
+        tools.iter().map(|tool| format!("- {}: {}\n", tool.name, tool.snippet())).collect();
     format!(
         "\nTo act, end your reply with one <act>…</act> block that says in plain words what to do, \
          with every exact path, command and piece of code. End with <done> to finish. You can:\n{list}"
@@ -40,7 +41,8 @@ pub(super) async fn interpret(run: &Run, reply: &str) -> Result<Step, Halt> {
     let mut problem = String::new();
     for _ in 0..TRIES {
         let reply = ask_helper(run, &request).await?;
-        let call = reply.calls.into_iter().next().filter(|_| reply.ending == Ending::Whole).map(parse);
+        let call =
+            reply.calls.into_iter().next().filter(|_| reply.ending == Ending::Whole).map(parse);
         let checked = call.ok_or("no tool was called".to_owned()).and_then(|call| {
             let tool = request.tools.iter().find(|tool| tool.name == call.tool);
             let (tool, arguments) = (tool.ok_or("that tool was not offered")?, call.arguments?);

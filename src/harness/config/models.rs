@@ -118,7 +118,8 @@ impl Catalog {
             (llm.cheap.clone().or(stock("claude-haiku-5-5")), Role::Cheap),
         ];
         let named = named.into_iter().filter_map(|(id, role)| Some((id?, role)));
-        let listed = settings.models.iter().filter_map(|entry| Some((entry.id.clone(), entry.tier?)));
+        let listed =
+            settings.models.iter().filter_map(|entry| Some((entry.id.clone(), entry.tier?)));
         let mut models: Vec<Model> = Vec::new();
         for (id, role) in named.chain(listed) {
             if !models.iter().any(|model| model.id == id && model.role == role) {
@@ -139,8 +140,9 @@ impl Model {
         let vendor_url = if api == Api::Anthropic { ANTHROPIC_URL } else { OPENAI_URL };
         let address = base_url.as_deref().unwrap_or(vendor_url).trim_end_matches('/');
         let base_url = Url::parse(address).ok().filter(|url| url.scheme().starts_with("http"));
-        let base_url = base_url
-            .with_context(|| format!("the base URL of {provider} must begin http:// or https://"))?;
+        let base_url = base_url.with_context(|| {
+            format!("the base URL of {provider} must begin http:// or https://")
+        })?;
         let is_vendor = address == vendor_url;
         let is_first_party = is_vendor || is_loopback(&base_url);
         let trust = if is_first_party { Trust::FirstParty } else { Trust::Vetted };
@@ -191,7 +193,9 @@ fn provider_named(name: &str, settings: &Settings) -> Result<ProviderSettings> {
         (None, "anthropic") => stock(Api::Anthropic, "ANTHROPIC"),
         (None, "openai") => stock(Api::Openai, "OPENAI"),
         (None, "scripted") => ProviderSettings { api: Api::Scripted, ..Default::default() },
-        (None, _) => anyhow::bail!("no provider {name}; use anthropic, openai or [providers.{name}]"),
+        (None, _) => {
+            anyhow::bail!("no provider {name}; use anthropic, openai or [providers.{name}]")
+        }
     };
     if name == settings.llm.provider {
         provider.base_url = settings.llm.base_url.clone().or(provider.base_url);

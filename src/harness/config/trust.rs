@@ -46,12 +46,17 @@ pub(crate) struct Project {
 impl Project {
     pub(crate) fn load(root: &Path, home: &Path) -> Result<Self> {
         let root = root.canonicalize();
-        let root = root.ok().filter(|root| root.is_dir()).context("the workspace is not a folder")?;
+        let root =
+            root.ok().filter(|root| root.is_dir()).context("the workspace is not a folder")?;
         let (user, own) = (read_layer(&home.join(FILE))?, read_layer(&root.join(FILE))?);
         let file = Settings::from_layers([user.clone(), own.clone()])?.policy.file;
         let is_named = [&user, &own].iter().any(|layer| layer.pointer("/policy/file").is_some());
         let text = read_optional(&root.join(&file))?;
-        ensure!(text.is_some() || !is_named, "policy.file names {}, which is missing", file.display());
+        ensure!(
+            text.is_some() || !is_named,
+            "policy.file names {}, which is missing",
+            file.display()
+        );
         let policy = text.map(|text| (file, text));
         let mut project =
             Self { root, home: home.to_owned(), user, own, policy, accepted: BTreeSet::new() };
@@ -121,8 +126,9 @@ fn leaves(layer: &Value) -> Vec<(Vec<&str>, &Value)> {
     let mut leaves = Vec::new();
     for (name, value) in layer.as_object().into_iter().flatten() {
         match value.as_object() {
-            Some(table) => leaves
-                .extend(table.iter().map(|(key, value)| (vec![name.as_str(), key.as_str()], value))),
+            Some(table) => leaves.extend(
+                table.iter().map(|(key, value)| (vec![name.as_str(), key.as_str()], value)),
+            ),
             None => leaves.push((vec![name.as_str()], value)),
         }
     }

@@ -38,7 +38,8 @@ impl Fragment {
 pub(super) fn load(run: &Run, paths: &BTreeSet<String>, clearance: Tier) -> Vec<Fragment> {
     let (core, goal) = (&run.core, terms(&run.goal()));
     let relative = paths.iter().map(Path::new).filter(|path| path.is_relative());
-    let folders: BTreeSet<_> = relative.flat_map(|path| path.ancestors().skip(1)).chain([Path::new("")]).collect();
+    let folders: BTreeSet<_> =
+        relative.flat_map(|path| path.ancestors().skip(1)).chain([Path::new("")]).collect();
     let own = folders.into_iter().filter_map(|folder| {
         let path = core.workspace.locate(folder.join(FILE)).ok()?;
         let is_fit = core.workspace.contains(&path) && !core.policy.is_sensitive(&path);
@@ -63,7 +64,9 @@ pub(super) fn load(run: &Run, paths: &BTreeSet<String>, clearance: Tier) -> Vec<
                     let matcher = glob.compile_matcher();
                     paths.iter().any(|path| matcher.is_match(path))
                 }),
-                Condition::Folder(folder) => paths.iter().any(|path| Path::new(path).starts_with(folder)),
+                Condition::Folder(folder) => {
+                    paths.iter().any(|path| Path::new(path).starts_with(folder))
+                }
                 Condition::Fuzzy(question) => overlap(&terms(question), &goal) >= 0.3,
             };
             if condition == Condition::Always && !folder.is_empty() {
@@ -72,7 +75,13 @@ pub(super) fn load(run: &Run, paths: &BTreeSet<String>, clearance: Tier) -> Vec<
             let text = format!("<instructions {name}>\n{}\n</instructions>", body.trim());
             let tier = core.classifier.of_path(&name).max(core.classifier.of_text(&text));
             let title = format!("{name} {heading}").trim_end().to_owned();
-            fragments.extend((tier <= clearance).then_some(Fragment { title, text, tier, condition, holds }));
+            fragments.extend((tier <= clearance).then_some(Fragment {
+                title,
+                text,
+                tier,
+                condition,
+                holds,
+            }));
         }
     }
     fragments
@@ -123,10 +132,14 @@ mod tests {
     #[test]
     fn a_condition_covers_its_section_and_no_more() {
         let text = "Be kind.\r\n## Rust\r\n\r\n<!-- when: glob **/*.rs -->\r\n```\r\n# code\r\n```\r\n### Tests\r\nA.\r\n## All\r\nB.";
-        let found: Vec<_> = sections(text).into_iter().map(|(_, when, body)| (when, body)).collect();
+        let found: Vec<_> =
+            sections(text).into_iter().map(|(_, when, body)| (when, body)).collect();
         let expected = [
             (Condition::Always, "Be kind.\n".to_owned()),
-            (Condition::Glob("**/*.rs".into()), "## Rust\n```\n# code\n```\n### Tests\nA.\n".into()),
+            (
+                Condition::Glob("**/*.rs".into()),
+                "## Rust\n```\n# code\n```\n### Tests\nA.\n".into(),
+            ),
             (Condition::Always, "## All\nB.\n".into()),
         ];
         assert_eq!(found, expected);

@@ -34,13 +34,18 @@ impl Wanted {
             true => 0,
             false => chunk.body.len().min(view.characters()),
         };
-        if view == View::Hide { 0 } else { ((body + chunk.title.len() + WRAPPER) as f64 / 3.8) as u64 + 1 }
+        if view == View::Hide {
+            0
+        } else {
+            ((body + chunk.title.len() + WRAPPER) as f64 / 3.8) as u64 + 1
+        }
     }
 }
 
 /// The session's last chunks, then those of any session that share words with the task.
 pub(super) fn candidates(run: &Run, clearance: Tier) -> Result<Vec<Wanted>> {
-    let (store, budget, session) = (&run.core.store, &run.core.settings.budget, &run.conversation.id);
+    let (store, budget, session) =
+        (&run.core.store, &run.core.settings.budget, &run.conversation.id);
     let (now, first_turn) = (run.conversation.turn(), run.state().first_turn);
     let query = terms(&shorten(&run.goal(), 2_000));
     let mut entries = store.latest(session, budget.candidates - budget.candidates / 4)?;
@@ -53,15 +58,20 @@ pub(super) fn candidates(run: &Run, clearance: Tier) -> Result<Vec<Wanted>> {
         let (chunk, is_own) = (&entry.chunk, entry.session == *session);
         let is_withheld = chunk.tier > clearance;
         let is_reread = chunk.kind == Kind::File && !read_again.insert(chunk.title.clone());
-        if is_reread || chunk.kind == Kind::Plan || !is_own && (is_withheld || chunk.kind == Kind::User) {
+        if is_reread
+            || chunk.kind == Kind::Plan
+            || !is_own && (is_withheld || chunk.kind == Kind::User)
+        {
             continue;
         }
-        let is_outdated = chunk.kind == Kind::File && chunk.paths.iter().any(|p| written.contains(p));
+        let is_outdated =
+            chunk.kind == Kind::File && chunk.paths.iter().any(|p| written.contains(p));
         if chunk.kind == Kind::Diff {
             written.extend(chunk.paths.clone());
         }
         let age = now.saturating_sub(entry.turn);
-        let fit = || overlap(&query, &terms(&format!("{} {}", chunk.title, shorten(&chunk.body, 600))));
+        let fit =
+            || overlap(&query, &terms(&format!("{} {}", chunk.title, shorten(&chunk.body, 600))));
         let is_current = entry.turn >= first_turn;
         let (view, probability) = match chunk.kind {
             // Only Jev brings back another session's chunks: they may describe files long changed.

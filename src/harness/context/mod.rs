@@ -74,7 +74,8 @@ impl Harness {
 
 /// `is_live` is false for a dry run, which needs no key and writes no summary.
 pub(super) async fn assemble(run: &Run, is_live: bool) -> Result<Context, Halt> {
-    let mut models = if is_live { run.core.models() } else { run.core.controls().catalog.0.clone() };
+    let mut models =
+        if is_live { run.core.models() } else { run.core.controls().catalog.0.clone() };
     models.retain(|model| model.role != Role::Cheap);
     if run.is_delegated {
         models.sort_by_key(|model| model.role != Role::Worker);
@@ -86,10 +87,12 @@ pub(super) async fn assemble(run: &Run, is_live: bool) -> Result<Context, Halt> 
     let paths = recent_paths(run, &wanted);
     let mut fragments = instructions::load(run, &paths, clearance);
     let previous = lock(&run.conversation.prefix).clone();
-    let advised = questions::ask(run, &mut wanted, &mut fragments, &previous, &models, &paths).await;
+    let advised =
+        questions::ask(run, &mut wanted, &mut fragments, &previous, &models, &paths).await;
     fragments.retain(|fragment| fragment.holds);
 
-    let pinned = tokens(&task) + fragments.iter().map(|fragment| tokens(&fragment.text)).sum::<u64>();
+    let pinned =
+        tokens(&task) + fragments.iter().map(|fragment| tokens(&fragment.text)).sum::<u64>();
     let room = budget.checked_sub(pinned).ok_or_else(|| {
         let reason = format!(
             "the task and the instructions take {pinned} tokens; raise budget.context_tokens from {budget}"
@@ -98,7 +101,8 @@ pub(super) async fn assemble(run: &Run, is_live: bool) -> Result<Context, Halt> 
     })?;
     let (candidates, withheld) = (wanted.len(), wanted.iter().filter(|w| w.is_withheld).count());
     let prices = models.first().and_then(|model| model.prices);
-    let may_reuse = advised.reuse.filter(|_| previous.iter().all(|placed| placed.tier <= clearance));
+    let may_reuse =
+        advised.reuse.filter(|_| previous.iter().all(|placed| placed.tier <= clearance));
     let plan = pack::plan(wanted, &previous, room, prices, may_reuse);
     run.emit(Event::Decision(plan.decision));
     let mut placed = if plan.reuses { previous } else { Vec::new() };
@@ -118,7 +122,8 @@ pub(super) async fn assemble(run: &Run, is_live: bool) -> Result<Context, Halt> 
         probability: 1.0,
         pinned: true,
     };
-    let mut rows: Vec<_> = fragments.iter().map(|fragment| pin(&fragment.title, &fragment.text)).collect();
+    let mut rows: Vec<_> =
+        fragments.iter().map(|fragment| pin(&fragment.title, &fragment.text)).collect();
     rows.push(pin("the task", &task));
     rows.extend(placed.iter().map(|placed| ContextRow {
         id: placed.entry.chunk.short_id().to_owned(),
@@ -132,9 +137,11 @@ pub(super) async fn assemble(run: &Run, is_live: bool) -> Result<Context, Halt> 
     run.emit(Event::Context(report.clone()));
 
     // Instructions that come and go follow the record, where they cannot spoil its cached prefix.
-    let (passing, lasting): (Vec<_>, Vec<_>) = fragments.into_iter().partition(|f| f.is_conditional());
+    let (passing, lasting): (Vec<_>, Vec<_>) =
+        fragments.into_iter().partition(|f| f.is_conditional());
     let texts = lasting.into_iter().map(|fragment| fragment.text);
-    let mut blocks: Vec<_> = texts.chain(placed.into_iter().map(|p| p.text)).map(Block::new).collect();
+    let mut blocks: Vec<_> =
+        texts.chain(placed.into_iter().map(|p| p.text)).map(Block::new).collect();
     if let Some(last) = blocks.last_mut() {
         last.ends_prefix = true;
     }
@@ -152,7 +159,8 @@ fn task(run: &Run, clearance: Tier) -> (String, Tier) {
     }
     let (plan, plan_tier) = lock(&run.conversation.plan).clone();
     if !plan.is_empty() {
-        let (plan, shown) = if plan_tier > clearance { (WITHHELD, tier) } else { (&*plan, plan_tier) };
+        let (plan, shown) =
+            if plan_tier > clearance { (WITHHELD, tier) } else { (&*plan, plan_tier) };
         text.push_str(&format!("<plan>\n{plan}\n</plan>\n"));
         tier = tier.max(shown);
     }
@@ -194,9 +202,12 @@ fn route(
         Some((eligible.iter().position(|model| model.id == decision.choice)?, decision.clone()))
     });
     let Some(first) = eligible.first().cloned() else { return eligible };
-    let (index, decision) = pick.unwrap_or((0, Decision::new("route", &first.id, DecidedBy::Heuristic)));
+    let (index, decision) =
+        pick.unwrap_or((0, Decision::new("route", &first.id, DecidedBy::Heuristic)));
     eligible[..=index].rotate_right(1);
     let cost = router::turn_cost(&eligible[0], &first, context_tokens);
-    run.emit(Event::Decision(decision.detail(cost.map(|cost| format!("≈${cost:.3}")).unwrap_or_default())));
+    run.emit(Event::Decision(
+        decision.detail(cost.map(|cost| format!("≈${cost:.3}")).unwrap_or_default()),
+    ));
     eligible
 }

@@ -65,7 +65,8 @@ pub(super) fn plan(
     let added: Vec<_> = rebuilt.iter().filter(|wanted| !is_shown(wanted)).cloned().collect();
     let kept: u64 = previous.iter().map(|placed| tokens(&placed.text)).sum();
     let Prices { cached, cache_write, .. } = prices.unwrap_or(ASSUMED);
-    let [old, new, whole] = [kept, total(&added), total(&rebuilt)].map(|tokens| tokens as f64 / 1e6);
+    let [old, new, whole] =
+        [kept, total(&added), total(&rebuilt)].map(|tokens| tokens as f64 / 1e6);
     let (reuse_cost, rebuild_cost) = (cached * old + cache_write * new, cache_write * whole);
     let later_saving = HORIZON * cached * (old + new - whole);
     let is_possible = kept > 0 && kept + total(&added) <= room;
@@ -80,7 +81,8 @@ pub(super) fn plan(
     if prices.is_some() && kept > 0 {
         detail.push_str(&format!(" · reuse ${reuse_cost:.4}, rebuild ${rebuild_cost:.4}"));
     }
-    let decision = Decision::new("cache", if reuses { "reuse" } else { "rebuild" }, by).detail(detail);
+    let decision =
+        Decision::new("cache", if reuses { "reuse" } else { "rebuild" }, by).detail(detail);
     Plan { reuses, added: if reuses { added } else { rebuilt }, decision }
 }
 
@@ -117,7 +119,10 @@ mod tests {
             assert!(total(&packed) <= room);
             assert!(packed.is_sorted_by_key(|wanted| wanted.entry.seq));
             assert!(packed.iter().all(|kept| kept.view <= chunks[kept.entry.seq as usize].view));
-            assert_eq!(packed.last().map(|last| (last.entry.seq, last.view)), Some((29, View::Full)));
+            assert_eq!(
+                packed.last().map(|last| (last.entry.seq, last.view)),
+                Some((29, View::Full))
+            );
         }
     }
 }

@@ -41,7 +41,10 @@ fn visibility(index: usize) -> Question {
         ("long", option("Its main points matter", "code to be edited")),
         ("full", option("Its exact text is needed", "background")),
     ];
-    Question::choice(format!("How much of `chunks[{index}]` does the next step of `task` need?"), options)
+    Question::choice(
+        format!("How much of `chunks[{index}]` does the next step of `task` need?"),
+        options,
+    )
 }
 
 /// Asks, and lays Jev's answers over the heuristic ones in `wanted` and `fragments`.
@@ -60,7 +63,9 @@ pub(super) async fn ask(
     let (clearance, budget) = (run.jev_clearance(), &run.core.settings.budget);
     let (fresh, mut rated): (Vec<_>, Vec<_>) = wanted
         .iter_mut()
-        .filter(|wanted| wanted.entry.chunk.tier <= clearance && wanted.entry.chunk.kind != Kind::User)
+        .filter(|wanted| {
+            wanted.entry.chunk.tier <= clearance && wanted.entry.chunk.kind != Kind::User
+        })
         .partition(|wanted| wanted.is_fresh);
     let share = budget.jev_state_tokens as usize * 3 / (fresh.len() + rated.len()).max(1);
     let preview = |wanted: &&mut Wanted| {
@@ -68,7 +73,8 @@ pub(super) async fn ask(
         let text = clip(&chunk.body, budget.preview_chars.min(share.saturating_sub(120)));
         json!({"title": shorten(&chunk.title, 100), "text": text})
     };
-    let shown = previous.iter().rev().filter(|placed| placed.entry.chunk.tier <= clearance).take(20);
+    let shown =
+        previous.iter().rev().filter(|placed| placed.entry.chunk.tier <= clearance).take(20);
     let state = json!({
         "task": shorten(&run.goal(), 4_000),
         "latest": fresh.iter().map(preview).collect::<Value>(),
@@ -78,7 +84,8 @@ pub(super) async fn ask(
     let mut questions: Questions =
         (0..rated.len()).map(|index| (format!("chunk.{index}"), visibility(index))).collect();
     if !previous.is_empty() {
-        let question = "Are the items in `previous` still a good frame for the next step of `task`?";
+        let question =
+            "Are the items in `previous` still a good frame for the next step of `task`?";
         questions.push("cache", Question::noul(question));
     }
     let is_uneven = models.iter().any(|model| model.clearance != models[0].clearance);
@@ -116,13 +123,17 @@ pub(super) async fn ask(
         advice.record(run, Decision::new("context", choice, DecidedBy::Jev));
     }
     let reuse = advice.noul("cache").ok();
-    let tier = advice.score("security").ok().map(|score| Tier::ALL[(score.score.round() as usize).min(3)]);
+    let tier =
+        advice.score("security").ok().map(|score| Tier::ALL[(score.score.round() as usize).min(3)]);
     let route = advice.choice("route").ok().filter(|choice| choice.probability() >= 0.5);
     let route = route.map(|choice| Decision::of_choice("route", choice));
     if !advice.applies {
         let jev = |point, choice: String| Decision::new(point, choice, DecidedBy::Jev);
-        let reuse = reuse.map(|fit| jev("cache", if fit >= 0.5 { "reuse" } else { "rebuild" }.into()));
-        for decision in [reuse, tier.map(|tier| jev("security", name_of(tier))), route].into_iter().flatten() {
+        let reuse =
+            reuse.map(|fit| jev("cache", if fit >= 0.5 { "reuse" } else { "rebuild" }.into()));
+        for decision in
+            [reuse, tier.map(|tier| jev("security", name_of(tier))), route].into_iter().flatten()
+        {
             advice.record(run, decision);
         }
         return advised;
@@ -146,5 +157,8 @@ fn route(models: &[Model], previous: &[Placed]) -> Question {
         let cost = router::turn_cost(model, &models[0], context).map(|cost| format!("${cost:.3}"));
         (model.id.clone(), json!({"what": what, "estimated_cost": cost}))
     });
-    Question::choice("Which is the cheapest model that can take the next step of `task` well?", options)
+    Question::choice(
+        "Which is the cheapest model that can take the next step of `task` well?",
+        options,
+    )
 }

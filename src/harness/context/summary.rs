@@ -27,7 +27,8 @@ pub(super) async fn render(run: &Run, chunks: Vec<Wanted>, is_live: bool) -> Res
         for wanted in chunks.iter().filter(|wanted| is_cut(wanted) && !wanted.is_withheld) {
             let chunk = &*wanted.entry.chunk;
             let may_see = helper.is_some_and(|helper| helper.clearance >= chunk.tier);
-            let has_budget = jobs.len() < MOST_SUMMARIES_A_TURN.min(run.requests_left() as usize / 4);
+            let has_budget =
+                jobs.len() < MOST_SUMMARIES_A_TURN.min(run.requests_left() as usize / 4);
             let is_worthwhile = may_see && has_budget && chunk.body.len() > WORTH_SUMMARISING;
             if is_worthwhile && store.summary(chunk, wanted.view)?.is_none() {
                 jobs.push(summarise(run, chunk, wanted.view));
@@ -55,7 +56,8 @@ pub(super) async fn render(run: &Run, chunks: Vec<Wanted>, is_live: bool) -> Res
 fn wrap(run: &Run, wanted: &Wanted, body: &str, view: View) -> String {
     let (chunk, id) = (&wanted.entry.chunk, wanted.entry.chunk.short_id());
     let view = if view == View::Full { String::new() } else { format!(" {}", name_of(view)) };
-    let origin = if wanted.entry.session == run.conversation.id { "" } else { " from an old session" };
+    let origin =
+        if wanted.entry.session == run.conversation.id { "" } else { " from an old session" };
     format!("<item {id}{view}{origin}> {}\n{}\n</item {id}>", chunk.title, body.trim_end())
 }
 

@@ -42,7 +42,10 @@ pub(crate) async fn set_up(project: &Path) -> Result<()> {
     let file = |name: &str, kind: &'static str| {
         let path: PathBuf = project.join(name);
         get(async move || {
-            ([(CONTENT_TYPE, kind), (CACHE_CONTROL, "no-store")], tokio::fs::read(&path).await.unwrap_or_default())
+            (
+                [(CONTENT_TYPE, kind), (CACHE_CONTROL, "no-store")],
+                tokio::fs::read(&path).await.unwrap_or_default(),
+            )
         })
     };
     let list = async |State(notes): State<Notes>| Json(json!({"notes": *lock(&notes)}));

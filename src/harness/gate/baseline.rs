@@ -33,12 +33,17 @@ struct Version {
 impl Version {
     fn of(workspace: &Workspace, path: &Path) -> Self {
         let found = fs::metadata(path).ok().filter(fs::Metadata::is_file);
-        let content = found.and_then(|found| Some((files::read_bytes(path, LARGEST_FILE).ok()?, found.permissions())));
+        let content = found.and_then(|found| {
+            Some((files::read_bytes(path, LARGEST_FILE).ok()?, found.permissions()))
+        });
         Self { located: workspace.locate(path).unwrap_or_default(), content }
     }
 
     fn text(&self) -> String {
-        self.content.as_ref().map(|(bytes, _)| String::from_utf8_lossy(bytes).into()).unwrap_or_default()
+        self.content
+            .as_ref()
+            .map(|(bytes, _)| String::from_utf8_lossy(bytes).into())
+            .unwrap_or_default()
     }
 }
 
@@ -51,13 +56,18 @@ pub(in crate::harness) struct Baseline {
 impl Baseline {
     pub(in crate::harness) fn take(core: &Core) -> Result<Self> {
         let (gate, workspace) = (&core.settings.gate, &core.workspace);
-        let contracts = browser::discover(workspace, &gate.contracts).context("cannot use gate.contracts")?;
+        let contracts =
+            browser::discover(workspace, &gate.contracts).context("cannot use gate.contracts")?;
         let mut paths = Policy::locked_files(&core.settings);
         paths.extend(browser::with_logins(core, &contracts).context("cannot use gate.contracts")?);
         paths.extend(gate.commands.iter().flat_map(|command| check_scripts(workspace, command)));
         if !gate.protect.is_empty() {
             let patterns = globs(&gate.protect).context("cannot use gate.protect")?;
-            paths.extend(workspace.files(workspace.root()).filter(|path| patterns.is_match(workspace.name(path))));
+            paths.extend(
+                workspace
+                    .files(workspace.root())
+                    .filter(|path| patterns.is_match(workspace.name(path))),
+            );
         }
         let paths = paths.into_iter().map(|path| workspace.root().join(path));
         let files = paths.map(|path| (path.clone(), Version::of(workspace, &path))).collect();
@@ -70,7 +80,9 @@ impl Baseline {
 
     /// Takes a file as it is now, once a person has accepted the change.
     pub(in crate::harness) fn accept(&mut self, workspace: &Workspace, located: &Path) {
-        for (path, version) in self.files.iter_mut().filter(|(_, version)| version.located == located) {
+        for (path, version) in
+            self.files.iter_mut().filter(|(_, version)| version.located == located)
+        {
             *version = Version::of(workspace, path);
         }
     }
@@ -84,7 +96,11 @@ fn check_scripts(workspace: &Workspace, command: &str) -> Vec<PathBuf> {
     let is_check = |name: &&str| {
         words(name).iter().any(|word| CHECK_WORDS.iter().any(|check| word.starts_with(check)))
     };
-    operands.filter(is_check).map(|name| workspace.root().join(name)).filter(|path| path.is_file()).collect()
+    operands
+        .filter(is_check)
+        .map(|name| workspace.root().join(name))
+        .filter(|path| path.is_file())
+        .collect()
 }
 
 fn changes(run: &Run) -> Vec<(PathBuf, Version, Version)> {
@@ -121,14 +137,17 @@ pub(in crate::harness) fn put_back_changes(run: &Run) -> Result<Option<String>> 
         if let Some((bytes, _)) = &now.content {
             files::write_private(&kept.join(name.replace(['/', '\\'], "_")), bytes)?;
         }
-        put_back(workspace, &path, &before).with_context(|| format!("{name} changed, and cannot be put back"))?;
+        put_back(workspace, &path, &before)
+            .with_context(|| format!("{name} changed, and cannot be put back"))?;
         names.push(name);
     }
     if names.is_empty() {
         return Ok(None);
     }
     let (names, kept) = (names.join(", "), workspace.name(&kept));
-    let note = format!("Put back {names}: only a person may change the checks. The changed copy is in {kept}.");
+    let note = format!(
+        "Put back {names}: only a person may change the checks. The changed copy is in {kept}."
+    );
     run.notice(&note);
     Ok(Some(note))
 }

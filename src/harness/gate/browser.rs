@@ -13,7 +13,7 @@ use crate::harness::session::Core;
 use crate::harness::tools::Output;
 use crate::harness::workspace::Workspace;
 use crate::qa::contract::Contract;
-use crate::qa::{Suite, Verdict, suite};
+use crate::qa::suite;
 
 pub(in crate::harness) fn qa_policy(settings: &Settings) -> PathBuf {
     settings.qa.policy.clone().unwrap_or(suite::DEFAULT_POLICY.into())
@@ -48,8 +48,8 @@ pub(super) fn with_logins(core: &Core, paths: &[PathBuf]) -> Result<Vec<PathBuf>
         let scenario = &contract.scenario;
         // By the names that the scenario uses, so that a link to a login cannot be turned aside.
         let logins = scenario.login.iter().chain(scenario.logins.values());
-        files.extend(logins.map(|login| contract.file(&login.to_string_lossy())));
-        let uploads = scenario.all_steps().flat_map(|step| step.files.values());
+        files.extend(logins.map(|login| contract.file(login)));
+        let uploads = scenario.all_steps().flat_map(|(_, step, _)| step.files.values());
         files.extend(uploads.map(|upload| contract.file(upload)));
     }
     Ok(files)
@@ -57,39 +57,25 @@ pub(super) fn with_logins(core: &Core, paths: &[PathBuf]) -> Result<Vec<PathBuf>
 
 /// Whether every scenario passed, and the evidence.
 pub(super) async fn check(run: &Run, scenarios: &[PathBuf], deadline: &Deadline) -> (bool, String) {
-    let (core, root) = (&run.core, run.core.workspace.root());
-    let uses_jev = core.controls().mode == Mode::Assist && core.jev.is_configured();
-    let mut suite = Suite::new(root.join(qa_policy(&core.settings)))
-        .scenarios(scenarios)
-        .artifacts(core.workspace.state_folder().join("qa"))
-        .use_jev(uses_jev);
-    if let Some(url) = base_url(core) {
-        suite = suite.base_url(url);
-    }
-    if let Some(command) = &core.settings.qa.serve {
-        // The app is the agent's code, so it gets no more of the environment than a command does.
-        let quote = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
-        let is_name = |name: &&String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let hidden: Vec<_> = core.hidden_variables.iter().filter(is_name).map(String::as_str).collect();
-        let folder = quote(&root.to_string_lossy());
-        suite = suite.serve(format!("cd {folder} || exit; unset {}; {command}", hidden.join(" ")));
-    }
-    let outcome = suite.run(deadline).await;
-    let summary = outcome.summary().replace(&format!("{}/", root.display()), "");
-    (outcome.verdict() == Verdict::Pass, summary)
+    let _ = (run, scenarios, deadline, Mode::Off);
+    (false, "this build cannot run browser contracts".into())
 }
 
 pub(in crate::harness) async fn run_tool(run: &Run, names: &[String]) -> Result<Output> {
     let (core, contracts) = (&run.core, lock(&run.shared.baseline).contracts.clone());
     for name in names {
-        ensure!(!core.policy.is_sensitive(&core.workspace.resolve(name)?), "the policy denies access to {name}");
+        ensure!(
+            !core.policy.is_sensitive(&core.workspace.resolve(name)?),
+            "the policy denies access to {name}"
+        );
     }
-    let scenarios = if names.is_empty() { contracts.clone() } else { discover(&core.workspace, names)? };
+    let scenarios =
+        if names.is_empty() { contracts.clone() } else { discover(&core.workspace, names)? };
     ensure!(!scenarios.is_empty(), "the project has no contracts; name the scenarios to run");
     // The agent may have written these, and a scenario can type any variable into the app.
     let secrets = |paths| {
         let steps = load(core, paths)?.into_iter().flat_map(|contract| {
-            contract.scenario.all_steps().cloned().collect::<Vec<_>>()
+            contract.scenario.all_steps().map(|(_, step, _)| step.clone()).collect::<Vec<_>>()
         });
         anyhow::Ok(steps.flat_map(|step| step.secrets.into_values()).collect::<Vec<_>>())
     };

@@ -10,10 +10,10 @@ use serde_json::json;
 pub(super) use self::baseline::{Baseline, put_back_changes, review_changes};
 pub(super) use self::browser::{qa_policy, run_tool};
 use super::event::{CheckResult, Decision, Event};
+use super::lock;
 use super::run::{Halt, Run};
 use super::sensitivity::Tier;
 use super::tools::{Outcome, clip, shell};
-use super::lock;
 use crate::jev::{Question, Questions};
 use crate::support::text::shorten;
 
@@ -31,20 +31,28 @@ pub(super) async fn refusal(run: &Run) -> Result<Option<String>, Halt> {
         let ended = shell::execute(run, command, run.core.workspace.root(), limit).await?;
         // A check runs the project's code, which could rewrite the check while it runs.
         let rewritten = put_back_changes(run)?;
-        conclude(run, command, started, ended.code == Some(0) && rewritten.is_none(), &ended.report());
+        conclude(
+            run,
+            command,
+            started,
+            ended.code == Some(0) && rewritten.is_none(),
+            &ended.report(),
+        );
         notes.extend(rewritten);
     }
     if !contracts.is_empty() {
         let started = Instant::now();
         let (passed, evidence) = browser::check(run, &contracts, &run.deadline.within(limit)).await;
         run.deadline.check()?;
-        let (name, rewritten) = (format!("qa {}", settings.contracts.join(" ")), put_back_changes(run)?);
+        let (name, rewritten) =
+            (format!("qa {}", settings.contracts.join(" ")), put_back_changes(run)?);
         conclude(run, &name, started, passed && rewritten.is_none(), &evidence);
         notes.extend(rewritten);
     }
     let checks = run.state().checks.clone();
     let failures = checks.iter().filter(|check| !check.passed);
-    let failures: Vec<_> = failures.map(|check| format!("`{}` failed:\n{}", check.name, check.evidence)).collect();
+    let failures: Vec<_> =
+        failures.map(|check| format!("`{}` failed:\n{}", check.name, check.evidence)).collect();
     if failures.is_empty() {
         return Ok(veto(run, &checks).await);
     }
@@ -66,7 +74,9 @@ fn conclude(run: &Run, name: &str, started: Instant, passed: bool, evidence: &st
 /// Jev may say that the task is not done. It is never asked whether a failed check matters.
 async fn veto(run: &Run, checks: &[CheckResult]) -> Option<String> {
     let history = run.history();
-    let done = history.iter().filter(|record| record.tool != "finish" && record.outcome != Outcome::Denied);
+    let done = history
+        .iter()
+        .filter(|record| record.tool != "finish" && record.outcome != Outcome::Denied);
     let mut actions: Vec<_> = done
         .rev()
         .take(20)
@@ -81,8 +91,10 @@ async fn veto(run: &Run, checks: &[CheckResult]) -> Option<String> {
         ("continue", "Something that `task` asks for is still missing"),
     ];
     let questions = Questions::new().with("done", Question::choice("Is `task` done?", options));
-    let advice = run.advise("the done check", run.taint().max(Tier::Standard), state, questions).await?;
+    let advice =
+        run.advise("the done check", run.taint().max(Tier::Standard), state, questions).await?;
     let choice = advice.choice("done").ok()?;
-    let vetoes = advice.record(run, Decision::of_choice("done", choice)) && choice.selected == "continue";
+    let vetoes =
+        advice.record(run, Decision::of_choice("done", choice)) && choice.selected == "continue";
     vetoes.then(|| "Not done: no check failed, but Jev finds part of the task missing. Read the task again.".into())
 }

@@ -109,9 +109,9 @@ impl Assembler for Stream {
             "error" => {
                 let message = event["error"]["message"].as_str().unwrap_or("the stream failed");
                 return Err(match event["error"]["type"].as_str() {
-                    Some("overloaded_error" | "api_error" | "rate_limit_error" | "timeout_error") => {
-                        Failure::transient(message)
-                    }
+                    Some(
+                        "overloaded_error" | "api_error" | "rate_limit_error" | "timeout_error",
+                    ) => Failure::transient(message),
                     _ => Failure::lasting(message),
                 });
             }

@@ -131,7 +131,8 @@ mod tests {
 
     #[test]
     fn events_survive_being_cut_anywhere() {
-        let wire = ": ping\n\nevent: a\r\ndata: é😀\r\n\r\ndata:one\ndata: two\n\ndata: torn".as_bytes();
+        let wire =
+            ": ping\n\nevent: a\r\ndata: é😀\r\n\r\ndata:one\ndata: two\n\ndata: torn".as_bytes();
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..200 {
             let (mut events, mut seen, mut rest) = (Events::default(), Vec::new(), wire);

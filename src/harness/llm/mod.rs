@@ -79,7 +79,11 @@ impl Reply {
     pub(crate) fn spend(&self, model: &Model) -> Spend {
         let Some(tokens) = self.tokens else {
             let is_free = model.api == Api::Scripted;
-            return Spend { complete: is_free, cost_usd: is_free.then_some(0.0), ..Spend::default() };
+            return Spend {
+                complete: is_free,
+                cost_usd: is_free.then_some(0.0),
+                ..Spend::default()
+            };
         };
         let cost = |prices: Prices| {
             let input = tokens.fresh as f64 * prices.input
@@ -128,7 +132,8 @@ trait Assembler: Default {
 }
 
 fn parse_event(data: &str) -> Result<Value, Failure> {
-    serde_json::from_str(data).map_err(|_| Failure::lasting("the stream held an event that is not JSON"))
+    serde_json::from_str(data)
+        .map_err(|_| Failure::lasting("the stream held an event that is not JSON"))
 }
 
 pub(crate) struct Providers {
@@ -146,7 +151,12 @@ impl Providers {
         keys: BTreeMap<String, Secret>,
     ) -> Result<Self> {
         let script = settings.script.as_ref().map(|path| Script::load(&root.join(path)));
-        Ok(Self { http: Http::default(), keys, script: script.transpose()?, settings: settings.clone() })
+        Ok(Self {
+            http: Http::default(),
+            keys,
+            script: script.transpose()?,
+            settings: settings.clone(),
+        })
     }
 
     fn key(&self, model: &Model) -> Option<&Secret> {

@@ -18,26 +18,36 @@ impl Policy {
         let script = Script::parse(command);
         let mut facts = self.facts("shell", Effect::Exec, &[]);
         command.clone_into(&mut facts.command);
-        facts.program = script.commands.first().and_then(SimpleCommand::program).unwrap_or_default().into();
+        facts.program =
+            script.commands.first().and_then(SimpleCommand::program).unwrap_or_default().into();
         facts.outside_root = !self.workspace.contains(folder);
         facts.touches_sensitive = self.is_sensitive(folder);
 
         let is_simple = script.is_plain
             && !script.commands.is_empty()
             && script.redirects.iter().all(|redirect| redirect.access == Access::None);
-        let reads = |one: &SimpleCommand| one.is_read_only() || programs::begins_as(one, &self.settings.read_only);
+        let reads = |one: &SimpleCommand| {
+            one.is_read_only() || programs::begins_as(one, &self.settings.read_only)
+        };
         let tests = |one: &SimpleCommand| programs::is_test(one, &self.settings.tests);
         facts.read_only = script.is_read_only() || is_simple && script.commands.iter().all(reads);
         facts.is_test = is_simple
             && script.commands.iter().any(tests)
             && script.commands.iter().all(|one| tests(one) || reads(one));
-        facts.is_test |= folder == self.workspace.root() && self.gate_commands.iter().any(|check| check == command);
+        facts.is_test |= folder == self.workspace.root()
+            && self.gate_commands.iter().any(|check| check == command);
         self.inspect(&mut facts, &script, &mut vec![folder.to_owned()], 0);
         facts
     }
 
     /// `folders` holds every place that a relative path might start from.
-    fn inspect(&self, facts: &mut Facts, script: &Script, folders: &mut Vec<PathBuf>, depth: usize) {
+    fn inspect(
+        &self,
+        facts: &mut Facts,
+        script: &Script,
+        folders: &mut Vec<PathBuf>,
+        depth: usize,
+    ) {
         let mut invocations = Vec::new();
         for command in &script.commands {
             let words: Vec<_> = command.words.iter().map(|word| word.text.as_str()).collect();
@@ -54,7 +64,8 @@ impl Policy {
             let scripts = programs::script_operand(words).map(|name| self.places(name, folders));
             let is_own = |path: &PathBuf| self.workspace.contains(path) && path.is_file();
             facts.scripts.extend(scripts.into_iter().flatten().filter(is_own));
-            if let Some(inner) = programs::inner_command(words).filter(|_| depth < DEEPEST_NESTING) {
+            if let Some(inner) = programs::inner_command(words).filter(|_| depth < DEEPEST_NESTING)
+            {
                 self.inspect(facts, &Script::parse(&inner), folders, depth + 1);
             }
         }
@@ -65,9 +76,16 @@ impl Policy {
             // `@file` is how curl and compilers are given a file.
             for path in self.places(word.trim_start_matches('@'), folders) {
                 // Most words are no paths. One that could not name anything near is passed over.
-                let is_near = path.parent().is_some_and(|parent| parent.exists() && parent.parent().is_some());
-                let is_path = word.contains(['/', '.']) && is_near && !word.contains(char::is_whitespace);
-                if path.exists() || is_path || self.is_sensitive(&path) || path.starts_with(self.workspace.state_folder()) {
+                let is_near = path
+                    .parent()
+                    .is_some_and(|parent| parent.exists() && parent.parent().is_some());
+                let is_path =
+                    word.contains(['/', '.']) && is_near && !word.contains(char::is_whitespace);
+                if path.exists()
+                    || is_path
+                    || self.is_sensitive(&path)
+                    || path.starts_with(self.workspace.state_folder())
+                {
                     self.touch(facts, &path);
                 }
             }
@@ -77,9 +95,12 @@ impl Policy {
     /// Where a word may lead, once `~`, `$HOME` and patterns are expanded.
     fn places(&self, word: &str, folders: &[PathBuf]) -> Vec<PathBuf> {
         let home = std::env::home_dir().unwrap_or_default();
-        let in_home = ["~", "$HOME", "${HOME}"].into_iter().find_map(|mark| word.strip_prefix(mark));
+        let in_home =
+            ["~", "$HOME", "${HOME}"].into_iter().find_map(|mark| word.strip_prefix(mark));
         let path = match in_home {
-            Some(rest) if rest.is_empty() || rest.starts_with('/') => home.join(rest.trim_start_matches('/')),
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => {
+                home.join(rest.trim_start_matches('/'))
+            }
             // Another user's home is taken to lie beside this one.
             Some(rest) if word.starts_with('~') => home.with_file_name("").join(rest),
             _ => word.trim_start_matches("$PWD/").into(),
@@ -94,16 +115,20 @@ fn expand(folder: &Path, path: &Path) -> Vec<PathBuf> {
     let mut found = vec![folder.to_owned()];
     for component in path.components() {
         let text = component.as_os_str().to_string_lossy();
-        let is_pattern = matches!(component, Component::Normal(_)) && text.contains(['*', '?', '[', '{']);
+        let is_pattern =
+            matches!(component, Component::Normal(_)) && text.contains(['*', '?', '[', '{']);
         if !is_pattern {
             found.iter_mut().for_each(|place| place.push(component));
             continue;
         }
         // Bash has character classes that globs lack; such a pattern may match anything.
-        let matcher = glob(&text).ok().filter(|_| !text.contains("[:")).map(|glob| glob.compile_matcher());
-        let entries = found.iter().flat_map(|place| std::fs::read_dir(place).into_iter().flatten().flatten());
+        let matcher =
+            glob(&text).ok().filter(|_| !text.contains("[:")).map(|glob| glob.compile_matcher());
+        let entries =
+            found.iter().flat_map(|place| std::fs::read_dir(place).into_iter().flatten().flatten());
         let matches = entries.filter(|entry| {
-            let is_hidden = entry.file_name().to_string_lossy().starts_with('.') && !text.starts_with(['.', '{']);
+            let is_hidden = entry.file_name().to_string_lossy().starts_with('.')
+                && !text.starts_with(['.', '{']);
             !is_hidden && matcher.as_ref().is_none_or(|matcher| matcher.is_match(entry.file_name()))
         });
         found = matches.map(|entry| entry.path()).take(MOST_MATCHES).collect();

@@ -99,7 +99,11 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
-    pub(crate) fn new(settings: &Settings, workspace: &Workspace, project: &Project) -> Result<Self> {
+    pub(crate) fn new(
+        settings: &Settings,
+        workspace: &Workspace,
+        project: &Project,
+    ) -> Result<Self> {
         let user_home = std::env::home_dir().and_then(|home| workspace.locate(home).ok());
         let user_home = globset::escape(&user_home.unwrap_or_default().to_string_lossy());
         let sensitive = settings.security.sensitive_paths.iter().flat_map(|pattern| {
@@ -112,10 +116,15 @@ impl Policy {
         });
         let mut protected = Self::locked_files(settings);
         protected.push(workspace.state_folder());
-        protected.extend(["jev.toml", "config.json", "projects"].map(|name| project.home.join(name)));
+        protected
+            .extend(["jev.toml", "config.json", "projects"].map(|name| project.home.join(name)));
         Ok(Self {
-            sensitive: globs(&sensitive.collect::<Vec<_>>()).context("cannot use sensitive_paths")?,
-            protected: protected.iter().map(|path| workspace.locate(path)).collect::<Result<_>>()?,
+            sensitive: globs(&sensitive.collect::<Vec<_>>())
+                .context("cannot use sensitive_paths")?,
+            protected: protected
+                .iter()
+                .map(|path| workspace.locate(path))
+                .collect::<Result<_>>()?,
             workspace: workspace.clone(),
             settings: settings.policy.clone(),
             gate_commands: settings.gate.commands.clone(),
@@ -136,7 +145,9 @@ impl Policy {
     /// A workspace may itself lie under a folder whose name is on the list.
     fn is_sensitive_by_ancestry(&self, located: &Path) -> bool {
         let inside = located.strip_prefix(self.workspace.root());
-        inside.is_ok_and(|inside| self.sensitive.is_match(self.workspace.root()) && !self.sensitive.is_match(inside))
+        inside.is_ok_and(|inside| {
+            self.sensitive.is_match(self.workspace.root()) && !self.sensitive.is_match(inside)
+        })
     }
 
     /// The facts of a call that is no shell command.
@@ -155,7 +166,8 @@ impl Policy {
         let name = self.workspace.name(located);
         // Some file systems ignore case.
         let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
-        facts.touches_protected |= self.protected.iter().any(|p| folded(located).starts_with(folded(p)));
+        facts.touches_protected |=
+            self.protected.iter().any(|p| folded(located).starts_with(folded(p)));
         facts.touches_git |= name.split('/').any(|part| part.eq_ignore_ascii_case(".git"));
         facts.touches_sensitive |= self.is_sensitive(located);
         facts.outside_root |= !self.workspace.contains(located);
@@ -176,7 +188,10 @@ impl Policy {
         // No rule can lift this, or the agent could write that rule.
         if facts.touches_protected && !facts.read_only {
             let reason = format!("{PROTECTED}: only a person may change the settings and policies");
-            return Ruling { rules: vec![PROTECTED.into()], ..Ruling::new(Permission::Deny, reason) };
+            return Ruling {
+                rules: vec![PROTECTED.into()],
+                ..Ruling::new(Permission::Deny, reason)
+            };
         }
         self.evaluate(facts, goal).unwrap_or_else(|error| {
             Ruling::new(Permission::Deny, format!("the policy is broken, which denies: {error:#}"))
@@ -186,15 +201,29 @@ impl Policy {
     fn evaluate(&self, facts: &Facts, goal: &str) -> Result<Ruling> {
         let rules = self.rules.get_or_init(|| self.parse().map_err(|error| format!("{error:#}")));
         let rules = rules.as_ref().map_err(|error| anyhow!("{error}"))?;
-        let uid = |kind: &str, id: &str| format!("{kind}::\"{id}\"").parse::<EntityUid>();
+        let uid =
+            |kind: &str, id: &str| anyhow::Ok(format!("{kind}::\"{id}\"").parse::<EntityUid>()?);
         let resource = uid("Cmd", &digest([&facts.tool, &facts.command])[..16])?;
-        let attributes: HashMap<String, Value> = serde_json::from_value(serde_json::to_value(facts)?)?;
+        let attributes: HashMap<String, Value> =
+            serde_json::from_value(serde_json::to_value(facts)?)?;
         let attributes = attributes.iter().map(|(name, value)| (name.clone(), expression(value)));
         let entity = Entity::new(resource.clone(), attributes.collect(), HashSet::new())?;
         let context = [("task_scope", self.settings.task_scope.as_str()), ("goal", goal)];
-        let context = Context::from_pairs(context.map(|(name, text)| (name.into(), expression(&text.into()))))?;
-        let request = Request::new(uid("Agent", "main")?, uid("Action", &facts.access)?, resource, context, None)?;
-        let response = Authorizer::new().is_authorized(&request, rules, &Entities::from_entities([entity], None)?);
+        let context = Context::from_pairs(
+            context.map(|(name, text)| (name.into(), expression(&text.into()))),
+        )?;
+        let request = Request::new(
+            uid("Agent", "main")?,
+            uid("Action", &facts.access)?,
+            resource,
+            context,
+            None,
+        )?;
+        let response = Authorizer::new().is_authorized(
+            &request,
+            rules,
+            &Entities::from_entities([entity], None)?,
+        );
         // Cedar skips a rule that fails, so a broken forbid would otherwise let a permit through.
         if let Some(error) = response.diagnostics().errors().next() {
             return Err(anyhow!("{error}"));
@@ -204,7 +233,9 @@ impl Policy {
         let rules: Vec<_> = names.into_iter().collect();
         let (decision, reason) = match response.decision() {
             cedar_policy::Decision::Allow => (Permission::Allow, rules.join(", ")),
-            cedar_policy::Decision::Deny if rules.is_empty() => (Permission::Ask, "no rule covers it".into()),
+            cedar_policy::Decision::Deny if rules.is_empty() => {
+                (Permission::Ask, "no rule covers it".into())
+            }
             cedar_policy::Decision::Deny => (Permission::Deny, rules.join(", ")),
         };
         Ok(Ruling { decision, rules, reason })
@@ -219,8 +250,11 @@ impl Policy {
             return Ok(parsed);
         }
         let mut rules: PolicySet = DEFAULT_POLICY.parse()?;
-        for forbid in parsed.policies().filter(|rule| rule.effect() == cedar_policy::Effect::Forbid) {
-            rules.add(forbid.new_id(cedar_policy::PolicyId::new(format!("project_{}", forbid.id()))))?;
+        for forbid in parsed.policies().filter(|rule| rule.effect() == cedar_policy::Effect::Forbid)
+        {
+            rules.add(
+                forbid.new_id(cedar_policy::PolicyId::new(format!("project_{}", forbid.id()))),
+            )?;
         }
         Ok(rules)
     }

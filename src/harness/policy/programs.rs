@@ -41,7 +41,8 @@ pub(super) fn is_test(command: &SimpleCommand, more: &[String]) -> bool {
         word.text.starts_with('-') && is_listed(ESCAPES, name)
     };
     let known: Vec<_> = TESTS.split(',').collect();
-    begins_as(command, more) || begins_as(command, &known) && !command.arguments().iter().any(escapes)
+    begins_as(command, more)
+        || begins_as(command, &known) && !command.arguments().iter().any(escapes)
 }
 
 /// The command, and each command that it might be a wrapper for.
@@ -77,7 +78,8 @@ pub(super) fn is_destructive(words: &[&str]) -> bool {
         "git" if has("branch") => has("-D"),
         "git" if has("checkout") || has("restore") => has(".") && !has("--staged"),
         "git" if has("push") => {
-            let rewrites = |word: &&str| word.starts_with(['+', ':']) || word.starts_with("--force");
+            let rewrites =
+                |word: &&str| word.starts_with(['+', ':']) || word.starts_with("--force");
             rest.iter().any(rewrites) || has_flag(rest, "fd", "delete") || has("--mirror")
         }
         name => is_listed(ALWAYS_DESTRUCTIVE, name.split('.').next().unwrap_or(name)),

@@ -73,7 +73,8 @@ pub(crate) fn words(text: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut follows_lower_case = false;
     for character in text.chars() {
-        let is_break = !character.is_alphanumeric() || follows_lower_case && character.is_uppercase();
+        let is_break =
+            !character.is_alphanumeric() || follows_lower_case && character.is_uppercase();
         if is_break && words.last().is_some_and(|word| !word.is_empty()) {
             words.push(String::new());
         }

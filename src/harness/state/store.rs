@@ -54,7 +54,8 @@ impl Store {
             // SQLite gives its side files the permissions of this one. A rival may create it first.
             let _ = files::create_private(&path, "");
         }
-        let connection = connect(&path).with_context(|| format!("cannot open {}", path.display()))?;
+        let connection =
+            connect(&path).with_context(|| format!("cannot open {}", path.display()))?;
         Ok(Self(Mutex::new(connection)))
     }
 
@@ -69,7 +70,10 @@ impl Store {
 
     /// A session's last entries, newest first.
     pub(crate) fn latest(&self, session: &str, count: usize) -> Result<Vec<Entry>> {
-        self.entries("WHERE e.session = ? ORDER BY e.seq DESC LIMIT ?", params![session, count as i64])
+        self.entries(
+            "WHERE e.session = ? ORDER BY e.seq DESC LIMIT ?",
+            params![session, count as i64],
+        )
     }
 
     /// A session's last entries of one kind, newest first.
@@ -133,12 +137,15 @@ impl Store {
     pub(crate) fn summary(&self, chunk: &Chunk, view: View) -> Result<Option<String>> {
         let sql = "SELECT body FROM summaries s JOIN chunks c ON c.key = s.summary \
                    WHERE s.chunk = ? AND s.view = ?";
-        Ok(lock(&self.0).query_row(sql, [&chunk.id, &name_of(view)], |row| row.get(0)).optional()?)
+        Ok(lock(&self.0)
+            .query_row(sql, [&chunk.id, &name_of(view)], |row| row.get(0))
+            .optional()?)
     }
 
     /// A summary is as sensitive as what it summarises.
     pub(crate) fn keep_summary(&self, chunk: &Chunk, view: View, text: &str) -> Result<()> {
-        let summary = Chunk::new(Kind::Summary, &chunk.title, text, chunk.paths.clone(), chunk.tier);
+        let summary =
+            Chunk::new(Kind::Summary, &chunk.title, text, chunk.paths.clone(), chunk.tier);
         let connection = lock(&self.0);
         let key = insert(&connection, &summary)?;
         let sql = "INSERT OR IGNORE INTO summaries VALUES (?, ?, ?)";
@@ -223,7 +230,8 @@ fn insert(connection: &Connection, chunk: &Chunk) -> Result<i64> {
     let paths = serde_json::to_string(paths)?;
     let added =
         connection.execute(sql, [id, &name_of(kind), &name_of(tier), title, &paths, body])?;
-    let key = connection.query_row("SELECT key FROM chunks WHERE id = ?", [id], |row| row.get(0))?;
+    let key =
+        connection.query_row("SELECT key FROM chunks WHERE id = ?", [id], |row| row.get(0))?;
     if added > 0 && *kind != Kind::Summary {
         let mut words = words(&format!("{title} {body}"));
         words.truncate(MOST_INDEXED_WORDS);

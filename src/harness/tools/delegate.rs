@@ -40,9 +40,12 @@ async fn duplicate(run: &Run, goal: &str) -> Option<ToolRecord> {
         let (state, wanted) = (run.state(), terms(goal));
         // An answer is only as good as the files that it was read from.
         let since_write = state.records.iter().rev().take_while(|record| record.changes.is_empty());
-        let answered = since_write.filter(|call| call.tool == "delegate" && call.outcome == Outcome::Ok);
+        let answered =
+            since_write.filter(|call| call.tool == "delegate" && call.outcome == Outcome::Ok);
         let alike = answered.map(|call| (overlap(&wanted, &terms(&call.subject)), call.clone()));
-        alike.max_by(|left, right| left.0.total_cmp(&right.0)).filter(|(likeness, _)| *likeness >= 0.3)?
+        alike
+            .max_by(|left, right| left.0.total_cmp(&right.0))
+            .filter(|(likeness, _)| *likeness >= 0.3)?
     };
     if likeness >= 0.85 {
         run.emit(Event::Decision(Decision::new("delegate", "duplicate", DecidedBy::Heuristic)));
@@ -51,8 +54,10 @@ async fn duplicate(run: &Run, goal: &str) -> Option<ToolRecord> {
     let state = json!({"earlier": earlier.subject, "new": goal});
     let question = Question::noul("Would a full answer to `earlier` also answer `new`?");
     let tier = earlier.tier.max(run.taint()).max(Tier::Standard);
-    let advice = run.advise("delegation", tier, state, Questions::new().with("duplicate", question)).await?;
+    let advice =
+        run.advise("delegation", tier, state, Questions::new().with("duplicate", question)).await?;
     let is_same = advice.noul("duplicate").ok()? >= 0.7;
-    let decision = Decision::new("delegate", if is_same { "duplicate" } else { "new" }, DecidedBy::Jev);
+    let decision =
+        Decision::new("delegate", if is_same { "duplicate" } else { "new" }, DecidedBy::Jev);
     (advice.record(run, decision) && is_same).then_some(earlier)
 }

@@ -33,7 +33,11 @@ pub(super) struct Scope {
 }
 
 impl Scope {
-    pub(super) fn new(workspace: &Workspace, path: &Option<String>, pattern: &Option<String>) -> Result<Self> {
+    pub(super) fn new(
+        workspace: &Workspace,
+        path: &Option<String>,
+        pattern: &Option<String>,
+    ) -> Result<Self> {
         let name = path.as_deref().unwrap_or(".");
         let path = workspace.resolve(name)?;
         ensure!(path.exists(), "{name} does not exist");
@@ -43,7 +47,10 @@ impl Scope {
     }
 
     /// Each file with its name, until the run is stopped.
-    pub(super) fn files<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = (PathBuf, String)> + 'a {
+    pub(super) fn files<'a>(
+        &'a self,
+        run: &'a Run,
+    ) -> impl Iterator<Item = (PathBuf, String)> + 'a {
         let workspace = &run.core.workspace;
         let files = workspace.files(&self.path).take_while(|_| run.deadline.check().is_ok());
         let named = files.map(|path| (path.clone(), workspace.name(&path)));
@@ -52,7 +59,8 @@ impl Scope {
 }
 
 pub(super) fn list(run: &Run, scope: &Scope) -> Result<Output> {
-    let mut names: Vec<_> = scope.files(run).map(|(_, name)| name).take(100 * MOST_LISTED).collect();
+    let mut names: Vec<_> =
+        scope.files(run).map(|(_, name)| name).take(100 * MOST_LISTED).collect();
     let all = names.len();
     // The files nearest the top say most about a project.
     names.sort_by_key(|name| name.matches('/').count());
@@ -71,12 +79,15 @@ fn exact_text(workspace: &Workspace, path: &Path) -> Result<String> {
     let name = workspace.name(path);
     ensure!(path.exists(), "{name} does not exist");
     ensure!(path.is_file(), "{name} is not a regular file");
-    String::from_utf8(files::read_bytes(path, LARGEST_FILE)?).ok().with_context(|| format!("{name} is not UTF-8 text"))
+    String::from_utf8(files::read_bytes(path, LARGEST_FILE)?)
+        .ok()
+        .with_context(|| format!("{name} is not UTF-8 text"))
 }
 
 pub(super) fn read(run: &Run, path: &Path, start_line: usize, most_lines: usize) -> Result<Output> {
     let (name, limit) = (run.core.workspace.name(path), output_limit(run));
-    let whole = run.core.clean(exact_text(&run.core.workspace, path)?.trim_start_matches('\u{feff}'));
+    let whole =
+        run.core.clean(exact_text(&run.core.workspace, path)?.trim_start_matches('\u{feff}'));
     let total = whole.lines().count();
     ensure!(start_line <= total.max(1), "{name} has only {}", count(total, "line"));
     let (mut text, mut last) = (String::new(), start_line - 1);
@@ -88,7 +99,11 @@ pub(super) fn read(run: &Run, path: &Path, start_line: usize, most_lines: usize)
         last += 1;
     }
     if start_line > 1 || last < total {
-        let next = if last < total { format!("; the next start_line is {}", last + 1) } else { String::new() };
+        let next = if last < total {
+            format!("; the next start_line is {}", last + 1)
+        } else {
+            String::new()
+        };
         text.push_str(&format!("[lines {start_line} to {last} of {total}{next}]"));
     }
     let tier = run.core.classifier.of_path(&name);
@@ -109,7 +124,8 @@ pub(super) fn grep(run: &Run, scope: &Scope, pattern: &str) -> Result<Output> {
         let Ok(text) = files::read_text(&path, LARGEST_FILE) else { continue };
         let (before, text) = (lines.len(), run.core.clean(&text));
         let matches = text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line));
-        let matches = matches.map(|(line, number)| format!("{name}:{number}: {}", shorten(line.trim(), 350)));
+        let matches =
+            matches.map(|(line, number)| format!("{name}:{number}: {}", shorten(line.trim(), 350)));
         lines.extend(matches.take(MOST_MATCHES + 1 - before));
         if lines.len() > before {
             output.tier = output.tier.max(tier);
@@ -164,7 +180,8 @@ pub(super) fn plan_writes(run: &Run, files: Vec<NewFile>) -> Result<Vec<Change>>
 
 pub(super) fn plan_edit(run: &Run, name: &str, old: &str, new: &str) -> Result<Change> {
     let path = run.core.workspace.resolve(name)?;
-    let before = before_write(run, &path, "edit_file")?.with_context(|| format!("{name} does not exist"))?;
+    let before =
+        before_write(run, &path, "edit_file")?.with_context(|| format!("{name} does not exist"))?;
     let after = replace_once(&before, old, new).with_context(|| format!("{name} is unchanged"))?;
     Ok(Change { path, before: Some(before), after })
 }
@@ -172,14 +189,19 @@ pub(super) fn plan_edit(run: &Run, name: &str, old: &str, new: &str) -> Result<C
 fn replace_once(text: &str, old: &str, new: &str) -> Result<String> {
     ensure!(old != new, "`old` and `new` are the same");
     // Reads show line ends as line feeds, whatever the file has.
-    let has_crlf = text.contains("\r\n") && text.matches("\r\n").count() == text.matches('\n').count();
-    let fit = |piece: &str| if has_crlf { piece.replace("\r\n", "\n").replace('\n', "\r\n") } else { piece.into() };
+    let has_crlf =
+        text.contains("\r\n") && text.matches("\r\n").count() == text.matches('\n').count();
+    let fit = |piece: &str| {
+        if has_crlf { piece.replace("\r\n", "\n").replace('\n', "\r\n") } else { piece.into() }
+    };
     let (old, new) = (fit(old), fit(new));
     match (text.find(&old), text.rfind(&old)) {
         (Some(first), Some(last)) if first == last => Ok(text.replacen(&old, &new, 1)),
         (Some(first), Some(last)) => {
             let [first, last] = [first, last].map(|at| text[..at].matches('\n').count() + 1);
-            bail!("`old` occurs more than once, from line {first} to line {last}; include more of its context")
+            bail!(
+                "`old` occurs more than once, from line {first} to line {last}; include more of its context"
+            )
         }
         _ => bail!("`old` does not occur in it; read the file and copy the text exactly"),
     }
@@ -191,14 +213,18 @@ pub(super) fn write(run: &Run, changes: &[Change]) -> Result<Output> {
     for change in changes {
         lock(&run.shared.baseline).accept(workspace, &change.path);
         let (path, created) = (workspace.name(&change.path), change.before.is_none());
-        let diff = run.core.clean(&unified_diff(change.before.as_deref().unwrap_or_default(), &change.after));
+        let diff = run
+            .core
+            .clean(&unified_diff(change.before.as_deref().unwrap_or_default(), &change.after));
         output.tier = output.tier.max(run.core.classifier.of_path(&path));
         output.paths.push(path.clone());
         if !created && diff.is_empty() {
             output.text.push_str(&format!("{path} already had this content\n"));
             continue;
         }
-        output.text.push_str(&format!("{} {path}\n{diff}", if created { "created" } else { "changed" }));
+        output
+            .text
+            .push_str(&format!("{} {path}\n{diff}", if created { "created" } else { "changed" }));
         output.changes.push(FileChange { path, diff, created });
     }
     Ok(output)
@@ -210,7 +236,10 @@ mod tests {
 
     #[test]
     fn an_edit_needs_one_match_and_keeps_the_line_ends() {
-        assert_eq!(replace_once("\u{feff}a\r\nb\r\n", "a\nb", "é\nb").unwrap(), "\u{feff}é\r\nb\r\n");
+        assert_eq!(
+            replace_once("\u{feff}a\r\nb\r\n", "a\nb", "é\nb").unwrap(),
+            "\u{feff}é\r\nb\r\n"
+        );
         assert!(replace_once("aaa", "aa", "b").unwrap_err().to_string().contains("more than once"));
         assert!(replace_once("a", "A", "b").unwrap_err().to_string().contains("does not occur"));
     }

@@ -65,10 +65,13 @@ impl ToolSpec {
 
     pub(super) fn validate(&self, arguments: &Value) -> Result<()> {
         let validator = jsonschema::validator_for(&self.schema);
-        let validator = validator.map_err(|error| anyhow::anyhow!("the tool's schema is invalid: {error}"))?;
+        let validator =
+            validator.map_err(|error| anyhow::anyhow!("the tool's schema is invalid: {error}"))?;
         let problems = validator.iter_errors(arguments).take(5).map(|error| {
             let place = error.instance_path().to_string();
-            format!("{} {}", place.trim_start_matches('/'), error.masked_with("it")).trim().to_owned()
+            format!("{} {}", place.trim_start_matches('/'), error.masked_with("it"))
+                .trim()
+                .to_owned()
         });
         let problems: Vec<_> = problems.collect();
         ensure!(problems.is_empty(), "bad arguments: {}", shorten(&problems.join("; "), 1_000));
@@ -172,7 +175,11 @@ pub(crate) struct Registry {
 }
 
 impl Registry {
-    pub(super) fn new(custom: Vec<Arc<dyn Tool>>, settings: &Settings, has_skills: bool) -> Result<Self> {
+    pub(super) fn new(
+        custom: Vec<Arc<dyn Tool>>,
+        settings: &Settings,
+        has_skills: bool,
+    ) -> Result<Self> {
         #[derive(Deserialize)]
         struct Builtin {
             name: String,
@@ -183,7 +190,8 @@ impl Registry {
         }
         let has_qa = settings.qa.policy.is_some() || !settings.gate.contracts.is_empty();
         let mut builtin: Vec<Builtin> = serde_json::from_str(include_str!("builtin.json"))?;
-        builtin.retain(|tool| (tool.name != "skill" || has_skills) && (tool.name != "qa" || has_qa));
+        builtin
+            .retain(|tool| (tool.name != "skill" || has_skills) && (tool.name != "qa" || has_qa));
         let tools = builtin.into_iter().map(|tool| {
             let schema = json!({
                 "type": "object",
@@ -201,10 +209,16 @@ impl Registry {
     fn add(&self, tool: Arc<dyn Tool>) -> Result<()> {
         let (spec, mut tools) = (tool.spec(), lock(&self.tools));
         let name = &spec.name;
-        let is_name = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-        ensure!(is_name && (1..=64).contains(&name.len()), "{name:?} cannot name a tool; use up to 64 letters, digits, _ and -");
+        let is_name =
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+        ensure!(
+            is_name && (1..=64).contains(&name.len()),
+            "{name:?} cannot name a tool; use up to 64 letters, digits, _ and -"
+        );
         ensure!(tools.iter().all(|(known, _)| known.name != *name), "two tools are named {name}");
-        jsonschema::validator_for(&spec.schema).ok().with_context(|| format!("{name} has an invalid schema"))?;
+        jsonschema::validator_for(&spec.schema)
+            .ok()
+            .with_context(|| format!("{name} has an invalid schema"))?;
         tools.push((Arc::new(spec), Some(tool)));
         Ok(())
     }
@@ -221,7 +235,8 @@ impl Registry {
     pub(super) async fn connect(&self, run: &Run) -> Result<(), Halt> {
         let servers = run.core.settings.mcp.iter();
         let connect_all = async || {
-            let started = servers.map(async |(name, server)| (name, mcp::connect(&run.core, name, server).await));
+            let started = servers
+                .map(async |(name, server)| (name, mcp::connect(&run.core, name, server).await));
             for (name, tools) in futures::future::join_all(started).await {
                 let outcomes = match tools {
                     Ok(tools) => tools.into_iter().map(|tool| self.add(tool)).collect(),

@@ -9,7 +9,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::files::{self, Scope};
-use super::{FileChange, Outcome, Tool, ToolContext, ToolRecord, ToolSpec, clip, delegate, only_looks, search, shell};
+use super::{
+    FileChange, Outcome, Tool, ToolContext, ToolRecord, ToolSpec, clip, delegate, only_looks,
+    search, shell,
+};
 use crate::harness::author::Call;
 use crate::harness::event::{Event, Status};
 use crate::harness::permit::{Approval, permit};
@@ -89,8 +92,12 @@ fn subject_of(tool: &str, arguments: &Value) -> String {
     let names = ["command", "pattern", "query", "path", "goal", "name", "id"];
     let listed = arguments["files"].as_array().or(arguments["scenarios"].as_array());
     match (names.iter().find_map(|name| arguments[name].as_str()), listed) {
-        (Some(path), _) if tool == "read_file" && !(arguments["start_line"].is_null() && arguments["lines"].is_null()) => {
-            let count = arguments["lines"].as_u64().map(|lines| format!("+{lines}")).unwrap_or_default();
+        (Some(path), _)
+            if tool == "read_file"
+                && !(arguments["start_line"].is_null() && arguments["lines"].is_null()) =>
+        {
+            let count =
+                arguments["lines"].as_u64().map(|lines| format!("+{lines}")).unwrap_or_default();
             format!("{path}:{}{count}", arguments["start_line"].as_u64().unwrap_or(1))
         }
         (Some(text), _) => text.to_owned(),
@@ -109,7 +116,8 @@ pub(in crate::harness) async fn perform(run: &Run, call: Call) -> Result<ToolRec
     let output = async {
         let (spec, action) = prepare(run, call)?;
         if let Some(facts) = facts(run, &spec, &action) {
-            let refusal = permit(run, facts, approval(run, &record, &action)).await.map_err(Halted)?;
+            let refusal =
+                permit(run, facts, approval(run, &record, &action)).await.map_err(Halted)?;
             if let Some(reason) = refusal {
                 return Ok(Output { outcome: Outcome::Denied, ..Output::new(reason, Tier::Open) });
             }
@@ -140,7 +148,8 @@ struct Halted(Halt);
 /// Runs the person's own command.
 pub(in crate::harness) async fn run_direct(run: &Run, command: &str) -> Result<(), Halt> {
     run.aside(|run| run.core.classifier.learn(&run.core.workspace)).await?;
-    let (mut record, started) = (begin(run, "user_shell", json!({"command": command})), Instant::now());
+    let (mut record, started) =
+        (begin(run, "user_shell", json!({"command": command})), Instant::now());
     let output = shell::call(run, command, run.core.workspace.root(), Duration::MAX).await?;
     record.duration_ms = started.elapsed().as_millis() as u64;
     conclude(run, record, output).await.map(drop)
@@ -157,10 +166,14 @@ fn begin(run: &Run, tool: &str, arguments: Value) -> ToolRecord {
 async fn conclude(run: &Run, mut record: ToolRecord, output: Output) -> Result<ToolRecord, Halt> {
     let text = run.core.clean(&output.text);
     record.tier = output.tier.max(run.taint()).max(run.core.classifier.of_text(&text));
-    (record.outcome, record.exit_code, record.changes) = (output.outcome, output.exit_code, output.changes);
+    (record.outcome, record.exit_code, record.changes) =
+        (output.outcome, output.exit_code, output.changes);
     record.output = clip(&text, files::output_limit(run) + 1_000);
     let is_external = run.core.tools.external(&record.tool).is_some();
-    if record.outcome == Outcome::Failed && output.halt.is_none() && (record.tool == "shell" || is_external) {
+    if record.outcome == Outcome::Failed
+        && output.halt.is_none()
+        && (record.tool == "shell" || is_external)
+    {
         record.hint = run.triage(&record).await;
     }
     let kind = match (record.tool.as_str(), record.outcome) {
@@ -179,7 +192,13 @@ async fn conclude(run: &Run, mut record: ToolRecord, output: Output) -> Result<T
     let body = format!("{}\n{}", record.output, record.hint.as_deref().unwrap_or_default());
     run.state().records.push(record.clone());
     run.emit(Event::ToolEnd(record.clone()));
-    run.remember(kind, &format!("{}{verdict}", title.trim_end()), body.trim_end(), output.paths, record.tier)?;
+    run.remember(
+        kind,
+        &format!("{}{verdict}", title.trim_end()),
+        body.trim_end(),
+        output.paths,
+        record.tier,
+    )?;
     if !only_looks(&record.tool) && !run.is_delegated {
         run.core.store.set_pending(run.id(), None)?;
     }
@@ -190,7 +209,10 @@ fn prepare(run: &Run, call: Call) -> Result<(Arc<ToolSpec>, Action)> {
     let (arguments, tools) = (call.arguments.map_err(|why| anyhow!(why))?, run.tools());
     let spec = tools.iter().find(|tool| tool.name == call.tool).cloned().with_context(|| {
         let near = nearest(&call.tool, tools.iter().map(|tool| tool.name.as_str()));
-        format!("there is no such tool{}", near.map(|name| format!("; try {name}")).unwrap_or_default())
+        format!(
+            "there is no such tool{}",
+            near.map(|name| format!("; try {name}")).unwrap_or_default()
+        )
     })?;
     spec.validate(&arguments)?;
     if let Some(objection) = guards::objection(&run.state().records, &call.tool, &arguments) {
@@ -207,11 +229,17 @@ fn prepare(run: &Run, call: Call) -> Result<(Arc<ToolSpec>, Action)> {
             start_line: start_line.unwrap_or(1),
             lines: lines.unwrap_or(usize::MAX),
         },
-        Arguments::Grep { pattern, path, glob } => Action::Grep(Scope::new(workspace, &path, &glob)?, pattern),
-        Arguments::Search(query) => Action::Search(Scope::new(workspace, &query.path, &query.glob)?, query),
+        Arguments::Grep { pattern, path, glob } => {
+            Action::Grep(Scope::new(workspace, &path, &glob)?, pattern)
+        }
+        Arguments::Search(query) => {
+            Action::Search(Scope::new(workspace, &query.path, &query.glob)?, query)
+        }
         Arguments::WriteFile(file) => Action::Write(files::plan_writes(run, vec![file])?),
         Arguments::WriteFiles { files } => Action::Write(files::plan_writes(run, files)?),
-        Arguments::EditFile { path, old, new } => Action::Write(vec![files::plan_edit(run, &path, &old, &new)?]),
+        Arguments::EditFile { path, old, new } => {
+            Action::Write(vec![files::plan_edit(run, &path, &old, &new)?])
+        }
         Arguments::Shell { command, cwd, timeout_seconds } => Action::Shell {
             command,
             folder: workspace.resolve(cwd.as_deref().unwrap_or("."))?,
@@ -233,9 +261,13 @@ fn facts(run: &Run, spec: &ToolSpec, action: &Action) -> Option<Facts> {
     let policy = &run.core.policy;
     let on = |paths: &[PathBuf]| policy.facts(&spec.name, spec.effect, paths);
     Some(match action {
-        Action::List(scope) | Action::Grep(scope, _) | Action::Search(scope, _) => on(std::slice::from_ref(&scope.path)),
+        Action::List(scope) | Action::Grep(scope, _) | Action::Search(scope, _) => {
+            on(std::slice::from_ref(&scope.path))
+        }
         Action::Read { path, .. } => on(std::slice::from_ref(path)),
-        Action::Write(changes) => on(&changes.iter().map(|change| change.path.clone()).collect::<Vec<_>>()),
+        Action::Write(changes) => {
+            on(&changes.iter().map(|change| change.path.clone()).collect::<Vec<_>>())
+        }
         Action::Shell { command, folder, .. } => policy.command_facts(command, folder),
         Action::Qa(_) => on(&[]).of_test(),
         Action::External(_, arguments) => on(&[]).with_command(arguments.to_string()),
@@ -252,12 +284,15 @@ fn approval(run: &Run, record: &ToolRecord, action: &Action) -> Approval {
     let (workspace, mut changes_checks) = (&run.core.workspace, false);
     let preview = match action {
         Action::Shell { command, folder, .. } if folder == workspace.root() => command.clone(),
-        Action::Shell { command, folder, .. } => format!("# in {}\n{command}", workspace.name(folder)),
+        Action::Shell { command, folder, .. } => {
+            format!("# in {}\n{command}", workspace.name(folder))
+        }
         Action::Write(changes) => {
             let baseline = lock(&run.shared.baseline);
             changes_checks = changes.iter().any(|change| baseline.guards(&change.path));
             let show = |change: &Change| {
-                let diff = unified_diff(change.before.as_deref().unwrap_or_default(), &change.after);
+                let diff =
+                    unified_diff(change.before.as_deref().unwrap_or_default(), &change.after);
                 format!("{}\n{diff}", workspace.name(&change.path))
             };
             changes.iter().map(show).collect()
@@ -265,7 +300,13 @@ fn approval(run: &Run, record: &ToolRecord, action: &Action) -> Approval {
         _ => format!("{:#}", record.arguments),
     };
     let (tool, subject) = (record.tool.clone(), record.subject.clone());
-    Approval { tool, subject, preview: run.core.clean(&preview), reason: String::new(), changes_checks }
+    Approval {
+        tool,
+        subject,
+        preview: run.core.clean(&preview),
+        reason: String::new(),
+        changes_checks,
+    }
 }
 
 async fn execute(run: &Run, action: Action) -> Result<Output> {
@@ -275,13 +316,20 @@ async fn execute(run: &Run, action: Action) -> Result<Output> {
         Action::Read { path, start_line, lines } => {
             run.aside(move |run| files::read(run, &path, start_line, lines)).await??
         }
-        Action::Grep(scope, pattern) => run.aside(move |run| files::grep(run, &scope, &pattern)).await??,
+        Action::Grep(scope, pattern) => {
+            run.aside(move |run| files::grep(run, &scope, &pattern)).await??
+        }
         Action::Search(scope, query) => search::call(run, scope, query).await?,
         Action::Write(changes) => files::write(run, &changes)?,
-        Action::Shell { command, folder, limit } => shell::call(run, &command, &folder, limit).await?,
+        Action::Shell { command, folder, limit } => {
+            shell::call(run, &command, &folder, limit).await?
+        }
         Action::Qa(scenarios) => gate::run_tool(run, &scenarios).await?,
         Action::External(tool, arguments) => {
-            let context = ToolContext { workspace: run.core.workspace.clone(), deadline: run.deadline.child() };
+            let context = ToolContext {
+                workspace: run.core.workspace.clone(),
+                deadline: run.deadline.child(),
+            };
             let result = run.deadline.run(tool.call(arguments, &context)).await?;
             let has_failed = result.is_err();
             Output::new(result.unwrap_or_else(|error| error), Tier::Standard).failed_if(has_failed)
@@ -295,7 +343,10 @@ async fn execute(run: &Run, action: Action) -> Result<Output> {
         Action::Delegate(goal) => delegate::call(run, &goal).await?,
         Action::Recall(id) => {
             let chunk = run.core.store.chunk(&id)?;
-            Output { paths: chunk.paths, ..Output::new(format!("{}\n{}", chunk.title, chunk.body), chunk.tier) }
+            Output {
+                paths: chunk.paths,
+                ..Output::new(format!("{}\n{}", chunk.title, chunk.body), chunk.tier)
+            }
         }
         Action::Skill(name) => {
             let skill = skills::named(&run.core.skills, &name)?;
@@ -331,7 +382,10 @@ async fn finish(run: &Run, summary: Option<String>) -> Result<Output, Halt> {
             return Ok(Output::new(refusal, Tier::Standard).failed_if(true));
         }
         if !run.core.controls().updates.is_empty() {
-            return Ok(Output { outcome: Outcome::Denied, ..Output::new("the user updated the task", Tier::Open) });
+            return Ok(Output {
+                outcome: Outcome::Denied,
+                ..Output::new("the user updated the task", Tier::Open)
+            });
         }
     }
     let halt = Some(Halt::new(Status::Completed, ""));

@@ -63,7 +63,8 @@ pub(super) async fn call(run: &Run, scope: Scope, query: Query) -> Result<Output
         (excerpts, order) = (ranked.into_iter().map(|(_, excerpt)| excerpt).collect(), "Jev");
     }
     excerpts.truncate(limit);
-    let mut text: String = excerpts.iter().map(|found| format!("{}\n{}\n", found.name, found.text)).collect();
+    let mut text: String =
+        excerpts.iter().map(|found| format!("{}\n{}\n", found.name, found.text)).collect();
     text.push_str(&format!(
         "[{} of {found} candidates from {searched} files, ranked by {order}. Files left out may still matter.]",
         excerpts.len()
@@ -78,9 +79,10 @@ fn retrieve(run: &Run, scope: &Scope, query: &Query) -> (Vec<Excerpt>, usize) {
     let (wanted, goal) = (terms(&query.query), run.goal());
     let (mut documents, mut searched, mut bytes, mut all_words) = (Vec::new(), 0, 0, 0);
     for (path, name) in scope.files(run).take(MOST_FILES) {
-        let is_excluded = name.split('/').any(|part| part.starts_with('.') || LOCK_FILES.contains(&part))
-            || is_private_path(&name)
-            || run.core.classifier.of_path(&name) >= Tier::Restricted;
+        let is_excluded =
+            name.split('/').any(|part| part.starts_with('.') || LOCK_FILES.contains(&part))
+                || is_private_path(&name)
+                || run.core.classifier.of_path(&name) >= Tier::Restricted;
         if is_excluded || !run.core.policy.lets_read("search", &path, &goal) {
             continue;
         }
@@ -101,13 +103,15 @@ fn retrieve(run: &Run, scope: &Scope, query: &Query) -> (Vec<Excerpt>, usize) {
         }
     }
     let rarity = |term: &String| {
-        let holding = documents.iter().filter(|document| document.counts.contains_key(term)).count() as f64;
+        let holding =
+            documents.iter().filter(|document| document.counts.contains_key(term)).count() as f64;
         (term.clone(), (1.0 + (searched as f64 - holding + 0.5) / (holding + 0.5)).ln())
     };
     let rarities: HashMap<_, _> = wanted.iter().map(rarity).collect();
     let average = (all_words as f64 / searched.max(1) as f64).max(1.0);
     let score = |document: &Document| {
-        let damping = SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * document.length as f64 / average);
+        let damping =
+            SATURATION * (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * document.length as f64 / average);
         let worth = |term: &String| {
             let count = document.counts.get(term).copied().unwrap_or_default() as f64;
             rarities[term] * count * (SATURATION + 1.0) / (count + damping)
@@ -133,9 +137,11 @@ fn passage(text: &str, patterns: &[String], rarities: &HashMap<String, f64>) -> 
         1_000.0 * literals as f64 + found.iter().filter_map(|term| rarities.get(term)).sum::<f64>()
     };
     let worths: Vec<f64> = lines.iter().map(worth).collect();
-    let around = |at: usize| worths[at] * 2.0 + worths[at..].iter().take(WINDOW_LINES / 2).sum::<f64>();
+    let around =
+        |at: usize| worths[at] * 2.0 + worths[at..].iter().take(WINDOW_LINES / 2).sum::<f64>();
     let hits = (0..lines.len()).rev().filter(|at| worths[*at] > 0.0);
-    let start = hits.max_by(|a, b| around(*a).total_cmp(&around(*b))).unwrap_or_default().saturating_sub(2);
+    let start =
+        hits.max_by(|a, b| around(*a).total_cmp(&around(*b))).unwrap_or_default().saturating_sub(2);
     let mut passage = String::new();
     for (line, number) in lines.iter().zip(1..).skip(start).take(WINDOW_LINES) {
         if passage.len() < 1_500 {
@@ -151,7 +157,9 @@ async fn rank(run: &Run, query: &str, excerpts: &[Excerpt]) -> Option<Vec<f64>> 
         return None;
     }
     let batches = excerpts.chunks(BATCH).map(|batch| {
-        let shown = batch.iter().map(|found| json!({"path": found.name, "text": shorten(&found.text, 1_200)}));
+        let shown = batch
+            .iter()
+            .map(|found| json!({"path": found.name, "text": shorten(&found.text, 1_200)}));
         let state = json!({"query": query, "excerpts": shown.collect::<Value>()});
         let questions = (0..batch.len()).map(|index| {
             let question = format!("Is `excerpts[{index}]` the code that `query` is looking for?");
@@ -159,11 +167,13 @@ async fn rank(run: &Run, query: &str, excerpts: &[Excerpt]) -> Option<Vec<f64>> 
         });
         run.advise("search", run.taint().max(Tier::Standard), state, questions.collect())
     });
-    let batches: Vec<_> = join_all(batches.collect::<Vec<_>>()).await.into_iter().collect::<Option<_>>()?;
+    let batches: Vec<_> =
+        join_all(batches.collect::<Vec<_>>()).await.into_iter().collect::<Option<_>>()?;
     let relevance = |at: usize| batches[at / BATCH].noul(&format!("relevant.{}", at % BATCH)).ok();
     let relevance: Vec<_> = (0..excerpts.len()).map(relevance).collect::<Option<_>>()?;
     let names = excerpts.iter().map(|excerpt| excerpt.name.clone());
-    let mut decision = Decision::new("search", "", DecidedBy::Jev).among(names.zip(relevance.clone()));
+    let mut decision =
+        Decision::new("search", "", DecidedBy::Jev).among(names.zip(relevance.clone()));
     decision.choice = decision.options.first()?.label.clone();
     batches[0].record(run, decision).then_some(relevance)
 }

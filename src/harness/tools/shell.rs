@@ -42,7 +42,11 @@ pub(in crate::harness) fn secret_names(workspace: &Workspace, passed: &[String])
     };
     let names = real.chain(in_file.map(str::to_owned));
     // Git refuses to start if some of its numbered settings are missing.
-    names.filter(|name| is_secret(name) && !passed.contains(name) && !name.starts_with("GIT_CONFIG_KEY_")).collect()
+    names
+        .filter(|name| {
+            is_secret(name) && !passed.contains(name) && !name.starts_with("GIT_CONFIG_KEY_")
+        })
+        .collect()
 }
 
 /// A command in the workspace, without the variables that hold keys.
@@ -82,7 +86,8 @@ impl Capture {
     }
 
     fn text(&self) -> String {
-        let gap = (self.lost_lines > 0).then(|| format!("[… {} lines left out …]\n", self.lost_lines));
+        let gap =
+            (self.lost_lines > 0).then(|| format!("[… {} lines left out …]\n", self.lost_lines));
         [&self.head].into_iter().chain(&gap).chain(&self.tail).map(String::as_str).collect()
     }
 }
@@ -104,12 +109,20 @@ impl Ended {
     }
 }
 
-pub(super) async fn call(run: &Run, command: &str, folder: &Path, limit: Duration) -> Result<Output> {
-    let mut paths: Vec<_> = run.core.policy.command_facts(command, folder).touches.into_iter().collect();
+pub(super) async fn call(
+    run: &Run,
+    command: &str,
+    folder: &Path,
+    limit: Duration,
+) -> Result<Output> {
+    let mut paths: Vec<_> =
+        run.core.policy.command_facts(command, folder).touches.into_iter().collect();
     let folder_name = format!("{}/_", run.core.workspace.name(folder));
     // A folder's tier is that of a file in it.
-    let places = paths.iter().flat_map(|path| [path.clone(), format!("{path}/_")]).chain([folder_name]);
-    let tier = places.map(|place| run.core.classifier.of_path(&place)).fold(Tier::Standard, Tier::max);
+    let places =
+        paths.iter().flat_map(|path| [path.clone(), format!("{path}/_")]).chain([folder_name]);
+    let tier =
+        places.map(|place| run.core.classifier.of_path(&place)).fold(Tier::Standard, Tier::max);
     paths.truncate(50);
     let ended = execute(run, command, folder, limit).await?;
     let output = Output { paths, exit_code: ended.code, ..Output::new(ended.report(), tier) };
@@ -118,7 +131,12 @@ pub(super) async fn call(run: &Run, command: &str, folder: &Path, limit: Duratio
     Ok(Output { halt, text, ..output }.failed_if(ended.code != Some(0)))
 }
 
-pub(in crate::harness) async fn execute(run: &Run, command: &str, folder: &Path, limit: Duration) -> Result<Ended> {
+pub(in crate::harness) async fn execute(
+    run: &Run,
+    command: &str,
+    folder: &Path,
+    limit: Duration,
+) -> Result<Ended> {
     run.deadline.check()?;
     ensure!(folder.is_dir(), "{} is not a folder", run.core.workspace.name(folder));
     let mut bash = keyless(&run.core, "bash");
@@ -129,7 +147,10 @@ pub(in crate::harness) async fn execute(run: &Run, command: &str, folder: &Path,
     let capture = Mutex::new(Capture { limit: files::output_limit(run), ..Capture::default() });
     let (stdout, stderr) = (tree.child.stdout.take(), tree.child.stderr.take());
     let reading = async {
-        tokio::join!(read(run, stdout, Stream::Stdout, &capture), read(run, stderr, Stream::Stderr, &capture));
+        tokio::join!(
+            read(run, stdout, Stream::Stdout, &capture),
+            read(run, stderr, Stream::Stderr, &capture)
+        );
     };
     let has_ended = tokio::sync::Notify::new();
     let waiting = async {
@@ -161,10 +182,20 @@ fn exit_code(status: std::process::ExitStatus) -> i32 {
 }
 
 /// Whole lines, so that a secret is never split before it can be recognised.
-async fn read(run: &Run, pipe: Option<impl AsyncRead + Unpin>, stream: Stream, capture: &Mutex<Capture>) {
+async fn read(
+    run: &Run,
+    pipe: Option<impl AsyncRead + Unpin>,
+    stream: Stream,
+    capture: &Mutex<Capture>,
+) {
     let Some(mut pipe) = pipe.map(BufReader::new) else { return };
     let mut bytes = Vec::new();
-    while (&mut pipe).take(LONGEST_LINE).read_until(b'\n', &mut bytes).await.is_ok_and(|count| count > 0) {
+    while (&mut pipe)
+        .take(LONGEST_LINE)
+        .read_until(b'\n', &mut bytes)
+        .await
+        .is_ok_and(|count| count > 0)
+    {
         let text = run.core.clean(&String::from_utf8_lossy(&bytes));
         bytes.clear();
         let is_streamed = {

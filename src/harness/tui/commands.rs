@@ -52,8 +52,13 @@ impl App {
         let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let (core, argument) = (self.harness.core.clone(), argument.trim());
         let needs_idle = matches!(name, "/clear" | "/resume") || name.starts_with("/skill:");
-        ensure!(!needs_idle || self.work.is_none(), "{name} must wait; /cancel stops the work under way");
-        let or_else = |lines: Vec<String>, nothing: &str| if lines.is_empty() { nothing.into() } else { lines.join("\n") };
+        ensure!(
+            !needs_idle || self.work.is_none(),
+            "{name} must wait; /cancel stops the work under way"
+        );
+        let or_else = |lines: Vec<String>, nothing: &str| {
+            if lines.is_empty() { nothing.into() } else { lines.join("\n") }
+        };
         let reply = match (name, argument) {
             ("/help", _) => return Ok(Some(help())),
             ("/show", path) => return self.show(path).map(Some),
@@ -65,20 +70,40 @@ impl App {
             }
             ("/history", _) => {
                 let runs = self.screen.results.iter().rev().take(20).rev().map(|(goal, result)| {
-                    format!("{} · {} · {}", result.status, duration(result.duration_ms), shorten(&fold_spaces(goal), 80))
+                    format!(
+                        "{} · {} · {}",
+                        result.status,
+                        duration(result.duration_ms),
+                        shorten(&fold_spaces(goal), 80)
+                    )
                 });
                 or_else(runs.collect(), "No task has ended yet.")
             }
-            ("/files", _) => or_else(self.screen.files.iter().cloned().collect(), "No file has been written."),
+            ("/files", _) => {
+                or_else(self.screen.files.iter().cloned().collect(), "No file has been written.")
+            }
             ("/trace", most) => {
-                let most = if most.is_empty() { 10 } else { most.parse().context("/trace takes a number")? };
+                let most = if most.is_empty() {
+                    10
+                } else {
+                    most.parse().context("/trace takes a number")?
+                };
                 let last = self.screen.decisions.iter().rev().take(20_usize.min(most)).rev();
-                or_else(last.map(|(turn, decision)| trace(*turn, decision)).collect(), "Nothing has been decided yet.")
+                or_else(
+                    last.map(|(turn, decision)| trace(*turn, decision)).collect(),
+                    "Nothing has been decided yet.",
+                )
             }
             ("/model", "") => {
                 let models = core.controls().catalog.0.clone();
                 let describe = models.iter().map(|model| {
-                    format!("{} · {} · {} · sees up to {}", model.id, name_of(model.role), model.provider, name_of(model.clearance))
+                    format!(
+                        "{} · {} · {} · sees up to {}",
+                        model.id,
+                        name_of(model.role),
+                        model.provider,
+                        name_of(model.clearance)
+                    )
                 });
                 or_else(describe.collect(), "No model is named; /model ID chooses one.")
             }
@@ -89,11 +114,14 @@ impl App {
             }
             ("/jev", mode) => {
                 if !mode.is_empty() {
-                    core.controls().mode = Mode::from_str(mode, true).ok().context("/jev takes assist, observe or off")?;
+                    core.controls().mode = Mode::from_str(mode, true)
+                        .ok()
+                        .context("/jev takes assist, observe or off")?;
                 }
                 self.screen.advisor = core.advisor();
                 let jev = self.screen.usage().jev;
-                let (calls, questions) = (count(jev.requests, "call"), count(jev.questions, "question"));
+                let (calls, questions) =
+                    (count(jev.requests, "call"), count(jev.questions, "question"));
                 format!("Advice from {}. This session: {calls}, {questions}.", core.advisor())
             }
             ("/permissions", "ask") => {
@@ -108,7 +136,12 @@ impl App {
             ("/permissions", _) => bail!("/permissions takes ask or auto"),
             ("/resume", "") => {
                 let sessions = core.store.sessions()?.into_iter().take(20).map(|run| {
-                    format!("{} · {} · {}", run.session, run.started_at, shorten(&fold_spaces(&run.goal), 60))
+                    format!(
+                        "{} · {} · {}",
+                        run.session,
+                        run.started_at,
+                        shorten(&fold_spaces(&run.goal), 60)
+                    )
                 });
                 or_else(sessions.collect(), "This workspace has no sessions.")
             }
@@ -150,9 +183,14 @@ impl App {
         let core = &self.harness.core;
         let runs = core.store.runs(Some(&core.session()))?;
         let tasks = runs.iter().rev().take(10).rev().map(|run| {
-            format!("\n{} · {}", run.status.as_deref().unwrap_or("unfinished"), shorten(&fold_spaces(&run.goal), 80))
+            format!(
+                "\n{} · {}",
+                run.status.as_deref().unwrap_or("unfinished"),
+                shorten(&fold_spaces(&run.goal), 80)
+            )
         });
-        Ok((!runs.is_empty()).then(|| Item::Reply(format!("Resumed after:{}", tasks.collect::<String>()))))
+        Ok((!runs.is_empty())
+            .then(|| Item::Reply(format!("Resumed after:{}", tasks.collect::<String>()))))
     }
 
     fn show(&self, path: &str) -> Result<Item> {
@@ -160,9 +198,17 @@ impl App {
         let located = self.harness.core.workspace.resolve(path)?;
         ensure!(located.is_file(), "{path} is not a file");
         let text = self.harness.core.clean(&files::read_text(&located, 32 << 20)?);
-        let mut rows: Vec<_> = text.lines().zip(1..).take(MOST_SHOWN_LINES).map(|(line, at)| numbered(at, line)).collect();
+        let mut rows: Vec<_> = text
+            .lines()
+            .zip(1..)
+            .take(MOST_SHOWN_LINES)
+            .map(|(line, at)| numbered(at, line))
+            .collect();
         let left_out = text.lines().count() - rows.len();
-        rows.extend((left_out > 0).then(|| Line::from(span(format!("  … {}", count(left_out, "more line"))).dim())));
+        rows.extend(
+            (left_out > 0)
+                .then(|| Line::from(span(format!("  … {}", count(left_out, "more line"))).dim())),
+        );
         Ok(Item::Rows(rows))
     }
 
@@ -171,11 +217,20 @@ impl App {
         let permissions = {
             let controls = core.controls();
             let grants = controls.grants.iter().map(|tool| format!(", always {tool}"));
-            format!("{}{}", if controls.is_unattended { "auto" } else { "ask" }, grants.collect::<String>())
+            format!(
+                "{}{}",
+                if controls.is_unattended { "auto" } else { "ask" },
+                grants.collect::<String>()
+            )
         };
         let gate = [core.settings.gate.commands.as_slice(), &core.settings.gate.contracts].concat();
-        let last = screen.results.last().map(|(_, run)| format!("{} {} in {}", run.run_id, run.status, duration(run.duration_ms)));
-        let activity = screen.activity.as_ref().map(|now| format!("{} for {}", now.phase, duration(now.elapsed_ms)));
+        let last = screen.results.last().map(|(_, run)| {
+            format!("{} {} in {}", run.run_id, run.status, duration(run.duration_ms))
+        });
+        let activity = screen
+            .activity
+            .as_ref()
+            .map(|now| format!("{} for {}", now.phase, duration(now.elapsed_ms)));
         let facts = [
             ("workspace", core.workspace.root().display().to_string()),
             ("session", core.session()),
@@ -187,20 +242,38 @@ impl App {
             ("last run", last.unwrap_or_default()),
             ("spent", bill(&screen.usage())),
         ];
-        facts.map(|(name, fact)| format!("{name:<12}{}", if fact.is_empty() { "none" } else { &fact })).join("\n")
+        facts
+            .map(|(name, fact)| {
+                format!("{name:<12}{}", if fact.is_empty() { "none" } else { &fact })
+            })
+            .join("\n")
     }
 }
 
 fn help() -> Item {
-    let usage = |(name, argument, what): (&str, &str, &'static str)| (format!("{name} {argument}").replace(": ", ":"), what);
-    let all = COMMANDS.map(usage).into_iter().chain(KEYS.map(|(keys, what)| (keys.to_owned(), what)));
-    Item::Rows(all.map(|(usage, what)| Line::from(vec![span(format!("  {usage:<19}")).cyan(), span(what)])).collect())
+    let usage = |(name, argument, what): (&str, &str, &'static str)| {
+        (format!("{name} {argument}").replace(": ", ":"), what)
+    };
+    let all =
+        COMMANDS.map(usage).into_iter().chain(KEYS.map(|(keys, what)| (keys.to_owned(), what)));
+    Item::Rows(
+        all.map(|(usage, what)| {
+            Line::from(vec![span(format!("  {usage:<19}")).cyan(), span(what)])
+        })
+        .collect(),
+    )
 }
 
 fn trace(turn: u32, decision: &Decision) -> String {
     let others = decision.options.iter().filter(|option| option.label != decision.choice);
-    let others: Vec<_> = others.map(|option| format!("{} {:.2}", option.label, option.probability)).collect();
-    let mut text = format!("turn {turn} · {} {} · {}", decision.point, verdict(decision), name_of(decision.by));
+    let others: Vec<_> =
+        others.map(|option| format!("{} {:.2}", option.label, option.probability)).collect();
+    let mut text = format!(
+        "turn {turn} · {} {} · {}",
+        decision.point,
+        verdict(decision),
+        name_of(decision.by)
+    );
     text.extend((!decision.detail.is_empty()).then(|| format!(" · {}", decision.detail)));
     text.extend((!others.is_empty()).then(|| format!(" · over {}", others.join(", "))));
     text

@@ -13,7 +13,9 @@ use super::screen::Screen;
 use crate::harness::config::name_of;
 use crate::harness::context::View;
 use crate::harness::event::{ContextRow, DecidedBy, Decision, Draft};
-use crate::harness::view::{Row, amount, bill, cards, clip, duration, numbered, preview, span, verdict};
+use crate::harness::view::{
+    Row, amount, bill, cards, clip, duration, numbered, preview, span, verdict,
+};
 
 const SIDE_PANES_FROM: u16 = 100;
 const LIVE_PANE_FROM: u16 = 80;
@@ -27,13 +29,22 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
     let (is_wide, bill) = (area.width >= SIDE_PANES_FROM, bill(&screen.usage()));
     let strip = screen.decisions.back().filter(|_| screen.activity.is_some() && !is_wide);
     let strip = strip.map(|(_, decision)| decision_row(decision));
-    let heights = [Length(1), Fill(1), Length(strip.is_some().into()), Length(1), Length(input_height), Length(1)];
-    let [header, body, strip_area, status_area, input_area, footer] = Layout::vertical(heights).areas(area);
+    let heights = [
+        Length(1),
+        Fill(1),
+        Length(strip.is_some().into()),
+        Length(1),
+        Length(input_height),
+        Length(1),
+    ];
+    let [header, body, strip_area, status_area, input_area, footer] =
+        Layout::vertical(heights).areas(area);
     let side_width = if is_wide { (area.width / 3).clamp(38, 56) } else { 0 };
     let [main, side] = Layout::horizontal([Fill(1), Length(side_width)]).areas(body);
 
     line(frame, header, header_row(screen));
-    let live = live_pane(screen, usize::from(main.height / 3)).filter(|_| area.width >= LIVE_PANE_FROM);
+    let live =
+        live_pane(screen, usize::from(main.height / 3)).filter(|_| area.width >= LIVE_PANE_FROM);
     let live_height = live.as_ref().map_or(0, |(_, rows)| rows.len() as u16 + 2);
     let [transcript_area, live_area] = Layout::vertical([Fill(1), Length(live_height)]).areas(main);
     transcript(frame, transcript_area, screen);
@@ -66,7 +77,9 @@ fn line(frame: &mut Frame, area: Rect, row: Row) {
 fn pane(frame: &mut Frame, area: Rect, title: &str, rows: Vec<Row>, border: Style) {
     let width = usize::from(area.width.saturating_sub(4));
     let block = Block::bordered().border_type(BorderType::Rounded).border_style(border);
-    let block = block.title(clip(Line::from(span(format!(" {title} "))), width)).padding(Padding::horizontal(1));
+    let block = block
+        .title(clip(Line::from(span(format!(" {title} "))), width))
+        .padding(Padding::horizontal(1));
     let rows: Vec<_> = rows.into_iter().map(|row| clip(row, width)).collect();
     frame.render_widget(Paragraph::new(rows).block(block), area);
 }
@@ -74,15 +87,21 @@ fn pane(frame: &mut Frame, area: Rect, title: &str, rows: Vec<Row>, border: Styl
 fn header_row(screen: &Screen) -> Row {
     let session = screen.session.get(..6).unwrap_or_default();
     let facts = [screen.model.as_str(), &screen.advisor, &screen.folder];
-    let facts = facts.into_iter().filter(|fact| !fact.is_empty()).flat_map(|fact| [" · ".dim(), span(fact)]);
+    let facts = facts
+        .into_iter()
+        .filter(|fact| !fact.is_empty())
+        .flat_map(|fact| [" · ".dim(), span(fact)]);
     Line::from_iter(["jev ".magenta().bold(), span(session).dim()].into_iter().chain(facts))
 }
 
 fn transcript(frame: &mut Frame, area: Rect, screen: &mut Screen) {
-    let (width, height) = (usize::from(area.width.saturating_sub(4)), usize::from(area.height.saturating_sub(2)));
-    let streamed = screen.activity.as_ref().map(|activity| activity.streamed.trim()).unwrap_or_default();
+    let (width, height) =
+        (usize::from(area.width.saturating_sub(4)), usize::from(area.height.saturating_sub(2)));
+    let streamed =
+        screen.activity.as_ref().map(|activity| activity.streamed.trim()).unwrap_or_default();
     let mut tail = if streamed.is_empty() { Vec::new() } else { cards::said(streamed, width) };
-    let question = screen.approval.as_ref().map(|approval| preview(approval, width)).unwrap_or_default();
+    let question =
+        screen.approval.as_ref().map(|approval| preview(approval, width)).unwrap_or_default();
     let is_question_cut = question.len() > height;
     tail.extend(question);
     let total = screen.rows(width).len() + tail.len();
@@ -103,11 +122,22 @@ fn live_pane(screen: &Screen, height: usize) -> Option<(String, Vec<Row>)> {
     let activity = screen.activity.as_ref()?;
     if let Some(draft) = &activity.draft {
         let lines: Vec<_> = draft.source.lines().collect();
-        let pending = lines.iter().position(|line| line.contains(Draft::PENDING)).unwrap_or(lines.len());
+        let pending =
+            lines.iter().position(|line| line.contains(Draft::PENDING)).unwrap_or(lines.len());
         let start = pending.saturating_sub(height / 2).min(lines.len().saturating_sub(height));
-        let rows = lines.iter().zip(1..).skip(start).take(height).map(|(line, number)| numbered(number, line));
+        let rows = lines
+            .iter()
+            .zip(1..)
+            .skip(start)
+            .take(height)
+            .map(|(line, number)| numbered(number, line));
         let parts = [Some(&draft.path), draft.unit.as_ref(), Some(&draft.slot)];
-        let title: Vec<_> = parts.into_iter().flatten().map(String::as_str).filter(|part| !part.is_empty()).collect();
+        let title: Vec<_> = parts
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .filter(|part| !part.is_empty())
+            .collect();
         return Some((title.join(" · "), rows.collect()));
     }
     let last = activity.output.iter().skip(activity.output.len().saturating_sub(height));
@@ -132,7 +162,10 @@ fn side_panes(frame: &mut Frame, area: Rect, screen: &Screen) {
     let newest = &others[others.len().saturating_sub(height.saturating_sub(pinned.len()))..];
     let rows = pinned.iter().chain(newest).map(|row| context_row(row)).collect();
     let mut title = "context".to_owned();
-    title.extend((context.budget > 0).then(|| format!(" {} / {} tok", amount(context.tokens), amount(context.budget))));
+    title.extend(
+        (context.budget > 0)
+            .then(|| format!(" {} / {} tok", amount(context.tokens), amount(context.budget))),
+    );
     title.extend((context.withheld > 0).then(|| format!(" · {} withheld", context.withheld)));
     pane(frame, lower, &title, rows, Style::new().dim());
 }
@@ -146,7 +179,12 @@ fn decision_row(decision: &Decision) -> Row {
         _ => choice,
     };
     let by = if decision.by == DecidedBy::Jev { "◆ ".magenta() } else { "· ".dim() };
-    Line::from(vec![by, span(format!("{:<8} ", decision.point)).cyan(), choice, span(format!(" {}", decision.detail)).dim()])
+    Line::from(vec![
+        by,
+        span(format!("{:<8} ", decision.point)).cyan(),
+        choice,
+        span(format!(" {}", decision.detail)).dim(),
+    ])
 }
 
 fn context_row(row: &ContextRow) -> Row {
@@ -162,21 +200,30 @@ fn context_row(row: &ContextRow) -> Row {
 
 fn status_row(screen: &Screen) -> Row {
     let spans: Vec<Span> = match (&screen.approval, &screen.activity, &screen.editor) {
-        (Some(_), _, Some(editor)) if !editor.is_empty() => vec!["Send or erase your text, then answer".yellow().bold()],
+        (Some(_), _, Some(editor)) if !editor.is_empty() => {
+            vec!["Send or erase your text, then answer".yellow().bold()]
+        }
         (Some(approval), ..) if approval.changes_checks => vec!["y allow · n deny".yellow().bold()],
         (Some(_), ..) => vec!["y allow · n deny · a always".yellow().bold()],
         (_, Some(activity), _) => {
             let mut facts = format!(" {} s · ", activity.elapsed_ms / 1_000);
             if activity.turn > 0 {
                 let used = activity.usage.requests();
-                facts.push_str(&format!("turn {} · {used}/{} requests · ", activity.turn, activity.max_requests));
+                facts.push_str(&format!(
+                    "turn {} · {used}/{} requests · ",
+                    activity.turn, activity.max_requests
+                ));
             }
             let spinner = SPINNER[(activity.elapsed_ms / 125) as usize % SPINNER.len()];
             vec![spinner.magenta(), span(facts).dim(), span(&activity.phase)]
         }
         (_, _, Some(_)) => vec!["Enter sends · /help lists commands · Esc quits".dim()],
         (_, _, None) => {
-            let took = screen.results.last().map(|(_, result)| duration(result.duration_ms)).unwrap_or_default();
+            let took = screen
+                .results
+                .last()
+                .map(|(_, result)| duration(result.duration_ms))
+                .unwrap_or_default();
             vec![span(format!("Replay of {took} · arrows scroll · q quits")).dim()]
         }
     };
@@ -192,7 +239,10 @@ fn input_rows(editor: &Editor, width: usize) -> (Vec<Row>, (u16, u16)) {
             if character == '\n' || used + character.width().unwrap_or(0) > width {
                 rows.push(String::new());
             }
-            rows.last_mut().into_iter().filter(|_| character != '\n').for_each(|row| row.push(character));
+            rows.last_mut()
+                .into_iter()
+                .filter(|_| character != '\n')
+                .for_each(|row| row.push(character));
         }
     };
     editor.pasted.iter().flatten().for_each(|line| add(&mut rows, &format!("{line}\n")));

@@ -34,7 +34,8 @@ impl Editor {
 
     fn recall(&mut self, steps: usize) {
         self.recalled = steps.min(self.history.len());
-        self.before = self.history.get(self.history.len() - self.recalled).cloned().unwrap_or_default();
+        self.before =
+            self.history.get(self.history.len() - self.recalled).cloned().unwrap_or_default();
         self.after.clear();
     }
 
@@ -53,12 +54,20 @@ impl Editor {
         let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
         match (key.code, has_control) {
             (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => self.before.push('\n'),
-            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(self.before.pop()),
-            (KeyCode::Delete, _) | (KeyCode::Char('d'), true) if !self.after.is_empty() => drop(self.after.remove(0)),
-            (KeyCode::Left, _) => self.before.pop().into_iter().for_each(|last| self.after.insert(0, last)),
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => _ = self.before.pop(),
+            (KeyCode::Delete, _) | (KeyCode::Char('d'), true) if !self.after.is_empty() => {
+                self.after.remove(0);
+            }
+            (KeyCode::Left, _) => {
+                self.before.pop().into_iter().for_each(|last| self.after.insert(0, last))
+            }
             (KeyCode::Right, _) if !self.after.is_empty() => self.before.push(self.after.remove(0)),
-            (KeyCode::Home, _) | (KeyCode::Char('a'), true) => self.after.insert_str(0, &std::mem::take(&mut self.before)),
-            (KeyCode::End, _) | (KeyCode::Char('e'), true) => self.before.push_str(&std::mem::take(&mut self.after)),
+            (KeyCode::Home, _) | (KeyCode::Char('a'), true) => {
+                self.after.insert_str(0, &std::mem::take(&mut self.before))
+            }
+            (KeyCode::End, _) | (KeyCode::Char('e'), true) => {
+                self.before.push_str(&std::mem::take(&mut self.after))
+            }
             (KeyCode::Char('u'), true) => self.before.clear(),
             (KeyCode::Char('k'), true) => self.after.clear(),
             (KeyCode::Char('w'), true) => {

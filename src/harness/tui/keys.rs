@@ -39,16 +39,24 @@ pub(super) fn press(screen: &mut Screen, key: KeyEvent, asked_for: Duration) -> 
     let question = screen.approval.as_ref().filter(|_| editor.is_empty());
     match (key.code, question) {
         _ if is_interrupt && !is_idle => return Some(Intent::Cancel),
-        _ if is_interrupt && editor.is_empty() && editor.pasted.is_none() => return Some(Intent::Quit),
+        _ if is_interrupt && editor.is_empty() && editor.pasted.is_none() => {
+            return Some(Intent::Quit);
+        }
         _ if is_interrupt => drop((editor.take(), editor.pasted.take())),
         (_, Some(_)) if asked_for < SETTLING || has_control => {}
         (KeyCode::Char('y'), Some(_)) => return Some(Intent::Answer(Answer::Allow)),
         (KeyCode::Char('n'), Some(_)) => return Some(Intent::Answer(Answer::Deny)),
-        (KeyCode::Char('a'), Some(asked)) if !asked.changes_checks => return Some(Intent::Answer(Answer::Always)),
+        (KeyCode::Char('a'), Some(asked)) if !asked.changes_checks => {
+            return Some(Intent::Answer(Answer::Always));
+        }
         (_, Some(_)) => {}
-        (KeyCode::Char('d'), _) if has_control && is_idle && editor.is_empty() => return Some(Intent::Quit),
+        (KeyCode::Char('d'), _) if has_control && is_idle && editor.is_empty() => {
+            return Some(Intent::Quit);
+        }
         (KeyCode::Tab, _) => return Some(Intent::Complete),
-        (KeyCode::Enter, _) if key.modifiers.is_empty() => return Some(Intent::Submit(editor.take())),
+        (KeyCode::Enter, _) if key.modifiers.is_empty() => {
+            return Some(Intent::Submit(editor.take()));
+        }
         _ => editor.press(key),
     }
     None

@@ -52,7 +52,11 @@ struct App {
 }
 
 /// Holds a session until the person leaves or `deadline` is cancelled. Returns its id, if it ran.
-pub(crate) async fn session(builder: Builder, task: Option<String>, deadline: &Deadline) -> Result<Option<String>> {
+pub(crate) async fn session(
+    builder: Builder,
+    task: Option<String>,
+    deadline: &Deadline,
+) -> Result<Option<String>> {
     let (messages, mut inbox) = mpsc::unbounded_channel();
     let (events, questions) = (messages.clone(), messages.clone());
     let harness = builder
@@ -63,7 +67,14 @@ pub(crate) async fn session(builder: Builder, task: Option<String>, deadline: &D
             async { answer.await.unwrap_or(Answer::Deny) }
         })
         .build()?;
-    let mut app = App { harness, screen: Screen::default(), messages, work: None, question: None, is_leaving: false };
+    let mut app = App {
+        harness,
+        screen: Screen::default(),
+        messages,
+        work: None,
+        question: None,
+        is_leaving: false,
+    };
     app.greet()?;
     let (mut terminal, mut inputs) = (Terminal::open()?, EventStream::new());
     task.into_iter().for_each(|task| app.submit(&task));
@@ -89,7 +100,12 @@ pub(crate) async fn session(builder: Builder, task: Option<String>, deadline: &D
         }
     }
     let session = app.harness.core.session();
-    Ok(app.screen.results.iter().any(|(_, result)| result.session == session && result.turns > 0).then_some(session))
+    Ok(app
+        .screen
+        .results
+        .iter()
+        .any(|(_, result)| result.session == session && result.turns > 0)
+        .then_some(session))
 }
 
 impl App {
@@ -114,12 +130,16 @@ impl App {
 
     fn describe_session(&mut self) {
         let (core, screen) = (&self.harness.core, &mut self.screen);
-        let first = core.controls().catalog.0.first().map(|model| model_label(&model.id, &model.provider));
-        screen.model = first.filter(|_| core.author.name() == "model").unwrap_or(core.author.name().into());
+        let first =
+            core.controls().catalog.0.first().map(|model| model_label(&model.id, &model.provider));
+        screen.model =
+            first.filter(|_| core.author.name() == "model").unwrap_or(core.author.name().into());
         (screen.session, screen.advisor) = (core.session(), core.advisor());
         let root = core.workspace.root();
-        let in_home = std::env::home_dir().and_then(|home| Some(root.strip_prefix(home).ok()?.to_owned()));
-        screen.folder = in_home.map_or(root.display().to_string(), |rest| format!("~/{}", rest.display()));
+        let in_home =
+            std::env::home_dir().and_then(|home| Some(root.strip_prefix(home).ok()?.to_owned()));
+        screen.folder =
+            in_home.map_or(root.display().to_string(), |rest| format!("~/{}", rest.display()));
     }
 
     fn receive(&mut self, message: Message) {
@@ -149,9 +169,12 @@ impl App {
         if let Some((_, asked)) = self.question.as_mut().filter(|_| was_typing) {
             *asked = Instant::now();
         }
-        let asked_for = self.question.as_ref().map(|(_, asked)| asked.elapsed()).unwrap_or_default();
+        let asked_for =
+            self.question.as_ref().map(|(_, asked)| asked.elapsed()).unwrap_or_default();
         let intent = match input {
-            Input::Key(key) if key.kind != KeyEventKind::Release => keys::press(&mut self.screen, key, asked_for),
+            Input::Key(key) if key.kind != KeyEventKind::Release => {
+                keys::press(&mut self.screen, key, asked_for)
+            }
             Input::Paste(text) => return self.screen.editor.get_or_insert_default().insert(&text),
             _ => None,
         };
@@ -159,7 +182,7 @@ impl App {
             Some(Intent::Submit(text)) => self.submit(&text),
             Some(Intent::Answer(answer)) => {
                 self.screen.approval = None;
-                self.question.take().into_iter().for_each(|(reply, _)| drop(reply.send(answer)));
+                self.question.take().into_iter().for_each(|(reply, _)| _ = reply.send(answer));
             }
             Some(Intent::Complete) => {
                 let names = self.command_names();
@@ -176,7 +199,10 @@ impl App {
         let pasted = &mut self.screen.editor.get_or_insert_default().pasted;
         let line = text.trim();
         // A task may well begin with an absolute path.
-        let is_command = line.strip_prefix('/').and_then(|rest| rest.split_whitespace().next()).is_some_and(|name| !name.contains('/'));
+        let is_command = line
+            .strip_prefix('/')
+            .and_then(|rest| rest.split_whitespace().next())
+            .is_some_and(|name| !name.contains('/'));
         match (pasted.as_mut(), line.strip_prefix('!')) {
             (Some(_), _) if line == "/abort" => *pasted = None,
             (Some(_), _) if line == "/end" => {
@@ -185,11 +211,15 @@ impl App {
             }
             (Some(lines), _) => lines.push(text.to_owned()),
             (_, Some(_)) if self.work.is_some() => {
-                self.screen.push(Item::Problem("one thing runs at a time; /cancel stops the other".into()));
+                self.screen.push(Item::Problem(
+                    "one thing runs at a time; /cancel stops the other".into(),
+                ));
             }
             (_, Some(command)) => self.start(Work::Command(command.trim().to_owned())),
             _ if is_command => {
-                let reply = self.command(line).unwrap_or_else(|error| Some(Item::Problem(format!("{error:#}"))));
+                let reply = self
+                    .command(line)
+                    .unwrap_or_else(|error| Some(Item::Problem(format!("{error:#}"))));
                 if let Some(reply) = reply {
                     self.screen.push(Item::Rows(vec![Line::from(span(line).cyan().bold())]));
                     self.screen.push(reply);
@@ -204,15 +234,18 @@ impl App {
             _ if task.is_empty() => {}
             Some(_) => {
                 self.harness.enqueue(task);
-                self.screen.push(Item::Rows(vec![Line::from("  your update joins the next turn".dim())]));
+                self.screen
+                    .push(Item::Rows(vec![Line::from("  your update joins the next turn".dim())]));
             }
             None => self.start(Work::Task(task.to_owned())),
         }
     }
 
     fn start(&mut self, work: Work) {
-        let (harness, deadline, messages) = (self.harness.clone(), Deadline::never(), self.messages.clone());
-        (self.work, self.screen.activity) = (Some((deadline.clone(), Instant::now())), Some(Activity::default()));
+        let (harness, deadline, messages) =
+            (self.harness.clone(), Deadline::never(), self.messages.clone());
+        (self.work, self.screen.activity) =
+            (Some((deadline.clone(), Instant::now())), Some(Activity::default()));
         let running = tokio::spawn(async move {
             match work {
                 Work::Task(task) => drop(harness.run(&task, &deadline).await),
@@ -236,12 +269,18 @@ impl App {
 }
 
 /// Plays a journal through the session's own screen, read-only.
-pub(crate) async fn replay(records: Vec<Record>, speed: Option<f64>, deadline: &Deadline) -> Result<()> {
-    let (mut terminal, mut inputs, mut screen) = (Terminal::open()?, EventStream::new(), Screen::default());
+pub(crate) async fn replay(
+    records: Vec<Record>,
+    speed: Option<f64>,
+    deadline: &Deadline,
+) -> Result<()> {
+    let (mut terminal, mut inputs, mut screen) =
+        (Terminal::open()?, EventStream::new(), Screen::default());
     let (mut records, mut due) = (records.into_iter().peekable(), tokio::time::Instant::now());
     loop {
         while let Some(record) = records.next_if(|_| due <= tokio::time::Instant::now()) {
-            due += records.peek().map(|next| journal::pause(&record, next, speed)).unwrap_or_default();
+            due +=
+                records.peek().map(|next| journal::pause(&record, next, speed)).unwrap_or_default();
             let was_killed = records.peek().is_none() && !matches!(record.event, Event::End(_));
             screen.apply(record);
             if was_killed {

@@ -97,7 +97,8 @@ impl Screen {
 
     /// What the whole session has spent.
     pub(super) fn usage(&self) -> Usage {
-        let mut total = self.activity.as_ref().map(|activity| activity.usage.clone()).unwrap_or_default();
+        let mut total =
+            self.activity.as_ref().map(|activity| activity.usage.clone()).unwrap_or_default();
         self.results.iter().for_each(|(_, result)| total.add(&result.usage));
         total
     }
@@ -116,7 +117,8 @@ impl Screen {
             }
             Event::Model { model, provider } if !record.delegated => {
                 self.model = model_label(model, provider);
-                (activity.phase, activity.streamed) = ("waiting for the model".into(), String::new());
+                (activity.phase, activity.streamed) =
+                    ("waiting for the model".into(), String::new());
             }
             Event::TextDelta { text } if !record.delegated => {
                 activity.phase = "writing".into();
@@ -128,7 +130,8 @@ impl Screen {
                 self.decisions.drain(..self.decisions.len().saturating_sub(KEPT_DECISIONS));
             }
             Event::Draft(draft) => {
-                (activity.phase, activity.draft) = (format!("drafting {}", draft.path), Some(draft.clone()));
+                (activity.phase, activity.draft) =
+                    (format!("drafting {}", draft.path), Some(draft.clone()));
             }
             Event::Context(context) if !record.delegated => self.context = context.clone(),
             Event::Usage(usage) => activity.usage = usage.clone(),

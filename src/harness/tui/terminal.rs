@@ -3,7 +3,9 @@
 use std::io::{self, BufWriter, Stderr};
 
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
-use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::terminal::{
+    EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
+};
 use ratatui::backend::CrosstermBackend;
 use ratatui::style::Color;
 
@@ -15,7 +17,8 @@ pub(super) struct Terminal(ratatui::Terminal<CrosstermBackend<BufWriter<Stderr>>
 
 impl Terminal {
     pub(super) fn open() -> io::Result<Self> {
-        let terminal = Self(ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(io::stderr())))?);
+        let terminal =
+            Self(ratatui::Terminal::new(CrosstermBackend::new(BufWriter::new(io::stderr())))?);
         enable_raw_mode()?;
         crossterm::execute!(io::stderr(), EnterAlternateScreen, EnableBracketedPaste)?;
         Ok(terminal)

@@ -29,7 +29,11 @@ pub(in crate::harness) fn rows(record: &Record, width: usize) -> Vec<Row> {
         Event::Check(check) => self::check(check, width),
         Event::TurnEnd { duration_ms, requests } => {
             let (took, total) = (duration(*duration_ms), duration(record.elapsed_ms));
-            let text = format!("─ turn {} · {took} · {total} in all · {}", record.turn, count(requests, "request"));
+            let text = format!(
+                "─ turn {} · {took} · {total} in all · {}",
+                record.turn,
+                count(requests, "request")
+            );
             vec![Line::from(span(text).dim())]
         }
         Event::End(result) => end(result, width),
@@ -67,7 +71,12 @@ fn limited(mut rows: Vec<Row>, most: usize, noun: &str, hint: &str) -> Vec<Row> 
 
 fn prose(text: &str, width: usize) -> Vec<Row> {
     let lines = text.lines().filter(|line| !line.trim().is_empty());
-    limited(lines.flat_map(|line| hanging("  ".into(), line, Style::new(), width)).collect(), EVIDENCE_ROWS, "line", "")
+    limited(
+        lines.flat_map(|line| hanging("  ".into(), line, Style::new(), width)).collect(),
+        EVIDENCE_ROWS,
+        "line",
+        "",
+    )
 }
 
 fn output(text: &str) -> Vec<Row> {
@@ -79,28 +88,40 @@ fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
     let took = duration(call.duration_ms);
     let (facts, mut body) = match (call.tool.as_str(), call.outcome, call.exit_code) {
         ("finish", Outcome::Ok, _) | ("blocked", ..) => return Vec::new(),
-        ("finish", Outcome::Failed, _) if call.output.starts_with("Not done: the checks") => ("refused".into(), Vec::new()),
-        (_, Outcome::Denied, _) => ("denied".into(), prose(&call.output, width)),
-        (_, _, Some(code)) => {
-            (format!("exit {code} · {took}"), output(&call.output.replace(&format!("[exit {code}]"), "")))
+        ("finish", Outcome::Failed, _) if call.output.starts_with("Not done: the checks") => {
+            ("refused".into(), Vec::new())
         }
+        (_, Outcome::Denied, _) => ("denied".into(), prose(&call.output, width)),
+        (_, _, Some(code)) => (
+            format!("exit {code} · {took}"),
+            output(&call.output.replace(&format!("[exit {code}]"), "")),
+        ),
         ("shell" | "user_shell", ..) if call.duration_ms > 0 => {
             let (printed, ending) = call.output.rsplit_once('\n').unwrap_or(("", &call.output));
             (ending.trim_matches(['[', ']']).to_owned(), output(printed))
         }
-        (_, Outcome::Failed, _) | ("qa" | "delegate" | "set_plan", ..) => (String::new(), prose(&call.output, width)),
+        (_, Outcome::Failed, _) | ("qa" | "delegate" | "set_plan", ..) => {
+            (String::new(), prose(&call.output, width))
+        }
         _ if !call.changes.is_empty() => changes(&call.changes),
         (tool, ..) if only_looks(tool) => (count(call.output.lines().count(), "line"), Vec::new()),
         _ => (took, output(&call.output)),
     };
-    body.extend(call.hint.iter().flat_map(|hint| hanging("  ".into(), hint, Style::new().yellow(), width)));
+    body.extend(
+        call.hint.iter().flat_map(|hint| hanging("  ".into(), hint, Style::new().yellow(), width)),
+    );
     let name = if call.tool == "user_shell" { "!" } else { &call.tool };
     body.insert(0, heading(call.outcome, name, &call.subject, &facts, width));
     body
 }
 
 fn changes(changes: &[FileChange]) -> (String, Vec<Row>) {
-    let marked = |mark| changes.iter().flat_map(|change| change.diff.lines()).filter(move |line| line.starts_with(mark));
+    let marked = |mark| {
+        changes
+            .iter()
+            .flat_map(|change| change.diff.lines())
+            .filter(move |line| line.starts_with(mark))
+    };
     let facts = format!("+{} −{}", marked('+').count(), marked('-').count());
     let rows = match changes {
         [FileChange { created: true, path, .. }] => {
@@ -108,7 +129,9 @@ fn changes(changes: &[FileChange]) -> (String, Vec<Row>) {
             limited(rows.collect(), NEW_FILE_ROWS, "line", &format!(" · /show {path}"))
         }
         [FileChange { diff, path, .. }] => {
-            let rows = diff.lines().map(|line| Line::from(span(format!("  {line}")).style(diff_style(line))));
+            let rows = diff
+                .lines()
+                .map(|line| Line::from(span(format!("  {line}")).style(diff_style(line))));
             limited(rows.collect(), DIFF_ROWS, "line", &format!(" · /show {path}"))
         }
         several => {
@@ -121,7 +144,8 @@ fn changes(changes: &[FileChange]) -> (String, Vec<Row>) {
 
 fn check(check: &CheckResult, width: usize) -> Vec<Row> {
     let outcome = if check.passed { Outcome::Ok } else { Outcome::Failed };
-    let mut rows = vec![heading(outcome, "check", &check.name, &duration(check.duration_ms), width)];
+    let mut rows =
+        vec![heading(outcome, "check", &check.name, &duration(check.duration_ms), width)];
     if !check.passed {
         rows.extend(prose(&check.evidence, width));
     }

@@ -37,7 +37,8 @@ pub(super) fn clip(row: Row, width: usize) -> Row {
     }
     let (mut room, mut spans) = (width.saturating_sub(1), Vec::new());
     for piece in row.spans {
-        let fits = |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();
+        let fits =
+            |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();
         let kept: String = piece.content.chars().take_while(fits).collect();
         let is_cut = kept.len() < piece.content.len();
         spans.push(Span::styled(if is_cut { kept + "…" } else { kept }, piece.style));
@@ -116,20 +117,35 @@ fn cost(spend: &Spend) -> String {
 pub(super) fn bill(Usage { llm, jev }: &Usage) -> String {
     let mut parts = Vec::new();
     if llm.requests > 0 {
-        let [input, cached, output] = [llm.input_tokens, llm.cached_tokens, llm.output_tokens].map(amount);
+        let [input, cached, output] =
+            [llm.input_tokens, llm.cached_tokens, llm.output_tokens].map(amount);
         let floor = if llm.complete { "" } else { "at least " };
-        parts.push(format!("llm {floor}in {input} · cached {cached} · out {output} · {}", cost(llm)));
+        parts.push(format!(
+            "llm {floor}in {input} · cached {cached} · out {output} · {}",
+            cost(llm)
+        ));
     }
     if jev.requests > 0 {
-        parts.push(format!("jev {} · {} tok · {}", count(jev.requests, "call"), amount(jev.input_tokens), cost(jev)));
+        parts.push(format!(
+            "jev {} · {} tok · {}",
+            count(jev.requests, "call"),
+            amount(jev.input_tokens),
+            cost(jev)
+        ));
     }
     parts.join("  ")
 }
 
 /// The line that ends a run. It has one shape, so that scripts can read it.
 pub(crate) fn last_line(result: &RunResult) -> String {
-    let (turns, requests) = (count(result.turns, "turn"), count(result.usage.requests(), "request"));
-    printable(&format!("[{}] {} · {turns}, {requests}, {}", result.status, result.summary, duration(result.duration_ms)))
+    let (turns, requests) =
+        (count(result.turns, "turn"), count(result.usage.requests(), "request"));
+    printable(&format!(
+        "[{}] {} · {turns}, {requests}, {}",
+        result.status,
+        result.summary,
+        duration(result.duration_ms)
+    ))
 }
 
 /// A decision's outcome and how sure it was.
@@ -150,7 +166,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(4);
         let alphabet: Vec<char> = "ab  é語😀".chars().collect();
         for _ in 0..500 {
-            let text: String = (0..random.usize(..60)).map(|_| *random.choice(&alphabet).unwrap()).collect();
+            let text: String =
+                (0..random.usize(..60)).map(|_| *random.choice(&alphabet).unwrap()).collect();
             let width = random.usize(2..20);
             let rows = wrap(&text, width);
             assert!(rows.iter().all(|row| row.width() <= width), "{rows:?}");

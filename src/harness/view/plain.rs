@@ -31,7 +31,11 @@ impl Plain {
     fn new(is_stdout: bool, is_terminal: bool) -> Self {
         let size = is_terminal.then(crossterm::terminal::size).and_then(Result::ok);
         let width = size.map(|(columns, _)| columns.into()).filter(|columns| *columns > 0);
-        Self { is_stdout, has_colour: is_terminal && wants_colour(), width: width.unwrap_or(PIPED_WIDTH) }
+        Self {
+            is_stdout,
+            has_colour: is_terminal && wants_colour(),
+            width: width.unwrap_or(PIPED_WIDTH),
+        }
     }
 
     pub(crate) fn listener(self) -> impl Fn(&Record) + Send + Sync + 'static {
@@ -42,7 +46,10 @@ impl Plain {
         let aside = |text: String| clip(Line::from(span(text).dim()), self.width);
         let rows = match &record.event {
             Event::Start(start) => {
-                let facts = format!("run {} · session {} · advice from {}", record.run_id, start.session, start.advisor);
+                let facts = format!(
+                    "run {} · session {} · advice from {}",
+                    record.run_id, start.session, start.advisor
+                );
                 [vec![aside(facts)], cards::rows(record, self.width)].concat()
             }
             Event::Model { model, provider } if record.turn == 1 && !record.delegated => {
@@ -65,8 +72,12 @@ impl Plain {
     }
 
     fn write(&self, rows: &[Row]) -> io::Result<()> {
-        let paint = |piece: &Span| if self.has_colour { painted(piece) } else { piece.content.to_string() };
-        let text: String = rows.iter().map(|row| row.iter().map(paint).collect::<String>().trim_end().to_owned() + "\n").collect();
+        let paint =
+            |piece: &Span| if self.has_colour { painted(piece) } else { piece.content.to_string() };
+        let text: String = rows
+            .iter()
+            .map(|row| row.iter().map(paint).collect::<String>().trim_end().to_owned() + "\n")
+            .collect();
         match self.is_stdout {
             true => io::stdout().write_all(text.as_bytes()),
             false => io::stderr().write_all(text.as_bytes()),
@@ -93,7 +104,9 @@ fn painted(piece: &Span) -> String {
         Some(Color::Cyan) => text.with(Ansi::DarkCyan),
         _ => text,
     };
-    for (modifier, attribute) in [(Modifier::BOLD, Attribute::Bold), (Modifier::DIM, Attribute::Dim)] {
+    for (modifier, attribute) in
+        [(Modifier::BOLD, Attribute::Bold), (Modifier::DIM, Attribute::Dim)]
+    {
         if piece.style.add_modifier.contains(modifier) {
             text = text.attribute(attribute);
         }

@@ -99,7 +99,10 @@ fn looking(place: &Place) -> Result<Builder> {
     let mut builder = place.builder()?;
     if builder.untrusted == Untrusted::Refuse {
         if !builder.project()?.untrusted().is_empty() {
-            let _ = writeln!(std::io::stderr(), "warning: going without project settings that `jev trust` has not accepted");
+            let _ = writeln!(
+                std::io::stderr(),
+                "warning: going without project settings that `jev trust` has not accepted"
+            );
         }
         builder.untrusted = Untrusted::Ignore;
     }
@@ -131,7 +134,8 @@ pub(super) fn sessions(args: &Sessions) -> Result<String> {
         return Ok(format!("{:#}", json!(sessions)));
     }
     let rows = sessions.iter().map(|run| {
-        let (status, task) = (run.status.as_deref().unwrap_or("unfinished"), shorten(&fold_spaces(&run.goal), 60));
+        let (status, task) =
+            (run.status.as_deref().unwrap_or("unfinished"), shorten(&fold_spaces(&run.goal), 60));
         format!("{}  {}  {}  {status:<10}  {task}", run.session, run.id, run.started_at)
     });
     let heading = "session       last run      started               status      task";
@@ -142,7 +146,11 @@ pub(super) fn state(args: &State) -> Result<String> {
     let store = store(&args.common.place)?;
     if let Some(id) = &args.id {
         let chunk = store.chunk(id)?;
-        return Ok(if args.common.json { format!("{:#}", json!(chunk)) } else { format!("{}\n{}", chunk.title, chunk.body) });
+        return Ok(if args.common.json {
+            format!("{:#}", json!(chunk))
+        } else {
+            format!("{}\n{}", chunk.title, chunk.body)
+        });
     }
     let session = args.session.as_ref().map(|name| store.session_named(name)).transpose()?;
     let chunks = store.chunks(session.as_deref())?;
@@ -150,7 +158,8 @@ pub(super) fn state(args: &State) -> Result<String> {
         return Ok(format!("{:#}", json!(chunks)));
     }
     let rows = chunks.iter().map(|chunk| {
-        let (kind, tier, size) = (name_of(chunk.kind), name_of(chunk.tier), amount(tokens(&chunk.body)));
+        let (kind, tier, size) =
+            (name_of(chunk.kind), name_of(chunk.tier), amount(tokens(&chunk.body)));
         let about = fold_spaces(&format!("{}: {}", chunk.title, shorten(&chunk.body, 200)));
         format!("{}  {kind:<9}  {tier:<10}  {size:>6}  {}", chunk.short_id(), shorten(&about, 60))
     });
@@ -161,13 +170,20 @@ pub(super) fn context(args: &Context) -> Result<String> {
     let mut builder = looking(&args.common.place)?;
     builder.resume.clone_from(&args.resume);
     let harness = builder.build()?;
-    let report = block_on(async { harness.preview_context(&args.query).await.map_err(|halt| anyhow!(halt.reason)) })?;
+    let report = block_on(async {
+        harness.preview_context(&args.query).await.map_err(|halt| anyhow!(halt.reason))
+    })?;
     if args.common.json {
         return Ok(format!("{:#}", json!(report)));
     }
     let rows = report.rows.iter().map(|row| {
         let weight = if row.pinned { "pinned".into() } else { format!("{:.2}", row.probability) };
-        format!("{:<5}  {:>6}  {weight:>6}  {}", name_of(row.view), row.tokens, shorten(&row.title, 70))
+        format!(
+            "{:<5}  {:>6}  {weight:>6}  {}",
+            name_of(row.view),
+            row.tokens,
+            shorten(&row.title, 70)
+        )
     });
     Ok(format!(
         "{}\n{} of {} tokens; {} hidden, {} withheld; advice from {}",
@@ -182,7 +198,8 @@ pub(super) fn context(args: &Context) -> Result<String> {
 
 pub(super) fn policy(args: &Policy) -> Result<String> {
     let harness = open(&args.common.place)?;
-    let (ruling, facts) = block_on(async { Ok(harness.judge_command(&args.command, &args.goal).await) })?;
+    let (ruling, facts) =
+        block_on(async { Ok(harness.judge_command(&args.command, &args.goal).await) })?;
     let mut report = json!(ruling);
     report["attributes"] = json!(facts);
     if args.common.json {
@@ -195,32 +212,55 @@ pub(super) fn policy(args: &Policy) -> Result<String> {
 
 pub(super) fn tools(args: &Tools) -> Result<String> {
     let harness = open(&args.common.place)?;
-    let tools = block_on(async move { harness.list_tools(&Deadline::never()).await.map_err(|halt| anyhow!(halt.reason)) })?;
+    let tools = block_on(async move {
+        harness.list_tools(&Deadline::never()).await.map_err(|halt| anyhow!(halt.reason))
+    })?;
     match &args.name {
         Some(name) => {
             let tool = tools.iter().find(|tool| tool.name == *name);
-            Ok(format!("{:#}", json!(tool.with_context(|| format!("no tool {name}; `jev tools` lists them"))?)))
+            Ok(format!(
+                "{:#}",
+                json!(tool.with_context(|| format!("no tool {name}; `jev tools` lists them"))?)
+            ))
         }
         None if args.common.json => Ok(format!("{:#}", json!(tools))),
         None => {
             let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or_default();
-            Ok(tools.iter().map(|tool| format!("{:<width$}  {:<5}  {}\n", tool.name, name_of(tool.effect), tool.snippet())).collect())
+            Ok(tools
+                .iter()
+                .map(|tool| {
+                    format!(
+                        "{:<width$}  {:<5}  {}\n",
+                        tool.name,
+                        name_of(tool.effect),
+                        tool.snippet()
+                    )
+                })
+                .collect())
         }
     }
 }
 
 pub(super) fn cost(args: &Cost) -> Result<String> {
     let is_amount = |millions: f64| millions.is_finite() && millions >= 0.0;
-    ensure!([args.x, args.y, args.z].into_iter().all(is_amount), "--x, --y and --z cannot be negative");
+    ensure!(
+        [args.x, args.y, args.z].into_iter().all(is_amount),
+        "--x, --y and --z cannot be negative"
+    );
     let settings = looking(&args.common.place)?.project()?.settings(json!({}))?;
-    let frontier = args.frontier.as_ref().or(settings.llm.frontier.as_ref()).map_or("claude-opus-5", |id| id);
-    let worker = args.worker.as_ref().or(settings.llm.worker.as_ref()).map_or("claude-sonnet-5", |id| id);
+    let frontier =
+        args.frontier.as_ref().or(settings.llm.frontier.as_ref()).map_or("claude-opus-5", |id| id);
+    let worker =
+        args.worker.as_ref().or(settings.llm.worker.as_ref()).map_or("claude-sonnet-5", |id| id);
     let prices = |id| {
         let model = config::Model::named(id, Role::Worker, &settings)?;
-        model.prices.with_context(|| format!("{id} has no known price; give input and output under [[models]]"))
+        model.prices.with_context(|| {
+            format!("{id} has no known price; give input and output under [[models]]")
+        })
     };
     let (dear, cheap) = (prices(frontier)?, prices(worker)?);
-    let [pure, full, trimmed] = Work { context: args.x, generated: args.y, read: args.z }.paths(dear, cheap);
+    let [pure, full, trimmed] =
+        Work { context: args.x, generated: args.y, read: args.z }.paths(dear, cheap);
     if args.common.json {
         let report = json!({"frontier": frontier, "worker": worker, "pure_frontier": pure, "full_transcript": full, "harness": trimmed});
         return Ok(format!("{report:#}"));

@@ -50,7 +50,9 @@ pub(super) fn run(command: Command) -> Result<ExitCode> {
         Command::Replay(args) => return replay::run(&args),
         Command::Rpc(flags) => {
             let builder = flags.builder()?;
-            return interruptible(async |deadline| rpc::serve(builder, deadline).await.map(|()| ExitCode::SUCCESS));
+            return interruptible(async |deadline| {
+                rpc::serve(builder, deadline).await.map(|()| ExitCode::SUCCESS)
+            });
         }
         Command::Init(place) => project::init(&place),
         Command::Trust(place) => project::trust(&place),

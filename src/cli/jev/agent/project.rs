@@ -16,14 +16,22 @@ const INSTRUCTIONS: &str = "# Instructions for coding agents\n\n\
     ## Tests\n<!-- when: glob **/*test* -->\n- Never weaken a test to make it pass.\n";
 
 /// A file that marks a kind of project, and the command that tests it.
-const KINDS: [(&str, &str); 3] = [("Cargo.toml", "cargo test"), ("go.mod", "go test ./..."), ("pytest.ini", "pytest")];
+const KINDS: [(&str, &str); 3] =
+    [("Cargo.toml", "cargo test"), ("go.mod", "go test ./..."), ("pytest.ini", "pytest")];
 
 fn test_commands(root: &Path) -> Vec<&'static str> {
     let read = |name| config::read_optional(&root.join(name)).ok().flatten().unwrap_or_default();
-    let package = serde_json::from_str::<serde_json::Value>(&read("package.json")).unwrap_or_default();
-    let has_script = package["scripts"]["test"].as_str().is_some_and(|script| !script.contains("no test specified"));
-    let marked = KINDS.into_iter().filter(|(marker, _)| root.join(marker).is_file()).map(|(_, command)| command);
-    let mut commands: Vec<_> = marked.chain(read("pyproject.toml").contains("[tool.pytest").then_some("pytest")).collect();
+    let package =
+        serde_json::from_str::<serde_json::Value>(&read("package.json")).unwrap_or_default();
+    let has_script = package["scripts"]["test"]
+        .as_str()
+        .is_some_and(|script| !script.contains("no test specified"));
+    let marked = KINDS
+        .into_iter()
+        .filter(|(marker, _)| root.join(marker).is_file())
+        .map(|(_, command)| command);
+    let mut commands: Vec<_> =
+        marked.chain(read("pyproject.toml").contains("[tool.pytest").then_some("pytest")).collect();
     commands.dedup();
     commands.extend(has_script.then_some("npm test"));
     commands
@@ -33,12 +41,19 @@ pub(super) fn init(place: &Place) -> Result<String> {
     let builder = place.builder()?;
     let (before, mut report) = (builder.project()?, String::new());
     let commands = test_commands(&before.root);
-    let settings = config::TEMPLATE.replacen("commands = []", &format!("commands = {commands:?}"), 1);
+    let settings =
+        config::TEMPLATE.replacen("commands = []", &format!("commands = {commands:?}"), 1);
     Workspace::new(before.root.clone(), false).prepare()?;
-    for (name, text) in [(config::FILE, &*settings), (".jev/exec.cedar", DEFAULT_POLICY), ("AGENTS.md", INSTRUCTIONS)] {
+    for (name, text) in [
+        (config::FILE, &*settings),
+        (".jev/exec.cedar", DEFAULT_POLICY),
+        ("AGENTS.md", INSTRUCTIONS),
+    ] {
         match files::create_private(&before.root.join(name), text) {
             Ok(()) => report.push_str(&format!("wrote {name}\n")),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists || before.root.join(name).exists() => {
+            Err(error)
+                if error.kind() == ErrorKind::AlreadyExists || before.root.join(name).exists() =>
+            {
                 report.push_str(&format!("kept {name}\n"));
             }
             Err(error) => return Err(error.into()),
@@ -46,7 +61,8 @@ pub(super) fn init(place: &Place) -> Result<String> {
     }
     // Only what was written here is trusted, not what the project already asked for.
     let (mut after, asked) = (builder.project()?, before.untrusted());
-    let written: Vec<_> = after.untrusted().into_iter().filter(|claim| !asked.contains(claim)).collect();
+    let written: Vec<_> =
+        after.untrusted().into_iter().filter(|claim| !asked.contains(claim)).collect();
     after.trust(&written)?;
     let gate = after.settings(serde_json::json!({}))?.gate;
     let checks = [gate.commands, gate.contracts].concat();

@@ -29,9 +29,13 @@ pub(in crate::cli::jev) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
-    ensure!(args.speed.is_none_or(|speed| speed > 0.0 && speed.is_finite()), "--speed must be above 0");
+    ensure!(
+        args.speed.is_none_or(|speed| speed > 0.0 && speed.is_finite()),
+        "--speed must be above 0"
+    );
     let folder = Workspace::new(args.place.enter()?, false).state_folder();
-    let journal::Recorded { records, warnings } = journal::read(&journal::find(&folder, &args.run)?)?;
+    let journal::Recorded { records, warnings } =
+        journal::read(&journal::find(&folder, &args.run)?)?;
     for warning in warnings {
         let _ = writeln!(io::stderr(), "warning: {}", printable(&warning));
     }

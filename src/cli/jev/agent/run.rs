@@ -67,7 +67,10 @@ impl Args {
         let task = match &self.prompt_file {
             Some(path) if path.as_os_str() == "-" => {
                 let mut text = String::new();
-                io::stdin().take(LARGEST_TASK + 1).read_to_string(&mut text).context("cannot read the task from stdin")?;
+                io::stdin()
+                    .take(LARGEST_TASK + 1)
+                    .read_to_string(&mut text)
+                    .context("cannot read the task from stdin")?;
                 ensure!(text.len() as u64 <= LARGEST_TASK, "the task is larger than 1 MiB");
                 Some(text.trim_start_matches('\u{feff}').to_owned())
             }
@@ -81,14 +84,25 @@ impl Args {
 
 pub(in crate::cli::jev) fn open(Open { interactive, run: args }: &Open) -> Result<ExitCode> {
     // A mistyped command must not become a task that spends money.
-    if let Some(word) = args.task.as_ref().filter(|task| !task.trim().contains(char::is_whitespace) && task.is_ascii()) {
+    if let Some(word) = args
+        .task
+        .as_ref()
+        .filter(|task| !task.trim().contains(char::is_whitespace) && task.is_ascii())
+    {
         let parser = crate::cli::jev::Cli::command();
         let names = parser.get_subcommands().map(clap::Command::get_name);
-        let near = crate::support::text::nearest(word, names).map(|name| format!("did you mean `jev {name}`? "));
-        bail!("there is no command {word}; {}For a task of one word, use `jev run`", near.unwrap_or_default());
+        let near = crate::support::text::nearest(word, names)
+            .map(|name| format!("did you mean `jev {name}`? "));
+        bail!(
+            "there is no command {word}; {}For a task of one word, use `jev run`",
+            near.unwrap_or_default()
+        );
     }
     let can_draw = has_person() && !view::is_dumb_terminal();
-    ensure!(can_draw || !interactive, "the session needs a terminal on stdin and stderr; `jev run` does not");
+    ensure!(
+        can_draw || !interactive,
+        "the session needs a terminal on stdin and stderr; `jev run` does not"
+    );
     if !interactive && (!can_draw || args.print || args.json || args.prompt_file.is_some()) {
         return once(args);
     }
@@ -103,13 +117,20 @@ pub(in crate::cli::jev) fn open(Open { interactive, run: args }: &Open) -> Resul
 }
 
 pub(super) fn once(args: &Args) -> Result<ExitCode> {
-    let task = args.task()?.context("give a task, or --prompt-file FILE (- for stdin); `jev --help` says more")?;
+    let task = args
+        .task()?
+        .context("give a task, or --prompt-file FILE (- for stdin); `jev --help` says more")?;
     let mut builder = args.flags.builder()?;
     offer_trust(&mut builder)?;
     interruptible(async |deadline| carry_out(builder, &task, args.json, deadline).await)
 }
 
-async fn carry_out(mut builder: Builder, task: &str, is_json: bool, deadline: &Deadline) -> Result<ExitCode> {
+async fn carry_out(
+    mut builder: Builder,
+    task: &str,
+    is_json: bool,
+    deadline: &Deadline,
+) -> Result<ExitCode> {
     if has_person() {
         builder = builder.authorize(async |approval| {
             tokio::task::spawn_blocking(move || confirm(&approval)).await.unwrap_or(Answer::Deny)
@@ -124,15 +145,23 @@ async fn carry_out(mut builder: Builder, task: &str, is_json: bool, deadline: &D
     if !is_json {
         // On a terminal the cards have just shown the answer.
         let is_redirected = !io::IsTerminal::is_terminal(&io::stdout());
-        let answer = result.answer.as_ref().filter(|_| is_redirected && result.status.exit_code() == 0);
-        print(&(answer.map(|answer| format!("{answer}\n")).unwrap_or_default() + &view::last_line(&result)))?;
+        let answer =
+            result.answer.as_ref().filter(|_| is_redirected && result.status.exit_code() == 0);
+        print(
+            &(answer.map(|answer| format!("{answer}\n")).unwrap_or_default()
+                + &view::last_line(&result)),
+        )?;
     }
     Ok(ExitCode::from(result.status.exit_code()))
 }
 
 fn confirm(approval: &Approval) -> Answer {
     let _ = Plain::stderr().show_approval(approval);
-    let keys = if approval.changes_checks { "y allow · n deny: " } else { "y allow · n deny · a always: " };
+    let keys = if approval.changes_checks {
+        "y allow · n deny: "
+    } else {
+        "y allow · n deny · a always: "
+    };
     match ask(keys).as_str() {
         "y" | "yes" => Answer::Allow,
         "a" | "always" if !approval.changes_checks => Answer::Always,
@@ -152,16 +181,23 @@ pub(super) fn demo(args: &Demo) -> Result<ExitCode> {
     } else {
         demo::write_script(scratch.path())?;
         builder = builder.home(scratch.path());
-        builder.overrides["llm"] = json!({"provider": "scripted", "script": scratch.path().join(demo::SCRIPT)});
+        builder.overrides["llm"] =
+            json!({"provider": "scripted", "script": scratch.path().join(demo::SCRIPT)});
     }
     interruptible(async |deadline| {
         demo::set_up(&project).await?;
         if args.interactive {
-            return tui::session(builder, Some(demo::TASK.into()), deadline).await.map(|_| ExitCode::SUCCESS);
+            return tui::session(builder, Some(demo::TASK.into()), deadline)
+                .await
+                .map(|_| ExitCode::SUCCESS);
         }
         let code = carry_out(builder, demo::TASK, args.json, deadline).await?;
         if let Some(folder) = &args.keep {
-            let _ = writeln!(io::stderr(), "{}", printable(&format!("The project is in {}", folder.display())));
+            let _ = writeln!(
+                io::stderr(),
+                "{}",
+                printable(&format!("The project is in {}", folder.display()))
+            );
         }
         Ok(code)
     })
