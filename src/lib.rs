@@ -5,8 +5,11 @@ mod advice;
 pub mod cli;
 mod demo;
 #[cfg(feature = "harness")]
+pub mod grammar;
+#[cfg(feature = "harness")]
 pub mod harness;
 pub mod jev;
+pub mod program;
 pub mod qa;
 mod support;
 

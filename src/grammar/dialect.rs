@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::operation::{Operation, Type, check_placeholders};
+use super::syntax::Head;
 use super::template;
 use super::toolchain::Toolchain;
 
@@ -179,6 +180,29 @@ impl Dialect {
         !self.reserved.contains(name)
     }
 
+    /// A language with the type `any` also takes decimals as numbers, and positions from the end.
+    pub(super) fn is_dynamic(&self) -> bool {
+        self.types.contains_key(&Type::Any)
+    }
+
+    pub(super) fn has_else(&self) -> bool {
+        !self.syntax.if_else.is_empty()
+    }
+
+    /// A value of this type that needs no variable and no argument.
+    pub(super) fn simplest(&self, ty: Type) -> Option<Head> {
+        match ty {
+            Type::Int | Type::Any => Some(Head::Int(0)),
+            Type::Text => Some(Head::Text(String::new())),
+            Type::Bool => Some(Head::Bool(false)),
+            _ => {
+                let is_constant =
+                    |it: &&Arc<Operation>| it.params.is_empty() && it.result == Some(ty);
+                self.operations.iter().find(is_constant).cloned().map(Head::Apply)
+            }
+        }
+    }
+
     pub(super) fn has_packages(&self) -> bool {
         !self.syntax.import_from.is_empty()
     }
@@ -204,7 +228,8 @@ fn is_word(text: &str) -> bool {
 impl DialectFile {
     fn check_identity(&self) -> Result<(), String> {
         let keys = self.builtins.iter().map(|builtin| &builtin.key);
-        let mut words = [&self.id].into_iter().chain(&self.names).chain(&self.extensions).chain(keys);
+        let mut words =
+            [&self.id].into_iter().chain(&self.names).chain(&self.extensions).chain(keys);
         if let Some(word) = words.find(|word| !is_word(word)) {
             return Err(format!("`{word}` may hold only a-z, 0-9, `_`, `-` and `+`"));
         }
@@ -235,7 +260,8 @@ impl DialectFile {
             operations: Vec<Operation>,
         }
         let Standard { operations: mut standard } =
-            toml_edit::de::from_str(include_str!("operations.toml")).map_err(|it| it.to_string())?;
+            toml_edit::de::from_str(include_str!("operations.toml"))
+                .map_err(|it| it.to_string())?;
         for (key, template) in &self.operations {
             find(&mut standard, key)?.template.clone_from(template);
         }

@@ -21,7 +21,7 @@ pub(super) enum Type {
 impl Type {
     pub(super) fn noun(self) -> &'static str {
         match self {
-            Self::Int => "whole number",
+            Self::Int => "number",
             Self::Text => "text",
             Self::Bool => "truth value",
             Self::IntList => "list of numbers",
@@ -32,7 +32,8 @@ impl Type {
     }
 
     pub(super) fn accepts(self, value: Self) -> bool {
-        self == value || self == Self::Any || (value == Self::Any && self != Self::File)
+        let pair = [self, value];
+        self == value || (pair.contains(&Self::Any) && !pair.contains(&Self::File))
     }
 }
 
@@ -129,7 +130,8 @@ impl Operation {
     /// Whether one can stand in for the other over the same arguments.
     pub(super) fn has_signature_of(&self, other: &Self) -> bool {
         let is_plain = |it: &Self| it.flow == Flow::Straight && !it.has_block();
-        let same = |(a, b): (&Parameter, &Parameter)| a.ty == b.ty && a.restriction == b.restriction;
+        let same =
+            |(a, b): (&Parameter, &Parameter)| a.ty == b.ty && a.restriction == b.restriction;
         is_plain(self)
             && is_plain(other)
             && self.result == other.result
@@ -163,7 +165,8 @@ pub(super) fn check_placeholders(
     optional: &[&str],
 ) -> Result<(), String> {
     let used: Vec<&str> = template::placeholders(template).collect();
-    if let Some(name) = used.iter().find(|name| !needed.contains(name) && !optional.contains(name)) {
+    if let Some(name) = used.iter().find(|name| !needed.contains(name) && !optional.contains(name))
+    {
         return Err(format!("has no `{{{name}}}` to fill"));
     }
     match needed.iter().find(|name| !used.contains(name)) {

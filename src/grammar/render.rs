@@ -16,7 +16,8 @@ impl Source {
     pub(super) fn files(&self) -> Vec<SourceFile> {
         let mut files = vec![SourceFile::new(&self.file_name, self.file(None))];
         if let Some(package) = &self.package {
-            let path = |name: &str| format!("{}/{name}.{}", package.name, self.dialect.extensions[0]);
+            let path =
+                |name: &str| format!("{}/{name}.{}", package.name, self.dialect.extensions[0]);
             files.push(SourceFile::new(path("__init__"), ""));
             let modules = package.modules.iter();
             files.extend(modules.map(|name| SourceFile::new(path(name), self.file(Some(name)))));
@@ -153,10 +154,12 @@ impl Dialect {
                 let values = [("name", &*self.variable(&variable.name)), ("value", &value())];
                 terminated(fill(&self.syntax.assign, &values))
             }
-            Head::Return => {
-                terminated(fill(&self.syntax.r#return, &[("value", &value())]).trim_end().to_owned())
+            Head::Return => terminated(
+                fill(&self.syntax.r#return, &[("value", &value())]).trim_end().to_owned(),
+            ),
+            Head::Apply(operation) if operation.has_block() => {
+                self.block_statement(operation, node)
             }
-            Head::Apply(operation) if operation.has_block() => self.block_statement(operation, node),
             Head::Pending(marker) => marker.clone(),
             _ => terminated(self.expression(node)),
         }
@@ -173,7 +176,8 @@ impl Dialect {
     }
 
     fn block_statement(&self, operation: &Operation, node: &Node) -> String {
-        let template = if node.blocks.len() > 1 { &self.syntax.if_else } else { &operation.template };
+        let template =
+            if node.blocks.len() > 1 { &self.syntax.if_else } else { &operation.template };
         let block = |at: usize| node.blocks.get(at).map_or(&[][..], Vec::as_slice);
         let first_value = usize::from(operation.binds.is_some());
         let header_reads_name = template.matches("{name}").count() > 1;
@@ -195,13 +199,17 @@ impl Dialect {
             Head::Bool(true) => self.syntax.r#true.clone(),
             Head::Bool(false) => self.syntax.r#false.clone(),
             Head::Name(name) => self.variable(name),
-            Head::Variable(Variable { name, ty: Type::Int | Type::Bool, .. }) => self.variable(name),
+            Head::Variable(Variable { name, ty: Type::Int | Type::Bool, .. }) => {
+                self.variable(name)
+            }
             Head::Variable(it) => fill(&self.syntax.copy, &[("value", &self.variable(&it.name))]),
             Head::Apply(operation) => template::fill_with(&operation.template, |gap| {
                 let argument = gap.name.parse().ok().and_then(|at: usize| node.arguments.get(at));
                 argument.map(|it| self.argument(operation, gap, it)).unwrap_or_default()
             }),
-            Head::Declare | Head::Assign(_) | Head::Return | Head::End | Head::Else => String::new(),
+            Head::Declare | Head::Assign(_) | Head::Return | Head::End | Head::Else => {
+                String::new()
+            }
         }
     }
 

@@ -41,8 +41,7 @@ pub(super) enum Head {
 impl Head {
     pub(super) fn ty(&self) -> Option<Type> {
         match self {
-            Self::Int(_) => Some(Type::Int),
-            Self::Decimal(_) => Some(Type::Any),
+            Self::Int(_) | Self::Decimal(_) => Some(Type::Int),
             Self::Text(_) | Self::Spell => Some(Type::Text),
             Self::Bool(_) => Some(Type::Bool),
             Self::Variable(variable) => Some(variable.ty),
@@ -56,11 +55,6 @@ impl Head {
             Self::Apply(operation) => Some(operation),
             _ => None,
         }
-    }
-
-    /// Whether nothing after this statement could run.
-    pub(super) fn ends_block(&self) -> bool {
-        matches!(self, Self::Return) || self.operation().is_some_and(|it| it.flow == Flow::Jump)
     }
 }
 
@@ -90,6 +84,15 @@ impl Node {
 
     pub(super) fn leaf(head: Head) -> Self {
         Self::new(head, Vec::new())
+    }
+
+    /// Stands for code that is not the present question.
+    pub(super) fn unwritten() -> Self {
+        Self::leaf(Head::Pending("…".to_owned()))
+    }
+
+    pub(super) fn is_if(&self) -> bool {
+        self.head.operation().is_some_and(|operation| operation.key == "if")
     }
 
     /// The variable that this statement declares, or binds for its block.
@@ -122,6 +125,19 @@ pub(super) fn descendants(nodes: &[Node]) -> Vec<&Node> {
     all
 }
 
+/// Whether nothing after this block's last statement could run.
+pub(super) fn terminates(block: &[Node]) -> bool {
+    block.last().is_some_and(|last| match &last.head {
+        Head::Return => true,
+        Head::Apply(operation) if operation.flow == Flow::Straight => {
+            let always_entered = last.blocks.len() == if last.is_if() { 2 } else { 1 };
+            always_entered && last.blocks.iter().all(|block| terminates(block))
+        }
+        Head::Apply(operation) => operation.flow == Flow::Jump,
+        _ => false,
+    })
+}
+
 fn is_variable(node: &Node, name: &str) -> bool {
     matches!(&node.head, Head::Variable(variable) if variable.name == name)
 }
@@ -133,9 +149,11 @@ pub(super) fn reads(nodes: &[Node], name: &str) -> bool {
 pub(super) fn changes(nodes: &[Node], name: &str) -> bool {
     descendants(nodes).into_iter().any(|node| match &node.head {
         Head::Assign(variable) => variable.name == name,
-        Head::Apply(operation) => operation.params.iter().zip(&node.arguments).any(|(it, value)| {
-            it.restriction == Restriction::Variable && is_variable(value, name)
-        }),
+        Head::Apply(operation) => {
+            operation.params.iter().zip(&node.arguments).any(|(it, value)| {
+                it.restriction == Restriction::Variable && is_variable(value, name)
+            })
+        }
         _ => false,
     })
 }
@@ -153,7 +171,7 @@ pub(super) struct Helper {
 }
 
 impl Helper {
-    pub(super) fn signature(&self) -> String {
+    fn signature(&self) -> String {
         let described = |it: &Variable| format!("{}: {}", it.name, it.ty.noun());
         let parameters: Vec<String> = self.parameters.iter().map(described).collect();
         let result = self.result.map_or("nothing", Type::noun);
@@ -198,6 +216,14 @@ pub(super) struct Source {
 }
 
 impl Source {
+    /// Each helper's signature and purpose.
+    pub(super) fn summary(&self) -> serde_json::Value {
+        self.helpers
+            .iter()
+            .map(|it| format!("{}. Its job: {}", it.signature(), it.purpose))
+            .collect()
+    }
+
     /// The helpers' bodies, then the main block.
     pub(super) fn bodies(&self) -> impl Iterator<Item = &Block> {
         self.helpers.iter().map(|helper| &helper.body).chain([&self.main])

@@ -82,7 +82,10 @@ mod tests {
 
     #[test]
     fn values_and_other_braces_stay_as_they_are() {
-        assert_eq!(fill("f(\"{}\", {{0}, {1}})", &[("0", "{1}"), ("1", "b")]), "f(\"{}\", {{1}, b})");
+        assert_eq!(
+            fill("f(\"{}\", {{0}, {1}})", &[("0", "{1}"), ("1", "b")]),
+            "f(\"{}\", {{1}, b})"
+        );
     }
 
     #[test]

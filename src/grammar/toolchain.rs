@@ -33,19 +33,26 @@ impl Toolchain {
     pub(super) fn locate(&self) -> Result<PathBuf, Error> {
         let program = self.program();
         which::which(program).map_err(|_| {
-            Error::Failed(format!("`{program}` checks this language and is not on PATH; install it"))
+            Error::Failed(format!(
+                "`{program}` checks this language and is not on PATH; install it"
+            ))
         })
     }
 
     /// The first file is the main one. Paths are relative, and made of plain names.
-    pub(super) async fn check(&self, files: &[SourceFile], deadline: &Deadline) -> Result<(), Error> {
+    pub(super) async fn check(
+        &self,
+        files: &[SourceFile],
+        deadline: &Deadline,
+    ) -> Result<(), Error> {
         let program = self.locate()?;
         let cannot_run = |cause| Error::Failed(format!("cannot run `{}`: {cause}", self.program()));
         let folder = tempfile::tempdir().map_err(cannot_run)?;
         let log = folder.path().join(".log");
         let mut process = self.start(&program, files, folder.path(), &log).map_err(cannot_run)?;
         let waited = deadline.run(tokio::time::timeout(TIME_LIMIT, process.child.wait())).await?;
-        if waited.map_err(io::Error::from).and_then(|status| status).map_err(cannot_run)?.success() {
+        if waited.map_err(io::Error::from).and_then(|status| status).map_err(cannot_run)?.success()
+        {
             return Ok(());
         }
         let output = fs::read(log).map_err(cannot_run)?;

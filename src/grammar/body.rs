@@ -1,0 +1,258 @@
+//! Builds one body, a statement at a time. The open arguments of a statement share a request.
+
+use std::sync::{Mutex, PoisonError};
+
+use serde_json::Value;
+
+use super::Brief;
+use super::brief::{PENDING, Steps};
+use super::offer::{Menu, Scope};
+use super::operation::{Parameter, Restriction, Type};
+use super::syntax::{Block, Head, Node, RunnerUp, Source};
+use super::text::Speller;
+use super::vocabulary::Vocabulary;
+use crate::program::{Error, Router, Selected, Session};
+
+const MOST_PIECES: usize = 32;
+
+/// What the bodies of one draft share.
+pub(super) struct Work<'a> {
+    pub(super) session: &'a Session,
+    pub(super) brief: &'a Brief,
+    pub(super) vocabulary: &'a Vocabulary,
+    pub(super) steps: Steps,
+    /// Every body as far as it has come, for the live view.
+    pub(super) live: Mutex<Source>,
+}
+
+/// An open argument of the latest statement.
+struct Hole {
+    /// Argument positions, from the statement down.
+    path: Vec<usize>,
+    /// `None` for the name of a new variable.
+    wanted: Option<Parameter>,
+}
+
+struct Builder<'a> {
+    work: &'a Work<'a>,
+    menu: Menu<'a>,
+    source: Source,
+    unit: usize,
+    /// How many blocks are open. Each is the last block of the last statement of the one before.
+    depth: usize,
+}
+
+/// Builds the body of helper `unit`, or past the helpers the main block. A `variant` above 0 opens
+/// with that runner-up: asked the same questions, Jev would only repeat itself.
+pub(super) async fn build(
+    work: &Work<'_>,
+    source: &Source,
+    unit: usize,
+    mut variant: usize,
+) -> Result<Block, Error> {
+    let menu = Menu::new(source, source.helpers.get(unit), work.vocabulary);
+    let mut builder = Builder { work, menu, source: source.clone(), unit, depth: 0 };
+    builder.open_block().clear();
+    loop {
+        let mut selected = builder.choose_statement().await?;
+        if let Some(other) = variant.checked_sub(1).and_then(|at| selected.runners_up.get(at)) {
+            selected.value = other.value.clone();
+        }
+        variant = 0;
+        match selected.value {
+            Head::End if builder.depth == 0 => return Ok(std::mem::take(builder.open_block())),
+            Head::End => builder.depth -= 1,
+            Head::Else => {
+                builder.depth -= 1;
+                builder.open_another_block();
+            }
+            _ => builder.add_statement(selected).await?,
+        }
+    }
+}
+
+impl Builder<'_> {
+    fn open_block(&mut self) -> &mut Block {
+        let mut block = self.source.body_mut(self.unit);
+        for _ in 0..self.depth {
+            let statement = block.len() - 1;
+            let last = block[statement].blocks.len() - 1;
+            block = &mut block[statement].blocks[last];
+        }
+        block
+    }
+
+    fn open_another_block(&mut self) {
+        self.node(&[]).blocks.push(Block::new());
+        self.depth += 1;
+    }
+
+    /// The latest statement, or the argument at `path` inside it.
+    fn node(&mut self, path: &[usize]) -> &mut Node {
+        let block = self.open_block();
+        let last = block.len() - 1;
+        path.iter().fold(&mut block[last], |node, at| &mut node.arguments[*at])
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        let helper = self.source.helpers.get(self.unit);
+        let mut variables = helper.map(|helper| helper.parameters.clone()).unwrap_or_default();
+        let mut block = helper.map_or(&self.source.main, |helper| &helper.body);
+        let mut enclosing = Vec::new();
+        loop {
+            let declarations = block.iter().filter(|node| matches!(node.head, Head::Declare));
+            variables.extend(declarations.filter_map(Node::introduces));
+            let inner = block.last().and_then(|node| Some((node, node.blocks.last()?)));
+            let Some((node, inner)) = inner.filter(|_| enclosing.len() < self.depth) else {
+                return Scope { variables, enclosing, block, helper };
+            };
+            variables.extend(node.introduces());
+            enclosing.push(node);
+            block = inner;
+        }
+    }
+
+    /// The next statement's id, such as `main.1.0`, or `main.1.else.0` in an `else` block.
+    fn next_id(&self) -> String {
+        let Scope { enclosing, block, helper, .. } = self.scope();
+        let mut id = helper.map_or("main", |helper| &helper.name).to_owned();
+        let mut outer = helper.map_or(&self.source.main, |helper| &helper.body);
+        for node in enclosing {
+            id += &format!(
+                ".{}{}",
+                outer.len() - 1,
+                if node.blocks.len() > 1 { ".else" } else { "" }
+            );
+            outer = &node.blocks[node.blocks.len() - 1];
+        }
+        format!("{id}.{}", block.len())
+    }
+
+    /// Shows the draft, and gives the state that Jev sees.
+    fn publish(&mut self, slot: &str) -> Value {
+        let mut live = self.work.live.lock().unwrap_or_else(PoisonError::into_inner);
+        live.body_mut(self.unit).clone_from(self.source.body_mut(self.unit));
+        self.work.brief.show(slot, live.listing());
+        let mut state = self.work.brief.state(&self.source.listing());
+        if !self.source.helpers.is_empty() {
+            state["functions"] = self.source.summary();
+        }
+        if let Some(helper) = self.source.helpers.get(self.unit) {
+            state["writing"] = helper.name.as_str().into();
+        }
+        state
+    }
+
+    async fn choose_statement(&mut self) -> Result<Selected<Head>, Error> {
+        let (id, marker) = (self.next_id(), format!("{PENDING}__"));
+        let question = format!("What belongs at {marker} in `source`, to carry out `task`?");
+        let router = Router::new(&id, question).offering(self.menu.statements(&self.scope()));
+        self.work.steps.take(1)?;
+        self.open_block().push(Node::leaf(Head::Pending(marker)));
+        let state = self.publish(&id);
+        self.open_block().pop();
+        self.work.session.select(&state, &router).await
+    }
+
+    async fn add_statement(&mut self, selected: Selected<Head>) -> Result<(), Error> {
+        let (id, variables) = (self.next_id(), self.scope().variables);
+        let names = self.menu.names(&self.scope());
+        let has_block = selected.value.operation().is_some_and(|it| it.has_block());
+        self.open_block().push(Node::leaf(Head::End));
+        let mut holes = self.settle(&[], selected);
+        while !holes.is_empty() {
+            // A value is easier to choose once its variable has a name.
+            let count = if holes[0].wanted.is_none() { 1 } else { holes.len() };
+            let asked: Vec<Hole> = holes.drain(..count).collect();
+            let mut routers = Vec::new();
+            for (hole, number) in asked.iter().zip(1..) {
+                let marker = format!("{PENDING}_{number}__");
+                let (question, offers) = match &hole.wanted {
+                    Some(it) => (
+                        format!("Which value belongs at {marker} in `source`, as {}?", it.role),
+                        self.menu.values(it, &variables, hole.path.len()),
+                    ),
+                    None => (format!("Which name fits the variable at {marker}?"), names.clone()),
+                };
+                routers.push(Router::new(hole.id(&id), question).offering(offers));
+                self.node(&hole.path).head = Head::Pending(marker);
+            }
+            self.work.steps.take(count)?;
+            let state = self.publish(&asked[0].id(&id));
+            let answers = self.work.session.select_all(&state, &routers).await?;
+            holes.extend(self.settle_all(&id, asked, answers).await?);
+        }
+        if has_block {
+            self.open_another_block();
+        }
+        Ok(())
+    }
+
+    /// Gives the holes that are open afterwards.
+    async fn settle_all(
+        &mut self,
+        statement: &str,
+        asked: Vec<Hole>,
+        answers: Vec<Selected<Head>>,
+    ) -> Result<Vec<Hole>, Error> {
+        let (mut open, mut used) = (Vec::new(), Vec::new());
+        for (hole, mut selected) in asked.into_iter().zip(answers) {
+            // Operands that were chosen blind to each other may clash, as in `a == a`. The later
+            // one is asked again with the earlier one in view.
+            let choice = (hole.path[..hole.path.len() - 1].to_vec(), selected.key.clone());
+            if matches!(selected.value, Head::Variable(_)) && used.contains(&choice) {
+                open.push(hole);
+                continue;
+            }
+            used.push(choice);
+            if matches!(selected.value, Head::Spell) {
+                selected.value = Head::Text(self.spell(&hole, statement).await?);
+            }
+            open.extend(self.settle(&hole.path, selected));
+        }
+        Ok(open)
+    }
+
+    async fn spell(&mut self, hole: &Hole, statement: &str) -> Result<String, Error> {
+        self.node(&hole.path).head = Head::Pending(format!("{PENDING}_text__"));
+        let about = format!("the text at {PENDING}_text__ in `source`");
+        let speller = Speller { id: &hole.id(statement), about: &about, limit: MOST_PIECES };
+        speller.spell(self.work.session, self.work.brief, &self.source.listing()).await
+    }
+
+    /// Puts a choice in its place, and gives the holes that it opens.
+    fn settle(&mut self, path: &[usize], selected: Selected<Head>) -> Vec<Hole> {
+        let result = self.source.helpers.get(self.unit).and_then(|helper| helper.result);
+        let wanted: Vec<Option<Parameter>> = match &selected.value {
+            Head::Declare => vec![None, Some(Parameter::new("its first value", Type::Any))],
+            Head::Assign(variable) => vec![Some(Parameter {
+                restriction: Restriction::Except(variable.name.clone()),
+                ..Parameter::new("its new value", variable.ty)
+            })],
+            Head::Return => {
+                result.map(|ty| Some(Parameter::new("the result", ty))).into_iter().collect()
+            }
+            Head::Apply(it) => it
+                .binds
+                .map(|_| None)
+                .into_iter()
+                .chain(it.params.iter().cloned().map(Some))
+                .collect(),
+            _ => Vec::new(),
+        };
+        let Selected { value, probability, runners_up, .. } = selected;
+        let node = self.node(path);
+        *node = Node::new(value, vec![Node::unwritten(); wanted.len()]);
+        node.runners_up = (runners_up.into_iter())
+            .map(|it| RunnerUp { head: it.value, margin: probability - it.probability })
+            .collect();
+        let hole = |(at, wanted)| Hole { path: [path, &[at]].concat(), wanted };
+        wanted.into_iter().enumerate().map(hole).collect()
+    }
+}
+
+impl Hole {
+    fn id(&self, statement: &str) -> String {
+        self.path.iter().fold(statement.to_owned(), |id, at| format!("{id}/{at}"))
+    }
+}

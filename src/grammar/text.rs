@@ -1,0 +1,114 @@
+//! Paths, text and numbers by bounded choice: a whole value if one fits, or else piece by piece.
+
+use serde_json::Value;
+
+use super::brief::PENDING;
+use super::vocabulary::{Vocabulary, distinct};
+use super::{Brief, grid};
+use crate::program::{Error, Router, Session};
+
+const PUNCTUATION: [&str; 24] = [
+    " ", ", ", ": ", ".", ",", "!", "?", "\n", "-", "_", "/", ":", ";", "'", "\"", "(", ")", "=",
+    "+", "*", "#", "%", "<", ">",
+];
+const PIECE_WORDS: usize = 80;
+/// A model that repeats itself this often is stuck.
+const MOST_REPEATS: usize = 3;
+
+/// A value that is not code.
+pub(crate) struct Field<'a> {
+    pub(crate) id: &'a str,
+    /// Completes "Which value fits …?".
+    pub(crate) about: &'a str,
+    /// Whole values, best first.
+    pub(crate) candidates: Vec<String>,
+    pub(crate) most_pieces: usize,
+    /// Cells per request, if the character grid stands in for pieces.
+    pub(crate) grid_batch: Option<usize>,
+}
+
+pub(super) fn quoted(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+impl Field<'_> {
+    /// `None` stands for "none of these".
+    pub(crate) fn router(&self) -> Router<Option<String>> {
+        let whole = self.candidates.iter().map(|it| (quoted(it), String::new(), Some(it.clone())));
+        Router::new(self.id, format!("Which value fits {}?", self.about))
+            .route("spell", "None of these: put it together from pieces", None)
+            .offering(whole)
+    }
+
+    pub(crate) async fn choose(&self, session: &Session, brief: &Brief) -> Result<String, Error> {
+        match session.select(&brief.state(""), &self.router()).await?.value {
+            Some(whole) => Ok(whole),
+            None => self.compose(session, brief).await,
+        }
+    }
+
+    pub(crate) async fn compose(&self, session: &Session, brief: &Brief) -> Result<String, Error> {
+        match self.grid_batch {
+            Some(batch) => grid::fill(session, brief, self.id, self.about, batch).await,
+            None => {
+                let speller = Speller { id: self.id, about: self.about, limit: self.most_pieces };
+                speller.spell(session, brief, "").await
+            }
+        }
+    }
+}
+
+pub(super) struct Speller<'a> {
+    pub(super) id: &'a str,
+    pub(super) about: &'a str,
+    pub(super) limit: usize,
+}
+
+impl Speller<'_> {
+    /// `source` is the code that the text will stand in, if any.
+    pub(super) async fn spell(
+        &self,
+        session: &Session,
+        brief: &Brief,
+        source: &str,
+    ) -> Result<String, Error> {
+        let pieces = pieces(&Vocabulary::of(&brief.task));
+        let mut state = brief.state(source);
+        let mut chosen: Vec<String> = Vec::new();
+        loop {
+            state["text_so_far"] = chosen.concat().into();
+            if source.is_empty() {
+                brief.show(self.id, format!("{}{PENDING}__", chosen.concat()));
+            }
+            let question = format!("What comes next in `text_so_far`, which is {}?", self.about);
+            let router = Router::new(format!("{}~{}", self.id, chosen.len()), question)
+                .route("end", "The text is complete", None)
+                .offering(pieces.iter().map(|it| (quoted(it), String::new(), Some(it.clone()))));
+            let Some(piece) = session.select(&state, &router).await?.value else {
+                return Ok(chosen.concat());
+            };
+            if chosen.len() == self.limit {
+                let Self { about, limit, .. } = self;
+                return Err(Error::Invalid(format!("{about} needs more than {limit} pieces")));
+            }
+            chosen.push(piece);
+            if let Some(last) = chosen.last_chunk::<MOST_REPEATS>()
+                && last.iter().all(|piece| *piece == last[0])
+            {
+                return Ok(chosen[..=chosen.len() - MOST_REPEATS].concat());
+            }
+        }
+    }
+}
+
+fn pieces(vocabulary: &Vocabulary) -> Vec<String> {
+    let characters = ('0'..='9').chain('a'..='z').chain('A'..='Z').map(String::from);
+    let words = vocabulary.words.iter().take(PIECE_WORDS);
+    let capitalised = words.clone().map(|word| {
+        let mut rest = word.chars();
+        rest.next().into_iter().flat_map(char::to_uppercase).chain(rest).collect()
+    });
+    let whole = vocabulary.literals.iter().chain(&vocabulary.paths).take(20).chain(words).cloned();
+    let fixed = PUNCTUATION.map(str::to_owned).into_iter().chain(characters);
+    distinct(fixed.chain(whole).chain(capitalised))
+}
