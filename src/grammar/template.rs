@@ -1,12 +1,5 @@
 //! Code templates: text with `{placeholders}`. Any other brace is code.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{[a-z0-9_]+\}").expect("the pattern is valid"));
-
 /// One placeholder, and the template's text on either side of it.
 pub(super) struct Gap<'a> {
     pub(super) name: &'a str,
@@ -26,18 +19,22 @@ impl Gap<'_> {
     }
 }
 
+fn gaps(template: &str) -> impl Iterator<Item = Gap<'_>> {
+    template.match_indices('{').filter_map(|(start, _)| {
+        let (name, after) = template[start + 1..].split_once('}')?;
+        let is_name = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+        (is_name && !name.is_empty()).then_some(Gap { name, before: &template[..start], after })
+    })
+}
+
 /// Fills every placeholder in one pass, so that a value is never read as a template.
 pub(super) fn fill_with(template: &str, mut value: impl FnMut(&Gap) -> String) -> String {
     let mut filled = String::new();
     let mut copied = 0;
-    for found in PLACEHOLDER.find_iter(template) {
-        filled += &template[copied..found.start()];
-        filled += &value(&Gap {
-            name: &template[found.start() + 1..found.end() - 1],
-            before: &template[..found.start()],
-            after: &template[found.end()..],
-        });
-        copied = found.end();
+    for gap in gaps(template) {
+        filled += &gap.before[copied..];
+        filled += &value(&gap);
+        copied = template.len() - gap.after.len();
     }
     filled + &template[copied..]
 }
@@ -50,7 +47,7 @@ pub(super) fn fill(template: &str, values: &[(&str, &str)]) -> String {
 }
 
 pub(super) fn placeholders(template: &str) -> impl Iterator<Item = &str> {
-    PLACEHOLDER.find_iter(template).map(|found| found.as_str().trim_matches(['{', '}']))
+    gaps(template).map(|gap| gap.name)
 }
 
 /// Whether the code has a space outside all brackets, as `a + b` has and `f(a, b)` has not.
@@ -68,8 +65,8 @@ pub(super) fn is_compound(template: &str) -> bool {
 
 /// The names that a template's own code uses. A member, such as `.push`, hides no variable.
 pub(super) fn names(template: &str) -> Vec<String> {
-    PLACEHOLDER
-        .replace_all(template, " ")
+    let outside_quotes: Vec<&str> = template.split('"').step_by(2).collect();
+    fill_with(&outside_quotes.join(" "), |_| " ".to_owned())
         .split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '.')
         .filter_map(|path| path.split('.').next().filter(|name| !name.is_empty()))
         .map(str::to_owned)
@@ -90,6 +87,6 @@ mod tests {
 
     #[test]
     fn members_and_placeholders_are_not_names() {
-        assert_eq!(names("for {name} in io.read({0}).lines"), ["for", "in", "io"]);
+        assert_eq!(names("for {name} in io.read({0}, \"a\").lines"), ["for", "in", "io"]);
     }
 }

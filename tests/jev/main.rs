@@ -5,4 +5,6 @@
 mod support;
 
 mod client;
+mod grammar;
+mod program;
 mod recorded;
