@@ -27,7 +27,7 @@ pub(crate) struct Field<'a> {
     pub(crate) grid_batch: Option<usize>,
 }
 
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     Value::from(text).to_string()
 }
 

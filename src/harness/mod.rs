@@ -37,6 +37,7 @@ mod builder;
 pub(crate) mod config;
 pub(crate) mod context;
 pub(crate) mod demo;
+pub(crate) mod eval;
 pub(crate) mod event;
 mod gate;
 mod guards;

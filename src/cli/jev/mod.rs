@@ -1,6 +1,7 @@
 //! The `jev` command line.
 
 mod agent;
+mod author;
 mod completions;
 mod session;
 mod utilities;
@@ -67,13 +68,13 @@ fn parse() -> Result<Cli, clap::Error> {
     let is_misplaced = |flag: &&clap::Arg| {
         let source = matches.ids().find(|id| *id == flag.get_id());
         !flag.is_global_set()
-            && source.and_then(|id| matches.value_source(id.as_str())) == Some(ValueSource::CommandLine)
+            && source.and_then(|id| matches.value_source(id.as_str()))
+                == Some(ValueSource::CommandLine)
     };
     let misplaced = parser.get_arguments().find(is_misplaced).map(ToString::to_string);
     match matches.subcommand_name().zip(misplaced) {
-        Some((command, flag)) => {
-            Err(parser.error(ErrorKind::ArgumentConflict, format!("{flag} cannot come before `{command}`")))
-        }
+        Some((command, flag)) => Err(parser
+            .error(ErrorKind::ArgumentConflict, format!("{flag} cannot come before `{command}`"))),
         None => Cli::from_arg_matches(&matches),
     }
 }

@@ -120,6 +120,8 @@ pub(super) struct Flags {
     #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..))]
     timeout: Option<u64>,
     #[command(flatten)]
+    author: super::author::AuthorFlags,
+    #[command(flatten)]
     model: ModelFlags,
 }
 
@@ -130,6 +132,7 @@ impl Flags {
         let session = json!({"max_turns": self.max_turns, "max_requests": self.max_requests, "timeout_seconds": self.timeout});
         builder.overrides["session"] = without_nulls(session);
         (builder.yes, builder.confirm_writes) = (self.yes, self.confirm_writes);
+        self.author.apply(&mut builder)?;
         builder.allow_outside = self.allow_outside;
         builder.resume = self.resume.clone().or(self.continue_last.then(|| "last".into()));
         if self.no_journal {

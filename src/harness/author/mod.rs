@@ -1,6 +1,7 @@
 //! Whoever proposes the next tool calls. The loop, the policy and the gate are the same for all.
 
 mod generative;
+pub(crate) mod grammar;
 mod request;
 mod tiered;
 

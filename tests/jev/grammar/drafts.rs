@@ -5,10 +5,10 @@ use std::process::Command;
 use jev_qa::Deadline;
 use jev_qa::grammar::{Brief, Draft, Language, Languages, SourceFile};
 use jev_qa::program::{Error, Session};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::session;
 use super::steering::Steering;
+use super::{session, two_helpers};
 use crate::support::sandbox::{Finish, Sandbox, prerequisite};
 use crate::support::system_one::{Reply, Request, SystemOne};
 
@@ -23,21 +23,6 @@ fn output(draft: &Draft, command: &str) -> String {
     }
     let mut shell = Command::new("bash");
     shell.args(["-c", command]).current_dir(sandbox.project()).finish().expect_code(0).stdout
-}
-
-fn two_helpers() -> Value {
-    json!({
-        "picks": {
-            "helpers": 2,
-            "helper1.name": "first", "helper1.parameters": 0, "helper1.result": "number",
-            "helper2.name": "second", "helper2.parameters": 0, "helper2.result": "number",
-        },
-        "bodies": {
-            "first": [["declare", "x", 1], ["return", "variable x"]],
-            "second": [["return", 2]],
-            "main": [["print", ["add", "call first", "call second"]]],
-        },
-    })
 }
 
 #[tokio::test]

@@ -9,6 +9,7 @@ use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
+use crate::support::sandbox::repository;
 use crate::support::system_one::{Asked, Reply, Request, SystemOne};
 
 #[derive(Default)]
@@ -16,6 +17,11 @@ pub struct Steering {
     picks: HashMap<String, VecDeque<String>>,
     /// For an id, a wrong pick that beats the right one.
     slips: HashMap<String, String>,
+}
+
+pub fn reference(task: &str) -> Value {
+    let text = std::fs::read_to_string(repository(&format!("tests/data/grammar/{task}.json")));
+    serde_json::from_str(&text.unwrap()).unwrap()
 }
 
 fn key(value: &Value) -> String {

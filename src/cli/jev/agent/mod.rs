@@ -1,5 +1,7 @@
 //! The coding agent's commands.
 
+mod ast;
+mod eval;
 mod inspect;
 mod project;
 mod replay;
@@ -41,6 +43,11 @@ pub(super) enum Command {
     Cost(inspect::Cost),
     /// List the chunks in the store, or print one
     State(inspect::State),
+    /// List, install or remove the grammar author's languages
+    #[command(subcommand)]
+    Ast(ast::Command),
+    /// Measure an author on three small tasks; exit 1 if one fails. Runs its commands unasked
+    Eval(eval::Args),
 }
 
 pub(super) fn run(command: Command) -> Result<ExitCode> {
@@ -54,6 +61,8 @@ pub(super) fn run(command: Command) -> Result<ExitCode> {
                 rpc::serve(builder, deadline).await.map(|()| ExitCode::SUCCESS)
             });
         }
+        Command::Eval(args) => return eval::run(&args),
+        Command::Ast(command) => ast::run(&command),
         Command::Init(place) => project::init(&place),
         Command::Trust(place) => project::trust(&place),
         Command::Sessions(args) => inspect::sessions(&args),

@@ -1,0 +1,195 @@
+//! Any tool's arguments, from its JSON Schema, by bounded choice.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::turn::Turn;
+use crate::grammar::text::{Field, quoted};
+use crate::grammar::vocabulary::distinct;
+use crate::harness::tools::ToolSpec;
+use crate::program::{Error, Router};
+use crate::support::text::shorten;
+
+const COMMON_NUMBERS: [i64; 12] = [0, 1, 2, 3, 5, 10, 20, 30, 60, 100, 300, 600];
+const BLOCKERS: [&str; 4] = [
+    "The task needs code that the grammar cannot express.",
+    "A program that the task needs is not installed.",
+    "A call that the task needs was denied.",
+    "The task does not say enough to go on.",
+];
+
+#[derive(Clone)]
+enum Pick {
+    Value(Value),
+    Compose,
+    Omit,
+}
+
+struct Argument<'a> {
+    name: &'a str,
+    schema: &'a Value,
+    is_required: bool,
+    about: String,
+}
+
+fn arguments_of(tool: &ToolSpec) -> Vec<Argument<'_>> {
+    let required = tool.schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+    let properties = tool.schema["properties"].as_object().into_iter().flatten();
+    properties
+        .map(|(name, schema)| {
+            let hint = schema["description"].as_str().map(|it| format!(" ({})", shorten(it, 200)));
+            let about =
+                format!("the argument `{name}` of `{}`{}", tool.name, hint.unwrap_or_default());
+            Argument { name, schema, is_required: required.iter().any(|it| it == name), about }
+        })
+        .collect()
+}
+
+/// Lists and objects have no bounded choice, so a tool that needs one is not offered.
+pub(super) fn can_fill(tool: &ToolSpec) -> bool {
+    arguments_of(tool).iter().all(|argument| !argument.is_required || argument.is_scalar())
+}
+
+impl Argument<'_> {
+    fn kind(&self) -> &str {
+        self.schema["type"].as_str().unwrap_or_default()
+    }
+
+    fn is_scalar(&self) -> bool {
+        self.schema["enum"].is_array()
+            || matches!(self.kind(), "string" | "integer" | "number" | "boolean")
+    }
+
+    fn is_path(&self) -> bool {
+        matches!(self.name, "path" | "cwd" | "file")
+    }
+
+    fn is_in_range(&self, number: f64) -> bool {
+        self.schema["minimum"].as_f64().is_none_or(|least| number >= least)
+            && self.schema["maximum"].as_f64().is_none_or(|most| number <= most)
+    }
+
+    /// Composed text as a value of the argument's type.
+    fn parse(&self, text: String) -> Result<Value, Error> {
+        if self.kind() == "string" {
+            return Ok(text.into());
+        }
+        let number = serde_json::from_str::<Value>(&text).ok();
+        let number = number.filter(|it| it.as_f64().is_some_and(|number| self.is_in_range(number)));
+        number.ok_or_else(|| {
+            Error::Invalid(format!("{} is not valid for {}", quoted(&text), self.about))
+        })
+    }
+}
+
+impl Turn<'_> {
+    /// Completes the `known` arguments. They share a request, but for those of an edit, each of
+    /// which depends on the one before.
+    pub(super) async fn arguments(
+        &self,
+        tool: &ToolSpec,
+        mut known: Value,
+    ) -> Result<Value, Error> {
+        let mut open = arguments_of(tool);
+        open.retain(|argument| argument.is_scalar() && known.get(argument.name).is_none());
+        let size = if tool.name == "edit_file" { 1 } else { open.len().max(1) };
+        let session = self.session(None);
+        for batch in open.chunks(size) {
+            let mut brief = self.brief(&tool.name, "");
+            brief.notes += &format!("\nNow calling {} with {known}", tool.name);
+            let routers: Vec<_> = batch.iter().map(|it| self.router(tool, it, &known)).collect();
+            let answers = session.select_all(&brief.state(""), &routers).await?;
+            for (argument, selected) in batch.iter().zip(answers) {
+                known[argument.name] = match selected.value {
+                    Pick::Omit => continue,
+                    Pick::Value(value) => value,
+                    Pick::Compose => {
+                        let id = format!("{}.{}", tool.name, argument.name);
+                        let mut field = self.text_field(&id, &argument.about, Vec::new());
+                        if argument.is_path() {
+                            (field.most_pieces, field.grid_batch) = (32, None);
+                        }
+                        argument.parse(field.compose(&session, &brief).await?)?
+                    }
+                };
+            }
+        }
+        Ok(known)
+    }
+
+    pub(super) fn text_field<'a>(
+        &self,
+        id: &'a str,
+        about: &'a str,
+        candidates: Vec<String>,
+    ) -> Field<'a> {
+        Field {
+            id,
+            about,
+            candidates,
+            most_pieces: 128,
+            grid_batch: self.author.options.grid_batch,
+        }
+    }
+
+    fn router(&self, tool: &ToolSpec, argument: &Argument, known: &Value) -> Router<Pick> {
+        let id = format!("{}.{}", tool.name, argument.name);
+        let mut router = Router::new(id, format!("Which value fits {}?", argument.about));
+        if !argument.is_required {
+            router = router.route("omit", "Leave it out, and use the default", Pick::Omit);
+        }
+        let (values, is_open) = match (argument.schema["enum"].as_array(), argument.kind()) {
+            (Some(values), _) => (values.clone(), false),
+            (_, "boolean") => (vec![json!(true), json!(false)], false),
+            (_, "string") => {
+                (self.texts(argument, known).into_iter().map(Value::from).collect(), true)
+            }
+            _ => {
+                let named = self.vocabulary.integers.iter().map(|number| i64::from(*number));
+                let all = argument.schema["default"]
+                    .as_i64()
+                    .into_iter()
+                    .chain(named)
+                    .chain(COMMON_NUMBERS);
+                (
+                    all.filter(|number| argument.is_in_range(*number as f64))
+                        .map(Value::from)
+                        .collect(),
+                    true,
+                )
+            }
+        };
+        if is_open {
+            router =
+                router.route("spell", "None of these: put it together from pieces", Pick::Compose);
+        }
+        router
+            .offering(values.into_iter().map(|it| (it.to_string(), String::new(), Pick::Value(it))))
+    }
+
+    fn texts(&self, argument: &Argument, known: &Value) -> Vec<String> {
+        let words = &self.vocabulary;
+        match argument.name {
+            "cwd" => {
+                let folders =
+                    self.files.iter().filter_map(|file| Path::new(file).parent()?.to_str());
+                distinct(folders.filter(|folder| !folder.is_empty()).map(str::to_owned))
+            }
+            _ if argument.is_path() => [&words.paths[..], &self.files].concat(),
+            "reason" => BLOCKERS.map(str::to_owned).into(),
+            "glob" => words.literals.clone(),
+            "old" => [words.literals.clone(), self.lines_read(&known["path"])].concat(),
+            "plan" | "query" => [vec![words.clauses.join(". ")], words.clauses.clone()].concat(),
+            _ => words.literals.iter().chain(words.words.iter().take(80)).cloned().collect(),
+        }
+    }
+
+    /// Only lines that a permitted read has shown: the author itself opens no file for Jev.
+    fn lines_read(&self, path: &Value) -> Vec<String> {
+        let mut reads = self.history.iter().filter(|call| call.tool == "read_file");
+        let text = reads.rfind(|call| call.arguments["path"] == *path).map_or("", |it| &it.output);
+        let lines = text.lines().map(str::trim).filter(|line| (1..=200).contains(&line.len()));
+        lines.take(100).map(str::to_owned).collect()
+    }
+}
