@@ -20,7 +20,6 @@ pub(super) struct Work<'a> {
     pub(super) session: &'a Session,
     pub(super) brief: &'a Brief,
     pub(super) vocabulary: &'a Vocabulary,
-    pub(super) steps: Steps,
     /// Every body as far as it has come, for the live view.
     pub(super) live: Mutex<Source>,
 }
@@ -35,6 +34,7 @@ struct Hole {
 
 struct Builder<'a> {
     work: &'a Work<'a>,
+    steps: &'a Steps,
     menu: Menu<'a>,
     source: Source,
     unit: usize,
@@ -46,12 +46,13 @@ struct Builder<'a> {
 /// with that runner-up: asked the same questions, Jev would only repeat itself.
 pub(super) async fn build(
     work: &Work<'_>,
+    steps: &Steps,
     source: &Source,
     unit: usize,
     mut variant: usize,
 ) -> Result<Block, Error> {
     let menu = Menu::new(source, source.helpers.get(unit), work.vocabulary);
-    let mut builder = Builder { work, menu, source: source.clone(), unit, depth: 0 };
+    let mut builder = Builder { work, steps, menu, source: source.clone(), unit, depth: 0 };
     builder.open_block().clear();
     loop {
         let mut selected = builder.choose_statement().await?;
@@ -147,7 +148,7 @@ impl Builder<'_> {
         let (id, marker) = (self.next_id(), format!("{PENDING}__"));
         let question = format!("What belongs at {marker} in `source`, to carry out `task`?");
         let router = Router::new(&id, question).offering(self.menu.statements(&self.scope()));
-        self.work.steps.take(1)?;
+        self.steps.take(1)?;
         self.open_block().push(Node::leaf(Head::Pending(marker)));
         let state = self.publish(&id);
         self.open_block().pop();
@@ -177,7 +178,7 @@ impl Builder<'_> {
                 routers.push(Router::new(hole.id(&id), question).offering(offers));
                 self.node(&hole.path).head = Head::Pending(marker);
             }
-            self.work.steps.take(count)?;
+            self.steps.take(count)?;
             let state = self.publish(&asked[0].id(&id));
             let answers = self.work.session.select_all(&state, &routers).await?;
             holes.extend(self.settle_all(&id, asked, answers).await?);

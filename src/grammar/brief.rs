@@ -29,7 +29,7 @@ pub struct Brief {
     pub package: bool,
     /// How many bodies to draft for each helper, from 1 to 8. The best is kept.
     pub search_width: usize,
-    /// The most productions in the draft, for each unit of search width. The default is 256.
+    /// The most productions in the draft, or in one candidate of a search. The default is 256.
     pub max_steps: usize,
     pub(crate) progress: Arc<dyn Fn(Progress) + Send + Sync>,
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
+use futures::FutureExt;
 use futures::future::try_join_all;
 
 use super::body::{self, Work};
@@ -56,16 +57,20 @@ impl Language for Typed {
         let vocabulary = Vocabulary::of(&brief.task);
         let mut source = outline(session, brief, &vocabulary, &self.0).await?;
         let width = brief.search_width.clamp(1, MOST_WIDTH);
-        let steps = Steps::up_to(brief.max_steps.saturating_mul(width));
+        let steps = Steps::up_to(brief.max_steps);
         let live = Mutex::new(source.clone());
-        let work = Work { session, brief, vocabulary: &vocabulary, steps, live };
+        let work = Work { session, brief, vocabulary: &vocabulary, live };
         let helpers = 0..source.helpers.len();
-        let bodies: Vec<_> = helpers.map(|unit| helper_body(&work, &source, unit, width)).collect();
+        let body = |unit| match width {
+            1 => body::build(&work, &steps, &source, unit, 0).boxed(),
+            _ => search(&work, &source, unit, width).boxed(),
+        };
+        let bodies: Vec<_> = helpers.map(body).collect();
         for (unit, body) in try_join_all(bodies).await?.into_iter().enumerate() {
             source.helpers[unit].body = body;
         }
         work.live.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&source);
-        source.main = body::build(&work, &source, source.helpers.len(), 0).await?;
+        source.main = body::build(&work, &steps, &source, source.helpers.len(), 0).await?;
         Ok(Draft::of(source))
     }
 
@@ -77,15 +82,12 @@ impl Language for Typed {
 /// A body, or why it was dropped.
 type Candidate = Result<Block, String>;
 
-async fn helper_body(
+async fn search(
     work: &Work<'_>,
     source: &Source,
     unit: usize,
     width: usize,
 ) -> Result<Block, Error> {
-    if width == 1 {
-        return body::build(work, source, unit, 0).await;
-    }
     let drafts: Vec<_> = (0..width).map(|variant| candidate(work, source, unit, variant)).collect();
     let mut candidates = try_join_all(drafts).await?;
     let best = best(work, source, unit, &mut candidates).await?;
@@ -110,7 +112,9 @@ async fn candidate(
     variant: usize,
 ) -> Result<Candidate, Error> {
     let checked = async {
-        let body = body::build(work, source, unit, variant).await?;
+        // A candidate that runs on must not use up the productions of the others.
+        let steps = Steps::up_to(work.brief.max_steps);
+        let body = body::build(work, &steps, source, unit, variant).await?;
         let files = alone(source, unit, &body).files();
         source.dialect.toolchain.check(&files, work.session.deadline()).await?;
         Ok(body)

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::value_parser;
 
 use crate::grammar::installed::Installed;
@@ -20,7 +20,7 @@ enum Kind {
     Grammar,
 }
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Default, PartialEq)]
 #[group(skip)]
 #[command(next_help_heading = "Author")]
 pub(super) struct AuthorFlags {
@@ -28,19 +28,19 @@ pub(super) struct AuthorFlags {
     #[arg(long, value_name = "KIND")]
     author: Option<Kind>,
     /// Grammar: draft each helper K times, up to 8, and keep the best [default: 1]
-    #[arg(long, value_name = "K", requires = "author", value_parser = value_parser!(u8).range(1..=8))]
+    #[arg(long, value_name = "K", value_parser = value_parser!(u8).range(1..=8))]
     search_width: Option<u8>,
     /// Grammar: the most requests in flight, up to 16 [default: 4]
-    #[arg(long, value_name = "N", requires = "author", value_parser = value_parser!(u8).range(1..=16))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=16))]
     concurrency: Option<u8>,
     /// Grammar: the most productions in one draft [default: 256]
-    #[arg(long, value_name = "N", requires = "author", value_parser = value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
     max_steps: Option<u16>,
     /// Grammar: use this dialect file too, without installing it
-    #[arg(long, value_name = "FILE", requires = "author")]
+    #[arg(long, value_name = "FILE")]
     dialect: Vec<PathBuf>,
     /// Grammar: spell free text on a grid of characters, in place of pieces
-    #[arg(long, requires = "author")]
+    #[arg(long)]
     experimental_grid: bool,
     /// Grammar: the grid's cells per request [default: 8]
     #[arg(long, value_name = "N", requires = "experimental_grid", value_parser = value_parser!(u8).range(1..=64))]
@@ -64,6 +64,9 @@ impl AuthorFlags {
             };
             let languages = Installed::under(&settings::home()?).languages(&self.dialect)?;
             builder.author = Arc::new(Grammar::new(languages, options));
+        } else {
+            let is_untuned = *self == Self { author: self.author, ..Self::default() };
+            ensure!(is_untuned, "the flags that tune the grammar author need --author grammar");
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::{App, Work};
 use crate::harness::config::{Mode, name_of};
 use crate::harness::event::Decision;
 use crate::harness::session::Conversation;
-use crate::harness::view::{bill, count, duration, numbered, span, verdict};
+use crate::harness::view::{alternatives, bill, count, duration, numbered, span, verdict};
 use crate::harness::{lock, skills};
 use crate::support::files;
 use crate::support::text::{fold_spaces, nearest, shorten};
@@ -265,9 +265,6 @@ fn help() -> Item {
 }
 
 fn trace(turn: u32, decision: &Decision) -> String {
-    let others = decision.options.iter().filter(|option| option.label != decision.choice);
-    let others: Vec<_> =
-        others.map(|option| format!("{} {:.2}", option.label, option.probability)).collect();
     let mut text = format!(
         "turn {turn} · {} {} · {}",
         decision.point,
@@ -275,6 +272,5 @@ fn trace(turn: u32, decision: &Decision) -> String {
         name_of(decision.by)
     );
     text.extend((!decision.detail.is_empty()).then(|| format!(" · {}", decision.detail)));
-    text.extend((!others.is_empty()).then(|| format!(" · over {}", others.join(", "))));
-    text
+    text + &alternatives(decision)
 }

@@ -157,6 +157,14 @@ pub(super) fn verdict(decision: &Decision) -> String {
     text
 }
 
+/// What a choice was made over, as a clause to append.
+pub(super) fn alternatives(decision: &Decision) -> String {
+    let others = decision.options.iter().filter(|option| option.label != decision.choice);
+    let others: Vec<_> =
+        others.map(|option| format!("{} {:.2}", option.label, option.probability)).collect();
+    if others.is_empty() { String::new() } else { format!(" · over {}", others.join(", ")) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

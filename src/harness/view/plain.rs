@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use ratatui::style::{Color, Modifier, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{Row, bill, cards, clip, preview, span, verdict, wants_colour};
+use super::{Row, alternatives, bill, cards, clip, preview, span, verdict, wants_colour};
 use crate::harness::event::{DecidedBy, Event, Record};
 use crate::harness::permit::Approval;
 
@@ -56,7 +56,8 @@ impl Plain {
                 vec![aside(format!("  · model {}", model_label(model, provider)))]
             }
             Event::Decision(decision) if decision.by == DecidedBy::Jev => {
-                vec![aside(format!("  · {} {}", decision.point, verdict(decision)))]
+                let (choice, others) = (verdict(decision), alternatives(decision));
+                vec![aside(format!("  · {} {choice}{others}", decision.point))]
             }
             // The caller prints the last line, to the stream where scripts look for it.
             Event::End(result) => {

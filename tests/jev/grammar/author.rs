@@ -67,7 +67,7 @@ fn a_failed_run_is_repaired_before_any_rewrite_and_replay_shows_the_alternatives
     assert_eq!((&slip["field"], &slip["options"][1]["label"]), (&json!("content"), &json!("1")));
     let id = events(&finished, "end")[0]["run_id"].as_str().unwrap().to_owned();
     let replay = sandbox.jev().args(["replay", &id, "--plain"]).finish().expect_code(0);
-    assert!(replay.stdout.contains("main.0/0/1"), "{replay:?}");
+    assert!(replay.stdout.contains("main.0/0/1 2 0.60 · over 1 0.35"), "{replay:?}");
 }
 
 #[test]
@@ -177,4 +177,29 @@ fn search_reports_each_candidate() {
     assert_eq!(notices, ["search · greet · candidate 0 · kept", dropped]);
     let main = "from greeting.hello import greet\n\n\nif __name__ == \"__main__\":\n    print(greet(\"World\"))\n";
     assert_eq!(sandbox.read("main.py"), main);
+}
+
+#[test]
+fn retry_takes_up_the_task_before_it() {
+    let sandbox = Sandbox::new();
+    let server = Steering::default().answering("tool", &json!("finish")).serve();
+    run(&sandbox, &server, "Count to three in Lua").finish().expect_code(0);
+    run(&sandbox, &server, "Try again!").arg("--continue").finish().expect_code(0);
+    let asked = server.requests().into_iter().rfind(|request| request.question("tool").is_some());
+    assert_eq!(asked.unwrap().state()["task"], "Count to three in Lua");
+}
+
+#[test]
+fn the_grid_splits_a_refused_batch_and_gives_up_on_text_past_its_end() {
+    let picks = json!({"tool": ["write_file", "finish"], "path": "'a.txt'", "content": "spell", "content#3": "'x'"});
+    let (sandbox, respond) =
+        (Sandbox::new(), Steering::toward(&json!({"picks": picks})).responder());
+    let server = SystemOne::start(move |request| match request.questions().len() {
+        8 => Reply::json(400, &json!({"detail": {"error_type": "max_tokens_exceeded"}})),
+        _ => respond(request),
+    });
+    let finished = run(&sandbox, &server, "Write a.txt").arg("--experimental-grid").finish();
+    let output = &events(&finished, "tool_end")[0]["output"];
+    assert_eq!(output, "after 3 rounds the grid still has text past its end");
+    assert!(!sandbox.path("a.txt").exists());
 }

@@ -1,22 +1,24 @@
 //! `jev eval`: the three tasks through the real harness and the real checkers.
 
-use std::path::PathBuf;
-
 use serde_json::{Value, json};
 
 use super::jev;
 use super::steering::{Steering, reference};
-use crate::support::sandbox::{Finish, Sandbox, repository};
+use crate::support::sandbox::{Finish, Finished, Sandbox, repository};
+use crate::support::system_one::{Reply, SystemOne};
 
-/// The one record of a run of `task`.
+/// The first record of the file that the output names last.
+fn record(sandbox: &Sandbox, finished: &Finished) -> Value {
+    let file = finished.stdout.trim_end().rsplit(' ').next().unwrap();
+    serde_json::from_str::<Value>(&sandbox.read(file)).unwrap()["records"][0].clone()
+}
+
 fn eval(task: &str, steering: Steering, code: i32) -> Value {
     let (sandbox, server) = (Sandbox::new(), steering.serve());
     let mut command = jev(&sandbox, &server);
     let finished = command.args(["eval", task, "--author", "grammar"]).finish().expect_code(code);
     print!("{}", finished.stdout);
-    let file: PathBuf = finished.stdout.trim_end().rsplit(' ').next().unwrap().into();
-    let record = serde_json::from_str::<Value>(&sandbox.read(file.to_str().unwrap())).unwrap();
-    let record = record["records"][0].clone();
+    let record = record(&sandbox, &finished);
     assert_eq!(record["requests"], server.requests().len());
     assert!(server.requests().len() < 150);
     sandbox.jev().args(["replay", record["run_id"].as_str().unwrap()]).finish().expect_code(0);
@@ -49,6 +51,31 @@ fn one_wrong_pick_fails_the_checker_and_repair_recovers_from_it() {
         let change = json!(format!("~becomes `{right_line}`"));
         let repairing = slipping().answering("tool", &tools).answering("repair", &change);
         assert_eq!(eval(task, repairing, 0)["check"]["ok"], true);
+    }
+}
+
+#[test]
+fn the_generative_author_is_measured_under_each_mode() {
+    let source = "open('numbers.txt', 'w').write('1\\n2\\n3\\n4\\n5\\n')\nprint(15)\n";
+    let calls =
+        [("write_file", json!({"path": "main.py", "content": source})), ("finish", json!({}))];
+    let model = SystemOne::start(move |request| {
+        let (name, arguments) = &calls[request.index % 2];
+        let call =
+            json!({"index": 0, "function": {"name": name, "arguments": arguments.to_string()}});
+        let chunk =
+            json!({"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "tool_calls"}]});
+        Reply::raw(200, "text/event-stream", format!("data: {chunk}\n\ndata: [DONE]\n\n"))
+    });
+    for mode in ["assist", "observe", "off"] {
+        let (sandbox, advisor) = (Sandbox::new(), Steering::default().serve());
+        let mut command = jev(&sandbox, &advisor);
+        command.args(["eval", "file-io-script", "--jev", mode, "--eval-out", "out"]);
+        command.args(["--provider", "openai", "--model", "mock", "--base-url", &model.url()]);
+        let record = record(&sandbox, &command.finish().expect_code(0));
+        assert_eq!((&record["author"], &record["turns"]), (&json!("generative"), &json!(2)));
+        assert!(record["advisor"].as_str().unwrap().contains(mode), "{record}");
+        assert_eq!(advisor.requests().is_empty(), mode == "off");
     }
 }
 

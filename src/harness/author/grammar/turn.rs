@@ -17,6 +17,7 @@ use crate::harness::run::{Halt, Run};
 use crate::harness::tools::{Outcome, ToolRecord, ToolSpec, clip};
 use crate::jev;
 use crate::program::{Error, EventKind, Limits, Router, Session};
+use crate::support::files;
 use crate::support::text::shorten;
 
 const MOST_REPAIRS: usize = 2;
@@ -98,12 +99,14 @@ impl<'a> Turn<'a> {
         let changed = history.iter().rev().flat_map(|call| &call.changes);
         let changed: Vec<String> = changed.map(|change| change.path.clone()).collect();
         let files = distinct(changed.into_iter().chain(listed.await?));
+        let (plan, tier) = lock(&run.conversation.plan).clone();
+        let plan = if tier <= run.jev_clearance() { plan } else { String::new() };
         let (requests, concurrency) = (run.requests_left(), author.options.concurrency);
         let limits = Limits { requests, concurrency, ..Limits::default() };
         Ok(Self {
             session: Session::new(run.jev(), limits, &run.deadline),
             vocabulary: Vocabulary::of(&task),
-            notes: notes(&run.plan(), &history),
+            notes: notes(&plan, &history),
             author,
             run,
             history,
@@ -204,7 +207,10 @@ impl<'a> Turn<'a> {
         let mut since = self.history.iter().rev().take_while(|call| call.changes.is_empty());
         let is_on_disk = |file: &SourceFile| {
             let path = self.run.core.workspace.resolve(&beside(&written.path, file));
-            path.is_ok_and(|path| std::fs::read(path).is_ok_and(|it| it == file.content.as_bytes()))
+            let path = path.ok().filter(|path| path.is_file());
+            let bytes = path.and_then(|it| files::read_bytes(&it, file.content.len() as u64).ok());
+            // A package's marker may have had content of its own all along.
+            file.content.is_empty() || bytes.is_some_and(|it| it == file.content.as_bytes())
         };
         let is_open = written.repairs < MOST_REPAIRS
             && tools.iter().any(|tool| tool.name == "write_file")
