@@ -8,7 +8,7 @@ use super::Brief;
 use super::brief::{PENDING, Steps};
 use super::offer::{Menu, Scope};
 use super::operation::{Parameter, Restriction, Type};
-use super::syntax::{Block, Head, Node, RunnerUp, Source};
+use super::syntax::{Block, Head, Node, RunnerUp, Source, declared};
 use super::text::Speller;
 use super::vocabulary::Vocabulary;
 use crate::program::{Error, Router, Selected, Session};
@@ -101,10 +101,10 @@ impl Builder<'_> {
         let mut block = helper.map_or(&self.source.main, |helper| &helper.body);
         let mut enclosing = Vec::new();
         loop {
-            let declarations = block.iter().filter(|node| matches!(node.head, Head::Declare));
-            variables.extend(declarations.filter_map(Node::introduces));
             let inner = block.last().and_then(|node| Some((node, node.blocks.last()?)));
-            let Some((node, inner)) = inner.filter(|_| enclosing.len() < self.depth) else {
+            let inner = inner.filter(|_| enclosing.len() < self.depth);
+            variables.extend(declared(&block[..block.len() - usize::from(inner.is_some())]));
+            let Some((node, inner)) = inner else {
                 return Scope { variables, enclosing, block, helper };
             };
             variables.extend(node.introduces());
@@ -170,7 +170,7 @@ impl Builder<'_> {
                 let marker = format!("{PENDING}_{number}__");
                 let (question, offers) = match &hole.wanted {
                     Some(it) => (
-                        format!("Which value belongs at {marker} in `source`, as {}?", it.role),
+                        format!("Which value belongs at {marker} in `source` ({})?", it.role),
                         self.menu.values(it, &variables, hole.path.len()),
                     ),
                     None => (format!("Which name fits the variable at {marker}?"), names.clone()),

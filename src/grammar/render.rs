@@ -178,7 +178,8 @@ impl Dialect {
     fn block_statement(&self, operation: &Operation, node: &Node) -> String {
         let template =
             if node.blocks.len() > 1 { &self.syntax.if_else } else { &operation.template };
-        let block = |at: usize| node.blocks.get(at).map_or(&[][..], Vec::as_slice);
+        let unwritten = [Node::unwritten()];
+        let block = |at: usize| node.blocks.get(at).map_or(&unwritten[..], Vec::as_slice);
         let first_value = usize::from(operation.binds.is_some());
         let header_reads_name = template.matches("{name}").count() > 1;
         template::fill_with(template, |gap| match (gap.name, gap.name.parse::<usize>()) {

@@ -125,6 +125,19 @@ pub(super) fn descendants(nodes: &[Node]) -> Vec<&Node> {
     all
 }
 
+/// The variables that are visible after these statements. What is read from a file outlives the
+/// block that holds the file open.
+pub(super) fn declared(block: &[Node]) -> Vec<Variable> {
+    let of = |node: &Node| match &node.head {
+        Head::Declare => Vec::from_iter(node.introduces()),
+        Head::Apply(operation) if operation.binds == Some(Type::File) => {
+            node.blocks.iter().flat_map(|block| declared(block)).collect()
+        }
+        _ => Vec::new(),
+    };
+    block.iter().flat_map(of).collect()
+}
+
 /// Whether nothing after this block's last statement could run.
 pub(super) fn terminates(block: &[Node]) -> bool {
     block.last().is_some_and(|last| match &last.head {

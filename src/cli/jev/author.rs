@@ -15,7 +15,7 @@ use crate::jev::settings;
 enum Kind {
     /// A text model writes the tool calls
     #[default]
-    Generative,
+    Model,
     /// Jev builds them from choices, with no text model (experimental)
     Grammar,
 }
@@ -24,7 +24,7 @@ enum Kind {
 #[group(skip)]
 #[command(next_help_heading = "Author")]
 pub(super) struct AuthorFlags {
-    /// Who writes the code [default: generative]
+    /// Who writes the code [default: model]
     #[arg(long, value_name = "KIND")]
     author: Option<Kind>,
     /// Grammar: draft each helper K times, up to 8, and keep the best [default: 1]

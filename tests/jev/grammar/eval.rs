@@ -73,7 +73,7 @@ fn the_generative_author_is_measured_under_each_mode() {
         command.args(["eval", "file-io-script", "--jev", mode, "--eval-out", "out"]);
         command.args(["--provider", "openai", "--model", "mock", "--base-url", &model.url()]);
         let record = record(&sandbox, &command.finish().expect_code(0));
-        assert_eq!((&record["author"], &record["turns"]), (&json!("generative"), &json!(2)));
+        assert_eq!((&record["author"], &record["turns"]), (&json!("model"), &json!(2)));
         assert!(record["advisor"].as_str().unwrap().contains(mode), "{record}");
         assert_eq!(advisor.requests().is_empty(), mode == "off");
     }

@@ -117,11 +117,12 @@ impl<'a> Turn<'a> {
 
     /// A session whose decisions are shown as part of the argument `field`.
     pub(super) fn session(&self, field: Option<&str>) -> Session {
-        let (emit, field) = (self.run.emitter(), field.map(str::to_owned));
+        let (run, field) = (self.run.clone(), field.map(str::to_owned));
         self.session.fork().observed(move |event| {
             let EventKind::Decided(made) = &event.kind else { return };
             let decision = Decision::new(&made.slot, &made.options[0].0, DecidedBy::Jev);
-            emit(Event::Decision(Decision {
+            run.emit(Event::Usage(run.usage()));
+            run.emit(Event::Decision(Decision {
                 confidence: Some(made.confidence),
                 field: field.clone(),
                 unit: unit_of(&made.slot),
