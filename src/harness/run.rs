@@ -244,12 +244,6 @@ impl Run {
         }
     }
 
-    /// As [`Self::emit`], for work that cannot borrow the run.
-    pub(crate) fn emitter(&self) -> Arc<dyn Fn(Event) + Send + Sync> {
-        let run = self.clone();
-        Arc::new(move |event| run.emit(event))
-    }
-
     pub(crate) fn notice(&self, text: impl AsRef<str>) {
         self.emit(Event::Notice { text: self.core.clean(text.as_ref()) });
     }

@@ -56,7 +56,7 @@ fn task(run: &Run) -> String {
         matches!(words.as_str(), "retry" | "try again")
     };
     let goal = run.goal();
-    let earlier = is_retry(&goal).then(|| run.earlier_goals()).unwrap_or_default();
+    let earlier = if is_retry(&goal) { run.earlier_goals() } else { Vec::new() };
     earlier.into_iter().rfind(|goal| !is_retry(goal)).unwrap_or(goal)
 }
 
