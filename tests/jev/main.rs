@@ -4,7 +4,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod client;
 mod grammar;
 mod program;
-mod recorded;
+mod runtime;

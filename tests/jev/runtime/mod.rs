@@ -1,0 +1,85 @@
+//! The Jev client, its ledger, and the `jev` utilities.
+
+mod advice;
+mod capture;
+mod client;
+mod decide;
+mod evidence;
+mod hooks;
+mod install;
+mod ledger;
+mod mcp;
+mod recorded;
+mod setup;
+
+use std::io::Write;
+use std::process::{Child, Command, Stdio};
+
+use crate::support::sandbox::{Finish, Finished, Sandbox};
+use crate::support::system_one::{Request, SystemOne};
+
+/// A sandbox whose `jev` is pointed at a loopback server.
+struct World {
+    sandbox: Sandbox,
+    server: SystemOne,
+}
+
+impl World {
+    fn new(
+        respond: impl Fn(&Request) -> crate::support::system_one::Reply + Send + Sync + 'static,
+    ) -> Self {
+        Self { sandbox: Sandbox::new(), server: SystemOne::start(respond) }
+    }
+
+    /// Every choice is the first, every score the lowest, and every noul `probability`.
+    fn answering(probability: f64) -> Self {
+        Self::new(move |request| {
+            request.answer_each(|q| if q.kind() == "noul" { q.noul(probability) } else { q.any() })
+        })
+    }
+
+    fn jev(&self, arguments: &[&str]) -> Command {
+        let mut command = self.sandbox.jev();
+        command.envs(self.server.env()).args(arguments);
+        command
+    }
+
+    #[track_caller]
+    fn setup(&self, arguments: &[&str]) {
+        self.jev(&["setup"]).args(arguments).finish().expect_code(0);
+    }
+
+    fn calls(&self) -> usize {
+        self.server.requests().len()
+    }
+}
+
+trait Feed {
+    fn start_with(&mut self, stdin: impl AsRef<[u8]>) -> Child;
+
+    fn feed(&mut self, stdin: impl AsRef<[u8]>) -> Finished {
+        self.start_with(stdin).wait_with_output().unwrap().into()
+    }
+}
+
+impl Feed for Command {
+    fn start_with(&mut self, stdin: impl AsRef<[u8]>) -> Child {
+        let piped = self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = piped.spawn().unwrap();
+        // A command that refuses its input may not read it.
+        let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
+        child
+    }
+}
+
+#[track_caller]
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in {text:?}");
+}
+
+/// Puts a sample of a stored format where `jev` will find it.
+fn place_sample(sandbox: &Sandbox, sample: &str, name: &str) {
+    let source = crate::support::sandbox::repository("tests/data/formats").join(sample);
+    std::fs::create_dir_all(sandbox.home().join("jev")).unwrap();
+    std::fs::copy(source, sandbox.home().join("jev").join(name)).unwrap();
+}
