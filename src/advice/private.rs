@@ -71,6 +71,10 @@ impl Scrubber {
 fn replace(shapes: &Regex, text: &str) -> String {
     let replacement = |found: &Captures| {
         let group = |number| found.get(number).map_or("", |group| group.as_str());
+        // Parsers speak of tokens too, as in `unexpected token: ')'`.
+        if group(1).ends_with("token: ") && found[0].len() < group(1).len() + 8 {
+            return found[0].to_owned();
+        }
         let line_breaks = "\n".repeat(found[0].matches('\n').count());
         [group(1), group(2), group(3), REDACTED, group(4), &line_breaks].concat()
     };
@@ -85,10 +89,10 @@ mod tests {
     fn credentials_leave_a_log_and_its_lines_stay_in_place() {
         let log = "GITHUB_TOKEN=hunter2 ok\r\n{\"password\": \"hunter2 x\"}\npostgres://me:hunter2@db/x\n\
             -----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----\n\
-            Authorization: Basic hunter2\nghp_hunter2hunter2hunter2\ninput_tokens=400\n";
+            Authorization: Basic hunter2\nghp_hunter2hunter2hunter2\nbad token: ')'\n";
         let clean = Scrubber::new(None).log(log);
         assert!(!clean.contains("hunter2"), "{clean}");
-        assert_eq!(clean.lines().position(|line| line == "input_tokens=400"), Some(8));
+        assert_eq!(clean.lines().position(|line| line == "bad token: ')'"), Some(8));
     }
 
     #[test]

@@ -272,7 +272,7 @@ impl<'a> Call<'a> {
     ) -> Result<Answers, Error> {
         let Endpoint { transport, url, .. } = self.client.endpoint();
         let limit = self.client.limits.reply_bytes;
-        let reply = exchange::post(http, url, self.key, self.body.to_owned(), limit).await;
+        let reply = exchange::post(http, url, self.key, self.body, limit).await;
         attempt.was_free = reply.as_ref().is_err_and(reqwest::Error::is_connect);
         let reply = reply.map_err(|error| exchange::connection_error(&error))?;
         attempt.wait_hint = reply.wait_hint();

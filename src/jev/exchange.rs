@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap};
+use reqwest::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, HeaderMap};
 use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::Error;
 use crate::support::secret::Secret;
 
 const REQUEST_ID_HEADERS: [&str; 3] = ["x-typesafe-request-id", "x-vercel-id", "x-request-id"];
+const UPLOAD_PIECE: usize = 16 << 10;
 
 pub(super) struct Reply {
     status: u16,
@@ -21,7 +23,7 @@ pub(super) async fn post(
     http: &reqwest::Client,
     url: &Url,
     key: Option<&Secret>,
-    body: String,
+    body: &str,
     reply_limit: usize,
 ) -> Result<Reply, reqwest::Error> {
     let json = "application/json";
@@ -29,7 +31,16 @@ pub(super) async fn post(
     if let Some(key) = key {
         request = request.bearer_auth(key.expose());
     }
-    let mut response = request.body(body).send().await?;
+    // The connection's own task outlives this future, and would finish a cancelled upload.
+    let stop = CancellationToken::new();
+    let _stop_when_dropped = stop.clone().drop_guard();
+    let pieces: Vec<_> = body.as_bytes().chunks(UPLOAD_PIECE).map(<[u8]>::to_vec).collect();
+    let pieces = pieces.into_iter().map(move |piece| match stop.is_cancelled() {
+        true => Err(Error::Cancelled),
+        false => Ok(piece),
+    });
+    let upload = reqwest::Body::wrap_stream(futures::stream::iter(pieces));
+    let mut response = request.header(CONTENT_LENGTH, body.len()).body(upload).send().await?;
     let mut body = Vec::new();
     while body.len() <= reply_limit
         && let Some(chunk) = response.chunk().await?

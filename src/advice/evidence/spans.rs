@@ -26,7 +26,7 @@ static CRITICAL: LazyLock<Regex> = LazyLock::new(|| compile(CRITICAL_PATTERN));
 /// In order of precedence, with the number of lines that must match.
 static SIGNS: LazyLock<[(SourceClass, Regex, usize); 4]> = LazyLock::new(|| {
     let diff = r"(?-u)^(?:diff --git |@@ -\d+(?:,\d+)? \+\d)";
-    let test = r"(?-u)test session starts|^running \d+ tests?|^test \S+ \.\.\. |^=== RUN |^TAP version|^ ?(?:PASS|FAIL) |::\S+ (?:PASSED|FAILED)";
+    let test = r"test session starts|^running [0-9]+ tests?|^test [^ ]+ \.\.\. |^=== RUN |^TAP version|^ ?(?:PASS|FAIL) |::[^ ]+ (?:PASSED|FAILED)";
     let build = r"(?-u)^\s*(?:Compiling|Building|Linking|Downloading|Downloaded|Installing|Collecting) |^\[\s*\d+(?:%|/\d+)\] |^make(?:\[\d+\])?: ";
     let application = r"(?-u)^\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d|\b(?:TRACE|DEBUG|INFO)\b";
     [

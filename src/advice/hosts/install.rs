@@ -58,6 +58,8 @@ struct Record {
     /// How many of the containers around the entry were there before it.
     kept_depth: usize,
     created_file: bool,
+    #[serde(default)]
+    was_empty: bool,
     created_folder: bool,
 }
 
@@ -153,6 +155,7 @@ impl Installer {
                 entry: entry.clone(),
                 kept_depth: slot.path().len(),
                 created_file: self.current(file)?.is_none(),
+                was_empty: self.current(file)?.is_some_and(|text| text.is_empty()),
                 created_folder: file.parent().is_some_and(|folder| !folder.exists()),
             },
         })
@@ -188,8 +191,12 @@ impl Installer {
         }
         if change.before != State::Absent {
             let text = slot.remove(&self.text(slot, &change.file)?, record.kept_depth)?;
-            let is_ours_alone = record.created_file && text == slot.blank();
-            self.edits.insert(change.file.clone(), (!is_ours_alone).then_some(text));
+            let restored = match text == slot.blank() {
+                true if record.created_file => None,
+                true if record.was_empty => Some(String::new()),
+                _ => Some(text),
+            };
+            self.edits.insert(change.file.clone(), restored);
             let folder = change.file.parent().filter(|_| record.created_folder);
             self.emptied_folders.extend(folder.map(Path::to_owned));
         }

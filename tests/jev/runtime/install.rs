@@ -58,6 +58,7 @@ fn files_as_people_keep_them_come_back_byte_for_byte() {
             "\u{feff}{\r\n  \"mcpServers\": {\r\n    \"db\": {\"env\": {\"K\": \"their-secret\"}}\r\n  }\r\n}\r\n",
         ),
         (".gemini/settings.json", "{\n  // mine\n  \"theme\": \"a//b\" // dark\n}\n"),
+        (".cursor/mcp.json", ""),
         (".cursor/hooks.json", r#"{"version":1,"hooks":{"beforeShellExecution":[]}}"#),
         (
             ".codex/config.toml",
