@@ -29,6 +29,7 @@ const INSTRUCTIONS: &str = "Jev gives quick typed judgments. They are advice: no
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("properties" = {}))]
 struct NoArguments {}
 
 /// Questions about one state.

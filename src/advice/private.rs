@@ -30,7 +30,9 @@ const KEY_HEADING: &str = "-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----";
 
 static IN_LOGS: LazyLock<Regex> = LazyLock::new(|| {
     let value = r#""[^"\n]*"|'[^'\n]*'|[^\s&"']+"#;
-    let key = r"(?s:.*?)-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|(?:\r?\n[A-Za-z0-9+/=]{16,})+";
+    // The body stops at any run of dashes, which keeps the search linear.
+    let key =
+        r"(?:[^-]|-[^-])*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|(?:\r?\n[A-Za-z0-9+/=]{16,})+";
     shapes("", value, r"[^\s/@]+", key)
 });
 

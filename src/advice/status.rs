@@ -11,7 +11,8 @@ use super::evidence::rubric_sha256;
 use crate::Deadline;
 use crate::jev::Client;
 use crate::jev::credentials::Credential;
-use crate::jev::ledger::{Budget, Ledger};
+use crate::jev::ledger::Ledger;
+use crate::jev::ledger::accounts::Budget;
 use crate::jev::settings::SelectionMode;
 use crate::support::env::Origin;
 
@@ -23,6 +24,8 @@ pub(crate) struct Status {
     pub(crate) enabled: bool,
     pub(crate) transport: &'static str,
     pub(crate) url: String,
+    /// The variable that chose the service in place of the saved settings.
+    pub(crate) overridden_by: Option<&'static str>,
     pub(crate) model: String,
     pub(crate) credential: KeyStatus,
     /// Only `jev doctor --live` can make this true.
@@ -79,6 +82,7 @@ impl Status {
             enabled: settings.enabled,
             transport: client.endpoint().transport.name(),
             url: client.endpoint().url.to_string(),
+            overridden_by: client.endpoint().overridden_by,
             model: client.model().to_owned(),
             credential: KeyStatus::of(client),
             authenticated: false,

@@ -99,7 +99,7 @@ impl Client {
     pub(crate) fn resolve(env: &Env, settings: &Settings, home: &Path) -> Result<Self, Error> {
         let endpoint = Endpoint::resolve(env, settings, home)?;
         let variable = env.get("TYPESAFE_MODEL").or_else(|| env.get("TYPESAFE_DEFAULT_MODEL"));
-        let saved = settings.model.as_deref().filter(|_| endpoint.is_saved);
+        let saved = settings.model.as_deref().filter(|_| endpoint.overridden_by.is_none());
         let model = variable.as_ref().map(|model| model.value.expose().trim()).or(saved);
         Ok(Self::new(endpoint, model.unwrap_or(PINNED_MODEL), home))
     }
@@ -174,6 +174,7 @@ impl Client {
         &self.shared.endpoint
     }
 
+    #[cfg(feature = "harness")]
     pub(crate) fn with_limits(&self, limits: Limits) -> Self {
         Self { limits, ..self.clone() }
     }

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::Error;
 use super::transport::Transport;
-use crate::support::env::{Origin, Variable};
+use crate::support::env::Variable;
 use crate::support::secret::Secret;
 
 /// Some hosts pass a reference to an unset variable as literal text.
@@ -20,8 +20,10 @@ pub(crate) enum Credential {
     Absent,
     Given(Secret),
     Variable {
+        #[cfg(feature = "harness")]
         name: String,
-        origin: Origin,
+        #[cfg(feature = "harness")]
+        origin: crate::support::env::Origin,
         key: Secret,
     },
     /// Read on first use, because reading may ask the user to unlock the keyring.
@@ -35,13 +37,20 @@ impl Credential {
             return Ok(None);
         }
         let key = checked_key(value, name)?;
-        Ok(Some(Self::Variable { name: name.to_owned(), origin: variable.origin, key }))
+        Ok(Some(Self::Variable {
+            #[cfg(feature = "harness")]
+            name: name.to_owned(),
+            #[cfg(feature = "harness")]
+            origin: variable.origin,
+            key,
+        }))
     }
 
     pub(crate) fn is_present(&self) -> bool {
         !matches!(self, Self::Absent)
     }
 
+    #[cfg(feature = "harness")]
     pub(crate) fn is_in_keyring(&self) -> bool {
         matches!(self, Self::Keyring(..))
     }
@@ -103,10 +112,12 @@ impl KeyringEntry {
         checked_key(&self.access(keyring::Entry::get_password)?, "the OS keyring")
     }
 
+    #[cfg(feature = "harness")]
     pub(crate) fn write(&self, key: &Secret) -> Result<(), Error> {
         self.access(|entry| entry.set_password(key.expose()))
     }
 
+    #[cfg(feature = "harness")]
     pub(crate) fn delete(&self) -> Result<(), Error> {
         self.access(|entry| match entry.delete_credential() {
             Err(keyring::Error::NoEntry) => Ok(()),
@@ -137,10 +148,12 @@ impl KeyringEntry {
         Err(Error::Keyring(format!("this build cannot open the entry {}", self.account)))
     }
 
+    #[cfg(feature = "harness")]
     pub(crate) fn write(&self, _: &Secret) -> Result<(), Error> {
         self.delete()
     }
 
+    #[cfg(feature = "harness")]
     pub(crate) fn delete(&self) -> Result<(), Error> {
         self.read().map(drop)
     }

@@ -22,8 +22,8 @@ pub(crate) struct Endpoint {
     /// The variable that would supply the key.
     pub(crate) key_variable: String,
     pub(crate) zero_retention: bool,
-    /// Whether the saved settings chose this transport, so that their model applies to it.
-    pub(super) is_saved: bool,
+    /// The variable that chose another service than the saved one, whose model then does not apply.
+    pub(crate) overridden_by: Option<&'static str>,
 }
 
 impl Endpoint {
@@ -34,7 +34,7 @@ impl Endpoint {
             credential: Credential::Absent,
             key_variable: transport.key_variable().to_owned(),
             zero_retention: transport == Transport::Vercel,
-            is_saved: false,
+            overridden_by: None,
         })
     }
 
@@ -55,7 +55,8 @@ impl Endpoint {
         let (endpoint, key_owner) = match &base_url {
             Some(url) => {
                 let url = Some(url.value.expose());
-                (Self::new(native_transport(url), url, BASE_URL_VARIABLE)?, Transport::Typesafe)
+                let endpoint = Self::new(native_transport(url), url, BASE_URL_VARIABLE)?;
+                (Self { overridden_by: Some(BASE_URL_VARIABLE), ..endpoint }, Transport::Typesafe)
             }
             None => {
                 Self::chosen(settings).map(|endpoint| (endpoint.clone(), endpoint.transport))?
@@ -75,6 +76,7 @@ impl Endpoint {
     }
 
     /// The variable that supplies the key, or that would.
+    #[cfg(feature = "harness")]
     pub(crate) fn key_variable_in_use(&self) -> &str {
         match &self.credential {
             Credential::Variable { name, .. } => name,
@@ -94,8 +96,10 @@ impl Endpoint {
         let is_saved = transport == settings.transport;
         let base_url = settings.base_url.as_deref().filter(|_| is_saved);
         let endpoint = Self::new(transport, base_url, "the saved base URL")?;
-        let zero_retention = settings.zero_retention.unwrap_or(endpoint.zero_retention);
-        Ok(Self { is_saved, zero_retention, ..endpoint })
+        let zero_retention =
+            settings.zero_retention.filter(|_| is_saved).unwrap_or(endpoint.zero_retention);
+        let overridden_by = (!is_saved).then_some("JEV_TRANSPORT");
+        Ok(Self { overridden_by, zero_retention, ..endpoint })
     }
 }
 

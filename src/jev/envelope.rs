@@ -156,7 +156,8 @@ impl Envelope {
         self.outcome.as_ref()
     }
 
-    pub(crate) fn totals(&self) -> &UsageTotals {
+    /// What the call's attempts used.
+    pub fn totals(&self) -> &UsageTotals {
         &self.totals
     }
 }

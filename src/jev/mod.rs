@@ -32,6 +32,7 @@ pub(crate) mod transport;
 mod usage;
 
 pub use answer::{Answer, Answers, Choice, Score};
+#[cfg(feature = "harness")]
 pub(crate) use client::Limits;
 pub use client::{Client, ClientBuilder};
 pub use envelope::Envelope;

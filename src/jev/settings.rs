@@ -23,6 +23,7 @@ const BUDGET_VARIABLE: &str = "JEV_DAILY_BUDGET_USD";
 static CHOSEN_HOME: OnceLock<PathBuf> = OnceLock::new();
 
 /// Makes `folder` this process's home, as `--runtime-home` asks.
+#[cfg(feature = "harness")]
 pub(crate) fn choose_home(folder: PathBuf) {
     CHOSEN_HOME.get_or_init(|| folder);
 }
@@ -155,6 +156,7 @@ impl Settings {
         }
     }
 
+    #[cfg(feature = "harness")]
     pub(crate) fn save(&self, home: &Path) -> Result<(), Error> {
         let save = || -> Result<(), Box<dyn std::error::Error>> {
             let text = serde_json::to_string_pretty(self)? + "\n";

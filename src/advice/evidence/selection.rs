@@ -65,7 +65,8 @@ pub(crate) struct Stats {
     /// The lines that scored as boilerplate. Shadow mode counts them and keeps them.
     omittable_lines: usize,
     omitted_lines: usize,
-    usage: UsageTotals,
+    /// Null if no request was made.
+    usage: Option<UsageTotals>,
 }
 
 impl Selection<'_> {
@@ -99,7 +100,7 @@ impl Selection<'_> {
             scored_spans: scored.count,
             omittable_lines: scored.dull.iter().map(Range::len).sum(),
             omitted_lines,
-            usage: scored.usage,
+            usage: Some(scored.usage).filter(|usage| usage.requests > 0),
         };
         (output, stats)
     }

@@ -14,7 +14,9 @@ fn snapshot(folder: &Path) -> BTreeMap<PathBuf, String> {
     let mut found = BTreeMap::new();
     for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         if !path.ends_with("jev") {
-            found.extend(path.is_dir().then(|| snapshot(&path)).unwrap_or_default());
+            if path.is_dir() {
+                found.extend(snapshot(&path));
+            }
             found.insert(path.clone(), std::fs::read_to_string(&path).unwrap_or_default());
         }
     }

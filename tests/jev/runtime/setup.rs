@@ -88,6 +88,9 @@ fn each_transport_has_its_own_key_and_borrows_none() {
         let request = &world.server.requests()[0];
         assert_eq!((request.path.as_str(), &request.body["model"]), (path, &json!(model)));
         assert_eq!(last_key(&world), Some(format!("key-of-{own}")));
+        let asks_for_no_retention =
+            request.body["providerOptions"]["gateway"]["zeroDataRetention"] == true;
+        assert_eq!(asks_for_no_retention, transport == "vercel");
         let ended = ask().env(own, "${UNSET}").feed("text");
         if transport == "self-hosted" {
             assert_eq!((ended.code, last_key(&world)), (Some(0), None));

@@ -9,7 +9,8 @@ use super::{exit_unless, print, print_json, print_table};
 use crate::Deadline;
 use crate::advice::status::Status;
 use crate::advice::{Advisor, Caller};
-use crate::jev::ledger::{Budget, Decision, Ledger};
+use crate::jev::ledger::Ledger;
+use crate::jev::ledger::accounts::{Budget, Decision};
 use crate::jev::{Envelope, Question, Questions, settings};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -73,10 +74,12 @@ pub(super) fn rows(status: &Status) -> Vec<[String; 2]> {
         None => format!("FAILED: {}", status.budget_error.as_deref().unwrap_or_default()),
     };
     let roots: Vec<_> = status.workspace_roots.iter().map(|root| root.to_string_lossy()).collect();
+    let overridden = status.overridden_by.map(|name| format!(", set by {name}"));
+    let overridden = overridden.unwrap_or_default();
     let hooks = if status.enabled { "on" } else { "off; `jev setup` turns them on" };
     [
         ("Home", status.home.display().to_string()),
-        ("Service", format!("{} at {}", status.transport, status.url)),
+        ("Service", format!("{} at {}{overridden}", status.transport, status.url)),
         ("Model", status.model.clone()),
         ("Key", status.credential.describe()),
         ("Budget", budget),

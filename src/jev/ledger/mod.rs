@@ -3,6 +3,9 @@
 //! An attempt reserves the price of the largest possible request before it is sent, and settles
 //! for its real usage afterwards. Where usage never becomes known, the reservation stays.
 
+#[cfg(feature = "harness")]
+pub(crate) mod accounts;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -13,12 +16,10 @@ use jiff::{Timestamp, ToSpan};
 use rusqlite::{
     Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, params,
 };
-use schemars::JsonSchema;
-use serde::Serialize;
 use tokio::time::Instant;
 
 use super::Error;
-use super::settings::{Dollars, Settings};
+use super::settings::Settings;
 use super::usage::NANODOLLARS_PER_INPUT_TOKEN;
 use crate::Deadline;
 
@@ -51,36 +52,6 @@ pub(super) struct Settlement {
     pub(super) tokens: Option<u64>,
     pub(super) latency: Duration,
     pub(super) outcome: &'static str,
-}
-
-/// The current day's accounts.
-#[derive(Debug, Serialize, JsonSchema)]
-pub(crate) struct Budget {
-    pub(crate) day: String,
-    pub(crate) timezone: String,
-    #[schemars(with = "String")]
-    pub(crate) resets_at: Timestamp,
-    pub(crate) daily_limit_usd: Dollars,
-    pub(crate) known_spend_usd: Dollars,
-    pub(crate) held_usd: Dollars,
-    pub(crate) remaining_usd: Dollars,
-    pub(crate) attempts: i64,
-    pub(crate) allows_a_call: bool,
-}
-
-#[derive(Debug, Serialize)]
-pub(crate) struct Decision {
-    pub(crate) at: String,
-    pub(crate) purpose: String,
-    pub(crate) transport: String,
-    pub(crate) model: String,
-    pub(crate) questions: i64,
-    /// `ok` or an error code; null if the process never reported back.
-    pub(crate) outcome: Option<String>,
-    pub(crate) latency_ms: Option<i64>,
-    pub(crate) input_tokens: Option<i64>,
-    pub(crate) charged_usd: Dollars,
-    pub(crate) accounting: String,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -148,23 +119,6 @@ impl Ledger {
         .await
     }
 
-    pub(crate) async fn budget(self: &Arc<Self>, deadline: &Deadline) -> Result<Budget, Error> {
-        self.patiently(deadline, |ledger| {
-            let settings = Settings::load(&ledger.home)?;
-            ledger.transact(|db| budget(db, &settings, Timestamp::now()))
-        })
-        .await
-    }
-
-    /// The latest attempts, newest first.
-    pub(crate) async fn recent(
-        self: &Arc<Self>,
-        limit: u32,
-        deadline: &Deadline,
-    ) -> Result<Vec<Decision>, Error> {
-        self.patiently(deadline, move |ledger| ledger.transact(|db| recent(db, limit))).await
-    }
-
     /// Retries while another process holds the lock, and gives up in time to say so.
     async fn patiently<T: Send + 'static>(
         self: &Arc<Self>,
@@ -196,7 +150,7 @@ impl Ledger {
         };
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         match transaction.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            0 => transaction.execute_batch(include_str!("ledger.sql"))?,
+            0 => transaction.execute_batch(include_str!("schema.sql"))?,
             VERSION => {}
             _ => return Err(Failure::NewerVersion),
         }
@@ -322,58 +276,15 @@ fn settle(db: &Connection, id: &str, settlement: Settlement) -> Result<(), Failu
     Ok(())
 }
 
-fn budget(db: &Connection, settings: &Settings, now: Timestamp) -> Result<Budget, Failure> {
-    let (cap, period) = (settings.cap()?, period(db, &settings.zone()?, now)?);
-    let (attempts, charged, known): (i64, i64, i64) = db.query_row(
-        "SELECT COUNT(*), COALESCE(SUM(charged_nano), 0),
-                COALESCE(SUM(charged_nano) FILTER (WHERE state = 'settled'), 0)
-         FROM reservations WHERE day = ?1",
-        [&period.day],
-        |row| row.try_into(),
-    )?;
-    Ok(Budget {
-        day: period.day,
-        timezone: period.timezone,
-        resets_at: period.ends_at,
-        daily_limit_usd: cap,
-        known_spend_usd: Dollars::from_nano(known),
-        held_usd: Dollars::from_nano(charged - known),
-        remaining_usd: Dollars::from_nano((cap.nano - charged).max(0)),
-        attempts,
-        allows_a_call: charged + RESERVATION <= cap.nano,
-    })
-}
-
-fn recent(db: &Connection, limit: u32) -> Result<Vec<Decision>, Failure> {
-    let mut query = db.prepare(
-        "SELECT * FROM attempts JOIN reservations ON id = reservation_id
-         ORDER BY attempts.rowid DESC LIMIT ?1",
-    )?;
-    let rows = query.query_map([limit], |row| {
-        Ok(Decision {
-            at: row.get("created_at_utc")?,
-            purpose: row.get("purpose")?,
-            transport: row.get("transport")?,
-            model: row.get("model")?,
-            questions: row.get("questions")?,
-            outcome: row.get("outcome")?,
-            latency_ms: row.get("latency_ms")?,
-            input_tokens: row.get("token_count")?,
-            charged_usd: Dollars::from_nano(row.get("charged_nano")?),
-            accounting: row.get("state")?,
-        })
-    })?;
-    Ok(rows.collect::<Result<_, _>>()?)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::jev::settings::Dollars;
 
     /// Tries to reserve at each moment, under a cap of one call a day.
-    fn granted(moments: &[(&str, &str)]) -> (Vec<bool>, usize) {
+    fn granted(moments: &[(&str, &str)]) -> (Vec<bool>, i64) {
         let db = Connection::open_in_memory().unwrap();
-        db.execute_batch(include_str!("ledger.sql")).unwrap();
+        db.execute_batch(include_str!("schema.sql")).unwrap();
         let label =
             Label { purpose: "test", transport: "typesafe", model: "m".into(), questions: 1 };
         let mut settings = Settings::default();
@@ -382,7 +293,8 @@ mod tests {
             settings.timezone = (*zone).to_owned();
             reserve(&db, &settings, &label, moment.parse().unwrap()).is_ok()
         });
-        (granted.collect(), recent(&db, 100).unwrap().len())
+        let granted = granted.collect();
+        (granted, db.query_row("SELECT COUNT(*) FROM attempts", [], |row| row.get(0)).unwrap())
     }
 
     #[test]
