@@ -25,7 +25,7 @@ pub(crate) use assertion::*;
 pub(crate) use document::LARGEST_FILE;
 pub(crate) use json_path::JsonPath;
 pub(crate) use loaded::Contract;
-pub(crate) use permissions::{Access, Permissions};
+pub(crate) use permissions::{Access, Permissions, Requests};
 pub(crate) use policy::*;
 pub(crate) use problems::Problems;
 pub(crate) use scenario::*;

@@ -1,6 +1,8 @@
 //! A validated policy, and the one place that decides whether a request may be made.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -25,7 +27,11 @@ pub(crate) struct Permissions {
     allowed: Option<Vec<Grant>>,
     recorded: Option<Vec<Grant>>,
     dropped: Vec<Grant>,
+    /// If watched: the method and URL of each request that was allowed.
+    watched: Option<Arc<Mutex<Requests>>>,
 }
+
+pub(crate) type Requests = BTreeSet<(String, Url)>;
 
 /// A [`Rule`], ready to match.
 #[derive(Debug, Clone)]
@@ -56,7 +62,16 @@ impl Permissions {
             ..Disclosure::default()
         };
         let policy = Policy { goal_only: true, model_disclosure, ..Policy::default() };
-        Self { policy, allowed: None, recorded: None, dropped: Vec::new() }
+        Self { policy, allowed: None, recorded: None, dropped: Vec::new(), watched: None }
+    }
+
+    /// Remembers what it allows from now on, so that a narrower policy can be proposed.
+    pub(crate) fn watched(self) -> Self {
+        Self { watched: Some(Arc::default()), ..self }
+    }
+
+    pub(crate) fn requests(&self) -> Requests {
+        self.watched.as_ref().and_then(|all| Some(all.lock().ok()?.clone())).unwrap_or_default()
     }
 
     fn build(policy: Policy, base: Option<&Url>, mut findings: Findings) -> Result<Self, Problems> {
@@ -82,11 +97,20 @@ impl Permissions {
         let recorded = recorded.map(|rules| grants("capture_origins", rules, reads));
         let dropped = grants("drop_origins", &network.drop_origins, None);
         findings.problems().refuse(Severity::Malformed)?;
-        Ok(Self { policy, allowed, recorded, dropped })
+        Ok(Self { policy, allowed, recorded, dropped, watched: None })
     }
 
     /// A WebSocket is judged as the HTTP request that opens it.
     pub(crate) fn access(&self, method: &str, url: &Url) -> Access {
+        let access = self.decide(method, url);
+        let watched = self.watched.as_ref().filter(|_| access == Access::Allow);
+        if let Some(mut requests) = watched.and_then(|requests| requests.lock().ok()) {
+            requests.insert((method.to_uppercase(), url.clone()));
+        }
+        access
+    }
+
+    fn decide(&self, method: &str, url: &Url) -> Access {
         let path = segments(url.path());
         let covers = |grant: &Grant| grant.covers(method, url) && path.starts_with(&grant.prefix);
         match &self.allowed {

@@ -17,7 +17,7 @@ pub(crate) use self::body::body_json;
 pub(crate) use self::fresh::{fresh_page, persistence};
 pub(crate) use self::network::api_call;
 pub(crate) use self::page::{page, page_capture};
-pub(crate) use self::request::{is_write, stub_matches};
+pub(crate) use self::request::{graphql_name, is_write, stub_matches};
 use super::contract::{Assertion, Network, VariableError, Variables};
 use super::evidence::Traffic;
 use crate::support::text::shorten;

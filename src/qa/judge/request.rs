@@ -84,6 +84,11 @@ pub(crate) fn is_write(exchange: &Exchange) -> bool {
     }
 }
 
+/// The name of the request's GraphQL operation; in a batch, that of its write.
+pub(crate) fn graphql_name(exchange: &Exchange) -> Option<String> {
+    calls_of(exchange).into_iter().min_by_key(|call| call.is_query)?.name
+}
+
 /// Whether an expanded stub is for this request.
 pub(crate) fn stub_matches(stub: &Stub, method: &str, url: &Url, body: &[u8]) -> bool {
     let is_called = |name: &String| {

@@ -1,0 +1,146 @@
+//! Collects a journey's steps and their checks, and saves them as a contract to review.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::infer::without_blanks;
+use super::yaml::to_yaml;
+use super::{Drafted, Observer, narrowest};
+use crate::qa::contract::{Contract, Step, TextMap};
+use crate::qa::report::StepResult;
+use crate::qa::run::{Journey, Settings};
+use crate::support::files;
+use crate::support::redact::Redactor;
+
+const CONTRACT_HEADING: &str = "\
+# DRAFT: review this before you rely on it. It records what the app did once, not what it should do.
+# Check each expected value, then run it and `jev-qa mutate` it.
+";
+const POLICY_HEADING: &str = "\
+# PROPOSED: the requests that the draft beside this file made. Review it before you use it.
+";
+
+pub(crate) struct Drafter {
+    name: String,
+    start_url: String,
+    login: Option<PathBuf>,
+    observer: Observer,
+    steps: Vec<Value>,
+    notes: Vec<String>,
+    /// Where the next step must go back to, since this one's fresh read reloads the start URL.
+    return_to: Option<String>,
+    has_created: bool,
+    redactor: Redactor,
+}
+
+impl Drafter {
+    /// For a journey through this contract, whose name, start URL and login the draft takes.
+    pub(crate) fn new(contract: &Contract) -> Self {
+        Self {
+            name: contract.scenario.name.clone(),
+            start_url: contract.scenario.start_url.clone(),
+            login: contract.login.as_ref().and_then(|login| login.path.clone()),
+            observer: Observer::capturing(),
+            steps: Vec::new(),
+            notes: Vec::new(),
+            return_to: None,
+            has_created: false,
+            redactor: Redactor::default(),
+        }
+    }
+
+    /// Adds the step that a traced journey has just taken with success.
+    pub(crate) async fn add(&mut self, journey: &mut Journey<'_>, step: &Step, result: &StepResult) {
+        let inferred = Box::pin(self.observer.after(journey, step, result)).await;
+        self.redactor = journey.redactor().clone();
+        let is_taken = |id: &String| self.steps.iter().any(|earlier| earlier["id"] == *id);
+        let numbered = (2..).map(|number| format!("{}-{number}", step.id));
+        let id = [step.id.clone()].into_iter().chain(numbered).find(|id| !is_taken(id)).unwrap_or_default();
+        let (fixtures, secrets) = self.split_secrets(step);
+        match &inferred.write {
+            Some(write) if write.exchange.status >= Some(400) => {
+                self.notes.push(format!("{id}: the server refused its write, and the draft expects that"));
+            }
+            Some(_) if inferred.fresh.is_none() => self.notes.push(format!(
+                "{id}: no fresh read showed that its write was kept; add a `persistence` or `fresh_page` check"
+            )),
+            Some(write) => self.has_created |= write.exchange.method == "POST",
+            None => self.notes.push(format!("{id}: it made no write, so only the page is checked")),
+        }
+        let url = step.url.clone().or(self.return_to.take());
+        let reloads = inferred.fresh.as_ref().is_some_and(|fresh| fresh["kind"] == "persistence");
+        let start = &journey.start_url()[url::Position::BeforePath..];
+        self.return_to = inferred.address.filter(|address| reloads && address != start);
+        let writes = inferred.other_writes.into_iter().chain(inferred.write.map(|write| write.check));
+        let assertions: Value = writes.chain(inferred.visible).chain(inferred.fresh).collect();
+        self.steps.push(without_blanks(json!({
+            "id": id,
+            "url": url,
+            "goal": step.goal.as_ref().filter(|_| !result.actions.is_empty()),
+            "fixtures": fixtures,
+            "secrets": secrets,
+            "dialog": step.dialog,
+            "capture": inferred.captures,
+            "assertions": assertions,
+        })));
+    }
+
+    /// A fixture such as a password is not written down: an environment variable takes its place.
+    fn split_secrets(&mut self, step: &Step) -> (TextMap, TextMap) {
+        let (mut fixtures, mut secrets) = (step.fixtures.clone(), step.secrets.clone());
+        for key in step.fixtures.keys().filter(|key| self.redactor.is_sensitive_field(key)) {
+            let name = key.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let name = format!("QA_{}", name.trim_matches('_'));
+            self.notes.push(format!("set {name} in the environment before a run"));
+            fixtures.shift_remove(key);
+            secrets.insert(key.clone(), name);
+        }
+        (fixtures, secrets)
+    }
+
+    /// Writes the contract at `path`, and the policy for the requests that `settings` has watched
+    /// beside it. `base_url` is what a start URL that is a path stands on. Nothing is overwritten.
+    pub(crate) fn save(mut self, path: &Path, settings: &Settings, base_url: Option<&Url>) -> anyhow::Result<Drafted> {
+        ensure!(!self.steps.is_empty(), "the journey has no step to draft");
+        require_free(path)?;
+        if self.has_created {
+            self.notes.push("add `cleanup`, or each run leaves its record behind".into());
+        }
+        let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+        std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        let login = self.login.map(|login| anyhow::Ok(relative(&folder.canonicalize()?, &login))).transpose()?;
+        let contract = json!({ "name": self.name, "start_url": self.start_url, "login": login, "steps": self.steps });
+        let notes: Vec<_> = self.notes.iter().map(|note| self.redactor.text(&note.replace(char::is_control, " "))).collect();
+        let comments: String = notes.iter().map(|note| format!("# - {note}\n")).collect();
+        let contract = self.redactor.known_secrets(&to_yaml(&without_blanks(contract)));
+        let (permissions, uses_jev) = (&settings.permissions, settings.deciders.model().is_some());
+        let policy = narrowest::policy(&permissions.requests(), &permissions.policy, base_url, uses_jev);
+        files::create_private(path, format!("{CONTRACT_HEADING}{comments}{contract}"))?;
+        let policy = self.redactor.known_secrets(&to_yaml(&policy));
+        files::create_private(&policy_beside(path), format!("{POLICY_HEADING}{policy}"))?;
+        Ok(Drafted { contract: path.to_owned(), policy: policy_beside(path), notes, left_behind: Vec::new() })
+    }
+}
+
+fn policy_beside(contract: &Path) -> PathBuf {
+    contract.with_extension("policy.yaml")
+}
+
+/// Checked before the journey too, so that no write is made for a draft that cannot be saved.
+pub(super) fn require_free(path: &Path) -> anyhow::Result<()> {
+    let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
+    ensure!(is_yaml, "a draft is YAML, so {} must end in .yaml", path.display());
+    for file in [path, &policy_beside(path)] {
+        ensure!(file.symlink_metadata().is_err(), "{} exists, and is not overwritten; choose another name", file.display());
+    }
+    Ok(())
+}
+
+fn relative(folder: &Path, file: &Path) -> PathBuf {
+    let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
+    let up = folder.components().skip(shared).map(|_| std::path::Component::ParentDir);
+    up.chain(file.components().skip(shared)).collect()
+}

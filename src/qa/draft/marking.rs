@@ -1,0 +1,126 @@
+//! Adds the run id to what a draft types, so that its record can be told from every other.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use async_trait::async_trait;
+
+use crate::qa::action::{Action, Entry, Operation};
+use crate::qa::decide::{Decider, Decision, InputValue, Remaining, Task};
+use crate::qa::observation::{Control, Observation};
+use crate::support::deadline::Deadline;
+
+/// What one step entered.
+#[derive(Debug, Default)]
+pub(super) struct Entries {
+    /// The keys of the fixtures that found a field.
+    pub used: Vec<String>,
+    /// A checkbox or radio was set, perhaps by a fixture.
+    pub has_checked: bool,
+    /// The entry that got the run id, and its text before that.
+    pub marked: Option<(Entry, String)>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct SharedEntries(Arc<Mutex<Entries>>);
+
+impl SharedEntries {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Entries> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// One word stays one word, as a user name or a slug must.
+pub(super) fn marked(text: &str, run_id: &str) -> String {
+    format!("{text}{}{run_id}", if text.contains(' ') { ' ' } else { '-' })
+}
+
+/// Stands between the runner and a decider, which knows nothing of the mark.
+pub(super) struct Marker {
+    inner: Box<dyn Decider>,
+    entries: SharedEntries,
+    may_mark: bool,
+    task: Option<Task>,
+    /// The action as the decider chose it, and the mark that it got.
+    chosen: Option<(Action, Option<(Entry, String)>)>,
+}
+
+impl Marker {
+    pub(super) fn new(inner: Box<dyn Decider>, entries: SharedEntries, may_mark: bool) -> Self {
+        Self { inner, entries, may_mark, task: None, chosen: None }
+    }
+
+    /// The step's first free text gets the mark.
+    fn mark_for(&self, action: &Action, page: &Observation) -> Option<(Entry, String)> {
+        let Operation::Type(entry) = &action.operation else { return None };
+        let text = match entry {
+            Entry::Literal(text) => text,
+            Entry::Input(key) => match &self.task.as_ref()?.inputs.iter().find(|input| input.key == *key)?.value {
+                InputValue::Text(text) => text,
+                _ => return None,
+            },
+        };
+        let is_first = self.entries.lock().marked.as_ref().is_none_or(|(marked, _)| marked == entry);
+        let is_words = text.contains(char::is_alphabetic) && !text.contains('@') && !text.contains("://");
+        let wanted = self.may_mark && is_first && is_words && takes_free_text(action.target.as_ref()?, page);
+        wanted.then(|| (entry.clone(), text.clone()))
+    }
+}
+
+/// Not a search box, a field with a format, or a part of a sign-in form.
+fn takes_free_text(target: &Control, page: &Observation) -> bool {
+    let Some(field) = &target.field else { return false };
+    let words = format!("{} {} {}", target.name, field.name, field.placeholder).to_lowercase();
+    let searches = field.name == "q" || ["search", "filter", "query"].iter().any(|word| words.contains(word));
+    let is_password = |other: &&Control| {
+        other.form_id == target.form_id && other.field.as_ref().is_some_and(|field| field.input_type == "password")
+    };
+    let signs_in = page.controls.iter().filter(is_password).count() == 1;
+    target.role == "textbox" && matches!(field.input_type.as_str(), "" | "text") && !searches && !signs_in
+}
+
+#[async_trait]
+impl Decider for Marker {
+    fn begin(&mut self, mut task: Task) {
+        // The goals share one file of fixtures, so none has to find a field for all of them.
+        task.inputs.iter_mut().for_each(|input| input.is_variable = true);
+        let run_id = task.variables.run_id();
+        let has_mark = |value: &InputValue| matches!(value, InputValue::Text(text) if text.contains(run_id));
+        self.may_mark &= !task.inputs.iter().any(|input| has_mark(&input.value));
+        self.task = Some(task.clone());
+        self.inner.begin(task);
+    }
+
+    fn mentions(&self) -> Vec<String> {
+        self.inner.mentions()
+    }
+
+    fn remaining(&self) -> Remaining {
+        self.inner.remaining()
+    }
+
+    async fn decide(&mut self, page: &Observation, deadline: &Deadline) -> Decision {
+        let mut decision = self.inner.decide(page, deadline).await;
+        if let (Decision::Act(choice), Some(task)) = (&mut decision, &self.task) {
+            let run_id = task.variables.run_id();
+            let mark = self.mark_for(&choice.action, page).filter(|(_, text)| !text.contains(run_id));
+            let original = choice.action.clone();
+            if let Some((_, text)) = &mark {
+                choice.action.operation = Operation::Type(Entry::Literal(marked(text, run_id)));
+            }
+            self.chosen = Some((original, mark));
+        }
+        decision
+    }
+
+    fn acted(&mut self, action: &Action) {
+        let (original, mark) = self.chosen.take().unwrap_or_else(|| (action.clone(), None));
+        let mut entries = self.entries.lock();
+        match &original.operation {
+            Operation::Type(Entry::Input(key)) | Operation::Select(Entry::Input(key)) => entries.used.push(key.clone()),
+            Operation::Check(_) => entries.has_checked = true,
+            _ => {}
+        }
+        entries.marked = mark.or(entries.marked.take());
+        self.inner.acted(&Action { operation: original.operation, target: action.target.clone() });
+    }
+}

@@ -1,0 +1,185 @@
+//! The faults, and how each is put between the page and the server.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::qa::browser::{Answer, Handling, Interference, Intervention};
+use crate::qa::contract::{RUN_ID, Stub, Variables};
+use crate::qa::evidence::{Body, Exchange, Headers};
+use crate::qa::judge;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Fault {
+    /// The committing input is swallowed.
+    DeadControl,
+    /// The write is not forwarded, and gets a 500.
+    ServerError,
+    /// An entered value is altered on its way.
+    WrongPayload,
+    /// The write is not forwarded, and gets the reply that it got in the baseline.
+    LostWrite,
+}
+
+impl Fault {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::DeadControl => "dead-control",
+            Self::ServerError => "server-error",
+            Self::WrongPayload => "wrong-payload",
+            Self::LostWrite => "lost-write",
+        }
+    }
+}
+
+/// Handles each request of a step that is the baseline's write again.
+pub(super) struct Injection {
+    write: Stub,
+    tampering: Tampering,
+    has_struck: AtomicBool,
+}
+
+pub(super) enum Tampering {
+    Answer(Answer),
+    /// Alters this text wherever the payload has it as a value. It may hold this run id.
+    Alter { text: String, run_id: String },
+}
+
+impl Injection {
+    pub(super) fn new(write: Stub, tampering: Tampering) -> Self {
+        Self { write, tampering, has_struck: AtomicBool::new(false) }
+    }
+
+    pub(super) fn has_struck(&self) -> bool {
+        self.has_struck.load(Ordering::Relaxed)
+    }
+}
+
+impl Interference for Injection {
+    fn intervene(&self, request: &Exchange) -> Option<Intervention> {
+        let payload = bytes_of(&request.request_body).unwrap_or_default();
+        if !judge::stub_matches(&self.write, &request.method, &request.url, payload) || !judge::is_write(request) {
+            return None;
+        }
+        let handling = match &self.tampering {
+            Tampering::Answer(answer) => Handling::Answer(answer.clone()),
+            Tampering::Alter { text, run_id } => Handling::Rewrite(alter(request, text, run_id)?),
+        };
+        self.has_struck.store(true, Ordering::Relaxed);
+        Some(Intervention { delay: Duration::ZERO, handling })
+    }
+}
+
+fn bytes_of(body: &Body) -> Option<&[u8]> {
+    match body {
+        Body::Empty => Some(&[]),
+        Body::Bytes(bytes) => Some(bytes),
+        Body::Unavailable(_) => None,
+    }
+}
+
+/// A 500 in the language of the real reply, so that the page gets as far as its error handling.
+pub(super) fn server_error(write: &Exchange) -> Answer {
+    let (kind, body) = match write.resource.as_str() {
+        "Document" => ("text/html", "<h1>Internal Server Error</h1>"),
+        _ => ("application/json", r#"{"error":"Internal Server Error"}"#),
+    };
+    Answer { status: 500, headers: Headers::from([("content-type".into(), kind.into())]), body: body.into() }
+}
+
+/// The baseline's reply to a write, with this run's id and captures in place of the baseline's.
+pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Option<Answer> {
+    let changes = then.pairs().into_iter().filter(|(name, _)| name != RUN_ID);
+    let changes: Vec<_> = changes.filter_map(|(name, old)| Some((old, now.get(&name)?))).collect();
+    let swap = |old: &str| changes.iter().find(|(known, _)| known == old).map(|(_, new)| new.clone());
+    let update = |text: &str| {
+        let parts: Vec<_> = text.split('/').map(|part| swap(part).unwrap_or_else(|| part.into())).collect();
+        parts.join("/").replace(then.run_id(), now.run_id())
+    };
+    let bytes = bytes_of(&write.response_body)?;
+    let body = match serde_json::from_slice(bytes) {
+        Ok(mut json) => {
+            change_leaves(&mut json, "", &mut |key, leaf| match leaf {
+                Value::String(text) => *text = update(text),
+                Value::Number(number) if key.to_lowercase().ends_with("id") => {
+                    let new = swap(&number.to_string()).and_then(|new| new.parse().ok());
+                    *number = new.unwrap_or_else(|| number.clone());
+                }
+                _ => {}
+            });
+            json.to_string().into_bytes()
+        }
+        Err(_) => replace_bytes(bytes, then.run_id(), now.run_id()),
+    };
+    // The body is stored decoded, and the baseline's cookies are not this run's.
+    let is_stale = |name: &str| ["content-length", "content-encoding", "transfer-encoding", "set-cookie"].contains(&name);
+    let headers = write.response_headers.iter().filter(|(name, _)| !is_stale(name));
+    let headers = headers.map(|(name, value)| (name.clone(), if name.ends_with("location") { update(value) } else { value.clone() }));
+    Some(Answer { status: write.status?, headers: headers.collect(), body })
+}
+
+fn change_leaves(value: &mut Value, key: &str, change: &mut dyn FnMut(&str, &mut Value)) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| change_leaves(item, key, change)),
+        Value::Object(fields) => fields.iter_mut().for_each(|(key, item)| change_leaves(item, key, change)),
+        leaf => change(key, leaf),
+    }
+}
+
+fn replace_bytes(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
+    let replaced = regex::bytes::Regex::new(&regex::escape(old));
+    replaced.map_or_else(|_| bytes.to_vec(), |old| old.replace_all(bytes, regex::bytes::NoExpand(new.as_bytes())).into_owned())
+}
+
+/// The text with one letter or digit changed for another, so that the server still takes it.
+fn altered(text: &str, run_id: &str) -> String {
+    let kept = text.find(run_id).map_or(0..0, |start| start..start + run_id.len());
+    let target = text.char_indices().find(|(index, c)| c.is_alphanumeric() && !kept.contains(index));
+    let Some((index, old)) = target else { return format!("x{text}") };
+    let (usual, other) = match old {
+        _ if old.is_numeric() => ('1', '2'),
+        _ if old.is_uppercase() => ('X', 'Y'),
+        _ => ('x', 'y'),
+    };
+    let new = if old == usual { other } else { usual };
+    format!("{}{new}{}", &text[..index], &text[index + old.len_utf8()..])
+}
+
+/// The payload with `text` altered, or `None` if it does not carry that text as a value.
+pub(super) fn alter(request: &Exchange, text: &str, run_id: &str) -> Option<Vec<u8>> {
+    let (bytes, text) = (bytes_of(&request.request_body)?, text.trim());
+    let mut found = false;
+    let mut change = |value: &str| {
+        let is_it = value.trim() == text || (text.contains(run_id) && value.contains(text));
+        found |= is_it;
+        is_it.then(|| value.replace(text, &altered(text, run_id)))
+    };
+    let kind = request.request_headers.get("content-type").map_or("", String::as_str);
+    let body = if let Ok(mut json) = serde_json::from_slice::<Value>(bytes) {
+        change_leaves(&mut json, "", &mut |_, leaf| {
+            let new = match &*leaf {
+                Value::String(value) => change(value).map(Value::from),
+                Value::Number(number) => change(&number.to_string()).and_then(|new| new.parse().ok()),
+                _ => None,
+            };
+            *leaf = new.unwrap_or_else(|| leaf.take());
+        });
+        json.to_string()
+    } else if kind.starts_with("application/x-www-form-urlencoded") {
+        let pairs = url::form_urlencoded::parse(bytes).into_owned();
+        let pairs = pairs.map(|(name, value)| (name, change(&value).unwrap_or(value)));
+        url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
+    } else {
+        // Chrome leaves out the content of an attached file, which a new body would then lack.
+        let parts = str::from_utf8(bytes).ok().filter(|body| kind.starts_with("multipart/") && !has_file(body))?;
+        parts.split("\r\n").map(|line| change(line).unwrap_or_else(|| line.into())).collect::<Vec<_>>().join("\r\n")
+    };
+    found.then(|| body.into_bytes())
+}
+
+fn has_file(multipart: &str) -> bool {
+    multipart.split("; filename=\"").skip(1).any(|name| !name.starts_with('"'))
+}

@@ -1,0 +1,148 @@
+//! Which faults apply to a step, and what would catch each.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::faults::{self, Fault, Injection, Tampering};
+use crate::qa::browser::Interference;
+use crate::qa::contract::{Step, Stub, Variables};
+use crate::qa::draft::Inferred;
+use crate::qa::evidence::Exchange;
+use crate::qa::run::{Faults, Trace};
+use crate::support::redact::Redactor;
+
+/// One fault in one step, with what the baseline showed of that step's write.
+#[derive(Clone)]
+pub(super) struct Plan {
+    pub step: usize,
+    pub fault: Fault,
+    /// An assertion that held in the baseline, and that this fault would break.
+    pub suggestion: Option<Value>,
+    /// What to do where no such assertion was found.
+    pub advice: Option<String>,
+    write: Exchange,
+    route: Stub,
+    variables: Variables,
+    /// The action that committed the write.
+    action: usize,
+    /// The entered text to alter.
+    text: String,
+}
+
+impl Plan {
+    /// `None` for a step that signs in or out.
+    pub(super) fn all_for(index: usize, step: &Step, trace: &Trace, inferred: &Inferred, redactor: &Redactor) -> Option<Vec<Self>> {
+        let Some((write, action)) = inferred.write.as_ref().zip(trace.writing_actions.last()) else {
+            return Some(Vec::new());
+        };
+        let has_secret = !step.secrets.is_empty() || step.fixtures.keys().any(|key| redactor.is_sensitive_field(key));
+        if is_login(&write.exchange, has_secret) {
+            return None;
+        }
+        let (exchange, variables) = (&write.exchange, &trace.variables);
+        let text = write.entered.iter().find(|text| faults::alter(exchange, text, variables.run_id()).is_some());
+        // A write that was refused stored nothing, so losing or altering it changes nothing.
+        let was_taken = exchange.status < Some(400);
+        let applicable = [
+            (Fault::DeadControl, true),
+            (Fault::ServerError, exchange.status != Some(500)),
+            (Fault::WrongPayload, was_taken && text.is_some()),
+            (Fault::LostWrite, was_taken),
+        ];
+        let plan = |(fault, _)| {
+            let (suggestion, advice) = remedy(fault, &write.check, inferred.fresh.as_ref());
+            Self {
+                step: index,
+                fault,
+                suggestion,
+                advice,
+                write: exchange.clone(),
+                route: route_of(&write.check),
+                variables: variables.clone(),
+                action: *action,
+                text: text.cloned().unwrap_or_default(),
+            }
+        };
+        Some(applicable.into_iter().filter(|(_, applies)| *applies).map(plan).collect())
+    }
+
+    fn tampering(&self, now: &Variables) -> Option<Tampering> {
+        match self.fault {
+            Fault::DeadControl => None,
+            Fault::ServerError => Some(Tampering::Answer(faults::server_error(&self.write))),
+            Fault::LostWrite => faults::replay(&self.write, &self.variables, now).map(Tampering::Answer),
+            Fault::WrongPayload => {
+                let named = self.variables.pairs().into_iter().find(|(_, value)| *value == self.text);
+                let literal = || self.text.replace(self.variables.run_id(), now.run_id());
+                let text = named.and_then(|(name, _)| now.get(&name)).unwrap_or_else(literal);
+                Some(Tampering::Alter { text, run_id: now.run_id().to_owned() })
+            }
+        }
+    }
+}
+
+fn is_login(write: &Exchange, has_secret: bool) -> bool {
+    let path = write.url.path().to_lowercase().replace(['-', '_'], "");
+    match path.rsplit('/').find(|segment| !segment.is_empty()).unwrap_or_default() {
+        "login" | "signin" | "logout" | "signout" => true,
+        "session" | "sessions" | "token" | "auth" | "authenticate" => has_secret,
+        _ => false,
+    }
+}
+
+fn remedy(fault: Fault, network: &Value, fresh: Option<&Value>) -> (Option<Value>, Option<String>) {
+    let checks_payload = network.get("payload_contains").is_some();
+    let check = match fault {
+        Fault::DeadControl | Fault::ServerError => Some(network),
+        Fault::WrongPayload if checks_payload => Some(network),
+        Fault::WrongPayload | Fault::LostWrite => fresh,
+    };
+    let advice = "put {{run_id}} into a fixture, and read that record back with a `persistence` or \
+                  `fresh_page` assertion; no read that the app made was seen to show it";
+    (check.cloned(), check.is_none().then(|| advice.to_owned()))
+}
+
+/// The write's route in any run: each segment with a value of this run's becomes `*`.
+fn route_of(network: &Value) -> Stub {
+    let text = |field: &str| network[field].as_str().map(String::from);
+    let path = text("path").unwrap_or_default();
+    let segments: Vec<_> = path.split('/').map(|segment| if segment.contains("{{") { "*" } else { segment }).collect();
+    Stub { method: text("method"), path: segments.join("/"), graphql: text("graphql"), ..Stub::default() }
+}
+
+/// Carries out a plan in one run.
+pub(super) struct Sabotage {
+    plan: Plan,
+    injection: OnceLock<Arc<Injection>>,
+    has_swallowed: AtomicBool,
+}
+
+impl Sabotage {
+    pub(super) fn new(plan: Plan) -> Self {
+        Self { plan, injection: OnceLock::new(), has_swallowed: AtomicBool::new(false) }
+    }
+
+    pub(super) fn has_struck(&self) -> bool {
+        self.has_swallowed.load(Ordering::Relaxed) || self.injection.get().is_some_and(|one| one.has_struck())
+    }
+
+    fn is_aimed_at(&self, place: &str) -> bool {
+        place == format!("steps/{}", self.plan.step)
+    }
+}
+
+impl Faults for Sabotage {
+    fn interference(&self, place: &str, variables: &Variables) -> Option<Arc<dyn Interference>> {
+        let tampering = self.plan.tampering(variables).filter(|_| self.is_aimed_at(place))?;
+        let injection = || Arc::new(Injection::new(self.plan.route.clone(), tampering));
+        Some(self.injection.get_or_init(injection).clone())
+    }
+
+    fn swallows(&self, place: &str, action: usize) -> bool {
+        let swallows = self.plan.fault == Fault::DeadControl && self.is_aimed_at(place) && action == self.plan.action;
+        self.has_swallowed.fetch_or(swallows, Ordering::Relaxed);
+        swallows
+    }
+}
