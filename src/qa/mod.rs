@@ -7,6 +7,7 @@ pub(crate) mod decide;
 pub(crate) mod evidence;
 pub(crate) mod judge;
 pub(crate) mod observation;
+pub(crate) mod project;
 pub(crate) mod report;
 pub(crate) mod run;
 pub(crate) mod suite;

@@ -14,9 +14,14 @@ const IGNORE_RULES: &str = include_str!("../../artifacts.gitignore");
 const LARGEST_IGNORE_FILE: u64 = 1 << 20;
 
 /// Every problem of some scenarios and of their policy. Without a base URL, a stand-in is used.
-pub(crate) fn validate(scenarios: &[PathBuf], policy: Option<&Path>, base: Option<&Url>) -> Problems {
+pub(crate) fn validate(
+    scenarios: &[PathBuf],
+    policy: Option<&Path>,
+    base: Option<&Url>,
+) -> Problems {
     let base = base.cloned().unwrap_or_else(Contract::unknown_base_url);
-    let (permissions, mut problems) = match policy.map(|path| Permissions::load(path, Some(&base))) {
+    let (permissions, mut problems) = match policy.map(|path| Permissions::load(path, Some(&base)))
+    {
         Some(Err(problems)) => (None, problems),
         loaded => (loaded.and_then(Result::ok), Problems::default()),
     };
@@ -59,7 +64,9 @@ fn require_allowed(policy: &Path, origins: &[Url]) -> anyhow::Result<()> {
             permissions.access("GET", origin) == contract::Access::Allow,
             "{} exists and is never changed for you; add {} to its network.allowed_origins",
             policy.display(),
-            serde_json::to_string(&Policy::allowing(std::slice::from_ref(origin)).network.allowed_origins[0])?,
+            serde_json::to_string(
+                &Policy::allowing(std::slice::from_ref(origin)).network.allowed_origins[0]
+            )?,
         );
     }
     Ok(())
@@ -72,7 +79,8 @@ fn add_ignore_rules(path: &Path) -> anyhow::Result<bool> {
         content => content?,
     };
     let existing = String::from_utf8_lossy(&content).into_owned();
-    let present: Vec<_> = existing.trim_start_matches('\u{feff}').lines().map(str::trim_end).collect();
+    let present: Vec<_> =
+        existing.trim_start_matches('\u{feff}').lines().map(str::trim_end).collect();
     let missing: Vec<_> = IGNORE_RULES.lines().filter(|rule| !present.contains(rule)).collect();
     if missing.iter().all(|line| line.starts_with('#')) {
         return Ok(false);
@@ -111,7 +119,10 @@ pub(crate) fn register(
     let destination = make_folders(project, &["jevqa", "scenarios", feature])?.join(name);
     let checked = match Contract::for_destination(source, &text, &destination) {
         Ok(contract) if contract.scenario.mode == Mode::Contract => Ok(()),
-        Ok(_) => Err(anyhow::anyhow!("{} is exploratory; only contracts are registered", source.display())),
+        Ok(_) => Err(anyhow::anyhow!(
+            "{} is exploratory; only contracts are registered",
+            source.display()
+        )),
         Err(problems) => Err(problems.into()),
     };
     if checked.is_err() && is_new_folder {
@@ -129,7 +140,8 @@ fn make_folders(project: &Path, names: &[&str]) -> anyhow::Result<PathBuf> {
     for name in names {
         folder.push(name);
         refuse_link(&folder)?;
-        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        fs::create_dir_all(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
     }
     Ok(folder)
 }

@@ -76,10 +76,15 @@ fn validate_reports_the_problems_of_every_file() {
     let sandbox = Sandbox::new();
     sandbox.write("jevqa/policy.json", "{\n\"netwrok\": {}}");
     sandbox.write("jevqa/scenarios/a.yaml", CONTRACT.replace("Home", "'{{\u{1b}[2J}}', exact: 1"));
-    sandbox.write("jevqa/scenarios/b/c.yaml", CONTRACT.replace("name:", "scenario_version: 2\nname:"));
+    sandbox
+        .write("jevqa/scenarios/b/c.yaml", CONTRACT.replace("name:", "scenario_version: 2\nname:"));
     let finished = jev_qa(&sandbox, "validate").expect_code(3);
-    let lines: Vec<_> = finished.stderr.lines().map(|line| line.split(": ").nth(1).unwrap()).collect();
-    assert_eq!(lines, ["jevqa/policy.json:2", "jevqa/scenarios/a.yaml:5", "jevqa/scenarios/b/c.yaml:2"]);
+    let lines: Vec<_> =
+        finished.stderr.lines().map(|line| line.split(": ").nth(1).unwrap()).collect();
+    assert_eq!(
+        lines,
+        ["jevqa/policy.json:2", "jevqa/scenarios/a.yaml:5", "jevqa/scenarios/b/c.yaml:2"]
+    );
     assert_eq!(finished.stdout, "");
 }
 
@@ -90,11 +95,17 @@ fn a_new_project_denies_everything_but_the_origins_that_it_is_given() {
         jev_qa(&sandbox, &format!("init --project .{flags}")).expect_code(0);
         sandbox.write("jevqa/scenarios/a.yaml", CONTRACT);
         let validated = jev_qa(&sandbox, "validate").expect_code(code);
-        assert_eq!(validated.stderr.contains("the policy denies GET http://127.0.0.1:3000/"), code == 3);
+        assert_eq!(
+            validated.stderr.contains("the policy denies GET http://127.0.0.1:3000/"),
+            code == 3
+        );
         assert!(!sandbox.read("jevqa/policy.json").contains("true"));
         let mode = sandbox.path("jevqa/policy.json").metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o777, 0o600);
-        assert_eq!(sandbox.read(".gitignore"), std::fs::read_to_string(repository("artifacts.gitignore")).unwrap());
+        assert_eq!(
+            sandbox.read(".gitignore"),
+            std::fs::read_to_string(repository("artifacts.gitignore")).unwrap()
+        );
     }
 }
 
@@ -111,7 +122,10 @@ fn init_keeps_what_exists() {
     jev_qa(&sandbox, "init").expect_code(0);
     let widened = jev_qa(&sandbox, "init --allow-origin http://127.0.0.1:3000").expect_code(3);
     assert!(widened.stderr.contains("is never changed"));
-    assert_eq!((std::fs::read(&ignore_file).unwrap(), sandbox.read("jevqa/policy.json")), (once, "{}".into()));
+    assert_eq!(
+        (std::fs::read(&ignore_file).unwrap(), sandbox.read("jevqa/policy.json")),
+        (once, "{}".into())
+    );
 }
 
 #[test]
@@ -119,7 +133,9 @@ fn nothing_is_written_through_a_link_or_outside_a_project() {
     let sandbox = Sandbox::new();
     sandbox.write("a.yaml", CONTRACT);
     symlink(sandbox.temp(), sandbox.path("jevqa")).unwrap();
-    for command in ["init", "init --project none", "new-scenario --feature f --journey j --from a.yaml"] {
+    for command in
+        ["init", "init --project none", "new-scenario --feature f --journey j --from a.yaml"]
+    {
         jev_qa(&sandbox, command).expect_code(3);
     }
     assert_eq!(sandbox.temp().read_dir().unwrap().count(), 0);
@@ -131,7 +147,10 @@ fn new_scenario_registers_only_a_valid_contract_and_overwrites_nothing() {
     let sandbox = Sandbox::new();
     let register = |feature: &str, text: &str| {
         sandbox.write("a.yaml", text);
-        jev_qa(&sandbox, &format!("new-scenario --project . --feature {feature} --journey j --from a.yaml"))
+        jev_qa(
+            &sandbox,
+            &format!("new-scenario --project . --feature {feature} --journey j --from a.yaml"),
+        )
     };
     register("../up", CONTRACT).expect_code(3);
     register("home", &CONTRACT.replace("Home", "'{{x}}'")).expect_code(3);

@@ -62,8 +62,10 @@ pub(super) fn validate(args: ValidateArgs) -> anyhow::Result<ExitCode> {
         return Ok(exit(Verdict::Error));
     }
     let plural = if scenarios.len() == 1 { "" } else { "s" };
-    let policy = policy.map_or("with no policy to check against".into(), |path| format!("and {}", path.display()));
-    let summary = format!("valid: {} scenario{plural}, {policy}. Nothing was run.", scenarios.len());
+    let policy = policy
+        .map_or("with no policy to check against".into(), |path| format!("and {}", path.display()));
+    let summary =
+        format!("valid: {} scenario{plural}, {policy}. Nothing was run.", scenarios.len());
     output::print(&printable(&summary))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,5 +1,6 @@
 //! The `jev-qa` command line.
 
+mod authoring;
 mod flags;
 mod logging;
 mod output;
@@ -29,12 +30,24 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check scenarios and a policy, without a browser
+    Validate(authoring::ValidateArgs),
+    /// Set up a project's jevqa folder, with a policy that denies by default
+    Init(authoring::InitArgs),
+    /// Validate a contract and copy it into jevqa/scenarios
+    NewScenario(authoring::NewScenarioArgs),
+    /// Print the JSON Schema of a file format
+    Schema { format: authoring::Format },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
 fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Validate(args) => authoring::validate(args),
+        Command::Init(args) => authoring::init(args),
+        Command::NewScenario(args) => authoring::new_scenario(args),
+        Command::Schema { format } => authoring::schema(format),
         Command::Completions { shell } => print_completions(shell),
     }
 }

@@ -53,12 +53,21 @@ impl Drafter {
     }
 
     /// Adds the step that a traced journey has just taken with success.
-    pub(crate) async fn add(&mut self, journey: &mut Journey<'_>, step: &Step, result: &StepResult) {
+    pub(crate) async fn add(
+        &mut self,
+        journey: &mut Journey<'_>,
+        step: &Step,
+        result: &StepResult,
+    ) {
         let inferred = Box::pin(self.observer.after(journey, step, result)).await;
         self.redactor = journey.redactor().clone();
         let is_taken = |id: &String| self.steps.iter().any(|earlier| earlier["id"] == *id);
         let numbered = (2..).map(|number| format!("{}-{number}", step.id));
-        let id = [step.id.clone()].into_iter().chain(numbered).find(|id| !is_taken(id)).unwrap_or_default();
+        let id = [step.id.clone()]
+            .into_iter()
+            .chain(numbered)
+            .find(|id| !is_taken(id))
+            .unwrap_or_default();
         let (fixtures, secrets) = self.split_secrets(step);
         match &inferred.write {
             Some(write) if write.exchange.status >= Some(400) => {
@@ -74,7 +83,8 @@ impl Drafter {
         let reloads = inferred.fresh.as_ref().is_some_and(|fresh| fresh["kind"] == "persistence");
         let start = &journey.start_url()[url::Position::BeforePath..];
         self.return_to = inferred.address.filter(|address| reloads && address != start);
-        let writes = inferred.other_writes.into_iter().chain(inferred.write.map(|write| write.check));
+        let writes =
+            inferred.other_writes.into_iter().chain(inferred.write.map(|write| write.check));
         let assertions: Value = writes.chain(inferred.visible).chain(inferred.fresh).collect();
         self.steps.push(without_blanks(json!({
             "id": id,
@@ -103,25 +113,44 @@ impl Drafter {
 
     /// Writes the contract at `path`, and the policy for the requests that `settings` has watched
     /// beside it. `base_url` is what a start URL that is a path stands on. Nothing is overwritten.
-    pub(crate) fn save(mut self, path: &Path, settings: &Settings, base_url: Option<&Url>) -> anyhow::Result<Drafted> {
+    pub(crate) fn save(
+        mut self,
+        path: &Path,
+        settings: &Settings,
+        base_url: Option<&Url>,
+    ) -> anyhow::Result<Drafted> {
         ensure!(!self.steps.is_empty(), "the journey has no step to draft");
         require_free(path)?;
         if self.has_created {
             self.notes.push("add `cleanup`, or each run leaves its record behind".into());
         }
         let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
-        std::fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        let login = self.login.map(|login| anyhow::Ok(relative(&folder.canonicalize()?, &login))).transpose()?;
+        std::fs::create_dir_all(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+        let login = self
+            .login
+            .map(|login| anyhow::Ok(relative(&folder.canonicalize()?, &login)))
+            .transpose()?;
         let contract = json!({ "name": self.name, "start_url": self.start_url, "login": login, "steps": self.steps });
-        let notes: Vec<_> = self.notes.iter().map(|note| self.redactor.text(&note.replace(char::is_control, " "))).collect();
+        let notes: Vec<_> = self
+            .notes
+            .iter()
+            .map(|note| self.redactor.text(&note.replace(char::is_control, " ")))
+            .collect();
         let comments: String = notes.iter().map(|note| format!("# - {note}\n")).collect();
         let contract = self.redactor.known_secrets(&to_yaml(&without_blanks(contract)));
         let (permissions, uses_jev) = (&settings.permissions, settings.deciders.model().is_some());
-        let policy = narrowest::policy(&permissions.requests(), &permissions.policy, base_url, uses_jev);
+        let policy =
+            narrowest::policy(&permissions.requests(), &permissions.policy, base_url, uses_jev);
         files::create_private(path, format!("{CONTRACT_HEADING}{comments}{contract}"))?;
         let policy = self.redactor.known_secrets(&to_yaml(&policy));
         files::create_private(&policy_beside(path), format!("{POLICY_HEADING}{policy}"))?;
-        Ok(Drafted { contract: path.to_owned(), policy: policy_beside(path), notes, left_behind: Vec::new() })
+        Ok(Drafted {
+            contract: path.to_owned(),
+            policy: policy_beside(path),
+            notes,
+            left_behind: Vec::new(),
+        })
     }
 }
 
@@ -134,7 +163,11 @@ pub(super) fn require_free(path: &Path) -> anyhow::Result<()> {
     let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
     ensure!(is_yaml, "a draft is YAML, so {} must end in .yaml", path.display());
     for file in [path, &policy_beside(path)] {
-        ensure!(file.symlink_metadata().is_err(), "{} exists, and is not overwritten; choose another name", file.display());
+        ensure!(
+            file.symlink_metadata().is_err(),
+            "{} exists, and is not overwritten; choose another name",
+            file.display()
+        );
     }
     Ok(())
 }

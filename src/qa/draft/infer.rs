@@ -101,20 +101,31 @@ impl Observer {
     }
 
     /// Call this after each step of a traced journey, before the next begins.
-    pub(crate) async fn after(&mut self, journey: &mut Journey<'_>, step: &Step, result: &StepResult) -> Inferred {
+    pub(crate) async fn after(
+        &mut self,
+        journey: &mut Journey<'_>,
+        step: &Step,
+        result: &StepResult,
+    ) -> Inferred {
         let Some(Trace { traffic, reads, variables, .. }) = journey.traces().last().cloned() else {
             return Inferred::default();
         };
         let mut variables = variables.for_step(step).unwrap_or(variables);
         self.captures.iter().for_each(|(name, value)| variables.capture(name, value.clone()));
-        let typed = result.actions.iter().filter(|action| action.operation.as_deref() == Some("TYPE_TEXT"));
+        let typed =
+            result.actions.iter().filter(|action| action.operation.as_deref() == Some("TYPE_TEXT"));
         let typed: Vec<_> = typed.filter_map(|action| action.text.clone()).collect();
         let template = Template::new(step, &variables, &typed, journey.redactor().clone());
         let origin = journey.start_url().origin();
         let mut scene = Scene { journey, step, variables, template, origin };
 
-        let came_from = self.pages.last().cloned().unwrap_or_else(|| scene.journey.start_url().clone());
-        traffic.exchanges.iter().chain(&reads.exchanges).for_each(|exchange| self.remember(exchange));
+        let came_from =
+            self.pages.last().cloned().unwrap_or_else(|| scene.journey.start_url().clone());
+        traffic
+            .exchanges
+            .iter()
+            .chain(&reads.exchanges)
+            .for_each(|exchange| self.remember(exchange));
         let here = scene.journey.page_url(step).await.unwrap_or_else(|| came_from.clone());
         move_to_end(&mut self.pages, here.clone());
 
@@ -123,14 +134,16 @@ impl Observer {
         if let Some(write) = inferred.write.clone() {
             self.capture_from_url(&mut scene, &write, &came_from, &here, &mut inferred);
             if write.exchange.status.is_some_and(|status| status < 400) {
-                let checks = [self.persistence_checks(&scene, &write), self.fresh_page_checks(&scene)];
+                let checks =
+                    [self.persistence_checks(&scene, &write), self.fresh_page_checks(&scene)];
                 inferred.fresh = scene.first_that_holds(checks.concat()).await;
             }
         }
         inferred.address = scene.address(&here);
         if self.may_capture {
             let moved = here.path() != came_from.path();
-            inferred.visible = self.visible_checks(&mut scene, &here, moved, inferred.write.is_some()).await;
+            inferred.visible =
+                self.visible_checks(&mut scene, &here, moved, inferred.write.is_some()).await;
         }
         self.remember_result(&scene, &inferred);
         inferred
@@ -144,7 +157,11 @@ impl Observer {
             return move_to_end(&mut self.pages, exchange.url.clone());
         }
         let mut paths = Vec::new();
-        record_paths(&judge::body_json(&exchange.response_body, &exchange.response_headers), "$", &mut paths);
+        record_paths(
+            &judge::body_json(&exchange.response_body, &exchange.response_headers),
+            "$",
+            &mut paths,
+        );
         for path in paths.into_iter().take(MOST_TRIED).rev() {
             move_to_end(&mut self.reads, (exchange.url.clone(), path));
         }
@@ -155,33 +172,47 @@ impl Observer {
         let page = fresh["path"].as_str().filter(|_| fresh["kind"] == "fresh_page");
         if let Some((mark, page)) = scene.mark().zip(page.or(inferred.address.as_deref())) {
             let text = scene.variables.expand(&mark).unwrap_or_default();
-            self.shown.push((text.replace(scene.variables.run_id(), &placeholder(RUN_ID)), page.into()));
+            self.shown
+                .push((text.replace(scene.variables.run_id(), &placeholder(RUN_ID)), page.into()));
         } else if let Some(gone) = fresh.pointer("/assertions/0/selector/text") {
             self.shown.retain(|(text, _)| text != gone);
         }
     }
 
     fn infer_writes(&mut self, scene: &mut Scene, traffic: &Traffic, inferred: &mut Inferred) {
-        let is_real = |write: &&Exchange| judge::is_write(write) && !write.stubbed && write.status.is_some() && write.resource != "Ping";
+        let is_real = |write: &&Exchange| {
+            judge::is_write(write)
+                && !write.stubbed
+                && write.status.is_some()
+                && write.resource != "Ping"
+        };
         let writes: Vec<_> = traffic.exchanges.iter().filter(is_real).collect();
-        let carries_input = |write: &Exchange| scene.template.own_fields(&payload_of(write), false).is_some();
+        let carries_input =
+            |write: &Exchange| scene.template.own_fields(&payload_of(write), false).is_some();
         // Telemetry is a POST from a script, and has none of the step's input.
-        let weight = |write: &&Exchange| (carries_input(write), write.method != "POST" || write.resource == "Document");
+        let weight = |write: &&Exchange| {
+            (carries_input(write), write.method != "POST" || write.resource == "Document")
+        };
         let Some(main) = writes.iter().copied().max_by_key(weight) else { return };
         let mut check = network_check(scene, main, traffic);
         for other in writes.into_iter().filter(|write| carries_input(write)) {
             let other = network_check(scene, other, traffic);
-            if route(&other) != route(&check) && !inferred.other_writes.iter().any(|known| route(known) == route(&other)) {
+            if route(&other) != route(&check)
+                && !inferred.other_writes.iter().any(|known| route(known) == route(&other))
+            {
                 inferred.other_writes.push(other);
             }
         }
-        if let Some((path, key, id)) = created_id(&scene.template, main).filter(|_| check.get("count").is_none()) {
+        if let Some((path, key, id)) =
+            created_id(&scene.template, main).filter(|_| check.get("count").is_none())
+        {
             let text = id.as_str().map_or_else(|| id.to_string(), String::from);
             if self.may_capture && !main.url.path().split('/').any(|segment| segment == text) {
                 let name = self.capture(scene, &main.url, id, &text);
                 check["capture"] = json!({ name: path });
             }
-            self.id_keys.extend(scene.template.capture_of(&text).map(|written| (written.into(), key)));
+            self.id_keys
+                .extend(scene.template.capture_of(&text).map(|written| (written.into(), key)));
         }
         let entered = scene.template.entered().iter().map(|(typed, _)| typed.clone()).collect();
         inferred.write = Some(Write { exchange: main.clone(), check, entered });
@@ -189,11 +220,17 @@ impl Observer {
 
     /// Names a new id after the last word of its URL: `/api/todos` gives `todo_id`.
     fn capture(&mut self, scene: &mut Scene, url: &Url, id: Value, text: &str) -> String {
-        let is_noun = |word: &&str| word.len() > 2 && word.chars().all(|c| c.is_ascii_lowercase()) && !["add", "new", "create", "graphql"].contains(word);
+        let is_noun = |word: &&str| {
+            word.len() > 2
+                && word.chars().all(|c| c.is_ascii_lowercase())
+                && !["add", "new", "create", "graphql"].contains(word)
+        };
         let noun = url.path().rsplit('/').find(is_noun).unwrap_or("record");
         let noun = noun.strip_suffix('s').unwrap_or(noun);
-        let names = (1..).map(|n| if n == 1 { format!("{noun}_id") } else { format!("{noun}_id_{n}") });
-        let name = names.into_iter().find(|name| scene.variables.get(name).is_none()).unwrap_or_default();
+        let names =
+            (1..).map(|n| if n == 1 { format!("{noun}_id") } else { format!("{noun}_id_{n}") });
+        let name =
+            names.into_iter().find(|name| scene.variables.get(name).is_none()).unwrap_or_default();
         scene.variables.capture(&name, id.clone());
         scene.template.add_capture(&name, text);
         self.captures.push((name.clone(), id));
@@ -201,11 +238,24 @@ impl Observer {
     }
 
     /// A form often answers with the page of what it made, whose id is then only in the URL.
-    fn capture_from_url(&mut self, scene: &mut Scene, write: &Write, before: &Url, here: &Url, inferred: &mut Inferred) {
+    fn capture_from_url(
+        &mut self,
+        scene: &mut Scene,
+        write: &Write,
+        before: &Url,
+        here: &Url,
+        inferred: &mut Inferred,
+    ) {
         let written = scene.template.path(here);
-        let unknown: Vec<_> = written.split('/').zip(here.path().split('/')).filter(|(written, _)| *written == "*").collect();
+        let unknown: Vec<_> = written
+            .split('/')
+            .zip(here.path().split('/'))
+            .filter(|(written, _)| *written == "*")
+            .collect();
         let [(_, id)] = unknown[..] else { return };
-        let was_there = [before, &write.exchange.url].iter().any(|url| url.path().split('/').any(|part| part == id));
+        let was_there = [before, &write.exchange.url]
+            .iter()
+            .any(|url| url.path().split('/').any(|part| part == id));
         if self.may_capture && is_volatile(id) && !was_there {
             let name = self.capture(scene, &write.exchange.url, json!(id), id);
             let start = written.split('*').next().unwrap_or_default().replace('.', r"\.");
@@ -218,13 +268,15 @@ impl Observer {
         let created = created_id(template, exchange).and_then(|(_, _, id)| {
             template.capture_of(&id.as_str().map_or_else(|| id.to_string(), String::from))
         });
-        let addressed = exchange.url.path().rsplit('/').find_map(|segment| template.capture_of(segment));
+        let addressed =
+            exchange.url.path().rsplit('/').find_map(|segment| template.capture_of(segment));
         let id = created.or(addressed).map(|written| {
             let known = self.id_keys.iter().rev().find(|(known, _)| known == written);
             (known.map_or("id", |(_, key)| key).to_owned(), json!(written))
         });
         let response = response_of(exchange);
-        let echoed = record_in(template, &response, "$").and_then(|(_, record)| template.own_fields(record, false));
+        let echoed = record_in(template, &response, "$")
+            .and_then(|(_, record)| template.own_fields(record, false));
         let payload = payload_of(exchange);
         let sent = record_in(template, &payload, "$").map_or(&payload, |(_, record)| record);
         let is_new = exchange.method == "POST";
@@ -233,11 +285,15 @@ impl Observer {
             (Some(id), "DELETE") => vec![(Map::from_iter([id.clone()]), true)],
             // Without an id or the run id, an older record could stand in for this one.
             (None, _) if scene.mark().is_none() => Vec::new(),
-            _ => fields.map(|fields| (id.clone().into_iter().chain(fields).collect(), false)).collect(),
+            _ => fields
+                .map(|fields| (id.clone().into_iter().chain(fields).collect(), false))
+                .collect(),
         };
         let mut checks = Vec::new();
         let reads = self.reads.iter().rev().take(MOST_TRIED);
-        for ((url, records_path), (contains, absent)) in reads.flat_map(|read| wanted.iter().map(move |one| (read, one))) {
+        for ((url, records_path), (contains, absent)) in
+            reads.flat_map(|read| wanted.iter().map(move |one| (read, one)))
+        {
             // Any other list lacks the record too.
             if *absent && !exchange.url.path().starts_with(url.path()) {
                 continue;
@@ -257,21 +313,34 @@ impl Observer {
     }
 
     fn fresh_page_checks(&self, scene: &Scene) -> Vec<Value> {
-        let check = |path: &str, kind: &str, text: &str| {
-            json!({ "kind": "fresh_page", "path": path, "assertions": [{ "kind": kind, "selector": { "text": text } }] })
-        };
+        let check = |path: &str, kind: &str, text: &str| json!({ "kind": "fresh_page", "path": path, "assertions": [{ "kind": kind, "selector": { "text": text } }] });
         let Some(mark) = scene.mark() else {
-            return self.shown.iter().rev().take(MOST_TRIED).map(|(text, page)| check(page, "hidden", text)).collect();
+            return self
+                .shown
+                .iter()
+                .rev()
+                .take(MOST_TRIED)
+                .map(|(text, page)| check(page, "hidden", text))
+                .collect();
         };
-        let pages: IndexSet<_> = self.pages.iter().rev().filter_map(|url| scene.address(url)).collect();
+        let pages: IndexSet<_> =
+            self.pages.iter().rev().filter_map(|url| scene.address(url)).collect();
         pages.iter().take(MOST_TRIED).map(|page| check(page, "visible", &mark)).collect()
     }
 
-    async fn visible_checks(&mut self, scene: &mut Scene<'_, '_>, here: &Url, moved: bool, wrote: bool) -> Vec<Value> {
+    async fn visible_checks(
+        &mut self,
+        scene: &mut Scene<'_, '_>,
+        here: &Url,
+        moved: bool,
+        wrote: bool,
+    ) -> Vec<Value> {
         let url = json!({ "kind": "url", "path": scene.template.path(here) });
         let mut checks: Vec<_> = moved.then(|| url.clone()).into_iter().collect();
-        let by_text = |kind: &str, text: &str| json!({ "kind": kind, "selector": { "text": text } });
-        let on_this_page = self.shown.iter().filter(|(_, page)| scene.address(here).as_ref() == Some(page));
+        let by_text =
+            |kind: &str, text: &str| json!({ "kind": kind, "selector": { "text": text } });
+        let on_this_page =
+            self.shown.iter().filter(|(_, page)| scene.address(here).as_ref() == Some(page));
         let outcomes = match scene.mark() {
             Some(mark) => vec![by_text("visible", &mark)],
             None if wrote => on_this_page.rev().map(|(text, _)| by_text("hidden", text)).collect(),
@@ -282,7 +351,10 @@ impl Observer {
         for role in ["status", "alert"] {
             let selector = json!({ "role": role });
             let any = json!({ "kind": "text", "selector": selector, "matches": "." });
-            let seen = scene.judge(&any).await.and_then(|judged| scene.template.text(judged.observed.as_str()?));
+            let seen = scene
+                .judge(&any)
+                .await
+                .and_then(|judged| scene.template.text(judged.observed.as_str()?));
             if let Some(text) = seen {
                 let check = json!({ "kind": "text", "selector": selector, "expected": text });
                 checks.extend((!earlier.contains(&text)).then_some(check));
@@ -365,8 +437,12 @@ fn record_in<'v>(template: &Template, value: &'v Value, path: &str) -> Option<(S
 fn created_id(template: &Template, write: &Exchange) -> Option<(String, String, Value)> {
     let response = response_of(write);
     let (path, record) = record_in(template, &response, "$").unwrap_or(("$".into(), &response));
-    let is_id = |key: &&str| record[key].is_u64() || record[key].as_str().is_some_and(|id| !id.is_empty());
-    let key = ID_KEYS.into_iter().find(is_id).filter(|_| write.method == "POST" && write.status < Some(300))?;
+    let is_id =
+        |key: &&str| record[key].is_u64() || record[key].as_str().is_some_and(|id| !id.is_empty());
+    let key = ID_KEYS
+        .into_iter()
+        .find(is_id)
+        .filter(|_| write.method == "POST" && write.status < Some(300))?;
     Some((JsonPath::child(&path, key), key.to_owned(), record[key].clone()))
 }
 
@@ -376,7 +452,9 @@ fn record_paths(value: &Value, path: &str, found: &mut Vec<String>) {
         Value::Array(items) if items.iter().all(Value::is_object) => found.push(path.into()),
         Value::Object(fields) if found.len() < MOST_TRIED => {
             found.extend(ID_KEYS.iter().any(|key| fields.contains_key(*key)).then(|| path.into()));
-            fields.iter().for_each(|(key, inner)| record_paths(inner, &JsonPath::child(path, key), found));
+            fields
+                .iter()
+                .for_each(|(key, inner)| record_paths(inner, &JsonPath::child(path, key), found));
         }
         _ => {}
     }

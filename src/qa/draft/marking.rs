@@ -54,14 +54,19 @@ impl Marker {
         let Operation::Type(entry) = &action.operation else { return None };
         let text = match entry {
             Entry::Literal(text) => text,
-            Entry::Input(key) => match &self.task.as_ref()?.inputs.iter().find(|input| input.key == *key)?.value {
-                InputValue::Text(text) => text,
-                _ => return None,
-            },
+            Entry::Input(key) => {
+                match &self.task.as_ref()?.inputs.iter().find(|input| input.key == *key)?.value {
+                    InputValue::Text(text) => text,
+                    _ => return None,
+                }
+            }
         };
-        let is_first = self.entries.lock().marked.as_ref().is_none_or(|(marked, _)| marked == entry);
-        let is_words = text.contains(char::is_alphabetic) && !text.contains('@') && !text.contains("://");
-        let wanted = self.may_mark && is_first && is_words && takes_free_text(action.target.as_ref()?, page);
+        let is_first =
+            self.entries.lock().marked.as_ref().is_none_or(|(marked, _)| marked == entry);
+        let is_words =
+            text.contains(char::is_alphabetic) && !text.contains('@') && !text.contains("://");
+        let wanted =
+            self.may_mark && is_first && is_words && takes_free_text(action.target.as_ref()?, page);
         wanted.then(|| (entry.clone(), text.clone()))
     }
 }
@@ -70,12 +75,17 @@ impl Marker {
 fn takes_free_text(target: &Control, page: &Observation) -> bool {
     let Some(field) = &target.field else { return false };
     let words = format!("{} {} {}", target.name, field.name, field.placeholder).to_lowercase();
-    let searches = field.name == "q" || ["search", "filter", "query"].iter().any(|word| words.contains(word));
+    let searches =
+        field.name == "q" || ["search", "filter", "query"].iter().any(|word| words.contains(word));
     let is_password = |other: &&Control| {
-        other.form_id == target.form_id && other.field.as_ref().is_some_and(|field| field.input_type == "password")
+        other.form_id == target.form_id
+            && other.field.as_ref().is_some_and(|field| field.input_type == "password")
     };
     let signs_in = page.controls.iter().filter(is_password).count() == 1;
-    target.role == "textbox" && matches!(field.input_type.as_str(), "" | "text") && !searches && !signs_in
+    target.role == "textbox"
+        && matches!(field.input_type.as_str(), "" | "text")
+        && !searches
+        && !signs_in
 }
 
 #[async_trait]
@@ -84,7 +94,8 @@ impl Decider for Marker {
         // The goals share one file of fixtures, so none has to find a field for all of them.
         task.inputs.iter_mut().for_each(|input| input.is_variable = true);
         let run_id = task.variables.run_id();
-        let has_mark = |value: &InputValue| matches!(value, InputValue::Text(text) if text.contains(run_id));
+        let has_mark =
+            |value: &InputValue| matches!(value, InputValue::Text(text) if text.contains(run_id));
         self.may_mark &= !task.inputs.iter().any(|input| has_mark(&input.value));
         self.task = Some(task.clone());
         self.inner.begin(task);
@@ -102,7 +113,8 @@ impl Decider for Marker {
         let mut decision = self.inner.decide(page, deadline).await;
         if let (Decision::Act(choice), Some(task)) = (&mut decision, &self.task) {
             let run_id = task.variables.run_id();
-            let mark = self.mark_for(&choice.action, page).filter(|(_, text)| !text.contains(run_id));
+            let mark =
+                self.mark_for(&choice.action, page).filter(|(_, text)| !text.contains(run_id));
             let original = choice.action.clone();
             if let Some((_, text)) = &mark {
                 choice.action.operation = Operation::Type(Entry::Literal(marked(text, run_id)));
@@ -116,7 +128,9 @@ impl Decider for Marker {
         let (original, mark) = self.chosen.take().unwrap_or_else(|| (action.clone(), None));
         let mut entries = self.entries.lock();
         match &original.operation {
-            Operation::Type(Entry::Input(key)) | Operation::Select(Entry::Input(key)) => entries.used.push(key.clone()),
+            Operation::Type(Entry::Input(key)) | Operation::Select(Entry::Input(key)) => {
+                entries.used.push(key.clone())
+            }
             Operation::Check(_) => entries.has_checked = true,
             _ => {}
         }

@@ -63,7 +63,8 @@ pub(crate) async fn draft(
 ) -> Result<Drafted, Refusal> {
     let first_goal = brief.goals.first().ok_or_else(|| Refusal::error("give at least one goal"))?;
     let name = brief.name.clone().unwrap_or_else(|| shorten(first_goal, 80));
-    let out = brief.out.clone().unwrap_or_else(|| Path::new(DEFAULT_FOLDER).join(slug(&name) + ".yaml"));
+    let out =
+        brief.out.clone().unwrap_or_else(|| Path::new(DEFAULT_FOLDER).join(slug(&name) + ".yaml"));
     drafter::require_free(&out).map_err(Refusal::error)?;
     let steps = brief.goals.iter().map(|goal| Step {
         id: slug(goal),
@@ -72,15 +73,26 @@ pub(crate) async fn draft(
         ..Step::default()
     });
     let (start_url, login) = (brief.url.clone(), brief.login.clone());
-    let plan = Scenario { name, mode: Mode::Exploratory, start_url, login, steps: steps.collect(), ..Scenario::default() };
+    let plan = Scenario {
+        name,
+        mode: Mode::Exploratory,
+        start_url,
+        login,
+        steps: steps.collect(),
+        ..Scenario::default()
+    };
     let contract = Contract::new(plan, options.base_url.as_ref()).map_err(Refusal::error)?;
     contract.check_against(&permissions).map_err(Refusal::blocked)?;
     let Prepared { settings, source } = Prepared::under(permissions.watched(), options)?;
     let browser = Browser::start(&source, deadline).await.map_err(Refusal::error)?;
-    let (drafter, report) = Box::pin(perform(&browser, &contract, &settings, brief.exact, deadline)).await;
+    let (drafter, report) =
+        Box::pin(perform(&browser, &contract, &settings, brief.exact, deadline)).await;
     browser.close().await;
-    let left: String = report.left_behind.iter().map(|made| format!("; left behind: {made}")).collect();
-    let drafter = drafter.map_err(|refusal| Refusal::new(refusal.verdict, format!("{refusal}; nothing was written{left}")))?;
+    let left: String =
+        report.left_behind.iter().map(|made| format!("; left behind: {made}")).collect();
+    let drafter = drafter.map_err(|refusal| {
+        Refusal::new(refusal.verdict, format!("{refusal}; nothing was written{left}"))
+    })?;
     let base_url: Option<&Url> = options.base_url.as_ref().filter(|_| brief.url.starts_with('/'));
     let drafted = drafter.save(&out, &settings, base_url).map_err(Refusal::error)?;
     Ok(Drafted { left_behind: report.left_behind, ..drafted })
@@ -104,14 +116,27 @@ async fn perform(
         for (index, planned) in contract.scenario.steps.iter().enumerate() {
             let goal = planned.goal.as_deref().unwrap_or_default();
             // A later goal that names what was typed means this run's record.
-            let goal = marked_texts.iter().fold(goal.to_owned(), |goal, text| mark_quoted(&goal, text));
+            let goal =
+                marked_texts.iter().fold(goal.to_owned(), |goal, text| mark_quoted(&goal, text));
             let step = Step { goal: Some(goal), ..planned.clone() };
-            let result = journey.take(&step, &format!("steps/{index}")).await.cloned().unwrap_or_default();
+            let result =
+                journey.take(&step, &format!("steps/{index}")).await.cloned().unwrap_or_default();
             if !result.status.is_success() || result.actions.is_empty() {
-                let cause = result.note.as_deref().unwrap_or("it led to no action; name the control to use");
-                let nearest: Vec<_> = result.candidates.iter().map(|one| one.target.as_str()).collect();
-                let nearest = if nearest.is_empty() { String::new() } else { format!(" (nearest: {})", nearest.join("; ")) };
-                return Err(Refusal::new(result.status.max(Verdict::Blocked), format!("goal {}: {cause}{nearest}", index + 1)));
+                let cause = result
+                    .note
+                    .as_deref()
+                    .unwrap_or("it led to no action; name the control to use");
+                let nearest: Vec<_> =
+                    result.candidates.iter().map(|one| one.target.as_str()).collect();
+                let nearest = if nearest.is_empty() {
+                    String::new()
+                } else {
+                    format!(" (nearest: {})", nearest.join("; "))
+                };
+                return Err(Refusal::new(
+                    result.status.max(Verdict::Blocked),
+                    format!("goal {}: {cause}{nearest}", index + 1),
+                ));
             }
             let entries = std::mem::take(&mut *entries.lock());
             marked_texts.extend(entries.marked.iter().map(|(_, text)| text.clone()));
@@ -128,12 +153,15 @@ async fn perform(
 fn as_performed(mut step: Step, entries: Entries, redactor: &Redactor) -> Step {
     let all = step.clone();
     let may_have_checked = |key: &String| entries.has_checked && !redactor.is_sensitive_field(key);
-    step.fixtures.retain(|key, _| entries.used.contains(key) || may_have_checked(key) || all.uses(key));
+    step.fixtures
+        .retain(|key, _| entries.used.contains(key) || may_have_checked(key) || all.uses(key));
     match entries.marked {
         Some((Entry::Input(key), _)) => {
             step.fixtures.entry(key).and_modify(|text| *text = marked(text, &placeholder(RUN_ID)));
         }
-        Some((Entry::Literal(_), text)) => step.goal = step.goal.map(|goal| mark_quoted(&goal, &text)),
+        Some((Entry::Literal(_), text)) => {
+            step.goal = step.goal.map(|goal| mark_quoted(&goal, &text))
+        }
         None => {}
     }
     step
@@ -141,15 +169,23 @@ fn as_performed(mut step: Step, entries: Entries, redactor: &Redactor) -> Step {
 
 fn mark_quoted(goal: &str, text: &str) -> String {
     let marked = marked(text, &placeholder(RUN_ID));
-    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('`', '`')].iter().fold(goal.to_owned(), |goal, (open, close)| {
-        goal.replace(&format!("{open}{text}{close}"), &format!("{open}{marked}{close}"))
-    })
+    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('`', '`')].iter().fold(
+        goal.to_owned(),
+        |goal, (open, close)| {
+            goal.replace(&format!("{open}{text}{close}"), &format!("{open}{marked}{close}"))
+        },
+    )
 }
 
 /// A short name for a goal: its last quoted label, which is usually what commits it.
 fn slug(goal: &str) -> String {
     let clause = goal.rsplit_once(" in the \"").map_or(goal, |(before, _)| before);
-    let label = clause.split(['"', '“', '”']).skip(1).step_by(2).last().unwrap_or(goal).to_lowercase();
-    let words: Vec<_> = label.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(5).collect();
+    let label =
+        clause.split(['"', '“', '”']).skip(1).step_by(2).last().unwrap_or(goal).to_lowercase();
+    let words: Vec<_> = label
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(5)
+        .collect();
     if words.is_empty() { "step".into() } else { words.join("-").chars().take(40).collect() }
 }

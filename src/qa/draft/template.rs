@@ -29,7 +29,12 @@ pub(crate) fn is_volatile(text: &str) -> bool {
 
 impl Template {
     /// `literals` are the texts that the goal itself spelled out.
-    pub(super) fn new(step: &Step, variables: &Variables, literals: &[String], redactor: Redactor) -> Self {
+    pub(super) fn new(
+        step: &Step,
+        variables: &Variables,
+        literals: &[String],
+        redactor: Redactor,
+    ) -> Self {
         let run_id = variables.run_id().to_owned();
         let (mut entered, mut captured) = (Vec::new(), Vec::new());
         for (name, value) in variables.pairs().into_iter().filter(|(name, _)| name != RUN_ID) {
@@ -40,7 +45,9 @@ impl Template {
             }
         }
         let literals = literals.iter().filter(|text| !text.contains("{{"));
-        entered.extend(literals.map(|text| (text.clone(), text.replace(&run_id, &placeholder(RUN_ID)))));
+        entered.extend(
+            literals.map(|text| (text.clone(), text.replace(&run_id, &placeholder(RUN_ID)))),
+        );
         entered.retain(|(value, _)| !value.trim().is_empty() && redactor.text(value) == *value);
         // What holds the run id is this run's alone, so it is the best evidence.
         entered.sort_by_key(|(value, _)| !value.contains(&run_id));
@@ -69,7 +76,9 @@ impl Template {
     /// Text from the page, unless it holds a number, a secret or anything else that may change.
     pub(super) fn text(&self, text: &str) -> Option<String> {
         let fixed = text.replace(&self.run_id, "");
-        let is_stable = !fixed.contains(char::is_numeric) && !fixed.contains("{{") && self.redactor.text(text) == text;
+        let is_stable = !fixed.contains(char::is_numeric)
+            && !fixed.contains("{{")
+            && self.redactor.text(text) == text;
         is_stable.then(|| text.replace(&self.run_id, &placeholder(RUN_ID)))
     }
 
@@ -78,7 +87,12 @@ impl Template {
         let segment = |segment: &str| match self.capture_of(segment) {
             Some(written) => written.to_owned(),
             None if self.redactor.text(segment) != segment => "*".into(),
-            None if is_volatile(&percent_decode_str(&segment.replace(&self.run_id, "")).decode_utf8_lossy()) => "*".into(),
+            None if is_volatile(
+                &percent_decode_str(&segment.replace(&self.run_id, "")).decode_utf8_lossy(),
+            ) =>
+            {
+                "*".into()
+            }
             None => segment.replace('*', "%2A").replace(&self.run_id, &placeholder(RUN_ID)),
         };
         url.path().split('/').map(segment).collect::<Vec<_>>().join("/")
@@ -97,14 +111,16 @@ impl Template {
                 None => Some(pair.replace(&self.run_id, &placeholder(RUN_ID))),
             }
         };
-        let query: Vec<_> = url.query().into_iter().flat_map(|query| query.split('&')).filter_map(keep).collect();
+        let query: Vec<_> =
+            url.query().into_iter().flat_map(|query| query.split('&')).filter_map(keep).collect();
         Some(if query.is_empty() { path } else { format!("{path}?{}", query.join("&")) })
     }
 
     /// The parts of a body that came from this run's input. `flags` keeps its booleans as well.
     pub(super) fn own_fields(&self, body: &Value, flags: bool) -> Option<Map<String, Value>> {
         let own = |(key, value): (&String, &Value)| {
-            let is_public = !self.redactor.is_sensitive_field(key) && self.text(&key.replace(char::is_numeric, "")).is_some();
+            let is_public = !self.redactor.is_sensitive_field(key)
+                && self.text(&key.replace(char::is_numeric, "")).is_some();
             Some((key.clone(), self.own_value(key, value, flags).filter(|_| is_public)?))
         };
         let fields: Map<_, _> = body.as_object()?.iter().filter_map(own).collect();
@@ -115,7 +131,9 @@ impl Template {
         let text = match value {
             Value::Object(_) => return self.own_fields(value, flags).map(Value::Object),
             // A longer list is likely to hold other records too.
-            Value::Array(items) if items.len() == 1 => return self.own_value(key, &items[0], flags).map(|item| vec![item].into()),
+            Value::Array(items) if items.len() == 1 => {
+                return self.own_value(key, &items[0], flags).map(|item| vec![item].into());
+            }
             Value::Bool(_) if flags => return Some(value.clone()),
             Value::String(text) => text.replace("\r\n", "\n"),
             Value::Number(number) => number.to_string(),

@@ -17,7 +17,8 @@ pub(crate) fn inline(value: &Value) -> String {
             format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
         }
         Value::Object(fields) if !fields.is_empty() => {
-            let fields = fields.iter().map(|(key, item)| format!("{}: {}", scalar(key, true), inline(item)));
+            let fields =
+                fields.iter().map(|(key, item)| format!("{}: {}", scalar(key, true), inline(item)));
             format!("{{ {} }}", fields.collect::<Vec<_>>().join(", "))
         }
         other => other.to_string(),
@@ -68,7 +69,8 @@ fn scalar(text: &str, in_brackets: bool) -> String {
     let is_harmless = |c: char| {
         c.is_alphanumeric() || " /._-$*".contains(c) || (!in_brackets && "\",{}[]:'()".contains(c))
     };
-    let is_keyword = ["true", "false", "null", "yes", "no", "on", "off"].contains(&text.to_lowercase().as_str());
+    let is_keyword =
+        ["true", "false", "null", "yes", "no", "on", "off"].contains(&text.to_lowercase().as_str());
     if text.starts_with(|first: char| first.is_alphabetic() || "/$_".contains(first))
         && text.chars().all(is_harmless)
         && !text.ends_with([' ', ':'])
@@ -78,7 +80,10 @@ fn scalar(text: &str, in_brackets: bool) -> String {
         return text.to_owned();
     }
     // JSON's quoting is YAML's too, but for the characters that YAML will not take raw.
-    let is_raw = |c: char| !c.is_control() && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let is_raw = |c: char| {
+        !c.is_control()
+            && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
     if text.contains(['"', '\\']) && !text.contains('\'') && text.chars().all(is_raw) {
         return format!("'{text}'");
     }
@@ -96,18 +101,31 @@ mod tests {
     #[test]
     fn any_text_is_read_back_as_it_was_written() {
         let mut random = fastrand::Rng::with_seed(1);
-        let pieces = ["a", "é", "0", " ", ": ", " #", "'", "\"", "\\", "\n", "\u{85}", "{", "]", ",", "-", "*", "no", "null", "<<"];
+        let pieces = [
+            "a", "é", "0", " ", ": ", " #", "'", "\"", "\\", "\n", "\u{85}", "{", "]", ",", "-",
+            "*", "no", "null", "<<",
+        ];
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("draft.yaml");
         for _ in 0..200 {
-            let mut text = || -> String { (0..random.usize(..5)).map(|_| *random.choice(&pieces).unwrap()).collect() };
+            let mut text = || -> String {
+                (0..random.usize(..5)).map(|_| *random.choice(&pieces).unwrap()).collect()
+            };
             let body = json!({ text(): [text(), { text(): text().repeat(30) }, [], [text().repeat(40), 1.5]], "k": text() });
             let request = json!({ "method": "POST", "path": "/", "body": body });
             let name = text();
-            let yaml = to_yaml(&json!({ "name": name, "start_url": "http://a.test/", "steps": [{ "id": "a", "request": request }] }));
+            let yaml = to_yaml(
+                &json!({ "name": name, "start_url": "http://a.test/", "steps": [{ "id": "a", "request": request }] }),
+            );
             std::fs::write(&path, &yaml).unwrap();
-            let scenario = Contract::load(&path, None).unwrap_or_else(|error| panic!("{error}\n{yaml}")).scenario;
-            assert_eq!((scenario.name, &json!(scenario.steps[0].request)["body"]), (name, &body), "{yaml}");
+            let scenario = Contract::load(&path, None)
+                .unwrap_or_else(|error| panic!("{error}\n{yaml}"))
+                .scenario;
+            assert_eq!(
+                (scenario.name, &json!(scenario.steps[0].request)["body"]),
+                (name, &body),
+                "{yaml}"
+            );
         }
     }
 }

@@ -45,7 +45,10 @@ pub(super) struct Injection {
 pub(super) enum Tampering {
     Answer(Answer),
     /// Alters this text wherever the payload has it as a value. It may hold this run id.
-    Alter { text: String, run_id: String },
+    Alter {
+        text: String,
+        run_id: String,
+    },
 }
 
 impl Injection {
@@ -61,7 +64,9 @@ impl Injection {
 impl Interference for Injection {
     fn intervene(&self, request: &Exchange) -> Option<Intervention> {
         let payload = bytes_of(&request.request_body).unwrap_or_default();
-        if !judge::stub_matches(&self.write, &request.method, &request.url, payload) || !judge::is_write(request) {
+        if !judge::stub_matches(&self.write, &request.method, &request.url, payload)
+            || !judge::is_write(request)
+        {
             return None;
         }
         let handling = match &self.tampering {
@@ -87,16 +92,22 @@ pub(super) fn server_error(write: &Exchange) -> Answer {
         "Document" => ("text/html", "<h1>Internal Server Error</h1>"),
         _ => ("application/json", r#"{"error":"Internal Server Error"}"#),
     };
-    Answer { status: 500, headers: Headers::from([("content-type".into(), kind.into())]), body: body.into() }
+    Answer {
+        status: 500,
+        headers: Headers::from([("content-type".into(), kind.into())]),
+        body: body.into(),
+    }
 }
 
 /// The baseline's reply to a write, with this run's id and captures in place of the baseline's.
 pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Option<Answer> {
     let changes = then.pairs().into_iter().filter(|(name, _)| name != RUN_ID);
     let changes: Vec<_> = changes.filter_map(|(name, old)| Some((old, now.get(&name)?))).collect();
-    let swap = |old: &str| changes.iter().find(|(known, _)| known == old).map(|(_, new)| new.clone());
+    let swap =
+        |old: &str| changes.iter().find(|(known, _)| known == old).map(|(_, new)| new.clone());
     let update = |text: &str| {
-        let parts: Vec<_> = text.split('/').map(|part| swap(part).unwrap_or_else(|| part.into())).collect();
+        let parts: Vec<_> =
+            text.split('/').map(|part| swap(part).unwrap_or_else(|| part.into())).collect();
         parts.join("/").replace(then.run_id(), now.run_id())
     };
     let bytes = bytes_of(&write.response_body)?;
@@ -115,29 +126,39 @@ pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Opt
         Err(_) => replace_bytes(bytes, then.run_id(), now.run_id()),
     };
     // The body is stored decoded, and the baseline's cookies are not this run's.
-    let is_stale = |name: &str| ["content-length", "content-encoding", "transfer-encoding", "set-cookie"].contains(&name);
+    let is_stale = |name: &str| {
+        ["content-length", "content-encoding", "transfer-encoding", "set-cookie"].contains(&name)
+    };
     let headers = write.response_headers.iter().filter(|(name, _)| !is_stale(name));
-    let headers = headers.map(|(name, value)| (name.clone(), if name.ends_with("location") { update(value) } else { value.clone() }));
+    let headers = headers.map(|(name, value)| {
+        (name.clone(), if name.ends_with("location") { update(value) } else { value.clone() })
+    });
     Some(Answer { status: write.status?, headers: headers.collect(), body })
 }
 
 fn change_leaves(value: &mut Value, key: &str, change: &mut dyn FnMut(&str, &mut Value)) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| change_leaves(item, key, change)),
-        Value::Object(fields) => fields.iter_mut().for_each(|(key, item)| change_leaves(item, key, change)),
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(key, item)| change_leaves(item, key, change))
+        }
         leaf => change(key, leaf),
     }
 }
 
 fn replace_bytes(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
     let replaced = regex::bytes::Regex::new(&regex::escape(old));
-    replaced.map_or_else(|_| bytes.to_vec(), |old| old.replace_all(bytes, regex::bytes::NoExpand(new.as_bytes())).into_owned())
+    replaced.map_or_else(
+        |_| bytes.to_vec(),
+        |old| old.replace_all(bytes, regex::bytes::NoExpand(new.as_bytes())).into_owned(),
+    )
 }
 
 /// The text with one letter or digit changed for another, so that the server still takes it.
 fn altered(text: &str, run_id: &str) -> String {
     let kept = text.find(run_id).map_or(0..0, |start| start..start + run_id.len());
-    let target = text.char_indices().find(|(index, c)| c.is_alphanumeric() && !kept.contains(index));
+    let target =
+        text.char_indices().find(|(index, c)| c.is_alphanumeric() && !kept.contains(index));
     let Some((index, old)) = target else { return format!("x{text}") };
     let (usual, other) = match old {
         _ if old.is_numeric() => ('1', '2'),
@@ -162,7 +183,9 @@ pub(super) fn alter(request: &Exchange, text: &str, run_id: &str) -> Option<Vec<
         change_leaves(&mut json, "", &mut |_, leaf| {
             let new = match &*leaf {
                 Value::String(value) => change(value).map(Value::from),
-                Value::Number(number) => change(&number.to_string()).and_then(|new| new.parse().ok()),
+                Value::Number(number) => {
+                    change(&number.to_string()).and_then(|new| new.parse().ok())
+                }
                 _ => None,
             };
             *leaf = new.unwrap_or_else(|| leaf.take());
@@ -174,8 +197,14 @@ pub(super) fn alter(request: &Exchange, text: &str, run_id: &str) -> Option<Vec<
         url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
     } else {
         // Chrome leaves out the content of an attached file, which a new body would then lack.
-        let parts = str::from_utf8(bytes).ok().filter(|body| kind.starts_with("multipart/") && !has_file(body))?;
-        parts.split("\r\n").map(|line| change(line).unwrap_or_else(|| line.into())).collect::<Vec<_>>().join("\r\n")
+        let parts = str::from_utf8(bytes)
+            .ok()
+            .filter(|body| kind.starts_with("multipart/") && !has_file(body))?;
+        parts
+            .split("\r\n")
+            .map(|line| change(line).unwrap_or_else(|| line.into()))
+            .collect::<Vec<_>>()
+            .join("\r\n")
     };
     found.then(|| body.into_bytes())
 }

@@ -31,7 +31,8 @@ pub(crate) async fn mutate(
     let Prepared { settings, source } = Prepared::new(options)?;
     let mut contracts = Vec::new();
     for file in files {
-        let mut contract = Contract::load(file, options.base_url.as_ref()).map_err(Refusal::error)?;
+        let mut contract =
+            Contract::load(file, options.base_url.as_ref()).map_err(Refusal::error)?;
         contract.check_against(&settings.permissions).map_err(Refusal::blocked)?;
         // Under a fixed run id, the baseline's record would stand in for a mutant's.
         contract.scenario.run_id = None;
@@ -70,7 +71,9 @@ impl Bench<'_> {
     async fn try_contract(&self, contract: &Contract, mutation: &mut Mutation) {
         let file = contract.path.clone().unwrap_or_default();
         if contract.scenario.mode == Mode::Exploratory {
-            return mutation.notes.push(format!("{}: passed over, as it is no contract", file.display()));
+            return mutation
+                .notes
+                .push(format!("{}: passed over, as it is no contract", file.display()));
         }
         (self.listener)(&format!("{}: baseline", file.display()));
         let (plans, baseline) = self.baseline(contract, &mut mutation.notes).await;
@@ -106,13 +109,16 @@ impl Bench<'_> {
     }
 
     async fn baseline(&self, contract: &Contract, notes: &mut Vec<String>) -> (Vec<Plan>, Report) {
-        let mut journey = Journey::new(self.browser, contract, self.settings, self.deadline).traced();
+        let mut journey =
+            Journey::new(self.browser, contract, self.settings, self.deadline).traced();
         let (mut observer, mut plans) = (Observer::default(), Vec::new());
         for (index, step) in contract.scenario.steps.iter().enumerate() {
             let result = journey.take(step, &format!("steps/{index}")).await.cloned();
             let Some(result) = result.filter(|result| result.status.is_success()) else { break };
             let inferred = Box::pin(observer.after(&mut journey, step, &result)).await;
-            let Some(trace) = journey.traces().last().filter(|_| step.goal.is_some()) else { continue };
+            let Some(trace) = journey.traces().last().filter(|_| step.goal.is_some()) else {
+                continue;
+            };
             match Plan::all_for(index, step, trace, &inferred, journey.redactor()) {
                 Some(more) => plans.extend(more),
                 None => notes.push(format!("{}: passed over, as it signs in or out", step.id)),
@@ -124,12 +130,19 @@ impl Bench<'_> {
 
 /// Only a check that failed, in the faulted step or after it, is a catch.
 fn outcome_of(report: &Report, step: usize, has_struck: bool) -> (Outcome, String) {
-    let failed_steps = report.steps.iter().skip(step).filter(|step| !step.cleanup && step.status == Verdict::Fail);
-    let failed = failed_steps.flat_map(|step| &step.assertions).find(|check| !check.passed && !check.inconclusive);
+    let failed_steps =
+        report.steps.iter().skip(step).filter(|step| !step.cleanup && step.status == Verdict::Fail);
+    let failed = failed_steps
+        .flat_map(|step| &step.assertions)
+        .find(|check| !check.passed && !check.inconclusive);
     let note = report.note.clone().unwrap_or_default();
     match (failed, report.verdict) {
-        (_, Verdict::Pass) if !has_struck => (Outcome::Inconclusive, "the write was not made as in the baseline".into()),
-        _ if !has_struck => (Outcome::Inconclusive, format!("the run ended before the fault: {note}")),
+        (_, Verdict::Pass) if !has_struck => {
+            (Outcome::Inconclusive, "the write was not made as in the baseline".into())
+        }
+        _ if !has_struck => {
+            (Outcome::Inconclusive, format!("the run ended before the fault: {note}"))
+        }
         (Some(check), _) => (Outcome::Caught, check.name.clone()),
         (None, Verdict::Pass) => (Outcome::Survived, "every assertion held".into()),
         (None, verdict) => (Outcome::Inconclusive, format!("{}: {note}", verdict.as_str())),

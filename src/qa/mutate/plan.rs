@@ -33,16 +33,27 @@ pub(super) struct Plan {
 
 impl Plan {
     /// `None` for a step that signs in or out.
-    pub(super) fn all_for(index: usize, step: &Step, trace: &Trace, inferred: &Inferred, redactor: &Redactor) -> Option<Vec<Self>> {
-        let Some((write, action)) = inferred.write.as_ref().zip(trace.writing_actions.last()) else {
+    pub(super) fn all_for(
+        index: usize,
+        step: &Step,
+        trace: &Trace,
+        inferred: &Inferred,
+        redactor: &Redactor,
+    ) -> Option<Vec<Self>> {
+        let Some((write, action)) = inferred.write.as_ref().zip(trace.writing_actions.last())
+        else {
             return Some(Vec::new());
         };
-        let has_secret = !step.secrets.is_empty() || step.fixtures.keys().any(|key| redactor.is_sensitive_field(key));
+        let has_secret = !step.secrets.is_empty()
+            || step.fixtures.keys().any(|key| redactor.is_sensitive_field(key));
         if is_login(&write.exchange, has_secret) {
             return None;
         }
         let (exchange, variables) = (&write.exchange, &trace.variables);
-        let text = write.entered.iter().find(|text| faults::alter(exchange, text, variables.run_id()).is_some());
+        let text = write
+            .entered
+            .iter()
+            .find(|text| faults::alter(exchange, text, variables.run_id()).is_some());
         // A write that was refused stored nothing, so losing or altering it changes nothing.
         let was_taken = exchange.status < Some(400);
         let applicable = [
@@ -72,9 +83,12 @@ impl Plan {
         match self.fault {
             Fault::DeadControl => None,
             Fault::ServerError => Some(Tampering::Answer(faults::server_error(&self.write))),
-            Fault::LostWrite => faults::replay(&self.write, &self.variables, now).map(Tampering::Answer),
+            Fault::LostWrite => {
+                faults::replay(&self.write, &self.variables, now).map(Tampering::Answer)
+            }
             Fault::WrongPayload => {
-                let named = self.variables.pairs().into_iter().find(|(_, value)| *value == self.text);
+                let named =
+                    self.variables.pairs().into_iter().find(|(_, value)| *value == self.text);
                 let literal = || self.text.replace(self.variables.run_id(), now.run_id());
                 let text = named.and_then(|(name, _)| now.get(&name)).unwrap_or_else(literal);
                 Some(Tampering::Alter { text, run_id: now.run_id().to_owned() })
@@ -108,8 +122,14 @@ fn remedy(fault: Fault, network: &Value, fresh: Option<&Value>) -> (Option<Value
 fn route_of(network: &Value) -> Stub {
     let text = |field: &str| network[field].as_str().map(String::from);
     let path = text("path").unwrap_or_default();
-    let segments: Vec<_> = path.split('/').map(|segment| if segment.contains("{{") { "*" } else { segment }).collect();
-    Stub { method: text("method"), path: segments.join("/"), graphql: text("graphql"), ..Stub::default() }
+    let segments: Vec<_> =
+        path.split('/').map(|segment| if segment.contains("{{") { "*" } else { segment }).collect();
+    Stub {
+        method: text("method"),
+        path: segments.join("/"),
+        graphql: text("graphql"),
+        ..Stub::default()
+    }
 }
 
 /// Carries out a plan in one run.
@@ -125,7 +145,8 @@ impl Sabotage {
     }
 
     pub(super) fn has_struck(&self) -> bool {
-        self.has_swallowed.load(Ordering::Relaxed) || self.injection.get().is_some_and(|one| one.has_struck())
+        self.has_swallowed.load(Ordering::Relaxed)
+            || self.injection.get().is_some_and(|one| one.has_struck())
     }
 
     fn is_aimed_at(&self, place: &str) -> bool {
@@ -141,7 +162,9 @@ impl Faults for Sabotage {
     }
 
     fn swallows(&self, place: &str, action: usize) -> bool {
-        let swallows = self.plan.fault == Fault::DeadControl && self.is_aimed_at(place) && action == self.plan.action;
+        let swallows = self.plan.fault == Fault::DeadControl
+            && self.is_aimed_at(place)
+            && action == self.plan.action;
         self.has_swallowed.fetch_or(swallows, Ordering::Relaxed);
         swallows
     }

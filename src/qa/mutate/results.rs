@@ -52,6 +52,11 @@ pub(crate) struct Mutation {
 }
 
 impl Mutation {
+    /// For when not even a baseline may run.
+    pub(crate) fn refused(reason: String) -> Self {
+        Self { notes: vec![reason], ..Self::default() }
+    }
+
     pub(super) fn add_baseline(&mut self, file: &Path, report: &Report) {
         let (verdict, note) = (report.verdict, report.note.clone());
         self.baselines.push(Baseline { scenario: file.to_owned(), verdict, note });
@@ -85,15 +90,23 @@ impl Mutation {
 
     /// The totals and what to do about them.
     pub(crate) fn summary(&self) -> String {
-        let [caught, survived, open] = [Outcome::Caught, Outcome::Survived, Outcome::Inconclusive].map(|one| self.count(one));
+        let [caught, survived, open] =
+            [Outcome::Caught, Outcome::Survived, Outcome::Inconclusive].map(|one| self.count(one));
         let mut lines = vec![format!("{caught} caught, {survived} survived, {open} inconclusive")];
-        for Baseline { scenario, verdict, note } in self.baselines.iter().filter(|one| one.verdict != Verdict::Pass) {
+        for Baseline { scenario, verdict, note } in
+            self.baselines.iter().filter(|one| one.verdict != Verdict::Pass)
+        {
             let (file, note) = (scenario.display(), note.as_deref().unwrap_or_default());
-            lines.push(format!("{file} must pass before it is mutated, but gave {}: {note}", verdict.as_str()));
+            lines.push(format!(
+                "{file} must pass before it is mutated, but gave {}: {note}",
+                verdict.as_str()
+            ));
         }
         lines.extend(self.remedies());
         let open = self.mutants.iter().filter(|mutant| mutant.outcome == Outcome::Inconclusive);
-        lines.extend(open.map(|one| format!("inconclusive: {} in {}: {}", one.fault.name(), one.step, one.detail)));
+        lines.extend(open.map(|one| {
+            format!("inconclusive: {} in {}: {}", one.fault.name(), one.step, one.detail)
+        }));
         lines.extend(self.notes.iter().map(|note| format!("note: {note}")));
         lines.extend(self.left_behind.iter().map(|made| format!("left behind: {made}")));
         lines.join("\n")
@@ -103,14 +116,19 @@ impl Mutation {
     fn remedies(&self) -> Vec<String> {
         let mut remedies = IndexMap::<_, Vec<_>>::new();
         for mutant in &self.mutants {
-            let assertion = mutant.suggestion.as_ref().map(|one| format!("add to its assertions:\n  - {}", to_yaml_line(one)));
+            let assertion = mutant
+                .suggestion
+                .as_ref()
+                .map(|one| format!("add to its assertions:\n  - {}", to_yaml_line(one)));
             let line = mutant.line.map(|line| format!(":{line}")).unwrap_or_default();
             let place = format!("step {} ({}{line})", mutant.step, mutant.scenario.display());
             if let Some(remedy) = assertion.or(mutant.advice.clone()) {
                 remedies.entry((place, remedy)).or_default().push(mutant.fault.name());
             }
         }
-        let sentence = |((place, remedy), faults): (_, Vec<_>)| format!("To catch {} in {place}, {remedy}", faults.join(" and "));
+        let sentence = |((place, remedy), faults): (_, Vec<_>)| {
+            format!("To catch {} in {place}, {remedy}", faults.join(" and "))
+        };
         remedies.into_iter().map(sentence).collect()
     }
 
@@ -121,9 +139,16 @@ impl Mutation {
             let width = mutants.iter().map(|mutant| mutant.step.width()).max().unwrap_or(0).max(4);
             let row = |step: &str, fault: &str, outcome: &str, detail: &str| {
                 let padding = " ".repeat(width - step.width());
-                format!("  {step}{padding}  {fault:<13}  {outcome:<12}  {}", shorten(detail, 60)).trim_end().to_owned() + "\n"
+                format!("  {step}{padding}  {fault:<13}  {outcome:<12}  {}", shorten(detail, 60))
+                    .trim_end()
+                    .to_owned()
+                    + "\n"
             };
-            text += &format!("{}\n{}", mutants[0].scenario.display(), row("step", "fault", "outcome", "by"));
+            text += &format!(
+                "{}\n{}",
+                mutants[0].scenario.display(),
+                row("step", "fault", "outcome", "by")
+            );
             for Mutant { step, fault, outcome, detail, .. } in mutants {
                 text += &match outcome {
                     Outcome::Caught => row(step, fault.name(), "caught", detail),

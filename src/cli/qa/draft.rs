@@ -1,0 +1,81 @@
+//! `jev-qa draft`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+use url::Url;
+
+use super::flags::{BrowserFlags, DeciderFlags, TargetFlags, http_url};
+use super::{exit, output};
+use crate::qa::contract::{Permissions, Policy, load_fixtures};
+use crate::qa::draft::{self, Brief};
+use crate::qa::report::to_json;
+use crate::qa::suite::{DEFAULT_POLICY, Options, ScreenshotChoice};
+use crate::support::deadline::Deadline;
+
+#[derive(Args)]
+pub(super) struct DraftArgs {
+    /// The first page: a URL, or a path on the base URL
+    #[arg(long, value_name = "URL")]
+    url: String,
+    /// What to do, with labels in quotes; repeat it for more steps
+    #[arg(long, value_name = "SENTENCE", required = true, num_args = 1..)]
+    goal: Vec<String>,
+    /// A JSON or YAML map from each field to its text
+    #[arg(long, value_name = "FILE")]
+    fixtures: Option<PathBuf>,
+    /// Type each text as given [default: each step's first free text gets the run id]
+    #[arg(long)]
+    exact: bool,
+    /// A scenario that signs in first
+    #[arg(long, value_name = "SCENARIO")]
+    login: Option<PathBuf>,
+    /// What the journey may reach and disclose
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
+    policy: PathBuf,
+    /// In place of a policy: allow every request to this origin; may be repeated
+    #[arg(long, value_name = "URL", value_parser = http_url, conflicts_with = "policy")]
+    allow_origin: Vec<Url>,
+    /// The contract's name [default: the first goal]
+    #[arg(long, value_name = "TEXT")]
+    name: Option<String>,
+    /// The .yaml file to create; its policy goes beside it [default: a file in jevqa/drafts]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    browser: BrowserFlags,
+    #[command(flatten)]
+    decider: DeciderFlags,
+}
+
+pub(super) async fn run(args: DraftArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+    let base_url = args.target.base_url.clone();
+    let permissions = match args.allow_origin.is_empty() {
+        true => Permissions::load(&args.policy, base_url.as_ref())?,
+        false => Permissions::from_policy(Policy::allowing(&args.allow_origin), None)?,
+    };
+    let fixtures = args.fixtures.as_deref().map(load_fixtures).transpose()?.unwrap_or_default();
+    let DraftArgs { url, goal: goals, login, name, out, exact, browser, decider, .. } = args;
+    let brief = Brief { url, goals, fixtures, login, name, out, exact };
+    let (browser, decider, screenshots) = (browser.choice(), decider.options(), ScreenshotChoice::Never);
+    let options = Options { base_url, browser, decider, screenshots, ..Options::default() };
+    let drafted = match draft::draft(&brief, permissions, &options, deadline).await {
+        Ok(drafted) => drafted,
+        Err(refusal) => {
+            output::note(&format!("{}: {refusal}", refusal.verdict.as_str()));
+            return Ok(exit(refusal.verdict));
+        }
+    };
+    output::note(&format!("draft to review: {}", drafted.contract.display()));
+    output::note(&format!("proposed policy: {}", drafted.policy.display()));
+    drafted.notes.iter().for_each(|note| output::note(&format!("note: {note}")));
+    drafted.left_behind.iter().for_each(|made| output::note(&format!("left behind: {made}")));
+    if !io::stdout().is_terminal() {
+        output::print(&to_json(&drafted)?)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

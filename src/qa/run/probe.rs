@@ -1,0 +1,40 @@
+//! Tries an assertion that is in no scenario, for those who propose assertions.
+
+use std::time::Duration;
+
+use url::Url;
+
+use super::turn::Turn;
+use super::{Halt, Journey};
+use crate::qa::contract::{Assertion, Step, Variables};
+use crate::qa::judge::Judgement;
+use crate::qa::report::StepResult;
+
+/// How long a fresh page that has settled gets to draw what is looked for.
+const DRAWING_TIME: Duration = Duration::from_millis(300);
+
+impl Journey<'_> {
+    pub(crate) fn start_url(&self) -> &Url {
+        &self.contract.start_url
+    }
+
+    /// Judges a check of the page or a fresh read once, in the context of a step that has been
+    /// taken. The page stays as it is, and the report gets no result.
+    pub(crate) async fn probe(&mut self, step: &Step, assertion: &Assertion, variables: &Variables) -> Result<Judgement, Halt> {
+        let step = Step { role: step.role.clone(), ..Step::default() };
+        let mut turn = Turn::prepare(self, &step, "", StepResult::default()).await?;
+        turn.variables = variables.clone();
+        match assertion {
+            Assertion::Persistence(wanted) => turn.read_back(wanted).await,
+            Assertion::FreshPage { path, assertions } => turn.load_afresh(path, assertions, DRAWING_TIME).await,
+            _ => turn.judge_on_page(None, assertion).await,
+        }
+    }
+
+    /// Where the step's role is now.
+    pub(crate) async fn page_url(&self, step: &Step) -> Option<Url> {
+        let context = &self.seats.get(&step.role)?.context;
+        let facts = self.read(context, "reading it", |tab| async move { tab.facts(None, None).await });
+        facts.await.ok()??.url.parse().ok()
+    }
+}
