@@ -49,15 +49,16 @@ pub(super) struct AuthorFlags {
 
 impl AuthorFlags {
     pub(super) fn search_width(&self) -> usize {
-        self.search_width.unwrap_or(1).into()
+        self.search_width.map_or(Options::default().search_width, usize::from)
     }
 
     pub(super) fn apply(&self, builder: &mut Builder) -> Result<()> {
         if self.author == Some(Kind::Grammar) {
+            let usual = Options::default();
             let options = Options {
                 search_width: self.search_width(),
-                concurrency: self.concurrency.unwrap_or(4).into(),
-                max_steps: self.max_steps.unwrap_or(256).into(),
+                concurrency: self.concurrency.map_or(usual.concurrency, usize::from),
+                max_steps: self.max_steps.map_or(usual.max_steps, usize::from),
                 grid_batch: self
                     .experimental_grid
                     .then(|| self.grid_batch_size.unwrap_or(8).into()),

@@ -4,6 +4,7 @@ use std::process::Command;
 
 use jev_qa::Deadline;
 use jev_qa::grammar::{Brief, Draft, Language, Languages, SourceFile};
+use jev_qa::harness::{Harness, Status};
 use jev_qa::program::{Error, Session};
 use serde_json::json;
 
@@ -194,7 +195,11 @@ impl Language for Fixed {
     }
 
     async fn validate(&self, files: &[SourceFile], _: &Deadline) -> Result<(), Error> {
-        if files[0].content == "good" { Ok(()) } else { Err(Error::Invalid("bad".into())) }
+        if files[0].content.starts_with("good") {
+            Ok(())
+        } else {
+            Err(Error::Invalid("bad".into()))
+        }
     }
 }
 
@@ -211,4 +216,16 @@ async fn a_language_of_ones_own_is_validated_and_kept_in_its_folder() {
             languages.write(&session(&server, &sandbox, 1), &Brief::new(task, "a.fixed")).await;
         assert_eq!(draft.is_ok(), is_accepted, "{path} {task}");
     }
+}
+
+#[tokio::test]
+async fn a_host_can_give_its_own_language_to_the_agent() {
+    let picks = json!({"tool": ["write_file", "finish"], "path": "'main.fixed'"});
+    let (server, sandbox) = (Steering::toward(&json!({"picks": picks})).serve(), Sandbox::new());
+    let mut languages = Languages::builtin();
+    languages.add(Fixed("main.fixed")).unwrap();
+    let builder = Harness::builder(sandbox.project()).home(sandbox.home());
+    let harness = builder.jev(server.client(&sandbox.home())).grammar(languages).build().unwrap();
+    assert_eq!(harness.run("good fixed", &Deadline::never()).await.status, Status::Completed);
+    assert_eq!(sandbox.read("main.fixed"), "good fixed");
 }

@@ -3,13 +3,14 @@
 mod arguments;
 mod turn;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
 use self::turn::{Turn, Written};
 use super::{Author, Step};
 use crate::grammar::Languages;
+use crate::harness::Builder;
 use crate::harness::run::{Halt, Run};
 use crate::harness::session::Core;
 
@@ -20,6 +21,21 @@ pub(crate) struct Options {
     pub(crate) max_steps: usize,
     /// Cells per request, if the character grid is on.
     pub(crate) grid_batch: Option<usize>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { search_width: 1, concurrency: 4, max_steps: 256, grid_batch: None }
+    }
+}
+
+impl Builder {
+    /// Has Jev write the code from choices, in these languages, in place of a text model.
+    /// It needs a client from [`Builder::jev`].
+    pub fn grammar(mut self, languages: Languages) -> Self {
+        self.author = Arc::new(Grammar::new(languages, Options::default()));
+        self
+    }
 }
 
 pub(crate) struct Grammar {
