@@ -1,1 +1,130 @@
-//! The only code that speaks CDP.
+//! The only code that speaks CDP: launch, observe, act, police, capture.
+//!
+//! Nothing here takes a deadline. Every operation is safe to drop, so callers bound it.
+
+mod adopt;
+mod aim;
+mod connection;
+mod context;
+mod discovery;
+mod error;
+mod events;
+mod fill;
+mod fresh;
+mod intercept;
+mod interference;
+mod keyboard;
+mod launch;
+mod log;
+mod navigate;
+mod observe;
+mod pointer;
+mod proxy;
+mod screenshot;
+mod settle;
+mod state;
+mod storage;
+mod targets;
+mod transport;
+mod world;
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
+use url::Url;
+
+use self::connection::Connection;
+pub(crate) use self::context::{Context, StepRules, Tab};
+pub(crate) use self::discovery::find_chrome;
+pub(crate) use self::error::{BrowserError, Hindrance, Obstacle};
+pub(crate) use self::fill::Entered;
+pub(crate) use self::fresh::{Helper, OwnRequest};
+pub(crate) use self::interference::{Answer, Handling, Interference, Intervention};
+use self::launch::Process;
+pub(crate) use self::log::Mark;
+pub(crate) use self::observe::{Sighting, View};
+pub(crate) use self::pointer::{Acted, Press};
+pub(crate) use self::storage::SignedIn;
+use self::transport::Transport;
+use crate::support::deadline::Deadline;
+
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Which Chrome to drive.
+#[derive(Debug, Clone)]
+pub(crate) enum Source {
+    /// A new process with a temporary profile. Without an executable, one is looked for.
+    Launch { executable: Option<PathBuf>, headless: bool },
+    /// New tabs in the profile of a running Chrome, with its cookies.
+    Attach(Url),
+    /// Isolated contexts in a Chrome that may be on another machine.
+    Remote(Url),
+}
+
+/// One Chrome. Dropping it ends the process, if it is ours.
+pub(crate) struct Browser {
+    connection: Connection,
+    source: Source,
+    /// Where downloads are saved, if Chrome shares our disk.
+    downloads: Option<PathBuf>,
+    process: Mutex<Option<Process>>,
+}
+
+impl Browser {
+    pub(crate) async fn start(source: &Source, deadline: &Deadline) -> Result<Self, BrowserError> {
+        let started = deadline.within(START_TIMEOUT).run(Self::connect(source)).await;
+        started.map_err(BrowserError::NotStarted)?
+    }
+
+    async fn connect(source: &Source) -> Result<Self, BrowserError> {
+        let (transport, process) = match source {
+            Source::Launch { executable, headless } => {
+                let executable = find_chrome(executable.as_deref(), *headless)?;
+                let (transport, process) = Process::spawn(&executable, *headless).await?;
+                (transport, Some(process))
+            }
+            Source::Attach(url) | Source::Remote(url) => (Transport::connect(url).await?, None),
+        };
+        let connection = Connection::open(transport);
+        let greeting = connection.browser().call(GetVersionParams::default());
+        let watching = targets::watch_browser(&connection);
+        if let Err(error) = greeting.await.and(watching.await) {
+            return Err(process.map_or(error, |process| process.explain_exit()));
+        }
+        let downloads = process.as_ref().map(Process::downloads);
+        Ok(Self { connection, source: source.clone(), downloads, process: Mutex::new(process) })
+    }
+
+    pub(crate) fn is_alive(&self) -> bool {
+        self.connection.is_open()
+    }
+
+    /// Gives up on a Chrome that no longer answers, so that a suite starts another.
+    pub(crate) async fn probe(&self, patience: Duration) {
+        let greeting = self.connection.browser().call(GetVersionParams::default());
+        if tokio::time::timeout(patience, greeting).await.is_err() {
+            self.connection.close();
+        }
+    }
+
+    pub(crate) fn is_attached(&self) -> bool {
+        matches!(self.source, Source::Attach(_))
+    }
+
+    /// Disconnects, and ends the process and removes its profile if they are ours.
+    pub(crate) async fn close(&self) {
+        self.connection.close();
+        let process = state::lock(&self.process).take();
+        if let Some(process) = process {
+            process.end().await;
+        }
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        self.connection.close();
+    }
+}

@@ -86,7 +86,8 @@ export function aim(id, { attempt, scroll, anyPart }) {
   const accepts = (hit) => (anchor || anyPart ? holds(surface, hit) : reaches(element, hit) || isOwnDecoration(element, hit));
   const search = () => pointsOn(surface).find(({ x, y }) => accepts(elementAt(x, y)));
   let point = scroll ? undefined : search();
-  if (!point) {
+  const scrolled = !point;
+  if (scrolled) {
     reveal(surface, attempt);
     point = search();
   }
@@ -94,7 +95,7 @@ export function aim(id, { attempt, scroll, anyPart }) {
   if (isAnimating(surface)) return { obstacle: { kind: 'moving' } };
   const { x, y, width, height } = surface.getBoundingClientRect();
   const hovered = elementAt(point.x, point.y).matches(':hover');
-  return { point, box: { x, y, width, height }, hovered, needsHover: anchor !== null };
+  return { point, box: { x, y, width, height }, scrolled, hovered, needsHover: anchor !== null };
 }
 
 /** A floating label or a select's chosen text lies over its own field. @param {Element} element @param {?Element} hit */

@@ -1,13 +1,13 @@
 // Everything that the runner calls in a document. It runs in a world that the page cannot touch.
 
 import { aim, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
-import { assignValue, chooseNativeOption, findOpenOption, focusField, lostEntry, readField, rememberEntry } from './edit.js';
+import { assignValue, chooseNativeOption, findOpenOption, focusField, isSearchFocused, lostEntry, readField, rememberEntry } from './edit.js';
 import { isSecretField, valueOf } from './fields.js';
 import { frameIds, listening, observe, observed } from './observe.js';
 import { factsOf, select } from './select.js';
 import { isReachable, isScroller, isVisible } from './sight.js';
 import { contextText, hasWords, leadingText } from './text.js';
-import { adoptClosedRoot, childrenOf, countClosedRoots, forgetMemos, queryDeep } from './tree.js';
+import { adoptClosedRoot, childrenOf, closest, countClosedRoots, elementAt, forgetMemos, queryDeep } from './tree.js';
 
 /** @type {Map<string, Element>} */
 const frameOwners = new Map();
@@ -51,9 +51,17 @@ function secretBoxes(secrets) {
   return queryDeep('*').filter((element) => isSecret(element) && element.checkVisibility()).map((element) => element.getBoundingClientRect());
 }
 
+/** A place where the wheel moves the page, and not a list or frame in it. @returns {{x: number, y: number}} */
+function pageWheelPoint() {
+  const points = [0.5, 0.01, 0.98].map((share) => ({ x: innerWidth * share, y: innerHeight / 2 }));
+  const isTaken = ({ x, y }) => closest(elementAt(x, y), (outer) => isScroller(outer) || frameIds.has(outer));
+  const pageMoves = document.scrollingElement?.scrollHeight > innerHeight;
+  return (pageMoves && points.find((point) => !isTaken(point))) || points[0];
+}
+
 const api = {
-  aim, assignValue, chooseNativeOption, countClosedRoots, findOpenOption, focusField, lostEntry, observe,
-  pressOutcome, readField, rememberEntry, secretBoxes, sweepFor, watchPress,
+  aim, assignValue, chooseNativeOption, countClosedRoots, findOpenOption, focusField, isSearchFocused, lostEntry, observe,
+  pageWheelPoint, pressOutcome, readField, rememberEntry, secretBoxes, sweepFor, watchPress,
   adoptClosedRoots: (...nodes) => nodes.forEach(adoptClosedRoot),
   adoptListeners: (...elements) => elements.forEach((element) => listening.add(element)),
   adoptFrame(frameId, element) {
@@ -74,8 +82,7 @@ const api = {
   async activity() {
     await nextTask();
     // timers.js answers from the page's own world by cancelling this event.
-    const hasTimers = !dispatchEvent(new Event('jevqa:timers', { cancelable: true }));
-    return { isLoading: document.readyState === 'loading', hasTimers };
+    return { hasTimers: !dispatchEvent(new Event('jevqa:timers', { cancelable: true })) };
   },
   async send(url, options) {
     const response = await fetch(url, { ...options, credentials: 'include', cache: 'no-store', redirect: 'manual' }).catch(() => null);

@@ -107,6 +107,13 @@ export function findOpenOption(id, wanted) {
   return { found: matches.length, element: elementIds.get(matches[0]), options: options.map(labelFor) };
 }
 
+/** Whether typing would filter the list that a custom select has opened. @param {number} id @returns {boolean} */
+export function isSearchFocused(id) {
+  const [box, focused] = [elementOf(id), focusedElement()];
+  if (!focused?.matches('input') || focused.readOnly || fieldKindOf(focused) !== 'text') return false;
+  return holds(box, focused) || focused.value === '';
+}
+
 /** @param {Element} element @returns {string} */
 function fieldName(element) {
   return [element.localName, (backingOf(element) ?? element).getAttribute('name'), nameOf(element)].join('\n');

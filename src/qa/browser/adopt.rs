@@ -1,0 +1,97 @@
+//! Hands our page script what only CDP can see: frames, closed shadow roots and listeners.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use chromiumoxide::cdp::browser_protocol::{dom, dom_debugger, dom_snapshot};
+use serde_json::{Value, json};
+
+use super::BrowserError;
+use super::connection::{items, text};
+use super::context::Tab;
+use super::state::lock;
+use super::world::World;
+
+const MOUSE_EVENTS: [&str; 8] =
+    ["click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "dragstart"];
+/// Each costs a call, so a huge page's are taken over several looks.
+const MOST_LISTENERS_AT_ONCE: usize = 500;
+
+impl Tab {
+    /// A frame's world, with every part of its document in the script's reach.
+    pub(super) async fn whole_world(&self, frame: &str) -> Result<Arc<World>, BrowserError> {
+        let world = self.world(frame).await?;
+        let children = self.shared.state().children_of(frame);
+        tokio::try_join!(world.adopt_frames(children), world.adopt_closed_roots())?;
+        Ok(world)
+    }
+}
+
+impl World {
+    async fn adopt_frames(&self, mut frames: Vec<String>) -> Result<(), BrowserError> {
+        frames.retain(|frame| !lock(&self.known).frames.contains(frame));
+        for frame in frames {
+            let owner = self.session.call(dom::GetFrameOwnerParams::new(frame.clone())).await;
+            if let Some(node) = owner.ok().and_then(|owner| owner["backendNodeId"].as_i64()) {
+                self.call_with_nodes("adoptFrame", json!([frame]), &[node]).await?;
+                lock(&self.known).frames.insert(frame);
+            }
+        }
+        Ok(())
+    }
+
+    /// The markup is a cheap way to learn that the costly snapshot is not needed.
+    async fn adopt_closed_roots(&self) -> Result<(), BrowserError> {
+        let markup = self.session.call(dom::GetOuterHtmlParams {
+            object_id: Some(self.document_handle().await?.into()),
+            include_shadow_dom: Some(true),
+            ..Default::default()
+        });
+        let shown = text(&markup.await?["outerHTML"]).matches("shadowrootmode=\"closed\"").count();
+        if shown == 0 {
+            return Ok(());
+        }
+        let held = self.call("countClosedRoots", json!([])).await?;
+        if held == shown || lock(&self.known).closed_roots == (shown, held) {
+            return Ok(());
+        }
+        let snapshot = dom_snapshot::CaptureSnapshotParams::new(Vec::new());
+        let nodes = nodes_in_closed_roots(&self.session.call(snapshot).await?, &self.frame);
+        self.call_with_nodes("adoptClosedRoots", json!([]), &nodes).await?;
+        let held = self.call("countClosedRoots", json!([])).await?;
+        lock(&self.known).closed_roots = (shown, held);
+        Ok(())
+    }
+
+    pub(super) async fn adopt_listeners(&self) -> Result<(), BrowserError> {
+        let found = self.session.call(dom_debugger::GetEventListenersParams {
+            depth: Some(-1),
+            // Without this, Chrome lists only the listeners of our own world.
+            pierce: Some(true),
+            ..dom_debugger::GetEventListenersParams::new(self.document_handle().await?)
+        });
+        let found = found.await?;
+        let listeners = items(&found["listeners"]).iter();
+        let nodes = listeners.filter(|listener| MOUSE_EVENTS.contains(&text(&listener["type"])));
+        let nodes = nodes.filter_map(|listener| listener["backendNodeId"].as_i64());
+        let new = nodes.filter(|node| lock(&self.known).listeners.insert(*node));
+        let new: Vec<_> = new.take(MOST_LISTENERS_AT_ONCE).collect();
+        self.call_with_nodes("adoptListeners", json!([]), &new).await
+    }
+}
+
+/// One child of each parent is enough: the script climbs from it to the root.
+fn nodes_in_closed_roots(snapshot: &Value, frame: &str) -> Vec<i64> {
+    let at = |list: &Value, index: &Value| list[index.as_u64().unwrap_or(u64::MAX) as usize].clone();
+    let mut documents = items(&snapshot["documents"]).iter();
+    let Some(document) = documents.find(|each| at(&snapshot["strings"], &each["frameId"]) == frame) else {
+        return Vec::new();
+    };
+    let (nodes, mut parents) = (&document["nodes"], HashSet::new());
+    let kinds = &nodes["shadowRootType"];
+    (items(&kinds["index"]).iter().zip(items(&kinds["value"])))
+        .filter(|(_, kind)| at(&snapshot["strings"], kind) == "closed")
+        .filter(|(node, _)| parents.insert(at(&nodes["parentIndex"], node).as_i64()))
+        .filter_map(|(node, _)| at(&nodes["backendNodeId"], node).as_i64())
+        .collect()
+}

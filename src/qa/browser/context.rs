@@ -1,0 +1,255 @@
+//! One identity in the browser: its cookies, its tabs, its policy and its log.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::{browser, target};
+use tokio::sync::Notify;
+
+use super::connection::{Connection, Session, text};
+use super::log::{Log, Mark};
+use super::proxy::Proxy;
+use super::state::{State, lock};
+use super::{Browser, BrowserError, Interference, Source};
+use crate::qa::contract::{BrowserSettings, DialogAnswer, Permissions};
+use crate::qa::evidence::Traffic;
+
+/// How the current step wants the page's requests and dialogs met.
+#[derive(Clone, Default)]
+pub(crate) struct StepRules {
+    /// The first that intervenes in a request decides it.
+    pub interferences: Vec<Arc<dyn Interference>>,
+    pub dialog: Option<DialogAnswer>,
+    /// Also keep JSON of unknown length in answer to reads, which holds it back until it is whole.
+    pub keeps_read_bodies: bool,
+}
+
+pub(super) struct Shared {
+    pub connection: Connection,
+    /// `None` in an attached browser's own profile.
+    pub id: Option<String>,
+    pub permissions: Arc<Permissions>,
+    pub settings: BrowserSettings,
+    pub downloads: Option<PathBuf>,
+    state: Mutex<State>,
+    pub changed: Notify,
+}
+
+impl Shared {
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    /// Waits until `look` finds something in the state.
+    pub(super) async fn until<T>(
+        &self,
+        mut look: impl FnMut(&mut State) -> Option<T>,
+    ) -> Result<T, BrowserError> {
+        loop {
+            let changed = self.changed.notified();
+            if let Some(found) = look(&mut self.state()) {
+                return Ok(found);
+            }
+            self.check()?;
+            self.connection.closed.run_until_cancelled(changed).await;
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<(), BrowserError> {
+        match self.connection.is_open() {
+            true => self.state().fault.clone().map_or(Ok(()), Err),
+            false => Err(BrowserError::Closed),
+        }
+    }
+
+    pub(super) async fn open_tab(self: &Arc<Self>, is_helper: bool) -> Result<Tab, BrowserError> {
+        let browser = self.connection.browser();
+        let created = browser.call(target::CreateTargetParams {
+            browser_context_id: self.id.clone().map(Into::into),
+            background: Some(is_helper),
+            ..target::CreateTargetParams::new("about:blank")
+        });
+        let id = text(&created.await?["targetId"]).to_owned();
+        self.state().expected.insert(id.clone());
+        if is_helper {
+            self.state().helpers.insert(id.clone());
+        } else {
+            self.state().tabs.push(id.clone());
+        }
+        if self.id.is_none() {
+            // It looked like one of the user's when it appeared, so it was let go.
+            let attach = target::AttachToTargetParams::new(id.clone());
+            browser.call(target::AttachToTargetParams { flatten: Some(true), ..attach }).await?;
+        }
+        let is_ready = |state: &mut State| {
+            let mut targets = state.targets.iter();
+            targets.find(|(_, target)| target.id == id && target.is_ready).map(|(id, _)| id.clone())
+        };
+        let session = self.connection.session(&self.until(is_ready).await?);
+        Ok(Tab { shared: self.clone(), id, session })
+    }
+}
+
+/// Dropping it closes its tabs and forgets its cookies.
+pub(crate) struct Context {
+    pub(super) shared: Arc<Shared>,
+    _proxy: Option<Proxy>,
+}
+
+/// A handle on one tab.
+#[derive(Clone)]
+pub(crate) struct Tab {
+    pub(super) shared: Arc<Shared>,
+    pub(super) id: String,
+    pub(super) session: Session,
+}
+
+impl Context {
+    /// A context with one empty tab.
+    pub(crate) async fn open(
+        browser: &Browser,
+        permissions: &Arc<Permissions>,
+        settings: &BrowserSettings,
+    ) -> Result<Self, BrowserError> {
+        let proxy = match browser.source {
+            Source::Launch { .. } => Some(Proxy::start(permissions).await.map_err(|cause| {
+                BrowserError::Other(format!("cannot start the policy's proxy: {cause}"))
+            })?),
+            Source::Attach(_) | Source::Remote(_) => None,
+        };
+        let id = match browser.is_attached() {
+            true => None,
+            false => Some(create_isolated(browser, proxy.as_ref()).await?),
+        };
+        let shared = Arc::new(Shared {
+            connection: browser.connection.clone(),
+            id,
+            permissions: permissions.clone(),
+            settings: settings.clone(),
+            downloads: browser.downloads.clone(),
+            state: Mutex::default(),
+            changed: Notify::new(),
+        });
+        browser.connection.subscribe(&shared);
+        let context = Self { shared, _proxy: proxy };
+        context.shared.open_tab(false).await?;
+        Ok(context)
+    }
+
+    /// The tab in front: the newest, unless a step went back to another.
+    pub(crate) fn front(&self) -> Result<Tab, BrowserError> {
+        self.check()?;
+        let state = self.shared.state();
+        let id = state.tabs.last().ok_or(BrowserError::NoTab)?;
+        let frame = state.frames.get(id).ok_or(BrowserError::NoTab)?;
+        let session = self.shared.connection.session(&frame.session);
+        Ok(Tab { shared: self.shared.clone(), id: id.clone(), session })
+    }
+
+    /// Fails if Chrome has gone, or if the log can no longer be trusted.
+    pub(crate) fn check(&self) -> Result<(), BrowserError> {
+        self.shared.check()
+    }
+
+    pub(crate) fn set_rules(&self, rules: StepRules) {
+        self.shared.state().rules = rules;
+    }
+
+    pub(crate) fn keeps_downloads(&self) -> bool {
+        self.shared.downloads.is_some()
+    }
+
+    fn log<T>(&self, read: impl FnOnce(&mut Log) -> T) -> T {
+        read(&mut self.shared.state().log)
+    }
+
+    /// The present end of the log.
+    pub(crate) fn mark(&self) -> Mark {
+        self.log(|log| log.mark())
+    }
+
+    /// What the app did between two marks.
+    pub(crate) fn traffic(&self, from: Mark, to: Mark) -> Traffic {
+        self.log(|log| log.traffic(from, to, false))
+    }
+
+    /// As [`Self::traffic`], with our own fresh reads and API calls among the exchanges.
+    pub(crate) fn all_traffic(&self, from: Mark, to: Mark) -> Traffic {
+        self.log(|log| log.traffic(from, to, true))
+    }
+
+    pub(crate) fn wrote_since(&self, mark: Mark) -> bool {
+        self.log(|log| log.wrote_since(mark))
+    }
+
+    /// Takes what must block the run: a denied request, or a dialog that no step expected.
+    pub(crate) fn take_objection(&self) -> Option<String> {
+        self.log(|log| log.objection.take())
+    }
+
+    pub(crate) fn take_dialogs(&self) -> Vec<String> {
+        self.log(|log| std::mem::take(&mut log.dialogs))
+    }
+
+    /// The method and URL of the requests that `drop_origins` refused.
+    pub(crate) fn dropped(&self) -> Vec<(String, String)> {
+        self.log(|log| log.dropped.iter().cloned().collect())
+    }
+
+    /// Returns when the browser reports something, or after `longest`.
+    pub(crate) async fn next_event(&self, longest: Duration) {
+        let _ = tokio::time::timeout(longest, self.shared.changed.notified()).await;
+    }
+
+    /// As dropping it, but returns only when Chrome has done so.
+    pub(crate) async fn close(self) {
+        self.dispose().await;
+    }
+
+    fn dispose(&self) -> impl Future<Output = ()> + use<> {
+        let browser = self.shared.connection.browser();
+        let mut state = self.shared.state();
+        let (tabs, helpers) = (std::mem::take(&mut state.tabs), std::mem::take(&mut state.helpers));
+        let calls: Vec<_> = match &self.shared.id {
+            Some(id) => vec![browser.call(target::DisposeBrowserContextParams::new(id.clone()))],
+            None => (tabs.into_iter().chain(helpers))
+                .map(|tab| browser.call(target::CloseTargetParams::new(tab)))
+                .collect(),
+        };
+        // The policy must keep answering until the pages, and their farewell requests, are gone.
+        let shared = self.shared.clone();
+        async move {
+            futures::future::join_all(calls).await;
+            drop(shared);
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        drop(self.dispose());
+    }
+}
+
+async fn create_isolated(browser: &Browser, proxy: Option<&Proxy>) -> Result<String, BrowserError> {
+    let session = browser.connection.browser();
+    let created = session.call(target::CreateBrowserContextParams {
+        dispose_on_detach: Some(true),
+        proxy_server: proxy.map(|proxy| proxy.address.clone()),
+        proxy_bypass_list: proxy.map(|proxy| proxy.bypass_list.clone()),
+        ..Default::default()
+    });
+    let id = text(&created.await?["browserContextId"]).to_owned();
+    let behavior = match browser.downloads {
+        Some(_) => browser::SetDownloadBehaviorBehavior::AllowAndName,
+        None => browser::SetDownloadBehaviorBehavior::Deny,
+    };
+    let downloads = session.call(browser::SetDownloadBehaviorParams {
+        behavior,
+        browser_context_id: Some(id.clone().into()),
+        download_path: browser.downloads.as_ref().map(|folder| folder.display().to_string()),
+        events_enabled: Some(true),
+    });
+    downloads.await.map(|_| id)
+}

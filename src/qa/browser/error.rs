@@ -1,0 +1,108 @@
+//! Why the browser could not do something.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use crate::support::deadline::Stopped;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub(crate) enum BrowserError {
+    #[error(
+        "no Chrome was found; install Chrome or Chromium, or name one with --chrome-executable \
+         or JEV_QA_CHROME_EXECUTABLE"
+    )]
+    NotFound,
+    #[error("{} is not an executable file; check --chrome-executable", .0.display())]
+    NotExecutable(PathBuf),
+    #[error("cannot start {}: {cause}", executable.display())]
+    Launch { executable: PathBuf, cause: String },
+    #[error("Chrome did not start: {0}")]
+    NotStarted(Stopped),
+    #[error("cannot connect to Chrome at {address}: {cause}")]
+    Connect { address: String, cause: String },
+    #[error("Chrome closed or crashed")]
+    Closed,
+    #[error("the tab crashed")]
+    Crashed,
+    #[error("the page closed its last tab")]
+    NoTab,
+    /// The document or tab went away during a call. Another look will find its successor.
+    #[error("the page kept changing documents")]
+    Gone,
+    #[error("Chrome refused {method}: {message}")]
+    Refused { method: String, message: String },
+    #[error("the page could not be read: {0}")]
+    Script(String),
+    #[error("cannot load {url}: {cause}")]
+    Navigation { url: String, cause: String },
+    #[error("{0}")]
+    Other(String),
+}
+
+/// Why no input was sent. It may be out of the way a moment later.
+#[derive(Debug, Clone, PartialEq, Deserialize, thiserror::Error)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Obstacle {
+    #[error("the page keeps replacing it")]
+    Stale,
+    #[error("it is disabled")]
+    Disabled,
+    #[error("it is read-only")]
+    ReadOnly,
+    #[error("it is hidden")]
+    Hidden,
+    #[error("it does not stop moving")]
+    Moving,
+    #[error("it is covered by {by}")]
+    Covered { by: String },
+    #[error("it cannot be scrolled into view")]
+    Offscreen,
+    #[error("it does not take the keyboard's focus")]
+    Unfocused,
+    #[error("{found} of its options match; it offers: {}", listed(.options))]
+    NoOption { found: usize, options: Vec<String> },
+}
+
+fn listed(options: &[String]) -> String {
+    const MOST: usize = 12;
+    let shown: Vec<_> = options.iter().take(MOST).map(|option| format!("\"{option}\"")).collect();
+    match options.len() {
+        0 => "nothing".to_owned(),
+        count if count > MOST => format!("{} and {} more", shown.join(", "), count - MOST),
+        _ => shown.join(", "),
+    }
+}
+
+/// Why an action did not end well.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Hindrance {
+    Obstacle(Obstacle),
+    /// Input may have been sent, so trying again is not safe, or it would not help.
+    Final(String),
+    Browser(BrowserError),
+}
+
+impl From<Obstacle> for Hindrance {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::Obstacle(obstacle)
+    }
+}
+
+/// Only right before input is sent. Afterwards, use [`unless_gone`].
+impl From<BrowserError> for Hindrance {
+    fn from(error: BrowserError) -> Self {
+        match error {
+            BrowserError::Gone => Self::Obstacle(Obstacle::Stale),
+            other => Self::Browser(other),
+        }
+    }
+}
+
+/// Input often ends the document that got it, which is no failure.
+pub(super) fn unless_gone<T>(result: Result<T, BrowserError>) -> Result<Option<T>, BrowserError> {
+    match result {
+        Err(BrowserError::Gone) => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,211 @@
+//! Applies Chrome's events to a context's state.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::connection::{items, text};
+use super::context::Shared;
+use super::state::{Phase, State};
+use super::transport::Incoming;
+use super::world::World;
+use super::{BrowserError, targets};
+use crate::qa::contract::{DialogAnswer, Direction};
+use crate::qa::evidence::{Body, ConsoleEntry, SocketMessage};
+use crate::support::files;
+
+const LARGEST_DOWNLOAD: u64 = 64 << 20;
+
+impl Shared {
+    /// Handles the event if it is this context's.
+    pub(super) fn claims(self: &Arc<Self>, event: &Incoming) -> bool {
+        let state = &mut *self.state();
+        let (session, params) = (event.session_id.as_deref(), &event.params);
+        if session.is_some_and(|session| !state.targets.contains_key(session)) {
+            return false;
+        }
+        let is_claimed = match (event.method.as_str(), session) {
+            ("Target.attachedToTarget", _) => self.attach(state, session, params),
+            ("Target.detachedFromTarget", _) => targets::detach(state, text(&params["sessionId"])),
+            (method, None) => self.on_download(state, method, params),
+            (method, Some(session)) => {
+                match method.split('.').next() {
+                    Some("Fetch") => self.on_paused(state, session, params),
+                    Some("Network") => self.on_network(state, session, method, params),
+                    Some("Runtime") => self.on_runtime(state, session, method, params),
+                    _ => self.on_page(state, session, method, params),
+                }
+                true
+            }
+        };
+        if is_claimed {
+            self.changed.notify_waiters();
+        }
+        is_claimed
+    }
+
+    fn on_page(&self, state: &mut State, session: &str, method: &str, event: &Value) {
+        let Some(tab) = state.tab_of(session).map(str::to_owned) else { return };
+        let target = state.targets[session].id.clone();
+        let id = event["frameId"].as_str().or(event["frame"]["id"].as_str()).unwrap_or(&target);
+        let phase = state.frames.get(id).map(|frame| frame.phase);
+        let mut next = None;
+        match method {
+            "Page.frameAttached" => {
+                state.place_frame(id, event["parentFrameId"].as_str(), &tab, session);
+            }
+            "Page.frameDetached" if event["reason"] != "swap" => state.remove_frame(id),
+            "Page.frameRequestedNavigation" if event["disposition"] == "currentTab" => {
+                next = Some(Phase::Requested);
+            }
+            "Page.frameStartedNavigating" if !text(&event["navigationType"]).contains("ameDocument") => {
+                next = Some(Phase::Navigating);
+            }
+            "Page.frameNavigated" => {
+                state.remove_children(id);
+                state.log.abandon_all_but(id, text(&event["frame"]["loaderId"]));
+                state.place_frame(id, event["frame"]["parentId"].as_str(), &tab, session);
+                next = Some(Phase::Parsing);
+            }
+            "Page.navigatedWithinDocument" if phase == Some(Phase::Requested) => {
+                next = Some(Phase::Idle);
+            }
+            "Page.domContentEventFired" if phase == Some(Phase::Parsing) => {
+                next = Some(Phase::Loading);
+            }
+            "Page.frameStoppedLoading" if phase != Some(Phase::Requested) => next = Some(Phase::Idle),
+            "Page.windowOpen" => state.popup_requested = Some(Instant::now()),
+            "Page.javascriptDialogOpening" => self.answer_dialog(state, session, event),
+            "Page.fileChooserOpened" => {
+                state.chooser = event["backendNodeId"].as_i64().map(|node| (session.into(), node));
+            }
+            "Input.dragIntercepted" => state.drag = Some(event["data"].clone()),
+            "Inspector.targetCrashed" if state.frames.contains_key(id) => {
+                state.fault = Some(BrowserError::Crashed);
+            }
+            _ => {}
+        }
+        if let Some((frame, phase)) = state.frames.get_mut(id).zip(next) {
+            frame.enter(phase);
+        }
+    }
+
+    /// Every command waits while a dialog is open, so it is answered from here.
+    fn answer_dialog(&self, state: &mut State, session: &str, event: &Value) {
+        let (kind, message) = (text(&event["type"]), text(&event["message"]));
+        let asks = matches!(kind, "confirm" | "prompt");
+        let answer = if asks { state.rules.dialog.clone() } else { Some(DialogAnswer::Accept) };
+        let accept = matches!(answer, Some(DialogAnswer::Accept | DialogAnswer::Text(_)));
+        let prompt_text = match &answer {
+            Some(DialogAnswer::Text(reply)) => reply.clone(),
+            _ => text(&event["defaultPrompt"]).to_owned(),
+        };
+        let handle = HandleJavaScriptDialogParams { accept, prompt_text: Some(prompt_text) };
+        self.connection.session(session).send(handle);
+        let outcome = if accept { "accepted" } else { "dismissed" };
+        state.log.add_dialog(format!("{kind} \"{message}\": {outcome}"));
+        if answer.is_none() {
+            state.log.objection.get_or_insert(format!(
+                "the page opened a {kind} that the step does not expect, \"{message}\", so it was \
+                 dismissed; give the step `dialog: accept` or `dialog: dismiss`"
+            ));
+        }
+    }
+
+    fn on_runtime(&self, state: &mut State, session: &str, method: &str, event: &Value) {
+        let entry = match method {
+            "Runtime.executionContextCreated" => {
+                let world = World::announced(self.connection.session(session), &event["context"]);
+                if let Some(world) = world
+                    && let Some(frame) = state.frames.get_mut(&world.frame)
+                {
+                    frame.world = Some(Arc::new(world));
+                }
+                return;
+            }
+            "Runtime.executionContextDestroyed" => {
+                let ended = text(&event["executionContextUniqueId"]);
+                for frame in state.frames.values_mut() {
+                    frame.world.take_if(|world| world.unique_id == ended);
+                }
+                return;
+            }
+            "Runtime.consoleAPICalled" => ConsoleEntry {
+                level: text(&event["type"]).replace("assert", "error"),
+                text: items(&event["args"]).iter().map(words_for).collect::<Vec<_>>().join(" "),
+                url: text(&event["stackTrace"]["callFrames"][0]["url"]).to_owned(),
+            },
+            "Runtime.exceptionThrown" => {
+                let details = &event["exceptionDetails"];
+                ConsoleEntry {
+                    level: "exception".to_owned(),
+                    text: format!("{} {}", text(&details["text"]), words_for(&details["exception"])),
+                    url: text(&details["url"]).to_owned(),
+                }
+            }
+            _ => return,
+        };
+        if !state.is_helper(session) {
+            state.log.add_console(entry);
+        }
+    }
+
+    fn on_network(&self, state: &mut State, session: &str, method: &str, event: &Value) {
+        let request = text(&event["requestId"]);
+        let direction = match method {
+            "Network.responseReceived" => return state.log.receive(request),
+            "Network.loadingFinished" => return state.log.finish(request, None),
+            "Network.loadingFailed" => return state.log.finish(request, Some(text(&event["errorText"]))),
+            // Chrome does not pause these. The proxy has refused one that the policy denies.
+            "Network.webSocketCreated" | "Network.webTransportCreated" => {
+                self.authorize(state, "GET", text(&event["url"]));
+                return;
+            }
+            "Network.webSocketFrameSent" => Direction::Sent,
+            "Network.webSocketFrameReceived" => Direction::Received,
+            _ => return,
+        };
+        let data = text(&event["response"]["payloadData"]);
+        let text = match event["response"]["opcode"].as_i64() {
+            Some(1) => data.to_owned(),
+            _ => String::from_utf8_lossy(&STANDARD.decode(data).unwrap_or_default()).into_owned(),
+        };
+        if !state.is_helper(session) {
+            state.log.add_message(SocketMessage { direction, text });
+        }
+    }
+
+    fn on_download(&self, state: &mut State, method: &str, event: &Value) -> bool {
+        let id = text(&event["guid"]);
+        if method == "Browser.downloadWillBegin" {
+            let frame = text(&event["frameId"]);
+            let is_ours = state.frames.contains_key(frame) || state.log.knows_frame(frame);
+            if is_ours {
+                state.log.begin_download(id, text(&event["suggestedFilename"]));
+            }
+            return is_ours;
+        }
+        let Some(download) = state.log.downloads.get_mut(id) else { return false };
+        if event["state"] != "inProgress" {
+            let file = self.downloads.as_ref().map(|folder| folder.join(id));
+            let content = file.as_ref().and_then(|file| files::read_bytes(file, LARGEST_DOWNLOAD).ok());
+            let _ = file.map(std::fs::remove_file);
+            let unavailable = Body::Unavailable("download_unavailable");
+            download.content = Some(content.map_or(unavailable, |bytes| Body::Bytes(bytes.into())));
+        }
+        true
+    }
+}
+
+/// A JavaScript value as the console would show it on one line.
+fn words_for(object: &Value) -> String {
+    match &object["value"] {
+        Value::String(text) => text.clone(),
+        Value::Null => object["description"].as_str().unwrap_or(text(&object["type"])).to_owned(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,192 @@
+//! A Chrome process of our own, and its temporary profile.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::BrowserError;
+use super::transport::Transport;
+use crate::support::process::ProcessTree;
+use crate::support::text::shorten;
+
+const PROFILE_PREFIX: &str = "jev-qa-chrome-";
+const OWNER_LOCK: &str = "owner.lock";
+const STDERR_FILE: &str = "stderr.txt";
+
+const FLAGS: [&str; 22] = [
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--no-startup-window",
+    // Chrome's own traffic goes nowhere. Each context gets a proxy that knows its policy.
+    "--proxy-server=http://127.0.0.1:0",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-extensions",
+    "--disable-sync",
+    "--disable-quic",
+    "--disable-breakpad",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-smooth-scrolling",
+    // Containers have a tiny /dev/shm.
+    "--disable-dev-shm-usage",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,\
+     BackForwardCache,Prerender2,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,\
+     AutofillServerCommunication,PaintHolding,LocalNetworkAccessChecks",
+];
+const HEADLESS_FLAGS: [&str; 4] = [
+    "--headless",
+    "--mute-audio",
+    "--hide-scrollbars",
+    // A machine with no mouse would otherwise get the styles meant for touch screens.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,\
+     availablePointerTypes=4",
+];
+
+/// The fields drop in order: the processes end before their profile is removed.
+pub(super) struct Process {
+    tree: ProcessTree,
+    executable: PathBuf,
+    profile: Profile,
+}
+
+impl Process {
+    pub(super) async fn spawn(
+        executable: &Path,
+        headless: bool,
+    ) -> Result<(Transport, Self), BrowserError> {
+        let start = async {
+            let profile = Profile::create()?;
+            let folder = profile.folder.path();
+            let mut command = Command::new(executable);
+            command.args(FLAGS).arg(format!("--user-data-dir={}", folder.display()));
+            command.args(HEADLESS_FLAGS.into_iter().filter(|_| headless));
+            command.args(is_root().then_some("--no-sandbox"));
+            // Chrome leaves files in the temporary folder when it is killed.
+            command.env("TMPDIR", folder);
+            command.stdin(Stdio::null()).stdout(Stdio::null());
+            command.stderr(File::create(folder.join(STDERR_FILE))?);
+            let (transport, tree) = start(command, folder).await?;
+            io::Result::Ok((transport, Self { tree, executable: executable.to_owned(), profile }))
+        };
+        start.await.map_err(|cause| BrowserError::Launch {
+            executable: executable.to_owned(),
+            cause: cause.to_string(),
+        })
+    }
+
+    pub(super) fn downloads(&self) -> PathBuf {
+        self.profile.folder.path().join("downloads")
+    }
+
+    /// For a Chrome that ended before it answered.
+    pub(super) fn explain_exit(&self) -> BrowserError {
+        let said = fs::read(self.profile.folder.path().join(STDERR_FILE)).unwrap_or_default();
+        let said = String::from_utf8_lossy(&said);
+        let lines: Vec<_> = said.lines().filter(|line| !line.trim().is_empty()).collect();
+        let fatal = lines.iter().find(|line| line.contains("FATAL"));
+        let last = lines[lines.len().saturating_sub(3)..].join(" ");
+        let cause = match fatal.copied().unwrap_or(&last) {
+            "" => "it ended without answering; is it Chrome?".to_owned(),
+            words => format!("it ended, saying: {}", shorten(words, 600)),
+        };
+        BrowserError::Launch { executable: self.executable.clone(), cause }
+    }
+
+    /// The profile is thrown away, so there is nothing for an orderly exit to save.
+    pub(super) async fn end(mut self) {
+        self.tree.stop(Duration::ZERO).await;
+        // A child that is still dying can add a file while the folder is being emptied.
+        for _ in 0..20 {
+            if fs::remove_dir_all(self.profile.folder.path()).is_ok() {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+}
+
+#[cfg(unix)]
+fn is_root() -> bool {
+    rustix::process::geteuid().is_root()
+}
+
+#[cfg(not(unix))]
+fn is_root() -> bool {
+    false
+}
+
+/// Chrome reads commands from descriptor 3 and exits when that closes, however we end.
+#[cfg(unix)]
+async fn start(mut command: Command, _: &Path) -> io::Result<(Transport, ProcessTree)> {
+    use command_fds::{CommandFdExt, FdMapping};
+    use tokio::net::unix::pipe::{Receiver, Sender};
+
+    let ((its_input, our_output), (our_input, its_output)) = (io::pipe()?, io::pipe()?);
+    let mappings = vec![
+        FdMapping { parent_fd: its_input.into(), child_fd: 3 },
+        FdMapping { parent_fd: its_output.into(), child_fd: 4 },
+    ];
+    command.arg("--remote-debugging-pipe").fd_mappings(mappings).map_err(io::Error::other)?;
+    let tree = ProcessTree::spawn(&mut command)?;
+    let input = Receiver::from_owned_fd(our_input.into())?;
+    Ok((Transport::over_pipes(input, Sender::from_owned_fd(our_output.into())?), tree))
+}
+
+#[cfg(not(unix))]
+async fn start(mut command: Command, profile: &Path) -> io::Result<(Transport, ProcessTree)> {
+    let mut tree = ProcessTree::spawn(command.arg("--remote-debugging-port=0"))?;
+    while tree.child.try_wait()?.is_none() {
+        let written = fs::read_to_string(profile.join("DevToolsActivePort")).unwrap_or_default();
+        if let Some((port, path)) = written.split_once('\n') {
+            let url = format!("ws://127.0.0.1:{port}{path}").parse().map_err(io::Error::other)?;
+            return Ok((Transport::connect(&url).await.map_err(io::Error::other)?, tree));
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    Err(io::Error::other("it ended without answering"))
+}
+
+/// A folder that is locked while its run lives, so that one left by a killed run is known.
+struct Profile {
+    folder: TempDir,
+    _lock: File,
+}
+
+impl Profile {
+    fn create() -> io::Result<Self> {
+        remove_abandoned_profiles();
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let folder = builder.prefix(PROFILE_PREFIX).tempdir()?;
+        // The file gets its name only once it is locked, or another run could sweep it first.
+        let staged = folder.path().join("owner.new");
+        let lock = File::create(&staged)?;
+        lock.lock()?;
+        fs::rename(staged, folder.path().join(OWNER_LOCK))?;
+        Ok(Self { folder, _lock: lock })
+    }
+}
+
+fn remove_abandoned_profiles() {
+    for entry in fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
+        let is_abandoned = entry.file_name().to_string_lossy().starts_with(PROFILE_PREFIX)
+            && File::open(entry.path().join(OWNER_LOCK)).is_ok_and(|lock| lock.try_lock().is_ok());
+        if is_abandoned {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! Everything that a context's pages did, in order and within limits.
+
+use std::collections::HashMap;
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::connection::text;
+use crate::qa::evidence::{
+    Body, ConsoleEntry, Download, Exchange, Progress, SocketMessage, Traffic,
+};
+use crate::qa::judge;
+
+pub(super) const LARGEST_BODY: usize = 8 << 20;
+const MOST_BYTES: usize = 256 << 20;
+const MOST_EVENTS: usize = 50_000;
+const MOST_NOTES: usize = 200;
+
+/// A place in the log.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Mark {
+    entries: usize,
+    messages: usize,
+    downloads: usize,
+    console: usize,
+}
+
+pub(super) struct Entry {
+    pub exchange: Exchange,
+    pub frame: String,
+    network_id: String,
+    pub began: Instant,
+    /// When the response reached the page.
+    pub received: Option<Instant>,
+    /// It is a fresh read or API call of ours, or came from a tab that we opened for one.
+    pub is_own: bool,
+    pub token: Option<String>,
+    pub is_recorded: bool,
+}
+
+impl Entry {
+    pub(super) fn new(
+        exchange: Exchange,
+        event: &Value,
+        token: Option<String>,
+        is_own: bool,
+        is_recorded: bool,
+    ) -> Self {
+        let (frame, network_id) = (text(&event["frameId"]).into(), text(&event["networkId"]).into());
+        let (began, received) = (Instant::now(), None);
+        Self { exchange, frame, network_id, began, received, is_own, token, is_recorded }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Log {
+    pub entries: Vec<Entry>,
+    /// The entries whose response the page is still waiting for or reading.
+    open: IndexSet<usize>,
+    /// The entries that Chrome has yet to pause for their response, by its id for them.
+    unanswered: HashMap<String, usize>,
+    messages: Vec<SocketMessage>,
+    pub downloads: IndexMap<String, Download>,
+    console: Vec<ConsoleEntry>,
+    pub dialogs: Vec<String>,
+    pub dropped: IndexSet<(String, String)>,
+    pub objection: Option<String>,
+    bytes: usize,
+    is_full: bool,
+}
+
+impl Log {
+    pub(super) fn mark(&self) -> Mark {
+        Mark {
+            entries: self.entries.len(),
+            messages: self.messages.len(),
+            downloads: self.downloads.len(),
+            console: self.console.len(),
+        }
+    }
+
+    fn has_room(&mut self, bytes: usize) -> bool {
+        self.bytes = self.bytes.saturating_add(bytes);
+        let events = self.entries.len() + self.messages.len() + self.console.len();
+        self.is_full |= self.bytes > MOST_BYTES || events >= MOST_EVENTS;
+        !self.is_full
+    }
+
+    /// Returns the entry's index, which finds nothing if the log is full.
+    pub(super) fn begin(&mut self, pause: &str, entry: Entry) -> usize {
+        if !self.has_room(length_of(&entry.exchange.request_body)) {
+            return usize::MAX;
+        }
+        let index = self.entries.len();
+        self.entries.push(entry);
+        self.open.insert(index);
+        self.unanswered.insert(pause.to_owned(), index);
+        index
+    }
+
+    pub(super) fn paused(&mut self, pause: &str) -> Option<(usize, &mut Entry)> {
+        let index = self.unanswered.remove(pause)?;
+        Some((index, &mut self.entries[index]))
+    }
+
+    pub(super) fn exchange(&mut self, index: usize) -> Option<&mut Exchange> {
+        self.entries.get_mut(index).map(|entry| &mut entry.exchange)
+    }
+
+    pub(super) fn keep_response(&mut self, index: usize, body: Body) {
+        let has_room = self.has_room(length_of(&body));
+        let exchange = &mut self.entries[index].exchange;
+        exchange.response_body = if has_room { body } else { Body::Unavailable("evidence_body_limit") };
+        exchange.progress = Progress::Answered;
+    }
+
+    pub(super) fn end(&mut self, index: usize, progress: Progress) {
+        if let Some(exchange) = self.exchange(index) {
+            exchange.progress = progress;
+        }
+        self.open.shift_remove(&index);
+    }
+
+    pub(super) fn receive(&mut self, network_id: &str) {
+        for index in &self.open {
+            if self.entries[*index].network_id == network_id {
+                self.entries[*index].received = Some(Instant::now());
+            }
+        }
+    }
+
+    /// The page is done with a request: it has read the response, or has this error.
+    pub(super) fn finish(&mut self, network_id: &str, error: Option<&str>) {
+        let progress = match error {
+            None | Some("net::ERR_ABORTED") => Progress::Cancelled,
+            Some(error) => Progress::Failed(error.to_owned()),
+        };
+        self.close_where(&progress, |entry| entry.network_id == network_id);
+    }
+
+    /// A frame has gone, and no more will be heard of its requests.
+    pub(super) fn abandon(&mut self, frame: &str) {
+        self.close_where(&Progress::Cancelled, |entry| entry.frame == frame);
+    }
+
+    /// A frame has a new document, whose own request is the only one that lives on.
+    pub(super) fn abandon_all_but(&mut self, frame: &str, document: &str) {
+        let since = self.entries.iter().rposition(|entry| entry.network_id == document);
+        let committed = since.map(|index| self.entries[index].began);
+        self.close_where(&Progress::Cancelled, |entry| {
+            entry.frame == frame && committed.is_some_and(|began| entry.began < began)
+        });
+    }
+
+    fn close_where(&mut self, unanswered: &Progress, ended: impl Fn(&Entry) -> bool) {
+        self.open.retain(|index| {
+            let entry = &mut self.entries[*index];
+            let has_ended = ended(entry);
+            if has_ended && entry.exchange.status.is_none() {
+                entry.exchange.progress = unanswered.clone();
+            }
+            !has_ended
+        });
+    }
+
+    pub(super) fn open_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.open.iter().map(|index| &self.entries[*index])
+    }
+
+    /// A download's tab often closes before Chrome announces the download.
+    pub(super) fn knows_frame(&self, frame: &str) -> bool {
+        self.entries.iter().rev().any(|entry| entry.frame == frame)
+    }
+
+    pub(super) fn begin_download(&mut self, id: &str, name: &str) {
+        self.downloads.insert(id.to_owned(), Download { name: name.to_owned(), content: None });
+    }
+
+    pub(super) fn add_message(&mut self, message: SocketMessage) {
+        if self.has_room(message.text.len()) {
+            self.messages.push(message);
+        }
+    }
+
+    pub(super) fn add_console(&mut self, entry: ConsoleEntry) {
+        // Chatter must not crowd out evidence.
+        let is_chatter = !matches!(entry.level.as_str(), "error" | "exception");
+        if !(is_chatter && self.console.len() >= MOST_EVENTS / 10) && self.has_room(entry.text.len()) {
+            self.console.push(entry);
+        }
+    }
+
+    pub(super) fn add_dialog(&mut self, line: String) {
+        if self.dialogs.len() < MOST_NOTES {
+            self.dialogs.push(line);
+        }
+    }
+
+    pub(super) fn add_dropped(&mut self, method: &str, url: &str) {
+        if self.dropped.len() < MOST_NOTES {
+            self.dropped.insert((method.to_owned(), url.to_owned()));
+        }
+    }
+
+    pub(super) fn since(&self, mark: Mark) -> &[Entry] {
+        &self.entries[mark.entries..]
+    }
+
+    pub(super) fn wrote_since(&self, mark: Mark) -> bool {
+        let mut entries = self.since(mark).iter();
+        self.is_full || entries.any(|entry| !entry.is_own && judge::is_write(&entry.exchange))
+    }
+
+    pub(super) fn traffic(&self, from: Mark, to: Mark, with_own: bool) -> Traffic {
+        let entries = self.entries[from.entries..to.entries].iter();
+        let (recorded, unrecorded): (Vec<_>, Vec<_>) =
+            entries.filter(|entry| with_own || !entry.is_own).partition(|entry| entry.is_recorded);
+        let downloads = self.downloads.values().take(to.downloads).skip(from.downloads);
+        let summary = |entry: &Entry| (entry.exchange.method.clone(), entry.exchange.url.clone());
+        Traffic {
+            exchanges: recorded.into_iter().map(|entry| entry.exchange.clone()).collect(),
+            messages: self.messages[from.messages..to.messages].to_vec(),
+            downloads: downloads.cloned().collect(),
+            console: self.console[from.console..to.console].to_vec(),
+            unrecorded: unrecorded.into_iter().map(summary).collect(),
+            gap: self.is_full.then(|| {
+                format!("the run passed its limit of {MOST_EVENTS} events or {} MiB", MOST_BYTES >> 20)
+            }),
+        }
+    }
+}
+
+fn length_of(body: &Body) -> usize {
+    if let Body::Bytes(bytes) = body { bytes.len() } else { 0 }
+}

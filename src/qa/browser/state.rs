@@ -1,0 +1,121 @@
+//! What one browser context holds, kept current by Chrome's events.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use indexmap::IndexMap;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::fresh::OwnRequest;
+use super::log::Log;
+use super::world::World;
+use super::{BrowserError, StepRules};
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    /// By session id.
+    pub targets: HashMap<String, Target>,
+    /// By frame id. A tab's top frame has the tab's id.
+    pub frames: IndexMap<String, Frame>,
+    /// The tabs that a person would see, the one in front last.
+    pub tabs: Vec<String>,
+    /// Tabs that we opened to read something afresh.
+    pub helpers: HashSet<String>,
+    /// Tabs that we created, for a context that has no id to know them by.
+    pub expected: HashSet<String>,
+    /// Tabs whose next document is an empty one of ours.
+    pub blank: HashSet<String>,
+    /// Requests of ours that the page is about to send, by their token.
+    pub announced: HashMap<String, OwnRequest>,
+    pub rules: StepRules,
+    pub log: Log,
+    /// What makes this context's evidence untrustworthy from now on.
+    pub fault: Option<BrowserError>,
+    pub last_input: Option<Instant>,
+    pub popup_requested: Option<Instant>,
+    /// Paths that have stayed open for long, as long polls do.
+    pub background: HashSet<String>,
+    /// The session and node of the file input whose chooser the page opened.
+    pub chooser: Option<(String, i64)>,
+    /// The data of the native drag in progress.
+    pub drag: Option<Value>,
+}
+
+pub(super) struct Target {
+    pub id: String,
+    /// `None` for a shared or service worker.
+    pub tab: Option<String>,
+    pub is_ready: bool,
+}
+
+pub(super) struct Frame {
+    pub parent: Option<String>,
+    pub tab: String,
+    pub session: String,
+    pub phase: Phase,
+    pub phase_began: Instant,
+    /// Our isolated world in its current document, once that has been asked for.
+    pub world: Option<Arc<World>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    Idle,
+    /// The page asked to navigate, which may yet come to nothing.
+    Requested,
+    Navigating,
+    Parsing,
+    /// Parsed, and waiting for images and the like.
+    Loading,
+}
+
+impl Frame {
+    pub(super) fn enter(&mut self, phase: Phase) {
+        (self.phase, self.phase_began) = (phase, Instant::now());
+    }
+}
+
+impl State {
+    /// Adds a frame, or moves it to the session of the process that now holds it.
+    pub(super) fn place_frame(&mut self, id: &str, parent: Option<&str>, tab: &str, session: &str) {
+        let frame = self.frames.entry(id.to_owned()).or_insert_with(|| Frame {
+            parent: parent.map(str::to_owned),
+            tab: tab.to_owned(),
+            session: String::new(),
+            phase: Phase::Idle,
+            phase_began: Instant::now(),
+            world: None,
+        });
+        (frame.session, frame.world) = (session.to_owned(), None);
+    }
+
+    pub(super) fn children_of(&self, id: &str) -> Vec<String> {
+        let children = self.frames.iter().filter(|(_, frame)| frame.parent.as_deref() == Some(id));
+        children.map(|(child, _)| child.clone()).collect()
+    }
+
+    pub(super) fn remove_children(&mut self, id: &str) {
+        for child in self.children_of(id) {
+            self.remove_frame(&child);
+        }
+    }
+
+    pub(super) fn remove_frame(&mut self, id: &str) {
+        self.remove_children(id);
+        self.frames.shift_remove(id);
+        self.log.abandon(id);
+    }
+
+    pub(super) fn tab_of(&self, session: &str) -> Option<&str> {
+        self.targets.get(session)?.tab.as_deref()
+    }
+
+    pub(super) fn is_helper(&self, session: &str) -> bool {
+        self.tab_of(session).is_some_and(|tab| self.helpers.contains(tab))
+    }
+}
