@@ -46,6 +46,7 @@ use self::launch::Process;
 pub(crate) use self::log::Mark;
 pub(crate) use self::observe::{Sighting, View};
 pub(crate) use self::pointer::{Acted, Press};
+pub(crate) use self::settle::Timers;
 pub(crate) use self::storage::SignedIn;
 use self::transport::Transport;
 use crate::support::deadline::Deadline;

@@ -9,7 +9,6 @@ use std::sync::Arc;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
-use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use crate::qa::contract::{Access, Permissions};
@@ -20,14 +19,16 @@ const REFUSAL: &[u8] = b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnecti
 pub(super) struct Proxy {
     pub address: String,
     pub bypass_list: String,
-    _server: AbortOnDropHandle<()>,
+    /// Dropping it ends the server and its tunnels.
+    _server: JoinSet<()>,
 }
 
 impl Proxy {
     pub(super) async fn start(permissions: &Arc<Permissions>) -> io::Result<Self> {
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         let address = format!("http://{}", listener.local_addr()?);
-        let server = AbortOnDropHandle::new(tokio::spawn(serve(listener, permissions.clone())));
+        let mut server = JoinSet::new();
+        server.spawn(serve(listener, permissions.clone()));
         Ok(Self { address, bypass_list: bypass_list(permissions), _server: server })
     }
 }

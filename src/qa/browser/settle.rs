@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::BrowserError;
-use super::context::Tab;
+use super::context::{Context, Tab};
 use super::error::unless_gone;
 use super::log::Entry;
 use super::state::{Frame, Phase, State};
@@ -28,14 +28,67 @@ struct Activity {
     has_timers: bool,
 }
 
+/// Whether to wait for short timers that input started, such as a debounce.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Timers {
+    Await,
+    Ignore,
+}
+
+impl Context {
+    /// Settles the tab in front, and any that takes its place. Says if timers were awaited.
+    pub(crate) async fn settle(&self, patience: Duration, timers: Timers) -> Result<bool, BrowserError> {
+        let mut had_timers = false;
+        loop {
+            let tab = self.front()?;
+            match timers {
+                Timers::Await => had_timers |= tab.settle_with_timers(patience).await?,
+                Timers::Ignore => tab.settle(patience).await?,
+            }
+            if self.front()?.id == tab.id {
+                return Ok(had_timers);
+            }
+        }
+    }
+}
+
 impl Tab {
+    /// As `settle`, with `patience` for slow reads too: what has not loaded would look absent.
+    pub(crate) async fn settle_fully(&self, patience: Duration) -> Result<(), BrowserError> {
+        let began = Instant::now();
+        let is_reading = |state: &State| {
+            let is_pending = |entry: &&Entry| entry.exchange.progress == Progress::Pending;
+            let (here, elsewhere): (Vec<_>, Vec<_>) =
+                state.log.open_entries().filter(is_pending).partition(|entry| entry.frame == self.id);
+            // What an older tab is still waiting for as well is a long poll.
+            let is_poll = |entry: &Entry| elsewhere.iter().any(|other| other.exchange.url.path() == entry.exchange.url.path());
+            here.iter().any(|entry| matches!(entry.exchange.resource.as_str(), "XHR" | "Fetch") && !is_poll(entry))
+        };
+        self.settle(patience).await?;
+        while is_reading(&self.shared.state()) && began.elapsed() < patience {
+            tokio::time::sleep(TIMER_POLL).await;
+            self.settle(patience).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits until the page's text changes, or for `longest`.
+    pub(crate) async fn until_changed(&self, longest: Duration) -> Result<(), BrowserError> {
+        const TEXT_LIMIT: usize = 20_000;
+        let (began, before) = (Instant::now(), unless_gone(self.text(TEXT_LIMIT).await)?);
+        while began.elapsed() < longest && unless_gone(self.text(TEXT_LIMIT).await)? == before {
+            tokio::time::sleep(TIMER_POLL * 5).await;
+        }
+        Ok(())
+    }
+
     /// Waits for navigation and requests. Writes, documents and scripts get `patience`.
-    pub(crate) async fn settle(&self, patience: Duration) -> Result<(), BrowserError> {
+    pub(super) async fn settle(&self, patience: Duration) -> Result<(), BrowserError> {
         self.settle_since(Instant::now(), patience).await.map(drop)
     }
 
     /// As `settle`, and lets short timers such as a debounce run out. Says if there were any.
-    pub(crate) async fn settle_with_timers(&self, patience: Duration) -> Result<bool, BrowserError> {
+    async fn settle_with_timers(&self, patience: Duration) -> Result<bool, BrowserError> {
         let began = Instant::now();
         if !self.settle_since(began, patience).await? {
             return Ok(false);

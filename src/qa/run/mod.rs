@@ -1,1 +1,62 @@
-//! The step loop.
+//! Runs one scenario: its steps, their checks, and the cleanup of what it made.
+
+mod cleanup;
+mod fresh;
+mod halt;
+mod journey;
+mod login;
+mod perform;
+mod pursue;
+mod recheck;
+mod record;
+mod screenshots;
+mod seat;
+mod stubs;
+mod turn;
+mod verify;
+
+use std::sync::Arc;
+
+pub(crate) use self::halt::Halt;
+pub(crate) use self::journey::{Faults, Journey, Trace};
+pub(crate) use self::login::Logins;
+pub(crate) use self::screenshots::{ScreenshotMode, Screenshots};
+use super::browser::Browser;
+use super::contract::{Contract, Permissions};
+use super::decide::Deciders;
+use super::report::{Report, Verdict};
+use crate::support::deadline::Deadline;
+
+/// What the scenarios of a suite share.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub permissions: Arc<Permissions>,
+    pub deciders: Deciders,
+    pub screenshots: Option<Screenshots>,
+    pub logins: Logins,
+}
+
+/// Runs a scenario in contexts of its own. Whatever goes wrong is in the report.
+pub(crate) async fn scenario(
+    browser: &Browser,
+    contract: &Contract,
+    settings: &Settings,
+    deadline: &Deadline,
+) -> Report {
+    let mut journey = Journey::new(browser, contract, settings, deadline);
+    journey.take_steps().await;
+    journey.finish().await
+}
+
+/// The report of a run that never began.
+pub(crate) fn stopped_early(contract: Option<&Contract>, verdict: Verdict, reason: &str) -> Report {
+    let mut report = record::new_report(contract);
+    record::add_stop(&mut report, "preflight", verdict, reason);
+    if let Some(contract) = contract {
+        let steps = contract.scenario.steps.iter().chain(&contract.scenario.cleanup);
+        report.steps_not_run = steps.map(|step| step.id.clone()).collect();
+    }
+    record::conclude(&mut report, Verdict::Pass);
+    report.findings.clear();
+    report
+}

@@ -1,0 +1,139 @@
+//! Removes what this run made, and nothing else.
+
+use serde_json::Value;
+
+use super::Journey;
+use super::turn::Turn;
+use super::verify::{Check, Subject};
+use crate::qa::contract::{Step, names_in};
+use crate::qa::evidence::{Exchange, Traffic};
+use crate::qa::judge;
+use crate::qa::report::CleanupStatus;
+
+/// What the run has shown to be its own.
+#[derive(Default)]
+pub(super) struct Ownership {
+    /// The names of captures that identify a record of this run.
+    captures: Vec<String>,
+    /// A write that passed its check held the run id.
+    wrote_run_id: bool,
+    creations: Vec<Creation>,
+}
+
+/// A successful POST that held the run id.
+struct Creation {
+    words: String,
+    /// Its step went as written, so the cleanup was written for it.
+    is_foreseen: bool,
+}
+
+impl Turn<'_, '_> {
+    /// Passes on the step's captures, and notes which of them, and which writes, are the run's.
+    pub(super) fn claim_effects(&mut self, traffic: &Traffic) {
+        let run_id = self.variables.run_id().to_owned();
+        let created: Vec<_> = traffic.exchanges.iter().filter(|exchange| is_creation(exchange, &run_id)).collect();
+        let wrote_here = self.checks.iter().any(|check| check.judgement.wrote_run_id);
+        self.journey.ownership.wrote_run_id |= wrote_here;
+        for check in &self.checks {
+            for (name, value) in &check.judgement.captures {
+                let is_owned = check.judgement.owns_captures || self.owns_from_page(check, value, wrote_here, &created);
+                let owned = &mut self.journey.ownership.captures;
+                owned.retain(|known| known != name);
+                owned.extend(is_owned.then(|| name.clone()));
+                self.journey.variables.capture(name, value.clone());
+            }
+        }
+        let creations = &mut self.journey.ownership.creations;
+        let is_foreseen = self.result.status.is_success() || wrote_here;
+        let has_deleted = traffic.exchanges.iter().any(|exchange| exchange.method == "DELETE" && succeeded(exchange));
+        if has_deleted && self.result.status.is_success() && !self.result.cleanup {
+            creations.pop();
+        }
+        if !self.result.cleanup {
+            creations.extend(created.into_iter().map(|exchange| Creation {
+                words: format!("what POST {} made in step {}, marked {run_id}", exchange.url.path(), self.step.id),
+                is_foreseen,
+            }));
+        }
+    }
+
+    fn owns_from_page(&self, check: &Check, value: &Value, wrote_here: bool, created: &[&Exchange]) -> bool {
+        let Subject::Capture(name) = &check.subject else { return false };
+        let Some(selector) = &self.step.capture[name].selector else {
+            // An id that the write was sent to was there before it.
+            let value = value.as_str().map_or(value.to_string(), str::to_owned);
+            let names_it = |exchange: &&Exchange| exchange.url.as_str().split(['/', '=', '&', '?']).any(|part| part == value);
+            return wrote_here && !created.is_empty() && !created.iter().any(names_it);
+        };
+        let written = serde_json::to_string(selector).unwrap_or_default();
+        let holds_run_id = |name: &&str| self.variables.get(name).is_some_and(|text| text.contains(self.variables.run_id()));
+        self.journey.ownership.wrote_run_id && names_in(&written).iter().any(holds_run_id)
+    }
+}
+
+fn succeeded(exchange: &Exchange) -> bool {
+    !exchange.stubbed && exchange.status.is_some_and(|status| (200..400).contains(&status))
+}
+
+fn is_creation(exchange: &Exchange, run_id: &str) -> bool {
+    let sent = || judge::body_json(&exchange.request_body, &exchange.request_headers).to_string();
+    exchange.method == "POST" && succeeded(exchange) && judge::is_write(exchange) && sent().contains(run_id)
+}
+
+impl Journey<'_> {
+    pub(super) async fn clean_up(&mut self) {
+        let contract = self.contract;
+        let mut page_is_in_doubt = !self.has_gone_well();
+        let mut skipped = false;
+        for (index, step) in contract.scenario.cleanup.iter().enumerate() {
+            if let Some(reason) = self.objection_to(step) {
+                self.report.cleanup_notes.push(format!("{}: skipped, because {reason}", step.id));
+                self.report.steps_not_run.push(step.id.clone());
+                skipped = true;
+                continue;
+            }
+            // A step that went wrong may have left a dialog open, or a page that never finishes.
+            let url = step.url.clone().or(page_is_in_doubt.then(|| contract.start_url.to_string()));
+            let result = self.take(&Step { url, ..step.clone() }, &format!("cleanup/{index}")).await;
+            page_is_in_doubt = result.is_none_or(|result| !result.status.is_success());
+        }
+        if self.report.steps.last().is_some_and(|last| last.cleanup) {
+            self.conclude_windows().await;
+        }
+        self.account_for_cleanup(skipped);
+    }
+
+    fn objection_to(&self, step: &Step) -> Option<String> {
+        let Ownership { captures, wrote_run_id, .. } = &self.ownership;
+        if let Err(halt) = self.check_time("getting to it") {
+            Some(halt.reason.replace("interrupted while", "the run was interrupted before").replace("out while", "out before"))
+        } else if !self.browser.is_alive() {
+            Some("Chrome has gone".to_owned())
+        } else if !step.is_tied(captures, *wrote_run_id) || (self.seats.is_empty() && !self.has_gone_well()) {
+            Some("no passing write shows that its record is this run's own".to_owned())
+        } else {
+            None
+        }
+    }
+
+    fn account_for_cleanup(&mut self, skipped: bool) {
+        let report = &mut self.report;
+        let ran: Vec<_> = report.steps.iter().filter(|step| step.cleanup).collect();
+        report.cleanup_notes.extend(ran.iter().map(|step| match &step.note {
+            Some(note) => format!("{}: {}: {note}", step.id, step.status.as_str()),
+            None => format!("{}: done", step.id),
+        }));
+        report.cleanup_status = match (ran.iter().any(|step| !step.status.is_success()), skipped) {
+            (true, _) => CleanupStatus::Failed,
+            (false, true) => CleanupStatus::Skipped,
+            (false, false) if ran.is_empty() => CleanupStatus::None,
+            (false, false) => CleanupStatus::Done,
+        };
+        let status = report.cleanup_status;
+        let left = self.ownership.creations.iter().filter(|made| status != CleanupStatus::Done || !made.is_foreseen);
+        report.left_behind = left.map(|made| self.redactor.text(&made.words)).collect();
+        if status == CleanupStatus::Failed {
+            self.warn("cleanup failed, so what this run made may still be there");
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! A scenario in progress, which can also be driven one step at a time.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::cleanup::Ownership;
+use super::recheck::Window;
+use super::seat::Seat;
+use super::turn::Turn;
+use super::{Halt, Settings, record};
+use crate::qa::browser::{Browser, Interference};
+use crate::qa::contract::{Contract, Limits, Mode, Step, Variables};
+use crate::qa::decide::Deciders;
+use crate::qa::evidence::Traffic;
+use crate::qa::report::{Report, StepResult, Verdict};
+use crate::support::deadline::{Deadline, Stopped};
+use crate::support::env::Env;
+use crate::support::redact::Redactor;
+use crate::support::secret::Secret;
+
+/// How long Chrome gets to close a context, and then to show that it still answers.
+const CLOSING_TIME: Duration = Duration::from_secs(3);
+
+/// Defects to inject. A `place` is `steps/0` or `cleanup/1`.
+pub(crate) trait Faults: Send + Sync {
+    /// Asked as each step begins. It comes before the step's stubs.
+    fn interference(&self, place: &str, variables: &Variables) -> Option<Arc<dyn Interference>>;
+
+    /// Whether the step's action with this index counts as delivered without being sent.
+    fn swallows(&self, place: &str, action: usize) -> bool;
+}
+
+/// What one step did, not redacted.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Trace {
+    pub place: String,
+    /// The traffic that the step's assertions saw.
+    pub traffic: Traffic,
+    /// What came after that: the reload, and fresh reads.
+    pub reads: Traffic,
+    /// The indexes of the actions that a write followed.
+    pub writing_actions: Vec<usize>,
+    /// The run id, the captures and the step's fixtures.
+    pub variables: Variables,
+}
+
+pub(crate) struct Journey<'a> {
+    pub(super) browser: &'a Browser,
+    pub(super) contract: &'a Contract,
+    pub(super) settings: &'a Settings,
+    pub(super) deadline: Deadline,
+    pub(super) deciders: Deciders,
+    pub(super) variables: Variables,
+    pub(super) redactor: Redactor,
+    pub(super) secrets: Vec<Secret>,
+    /// By role; `None` is the scenario's own.
+    pub(super) seats: IndexMap<Option<String>, Seat>,
+    pub(super) windows: Vec<Window>,
+    pub(super) ownership: Ownership,
+    pub(super) report: Report,
+    pub(super) faults: Option<Arc<dyn Faults>>,
+    pub(super) traces: Option<Vec<Trace>>,
+}
+
+impl<'a> Journey<'a> {
+    /// Opens nothing yet. The scenario's `max_seconds` counts from now.
+    pub(crate) fn new(
+        browser: &'a Browser,
+        contract: &'a Contract,
+        settings: &'a Settings,
+        deadline: &Deadline,
+    ) -> Self {
+        let deciders = settings.deciders.for_run();
+        let mut report = record::new_report(Some(contract));
+        record::describe_setting(&mut report, browser, settings);
+        let mut journey = Self {
+            browser,
+            contract,
+            settings,
+            deadline: deadline.within(contract.scenario.limits.max_seconds.duration()),
+            variables: Variables::new(&report.run_id),
+            redactor: settings.permissions.redactor(),
+            secrets: Vec::new(),
+            seats: IndexMap::new(),
+            windows: Vec::new(),
+            ownership: Ownership::default(),
+            faults: None,
+            traces: None,
+            report,
+            deciders,
+        };
+        journey.redactor.add_secret(&journey.deciders.key().unwrap_or(Secret::new("")));
+        // A page may show a secret before the step that types it.
+        let names = contract.scenario.steps.iter().chain(&contract.scenario.cleanup);
+        for name in names.flat_map(|step| step.secrets.values()) {
+            let _ = journey.read_secret(name);
+        }
+        journey
+    }
+
+    pub(crate) fn with_faults(self, faults: Arc<dyn Faults>) -> Self {
+        Self { faults: Some(faults), ..self }
+    }
+
+    /// Keeps a [`Trace`] of each step, with the bodies of reads.
+    pub(crate) fn traced(self) -> Self {
+        Self { traces: Some(Vec::new()), ..self }
+    }
+
+    pub(crate) fn traces(&self) -> &[Trace] {
+        self.traces.as_deref().unwrap_or_default()
+    }
+
+    /// Knows every secret that the run has met so far.
+    pub(crate) fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    pub(super) fn limits(&self) -> Limits {
+        self.contract.scenario.limits
+    }
+
+    /// What a step that went well is called: an exploration never passes.
+    pub(super) fn success(&self) -> Verdict {
+        match self.contract.scenario.mode {
+            Mode::Contract => Verdict::Pass,
+            Mode::Exploratory => Verdict::Complete,
+        }
+    }
+
+    pub(super) fn has_gone_well(&self) -> bool {
+        self.report.steps.iter().all(|step| step.cleanup || step.status.is_success())
+    }
+
+    pub(super) fn read_secret(&mut self, name: &str) -> Result<Secret, Halt> {
+        let env = Env::load().map_err(|error| Halt::error(error.to_string()))?;
+        let unset = || Halt::blocked(format!("the secret {name} is not set; export it, or put it in .env"));
+        let secret = env.get(name).ok_or_else(unset)?.value;
+        self.keep_secret(&secret);
+        Ok(secret)
+    }
+
+    pub(super) fn keep_secret(&mut self, secret: &Secret) {
+        if !secret.expose().trim().is_empty() && !self.secrets.contains(secret) {
+            self.redactor.add_secret(secret);
+            self.secrets.push(secret.clone());
+        }
+    }
+
+    /// Runs the scenario's steps, until one does not go well.
+    pub(crate) async fn take_steps(&mut self) {
+        let contract = self.contract;
+        for (index, step) in contract.scenario.steps.iter().enumerate() {
+            if self.has_gone_well() {
+                self.take(step, &format!("steps/{index}")).await;
+            } else {
+                self.report.steps_not_run.push(step.id.clone());
+            }
+        }
+    }
+
+    /// Runs any step, and adds it to the report. `None` if an earlier step failed late, so that
+    /// this one sent no input.
+    pub(crate) async fn take(&mut self, step: &Step, place: &str) -> Option<&StepResult> {
+        tracing::debug!(step = %self.redactor.text(&step.id), "step begins");
+        let Some(result) = Box::pin(Turn::take(self, step, place)).await else {
+            self.report.steps_not_run.push(step.id.clone());
+            return None;
+        };
+        tracing::debug!(status = result.status.as_str(), note = result.note, "step ends");
+        self.report.steps.push(result);
+        self.report.steps.last()
+    }
+
+    /// Checks the last step's counts again, cleans up, and closes the contexts.
+    pub(crate) async fn finish(mut self) -> Report {
+        self.conclude_windows().await;
+        Box::pin(self.clean_up()).await;
+        for seat in std::mem::take(&mut self.seats).into_values() {
+            let dropped = seat.context.dropped().into_iter();
+            let dropped = dropped.map(|(method, url)| format!("{method} {}", self.redactor.url(&url)));
+            self.report.dropped_requests.extend(dropped);
+            if let Some(context) = Arc::into_inner(seat.context)
+                && tokio::time::timeout(CLOSING_TIME, context.close()).await.is_err()
+            {
+                self.browser.probe(CLOSING_TIME).await;
+            }
+        }
+        let success = self.success();
+        self.report.session_stats.jev = serde_json::to_value(self.deciders.usage()).unwrap_or_default();
+        record::conclude(&mut self.report, success);
+        self.report
+    }
+
+    pub(super) fn warn(&mut self, warning: &str) {
+        let warning = self.redactor.text(warning);
+        if !self.report.warnings.contains(&warning) {
+            self.report.warnings.push(warning);
+        }
+    }
+
+    /// Gives `work` until `limit`. `doing` completes "while …".
+    pub(super) async fn bounded<T>(
+        &self,
+        limit: Duration,
+        doing: &str,
+        work: impl Future<Output = T>,
+    ) -> Result<T, Halt> {
+        self.deadline.within(limit).run(work).await.map_err(|_| {
+            self.check_time(doing).err().unwrap_or_else(|| {
+                Halt::blocked(format!(
+                    "the page did not respond within {} s while {doing}; if it is only slow, \
+                     raise limits.navigation_timeout_seconds",
+                    limit.as_secs_f64()
+                ))
+            })
+        })
+    }
+
+    pub(super) fn check_time(&self, doing: &str) -> Result<(), Halt> {
+        self.deadline.check().map_err(|stopped| match stopped {
+            Stopped::Cancelled => Halt::blocked(format!("interrupted while {doing}")),
+            Stopped::TimedOut => Halt::blocked(format!(
+                "the run's time ran out while {doing}; limits.max_seconds is {}",
+                self.limits().max_seconds.0
+            )),
+        })
+    }
+}

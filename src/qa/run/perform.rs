@@ -1,0 +1,224 @@
+//! Carries out one chosen action, and records it.
+
+use std::time::Duration;
+
+use super::turn::Turn;
+use super::{Halt, record};
+use crate::qa::action::{Action, Entry, Operation};
+use crate::qa::browser::{Acted, Entered, Hindrance, Press, Tab, Timers};
+use crate::qa::decide::{Choice, Doubt};
+use crate::qa::observation::{Control, Observation};
+use crate::qa::report::{ActionRecord, Rectangle};
+use crate::support::redact::REDACTED;
+use crate::support::secret::Secret;
+
+pub(super) enum Attempt {
+    Delivered,
+    /// Nothing was sent, for this reason.
+    HeldUp(String),
+    /// Nothing was sent, because the page went on changing after it was observed.
+    PageMoved,
+}
+
+impl Turn<'_, '_> {
+    pub(super) async fn attempt(&mut self, choice: &Choice, page: &Observation, deciding: Duration) -> Result<Attempt, Halt> {
+        let (action, most) = (&choice.action, self.journey.limits().max_actions);
+        if self.journey.report.session_stats.actions >= most as usize {
+            let next = describe(action);
+            return Err(Halt::blocked(format!("all {most} of limits.max_actions are spent, and the next would {next}")));
+        }
+        if action.operation.commits() {
+            let may_have_timers = std::mem::take(&mut self.pursuit.may_have_timers);
+            if (may_have_timers && self.settle(Timers::Await).await?) || self.restore_entries().await? {
+                return Ok(Attempt::PageMoved);
+            }
+        }
+        if self.pursuit.actions.is_empty() {
+            self.take_baseline().await?;
+        }
+        self.open_window().await?;
+        let before = self.context.mark();
+        let faults = self.journey.faults.as_ref();
+        let is_swallowed = faults.is_some_and(|faults| faults.swallows(self.place, self.pursuit.actions.len()));
+        let area = match self.send(action, is_swallowed).await? {
+            Ok(area) => area,
+            Err(Hindrance::Obstacle(obstacle)) => {
+                return Ok(Attempt::HeldUp(format!("cannot {}: {obstacle}", describe(action))));
+            }
+            Err(Hindrance::Browser(error)) => return Err(error.into()),
+            Err(Hindrance::Final(cause)) => {
+                self.record(choice, page, None, deciding);
+                let reason = format!("cannot {}: {cause}", describe(action));
+                return Err(self.give_up(Doubt { reason, ..Doubt::default() }));
+            }
+        };
+        self.record(choice, page, area, deciding);
+        self.pursuit.actions.push((action.clone(), before));
+        match (&action.operation, &action.target) {
+            (Operation::Type(_) | Operation::Select(_), Some(target)) => self.pursuit.entered.push((target.node, action.clone())),
+            (operation, _) if operation.commits() => self.pursuit.entered.clear(),
+            _ => {}
+        }
+        Ok(Attempt::Delivered)
+    }
+
+    /// Enters once more what the page has undone, as late hydration does. Says if it had to.
+    async fn restore_entries(&mut self) -> Result<bool, Halt> {
+        let mut has_restored = false;
+        for (node, mut action) in std::mem::take(&mut self.pursuit.entered) {
+            let lost = self.journey.read(&self.context, "reading it", |tab| async move { tab.lost_entry(node).await });
+            let Some((node, target)) = lost.await?.zip(action.target.as_mut()) else { continue };
+            target.node = node;
+            let what = describe(&action);
+            if self.send(&action, false).await?.is_err() {
+                return Err(Halt::blocked(format!("the page undid an entry, and it is not possible to {what} again")));
+            }
+            self.warn(&format!("the page undid an entry, so it was necessary to {what} again"));
+            (has_restored, self.pursuit.may_have_timers) = (true, true);
+        }
+        Ok(has_restored)
+    }
+
+    /// Input that runs out of time may have been delivered, so that ends the step.
+    async fn send(&self, action: &Action, is_swallowed: bool) -> Result<Acted, Halt> {
+        let (tab, doing) = (self.context.front()?, format!("trying to {}", describe(action)));
+        let send = async {
+            match &action.target {
+                Some(target) if is_swallowed => tab.reach(target.node).await,
+                None if is_swallowed => Ok(None),
+                Some(target) => self.send_to(&tab, &action.operation, target).await,
+                None => self.send_to_page(&tab, &action.operation).await,
+            }
+        };
+        let limit = self.journey.input_timeout() + self.journey.page_timeout();
+        self.journey.bounded(limit, &doing, Box::pin(send)).await
+    }
+
+    async fn send_to(&self, tab: &Tab, operation: &Operation, target: &Control) -> Acted {
+        let node = target.node;
+        match operation {
+            Operation::Click => tab.click(node, Press::Single).await,
+            Operation::DoubleClick => tab.click(node, Press::Double).await,
+            Operation::RightClick => tab.click(node, Press::Right).await,
+            Operation::Hover => tab.hover(node).await,
+            Operation::Type(entry) => tab.fill(node, &self.text_of(entry)?).await,
+            Operation::Select(entry) => tab.select(target, &self.text_of(entry)?).await,
+            Operation::Check(wanted) => tab.set_checked(node, *wanted).await,
+            Operation::Press(chord) => tab.press(Some(node), chord).await,
+            Operation::Drag(destination) => tab.drag(node, destination.node).await,
+            Operation::ScrollDown => tab.scroll(Some(node), true).await,
+            Operation::ScrollUp => tab.scroll(Some(node), false).await,
+            Operation::Upload(key) => {
+                let written = self.step.files.get(key).map_or("", String::as_str);
+                let file = self.variables.expand(written).map(|file| self.journey.contract.file(&file));
+                let file = file.map_err(|error| Hindrance::Final(error.to_string()))?;
+                let found = std::path::absolute(&file).and_then(|file| Ok((file.metadata()?.len(), file)));
+                let (size, file) = found.map_err(|cause| Hindrance::Final(format!("{}: {cause}", file.display())))?;
+                tab.upload(target, &file, size).await
+            }
+            other => self.send_to_page(tab, other).await,
+        }
+    }
+
+    async fn send_to_page(&self, tab: &Tab, operation: &Operation) -> Acted {
+        match operation {
+            Operation::Press(chord) => tab.press(None, chord).await,
+            Operation::ScrollDown => tab.scroll(None, true).await,
+            Operation::ScrollUp => tab.scroll(None, false).await,
+            Operation::ScrollTo(words) => match tab.scroll_to(words).await? {
+                true => Ok(None),
+                false => Err(Hindrance::Final("no list or page has that text".to_owned())),
+            },
+            Operation::Back => tab.back().await.map(|()| None),
+            Operation::SwitchTab => tab.switch_away().await.map(|()| None),
+            Operation::CloseTab => tab.close_for_previous().await.map(|()| None),
+            Operation::Wait => Ok(tab.until_changed(self.journey.input_timeout() / 3).await.map(|()| None)?),
+            _ => Err(Hindrance::Final("the decider named no control for it".to_owned())),
+        }
+    }
+
+    fn text_of(&self, entry: &Entry) -> Result<Entered, Hindrance> {
+        let plain = |text: String| Entered { text: Secret::new(text), is_secret: false };
+        match entry {
+            Entry::Literal(text) => Ok(plain(text.clone())),
+            Entry::Input(key) => {
+                let secret = self.secrets.get(key).map(|secret| Entered { text: secret.clone(), is_secret: true });
+                let missing = || Hindrance::Final(format!("the step has no fixture `{key}`"));
+                secret.or_else(|| self.variables.get(key).map(plain)).ok_or_else(missing)
+            }
+        }
+    }
+
+    fn record(&mut self, choice: &Choice, page: &Observation, area: Option<Rectangle>, deciding: Duration) {
+        let Action { operation, target } = &choice.action;
+        let is_password = target.iter().flat_map(|target| &target.field).any(|field| field.input_type == "password");
+        let text = match operation {
+            Operation::Type(entry) | Operation::Select(entry) => self.text_of(entry).ok().map(|entered| {
+                if entered.is_secret || is_password { REDACTED } else { entered.text.expose() }.to_owned()
+            }),
+            Operation::Upload(key) => self.step.files.get(key).cloned(),
+            Operation::Press(text) | Operation::ScrollTo(text) => Some(text.clone()),
+            Operation::Drag(destination) => Some(destination.describe()),
+            _ => None,
+        };
+        let name = choice.action.operation_name();
+        let position = target.as_ref().and_then(|target| page.controls.iter().position(|each| each.node == target.node));
+        tracing::debug!(action = %self.journey.redactor.text(&describe(&choice.action)), "acted");
+        self.journey.report.session_stats.actions += 1;
+        self.result.actions.push(ActionRecord {
+            step: self.step.id.clone(),
+            action_id: position.map_or(name.to_lowercase(), |index| format!("e{}", index + 1)),
+            label: target.as_ref().map_or(name.to_lowercase().replace('_', " "), |target| target.name.clone()),
+            kind: kind_of(&choice.action).to_owned(),
+            text,
+            confidence: choice.confidence,
+            operation: Some(name.to_owned()),
+            target: target.as_ref().map(Control::describe),
+            target_box: area,
+            page_url: Some(page.url.clone()),
+            executed_at_ms: record::now_ms(),
+            latency_ms: record::milliseconds(deciding),
+            decided_by: choice.decided_by,
+            candidates: choice.candidates.clone(),
+            drift: choice.drift.clone(),
+        });
+    }
+}
+
+fn kind_of(action: &Action) -> &'static str {
+    match action.operation {
+        Operation::Click | Operation::DoubleClick | Operation::RightClick | Operation::Check(_) => "click",
+        Operation::Type(_) | Operation::Select(_) | Operation::Upload(_) => "fill",
+        Operation::Press(_) => "key",
+        Operation::Hover => "hover",
+        Operation::Drag(_) => "drag",
+        Operation::ScrollDown | Operation::ScrollUp if action.target.is_some() => "scroll_element",
+        Operation::ScrollDown | Operation::ScrollUp | Operation::ScrollTo(_) => "scroll",
+        Operation::Back | Operation::SwitchTab | Operation::CloseTab => "navigate",
+        Operation::Wait => "wait",
+    }
+}
+
+/// Completes "cannot …".
+fn describe(action: &Action) -> String {
+    let verb = match &action.operation {
+        Operation::Click => "click",
+        Operation::DoubleClick => "double-click",
+        Operation::RightClick => "right-click",
+        Operation::Hover => "hover over",
+        Operation::Type(_) => "fill",
+        Operation::Select(_) => "choose in",
+        Operation::Check(true) => "check",
+        Operation::Check(false) => "uncheck",
+        Operation::Upload(_) => "upload through",
+        Operation::Press(chord) => &format!("press {chord} in"),
+        Operation::Drag(_) => "drag",
+        Operation::ScrollDown | Operation::ScrollUp => "scroll",
+        Operation::ScrollTo(words) => &format!("scroll to \"{words}\" in"),
+        Operation::Back => "go back from",
+        Operation::SwitchTab => "switch tabs from",
+        Operation::CloseTab => "close",
+        Operation::Wait => "wait for",
+    };
+    format!("{verb} {}", action.target.as_ref().map_or("the page".to_owned(), Control::describe))
+}

@@ -1,0 +1,222 @@
+//! Turns a run's raw evidence into its redacted report.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use serde_json::Value;
+
+use super::Settings;
+use crate::qa::browser::Browser;
+use crate::qa::contract::{Assertion, Contract, Step};
+use crate::qa::decide::Deciders;
+use crate::qa::evidence::{Body, Exchange, Headers, Progress, Traffic};
+use crate::qa::judge;
+use crate::qa::report::{
+    AssertionResult, Candidate, ConsoleRecord, ExchangeRecord, REPORT_VERSION, Report, StepResult,
+    Verdict,
+};
+use crate::support::redact::{REDACTED, Redactor};
+use crate::support::text::shorten;
+
+/// The judge sees everything. These limits only keep a report readable.
+const MOST_ASSETS: usize = 100;
+const MOST_EXCHANGES: usize = 1000;
+const MOST_CONSOLE_LINES: usize = 200;
+const LONGEST_TEXT: usize = 4000;
+const LARGEST_JSON: usize = 64 << 10;
+
+pub(super) fn milliseconds(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
+}
+
+pub(super) fn now_ms() -> u64 {
+    milliseconds(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default())
+}
+
+pub(super) fn new_report(contract: Option<&Contract>) -> Report {
+    let fresh_id = || uuid::Uuid::new_v4().to_string();
+    let run_id = |contract: &Contract| contract.scenario.run_id.clone().unwrap_or_else(fresh_id);
+    let builtin = Deciders::builtin();
+    let mut report = Report {
+        report_version: REPORT_VERSION.to_owned(),
+        scenario_name: contract.map_or("unloaded", |contract| &contract.scenario.name).to_owned(),
+        scenario_file: contract.and_then(|contract| contract.path.clone()),
+        run_id: contract.map_or("unloaded".to_owned(), run_id),
+        model_provider: builtin.provider().to_owned(),
+        started_at_ms: now_ms(),
+        execution_mode: "isolated".to_owned(),
+        warnings: contract.map(Contract::warnings).unwrap_or_default(),
+        ..Report::default()
+    };
+    report.session_stats.jev = serde_json::to_value(builtin.usage()).unwrap_or_default();
+    report
+}
+
+pub(super) fn describe_setting(report: &mut Report, browser: &Browser, settings: &Settings) {
+    report.model_provider = settings.deciders.provider().to_owned();
+    report.model_used = settings.deciders.model();
+    if browser.is_attached() {
+        report.execution_mode = "attach".to_owned();
+    }
+    let screenshots = settings.screenshots.as_ref();
+    let every = screenshots.and_then(|screenshots| screenshots.every);
+    let metadata = [
+        ("policy_mode", if settings.permissions.policy.goal_only { "goal_only" } else { "policy" }),
+        ("screenshot_mode", screenshots.map_or("disabled", |screenshots| screenshots.mode.as_str())),
+        ("screenshot_every", &every.map_or("1".to_owned(), |every| every.to_string())),
+    ];
+    report.metadata.extend(metadata.map(|(key, value)| (key.to_owned(), value.to_owned())));
+}
+
+pub(super) fn add_stop(report: &mut Report, id: &str, status: Verdict, reason: &str) {
+    let note = Some(Redactor::default().text(reason));
+    report.steps.push(StepResult { id: id.to_owned(), status, note, ..StepResult::default() });
+}
+
+/// Gives the verdict and the totals. Cleanup has no say in the verdict.
+pub(super) fn conclude(report: &mut Report, success: Verdict) {
+    let own = report.steps.iter().filter(|step| !step.cleanup);
+    let first_trouble = own.clone().find(|step| !step.status.is_success());
+    let nothing_ran = own.count() == 0 && success == Verdict::Pass;
+    report.verdict = first_trouble.map_or(if nothing_ran { Verdict::Blocked } else { success }, |step| step.status);
+    report.note = first_trouble.and_then(|step| step.note.clone());
+    report.exit = report.verdict.exit_code();
+    report.completed_at_ms = now_ms();
+
+    let assertions = || report.steps.iter().flat_map(|step| &step.assertions);
+    let has_failed = |assertion: &&AssertionResult| !assertion.passed && !assertion.inconclusive;
+    let explain = |assertion: &AssertionResult| format!("{}: {}", assertion.name, assertion.detail.as_deref().unwrap_or("held"));
+    let stopped = report.steps.iter().filter(|step| step.status > Verdict::Fail);
+    let stopped = stopped.map(|step| format!("{}: {}", step.id, step.note.as_deref().unwrap_or_default()));
+    let actions = report.steps.iter().flat_map(|step| &step.actions);
+    let judgments = actions.filter_map(|action| {
+        let (operation, confidence) = (action.operation.as_ref()?, action.confidence?);
+        Some(format!("{}: {operation} {} (confidence {confidence:.2})", action.step, action.label))
+    });
+    let findings: [(&str, Vec<_>); 4] = [
+        ("observed_facts", assertions().filter(|assertion| assertion.passed).map(explain).collect()),
+        ("suspected_defects", assertions().filter(has_failed).map(explain).collect()),
+        ("missing_evidence", stopped.collect()),
+        ("model_judgments", judgments.collect()),
+    ];
+    let stats = &mut report.session_stats;
+    (stats.assertions_passed, stats.assertions_failed) = (findings[0].1.len(), findings[1].1.len());
+    stats.duration_ms = report.completed_at_ms.saturating_sub(report.started_at_ms);
+    stats.screenshots_saved = report.screenshots.len();
+    for (kind, lines) in findings {
+        report.findings.entry(kind.to_owned()).or_default().extend(lines);
+    }
+}
+
+/// Redacts what a step wrote about itself. Its evidence is redacted as it is added.
+pub(super) fn redacted(mut step: StepResult, redactor: &Redactor) -> StepResult {
+    let redact = |text: &mut String| *text = redactor.text(text);
+    let redact_all = |candidates: &mut Vec<Candidate>| candidates.iter_mut().for_each(|each| redact(&mut each.target));
+    step.goal.iter_mut().chain(&mut step.note).chain(&mut step.dialogs).for_each(redact);
+    redact_all(&mut step.candidates);
+    for action in &mut step.actions {
+        let texts = action.text.iter_mut().chain(&mut action.target).chain(&mut action.drift);
+        texts.chain([&mut action.label]).for_each(redact);
+        action.page_url = action.page_url.as_ref().map(|url| redactor.url(url));
+        redact_all(&mut action.candidates);
+    }
+    let assertions = std::mem::take(&mut step.assertions).into_iter();
+    step.assertions = assertions.map(|assertion| redacted_assertion(assertion, redactor)).collect();
+    step
+}
+
+pub(super) fn redacted_assertion(assertion: AssertionResult, redactor: &Redactor) -> AssertionResult {
+    AssertionResult {
+        expected: shown(&assertion.expected, redactor),
+        observed: shown(&assertion.observed, redactor),
+        detail: assertion.detail.as_ref().map(|detail| redactor.text(detail)),
+        ..assertion
+    }
+}
+
+/// Text is cut only after it is redacted: half a secret could no longer be found.
+fn shown(value: &Value, redactor: &Redactor) -> Value {
+    match redactor.json(value) {
+        Value::String(text) => shorten(&text, LONGEST_TEXT).into(),
+        json if json.to_string().len() > LARGEST_JSON => shorten(&json.to_string(), LONGEST_TEXT).into(),
+        json => json,
+    }
+}
+
+pub(super) fn add_evidence(step: &mut StepResult, traffic: &Traffic, redactor: &Redactor) {
+    let mut assets = 0;
+    let is_listed = |exchange: &&Exchange| {
+        let is_asset = exchange.method == "GET" && !matches!(exchange.resource.as_str(), "Document" | "XHR" | "Fetch");
+        assets += usize::from(is_asset);
+        !is_asset || assets <= MOST_ASSETS
+    };
+    let listed = traffic.exchanges.iter().filter(is_listed).take(MOST_EXCHANGES);
+    step.evidence = listed.map(|exchange| exchange_record(exchange, redactor)).collect();
+    let lines = traffic.console.iter().take(MOST_CONSOLE_LINES).map(|entry| ConsoleRecord {
+        level: entry.level.clone(),
+        text: shorten(&redactor.text(&entry.text), LONGEST_TEXT),
+    });
+    step.console = lines.collect();
+}
+
+fn exchange_record(exchange: &Exchange, redactor: &Redactor) -> ExchangeRecord {
+    let lost = [&exchange.request_body, &exchange.response_body].into_iter().find_map(|body| match body {
+        Body::Unavailable(code) if *code != "body_not_kept" => Some(*code),
+        _ => None,
+    });
+    let error = match &exchange.progress {
+        Progress::Answered => lost,
+        Progress::Pending => Some("request_pending_at_capture_deadline"),
+        Progress::Cancelled => Some("net::ERR_ABORTED"),
+        Progress::Failed(cause) => Some(cause.as_str()),
+        Progress::Denied => Some("denied_by_policy"),
+    };
+    ExchangeRecord {
+        method: exchange.method.clone(),
+        url: redactor.url(exchange.url.as_str()),
+        status: exchange.status,
+        request_headers: headers_record(&exchange.request_headers, redactor),
+        request_body: shown(&judge::body_json(&exchange.request_body, &exchange.request_headers), redactor),
+        response_headers: headers_record(&exchange.response_headers, redactor),
+        response_body: shown(&judge::body_json(&exchange.response_body, &exchange.response_headers), redactor),
+        incomplete: error.is_some(),
+        error: error.map(str::to_owned),
+        stubbed: exchange.stubbed,
+    }
+}
+
+fn headers_record(headers: &Headers, redactor: &Redactor) -> BTreeMap<String, String> {
+    let redact = |(name, value): (&String, &String)| {
+        let is_token = ["token", "secret", "csrf", "xsrf"].iter().any(|word| name.contains(word));
+        let value = match (name.as_str(), value.split_once('?')) {
+            _ if is_token || redactor.is_sensitive_header(name) => REDACTED.to_owned(),
+            ("location" | "referer", Some((place, _))) => format!("{}?{REDACTED}", redactor.text(place)),
+            _ => redactor.text(value),
+        };
+        (name.clone(), value)
+    };
+    headers.iter().map(redact).collect()
+}
+
+/// What went wrong in a step, or stood in for the server, that no assertion asked about.
+pub(super) fn traffic_warnings(traffic: &Traffic, step: &Step, redactor: &Redactor) -> Vec<String> {
+    let route = |exchange: &Exchange| format!("{} {}", exchange.method, exchange.url.path());
+    let stubbed = traffic.exchanges.iter().filter(|exchange| exchange.stubbed && exchange.method != "OPTIONS");
+    let mut warnings: Vec<_> = stubbed.map(|exchange| format!("a stub stood in for {}", route(exchange))).collect();
+    if step.assertions.iter().any(|assertion| matches!(assertion, Assertion::NoErrors { .. })) {
+        return warnings;
+    }
+    let is_asserted = |exchange: &Exchange| {
+        step.assertions.iter().any(|assertion| match assertion {
+            Assertion::Network(network) => network.method.eq_ignore_ascii_case(&exchange.method),
+            Assertion::Status { method, .. } => method.eq_ignore_ascii_case(&exchange.method),
+            _ => false,
+        })
+    };
+    let failed = traffic.exchanges.iter().find(|each| each.status >= Some(500) && !each.stubbed && !is_asserted(each));
+    warnings.extend(failed.map(|each| format!("{} got status {}", route(each), each.status.unwrap_or_default())));
+    let thrown = traffic.console.iter().find(|entry| entry.level == "exception");
+    let first_line = |text: String| shorten(text.lines().next().unwrap_or_default(), 200);
+    warnings.extend(thrown.map(|entry| format!("the page threw: {}", first_line(redactor.text(&entry.text)))));
+    warnings
+}

@@ -1,0 +1,152 @@
+//! Each role's browser context, and bounded looks at its page.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+use super::{Halt, Journey};
+use crate::qa::browser::{BrowserError, Context, Mark, Sighting, Tab, Timers, View};
+use crate::qa::contract::Selector;
+use crate::qa::evidence::PageFacts;
+
+const RETRY_PAUSE: Duration = Duration::from_millis(10);
+
+pub(super) struct Seat {
+    pub context: Arc<Context>,
+    pub has_page: bool,
+    /// Where its last step ended.
+    pub last_end: Mark,
+}
+
+impl Journey<'_> {
+    /// The role's context, signed in if it has a login, and still empty if it is new.
+    pub(super) async fn seat(&mut self, role: &Option<String>) -> Result<&mut Seat, Halt> {
+        if !self.seats.contains_key(role) {
+            let context = Arc::new(self.open_context(role.as_deref()).await?);
+            self.seats.insert(role.clone(), Seat { context, has_page: false, last_end: Mark::default() });
+        }
+        Ok(&mut self.seats[role])
+    }
+
+    async fn open_context(&mut self, role: Option<&str>) -> Result<Context, Halt> {
+        let contract = self.contract;
+        let login = match role {
+            Some(role) => contract.logins.get(role),
+            None => contract.login.as_ref(),
+        };
+        let signed_in = match login {
+            Some(_) if self.browser.is_attached() => {
+                return Err(Halt::blocked(
+                    "a login needs a context of its own, and an attached browser has only its \
+                     user's; remove `login` and `logins`, or run without --cdp-url",
+                ));
+            }
+            Some(login) => Some(self.sign_in(login).await?),
+            None => None,
+        };
+        let open = async {
+            let settings = &contract.scenario.browser;
+            let context = Context::open(self.browser, &self.settings.permissions, settings).await?;
+            if let Some(signed_in) = &signed_in {
+                context.sign_in(signed_in).await?;
+            }
+            Ok::<_, BrowserError>(context)
+        };
+        Ok(self.bounded(self.page_timeout(), "opening a tab", open).await??)
+    }
+
+    pub(super) fn page_timeout(&self) -> Duration {
+        self.limits().navigation_timeout_seconds.duration()
+    }
+
+    pub(super) fn input_timeout(&self) -> Duration {
+        self.limits().input_timeout_seconds.duration()
+    }
+
+    /// Fails for a denied request, an unexpected dialog, a crash, or the end of the run's time.
+    pub(super) fn check(&self, context: &Context, doing: &str) -> Result<(), Halt> {
+        context.take_objection().map_or(Ok(()), |objection| Err(Halt::blocked(objection)))?;
+        self.check_time(doing)?;
+        Ok(context.check()?)
+    }
+
+    /// Reads the tab in front, and again if its document changes meanwhile.
+    pub(super) async fn read<T, F: Future<Output = Result<T, BrowserError>>>(
+        &self,
+        context: &Context,
+        doing: &str,
+        read: impl Fn(Tab) -> F,
+    ) -> Result<T, Halt> {
+        self.persist(doing, || {
+            let reading = context.front().map(&read);
+            async { reading?.await }
+        })
+        .await
+    }
+
+    pub(super) async fn persist<T, F: Future<Output = Result<T, BrowserError>>>(
+        &self,
+        doing: &str,
+        attempt: impl Fn() -> F,
+    ) -> Result<T, Halt> {
+        let persistently = async move {
+            loop {
+                match attempt().await {
+                    Err(BrowserError::Gone) => {}
+                    result => return result,
+                }
+                tokio::time::sleep(RETRY_PAUSE).await;
+            }
+        };
+        Ok(self.bounded(self.page_timeout(), doing, persistently).await??)
+    }
+
+    /// Waits for what input set off. Says whether timers were part of that.
+    pub(super) async fn settle(&self, context: &Context, timers: Timers) -> Result<bool, Halt> {
+        const DOING: &str = "waiting for it to settle";
+        let patience = self.input_timeout();
+        let settled = self.bounded(patience + self.page_timeout(), DOING, context.settle(patience, timers));
+        let settled = settled.await;
+        self.check(context, DOING)?;
+        Ok(settled??)
+    }
+
+    pub(super) async fn load(&self, context: &Context, url: &Url) -> Result<(), Halt> {
+        let (tab, doing) = (context.front()?, format!("loading {}", self.redactor.url(url.as_str())));
+        let loaded = self.bounded(self.page_timeout(), &doing, tab.navigate(url)).await;
+        // A refused redirect explains itself better than the failed load does.
+        self.check(context, &doing)?;
+        loaded??;
+        self.settle(context, Timers::Ignore).await.map(drop)
+    }
+
+    /// The scenario's own context, on `start_url` if no step has run yet.
+    async fn own_context(&mut self) -> Result<Arc<Context>, Halt> {
+        let seat = self.seat(&None).await?;
+        let (context, had_page) = (seat.context.clone(), std::mem::replace(&mut seat.has_page, true));
+        if !had_page {
+            self.load(&context, &self.contract.start_url).await?;
+        }
+        Ok(context)
+    }
+
+    /// What a decider would be offered now. It is not redacted.
+    pub(crate) async fn observe(&mut self, scope: Option<&Selector>) -> Result<Sighting, Halt> {
+        let (context, view) = (self.own_context().await?, View { scope, ..View::default() });
+        self.read(&context, "reading it", |tab| async move { tab.observe(view).await }).await
+    }
+
+    /// The page's visible text, up to about `limit` characters. It is not redacted.
+    pub(crate) async fn page_text(&mut self, limit: usize) -> Result<String, Halt> {
+        let context = self.own_context().await?;
+        self.read(&context, "reading it", |tab| async move { tab.text(limit).await }).await
+    }
+
+    /// The page's address and title, and a selector's matches. They are not redacted.
+    pub(crate) async fn facts(&mut self, selector: Option<&Selector>) -> Result<PageFacts, Halt> {
+        let context = self.own_context().await?;
+        let facts = self.read(&context, "reading it", |tab| async move { tab.facts(selector, None).await });
+        Ok(facts.await?.unwrap_or_default())
+    }
+}

@@ -1,0 +1,60 @@
+//! A step's `stubs`, as the browser applies them.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Halt;
+use crate::qa::browser::{Answer, Handling, Interference, Intervention};
+use crate::qa::contract::{Seconds, Step, Stub, Variables};
+use crate::qa::evidence::{Body, Exchange, Headers};
+use crate::qa::judge;
+
+pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn Interference>>, Halt> {
+    let expand = |stub: &Stub| {
+        let body = stub.body.as_ref().map(|body| variables.expand_json(body)).transpose()?;
+        Ok(Arc::new(Stub { body, ..variables.expand_all(stub)? }) as Arc<dyn Interference>)
+    };
+    step.stubs.iter().map(expand).collect()
+}
+
+impl Interference for Stub {
+    fn intervene(&self, request: &Exchange) -> Option<Intervention> {
+        let body = if let Body::Bytes(bytes) = &request.request_body { &bytes[..] } else { &[] };
+        let announced = request.request_headers.get("access-control-request-method");
+        let preflight = announced.filter(|_| request.method == "OPTIONS");
+        if !judge::stub_matches(self, preflight.unwrap_or(&request.method), &request.url, body) {
+            return None;
+        }
+        let answers = self.status.is_some() || self.body.is_some();
+        let delay = Seconds(self.delay_seconds.unwrap_or_default()).duration();
+        match (preflight, self.fail, answers) {
+            (Some(_), false, false) => None,
+            (Some(method), ..) => Some(Intervention { delay: Default::default(), handling: permit(request, method) }),
+            (None, true, _) => Some(Intervention { delay, handling: Handling::Fail }),
+            (None, _, true) => Some(Intervention { delay, handling: Handling::Answer(answer(self)) }),
+            (None, _, false) => Some(Intervention { delay, handling: Handling::Forward }),
+        }
+    }
+}
+
+/// The server that a stub stands in for may not be there to allow the request.
+fn permit(preflight: &Exchange, method: &str) -> Handling {
+    let asked = preflight.request_headers.get("access-control-request-headers");
+    let headers = Headers::from([
+        ("access-control-allow-methods".to_owned(), method.to_owned()),
+        ("access-control-allow-headers".to_owned(), asked.cloned().unwrap_or_default()),
+    ]);
+    Handling::Answer(Answer { status: 204, headers, body: Vec::new() })
+}
+
+fn answer(stub: &Stub) -> Answer {
+    let (kind, body) = match &stub.body {
+        None => ("text/plain", String::new()),
+        Some(Value::String(text)) => ("text/plain; charset=utf-8", text.clone()),
+        Some(json) => ("application/json", json.to_string()),
+    };
+    let mut headers = Headers::from([("content-type".to_owned(), kind.to_owned())]);
+    headers.extend(stub.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())));
+    Answer { status: stub.status.unwrap_or(200), headers, body: body.into_bytes() }
+}

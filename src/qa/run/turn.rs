@@ -1,0 +1,238 @@
+//! One step, from its set-up to its entry in the report.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use tokio::time::Instant;
+use url::Url;
+
+use super::journey::Trace;
+use super::pursue::Pursuit;
+use super::screenshots::Moment;
+use super::verify::Check;
+use super::{Halt, Journey, record, stubs};
+use crate::qa::browser::{Context, Mark, StepRules, Timers};
+use crate::qa::contract::{Assertion, Basis, Step, Variables};
+use crate::qa::evidence::Traffic;
+use crate::qa::judge::Outcome;
+use crate::qa::report::{StepResult, Verdict};
+use crate::support::secret::Secret;
+
+pub(super) struct Turn<'j, 'a> {
+    pub journey: &'j mut Journey<'a>,
+    pub step: &'j Step,
+    pub place: &'j str,
+    pub context: Arc<Context>,
+    pub variables: Variables,
+    /// The step's secrets, and its fixtures that count as such, by key.
+    pub secrets: IndexMap<String, Secret>,
+    /// Where the log stood when this role's last step ended.
+    since: Mark,
+    /// Where the traffic that assertions see begins and ends, once it has.
+    opened: Option<Mark>,
+    closed: Option<Mark>,
+    pub pursuit: Pursuit,
+    pub checks: Vec<Check>,
+    pub result: StepResult,
+    /// An earlier step failed late, before this one sent anything.
+    is_preempted: bool,
+}
+
+impl<'j, 'a> Turn<'j, 'a> {
+    /// `None` if an earlier step failed late, so that this one did nothing.
+    pub(super) async fn take(journey: &'j mut Journey<'a>, step: &'j Step, place: &'j str) -> Option<StepResult> {
+        let began = Instant::now();
+        let blank = StepResult {
+            id: step.id.clone(),
+            goal: step.goal.clone(),
+            line: journey.contract.line(place),
+            cleanup: place.starts_with("cleanup"),
+            ..StepResult::default()
+        };
+        let mut result = match Turn::prepare(journey, step, place, blank.clone()).await {
+            Ok(turn) => turn.play().await?,
+            Err(Halt { verdict, reason }) => StepResult { status: verdict, note: Some(reason), ..blank },
+        };
+        result.duration_ms = record::milliseconds(began.elapsed());
+        Some(record::redacted(result, &journey.redactor))
+    }
+
+    async fn prepare(journey: &'j mut Journey<'a>, step: &'j Step, place: &'j str, result: StepResult) -> Result<Self, Halt> {
+        let mut variables = journey.variables.for_step(step)?;
+        let mut secrets = IndexMap::new();
+        for (key, name) in &step.secrets {
+            let secret = journey.read_secret(name)?;
+            variables.add_secret(key, secret.clone());
+            secrets.insert(key.clone(), secret);
+        }
+        for key in step.fixtures.keys() {
+            if journey.redactor.is_sensitive_field(key) {
+                let secret = Secret::new(variables.get(key).unwrap_or_default());
+                journey.keep_secret(&secret);
+                secrets.insert(key.clone(), secret);
+            }
+        }
+        let seat = journey.seat(&step.role).await?;
+        let (context, since) = (seat.context.clone(), seat.last_end);
+        Ok(Self {
+            journey,
+            step,
+            place,
+            context,
+            variables,
+            secrets,
+            since,
+            opened: None,
+            closed: None,
+            pursuit: Pursuit::default(),
+            checks: Vec::new(),
+            result,
+            is_preempted: false,
+        })
+    }
+
+    async fn play(mut self) -> Option<StepResult> {
+        let played = Box::pin(self.act_and_check()).await;
+        let played = played.and_then(|()| self.journey.check(&self.context, "ending the step"));
+        if self.is_preempted {
+            return None;
+        }
+        (self.result.status, self.result.note) = match played {
+            Ok(()) => self.verdict(),
+            Err(Halt { verdict, reason }) => (verdict, Some(reason)),
+        };
+        self.report_checks();
+        self.shoot(Moment::End(self.result.status)).await;
+        self.hand_over();
+        Some(self.result)
+    }
+
+    async fn act_and_check(&mut self) -> Result<(), Halt> {
+        self.set_rules()?;
+        self.arrive().await?;
+        if !self.all_held() {
+            return Ok(());
+        }
+        if self.step.goal.is_some()
+            && let Err(halt) = Box::pin(self.pursue()).await
+        {
+            // What went wrong for good is a better answer than what could not be done after it.
+            return if self.pursuit.is_stuck && self.has_broken_traffic() { Ok(()) } else { Err(halt) };
+        }
+        Box::pin(self.verify()).await?;
+        if self.all_held() {
+            Box::pin(self.verify_afresh()).await?;
+        }
+        Ok(())
+    }
+
+    fn set_rules(&self) -> Result<(), Halt> {
+        let faults = self.journey.faults.as_ref();
+        let fault = faults.and_then(|faults| faults.interference(self.place, &self.variables));
+        let reads_bodies = |assertion: &Assertion| matches!(assertion, Assertion::Network(_));
+        self.context.set_rules(StepRules {
+            interferences: fault.into_iter().chain(stubs::of(self.step, &self.variables)?).collect(),
+            dialog: self.variables.expand_all(&self.step.dialog)?,
+            keeps_read_bodies: self.journey.traces.is_some() || self.step.assertions.iter().any(reads_bodies),
+        });
+        Ok(())
+    }
+
+    /// Loads the first page if this role has none, makes the step's `request`, and goes to its `url`.
+    async fn arrive(&mut self) -> Result<(), Halt> {
+        let (step, contract) = (self.step, self.journey.contract);
+        let had_page = std::mem::replace(&mut self.journey.seats[&step.role].has_page, true);
+        let skips_start = step.url.is_some() && step.request.is_none() && step.role.is_some();
+        if !had_page && !skips_start {
+            self.go(&contract.start_url).await?;
+            self.shoot(Moment::Initial).await;
+        }
+        if let Some(call) = &step.request {
+            self.open_window().await?;
+            self.call_api(call).await?;
+        }
+        if let Some(url) = step.url.as_ref().filter(|_| self.all_held()) {
+            self.go(&contract.url(None, &self.variables.expand_url(url)?).map_err(Halt::blocked)?).await?;
+            self.shoot(Moment::Initial).await;
+        }
+        Ok(())
+    }
+
+    async fn go(&mut self, url: &Url) -> Result<(), Halt> {
+        self.open_window().await?;
+        self.journey.load(&self.context, url).await
+    }
+
+    /// Called before anything that the app could answer. The steps before are checked once more.
+    pub(super) async fn open_window(&mut self) -> Result<(), Halt> {
+        if self.opened.is_none() {
+            self.opened = Some(self.context.mark());
+            self.is_preempted = !self.journey.close_windows() && !self.result.cleanup;
+        }
+        match self.is_preempted {
+            true => Err(Halt::blocked("an earlier step failed")),
+            false => Ok(()),
+        }
+    }
+
+    /// Nothing later belongs to the step's own traffic.
+    pub(super) fn close_window(&mut self) {
+        self.closed = Some(self.context.mark());
+    }
+
+    fn window(&self) -> (Mark, Mark) {
+        (self.opened.unwrap_or(self.since), self.closed.unwrap_or(self.context.mark()))
+    }
+
+    pub(super) fn traffic(&self) -> Traffic {
+        let (from, to) = self.window();
+        self.context.traffic(from, to)
+    }
+
+    pub(super) async fn settle(&self, timers: Timers) -> Result<bool, Halt> {
+        self.journey.settle(&self.context, timers).await
+    }
+
+    pub(super) fn warn(&mut self, warning: &str) {
+        self.journey.warn(&format!("{}: {warning}", self.step.id));
+    }
+
+    pub(super) fn all_held(&self) -> bool {
+        self.checks.iter().all(|check| check.judgement.outcome == Outcome::Held)
+    }
+
+    /// Gives the journey what outlives the step.
+    fn hand_over(&mut self) {
+        let ((from, to), end) = (self.window(), self.context.mark());
+        let (traffic, everything) = (self.traffic(), self.context.all_traffic(self.since, end));
+        record::add_evidence(&mut self.result, &everything, &self.journey.redactor);
+        self.result.dialogs = self.context.take_dialogs();
+        for warning in record::traffic_warnings(&traffic, self.step, &self.journey.redactor) {
+            self.warn(&warning);
+        }
+        self.claim_effects(&everything);
+        self.journey.seats[&self.step.role].last_end = end;
+        let is_counted = |assertion: &Assertion| matches!(assertion.basis(), Basis::Traffic | Basis::Absence);
+        if self.result.status.is_success() && self.closed.is_none() && self.step.assertions.iter().any(is_counted) {
+            self.journey.watch(self.step, &self.context, self.variables.clone(), from);
+        }
+        if let Some(traces) = &mut self.journey.traces {
+            traces.push(Trace {
+                place: self.place.to_owned(),
+                traffic,
+                reads: self.context.all_traffic(to, end),
+                writing_actions: self.pursuit.writing_actions(&self.context, to),
+                variables: self.variables.clone(),
+            });
+        }
+    }
+
+    fn verdict(&self) -> (Verdict, Option<String>) {
+        let worst = self.checks.iter().rev().max_by_key(|check| check.judgement.outcome);
+        let Some(worst) = worst.filter(|check| check.judgement.outcome != Outcome::Held) else {
+            return (self.journey.success(), None);
+        };
+        let verdict = if worst.judgement.outcome == Outcome::Unknown { Verdict::Blocked } else { Verdict::Fail };
+        (verdict, Some(worst.explain(self.step)))
+    }
+}
