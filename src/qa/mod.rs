@@ -11,3 +11,6 @@ pub(crate) mod project;
 pub(crate) mod report;
 pub(crate) mod run;
 pub(crate) mod suite;
+
+pub use report::Verdict;
+pub use suite::{Outcome, Suite};

@@ -6,3 +6,5 @@ mod support;
 
 mod authoring;
 mod demo_app;
+mod layers;
+mod suites;

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use url::Url;
+use crate::qa::run::ScreenshotMode;
+use crate::qa::suite::{BrowserChoice, ScreenshotChoice};
 
 use crate::qa::decide::{DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Preference};
 
@@ -41,6 +43,17 @@ pub(super) struct BrowserFlags {
     /// Accepted for existing scripts.
     #[arg(long, hide = true)]
     bu_name: Option<String>,
+}
+
+impl BrowserFlags {
+    pub(super) fn choice(&self) -> BrowserChoice {
+        BrowserChoice {
+            executable: self.chrome_executable.clone(),
+            headless: (self.headless || self.headed).then_some(self.headless),
+            attach: self.cdp_url.clone().zip(self.attach_profile.clone()),
+            grid: None,
+        }
+    }
 }
 
 /// Who chooses each action.
@@ -108,6 +121,25 @@ pub(super) enum ScreenshotModeName {
     Steps,
     /// At the end of a step that did not pass
     Failures,
+}
+
+impl ScreenshotFlags {
+    pub(super) fn choice(&self) -> anyhow::Result<ScreenshotChoice> {
+        use ScreenshotModeName::{Actions, All, Failures, Steps};
+        let every = self.screenshot_every;
+        let mode = match (self.screenshot_mode, every) {
+            _ if self.no_screenshots => return Ok(ScreenshotChoice::Never),
+            (None, None) if !self.screenshots => return Ok(ScreenshotChoice::AsPolicyAllows),
+            (None | Some(All), None) => ScreenshotMode::All,
+            (None | Some(Actions), _) => ScreenshotMode::Actions,
+            (Some(Steps), None) => ScreenshotMode::Steps,
+            (Some(Failures), None) => ScreenshotMode::Failures,
+            (Some(_), Some(_)) => {
+                anyhow::bail!("--screenshot-every counts actions; leave out --screenshot-mode")
+            }
+        };
+        Ok(ScreenshotChoice::Wanted { mode, every })
+    }
 }
 
 pub(super) fn http_url(text: &str) -> Result<Url, String> {

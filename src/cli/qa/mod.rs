@@ -4,6 +4,11 @@ mod authoring;
 mod flags;
 mod logging;
 mod output;
+mod demo;
+mod merge;
+mod progress;
+mod publish;
+mod run;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -30,6 +35,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run scenarios in Chrome, and report what the evidence shows
+    Run(Box<run::RunArgs>),
+    /// Watch the examples pass on a demo app, and catch three planted defects
+    Demo(Box<demo::DemoArgs>),
+    /// Join the reports of a suite's shards, and check that none is missing
+    Merge(merge::MergeArgs),
     /// Check scenarios and a policy, without a browser
     Validate(authoring::ValidateArgs),
     /// Set up a project's jevqa folder, with a policy that denies by default
@@ -44,6 +55,9 @@ enum Command {
 
 fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Run(args) => block_on(async |deadline| run::run(*args, deadline).await),
+        Command::Demo(args) => block_on(async |deadline| demo::run(*args, deadline).await),
+        Command::Merge(args) => merge::run(&args),
         Command::Validate(args) => authoring::validate(args),
         Command::Init(args) => authoring::init(args),
         Command::NewScenario(args) => authoring::new_scenario(args),

@@ -12,8 +12,16 @@ use super::context::Tab;
 use super::state::lock;
 use super::world::World;
 
-const MOUSE_EVENTS: [&str; 8] =
-    ["click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "dragstart"];
+const MOUSE_EVENTS: [&str; 8] = [
+    "click",
+    "dblclick",
+    "contextmenu",
+    "mousedown",
+    "mouseup",
+    "pointerdown",
+    "pointerup",
+    "dragstart",
+];
 /// Each costs a call, so a huge page's are taken over several looks.
 const MOST_LISTENERS_AT_ONCE: usize = 500;
 
@@ -82,9 +90,11 @@ impl World {
 
 /// One child of each parent is enough: the script climbs from it to the root.
 fn nodes_in_closed_roots(snapshot: &Value, frame: &str) -> Vec<i64> {
-    let at = |list: &Value, index: &Value| list[index.as_u64().unwrap_or(u64::MAX) as usize].clone();
+    let at =
+        |list: &Value, index: &Value| list[index.as_u64().unwrap_or(u64::MAX) as usize].clone();
     let mut documents = items(&snapshot["documents"]).iter();
-    let Some(document) = documents.find(|each| at(&snapshot["strings"], &each["frameId"]) == frame) else {
+    let Some(document) = documents.find(|each| at(&snapshot["strings"], &each["frameId"]) == frame)
+    else {
         return Vec::new();
     };
     let (nodes, mut parents) = (&document["nodes"], HashSet::new());

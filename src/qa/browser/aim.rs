@@ -50,7 +50,12 @@ struct Crossing {
 
 impl Tab {
     /// Scrolls the element into view and hit-tests it, without moving the pointer.
-    pub(super) async fn locate(&self, world: &World, element: u32, reach: Reach) -> Result<Aim, Hindrance> {
+    pub(super) async fn locate(
+        &self,
+        world: &World,
+        element: u32,
+        reach: Reach,
+    ) -> Result<Aim, Hindrance> {
         let mut attempt = 0;
         loop {
             let options = json!({ "attempt": attempt, "scroll": attempt > 0, "anyPart": reach == Reach::AnyPart });
@@ -91,7 +96,12 @@ impl Tab {
     }
 
     /// Moves the pointer onto the element, until it is still there when the pointer arrives.
-    pub(super) async fn approach(&self, world: &World, element: u32, reach: Reach) -> Result<Aim, Hindrance> {
+    pub(super) async fn approach(
+        &self,
+        world: &World,
+        element: u32,
+        reach: Reach,
+    ) -> Result<Aim, Hindrance> {
         let mut before = self.locate(world, element, reach).await?;
         for _ in 0..MOST_APPROACHES {
             self.move_pointer(before.point).await?;
@@ -99,7 +109,8 @@ impl Tab {
             aim.scrolled |= before.scrolled;
             // Chrome routes input to a frame by a map that lags behind the page.
             let is_routed = aim.hovered || world.frame == self.id;
-            if aim.point == before.point && aim.area == before.area && is_routed && !aim.needs_hover {
+            if aim.point == before.point && aim.area == before.area && is_routed && !aim.needs_hover
+            {
                 return Ok(aim);
             }
             before = aim;

@@ -62,7 +62,9 @@ impl Shared {
             "Page.frameRequestedNavigation" if event["disposition"] == "currentTab" => {
                 next = Some(Phase::Requested);
             }
-            "Page.frameStartedNavigating" if !text(&event["navigationType"]).contains("ameDocument") => {
+            "Page.frameStartedNavigating"
+                if !text(&event["navigationType"]).contains("ameDocument") =>
+            {
                 next = Some(Phase::Navigating);
             }
             "Page.frameNavigated" => {
@@ -77,7 +79,9 @@ impl Shared {
             "Page.domContentEventFired" if phase == Some(Phase::Parsing) => {
                 next = Some(Phase::Loading);
             }
-            "Page.frameStoppedLoading" if phase != Some(Phase::Requested) => next = Some(Phase::Idle),
+            "Page.frameStoppedLoading" if phase != Some(Phase::Requested) => {
+                next = Some(Phase::Idle)
+            }
             "Page.windowOpen" => state.popup_requested = Some(Instant::now()),
             "Page.javascriptDialogOpening" => self.answer_dialog(state, session, event),
             "Page.fileChooserOpened" => {
@@ -143,7 +147,11 @@ impl Shared {
                 let details = &event["exceptionDetails"];
                 ConsoleEntry {
                     level: "exception".to_owned(),
-                    text: format!("{} {}", text(&details["text"]), words_for(&details["exception"])),
+                    text: format!(
+                        "{} {}",
+                        text(&details["text"]),
+                        words_for(&details["exception"])
+                    ),
                     url: text(&details["url"]).to_owned(),
                 }
             }
@@ -159,7 +167,9 @@ impl Shared {
         let direction = match method {
             "Network.responseReceived" => return state.log.receive(request),
             "Network.loadingFinished" => return state.log.finish(request, None),
-            "Network.loadingFailed" => return state.log.finish(request, Some(text(&event["errorText"]))),
+            "Network.loadingFailed" => {
+                return state.log.finish(request, Some(text(&event["errorText"])));
+            }
             // Chrome does not pause these. The proxy has refused one that the policy denies.
             "Network.webSocketCreated" | "Network.webTransportCreated" => {
                 self.authorize(state, "GET", text(&event["url"]));
@@ -192,7 +202,8 @@ impl Shared {
         let Some(download) = state.log.downloads.get_mut(id) else { return false };
         if event["state"] != "inProgress" {
             let file = self.downloads.as_ref().map(|folder| folder.join(id));
-            let content = file.as_ref().and_then(|file| files::read_bytes(file, LARGEST_DOWNLOAD).ok());
+            let content =
+                file.as_ref().and_then(|file| files::read_bytes(file, LARGEST_DOWNLOAD).ok());
             let _ = file.map(std::fs::remove_file);
             let unavailable = Body::Unavailable("download_unavailable");
             download.content = Some(content.map_or(unavailable, |bytes| Body::Bytes(bytes.into())));

@@ -74,7 +74,10 @@ impl Tab {
         let aim = self.locate(world, element, Reach::Control).await?;
         let mut field: FieldState = world.call("focusField", json!([element, is_secret])).await?;
         // Only a click moves the keyboard's focus into a frame of another process.
-        if field.value.is_some() && (!field.focused || world.frame != self.id) && field.entry != Method::Assign {
+        if field.value.is_some()
+            && (!field.focused || world.frame != self.id)
+            && field.entry != Method::Assign
+        {
             self.press_on(world, element, Press::Single).await?;
             field = world.call("focusField", json!([element, is_secret])).await?;
         }
@@ -96,7 +99,8 @@ impl Tab {
             Method::Assign => {
                 self.note_input();
                 if !world.call::<bool>("assignValue", json!([element, text])).await? {
-                    let formats = "write dates as 2030-01-31, times as 13:30, and keep to its range and step";
+                    let formats =
+                        "write dates as 2030-01-31, times as 13:30, and keep to its range and step";
                     return Err(Hindrance::Final(format!("it cannot hold \"{text}\"; {formats}")));
                 }
             }
@@ -106,7 +110,13 @@ impl Tab {
         Ok(area)
     }
 
-    async fn type_over(&self, world: &World, element: u32, field: &FieldState, text: &str) -> Result<(), Hindrance> {
+    async fn type_over(
+        &self,
+        world: &World,
+        element: u32,
+        field: &FieldState,
+        text: &str,
+    ) -> Result<(), Hindrance> {
         let before = self.shared.state().log.mark();
         if field.value.as_deref() != Some("") {
             self.press_named("Control+a").await?;
@@ -120,14 +130,18 @@ impl Tab {
         } else {
             self.insert_text(text).await?;
         }
-        let agrees = |now: &FieldState| !now.connected || now.value.as_ref().is_none_or(|held| holds(held, text));
+        let agrees = |now: &FieldState| {
+            !now.connected || now.value.as_ref().is_none_or(|held| holds(held, text))
+        };
         let Some(now) = self.watch_field(world, element, agrees).await? else { return Ok(()) };
         if !now.connected && !self.shared.state().log.wrote_since(before) {
             return Err(Obstacle::Stale.into());
         }
         match &now.value {
             _ if agrees(&now) => Ok(()),
-            Some(held) if !now.secret => Err(Hindrance::Final(format!("after typing it holds \"{}\"", shorten(held, 600)))),
+            Some(held) if !now.secret => {
+                Err(Hindrance::Final(format!("after typing it holds \"{}\"", shorten(held, 600))))
+            }
             _ => Err(Hindrance::Final("after typing it does not hold the text".to_owned())),
         }
     }
@@ -141,7 +155,8 @@ impl Tab {
     ) -> Result<Option<FieldState>, BrowserError> {
         let began = Instant::now();
         loop {
-            let field = self.unless_leaving(world, world.call("readField", json!([element]))).await?;
+            let field =
+                self.unless_leaving(world, world.call("readField", json!([element]))).await?;
             if field.as_ref().is_none_or(&is_done) || began.elapsed() > REACTION_TIME {
                 return Ok(field);
             }
@@ -154,7 +169,10 @@ impl Tab {
         let mut visited = Vec::new();
         while visited.len() < MOST_SLIDER_KEYS {
             let field: FieldState = world.call("readField", json!([element])).await?;
-            let Some((now, wanted)) = field.value.as_deref().and_then(number).zip(number(text)) else { break };
+            let Some((now, wanted)) = field.value.as_deref().and_then(number).zip(number(text))
+            else {
+                break;
+            };
             if now == wanted {
                 return Ok(());
             } else if visited.contains(&now) {
@@ -176,11 +194,15 @@ impl Tab {
         if field.is_native_select {
             world.call::<FieldState>("focusField", json!([element, false])).await?;
             self.note_input();
-            let chosen = self.unless_leaving(&world, world.call("chooseNativeOption", json!([element, wanted])));
-            if let Some(Options { found, options, .. }) = chosen.await?.filter(|list: &Options| list.found != 1) {
+            let chosen = self
+                .unless_leaving(&world, world.call("chooseNativeOption", json!([element, wanted])));
+            if let Some(Options { found, options, .. }) =
+                chosen.await?.filter(|list: &Options| list.found != 1)
+            {
                 return Err(Obstacle::NoOption { found, options }.into());
             }
-            self.unless_leaving(&world, world.call::<()>("rememberEntry", json!([element]))).await?;
+            self.unless_leaving(&world, world.call::<()>("rememberEntry", json!([element])))
+                .await?;
             return Ok(area);
         }
         if target.expanded != Some(true) {
@@ -193,11 +215,17 @@ impl Tab {
         }
     }
 
-    async fn pick_from_list(&self, world: &World, list: u32, wanted: &str) -> Result<(), Hindrance> {
+    async fn pick_from_list(
+        &self,
+        world: &World,
+        list: u32,
+        wanted: &str,
+    ) -> Result<(), Hindrance> {
         let (mut began, mut has_searched) = (Instant::now(), false);
         loop {
             self.settle(READ_PATIENCE).await?;
-            let Options { found, options, element } = world.call("findOpenOption", json!([list, wanted])).await?;
+            let Options { found, options, element } =
+                world.call("findOpenOption", json!([list, wanted])).await?;
             let obstacle = match element.filter(|_| found == 1) {
                 Some(option) => match self.press_on(world, option, Press::Single).await {
                     Err(Hindrance::Obstacle(obstacle)) => obstacle,
@@ -227,7 +255,9 @@ impl Tab {
         let aim = self.press_on(&world, element, Press::Single).await?;
         // Once the app has been told, what comes of it is for the assertions to judge.
         let is_done = |now: &FieldState| {
-            !now.connected || now.checked != Some(!wanted) || self.shared.state().log.wrote_since(before)
+            !now.connected
+                || now.checked != Some(!wanted)
+                || self.shared.state().log.wrote_since(before)
         };
         match self.watch_field(&world, element, is_done).await?.as_ref().is_none_or(is_done) {
             true => Ok(aim.area_before()),
@@ -242,8 +272,12 @@ impl Tab {
         if target.field.as_ref().is_none_or(|field| field.kind != FieldKind::File) {
             self.shared.state().chooser = None;
             let aim = self.press_on(&world, element, Press::Single).await?;
-            let opened = tokio::time::timeout(REACTION_TIME, self.shared.until(|state| state.chooser.take()));
-            let no_chooser = |_| Hindrance::Final("it was clicked, and opened no file chooser".to_owned());
+            let opened = tokio::time::timeout(
+                REACTION_TIME,
+                self.shared.until(|state| state.chooser.take()),
+            );
+            let no_chooser =
+                |_| Hindrance::Final("it was clicked, and opened no file chooser".to_owned());
             let (session, input) = opened.await.map_err(no_chooser)??;
             files.backend_node_id = Some(BackendNodeId::new(input));
             self.deliver(vec![self.shared.connection.session(&session).call(files)]).await?;
@@ -258,8 +292,13 @@ impl Tab {
         self.deliver(vec![world.session.call(files)]).await?;
         world.release_handles();
         let field = self.watch_field(&world, element, |_| true).await?;
-        match field.and_then(|field| field.file_sizes).is_some_and(|sizes| sizes.iter().any(|held| *held != size)) {
-            true => Err(Hindrance::Final("Chrome cannot read the file; is it on another machine?".to_owned())),
+        match field
+            .and_then(|field| field.file_sizes)
+            .is_some_and(|sizes| sizes.iter().any(|held| *held != size))
+        {
+            true => Err(Hindrance::Final(
+                "Chrome cannot read the file; is it on another machine?".to_owned(),
+            )),
             false => Ok(aim.area_before()),
         }
     }
@@ -274,11 +313,16 @@ impl Tab {
 
 /// A mask may add punctuation and a prefix, or change the letter case.
 fn holds(held: &str, typed: &str) -> bool {
-    let bare = |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
+    let bare =
+        |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
     let (bare_held, bare_typed) = (bare(held), bare(typed));
     let extra = bare_held.strip_suffix(&bare_typed).map(|prefix| (prefix, 3));
-    let extra = extra.or(bare_held.strip_prefix(&bare_typed).filter(|rest| rest.bytes().all(|digit| digit == b'0')).map(|zeros| (zeros, 4)));
-    let is_numeric = !bare_typed.is_empty() && bare_held.bytes().all(|digit| digit.is_ascii_digit());
+    let extra = extra.or(bare_held
+        .strip_prefix(&bare_typed)
+        .filter(|rest| rest.bytes().all(|digit| digit == b'0'))
+        .map(|zeros| (zeros, 4)));
+    let is_numeric =
+        !bare_typed.is_empty() && bare_held.bytes().all(|digit| digit.is_ascii_digit());
     let is_formatted = held.contains(|letter: char| !letter.is_alphanumeric());
     match extra {
         Some(("", _)) => !bare_typed.is_empty() || held.trim() == typed.trim() || typed.is_empty(),
@@ -293,9 +337,16 @@ mod tests {
 
     #[test]
     fn formatting_is_allowed_for_but_other_text_is_not() {
-        let formatted = [("(555) 010-0199", "5550100199"), ("+1 555", "555"), ("$12.00", "12"), ("AB", "ab"), ("(___)", "")];
+        let formatted = [
+            ("(555) 010-0199", "5550100199"),
+            ("+1 555", "555"),
+            ("$12.00", "12"),
+            ("AB", "ab"),
+            ("(___)", ""),
+        ];
         assert!(formatted.iter().all(|(held, typed)| holds(held, typed)));
-        let different = [("oldnew", "new"), ("ne", "new"), ("old", ""), ("", "!!"), ("15", "5"), ("50", "5")];
+        let different =
+            [("oldnew", "new"), ("ne", "new"), ("old", ""), ("", "!!"), ("15", "5"), ("50", "5")];
         assert!(!different.iter().any(|(held, typed)| holds(held, typed)));
     }
 }

@@ -47,7 +47,8 @@ impl Tab {
         // The page is on another origin, or its Content-Security-Policy stopped the request.
         let helper = self.helper().await?;
         helper.tab.visit_blank(&request.url).await?;
-        let unsent = || BrowserError::Other(format!("Chrome would not send a request to {}", request.url));
+        let unsent =
+            || BrowserError::Other(format!("Chrome would not send a request to {}", request.url));
         helper.tab.send_from_page(request).await?.ok_or_else(unsent)
     }
 
@@ -71,11 +72,16 @@ impl Tab {
             return Ok(None);
         }
         let ended = |state: &mut State| {
-            let entry = state.log.entries.iter().rfind(|entry| entry.token.as_ref() == Some(&token));
+            let entry =
+                state.log.entries.iter().rfind(|entry| entry.token.as_ref() == Some(&token));
             let exchange = entry.map(|entry| entry.exchange.clone());
-            exchange.as_ref().is_none_or(|exchange| exchange.progress != Progress::Pending).then_some(exchange)
+            exchange
+                .as_ref()
+                .is_none_or(|exchange| exchange.progress != Progress::Pending)
+                .then_some(exchange)
         };
-        let unlogged = || BrowserError::Other(format!("no answer from {} could be recorded", request.url));
+        let unlogged =
+            || BrowserError::Other(format!("no answer from {} could be recorded", request.url));
         self.shared.until(ended).await?.map(Some).ok_or_else(unlogged)
     }
 
@@ -95,7 +101,8 @@ impl Tab {
 
     /// Loads a page in a new tab, which gets this one's session storage as a reload would.
     pub(crate) async fn open_fresh(&self, url: &Url) -> Result<Helper, BrowserError> {
-        let (storage, helper) = tokio::try_join!(async { unless_gone(self.storage().await) }, self.helper())?;
+        let (storage, helper) =
+            tokio::try_join!(async { unless_gone(self.storage().await) }, self.helper())?;
         if let Some(storage) = storage.flatten().filter(|storage| !storage.session.is_empty()) {
             helper.tab.restore_storage(&storage).await?;
         }
@@ -109,7 +116,8 @@ impl Helper {
     pub(crate) fn document(&self) -> Option<Exchange> {
         let state = self.tab.shared.state();
         let mut entries = state.log.since(self.opened).iter();
-        let entry = entries.rfind(|entry| entry.frame == self.tab.id && entry.exchange.resource == "Document");
+        let entry = entries
+            .rfind(|entry| entry.frame == self.tab.id && entry.exchange.resource == "Document");
         entry.map(|entry| entry.exchange.clone())
     }
 }

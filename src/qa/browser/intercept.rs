@@ -58,7 +58,13 @@ impl Shared {
         }
     }
 
-    fn on_request(self: &Arc<Self>, state: &mut State, session: &str, paused: Paused, event: &Value) {
+    fn on_request(
+        self: &Arc<Self>,
+        state: &mut State,
+        session: &str,
+        paused: Paused,
+        event: &Value,
+    ) {
         let Some(mut request) = exchange_from(event) else { return paused.refuse() };
         if LOCAL_SCHEMES.contains(&request.url.scheme()) {
             return paused.proceed();
@@ -99,7 +105,9 @@ impl Shared {
                 state.log.end(index, Progress::Denied);
                 paused.refuse();
             }
-            Some(intervention) => drop(tokio::spawn(self.clone().intervene(paused, index, intervention))),
+            Some(intervention) => {
+                drop(tokio::spawn(self.clone().intervene(paused, index, intervention)))
+            }
             None => paused.forward(headers, None),
         }
     }
@@ -118,7 +126,8 @@ impl Shared {
                 allow_origin(&mut answer.headers, &exchange.request_headers);
                 paused.answer(&answer);
                 (exchange.status, exchange.stubbed) = (Some(answer.status), true);
-                (exchange.response_headers, exchange.response_body) = (answer.headers, body_of(answer.body));
+                (exchange.response_headers, exchange.response_body) =
+                    (answer.headers, body_of(answer.body));
                 exchange.progress = Progress::Answered;
             }
             Handling::Fail => {
@@ -141,7 +150,8 @@ impl Shared {
             return paused.proceed();
         }
         let exchange = &mut entry.exchange;
-        exchange.status = event["responseStatusCode"].as_u64().and_then(|code| code.try_into().ok());
+        exchange.status =
+            event["responseStatusCode"].as_u64().and_then(|code| code.try_into().ok());
         for header in items(&event["responseHeaders"]) {
             let (name, value) = (text(&header["name"]).to_lowercase(), text(&header["value"]));
             let joined = exchange.response_headers.entry(name);
@@ -157,7 +167,11 @@ impl Shared {
                 paused.proceed();
             }
             plan => {
-                let code = if plan == BodyPlan::TooLarge { "evidence_body_limit" } else { "body_not_kept" };
+                let code = if plan == BodyPlan::TooLarge {
+                    "evidence_body_limit"
+                } else {
+                    "body_not_kept"
+                };
                 exchange.response_body = Body::Unavailable(code);
                 exchange.progress = Progress::Answered;
                 if plan == BodyPlan::Stream {
@@ -230,7 +244,8 @@ fn allow_origin(response: &mut Headers, request: &Headers) {
 /// whose loads would escape the policy.
 fn is_chromes_own(request: &Exchange) -> bool {
     let destination = request.request_headers.get("sec-fetch-dest");
-    let accepts_rules = request.request_headers.values().any(|value| value.contains("speculationrules"));
+    let accepts_rules =
+        request.request_headers.values().any(|value| value.contains("speculationrules"));
     let is_icon = request.resource == "Other" && request.url.path() == "/favicon.ico";
     is_icon || accepts_rules || destination.is_some_and(|kind| kind == "speculationrules")
 }
@@ -238,7 +253,8 @@ fn is_chromes_own(request: &Exchange) -> bool {
 fn exchange_from(event: &Value) -> Option<Exchange> {
     let request = &event["request"];
     let headers = request["headers"].as_object()?.iter();
-    let headers: Headers = headers.map(|(name, value)| (name.to_lowercase(), text(value).into())).collect();
+    let headers: Headers =
+        headers.map(|(name, value)| (name.to_lowercase(), text(value).into())).collect();
     Some(Exchange {
         method: text(&request["method"]).to_uppercase(),
         url: Url::parse(text(&request["url"])).ok()?,
@@ -260,7 +276,8 @@ fn request_body(request: &Value, headers: &Headers) -> Body {
     let decode = |part: &Value| STANDARD.decode(part["bytes"].as_str()?).ok();
     let parts: Vec<_> = items(&request["postDataEntries"]).iter().map(decode).collect();
     // Chrome leaves out the content of files on disk, which a form's other fields do not need.
-    let is_multipart = headers.get("content-type").is_some_and(|kind| kind.starts_with("multipart/"));
+    let is_multipart =
+        headers.get("content-type").is_some_and(|kind| kind.starts_with("multipart/"));
     let is_whole = parts.iter().all(Option::is_some);
     match parts.iter().any(Option::is_some) && (is_whole || is_multipart) {
         true => body_of(parts.into_iter().flatten().flatten().collect()),
@@ -290,7 +307,8 @@ fn plan_for(exchange: &Exchange, is_wanted: bool, keeps_reads: bool) -> BodyPlan
     let header = |name| exchange.response_headers.get(name).map_or("", String::as_str);
     let (kind, length) = (header("content-type"), header("content-length").parse::<usize>().ok());
     let is_write = !matches!(exchange.method.as_str(), "GET" | "OPTIONS");
-    let is_text = kind.is_empty() || ["json", "text/", "xml"].iter().any(|word| kind.contains(word));
+    let is_text =
+        kind.is_empty() || ["json", "text/", "xml"].iter().any(|word| kind.contains(word));
     let is_data = matches!(exchange.resource.as_str(), "XHR" | "Fetch") || kind.contains("json");
     match exchange.status {
         Some(204 | 205 | 301..=304 | 307 | 308) => BodyPlan::None,

@@ -45,7 +45,8 @@ fn key_named(name: &str) -> Option<&'static KeyDefinition> {
 /// `Control+Shift+K` as the keys to hold, then the one to press.
 fn parse_chord(chord: &str) -> Option<Vec<&'static KeyDefinition>> {
     let spelled = chord.strip_suffix('+').map_or(chord.to_owned(), |held| format!("{held}plus"));
-    let keys: Vec<_> = spelled.split('+').map(|name| key_named(name.trim())).collect::<Option<_>>()?;
+    let keys: Vec<_> =
+        spelled.split('+').map(|name| key_named(name.trim())).collect::<Option<_>>()?;
     keys[..keys.len() - 1].iter().all(|key| modifier_of(key) != 0).then_some(keys)
 }
 
@@ -55,7 +56,11 @@ fn modifier_of(key: &KeyDefinition) -> i64 {
 
 fn stroke(key: &KeyDefinition, modifiers: i64) -> DispatchKeyEventParams {
     let is_character = key.key.chars().count() == 1;
-    let name = if is_character && modifiers & SHIFT != 0 { key.key.to_uppercase() } else { key.key.into() };
+    let name = if is_character && modifiers & SHIFT != 0 {
+        key.key.to_uppercase()
+    } else {
+        key.key.into()
+    };
     let text = key.text.map(str::to_owned).or(is_character.then(|| name.clone()));
     DispatchKeyEventParams {
         key: Some(name),
@@ -68,14 +73,21 @@ fn stroke(key: &KeyDefinition, modifiers: i64) -> DispatchKeyEventParams {
 }
 
 fn release(down: DispatchKeyEventParams) -> DispatchKeyEventParams {
-    DispatchKeyEventParams { r#type: DispatchKeyEventType::KeyUp, text: None, commands: None, ..down }
+    DispatchKeyEventParams {
+        r#type: DispatchKeyEventType::KeyUp,
+        text: None,
+        commands: None,
+        ..down
+    }
 }
 
 impl Tab {
     /// Presses a key or a chord, on the target or else on whatever has the focus.
     pub(crate) async fn press(&self, target: Option<Node>, chord: &str) -> Acted {
         let keys = parse_chord(chord).ok_or_else(|| {
-            Hindrance::Final(format!("\"{chord}\" is not a key; write it as Enter, F2 or Control+K"))
+            Hindrance::Final(format!(
+                "\"{chord}\" is not a key; write it as Enter, F2 or Control+K"
+            ))
         })?;
         let mut area = None;
         if let Some(node) = target {
@@ -98,7 +110,8 @@ impl Tab {
             if matches!(held, 2 | 4) && key.key == "a" {
                 down.commands = Some(vec!["selectAll".to_owned()]);
             }
-            releases.push(DispatchKeyEventParams { modifiers: Some(held), ..release(down.clone()) });
+            releases
+                .push(DispatchKeyEventParams { modifiers: Some(held), ..release(down.clone()) });
             events.push(self.session.call(down));
             held |= modifier_of(key);
         }
@@ -138,10 +151,15 @@ mod tests {
 
     #[test]
     fn chords_are_read_as_people_write_them() {
-        let codes = |chord| parse_chord(chord).map(|keys| keys.iter().map(|key| key.code).collect::<Vec<_>>());
+        let codes = |chord| {
+            parse_chord(chord).map(|keys| keys.iter().map(|key| key.code).collect::<Vec<_>>())
+        };
         assert_eq!(codes("ctrl + Shift+K"), Some(vec!["ControlLeft", "ShiftLeft", "KeyK"]));
         assert_eq!(codes("Control++"), Some(vec!["ControlLeft", "Equal"]));
-        assert_eq!([codes("Esc"), codes("enter"), codes("Space")], ["Escape", "Enter", "Space"].map(|code| Some(vec![code])));
+        assert_eq!(
+            [codes("Esc"), codes("enter"), codes("Space")],
+            ["Escape", "Enter", "Space"].map(|code| Some(vec![code]))
+        );
         assert_eq!([codes(""), codes("a+b"), codes("Hyper+K")], [None, None, None]);
     }
 }

@@ -47,7 +47,8 @@ impl Entry {
         is_own: bool,
         is_recorded: bool,
     ) -> Self {
-        let (frame, network_id) = (text(&event["frameId"]).into(), text(&event["networkId"]).into());
+        let (frame, network_id) =
+            (text(&event["frameId"]).into(), text(&event["networkId"]).into());
         let (began, received) = (Instant::now(), None);
         Self { exchange, frame, network_id, began, received, is_own, token, is_recorded }
     }
@@ -111,7 +112,8 @@ impl Log {
     pub(super) fn keep_response(&mut self, index: usize, body: Body) {
         let has_room = self.has_room(length_of(&body));
         let exchange = &mut self.entries[index].exchange;
-        exchange.response_body = if has_room { body } else { Body::Unavailable("evidence_body_limit") };
+        exchange.response_body =
+            if has_room { body } else { Body::Unavailable("evidence_body_limit") };
         exchange.progress = Progress::Answered;
     }
 
@@ -186,7 +188,9 @@ impl Log {
     pub(super) fn add_console(&mut self, entry: ConsoleEntry) {
         // Chatter must not crowd out evidence.
         let is_chatter = !matches!(entry.level.as_str(), "error" | "exception");
-        if !(is_chatter && self.console.len() >= MOST_EVENTS / 10) && self.has_room(entry.text.len()) {
+        if !(is_chatter && self.console.len() >= MOST_EVENTS / 10)
+            && self.has_room(entry.text.len())
+        {
             self.console.push(entry);
         }
     }
@@ -225,7 +229,10 @@ impl Log {
             console: self.console[from.console..to.console].to_vec(),
             unrecorded: unrecorded.into_iter().map(summary).collect(),
             gap: self.is_full.then(|| {
-                format!("the run passed its limit of {MOST_EVENTS} events or {} MiB", MOST_BYTES >> 20)
+                format!(
+                    "the run passed its limit of {MOST_EVENTS} events or {} MiB",
+                    MOST_BYTES >> 20
+                )
             }),
         }
     }

@@ -17,7 +17,10 @@ impl Tab {
             None | Some("" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE") => {}
             Some(_) if reply["isDownload"] == true => return Ok(()),
             Some(cause) => {
-                return Err(BrowserError::Navigation { url: url.to_string(), cause: explain(cause) });
+                return Err(BrowserError::Navigation {
+                    url: url.to_string(),
+                    cause: explain(cause),
+                });
             }
         }
         if text(&reply["loaderId"]).is_empty() {
@@ -35,7 +38,11 @@ impl Tab {
 
     async fn parsed(&self) -> Result<(), BrowserError> {
         let is_parsed = |phase| !matches!(phase, Phase::Navigating | Phase::Parsing);
-        self.shared.until(|state| state.frames.get(&self.id).is_none_or(|frame| is_parsed(frame.phase)).then_some(())).await
+        self.shared
+            .until(|state| {
+                state.frames.get(&self.id).is_none_or(|frame| is_parsed(frame.phase)).then_some(())
+            })
+            .await
     }
 
     pub(crate) async fn back(&self) -> Result<(), Hindrance> {
@@ -46,7 +53,9 @@ impl Tab {
         let id = entry.and_then(|entry| entry["id"].as_i64());
         let id = id.ok_or_else(|| Hindrance::Final("this tab has no earlier page".to_owned()))?;
         self.note_input();
-        Ok(self.deliver(vec![self.session.call(page::NavigateToHistoryEntryParams::new(id))]).await?)
+        Ok(self
+            .deliver(vec![self.session.call(page::NavigateToHistoryEntryParams::new(id))])
+            .await?)
     }
 
     /// Brings forward the tab that was in front before this one.
@@ -60,7 +69,11 @@ impl Tab {
     pub(crate) async fn close_for_previous(&self) -> Result<(), Hindrance> {
         self.switch_away().await?;
         self.shared.state().tabs.retain(|tab| *tab != self.id);
-        self.shared.connection.browser().call(target::CloseTargetParams::new(self.id.clone())).await?;
+        self.shared
+            .connection
+            .browser()
+            .call(target::CloseTargetParams::new(self.id.clone()))
+            .await?;
         Ok(())
     }
 

@@ -133,17 +133,26 @@ impl Tab {
     }
 
     /// The frames that a selector matches, and whether a person can see each.
-    async fn frames_matching(&self, selector: &Selector) -> Result<Vec<(String, bool)>, BrowserError> {
+    async fn frames_matching(
+        &self,
+        selector: &Selector,
+    ) -> Result<Vec<(String, bool)>, BrowserError> {
         let mut found = Vec::new();
         for (outer, is_outer_visible) in Box::pin(self.documents_for(selector)).await? {
             let world = self.whole_world(&outer).await?;
-            let inner: Vec<(String, bool)> = world.call("framesMatching", json!([selector])).await?;
-            found.extend(inner.into_iter().map(|(id, is_visible)| (id, is_visible && is_outer_visible)));
+            let inner: Vec<(String, bool)> =
+                world.call("framesMatching", json!([selector])).await?;
+            found.extend(
+                inner.into_iter().map(|(id, is_visible)| (id, is_visible && is_outer_visible)),
+            );
         }
         Ok(found)
     }
 
-    async fn documents_for(&self, selector: &Selector) -> Result<Vec<(String, bool)>, BrowserError> {
+    async fn documents_for(
+        &self,
+        selector: &Selector,
+    ) -> Result<Vec<(String, bool)>, BrowserError> {
         let mut outward = std::iter::successors(Some(selector), |inner| inner.within.as_deref());
         match outward.find_map(|selector| selector.frame.as_deref()) {
             Some(frame) => self.frames_matching(frame).await,
@@ -165,7 +174,8 @@ impl Tab {
         }
         for (frame, is_visible) in documents {
             let world = self.whole_world(&frame).await?;
-            let found: Vec<ElementFacts> = world.call("facts", json!([selector, attribute])).await?;
+            let found: Vec<ElementFacts> =
+                world.call("facts", json!([selector, attribute])).await?;
             facts.elements.extend(found.into_iter().map(|element| match is_visible {
                 true => element,
                 false => unseen(element),
@@ -181,12 +191,19 @@ impl Tab {
 }
 
 fn unseen(element: ElementFacts) -> ElementFacts {
-    ElementFacts { visible: false, visible_text: String::new(), shown_text: String::new(), ..element }
+    ElementFacts {
+        visible: false,
+        visible_text: String::new(),
+        shown_text: String::new(),
+        ..element
+    }
 }
 
 /// Adds a frame's content to the page, and returns the frames within it.
 fn merge(page: &mut Observation, frame: &Embedded, mut inner: Document) -> Vec<Embedded> {
-    let is_text = |control: &&mut Control| control.field.as_ref().is_some_and(|field| field.kind == FieldKind::Text);
+    let is_text = |control: &&mut Control| {
+        control.field.as_ref().is_some_and(|field| field.kind == FieldKind::Text)
+    };
     let mut editors: Vec<_> = inner.controls.iter_mut().filter(is_text).collect();
     if let (Some(backing), [editor]) = (&frame.backing, editors.as_mut_slice()) {
         editor.field.iter_mut().for_each(|field| field.name = backing.name.clone());
@@ -216,9 +233,13 @@ impl World {
             let is_ours = matches!(control.role.as_str(), "clickable" | "scrollable" | "text");
             !is_file && !is_ours && (is_small || control.in_viewport)
         };
-        let named: Vec<_> = controls.iter_mut().filter(is_named).take(MOST_NAMED_BY_CHROME).collect();
+        let named: Vec<_> =
+            controls.iter_mut().filter(is_named).take(MOST_NAMED_BY_CHROME).collect();
         let is_new = |control: &Control| {
-            lock(&self.known).names.get(&control.node.element).is_none_or(|(dom, _)| *dom != control.name)
+            lock(&self.known)
+                .names
+                .get(&control.node.element)
+                .is_none_or(|(dom, _)| *dom != control.name)
         };
         let new: Vec<_> = named.iter().filter(|control| is_new(control)).collect();
         let elements: Vec<_> = new.iter().map(|control| control.node.element).collect();
@@ -230,7 +251,10 @@ impl World {
             let Some((_, name)) = known.names.get(&control.node.element) else { continue };
             // A widget that stands in for a hidden field keeps that field's label.
             let is_labelled_field = control.field.is_some() && !control.name.is_empty();
-            if !name.is_empty() && !is_labelled_field && name.to_lowercase() != control.name.to_lowercase() {
+            if !name.is_empty()
+                && !is_labelled_field
+                && name.to_lowercase() != control.name.to_lowercase()
+            {
                 let from_dom = std::mem::replace(&mut control.name, name.clone());
                 if control.text.is_empty() {
                     control.text = from_dom;

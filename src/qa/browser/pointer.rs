@@ -82,7 +82,12 @@ impl Tab {
         Ok(self.locate(&world, target.element, Reach::Control).await?.area_before())
     }
 
-    pub(super) async fn press_on(&self, world: &World, element: u32, press: Press) -> Result<Aim, Hindrance> {
+    pub(super) async fn press_on(
+        &self,
+        world: &World,
+        element: u32,
+        press: Press,
+    ) -> Result<Aim, Hindrance> {
         let aim = self.approach(world, element, Reach::Control).await?;
         world.call::<()>("watchPress", json!([element])).await?;
         let before = self.shared.state().log.mark();
@@ -90,14 +95,17 @@ impl Tab {
         let button = if press == Press::Right { MouseButton::Right } else { MouseButton::Left };
         let counts = 1..=if press == Press::Double { 2 } else { 1 };
         let strokes = counts.flat_map(|count| [(true, count), (false, count)]);
-        let events = strokes.map(|(is_down, count)| self.button(is_down, aim.point, button.clone(), count));
+        let events =
+            strokes.map(|(is_down, count)| self.button(is_down, aim.point, button.clone(), count));
         self.deliver(events.collect()).await?;
         let outcome = self.unless_leaving(world, world.call("pressOutcome", json!([]))).await?;
         match outcome.unwrap_or(Outcome::Delivered) {
             Outcome::Delivered => Ok(aim),
             Outcome::Replaced if self.shared.state().log.wrote_since(before) => Ok(aim),
             Outcome::Cancelled | Outcome::Replaced => Err(Obstacle::Stale.into()),
-            Outcome::Unseen => Err(Hindrance::Final("the click was sent, but did not reach it".into())),
+            Outcome::Unseen => {
+                Err(Hindrance::Final("the click was sent, but did not reach it".into()))
+            }
         }
     }
 
@@ -108,7 +116,8 @@ impl Tab {
         answer: impl Future<Output = Result<T, BrowserError>>,
     ) -> Result<Option<T>, BrowserError> {
         let leaving = self.shared.until(|state| {
-            let is_leaving = |id| state.frames.get(id).is_none_or(|frame| frame.phase == Phase::Navigating);
+            let is_leaving =
+                |id| state.frames.get(id).is_none_or(|frame| frame.phase == Phase::Navigating);
             (is_leaving(&world.frame) || is_leaving(&self.id)).then_some(())
         });
         tokio::select! {
@@ -147,7 +156,10 @@ impl Tab {
         let end = end.await?.point;
         for step in 1..=DRAG_STEPS {
             let share = f64::from(step) / f64::from(DRAG_STEPS);
-            let at = Point { x: start.x + (end.x - start.x) * share, y: start.y + (end.y - start.y) * share };
+            let at = Point {
+                x: start.x + (end.x - start.x) * share,
+                y: start.y + (end.y - start.y) * share,
+            };
             let held = DispatchMouseEventParams {
                 button: Some(MouseButton::Left),
                 buttons: Some(1),
@@ -157,14 +169,24 @@ impl Tab {
         }
         world.call::<()>("nextFrame", json!([])).await?;
         // Once a native drag has begun, the page gets drag events in place of the mouse's.
-        let data = self.shared.state().drag.take().and_then(|data| serde_json::from_value(data).ok());
+        let data =
+            self.shared.state().drag.take().and_then(|data| serde_json::from_value(data).ok());
         let Some(data) = data else {
             return Ok(self.deliver(vec![self.button(false, end, MouseButton::Left, 1)]).await?);
         };
         use DispatchDragEventType::{DragEnter, DragOver, Drop};
-        let enter = DispatchDragEventParams { r#type: DragEnter, x: end.x, y: end.y, data, modifiers: None };
+        let enter = DispatchDragEventParams {
+            r#type: DragEnter,
+            x: end.x,
+            y: end.y,
+            data,
+            modifiers: None,
+        };
         for r#type in [DragEnter, DragOver, Drop] {
-            self.deliver(vec![self.session.call(DispatchDragEventParams { r#type, ..enter.clone() })]).await?;
+            self.deliver(vec![
+                self.session.call(DispatchDragEventParams { r#type, ..enter.clone() }),
+            ])
+            .await?;
         }
         Ok(())
     }
@@ -175,7 +197,9 @@ impl Tab {
         let viewport: Rectangle = top.call("size", json!([])).await?;
         let (at, height) = match container {
             Some(node) => {
-                let aim = self.locate(&*self.world_of(node.document)?, node.element, Reach::AnyPart).await?;
+                let aim = self
+                    .locate(&*self.world_of(node.document)?, node.element, Reach::AnyPart)
+                    .await?;
                 (aim.point, aim.area.height.min(viewport.height))
             }
             None => (top.call("pageWheelPoint", json!([])).await?, viewport.height),

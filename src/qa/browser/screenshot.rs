@@ -22,11 +22,15 @@ impl Tab {
     pub(crate) async fn screenshot(&self, secrets: &[Secret]) -> Result<Vec<u8>, BrowserError> {
         // The page may move meanwhile, so secrets are looked for on both sides of the picture.
         let mut areas = self.secret_areas(secrets).await?;
-        let capture = CaptureScreenshotParams { optimize_for_speed: Some(true), ..Default::default() };
+        let capture =
+            CaptureScreenshotParams { optimize_for_speed: Some(true), ..Default::default() };
         let picture = self.session.call(capture).await?;
         areas.extend(self.secret_areas(secrets).await?);
-        let unreadable = |cause: String| BrowserError::Other(format!("cannot read a screenshot: {cause}"));
-        let png = STANDARD.decode(text(&picture["data"])).map_err(|error| unreadable(error.to_string()))?;
+        let unreadable =
+            |cause: String| BrowserError::Other(format!("cannot read a screenshot: {cause}"));
+        let png = STANDARD
+            .decode(text(&picture["data"]))
+            .map_err(|error| unreadable(error.to_string()))?;
         if areas.is_empty() {
             return Ok(png);
         }
@@ -40,7 +44,8 @@ impl Tab {
             if frame != self.id && self.is_navigating(&frame) {
                 continue;
             }
-            let found: Vec<Rectangle> = self.whole_world(&frame).await?.call("secretBoxes", json!([secrets])).await?;
+            let found: Vec<Rectangle> =
+                self.whole_world(&frame).await?.call("secretBoxes", json!([secrets])).await?;
             for mut area in found {
                 self.lift(&frame, &mut Point { x: area.x, y: area.y }, &mut area).await?;
                 areas.push(area);
@@ -53,7 +58,9 @@ impl Tab {
 fn mask(png: &[u8], areas: &[Rectangle]) -> image::ImageResult<Vec<u8>> {
     let mut picture = image::load_from_memory_with_format(png, ImageFormat::Png)?.into_rgba8();
     let (width, height) = picture.dimensions();
-    let span = |start: f64, length: f64, end: u32| (start.floor() as u32)..((start + length).ceil() as u32).min(end);
+    let span = |start: f64, length: f64, end: u32| {
+        (start.floor() as u32)..((start + length).ceil() as u32).min(end)
+    };
     for area in areas {
         for y in span(area.y, area.height, height) {
             span(area.x, area.width, width).for_each(|x| picture.put_pixel(x, y, MASK));

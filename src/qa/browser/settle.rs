@@ -37,7 +37,11 @@ pub(crate) enum Timers {
 
 impl Context {
     /// Settles the tab in front, and any that takes its place. Says if timers were awaited.
-    pub(crate) async fn settle(&self, patience: Duration, timers: Timers) -> Result<bool, BrowserError> {
+    pub(crate) async fn settle(
+        &self,
+        patience: Duration,
+        timers: Timers,
+    ) -> Result<bool, BrowserError> {
         let mut had_timers = false;
         loop {
             let tab = self.front()?;
@@ -58,11 +62,18 @@ impl Tab {
         let began = Instant::now();
         let is_reading = |state: &State| {
             let is_pending = |entry: &&Entry| entry.exchange.progress == Progress::Pending;
-            let (here, elsewhere): (Vec<_>, Vec<_>) =
-                state.log.open_entries().filter(is_pending).partition(|entry| entry.frame == self.id);
+            let (here, elsewhere): (Vec<_>, Vec<_>) = state
+                .log
+                .open_entries()
+                .filter(is_pending)
+                .partition(|entry| entry.frame == self.id);
             // What an older tab is still waiting for as well is a long poll.
-            let is_poll = |entry: &Entry| elsewhere.iter().any(|other| other.exchange.url.path() == entry.exchange.url.path());
-            here.iter().any(|entry| matches!(entry.exchange.resource.as_str(), "XHR" | "Fetch") && !is_poll(entry))
+            let is_poll = |entry: &Entry| {
+                elsewhere.iter().any(|other| other.exchange.url.path() == entry.exchange.url.path())
+            };
+            here.iter().any(|entry| {
+                matches!(entry.exchange.resource.as_str(), "XHR" | "Fetch") && !is_poll(entry)
+            })
         };
         self.settle(patience).await?;
         while is_reading(&self.shared.state()) && began.elapsed() < patience {
@@ -109,7 +120,8 @@ impl Tab {
             self.shared.check()?;
             let changed = self.shared.changed.notified();
             if let Some(until) = self.busy_until(began, patience) {
-                let _ = tokio::time::timeout_at(until.min(Instant::now() + READ_PATIENCE), changed).await;
+                let _ = tokio::time::timeout_at(until.min(Instant::now() + READ_PATIENCE), changed)
+                    .await;
                 continue;
             }
             if self.is_navigating(&self.id) || !self.shared.state().frames.contains_key(&self.id) {
@@ -127,11 +139,21 @@ impl Tab {
     /// Asks the documents that we have looked at: only those can have had input.
     async fn has_timers(&self) -> Result<bool, BrowserError> {
         let mut worlds = vec![self.top().await?];
-        let is_inner = |frame: &&Frame| frame.tab == self.id && frame.parent.is_some() && frame.phase != Phase::Navigating;
-        worlds.extend(self.shared.state().frames.values().filter(is_inner).filter_map(|frame| frame.world.clone()));
+        let is_inner = |frame: &&Frame| {
+            frame.tab == self.id && frame.parent.is_some() && frame.phase != Phase::Navigating
+        };
+        worlds.extend(
+            self.shared
+                .state()
+                .frames
+                .values()
+                .filter(is_inner)
+                .filter_map(|frame| frame.world.clone()),
+        );
         let mut has_timers = false;
         for world in worlds {
-            let activity = self.unless_leaving(&world, world.call::<Activity>("activity", json!([])));
+            let activity =
+                self.unless_leaving(&world, world.call::<Activity>("activity", json!([])));
             has_timers |= activity.await?.ok_or(BrowserError::Gone)?.has_timers;
         }
         Ok(has_timers)
@@ -150,16 +172,23 @@ impl Tab {
             _ => Some((frame.phase_began + READ_PATIENCE).min(long)),
         });
         let is_here = |entry: &&Entry| {
-            state.frames.get(&entry.frame).is_none_or(|frame| frame.tab == self.id) && entry.token.is_none()
+            state.frames.get(&entry.frame).is_none_or(|frame| frame.tab == self.id)
+                && entry.token.is_none()
         };
         let requests = state.log.open_entries().filter(is_here).filter_map(|entry| {
             let exchange = &entry.exchange;
-            let is_whole = exchange.progress != Progress::Pending && !matches!(exchange.response_body, Body::Unavailable(_));
+            let is_whole = exchange.progress != Progress::Pending
+                && !matches!(exchange.response_body, Body::Unavailable(_));
             let is_ours = state.last_input.is_some_and(|input| input <= entry.began);
             match exchange.resource.as_str() {
-                _ if is_whole && entry.received.is_some() => entry.received.map(|at| (at + READING_TIME).min(long)),
+                _ if is_whole && entry.received.is_some() => {
+                    entry.received.map(|at| (at + READING_TIME).min(long))
+                }
                 "Script" | "Stylesheet" => Some((entry.began + patience).min(long)),
-                _ if is_ours && judge::is_write(exchange) && exchange.progress == Progress::Pending => {
+                _ if is_ours
+                    && judge::is_write(exchange)
+                    && exchange.progress == Progress::Pending =>
+                {
                     Some((entry.began + patience).min(long))
                 }
                 "XHR" | "Fetch" if !state.background.contains(exchange.url.path()) => {
@@ -174,7 +203,8 @@ impl Tab {
 }
 
 fn learn_background(state: &mut State, now: Instant) {
-    let is_lingering = |entry: &&Entry| now >= entry.began + READ_PATIENCE && entry.received.is_none();
+    let is_lingering =
+        |entry: &&Entry| now >= entry.began + READ_PATIENCE && entry.received.is_none();
     let lingering = state.log.open_entries().filter(is_lingering);
     state.background.extend(lingering.map(|entry| entry.exchange.url.path().to_owned()));
 }

@@ -28,10 +28,12 @@ pub(super) struct Storage {
 impl Context {
     pub(crate) async fn signed_in(&self) -> Result<SignedIn, BrowserError> {
         let browser_context_id = self.shared.id.clone().map(Into::into);
-        let jar = self.shared.connection.browser().call(storage::GetCookiesParams { browser_context_id });
+        let jar =
+            self.shared.connection.browser().call(storage::GetCookiesParams { browser_context_id });
         let storage = self.front()?.storage().await?;
         let cookies = items(&jar.await?["cookies"]).iter().map(settable).collect::<Result<_, _>>();
-        let cookies = cookies.map_err(|error| BrowserError::Other(format!("cannot copy a cookie: {error}")))?;
+        let cookies = cookies
+            .map_err(|error| BrowserError::Other(format!("cannot copy a cookie: {error}")))?;
         Ok(SignedIn { cookies, storage })
     }
 

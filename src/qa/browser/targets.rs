@@ -22,7 +22,7 @@ fn auto_attach(kinds: &[&str]) -> target::SetAutoAttachParams {
     let entry = |kind: &&str| target::FilterEntry { exclude: None, r#type: Some((*kind).into()) };
     target::SetAutoAttachParams {
         flatten: Some(true),
-        filter: Some(target::TargetFilter::new(kinds.iter().map(entry).collect())),
+        filter: Some(target::TargetFilter::new(kinds.iter().map(entry).collect::<Vec<_>>())),
         ..target::SetAutoAttachParams::new(true, true)
     }
 }
@@ -78,10 +78,12 @@ impl Shared {
 
     /// The policy. A dedicated worker's requests are paused through its page.
     fn guard(&self, session: &Session, kind: &str) -> Option<Pending> {
-        let pattern = |stage| fetch::RequestPattern { request_stage: Some(stage), ..Default::default() };
+        let pattern =
+            |stage| fetch::RequestPattern { request_stage: Some(stage), ..Default::default() };
         let stages = [fetch::RequestStage::Request, fetch::RequestStage::Response];
         let patterns = Some(stages.map(pattern).into());
-        (kind != "worker").then(|| session.call(fetch::EnableParams { patterns, ..Default::default() }))
+        (kind != "worker")
+            .then(|| session.call(fetch::EnableParams { patterns, ..Default::default() }))
     }
 
     /// Evidence and the scenario's settings.
@@ -153,7 +155,8 @@ impl Shared {
             for call in rest.into_iter().chain([resumed]) {
                 match call.await {
                     // Tabs that share a process share its locale and time zone.
-                    Err(BrowserError::Refused { message, .. }) if message.contains("in effect") => {}
+                    Err(BrowserError::Refused { message, .. }) if message.contains("in effect") => {
+                    }
                     other => drop(other?),
                 }
             }

@@ -53,7 +53,11 @@ type Reader = FramedRead<Box<dyn AsyncRead + Send + Unpin>, AnyDelimiterCodec>;
 
 pub(super) enum Transport {
     #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix passes pipes to Chrome"))]
-    Pipe { input: Reader, output: Box<dyn AsyncWrite + Send + Unpin>, sent: usize },
+    Pipe {
+        input: Reader,
+        output: Box<dyn AsyncWrite + Send + Unpin>,
+        sent: usize,
+    },
     Socket(Box<chromiumoxide::Connection<Incoming>>),
 }
 
@@ -64,7 +68,11 @@ impl Transport {
         output: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Self {
         let codec = AnyDelimiterCodec::new_with_max_length(vec![0], vec![0], LARGEST_MESSAGE);
-        Self::Pipe { input: FramedRead::new(Box::new(input), codec), output: Box::new(output), sent: 0 }
+        Self::Pipe {
+            input: FramedRead::new(Box::new(input), codec),
+            output: Box::new(output),
+            sent: 0,
+        }
     }
 
     /// `address` is the browser's WebSocket, or the HTTP server that names it.

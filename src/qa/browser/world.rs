@@ -35,7 +35,9 @@ static SCRIPT: LazyLock<String> = LazyLock::new(|| {
         include_str!("page/edit.js"),
         include_str!("page/api.js"),
     ];
-    let is_code = |line: &&str| !["import ", "//", "/*", "* ", "*/"].iter().any(|start| line.starts_with(start));
+    let is_code = |line: &&str| {
+        !["import ", "//", "/*", "* ", "*/"].iter().any(|start| line.starts_with(start))
+    };
     let lines = modules.into_iter().flat_map(str::lines).map(str::trim).filter(is_code);
     let body: Vec<_> = lines.map(|line| line.trim_start_matches("export ")).collect();
     format!("(() => {{'use strict';\n{}\n}})(); document", body.join("\n"))
@@ -106,7 +108,8 @@ impl World {
         let reply = self.evaluate(format!("jevqa.call('{name}', ...{arguments})"), None);
         async {
             let json = result_of(reply.await?)?;
-            transport::parse(text(&json["value"])).map_err(|error| BrowserError::Script(error.to_string()))
+            transport::parse(text(&json["value"]))
+                .map_err(|error| BrowserError::Script(error.to_string()))
         }
     }
 
@@ -127,7 +130,8 @@ impl World {
         };
         // A node that has gone meanwhile, or is another frame's, is of no interest.
         let resolved = futures::future::join_all(nodes.iter().map(resolve)).await;
-        let handles = resolved.iter().flatten().filter_map(|node| node["object"]["objectId"].as_str());
+        let handles =
+            resolved.iter().flatten().filter_map(|node| node["object"]["objectId"].as_str());
         let argument = |id: &str| runtime::CallArgument {
             object_id: Some(id.to_owned().into()),
             ..Default::default()
@@ -151,10 +155,16 @@ impl World {
     pub(super) async fn handles(&self, elements: &[u32]) -> Result<Vec<String>, BrowserError> {
         let list = self.evaluate(format!("jevqa.elements({elements:?})"), Some(OBJECT_GROUP));
         let list = text(&result_of(list.await?)?["objectId"]).to_owned();
-        let own = runtime::GetPropertiesParams { own_properties: Some(true), ..runtime::GetPropertiesParams::new(list) };
+        let own = runtime::GetPropertiesParams {
+            own_properties: Some(true),
+            ..runtime::GetPropertiesParams::new(list)
+        };
         let properties = self.session.call(own).await?;
         let handles = items(&properties["result"]).iter();
-        Ok(handles.filter_map(|item| item["value"]["objectId"].as_str()).map(str::to_owned).collect())
+        Ok(handles
+            .filter_map(|item| item["value"]["objectId"].as_str())
+            .map(str::to_owned)
+            .collect())
     }
 
     pub(super) fn release_handles(&self) {

@@ -31,12 +31,14 @@ impl Turn<'_, '_> {
     /// Passes on the step's captures, and notes which of them, and which writes, are the run's.
     pub(super) fn claim_effects(&mut self, traffic: &Traffic) {
         let run_id = self.variables.run_id().to_owned();
-        let created: Vec<_> = traffic.exchanges.iter().filter(|exchange| is_creation(exchange, &run_id)).collect();
+        let created: Vec<_> =
+            traffic.exchanges.iter().filter(|exchange| is_creation(exchange, &run_id)).collect();
         let wrote_here = self.checks.iter().any(|check| check.judgement.wrote_run_id);
         self.journey.ownership.wrote_run_id |= wrote_here;
         for check in &self.checks {
             for (name, value) in &check.judgement.captures {
-                let is_owned = check.judgement.owns_captures || self.owns_from_page(check, value, wrote_here, &created);
+                let is_owned = check.judgement.owns_captures
+                    || self.owns_from_page(check, value, wrote_here, &created);
                 let owned = &mut self.journey.ownership.captures;
                 owned.retain(|known| known != name);
                 owned.extend(is_owned.then(|| name.clone()));
@@ -45,28 +47,45 @@ impl Turn<'_, '_> {
         }
         let creations = &mut self.journey.ownership.creations;
         let is_foreseen = self.result.status.is_success() || wrote_here;
-        let has_deleted = traffic.exchanges.iter().any(|exchange| exchange.method == "DELETE" && succeeded(exchange));
+        let has_deleted = traffic
+            .exchanges
+            .iter()
+            .any(|exchange| exchange.method == "DELETE" && succeeded(exchange));
         if has_deleted && self.result.status.is_success() && !self.result.cleanup {
             creations.pop();
         }
         if !self.result.cleanup {
             creations.extend(created.into_iter().map(|exchange| Creation {
-                words: format!("what POST {} made in step {}, marked {run_id}", exchange.url.path(), self.step.id),
+                words: format!(
+                    "what POST {} made in step {}, marked {run_id}",
+                    exchange.url.path(),
+                    self.step.id
+                ),
                 is_foreseen,
             }));
         }
     }
 
-    fn owns_from_page(&self, check: &Check, value: &Value, wrote_here: bool, created: &[&Exchange]) -> bool {
+    fn owns_from_page(
+        &self,
+        check: &Check,
+        value: &Value,
+        wrote_here: bool,
+        created: &[&Exchange],
+    ) -> bool {
         let Subject::Capture(name) = &check.subject else { return false };
         let Some(selector) = &self.step.capture[name].selector else {
             // An id that the write was sent to was there before it.
             let value = value.as_str().map_or(value.to_string(), str::to_owned);
-            let names_it = |exchange: &&Exchange| exchange.url.as_str().split(['/', '=', '&', '?']).any(|part| part == value);
+            let names_it = |exchange: &&Exchange| {
+                exchange.url.as_str().split(['/', '=', '&', '?']).any(|part| part == value)
+            };
             return wrote_here && !created.is_empty() && !created.iter().any(names_it);
         };
         let written = serde_json::to_string(selector).unwrap_or_default();
-        let holds_run_id = |name: &&str| self.variables.get(name).is_some_and(|text| text.contains(self.variables.run_id()));
+        let holds_run_id = |name: &&str| {
+            self.variables.get(name).is_some_and(|text| text.contains(self.variables.run_id()))
+        };
         self.journey.ownership.wrote_run_id && names_in(&written).iter().any(holds_run_id)
     }
 }
@@ -77,7 +96,10 @@ fn succeeded(exchange: &Exchange) -> bool {
 
 fn is_creation(exchange: &Exchange, run_id: &str) -> bool {
     let sent = || judge::body_json(&exchange.request_body, &exchange.request_headers).to_string();
-    exchange.method == "POST" && succeeded(exchange) && judge::is_write(exchange) && sent().contains(run_id)
+    exchange.method == "POST"
+        && succeeded(exchange)
+        && judge::is_write(exchange)
+        && sent().contains(run_id)
 }
 
 impl Journey<'_> {
@@ -94,7 +116,8 @@ impl Journey<'_> {
             }
             // A step that went wrong may have left a dialog open, or a page that never finishes.
             let url = step.url.clone().or(page_is_in_doubt.then(|| contract.start_url.to_string()));
-            let result = self.take(&Step { url, ..step.clone() }, &format!("cleanup/{index}")).await;
+            let result =
+                self.take(&Step { url, ..step.clone() }, &format!("cleanup/{index}")).await;
             page_is_in_doubt = result.is_none_or(|result| !result.status.is_success());
         }
         if self.report.steps.last().is_some_and(|last| last.cleanup) {
@@ -106,10 +129,16 @@ impl Journey<'_> {
     fn objection_to(&self, step: &Step) -> Option<String> {
         let Ownership { captures, wrote_run_id, .. } = &self.ownership;
         if let Err(halt) = self.check_time("getting to it") {
-            Some(halt.reason.replace("interrupted while", "the run was interrupted before").replace("out while", "out before"))
+            Some(
+                halt.reason
+                    .replace("interrupted while", "the run was interrupted before")
+                    .replace("out while", "out before"),
+            )
         } else if !self.browser.is_alive() {
             Some("Chrome has gone".to_owned())
-        } else if !step.is_tied(captures, *wrote_run_id) || (self.seats.is_empty() && !self.has_gone_well()) {
+        } else if !step.is_tied(captures, *wrote_run_id)
+            || (self.seats.is_empty() && !self.has_gone_well())
+        {
             Some("no passing write shows that its record is this run's own".to_owned())
         } else {
             None
@@ -130,7 +159,11 @@ impl Journey<'_> {
             (false, false) => CleanupStatus::Done,
         };
         let status = report.cleanup_status;
-        let left = self.ownership.creations.iter().filter(|made| status != CleanupStatus::Done || !made.is_foreseen);
+        let left = self
+            .ownership
+            .creations
+            .iter()
+            .filter(|made| status != CleanupStatus::Done || !made.is_foreseen);
         report.left_behind = left.map(|made| self.redactor.text(&made.words)).collect();
         if status == CleanupStatus::Failed {
             self.warn("cleanup failed, so what this run made may still be there");

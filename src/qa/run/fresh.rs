@@ -26,7 +26,9 @@ impl Turn<'_, '_> {
             (Some(body), _) => Some((JSON, self.variables.expand_json(body)?.to_string())),
             (_, Some(form)) => {
                 let fields = self.with_secrets(form)?;
-                let encoded = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+                let encoded = url::form_urlencoded::Serializer::new(String::new())
+                    .extend_pairs(fields)
+                    .finish();
                 Some(("application/x-www-form-urlencoded", encoded))
             }
             _ => None,
@@ -49,7 +51,9 @@ impl Turn<'_, '_> {
     }
 
     fn with_secrets(&self, texts: &TextMap) -> Result<Vec<(String, String)>, Halt> {
-        let expand = |(name, text): (&String, &String)| Ok((name.clone(), self.variables.expand_with_secrets(text)?));
+        let expand = |(name, text): (&String, &String)| {
+            Ok((name.clone(), self.variables.expand_with_secrets(text)?))
+        };
         texts.iter().map(expand).collect()
     }
 
@@ -61,17 +65,28 @@ impl Turn<'_, '_> {
         body: Option<(&str, String)>,
     ) -> Result<Exchange, Halt> {
         let mut headers = Headers::from([("accept".to_owned(), format!("{JSON}, */*;q=0.8"))]);
-        headers.extend(body.as_ref().map(|(kind, _)| ("content-type".to_owned(), (*kind).to_owned())));
+        headers
+            .extend(body.as_ref().map(|(kind, _)| ("content-type".to_owned(), (*kind).to_owned())));
         for (name, value) in self.with_secrets(written)? {
             if value.contains(char::is_control) {
-                return Err(Halt::blocked(format!("the header {name} would hold a line break or other control character")));
+                return Err(Halt::blocked(format!(
+                    "the header {name} would hold a line break or other control character"
+                )));
             }
             headers.insert(name.to_lowercase(), value);
         }
         let doing = format!("waiting for {method} {}", url.path());
-        let request = OwnRequest { method: method.to_uppercase(), url, headers, body: body.map(|(_, body)| body) };
+        let request = OwnRequest {
+            method: method.to_uppercase(),
+            url,
+            headers,
+            body: body.map(|(_, body)| body),
+        };
         let tab = self.context.front()?;
-        let exchange = self.journey.bounded(self.journey.page_timeout(), &doing, Box::pin(tab.request(&request))).await;
+        let exchange = self
+            .journey
+            .bounded(self.journey.page_timeout(), &doing, Box::pin(tab.request(&request)))
+            .await;
         self.journey.check(&self.context, &doing)?;
         Ok(exchange??)
     }
@@ -102,7 +117,9 @@ impl Turn<'_, '_> {
                 return Ok(());
             }
             let left = gives_up.saturating_duration_since(Instant::now());
-            self.journey.bounded(Duration::MAX, "reading back", tokio::time::sleep(pause.min(left))).await?;
+            self.journey
+                .bounded(Duration::MAX, "reading back", tokio::time::sleep(pause.min(left)))
+                .await?;
             pause = (pause * 2).min(LONGEST_PAUSE);
         }
     }
@@ -126,14 +143,23 @@ impl Turn<'_, '_> {
     }
 
     /// One new load, which gets `drawing_time` to draw what is expected.
-    async fn load_afresh(&self, path: &str, assertions: &[Assertion], drawing_time: Duration) -> Result<Judgement, Halt> {
+    async fn load_afresh(
+        &self,
+        path: &str,
+        assertions: &[Assertion],
+        drawing_time: Duration,
+    ) -> Result<Judgement, Halt> {
         let (url, tab) = (self.address(None, path)?, self.context.front()?);
-        let (doing, patience) = (format!("loading {} afresh", url.path()), self.journey.input_timeout());
+        let (doing, patience) =
+            (format!("loading {} afresh", url.path()), self.journey.input_timeout());
         let load = async {
             let helper = tab.open_fresh(&url).await?;
             helper.tab.settle_fully(patience).await.map(|()| helper)
         };
-        let helper = self.journey.bounded(patience + self.journey.page_timeout(), &doing, Box::pin(load)).await;
+        let helper = self
+            .journey
+            .bounded(patience + self.journey.page_timeout(), &doing, Box::pin(load))
+            .await;
         self.journey.check(&self.context, &doing)?;
         let (helper, gives_up) = (helper??, Instant::now() + drawing_time);
         loop {
@@ -145,7 +171,12 @@ impl Turn<'_, '_> {
         }
     }
 
-    async fn judge_fresh_page(&self, helper: &Helper, wanted: &Url, assertions: &[Assertion]) -> Result<Judgement, Halt> {
+    async fn judge_fresh_page(
+        &self,
+        helper: &Helper,
+        wanted: &Url,
+        assertions: &[Assertion],
+    ) -> Result<Judgement, Halt> {
         let mut nested = Vec::new();
         for assertion in assertions {
             nested.push(self.judge_on_page(Some(&helper.tab), assertion).await?);
@@ -153,7 +184,9 @@ impl Turn<'_, '_> {
         let shown = self.facts_for(Some(&helper.tab), None, None).await?.ok();
         let document = helper.document();
         // Chrome shows a page of its own for an error with no body.
-        let shown = shown.and_then(|page| Url::parse(&page.url).ok()).filter(|url| url.scheme().starts_with("http"));
+        let shown = shown
+            .and_then(|page| Url::parse(&page.url).ok())
+            .filter(|url| url.scheme().starts_with("http"));
         let landed = shown.or(document.as_ref().map(|document| document.url.clone()));
         let status = document.and_then(|document| document.status);
         Ok(judge::fresh_page(wanted, landed.as_ref().unwrap_or(wanted), status, nested))

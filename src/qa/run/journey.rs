@@ -136,7 +136,8 @@ impl<'a> Journey<'a> {
 
     pub(super) fn read_secret(&mut self, name: &str) -> Result<Secret, Halt> {
         let env = Env::load().map_err(|error| Halt::error(error.to_string()))?;
-        let unset = || Halt::blocked(format!("the secret {name} is not set; export it, or put it in .env"));
+        let unset =
+            || Halt::blocked(format!("the secret {name} is not set; export it, or put it in .env"));
         let secret = env.get(name).ok_or_else(unset)?.value;
         self.keep_secret(&secret);
         Ok(secret)
@@ -180,7 +181,8 @@ impl<'a> Journey<'a> {
         Box::pin(self.clean_up()).await;
         for seat in std::mem::take(&mut self.seats).into_values() {
             let dropped = seat.context.dropped().into_iter();
-            let dropped = dropped.map(|(method, url)| format!("{method} {}", self.redactor.url(&url)));
+            let dropped =
+                dropped.map(|(method, url)| format!("{method} {}", self.redactor.url(&url)));
             self.report.dropped_requests.extend(dropped);
             if let Some(context) = Arc::into_inner(seat.context)
                 && tokio::time::timeout(CLOSING_TIME, context.close()).await.is_err()
@@ -189,7 +191,8 @@ impl<'a> Journey<'a> {
             }
         }
         let success = self.success();
-        self.report.session_stats.jev = serde_json::to_value(self.deciders.usage()).unwrap_or_default();
+        self.report.session_stats.jev =
+            serde_json::to_value(self.deciders.usage()).unwrap_or_default();
         record::conclude(&mut self.report, success);
         self.report
     }

@@ -14,10 +14,11 @@ use crate::qa::report::Verdict;
 use crate::support::secret::Secret;
 
 type Attempt = Result<Session, Halt>;
+type Attempts = HashMap<Option<PathBuf>, Arc<OnceCell<Attempt>>>;
 
 /// The logins that have been tried. Clones share them.
 #[derive(Clone, Default)]
-pub(crate) struct Logins(Arc<Mutex<HashMap<Option<PathBuf>, Arc<OnceCell<Attempt>>>>>);
+pub(crate) struct Logins(Arc<Mutex<Attempts>>);
 
 #[derive(Clone)]
 struct Session {
@@ -28,7 +29,8 @@ struct Session {
 impl Journey<'_> {
     pub(super) async fn sign_in(&mut self, login: &Contract) -> Result<SignedIn, Halt> {
         const DOING: &str = "signing in";
-        let cell = self.settings.logins.0.lock().await.entry(login.path.clone()).or_default().clone();
+        let cell =
+            self.settings.logins.0.lock().await.entry(login.path.clone()).or_default().clone();
         // A login that failed is not tried again: that could lock the account. One that this
         // scenario's own limit or a lost browser cut short is left for the next scenario to try.
         let attempt = cell.get_or_try_init(|| async {
@@ -60,10 +62,16 @@ impl Journey<'_> {
             if report.verdict.is_success() {
                 return Ok(Session { signed_in: signed_in?, secrets });
             }
-            let name = login.path.as_ref().map_or(login.scenario.name.clone(), |path| path.display().to_string());
+            let name = login
+                .path
+                .as_ref()
+                .map_or(login.scenario.name.clone(), |path| path.display().to_string());
             Err(Halt {
                 verdict: report.verdict.max(Verdict::Blocked),
-                reason: format!("the login {name} did not pass: {}", report.note.unwrap_or_default()),
+                reason: format!(
+                    "the login {name} did not pass: {}",
+                    report.note.unwrap_or_default()
+                ),
             })
         })
     }

@@ -21,15 +21,24 @@ pub(super) enum Attempt {
 }
 
 impl Turn<'_, '_> {
-    pub(super) async fn attempt(&mut self, choice: &Choice, page: &Observation, deciding: Duration) -> Result<Attempt, Halt> {
+    pub(super) async fn attempt(
+        &mut self,
+        choice: &Choice,
+        page: &Observation,
+        deciding: Duration,
+    ) -> Result<Attempt, Halt> {
         let (action, most) = (&choice.action, self.journey.limits().max_actions);
         if self.journey.report.session_stats.actions >= most as usize {
             let next = describe(action);
-            return Err(Halt::blocked(format!("all {most} of limits.max_actions are spent, and the next would {next}")));
+            return Err(Halt::blocked(format!(
+                "all {most} of limits.max_actions are spent, and the next would {next}"
+            )));
         }
         if action.operation.commits() {
             let may_have_timers = std::mem::take(&mut self.pursuit.may_have_timers);
-            if (may_have_timers && self.settle(Timers::Await).await?) || self.restore_entries().await? {
+            if (may_have_timers && self.settle(Timers::Await).await?)
+                || self.restore_entries().await?
+            {
                 return Ok(Attempt::PageMoved);
             }
         }
@@ -39,7 +48,8 @@ impl Turn<'_, '_> {
         self.open_window().await?;
         let before = self.context.mark();
         let faults = self.journey.faults.as_ref();
-        let is_swallowed = faults.is_some_and(|faults| faults.swallows(self.place, self.pursuit.actions.len()));
+        let is_swallowed =
+            faults.is_some_and(|faults| faults.swallows(self.place, self.pursuit.actions.len()));
         let area = match self.send(action, is_swallowed).await? {
             Ok(area) => area,
             Err(Hindrance::Obstacle(obstacle)) => {
@@ -55,7 +65,9 @@ impl Turn<'_, '_> {
         self.record(choice, page, area, deciding);
         self.pursuit.actions.push((action.clone(), before));
         match (&action.operation, &action.target) {
-            (Operation::Type(_) | Operation::Select(_), Some(target)) => self.pursuit.entered.push((target.node, action.clone())),
+            (Operation::Type(_) | Operation::Select(_), Some(target)) => {
+                self.pursuit.entered.push((target.node, action.clone()))
+            }
             (operation, _) if operation.commits() => self.pursuit.entered.clear(),
             _ => {}
         }
@@ -66,12 +78,16 @@ impl Turn<'_, '_> {
     async fn restore_entries(&mut self) -> Result<bool, Halt> {
         let mut has_restored = false;
         for (node, mut action) in std::mem::take(&mut self.pursuit.entered) {
-            let lost = self.journey.read(&self.context, "reading it", |tab| async move { tab.lost_entry(node).await });
+            let lost = self
+                .journey
+                .read(&self.context, "reading it", |tab| async move { tab.lost_entry(node).await });
             let Some((node, target)) = lost.await?.zip(action.target.as_mut()) else { continue };
             target.node = node;
             let what = describe(&action);
             if self.send(&action, false).await?.is_err() {
-                return Err(Halt::blocked(format!("the page undid an entry, and it is not possible to {what} again")));
+                return Err(Halt::blocked(format!(
+                    "the page undid an entry, and it is not possible to {what} again"
+                )));
             }
             self.warn(&format!("the page undid an entry, so it was necessary to {what} again"));
             (has_restored, self.pursuit.may_have_timers) = (true, true);
@@ -110,10 +126,13 @@ impl Turn<'_, '_> {
             Operation::ScrollUp => tab.scroll(Some(node), false).await,
             Operation::Upload(key) => {
                 let written = self.step.files.get(key).map_or("", String::as_str);
-                let file = self.variables.expand(written).map(|file| self.journey.contract.file(&file));
+                let file =
+                    self.variables.expand(written).map(|file| self.journey.contract.file(&file));
                 let file = file.map_err(|error| Hindrance::Final(error.to_string()))?;
-                let found = std::path::absolute(&file).and_then(|file| Ok((file.metadata()?.len(), file)));
-                let (size, file) = found.map_err(|cause| Hindrance::Final(format!("{}: {cause}", file.display())))?;
+                let found =
+                    std::path::absolute(&file).and_then(|file| Ok((file.metadata()?.len(), file)));
+                let (size, file) = found
+                    .map_err(|cause| Hindrance::Final(format!("{}: {cause}", file.display())))?;
                 tab.upload(target, &file, size).await
             }
             other => self.send_to_page(tab, other).await,
@@ -132,7 +151,9 @@ impl Turn<'_, '_> {
             Operation::Back => tab.back().await.map(|()| None),
             Operation::SwitchTab => tab.switch_away().await.map(|()| None),
             Operation::CloseTab => tab.close_for_previous().await.map(|()| None),
-            Operation::Wait => Ok(tab.until_changed(self.journey.input_timeout() / 3).await.map(|()| None)?),
+            Operation::Wait => {
+                Ok(tab.until_changed(self.journey.input_timeout() / 3).await.map(|()| None)?)
+            }
             _ => Err(Hindrance::Final("the decider named no control for it".to_owned())),
         }
     }
@@ -142,33 +163,52 @@ impl Turn<'_, '_> {
         match entry {
             Entry::Literal(text) => Ok(plain(text.clone())),
             Entry::Input(key) => {
-                let secret = self.secrets.get(key).map(|secret| Entered { text: secret.clone(), is_secret: true });
+                let secret = self
+                    .secrets
+                    .get(key)
+                    .map(|secret| Entered { text: secret.clone(), is_secret: true });
                 let missing = || Hindrance::Final(format!("the step has no fixture `{key}`"));
                 secret.or_else(|| self.variables.get(key).map(plain)).ok_or_else(missing)
             }
         }
     }
 
-    fn record(&mut self, choice: &Choice, page: &Observation, area: Option<Rectangle>, deciding: Duration) {
+    fn record(
+        &mut self,
+        choice: &Choice,
+        page: &Observation,
+        area: Option<Rectangle>,
+        deciding: Duration,
+    ) {
         let Action { operation, target } = &choice.action;
-        let is_password = target.iter().flat_map(|target| &target.field).any(|field| field.input_type == "password");
+        let is_password = target
+            .iter()
+            .flat_map(|target| &target.field)
+            .any(|field| field.input_type == "password");
         let text = match operation {
-            Operation::Type(entry) | Operation::Select(entry) => self.text_of(entry).ok().map(|entered| {
-                if entered.is_secret || is_password { REDACTED } else { entered.text.expose() }.to_owned()
-            }),
+            Operation::Type(entry) | Operation::Select(entry) => {
+                self.text_of(entry).ok().map(|entered| {
+                    if entered.is_secret || is_password { REDACTED } else { entered.text.expose() }
+                        .to_owned()
+                })
+            }
             Operation::Upload(key) => self.step.files.get(key).cloned(),
             Operation::Press(text) | Operation::ScrollTo(text) => Some(text.clone()),
             Operation::Drag(destination) => Some(destination.describe()),
             _ => None,
         };
         let name = choice.action.operation_name();
-        let position = target.as_ref().and_then(|target| page.controls.iter().position(|each| each.node == target.node));
+        let position = target
+            .as_ref()
+            .and_then(|target| page.controls.iter().position(|each| each.node == target.node));
         tracing::debug!(action = %self.journey.redactor.text(&describe(&choice.action)), "acted");
         self.journey.report.session_stats.actions += 1;
         self.result.actions.push(ActionRecord {
             step: self.step.id.clone(),
             action_id: position.map_or(name.to_lowercase(), |index| format!("e{}", index + 1)),
-            label: target.as_ref().map_or(name.to_lowercase().replace('_', " "), |target| target.name.clone()),
+            label: target
+                .as_ref()
+                .map_or(name.to_lowercase().replace('_', " "), |target| target.name.clone()),
             kind: kind_of(&choice.action).to_owned(),
             text,
             confidence: choice.confidence,
@@ -187,7 +227,9 @@ impl Turn<'_, '_> {
 
 fn kind_of(action: &Action) -> &'static str {
     match action.operation {
-        Operation::Click | Operation::DoubleClick | Operation::RightClick | Operation::Check(_) => "click",
+        Operation::Click | Operation::DoubleClick | Operation::RightClick | Operation::Check(_) => {
+            "click"
+        }
         Operation::Type(_) | Operation::Select(_) | Operation::Upload(_) => "fill",
         Operation::Press(_) => "key",
         Operation::Hover => "hover",

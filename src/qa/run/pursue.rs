@@ -73,8 +73,14 @@ impl Turn<'_, '_> {
         let mut search = self.new_search();
         loop {
             self.journey.check(&self.context, "looking for the next action")?;
-            let view = View { scope: scope.as_ref(), acted: self.pursuit.has_acted(), mentions: &mentions };
-            let observe = self.journey.read(&self.context, "reading it", |tab| async move { tab.observe(view).await });
+            let view = View {
+                scope: scope.as_ref(),
+                acted: self.pursuit.has_acted(),
+                mentions: &mentions,
+            };
+            let observe = self
+                .journey
+                .read(&self.context, "reading it", |tab| async move { tab.observe(view).await });
             let sighting = observe.await?;
             if sighting.page.dom_only {
                 self.warn("Chrome's accessibility data failed, so names came from the DOM alone");
@@ -82,34 +88,38 @@ impl Turn<'_, '_> {
             if scope.is_some() && sighting.scopes == 0 && self.step.skip_if_absent && !view.acted {
                 return Ok(());
             }
-            let doubt = match self.next(&mut *decider, &sighting, scope.as_ref(), &mut search).await? {
-                Next::End => return self.end_pursuit(),
-                Next::Wait(doubt) => doubt,
-                Next::Act(choice) => {
-                    let remaining = decider.remaining();
-                    if remaining == Remaining::Unknown && self.is_getting_nowhere(&choice.action, &sighting.page)? {
-                        return Ok(());
-                    }
-                    match self.attempt(&choice, &sighting.page, search.deciding).await? {
-                        Attempt::PageMoved => {
-                            search.held_up = (remaining == Remaining::Unknown).then_some(choice);
-                            continue;
+            let doubt =
+                match self.next(&mut *decider, &sighting, scope.as_ref(), &mut search).await? {
+                    Next::End => return self.end_pursuit(),
+                    Next::Wait(doubt) => doubt,
+                    Next::Act(choice) => {
+                        let remaining = decider.remaining();
+                        if remaining == Remaining::Unknown
+                            && self.is_getting_nowhere(&choice.action, &sighting.page)?
+                        {
+                            return Ok(());
                         }
-                        Attempt::HeldUp(reason) => {
-                            search.held_up = Some(choice);
-                            Doubt { reason, ..Doubt::default() }
-                        }
-                        Attempt::Delivered => {
-                            decider.acted(&choice.action);
-                            if self.is_over(decider.remaining(), sighting.page).await? {
-                                return self.end_pursuit();
+                        match self.attempt(&choice, &sighting.page, search.deciding).await? {
+                            Attempt::PageMoved => {
+                                search.held_up =
+                                    (remaining == Remaining::Unknown).then_some(choice);
+                                continue;
                             }
-                            search = self.new_search();
-                            continue;
+                            Attempt::HeldUp(reason) => {
+                                search.held_up = Some(choice);
+                                Doubt { reason, ..Doubt::default() }
+                            }
+                            Attempt::Delivered => {
+                                decider.acted(&choice.action);
+                                if self.is_over(decider.remaining(), sighting.page).await? {
+                                    return self.end_pursuit();
+                                }
+                                search = self.new_search();
+                                continue;
+                            }
                         }
                     }
-                }
-            };
+                };
             self.bide(doubt, &mut search).await?;
         }
     }
@@ -131,7 +141,9 @@ impl Turn<'_, '_> {
             step: step.clone(),
             place: self.place.to_owned(),
             goal: self.variables.expand(step.goal.as_deref().unwrap_or_default())?,
-            inputs: inputs.map(|(key, value)| Input { key: key.clone(), value, is_variable: step.uses(key) }).collect(),
+            inputs: inputs
+                .map(|(key, value)| Input { key: key.clone(), value, is_variable: step.uses(key) })
+                .collect(),
             variables: self.variables.clone(),
             redactor: self.journey.redactor.clone(),
             exploratory: self.journey.contract.scenario.mode == Mode::Exploratory,
@@ -151,14 +163,22 @@ impl Turn<'_, '_> {
         let scope_doubt = scope.filter(|_| *scopes != 1 && page.controls.is_empty()).map(|scope| {
             let written = serde_json::to_string(scope).unwrap_or_default();
             let reason = match (*scopes, has_acted) {
-                (0, true) => format!("the scope {written} is gone, and the goal is not done; split the step"),
-                (0, false) => format!("the scope {written} matches nothing; check it, or give `skip_if_absent`"),
-                (many, _) => format!("the scope {written} matches {many} elements; narrow it to one"),
+                (0, true) => {
+                    format!("the scope {written} is gone, and the goal is not done; split the step")
+                }
+                (0, false) => format!(
+                    "the scope {written} matches nothing; check it, or give `skip_if_absent`"
+                ),
+                (many, _) => {
+                    format!("the scope {written} matches {many} elements; narrow it to one")
+                }
             };
             Doubt { reason, ..Doubt::default() }
         });
         match &scope_doubt {
-            Some(_) if has_acted && *scopes == 0 && decider.remaining() == Remaining::Unknown => return Ok(Next::End),
+            Some(_) if has_acted && *scopes == 0 && decider.remaining() == Remaining::Unknown => {
+                return Ok(Next::End);
+            }
             Some(doubt) if !has_acted || *scopes > 1 => return Ok(Next::Wait(doubt.clone())),
             _ => {}
         }
@@ -185,7 +205,10 @@ impl Turn<'_, '_> {
             search.has_sought = true;
             let (tab, began) = (self.context.front()?, Instant::now());
             // A list with no end is searched for as long as a page may take to load.
-            let _ = self.journey.bounded(self.journey.page_timeout(), "scrolling", tab.scroll_to(words)).await;
+            let _ = self
+                .journey
+                .bounded(self.journey.page_timeout(), "scrolling", tab.scroll_to(words))
+                .await;
             search.gives_up += began.elapsed();
             return Ok(());
         }
@@ -231,7 +254,9 @@ impl Turn<'_, '_> {
     pub(super) fn has_entered_everything(&self) -> bool {
         let was_used = |key: &String| {
             self.pursuit.actions.iter().any(|(action, _)| match &action.operation {
-                Operation::Type(Entry::Input(used)) | Operation::Select(Entry::Input(used)) | Operation::Upload(used) => used == key,
+                Operation::Type(Entry::Input(used))
+                | Operation::Select(Entry::Input(used))
+                | Operation::Upload(used) => used == key,
                 _ => false,
             })
         };
@@ -244,17 +269,23 @@ impl Turn<'_, '_> {
     fn is_getting_nowhere(&mut self, action: &Action, page: &Observation) -> Result<bool, Halt> {
         let writers = self.pursuit.writing_actions(&self.context, self.context.mark());
         let submits = |action: &Action| {
-            action.operation == Operation::Press("Enter".into()) || action.target.as_ref().is_some_and(|target| target.submits)
+            action.operation == Operation::Press("Enter".into())
+                || action.target.as_ref().is_some_and(|target| target.submits)
         };
         let form_of = |action: &Action| action.target.as_ref().and_then(|target| target.form_id);
         let is_same_write = |earlier: &Action| {
-            let is_same_form = form_of(earlier).zip(form_of(action)).is_none_or(|(left, right)| left == right);
-            let is_same_page = self.pursuit.last_page.as_ref().is_some_and(|last| last.url == page.url);
-            is_same(earlier, action) || (submits(earlier) && submits(action) && is_same_form && is_same_page)
+            let is_same_form =
+                form_of(earlier).zip(form_of(action)).is_none_or(|(left, right)| left == right);
+            let is_same_page =
+                self.pursuit.last_page.as_ref().is_some_and(|last| last.url == page.url);
+            is_same(earlier, action)
+                || (submits(earlier) && submits(action) && is_same_form && is_same_page)
         };
-        let writes_again = writers.iter().any(|index| is_same_write(&self.pursuit.actions[*index].0));
+        let writes_again =
+            writers.iter().any(|index| is_same_write(&self.pursuit.actions[*index].0));
         if action.operation.commits() && writes_again && !self.awaits_another_write() {
-            let reason = "the decider chose an input that had already written, and it was not sent again";
+            let reason =
+                "the decider chose an input that had already written, and it was not sent again";
             self.warn(reason);
             self.pursuit.cut_short = Some(reason.to_owned());
             return Ok(true);
@@ -263,7 +294,10 @@ impl Turn<'_, '_> {
             && self.pursuit.last_page.take().is_some_and(|last| last == *page);
         self.pursuit.repeats = if is_repeat { self.pursuit.repeats + 1 } else { 0 };
         if self.pursuit.repeats >= MOST_REPEATS {
-            let reason = format!("{} changed nothing, {MOST_REPEATS} times over; reword the goal", action.operation_name());
+            let reason = format!(
+                "{} changed nothing, {MOST_REPEATS} times over; reword the goal",
+                action.operation_name()
+            );
             return Err(self.give_up(Doubt { reason, ..Doubt::default() }));
         }
         Ok(false)
@@ -272,7 +306,8 @@ impl Turn<'_, '_> {
 
 fn is_twin(left: &Control, right: &Control) -> bool {
     let field_name = |control: &Control| control.field.as_ref().map(|field| field.name.clone());
-    (&left.role, &left.name, &left.row, &left.near, &left.hint) == (&right.role, &right.name, &right.row, &right.near, &right.hint)
+    (&left.role, &left.name, &left.row, &left.near, &left.hint)
+        == (&right.role, &right.name, &right.row, &right.near, &right.hint)
         && (&left.form, &left.dialog, &left.frame) == (&right.form, &right.dialog, &right.frame)
         && field_name(left) == field_name(right)
 }

@@ -20,7 +20,13 @@ pub(super) struct Window {
 
 impl Journey<'_> {
     /// For the step that is about to join the report.
-    pub(super) fn watch(&mut self, step: &Step, context: &Arc<Context>, variables: Variables, from: Mark) {
+    pub(super) fn watch(
+        &mut self,
+        step: &Step,
+        context: &Arc<Context>,
+        variables: Variables,
+        from: Mark,
+    ) {
         let (step, context, result) = (step.clone(), context.clone(), self.report.steps.len());
         self.windows.push(Window { step, result, context, variables, from });
     }
@@ -38,11 +44,19 @@ impl Journey<'_> {
     pub(super) async fn conclude_windows(&mut self) {
         let contexts: Vec<_> = self.seats.values().map(|seat| seat.context.clone()).collect();
         for context in contexts {
-            let Some(last) = self.report.steps.last().filter(|last| last.status.is_success()) else { break };
-            let (id, is_watched) = (last.id.clone(), self.windows.iter().any(|window| Arc::ptr_eq(&window.context, &context)));
+            let Some(last) = self.report.steps.last().filter(|last| last.status.is_success())
+            else {
+                break;
+            };
+            let (id, is_watched) = (
+                last.id.clone(),
+                self.windows.iter().any(|window| Arc::ptr_eq(&window.context, &context)),
+            );
             let ended = match is_watched {
                 true => self.settle(&context, Timers::Ignore).await.map(drop),
-                false => context.take_objection().map_or(Ok(()), |objection| Err(super::Halt::blocked(objection))),
+                false => context
+                    .take_objection()
+                    .map_or(Ok(()), |objection| Err(super::Halt::blocked(objection))),
             };
             if let (Err(halt), Some(last)) = (ended, self.report.steps.last_mut()) {
                 last.status = halt.verdict;
@@ -56,14 +70,19 @@ impl Journey<'_> {
         let Window { step, context, variables, from, .. } = window;
         let traffic = context.traffic(*from, context.mark());
         let counted = step.assertions.iter().enumerate();
-        let counted = counted.filter(|(_, assertion)| matches!(assertion.basis(), Basis::Traffic | Basis::Absence));
+        let counted = counted
+            .filter(|(_, assertion)| matches!(assertion.basis(), Basis::Traffic | Basis::Absence));
         let mut judged = counted.map(|(index, assertion)| Check {
             subject: Subject::Assertion(index),
             judgement: judge::traffic(assertion, variables, &traffic),
         });
-        let Some(broken) = judged.find(|check| check.judgement.outcome == Outcome::Broken) else { return true };
+        let Some(broken) = judged.find(|check| check.judgement.outcome == Outcome::Broken) else {
+            return true;
+        };
         let Some(result) = self.report.steps.get_mut(window.result) else { return false };
-        if let Some(listed) = result.assertions.iter_mut().find(|listed| listed.name == broken.name(step)) {
+        if let Some(listed) =
+            result.assertions.iter_mut().find(|listed| listed.name == broken.name(step))
+        {
             *listed = record::redacted_assertion(broken.result(step, listed.line), &self.redactor);
         }
         result.status = Verdict::Fail;

@@ -62,7 +62,10 @@ pub(super) fn describe_setting(report: &mut Report, browser: &Browser, settings:
     let every = screenshots.and_then(|screenshots| screenshots.every);
     let metadata = [
         ("policy_mode", if settings.permissions.policy.goal_only { "goal_only" } else { "policy" }),
-        ("screenshot_mode", screenshots.map_or("disabled", |screenshots| screenshots.mode.as_str())),
+        (
+            "screenshot_mode",
+            screenshots.map_or("disabled", |screenshots| screenshots.mode.as_str()),
+        ),
         ("screenshot_every", &every.map_or("1".to_owned(), |every| every.to_string())),
     ];
     report.metadata.extend(metadata.map(|(key, value)| (key.to_owned(), value.to_owned())));
@@ -78,23 +81,30 @@ pub(super) fn conclude(report: &mut Report, success: Verdict) {
     let own = report.steps.iter().filter(|step| !step.cleanup);
     let first_trouble = own.clone().find(|step| !step.status.is_success());
     let nothing_ran = own.count() == 0 && success == Verdict::Pass;
-    report.verdict = first_trouble.map_or(if nothing_ran { Verdict::Blocked } else { success }, |step| step.status);
+    report.verdict = first_trouble
+        .map_or(if nothing_ran { Verdict::Blocked } else { success }, |step| step.status);
     report.note = first_trouble.and_then(|step| step.note.clone());
     report.exit = report.verdict.exit_code();
     report.completed_at_ms = now_ms();
 
     let assertions = || report.steps.iter().flat_map(|step| &step.assertions);
     let has_failed = |assertion: &&AssertionResult| !assertion.passed && !assertion.inconclusive;
-    let explain = |assertion: &AssertionResult| format!("{}: {}", assertion.name, assertion.detail.as_deref().unwrap_or("held"));
+    let explain = |assertion: &AssertionResult| {
+        format!("{}: {}", assertion.name, assertion.detail.as_deref().unwrap_or("held"))
+    };
     let stopped = report.steps.iter().filter(|step| step.status > Verdict::Fail);
-    let stopped = stopped.map(|step| format!("{}: {}", step.id, step.note.as_deref().unwrap_or_default()));
+    let stopped =
+        stopped.map(|step| format!("{}: {}", step.id, step.note.as_deref().unwrap_or_default()));
     let actions = report.steps.iter().flat_map(|step| &step.actions);
     let judgments = actions.filter_map(|action| {
         let (operation, confidence) = (action.operation.as_ref()?, action.confidence?);
         Some(format!("{}: {operation} {} (confidence {confidence:.2})", action.step, action.label))
     });
     let findings: [(&str, Vec<_>); 4] = [
-        ("observed_facts", assertions().filter(|assertion| assertion.passed).map(explain).collect()),
+        (
+            "observed_facts",
+            assertions().filter(|assertion| assertion.passed).map(explain).collect(),
+        ),
         ("suspected_defects", assertions().filter(has_failed).map(explain).collect()),
         ("missing_evidence", stopped.collect()),
         ("model_judgments", judgments.collect()),
@@ -111,7 +121,9 @@ pub(super) fn conclude(report: &mut Report, success: Verdict) {
 /// Redacts what a step wrote about itself. Its evidence is redacted as it is added.
 pub(super) fn redacted(mut step: StepResult, redactor: &Redactor) -> StepResult {
     let redact = |text: &mut String| *text = redactor.text(text);
-    let redact_all = |candidates: &mut Vec<Candidate>| candidates.iter_mut().for_each(|each| redact(&mut each.target));
+    let redact_all = |candidates: &mut Vec<Candidate>| {
+        candidates.iter_mut().for_each(|each| redact(&mut each.target))
+    };
     step.goal.iter_mut().chain(&mut step.note).chain(&mut step.dialogs).for_each(redact);
     redact_all(&mut step.candidates);
     for action in &mut step.actions {
@@ -125,7 +137,10 @@ pub(super) fn redacted(mut step: StepResult, redactor: &Redactor) -> StepResult 
     step
 }
 
-pub(super) fn redacted_assertion(assertion: AssertionResult, redactor: &Redactor) -> AssertionResult {
+pub(super) fn redacted_assertion(
+    assertion: AssertionResult,
+    redactor: &Redactor,
+) -> AssertionResult {
     AssertionResult {
         expected: shown(&assertion.expected, redactor),
         observed: shown(&assertion.observed, redactor),
@@ -138,7 +153,9 @@ pub(super) fn redacted_assertion(assertion: AssertionResult, redactor: &Redactor
 fn shown(value: &Value, redactor: &Redactor) -> Value {
     match redactor.json(value) {
         Value::String(text) => shorten(&text, LONGEST_TEXT).into(),
-        json if json.to_string().len() > LARGEST_JSON => shorten(&json.to_string(), LONGEST_TEXT).into(),
+        json if json.to_string().len() > LARGEST_JSON => {
+            shorten(&json.to_string(), LONGEST_TEXT).into()
+        }
         json => json,
     }
 }
@@ -146,7 +163,8 @@ fn shown(value: &Value, redactor: &Redactor) -> Value {
 pub(super) fn add_evidence(step: &mut StepResult, traffic: &Traffic, redactor: &Redactor) {
     let mut assets = 0;
     let is_listed = |exchange: &&Exchange| {
-        let is_asset = exchange.method == "GET" && !matches!(exchange.resource.as_str(), "Document" | "XHR" | "Fetch");
+        let is_asset = exchange.method == "GET"
+            && !matches!(exchange.resource.as_str(), "Document" | "XHR" | "Fetch");
         assets += usize::from(is_asset);
         !is_asset || assets <= MOST_ASSETS
     };
@@ -160,10 +178,11 @@ pub(super) fn add_evidence(step: &mut StepResult, traffic: &Traffic, redactor: &
 }
 
 fn exchange_record(exchange: &Exchange, redactor: &Redactor) -> ExchangeRecord {
-    let lost = [&exchange.request_body, &exchange.response_body].into_iter().find_map(|body| match body {
-        Body::Unavailable(code) if *code != "body_not_kept" => Some(*code),
-        _ => None,
-    });
+    let lost =
+        [&exchange.request_body, &exchange.response_body].into_iter().find_map(|body| match body {
+            Body::Unavailable(code) if *code != "body_not_kept" => Some(*code),
+            _ => None,
+        });
     let error = match &exchange.progress {
         Progress::Answered => lost,
         Progress::Pending => Some("request_pending_at_capture_deadline"),
@@ -176,9 +195,15 @@ fn exchange_record(exchange: &Exchange, redactor: &Redactor) -> ExchangeRecord {
         url: redactor.url(exchange.url.as_str()),
         status: exchange.status,
         request_headers: headers_record(&exchange.request_headers, redactor),
-        request_body: shown(&judge::body_json(&exchange.request_body, &exchange.request_headers), redactor),
+        request_body: shown(
+            &judge::body_json(&exchange.request_body, &exchange.request_headers),
+            redactor,
+        ),
         response_headers: headers_record(&exchange.response_headers, redactor),
-        response_body: shown(&judge::body_json(&exchange.response_body, &exchange.response_headers), redactor),
+        response_body: shown(
+            &judge::body_json(&exchange.response_body, &exchange.response_headers),
+            redactor,
+        ),
         incomplete: error.is_some(),
         error: error.map(str::to_owned),
         stubbed: exchange.stubbed,
@@ -190,7 +215,9 @@ fn headers_record(headers: &Headers, redactor: &Redactor) -> BTreeMap<String, St
         let is_token = ["token", "secret", "csrf", "xsrf"].iter().any(|word| name.contains(word));
         let value = match (name.as_str(), value.split_once('?')) {
             _ if is_token || redactor.is_sensitive_header(name) => REDACTED.to_owned(),
-            ("location" | "referer", Some((place, _))) => format!("{}?{REDACTED}", redactor.text(place)),
+            ("location" | "referer", Some((place, _))) => {
+                format!("{}?{REDACTED}", redactor.text(place))
+            }
             _ => redactor.text(value),
         };
         (name.clone(), value)
@@ -201,8 +228,12 @@ fn headers_record(headers: &Headers, redactor: &Redactor) -> BTreeMap<String, St
 /// What went wrong in a step, or stood in for the server, that no assertion asked about.
 pub(super) fn traffic_warnings(traffic: &Traffic, step: &Step, redactor: &Redactor) -> Vec<String> {
     let route = |exchange: &Exchange| format!("{} {}", exchange.method, exchange.url.path());
-    let stubbed = traffic.exchanges.iter().filter(|exchange| exchange.stubbed && exchange.method != "OPTIONS");
-    let mut warnings: Vec<_> = stubbed.map(|exchange| format!("a stub stood in for {}", route(exchange))).collect();
+    let stubbed = traffic
+        .exchanges
+        .iter()
+        .filter(|exchange| exchange.stubbed && exchange.method != "OPTIONS");
+    let mut warnings: Vec<_> =
+        stubbed.map(|exchange| format!("a stub stood in for {}", route(exchange))).collect();
     if step.assertions.iter().any(|assertion| matches!(assertion, Assertion::NoErrors { .. })) {
         return warnings;
     }
@@ -213,10 +244,18 @@ pub(super) fn traffic_warnings(traffic: &Traffic, step: &Step, redactor: &Redact
             _ => false,
         })
     };
-    let failed = traffic.exchanges.iter().find(|each| each.status >= Some(500) && !each.stubbed && !is_asserted(each));
-    warnings.extend(failed.map(|each| format!("{} got status {}", route(each), each.status.unwrap_or_default())));
+    let failed = traffic
+        .exchanges
+        .iter()
+        .find(|each| each.status >= Some(500) && !each.stubbed && !is_asserted(each));
+    warnings.extend(
+        failed
+            .map(|each| format!("{} got status {}", route(each), each.status.unwrap_or_default())),
+    );
     let thrown = traffic.console.iter().find(|entry| entry.level == "exception");
     let first_line = |text: String| shorten(text.lines().next().unwrap_or_default(), 200);
-    warnings.extend(thrown.map(|entry| format!("the page threw: {}", first_line(redactor.text(&entry.text)))));
+    warnings.extend(
+        thrown.map(|entry| format!("the page threw: {}", first_line(redactor.text(&entry.text)))),
+    );
     warnings
 }

@@ -49,7 +49,9 @@ impl ScreenshotMode {
 impl Screenshots {
     fn wants(&self, moment: Moment) -> bool {
         match (self.mode, moment) {
-            (ScreenshotMode::Actions, Moment::Action(count)) => self.every.is_none_or(|every| count % every == 0),
+            (ScreenshotMode::Actions, Moment::Action(count)) => {
+                self.every.is_none_or(|every| count % every == 0)
+            }
             (ScreenshotMode::Failures, Moment::End(status)) => !status.is_success(),
             (ScreenshotMode::Steps, Moment::End(_)) | (ScreenshotMode::All, _) => true,
             _ => false,
@@ -76,7 +78,10 @@ impl Turn<'_, '_> {
 
     pub(super) async fn shoot(&mut self, moment: Moment) {
         let settings = self.journey.settings;
-        let Some(screenshots) = settings.screenshots.as_ref().filter(|each| each.wants(moment)) else { return };
+        let Some(screenshots) = settings.screenshots.as_ref().filter(|each| each.wants(moment))
+        else {
+            return;
+        };
         let (phase, report) = (moment.phase(), &self.journey.report);
         let name = format!("{:04}-{phase}.png", report.screenshots.len() + 1);
         match self.save(screenshots.folder.join(&report.run_id).join(name)).await {
@@ -88,8 +93,16 @@ impl Turn<'_, '_> {
                 path,
             }),
             Err(halt) => {
-                let missing = self.journey.redactor.text(&format!("{}: no {phase} screenshot: {halt}", self.step.id));
-                self.journey.report.findings.entry("missing_evidence".into()).or_default().push(missing);
+                let missing = self
+                    .journey
+                    .redactor
+                    .text(&format!("{}: no {phase} screenshot: {halt}", self.step.id));
+                self.journey
+                    .report
+                    .findings
+                    .entry("missing_evidence".into())
+                    .or_default()
+                    .push(missing);
             }
         }
     }
@@ -97,11 +110,15 @@ impl Turn<'_, '_> {
     async fn save(&self, path: PathBuf) -> Result<PathBuf, Halt> {
         let page = self.facts_for(None, None, None).await?.unwrap_or_default();
         let permissions = &self.journey.settings.permissions;
-        if url::Url::parse(&page.url).is_ok_and(|url| url.has_host() && !permissions.records("GET", &url)) {
+        if url::Url::parse(&page.url)
+            .is_ok_and(|url| url.has_host() && !permissions.records("GET", &url))
+        {
             return Err(Halt::blocked("the policy's capture_origins leaves this page out"));
         }
         let secrets = &self.journey.secrets;
-        let png = self.journey.read(&self.context, "taking it", |tab| async move { tab.screenshot(secrets).await });
+        let png = self
+            .journey
+            .read(&self.context, "taking it", |tab| async move { tab.screenshot(secrets).await });
         files::write_private(&path, png.await?).map_err(|error| Halt::error(error.to_string()))?;
         Ok(std::path::absolute(&path).unwrap_or(path))
     }

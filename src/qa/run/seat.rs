@@ -24,7 +24,8 @@ impl Journey<'_> {
     pub(super) async fn seat(&mut self, role: &Option<String>) -> Result<&mut Seat, Halt> {
         if !self.seats.contains_key(role) {
             let context = Arc::new(self.open_context(role.as_deref()).await?);
-            self.seats.insert(role.clone(), Seat { context, has_page: false, last_end: Mark::default() });
+            self.seats
+                .insert(role.clone(), Seat { context, has_page: false, last_end: Mark::default() });
         }
         Ok(&mut self.seats[role])
     }
@@ -106,14 +107,16 @@ impl Journey<'_> {
     pub(super) async fn settle(&self, context: &Context, timers: Timers) -> Result<bool, Halt> {
         const DOING: &str = "waiting for it to settle";
         let patience = self.input_timeout();
-        let settled = self.bounded(patience + self.page_timeout(), DOING, context.settle(patience, timers));
+        let settled =
+            self.bounded(patience + self.page_timeout(), DOING, context.settle(patience, timers));
         let settled = settled.await;
         self.check(context, DOING)?;
         Ok(settled??)
     }
 
     pub(super) async fn load(&self, context: &Context, url: &Url) -> Result<(), Halt> {
-        let (tab, doing) = (context.front()?, format!("loading {}", self.redactor.url(url.as_str())));
+        let (tab, doing) =
+            (context.front()?, format!("loading {}", self.redactor.url(url.as_str())));
         let loaded = self.bounded(self.page_timeout(), &doing, tab.navigate(url)).await;
         // A refused redirect explains itself better than the failed load does.
         self.check(context, &doing)?;
@@ -124,7 +127,8 @@ impl Journey<'_> {
     /// The scenario's own context, on `start_url` if no step has run yet.
     async fn own_context(&mut self) -> Result<Arc<Context>, Halt> {
         let seat = self.seat(&None).await?;
-        let (context, had_page) = (seat.context.clone(), std::mem::replace(&mut seat.has_page, true));
+        let (context, had_page) =
+            (seat.context.clone(), std::mem::replace(&mut seat.has_page, true));
         if !had_page {
             self.load(&context, &self.contract.start_url).await?;
         }
@@ -146,7 +150,8 @@ impl Journey<'_> {
     /// The page's address and title, and a selector's matches. They are not redacted.
     pub(crate) async fn facts(&mut self, selector: Option<&Selector>) -> Result<PageFacts, Halt> {
         let context = self.own_context().await?;
-        let facts = self.read(&context, "reading it", |tab| async move { tab.facts(selector, None).await });
+        let facts =
+            self.read(&context, "reading it", |tab| async move { tab.facts(selector, None).await });
         Ok(facts.await?.unwrap_or_default())
     }
 }

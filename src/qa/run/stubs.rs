@@ -30,9 +30,13 @@ impl Interference for Stub {
         let delay = Seconds(self.delay_seconds.unwrap_or_default()).duration();
         match (preflight, self.fail, answers) {
             (Some(_), false, false) => None,
-            (Some(method), ..) => Some(Intervention { delay: Default::default(), handling: permit(request, method) }),
+            (Some(method), ..) => {
+                Some(Intervention { delay: Default::default(), handling: permit(request, method) })
+            }
             (None, true, _) => Some(Intervention { delay, handling: Handling::Fail }),
-            (None, _, true) => Some(Intervention { delay, handling: Handling::Answer(answer(self)) }),
+            (None, _, true) => {
+                Some(Intervention { delay, handling: Handling::Answer(answer(self)) })
+            }
             (None, _, false) => Some(Intervention { delay, handling: Handling::Forward }),
         }
     }

@@ -40,7 +40,11 @@ pub(super) struct Turn<'j, 'a> {
 
 impl<'j, 'a> Turn<'j, 'a> {
     /// `None` if an earlier step failed late, so that this one did nothing.
-    pub(super) async fn take(journey: &'j mut Journey<'a>, step: &'j Step, place: &'j str) -> Option<StepResult> {
+    pub(super) async fn take(
+        journey: &'j mut Journey<'a>,
+        step: &'j Step,
+        place: &'j str,
+    ) -> Option<StepResult> {
         let began = Instant::now();
         let blank = StepResult {
             id: step.id.clone(),
@@ -51,13 +55,20 @@ impl<'j, 'a> Turn<'j, 'a> {
         };
         let mut result = match Turn::prepare(journey, step, place, blank.clone()).await {
             Ok(turn) => turn.play().await?,
-            Err(Halt { verdict, reason }) => StepResult { status: verdict, note: Some(reason), ..blank },
+            Err(Halt { verdict, reason }) => {
+                StepResult { status: verdict, note: Some(reason), ..blank }
+            }
         };
         result.duration_ms = record::milliseconds(began.elapsed());
         Some(record::redacted(result, &journey.redactor))
     }
 
-    async fn prepare(journey: &'j mut Journey<'a>, step: &'j Step, place: &'j str, result: StepResult) -> Result<Self, Halt> {
+    async fn prepare(
+        journey: &'j mut Journey<'a>,
+        step: &'j Step,
+        place: &'j str,
+        result: StepResult,
+    ) -> Result<Self, Halt> {
         let mut variables = journey.variables.for_step(step)?;
         let mut secrets = IndexMap::new();
         for (key, name) in &step.secrets {
@@ -117,7 +128,11 @@ impl<'j, 'a> Turn<'j, 'a> {
             && let Err(halt) = Box::pin(self.pursue()).await
         {
             // What went wrong for good is a better answer than what could not be done after it.
-            return if self.pursuit.is_stuck && self.has_broken_traffic() { Ok(()) } else { Err(halt) };
+            return if self.pursuit.is_stuck && self.has_broken_traffic() {
+                Ok(())
+            } else {
+                Err(halt)
+            };
         }
         Box::pin(self.verify()).await?;
         if self.all_held() {
@@ -131,9 +146,13 @@ impl<'j, 'a> Turn<'j, 'a> {
         let fault = faults.and_then(|faults| faults.interference(self.place, &self.variables));
         let reads_bodies = |assertion: &Assertion| matches!(assertion, Assertion::Network(_));
         self.context.set_rules(StepRules {
-            interferences: fault.into_iter().chain(stubs::of(self.step, &self.variables)?).collect(),
+            interferences: fault
+                .into_iter()
+                .chain(stubs::of(self.step, &self.variables)?)
+                .collect(),
             dialog: self.variables.expand_all(&self.step.dialog)?,
-            keeps_read_bodies: self.journey.traces.is_some() || self.step.assertions.iter().any(reads_bodies),
+            keeps_read_bodies: self.journey.traces.is_some()
+                || self.step.assertions.iter().any(reads_bodies),
         });
         Ok(())
     }
@@ -152,7 +171,10 @@ impl<'j, 'a> Turn<'j, 'a> {
             self.call_api(call).await?;
         }
         if let Some(url) = step.url.as_ref().filter(|_| self.all_held()) {
-            self.go(&contract.url(None, &self.variables.expand_url(url)?).map_err(Halt::blocked)?).await?;
+            self.go(&contract
+                .url(None, &self.variables.expand_url(url)?)
+                .map_err(Halt::blocked)?)
+                .await?;
             self.shoot(Moment::Initial).await;
         }
         Ok(())
@@ -212,8 +234,12 @@ impl<'j, 'a> Turn<'j, 'a> {
         }
         self.claim_effects(&everything);
         self.journey.seats[&self.step.role].last_end = end;
-        let is_counted = |assertion: &Assertion| matches!(assertion.basis(), Basis::Traffic | Basis::Absence);
-        if self.result.status.is_success() && self.closed.is_none() && self.step.assertions.iter().any(is_counted) {
+        let is_counted =
+            |assertion: &Assertion| matches!(assertion.basis(), Basis::Traffic | Basis::Absence);
+        if self.result.status.is_success()
+            && self.closed.is_none()
+            && self.step.assertions.iter().any(is_counted)
+        {
             self.journey.watch(self.step, &self.context, self.variables.clone(), from);
         }
         if let Some(traces) = &mut self.journey.traces {
@@ -232,7 +258,11 @@ impl<'j, 'a> Turn<'j, 'a> {
         let Some(worst) = worst.filter(|check| check.judgement.outcome != Outcome::Held) else {
             return (self.journey.success(), None);
         };
-        let verdict = if worst.judgement.outcome == Outcome::Unknown { Verdict::Blocked } else { Verdict::Fail };
+        let verdict = if worst.judgement.outcome == Outcome::Unknown {
+            Verdict::Blocked
+        } else {
+            Verdict::Fail
+        };
         (verdict, Some(worst.explain(self.step)))
     }
 }

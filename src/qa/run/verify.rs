@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::turn::Turn;
 use super::Halt;
+use super::turn::Turn;
 use crate::qa::browser::{Tab, Timers};
 use crate::qa::contract::{Assertion, Basis, PageCapture, Selector, Step};
 use crate::qa::evidence::{PageFacts, Progress, Traffic};
@@ -47,7 +47,11 @@ impl Check {
     }
 
     pub(super) fn explain(&self, step: &Step) -> String {
-        format!("{}: {}", self.name(step), self.judgement.detail.as_deref().unwrap_or("it did not hold"))
+        format!(
+            "{}: {}",
+            self.name(step),
+            self.judgement.detail.as_deref().unwrap_or("it did not hold")
+        )
     }
 
     pub(super) fn result(&self, step: &Step, line: Option<usize>) -> AssertionResult {
@@ -66,8 +70,15 @@ impl Check {
 }
 
 impl<'j> Turn<'j, '_> {
-    pub(super) fn assertions_on(&self, basis: Basis) -> impl Iterator<Item = (usize, &'j Assertion)> + use<'j> {
-        self.step.assertions.iter().enumerate().filter(move |(_, assertion)| assertion.basis() == basis)
+    pub(super) fn assertions_on(
+        &self,
+        basis: Basis,
+    ) -> impl Iterator<Item = (usize, &'j Assertion)> + use<'j> {
+        self.step
+            .assertions
+            .iter()
+            .enumerate()
+            .filter(move |(_, assertion)| assertion.basis() == basis)
     }
 
     pub(super) fn note(&mut self, subject: Subject, judgement: Judgement) {
@@ -88,7 +99,9 @@ impl<'j> Turn<'j, '_> {
         for (index, assertion) in self.assertions_on(basis) {
             let judgement = match assertion {
                 Assertion::Download { .. } if !self.context.keeps_downloads() => {
-                    Judgement::unknown("downloads can be read only from a Chrome that jev-qa started")
+                    Judgement::unknown(
+                        "downloads can be read only from a Chrome that jev-qa started",
+                    )
                 }
                 _ => judge::traffic(assertion, &self.variables, traffic),
             };
@@ -136,18 +149,26 @@ impl<'j> Turn<'j, '_> {
             Err(unnamed) => return Ok(Err(Judgement::unknown(unnamed.to_string()))),
         };
         let selector = selector.as_ref();
-        let read = |front: Tab| async move { tab.unwrap_or(&front).facts(selector, attribute).await };
+        let read =
+            |front: Tab| async move { tab.unwrap_or(&front).facts(selector, attribute).await };
         let facts = self.journey.read(&self.context, "checking it", read).await?;
         Ok(facts.ok_or_else(|| Judgement::unknown(NO_FRAME)))
     }
 
-    pub(super) async fn judge_on_page(&self, tab: Option<&Tab>, assertion: &Assertion) -> Result<Judgement, Halt> {
+    pub(super) async fn judge_on_page(
+        &self,
+        tab: Option<&Tab>,
+        assertion: &Assertion,
+    ) -> Result<Judgement, Halt> {
         let attribute = match assertion {
             Assertion::Attribute { name, .. } => Some(name.as_str()),
             _ => None,
         };
         let facts = self.facts_for(tab, assertion.selector(), attribute).await?;
-        Ok(facts.map_or_else(|unknown| unknown, |facts| judge::page(assertion, &self.variables, &facts)))
+        Ok(facts.map_or_else(
+            |unknown| unknown,
+            |facts| judge::page(assertion, &self.variables, &facts),
+        ))
     }
 
     async fn judge_page(&mut self) -> Result<(), Halt> {
@@ -159,7 +180,8 @@ impl<'j> Turn<'j, '_> {
     }
 
     async fn judge_capture(&mut self, name: &str, capture: &PageCapture) -> Result<(), Halt> {
-        let facts = self.facts_for(None, capture.selector.as_ref(), capture.attribute.as_deref()).await?;
+        let facts =
+            self.facts_for(None, capture.selector.as_ref(), capture.attribute.as_deref()).await?;
         let judge = |facts| judge::page_capture(name, capture, &self.variables, &facts);
         self.note(Subject::Capture(name.to_owned()), facts.map_or_else(|unknown| unknown, judge));
         Ok(())
@@ -176,9 +198,13 @@ impl<'j> Turn<'j, '_> {
 
     /// Whether the evidence shows the goal reached, so that a model need not be asked.
     pub(super) async fn is_conclusive(&mut self) -> Result<bool, Halt> {
-        let has_committed = self.pursuit.actions.last().is_some_and(|(action, _)| action.operation.commits());
-        let (since_input, before) = (self.pursuit.actions.first().map(|(_, mark)| *mark), self.checks.clone());
-        let Some(since_input) = since_input.filter(|_| has_committed && self.has_entered_everything()) else {
+        let has_committed =
+            self.pursuit.actions.last().is_some_and(|(action, _)| action.operation.commits());
+        let (since_input, before) =
+            (self.pursuit.actions.first().map(|(_, mark)| *mark), self.checks.clone());
+        let Some(since_input) =
+            since_input.filter(|_| has_committed && self.has_entered_everything())
+        else {
             return Ok(false);
         };
         // What held before the first input, such as the page's own load, shows nothing.
@@ -203,7 +229,9 @@ impl<'j> Turn<'j, '_> {
             self.leave_open("the step ended at a conclusive failure");
         } else if let Some(write) = self.pending_write() {
             self.warn(&format!("{write} was still unanswered when the step was judged"));
-            self.leave_open(&format!("{write} is still unanswered; raise limits.input_timeout_seconds"));
+            self.leave_open(&format!(
+                "{write} is still unanswered; raise limits.input_timeout_seconds"
+            ));
         } else if let Some(reason) = self.pursuit.cut_short.clone() {
             self.leave_open(&reason);
         }
@@ -230,7 +258,11 @@ impl<'j> Turn<'j, '_> {
     /// Lets timers run out, and watches for what must not happen. Says if any time passed.
     async fn watch_aftermath(&mut self) -> Result<bool, Halt> {
         let has_absence = self.assertions_on(Basis::Absence).next().is_some();
-        let quiet = if has_absence { self.journey.limits().quiet_seconds.duration() } else { Duration::ZERO };
+        let quiet = if has_absence {
+            self.journey.limits().quiet_seconds.duration()
+        } else {
+            Duration::ZERO
+        };
         let ends = Instant::now() + quiet;
         let had_timers = self.settle(Timers::Await).await?;
         while Instant::now() < ends && self.all_held() {
@@ -268,14 +300,19 @@ impl<'j> Turn<'j, '_> {
     fn excuse_passing_messages(&mut self, seen: &[Check]) {
         use Assertion::{Contains, Equals, Text, Visible};
         for (index, before) in self.pursuit.baseline.clone() {
-            let is_message = matches!(self.step.assertions[index], Visible { .. } | Text { .. } | Contains { .. } | Equals { .. });
+            let is_message = matches!(
+                self.step.assertions[index],
+                Visible { .. } | Text { .. } | Contains { .. } | Equals { .. }
+            );
             let is_this = |check: &&Check| check.subject == Subject::Assertion(index);
             let is_as_before = self.checks.iter().find(is_this).is_some_and(|now| {
                 now.judgement.outcome != Outcome::Held && now.judgement.observed == before.observed
             });
             if let Some(held) = seen.iter().find(is_this).filter(|_| is_message && is_as_before) {
                 let mut judgement = held.judgement.clone();
-                judgement.warnings.push("it held only for a moment, as a passing message does".into());
+                judgement
+                    .warnings
+                    .push("it held only for a moment, as a passing message does".into());
                 self.note(Subject::Assertion(index), judgement);
             }
         }
@@ -294,7 +331,10 @@ impl<'j> Turn<'j, '_> {
             let Judgement { outcome, detail, .. } = &mut check.judgement;
             if *outcome == Outcome::Unmet {
                 *outcome = Outcome::Unknown;
-                *detail = Some(format!("{}, but {reason}", detail.as_deref().unwrap_or("it does not hold yet")));
+                *detail = Some(format!(
+                    "{}, but {reason}",
+                    detail.as_deref().unwrap_or("it does not hold yet")
+                ));
             }
         }
     }
@@ -312,7 +352,9 @@ impl<'j> Turn<'j, '_> {
             match checks.iter_mut().find(|check| check.subject == subject) {
                 None => checks.push(Check { subject, judgement: unreached }),
                 // Absence is shown only by the whole watch.
-                Some(check) if !is_whole && !self.is_watched() && assertion.basis() == Basis::Absence => {
+                Some(check)
+                    if !is_whole && !self.is_watched() && assertion.basis() == Basis::Absence =>
+                {
                     if check.judgement.outcome == Outcome::Held {
                         check.judgement = unreached;
                     }
@@ -326,7 +368,9 @@ impl<'j> Turn<'j, '_> {
                 Subject::Assertion(index) => format!("{}/assertions/{index}", self.place),
                 Subject::Capture(name) => format!("{}/capture/{name}", self.place),
             };
-            self.result.assertions.push(check.result(self.step, self.journey.contract.line(&place)));
+            self.result
+                .assertions
+                .push(check.result(self.step, self.journey.contract.line(&place)));
             for warning in &check.judgement.warnings {
                 self.journey.warn(&format!("{}: {warning}", check.name(self.step)));
             }
@@ -335,7 +379,8 @@ impl<'j> Turn<'j, '_> {
 
     /// Fresh checks begin only after the watch.
     fn is_watched(&self) -> bool {
-        let is_noted = |index| self.checks.iter().any(|check| check.subject == Subject::Assertion(index));
+        let is_noted =
+            |index| self.checks.iter().any(|check| check.subject == Subject::Assertion(index));
         self.assertions_on(Basis::Fresh).any(|(index, _)| is_noted(index))
     }
 }

@@ -1,8 +1,146 @@
 //! Many scenarios: find them, choose among them, run them on workers, and gather one report.
 
+mod browsers;
 mod discover;
+mod entry;
+mod grid;
+mod job;
+mod merge;
+mod preflight;
+mod schedule;
+mod select;
+mod serve;
+mod watch;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use url::Url;
 
 pub(crate) use self::discover::discover;
+pub use self::entry::{Outcome, Suite};
+use self::job::Job;
+pub(crate) use self::merge::merge;
+pub(crate) use self::preflight::{BrowserChoice, Prepared, Refusal, ScreenshotChoice};
+pub(crate) use self::select::Selection;
+pub(crate) use self::serve::{Serve, Server};
+pub(crate) use self::watch::Watcher;
+use super::decide::DeciderOptions;
+use super::report::{Report, SuiteReport, Verdict};
+use crate::support::deadline::Deadline;
 
 pub(crate) const DEFAULT_SCENARIOS: &str = "jevqa/scenarios";
 pub(crate) const DEFAULT_POLICY: &str = "jevqa/policy.json";
+
+/// How to run scenarios, whichever they are.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Options {
+    pub policy: PathBuf,
+    pub base_url: Option<Url>,
+    pub browser: BrowserChoice,
+    pub decider: DeciderOptions,
+    pub screenshots: ScreenshotChoice,
+    /// Screenshots go under this folder.
+    pub artifacts: PathBuf,
+    pub serve: Option<Serve>,
+    pub workers: Option<NonZeroUsize>,
+    pub repeat: Option<NonZeroUsize>,
+    pub fail_fast: bool,
+}
+
+/// What a suite tells its watcher, in order.
+pub(crate) enum Event<'a> {
+    Planned { runs: usize, workers: usize },
+    Started(&'a str),
+    Finished(&'a Report),
+}
+
+pub(crate) type Listener<'a> = &'a (dyn Fn(Event) + Sync);
+
+/// Runs suites one after another, and keeps the app that it started alive between them.
+pub(crate) struct Runner<'a> {
+    options: &'a Options,
+    listener: Listener<'a>,
+    server: Option<Server>,
+}
+
+impl<'a> Runner<'a> {
+    pub(crate) fn new(options: &'a Options, listener: Listener<'a>) -> Self {
+        Self { options, listener, server: None }
+    }
+
+    pub(crate) async fn suite(&mut self, chosen: &Selection, deadline: &Deadline) -> SuiteReport {
+        let started = now_ms();
+        let (jobs, shard) = match chosen.jobs(self.options) {
+            Ok(selected) => selected,
+            Err(error) => {
+                let stop = Some((Verdict::Error, format!("{error:#}")));
+                return SuiteReport::new(Vec::new(), Vec::new(), stop, (started, now_ms()));
+            }
+        };
+        let repeat = self.options.repeat.map_or(1, NonZeroUsize::get);
+        let (mut reports, refusal) = self.execute(&jobs, repeat, deadline).await;
+        reports.resize_with(jobs.len() * repeat, || None);
+        let runs = reports.iter().zip(jobs.iter().flat_map(|job| std::iter::repeat_n(job, repeat)));
+        let not_run = runs.filter(|(report, _)| report.is_none()).map(|(_, job)| job.not_run());
+        let not_run = not_run.collect();
+        let reports = reports.into_iter().flatten().collect();
+        let stop = refusal.map(|refusal| (refusal.verdict, refusal.reason));
+        SuiteReport { shard, ..SuiteReport::new(reports, not_run, stop, (started, now_ms())) }
+    }
+
+    /// Runs one file. Whatever keeps it from running is in its report.
+    pub(crate) async fn single(&mut self, file: &Path, deadline: &Deadline) -> Report {
+        let job = Job::load(file, self.options);
+        let (reports, refusal) = match job.contract {
+            Ok(_) => self.execute(std::slice::from_ref(&job), 1, deadline).await,
+            Err(ref problems) => (Vec::new(), Some(Refusal::error(problems))),
+        };
+        let report = reports.into_iter().flatten().next();
+        report.unwrap_or_else(|| {
+            job.refused(&refusal.unwrap_or_else(Refusal::interrupted), self.options)
+        })
+    }
+
+    /// Stops the app, if this runner started it.
+    pub(crate) async fn close(self) {
+        if let Some(server) = self.server {
+            server.stop().await;
+        }
+    }
+
+    async fn execute(
+        &mut self,
+        jobs: &[Job],
+        repeat: usize,
+        deadline: &Deadline,
+    ) -> (Vec<Option<Report>>, Option<Refusal>) {
+        let prepared = match self.prepare(jobs, deadline).await {
+            Ok(prepared) => prepared,
+            Err(refusal) => return (Vec::new(), Some(refusal)),
+        };
+        let plan = schedule::Plan { jobs, repeat, options: self.options, prepared: &prepared };
+        let (reports, mut refusal) = schedule::run(plan, self.listener, deadline).await;
+        // A dead app explains the failures better than they explain themselves.
+        if let Some(obituary) = self.server.as_mut().and_then(Server::ended) {
+            self.server = None;
+            refusal = Some(Refusal::error(obituary));
+        }
+        (reports, refusal)
+    }
+
+    async fn prepare(&mut self, jobs: &[Job], deadline: &Deadline) -> Result<Prepared, Refusal> {
+        let prepared = Prepared::new(self.options)?;
+        let first_page = jobs.iter().find_map(|job| Some(&job.contract.as_ref().ok()?.start_url));
+        let app = self.options.base_url.as_ref().or(first_page);
+        self.server.take_if(|server| server.ended().is_some());
+        if let (Some(serve), Some(app), None) = (&self.options.serve, app, &self.server) {
+            self.server = Some(Server::start(serve, app, deadline).await?);
+        }
+        Ok(prepared)
+    }
+}
+
+fn now_ms() -> u64 {
+    jiff::Timestamp::now().as_millisecond().try_into().unwrap_or_default()
+}
