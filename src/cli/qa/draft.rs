@@ -61,7 +61,8 @@ pub(super) async fn run(args: DraftArgs, deadline: &Deadline) -> anyhow::Result<
     let fixtures = args.fixtures.as_deref().map(load_fixtures).transpose()?.unwrap_or_default();
     let DraftArgs { url, goal: goals, login, name, out, exact, browser, decider, .. } = args;
     let brief = Brief { url, goals, fixtures, login, name, out, exact };
-    let (browser, decider, screenshots) = (browser.choice(), decider.options(), ScreenshotChoice::Never);
+    let (browser, decider, screenshots) =
+        (browser.choice(), decider.options(), ScreenshotChoice::Never);
     let options = Options { base_url, browser, decider, screenshots, ..Options::default() };
     let drafted = match draft::draft(&brief, permissions, &options, deadline).await {
         Ok(drafted) => drafted,

@@ -1,8 +1,10 @@
 //! The `jev-qa` command line.
 
 mod authoring;
+mod draft;
 mod flags;
 mod logging;
+mod mutate;
 mod output;
 mod demo;
 mod merge;
@@ -39,6 +41,10 @@ enum Command {
     Run(Box<run::RunArgs>),
     /// Watch the examples pass on a demo app, and catch three planted defects
     Demo(Box<demo::DemoArgs>),
+    /// Break the app on purpose, and show which faults a contract catches
+    Mutate(Box<mutate::MutateArgs>),
+    /// Perform goals once, and write a contract from the evidence
+    Draft(Box<draft::DraftArgs>),
     /// Join the reports of a suite's shards, and check that none is missing
     Merge(merge::MergeArgs),
     /// Check scenarios and a policy, without a browser
@@ -57,6 +63,8 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Run(args) => block_on(async |deadline| run::run(*args, deadline).await),
         Command::Demo(args) => block_on(async |deadline| demo::run(*args, deadline).await),
+        Command::Mutate(args) => block_on(async |deadline| mutate::run(*args, deadline).await),
+        Command::Draft(args) => block_on(async |deadline| draft::run(*args, deadline).await),
         Command::Merge(args) => merge::run(&args),
         Command::Validate(args) => authoring::validate(args),
         Command::Init(args) => authoring::init(args),

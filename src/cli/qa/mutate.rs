@@ -9,14 +9,18 @@ use clap::Args;
 
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
 use super::{exit, output};
-use crate::qa::report::{Verdict, to_json};
-use crate::qa::suite::{DEFAULT_POLICY, DEFAULT_SCENARIOS, Options, ScreenshotChoice, Serve, discover};
 use crate::qa::mutate;
+use crate::qa::report::{Verdict, to_json};
+use crate::qa::suite::{
+    DEFAULT_POLICY, DEFAULT_SCENARIOS, Options, ScreenshotChoice, Serve, discover,
+};
 use crate::support::deadline::Deadline;
 use crate::support::files;
 
 #[derive(Args)]
-#[command(after_help = "Exit codes: 0 all caught, 1 some survived, 2 neither could be shown, 3 error.")]
+#[command(
+    after_help = "Exit codes: 0 all caught, 1 some survived, 2 neither could be shown, 3 error."
+)]
 pub(super) struct MutateArgs {
     /// Contract files, and folders of them [default: jevqa/scenarios]
     #[arg(value_name = "PATH")]

@@ -134,7 +134,7 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
-    async fn read_back(&self, wanted: &Persistence) -> Result<Judgement, Halt> {
+    pub(super) async fn read_back(&self, wanted: &Persistence) -> Result<Judgement, Halt> {
         let query = wanted.query.as_ref().map(|query| self.variables.expand(query)).transpose()?;
         let body = query.map(|query| (JSON, json!({ "query": query }).to_string()));
         let url = self.address(wanted.origin.as_deref(), &wanted.path)?;
@@ -143,7 +143,7 @@ impl Turn<'_, '_> {
     }
 
     /// One new load, which gets `drawing_time` to draw what is expected.
-    async fn load_afresh(
+    pub(super) async fn load_afresh(
         &self,
         path: &str,
         assertions: &[Assertion],

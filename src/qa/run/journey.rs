@@ -12,7 +12,7 @@ use super::turn::Turn;
 use super::{Halt, Settings, record};
 use crate::qa::browser::{Browser, Interference};
 use crate::qa::contract::{Contract, Limits, Mode, Step, Variables};
-use crate::qa::decide::Deciders;
+use crate::qa::decide::{Decider, Deciders};
 use crate::qa::evidence::Traffic;
 use crate::qa::report::{Report, StepResult, Verdict};
 use crate::support::deadline::{Deadline, Stopped};
@@ -31,6 +31,8 @@ pub(crate) trait Faults: Send + Sync {
     /// Whether the step's action with this index counts as delivered without being sent.
     fn swallows(&self, place: &str, action: usize) -> bool;
 }
+
+type WrapDecider = Arc<dyn Fn(Box<dyn Decider>) -> Box<dyn Decider> + Send + Sync>;
 
 /// What one step did, not redacted.
 #[derive(Debug, Clone, Default)]
@@ -52,6 +54,7 @@ pub(crate) struct Journey<'a> {
     pub(super) settings: &'a Settings,
     pub(super) deadline: Deadline,
     pub(super) deciders: Deciders,
+    pub(super) wrap_decider: WrapDecider,
     pub(super) variables: Variables,
     pub(super) redactor: Redactor,
     pub(super) secrets: Vec<Secret>,
@@ -86,6 +89,7 @@ impl<'a> Journey<'a> {
             seats: IndexMap::new(),
             windows: Vec::new(),
             ownership: Ownership::default(),
+            wrap_decider: Arc::new(|decider| decider),
             faults: None,
             traces: None,
             report,
@@ -102,6 +106,11 @@ impl<'a> Journey<'a> {
 
     pub(crate) fn with_faults(self, faults: Arc<dyn Faults>) -> Self {
         Self { faults: Some(faults), ..self }
+    }
+
+    /// Passes each step's decider through `wrap_decider`.
+    pub(crate) fn with_decider(self, wrap_decider: WrapDecider) -> Self {
+        Self { wrap_decider, ..self }
     }
 
     /// Keeps a [`Trace`] of each step, with the bodies of reads.

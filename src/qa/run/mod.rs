@@ -6,6 +6,7 @@ mod halt;
 mod journey;
 mod login;
 mod perform;
+mod probe;
 mod pursue;
 mod recheck;
 mod record;

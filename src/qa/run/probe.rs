@@ -20,13 +20,20 @@ impl Journey<'_> {
 
     /// Judges a check of the page or a fresh read once, in the context of a step that has been
     /// taken. The page stays as it is, and the report gets no result.
-    pub(crate) async fn probe(&mut self, step: &Step, assertion: &Assertion, variables: &Variables) -> Result<Judgement, Halt> {
+    pub(crate) async fn probe(
+        &mut self,
+        step: &Step,
+        assertion: &Assertion,
+        variables: &Variables,
+    ) -> Result<Judgement, Halt> {
         let step = Step { role: step.role.clone(), ..Step::default() };
         let mut turn = Turn::prepare(self, &step, "", StepResult::default()).await?;
         turn.variables = variables.clone();
         match assertion {
             Assertion::Persistence(wanted) => turn.read_back(wanted).await,
-            Assertion::FreshPage { path, assertions } => turn.load_afresh(path, assertions, DRAWING_TIME).await,
+            Assertion::FreshPage { path, assertions } => {
+                turn.load_afresh(path, assertions, DRAWING_TIME).await
+            }
             _ => turn.judge_on_page(None, assertion).await,
         }
     }
@@ -34,7 +41,8 @@ impl Journey<'_> {
     /// Where the step's role is now.
     pub(crate) async fn page_url(&self, step: &Step) -> Option<Url> {
         let context = &self.seats.get(&step.role)?.context;
-        let facts = self.read(context, "reading it", |tab| async move { tab.facts(None, None).await });
+        let facts =
+            self.read(context, "reading it", |tab| async move { tab.facts(None, None).await });
         facts.await.ok()??.url.parse().ok()
     }
 }

@@ -67,7 +67,7 @@ enum Next {
 
 impl Turn<'_, '_> {
     pub(super) async fn pursue(&mut self) -> Result<(), Halt> {
-        let mut decider = self.journey.deciders.decider();
+        let mut decider = (self.journey.wrap_decider)(self.journey.deciders.decider());
         decider.begin(self.task()?);
         let (scope, mentions) = (self.variables.expand_all(&self.step.scope)?, decider.mentions());
         let mut search = self.new_search();

@@ -63,7 +63,7 @@ impl<'j, 'a> Turn<'j, 'a> {
         Some(record::redacted(result, &journey.redactor))
     }
 
-    async fn prepare(
+    pub(super) async fn prepare(
         journey: &'j mut Journey<'a>,
         step: &'j Step,
         place: &'j str,

@@ -24,15 +24,15 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
-    pub(super) fn new(verdict: Verdict, reason: impl Display) -> Self {
+    pub(crate) fn new(verdict: Verdict, reason: impl Display) -> Self {
         Self { verdict, reason: Redactor::default().text(&format!("{reason:#}")) }
     }
 
-    pub(super) fn blocked(reason: impl Display) -> Self {
+    pub(crate) fn blocked(reason: impl Display) -> Self {
         Self::new(Verdict::Blocked, reason)
     }
 
-    pub(super) fn error(reason: impl Display) -> Self {
+    pub(crate) fn error(reason: impl Display) -> Self {
         Self::new(Verdict::Error, reason)
     }
 
@@ -133,6 +133,11 @@ impl Prepared {
     pub(crate) fn new(options: &Options) -> Result<Self, Refusal> {
         let permissions = Permissions::load(&options.policy, options.base_url.as_ref())
             .map_err(Refusal::error)?;
+        Self::under(permissions, options)
+    }
+
+    /// With these permissions in place of the file that `options` names.
+    pub(crate) fn under(permissions: Permissions, options: &Options) -> Result<Self, Refusal> {
         let policy = &permissions.policy;
         if policy.goal_only {
             return Err(Refusal::blocked(
