@@ -4,6 +4,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod agent;
+mod client;
 mod grammar;
 mod program;
+mod recorded;
 mod runtime;

@@ -1,0 +1,44 @@
+//! The Rust entry point.
+
+use std::sync::{Arc, Mutex};
+
+use jev_qa::Deadline;
+use jev_qa::harness::{Answer, Effect, Harness, Status, Tool, ToolContext, ToolSpec, async_trait};
+
+use super::*;
+
+struct Stamp(&'static str);
+
+#[async_trait]
+impl Tool for Stamp {
+    fn spec(&self) -> ToolSpec {
+        let schema = json!({"type": "object", "required": ["path"], "properties": {"path": {"type": "string"}}});
+        ToolSpec::new(self.0, "Stamp a file.", Effect::Write, schema)
+    }
+
+    async fn call(&self, arguments: Value, context: &ToolContext) -> Result<String, String> {
+        let path = context.resolve(arguments["path"].as_str().unwrap())?;
+        std::fs::write(path, "stamped").map(|()| "done".into()).map_err(|error| error.to_string())
+    }
+}
+
+#[tokio::test]
+async fn a_host_adds_a_tool_and_answers_for_the_person() {
+    let sandbox = Sandbox::new();
+    let stamp = |path: Value| call("stamp", json!({"path": path}));
+    script(&sandbox, &[stamp(json!("yes")), stamp(json!("no")), stamp(json!(1)), stamp(json!("../out")), finish()]);
+    let builder = || Harness::builder(sandbox.project()).home(sandbox.home().join("jev"));
+    let all = Arc::new(Mutex::new(Vec::new()));
+    let seen = all.clone();
+    let harness = builder()
+        .tool(Stamp("stamp"))
+        .authorize(async |request| if request.subject == "no" { Answer::Deny } else { Answer::Allow })
+        .on_event(move |record| seen.lock().unwrap().push(json!(record)))
+        .build()
+        .unwrap();
+    assert_eq!(harness.run("stamp it", &Deadline::never()).await.status, Status::Completed);
+    let events = Events { code: None, all: all.lock().unwrap().clone() };
+    assert_eq!(events.outcomes(), ["ok", "denied", "failed", "failed", "ok"]);
+    assert_eq!((sandbox.read("yes").as_str(), sandbox.path("no").exists()), ("stamped", false));
+    assert_has(builder().tool(Stamp("shell")).build().err().unwrap().to_string(), "two tools are named shell");
+}

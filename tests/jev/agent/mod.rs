@@ -1,0 +1,134 @@
+//! The coding agent, against scripted replies and loopback servers. No test shows a model's quality.
+
+mod advice;
+mod commands;
+mod context;
+mod gate;
+mod library;
+mod model_server;
+mod policy;
+mod providers;
+mod rpc;
+mod survival;
+mod tools;
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::sandbox::{Finish, Finished, Sandbox};
+
+/// One reply of a script, or of a mock server.
+fn call(tool: &str, arguments: Value) -> Value {
+    json!({"tool": tool, "arguments": arguments})
+}
+
+fn shell(command: &str) -> Value {
+    call("shell", json!({"command": command}))
+}
+
+fn read(path: &str) -> Value {
+    call("read_file", json!({"path": path}))
+}
+
+fn write(path: &str, content: &str) -> Value {
+    call("write_file", json!({"path": path, "content": content}))
+}
+
+fn finish() -> Value {
+    call("finish", json!({}))
+}
+
+fn give_up() -> Value {
+    call("blocked", json!({"reason": "stuck"}))
+}
+
+/// Writes the user's own settings, which need no trust.
+fn configure(sandbox: &Sandbox, settings: &str) {
+    std::fs::create_dir_all(sandbox.home().join("jev")).unwrap();
+    std::fs::write(sandbox.home().join("jev/jev.toml"), settings).unwrap();
+}
+
+fn script(sandbox: &Sandbox, replies: &[Value]) {
+    let path = sandbox.home().join("script.json");
+    std::fs::write(&path, json!({"version": 1, "replies": replies}).to_string()).unwrap();
+    let jev = "[jev]\ntimeout_ms = 60000";
+    configure(sandbox, &format!("{jev}\n[llm]\nprovider = \"scripted\"\nscript = {path:?}\n"));
+}
+
+/// `jev run`, with the project's settings honoured and the events on stdout.
+fn task(sandbox: &Sandbox, goal: &str) -> Command {
+    let mut command = sandbox.jev();
+    command.args(["run", goal, "--json", "--trust"]);
+    command
+}
+
+fn play(sandbox: &Sandbox, replies: &[Value], flags: &[&str]) -> Events {
+    script(sandbox, replies);
+    task(sandbox, "do the task").args(flags).finish().into()
+}
+
+#[derive(Debug)]
+struct Events {
+    code: Option<i32>,
+    all: Vec<Value>,
+}
+
+impl From<Finished> for Events {
+    #[track_caller]
+    fn from(finished: Finished) -> Self {
+        assert!(!finished.stdout.is_empty(), "{}", finished.stderr);
+        let all = finished.stdout.lines().map(|line| serde_json::from_str(line).unwrap());
+        Self { code: finished.code, all: all.collect() }
+    }
+}
+
+impl Events {
+    fn of(&self, kind: &str) -> Vec<&Value> {
+        self.all.iter().filter(|event| event["type"] == kind).map(|event| &event["data"]).collect()
+    }
+
+    /// One text field of each event of a kind.
+    fn texts(&self, kind: &str, field: &str) -> Vec<&str> {
+        self.of(kind).into_iter().map(|data| data[field].as_str().unwrap()).collect()
+    }
+
+    fn outcomes(&self) -> Vec<&str> {
+        self.texts("tool_end", "outcome")
+    }
+
+    fn outputs(&self) -> Vec<&str> {
+        self.texts("tool_end", "output")
+    }
+
+    fn decisions(&self, point: &str) -> Vec<&Value> {
+        self.of("decision").into_iter().filter(|decision| decision["point"] == point).collect()
+    }
+
+    fn end(&self) -> &Value {
+        self.of("end")[0]
+    }
+
+    #[track_caller]
+    fn ending(self, status: &str) -> Self {
+        assert_eq!(self.end()["status"], status, "{}\n{:#?}", self.end()["summary"], self.outputs());
+        let code = [("completed", 0), ("cancelled", 130)].into_iter().find(|(name, _)| *name == status);
+        assert_eq!(self.code, Some(code.map_or(1, |(_, code)| code)));
+        self
+    }
+}
+
+#[track_caller]
+fn assert_has(text: impl AsRef<str>, piece: &str) {
+    assert!(text.as_ref().contains(piece), "no {piece:?} in:\n{}", text.as_ref());
+}
+
+#[track_caller]
+fn wait_until(mut holds: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(90), "it never happened");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}

@@ -1,0 +1,94 @@
+//! Ctrl-C, SIGKILL and a reader that goes away.
+
+use std::process::{Child, Stdio};
+
+use super::model_server::flags;
+use super::*;
+use crate::support::system_one::{Reply, SystemOne};
+
+fn spawn(command: &mut Command) -> Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn interrupt(child: Child) -> Events {
+    assert!(Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
+    Finished::from(child.wait_with_output().unwrap()).into()
+}
+
+fn is_alive(id: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", id.trim()]).finish().stdout;
+    !state.trim().is_empty() && !state.trim().starts_with('Z')
+}
+
+/// Starts a run whose command has a grandchild that ignores SIGTERM, and returns that one's id.
+fn start_a_tree(sandbox: &Sandbox) -> (Child, String) {
+    script(sandbox, &[shell("trap '' TERM; (sleep 600 & echo $! > id; wait) & wait")]);
+    let child = spawn(task(sandbox, "wait for ever").arg("--yes"));
+    wait_until(|| std::fs::read_to_string(sandbox.path("id")).is_ok_and(|id| id.ends_with('\n')));
+    assert!(is_alive(&sandbox.read("id")));
+    (child, sandbox.read("id"))
+}
+
+#[test]
+fn ctrl_c_ends_a_stream_that_never_would() {
+    let (sandbox, server) = (Sandbox::new(), SystemOne::start(|_| Reply::Trickle));
+    let child = spawn(task(&sandbox, "wait").args(flags(&server, "anthropic")));
+    server.wait_for_requests(1);
+    interrupt(child).ending("cancelled");
+    assert_eq!(server.requests().len(), 1);
+}
+
+#[test]
+fn ctrl_c_ends_a_whole_shell_tree() {
+    let sandbox = Sandbox::new();
+    let (child, id) = start_a_tree(&sandbox);
+    assert_eq!(interrupt(child).ending("cancelled").outputs(), ["[interrupted]"]);
+    wait_until(|| !is_alive(&id));
+}
+
+#[test]
+fn sigkill_leaves_no_process_and_the_next_run_is_told() {
+    let sandbox = Sandbox::new();
+    let (mut child, id) = start_a_tree(&sandbox);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    wait_until(|| !is_alive(&id));
+    assert_has(sandbox.jev().arg("replay").finish().expect_code(0).stdout, "[unfinished]");
+    play(&sandbox, &[json!({"expect": "was killed during `shell trap", "text": "I see"})], &["--continue"]).ending("completed");
+}
+
+#[test]
+fn sigkill_at_any_point_leaves_whole_files_and_a_session_that_resumes() {
+    let mut random = fastrand::Rng::with_seed(9);
+    let (sandbox, names) = (Sandbox::new(), ["a", "b", "c", "d"]);
+    let content = |version: usize| format!("{version:03}").repeat(20_000);
+    let set = |version: usize| {
+        let files = names.map(|path| json!({"path": path, "content": content(version)}));
+        [call("write_files", json!({"files": files})), call("set_plan", json!({"plan": version.to_string()}))]
+    };
+    play(&sandbox, &[&set(0)[..], &[finish()]].concat(), &[]).ending("completed");
+    for round in 1..=6 {
+        script(&sandbox, &[set(2 * round), set(2 * round + 1)].concat());
+        let mut child = task(&sandbox, "write").arg("--continue").stdout(Stdio::null()).spawn().unwrap();
+        let is_writing = || std::fs::read_dir(sandbox.path(".jev/writes")).unwrap().next().is_some();
+        while !is_writing() && child.try_wait().unwrap().is_none() {}
+        std::thread::sleep(Duration::from_micros(random.u64(..1 << (2 * round))));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        for text in names.map(|name| sandbox.read(name)) {
+            assert!(text == content(text[..3].parse().unwrap()), "a file is torn");
+        }
+        play(&sandbox, &[finish()], &["--continue"]).ending("completed");
+        assert!(names.iter().all(|name| sandbox.read(name) == sandbox.read("a")), "the set is mixed");
+        assert_eq!(std::fs::read_dir(sandbox.project()).unwrap().count(), names.len() + 1);
+    }
+}
+
+#[test]
+fn a_closed_stdout_cancels_the_run() {
+    let (sandbox, (reader, writer)) = (Sandbox::new(), std::io::pipe().unwrap());
+    drop(reader);
+    script(&sandbox, &[shell("sleep 600")]);
+    let finished = task(&sandbox, "go").arg("--yes").stdout(writer).finish().expect_code(130);
+    assert_eq!(finished.stderr, "");
+}
