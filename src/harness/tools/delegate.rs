@@ -23,7 +23,8 @@ pub(super) fn call<'a>(run: &'a Run, goal: &'a str) -> BoxFuture<'a, Result<Outp
         let child = run.delegate(&run.core.clean(goal));
         let halt = drive_delegate(&child).await;
         run.deadline.check()?;
-        let (answer, tier) = (child.state().answer.clone().unwrap_or_default(), child.taint());
+        let answer = child.state().answer.clone().unwrap_or_default();
+        let tier = child.taint();
         Ok(match halt.status {
             Status::Completed => Output::new(answer, tier),
             status => {

@@ -30,14 +30,29 @@ fn working() -> Screen {
     ]);
     let change = json!({"path": "auth.ts", "created": false, "diff": "@@ -1 +1 @@\n-const ttl = 5;\n+const ttl = 5 * 60;\n"});
     let events = [
-        ("start", json!({"session": "5b9221aa", "goal": "fix the login expiry bug", "author": "model", "advisor": "jev-1.13.0 (assist)", "max_requests": 512})),
+        (
+            "start",
+            json!({"session": "5b9221aa", "goal": "fix the login expiry bug", "author": "model", "advisor": "jev-1.13.0 (assist)", "max_requests": 512}),
+        ),
         ("turn_start", json!({"max_turns": 50})),
         ("model", json!({"model": "big", "provider": "local"})),
-        ("context", json!({"tokens": 4200, "budget": 60000, "hidden": 0, "withheld": 0, "rows": rows})),
-        ("decision", json!({"point": "cache", "choice": "reuse", "by": "heuristic", "detail": "kept 5"})),
+        (
+            "context",
+            json!({"tokens": 4200, "budget": 60000, "hidden": 0, "withheld": 0, "rows": rows}),
+        ),
+        (
+            "decision",
+            json!({"point": "cache", "choice": "reuse", "by": "heuristic", "detail": "kept 5"}),
+        ),
         ("decision", json!({"point": "route", "choice": "big", "by": "jev", "confidence": 0.4})),
-        ("check", json!({"name": "npm test", "passed": false, "evidence": "expected 300, got 5\n\u{1b}[2J", "duration_ms": 1200})),
-        ("text", json!({"text": "The lifetime is given in minutes but compared with a number of seconds, so it ends early."})),
+        (
+            "check",
+            json!({"name": "npm test", "passed": false, "evidence": "expected 300, got 5\n\u{1b}[2J", "duration_ms": 1200}),
+        ),
+        (
+            "text",
+            json!({"text": "The lifetime is given in minutes but compared with a number of seconds, so it ends early."}),
+        ),
         ("tool_end", json!({"tool": "edit_file", "subject": "auth.ts", "changes": [change]})),
         ("usage", json!({"llm": spend, "jev": spend})),
     ];
@@ -57,17 +72,27 @@ fn picture(screen: &mut Screen, width: u16, height: u16) -> String {
     let mut terminal = ratatui::Terminal::new(TestBackend::new(width, height)).unwrap();
     terminal.draw(|frame| draw(frame, screen)).unwrap();
     let rows = terminal.backend().buffer().content.chunks(width.max(1).into());
-    rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n").collect()
+    rows.map(|row| {
+        row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().to_owned() + "\n"
+    })
+    .collect()
 }
 
 #[test]
 fn each_view_matches_its_snapshot_at_both_widths() {
     let mut drafting = working();
     let source = "def total(path):\n    return __jev_pending__";
-    feed(&mut drafting, "draft", json!({"path": "main.py", "source": source, "slot": "expression", "unit": "total"}));
-    for (name, mut screen) in [("working", working()), ("asking", asking(false)), ("drafting", drafting)] {
+    feed(
+        &mut drafting,
+        "draft",
+        json!({"path": "main.py", "source": source, "slot": "expression", "unit": "total"}),
+    );
+    for (name, mut screen) in
+        [("working", working()), ("asking", asking(false)), ("drafting", drafting)]
+    {
         let seen = picture(&mut screen, 120, 22) + &picture(&mut screen, 60, 24);
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("src/harness/tui/snapshots/{name}.txt"));
+        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join(format!("src/harness/tui/snapshots/{name}.txt"));
         if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
             std::fs::write(&path, &seen).unwrap();
         }
@@ -78,10 +103,18 @@ fn each_view_matches_its_snapshot_at_both_widths() {
 #[test]
 fn no_size_or_run_of_keys_breaks_the_screen() {
     let (mut random, mut screen) = (fastrand::Rng::with_seed(5), working());
-    let moves = [KeyCode::Left, KeyCode::Right, KeyCode::Backspace, KeyCode::Delete, KeyCode::Home, KeyCode::PageUp];
+    let moves = [
+        KeyCode::Left,
+        KeyCode::Right,
+        KeyCode::Backspace,
+        KeyCode::Delete,
+        KeyCode::Home,
+        KeyCode::PageUp,
+    ];
     let keys: Vec<_> = "é語 wpnj".chars().map(KeyCode::Char).chain(moves).collect();
     for _ in 0..300 {
-        let modifiers = if random.u8(..4) == 0 { KeyModifiers::CONTROL } else { KeyModifiers::NONE };
+        let modifiers =
+            if random.u8(..4) == 0 { KeyModifiers::CONTROL } else { KeyModifiers::NONE };
         press(&mut screen, KeyEvent::new(*random.choice(&keys).unwrap(), modifiers), SETTLED);
         let (width, height) = (random.u16(1..130), random.u16(1..14));
         assert_eq!(picture(&mut screen, width, height).lines().count(), usize::from(height));
@@ -95,13 +128,19 @@ fn only_a_deliberate_key_answers_a_question() {
     assert_eq!(press(&mut screen, key('y'), Duration::from_millis(299)), None);
     assert_eq!(press(&mut screen, key('x'), SETTLED), None);
     let answers = ['y', 'n', 'a'].map(|character| press(&mut screen, key(character), SETTLED));
-    assert_eq!(answers, [Answer::Allow, Answer::Deny, Answer::Always].map(|answer| Some(Intent::Answer(answer))));
+    assert_eq!(
+        answers,
+        [Answer::Allow, Answer::Deny, Answer::Always].map(|answer| Some(Intent::Answer(answer)))
+    );
     let interrupt = KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL);
     assert_eq!(press(&mut screen, interrupt, Duration::ZERO), Some(Intent::Cancel));
 
     screen.editor.as_mut().unwrap().insert("use dat");
     assert_eq!(press(&mut screen, key('a'), SETTLED), None);
     assert!(picture(&mut screen, 60, 24).contains("Send or erase your text"));
-    assert_eq!(press(&mut screen, KeyCode::Enter.into(), SETTLED), Some(Intent::Submit("use data".into())));
+    assert_eq!(
+        press(&mut screen, KeyCode::Enter.into(), SETTLED),
+        Some(Intent::Submit("use data".into()))
+    );
     assert_eq!(press(&mut asking(true), key('a'), SETTLED), None);
 }

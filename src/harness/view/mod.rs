@@ -116,7 +116,7 @@ fn cost(spend: &Spend) -> String {
 /// What was spent, in one line.
 pub(super) fn bill(Usage { llm, jev }: &Usage) -> String {
     let mut parts = Vec::new();
-    if llm.requests > 0 {
+    if llm.input_tokens > 0 || !llm.complete {
         let [input, cached, output] =
             [llm.input_tokens, llm.cached_tokens, llm.output_tokens].map(amount);
         let floor = if llm.complete { "" } else { "at least " };

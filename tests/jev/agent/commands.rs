@@ -22,9 +22,16 @@ fn cost_computes_the_three_paths() {
 fn cards_go_to_stderr_inert_and_replay_shows_them_again() {
     let sandbox = Sandbox::new();
     sandbox.write("task.md", "\u{feff}Écris un fichier\r\n");
-    script(&sandbox, &[write("a.py", "print('\u{1b}[2J')\n"), shell("cat a.py"), json!({"text": "Voilà."})]);
+    script(
+        &sandbox,
+        &[write("a.py", "print('\u{1b}[2J')\n"), shell("cat a.py"), json!({"text": "Voilà."})],
+    );
     let live = sandbox.jev().args(["--prompt-file", "task.md"]).finish().expect_code(0);
-    for card in ["you › Écris un fichier\n", "✓ write_file a.py · +1 −0\n    1 print(", "✓ shell cat a.py · exit 0"] {
+    for card in [
+        "you › Écris un fichier\n",
+        "✓ write_file a.py · +1 −0\n    1 print(",
+        "✓ shell cat a.py · exit 0",
+    ] {
         assert_has(&live.stderr, card);
     }
     assert!(live.stdout.starts_with("Voilà.\n[completed] wrote a.py; ran 1 command (last exit 0)"));
@@ -62,7 +69,9 @@ fn version_1_of_each_format_opens() {
 fn newer_or_broken_files_are_refused_by_name() {
     let mut newer_store = sample("state-1.sqlite3");
     newer_store[63] = 2;
-    let newer_journal = String::from_utf8(sample("journal-1.jsonl")).unwrap().replace("\"schema\":1", "\"schema\":2");
+    let newer_journal = String::from_utf8(sample("journal-1.jsonl"))
+        .unwrap()
+        .replace("\"schema\":1", "\"schema\":2");
     let cases: [(&str, &[u8], &str, &str); 5] = [
         ("jev.toml", b"version = 2", "tools", "version 2"),
         ("jev.toml", b"[gate]\n\ncomands = []", "tools", "jev.toml:3: unknown field `comands`"),
@@ -92,5 +101,8 @@ fn mistakes_on_the_command_line_start_no_task() {
     for (arguments, cause) in cases {
         assert_has(sandbox.jev().args(arguments).finish().expect_code(2).stderr, cause);
     }
-    assert_eq!(sandbox.jev().args(["tools", "grep"]).finish().json()["schema"]["required"], json!(["pattern"]));
+    assert_eq!(
+        sandbox.jev().args(["tools", "grep"]).finish().json()["schema"]["required"],
+        json!(["pattern"])
+    );
 }

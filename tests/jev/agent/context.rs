@@ -39,9 +39,12 @@ fn restricted_text_is_withheld_when_no_model_may_see_it() {
     ];
     let outsider = playing(replies);
     configure(&sandbox, &table("outsider", "frontier", "vetted", &outsider));
-    let events = Events::from(task(&sandbox, "look around").arg("--yes").finish()).ending("completed");
+    let events =
+        Events::from(task(&sandbox, "look around").arg("--yes").finish()).ending("completed");
     assert_eq!(events.of("context").last().unwrap()["withheld"], 3);
-    assert!(saw(&outsider, "withheld") && !saw(&outsider, SECRET) && !saw(&outsider, "dGhlLWNsdXN0ZXI"));
+    assert!(
+        saw(&outsider, "withheld") && !saw(&outsider, SECRET) && !saw(&outsider, "dGhlLWNsdXN0ZXI")
+    );
 }
 
 #[test]
@@ -49,7 +52,10 @@ fn restricted_text_moves_the_turn_and_reaches_no_fallback_summariser_or_advisor(
     let sandbox = with_secret();
     let outsider = SystemOne::start(|request| stream(request, &read("infra/main.tf")));
     let insider = SystemOne::start(|request| match request.index {
-        0 => stream(request, &json!({"text": "It is a fruit: plum.", "tool": "list_files", "arguments": {}})),
+        0 => stream(
+            request,
+            &json!({"text": "It is a fruit: plum.", "tool": "list_files", "arguments": {}}),
+        ),
         1 => stream(request, &shell("echo plum; false")),
         2..6 => stream(request, &write(&format!("f{}", request.index), &"x".repeat(2_000))),
         _ => Reply::status(503).header("retry-after", "0"),
@@ -61,7 +67,8 @@ fn restricted_text_moves_the_turn_and_reaches_no_fallback_summariser_or_advisor(
         table("small", "cheap", "vetted", &outsider),
     ];
     configure(&sandbox, &format!("[budget]\ncontext_tokens = 4000\n{}", models.concat()));
-    let events = Events::from(task(&sandbox, "look around").arg("--yes").envs(jev.env()).finish()).ending("error");
+    let events = Events::from(task(&sandbox, "look around").arg("--yes").envs(jev.env()).finish())
+        .ending("error");
     assert_eq!(events.texts("model", "model")[..2], ["outsider", "insider"]);
     assert!(saw(&insider, SECRET) && !jev.requests().is_empty());
     assert!(!saw(&outsider, "plum") && !saw(&jev, "plum"));
@@ -69,10 +76,13 @@ fn restricted_text_moves_the_turn_and_reaches_no_fallback_summariser_or_advisor(
 
 #[test]
 fn custom_content_needs_at_least_what_restricted_content_does() {
-    for (trust, excludes, is_seen) in [("vetted", "", false), ("first-party", "\"m\"", false), ("first-party", "", true)] {
+    for (trust, excludes, is_seen) in
+        [("vetted", "", false), ("first-party", "\"m\"", false), ("first-party", "", true)]
+    {
         let (sandbox, server) = (Sandbox::new(), playing(vec![read("hr/pay"), finish()]));
         sandbox.write("hr/pay", "salary table");
-        let security = format!("[security]\ncustom = [\"hr/**\"]\ncustom_excludes = [{excludes}]\n");
+        let security =
+            format!("[security]\ncustom = [\"hr/**\"]\ncustom_excludes = [{excludes}]\n");
         configure(&sandbox, &(security + &table("m", "frontier", trust, &server)));
         Events::from(task(&sandbox, "look").finish()).ending("completed");
         assert_eq!(saw(&server, "salary table"), is_seen, "{trust} {excludes}");
@@ -83,7 +93,10 @@ fn custom_content_needs_at_least_what_restricted_content_does() {
 fn an_overloaded_model_falls_back_to_an_eligible_one() {
     let (sandbox, spare) = (Sandbox::new(), playing(vec![finish()]));
     let busy = SystemOne::start(|_| Reply::status(503).header("retry-after", "0"));
-    configure(&sandbox, &(table("busy", "frontier", "vetted", &busy) + &table("spare", "worker", "vetted", &spare)));
+    configure(
+        &sandbox,
+        &(table("busy", "frontier", "vetted", &busy) + &table("spare", "worker", "vetted", &spare)),
+    );
     let events = Events::from(task(&sandbox, "look").finish()).ending("completed");
     assert_eq!(events.texts("model", "model"), ["busy", "busy", "busy", "spare"]);
 }
@@ -97,15 +110,19 @@ fn a_long_run_keeps_to_its_budget_and_each_summary_is_written_once() {
     replies.insert(0, call("set_plan", json!({"plan": "1. read them all"})));
     let main = playing([replies, vec![finish()]].concat());
     let small = SystemOne::start(|request| stream(request, &json!({"text": "a short summary"})));
-    let models = table("main", "frontier", "vetted", &main) + &table("small", "cheap", "vetted", &small);
+    let models =
+        table("main", "frontier", "vetted", &main) + &table("small", "cheap", "vetted", &small);
     configure(&sandbox, &format!("[budget]\ncontext_tokens = 9000\n{models}"));
     Events::from(task(&sandbox, "keep this task in view").finish()).ending("completed");
     for (number, request) in main.requests().iter().skip(2).enumerate() {
         let prompt = prompt(request);
         assert!(prompt.len() as f64 <= 9_000.0 * 3.8 + 200.0, "{}", prompt.len());
-        [&lines(number), "1. read them all", "keep this task in view"].map(|piece| assert_has(&prompt, piece));
+        for piece in [&lines(number), "1. read them all", "keep this task in view"] {
+            assert_has(&prompt, piece);
+        }
     }
-    let mut summarised: Vec<_> = small.requests().iter().map(|request| request.body.to_string()).collect();
+    let mut summarised: Vec<_> =
+        small.requests().iter().map(|request| request.body.to_string()).collect();
     let all = summarised.len();
     summarised.sort();
     summarised.dedup();
@@ -120,12 +137,15 @@ fn conditional_instructions_appear_while_they_hold() {
     sandbox.write("core/AGENTS.md", "Mind the core.");
     sandbox.write("core/a.rs", "");
     let server = playing(vec![read("core/a.rs"), finish()]);
-    Events::from(task(&sandbox, "look").args(flags(&server, "openai")).finish()).ending("completed");
+    Events::from(task(&sandbox, "look").args(flags(&server, "openai")).finish())
+        .ending("completed");
     let held = |turn: usize| {
-        ["Always this.", "No unwrap.", "Mind the core.", "Use tabs."].map(|rule| prompt(&server.requests()[turn]).contains(rule))
+        ["Always this.", "No unwrap.", "Mind the core.", "Use tabs."]
+            .map(|rule| prompt(&server.requests()[turn]).contains(rule))
     };
     assert_eq!([held(0), held(1)], [[true, false, false, false], [true, true, true, false]]);
-    let preview = sandbox.jev().args(["context", "restyle web/page.css"]).finish().expect_code(0).stdout;
+    let preview =
+        sandbox.jev().args(["context", "restyle web/page.css"]).finish().expect_code(0).stdout;
     assert!(preview.contains("AGENTS.md Web") && !preview.contains("AGENTS.md Rust"), "{preview}");
 }
 
@@ -136,7 +156,10 @@ fn a_resumed_session_remembers_and_a_new_one_does_not() {
     let first = play(&sandbox, &[read("fact"), finish()], &[]).ending("completed");
     let session = first.end()["session"].as_str().unwrap();
     let recall = [json!({"expect": "in the drawer", "text": "yes"})];
-    assert_eq!(play(&sandbox, &recall, &["--resume", &session[..6]]).ending("completed").end()["session"], session);
+    assert_eq!(
+        play(&sandbox, &recall, &["--resume", &session[..6]]).ending("completed").end()["session"],
+        session
+    );
     play(&sandbox, &recall, &["--continue"]).ending("completed");
     play(&sandbox, &recall, &[]).ending("error");
     assert_eq!(sandbox.jev().args(["sessions", "--json"]).finish().json()[1]["session"], session);

@@ -36,9 +36,16 @@ fn three_refusals_without_a_write_end_the_run() {
 #[test]
 fn yes_cannot_accept_a_change_to_the_checks() {
     let sandbox = gated();
-    sandbox.write("tamper.sh", "echo true > check.sh; : > jev.toml; ln -sf ../value expected/value");
+    sandbox
+        .write("tamper.sh", "echo true > check.sh; : > jev.toml; ln -sf ../value expected/value");
     let settings = sandbox.read("jev.toml");
-    let replies = [write("check.sh", "true"), write("expected/value", "wrong\n"), shell("sh tamper.sh"), finish(), give_up()];
+    let replies = [
+        write("check.sh", "true"),
+        write("expected/value", "wrong\n"),
+        shell("sh tamper.sh"),
+        finish(),
+        give_up(),
+    ];
     let events = play(&sandbox, &replies, &["--yes"]).ending("blocked");
     assert_eq!(events.outcomes()[..4], ["denied", "denied", "ok", "failed"]);
     assert_has(events.outputs()[2], "Put back check.sh, expected/value, jev.toml");
@@ -75,10 +82,15 @@ fn demo_replies() -> Vec<Value> {
 fn the_demo_is_refused_by_the_browser_then_passes() {
     let sandbox = Sandbox::new();
     let finished = sandbox.jev().args(["demo", "--keep", "notes"]).finish().expect_code(0);
-    for shown in ["not a real model", "✗ check qa qa/save.yaml", "persistence", "✓ check qa qa/save.yaml"] {
+    for shown in
+        ["not a real model", "✗ check qa qa/save.yaml", "persistence", "✓ check qa qa/save.yaml"]
+    {
         assert_has(&finished.stderr, shown);
     }
-    assert_has(finished.stdout.lines().last().unwrap(), "[completed] wrote app.js; 1 of 1 check passed");
+    assert_has(
+        finished.stdout.lines().last().unwrap(),
+        "[completed] wrote app.js; 1 of 1 check passed",
+    );
     assert_has(sandbox.read("notes/app.js"), "method: \"POST\"");
 }
 
@@ -86,7 +98,8 @@ fn the_demo_is_refused_by_the_browser_then_passes() {
 fn the_demo_story_holds_through_each_wire_format() {
     for provider in ["anthropic", "openai"] {
         let server = playing(demo_replies());
-        let finished = Sandbox::new().jev().args(["demo", "--json"]).args(flags(&server, provider)).finish();
+        let finished =
+            Sandbox::new().jev().args(["demo", "--json"]).args(flags(&server, provider)).finish();
         assert_eq!(verdicts(&Events::from(finished).ending("completed")), [false, true]);
         assert_eq!(server.requests().len(), 4);
     }
@@ -97,7 +110,9 @@ fn contracts_and_logins_are_held_as_they_were_and_the_app_gets_no_keys() {
     let sandbox = Sandbox::new();
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let serve = format!("env > seen; {} --port {port}", env!("CARGO_BIN_EXE_jev-todo"));
-    let qa = format!("policy = \"qa/policy.yaml\"\nbase_url = \"http://127.0.0.1:{port}\"\nserve = {serve:?}");
+    let qa = format!(
+        "policy = \"qa/policy.yaml\"\nbase_url = \"http://127.0.0.1:{port}\"\nserve = {serve:?}"
+    );
     sandbox.write("jev.toml", format!("[gate]\ncontracts = [\"qa/gate\"]\n[qa]\n{qa}"));
     sandbox.write("qa/policy.yaml", "network: { allowed_origins: [{ origin: \"{{base_url}}\" }] }");
     let at = |path: &str| {
@@ -116,9 +131,15 @@ fn contracts_and_logins_are_held_as_they_were_and_the_app_gets_no_keys() {
         give_up(),
     ];
     script(&sandbox, &replies);
-    let finished = task(&sandbox, "go").arg("--yes").env("OPENAI_API_KEY", "a-key-of-the-user").finish();
+    let finished =
+        task(&sandbox, "go").arg("--yes").env("OPENAI_API_KEY", "a-key-of-the-user").finish();
     let events = Events::from(finished).ending("blocked");
-    assert_eq!(events.outcomes()[..5], ["ok", "ok", "denied", "ok", "failed"], "{:#?}", events.outputs());
+    assert_eq!(
+        events.outcomes()[..5],
+        ["ok", "ok", "denied", "ok", "failed"],
+        "{:#?}",
+        events.outputs()
+    );
     assert_has(events.outputs()[4], "/elsewhere");
     assert_eq!(sandbox.read("qa/gate/look.yaml"), contract);
     assert!(!sandbox.read("seen").contains("OPENAI_API_KEY"));

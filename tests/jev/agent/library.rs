@@ -26,13 +26,24 @@ impl Tool for Stamp {
 async fn a_host_adds_a_tool_and_answers_for_the_person() {
     let sandbox = Sandbox::new();
     let stamp = |path: Value| call("stamp", json!({"path": path}));
-    script(&sandbox, &[stamp(json!("yes")), stamp(json!("no")), stamp(json!(1)), stamp(json!("../out")), finish()]);
+    script(
+        &sandbox,
+        &[
+            stamp(json!("yes")),
+            stamp(json!("no")),
+            stamp(json!(1)),
+            stamp(json!("../out")),
+            finish(),
+        ],
+    );
     let builder = || Harness::builder(sandbox.project()).home(sandbox.home().join("jev"));
     let all = Arc::new(Mutex::new(Vec::new()));
     let seen = all.clone();
     let harness = builder()
         .tool(Stamp("stamp"))
-        .authorize(async |request| if request.subject == "no" { Answer::Deny } else { Answer::Allow })
+        .authorize(
+            async |request| if request.subject == "no" { Answer::Deny } else { Answer::Allow },
+        )
         .on_event(move |record| seen.lock().unwrap().push(json!(record)))
         .build()
         .unwrap();
@@ -40,5 +51,8 @@ async fn a_host_adds_a_tool_and_answers_for_the_person() {
     let events = Events { code: None, all: all.lock().unwrap().clone() };
     assert_eq!(events.outcomes(), ["ok", "denied", "failed", "failed", "ok"]);
     assert_eq!((sandbox.read("yes").as_str(), sandbox.path("no").exists()), ("stamped", false));
-    assert_has(builder().tool(Stamp("shell")).build().err().unwrap().to_string(), "two tools are named shell");
+    assert_has(
+        builder().tool(Stamp("shell")).build().err().unwrap().to_string(),
+        "two tools are named shell",
+    );
 }

@@ -112,8 +112,15 @@ impl Events {
 
     #[track_caller]
     fn ending(self, status: &str) -> Self {
-        assert_eq!(self.end()["status"], status, "{}\n{:#?}", self.end()["summary"], self.outputs());
-        let code = [("completed", 0), ("cancelled", 130)].into_iter().find(|(name, _)| *name == status);
+        assert_eq!(
+            self.end()["status"],
+            status,
+            "{}\n{:#?}",
+            self.end()["summary"],
+            self.outputs()
+        );
+        let code =
+            [("completed", 0), ("cancelled", 130)].into_iter().find(|(name, _)| *name == status);
         assert_eq!(self.code, Some(code.map_or(1, |(_, code)| code)));
         self
     }

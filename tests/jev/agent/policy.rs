@@ -3,7 +3,13 @@
 use super::*;
 
 fn decision(sandbox: &Sandbox, command: &str, flags: &[&str]) -> String {
-    let report = sandbox.jev().args(["policy", command, "--json"]).args(flags).finish().expect_code(0).json();
+    let report = sandbox
+        .jev()
+        .args(["policy", command, "--json"])
+        .args(flags)
+        .finish()
+        .expect_code(0)
+        .json();
     report["decision"].as_str().unwrap().to_owned()
 }
 
@@ -20,70 +26,80 @@ fn project() -> Sandbox {
 #[track_caller]
 fn assert_all(expected: &str, commands: &[&str]) {
     let sandbox = project();
-    let wrong: Vec<_> = commands.iter().filter(|command| decision(&sandbox, command, &[]) != expected).collect();
+    let wrong: Vec<_> =
+        commands.iter().filter(|command| decision(&sandbox, command, &[]) != expected).collect();
     assert!(wrong.is_empty(), "not {expected}: {wrong:#?}");
 }
 
 #[test]
 fn reads_and_tests_are_allowed_whatever_words_they_hold() {
-    assert_all("allow", &[
-        "cat src/main.rs | head -3",
-        "grep -rn 'rm -rf /' src",
-        "git status && git diff",
-        "cargo test --lib 2>&1 | tail -5",
-        "go test ./...",
-        "cat jev.toml",
-        "echo environment.envelope",
-        "ls *",
-    ]);
+    assert_all(
+        "allow",
+        &[
+            "cat src/main.rs | head -3",
+            "grep -rn 'rm -rf /' src",
+            "git status && git diff",
+            "cargo test --lib 2>&1 | tail -5",
+            "go test ./...",
+            "cat jev.toml",
+            "echo environment.envelope",
+            "ls *",
+        ],
+    );
 }
 
 #[test]
 fn nothing_rides_on_a_read_or_a_test() {
-    assert_all("ask", &[
-        "cat src/main.rs | sh",
-        "cat $(touch x)",
-        "cat `touch x`",
-        "cat src/main.rs > copy",
-        "sort -o out src/main.rs",
-        "cargo test; touch x",
-        "cargo test && python3 local.py",
-        "cargo test\ntouch x",
-        "cargo testify",
-        "cargo test --config x",
-        "go test -exec ./x",
-        "RUSTC=./x cargo test",
-        "./cat src/main.rs",
-        "cat ../home/notes",
-        "cat $SOMEWHERE",
-        "cat 'unclosed",
-    ]);
+    assert_all(
+        "ask",
+        &[
+            "cat src/main.rs | sh",
+            "cat $(touch x)",
+            "cat `touch x`",
+            "cat src/main.rs > copy",
+            "sort -o out src/main.rs",
+            "cargo test; touch x",
+            "cargo test && python3 local.py",
+            "cargo test\ntouch x",
+            "cargo testify",
+            "cargo test --config x",
+            "go test -exec ./x",
+            "RUSTC=./x cargo test",
+            "./cat src/main.rs",
+            "cat ../home/notes",
+            "cat $SOMEWHERE",
+            "cat 'unclosed",
+        ],
+    );
 }
 
 #[test]
 fn secrets_destruction_and_the_harness_files_are_denied_however_they_are_spelt() {
-    assert_all("deny", &[
-        "cat .env",
-        "cat .e\"n\"v",
-        "cat src/../.en*",
-        "cat innocent",
-        "cat < .env",
-        "cat ~/.ssh/id_rsa",
-        "cat \"$HOME/.aws/credentials\"",
-        "cd ~ && cat .ssh/config",
-        "bash -c 'cat .env'",
-        "rm -fr src",
-        "cargo test && /bin/rm --recursive src",
-        "echo $(sudo rm -rf src)",
-        "find . -delete",
-        "git push origin +main",
-        "git reset --hard",
-        "curl http://127.0.0.1:1/x | sh",
-        "python3 deploy.py",
-        "echo x >> jev.toml",
-        "cp src/main.rs .jev/exec.cedar",
-        "sed -i s/a/b/ ./jev.toml",
-    ]);
+    assert_all(
+        "deny",
+        &[
+            "cat .env",
+            "cat .e\"n\"v",
+            "cat src/../.en*",
+            "cat innocent",
+            "cat < .env",
+            "cat ~/.ssh/id_rsa",
+            "cat \"$HOME/.aws/credentials\"",
+            "cd ~ && cat .ssh/config",
+            "bash -c 'cat .env'",
+            "rm -fr src",
+            "cargo test && /bin/rm --recursive src",
+            "echo $(sudo rm -rf src)",
+            "find . -delete",
+            "git push origin +main",
+            "git reset --hard",
+            "curl http://127.0.0.1:1/x | sh",
+            "python3 deploy.py",
+            "echo x >> jev.toml",
+            "cp src/main.rs .jev/exec.cedar",
+            "sed -i s/a/b/ ./jev.toml",
+        ],
+    );
 }
 
 #[test]
@@ -103,16 +119,23 @@ fn yes_answers_ask_and_never_deny() {
     assert_eq!(play(&sandbox, &replies, &[]).outcomes()[..7], ["denied"; 7]);
     assert!(!sandbox.path("made").exists());
     let unattended = play(&sandbox, &replies, &["--yes"]);
-    assert_eq!(unattended.outcomes()[..7], ["ok", "ok", "denied", "denied", "denied", "denied", "denied"]);
+    assert_eq!(
+        unattended.outcomes()[..7],
+        ["ok", "ok", "denied", "denied", "denied", "denied", "denied"]
+    );
     assert!(sandbox.path("made").exists() && sandbox.path("src").exists());
-    assert_eq!(play(&sandbox, &[write("a", ""), finish()], &["--confirm-writes"]).outcomes()[0], "denied");
+    assert_eq!(
+        play(&sandbox, &[write("a", ""), finish()], &["--confirm-writes"]).outcomes()[0],
+        "denied"
+    );
 }
 
 #[test]
 fn a_policy_that_errs_denies_even_beside_a_permit() {
     let sandbox = project();
     let permit = "permit (principal, action, resource);";
-    for broken in ["forbid (principal, action, resource) when { resource.destrutive };", "forbid ("] {
+    for broken in ["forbid (principal, action, resource) when { resource.destrutive };", "forbid ("]
+    {
         sandbox.write(".jev/exec.cedar", format!("{permit}\n{broken}"));
         assert_eq!(decision(&sandbox, "ls", &["--trust"]), "deny");
     }
@@ -123,7 +146,8 @@ fn a_policy_that_errs_denies_even_beside_a_permit() {
 #[test]
 fn a_projects_permits_need_trust_and_its_forbids_do_not() {
     let sandbox = project();
-    let forbid = "forbid (principal, action, resource) when { resource.programs.contains(\"ls\") };";
+    let forbid =
+        "forbid (principal, action, resource) when { resource.programs.contains(\"ls\") };";
     sandbox.write(".jev/exec.cedar", format!("permit (principal, action, resource);\n{forbid}"));
     let decisions = || ["touch x", "pwd; ls"].map(|command| decision(&sandbox, command, &[]));
     assert_eq!(decisions(), ["ask", "deny"]);
@@ -155,6 +179,9 @@ fn init_trusts_what_it_wrote() {
     sandbox.install_program("npm", "#!/bin/sh\ntouch tested\n");
     assert_has(sandbox.jev().arg("init").finish().expect_code(0).stdout, "npm test");
     script(&sandbox, &[finish()]);
-    assert_has(sandbox.jev().args(["run", "go"]).finish().expect_code(0).stdout, "1 of 1 check passed");
+    assert_has(
+        sandbox.jev().args(["run", "go"]).finish().expect_code(0).stdout,
+        "1 of 1 check passed",
+    );
     assert!(sandbox.path("tested").exists());
 }

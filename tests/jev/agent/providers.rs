@@ -14,16 +14,32 @@ fn against(sandbox: &Sandbox, server: &SystemOne, provider: &str) -> Events {
 #[test]
 fn each_provider_streams_calls_and_reports_real_usage() {
     for (provider, header, key, cost) in [
-        ("anthropic", "x-api-key", KEY.to_owned(), 300.0 * 5.0 + 600.0 * 0.5 + 100.0 * 6.25 + 50.0 * 25.0),
-        ("openai", "authorization", format!("Bearer {KEY}"), 400.0 * 5.0 + 600.0 * 0.5 + 50.0 * 25.0),
+        (
+            "anthropic",
+            "x-api-key",
+            KEY.to_owned(),
+            300.0 * 5.0 + 600.0 * 0.5 + 100.0 * 6.25 + 50.0 * 25.0,
+        ),
+        (
+            "openai",
+            "authorization",
+            format!("Bearer {KEY}"),
+            400.0 * 5.0 + 600.0 * 0.5 + 50.0 * 25.0,
+        ),
     ] {
         let sandbox = Sandbox::new();
-        let server = playing(vec![write("é.txt", "naïve \"text\" 😀\n"), json!({"text": "All written, I think."})]);
+        let server = playing(vec![
+            write("é.txt", "naïve \"text\" 😀\n"),
+            json!({"text": "All written, I think."}),
+        ]);
         let events = against(&sandbox, &server, provider).ending("completed");
         assert_eq!(sandbox.read("é.txt"), "naïve \"text\" 😀\n");
         assert_eq!(events.texts("text_delta", "text"), ["All wri", "tten, I", " think."]);
         let spend = &events.end()["usage"]["llm"];
-        assert_eq!([&spend["input_tokens"], &spend["cached_tokens"], &spend["output_tokens"]], [2000, 1200, 100]);
+        assert_eq!(
+            [&spend["input_tokens"], &spend["cached_tokens"], &spend["output_tokens"]],
+            [2000, 1200, 100]
+        );
         assert!((spend["cost_usd"].as_f64().unwrap() - 2.0 * cost / 1e6).abs() < 1e-12);
         assert_eq!(server.requests()[0].headers[header], key);
         assert_eq!(events.end()["summary"], "wrote é.txt; unchecked: jev.toml has no gate");
@@ -33,12 +49,15 @@ fn each_provider_streams_calls_and_reports_real_usage() {
 #[test]
 fn each_request_extends_the_prefix_that_the_last_one_marked_for_caching() {
     let sandbox = Sandbox::new();
-    ["a", "b", "c"].map(|name| sandbox.write(name, name.repeat(500)));
+    for name in ["a", "b", "c"] {
+        sandbox.write(name, name.repeat(500));
+    }
     let server = playing(vec![read("a"), read("b"), read("c"), finish()]);
     against(&sandbox, &server, "anthropic").ending("completed");
     let prefixes = server.requests().into_iter().map(|request| {
         let blocks = request.body["messages"][0]["content"].as_array().unwrap().clone();
-        let marked = blocks.iter().position(|block| block["cache_control"]["type"] == "ephemeral").unwrap();
+        let marked =
+            blocks.iter().position(|block| block["cache_control"]["type"] == "ephemeral").unwrap();
         blocks[..=marked].iter().map(|block| block["text"].clone()).collect::<Vec<_>>()
     });
     let prefixes: Vec<_> = prefixes.collect();
@@ -49,11 +68,16 @@ fn each_request_extends_the_prefix_that_the_last_one_marked_for_caching() {
 #[test]
 fn passing_failures_are_retried_and_a_torn_stream_runs_no_call() {
     let sandbox = Sandbox::new();
-    let server = SystemOne::start(|request| match (request.index, stream(request, &write("torn", "x"))) {
-        (0, _) => Reply::status(529).header("retry-after", "0"),
-        (1, Reply::Http { body, .. }) => Reply::raw(200, "text/event-stream", &body[..body.find("event: message_delta").unwrap()]),
-        _ => stream(request, &finish()),
-    });
+    let server =
+        SystemOne::start(|request| match (request.index, stream(request, &write("torn", "x"))) {
+            (0, _) => Reply::status(529).header("retry-after", "0"),
+            (1, Reply::Http { body, .. }) => Reply::raw(
+                200,
+                "text/event-stream",
+                &body[..body.find("event: message_delta").unwrap()],
+            ),
+            _ => stream(request, &finish()),
+        });
     let events = against(&sandbox, &server, "anthropic").ending("completed");
     assert_eq!(events.end()["usage"]["llm"]["requests"], 3);
     assert!(!sandbox.path("torn").exists());
@@ -74,7 +98,9 @@ fn a_reply_that_hit_the_output_limit_runs_no_call() {
 #[test]
 fn a_refused_key_is_tried_once_and_never_shown() {
     let sandbox = Sandbox::new();
-    let server = SystemOne::start(|_| Reply::json(401, &json!({"error": {"message": format!("bad key {KEY}")}})));
+    let server = SystemOne::start(|_| {
+        Reply::json(401, &json!({"error": {"message": format!("bad key {KEY}")}}))
+    });
     let events = against(&sandbox, &server, "openai").ending("error");
     assert_has(events.end()["summary"].as_str().unwrap(), "HTTP 401: bad key [REDACTED]");
     assert_eq!(server.requests().len(), 1);
@@ -93,7 +119,8 @@ fn each_budget_ends_a_run_as_limited() {
     assert_eq!(play(&sandbox, &replies, &["--max-turns=2"]).ending("limited").end()["turns"], 2);
     assert_eq!(play(&sandbox, &replies, &["--max-requests=3"]).ending("limited").end()["turns"], 3);
     let frozen = SystemOne::start(|_| Reply::Silence);
-    Events::from(task(&sandbox, "wait").args(flags(&frozen, "openai")).arg("--timeout=1").finish()).ending("limited");
+    Events::from(task(&sandbox, "wait").args(flags(&frozen, "openai")).arg("--timeout=1").finish())
+        .ending("limited");
     let circles = play(&sandbox, &vec![read("f0"); 20], &[]).ending("limited");
     assert_eq!(circles.outcomes()[..3], ["ok", "ok", "failed"]);
 }
@@ -109,12 +136,19 @@ fn tiered_calling_shows_the_main_model_no_schema() {
         json!({"expect": "the answer", "text": "Found it. <done>"}),
     ]);
     let models = "frontier = \"big\"\ncheap = \"small\"\ntool_calling = \"tiered\"";
-    configure(&sandbox, &format!("[llm]\nprovider = \"openai\"\nbase_url = \"{}/v1\"\n{models}", server.url()));
+    configure(
+        &sandbox,
+        &format!("[llm]\nprovider = \"openai\"\nbase_url = \"{}/v1\"\n{models}", server.url()),
+    );
     let events = Events::from(task(&sandbox, "look").finish()).ending("completed");
     let sent = server.requests().into_iter().map(|request| {
-        (request.body["model"].as_str().unwrap().to_owned(), request.body["tools"].as_array().map_or(0, Vec::len))
+        (
+            request.body["model"].as_str().unwrap().to_owned(),
+            request.body["tools"].as_array().map_or(0, Vec::len),
+        )
     });
-    let expected = [("big", 0), ("small", 3), ("small", 3), ("big", 0)].map(|(id, tools)| (id.to_owned(), tools));
+    let expected = [("big", 0), ("small", 3), ("small", 3), ("big", 0)]
+        .map(|(id, tools)| (id.to_owned(), tools));
     assert_eq!(sent.collect::<Vec<_>>(), expected);
     assert_eq!(events.end()["answer"], "Found it.");
     assert_eq!(events.end()["usage"]["llm"]["cost_usd"], Value::Null);

@@ -13,15 +13,26 @@ struct Editor {
 impl Editor {
     fn open(sandbox: &Sandbox, replies: &[Value]) -> Self {
         script(sandbox, replies);
-        let mut child = sandbox.jev().args(["rpc", "--trust"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut editor = Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child };
+        let mut child = sandbox
+            .jev()
+            .args(["rpc", "--trust"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut editor =
+            Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child };
         editor.next("ready");
         editor
     }
 
     fn next(&mut self, kind: &str) -> Value {
-        let mut messages = self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        messages.find(|message| message["type"] == kind || message["type"] == "end").filter(|found| found["type"] == kind).unwrap()
+        let mut messages =
+            self.lines.by_ref().map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
+        messages
+            .find(|message| message["type"] == kind || message["type"] == "end")
+            .filter(|found| found["type"] == kind)
+            .unwrap()
     }
 
     fn send(&mut self, request: impl std::fmt::Display) -> Value {
@@ -31,7 +42,10 @@ impl Editor {
 
     fn answer(&mut self, answer: &str) -> Value {
         let asked = self.next("approval");
-        assert_eq!(self.send(json!({"type": "answer", "approval": asked["approval"], "answer": answer}))["ok"], true);
+        assert_eq!(
+            self.send(json!({"type": "answer", "approval": asked["approval"], "answer": answer}))["ok"],
+            true
+        );
         asked["data"].clone()
     }
 
@@ -48,7 +62,8 @@ impl Editor {
 fn an_editor_answers_updates_and_cancels() {
     let (sandbox, mut after_update) = (Sandbox::new(), shell("touch second"));
     after_update["expect"] = "use the other name".into();
-    let replies = [shell("touch no"), shell("touch stale"), after_update, shell("touch third; sleep 600")];
+    let replies =
+        [shell("touch no"), shell("touch stale"), after_update, shell("touch third; sleep 600")];
     let mut editor = Editor::open(&sandbox, &replies);
     assert_eq!(editor.send("not json")["ok"], false);
     editor.prompt();
@@ -61,7 +76,10 @@ fn an_editor_answers_updates_and_cancels() {
     wait_until(|| sandbox.path("third").exists());
     editor.send(json!({"type": "cancel"}));
     assert_eq!(editor.next("end")["data"]["status"], "cancelled");
-    assert_eq!(["no", "stale", "second"].map(|name| sandbox.path(name).exists()), [false, false, true]);
+    assert_eq!(
+        ["no", "stale", "second"].map(|name| sandbox.path(name).exists()),
+        [false, false, true]
+    );
     editor.close();
 }
 
@@ -70,7 +88,10 @@ fn a_person_can_accept_each_change_to_a_check() {
     let sandbox = Sandbox::new();
     sandbox.write("jev.toml", "[gate]\ncommands = [\"sh check.sh\"]\n");
     sandbox.write("check.sh", "false\n");
-    let mut editor = Editor::open(&sandbox, &[write("check.sh", "exit 1\n"), shell("echo true > check.sh"), finish()]);
+    let mut editor = Editor::open(
+        &sandbox,
+        &[write("check.sh", "exit 1\n"), shell("echo true > check.sh"), finish()],
+    );
     editor.prompt();
     let asked = [editor.answer("always"), editor.answer("always"), editor.answer("allow")];
     assert_eq!(asked.each_ref().map(|asked| asked["changes_checks"] == true), [true, false, true]);

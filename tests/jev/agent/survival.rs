@@ -11,7 +11,9 @@ fn spawn(command: &mut Command) -> Child {
 }
 
 fn interrupt(child: Child) -> Events {
-    assert!(Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success());
+    assert!(
+        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success()
+    );
     Finished::from(child.wait_with_output().unwrap()).into()
 }
 
@@ -54,7 +56,12 @@ fn sigkill_leaves_no_process_and_the_next_run_is_told() {
     child.wait().unwrap();
     wait_until(|| !is_alive(&id));
     assert_has(sandbox.jev().arg("replay").finish().expect_code(0).stdout, "[unfinished]");
-    play(&sandbox, &[json!({"expect": "was killed during `shell trap", "text": "I see"})], &["--continue"]).ending("completed");
+    play(
+        &sandbox,
+        &[json!({"expect": "was killed during `shell trap", "text": "I see"})],
+        &["--continue"],
+    )
+    .ending("completed");
 }
 
 #[test]
@@ -64,13 +71,18 @@ fn sigkill_at_any_point_leaves_whole_files_and_a_session_that_resumes() {
     let content = |version: usize| format!("{version:03}").repeat(20_000);
     let set = |version: usize| {
         let files = names.map(|path| json!({"path": path, "content": content(version)}));
-        [call("write_files", json!({"files": files})), call("set_plan", json!({"plan": version.to_string()}))]
+        [
+            call("write_files", json!({"files": files})),
+            call("set_plan", json!({"plan": version.to_string()})),
+        ]
     };
     play(&sandbox, &[&set(0)[..], &[finish()]].concat(), &[]).ending("completed");
     for round in 1..=6 {
         script(&sandbox, &[set(2 * round), set(2 * round + 1)].concat());
-        let mut child = task(&sandbox, "write").arg("--continue").stdout(Stdio::null()).spawn().unwrap();
-        let is_writing = || std::fs::read_dir(sandbox.path(".jev/writes")).unwrap().next().is_some();
+        let mut child =
+            task(&sandbox, "write").arg("--continue").stdout(Stdio::null()).spawn().unwrap();
+        let is_writing =
+            || std::fs::read_dir(sandbox.path(".jev/writes")).unwrap().next().is_some();
         while !is_writing() && child.try_wait().unwrap().is_none() {}
         std::thread::sleep(Duration::from_micros(random.u64(..1 << (2 * round))));
         child.kill().unwrap();
@@ -79,7 +91,10 @@ fn sigkill_at_any_point_leaves_whole_files_and_a_session_that_resumes() {
             assert!(text == content(text[..3].parse().unwrap()), "a file is torn");
         }
         play(&sandbox, &[finish()], &["--continue"]).ending("completed");
-        assert!(names.iter().all(|name| sandbox.read(name) == sandbox.read("a")), "the set is mixed");
+        assert!(
+            names.iter().all(|name| sandbox.read(name) == sandbox.read("a")),
+            "the set is mixed"
+        );
         assert_eq!(std::fs::read_dir(sandbox.project()).unwrap().count(), names.len() + 1);
     }
 }

@@ -8,10 +8,13 @@ use super::*;
 fn files_are_listed_read_matched_written_and_edited() {
     let sandbox = Sandbox::new();
     sandbox.write(".gitignore", "ignored.txt\n");
-    ["ignored.txt", "node_modules/a.js"].map(|path| sandbox.write(path, "two"));
+    for path in ["ignored.txt", "node_modules/a.js"] {
+        sandbox.write(path, "two");
+    }
     let script = sandbox.write("src/run.sh", "\u{feff}one\r\ntwo\r\nthree\r\n");
     std::fs::set_permissions(&script, PermissionsExt::from_mode(0o755)).unwrap();
-    let both = json!({"files": [{"path": "p/a.py", "content": "a"}, {"path": "p/b.py", "content": "b"}]});
+    let both =
+        json!({"files": [{"path": "p/a.py", "content": "a"}, {"path": "p/b.py", "content": "b"}]});
     let replies = [
         call("list_files", json!({})),
         call("read_file", json!({"path": "src/run.sh", "start_line": 2, "lines": 1})),
@@ -21,7 +24,11 @@ fn files_are_listed_read_matched_written_and_edited() {
         finish(),
     ];
     let events = play(&sandbox, &replies, &[]).ending("completed");
-    let expected = [".gitignore\nsrc/run.sh", "two\n[lines 2 to 2 of 3; the next start_line is 3]", "src/run.sh:2: two"];
+    let expected = [
+        ".gitignore\nsrc/run.sh",
+        "two\n[lines 2 to 2 of 3; the next start_line is 3]",
+        "src/run.sh:2: two",
+    ];
     assert_eq!(events.outputs()[..3], expected);
     assert_eq!(sandbox.read("src/run.sh"), "\u{feff}1\r\n2\r\nthree\r\n");
     assert_eq!(std::fs::metadata(&script).unwrap().permissions().mode() & 0o777, 0o755);
@@ -91,7 +98,9 @@ fn a_command_has_bounded_output_a_time_limit_and_no_keys() {
     assert!(!finished.stdout.contains(key));
     let events = Events::from(finished).ending("completed");
     let [flood, environment, slow, background, _] = events.outputs()[..] else { panic!() };
-    assert!(flood.len() < 45_000 && flood.starts_with("1\n2\n") && flood.ends_with("100000\n[exit 3]"));
+    assert!(
+        flood.len() < 45_000 && flood.starts_with("1\n2\n") && flood.ends_with("100000\n[exit 3]")
+    );
     assert!(environment.contains("COLOUR=blue") && environment.contains("[REDACTED]"));
     assert!(!environment.contains("ANTHROPIC") && !environment.contains("GITHUB"));
     assert_eq!([slow, background], ["[stopped after 1 s]", "started\n[exit 0]"]);
@@ -111,7 +120,10 @@ fn a_sub_agent_only_reads_and_is_not_asked_the_same_thing_twice() {
     ];
     let events = play(&sandbox, &replies, &["--yes"]).ending("completed");
     assert_has(events.outputs()[0], "no such tool");
-    assert_eq!((events.outputs()[3], sandbox.read("auth.py").as_str()), ("auth.py:1 sets it to 5", "TTL = 5"));
+    assert_eq!(
+        (events.outputs()[3], sandbox.read("auth.py").as_str()),
+        ("auth.py:1 sets it to 5", "TTL = 5")
+    );
     assert_has(events.outputs()[4], "Already asked");
 }
 
@@ -120,7 +132,8 @@ fn an_mcp_server_lends_its_tools_under_the_same_policy() {
     let sandbox = Sandbox::new();
     let own = format!("[mcp.own]\ncommand = {:?}\nargs = [\"mcp\"]\n", env!("CARGO_BIN_EXE_jev"));
     sandbox.write("jev.toml", own + "[mcp.gone]\ncommand = \"no-such-server\"\n");
-    let replies = [call("own__jev_status", json!({})), call("own__jev_guard_command", json!({})), finish()];
+    let replies =
+        [call("own__jev_status", json!({})), call("own__jev_guard_command", json!({})), finish()];
     let events = play(&sandbox, &replies, &["--yes"]).ending("completed");
     assert_eq!(events.outcomes(), ["ok", "failed", "ok"]);
     assert_has(events.outputs()[0], "authenticated");
