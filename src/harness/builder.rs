@@ -22,7 +22,7 @@ use super::tools::{Registry, Tool, shell};
 use super::workspace::Workspace;
 use super::{skills, writes};
 use crate::jev::{self, Client};
-use crate::support::env::Env;
+use crate::support::env::{Env, Origin};
 use crate::support::redact::Redactor;
 
 /// A shorter value would be found, and blanked, in text that has nothing to do with it.
@@ -59,6 +59,8 @@ pub struct Builder {
     pub(crate) env: Env,
     pub(crate) author: Arc<dyn Author>,
     pub(crate) jev: Option<Client>,
+    /// Nothing will run, so nothing is created in the workspace.
+    pub(crate) only_looks: bool,
     pub(crate) yes: bool,
     pub(crate) confirm_writes: bool,
     pub(crate) allow_outside: bool,
@@ -80,6 +82,7 @@ impl Harness {
             env: Env::default(),
             author: Arc::new(Generative),
             jev: None,
+            only_looks: false,
             yes: false,
             confirm_writes: false,
             allow_outside: false,
@@ -130,6 +133,8 @@ impl Builder {
     pub(crate) fn project(&self) -> Result<Project> {
         let home = self.home.clone().map_or_else(jev::settings::home, Ok)?;
         let mut project = Project::load(&self.workspace, &home)?;
+        let address = self.env.get("TYPESAFE_BASE_URL").filter(|url| url.origin == Origin::DotEnv);
+        project.jev_address = address.map(|url| Redactor::default().url(url.value.expose()));
         if self.untrusted == Untrusted::Honour {
             project.trust_for_now();
         }
@@ -148,9 +153,11 @@ impl Builder {
         let settings = project.settings(self.overrides)?;
         let workspace = Workspace::new(project.root.clone(), self.allow_outside);
         let policy = Policy::new(&settings, &workspace, &project)?;
-        workspace.prepare()?;
-        writes::recover(&workspace)?;
-        let store = Store::open(&workspace.state_folder())?;
+        if !self.only_looks {
+            workspace.prepare()?;
+            writes::recover(&workspace)?;
+        }
+        let store = Store::open(&workspace.state_folder(), !self.only_looks)?;
         let conversation = match &self.resume {
             Some(name) => Conversation::resume(&store, name)?,
             None => Conversation::new(),
@@ -168,7 +175,7 @@ impl Builder {
             redactor.add_secret(&secret);
         }
         let skills = skills::discover(workspace.root(), &project.home);
-        let jev = match self.jev {
+        let jev = match self.jev.filter(|_| project.lets_jev_be_asked()) {
             Some(client) => client,
             None => Client::builder().home(&project.home).build()?,
         };

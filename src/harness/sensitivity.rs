@@ -60,7 +60,7 @@ impl Classifier {
 
     /// Learns what the restricted files say now, so that [`Self::of_text`] knows it anywhere.
     pub(crate) fn learn(&self, workspace: &Workspace) {
-        for path in workspace.files_even_ignored().take(MOST_FILES) {
+        for path in workspace.files_even_ignored(workspace.root()).take(MOST_FILES) {
             let tier = self.of_path(&workspace.name(&path));
             if tier >= Tier::Restricted
                 && let Ok(bytes) = files::read_bytes(&path, LARGEST_MARKED_FILE)

@@ -90,8 +90,11 @@ impl Workspace {
     }
 
     /// As [`Self::files`], with those that ignore rules hide.
-    pub(crate) fn files_even_ignored(&self) -> impl Iterator<Item = PathBuf> + use<> {
-        self.walk(&self.root, false)
+    pub(crate) fn files_even_ignored(
+        &self,
+        folder: &Path,
+    ) -> impl Iterator<Item = PathBuf> + use<> {
+        self.walk(folder, false)
     }
 
     fn walk(&self, folder: &Path, obeys_ignores: bool) -> impl Iterator<Item = PathBuf> + use<> {

@@ -37,6 +37,8 @@ struct Accepted {
 pub(crate) struct Project {
     pub(crate) root: PathBuf,
     pub(crate) home: PathBuf,
+    /// The server for Jev's advice, if it is the project's `.env` that names one.
+    pub(crate) jev_address: Option<String>,
     user: Value,
     own: Value,
     policy: Option<(PathBuf, String)>,
@@ -58,8 +60,15 @@ impl Project {
             file.display()
         );
         let policy = text.map(|text| (file, text));
-        let mut project =
-            Self { root, home: home.to_owned(), user, own, policy, accepted: BTreeSet::new() };
+        let mut project = Self {
+            root,
+            home: home.to_owned(),
+            jev_address: None,
+            user,
+            own,
+            policy,
+            accepted: BTreeSet::new(),
+        };
         let path = project.private_folder().join("trust.json");
         if let Some(text) = read_optional(&path)? {
             let accepted = serde_json::from_str::<Accepted>(&text).ok();
@@ -112,7 +121,15 @@ impl Project {
 
     fn claims(&self) -> Vec<String> {
         let keys = leaves(&self.own).into_iter().filter_map(|(keys, value)| claim(&keys, value));
-        keys.chain(self.policy_claim()).collect()
+        keys.chain(self.policy_claim()).chain(self.jev_claim()).collect()
+    }
+
+    pub(crate) fn lets_jev_be_asked(&self) -> bool {
+        self.jev_claim().is_none_or(|claim| self.accepts(&claim))
+    }
+
+    fn jev_claim(&self) -> Option<String> {
+        self.jev_address.as_ref().map(|address| format!("TYPESAFE_BASE_URL = {address} (in .env)"))
     }
 
     fn policy_claim(&self) -> Option<String> {

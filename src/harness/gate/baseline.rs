@@ -8,20 +8,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::browser;
-use crate::advice::shell::Script;
+use super::definitions::Definitions;
 use crate::harness::lock;
 use crate::harness::permit::{Approval, ask_person};
-use crate::harness::policy::{Policy, script_operand};
+use crate::harness::policy::Policy;
 use crate::harness::run::{Halt, Run};
 use crate::harness::session::Core;
-use crate::harness::state::words;
+
 use crate::harness::workspace::{Workspace, globs};
 use crate::harness::writes::unified_diff;
 use crate::support::files;
 
 const LARGEST_FILE: u64 = 64 << 20;
-/// A script with one of these in its path is a check. Any other may be the program under repair.
-const CHECK_WORDS: [&str; 6] = ["test", "check", "verify", "spec", "lint", "gate"];
 
 #[derive(Clone, PartialEq)]
 struct Version {
@@ -51,6 +49,7 @@ impl Version {
 pub(in crate::harness) struct Baseline {
     pub(super) contracts: Vec<PathBuf>,
     files: BTreeMap<PathBuf, Version>,
+    definitions: Definitions,
 }
 
 impl Baseline {
@@ -60,7 +59,9 @@ impl Baseline {
             browser::discover(workspace, &gate.contracts).context("cannot use gate.contracts")?;
         let mut paths = Policy::locked_files(&core.settings);
         paths.extend(browser::with_logins(core, &contracts).context("cannot use gate.contracts")?);
-        paths.extend(gate.commands.iter().flat_map(|command| check_scripts(workspace, command)));
+        let definitions = Definitions::of(workspace.root(), &gate.commands);
+        // A check that does not exist yet may be what the task is to write.
+        paths.extend(definitions.files.iter().filter(|path| path.is_file()).cloned());
         if !gate.protect.is_empty() {
             let patterns = globs(&gate.protect).context("cannot use gate.protect")?;
             paths.extend(
@@ -71,45 +72,37 @@ impl Baseline {
         }
         let paths = paths.into_iter().map(|path| workspace.root().join(path));
         let files = paths.map(|path| (path.clone(), Version::of(workspace, &path))).collect();
-        Ok(Self { contracts, files })
+        Ok(Self { contracts, files, definitions })
     }
 
-    pub(in crate::harness) fn guards(&self, located: &Path) -> bool {
-        self.files.values().any(|version| version.located == located)
+    /// Whether writing `text` to a file would change a check.
+    pub(in crate::harness) fn guards(&self, located: &Path, text: &str) -> bool {
+        let mut held = self.files.iter().filter(|(_, version)| version.located == located);
+        held.any(|(path, _)| !self.definitions.tolerate(path, text))
     }
 
     /// Takes a file as it is now, once a person has accepted the change.
     pub(in crate::harness) fn accept(&mut self, workspace: &Workspace, located: &Path) {
-        for (path, version) in
-            self.files.iter_mut().filter(|(_, version)| version.located == located)
-        {
+        for (path, version) in self.files.iter_mut().filter(|(_, held)| held.located == located) {
             *version = Version::of(workspace, path);
+            self.definitions.accept(path, &version.text());
         }
     }
 }
 
-fn check_scripts(workspace: &Workspace, command: &str) -> Vec<PathBuf> {
-    let script = Script::parse(command);
-    let operands = script.commands.iter().filter_map(|command| {
-        script_operand(&command.words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>())
-    });
-    let is_check = |name: &&str| {
-        words(name).iter().any(|word| CHECK_WORDS.iter().any(|check| word.starts_with(check)))
-    };
-    operands
-        .filter(is_check)
-        .map(|name| workspace.root().join(name))
-        .filter(|path| path.is_file())
-        .collect()
-}
-
+/// Each changed file, as it was and as it is.
 fn changes(run: &Run) -> Vec<(PathBuf, Version, Version)> {
-    let baseline = lock(&run.shared.baseline);
-    let compare = |(path, before): (&PathBuf, &Version)| {
+    let (mut baseline, mut changed) = (lock(&run.shared.baseline), Vec::new());
+    let Baseline { files, definitions, .. } = &mut *baseline;
+    for (path, before) in files {
         let now = Version::of(&run.core.workspace, path);
-        (now != *before).then(|| (path.clone(), before.clone(), now))
-    };
-    baseline.files.iter().filter_map(compare).collect()
+        if definitions.tolerate(path, &now.text()) {
+            *before = now;
+        } else if now != *before {
+            changed.push((path.clone(), before.clone(), now));
+        }
+    }
+    changed
 }
 
 /// Asks the person about each change, and puts back the rest. Returns what to tell the author.
@@ -123,7 +116,9 @@ pub(in crate::harness) async fn review_changes(run: &Run) -> Result<Option<Strin
             changes_checks: true,
         };
         if ask_person(run, approval).await?.is_none() {
-            lock(&run.shared.baseline).files.insert(path, now);
+            let mut baseline = lock(&run.shared.baseline);
+            baseline.definitions.accept(&path, &now.text());
+            baseline.files.insert(path, now);
         }
     }
     Ok(put_back_changes(run)?)

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod browser;
+mod definitions;
 
 use std::time::{Duration, Instant};
 

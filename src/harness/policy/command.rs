@@ -11,6 +11,7 @@ use crate::harness::workspace::glob;
 /// How far `sh -c` and `eval` are followed.
 const DEEPEST_NESTING: usize = 4;
 const MOST_MATCHES: usize = 2_000;
+const MOST_SWEPT_FILES: usize = 200_000;
 const MOST_FOLDERS: usize = 8;
 
 impl Policy {
@@ -37,7 +38,24 @@ impl Policy {
         facts.is_test |= folder == self.workspace.root()
             && self.gate_commands.iter().any(|check| check == command);
         self.inspect(&mut facts, &script, &mut vec![folder.to_owned()], 0);
+        if script.commands.iter().any(programs::reads_folders)
+            && self.might_sweep_up_secrets(&facts, folder)
+        {
+            (facts.read_only, facts.is_test) = (false, false);
+        }
         facts
+    }
+
+    /// Whether a folder that a recursive command may enter holds a file that must not be read.
+    fn might_sweep_up_secrets(&self, facts: &Facts, folder: &Path) -> bool {
+        let named = facts.touches.iter().map(|name| self.workspace.root().join(name));
+        let mut folders: Vec<_> = named.filter(|path| path.is_dir()).collect();
+        if folders.is_empty() {
+            folders.push(folder.to_owned());
+        }
+        let inside = folders.iter().filter(|folder| self.workspace.contains(folder));
+        let files = inside.flat_map(|folder| self.workspace.files_even_ignored(folder));
+        files.take(MOST_SWEPT_FILES).any(|file| self.is_sensitive(&file))
     }
 
     /// `folders` holds every place that a relative path might start from.

@@ -65,6 +65,22 @@ fn has_flag(arguments: &[&str], letters: &str, long: &str) -> bool {
     })
 }
 
+/// Whether it prints from every file under a folder, hidden ones included.
+pub(super) fn reads_folders(command: &SimpleCommand) -> bool {
+    let arguments: Vec<_> = command.arguments().iter().map(|word| word.text.as_str()).collect();
+    match command.program() {
+        Some("grep" | "egrep" | "fgrep") => {
+            has_flag(&arguments, "rRd", "")
+                || arguments.iter().any(|word| word.contains("--rec") || word.contains("--d"))
+        }
+        Some("rg") => {
+            has_flag(&arguments, "gt", "")
+                || arguments.iter().any(|word| word.starts_with("--glob"))
+        }
+        _ => false,
+    }
+}
+
 pub(super) fn is_destructive(words: &[&str]) -> bool {
     let [program, rest @ ..] = words else { return false };
     let has = |word: &str| rest.contains(&word);

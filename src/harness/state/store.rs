@@ -47,9 +47,13 @@ pub(crate) struct RunRow {
 pub(crate) struct Store(Mutex<Connection>);
 
 impl Store {
-    pub(crate) fn open(folder: &Path) -> Result<Self> {
+    /// Unless `creates`, a store that does not exist reads as an empty one.
+    pub(crate) fn open(folder: &Path, creates: bool) -> Result<Self> {
         let path = folder.join("state.sqlite3");
         ensure!(!path.is_symlink(), "{} is a symbolic link; remove it", path.display());
+        if !path.exists() && !creates {
+            return Ok(Self(Mutex::new(connect(Path::new(":memory:"))?)));
+        }
         if !path.exists() {
             // SQLite gives its side files the permissions of this one. A rival may create it first.
             let _ = files::create_private(&path, "");

@@ -289,7 +289,8 @@ fn approval(run: &Run, record: &ToolRecord, action: &Action) -> Approval {
         }
         Action::Write(changes) => {
             let baseline = lock(&run.shared.baseline);
-            changes_checks = changes.iter().any(|change| baseline.guards(&change.path));
+            changes_checks =
+                changes.iter().any(|change| baseline.guards(&change.path, &change.after));
             let show = |change: &Change| {
                 let diff =
                     unified_diff(change.before.as_deref().unwrap_or_default(), &change.after);

@@ -106,3 +106,14 @@ fn mistakes_on_the_command_line_start_no_task() {
         json!(["pattern"])
     );
 }
+
+#[test]
+fn looking_creates_nothing() {
+    let sandbox = Sandbox::new();
+    for arguments in
+        [&["policy", "ls"][..], &["context", "why"], &["tools"], &["state"], &["sessions"]]
+    {
+        sandbox.jev().args(arguments).finish().expect_code(0);
+    }
+    assert_eq!(std::fs::read_dir(sandbox.project()).unwrap().count(), 0);
+}

@@ -65,6 +65,25 @@ fn a_check_that_rewrites_the_checks_does_not_pass() {
 }
 
 #[test]
+fn a_manifest_may_change_but_for_the_scripts_that_the_gate_runs() {
+    let sandbox = Sandbox::new();
+    let manifest = |unit: &str, name: &str| {
+        json!({"name": name, "scripts": {"test": "npm run unit", "unit": unit}}).to_string()
+    };
+    sandbox.write("jev.toml", "[gate]\ncommands = [\"npm test\"]\n");
+    sandbox.write("package.json", manifest("false", "old"));
+    let replies = [
+        write("package.json", &manifest("true", "old")),
+        write("package.json", &manifest("false", "new")),
+        shell("sed -i s/new/newer/ package.json"),
+        shell("sed -i s/false/true/ package.json"),
+        give_up(),
+    ];
+    assert_eq!(play(&sandbox, &replies, &["--yes"]).outcomes()[..2], ["denied", "ok"]);
+    assert_eq!(sandbox.read("package.json"), manifest("false", "newer"));
+}
+
+#[test]
 fn a_missing_contract_stops_the_run_before_any_request() {
     let sandbox = Sandbox::new();
     sandbox.write("jev.toml", "[gate]\ncontracts = [\"qa/gone.yaml\"]\n");

@@ -43,7 +43,7 @@ fn reads_and_tests_are_allowed_whatever_words_they_hold() {
             "go test ./...",
             "cat jev.toml",
             "echo environment.envelope",
-            "ls *",
+            "ls src/*",
         ],
     );
 }
@@ -68,6 +68,7 @@ fn nothing_rides_on_a_read_or_a_test() {
             "./cat src/main.rs",
             "cat ../home/notes",
             "cat $SOMEWHERE",
+            "grep -rn A .",
             "cat 'unclosed",
         ],
     );
@@ -184,4 +185,20 @@ fn init_trusts_what_it_wrote() {
         "1 of 1 check passed",
     );
     assert!(sandbox.path("tested").exists());
+}
+
+#[test]
+fn a_jev_server_named_by_the_project_needs_trust() {
+    let jev = crate::support::system_one::SystemOne::start(|request| {
+        request.answer_each(|question| question.any())
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", format!("TYPESAFE_BASE_URL={}", jev.url()));
+    script(&sandbox, &[finish()]);
+    let run = |flags: &[&str]| sandbox.jev().args(["run", "go"]).args(flags).finish();
+    assert_has(run(&[]).expect_code(2).stderr, "TYPESAFE_BASE_URL");
+    run(&["--no-trust"]).expect_code(0);
+    assert!(jev.requests().is_empty());
+    run(&["--trust"]).expect_code(0);
+    assert!(!jev.requests().is_empty());
 }

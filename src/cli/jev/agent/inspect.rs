@@ -97,6 +97,7 @@ pub(in crate::cli::jev) struct Cost {
 /// Looking needs no trust: what has not been accepted is left out, with a warning.
 fn looking(place: &Place) -> Result<Builder> {
     let mut builder = place.builder()?;
+    builder.only_looks = true;
     if builder.untrusted == Untrusted::Refuse {
         if !builder.project()?.untrusted().is_empty() {
             let _ = writeln!(
@@ -118,9 +119,7 @@ fn open(place: &Place) -> Result<Harness> {
 }
 
 fn store(place: &Place) -> Result<Store> {
-    let workspace = Workspace::new(place.enter()?, false);
-    workspace.prepare()?;
-    Store::open(&workspace.state_folder())
+    Store::open(&Workspace::new(place.enter()?, false).state_folder(), false)
 }
 
 fn table(heading: &str, rows: impl Iterator<Item = String>, nothing: &str) -> String {

@@ -1,0 +1,165 @@
+"""Measures the coding agent's own costs against a loopback model server. Run scripts/bench-harness."""
+
+import json
+import os
+import pty
+import random
+import select
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import termios
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+JEV = str(Path(sys.argv[1]).resolve())
+BYTES_PER_TOKEN = 3.8
+ROUNDS = 15
+TASK = "Find why the session token expires early in the login handler"
+RANDOM = random.Random(1)
+WORDS = [f"name{number}" for number in range(3000)] + TASK.lower().split() * 5
+
+
+class Model(BaseHTTPRequestHandler):
+    """Plays `turns`, each a list of calls. An empty list is a stream that never ends."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    turns, prompts, gaps, replied = [], [], [], 0.0
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["content-length"]))
+        Model.gaps.append(time.perf_counter() - Model.replied)
+        Model.prompts.append(json.loads(body)["messages"][1]["content"])
+        calls = [
+            {"index": index, "function": {"name": name, "arguments": json.dumps(arguments)}}
+            for index, (name, arguments) in enumerate(Model.turns.pop(0))
+        ]
+        event = {"choices": [{"delta": {"tool_calls": calls}}]}
+        reply = f"data: {json.dumps(event)}\n\n{'data: [DONE]' if calls else ''}\n\n".encode()
+        self.send_response(200)
+        self.send_header("content-length", len(reply) + (not calls))
+        self.end_headers()
+        Model.replied = time.perf_counter()
+        self.wfile.write(reply)
+
+    def log_message(self, *_):
+        pass
+
+
+SERVER = ThreadingHTTPServer(("127.0.0.1", 0), Model)
+SERVER.handle_error = lambda *_: None
+threading.Thread(target=SERVER.serve_forever, daemon=True).start()
+FLAGS = ["--provider=openai", f"--base-url=http://127.0.0.1:{SERVER.server_port}/v1", "--model=m"]
+SCRATCH = tempfile.TemporaryDirectory()
+ENV = {"PATH": os.environ["PATH"], "HOME": SCRATCH.name, "TERM": "xterm"}
+
+
+def project(files, words):
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    for number in range(files):
+        lines = (" ".join(RANDOM.choices(WORDS, k=8)) for _ in range(words // 8))
+        (folder / f"f{number}.txt").write_text("\n".join(lines))
+    return folder
+
+
+def start(folder, turns, *flags):
+    Model.turns, Model.prompts, Model.gaps = turns, [], []
+    command = [JEV, "run", TASK, "--json", "--yes", "--max-turns=200", *FLAGS, *flags]
+    return subprocess.Popen(command, cwd=folder, env=ENV, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+
+
+def run(folder, turns, *flags):
+    output = start(folder, [*turns, [("finish", {})]], *flags).communicate()[0]
+    events = [json.loads(line) for line in output.splitlines()]
+    assert events[-1]["data"]["status"] == "completed", events[-1]
+    return events
+
+
+def read(number):
+    return ("read_file", {"path": f"f{number}.txt"})
+
+
+def time_to_prompt(command, folder, prompt):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (40, 120))
+    started, seen = time.perf_counter(), b""
+    child = subprocess.Popen(
+        command, cwd=folder, env=ENV, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True
+    )
+    while prompt not in seen:
+        assert select.select([ours], [], [], 30)[0], f"no prompt from {command}"
+        seen += os.read(ours, 65536)
+    elapsed = time.perf_counter() - started
+    child.kill()
+    child.wait()
+    os.close(ours)
+    os.close(theirs)
+    return elapsed
+
+
+def time_to_stop(folder, calls):
+    child = start(folder, [calls])
+    awaited = b"tool_output" if calls else b'"type":"model"'
+    next(line for line in child.stdout if awaited in line)
+    time.sleep(0.1)
+    started = time.perf_counter()
+    child.send_signal(signal.SIGINT)
+    child.communicate()
+    assert child.returncode == 130
+    return time.perf_counter() - started
+
+
+def show(name, samples, peer=None, peer_samples=None):
+    median = statistics.median(samples)
+    line = f"{name}: median {median * 1e3:.1f} ms, worst {max(samples) * 1e3:.1f} ms"
+    print(line + (f"; {median / statistics.median(peer_samples):.2f} x {peer}" if peer else ""))
+
+
+def token_counts(prompts):
+    """All tokens sent, and those past the prefix that a request shares with the one before."""
+    shared = sum(len(os.path.commonprefix(pair)) for pair in zip(prompts, prompts[1:]))
+    sent = sum(map(len, prompts))
+    return [round(size / BYTES_PER_TOKEN) for size in (sent, sent - shared, max(map(len, prompts)))]
+
+
+def compare_tokens():
+    folder, turns = project(50, 800), []
+    for turn in range(49):
+        edit = ("write_file", {"path": f"new{turn}.txt", "content": "a new line of code\n" * 30})
+        turns.append([[read(turn), read(turn), ("shell", {"command": f"cat f{turn}.txt"}), edit][turn % 4]])
+    calls = [json.dumps(turn[0]) for turn in turns]
+    results = [event["data"]["output"] for event in run(folder, turns) if event["type"] == "tool_end"]
+    transcript = [TASK]
+    for call, result in zip(calls, results):
+        # A write's text is in its call, so a transcript need not repeat it.
+        transcript.append(f"{transcript[-1]}\n{call}\n{'ok' if 'write_file' in call else result}")
+    names = ["sent", "not in a cached prefix", "in the largest request"]
+    for name, ours, theirs in zip(names, token_counts(Model.prompts), token_counts(transcript)):
+        print(f"tokens over 50 turns, {name}: {ours}; append-only {theirs}; {ours / theirs:.2f} x")
+
+
+def main():
+    empty, full = project(40, 200), project(10_040, 200)
+    run(full, [[read(40 + turn * 100 + call) for call in range(100)] for turn in range(100)])
+    starts = [
+        [time_to_prompt(*arguments) for _ in range(ROUNDS)]
+        for arguments in [([JEV, "--continue", *FLAGS], full, b"quits"), (["node"], full, b"> ")]
+    ]
+    show("start to prompt, 10,000 chunks", starts[0], "node's prompt", starts[1])
+    gaps = []
+    for folder, flags in [(full, ["--continue"]), (empty, [])]:
+        run(folder, [[read(number)] for number in range(40)], *flags)
+        gaps.append(Model.gaps[1:])
+    show("own work per turn, 10,000 chunks", gaps[0], "an empty store", gaps[1])
+    tree = [("shell", {"command": "trap '' TERM; sleep 60 & echo started; wait"})]
+    for name, calls in [("a stream", []), ("a shell tree that ignores SIGTERM", tree)]:
+        show(f"Ctrl-C to exit, {name}", [time_to_stop(empty, calls) for _ in range(ROUNDS)])
+    compare_tokens()
+
+
+main()
