@@ -5,8 +5,6 @@
 mod support;
 
 mod agent;
-mod client;
 mod grammar;
 mod program;
-mod recorded;
 mod runtime;
