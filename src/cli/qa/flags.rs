@@ -73,13 +73,23 @@ pub(super) struct DeciderFlags {
 
 impl DeciderFlags {
     pub(super) fn options(&self) -> DeciderOptions {
-        let preference = match self.decider {
-            DeciderName::Auto => Preference::Auto,
-            DeciderName::Jev => Preference::Jev,
-            DeciderName::Builtin => Preference::Builtin,
-        };
         let (model, confidence_threshold) = (self.model.clone(), self.confidence_threshold);
-        DeciderOptions { preference, model, confidence_threshold }
+        DeciderOptions {
+            preference: self.decider.into(),
+            model,
+            confidence_threshold,
+            ..DeciderOptions::default()
+        }
+    }
+}
+
+impl From<DeciderName> for Preference {
+    fn from(name: DeciderName) -> Self {
+        match name {
+            DeciderName::Auto => Self::Auto,
+            DeciderName::Jev => Self::Jev,
+            DeciderName::Builtin => Self::Builtin,
+        }
     }
 }
 

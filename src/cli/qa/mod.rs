@@ -2,6 +2,7 @@
 
 mod authoring;
 mod draft;
+mod calibrate;
 mod flags;
 mod logging;
 mod mutate;
@@ -55,6 +56,8 @@ enum Command {
     NewScenario(authoring::NewScenarioArgs),
     /// Print the JSON Schema of a file format
     Schema { format: authoring::Format },
+    /// Measure Jev, or a server of your own, on labelled decisions
+    Calibrate(calibrate::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -70,6 +73,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Init(args) => authoring::init(args),
         Command::NewScenario(args) => authoring::new_scenario(args),
         Command::Schema { format } => authoring::schema(format),
+        Command::Calibrate(arguments) => calibrate::run(arguments),
         Command::Completions { shell } => print_completions(shell),
     }
 }

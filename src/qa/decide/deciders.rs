@@ -1,10 +1,13 @@
 //! Which decider a run uses. It is chosen once, and never replaced when it fails.
 
+use std::sync::Arc;
+
 use super::jev::{Jev, JevSettings};
+use super::recording::{Recording, RecordingMode, Replay};
 use super::{Builtin, Decider};
 use crate::jev::{Client, Error, UsageTotals};
-use crate::qa::contract::Policy;
-use crate::qa::report::Verdict;
+use crate::qa::contract::{Contract, Policy};
+use crate::qa::report::{Report, Verdict};
 use crate::support::secret::Secret;
 
 pub(crate) const DEFAULT_CONFIDENCE_THRESHOLD: f64 = 0.55;
@@ -23,12 +26,18 @@ pub(crate) struct DeciderOptions {
     pub preference: Preference,
     pub model: Option<String>,
     pub confidence_threshold: f64,
+    pub recordings: RecordingMode,
 }
 
 impl Default for DeciderOptions {
     fn default() -> Self {
         let confidence_threshold = DEFAULT_CONFIDENCE_THRESHOLD;
-        Self { preference: Preference::Auto, model: None, confidence_threshold }
+        Self {
+            preference: Preference::Auto,
+            model: None,
+            confidence_threshold,
+            recordings: RecordingMode::Replay,
+        }
     }
 }
 
@@ -44,21 +53,25 @@ pub(crate) struct Unavailable {
 #[derive(Debug, Clone)]
 pub(crate) struct Deciders {
     jev: Option<JevSettings>,
+    recordings: RecordingMode,
+    recording: Option<Arc<Recording>>,
 }
 
 impl Deciders {
     pub(crate) fn builtin() -> Self {
-        Self { jev: None }
+        Self { jev: None, recordings: RecordingMode::Replay, recording: None }
     }
 
     pub(crate) fn choose(options: &DeciderOptions, policy: &Policy) -> Result<Self, Unavailable> {
         let disclosure = &policy.model_disclosure;
+        let builtin = Self { recordings: options.recordings, ..Self::builtin() };
         let unless_required = |reason: String| match options.preference {
             Preference::Jev => Err(Unavailable { verdict: Verdict::Blocked, reason }),
-            Preference::Auto | Preference::Builtin => Ok(Self::builtin()),
+            Preference::Auto | Preference::Builtin => Ok(builtin.clone()),
         };
-        if options.preference == Preference::Builtin {
-            return Ok(Self::builtin());
+        if options.preference == Preference::Builtin || options.recordings == RecordingMode::Frozen
+        {
+            return Ok(builtin);
         }
         if !disclosure.allow_page_text {
             return unless_required(
@@ -79,7 +92,7 @@ impl Deciders {
             confidence_threshold: options.confidence_threshold,
             sends_history: disclosure.allow_action_history,
         };
-        Ok(Self { jev: Some(settings) })
+        Ok(Self { jev: Some(settings), ..builtin })
     }
 
     /// The same choice, with usage totals that start at zero.
@@ -88,13 +101,32 @@ impl Deciders {
             client: jev.client.with_fresh_usage(),
             ..jev.clone()
         };
-        Self { jev: self.jev.as_ref().map(fresh) }
+        Self { jev: self.jev.as_ref().map(fresh), ..self.clone() }
+    }
+
+    /// The same choice and totals, with the recording that lies beside the contract's file.
+    pub(crate) fn with_recording_of(&self, contract: &Contract) -> Result<Self, String> {
+        let timeout = contract.scenario.limits.input_timeout_seconds.duration();
+        let recording =
+            contract.path.as_ref().map(|path| Recording::open(path, self.recordings, timeout));
+        Ok(Self { recording: recording.transpose()?.flatten().map(Arc::new), ..self.clone() })
+    }
+
+    /// Notes any drift in a finished report, and writes the recording if that is due.
+    pub(crate) fn finish_recording(&self, report: &mut Report) {
+        if let Some(recording) = &self.recording {
+            recording.finish(report);
+        }
     }
 
     pub(crate) fn decider(&self) -> Box<dyn Decider> {
-        match &self.jev {
+        let decider: Box<dyn Decider> = match &self.jev {
             Some(settings) => Box::new(Jev::new(settings.clone())),
             None => Box::new(Builtin::new()),
+        };
+        match &self.recording {
+            Some(recording) => Box::new(Replay::new(recording.clone(), decider)),
+            None => decider,
         }
     }
 

@@ -150,6 +150,19 @@ impl Progress {
         self.pending().find(|input| !input.is_variable)
     }
 
+    /// The key of the pending input that `action` enters, if it enters one.
+    pub(super) fn entered_by(&self, action: &Action, page: &Observation) -> Option<String> {
+        match &action.operation {
+            Operation::Type(Entry::Input(key))
+            | Operation::Select(Entry::Input(key))
+            | Operation::Upload(key) => Some(key.clone()),
+            _ => self
+                .pending()
+                .find(|input| bind(input, page).contains(action))
+                .map(|it| it.key.clone()),
+        }
+    }
+
     /// Notes a delivered action, and the key of the input that it entered.
     pub(super) fn note(&mut self, action: &Action, key: Option<&str>) {
         self.entered.extend(key.map(str::to_owned));

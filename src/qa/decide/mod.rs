@@ -1,23 +1,27 @@
 //! Chooses the next action of a step. A decider never gives a verdict.
 
 mod builtin;
+mod calibrate;
 mod deciders;
 mod describe;
 mod fixtures;
 mod goal;
 mod jev;
 mod label;
+mod recording;
 mod roles;
 mod vocabulary;
 
 use async_trait::async_trait;
 pub(crate) use builtin::Builtin;
+pub(crate) use calibrate::calibrate;
 pub(crate) use deciders::{
     DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Deciders, Preference, Unavailable,
 };
+pub(crate) use recording::RecordingMode;
 
 use super::action::Action;
-use super::contract::{Step, Variables};
+use super::contract::{Limits, Step, Variables};
 use super::observation::Observation;
 use super::report::{Candidate, DecidedBy, Verdict};
 use crate::support::deadline::Deadline;
@@ -37,6 +41,9 @@ pub(crate) trait Decider: Send {
 
     /// May be asked many times before an action is taken, so only `acted` makes progress.
     async fn decide(&mut self, page: &Observation, deadline: &Deadline) -> Decision;
+
+    /// Another decider chose `action` on `page`. This one keeps up, in case it has to take over.
+    fn shadow(&mut self, action: &Action, page: &Observation);
 
     /// The action last chosen was delivered.
     fn acted(&mut self, action: &Action);
@@ -120,5 +127,21 @@ pub(crate) struct Doubt {
 impl Choice {
     fn of(action: Action, decided_by: DecidedBy) -> Self {
         Self { action, decided_by, confidence: None, candidates: Vec::new(), drift: None }
+    }
+}
+
+impl Task {
+    /// A step that has a goal and nothing else.
+    fn of_goal(goal: &str) -> Self {
+        Self {
+            step: Step { goal: Some(goal.to_owned()), ..Step::default() },
+            place: String::new(),
+            goal: goal.to_owned(),
+            inputs: Vec::new(),
+            variables: Variables::new(""),
+            redactor: Redactor::default(),
+            exploratory: false,
+            model_timeout: Limits::default().model_timeout_seconds.duration(),
+        }
     }
 }

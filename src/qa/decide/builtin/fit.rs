@@ -237,11 +237,11 @@ impl Search<'_> {
             };
             // The parts of a name stand together: "Bob Stone" is not in "Bob Ray, Ann Stone".
             let follows_name =
-                term.is_name && last_name == index.checked_sub(1) && last_name.is_some();
+                last_name.is_some_and(|last| last + 1 == index) && (term.is_name || !is_kind(term));
             let is_found = match follows_name {
                 true => around
                     .windows(2)
-                    .any(|pair| pair[0].text == said[index - 1].term.text && is_around(&pair[1])),
+                    .any(|pair| pair[0].stem == said[index - 1].term.stem && is_around(&pair[1])),
                 false => around.iter().any(is_around),
             };
             match word.duty {
@@ -258,7 +258,7 @@ impl Search<'_> {
                 _ if text == "new" && reading.label.iter().any(|it| it.is_synonym_of(term)) => {}
                 _ if is_found && !leads => {
                     is_placed |= !is_kind(term);
-                    last_name = term.is_name.then_some(index);
+                    last_name = (!is_kind(term)).then_some(index);
                 }
                 _ if term.is_name => return None,
                 Duty::Tail if is_kind(term) || roles::is_noun(text) => {}
@@ -294,7 +294,12 @@ impl Search<'_> {
             reading.used.iter().any(|used| *used > index) && reading.used.len() > 1;
         let is_of_a_record = !control.row.is_empty() && control.row != control.name;
         let destroys = reading.label.iter().any(|term| words::DESTROYING.has(&term.text));
-        let could_be_another = is_of_a_record && destroys && !words::ROWS.has(noun);
+        let names_a_row = |other: &Control| {
+            terms(&other.row).first().is_some_and(|it| it.stem == said[index].term.stem)
+        };
+        let is_doubtful =
+            destroys || reading.synonyms > 0 || self.page.controls.iter().any(names_a_row);
+        let could_be_another = is_of_a_record && is_doubtful && !words::ROWS.has(noun);
         let is_known_by_little = reading.closeness == Closeness::InRow && reading.synonyms > 0;
         let is_certain = is_placed || self.is_scoped;
         (is_described || is_inside_label || reading.used.len() > 1 || is_placed)

@@ -49,6 +49,14 @@ impl Builtin {
         Self::default()
     }
 
+    fn choose(&mut self, next: Move, page: &Observation) {
+        let operation = &next.action.operation;
+        let may_open =
+            operation.commits() || matches!(operation, Operation::Hover | Operation::RightClick);
+        let present = may_open.then(|| page.controls.iter().map(|it| it.node).collect());
+        self.chosen = Some((next, present));
+    }
+
     fn next_move(&self, page: &Observation) -> Result<Option<Move>, Doubt> {
         let finder = Finder { page, recent: &self.recent, is_scoped: self.is_scoped };
         for (index, instruction) in self.instructions.iter().enumerate().skip(self.cursor) {
@@ -303,15 +311,30 @@ impl Decider for Builtin {
         match self.next_move(page) {
             Ok(Some(next)) => {
                 let action = next.action.clone();
-                let may_open = action.operation.commits()
-                    || matches!(action.operation, Operation::Hover | Operation::RightClick);
-                let present = may_open.then(|| page.controls.iter().map(|it| it.node).collect());
-                self.chosen = Some((next, present));
+                self.choose(next, page);
                 Decision::Act(Box::new(Choice::of(action, DecidedBy::Builtin)))
             }
             Ok(None) => Decision::Done,
             Err(doubt) => Decision::NotYet(doubt),
         }
+    }
+
+    fn shadow(&mut self, action: &Action, page: &Observation) {
+        let own = self.next_move(page).ok().flatten();
+        let enters = self.progress.entered_by(action, page);
+        let is_same = |own: &Move| own.action.target == action.target && own.enters == enters;
+        let cursor = match own {
+            Some(own) if is_same(&own) || (enters.is_some() && own.enters.is_some()) => own.cursor,
+            _ if action.operation.commits() => {
+                // Starting again from the top could send a write a second time.
+                let problem =
+                    "the built-in decider cannot tell how much of the goal the recording has done";
+                self.problem.get_or_insert_with(|| problem.to_owned());
+                self.cursor
+            }
+            _ => self.cursor,
+        };
+        self.choose(Move { action: action.clone(), cursor, enters }, page);
     }
 
     fn acted(&mut self, action: &Action) {

@@ -164,7 +164,7 @@ fn repeats_verb(current: &[Token], segment: &Segment) -> bool {
 
 fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[Input]) -> bool {
     let first = &segment.tokens[0];
-    let is_plain_input = first.is("click press tap double-click right-click");
+    let is_plain_input = first.is("click press hit tap double-click right-click");
     match opening {
         Opening::Forbids => !segment.follows("then but just only instead"),
         Opening::Place => false,
@@ -183,7 +183,9 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
                 || current.iter().any(|token| token.is("with using"))
                 || mentioned(&current[1..], inputs).next().is_some();
             let is_open_label = !current.iter().any(Token::is_literal)
-                && !current.last().is_some_and(|last| last.is("button link tab once twice"));
+                && !current.last().is_some_and(|last| {
+                    last.is("button link tab once twice times key enter escape")
+                });
             if lists_fields && !current[0].is_in(words::CLICKING) {
                 let is_key = inputs.iter().any(|it| key(&it.key) == key(&written(segment.tokens)));
                 let has_verb = segment.tokens.get(1).is_some_and(|it| it.is("it them the"));

@@ -181,7 +181,8 @@ impl Reader<'_> {
             let starts_clause = after.is_in(DETERMINERS) && !token.is("without");
             let is_quoted = tokens[index..].iter().any(Token::is_literal);
             let states = tokens[index..].iter().any(|token| token.is_in(words::STATING));
-            let is_aim = words::is_verb(&after.word) || after.is_in(words::LOOKING);
+            let has_object = tokens.get(index + 2).is_some_and(|next| next.is_in(DETERMINERS));
+            let is_aim = words::is_verb(&after.word) || after.is_in(words::LOOKING) || has_object;
             let takes_to = tokens[0].is("set change update rename drag move scroll switch go");
             (token.is("so when until without while") && (is_complete || starts_clause))
                 || (token.is("after before once")

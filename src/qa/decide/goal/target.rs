@@ -116,7 +116,18 @@ impl Target {
             if !run[0].is_literal() {
                 // In `the "Milk" todo`, the noun only says what kind of thing was named.
                 let names_kind = start >= 2 && tokens[start - 2].is_in(DETERMINERS);
-                duty = self.read_words(run, duty, names_kind, start + run.len() < tokens.len());
+                // In `Bob's Edit button`, the owner says where.
+                let owner = run
+                    .iter()
+                    .rposition(|token| token.word.ends_with("'s"))
+                    .map_or(0, |last| last + 1);
+                self.read_words(&run[..owner], Duty::Tail, false, true);
+                duty = self.read_words(
+                    &run[owner..],
+                    duty,
+                    names_kind,
+                    start + run.len() < tokens.len(),
+                );
             } else if Some(start) != label && !key(&run[0].text).is_empty() {
                 self.places
                     .push(Place { text: run[0].text.clone(), kind: place_kind(tokens, start) });

@@ -244,13 +244,6 @@ fn fingerprint(page: &Observation, with_numbers: bool) -> u64 {
 }
 
 impl Step {
-    /// The input that `action` enters, if it enters one.
-    fn entered_by(&self, action: &Action, page: &Observation) -> Option<String> {
-        let input =
-            self.progress.pending().find(|input| fixtures::bind(input, page).contains(action));
-        input.map(|input| input.key.clone())
-    }
-
     /// Holds back a choice that would submit too early or twice.
     fn vet(&self, choice: Box<Choice>, page: &Observation) -> Decision {
         let action = &choice.action;
@@ -346,14 +339,17 @@ impl Decider for Jev {
             }
         };
         match &decision {
-            Decision::Act(choice) => {
-                step.chosen =
-                    Some((fingerprint(page, true), step.entered_by(&choice.action, page)));
-            }
+            Decision::Act(choice) => self.shadow(&choice.action, page),
             Decision::NotYet(doubt) => step.doubted = Some((seen, doubt.clone())),
             Decision::Done | Decision::Stop(..) => {}
         }
         decision
+    }
+
+    fn shadow(&mut self, action: &Action, page: &Observation) {
+        if let Some(step) = &mut self.step {
+            step.chosen = Some((fingerprint(page, true), step.progress.entered_by(action, page)));
+        }
     }
 
     fn acted(&mut self, action: &Action) {

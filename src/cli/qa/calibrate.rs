@@ -1,0 +1,55 @@
+//! `jev-qa calibrate`.
+
+use std::io::IsTerminal;
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::flags::DeciderName;
+use super::{block_on, exit, output};
+use crate::qa::contract::Permissions;
+use crate::qa::decide::{self, DeciderOptions, Deciders, Preference};
+
+#[derive(Debug, Args)]
+pub(super) struct Arguments {
+    /// The decider to measure
+    #[arg(long, value_enum, default_value_t = DeciderName::Jev)]
+    decider: DeciderName,
+    /// Jev's model [default: TYPESAFE_MODEL, or jev-1.13.0]
+    #[arg(long, value_name = "ID")]
+    model: Option<String>,
+    /// Use only the first N goals
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+}
+
+pub(super) fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let preference = Preference::from(arguments.decider);
+    let options = DeciderOptions {
+        preference,
+        model: arguments.model,
+        confidence_threshold: 0.0,
+        ..DeciderOptions::default()
+    };
+    let limit = arguments.limit.map_or(usize::MAX, NonZeroUsize::get);
+    block_on(async |deadline| {
+        // The pages are our own samples, so no project's policy is concerned.
+        let measured = match Deciders::choose(&options, &Permissions::unrestricted().policy) {
+            Ok(deciders) => decide::calibrate(&deciders, limit, deadline).await,
+            Err(unavailable) => Err(unavailable),
+        };
+        let calibration = match measured {
+            Ok(calibration) => calibration,
+            Err(stop) => {
+                output::note(&format!("{}: {stop}", stop.verdict.as_str()));
+                return Ok(exit(stop.verdict));
+            }
+        };
+        output::note(&calibration.summary());
+        if !std::io::stdout().is_terminal() {
+            output::print(&serde_json::to_string_pretty(&calibration)?)?;
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}

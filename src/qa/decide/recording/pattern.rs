@@ -1,0 +1,152 @@
+//! Text as a recording holds it: this run's values as `{{name}}`, and what changes
+//! by itself as `<time>` or `<number>`.
+
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::qa::contract::{RUN_ID, Variables};
+use crate::qa::decide::Task;
+use crate::qa::decide::label::{has_words, key};
+
+const TIME: &str = concat!(
+    r"\b(?:(?:\d+|an?|a few) ?(?:second|minute|hour|day|week|month|year|sec|min|[smhd])s? ago\b",
+    r"|just now\b|\d{4}-\d\d-\d\d(?:t[\d:.]+z?)?",
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d\d?, \d{4}",
+    r"|\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b\.?)?)",
+);
+const NUMBER: &str = r"\b[\da-f][\da-f,.-]*\b";
+/// A shorter value could be in a text by chance.
+const SHORTEST_TELLING_VALUE: usize = 6;
+
+static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(&format!(r"(?i)\S*\{{\{{[^{{}}]+\}}\}}\S*|(?<time>{TIME})|(?<number>{NUMBER})"))
+        .expect("the pattern is fixed")
+});
+static MARK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\{\{([^{}]+)\}\}|<time>|<number>").expect("the pattern is fixed")
+});
+
+/// How much of a text is taken to change by itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Blur {
+    TimesAndNumbers,
+    Times,
+    Nothing,
+}
+
+/// `text` with the values of this run as placeholders.
+pub(super) fn with_placeholders(text: &str, task: &Task) -> String {
+    let goal = task.step.goal.as_deref().unwrap_or_default();
+    let is_fixture = |name: &str| task.step.fixtures.contains_key(name);
+    let mut pairs = task.variables.pairs();
+    pairs.retain(|(name, value)| {
+        let is_telling = !is_fixture(name) && value.len() >= SHORTEST_TELLING_VALUE;
+        let is_spelt_out = has_words(&key(goal), &key(value));
+        !value.trim().is_empty() && !is_spelt_out && (is_telling || task.step.uses(name))
+    });
+    pairs.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+    let (mut result, mut rest) = (String::new(), text);
+    while let Some(next) = rest.chars().next() {
+        let starts_word = !text[..text.len() - rest.len()].ends_with(char::is_alphanumeric);
+        let found = pairs.iter().find_map(|(name, value)| {
+            let after = rest.strip_prefix(value.as_str())?;
+            let is_whole = starts_word && !after.starts_with(char::is_alphanumeric);
+            (is_whole || name == RUN_ID).then(|| (format!("{{{{{name}}}}}"), after))
+        });
+        let (part, after) = found.unwrap_or_else(|| (next.to_string(), &rest[next.len_utf8()..]));
+        result.push_str(&part);
+        rest = after;
+    }
+    result
+}
+
+/// Whatever the goal spells out stays as it is: there it is no accident.
+pub(super) fn blurred(text: &str, blur: Blur, goal: &str) -> String {
+    let goal = key(goal);
+    let mark = |found: &Captures| match &found[0] {
+        whole if has_words(&goal, &key(whole)) => whole.to_owned(),
+        _ if found.name("time").is_some() && blur != Blur::Nothing => "<time>".to_owned(),
+        whole
+            if found.name("number").is_some()
+                && blur == Blur::TimesAndNumbers
+                && whole.contains(|c: char| c.is_ascii_digit()) =>
+        {
+            "<number>".to_owned()
+        }
+        whole => whole.to_owned(),
+    };
+    VOLATILE.replace_all(text, mark).into_owned()
+}
+
+/// A name with no value is page text that happens to have braces.
+pub(super) fn filled_in(recorded: &str, variables: &Variables) -> String {
+    let value = |found: &Captures| {
+        found
+            .get(1)
+            .and_then(|name| variables.get(name.as_str()))
+            .unwrap_or_else(|| found[0].to_owned())
+    };
+    MARK.replace_all(recorded, value).into_owned()
+}
+
+/// A recorded text, ready to be compared with a page's.
+pub(super) enum Pattern {
+    Same(String),
+    Like(Regex),
+}
+
+impl Pattern {
+    pub(super) fn new(recorded: &str, variables: &Variables) -> Self {
+        let text = key(&filled_in(recorded, variables));
+        let escaped = regex::escape(&text);
+        let source = escaped.replace("<time>", &format!("(?:{TIME})")).replace("<number>", NUMBER);
+        let regex = (source != escaped).then(|| Regex::new(&format!("^(?:{source}|{escaped})$")));
+        regex.and_then(Result::ok).map_or(Self::Same(text), Self::Like)
+    }
+
+    pub(super) fn matches(&self, text: &str) -> bool {
+        match self {
+            Self::Same(same) => *same == key(text),
+            Self::Like(regex) => regex.is_match(&key(text)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(run_id: &str) -> Task {
+        Task { variables: Variables::new(run_id), ..Task::of_goal("Open order 17") }
+    }
+
+    #[test]
+    fn a_later_run_matches_with_its_own_values() {
+        let first = run("aaaa-1111");
+        let text = with_placeholders("Order 17 qa2-aaaa-1111 #4 added 2 minutes ago", &first);
+        let recorded = blurred(&text, Blur::TimesAndNumbers, &first.goal);
+        assert_eq!(recorded, "Order 17 qa2-{{run_id}} #<number> added <time>");
+        let pattern = Pattern::new(&recorded, &run("bbbb-2222").variables);
+        assert!(pattern.matches("Order 17 qa2-bbbb-2222 #51 added just now"));
+        assert!(!pattern.matches("Order 17 qa2-aaaa-1111 #4 added just now"));
+        assert!(!pattern.matches("Order 18 qa2-bbbb-2222 #4 added just now"));
+    }
+
+    #[test]
+    fn any_text_matches_its_own_recording() {
+        let task = run("aaaa-1111");
+        let mut random = fastrand::Rng::with_seed(9);
+        let parts =
+            ["aaaa-1111", "17", "3", "10:45", " PM", " ", "(", "*", "É", "face", "{{x}}", "."];
+        for _ in 0..300 {
+            let text: String = (0..5).map(|_| *random.choice(&parts).unwrap()).collect();
+            let recorded =
+                blurred(&with_placeholders(&text, &task), Blur::TimesAndNumbers, &task.goal);
+            assert!(
+                Pattern::new(&recorded, &task.variables).matches(&text),
+                "{text} as {recorded}"
+            );
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! A control as a recording knows it: by role, label and context, never by position.
+
+use serde::{Deserialize, Serialize};
+
+use super::pattern::{Blur, Pattern, blurred, filled_in, with_placeholders};
+use crate::qa::decide::Task;
+use crate::qa::decide::vocabulary::{DESTROYING, Term, content};
+use crate::qa::observation::{Control, Observation};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Target {
+    role: String,
+    label: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    row: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    form: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dialog: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    frame: Option<String>,
+}
+
+fn label(control: &Control) -> &str {
+    control.label().unwrap_or(&control.hint)
+}
+
+fn group(control: &Control) -> &str {
+    control.field.as_ref().map_or("", |field| &field.group)
+}
+
+impl Target {
+    /// The loosest description that fits `control` and nothing else on the page.
+    pub(super) fn of(control: &Control, page: &Observation, task: &Task) -> Self {
+        let is_twin =
+            |other: &&Control| other.role == control.role && label(other) == label(control);
+        let has_twins = page.controls.iter().filter(is_twin).count() > 1;
+        let control = &control.redacted(&task.redactor);
+        let row = with_placeholders(&control.row, task);
+        let is_of_this_run = row != control.row;
+        let own = content(label(control));
+        let (said, in_row) = (content(&task.goal), content(&control.row));
+        let is_named = said.iter().any(|word| {
+            let has = |terms: &[_]| has_stem(terms, &word.stem);
+            has(&in_row) && !has(&own)
+        });
+        // The text around a lone button changes freely. It matters where it says which record is meant.
+        let destroys = own.iter().any(|term| DESTROYING.has(&term.text));
+        let keeps_row = has_twins || is_of_this_run || is_named || destroys;
+        let describe = |blur: Blur| {
+            let text = |text: &str| blurred(&with_placeholders(text, task), blur, &task.goal);
+            let unless_empty = |part: &str| (!part.is_empty()).then(|| text(part));
+            let has_count = label(control).ends_with(')') || is_of_this_run;
+            let label_blur = if has_count || blur == Blur::Nothing { blur } else { Blur::Times };
+            Self {
+                role: control.role.clone(),
+                label: blurred(&with_placeholders(label(control), task), label_blur, &task.goal),
+                row: unless_empty(&control.row).filter(|_| keeps_row && !control.is_row),
+                group: unless_empty(group(control)),
+                form: unless_empty(&control.form),
+                dialog: control.dialog.as_deref().map(text),
+                frame: control.frame.as_deref().map(text),
+            }
+        };
+        let numbers_may_change = is_of_this_run || !(has_twins || destroys);
+        let blurs =
+            numbers_may_change.then_some(Blur::TimesAndNumbers).into_iter().chain([Blur::Times]);
+        let is_only = |target: &Self| matches!(target.find(page, task)[..], [only] if only.node == control.node);
+        blurs.map(describe).find(is_only).unwrap_or_else(|| describe(Blur::Nothing))
+    }
+
+    pub(super) fn find<'a>(&self, page: &'a Observation, task: &Task) -> Vec<&'a Control> {
+        let pattern = |text: &str| Pattern::new(text, &task.variables);
+        let or_empty = |text: &Option<String>| pattern(text.as_deref().unwrap_or_default());
+        let (wanted, row) = (pattern(&self.label), self.row.as_deref().map(pattern));
+        let (in_group, form) = (or_empty(&self.group), or_empty(&self.form));
+        let (dialog, frame) = (or_empty(&self.dialog), or_empty(&self.frame));
+        let fits = |pattern: &Pattern, text: &str| pattern.matches(&task.redactor.text(text));
+        let is_in = |recorded: &Option<String>, pattern, actual: &Option<String>| {
+            recorded.is_some() == actual.is_some()
+                && fits(pattern, actual.as_deref().unwrap_or_default())
+        };
+        let is_it = |control: &&Control| {
+            control.role == self.role
+                && fits(&wanted, label(control))
+                && row.as_ref().is_none_or(|row| fits(row, &control.row))
+                && fits(&in_group, group(control))
+                && fits(&form, &control.form)
+                && is_in(&self.dialog, &dialog, &control.dialog)
+                && is_in(&self.frame, &frame, &control.frame)
+        };
+        let mut found: Vec<_> = page.controls.iter().filter(is_it).collect();
+        found.dedup_by(|one, other| {
+            one.href == other.href
+                && one.row == other.row
+                && one.href.starts_with("http")
+                && !one.href.contains('#')
+                && one.href != page.url
+        });
+        found
+    }
+
+    pub(super) fn label(&self, task: &Task) -> String {
+        filled_in(&self.label, &task.variables)
+    }
+
+    pub(super) fn describe(&self, task: &Task) -> String {
+        let text = |text: &String| filled_in(text, &task.variables);
+        let control = Control {
+            role: self.role.clone(),
+            name: text(&self.label),
+            row: self.row.as_ref().map(text).unwrap_or_default(),
+            form: self.form.as_ref().map(text).unwrap_or_default(),
+            dialog: self.dialog.as_ref().map(text),
+            frame: self.frame.as_ref().map(text),
+            ..Control::default()
+        };
+        control.describe()
+    }
+}
+
+fn has_stem(terms: &[Term], stem: &str) -> bool {
+    terms.iter().any(|term| term.stem == stem)
+}
