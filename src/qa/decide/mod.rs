@@ -43,7 +43,7 @@ pub(crate) trait Decider: Send {
     async fn decide(&mut self, page: &Observation, deadline: &Deadline) -> Decision;
 
     /// Another decider chose `action` on `page`. This one keeps up, in case it has to take over.
-    fn shadow(&mut self, action: &Action, page: &Observation);
+    fn shadow(&mut self, _action: &Action, _page: &Observation) {}
 
     /// The action last chosen was delivered.
     fn acted(&mut self, action: &Action);

@@ -27,6 +27,7 @@ pub(crate) struct Builtin {
     /// Why the goal cannot be followed.
     problem: Option<String>,
     is_scoped: bool,
+is_exploratory: bool,
     /// The first instruction that is not done.
     cursor: usize,
     /// The instruction at the cursor has entered an input.
@@ -188,7 +189,7 @@ impl Builtin {
             };
             let submits = SUBMITTING.has(verb);
             let is_meant = |field: &Control| match target {
-                Some(target) if !is_last && !submits => {
+                Some(target) if (!is_last || self.is_exploratory) && !submits => {
                     share_a_form(target, field) || (target.form_id, field.form_id) == (None, None)
                 }
                 _ => true,
@@ -271,12 +272,12 @@ impl Decider for Builtin {
             Ok(instructions) => (instructions, None),
             Err(problem) => (Vec::new(), Some(problem)),
         };
-        let is_scoped = task.step.scope.is_some();
+        let (is_scoped, is_exploratory) = (task.step.scope.is_some(), task.exploratory);
         // An exploration's fixtures are there to be used, not owed.
         let is_optional =
-            |input: Input| Input { is_variable: input.is_variable || task.exploratory, ..input };
+            |input: Input| Input { is_variable: input.is_variable || is_exploratory, ..input };
         let progress = Progress::new(task.inputs.into_iter().map(is_optional).collect());
-        *self = Self { instructions, problem, is_scoped, progress, ..Self::default() };
+        *self = Self { instructions, problem, is_scoped, is_exploratory, progress, ..Self::default() };
     }
 
     fn mentions(&self) -> Vec<String> {

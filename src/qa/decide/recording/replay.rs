@@ -227,9 +227,7 @@ impl Decider for Replay {
         decision
     }
 
-    fn shadow(&mut self, action: &Action, page: &Observation) {
-        self.understudy.shadow(action, page);
-    }
+    
 
     fn acted(&mut self, action: &Action) {
         self.understudy.acted(action);
