@@ -134,7 +134,7 @@ pub(crate) fn register(
 }
 
 /// Makes each folder inside the one before, and follows no link out of the project.
-fn make_folders(project: &Path, names: &[&str]) -> anyhow::Result<PathBuf> {
+pub(super) fn make_folders(project: &Path, names: &[&str]) -> anyhow::Result<PathBuf> {
     ensure!(project.is_dir(), "the project {} is not a folder", project.display());
     let mut folder = project.to_owned();
     for name in names {

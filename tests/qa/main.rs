@@ -5,6 +5,7 @@
 mod support;
 
 mod authoring;
+mod deciding;
 mod demo_app;
 mod layers;
 mod suites;

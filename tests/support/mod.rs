@@ -2,5 +2,6 @@
 #![allow(dead_code)]
 
 pub mod sandbox;
+pub mod steering;
 pub mod system_one;
 pub mod todo;

@@ -12,7 +12,7 @@ use crate::qa::contract::Permissions;
 use crate::qa::decide::{self, DeciderOptions, Deciders, Preference};
 
 #[derive(Debug, Args)]
-pub(super) struct Arguments {
+pub(super) struct CalibrateArgs {
     /// The decider to measure
     #[arg(long, value_enum, default_value_t = DeciderName::Jev)]
     decider: DeciderName,
@@ -24,15 +24,15 @@ pub(super) struct Arguments {
     limit: Option<NonZeroUsize>,
 }
 
-pub(super) fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let preference = Preference::from(arguments.decider);
+pub(super) fn run(args: CalibrateArgs) -> anyhow::Result<ExitCode> {
+    let preference = Preference::from(args.decider);
     let options = DeciderOptions {
         preference,
-        model: arguments.model,
+        model: args.model,
         confidence_threshold: 0.0,
         ..DeciderOptions::default()
     };
-    let limit = arguments.limit.map_or(usize::MAX, NonZeroUsize::get);
+    let limit = args.limit.map_or(usize::MAX, NonZeroUsize::get);
     block_on(async |deadline| {
         // The pages are our own samples, so no project's policy is concerned.
         let measured = match Deciders::choose(&options, &Permissions::unrestricted().policy) {

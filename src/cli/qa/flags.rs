@@ -3,12 +3,12 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
-use url::Url;
 use crate::qa::run::ScreenshotMode;
 use crate::qa::suite::{BrowserChoice, ScreenshotChoice};
+use clap::{Args, ValueEnum};
+use url::Url;
 
-use crate::qa::decide::{DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Preference};
+use crate::qa::decide::{DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Preference, RecordingMode};
 
 /// Where the app is.
 #[derive(Debug, Clone, Args)]
@@ -101,6 +101,29 @@ pub(super) enum DeciderName {
     Jev,
     /// Matches the labels that a goal names; nothing leaves the machine
     Builtin,
+}
+
+/// What to do with the recordings beside the scenarios.
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Decider")]
+pub(super) struct RecordingFlags {
+    /// After a pass, write the actions to <scenario>.recording.json; later runs replay them
+    #[arg(long)]
+    record: bool,
+    /// Only replay: block where a recording is missing or no longer fits
+    #[arg(long, conflicts_with = "record")]
+    frozen: bool,
+}
+
+impl RecordingFlags {
+    pub(super) fn apply(&self, options: DeciderOptions) -> DeciderOptions {
+        let recordings = match (self.record, self.frozen) {
+            (true, _) => RecordingMode::Record,
+            (_, true) => RecordingMode::Frozen,
+            _ => RecordingMode::Replay,
+        };
+        DeciderOptions { recordings, ..options }
+    }
 }
 
 /// When to save pixels. The policy must allow it.

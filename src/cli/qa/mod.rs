@@ -3,7 +3,10 @@
 mod authoring;
 mod draft;
 mod calibrate;
+mod explore;
 mod flags;
+mod inspect;
+mod skill;
 mod logging;
 mod mutate;
 mod output;
@@ -56,8 +59,15 @@ enum Command {
     NewScenario(authoring::NewScenarioArgs),
     /// Print the JSON Schema of a file format
     Schema { format: authoring::Format },
+    /// List the controls of a page, with the labels that a goal can name
+    Inspect(Box<inspect::InspectArgs>),
+    /// Let a logged-in claude or codex CLI plan a bounded look around an app
+    Explore(Box<explore::ExploreArgs>),
+    /// Install the skill that teaches a coding agent to use jev-qa
+    #[command(subcommand)]
+    Skill(skill::SkillCommand),
     /// Measure Jev, or a server of your own, on labelled decisions
-    Calibrate(calibrate::Arguments),
+    Calibrate(calibrate::CalibrateArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -73,7 +83,10 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Init(args) => authoring::init(args),
         Command::NewScenario(args) => authoring::new_scenario(args),
         Command::Schema { format } => authoring::schema(format),
-        Command::Calibrate(arguments) => calibrate::run(arguments),
+        Command::Inspect(args) => block_on(async |deadline| inspect::run(*args, deadline).await),
+        Command::Explore(args) => block_on(async |deadline| explore::run(*args, deadline).await),
+        Command::Skill(command) => skill::run(command),
+        Command::Calibrate(args) => calibrate::run(args),
         Command::Completions { shell } => print_completions(shell),
     }
 }

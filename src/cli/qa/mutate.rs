@@ -9,6 +9,7 @@ use clap::Args;
 
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
 use super::{exit, output};
+use crate::qa::decide::{DeciderOptions, RecordingMode};
 use crate::qa::mutate;
 use crate::qa::report::{Verdict, to_json};
 use crate::qa::suite::{
@@ -47,6 +48,9 @@ pub(super) struct MutateArgs {
     browser: BrowserFlags,
     #[command(flatten)]
     decider: DeciderFlags,
+    /// Only replay: block where a recording is missing or no longer fits
+    #[arg(long, help_heading = "Decider")]
+    frozen: bool,
     #[command(flatten)]
     screenshots: ScreenshotFlags,
 }
@@ -55,11 +59,12 @@ pub(super) async fn run(args: MutateArgs, deadline: &Deadline) -> anyhow::Result
     let mut paths: Vec<_> = args.scenario.into_iter().chain(args.paths).collect();
     paths.extend(paths.is_empty().then(|| DEFAULT_SCENARIOS.into()));
     let timeout = Duration::from_secs(args.serve_timeout);
+    let recordings = if args.frozen { RecordingMode::Frozen } else { RecordingMode::Replay };
     let options = Options {
         policy: args.policy,
         base_url: args.target.base_url,
         browser: args.browser.choice(),
-        decider: args.decider.options(),
+        decider: DeciderOptions { recordings, ..args.decider.options() },
         screenshots: match args.screenshots.choice()? {
             ScreenshotChoice::AsPolicyAllows => ScreenshotChoice::Never,
             asked => asked,

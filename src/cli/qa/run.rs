@@ -10,7 +10,9 @@ use clap::Args;
 use regex::Regex;
 use url::Url;
 
-use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags, http_url};
+use super::flags::{
+    BrowserFlags, DeciderFlags, RecordingFlags, ScreenshotFlags, TargetFlags, http_url,
+};
 use super::output;
 use super::progress::Progress;
 use super::publish::ReportFlags;
@@ -52,6 +54,8 @@ pub(super) struct RunArgs {
     grid: Option<Url>,
     #[command(flatten)]
     decider: DeciderFlags,
+    #[command(flatten)]
+    recordings: RecordingFlags,
     #[command(flatten)]
     screenshots: ScreenshotFlags,
 }
@@ -103,7 +107,7 @@ impl RunArgs {
             policy: self.policy.clone(),
             base_url: self.target.base_url.clone(),
             browser: BrowserChoice { grid: self.grid.clone(), ..self.browser.choice() },
-            decider: self.decider.options(),
+            decider: self.recordings.apply(self.decider.options()),
             screenshots: self.screenshots.choice()?,
             artifacts: self.reports.folder(),
             serve: self.serve.clone().map(|command| Serve { command, timeout }),

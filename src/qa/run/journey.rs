@@ -162,6 +162,10 @@ impl<'a> Journey<'a> {
     /// Runs the scenario's steps, until one does not go well.
     pub(crate) async fn take_steps(&mut self) {
         let contract = self.contract;
+        match self.deciders.with_recording_of(contract) {
+            Ok(deciders) => self.deciders = deciders,
+            Err(problem) => self.stop("preflight", &Halt::error(problem)),
+        }
         for (index, step) in contract.scenario.steps.iter().enumerate() {
             if self.has_gone_well() {
                 self.take(step, &format!("steps/{index}")).await;
@@ -184,6 +188,13 @@ impl<'a> Journey<'a> {
         self.report.steps.last()
     }
 
+    /// Ends the run for a reason outside any step, unless a step has ended it already.
+    pub(crate) fn stop(&mut self, id: &str, halt: &Halt) {
+        if self.has_gone_well() {
+            record::add_stop(&mut self.report, id, halt.verdict, &self.redactor.text(&halt.reason));
+        }
+    }
+
     /// Checks the last step's counts again, cleans up, and closes the contexts.
     pub(crate) async fn finish(mut self) -> Report {
         self.conclude_windows().await;
@@ -203,6 +214,7 @@ impl<'a> Journey<'a> {
         self.report.session_stats.jev =
             serde_json::to_value(self.deciders.usage()).unwrap_or_default();
         record::conclude(&mut self.report, success);
+        self.deciders.finish_recording(&mut self.report);
         self.report
     }
 

@@ -141,6 +141,18 @@ impl Journey<'_> {
         self.read(&context, "reading it", |tab| async move { tab.observe(view).await }).await
     }
 
+    /// As `observe`, once the page's reads and short timers have ended.
+    pub(crate) async fn observe_at_rest(
+        &mut self,
+        scope: Option<&Selector>,
+    ) -> Result<Sighting, Halt> {
+        let (context, patience) = (self.own_context().await?, self.input_timeout() / 4);
+        self.read(&context, "reading it", |tab| async move { tab.settle_fully(patience).await })
+            .await?;
+        self.settle(&context, Timers::Await).await?;
+        self.observe(scope).await
+    }
+
     /// The page's visible text, up to about `limit` characters. It is not redacted.
     pub(crate) async fn page_text(&mut self, limit: usize) -> Result<String, Halt> {
         let context = self.own_context().await?;

@@ -293,7 +293,7 @@ impl Search<'_> {
         let is_inside_label =
             reading.used.iter().any(|used| *used > index) && reading.used.len() > 1;
         let is_command = reading.label.iter().any(|term| words::is_verb(&term.text));
-let is_of_a_record = is_command && !control.row.is_empty() && control.row != control.name;
+        let is_of_a_record = is_command && !control.row.is_empty() && control.row != control.name;
         let destroys = reading.label.iter().any(|term| words::DESTROYING.has(&term.text));
         let names_a_row = |other: &Control| {
             terms(&other.row).first().is_some_and(|it| it.stem == said[index].term.stem)

@@ -27,7 +27,7 @@ pub(crate) struct Builtin {
     /// Why the goal cannot be followed.
     problem: Option<String>,
     is_scoped: bool,
-is_exploratory: bool,
+    is_exploratory: bool,
     /// The first instruction that is not done.
     cursor: usize,
     /// The instruction at the cursor has entered an input.
@@ -277,7 +277,8 @@ impl Decider for Builtin {
         let is_optional =
             |input: Input| Input { is_variable: input.is_variable || is_exploratory, ..input };
         let progress = Progress::new(task.inputs.into_iter().map(is_optional).collect());
-        *self = Self { instructions, problem, is_scoped, is_exploratory, progress, ..Self::default() };
+        *self =
+            Self { instructions, problem, is_scoped, is_exploratory, progress, ..Self::default() };
     }
 
     fn mentions(&self) -> Vec<String> {

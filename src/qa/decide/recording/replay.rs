@@ -227,8 +227,6 @@ impl Decider for Replay {
         decision
     }
 
-    
-
     fn acted(&mut self, action: &Action) {
         self.understudy.acted(action);
         let Some(step) = &mut self.step else { return };

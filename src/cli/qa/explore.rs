@@ -1,0 +1,133 @@
+//! `jev-qa explore`.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ArgGroup, Args, ValueEnum};
+
+use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
+use super::output;
+use super::publish::ReportFlags;
+use crate::qa::contract::{Limits, Seconds, load_fixtures};
+use crate::qa::explore::{self, Brief, Host};
+use crate::qa::suite::Options;
+use crate::support::deadline::Deadline;
+
+#[derive(Debug, Args)]
+#[command(group = ArgGroup::new("consent").args(["policy", "goal_only"]).required(true))]
+pub(super) struct ExploreArgs {
+    /// The first page: a URL, or a path on the base URL
+    #[arg(long, value_name = "URL")]
+    url: String,
+    /// What to find out or do
+    #[arg(long, value_name = "TEXT")]
+    goal: String,
+    /// What the exploration may reach and disclose
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// In place of a policy: go anywhere and type what the goal needs. This can change real data
+    #[arg(long)]
+    goal_only: bool,
+    /// The logged-in CLI that plans
+    #[arg(long, value_enum, default_value_t = HostName::Claude)]
+    planner: HostName,
+    /// The planner's model [default: the CLI's own]
+    #[arg(long, value_name = "ID")]
+    planner_model: Option<String>,
+    /// A JSON or YAML map from each field to its text
+    #[arg(long, value_name = "FILE")]
+    fixtures: Option<PathBuf>,
+    /// A scenario that signs in first
+    #[arg(long, value_name = "SCENARIO")]
+    login: Option<PathBuf>,
+    /// Save what was done as a draft contract in this folder
+    #[arg(long, value_name = "DIR")]
+    draft: Option<PathBuf>,
+    /// The most plans to ask for
+    #[arg(long, value_name = "N", default_value = "24")]
+    max_turns: NonZeroUsize,
+    /// The most browser actions
+    #[arg(long, value_name = "N", default_value = "60")]
+    max_actions: NonZeroU32,
+    /// The most time
+    #[arg(long, value_name = "SECONDS", default_value_t = 180.0)]
+    max_seconds: f64,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    reports: ReportFlags,
+    #[command(flatten)]
+    browser: BrowserFlags,
+    #[command(flatten)]
+    decider: DeciderFlags,
+    #[command(flatten)]
+    screenshots: ScreenshotFlags,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub(super) enum HostName {
+    /// Claude Code
+    Claude,
+    /// The Codex CLI
+    Codex,
+}
+
+impl From<HostName> for Host {
+    fn from(name: HostName) -> Self {
+        match name {
+            HostName::Claude => Self::Claude,
+            HostName::Codex => Self::Codex,
+        }
+    }
+}
+
+pub(super) async fn run(args: ExploreArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+    anyhow::ensure!(!args.goal.trim().is_empty(), "--goal is empty");
+    anyhow::ensure!(
+        args.max_seconds.is_finite() && args.max_seconds > 0.0,
+        "--max-seconds must be above zero"
+    );
+    let options = Options {
+        policy: args.policy.unwrap_or_default(),
+        base_url: args.target.base_url,
+        browser: args.browser.choice(),
+        decider: args.decider.options(),
+        screenshots: args.screenshots.choice()?,
+        artifacts: args.reports.folder(),
+        ..Options::default()
+    };
+    let (max_actions, max_seconds) = (args.max_actions.get(), Seconds(args.max_seconds));
+    let brief = Brief {
+        url: args.url,
+        goal: args.goal,
+        goal_only: args.goal_only,
+        host: args.planner.into(),
+        model: args.planner_model,
+        fixtures: args.fixtures.as_deref().map(load_fixtures).transpose()?.unwrap_or_default(),
+        login: args.login,
+        max_turns: args.max_turns.get(),
+        limits: Limits { max_actions, max_seconds, ..Limits::default() },
+        draft: args.draft,
+    };
+    let report = explore::explore(&brief, &options, deadline).await;
+    let (account, draft) =
+        (report.session_stats.planner.clone(), report.metadata.get("draft").cloned());
+    let code = args.reports.publish_single(report)?;
+    if !account.is_empty() {
+        let known = |name: &str| {
+            account[name].as_number().map_or("unknown".to_owned(), ToString::to_string)
+        };
+        output::note(&format!(
+            "  planner: calls {}, tokens in {}, tokens out {}, cost in USD {}",
+            known("invocations"),
+            known("input_tokens"),
+            known("output_tokens"),
+            account["cost_usd"].as_f64().map_or("unknown".to_owned(), |cost| format!("{cost:.4}")),
+        ));
+    }
+    if let Some(draft) = draft {
+        output::note(&format!("  draft to review: {draft}"));
+    }
+    Ok(code)
+}

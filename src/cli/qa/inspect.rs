@@ -1,0 +1,61 @@
+//! `jev-qa inspect`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
+use super::{exit, output};
+use crate::qa::inspect::{self, Page};
+use crate::qa::suite::{DEFAULT_POLICY, Options, ScreenshotChoice};
+use crate::support::deadline::Deadline;
+use crate::support::text::printable;
+
+#[derive(Debug, Args)]
+pub(super) struct InspectArgs {
+    /// The page: a URL, or a path on the base URL
+    url: String,
+    /// What the page may reach
+    #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
+    policy: PathBuf,
+    /// A scenario that signs in first
+    #[arg(long, value_name = "SCENARIO")]
+    login: Option<PathBuf>,
+    /// List only the controls in the one element that this CSS selector matches
+    #[arg(long, value_name = "CSS")]
+    scope: Option<String>,
+    /// Print lines of text, not JSON [default in a terminal]
+    #[arg(long)]
+    text: bool,
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    browser: BrowserFlags,
+    #[command(flatten)]
+    decider: DeciderFlags,
+}
+
+pub(super) async fn run(args: InspectArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+    let options = Options {
+        policy: args.policy,
+        base_url: args.target.base_url,
+        browser: args.browser.choice(),
+        decider: args.decider.options(),
+        screenshots: ScreenshotChoice::Never,
+        ..Options::default()
+    };
+    let page = Page { url: args.url, login: args.login, scope: args.scope };
+    match inspect::inspect(&page, &options, deadline).await {
+        Ok(listing) if args.text || io::stdout().is_terminal() => {
+            output::print(&printable(&listing.to_string()))?;
+        }
+        Ok(listing) => output::print(&serde_json::to_string_pretty(&listing)?)?,
+        Err(refusal) => {
+            output::note(&format!("{}: {refusal}", refusal.verdict.as_str()));
+            return Ok(exit(refusal.verdict));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

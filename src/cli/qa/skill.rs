@@ -1,0 +1,32 @@
+//! `jev-qa skill`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Subcommand;
+
+use super::explore::HostName;
+use super::output;
+use crate::qa::skill;
+
+#[derive(Debug, Subcommand)]
+pub(super) enum SkillCommand {
+    /// Copy the skill to .claude/skills/jevqa or .agents/skills/jevqa
+    Install {
+        /// The coding agent that will read it
+        #[arg(long, value_enum)]
+        agent: HostName,
+        /// The app's repository
+        #[arg(long, value_name = "FOLDER", default_value = ".")]
+        project: PathBuf,
+        /// Refresh an installed skill. An edited file is kept, and its new version put beside it
+        #[arg(long)]
+        update: bool,
+    },
+}
+
+pub(super) fn run(command: SkillCommand) -> anyhow::Result<ExitCode> {
+    let SkillCommand::Install { agent, project, update } = command;
+    output::note(&skill::install(&project, agent.into(), update)?.join("\n"));
+    Ok(ExitCode::SUCCESS)
+}

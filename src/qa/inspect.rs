@@ -1,0 +1,164 @@
+//! Lists the controls that a decider would be offered, so that an author can see what to write.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::browser::Browser;
+use super::contract::{Contract, Mode, Scenario, Selector, Step};
+use super::observation::{Control, FieldKind};
+use super::run::Journey;
+use super::suite::{Options, Prepared, Refusal};
+use crate::support::deadline::Deadline;
+use crate::support::text::shorten;
+
+const MOST_OPTIONS: usize = 20;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Page {
+    /// A URL, or a path on the base URL.
+    pub url: String,
+    pub login: Option<PathBuf>,
+    /// A CSS selector, as in a step's `scope`.
+    pub scope: Option<String>,
+}
+
+/// Every text in it has been redacted.
+#[derive(Debug, Serialize)]
+pub(crate) struct Listing {
+    url: String,
+    title: String,
+    /// The name of the open modal, whose controls alone count.
+    modal: Option<String>,
+    controls: Vec<Entry>,
+}
+
+/// One control, as a person or a planner needs to know it.
+#[derive(Debug, Clone, Serialize)]
+pub(super) struct Entry {
+    role: String,
+    label: String,
+    /// Its role, label and context.
+    description: String,
+    /// What a field's fixture can be called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fixture_key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    options: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    states: Vec<&'static str>,
+}
+
+impl Entry {
+    /// `control` has been redacted.
+    pub(super) fn of(control: &Control) -> Self {
+        let (label, field) = (control.label().unwrap_or_default(), control.field.as_ref());
+        let fixture_key = field.and_then(|field| {
+            let label = if field.kind == FieldKind::Radio { &field.group } else { label };
+            let keys = [label.trim_end_matches([' ', ':', '*']), &field.name, &field.id];
+            keys.into_iter().find(|key| !key.is_empty()).map(str::to_owned)
+        });
+        let all_options = field.map_or(&[][..], |field| &field.options);
+        let mut options: Vec<_> = all_options.iter().take(MOST_OPTIONS).cloned().collect();
+        let unlisted = all_options.len() - options.len();
+        options.extend((unlisted > 0).then(|| format!("… and {unlisted} more")));
+        let states = [
+            ("checked", control.checked == Some(true)),
+            ("selected", control.selected == Some(true)),
+            ("expanded", control.expanded == Some(true)),
+            ("collapsed", control.expanded == Some(false)),
+            ("disabled", control.disabled),
+            ("required", field.is_some_and(|field| field.required)),
+            ("invalid", field.is_some_and(|field| field.invalid)),
+            ("takes a file", field.is_some_and(|field| field.kind == FieldKind::File)),
+            ("submits", control.submits),
+            ("draggable", control.draggable),
+        ];
+        let has_value = |value: &&String| !value.is_empty() && control.checked.is_none();
+        Self {
+            role: control.role.clone(),
+            label: label.to_owned(),
+            description: control.describe(),
+            fixture_key,
+            value: field.map(|field| &field.value).filter(has_value).map(|it| shorten(it, 120)),
+            options,
+            states: states.into_iter().filter_map(|(name, holds)| holds.then_some(name)).collect(),
+        }
+    }
+}
+
+impl fmt::Display for Listing {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(out, "{}  {}", self.url, self.title)?;
+        if let Some(name) = &self.modal {
+            writeln!(out, "The dialog \"{name}\" is open, and only its controls count.")?;
+        }
+        for entry in &self.controls {
+            let states = if entry.states.is_empty() {
+                String::new()
+            } else {
+                format!("  [{}]", entry.states.join(", "))
+            };
+            writeln!(out, "  {}{states}", entry.description)?;
+            let details = [
+                entry.fixture_key.as_ref().map(|key| format!("fixture key: {key}")),
+                entry.value.as_ref().map(|value| format!("value: {value:?}")),
+                (!entry.options.is_empty())
+                    .then(|| format!("options: {}", entry.options.join(" | "))),
+            ];
+            let details: Vec<_> = details.into_iter().flatten().collect();
+            if !details.is_empty() {
+                writeln!(out, "      {}", details.join("; "))?;
+            }
+        }
+        write!(out, "Controls: {}", self.controls.len())
+    }
+}
+
+/// Opens the page within the policy, and sends it no input.
+pub(crate) async fn inspect(
+    page: &Page,
+    options: &Options,
+    deadline: &Deadline,
+) -> Result<Listing, Refusal> {
+    let Prepared { settings, source } = Prepared::new(options)?;
+    let scope = page.scope.clone().map(|css| Selector { css: Some(css), ..Selector::default() });
+    let scenario = Scenario {
+        name: "inspect".to_owned(),
+        mode: Mode::Exploratory,
+        start_url: page.url.clone(),
+        login: page.login.clone(),
+        steps: vec![Step {
+            id: "inspect".to_owned(),
+            goal: Some("Look".to_owned()),
+            ..Step::default()
+        }],
+        ..Scenario::default()
+    };
+    let contract = Contract::new(scenario, options.base_url.as_ref()).map_err(Refusal::error)?;
+    contract.check_against(&settings.permissions).map_err(Refusal::blocked)?;
+    let browser = Browser::start(&source, deadline).await.map_err(Refusal::error)?;
+    let mut journey = Journey::new(&browser, &contract, &settings, deadline);
+    let sighting = Box::pin(journey.observe_at_rest(scope.as_ref())).await;
+    let redactor = journey.redactor().clone();
+    Box::pin(journey.finish()).await;
+    browser.close().await;
+    let sighting =
+        sighting.map_err(|halt| Refusal::new(halt.verdict, redactor.text(&halt.reason)))?;
+    if scope.is_some() && sighting.scopes != 1 {
+        let count = sighting.scopes;
+        return Err(Refusal::blocked(format!(
+            "the scope matches {count} elements, and must match one"
+        )));
+    }
+    let seen = sighting.page;
+    Ok(Listing {
+        url: redactor.url(&seen.url),
+        title: redactor.text(&seen.title),
+        modal: seen.modal.map(|name| redactor.text(&name)),
+        controls: seen.controls.iter().map(|it| Entry::of(&it.redacted(&redactor))).collect(),
+    })
+}

@@ -1,0 +1,104 @@
+//! Installs the bundled skill for a coding agent, and updates it without losing local edits.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context, bail, ensure};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::explore::Host;
+use super::project::make_folders;
+use crate::support::files;
+
+const FILES: [(&str, &str); 3] = [
+    ("SKILL.md", include_str!("../../skills/jevqa/SKILL.md")),
+    (
+        "references/safe-operation.md",
+        include_str!("../../skills/jevqa/references/safe-operation.md"),
+    ),
+    (
+        "references/scenario-authoring.md",
+        include_str!("../../skills/jevqa/references/scenario-authoring.md"),
+    ),
+];
+const MANIFEST: &str = ".installed.json";
+const MANIFEST_VERSION: &str = "1";
+const LARGEST_FILE: u64 = 4 << 20;
+
+/// What was installed, so that an edit can be told from an old version.
+#[derive(Default, Serialize, Deserialize)]
+struct Manifest {
+    manifest_version: String,
+    #[serde(default)]
+    sha256: BTreeMap<String, String>,
+}
+
+/// Gives one line about each file.
+pub(crate) fn install(project: &Path, host: Host, update: bool) -> anyhow::Result<Vec<String>> {
+    let home = match host {
+        Host::Claude => ".claude",
+        Host::Codex => ".agents",
+    };
+
+    let folder = project.join(home).join("skills/jevqa");
+    if folder.symlink_metadata().is_ok() && !update {
+        bail!("{} exists already; `--update` refreshes it and keeps your edits", folder.display());
+    }
+    let before = read_manifest(&folder.join(MANIFEST))?;
+    make_folders(project, &[home, "skills", "jevqa", "references"])?;
+    let mut manifest =
+        Manifest { manifest_version: MANIFEST_VERSION.to_owned(), ..Manifest::default() };
+    let mut lines = Vec::new();
+    for (name, bundled) in FILES {
+        let path = folder.join(name);
+        let (present, installed) =
+            (read(&path)?.map(|text| digest(&text)), before.sha256.get(name));
+        let (shown, newest) = (path.display(), digest(bundled));
+        lines.push(match present {
+            Some(present) if present == newest => format!("up to date: {shown}"),
+            Some(present) if Some(&present) != installed && installed == Some(&newest) => {
+                format!("kept your edits: {shown}")
+            }
+            Some(present) if Some(&present) != installed => {
+                let beside = path.with_added_extension("new");
+                files::replace(&beside, bundled)?;
+                format!("kept your edits: {shown}; merge in the new version, {}", beside.display())
+            }
+            _ => {
+                files::replace(&path, bundled)?;
+                format!("wrote {shown}")
+            }
+        });
+        manifest.sha256.insert(name.to_owned(), newest);
+    }
+    files::replace(&folder.join(MANIFEST), serde_json::to_string_pretty(&manifest)? + "\n")?;
+    Ok(lines)
+}
+
+fn read(path: &Path) -> Result<Option<String>, files::FileError> {
+    match files::read_text(path, LARGEST_FILE) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        text => text.map(Some),
+    }
+}
+
+fn read_manifest(path: &Path) -> anyhow::Result<Manifest> {
+    let Some(text) = read(path)? else { return Ok(Manifest::default()) };
+    let manifest: Manifest = serde_json::from_str(&text).with_context(|| {
+        format!("{} is damaged; delete it, and every file counts as edited", path.display())
+    })?;
+    ensure!(
+        manifest.manifest_version == MANIFEST_VERSION,
+        "{} has version {}, and this jev-qa reads version {MANIFEST_VERSION}; update jev-qa",
+        path.display(),
+        manifest.manifest_version
+    );
+    Ok(manifest)
+}
+
+/// A checkout that turned line ends into CRLF is no edit.
+fn digest(text: &str) -> String {
+    Sha256::digest(text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()
+}

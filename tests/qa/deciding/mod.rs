@@ -1,0 +1,113 @@
+//! The Jev decider, recordings, `inspect`, `explore`, the skill and `calibrate`.
+
+mod calibrate;
+mod explore;
+mod inspect;
+mod jev;
+mod recordings;
+mod skill;
+
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::support::sandbox::{Finish, Finished, Sandbox};
+use crate::support::system_one::{Reply, SystemOne};
+
+/// One page that a test can change between runs. `send(path)` in it posts to `/did/<path>`.
+struct Page {
+    server: SystemOne,
+    html: Arc<Mutex<String>>,
+}
+
+impl Page {
+    fn serve(html: &str) -> Self {
+        let html = Arc::new(Mutex::new(html.to_owned()));
+        let shown = html.clone();
+        let server = SystemOne::start(move |request| match request.path.as_str() {
+            path if path.starts_with("/did/") => Reply::json(200, &json!({})),
+            "/missing" => Reply::json(404, &json!({})),
+            _ => {
+                let head = "<!doctype html><meta charset=utf-8><title>Team</title><link rel=icon href=data:,>\
+                    <script>const send = (path) => fetch('/did/' + path, {method: 'POST'})</script>";
+                Reply::raw(200, "text/html", format!("{head}{}", shown.lock().unwrap()))
+            }
+        });
+        Self { server, html }
+    }
+
+    fn show(&self, html: &str) {
+        *self.html.lock().unwrap() = html.to_owned();
+    }
+
+    fn url(&self) -> String {
+        self.server.url()
+    }
+
+    fn writes(&self) -> Vec<String> {
+        let requests = self.server.requests().into_iter();
+        requests
+            .filter_map(|request| request.path.strip_prefix("/did/").map(str::to_owned))
+            .collect()
+    }
+
+    /// A project with `policy.json`, and with `test.json`, whose one step must post to `write`.
+    fn project(&self, step: Value, write: &str) -> Sandbox {
+        let sandbox = Sandbox::new();
+        sandbox.write("policy.json", policy(&self.url()).to_string());
+        self.write_scenario(&sandbox, step, write);
+        sandbox
+    }
+
+    fn write_scenario(&self, sandbox: &Sandbox, mut step: Value, write: &str) {
+        step["id"] = json!("act");
+        step["assertions"] = json!([{"kind": "status", "method": "POST", "path": format!("/did/{write}"), "expected_status": 200}]);
+        let limits = json!({"input_timeout_seconds": 2});
+        let scenario =
+            json!({"name": "test", "start_url": self.url(), "steps": [step], "limits": limits});
+        sandbox.write("test.json", scenario.to_string());
+    }
+}
+
+fn policy(origin: &str) -> Value {
+    json!({
+        "network": {"allowed_origins": [{"origin": origin, "methods": ["GET", "POST", "PATCH", "DELETE"]}]},
+        "model_disclosure": {"allow_page_text": true, "allow_action_history": true, "allow_planner": true},
+    })
+}
+
+/// A table whose every row has a button that posts the name.
+fn team(names: &[&str], label: &str) -> String {
+    let row = |name: &&str| {
+        format!(
+            "<tr><td>{name}<td><button onclick=\"send('{}')\">{label}</button>",
+            name.replace(' ', "-")
+        )
+    };
+    format!("<table>{}</table>", names.iter().map(row).collect::<String>())
+}
+
+fn run(sandbox: &Sandbox, scenario: &str) -> Command {
+    let mut command = sandbox.jev_qa();
+    command.args(["run", "--scenario", scenario, "--policy", "policy.json"]);
+    command
+}
+
+fn run_with(jev: &SystemOne, sandbox: &Sandbox, scenario: &str) -> Finished {
+    run(sandbox, scenario).envs(jev.env()).finish()
+}
+
+fn actions(report: &Value) -> Vec<&Value> {
+    let steps = report["steps"].as_array().unwrap().iter();
+    steps.flat_map(|step| step["actions"].as_array().unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_note(report: &Value, words: &str) {
+    assert!(
+        report["note"].as_str().unwrap().contains(words),
+        "{words:?} is not in {}",
+        report["note"]
+    );
+}
