@@ -8,6 +8,7 @@ use super::Host;
 use crate::advice::private::is_private_path;
 use crate::advice::shell::{Script, SimpleCommand};
 
+const LONGEST_SKIPPED: usize = 4 << 10;
 const UNATTENDED_MODES: [&str; 5] = ["bypass", "bypassPermissions", "dont-ask", "dontAsk", "yolo"];
 
 /// The shell command that a host is about to run.
@@ -87,10 +88,12 @@ impl Host {
 impl Pending {
     /// Whether it only reads, and names nothing private and nothing outside the session's folder.
     pub(crate) fn is_plain_inspection(&self) -> bool {
+        if !self.is_bash || self.command.len() > LONGEST_SKIPPED {
+            return false;
+        }
         let script = Script::parse(&self.command);
         let mut words = script.commands.iter().flat_map(SimpleCommand::arguments);
-        self.is_bash
-            && script.is_read_only()
+        script.is_read_only()
             // What a pattern or `~` stands for is not known here.
             && words.all(|word| word.literal().is_some())
             && script.possible_paths().into_iter().chain(["."]).all(|path| self.is_ordinary(path))

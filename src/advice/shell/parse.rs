@@ -1,10 +1,17 @@
 //! From tree-sitter's syntax tree to a [`Script`].
 
-use tree_sitter::{Node, Parser, Tree};
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::{Access, Redirect, Script, SimpleCommand, Word};
 
 const LONGEST_SOURCE: usize = 64 << 10;
+/// Recovery from some syntax errors takes quadratic time or worse.
+const LONGEST_PARSE: Duration = Duration::from_secs(1);
+/// Recovery in a long pipeline is one step, which the time limit cannot interrupt.
+const MOST_PIPES: usize = 2000;
 const JOINERS: [&str; 9] =
     ["program", "list", "pipeline", "redirected_statement", "|", "|&", "&&", "||", ";"];
 
@@ -27,9 +34,19 @@ impl Script {
 }
 
 fn syntax_tree(source: &str) -> Option<Tree> {
+    if source.len() > LONGEST_SOURCE || source.matches('|').count() > MOST_PIPES {
+        return None;
+    }
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    (source.len() <= LONGEST_SOURCE).then(|| parser.parse(source, None))?
+    let started = Instant::now();
+    let mut progress = |_: &ParseState| match started.elapsed() < LONGEST_PARSE {
+        true => ControlFlow::Continue(()),
+        false => ControlFlow::Break(()),
+    };
+    let options = ParseOptions::new().progress_callback(&mut progress);
+    let mut rest = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
+    parser.parse_with_options(&mut rest, None, Some(options))
 }
 
 fn children(node: Node) -> Vec<Node> {

@@ -169,6 +169,13 @@ fn deep_nesting_is_no_crash() {
     assert!(!Script::parse(&nested).is_read_only());
 }
 
+#[test]
+fn the_parser_gives_up_on_text_that_it_cannot_finish() {
+    for piece in ["cat|", "a=("] {
+        assert!(!Script::parse(&piece.repeat(16_000)).is_read_only());
+    }
+}
+
 /// Bash runs with no PATH, so each program is only logged.
 #[cfg(target_os = "linux")]
 #[test]

@@ -132,6 +132,18 @@ fn doctor_sends_only_when_live() {
     world.sandbox.jev().args(["doctor", "--live"]).finish().expect_code(2);
 }
 
+#[test]
+fn doctor_reports_the_browser_or_why_there_is_none() {
+    let sandbox = Sandbox::new();
+    sandbox.install_program("my-chrome", "#!/bin/sh\n");
+    for (name, field) in [("my-chrome", "path"), ("absent-chrome", "error")] {
+        let mut doctor = sandbox.jev();
+        let report =
+            doctor.args(["doctor", "--json"]).env("JEV_QA_CHROME_EXECUTABLE", name).finish();
+        assert_has(&report.expect_code(0).json()["chrome"][field].to_string(), name);
+    }
+}
+
 /// The test starts a session bus and a keyring of its own, inside the sandbox.
 #[cfg(all(target_os = "linux", feature = "keyring"))]
 #[test]

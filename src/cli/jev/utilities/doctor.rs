@@ -12,6 +12,7 @@ use crate::advice::{Advisor, Caller};
 use crate::jev::ledger::Ledger;
 use crate::jev::ledger::accounts::{Budget, Decision};
 use crate::jev::{Envelope, Question, Questions, settings};
+use crate::qa::browser::find_chrome;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 
@@ -49,7 +50,7 @@ pub(super) async fn run(args: &Args) -> anyhow::Result<ExitCode> {
     }
     let mut status = Status::read(&advisor, &Deadline::never()).await;
     status.authenticated = live.as_ref().is_some_and(|live| live.outcome().is_ok());
-    let chrome: Result<std::path::PathBuf, String> = Err(String::new());
+    let chrome = find_chrome(None, true).map_err(|error| error.to_string());
     if args.json {
         let mut report = serde_json::to_value(&status)?;
         report["chrome"] = json!({"path": chrome.as_ref().ok(), "error": chrome.as_ref().err()});

@@ -91,6 +91,6 @@ fn respond(args: &RunArgs) -> anyhow::Result<()> {
 fn read_payload() -> anyhow::Result<Value> {
     let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::Builder::new().spawn(move || sender.send(read_input(Path::new("-"))))?;
-    let text = receiver.recv_timeout(TIME_LIMIT).context("stdin was never closed")??;
+    let text = receiver.recv_timeout(TIME_LIMIT).ok().context("stdin was never closed")??;
     serde_json::from_str(&text).context("the payload is not JSON")
 }
