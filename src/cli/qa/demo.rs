@@ -88,7 +88,6 @@ async fn visit(
         browser: args.browser.choice(),
         decider: args.decider.options(),
         artifacts: args.out.clone(),
-        workers: Some(std::num::NonZeroUsize::MIN),
         ..Options::default()
     };
     let serving = tokio::spawn(app.serve());

@@ -1,5 +1,7 @@
 //! What went wrong in a run, in the form that every report shows.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use super::{AssertionResult, Candidate, Report, StepResult};
@@ -13,7 +15,7 @@ pub(crate) struct Problem<'a> {
     /// The assertion's name or the step's id.
     pub subject: &'a str,
     pub message: &'a str,
-    pub values: Option<(&'a Value, &'a Value)>,
+    pub values: Option<(Cow<'a, Value>, &'a Value)>,
     pub candidates: &'a [Candidate],
     /// It happened in cleanup, so it leaves the verdict alone.
     pub in_cleanup: bool,
@@ -38,12 +40,14 @@ impl Report {
     }
 }
 
+/// An assertion that could not be judged is left out unless it is what stopped the step.
 fn of_step(step: &StepResult) -> Vec<Problem<'_>> {
-    let unmet = step.assertions.iter().filter(|assertion| !assertion.passed);
-    let mut problems: Vec<_> = unmet.map(|assertion| of_assertion(step, assertion)).collect();
     let note = step.note.as_deref().unwrap_or(step.status.as_str());
-    let repeats_an_assertion = problems.iter().any(|problem| note.contains(problem.message));
-    if problems.is_empty() || (step.note.is_some() && !repeats_an_assertion) {
+    let is_named = |assertion: &AssertionResult| note.contains(&assertion.name);
+    let unmet = || step.assertions.iter().filter(|assertion| !assertion.passed);
+    let causes = unmet().filter(|assertion| !assertion.inconclusive || is_named(assertion));
+    let mut problems: Vec<_> = causes.map(|assertion| of_assertion(step, assertion)).collect();
+    if problems.is_empty() || (step.note.is_some() && !unmet().any(is_named)) {
         let stop = Problem {
             line: step.line,
             subject: &step.id,
@@ -59,7 +63,7 @@ fn of_step(step: &StepResult) -> Vec<Problem<'_>> {
 
 fn of_assertion<'a>(step: &StepResult, assertion: &'a AssertionResult) -> Problem<'a> {
     let outcome = if assertion.inconclusive { "could not be judged" } else { "did not hold" };
-    let (expected, actual) = (&assertion.expected, &assertion.observed);
+    let (expected, actual) = (assertion.comparable(), &assertion.observed);
     Problem {
         line: assertion.line.or(step.line),
         subject: &assertion.name,
@@ -67,6 +71,24 @@ fn of_assertion<'a>(step: &StepResult, assertion: &'a AssertionResult) -> Proble
         values: (!expected.is_null() || !actual.is_null()).then_some((expected, actual)),
         candidates: &[],
         in_cleanup: step.cleanup,
+    }
+}
+
+impl AssertionResult {
+    /// What was expected, in the shape of what was observed. The JSON has a whole `network` check.
+    pub(super) fn comparable(&self) -> Cow<'_, Value> {
+        let ("network", Value::Object(fields)) = (self.kind.as_str(), &self.expected) else {
+            return Cow::Borrowed(&self.expected);
+        };
+        let compared = fields.iter().filter_map(|(key, value)| {
+            let key = match key.as_str() {
+                "kind" | "method" | "path" | "capture" => return None,
+                "expected_status" => "status",
+                other => other.trim_end_matches("_contains"),
+            };
+            (!value.is_null()).then(|| (key, value.clone()))
+        });
+        Cow::Owned(compared.collect())
     }
 }
 
@@ -79,7 +101,7 @@ impl Problem<'_> {
     /// The lines under the headline.
     pub(super) fn details(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        if let Some((expected, actual)) = self.values {
+        if let Some((expected, actual)) = &self.values {
             lines.push(format!("expected: {}", shorten(&expected.to_string(), LONGEST_VALUE)));
             lines.push(format!("actual:   {}", shorten(&actual.to_string(), LONGEST_VALUE)));
         }

@@ -80,6 +80,21 @@ fn pretty(value: &Value) -> String {
     shorten(&format!("{value:#}"), LONGEST_VALUE)
 }
 
+/// The lines of the expected and of the actual value, each with whether it differs.
+/// An actual line that nothing was expected of does not differ.
+fn compare(expected: &Value, actual: &Value) -> [Vec<(String, bool)>; 2] {
+    let texts = [pretty(expected), pretty(actual)];
+    let bare = |line: &str| line.trim().trim_end_matches(',').to_owned();
+    let key = |line: &str| line.split_once("\": ").map(|(key, _)| key.trim().to_owned());
+    let [wanted, found] = texts.each_ref().map(|text| text.lines().map(bare).collect::<Vec<_>>());
+    let unmet: Vec<_> = wanted.iter().filter(|line| !found.contains(line)).collect();
+    let differs = |line: &str| {
+        let is_shared = wanted.contains(&bare(line)) && found.contains(&bare(line));
+        !is_shared && key(line).is_some() && unmet.iter().any(|unmet| key(unmet) == key(line))
+    };
+    texts.map(|text| text.lines().map(|line| (line.to_owned(), differs(line))).collect())
+}
+
 fn percent(fraction: &f64) -> String {
     format!("{:.0}%", fraction * 100.0)
 }

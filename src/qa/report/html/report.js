@@ -32,6 +32,7 @@ function enlarge(shot) {
   const shots = [...shot.closest(".scenario").querySelectorAll(".shot")];
   const parts = [shot.firstElementChild, shot.nextElementSibling];
   viewer.replaceChildren(...parts.map((part) => part.cloneNode(true)));
+  viewer.firstChild.setAttribute("viewBox", parts[0].dataset.whole);
   viewer.onkeydown = ({ key }) => {
     const next = shots[shots.indexOf(shot) + { ArrowLeft: -1, ArrowRight: 1 }[key]];
     if (next) enlarge(next);

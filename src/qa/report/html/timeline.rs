@@ -16,6 +16,21 @@ pub(super) struct Frame<'a> {
     pub mark: Option<Rectangle>,
 }
 
+impl Frame<'_> {
+    /// The part of the picture to show small, as an SVG view box: around the mark, or else all.
+    pub(super) fn close_up(&self, picture: &Picture) -> String {
+        let (width, height) = (f64::from(picture.width), f64::from(picture.height));
+        let Some(mark) = self.mark else { return format!("0 0 {width} {height}") };
+        let share = (1.2 * (mark.width / width).max(mark.height / height)).clamp(0.55, 1.0);
+        let start = |centre: f64, whole: f64| {
+            (centre - whole * share / 2.0).clamp(0.0, whole * (1.0 - share))
+        };
+        let x = start(mark.x + mark.width / 2.0, width);
+        let y = start(mark.y + mark.height / 2.0, height);
+        format!("{x:.0} {y:.0} {:.0} {:.0}", width * share, height * share)
+    }
+}
+
 pub(super) fn steps<'a>(report: &'a Report, gallery: &mut Gallery) -> Vec<StepView<'a>> {
     let mut shots = report.screenshots.iter().peekable();
     let mut views = Vec::new();
