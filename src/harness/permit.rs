@@ -118,7 +118,8 @@ pub(super) async fn ask_person(run: &Run, approval: Approval) -> Result<Option<S
         },
     };
     let choice = if refusal.is_some() { "deny" } else { "allow" };
-    let detail = if is_granted { "granted beforehand" } else { "" };
+    let detail =
+        refusal.unwrap_or(if is_granted { "granted beforehand" } else { "the user said yes" });
     run.emit(Event::Decision(Decision::new("permit", choice, DecidedBy::Person).detail(detail)));
     Ok(refusal.map(str::to_owned))
 }

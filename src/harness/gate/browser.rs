@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use futures::FutureExt;
+use url::Url;
 
 use crate::Deadline;
 use crate::harness::config::{Mode, Settings};
@@ -13,7 +15,7 @@ use crate::harness::session::Core;
 use crate::harness::tools::Output;
 use crate::harness::workspace::Workspace;
 use crate::qa::contract::Contract;
-use crate::qa::suite;
+use crate::qa::{Suite, Verdict, suite};
 
 pub(in crate::harness) fn qa_policy(settings: &Settings) -> PathBuf {
     settings.qa.policy.clone().unwrap_or(suite::DEFAULT_POLICY.into())
@@ -24,13 +26,16 @@ pub(super) fn discover(workspace: &Workspace, names: &[String]) -> Result<Vec<Pa
     if paths.is_empty() { Ok(paths) } else { suite::discover(&paths) }
 }
 
-fn base_url(core: &Core) -> Option<String> {
-    core.settings.qa.base_url.clone().or(std::env::var("JEV_QA_BASE_URL").ok())
+fn base_url(core: &Core) -> Result<Option<Url>> {
+    let named = core.settings.qa.base_url.clone().or(std::env::var("JEV_QA_BASE_URL").ok());
+    let parse =
+        |text: String| text.parse().with_context(|| format!("qa.base_url is not a URL: {text}"));
+    named.filter(|text| !text.is_empty()).map(parse).transpose()
 }
 
 /// Each contract, then the logins that it uses.
 fn load(core: &Core, paths: &[PathBuf]) -> Result<Vec<Contract>> {
-    let base_url = base_url(core).map(|url| url.parse()).transpose()?;
+    let base_url = base_url(core)?;
     let mut all = Vec::new();
     for path in paths {
         let contract = Contract::load(path, base_url.as_ref())?;
@@ -57,8 +62,30 @@ pub(super) fn with_logins(core: &Core, paths: &[PathBuf]) -> Result<Vec<PathBuf>
 
 /// Whether every scenario passed, and the evidence.
 pub(super) async fn check(run: &Run, scenarios: &[PathBuf], deadline: &Deadline) -> (bool, String) {
-    let _ = (run, scenarios, deadline, Mode::Off);
-    (false, "this build cannot run browser contracts".into())
+    let (core, root) = (&run.core, run.core.workspace.root());
+    let uses_jev = core.controls().mode == Mode::Assist && core.jev.is_configured();
+    let mut suite = Suite::new(root.join(qa_policy(&core.settings)))
+        .scenarios(scenarios)
+        .artifacts(core.workspace.state_folder().join("qa"))
+        .use_jev(uses_jev);
+    // A bad address has already stopped whoever loaded the scenarios.
+    if let Ok(Some(url)) = base_url(core) {
+        suite = suite.base_url(url);
+    }
+    if let Some(command) = &core.settings.qa.serve {
+        // The app is the agent's code, so it gets no more of the environment than a command does.
+        let quote = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+        let is_name =
+            |name: &&String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let hidden: Vec<_> =
+            core.hidden_variables.iter().filter(is_name).map(String::as_str).collect();
+        let folder = quote(&root.to_string_lossy());
+        suite = suite.serve(format!("cd {folder} || exit; unset {}; {command}", hidden.join(" ")));
+    }
+    // Boxed, or the whole browser's future becomes part of every turn's.
+    let outcome = suite.run(deadline).boxed().await;
+    let summary = outcome.summary().replace(&format!("{}/", root.display()), "");
+    (outcome.verdict() == Verdict::Pass, summary)
 }
 
 pub(in crate::harness) async fn run_tool(run: &Run, names: &[String]) -> Result<Output> {

@@ -14,7 +14,7 @@ use crate::harness::config::name_of;
 use crate::harness::context::View;
 use crate::harness::event::{ContextRow, DecidedBy, Decision, Draft};
 use crate::harness::view::{
-    Row, amount, bill, cards, clip, duration, numbered, preview, span, verdict,
+    Row, amount, bill, bill_parts, cards, clip, duration, numbered, preview, span, verdict,
 };
 
 const SIDE_PANES_FROM: u16 = 100;
@@ -26,7 +26,8 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
     let (area, inner_width) = (frame.area(), usize::from(frame.area().width.saturating_sub(4)));
     let input = screen.editor.as_ref().map(|editor| input_rows(editor, inner_width));
     let input_height = input.as_ref().map_or(0, |(rows, _)| rows.len() as u16 + 2);
-    let (is_wide, bill) = (area.width >= SIDE_PANES_FROM, bill(&screen.usage()));
+    let (is_wide, usage) = (area.width >= SIDE_PANES_FROM, screen.usage());
+    let bill = if is_wide { vec![bill(&usage)] } else { bill_parts(&usage) };
     let strip = screen.decisions.back().filter(|_| screen.activity.is_some() && !is_wide);
     let strip = strip.map(|(_, decision)| decision_row(decision));
     let heights = [
@@ -35,7 +36,7 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
         Length(strip.is_some().into()),
         Length(1),
         Length(input_height),
-        Length(1),
+        Length(bill.len() as u16),
     ];
     let [header, body, strip_area, status_area, input_area, footer] =
         Layout::vertical(heights).areas(area);
@@ -66,7 +67,9 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
         pane(frame, input_area, title, rows, Style::new().cyan());
         frame.set_cursor_position((input_area.x + 2 + column, input_area.y + 1 + row));
     }
-    line(frame, footer, Line::from(span(bill).dim()));
+    for (area, part) in footer.rows().zip(bill) {
+        line(frame, area, Line::from(span(part).dim()));
+    }
 }
 
 fn line(frame: &mut Frame, area: Rect, row: Row) {

@@ -55,7 +55,7 @@ pub(super) fn wrap(text: &str, width: usize) -> Vec<String> {
     for line in printable(text).replace('\t', "    ").split('\n') {
         let (mut row, mut used) = (String::new(), 0);
         for word in line.split_inclusive(' ') {
-            let needed = word.trim_end().width();
+            let needed = word.width();
             if used + needed > width && needed <= width {
                 rows.push(std::mem::take(&mut row));
                 used = 0;
@@ -114,7 +114,11 @@ fn cost(spend: &Spend) -> String {
 }
 
 /// What was spent, in one line.
-pub(super) fn bill(Usage { llm, jev }: &Usage) -> String {
+pub(super) fn bill(usage: &Usage) -> String {
+    bill_parts(usage).join("  ")
+}
+
+pub(super) fn bill_parts(Usage { llm, jev }: &Usage) -> Vec<String> {
     let mut parts = Vec::new();
     if llm.input_tokens > 0 || !llm.complete {
         let [input, cached, output] =
@@ -133,7 +137,7 @@ pub(super) fn bill(Usage { llm, jev }: &Usage) -> String {
             cost(jev)
         ));
     }
-    parts.join("  ")
+    parts
 }
 
 /// The line that ends a run. It has one shape, so that scripts can read it.
