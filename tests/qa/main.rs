@@ -8,4 +8,5 @@ mod authoring;
 mod deciding;
 mod demo_app;
 mod layers;
+mod mutate;
 mod suites;

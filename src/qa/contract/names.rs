@@ -10,6 +10,9 @@ use super::variables::{VariableError, is_identifier};
 use super::{Assertion, Network, RUN_ID, Scenario, Step, Variables, is_read_method, names_in};
 use crate::support::text::nearest;
 
+/// How many names are weighed as what an unknown one misspells.
+const MOST_SUGGESTED: usize = 50;
+
 /// Each placeholder in a part of a scenario, with its place inside that part.
 fn placeholders(part: &impl Serialize) -> Vec<(String, String)> {
     fn collect(value: &Value, place: &str, found: &mut Vec<(String, String)>) {
@@ -202,10 +205,10 @@ fn check_uses(
             None if step.secrets.contains_key(&name) && takes_secrets => continue,
             None if step.secrets.contains_key(&name) => VariableError::Secret(name).to_string(),
             None => {
-                let earlier = run.pairs();
-                let known = earlier.iter().map(|(name, _)| name).chain(step.fixtures.keys());
-                let known = known.map(String::as_str).chain(captures.iter().map(|own| own.name));
-                let known: Vec<_> = known.collect();
+                let own = step.fixtures.keys().map(String::as_str);
+                let own = own.chain(captures.iter().map(|capture| capture.name));
+                let known = [RUN_ID].into_iter().chain(own).chain(run.captured());
+                let known: Vec<_> = known.take(MOST_SUGGESTED).collect();
                 if !is_identifier(&name) && nearest(&name, known.iter().copied()).is_none() {
                     continue;
                 }

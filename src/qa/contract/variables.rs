@@ -1,6 +1,6 @@
 //! The values of `{{name}}` placeholders.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
@@ -73,7 +73,8 @@ enum Syntax {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Variables {
     run_id: String,
-    captures: IndexMap<String, Value>,
+    /// Shared, since every step gets a view of them all.
+    captures: Arc<IndexMap<String, Value>>,
     fixtures: TextMap,
     secrets: IndexMap<String, Secret>,
 }
@@ -88,7 +89,7 @@ impl Variables {
     }
 
     pub(crate) fn capture(&mut self, name: &str, value: Value) {
-        self.captures.insert(name.to_owned(), value);
+        Arc::make_mut(&mut self.captures).insert(name.to_owned(), value);
     }
 
     pub(crate) fn add_secret(&mut self, key: &str, secret: Secret) {
@@ -145,6 +146,11 @@ impl Variables {
         let names = self.captures.keys().chain(self.fixtures.keys()).map(String::as_str);
         let names = std::iter::once(RUN_ID).chain(names);
         names.filter_map(|name| Some((name.to_owned(), self.get(name)?))).collect()
+    }
+
+    /// The names of the captures, the latest first.
+    pub(super) fn captured(&self) -> impl Iterator<Item = &str> {
+        self.captures.keys().rev().map(String::as_str)
     }
 
     /// The captured value, if `text` is its placeholder and nothing more.

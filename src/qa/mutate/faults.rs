@@ -212,3 +212,68 @@ pub(super) fn alter(request: &Exchange, text: &str, run_id: &str) -> Option<Vec<
 fn has_file(multipart: &str) -> bool {
     multipart.split("; filename=\"").skip(1).any(|name| !name.starts_with('"'))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::qa::evidence::Progress;
+
+    fn write(kind: &str, payload: &str, response: &str) -> Exchange {
+        Exchange {
+            method: "POST".into(),
+            url: "http://app.test/todos".parse().unwrap(),
+            resource: "Fetch".into(),
+            request_headers: Headers::from([("content-type".into(), kind.into())]),
+            request_body: Body::Bytes(payload.as_bytes().into()),
+            status: Some(201),
+            response_headers: Headers::new(),
+            response_body: Body::Bytes(response.as_bytes().into()),
+            progress: Progress::Answered,
+            stubbed: false,
+        }
+    }
+
+    #[test]
+    fn an_altered_text_differs_and_keeps_the_run_id() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let alphabet: Vec<char> = "xyXY12é東 -".chars().collect();
+        for _ in 0..500 {
+            let mut part = || -> String { (0..random.usize(..3)).map(|_| *random.choice(&alphabet).unwrap()).collect() };
+            let text = format!("{}RUN{}", part(), part());
+            let changed = altered(&text, "RUN");
+            assert!(changed != text && changed.contains("RUN"), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn only_the_entered_value_is_altered_in_each_kind_of_payload() {
+        let part = |head: &str, text: &str| format!("--B\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n--B--");
+        let cases = [
+            ("application/json", r#"{"a b":["a b","a bc"]}"#.into(), Some(r#"{"a b":["x b","a bc"]}"#.into())),
+            ("application/x-www-form-urlencoded", "t=a+b&u=c".into(), Some("t=x+b&u=c".into())),
+            ("multipart/form-data", part("name=\"t\"", "a b"), Some(part("name=\"t\"", "x b"))),
+            ("multipart/form-data", part("name=\"t\"; filename=\"f\"", "a b"), None),
+            ("application/json", "{}".into(), None),
+        ];
+        for (kind, payload, expected) in cases {
+            let changed = alter(&write(kind, &payload, ""), "a b", "RUN");
+            assert_eq!(changed.map(|bytes| String::from_utf8(bytes).unwrap()), expected);
+        }
+    }
+
+    #[test]
+    fn a_replayed_reply_has_this_runs_values_and_no_cookie() {
+        let variables = |run_id, list: u8| {
+            let mut variables = Variables::new(run_id);
+            variables.capture("list", list.into());
+            variables
+        };
+        let mut baseline = write("", "", r#"{"title":"a OLD","list_id":1,"votes":1}"#);
+        baseline.response_headers = Headers::from([("location".into(), "/lists/1/10".into()), ("set-cookie".into(), "a=b".into())]);
+        let reply = replay(&baseline, &variables("OLD", 1), &variables("NEW", 2)).unwrap();
+        assert_eq!(serde_json::from_slice::<Value>(&reply.body).unwrap(), json!({ "title": "a NEW", "list_id": 2, "votes": 1 }));
+        assert_eq!(reply.headers, Headers::from([("location".into(), "/lists/2/10".into())]));
+    }
+}

@@ -1,0 +1,186 @@
+//! `jev-qa mutate` and `jev-qa draft`, on the demo app.
+
+use serde_json::{Value, json};
+
+use crate::support::sandbox::{Finish, Finished, Sandbox};
+use crate::support::site::Site;
+use crate::support::todo::TodoApp;
+
+pub const FAULTS: [&str; 4] = ["dead-control", "server-error", "wrong-payload", "lost-write"];
+/// Two mutants in four are caught by waiting this long in vain.
+pub const PATIENCE: &str = "limits: { input_timeout_seconds: 2 }\n";
+
+/// The outcomes of one step's mutants, which must be those of `FAULTS` in order.
+#[track_caller]
+pub fn outcomes(mutated: &Finished) -> Vec<String> {
+    let mutants = mutated.json()["mutants"].as_array().unwrap().clone();
+    let column = |key: &str| {
+        mutants.iter().map(|one| one[key].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(column("fault"), FAULTS, "{}", mutated.stderr);
+    column("outcome")
+}
+
+fn jev_qa(sandbox: &Sandbox, app: &TodoApp, arguments: &[&str]) -> Finished {
+    sandbox.jev_qa().args(arguments).env("JEV_QA_BASE_URL", &app.url).finish()
+}
+
+fn project(app: &TodoApp) -> Sandbox {
+    let sandbox = Sandbox::new();
+    jev_qa(&sandbox, app, &["init", "--allow-origin", &app.url]).expect_code(0);
+    sandbox
+}
+
+#[test]
+fn the_create_example_catches_every_mutant_and_touches_no_other_record() {
+    let app = TodoApp::healthy();
+    let (sandbox, sentinel) = (project(&app), app.add("Not ours"));
+    app.example(&sandbox, "create.json");
+    let mut contract: Value = serde_json::from_str(&sandbox.read("create.json")).unwrap();
+    contract["limits"] = json!({ "input_timeout_seconds": 2 });
+    sandbox.write("create.json", contract.to_string());
+
+    let mutated = jev_qa(&sandbox, &app, &["mutate", "--scenario", "create.json"]).expect_code(0);
+    assert_eq!(outcomes(&mutated), ["caught"; 4]);
+    assert_eq!(mutated.json()["mutants"][3]["detail"], "create.2.persistence");
+    // Only the altered write stays, and the result names it by its run id.
+    let [first, altered] = &app.todos()[..] else { panic!("{:?}", app.todos()) };
+    let run_id = altered["title"].as_str().unwrap().strip_prefix("Xuy milk ").unwrap();
+    let left = mutated.json()["left_behind"].as_array().unwrap().clone();
+    assert!(
+        *first == sentinel && left.len() == 1 && left[0].as_str().unwrap().contains(run_id),
+        "{left:?}"
+    );
+}
+
+#[test]
+fn a_check_of_the_message_alone_needs_the_suggested_assertions() {
+    let app = TodoApp::healthy();
+    let sandbox = project(&app);
+    let weak = format!(
+        r#"name: Weak
+start_url: /
+{PATIENCE}steps:
+- id: create
+  goal: Enter the title and click "Create todo"
+  fixtures: {{ title: "Tea {{{{run_id}}}}" }}
+  assertions:
+  - {{ kind: text, selector: {{ css: '#create-status' }}, contains: Todo created }}
+"#
+    );
+    sandbox.write("a.yaml", &weak);
+    let mutated = jev_qa(&sandbox, &app, &["mutate", "a.yaml"]).expect_code(1);
+    assert_eq!(outcomes(&mutated), ["caught", "caught", "survived", "survived"]);
+
+    let suggested: Vec<_> =
+        mutated.stderr.lines().filter(|line| line.starts_with("  - ")).collect();
+    sandbox.write("a.yaml", weak + &suggested.join("\n"));
+    assert_eq!(
+        outcomes(&jev_qa(&sandbox, &app, &["mutate", "a.yaml"]).expect_code(0)),
+        ["caught"; 4]
+    );
+}
+
+#[test]
+fn a_contract_that_does_not_pass_is_not_mutated() {
+    let app = TodoApp::start("fake-success");
+    let sandbox = project(&app);
+    app.example(&sandbox, "create.json");
+    let result = jev_qa(&sandbox, &app, &["mutate", "create.json"]).expect_code(2).json();
+    assert_eq!(
+        (&result["mutants"], &result["baselines"][0]["verdict"]),
+        (&json!([]), &json!("fail"))
+    );
+}
+
+#[test]
+fn a_draft_passes_twice_catches_every_mutant_and_fails_on_each_broken_variant() {
+    let (app, sandbox) = (TodoApp::healthy(), Sandbox::new());
+    let goal = r#"Type "Buy milk" into "Todo title" and click "Create todo""#;
+    let draft =
+        ["draft", "--url", "/", "--goal", goal, "--allow-origin", &app.url, "--out", "a.yaml"];
+    jev_qa(&sandbox, &app, &draft).expect_code(0);
+    let (text, made) = (sandbox.read("a.yaml"), app.todos());
+    let volatile = [made[0]["id"].as_str().unwrap(), &made[0]["title"].as_str().unwrap()[9..]];
+    assert!(
+        text.starts_with("# DRAFT") && !volatile.iter().any(|value| text.contains(value)),
+        "{text}"
+    );
+    assert!(sandbox.read("a.policy.yaml").contains("methods: [POST], path_prefix: /api/todos"));
+    jev_qa(&sandbox, &app, &draft).expect_code(3);
+    assert_eq!((sandbox.read("a.yaml"), app.todos().len()), (text.clone(), 1));
+
+    sandbox.write("a.yaml", text + PATIENCE);
+    let on = |app: &TodoApp, command| {
+        jev_qa(&sandbox, app, &[command, "a.yaml", "--policy", "a.policy.yaml"])
+    };
+    on(&app, "run").expect_code(0);
+    // The baseline is the second pass.
+    assert_eq!(outcomes(&on(&app, "mutate").expect_code(0)), ["caught"; 4]);
+    for variant in ["fake-success", "incorrect-payload", "lost-save"] {
+        on(&TodoApp::start(variant), "run").expect_code(1);
+    }
+}
+
+#[test]
+fn a_draft_of_several_goals_follows_its_own_record() {
+    let app = TodoApp::healthy();
+    let (sandbox, sentinel) = (project(&app), app.add("Buy milk"));
+    sandbox.write("fixtures.yaml", "Todo title: Buy milk\npassword: hunter2-unused");
+    let goals = [
+        r#"Enter the title and click "Create todo""#,
+        r#"Click "Complete" in the "Buy milk" row"#,
+        r#"Click "Delete" in the "Buy milk" row"#,
+    ];
+    let draft = ["draft", "--url", "/", "--fixtures", "fixtures.yaml", "--out", "a.yaml", "--goal"];
+    jev_qa(&sandbox, &app, &[&draft[..], &goals].concat()).expect_code(0);
+    let text = sandbox.read("a.yaml");
+    for part in ["path: /api/todos/{{todo_id}}", "completed: true", "absent: true"] {
+        assert!(text.replace('"', "").contains(part), "{text}");
+    }
+    assert!(!text.contains("hunter2") && text.matches("kind: persistence").count() == 3, "{text}");
+    jev_qa(&sandbox, &app, &["run", "a.yaml", "--policy", "a.policy.yaml"]).expect_code(0);
+    assert_eq!(app.todos(), [sentinel]);
+}
+
+#[test]
+fn a_goal_that_the_policy_stops_gives_no_draft() {
+    let (app, sandbox) = (TodoApp::healthy(), Sandbox::new());
+    sandbox.write("reads.yaml", "network: { allowed_origins: [{ origin: '{{base_url}}' }] }");
+    let goal = r#"Type "Tea" into "Todo title" and click "Create todo""#;
+    let drafted =
+        jev_qa(&sandbox, &app, &["draft", "--url", "/", "--goal", goal, "--policy", "reads.yaml"]);
+    assert!(drafted.expect_code(2).stderr.contains("the policy denies POST"));
+    assert!(app.todos().is_empty() && !sandbox.path("jevqa").exists());
+}
+
+#[test]
+fn a_graphql_write_among_telemetry_is_drafted_and_a_kept_record_is_not_claimed() {
+    let (site, sandbox) = (Site::start(), Sandbox::new());
+    site.page(
+        "/",
+        "<label>Name <input></label><p role=status></p><button onclick=\"(async () => {
+           const name = $('input').value;
+           await save({query: 'mutation Add($name: String) { add(name: $name) }', variables: {name, at: Date.now()}}, '/graphql');
+           await save({query: 'query List { all }'}, '/graphql');
+           await save({event: Math.random()}, '/telemetry');
+           $('p').textContent = 'Added at ' + Date.now();
+         })()\">Add</button>",
+    );
+    let jev_qa = |arguments: &[&str]| sandbox.jev_qa().args(arguments).env("JEV_QA_BASE_URL", &site.url).finish();
+    let goal = r#"Type "Ada" into "Name" and click "Add""#;
+    let drafted = jev_qa(&["draft", "--url", "/", "--goal", goal, "--allow-origin", &site.url, "--out", "a.yaml"]);
+    assert!(drafted.expect_code(0).stderr.contains("no fresh read showed that its write was kept"));
+    let text = sandbox.read("a.yaml");
+    assert!(text.contains("graphql: Add") && text.contains(r#"{ variables: { name: "Ada-{{run_id}}" } }"#), "{text}");
+    assert!(!text.contains("telemetry") && !text.contains("Added at"), "{text}");
+
+    sandbox.write("a.yaml", text + PATIENCE);
+    let mutated = jev_qa(&["mutate", "a.yaml", "--policy", "a.policy.yaml"]).expect_code(1);
+    assert_eq!(outcomes(&mutated), ["caught", "caught", "caught", "survived"]);
+    assert!(mutated.json()["mutants"][3]["advice"].is_string());
+    // The draft, the baseline and the altered write reached the server, and no other did.
+    let sent = site.received("POST", "/graphql");
+    let writes: Vec<_> = sent.iter().filter(|request| request.body.contains("mutation")).collect();
+    assert!(writes.len() == 3 && writes[2].body.contains("\"Xda-"), "{writes:?}");
+}
