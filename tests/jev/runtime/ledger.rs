@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::{Feed, World, assert_has, place_sample};
 use crate::support::sandbox::Finish;
 use crate::support::system_one::{KEY, Reply};
+use crate::support::todo::Todo;
 
 const ASK: [&str; 3] = ["decide", "--true", "private question"];
 const RESERVATION: f64 = 0.002688;
@@ -88,6 +89,20 @@ fn a_zero_cap_or_offline_mode_sends_nothing_and_a_project_cannot_raise_the_cap()
     assert_has(&world.jev(&ASK).feed("text").expect_code(125).stderr, "budget of $0.00");
     assert_eq!(world.server.connections(), 0);
     world.jev(&ASK).env("JEV_DAILY_BUDGET_USD", "9").feed("text").expect_code(0);
+}
+
+#[test]
+fn a_qa_run_shares_the_cap_and_is_blocked_by_it() {
+    let (world, app) = (World::answering(1.0), Todo::healthy());
+    world.setup(&["--daily-budget", &RESERVATION.to_string()]);
+    world.jev(&ASK).feed("text").expect_code(0);
+    let [scenario, policy] =
+        ["create.json", "policy.json"].map(|name| app.example(&world.sandbox, name));
+    let mut run = world.jev(&["qa", "run", "--headless", "--scenario"]);
+    let ended = run.arg(scenario).arg("--policy").arg(policy).finish().expect_code(2);
+    assert_eq!(ended.json()["verdict"], "blocked");
+    assert_has(&ended.stderr, "raise it with `jev setup --daily-budget USD`");
+    assert_eq!((world.calls(), app.todos().len()), (1, 0));
 }
 
 #[test]
