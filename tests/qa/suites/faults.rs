@@ -21,7 +21,11 @@ fn saving(page: &str, max_seconds: u32) -> Value {
 
 /// A suite of two, caught while the first waits for its write.
 fn caught_mid_write(max_seconds: u32) -> (Project, Running) {
-    let project = Project::new([("a", saving("/stuck-save", max_seconds)), ("b", passing())]);
+    caught_in(saving("/stuck-save", max_seconds))
+}
+
+fn caught_in(first: Value) -> (Project, Running) {
+    let project = Project::new([("a", first), ("b", passing())]);
     let running = Running::start(&mut project.command(&["--workers", "1"]));
     project.site.await_hit("/never");
     (project, running)
@@ -85,7 +89,8 @@ fn an_endless_script_or_a_frozen_app_costs_one_scenario() {
 
 #[test]
 fn an_app_that_dies_mid_write_is_no_pass() {
-    let (Project { sandbox: _sandbox, site }, mut running) = caught_mid_write(100);
+    let impatient = with(saving("/stuck-save", 0), "limits", json!({"input_timeout_seconds": 3}));
+    let (Project { sandbox: _sandbox, site }, mut running) = caught_in(impatient);
     drop(site);
     let report = running.finish().json();
     assert_eq!((&report["totals"]["scenarios"], &report["totals"]["pass"]), (&json!(2), &json!(0)));
