@@ -9,4 +9,5 @@ mod deciding;
 mod demo_app;
 mod layers;
 mod mutate;
+mod pages;
 mod suites;

@@ -3,5 +3,6 @@
 
 pub mod sandbox;
 pub mod steering;
+pub mod site;
 pub mod system_one;
 pub mod todo;

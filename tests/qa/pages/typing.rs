@@ -1,0 +1,84 @@
+//! Text reaches the app's own state, whatever stands in the way.
+
+use serde_json::json;
+
+use super::{Case, blocks, saves};
+
+const FILL_AND_SAVE: &str = r#"Enter the values and click "Save""#;
+
+#[test]
+fn a_controlled_input_is_cleared_by_real_editing() {
+    let page = r#"<label>Title <input value=old></label><button onclick="save(state)">Save</button><script>
+        let state = 'old', remembered = 'old';
+        const own = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value');
+        Object.defineProperty($('input'), 'value', {get: own.get, set(value) { own.set.call(this, remembered = value); }});
+        $('input').oninput = ({target}) => { if (target.value !== remembered) state = remembered = target.value; };
+        </script>"#;
+    saves(page, FILL_AND_SAVE, "Title: ''", json!(""));
+}
+
+#[test]
+fn a_masked_input_gets_each_key() {
+    let page = r#"<label>Phone <input></label><button onclick="save(digits)">Save</button><script>
+        let digits = '';
+        $('input').onkeydown = (event) => {
+          event.preventDefault();
+          if (/^\d$/.test(event.key)) digits += event.key;
+          event.target.value = `(${digits.slice(0, 3)}) ${digits.slice(3, 6)}-${digits.slice(6)}`;
+        };</script>"#;
+    saves(page, FILL_AND_SAVE, "Phone: '5550100199'", json!("5550100199"));
+}
+
+#[test]
+fn an_editor_that_moves_its_caret_on_focus_is_replaced_and_not_appended_to() {
+    let page = r#"<div contenteditable aria-label=Notes onfocus="getSelection().selectAllChildren(this); getSelection().collapseToEnd()">old</div>
+        <button onclick="save($('div').innerText)">Save</button>"#;
+    saves(page, FILL_AND_SAVE, "Notes: new", json!("new"));
+}
+
+#[test]
+fn an_editor_stands_in_for_its_hidden_field_in_a_frame_too() {
+    let page = r#"<form><label for=body>Body</label><div><textarea id=body name=body hidden></textarea>
+        <iframe srcdoc="<body contenteditable>old</body>"></iframe></div></form>
+        <button onclick="save(frames[0].document.body.innerText)">Save</button>"#;
+    saves(page, FILL_AND_SAVE, "body: new", json!("new"));
+}
+
+#[test]
+fn text_in_any_script_and_on_several_lines_arrives_as_written() {
+    let page = r#"<label>Name <input value=old></label><label>Notes <textarea>old</textarea></label>
+        <button onclick="save([$('input').value, $('textarea').value])">Save</button>"#;
+    let (name, notes) = (r#"Zoë 山田 🙂 <b>"'\ +=*/-.~ A"#, "one\n\ttwo ");
+    saves(page, FILL_AND_SAVE, &format!("Name: {}, Notes: {}", json!(name), json!(notes)), json!([name, notes]));
+}
+
+#[test]
+fn a_script_that_arrives_late_does_not_lose_the_entry() {
+    let case = Case::new("<label>Title <input></label><button>Save</button><script async src='/late.js?delay=2000'></script>");
+    case.site.page("/late.js", "$('input').value = ''; $('button').onclick = () => save($('input').value);");
+    case.goal(FILL_AND_SAVE, "Title: kept").passes();
+    assert_eq!(case.site.saved(), json!(["kept"]));
+}
+
+#[test]
+fn an_entry_that_the_page_undoes_is_made_again() {
+    let page = r#"<label>Password <input type=password></label><button onclick="save($('input').value.length)">Save</button>
+        <script>$('input').addEventListener('input', () => setTimeout(() => $('input').replaceWith(Object.assign(document.createElement('input'), {type: 'password'})), 300), {once: true})</script>"#;
+    saves(page, FILL_AND_SAVE, "Password: sesame", json!(6));
+}
+
+#[test]
+fn a_field_derived_after_a_debounce_is_waited_for() {
+    let page = r#"<label>Title <input></label><button onclick="save([$('input').value, slug])">Save</button><script>
+        let slug = '', timer;
+        $('input').onkeyup = () => { clearTimeout(timer); timer = setTimeout(() => slug = $('input').value.toLowerCase(), 400); };
+        </script>"#;
+    saves(page, FILL_AND_SAVE, "Title: Hello", json!(["Hello", "hello"]));
+}
+
+#[test]
+fn text_that_does_not_stay_in_its_field_blocks_before_the_submit() {
+    let page = r#"<label>Code <input maxlength=3></label><button onclick="save()">Save</button>"#;
+    blocks(page, FILL_AND_SAVE, "Code: abcdef", r#"holds "abc""#);
+    blocks(&page.replace("maxlength=3", "readonly"), FILL_AND_SAVE, "Code: abc", "read-only");
+}
