@@ -71,12 +71,28 @@ impl World {
         Ok(())
     }
 
+    /// Listing the page's listeners through a handle of our own world crashes the tab soon after.
+    /// `None` for a document that runs no script.
+    async fn document_in_page_world(&self) -> Result<Option<String>, BrowserError> {
+        if let Some(handle) = lock(&self.known).page_document.clone() {
+            return Ok(Some(handle));
+        }
+        let object_id = Some(self.document_handle().await?.into());
+        let node = self.session.call(dom::DescribeNodeParams { object_id, ..Default::default() });
+        let node = node.await?["node"]["backendNodeId"].as_i64().map(dom::BackendNodeId::new);
+        let resolve = dom::ResolveNodeParams { backend_node_id: node, ..Default::default() };
+        let resolved = self.session.call(resolve).await.unwrap_or_default();
+        let handle = resolved["object"]["objectId"].as_str().map(str::to_owned);
+        lock(&self.known).page_document.clone_from(&handle);
+        Ok(handle)
+    }
+
     pub(super) async fn adopt_listeners(&self) -> Result<(), BrowserError> {
+        let Some(document) = self.document_in_page_world().await? else { return Ok(()) };
         let found = self.session.call(dom_debugger::GetEventListenersParams {
             depth: Some(-1),
-            // Without this, Chrome lists only the listeners of our own world.
             pierce: Some(true),
-            ..dom_debugger::GetEventListenersParams::new(self.document_handle().await?)
+            ..dom_debugger::GetEventListenersParams::new(document)
         });
         let found = found.await?;
         let listeners = items(&found["listeners"]).iter();

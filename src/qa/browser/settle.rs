@@ -148,7 +148,7 @@ impl Tab {
                 .frames
                 .values()
                 .filter(is_inner)
-                .filter_map(|frame| frame.world.clone()),
+                .filter_map(|frame| frame.world.clone().filter(|world| world.is_installed())),
         );
         let mut has_timers = false;
         for world in worlds {

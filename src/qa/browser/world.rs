@@ -60,6 +60,8 @@ pub(super) struct World {
 #[derive(Default)]
 pub(super) struct Known {
     pub frames: HashSet<String>,
+    /// A handle on `document` in the page's own world.
+    pub page_document: Option<String>,
     pub listeners: HashSet<i64>,
     /// How many closed shadow roots the markup showed, and how many the script held.
     pub closed_roots: (usize, usize),
@@ -80,6 +82,11 @@ impl World {
             installed: OnceCell::new(),
             known: Mutex::default(),
         })
+    }
+
+    /// Chrome makes our world anew in each of a frame's later documents, but empty.
+    pub(super) fn is_installed(&self) -> bool {
+        self.installed.initialized()
     }
 
     pub(super) async fn document_handle(&self) -> Result<String, BrowserError> {

@@ -65,6 +65,7 @@ function transformed(node) {
 }
 
 const isUndisplayed = (element) => displayOf(element) === 'none';
+const labelsTextField = (element) => element.localName === 'label' && element.control?.matches(':not([type=checkbox], [type=radio])');
 const isOwnWord = (element) => !WITHIN_A_WORD.has(element.localName);
 
 export const allText = reader((node) => node.data, isBlock, () => false);
@@ -76,7 +77,7 @@ export const contextText = reader((node) => node.data, isOwnWord, isUndisplayed)
 export const plainText = reader(
   (node) => node.data,
   isOwnWord,
-  (element) => isUndisplayed(element) || element.matches('a, button, [role=button], [role=menuitem]'),
+  (element) => isUndisplayed(element) || element.matches('a, button, [role=button], [role=menuitem]') || labelsTextField(element),
 );
 
 /** The visible text, read no further than `limit`. @param {Element} root @param {number} limit @returns {string} */
