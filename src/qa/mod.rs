@@ -9,6 +9,7 @@ pub(crate) mod evidence;
 pub(crate) mod explore;
 pub(crate) mod inspect;
 pub(crate) mod judge;
+pub(crate) mod mcp;
 pub(crate) mod mutate;
 pub(crate) mod observation;
 pub(crate) mod project;

@@ -167,12 +167,28 @@ fn a_graphql_write_among_telemetry_is_drafted_and_a_kept_record_is_not_claimed()
            $('p').textContent = 'Added at ' + Date.now();
          })()\">Add</button>",
     );
-    let jev_qa = |arguments: &[&str]| sandbox.jev_qa().args(arguments).env("JEV_QA_BASE_URL", &site.url).finish();
+    let jev_qa = |arguments: &[&str]| {
+        sandbox.jev_qa().args(arguments).env("JEV_QA_BASE_URL", &site.url).finish()
+    };
     let goal = r#"Type "Ada" into "Name" and click "Add""#;
-    let drafted = jev_qa(&["draft", "--url", "/", "--goal", goal, "--allow-origin", &site.url, "--out", "a.yaml"]);
+    let drafted = jev_qa(&[
+        "draft",
+        "--url",
+        "/",
+        "--goal",
+        goal,
+        "--allow-origin",
+        &site.url,
+        "--out",
+        "a.yaml",
+    ]);
     assert!(drafted.expect_code(0).stderr.contains("no fresh read showed that its write was kept"));
     let text = sandbox.read("a.yaml");
-    assert!(text.contains("graphql: Add") && text.contains(r#"{ variables: { name: "Ada-{{run_id}}" } }"#), "{text}");
+    assert!(
+        text.contains("graphql: Add")
+            && text.contains(r#"{ variables: { name: "Ada-{{run_id}}" } }"#),
+        "{text}"
+    );
     assert!(!text.contains("telemetry") && !text.contains("Added at"), "{text}");
 
     sandbox.write("a.yaml", text + PATIENCE);

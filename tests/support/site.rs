@@ -83,7 +83,8 @@ impl Site {
 
     /// The bodies that were posted to `/save`, as one JSON list.
     pub fn saved(&self) -> Value {
-        let parse = |each: &Received| serde_json::from_str(&each.body).unwrap_or(Value::from(&*each.body));
+        let parse =
+            |each: &Received| serde_json::from_str(&each.body).unwrap_or(Value::from(&*each.body));
         self.received("POST", "/save").iter().map(parse).collect()
     }
 
@@ -121,7 +122,9 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Request) -> Response
             let first = futures::stream::iter([Ok::<_, std::io::Error>("data: hello\n\n")]);
             ("text/event-stream", Body::from_stream(first.chain(futures::stream::pending())))
         }
-        None => ("application/json", query.get("body").cloned().unwrap_or(r#"{"id": 7}"#.into()).into()),
+        None => {
+            ("application/json", query.get("body").cloned().unwrap_or(r#"{"id": 7}"#.into()).into())
+        }
     };
     let mut response = Response::builder()
         .status(number("status").unwrap_or(200))
@@ -129,7 +132,9 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Request) -> Response
         .header("access-control-allow-origin", "*")
         .header("access-control-allow-headers", "authorization, content-type");
     let extra = query.get("header").and_then(|header| header.split_once(':'));
-    for (name, value) in extra.into_iter().chain(query.get("to").map(|to| ("location", to.as_str()))) {
+    for (name, value) in
+        extra.into_iter().chain(query.get("to").map(|to| ("location", to.as_str())))
+    {
         response = response.header(name, value);
     }
     response.body(content).unwrap()

@@ -1,20 +1,21 @@
 //! The `jev-qa` command line.
 
 mod authoring;
-mod draft;
 mod calibrate;
+mod demo;
+mod draft;
 mod explore;
 mod flags;
 mod inspect;
-mod skill;
 mod logging;
+mod mcp;
+mod merge;
 mod mutate;
 mod output;
-mod demo;
-mod merge;
 mod progress;
 mod publish;
 mod run;
+mod skill;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -63,6 +64,8 @@ enum Command {
     Inspect(Box<inspect::InspectArgs>),
     /// Let a logged-in claude or codex CLI plan a bounded look around an app
     Explore(Box<explore::ExploreArgs>),
+    /// Serve inspect, validate, run, draft and mutate to a coding agent, over MCP on stdio
+    Mcp(Box<mcp::McpArgs>),
     /// Install the skill that teaches a coding agent to use jev-qa
     #[command(subcommand)]
     Skill(skill::SkillCommand),
@@ -85,6 +88,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Schema { format } => authoring::schema(format),
         Command::Inspect(args) => block_on(async |deadline| inspect::run(*args, deadline).await),
         Command::Explore(args) => block_on(async |deadline| explore::run(*args, deadline).await),
+        Command::Mcp(args) => block_on(async |deadline| mcp::serve(*args, deadline).await),
         Command::Skill(command) => skill::run(command),
         Command::Calibrate(args) => calibrate::run(args),
         Command::Completions { shell } => print_completions(shell),

@@ -240,7 +240,9 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let alphabet: Vec<char> = "xyXY12é東 -".chars().collect();
         for _ in 0..500 {
-            let mut part = || -> String { (0..random.usize(..3)).map(|_| *random.choice(&alphabet).unwrap()).collect() };
+            let mut part = || -> String {
+                (0..random.usize(..3)).map(|_| *random.choice(&alphabet).unwrap()).collect()
+            };
             let text = format!("{}RUN{}", part(), part());
             let changed = altered(&text, "RUN");
             assert!(changed != text && changed.contains("RUN"), "{text:?}");
@@ -249,9 +251,15 @@ mod tests {
 
     #[test]
     fn only_the_entered_value_is_altered_in_each_kind_of_payload() {
-        let part = |head: &str, text: &str| format!("--B\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n--B--");
+        let part = |head: &str, text: &str| {
+            format!("--B\r\nContent-Disposition: form-data; {head}\r\n\r\n{text}\r\n--B--")
+        };
         let cases = [
-            ("application/json", r#"{"a b":["a b","a bc"]}"#.into(), Some(r#"{"a b":["x b","a bc"]}"#.into())),
+            (
+                "application/json",
+                r#"{"a b":["a b","a bc"]}"#.into(),
+                Some(r#"{"a b":["x b","a bc"]}"#.into()),
+            ),
             ("application/x-www-form-urlencoded", "t=a+b&u=c".into(), Some("t=x+b&u=c".into())),
             ("multipart/form-data", part("name=\"t\"", "a b"), Some(part("name=\"t\"", "x b"))),
             ("multipart/form-data", part("name=\"t\"; filename=\"f\"", "a b"), None),
@@ -271,9 +279,15 @@ mod tests {
             variables
         };
         let mut baseline = write("", "", r#"{"title":"a OLD","list_id":1,"votes":1}"#);
-        baseline.response_headers = Headers::from([("location".into(), "/lists/1/10".into()), ("set-cookie".into(), "a=b".into())]);
+        baseline.response_headers = Headers::from([
+            ("location".into(), "/lists/1/10".into()),
+            ("set-cookie".into(), "a=b".into()),
+        ]);
         let reply = replay(&baseline, &variables("OLD", 1), &variables("NEW", 2)).unwrap();
-        assert_eq!(serde_json::from_slice::<Value>(&reply.body).unwrap(), json!({ "title": "a NEW", "list_id": 2, "votes": 1 }));
+        assert_eq!(
+            serde_json::from_slice::<Value>(&reply.body).unwrap(),
+            json!({ "title": "a NEW", "list_id": 2, "votes": 1 })
+        );
         assert_eq!(reply.headers, Headers::from([("location".into(), "/lists/2/10".into())]));
     }
 }

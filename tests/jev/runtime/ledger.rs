@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Feed, World, assert_has, place_sample};
 use crate::support::sandbox::Finish;
 use crate::support::system_one::{KEY, Reply};
-use crate::support::todo::Todo;
+use crate::support::todo::TodoApp;
 
 const ASK: [&str; 3] = ["decide", "--true", "private question"];
 const RESERVATION: f64 = 0.002688;
@@ -93,7 +93,7 @@ fn a_zero_cap_or_offline_mode_sends_nothing_and_a_project_cannot_raise_the_cap()
 
 #[test]
 fn a_qa_run_shares_the_cap_and_is_blocked_by_it() {
-    let (world, app) = (World::answering(1.0), Todo::healthy());
+    let (world, app) = (World::answering(1.0), TodoApp::healthy());
     world.setup(&["--daily-budget", &RESERVATION.to_string()]);
     world.jev(&ASK).feed("text").expect_code(0);
     let [scenario, policy] =

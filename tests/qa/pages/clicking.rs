@@ -14,7 +14,12 @@ fn restyled_checkboxes_are_ticked_through_what_is_drawn() {
         <span style="position:relative"><i>☐</i><input id=b type=checkbox aria-label=Agree style="opacity:0;position:absolute;inset:0;margin:0"></span>
         <label><input id=c type=checkbox checked> Keep</label>
         <button onclick="save([a.checked, b.checked, c.checked])">Save</button>"#;
-    saves(page, r#"Check "Email me", check "Agree", check "Keep" and click "Save""#, "", json!([true, true, true]));
+    saves(
+        page,
+        r#"Check "Email me", check "Agree", check "Keep" and click "Save""#,
+        "",
+        json!([true, true, true]),
+    );
 }
 
 #[test]
@@ -24,7 +29,12 @@ fn a_cover_gets_no_click_and_is_named() {
 
 #[test]
 fn a_cover_that_goes_is_waited_for() {
-    saves(&format!("{COVERED}<script>setTimeout(() => cover.remove(), 1000)</script>"), SAVE, "", json!("button"));
+    saves(
+        &format!("{COVERED}<script>setTimeout(() => cover.remove(), 1000)</script>"),
+        SAVE,
+        "",
+        json!("button"),
+    );
 }
 
 #[test]
@@ -60,12 +70,19 @@ fn a_node_that_is_drawn_again_and_again_gets_one_click() {
 fn a_disabled_button_is_waited_for_and_named_if_it_stays_so() {
     let page = r#"<button disabled onclick="save(1)">Save</button>"#;
     blocks(page, SAVE, "", "disabled");
-    saves(&format!("{page}<script>setTimeout(() => $('button').disabled = false, 700)</script>"), SAVE, "", json!(1));
+    saves(
+        &format!("{page}<script>setTimeout(() => $('button').disabled = false, 700)</script>"),
+        SAVE,
+        "",
+        json!(1),
+    );
 }
 
 #[test]
 fn a_row_is_told_from_its_twins_by_its_text() {
-    let rows = ["Ann Lee", "Bob Stone", "Bob Stoner"].map(|name| format!("<tr><td>{name}<td><button onclick=\"save('{name}')\">Delete</button>"));
+    let rows = ["Ann Lee", "Bob Stone", "Bob Stoner"].map(|name| {
+        format!("<tr><td>{name}<td><button onclick=\"save('{name}')\">Delete</button>")
+    });
     let page = format!("<table>{}</table>", rows.concat());
     saves(&page, r#"Click "Delete" in the "Bob Stone" row"#, "", json!("Bob Stone"));
     blocks(&page, r#"Click "Delete" in the "Cy" row"#, "", "Cy");
@@ -93,8 +110,19 @@ fn a_target_under_a_sticky_header_in_a_nested_scroller_is_reached() {
 
 #[test]
 fn a_page_of_twenty_thousand_elements_is_no_obstacle() {
-    let rows: String = (0..4000).map(|row| format!("<tr><td>Row {row}<td><a href=#>View</a><button onclick=save({row})>Edit</button>")).collect();
-    saves(&format!("<table>{rows}</table>"), r#"Click "Edit" in the "Row 3777" row"#, "", json!(3777));
+    let rows: String = (0..4000)
+        .map(|row| {
+            format!(
+                "<tr><td>Row {row}<td><a href=#>View</a><button onclick=save({row})>Edit</button>"
+            )
+        })
+        .collect();
+    saves(
+        &format!("<table>{rows}</table>"),
+        r#"Click "Edit" in the "Row 3777" row"#,
+        "",
+        json!(3777),
+    );
 }
 
 #[test]

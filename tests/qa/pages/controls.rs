@@ -22,7 +22,9 @@ fn selects_radios_dates_and_ranges_take_fixtures() {
 
 #[test]
 fn an_option_that_is_not_there_blocks_with_those_that_are() {
-    let page = format!("<form><label>Country <select><option>France<option>Japan</select></label>{SAVE_FORM}");
+    let page = format!(
+        "<form><label>Country <select><option>France<option>Japan</select></label>{SAVE_FORM}"
+    );
     blocks(&page, FILL_AND_SAVE, "Country: Peru", "Japan");
 }
 
@@ -99,7 +101,11 @@ fn files_go_to_an_input_or_to_the_chooser_that_a_button_opens() {
 #[test]
 fn a_download_is_checked_by_name_and_content() {
     let page = r#"<a href="/export?body=a,b&type=text/csv&header=content-disposition:attachment;filename=rows.csv" target=_blank>Export</a>"#;
-    let step = |content| format!(r#"goal: 'Click "Export"', assertions: [{{kind: download, name: rows.csv, contains: "{content}"}}]"#);
+    let step = |content| {
+        format!(
+            r#"goal: 'Click "Export"', assertions: [{{kind: download, name: rows.csv, contains: "{content}"}}]"#
+        )
+    };
     Case::new(page).step(&step("a,b")).passes();
     Case::new(&page.replace("target=_blank", "")).step(&step("a,b")).passes();
     Case::new(page).impatient().step(&step("c,d")).ends("fail", "download");
@@ -110,7 +116,9 @@ fn dialogs_are_answered_as_the_step_says_and_an_unexpected_one_blocks() {
     let page = r#"<button onclick="alert('Hello'); confirm('Sure?') && save(prompt('Why?'))">Delete</button>"#;
     blocks(page, r#"Click "Delete""#, "", "Sure?");
     let case = Case::new(page);
-    let run = case.step(r#"goal: 'Click "Delete"', dialog: {text: because}, assertions: [SAVED]"#).passes();
+    let run = case
+        .step(r#"goal: 'Click "Delete"', dialog: {text: because}, assertions: [SAVED]"#)
+        .passes();
     assert_eq!(case.site.saved(), json!(["because"]));
     assert_eq!(run.report["steps"][0]["dialogs"][1], r#"confirm "Sure?": accepted"#);
     case.step(r#"goal: 'Click "Delete"', dialog: dismiss, assertions: [{kind: no_request, method: POST, path: /save}]"#).passes();
@@ -118,7 +126,9 @@ fn dialogs_are_answered_as_the_step_says_and_an_unexpected_one_blocks() {
 
 #[test]
 fn a_leave_page_prompt_does_not_stop_the_reload() {
-    let case = Case::new(r#"<label>Title <input oninput="onbeforeunload = (event) => event.preventDefault()"></label><button onclick="save()">Save</button>"#);
+    let case = Case::new(
+        r#"<label>Title <input oninput="onbeforeunload = (event) => event.preventDefault()"></label><button onclick="save()">Save</button>"#,
+    );
     case.step(r#"goal: 'Enter the title and click "Save"', fixtures: {Title: a}, reload_after: true, assertions: [SAVED]"#).passes();
     assert_eq!(case.site.received("GET", "/").len(), 2);
 }

@@ -17,18 +17,29 @@ fn write_login(case: &Case, user: &str) {
         "fixtures": {"User": user}, "secrets": {"Password": "WORD"},
         "assertions": [{"kind": "status", "method": "POST", "path": "/session", "expected_status": 200}],
     });
-    case.sandbox.write(&format!("{user}.json"), json!({"name": user, "start_url": "/login", "steps": [step]}).to_string());
+    case.sandbox.write(
+        &format!("{user}.json"),
+        json!({"name": user, "start_url": "/login", "steps": [step]}).to_string(),
+    );
 }
 
 #[test]
 fn each_role_has_its_own_login_with_its_cookies_and_storage() {
-    let case = Case::new(r#"<button onclick="save([document.cookie, localStorage.token, sessionStorage.token])">Save</button>"#);
+    let case = Case::new(
+        r#"<button onclick="save([document.cookie, localStorage.token, sessionStorage.token])">Save</button>"#,
+    );
     write_login(&case, "ann");
     write_login(&case, "bob");
-    let step = |id, role| format!(r#"{{id: {id}, {role} goal: 'Click "Save"', assertions: [SAVED]}}"#);
-    let steps = [step("a", ""), step("b", "as: viewer,"), step("c", "as: twin,"), step("d", "")].join(",");
-    case.run(&format!("login: ann.json, logins: {{viewer: bob.json, twin: ann.json}}, steps: [{steps}]")).passes();
-    let expected = ["ann", "bob", "ann", "ann"].map(|user| json!([format!("user={user}"), "local", "session"]));
+    let step =
+        |id, role| format!(r#"{{id: {id}, {role} goal: 'Click "Save"', assertions: [SAVED]}}"#);
+    let steps =
+        [step("a", ""), step("b", "as: viewer,"), step("c", "as: twin,"), step("d", "")].join(",");
+    case.run(&format!(
+        "login: ann.json, logins: {{viewer: bob.json, twin: ann.json}}, steps: [{steps}]"
+    ))
+    .passes();
+    let expected = ["ann", "bob", "ann", "ann"]
+        .map(|user| json!([format!("user={user}"), "local", "session"]));
     assert_eq!(case.site.saved(), json!(expected));
     assert_eq!(case.site.received("POST", "/session").len(), 2);
 }
@@ -38,18 +49,25 @@ fn a_login_that_does_not_pass_blocks_and_says_why() {
     let case = Case::new("");
     write_login(&case, "ann");
     case.sandbox.write(".env", "");
-    case.run("login: ann.json, steps: [{id: a, assertions: [{kind: url, path: /}]}]").ends("blocked", "WORD is not set");
+    case.run("login: ann.json, steps: [{id: a, assertions: [{kind: url, path: /}]}]")
+        .ends("blocked", "WORD is not set");
 }
 
 #[test]
 fn a_secret_reaches_the_app_and_no_output() {
     let mut case = Case::new(&format!("{LOGIN_PAGE}<p id=echo></p><script>word.oninput = () => document.title = echo.textContent = word.value</script>")).impatient();
     write_login(&case, "ann");
-    case.arguments = ["-v", "--html", "report.html", "--junit", "junit.xml"].map(String::from).into();
+    case.arguments =
+        ["-v", "--html", "report.html", "--junit", "junit.xml"].map(String::from).into();
     let run = case.step(r#"goal: 'Enter the password and click "Sign in"', secrets: {Password: WORD}, assertions: [{kind: text, selector: {css: p}, expected: other}]"#);
     assert_eq!(case.site.received("POST", "/session")[0].body, json!({"word": SECRET}).to_string());
     let run = run.ends("fail", "REDACTED");
-    for output in [run.summary, run.report.to_string(), case.sandbox.read("report.html"), case.sandbox.read("junit.xml")] {
+    for output in [
+        run.summary,
+        run.report.to_string(),
+        case.sandbox.read("report.html"),
+        case.sandbox.read("junit.xml"),
+    ] {
         assert!(!output.contains("pa55"), "{output}");
     }
 }
@@ -62,15 +80,20 @@ fn screenshots_paint_over_secret_fields_and_echoes() {
     );
     case.sandbox.write(".env", "CODE=sesame");
     case.policy["model_disclosure"] = json!({"allow_screenshots": true});
-    let run = case.step("goal: Enter the code, secrets: {Code: CODE}, assertions: [{kind: url, path: /}]").passes();
-    let path = run.report["screenshots"].as_array().unwrap().last().unwrap()["path"].as_str().unwrap();
+    let run = case
+        .step("goal: Enter the code, secrets: {Code: CODE}, assertions: [{kind: url, path: /}]")
+        .passes();
+    let path =
+        run.report["screenshots"].as_array().unwrap().last().unwrap()["path"].as_str().unwrap();
     let picture = image::open(path).unwrap().into_luma8();
     assert_eq!([25, 75, 125].map(|y| picture.get_pixel(150, y).0[0] < 64), [true, true, false]);
 }
 
 #[test]
 fn api_calls_set_up_and_clean_up_with_cookies_and_secrets() {
-    let case = Case::new("<meta http-equiv=Content-Security-Policy content=\"connect-src 'none'\"><script>document.cookie = 'user=ann'</script>");
+    let case = Case::new(
+        "<meta http-equiv=Content-Security-Policy content=\"connect-src 'none'\"><script>document.cookie = 'user=ann'</script>",
+    );
     case.site.page("/items/7", "<h1>Seven</h1>");
     case.sandbox.write(".env", "TOKEN=t0ken-value");
     let run = case.run(
@@ -80,7 +103,8 @@ fn api_calls_set_up_and_clean_up_with_cookies_and_secrets() {
                    request: {method: DELETE, origin: OTHER_SITE, path: "/items/{{id}}", headers: {Authorization: "Bearer {{token}}"}}}]"#,
     );
     assert_eq!(run.passes().report["cleanup_status"], "done");
-    let (created, deleted) = (&case.site.received("POST", "/items")[0], &case.site.received("DELETE", "/items/7")[0]);
+    let (created, deleted) =
+        (&case.site.received("POST", "/items")[0], &case.site.received("DELETE", "/items/7")[0]);
     assert_eq!(created.headers["cookie"], "user=ann");
     assert_eq!(created.headers["content-type"], "application/json");
     assert_eq!(deleted.headers["authorization"], "Bearer t0ken-value");
@@ -93,7 +117,9 @@ fn cleanup_touches_only_what_the_run_made() {
           assertions: [{kind: network, method: POST, path: "/items/*", expected_status: 303, payload_contains: {name: "{{Name}}"}}]}],
         cleanup: [{id: remove, request: {method: DELETE, path: "/items/{{id}}"}}]"#;
     for (action, status, deletions) in [("new", "done", 1), ("7", "skipped", 0)] {
-        let case = Case::new(&format!("<form method=post action='/items/{action}?status=303&to=/items/7'><label>Name <input name=name></label><button>Save</button></form>"));
+        let case = Case::new(&format!(
+            "<form method=post action='/items/{action}?status=303&to=/items/7'><label>Name <input name=name></label><button>Save</button></form>"
+        ));
         let run = case.run(scenario).passes();
         assert_eq!(run.report["cleanup_status"], status);
         assert_eq!(run.report["left_behind"].as_array().unwrap().len(), 1 - deletions);
@@ -112,10 +138,14 @@ fn a_failed_cleanup_is_warned_of_and_leaves_the_verdict() {
 
 #[test]
 fn stubs_answer_or_fail_the_app_but_never_a_fresh_read() {
-    let case = Case::new(r#"<p></p><button onclick="save().then((reply) => reply.text(), () => 'Offline').then((text) => $('p').textContent = text)">Save</button>"#);
+    let case = Case::new(
+        r#"<p></p><button onclick="save().then((reply) => reply.text(), () => 'Offline').then((text) => $('p').textContent = text)">Save</button>"#,
+    );
     let step = |stub: &str, shown: &str| {
-        format!(r#"goal: 'Click "Save"', stubs: [{{path: /save, {stub}}}], assertions: [{{kind: text, selector: {{css: p}}, expected: {shown}}},
-            {{kind: persistence, path: /save, contains: {{id: 7}}}}]"#)
+        format!(
+            r#"goal: 'Click "Save"', stubs: [{{path: /save, {stub}}}], assertions: [{{kind: text, selector: {{css: p}}, expected: {shown}}},
+            {{kind: persistence, path: /save, contains: {{id: 7}}}}]"#
+        )
     };
     case.step(&step("status: 503, body: Busy, delay_seconds: 0.2", "Busy")).passes().warns("stub");
     case.step(&step("fail: true", "Offline")).passes();
@@ -124,9 +154,14 @@ fn stubs_answer_or_fail_the_app_but_never_a_fresh_read() {
 
 #[test]
 fn a_fresh_page_is_uncached_and_must_end_well_on_its_own_path() {
-    let case = Case::new(r#"<iframe src="/list?header=cache-control:max-age=999"></iframe>"#).impatient();
+    let case =
+        Case::new(r#"<iframe src="/list?header=cache-control:max-age=999"></iframe>"#).impatient();
     case.site.page("/list", "<h1>Items</h1>");
-    let step = |path| format!("assertions: [{{kind: fresh_page, path: '{path}', assertions: [{{kind: hidden, selector: {{text: Gone}}}}]}}]");
+    let step = |path| {
+        format!(
+            "assertions: [{{kind: fresh_page, path: '{path}', assertions: [{{kind: hidden, selector: {{text: Gone}}}}]}}]"
+        )
+    };
     case.step(&step("/list?header=cache-control:max-age=999")).passes();
     assert_eq!(case.site.received("GET", "/list").len(), 2);
     case.step(&step("/list?status=500")).ends("fail", "500");

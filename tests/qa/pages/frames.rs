@@ -30,7 +30,14 @@ fn a_scope_can_lie_in_a_frame_within_a_frame() {
 #[test]
 fn a_cover_over_a_frame_stops_the_click_and_a_hidden_frame_offers_nothing() {
     let frame = r#"<iframe srcdoc="<button onclick='parent.save()'>Pay</button>"></iframe>"#;
-    blocks(&format!(r#"{frame}<div id=ad style="position:absolute;top:0;width:400px;height:200px"></div>"#), r#"Click "Pay""#, "", "#ad");
+    blocks(
+        &format!(
+            r#"{frame}<div id=ad style="position:absolute;top:0;width:400px;height:200px"></div>"#
+        ),
+        r#"Click "Pay""#,
+        "",
+        "#ad",
+    );
     blocks(&format!("<div hidden>{frame}</div>"), r#"Click "Pay""#, "", "Pay");
 }
 
@@ -50,13 +57,18 @@ fn closed_shadow_roots_are_reached_and_stay_closed() {
     );
     case.goal(r#"Enter the name and click "Save""#, "Name: Bo").passes();
     assert_eq!(case.site.saved(), json!([["Bo", null]]));
-    case.impatient().step("assertions: [{kind: hidden, selector: {role: alert}}]").ends("fail", "hidden");
+    case.impatient()
+        .step("assertions: [{kind: hidden, selector: {role: alert}}]")
+        .ends("fail", "hidden");
 }
 
 #[test]
 fn a_popup_is_followed_and_left_when_it_closes() {
-    let case = Case::new(r#"<button onclick="open('/pick', 'pick', 'width=400,height=300')">Choose</button><button onclick="save(window.picked)">Save</button>"#);
-    case.site.page("/pick", r#"<button onclick="opener.picked = 'blue'; window.close()">Blue</button>"#);
+    let case = Case::new(
+        r#"<button onclick="open('/pick', 'pick', 'width=400,height=300')">Choose</button><button onclick="save(window.picked)">Save</button>"#,
+    );
+    case.site
+        .page("/pick", r#"<button onclick="opener.picked = 'blue'; window.close()">Blue</button>"#);
     case.goal(r#"Click "Choose", click "Blue" and click "Save""#, "").passes();
     assert_eq!(case.site.saved(), json!(["blue"]));
 }

@@ -32,7 +32,8 @@ impl Case {
         let site = Site::start();
         site.page("/", page);
         let rule = |origin| json!({"origin": origin, "methods": ["GET", "POST", "PUT", "DELETE"]});
-        let policy = json!({"network": {"allowed_origins": [rule(&site.url), rule(&site.other_site())]}});
+        let policy =
+            json!({"network": {"allowed_origins": [rule(&site.url), rule(&site.other_site())]}});
         Self { site, sandbox: Sandbox::new(), policy, patience: 20.0, arguments: Vec::new() }
     }
 
@@ -42,9 +43,12 @@ impl Case {
 
     /// Full Chrome gives a frame of another site its own process. The headless shell does not.
     fn in_full_chrome(mut self) -> Self {
-        let chrome = ["chromium", "google-chrome", "chromium-browser"].into_iter().find_map(|name| which::which(name).ok());
+        let chrome = ["chromium", "google-chrome", "chromium-browser"]
+            .into_iter()
+            .find_map(|name| which::which(name).ok());
         if crate::support::sandbox::prerequisite(chrome.is_some(), "a full Chrome") {
-            self.arguments = vec!["--chrome-executable".into(), chrome.unwrap().display().to_string()];
+            self.arguments =
+                vec!["--chrome-executable".into(), chrome.unwrap().display().to_string()];
         }
         self
     }
@@ -61,14 +65,29 @@ impl Case {
 
     /// Runs a scenario, given as the inside of a YAML mapping.
     fn run(&self, fields: &str) -> Run {
-        let limits = format!("input_timeout_seconds: {}, navigation_timeout_seconds: 60", self.patience);
+        let limits =
+            format!("input_timeout_seconds: {}, navigation_timeout_seconds: 60", self.patience);
         let fields = fields.replace("SAVED", SAVED).replace("OTHER_SITE", &self.site.other_site());
-        let defaults = [("name:", "case".to_owned()), ("start_url:", "/".into()), ("limits:", format!("{{{limits}}}"))];
-        let defaults = defaults.map(|(key, value)| if fields.starts_with(key) { String::new() } else { format!("{key} {value},") });
+        let defaults = [
+            ("name:", "case".to_owned()),
+            ("start_url:", "/".into()),
+            ("limits:", format!("{{{limits}}}")),
+        ];
+        let defaults = defaults.map(|(key, value)| {
+            if fields.starts_with(key) { String::new() } else { format!("{key} {value},") }
+        });
         self.sandbox.write("case.yaml", format!("{{{}\n {fields}}}", defaults.join(" ")));
         self.sandbox.write("policy.json", self.policy.to_string());
         let mut command = self.sandbox.jev_qa();
-        command.args(["run", "--scenario", "case.yaml", "--policy", "policy.json", "--base-url", &self.site.url]);
+        command.args([
+            "run",
+            "--scenario",
+            "case.yaml",
+            "--policy",
+            "policy.json",
+            "--base-url",
+            &self.site.url,
+        ]);
         let finished = command.args(&self.arguments).finish();
         Run { report: finished.json(), summary: finished.stderr }
     }
@@ -83,7 +102,11 @@ impl Run {
     #[track_caller]
     fn ends(self, verdict: &str, words: &str) -> Self {
         assert_eq!(self.report["verdict"], verdict, "{}", self.summary);
-        assert!(self.report["note"].as_str().unwrap_or_default().contains(words), "{}", self.summary);
+        assert!(
+            self.report["note"].as_str().unwrap_or_default().contains(words),
+            "{}",
+            self.summary
+        );
         self
     }
 

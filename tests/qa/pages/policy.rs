@@ -5,7 +5,8 @@ use serde_json::json;
 use super::Case;
 use crate::support::site::Site;
 
-const CLICK: &str = r#"goal: 'Click "Go"', assertions: [{kind: no_request, method: POST, path: /nothing}]"#;
+const CLICK: &str =
+    r#"goal: 'Click "Go"', assertions: [{kind: no_request, method: POST, path: /nothing}]"#;
 
 /// Ways for a page to reach `DENIED`.
 const ESCAPES: [&str; 9] = [
@@ -21,7 +22,10 @@ const ESCAPES: [&str; 9] = [
 ];
 
 fn case_that_tries(script: &str, denied: &Site) -> Case {
-    let case = Case::new(&format!("<button onclick=\"{}\">Go</button>", script.replace("DENIED", &denied.url)));
+    let case = Case::new(&format!(
+        "<button onclick=\"{}\">Go</button>",
+        script.replace("DENIED", &denied.url)
+    ));
     let fetch = format!("fetch('{}')", denied.url);
     case.site.page("/worker.js", &fetch).page("/inner", &format!("<script>{fetch}</script>"));
     case
@@ -44,18 +48,25 @@ fn a_denied_origin_gets_not_even_a_connection() {
 fn speculative_loads_reach_neither_a_denied_origin_nor_a_denied_path() {
     let denied = Site::start();
     let rules = json!({"prefetch": [{"urls": [&denied.url, "/private"]}], "prerender": [{"urls": ["/private"]}]});
-    let page = format!("<script type=speculationrules>{rules}</script><link rel=preconnect href={}><button>Go</button>", denied.url);
+    let page = format!(
+        "<script type=speculationrules>{rules}</script><link rel=preconnect href={}><button>Go</button>",
+        denied.url
+    );
     let mut case = Case::new("").in_full_chrome();
     case.site.page("/app/", &page).page("/app/rules.json", &rules.to_string());
-    case.policy = json!({"network": {"allowed_origins": [{"origin": case.site.url, "path_prefix": "/app"}]}});
-    let header = "speculation-rules:%22/app/rules.json?type=application/speculationrules%252Bjson%22";
+    case.policy =
+        json!({"network": {"allowed_origins": [{"origin": case.site.url, "path_prefix": "/app"}]}});
+    let header =
+        "speculation-rules:%22/app/rules.json?type=application/speculationrules%252Bjson%22";
     case.run(&format!("start_url: '/app/?header={header}', steps: [{{id: go, {CLICK}}}]")).passes();
     assert_eq!((denied.connections(), case.site.received("GET", "/private").len()), (0, 0));
 }
 
 #[test]
 fn methods_and_paths_are_held_to_on_an_allowed_origin() {
-    for (script, method, path) in [("save()", "POST", "/save"), ("new WebSocket('/socket')", "GET", "/socket")] {
+    for (script, method, path) in
+        [("save()", "POST", "/save"), ("new WebSocket('/socket')", "GET", "/socket")]
+    {
         let mut case = Case::new("");
         case.site.page("/app/", &format!("<button onclick=\"{script}\">Go</button>"));
         case.policy = json!({"network": {"allowed_origins": [{"origin": case.site.url, "path_prefix": "/app"}]}});

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::{Case, saves};
 
 const SAVE: &str = r#"Click "Save""#;
-const NO_SAVE: &str = r#"goal: 'Click "Save"', assertions: [{kind: no_request, method: POST, path: /save}]"#;
+const NO_SAVE: &str =
+    r#"goal: 'Click "Save"', assertions: [{kind: no_request, method: POST, path: /save}]"#;
 
 #[test]
 fn streams_long_polls_and_workers_do_not_block() {
@@ -33,9 +34,13 @@ fn a_write_through_a_service_worker_is_seen() {
 
 #[test]
 fn a_body_is_kept_though_the_page_leaves_at_once() {
-    let case = Case::new(r#"<button onclick="save().then((reply) => reply.json()).then(() => location = '/?' + Math.random())">Save</button>"#);
+    let case = Case::new(
+        r#"<button onclick="save().then((reply) => reply.json()).then(() => location = '/?' + Math.random())">Save</button>"#,
+    );
     let step = |number| {
-        format!(r#"{{id: s{number}, goal: 'Click "Save"', assertions: [{{kind: network, method: POST, path: /save, expected_status: 200, response_contains: {{id: 7}}}}]}}"#)
+        format!(
+            r#"{{id: s{number}, goal: 'Click "Save"', assertions: [{{kind: network, method: POST, path: /save, expected_status: 200, response_contains: {{id: 7}}}}]}}"#
+        )
     };
     case.run(&format!("steps: [{}]", (0..50).map(step).collect::<Vec<_>>().join(","))).passes();
     assert_eq!(case.site.received("POST", "/save").len(), 50);
@@ -51,7 +56,9 @@ fn a_204_and_an_unread_body_are_complete() {
 
 #[test]
 fn each_hop_of_a_redirect_is_evidence() {
-    let case = Case::new(r#"<form method=post action="/save?status=303&to=/done"><input name=a value="é &"><button>Save</button></form>"#);
+    let case = Case::new(
+        r#"<form method=post action="/save?status=303&to=/done"><input name=a value="é &"><button>Save</button></form>"#,
+    );
     case.site.page("/done", "<h1>Done</h1>");
     let checks = "{kind: network, method: POST, path: /save, expected_status: 303, payload_contains: {a: é &}},
         {kind: status, method: GET, path: /done, expected_status: 200}, {kind: url, path: /done}";
@@ -65,9 +72,11 @@ fn a_slow_write_is_waited_for_and_sent_once() {
 
 #[test]
 fn a_write_that_is_never_answered_blocks_and_is_not_sent_again() {
-    let case = Case::new(r#"<button onclick="save(1, '/save?delay=60000')">Save</button>"#).impatient();
+    let case =
+        Case::new(r#"<button onclick="save(1, '/save?delay=60000')">Save</button>"#).impatient();
     case.goal(SAVE, "").ends("blocked", "/save");
-    case.step(r#"goal: 'Click "Save"', assertions: [{kind: visible, selector: {text: Saved}}]"#).ends("blocked", "unanswered");
+    case.step(r#"goal: 'Click "Save"', assertions: [{kind: visible, selector: {text: Saved}}]"#)
+        .ends("blocked", "unanswered");
     assert_eq!(case.site.saved(), json!([1, 1]));
 }
 
@@ -101,5 +110,7 @@ fn websocket_messages_are_evidence() {
     let step = |check: &str| format!(r#"goal: 'Click "Send"', assertions: [{check}]"#);
     let both = "{kind: websocket, direction: sent, contains: {say: hi}}, {kind: websocket, direction: received, contains: hi}";
     Case::new(page).step(&step(both)).passes();
-    Case::new(page).step(&step("{kind: websocket, direction: sent, contains: hi, absent: true}")).ends("fail", "sent");
+    Case::new(page)
+        .step(&step("{kind: websocket, direction: sent, contains: hi, absent: true}"))
+        .ends("fail", "sent");
 }

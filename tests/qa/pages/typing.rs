@@ -49,13 +49,23 @@ fn text_in_any_script_and_on_several_lines_arrives_as_written() {
     let page = r#"<label>Name <input value=old></label><label>Notes <textarea>old</textarea></label>
         <button onclick="save([$('input').value, $('textarea').value])">Save</button>"#;
     let (name, notes) = (r#"Zoë 山田 🙂 <b>"'\ +=*/-.~ A"#, "one\n\ttwo ");
-    saves(page, FILL_AND_SAVE, &format!("Name: {}, Notes: {}", json!(name), json!(notes)), json!([name, notes]));
+    saves(
+        page,
+        FILL_AND_SAVE,
+        &format!("Name: {}, Notes: {}", json!(name), json!(notes)),
+        json!([name, notes]),
+    );
 }
 
 #[test]
 fn a_script_that_arrives_late_does_not_lose_the_entry() {
-    let case = Case::new("<label>Title <input></label><button>Save</button><script async src='/late.js?delay=2000'></script>");
-    case.site.page("/late.js", "$('input').value = ''; $('button').onclick = () => save($('input').value);");
+    let case = Case::new(
+        "<label>Title <input></label><button>Save</button><script async src='/late.js?delay=2000'></script>",
+    );
+    case.site.page(
+        "/late.js",
+        "$('input').value = ''; $('button').onclick = () => save($('input').value);",
+    );
     case.goal(FILL_AND_SAVE, "Title: kept").passes();
     assert_eq!(case.site.saved(), json!(["kept"]));
 }

@@ -5,13 +5,23 @@ use serde_json::json;
 use super::{Case, saves};
 
 const CLICK: &str = r#"goal: 'Click "Save"'"#;
-const SEES_SAVED: &str = r#"goal: 'Click "Save"', assertions: [{kind: visible, selector: {text: Saved}}]"#;
+const SEES_SAVED: &str =
+    r#"goal: 'Click "Save"', assertions: [{kind: visible, selector: {text: Saved}}]"#;
 
 #[test]
 fn text_that_nobody_can_see_is_not_visible() {
-    let hidden = ["opacity:0", "height:0;overflow:hidden", "position:absolute;left:-9999px", "visibility:hidden", "color:transparent"];
+    let hidden = [
+        "opacity:0",
+        "height:0;overflow:hidden",
+        "position:absolute;left:-9999px",
+        "visibility:hidden",
+        "color:transparent",
+    ];
     let page = hidden.map(|style| format!("<div style='{style}'><p>Saved</p></div>")).concat();
-    Case::new(&format!("<button>Save</button>{page}")).impatient().step(SEES_SAVED).ends("fail", "visible");
+    Case::new(&format!("<button>Save</button>{page}"))
+        .impatient()
+        .step(SEES_SAVED)
+        .ends("fail", "visible");
 }
 
 #[test]
@@ -44,9 +54,14 @@ fn absence_from_a_list_that_looks_paged_is_warned_of() {
 
 #[test]
 fn a_check_that_held_before_does_not_end_the_step_and_no_action_is_no_pass() {
-    let case = Case::new(r#"<h1>Items</h1><label>Title <input></label><button onclick="save()">Save</button>"#);
+    let case = Case::new(
+        r#"<h1>Items</h1><label>Title <input></label><button onclick="save()">Save</button>"#,
+    );
     let check = "assertions: [{kind: visible, selector: {text: Items}}]";
-    case.step(&format!(r#"goal: 'Enter the title and click "Save"', fixtures: {{Title: a}}, {check}"#)).passes();
+    case.step(&format!(
+        r#"goal: 'Enter the title and click "Save"', fixtures: {{Title: a}}, {check}"#
+    ))
+    .passes();
     assert_eq!(case.site.saved(), json!([{}]));
     case.step(&format!("goal: Check that the list is shown, {check}")).ends("blocked", "no action");
 }
@@ -54,23 +69,30 @@ fn a_check_that_held_before_does_not_end_the_step_and_no_action_is_no_pass() {
 #[test]
 fn a_debounced_write_does_not_escape_a_check_of_absence() {
     let case = Case::new(r#"<button onclick="setTimeout(save, 600)">Save</button>"#);
-    case.step(&format!("{CLICK}, assertions: [{{kind: no_request, method: POST, path: /save}}]")).ends("fail", "no_request");
+    case.step(&format!("{CLICK}, assertions: [{{kind: no_request, method: POST, path: /save}}]"))
+        .ends("fail", "no_request");
 }
 
 #[test]
 fn a_mistyped_path_in_a_check_of_absence_is_warned_of() {
     let case = Case::new(r#"<button onclick="save()">Save</button>"#);
-    case.step(&format!("{CLICK}, assertions: [{{kind: no_request, method: POST, path: /save/}}]")).passes().warns("/save");
+    case.step(&format!("{CLICK}, assertions: [{{kind: no_request, method: POST, path: /save/}}]"))
+        .passes()
+        .warns("/save");
 }
 
 #[test]
 fn a_duplicate_write_fails_its_own_step_even_if_it_comes_late() {
-    Case::new(r#"<button onclick="save().then(() => setTimeout(save, 500))">Save</button>"#).goal(r#"Click "Save""#, "").ends("fail", "2 requests");
+    Case::new(r#"<button onclick="save().then(() => setTimeout(save, 500))">Save</button>"#)
+        .goal(r#"Click "Save""#, "")
+        .ends("fail", "2 requests");
     let case = Case::new(
         r#"<button onclick="save(); setTimeout(() => save().then(() => next.hidden = false), 2500)">Save</button>
         <button id=next hidden onclick="save(1, '/next')">Next</button>"#,
     );
-    let steps = format!(r#"steps: [{{id: first, {CLICK}, assertions: [SAVED]}}, {{id: second, goal: 'Click "Next"', assertions: [{{kind: url, path: /}}]}}]"#);
+    let steps = format!(
+        r#"steps: [{{id: first, {CLICK}, assertions: [SAVED]}}, {{id: second, goal: 'Click "Next"', assertions: [{{kind: url, path: /}}]}}]"#
+    );
     let run = case.run(&steps).ends("fail", "first.0.network");
     assert_eq!(run.report["steps_not_run"], json!(["second"]));
     assert_eq!(case.site.received("POST", "/next").len(), 0);
@@ -79,18 +101,29 @@ fn a_duplicate_write_fails_its_own_step_even_if_it_comes_late() {
 #[test]
 fn a_write_that_the_page_load_made_is_not_a_later_steps() {
     let case = Case::new("<button>Save</button><script>save()</script>").impatient();
-    let steps = format!("steps: [{{id: open, assertions: [{{kind: url, path: /}}]}}, {{id: save, {CLICK}, assertions: [SAVED]}}]");
+    let steps = format!(
+        "steps: [{{id: open, assertions: [{{kind: url, path: /}}]}}, {{id: save, {CLICK}, assertions: [SAVED]}}]"
+    );
     case.run(&steps).ends("fail", "save.0.network");
 }
 
 #[test]
 fn errors_fail_a_check_for_them_and_are_warned_of_without_one() {
-    for (script, words) in [("missing()", "missing"), ("console.error('broken')", "broken"), ("fetch('/a?status=500')", "500")] {
+    for (script, words) in [
+        ("missing()", "missing"),
+        ("console.error('broken')", "broken"),
+        ("fetch('/a?status=500')", "500"),
+    ] {
         let case = Case::new(&format!("<button onclick=\"{script}\">Save</button>"));
-        let run = case.step(&format!("{CLICK}, assertions: [{{kind: no_errors}}]")).ends("fail", "no_errors");
+        let run = case
+            .step(&format!("{CLICK}, assertions: [{{kind: no_errors}}]"))
+            .ends("fail", "no_errors");
         assert!(run.report["steps"][0]["assertions"][0].to_string().contains(words));
     }
-    Case::new(r#"<button onclick="save(); fetch('/a?status=500')">Save</button>"#).goal(r#"Click "Save""#, "").passes().warns("500");
+    Case::new(r#"<button onclick="save(); fetch('/a?status=500')">Save</button>"#)
+        .goal(r#"Click "Save""#, "")
+        .passes()
+        .warns("500");
 }
 
 #[test]
@@ -102,8 +135,13 @@ fn a_late_result_with_untidy_spacing_and_repeated_reads_passes() {
 
 #[test]
 fn a_result_that_is_taken_back_fails_but_a_passing_message_counts() {
-    let page = |after| format!("<p>Ready</p><button onclick=\"$('p').textContent = 'Saved'; setTimeout(() => $('p').textContent = '{after}', 990)\">Save</button>");
-    let step = format!("{CLICK}, assertions: [{{kind: text, selector: {{css: p}}, expected: Saved}}]");
+    let page = |after| {
+        format!(
+            "<p>Ready</p><button onclick=\"$('p').textContent = 'Saved'; setTimeout(() => $('p').textContent = '{after}', 990)\">Save</button>"
+        )
+    };
+    let step =
+        format!("{CLICK}, assertions: [{{kind: text, selector: {{css: p}}, expected: Saved}}]");
     Case::new(&page("Failed")).impatient().step(&step).ends("fail", "Failed");
     Case::new(&page("Ready")).step(&step).passes();
 }
@@ -120,11 +158,14 @@ fn a_clock_and_a_spinner_do_not_stop_a_run() {
 fn a_page_that_loops_for_ever_blocks() {
     let case = Case::new(r#"<button onclick="for (;;);">Save</button>"#);
     let limits = "limits: {input_timeout_seconds: 1, navigation_timeout_seconds: 4}";
-    case.run(&format!("{limits}, steps: [{{id: save, {SEES_SAVED}}}]")).ends("blocked", "did not respond");
+    case.run(&format!("{limits}, steps: [{{id: save, {SEES_SAVED}}}]"))
+        .ends("blocked", "did not respond");
     assert_eq!(std::fs::read_dir(case.sandbox.temp()).unwrap().count(), 0);
 }
 
 #[test]
 fn a_selector_that_is_not_css_is_an_error() {
-    Case::new("").step("assertions: [{kind: hidden, selector: {css: 'p:::'}}]").ends("error", "p:::");
+    Case::new("")
+        .step("assertions: [{kind: hidden, selector: {css: 'p:::'}}]")
+        .ends("error", "p:::");
 }

@@ -1,0 +1,40 @@
+//! A real app that this project did not write: Django's admin.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::mutate::{PATIENCE, outcomes};
+use crate::support::django::{Django, PASSWORD};
+use crate::support::sandbox::{Finish, repository};
+
+#[test]
+fn the_examples_pass_and_the_password_is_in_no_output() {
+    let Some(django) = Django::start() else { return };
+    let mut run = django.jev_qa("run");
+    run.arg(repository("examples/real-apps/django"));
+    let run = run.args(["-vv", "--html", "report.html"]).finish().expect_code(0);
+    assert_eq!(run.json()["totals"]["pass"], 4);
+    assert!(run.stdout.contains("/admin/auth/group/add/"));
+    for output in [run.stdout, run.stderr, django.sandbox.read("report.html")] {
+        for spelling in [&PASSWORD[..7], &BASE64_STANDARD.encode(PASSWORD)[..12]] {
+            assert!(!output.contains(spelling), "{spelling} is in:\n{output}");
+        }
+    }
+}
+
+#[test]
+fn a_draft_of_a_form_passes_twice_and_catches_every_mutant() {
+    let Some(django) = Django::start() else { return };
+    let mut draft = django.jev_qa("draft");
+    draft.arg("--login").arg(repository("examples/real-apps/django/_shared/admin.yaml"));
+    draft.args(["--url", "/admin/auth/group/add/", "--out", "group.yaml"]);
+    draft.args(["--goal", r#"Type "Editors" into "Name" and click "Save""#]);
+    draft.finish().expect_code(0);
+    let text = django.sandbox.read("group.yaml");
+    assert!(text.contains("kind: fresh_page") && !text.contains("csrf"), "{text}");
+
+    django.jev_qa("run").arg("group.yaml").finish().expect_code(0);
+    django.sandbox.write("group.yaml", text + PATIENCE);
+    // The baseline is the second pass.
+    let mutated = django.jev_qa("mutate").arg("group.yaml").finish().expect_code(0);
+    assert_eq!(outcomes(&mutated), ["caught"; 4]);
+}
