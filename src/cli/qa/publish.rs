@@ -80,11 +80,6 @@ impl ReportFlags {
     }
 }
 
-/// Publishes one report as JSON alone.
-pub(super) fn single(report: &Report, file: &Path) -> anyhow::Result<ExitCode> {
-    ReportFlags { report: file.to_owned(), html: None, junit: None }.publish_single(report.clone())
-}
-
 fn write<'a>(file: &'a Path, content: &str) -> anyhow::Result<&'a Path> {
     files::write_private(file, content)?;
     Ok(file)

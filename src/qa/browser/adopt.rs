@@ -63,7 +63,8 @@ impl World {
         if held == shown || lock(&self.known).closed_roots == (shown, held) {
             return Ok(());
         }
-        let snapshot = dom_snapshot::CaptureSnapshotParams::new(Vec::new());
+        // No style is needed, but an empty list would be left out of the call, which Chrome refuses.
+        let snapshot = dom_snapshot::CaptureSnapshotParams::new(vec!["display".to_owned()]);
         let nodes = nodes_in_closed_roots(&self.session.call(snapshot).await?, &self.frame);
         self.call_with_nodes("adoptClosedRoots", json!([]), &nodes).await?;
         let held = self.call("countClosedRoots", json!([])).await?;

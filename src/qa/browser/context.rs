@@ -179,10 +179,6 @@ impl Context {
         self.log(|log| log.traffic(from, to, true))
     }
 
-    pub(crate) fn wrote_since(&self, mark: Mark) -> bool {
-        self.log(|log| log.wrote_since(mark))
-    }
-
     /// Takes what must block the run: a denied request, or a dialog that no step expected.
     pub(crate) fn take_objection(&self) -> Option<String> {
         self.log(|log| log.objection.take())

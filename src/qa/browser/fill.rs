@@ -124,15 +124,15 @@ impl Tab {
                 self.press_named("Backspace").await?;
             }
         }
-        let is_typable = text.chars().count() <= LONGEST_TYPED && !text.contains(char::is_control);
-        if is_typable {
-            self.type_keys(text).await?;
-        } else {
-            self.insert_text(text).await?;
-        }
         let agrees = |now: &FieldState| {
             !now.connected || now.value.as_ref().is_none_or(|held| holds(held, text))
         };
+        let is_typable = text.chars().count() <= LONGEST_TYPED && !text.contains(char::is_control);
+        if !is_typable {
+            self.insert_text(text).await?;
+        } else if !field.secret || !self.paste_secret(world, element, text, agrees).await? {
+            self.type_keys(text).await?;
+        }
         let Some(now) = self.watch_field(world, element, agrees).await? else { return Ok(()) };
         if !now.connected && !self.shared.state().log.wrote_since(before) {
             return Err(Obstacle::Stale.into());
@@ -144,6 +144,27 @@ impl Tab {
             }
             _ => Err(Hindrance::Final("after typing it does not hold the text".to_owned())),
         }
+    }
+
+    /// A page that echoes or sends each keystroke would spread prefixes of a secret, which cannot
+    /// be recognised and redacted. Says whether the field took the text; if not, it is left empty.
+    async fn paste_secret(
+        &self,
+        world: &World,
+        element: u32,
+        text: &str,
+        agrees: impl Fn(&FieldState) -> bool,
+    ) -> Result<bool, BrowserError> {
+        self.insert_text(text).await?;
+        // Some forms look at a field only when a key comes up.
+        self.press_named("End").await?;
+        let is_taken =
+            self.watch_field(world, element, |_| true).await?.is_none_or(|now| agrees(&now));
+        if !is_taken {
+            self.press_named("Control+a").await?;
+            self.press_named("Backspace").await?;
+        }
+        Ok(is_taken)
     }
 
     /// The field once it satisfies `is_done`, or as it stayed. `None` if its page has gone.

@@ -155,7 +155,7 @@ mod tests {
             parse_chord(chord).map(|keys| keys.iter().map(|key| key.code).collect::<Vec<_>>())
         };
         assert_eq!(codes("ctrl + Shift+K"), Some(vec!["ControlLeft", "ShiftLeft", "KeyK"]));
-        assert_eq!(codes("Control++"), Some(vec!["ControlLeft", "Equal"]));
+        assert_eq!(codes("Control++"), Some(vec!["ControlLeft", "NumpadAdd"]));
         assert_eq!(
             [codes("Esc"), codes("enter"), codes("Space")],
             ["Escape", "Enter", "Space"].map(|code| Some(vec![code]))

@@ -1,6 +1,7 @@
 //! Reads a tab: the controls for a decider, and the facts for the judge.
 
 use std::collections::VecDeque;
+use std::time::Instant;
 
 use chromiumoxide::cdp::browser_protocol::accessibility::GetPartialAxTreeParams;
 use serde::Deserialize;
@@ -70,6 +71,7 @@ struct Backing {
 
 impl Tab {
     pub(crate) async fn observe(&self, view: View<'_>) -> Result<Sighting, BrowserError> {
+        let began = Instant::now();
         let scope_frames = match view.scope.and_then(|scope| scope.frame.as_deref()) {
             Some(frame) => Some(self.frames_matching(frame).await?),
             None => None,
@@ -102,6 +104,11 @@ impl Tab {
             }
         }
         page.text = shorten(&page.text, TEXT_LIMIT);
+        tracing::debug!(
+            controls = page.controls.len(),
+            ms = began.elapsed().as_millis(),
+            "observed"
+        );
         Ok(Sighting { page, scopes })
     }
 

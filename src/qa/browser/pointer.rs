@@ -129,8 +129,14 @@ impl Tab {
 
     pub(crate) async fn hover(&self, target: Node) -> Acted {
         let world = self.world_of(target.document)?;
+        let aim = self.locate(&world, target.element, Reach::AnyPart).await?;
         self.note_input();
-        Ok(self.approach(&world, target.element, Reach::AnyPart).await?.area_before())
+        self.move_pointer(aim.point).await?;
+        match self.approach(&world, target.element, Reach::AnyPart).await {
+            // What the pointer brought up may have changed the target's own text.
+            Ok(_) | Err(Hindrance::Obstacle(Obstacle::Stale)) => Ok(aim.area_before()),
+            Err(hindrance) => Err(hindrance),
+        }
     }
 
     pub(crate) async fn drag(&self, source: Node, destination: Node) -> Acted {

@@ -42,7 +42,10 @@ impl Context {
             cookies: login.cookies.clone(),
             browser_context_id: self.shared.id.clone().map(Into::into),
         };
-        self.shared.connection.browser().call(cookies).await?;
+        // An empty list would be left out of the call, which Chrome refuses.
+        if !login.cookies.is_empty() {
+            self.shared.connection.browser().call(cookies).await?;
+        }
         match &login.storage {
             Some(storage) if storage.local.len() + storage.session.len() > 0 => {
                 self.front()?.restore_storage(storage).await

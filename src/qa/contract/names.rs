@@ -110,8 +110,15 @@ fn captures_of<'a>(place: &str, step: &'a Step) -> Vec<Capture<'a>> {
             add(format!("{place}/assertions/{index}"), name, Phase::AfterExchange(index), owned);
         }
     }
-    for name in step.capture.keys() {
-        add(place.to_owned(), name, Phase::FreshChecks, false);
+    // Whether the page's value is the run's own is known only when it is read.
+    for (name, capture) in &step.capture {
+        let is_marked = step.sources(&capture.selector).contains(RUN_ID);
+        add(
+            place.to_owned(),
+            name,
+            Phase::FreshChecks,
+            is_marked || (step.uses(RUN_ID) && may_write(step)),
+        );
     }
     captures
 }

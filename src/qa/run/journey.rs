@@ -37,7 +37,6 @@ type WrapDecider = Arc<dyn Fn(Box<dyn Decider>) -> Box<dyn Decider> + Send + Syn
 /// What one step did, not redacted.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Trace {
-    pub place: String,
     /// The traffic that the step's assertions saw.
     pub traffic: Traffic,
     /// What came after that: the reload, and fresh reads.

@@ -8,7 +8,6 @@ use url::Url;
 use super::{Halt, Journey};
 use crate::qa::browser::{BrowserError, Context, Mark, Sighting, Tab, Timers, View};
 use crate::qa::contract::Selector;
-use crate::qa::evidence::PageFacts;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(10);
 
@@ -157,13 +156,5 @@ impl Journey<'_> {
     pub(crate) async fn page_text(&mut self, limit: usize) -> Result<String, Halt> {
         let context = self.own_context().await?;
         self.read(&context, "reading it", |tab| async move { tab.text(limit).await }).await
-    }
-
-    /// The page's address and title, and a selector's matches. They are not redacted.
-    pub(crate) async fn facts(&mut self, selector: Option<&Selector>) -> Result<PageFacts, Halt> {
-        let context = self.own_context().await?;
-        let facts =
-            self.read(&context, "reading it", |tab| async move { tab.facts(selector, None).await });
-        Ok(facts.await?.unwrap_or_default())
     }
 }

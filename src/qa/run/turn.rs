@@ -244,7 +244,6 @@ impl<'j, 'a> Turn<'j, 'a> {
         }
         if let Some(traces) = &mut self.journey.traces {
             traces.push(Trace {
-                place: self.place.to_owned(),
                 traffic,
                 reads: self.context.all_traffic(to, end),
                 writing_actions: self.pursuit.writing_actions(&self.context, to),

@@ -61,7 +61,8 @@ fn a_secret_reaches_the_app_and_no_output() {
         ["-v", "--html", "report.html", "--junit", "junit.xml"].map(String::from).into();
     let run = case.step(r#"goal: 'Enter the password and click "Sign in"', secrets: {Password: WORD}, assertions: [{kind: text, selector: {css: p}, expected: other}]"#);
     assert_eq!(case.site.received("POST", "/session")[0].body, json!({"word": SECRET}).to_string());
-    let run = run.ends("fail", "REDACTED");
+    let run = run.ends("fail", "the text differs");
+    assert_eq!(run.report["steps"][0]["assertions"][0]["observed"], "[REDACTED]");
     for output in [
         run.summary,
         run.report.to_string(),

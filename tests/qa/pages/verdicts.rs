@@ -27,7 +27,7 @@ fn text_that_nobody_can_see_is_not_visible() {
 #[test]
 fn an_old_kind_of_check_on_a_hidden_match_passes_with_a_warning() {
     let step = "assertions: [{kind: equals, selector: {css: p}, expected: Saved}]";
-    Case::new("<p hidden>Saved</p>").step(step).passes().warns("hidden");
+    Case::new("<p hidden>Saved</p>").step(step).passes().warns("a person cannot see");
 }
 
 #[test]
@@ -74,11 +74,10 @@ fn a_debounced_write_does_not_escape_a_check_of_absence() {
 }
 
 #[test]
-fn a_mistyped_path_in_a_check_of_absence_is_warned_of() {
-    let case = Case::new(r#"<button onclick="save()">Save</button>"#);
+fn a_mistyped_path_in_a_check_of_absence_blocks() {
+    let case = Case::new(r#"<button onclick="save()">Save</button>"#).impatient();
     case.step(&format!("{CLICK}, assertions: [{{kind: no_request, method: POST, path: /save/}}]"))
-        .passes()
-        .warns("/save");
+        .ends("blocked", "is `/save/` mistyped?");
 }
 
 #[test]
@@ -142,7 +141,7 @@ fn a_result_that_is_taken_back_fails_but_a_passing_message_counts() {
     };
     let step =
         format!("{CLICK}, assertions: [{{kind: text, selector: {{css: p}}, expected: Saved}}]");
-    Case::new(&page("Failed")).impatient().step(&step).ends("fail", "Failed");
+    Case::new(&page("Failed")).impatient().step(&step).ends("fail", "the text differs");
     Case::new(&page("Ready")).step(&step).passes();
 }
 

@@ -15,7 +15,7 @@ fn a_broken_or_refused_file_costs_only_itself_and_the_worst_verdict_wins() {
         ("privacy-policy", passing()),
     ]);
     project.sandbox.write("jevqa/scenarios/b.yaml", "name: b\nstart_url: /\nstepz: []");
-    for companion in ["a.recording.json", "_uploads/data.json", ".hidden.json", "notes.md"] {
+    for companion in ["z.recording.json", "_uploads/data.json", ".hidden.json", "notes.md"] {
         project.sandbox.write(&format!("jevqa/scenarios/{companion}"), "{}");
     }
     let run = project.run(&["jevqa", "./jevqa/scenarios/a.json"]).expect_code(3);

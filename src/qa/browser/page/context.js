@@ -28,6 +28,11 @@ export function isRow(element) {
   return lookalikesOf(element).length > 0 && element.childElementCount > 1;
 }
 
+/** Too large a part of the page to be about one record. @param {Element} element @returns {boolean} */
+function isPageSection(element) {
+  return roleOf(element) === 'main' || element.querySelector('main, h1') !== null;
+}
+
 /**
  * A row that the markup does not declare. The smallest candidate wins, because a row that
  * takes in its neighbour's text would send that neighbour's click here.
@@ -35,14 +40,15 @@ export function isRow(element) {
  */
 function cardOf(control) {
   const label = rowTextOf(control);
+  const hasTwin = (other) => (label ? rowTextOf(other).includes(label) : other.querySelector(control.localName));
   let firstWithText = null;
   let levelsLeft = 6;
   for (let outer = parentOf(control); outer && !isRoot(outer) && levelsLeft-- > 0; outer = parentOf(outer)) {
-    if (outer.childElementCount > 20 || rowTextOf(outer).length > LONGEST_ROW) break;
+    if (outer.childElementCount > 20 || rowTextOf(outer).length > LONGEST_ROW || isPageSection(outer)) break;
     const hasText = plainText(outer).replace(label, '').trim() !== '';
     const lookalikes = lookalikesOf(outer);
     if (hasText && lookalikes.length) return outer;
-    if (rowTextOf(outer) !== label && lookalikes.some((other) => rowTextOf(other).includes(label))) return outer;
+    if (rowTextOf(outer) !== label && lookalikes.some(hasTwin)) return outer;
     if (!hasText || firstWithText) continue;
     firstWithText = outer;
     levelsLeft = Math.min(levelsLeft, 2);

@@ -38,7 +38,7 @@ function undeclaredModal(controls) {
   if (!backdrop) return null;
   const outside = controls.filter((control) => isInViewport(control) && !holds(backdrop, control));
   if (!outside.some((control) => holds(backdrop, elementAtCentreOf(control)))) return null;
-  if (controls.some((control) => holds(backdrop, control))) return backdrop;
+  if (controls.some((control) => control !== backdrop && holds(backdrop, control))) return backdrop;
   const floats = (element) => ['fixed', 'absolute'].includes(styleOf(element).position);
   return closest(outside.findLast(isOnTop) ?? null, (element) => isDialog(element) || floats(element));
 }

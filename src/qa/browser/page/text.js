@@ -73,11 +73,11 @@ export const visibleText = reader((node) => (isTextVisible(node) ? node.data : '
 export const shownText = reader((node) => (isTextVisible(node) ? transformed(node) : ''), isBlock, isUndisplayed);
 /** Quick text for context. Adjacent cells, badges and buttons stay separate words. */
 export const contextText = reader((node) => node.data, isOwnWord, isUndisplayed);
-/** As `contextText`, without what controls say. */
+/** As `contextText`, without what controls and passing messages say. */
 export const plainText = reader(
   (node) => node.data,
   isOwnWord,
-  (element) => isUndisplayed(element) || element.matches('a, button, [role=button], [role=menuitem]') || labelsTextField(element),
+  (element) => isUndisplayed(element) || element.matches('a, button, [role=button], [role=menuitem], [role=status], [role=alert]') || labelsTextField(element),
 );
 
 /** The visible text, read no further than `limit`. @param {Element} root @param {number} limit @returns {string} */

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::pattern::{Blur, Pattern, blurred, filled_in, with_placeholders};
 use crate::qa::decide::Task;
 use crate::qa::decide::vocabulary::{DESTROYING, Term, content};
-use crate::qa::observation::{Control, Observation};
+use crate::qa::observation::{Control, FieldKind, Observation};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -43,9 +43,14 @@ impl Target {
         let is_of_this_run = row != control.row;
         let own = content(label(control));
         let (said, in_row) = (content(&task.goal), content(&control.row));
+        let is_typed_into = |other: &&Control| {
+            other.field.as_ref().is_some_and(|field| field.kind == FieldKind::Text)
+        };
+        let fields = page.controls.iter().filter(is_typed_into);
+        let of_fields: Vec<_> = fields.flat_map(|field| content(&field.name)).collect();
         let is_named = said.iter().any(|word| {
             let has = |terms: &[_]| has_stem(terms, &word.stem);
-            has(&in_row) && !has(&own)
+            has(&in_row) && !has(&own) && !has(&of_fields)
         });
         // The text around a lone button changes freely. It matters where it says which record is meant.
         let destroys = own.iter().any(|term| DESTROYING.has(&term.text));
