@@ -13,7 +13,8 @@ fn the_examples_pass_and_the_password_is_in_no_output() {
     run.arg(repository("examples/real-apps/django"));
     let run = run.args(["-vv", "--html", "report.html"]).finish().expect_code(0);
     assert_eq!(run.json()["totals"]["pass"], 4);
-    assert!(run.stdout.contains("/admin/auth/group/add/"));
+    let [bulk, _, group, _] = [0, 1, 2, 3].map(|index| run.json()["scenarios"][index].clone());
+    assert_eq!([bulk, group].map(|it| it["left_behind"].as_array().unwrap().len()), [1, 0]);
     for output in [run.stdout, run.stderr, django.sandbox.read("report.html")] {
         for spelling in [&PASSWORD[..7], &BASE64_STANDARD.encode(PASSWORD)[..12]] {
             assert!(!output.contains(spelling), "{spelling} is in:\n{output}");

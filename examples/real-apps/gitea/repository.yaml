@@ -16,7 +16,7 @@ steps:
         contains: { name: "qa-{{run_id}}", description: Made by a test }
   - id: label
     url: /tester/qa-{{run_id}}/labels
-    goal: Click "New Label", fill in the form and click "Create Label"
+    goal: Click "New Label", fill in the form and click "Save"
     fixtures: { Name: flaky, Description: Fails now and then, Color: "#aa2244" }
     assertions:
       - { kind: network, method: POST, path: "/tester/qa-{{run_id}}/labels/new", expected_status: 200 }

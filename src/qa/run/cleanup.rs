@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Journey;
 use super::turn::Turn;
 use super::verify::{Check, Subject};
-use crate::qa::contract::{Step, names_in};
+use crate::qa::contract::{Assertion, Step, names_in};
 use crate::qa::evidence::{Exchange, Traffic};
 use crate::qa::judge;
 use crate::qa::report::CleanupStatus;
@@ -47,10 +47,11 @@ impl Turn<'_, '_> {
         }
         let creations = &mut self.journey.ownership.creations;
         let is_foreseen = self.result.status.is_success() || wrote_here;
-        let has_deleted = traffic
-            .exchanges
-            .iter()
-            .any(|exchange| exchange.method == "DELETE" && succeeded(exchange));
+        let shows_it_gone = created.is_empty() && self.step.assertions.iter().any(shows_absence);
+        let has_deleted = traffic.exchanges.iter().any(|exchange| {
+            succeeded(exchange)
+                && (exchange.method == "DELETE" || (shows_it_gone && judge::is_write(exchange)))
+        });
         if has_deleted && self.result.status.is_success() && !self.result.cleanup {
             creations.pop();
         }
@@ -87,6 +88,17 @@ impl Turn<'_, '_> {
             self.variables.get(name).is_some_and(|text| text.contains(self.variables.run_id()))
         };
         self.journey.ownership.wrote_run_id && names_in(&written).iter().any(holds_run_id)
+    }
+}
+
+/// A form deletes with a POST, so only a fresh read tells that from another write.
+fn shows_absence(assertion: &Assertion) -> bool {
+    match assertion {
+        Assertion::Persistence(read) => read.absent || read.expected_status == Some(404),
+        Assertion::FreshPage { assertions, .. } => {
+            assertions.iter().any(|nested| matches!(nested, Assertion::Hidden { .. }))
+        }
+        _ => false,
     }
 }
 
@@ -165,6 +177,7 @@ impl Journey<'_> {
             .iter()
             .filter(|made| status != CleanupStatus::Done || !made.is_foreseen);
         report.left_behind = left.map(|made| self.redactor.text(&made.words)).collect();
+        report.left_behind.dedup();
         if status == CleanupStatus::Failed {
             self.warn("cleanup failed, so what this run made may still be there");
         }

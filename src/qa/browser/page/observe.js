@@ -16,6 +16,7 @@ const CONTROL_ROLES = new Set([
 ]);
 const LEAVES = new Set(['select', 'textarea', 'button', 'svg', 'script', 'style', 'head']);
 const NOT_CLICKED = 'h1, h2, h3, h4, h5, h6, label, legend, caption, th, p';
+const TYPED_INTO = 'textarea, input:not([type=hidden], [type=checkbox], [type=radio])';
 const TEXT_LIMIT = 6000;
 const LONGEST_NAME = 300;
 
@@ -44,7 +45,8 @@ function reactsToClicks(element, inControl) {
   const pointsHere = !inControl && hasPointerCursor(element) && !hasPointerCursor(parentOf(element));
   if (!hasHandler && !pointsHere) return false;
   // A listener on a large container serves its children.
-  return pointsHere || (!isAppRoot(element) && element.childElementCount <= 12 && contextText(element).length <= LONGEST_NAME);
+  const isContainer = isAppRoot(element) || isDialog(element) || element.childElementCount > 12 || element.querySelectorAll(TYPED_INTO).length > 1;
+  return pointsHere || (!isContainer && contextText(element).length <= LONGEST_NAME);
 }
 
 /** @param {Element} element @param {Set<string>} mentions @returns {boolean} */

@@ -63,10 +63,16 @@ function controlIn(element) {
   return inner && !fieldKindOf(element) ? inner : element;
 }
 
+/** A restyled checkbox or radio is transparent, and its label is what a person sees. @param {Element} element */
+function isDrawnByLabel(element) {
+  const isLaidOut = element.matches('input:is([type=checkbox], [type=radio])') && element.checkVisibility({ visibilityProperty: true });
+  return isLaidOut && labelsOf(element).some(isVisible);
+}
+
 /** @param {Element} element @param {?string} attribute @returns {object} */
 export function factsOf(element, attribute) {
   const control = controlIn(element);
-  const visible = isVisible(element);
+  const visible = isVisible(element) || isDrawnByLabel(element);
   const caption = visible && element.matches(BUTTON_INPUT) ? fold(element.value) : undefined;
   return {
     visible,
