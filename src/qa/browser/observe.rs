@@ -125,12 +125,19 @@ impl Tab {
         elsewhere: bool,
     ) -> Result<Document, BrowserError> {
         let world = self.whole_world(frame).await?;
-        world.adopt_listeners().await?;
+        // Chrome's lists of listeners and of names each cost a pass over the whole page.
+        let is_large: bool = world.call("isLarge", json!([])).await?;
+        if !is_large {
+            world.adopt_listeners().await?;
+        }
         let View { acted, mentions, .. } = view;
         let request = json!([{ "scope": scope, "elsewhere": elsewhere, "acted": acted, "mentions": mentions }]);
         let mut document: Document = world.call("observe", request).await?;
         for control in &mut document.controls {
             control.node.document = world.document;
+        }
+        if is_large {
+            return Ok(document);
         }
         match world.apply_accessible_names(&mut document.controls).await {
             Err(BrowserError::Refused { .. }) => document.dom_only = true,

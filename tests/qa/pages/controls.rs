@@ -140,3 +140,25 @@ fn the_back_button_returns_to_the_earlier_page() {
     case.goal(r#"Click "Next", go back and click "Save""#, "").passes();
     assert_eq!(case.site.saved(), json!([1]));
 }
+
+#[test]
+fn a_large_page_offers_what_is_declared_or_named_however_far_down() {
+    let row = |number| {
+        format!(
+            "<tr><td>Member {number}<td><b>Active</b><td><button onclick=save({number})>Delete</button>"
+        )
+    };
+    let page = format!(
+        "<table>{}</table><p hidden><button onclick=save(0)>Archive</button></p><div id=host></div>
+         <span id=plain>Export</span><script>plain.addEventListener('click', () => save('export'));
+         host.attachShadow({{mode: 'closed'}}).innerHTML = '<button onclick=save(1)>Archive</button>'</script>",
+        (0..1000).map(row).collect::<String>()
+    );
+    let case = Case::new(&page);
+    let goal = r#"Click "Delete" in the "Member 900" row, click "Export" and click "Archive""#;
+    case.step(&format!(
+        "goal: '{goal}', assertions: [{{kind: network, method: POST, path: /save, expected_status: 200, count: 3}}]"
+    ))
+    .passes();
+    assert_eq!(case.site.saved(), json!([900, "export", 1]));
+}

@@ -173,7 +173,8 @@ fn a_selector_that_is_not_css_is_an_error() {
 fn a_restyled_checkbox_is_visible_as_its_label_is() {
     let page = r#"<label><input type=checkbox style="opacity:0"> Alerts</label>
         <label hidden><input type=checkbox> Beta</label>"#;
-    let check = |kind, name| format!("{{kind: {kind}, selector: {{role: checkbox, name: {name}}}}}");
+    let check =
+        |kind, name| format!("{{kind: {kind}, selector: {{role: checkbox, name: {name}}}}}");
     let checks = [check("visible", "Alerts"), check("hidden", "Beta")].join(", ");
     Case::new(page).step(&format!("assertions: [{checks}]")).passes();
 }

@@ -3,7 +3,7 @@
 import { aim, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
 import { assignValue, chooseNativeOption, findOpenOption, focusField, isSearchFocused, lostEntry, readField, rememberEntry } from './edit.js';
 import { isSecretField, valueOf } from './fields.js';
-import { frameIds, listening, observe, observed } from './observe.js';
+import { frameIds, isLarge, listening, observe, observed } from './observe.js';
 import { factsOf, select } from './select.js';
 import { isReachable, isScroller, isVisible } from './sight.js';
 import { contextText, hasWords, leadingText } from './text.js';
@@ -60,7 +60,7 @@ function pageWheelPoint() {
 }
 
 const api = {
-  aim, assignValue, chooseNativeOption, countClosedRoots, findOpenOption, focusField, isSearchFocused, lostEntry, observe,
+  aim, assignValue, chooseNativeOption, countClosedRoots, findOpenOption, focusField, isLarge, isSearchFocused, lostEntry, observe,
   pageWheelPoint, pressOutcome, readField, rememberEntry, secretBoxes, sweepFor, watchPress,
   adoptClosedRoots: (...nodes) => nodes.forEach(adoptClosedRoot),
   adoptListeners: (...elements) => elements.forEach((element) => listening.add(element)),

@@ -1,7 +1,7 @@
 // Roles, names and states from the DOM. Chrome's own names replace these where it gives them.
 
 import { fold } from './text.js';
-import { childrenOf, closest, displayOf, memoized, referencedBy, styleOf } from './tree.js';
+import { childrenOf, displayOf, memoized, nearest, referencedBy, styleOf } from './tree.js';
 
 const TAG_ROLES = new Map(Object.entries({
   article: 'article', aside: 'complementary', button: 'button', details: 'group', dialog: 'dialog',
@@ -60,7 +60,7 @@ function contentOf(element, withHidden) {
 
 /** The text that names an element from inside. @param {Element} element @returns {string} */
 export function contentName(element) {
-  const isHidden = displayOf(element) !== 'contents' && !element.checkVisibility();
+  const isHidden = !element.checkVisibility() && displayOf(element) !== 'contents';
   return fold(contentOf(element, isHidden)) || fold(generated(element, '::before') + generated(element, '::after'));
 }
 
@@ -72,22 +72,25 @@ export function labelsOf(element) {
   return labelIndexOf(element.getRootNode()).get(element) ?? [];
 }
 
-/** The name that an author gave with a label of some kind. @param {Element} element @returns {string} */
-export function labelOf(element) {
-  const joined = (sources) => fold(sources.map((source) => source.ariaLabel || contentName(source)).join(' '));
-  return joined(referencedBy(element, 'aria-labelledby')) || fold(element.ariaLabel) || joined(labelsOf(element));
+/** @param {Element[]} sources @returns {string} */
+function joined(sources) {
+  return sources.length ? fold(sources.map((source) => source.ariaLabel || contentName(source)).join(' ')) : '';
 }
+
+/** The name that an author gave with a label of some kind. */
+export const labelOf = memoized(
+  (element) => joined(referencedBy(element, 'aria-labelledby')) || fold(element.ariaLabel) || joined(labelsOf(element)),
+);
 
 export const nameOf = memoized((element) => {
   const label = labelOf(element);
   if (label) return label;
-  if (element.matches('input:is([type=submit], [type=button], [type=reset])')) {
+  if (element.localName === 'input' && element.matches(':is([type=submit], [type=button], [type=reset])')) {
     return fold(element.value) || { submit: 'Submit', reset: 'Reset', button: '' }[element.type];
   }
   const caption = CAPTIONS.has(element.localName) && element.querySelector(`:scope > ${CAPTIONS.get(element.localName)}`);
   const inner = caption ? contentName(caption) : NAMED_BY_CONTENT.has(roleOf(element)) && contentName(element);
-  const fallbacks = ['alt', 'title', 'placeholder', 'aria-placeholder'].map((name) => element.getAttribute(name));
-  return inner || fold(fallbacks.find(Boolean));
+  return inner || fold(['alt', 'title', 'placeholder', 'aria-placeholder'].map((name) => element.getAttribute(name)).find(Boolean));
 });
 
 /** @param {Element} element @returns {string} */
@@ -118,9 +121,11 @@ export function selectedOf(element) {
   return flag(element.ariaSelected);
 }
 
+const disabledAround = nearest('[aria-disabled=true]', () => true);
+
 /** @param {Element} element @returns {boolean} */
 export function isDisabled(element) {
-  return element.matches(':disabled') || closest(element, (outer) => outer.ariaDisabled === 'true') !== null;
+  return element.matches(':disabled') || disabledAround(element) !== null;
 }
 
 /** @param {Element} element @returns {boolean} */

@@ -3,7 +3,7 @@
 import { contentName, labelOf, nameOf, roleOf } from './aria.js';
 import { isRoot } from './sight.js';
 import { contextText, fold, plainText } from './text.js';
-import { closest, displayOf, memoized, parentOf, queryDeep } from './tree.js';
+import { closest, displayOf, memoized, nearest, parentOf, queryDeep } from './tree.js';
 
 const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'option']);
 const LONGEST_ROW = 600;
@@ -19,13 +19,12 @@ function isSameKind(element, other) {
 const lookalikesOf = memoized((element) =>
   [element.previousElementSibling, element.nextElementSibling].filter((other) => isSameKind(element, other)),
 );
-const rowTextOf = memoized((element) => contextText(element));
 
 /** @param {Element} element @returns {boolean} */
 export function isRow(element) {
   if (ROW_ROLES.has(roleOf(element))) return true;
-  if (element.localName === 'button' || displayOf(element).startsWith('inline')) return false;
-  return lookalikesOf(element).length > 0 && element.childElementCount > 1;
+  if (element.childElementCount < 2 || element.localName === 'button') return false;
+  return !displayOf(element).startsWith('inline') && lookalikesOf(element).length > 0;
 }
 
 /** Too large a part of the page to be about one record. @param {Element} element @returns {boolean} */
@@ -39,16 +38,16 @@ function isPageSection(element) {
  * @param {Element} control @returns {?Element}
  */
 function cardOf(control) {
-  const label = rowTextOf(control);
-  const hasTwin = (other) => (label ? rowTextOf(other).includes(label) : other.querySelector(control.localName));
+  const label = contextText(control);
+  const hasTwin = (other) => (label ? contextText(other).includes(label) : other.querySelector(control.localName));
   let firstWithText = null;
   let levelsLeft = 6;
   for (let outer = parentOf(control); outer && !isRoot(outer) && levelsLeft-- > 0; outer = parentOf(outer)) {
-    if (outer.childElementCount > 20 || rowTextOf(outer).length > LONGEST_ROW || isPageSection(outer)) break;
+    if (outer.childElementCount > 20 || contextText(outer).length > LONGEST_ROW || isPageSection(outer)) break;
     const hasText = plainText(outer).replace(label, '').trim() !== '';
     const lookalikes = lookalikesOf(outer);
     if (hasText && lookalikes.length) return outer;
-    if (rowTextOf(outer) !== label && lookalikes.some(hasTwin)) return outer;
+    if (contextText(outer) !== label && lookalikes.some(hasTwin)) return outer;
     if (!hasText || firstWithText) continue;
     firstWithText = outer;
     levelsLeft = Math.min(levelsLeft, 2);
@@ -56,14 +55,13 @@ function cardOf(control) {
   return firstWithText;
 }
 
-/** @param {Element} control @returns {string} */
-export function rowOf(control) {
-  const label = rowTextOf(control);
+export const rowOf = memoized((control) => {
+  const label = contextText(control);
   if (isRow(control)) return label.slice(0, LONGEST_ROW);
-  const declared = closest(parentOf(control), (outer) => ROW_ROLES.has(roleOf(outer)) && rowTextOf(outer) !== label);
+  const declared = closest(parentOf(control), (outer) => ROW_ROLES.has(roleOf(outer)) && contextText(outer) !== label);
   const row = declared ?? cardOf(control);
-  return row ? rowTextOf(row).slice(0, LONGEST_ROW) : '';
-}
+  return row ? contextText(row).slice(0, LONGEST_ROW) : '';
+});
 
 const titleOf = memoized((container) => {
   const heading = queryDeep('h1, h2, h3, h4, h5, h6, legend, [role=heading], [class*=title], [class*=header]', container)
@@ -83,16 +81,13 @@ export function isDialog(element) {
   return roleOf(element) === 'dialog' || roleOf(element) === 'alertdialog';
 }
 
-export const dialogOf = memoized((element) => {
-  const parent = parentOf(element);
-  return isDialog(element) ? element : parent && dialogOf(parent);
-});
+export const dialogOf = nearest('dialog, [role*=dialog]', isDialog);
+const enclosingFormOf = nearest('form, search, [role*=form], [role*=search]', (outer) => ['form', 'search'].includes(roleOf(outer)));
 
-export const formOf = memoized((element) => {
-  if (element.form instanceof HTMLFormElement) return element.form;
-  const parent = parentOf(element);
-  return roleOf(element) === 'form' || roleOf(element) === 'search' ? element : parent && formOf(parent);
-});
+/** @param {Element} element @returns {?Element} */
+export function formOf(element) {
+  return element.form instanceof HTMLFormElement ? element.form : enclosingFormOf(element);
+}
 
 export const formName = memoized((form) => {
   const before = form.previousElementSibling;

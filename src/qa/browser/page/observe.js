@@ -8,7 +8,7 @@ import { findModal, isUsableUnder } from './modal.js';
 import { select } from './select.js';
 import { isInViewport, isReachable, isRoot, isScroller, isVisible, scrollRoom } from './sight.js';
 import { contextText, labelKey, leadingText } from './text.js';
-import { childrenOf, closest, displayOf, focusedElement, holds, parentOf, queryDeep, referencedBy } from './tree.js';
+import { boxOf, childrenOf, closest, focusedElement, holds, isUndisplayed, parentOf, queryDeep, referencedBy, rootsIn, shadowOf } from './tree.js';
 
 const CONTROL_ROLES = new Set([
   'button', 'checkbox', 'combobox', 'link', 'menuitem', 'menuitemcheckbox', 'menuitemradio', 'option', 'radio',
@@ -17,6 +17,10 @@ const CONTROL_ROLES = new Set([
 const LEAVES = new Set(['select', 'textarea', 'button', 'svg', 'script', 'style', 'head']);
 const NOT_CLICKED = 'h1, h2, h3, h4, h5, h6, label, legend, caption, th, p';
 const TYPED_INTO = 'textarea, input:not([type=hidden], [type=checkbox], [type=radio])';
+const NOTABLE = `a[href], area, button, input, select, textarea, summary, dialog, iframe, frame, object, embed, slot, svg,
+  [role], [onclick], [draggable], [contenteditable], [aria-haspopup], [inert]`;
+const PAINTED = { opacityProperty: true, visibilityProperty: true };
+const LARGE_PAGE = 5000;
 const TEXT_LIMIT = 6000;
 const LONGEST_NAME = 300;
 
@@ -49,10 +53,24 @@ function reactsToClicks(element, inControl) {
   return pointsHere || (!isContainer && contextText(element).length <= LONGEST_NAME);
 }
 
-/** @param {Element} element @param {Set<string>} mentions @returns {boolean} */
-function isMentioned(element, mentions) {
-  const own = childrenOf(element).filter((child) => child.nodeType === Node.TEXT_NODE && child.length <= LONGEST_NAME);
-  return own.some((child) => mentions.has(labelKey(child.data))) || mentions.has(labelKey(element.ariaLabel));
+/** The elements whose own text or label is one of these. @param {string[]} labels @returns {Set<Element>} */
+function elementsSaying(labels) {
+  const keys = new Set(labels.map(labelKey).filter(Boolean));
+  if (!keys.size) return new Set();
+  // A plain word of each label rules out most text quickly.
+  const mayMatch = new RegExp([...keys].map((key) => /(?<!\S)[a-z\d]+(?!\S)/.exec(key)?.[0] ?? '').join('|'), 'i');
+  const isOne = (text) => text.length <= LONGEST_NAME && mayMatch.test(text) && keys.has(labelKey(text));
+  const found = new Set(queryDeep('[aria-label]').filter((element) => isOne(element.ariaLabel)));
+  for (const root of rootsIn(document)) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) if (isOne(walker.currentNode.data)) found.add(parentOf(walker.currentNode));
+  }
+  return found;
+}
+
+/** Off screen, such a page offers only what its markup declares and what the goal names. @returns {boolean} */
+export function isLarge() {
+  return document.getElementsByTagName('*').length > LARGE_PAGE;
 }
 
 /** Frameworks listen for everything on the element that holds the whole app. @param {Element} element */
@@ -68,35 +86,44 @@ function hasDelegatedHandler(element) {
   return handler !== null && !isRoot(handler) && listening.has(handler) && !isAppRoot(handler);
 }
 
-/** @param {Set<string>} mentions @returns {{roles: Map<Element, string>, overlays: Element[], frames: Element[]}} */
-function survey(mentions) {
-  const found = { roles: new Map(), overlays: [], frames: [] };
-  const offer = (element, role) => (surfaceOf(element) || hoverAnchorOf(element)) && found.roles.set(element, role);
-  const visit = (element, inControl) => {
+/** @param {Set<Element>} mentioned @returns {{roles: Map<Element, string>, overlays: Element[], frames: Element[], far: Set<Element>}} */
+function survey(mentioned) {
+  const found = { roles: new Map(), overlays: [], frames: [], far: new Set() };
+  const notable = isLarge() ? new Set([...queryDeep(NOTABLE), ...mentioned]) : null;
+  const visit = (element, inControl, isFar) => {
+    isFar ||= notable !== null && boxOf(element).height > 0 && !isInViewport(element);
+    if (isFar && !notable.has(element) && !shadowOf(element)) {
+      for (let child = element.firstElementChild; child; child = child.nextElementSibling) visit(child, inControl, true);
+      return;
+    }
+    const isShown = () => (isFar && element.checkVisibility(PAINTED)) || surfaceOf(element) || hoverAnchorOf(element);
+    const offer = (role) => isShown() && found.roles.set(element, role);
     if (element.inert) return;
-    if (displayOf(element) === 'none' && element.localName !== 'input' && !appearsOnHover(element)) return;
+    if (isFar) found.far.add(element);
+    if (isUndisplayed(element) && element.localName !== 'input' && !appearsOnHover(element)) return;
     const role = roleOf(element);
     const isControl = CONTROL_ROLES.has(role) || fieldKindOf(element) !== undefined;
     const isClickable = !isControl && reactsToClicks(element, inControl);
-    if (isControl) offer(element, role || 'button');
+    if (isControl) offer(role || 'button');
     else if (frameIds.has(element)) found.frames.push(element);
-    else if (element.firstElementChild && isScroller(element)) offer(element, 'scrollable');
-    else if (isClickable) offer(element, 'clickable');
-    else if (!inControl && mentions.size && isMentioned(element, mentions)) offer(element, hasDelegatedHandler(element) ? 'clickable' : 'text');
+    else if (element.firstElementChild && isScroller(element)) offer('scrollable');
+    else if (isClickable) offer('clickable');
+    else if (!inControl && mentioned.has(element)) offer(hasDelegatedHandler(element) ? 'clickable' : 'text');
     if (isDialog(element) || role === 'menu' || role === 'listbox') found.overlays.push(element);
     if (LEAVES.has(element.localName) || (isControl && element.isContentEditable)) return;
     const isSingle = isControl ? role !== 'combobox' && role !== 'treeitem' : isClickable && hasPointerCursor(element);
     for (const child of childrenOf(element)) {
-      if (child.nodeType === Node.ELEMENT_NODE) visit(child, inControl || isSingle);
+      if (child.nodeType === Node.ELEMENT_NODE) visit(child, inControl || isSingle, isFar);
     }
   };
-  if (document.documentElement) visit(document.documentElement, false);
+  if (document.documentElement) visit(document.documentElement, false, false);
   dropWrappers(found.roles);
   return found;
 }
 
 /** A clickable that only wraps a real control would be that control's twin. @param {Map<Element, string>} roles */
 function dropWrappers(roles) {
+  if (![...roles.values()].includes('clickable')) return;
   for (const [element, role] of roles) {
     if (role === 'scrollable' || role === 'text') continue;
     let levels = 5;
@@ -116,22 +143,25 @@ function displayName(element, role) {
 }
 
 /** What must still be true of an element when input is sent. A running clock is no change. */
-export function identityOf(element, role) {
+export function identityOf(element, role, name = displayName(element, role)) {
   const row = role === 'scrollable' ? '' : rowOf(element);
-  return `${displayName(element, role)}\n${row}`.replace(/\d+:\d\d(:\d\d)?([.,]\d+)?/g, '');
+  const identity = `${name}\n${row}`;
+  return row.includes(':') || name.includes(':') ? identity.replace(/\d+:\d\d(:\d\d)?([.,]\d+)?/g, '') : identity;
 }
 
-/** @param {Element} element @param {string} role @param {?Element} modal @returns {object} */
-function describe(element, role, modal) {
+/** @param {Element} element @param {string} role @param {?Element} modal @param {boolean} isFar @returns {object} */
+function describe(element, role, modal, isFar) {
   const name = displayName(element, role);
   const text = role === 'scrollable' || element.isContentEditable ? '' : contextText(element).slice(0, LONGEST_NAME);
   const description = descriptionOf(element).slice(0, LONGEST_NAME);
   const [form, field] = [formOf(element), fieldOf(element)];
   const dialog = dialogOf(element) ?? (modal && holds(modal, element) ? modal : null);
   const isUnlabelled = field ? !labelOf(element) : !/[\p{L}\p{N}]/u.test(name);
-  observed.set(idOf(element), { element, role, identity: identityOf(element, role) });
+  const room = role === 'scrollable' ? scrollRoom(element) : null;
+  const id = idOf(element);
+  observed.set(id, { element, role, identity: identityOf(element, role, name) });
   return {
-    node: { element: idOf(element) },
+    node: { element: id },
     role,
     name,
     text: text && text !== name ? text : undefined,
@@ -152,8 +182,9 @@ function describe(element, role, modal) {
     focused: element === focusedElement() || undefined,
     submits: (form && element.matches('button, input') && ['submit', 'image'].includes(element.type)) || undefined,
     draggable: element.getAttribute('draggable') === 'true' || undefined,
-    inViewport: isInViewport(element) || undefined,
-    ...(role === 'scrollable' && scrollRoom(element)),
+    inViewport: (!isFar && isInViewport(element)) || undefined,
+    canScrollUp: room?.canScrollUp,
+    canScrollDown: room?.canScrollDown,
   };
 }
 
@@ -169,7 +200,7 @@ function descriptionsIn(scope) {
  * @returns {object}
  */
 export function observe({ scope, elsewhere, acted, mentions }) {
-  const { roles, overlays, frames } = survey(new Set(mentions.map(labelKey).filter(Boolean)));
+  const { roles, overlays, frames, far } = survey(elementsSaying(mentions));
   const visibleFrames = frames.filter(isReachable);
   const modal = findModal([...roles.keys(), ...visibleFrames], overlays);
   const open = [...overlays.filter(isReachable), ...(modal ? [modal] : [])];
@@ -191,7 +222,7 @@ export function observe({ scope, elsewhere, acted, mentions }) {
     url: location.href,
     title: document.title,
     text: [...new Set(read)].map((region) => leadingText(region, TEXT_LIMIT)).join('\n'),
-    controls: [...roles].filter(([element]) => isOffered(element)).map(([element, role]) => describe(element, role, modal)),
+    controls: [...roles].filter(([element]) => isOffered(element)).map(([element, role]) => describe(element, role, modal, far.has(element))),
     modal: modal ? dialogName(modal) : undefined,
     scopes: scopes.length,
     frames: visibleFrames.filter(isOffered).map((frame) => ({

@@ -1,16 +1,18 @@
 // Reading text out of elements, and comparing it.
 
 import { isTextVisible } from './sight.js';
-import { childrenOf, displayOf, memoized, parentOf, styleOf } from './tree.js';
+import { childrenOf, displayOf, isUndisplayed, memoized, parentOf, shadowOf, styleOf } from './tree.js';
 
 const UNREAD = new Set(['script', 'style', 'noscript', 'template', 'textarea', 'select', 'head']);
 const WITHIN_A_WORD = new Set(['b', 'i', 'em', 'strong', 'mark', 'u', 's', 'sub', 'sup', 'wbr']);
+const UNFOLDED = /^ | $| {2}|[^ -~]/;
 // Scripts that are written without spaces have no word edges to respect.
 const WORD_CHARACTER = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
 
 /** Folds spacing, and drops the private-use characters of icon fonts. @param {?string} text @returns {string} */
 export function fold(text) {
-  return text ? text.replace(/[\u200b\u00ad\ue000-\uf8ff]/g, '').replace(/\s+/g, ' ').trim() : '';
+  if (!text || !UNFOLDED.test(text)) return text ?? '';
+  return text.replace(/[\u200b\u00ad\ue000-\uf8ff]/g, '').replace(/\s+/g, ' ').trim();
 }
 
 /** The form in which two labels are the same label. @param {string} text @returns {string} */
@@ -30,6 +32,9 @@ export function hasWords(text, words) {
   return false;
 }
 
+/** @param {Text} node @returns {string} */
+const asWritten = (node) => node.data;
+
 /**
  * @param {(node: Text) => string} read
  * @param {(element: Element) => boolean} isApart Whether its text is a separate word from its neighbours'.
@@ -37,17 +42,20 @@ export function hasWords(text, words) {
  * @returns {(element: Element) => string}
  */
 function reader(read, isApart, isSkipped) {
-  const unfolded = memoized((element) => {
+  const readAll = (element) => {
     let text = '';
     if (UNREAD.has(element.localName)) return text;
+    if (read === asWritten && !element.firstElementChild && element.localName !== 'slot' && !shadowOf(element)) return element.textContent;
     for (const child of childrenOf(element)) {
       if (child.nodeType === Node.TEXT_NODE) text += child.data.trim() ? read(child) : ' ';
       else if (child.nodeType !== Node.ELEMENT_NODE || isSkipped(child)) continue;
       else text += isApart(child) ? ` ${unfolded(child)} ` : unfolded(child);
     }
     return text;
-  });
-  return (element) => fold(unfolded(element));
+  };
+  const remembered = memoized(readAll);
+  const unfolded = (element) => (element.childElementCount > 1 ? remembered(element) : readAll(element));
+  return memoized((element) => fold(unfolded(element)));
 }
 
 /** @param {Element} element @returns {boolean} */
@@ -64,18 +72,17 @@ function transformed(node) {
   return node.data;
 }
 
-const isUndisplayed = (element) => displayOf(element) === 'none';
 const labelsTextField = (element) => element.localName === 'label' && element.control?.matches(':not([type=checkbox], [type=radio])');
 const isOwnWord = (element) => !WITHIN_A_WORD.has(element.localName);
 
-export const allText = reader((node) => node.data, isBlock, () => false);
+export const allText = reader(asWritten, isBlock, () => false);
 export const visibleText = reader((node) => (isTextVisible(node) ? node.data : ''), isBlock, isUndisplayed);
 export const shownText = reader((node) => (isTextVisible(node) ? transformed(node) : ''), isBlock, isUndisplayed);
 /** Quick text for context. Adjacent cells, badges and buttons stay separate words. */
-export const contextText = reader((node) => node.data, isOwnWord, isUndisplayed);
+export const contextText = reader(asWritten, isOwnWord, isUndisplayed);
 /** As `contextText`, without what controls and passing messages say. */
 export const plainText = reader(
-  (node) => node.data,
+  asWritten,
   isOwnWord,
   (element) => isUndisplayed(element) || element.matches('a, button, [role=button], [role=menuitem], [role=status], [role=alert]') || labelsTextField(element),
 );

@@ -4,8 +4,8 @@
 const closedRoots = new WeakMap();
 /** @type {WeakRef<ShadowRoot>[]} */
 const closedRootList = [];
-/** @type {Map<unknown, Map<Node, unknown>>} */
-const memos = new Map();
+/** @type {Map<Node, unknown>[]} */
+const memos = [];
 
 /**
  * Remembers `compute`'s results until the page can next have changed.
@@ -14,20 +14,23 @@ const memos = new Map();
  * @returns {(element: Element) => T}
  */
 export function memoized(compute) {
+  const known = new Map();
+  memos.push(known);
   return (element) => {
-    let known = memos.get(compute);
-    if (!known) memos.set(compute, (known = new Map()));
-    if (!known.has(element)) known.set(element, compute(element));
-    return known.get(element);
+    let value = known.get(element);
+    if (value === undefined) known.set(element, (value = compute(element)));
+    return value;
   };
 }
 
 export function forgetMemos() {
-  memos.clear();
+  for (const known of memos) known.clear();
 }
 
 export const styleOf = memoized((element) => getComputedStyle(element));
 export const displayOf = memoized((element) => styleOf(element).display);
+/** Asking for a box is much quicker than asking for a style. @param {Element} element @returns {boolean} */
+export const isUndisplayed = (element) => !element.checkVisibility() && displayOf(element) === 'none';
 export const boxOf = memoized((element) => element.getBoundingClientRect());
 
 /** @param {Node} inside A node that CDP found in a closed root. */
@@ -46,7 +49,7 @@ export function countClosedRoots() {
 
 /** @param {Element} element @returns {ShadowRoot | undefined} */
 export function shadowOf(element) {
-  return element.shadowRoot ?? closedRoots.get(element);
+  return element.shadowRoot ?? (closedRootList.length ? closedRoots.get(element) : undefined);
 }
 
 /** @param {Element} element @returns {Node[]} */
@@ -61,11 +64,11 @@ export function childrenOf(element) {
 
 /** @param {Node} node @returns {Element | null} */
 export function parentOf(node) {
-  if (node.assignedSlot) return node.assignedSlot;
-  const closed = node.parentElement && closedRoots.get(node.parentElement);
-  const slots = closed ? [...closed.querySelectorAll('slot')] : [];
-  const slot = slots.find((each) => each.assignedNodes().includes(node));
-  return slot ?? node.parentElement ?? node.parentNode?.host ?? null;
+  const parent = node.parentElement;
+  if (!parent) return node.parentNode?.host ?? null;
+  const shadow = shadowOf(parent);
+  if (!shadow) return parent;
+  return node.assignedSlot ?? [...shadow.querySelectorAll('slot')].find((slot) => slot.assignedNodes().includes(node)) ?? parent;
 }
 
 /** @param {Element | null} start @param {(element: Element) => unknown} test @returns {Element | null} */
@@ -75,6 +78,19 @@ export function closest(start, test) {
   return element;
 }
 
+const allMatching = memoized((css) => new Set(queryDeep(css)));
+
+/**
+ * As `closest`, for a test that only matches of `css` can pass. Most pages have none, and then it costs nothing.
+ * @param {string} css @param {(element: Element) => unknown} test @returns {(start: Element) => Element | null}
+ */
+export function nearest(css, test) {
+  return (start) => {
+    const matches = allMatching(css);
+    return matches.size ? closest(start, (outer) => matches.has(outer) && test(outer)) : null;
+  };
+}
+
 /** @param {Element} outer @param {Element | null} inner @returns {boolean} */
 export function holds(outer, inner) {
   return closest(inner, (element) => element === outer) !== null;
@@ -82,13 +98,19 @@ export function holds(outer, inner) {
 
 /** @param {string} css @param {Document | Element | ShadowRoot} root @returns {Element[]} */
 export function queryDeep(css, root = document) {
-  let found = [...root.querySelectorAll(css)];
-  for (const element of [root, ...root.querySelectorAll('*')]) {
-    const shadow = shadowOf(element);
-    if (shadow) found = found.concat(queryDeep(css, shadow));
-  }
-  return found;
+  return rootsIn(root).flatMap((each) => [...each.querySelectorAll(css)]);
 }
+
+/** This node, and every shadow root at or below it. @type {(root: Document | Element | ShadowRoot) => Node[]} */
+export const rootsIn = memoized((root) => {
+  const roots = [root];
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+  for (let element = root; element; element = walker.nextNode()) {
+    const shadow = shadowOf(element);
+    if (shadow) roots.push(...rootsIn(shadow));
+  }
+  return roots;
+});
 
 /** @param {number} x @param {number} y @returns {Element | null} */
 export function elementAt(x, y) {
@@ -110,6 +132,6 @@ export function focusedElement() {
 
 /** @param {Element} element @param {string} attribute @returns {Element[]} */
 export function referencedBy(element, attribute) {
-  const ids = element.getAttribute(attribute)?.split(/\s+/) ?? [];
-  return ids.map((id) => element.getRootNode().getElementById?.(id)).filter(Boolean);
+  const ids = element.getAttribute(attribute);
+  return ids ? ids.split(/\s+/).map((id) => element.getRootNode().getElementById?.(id)).filter(Boolean) : [];
 }
