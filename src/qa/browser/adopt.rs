@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use chromiumoxide::cdp::browser_protocol::{dom, dom_debugger, dom_snapshot};
+use chromiumoxide::cdp::js_protocol::runtime;
 use serde_json::{Value, json};
 
 use super::BrowserError;
-use super::connection::{items, text};
+use super::connection::{Pending, items, text};
 use super::context::Tab;
 use super::state::lock;
 use super::world::World;
@@ -22,6 +23,10 @@ const MOUSE_EVENTS: [&str; 8] = [
     "pointerup",
     "dragstart",
 ];
+const TYPING_EVENTS: [&str; 6] =
+    ["keydown", "keypress", "keyup", "beforeinput", "textInput", "input"];
+/// Those that `page/timers.js` puts on the window.
+const OWN_TYPING_LISTENERS: usize = 2;
 /// Each costs a call, so a huge page's are taken over several looks.
 const MOST_LISTENERS_AT_ONCE: usize = 500;
 
@@ -88,14 +93,36 @@ impl World {
         Ok(handle)
     }
 
-    pub(super) async fn adopt_listeners(&self) -> Result<(), BrowserError> {
-        let Some(document) = self.document_in_page_world().await? else { return Ok(()) };
-        let found = self.session.call(dom_debugger::GetEventListenersParams {
+    fn listeners_under(&self, handle: String) -> Pending {
+        self.session.call(dom_debugger::GetEventListenersParams {
             depth: Some(-1),
             pierce: Some(true),
-            ..dom_debugger::GetEventListenersParams::new(document)
+            ..dom_debugger::GetEventListenersParams::new(handle)
+        })
+    }
+
+    /// Whether the page could tell text that is typed from text that is inserted whole.
+    pub(super) async fn hears_typing(&self) -> Result<bool, BrowserError> {
+        let count = |found: Value| {
+            let listeners = items(&found["listeners"]).iter();
+            listeners.filter(|listener| TYPING_EVENTS.contains(&text(&listener["type"]))).count()
+        };
+        let Some(document) = self.document_in_page_world().await? else { return Ok(true) };
+        let window = self.session.call(runtime::CallFunctionOnParams {
+            object_id: Some(document.clone().into()),
+            ..runtime::CallFunctionOnParams::new("() => window")
         });
-        let found = found.await?;
+        if count(self.listeners_under(document).await?) > 0 {
+            return Ok(true);
+        }
+        let window = text(&window.await?["result"]["objectId"]).to_owned();
+        let on_window = dom_debugger::GetEventListenersParams::new(window);
+        Ok(count(self.session.call(on_window).await?) > OWN_TYPING_LISTENERS)
+    }
+
+    pub(super) async fn adopt_listeners(&self) -> Result<(), BrowserError> {
+        let Some(document) = self.document_in_page_world().await? else { return Ok(()) };
+        let found = self.listeners_under(document).await?;
         let listeners = items(&found["listeners"]).iter();
         let nodes = listeners.filter(|listener| MOUSE_EVENTS.contains(&text(&listener["type"])));
         let nodes = nodes.filter_map(|listener| listener["backendNodeId"].as_i64());

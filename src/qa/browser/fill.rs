@@ -21,6 +21,8 @@ use crate::support::text::{fold_spaces, shorten};
 
 /// Longer text is pasted.
 const LONGEST_TYPED: usize = 200;
+/// Up to here, typing costs less than asking whether the page listens to it.
+const LONGEST_ALWAYS_TYPED: usize = 8;
 const MOST_SLIDER_KEYS: usize = 1000;
 /// How long a widget may take to show what input did to it.
 const REACTION_TIME: Duration = Duration::from_secs(3);
@@ -128,7 +130,8 @@ impl Tab {
             !now.connected || now.value.as_ref().is_none_or(|held| holds(held, text))
         };
         let is_typable = text.chars().count() <= LONGEST_TYPED && !text.contains(char::is_control);
-        if !is_typable {
+        let is_unheard = text.len() > LONGEST_ALWAYS_TYPED && !world.hears_typing().await?;
+        if !is_typable || is_unheard {
             self.insert_text(text).await?;
         } else if !field.secret || !self.paste_secret(world, element, text, agrees).await? {
             self.type_keys(text).await?;

@@ -53,7 +53,7 @@ impl Tab {
     }
 
     async fn location(&self) -> Result<Url, BrowserError> {
-        let page: PageFacts = self.top().await?.call("location", json!([])).await?;
+        let page: PageFacts = self.top().await?.call("facts", json!([])).await?;
         Url::parse(&page.url).map_err(|_| BrowserError::Gone)
     }
 

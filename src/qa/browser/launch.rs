@@ -44,7 +44,7 @@ const FLAGS: [&str; 22] = [
     "--use-mock-keychain",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,\
      BackForwardCache,Prerender2,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,\
-     AutofillServerCommunication,PaintHolding,LocalNetworkAccessChecks",
+     AutofillServerCommunication,PaintHolding,RenderDocument,LocalNetworkAccessChecks",
 ];
 const HEADLESS_FLAGS: [&str; 4] = [
     "--headless",

@@ -124,9 +124,9 @@ impl Tab {
         scope: Option<&Selector>,
         elsewhere: bool,
     ) -> Result<Document, BrowserError> {
-        let world = self.whole_world(frame).await?;
+        let is_large = self.world(frame).await?.call::<bool>("isLarge", json!([]));
+        let (world, is_large) = tokio::try_join!(self.whole_world(frame), is_large)?;
         // Chrome's lists of listeners and of names each cost a pass over the whole page.
-        let is_large: bool = world.call("isLarge", json!([])).await?;
         if !is_large {
             world.adopt_listeners().await?;
         }
@@ -180,21 +180,27 @@ impl Tab {
         selector: Option<&Selector>,
         attribute: Option<&str>,
     ) -> Result<Option<PageFacts>, BrowserError> {
-        let mut facts: PageFacts = self.top().await?.call("location", json!([])).await?;
-        let Some(selector) = selector else { return Ok(Some(facts)) };
+        let Some(selector) = selector else {
+            return self.top().await?.call("facts", json!([])).await;
+        };
         let documents = self.documents_for(selector).await?;
         if documents.is_empty() || documents.iter().any(|(frame, _)| self.is_navigating(frame)) {
             return Ok(None);
         }
+        let mut facts = PageFacts::default();
         for (frame, is_visible) in documents {
             let world = self.whole_world(&frame).await?;
-            let found: Vec<ElementFacts> =
-                world.call("facts", json!([selector, attribute])).await?;
-            facts.elements.extend(found.into_iter().map(|element| match is_visible {
+            let found: PageFacts = world.call("facts", json!([selector, attribute])).await?;
+            if frame == self.id {
+                return Ok(Some(found));
+            }
+            facts.elements.extend(found.elements.into_iter().map(|element| match is_visible {
                 true => element,
                 false => unseen(element),
             }));
         }
+        let top: PageFacts = self.top().await?.call("facts", json!([])).await?;
+        let facts = PageFacts { elements: facts.elements, ..top };
         Ok(Some(facts))
     }
 

@@ -92,3 +92,15 @@ fn text_that_does_not_stay_in_its_field_blocks_before_the_submit() {
     blocks(page, FILL_AND_SAVE, "Code: abcdef", r#"holds "abc""#);
     blocks(&page.replace("maxlength=3", "readonly"), FILL_AND_SAVE, "Code: abc", "read-only");
 }
+
+#[test]
+fn keys_reach_a_listener_wherever_and_whenever_it_is_added() {
+    for listen in ["onkeyup = note", "$('input').onfocus = () => document.onkeypress = note"] {
+        let page = format!(
+            "<label>Name <input></label><button onclick=save(keys)>Save</button>
+             <script>let keys = ''; const note = (event) => keys += event.key; {listen}</script>"
+        );
+        let goal = r#"Enter the name and click "Save""#;
+        saves(&page, goal, "Name: a rather long name", json!("a rather long name"));
+    }
+}

@@ -74,8 +74,11 @@ const api = {
     const outer = throughFrame(frameOwners.get(frameId), point);
     return { ...outer, obstacle: obstacleOverFrame(frameOwners.get(frameId), outer) };
   },
-  facts: (selector, attribute) => (selector ? select(selector).map((element) => factsOf(element, attribute)) : []),
-  location: () => ({ url: location.href, title: document.title }),
+  facts: (selector, attribute) => ({
+    url: location.href,
+    title: document.title,
+    elements: selector ? select(selector).map((element) => factsOf(element, attribute)) : [],
+  }),
   readText: (limit) => leadingText(document.documentElement, limit),
   size: () => ({ x: 0, y: 0, width: innerWidth, height: innerHeight }),
   nextFrame: () => new Promise((resolve) => requestAnimationFrame(() => resolve())).then(nextTask),
