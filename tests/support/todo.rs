@@ -35,6 +35,10 @@ impl TodoApp {
         Self { url, process, _data: data }
     }
 
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     /// Copies a file written for the app's default port into the sandbox, pointed at this app.
     pub fn adopt(&self, sandbox: &Sandbox, file: &Path) -> PathBuf {
         let text = std::fs::read_to_string(file).unwrap();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use chromiumoxide::Command;
 use chromiumoxide::cdp::browser_protocol::fetch::{
     ContinueRequestParams, FailRequestParams, FulfillRequestParams, GetResponseBodyParams,
     HeaderEntry,
@@ -17,7 +18,7 @@ use super::context::Shared;
 use super::fresh::TOKEN_HEADER;
 use super::log::{Entry, LARGEST_BODY};
 use super::state::State;
-use super::{Answer, Handling, Intervention};
+use super::{Answer, BrowserError, Handling, Intervention};
 use crate::qa::contract::Access;
 use crate::qa::evidence::{Body, Exchange, Headers, Progress};
 
@@ -27,6 +28,7 @@ const STREAMS: [&str; 5] = ["event-stream", "ndjson", "jsonl", "stream+json", "m
 
 /// One paused request or response.
 struct Paused {
+    shared: Arc<Shared>,
     session: Session,
     id: String,
 }
@@ -50,7 +52,7 @@ impl Shared {
 
     pub(super) fn on_paused(self: &Arc<Self>, state: &mut State, session: &str, event: &Value) {
         let id = text(&event["requestId"]).to_owned();
-        let paused = Paused { session: self.connection.session(session), id };
+        let paused = Paused { shared: self.clone(), session: self.connection.session(session), id };
         if event["responseStatusCode"].is_null() && event["responseErrorReason"].is_null() {
             self.on_request(state, session, paused, event);
         } else {
@@ -197,15 +199,28 @@ impl Shared {
 }
 
 impl Paused {
+    /// A request that stayed paused would look like a fault of the app's, so that ends the run.
+    fn release(&self, command: impl Command) {
+        let (reply, shared) = (self.session.call(command), self.shared.clone());
+        tokio::spawn(async move {
+            let Err(error @ BrowserError::Refused { .. }) = reply.await else { return };
+            // The page may have given the request up meanwhile.
+            if !error.to_string().contains("Invalid InterceptionId") {
+                shared.state().fault.get_or_insert(error);
+                shared.changed.notify_waiters();
+            }
+        });
+    }
+
     fn proceed(self) {
         self.forward(None, None);
     }
 
     fn forward(self, headers: Option<Headers>, body: Option<Vec<u8>>) {
-        self.session.send(ContinueRequestParams {
+        self.release(ContinueRequestParams {
             headers: headers.as_ref().map(header_entries),
             post_data: body.map(|body| STANDARD.encode(body).into()),
-            ..ContinueRequestParams::new(self.id)
+            ..ContinueRequestParams::new(self.id.clone())
         });
     }
 
@@ -214,16 +229,16 @@ impl Paused {
     }
 
     fn fail(self, reason: ErrorReason) {
-        self.session.send(FailRequestParams::new(self.id, reason));
+        self.release(FailRequestParams::new(self.id.clone(), reason));
     }
 
     fn answer(self, answer: &Answer) {
-        self.session.send(FulfillRequestParams {
+        self.release(FulfillRequestParams {
             response_headers: Some(header_entries(&answer.headers)),
             body: Some(STANDARD.encode(&answer.body).into()),
             // Chrome refuses a status that it has no phrase for.
             response_phrase: Some("Stubbed".to_owned()),
-            ..FulfillRequestParams::new(self.id, answer.status)
+            ..FulfillRequestParams::new(self.id.clone(), answer.status)
         });
     }
 }

@@ -10,3 +10,4 @@ mod selection;
 mod serving;
 mod shards;
 mod site;
+mod sweep;

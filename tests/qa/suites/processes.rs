@@ -96,7 +96,7 @@ impl OutsideChrome {
     }
 }
 
-fn full_chrome() -> PathBuf {
+pub fn full_chrome() -> PathBuf {
     let on_macos = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
     let names = ["google-chrome", "google-chrome-stable", "chromium", "chromium-browser", on_macos];
     let found = names.iter().find_map(|name| which::which(name).ok());

@@ -1,0 +1,121 @@
+//! One fault at each point of a run. `scripts/faults` tries many more points than a test run does.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::processes::{Running, eventually, full_chrome, signal, working_in};
+use crate::support::sandbox::{Sandbox, repository};
+use crate::support::steering;
+use crate::support::system_one::{Reply, SystemOne};
+use crate::support::todo::TodoApp;
+
+struct Trial {
+    app: TodoApp,
+    sandbox: Sandbox,
+}
+
+impl Trial {
+    /// The create example. It has no cleanup, so that the app's state shows what was written.
+    fn new(variant: &str, limits: Value) -> Self {
+        let (app, sandbox) = (TodoApp::start(variant), Sandbox::new());
+        app.example(&sandbox, "policy.json");
+        app.example(&sandbox, "create.json");
+        let mut contract: Value = serde_json::from_str(&sandbox.read("create.json")).unwrap();
+        (contract["cleanup"], contract["limits"]) = (json!([]), limits);
+        sandbox.write("create.json", contract.to_string());
+        Self { app, sandbox }
+    }
+
+    /// The verdict, once the run has left a whole report and nothing else.
+    fn verdict(&self, fault: &str, jev: Option<&SystemOne>) -> (String, String) {
+        let relay = repository("tests/data/faulty_chrome.py");
+        let script = format!("#!/bin/sh\nexec python3 '{}' \"$@\"\n", relay.display());
+        self.sandbox.install_program("faulty-chrome", &script);
+        let mut command = self.sandbox.jev_qa();
+        command.args(["run", "--scenario", "create.json", "--policy", "policy.json"]);
+        command.args(["--no-screenshots", "--chrome-executable", "faulty-chrome"]);
+        command.env("CHROME", which::which("chromium-headless-shell").unwrap_or(full_chrome()));
+        command.env("FAULT", fault).env("APP", self.app.id().to_string()).env("CALLS", "calls");
+        let run = Running::start(command.envs(jev.iter().flat_map(|jev| jev.env()))).finish();
+        let saved: Value =
+            serde_json::from_str(&self.sandbox.read("artifacts/report.json")).unwrap();
+        assert_eq!(saved, run.json(), "{fault}");
+        eventually("Chrome to end", || working_in(&self.sandbox.temp()).is_empty());
+        assert_eq!(std::fs::read_dir(self.sandbox.temp()).unwrap().count(), 0, "{fault}");
+        (saved["verdict"].as_str().unwrap().to_owned(), run.stderr)
+    }
+}
+
+/// Evenly spread calls of a healthy run: `JEV_FAULT_POINTS` of them, or else `usual`.
+fn points(usual: usize) -> Vec<usize> {
+    static CALLS: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+        let trial = Trial::new("healthy", json!({}));
+        assert_eq!(trial.verdict("refuse 0", None).0, "pass");
+        trial.sandbox.read("calls").lines().count()
+    });
+    let wanted = std::env::var("JEV_FAULT_POINTS").map_or(usual, |count| count.parse().unwrap());
+    let count = wanted.min(*CALLS);
+    (0..count).map(|index| (2 * index + 1) * *CALLS / (2 * count) + 1).collect()
+}
+
+fn sweep(kind: &str, variant: &str, usual: usize, allowed: &[&str]) {
+    let limits = json!({"max_seconds": 8, "input_timeout_seconds": 2});
+    let mut tally = BTreeMap::<String, usize>::new();
+    for point in points(usual) {
+        let trial = Trial::new(variant, limits.clone());
+        let (verdict, summary) = trial.verdict(&format!("{kind} {point}"), None);
+        let calls = trial.sandbox.read("calls");
+        let context = format!("{kind} at call {point}, {:?}:\n{summary}", calls.lines().nth(point - 1));
+        assert!(allowed.contains(&verdict.as_str()), "{context}");
+        if kind == "freeze-app" {
+            signal("CONT", &trial.app.id().to_string());
+        }
+        if kind != "kill-app" {
+            let written = trial.app.todos().len();
+            assert!(written == 1 || (written == 0 && verdict != "pass"), "{context}");
+        }
+        *tally.entry(verdict).or_default() += 1;
+    }
+    println!("{kind} on the {variant} app: {tally:?}");
+}
+
+const NO_FAIL: &[&str] = &["pass", "blocked", "error"];
+const NO_PASS: &[&str] = &["fail", "blocked", "error"];
+
+#[test]
+fn a_refused_call_fails_no_healthy_app() {
+    sweep("refuse", "healthy", 4, NO_FAIL);
+}
+
+#[test]
+fn a_refused_call_passes_no_broken_app() {
+    sweep("refuse", "lost-save", 1, NO_PASS);
+}
+
+#[test]
+fn a_killed_or_frozen_chrome_fails_no_healthy_app() {
+    sweep("kill", "healthy", 3, NO_FAIL);
+    sweep("freeze", "healthy", 1, NO_FAIL);
+}
+
+#[test]
+fn a_broken_app_that_is_killed_or_frozen_does_not_pass() {
+    sweep("kill-app", "lost-save", 1, NO_PASS);
+    sweep("freeze-app", "lost-save", 1, NO_PASS);
+}
+
+#[test]
+fn a_model_server_that_dies_or_freezes_at_either_decision_causes_no_write() {
+    for (first_lost, freezes) in [(0, false), (0, true), (1, false), (1, true)] {
+        let jev = SystemOne::start(move |request| match request.index >= first_lost {
+            false => steering::steer(request),
+            true if freezes => Reply::Silence,
+            true => Reply::HangUp,
+        });
+        let trial = Trial::new("healthy", json!({"model_timeout_seconds": if freezes { 1 } else { 60 }}));
+        let (verdict, summary) = trial.verdict("refuse 0", Some(&jev));
+        assert_eq!(verdict, if freezes { "blocked" } else { "error" }, "{summary}");
+        assert!(trial.app.todos().is_empty());
+    }
+}
