@@ -2,6 +2,7 @@
 
 #[cfg(feature = "harness")]
 mod advice;
+#[doc(hidden)]
 pub mod cli;
 mod demo;
 #[cfg(feature = "harness")]
@@ -13,4 +14,5 @@ pub mod program;
 pub mod qa;
 mod support;
 
-pub use support::deadline::{Deadline, Stopped};
+pub use support::deadline::Deadline;
+pub use url::Url;

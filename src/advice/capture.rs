@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -16,6 +16,7 @@ use tokio::process::Command;
 use crate::Deadline;
 use crate::support::files;
 use crate::support::process::ProcessTree;
+use crate::support::process::shell_status;
 
 const CANNOT_START: i32 = 127;
 const GRACE: Duration = Duration::from_secs(2);
@@ -60,11 +61,7 @@ pub(crate) async fn run(
             let was_interrupted = deadline.run(tree.child.wait()).await.is_err();
             // Whatever it left running could still write to the files after they are hashed.
             tree.stop(GRACE).await;
-            (
-                as_shell_status(tree.child.wait().await?),
-                was_interrupted.then_some("interrupted"),
-                None,
-            )
+            (shell_status(tree.child.wait().await?), was_interrupted.then_some("interrupted"), None)
         }
     };
     let manifest = json!({
@@ -83,14 +80,6 @@ pub(crate) async fn run(
     files::create_private(&capture, &manifest)?;
     let source_sha256 = super::sha256(manifest);
     Ok(Reference { capture, source_sha256, producer_exit_status: status, start_error })
-}
-
-fn as_shell_status(status: ExitStatus) -> i32 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal;
-    }
-    status.code().unwrap_or(1)
 }
 
 fn describe(path: &Path) -> anyhow::Result<Value> {

@@ -1,15 +1,14 @@
 //! The advice as an MCP server on stdio. No tool runs a command or changes a file.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
     ToolAnnotations,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::transport::async_rw::AsyncRwTransport;
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -23,6 +22,7 @@ use super::{Advice, Advisor, Caller, LARGEST_INPUT};
 use crate::Deadline;
 use crate::jev::settings::Settings;
 use crate::jev::{Envelope, Error, Questions};
+use crate::support::sync::lock;
 
 const INSTRUCTIONS: &str = "Jev gives quick typed judgments. They are advice: no result permits \
     a command or proves that work is done. If `status` is not `ok`, carry on without it.";
@@ -97,14 +97,7 @@ fn tool<Input: JsonSchema + 'static, Output: JsonSchema + 'static>(
 
 /// Serves until the client closes stdin.
 pub(crate) async fn serve() -> anyhow::Result<()> {
-    let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
-        .with_max_line_length(LARGEST_INPUT);
-    match Server::default().serve(transport).await {
-        Ok(service) => Ok(service.waiting().await.map(drop)?),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        // The library's own message quotes the frame.
-        Err(_) => anyhow::bail!("the MCP client did not open with a valid handshake"),
-    }
+    crate::support::mcp::serve(Server::default(), LARGEST_INPUT).await
 }
 
 #[derive(Default)]
@@ -124,7 +117,7 @@ impl From<Error> for Failure {
 impl Server {
     /// Connections and cached answers last until the user changes the settings.
     fn advisor(&self) -> Result<Advisor, Error> {
-        let mut kept = self.advisor.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = lock(&self.advisor);
         match &*kept {
             Some(advisor) if Settings::load(&advisor.home)? == advisor.settings => {
                 Ok(advisor.clone())

@@ -13,15 +13,7 @@ pub(crate) mod verify;
 
 pub(crate) use advisor::{Advice, Advisor, Caller};
 
-use sha2::{Digest, Sha256};
+use crate::support::hash::{hex, sha256};
 
 /// The most that a hook, an MCP frame or a utility's input may hold.
 pub(crate) const LARGEST_INPUT: usize = 256 << 10;
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn sha256(content: impl AsRef<[u8]>) -> String {
-    hex(&Sha256::digest(content))
-}

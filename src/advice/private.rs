@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::jev::credentials::is_real_key;
-use crate::support::redact::{REDACTED, Redactor};
+use crate::support::redact::{REDACTED, Redactor, TOKENS};
 use crate::support::secret::Secret;
 
 const PRIVATE_NAMES: &str = ".aws .azure .docker .git-credentials .gnupg .htpasswd .kube .netrc \
@@ -25,7 +25,6 @@ pub(crate) fn is_private_path(path: &str) -> bool {
 
 /// What comes before a credential: a name that says so, a scheme, or an option.
 const LABEL: &str = r#"(?i-u:(?:password|passwd|secret|token|api[_-]?key|(?:access|secret|private)[_-]?key)["']?[ \t]*[=:][ \t]*|\bbearer +|\bauthorization: *(?:basic|token) +|--(?:password|token|api-key) +)"#;
-const TOKENS: &str = r"(?-u:\b)(?:(?:sk-|sk_live_|ts_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|npm_)[A-Za-z0-9_-]{16,}|(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*)";
 const KEY_HEADING: &str = "-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----";
 
 static IN_LOGS: LazyLock<Regex> = LazyLock::new(|| {

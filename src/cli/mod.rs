@@ -3,4 +3,5 @@
 #[cfg(feature = "harness")]
 pub mod jev;
 pub mod qa;
+mod runtime;
 pub mod todo;

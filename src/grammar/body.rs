@@ -1,6 +1,6 @@
 //! Builds one body, a statement at a time. The open arguments of a statement share a request.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde_json::Value;
 
@@ -12,6 +12,7 @@ use super::syntax::{Block, Head, Node, RunnerUp, Source, declared};
 use super::text::Speller;
 use super::vocabulary::Vocabulary;
 use crate::program::{Error, Router, Selected, Session};
+use crate::support::sync::lock;
 
 const MOST_PIECES: usize = 32;
 
@@ -131,7 +132,7 @@ impl Builder<'_> {
 
     /// Shows the draft, and gives the state that Jev sees.
     fn publish(&mut self, slot: &str) -> Value {
-        let mut live = self.work.live.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut live = lock(&self.work.live);
         live.body_mut(self.unit).clone_from(self.source.body_mut(self.unit));
         self.work.brief.show(slot, live.listing());
         let mut state = self.work.brief.state(&self.source.listing());

@@ -1,6 +1,6 @@
 //! A dialect as a language: outline, helper bodies at once, then the main block.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use futures::FutureExt;
@@ -17,6 +17,7 @@ use super::{Brief, Draft, Language, Progress, SourceFile, template};
 use crate::Deadline;
 use crate::jev::{Question, Questions};
 use crate::program::{Error, Session};
+use crate::support::sync::lock;
 
 const MOST_WIDTH: usize = 8;
 const RUBRIC: [&str; 4] = [
@@ -69,7 +70,7 @@ impl Language for Typed {
         for (unit, body) in try_join_all(bodies).await?.into_iter().enumerate() {
             source.helpers[unit].body = body;
         }
-        work.live.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&source);
+        lock(&work.live).clone_from(&source);
         source.main = body::build(&work, &steps, &source, source.helpers.len(), 0).await?;
         Ok(Draft::of(source))
     }

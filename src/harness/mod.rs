@@ -60,8 +60,6 @@ pub(crate) mod view;
 pub(crate) mod workspace;
 mod writes;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use async_trait::async_trait;
 
 pub use self::builder::{Builder, Error};
@@ -71,7 +69,4 @@ pub use self::permit::{Answer, Approval};
 pub use self::session::Harness;
 pub use self::tools::{Effect, Tool, ToolContext, ToolSpec};
 
-/// No lock here guards an invariant that a panic could break.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::support::sync::lock;

@@ -14,7 +14,7 @@ use super::state::{Chunk, Kind};
 use super::tools::{Effect, ToolRecord, ToolSpec};
 use super::{guards, lock};
 use crate::jev::Client;
-use crate::{Deadline, Stopped};
+use crate::support::deadline::{Deadline, Stopped};
 
 pub(super) const WITHHELD: &str = "[withheld: too sensitive for this model]";
 

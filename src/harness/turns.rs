@@ -124,6 +124,7 @@ async fn turn(run: &Run, author: &dyn Author, progress: Option<&Progress>) -> Re
         run.state().answer = Some(text.clone());
         run.emit(Event::Text { text });
     }
+    run.emit(Event::Usage(run.usage()));
     for call in step.calls {
         let record = tools::perform(run, call).await?;
         if let Some(progress) = progress.filter(|_| !record.changes.is_empty()) {
@@ -161,19 +162,21 @@ pub(super) fn files_written(run: &Run) -> Vec<String> {
 fn summarise(run: &Run, halt: &Halt) -> String {
     let (files, state) = (files_written(run), run.state());
     let mut facts = vec![halt.reason.clone()];
+    let commands: Vec<_> = state.records.iter().filter_map(|record| record.exit_code).collect();
     facts.push(match files.len() {
+        // A command may have written some.
+        0 if !commands.is_empty() => String::new(),
         0 => "wrote no files".into(),
         1..=4 => format!("wrote {}", files.join(", ")),
         many => format!("wrote {many} files"),
     });
-    let commands: Vec<_> = state.records.iter().filter_map(|record| record.exit_code).collect();
     if let Some(last) = commands.last() {
         facts.push(format!("ran {} (last exit {last})", count(commands.len(), "command")));
     }
     let passed = state.checks.iter().filter(|check| check.passed).count();
     match state.checks.len() {
         0 if halt.status == Status::Completed => {
-            facts.push("unchecked: jev.toml has no gate".into())
+            facts.push("unchecked: no gate is set in jev.toml".into())
         }
         0 => {}
         all => facts.push(format!("{passed} of {} passed", count(all, "check"))),

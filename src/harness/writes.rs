@@ -139,7 +139,12 @@ pub(crate) fn recover(workspace: &Workspace) -> Result<()> {
     for file in intents.into_iter().flatten().flatten() {
         let intent = files::read_bytes(&file.path(), 1 << 20).ok();
         let intent = intent.and_then(|bytes| serde_json::from_slice::<Intent>(&bytes).ok());
-        let Some(intent) = intent.filter(|intent| intent.version == VERSION) else { continue };
+        let Some(intent) = intent else { continue };
+        ensure!(
+            intent.version == VERSION,
+            "a newer jev left {} unfinished; run that one",
+            file.path().display()
+        );
         // A held lease means that its writer is still alive.
         let Ok(_leases) = Leases::take(workspace, &intent.paths) else { continue };
         for (index, path) in intent.paths.iter().enumerate() {

@@ -1,12 +1,13 @@
 //! The accounts of one HTTP attempt, kept even if its future is dropped halfway.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::ledger::{Hold, Settlement};
 use super::usage::Tally;
 use super::{Error, Usage};
 use crate::Deadline;
+use crate::support::sync::lock;
 
 pub(super) struct Attempt<'a> {
     tally: &'a Mutex<Tally>,
@@ -46,7 +47,7 @@ impl Drop for Attempt<'_> {
             self.hold.if_abandoned = self.ended;
         }
         if let Some(Settlement { latency, outcome, .. }) = self.ended {
-            let mut tally = self.tally.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut tally = lock(self.tally);
             tally.record(self.usage, latency, outcome == SUCCEEDED);
         }
     }

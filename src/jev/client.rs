@@ -1,7 +1,7 @@
 //! The client: one deadline around every part of a call, and at most one retry.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -21,6 +21,7 @@ use crate::Deadline;
 use crate::support::env::Env;
 use crate::support::http;
 use crate::support::secret::Secret;
+use crate::support::sync::lock;
 
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
 
@@ -146,7 +147,7 @@ impl Client {
 
     /// A clone whose calls `jev decisions` lists under `purpose`, such as `qa`.
     #[must_use]
-    pub fn with_purpose(&self, purpose: &'static str) -> Self {
+    pub(crate) fn with_purpose(&self, purpose: &'static str) -> Self {
         Self { purpose, ..self.clone() }
     }
 
@@ -158,7 +159,7 @@ impl Client {
 
     /// What this client and its clones have used.
     pub fn usage(&self) -> UsageTotals {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner).totals()
+        lock(&self.tally).totals()
     }
 
     /// The key, so that it can be redacted. The first call may wait for the OS keyring.

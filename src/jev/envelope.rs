@@ -12,7 +12,7 @@ use crate::Deadline;
 
 /// A call's result with its metadata. A failure has a content-free code and no decisions.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Envelope {
+pub(crate) struct Envelope {
     status: Status,
     source: Source,
     decisions: IndexMap<String, Decision>,
@@ -102,7 +102,7 @@ fn by_level<T>(items: Vec<T>) -> IndexMap<String, T> {
 
 impl Envelope {
     /// Asks as [`Client::ask`] does. The call counts in the ledger, but not in the client's totals.
-    pub async fn ask(
+    pub(crate) async fn ask(
         client: &Client,
         state: &Value,
         questions: &Questions,
@@ -152,12 +152,12 @@ impl Envelope {
     }
 
     /// The answers, or why there are none.
-    pub fn outcome(&self) -> Result<&Answers, &Error> {
+    pub(crate) fn outcome(&self) -> Result<&Answers, &Error> {
         self.outcome.as_ref()
     }
 
     /// What the call's attempts used.
-    pub fn totals(&self) -> &UsageTotals {
+    pub(crate) fn totals(&self) -> &UsageTotals {
         &self.totals
     }
 }

@@ -1,6 +1,6 @@
 //! Why a call gave no answers. No variant holds a key, a request's text or a server's text.
 
-use crate::Stopped;
+use crate::support::deadline::Stopped;
 
 /// A failed call to Jev.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -127,7 +127,7 @@ impl Error {
     }
 
     /// Whether HTTP or the connection failed, rather than a local rule, the clock or the answer.
-    pub fn is_service_failure(&self) -> bool {
+    pub(crate) fn is_service_failure(&self) -> bool {
         matches!(
             self,
             Self::Authentication(_)

@@ -100,13 +100,6 @@ impl Reply {
 
     /// How long the server asks us to wait before a retry.
     pub(super) fn wait_hint(&self) -> Option<Duration> {
-        let seconds = |name, scale: f64| {
-            Duration::try_from_secs_f64(self.header(name)?.trim().parse::<f64>().ok()? / scale).ok()
-        };
-        let date = || {
-            let when = jiff::fmt::rfc2822::parse(self.header("retry-after")?).ok()?.timestamp();
-            when.duration_since(jiff::Timestamp::now()).try_into().ok()
-        };
-        seconds("retry-after-ms", 1000.0).or_else(|| seconds("retry-after", 1.0)).or_else(date)
+        crate::support::http::retry_after(&self.headers)
     }
 }

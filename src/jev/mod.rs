@@ -22,6 +22,7 @@ mod cache;
 mod client;
 pub(crate) mod credentials;
 pub(crate) mod endpoint;
+#[cfg(feature = "harness")]
 mod envelope;
 mod error;
 mod exchange;
@@ -35,7 +36,8 @@ pub use answer::{Answer, Answers, Choice, Score};
 #[cfg(feature = "harness")]
 pub(crate) use client::Limits;
 pub use client::{Client, ClientBuilder};
-pub use envelope::Envelope;
+#[cfg(feature = "harness")]
+pub(crate) use envelope::Envelope;
 pub use error::Error;
 pub use question::{Question, Questions};
 pub use usage::{Usage, UsageTotals};

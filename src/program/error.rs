@@ -1,7 +1,8 @@
 //! Why a program gave no value.
 
 use super::Outcome;
-use crate::{Stopped, jev};
+use crate::jev;
+use crate::support::deadline::Stopped;
 
 /// Why a selection, a program or a tree gave no value.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 use tokio::sync::Semaphore;
@@ -11,6 +11,7 @@ use tokio::sync::Semaphore;
 use super::{Error, Event, EventKind};
 use crate::Deadline;
 use crate::jev::{Answers, Client, Question, Questions, Score};
+use crate::support::sync::lock;
 
 const KEPT_EVENTS: usize = 10_000;
 const MOST_IN_FLIGHT: usize = 16;
@@ -103,7 +104,7 @@ impl Session {
 
     /// The latest 10,000 events, oldest first.
     pub fn events(&self) -> Vec<Event> {
-        self.shared.events.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+        lock(&self.shared.events).iter().cloned().collect()
     }
 
     /// Asks any questions about `state` in one request.
@@ -153,7 +154,7 @@ impl Session {
     }
 
     pub(super) fn emit(&self, kind: EventKind) {
-        let mut events = self.shared.events.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut events = lock(&self.shared.events);
         let event = Event { number: events.back().map_or(0, |last| last.number + 1), kind };
         if events.len() == KEPT_EVENTS {
             events.pop_front();

@@ -4,15 +4,14 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
     ToolAnnotations,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::transport::async_rw::AsyncRwTransport;
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -112,17 +111,9 @@ fn tools() -> Vec<Tool> {
 
 /// Serves until the client closes stdin, or `deadline` is cancelled.
 pub(crate) async fn serve(options: Options, deadline: &Deadline) -> anyhow::Result<()> {
-    let transport = AsyncRwTransport::new_server(tokio::io::stdin(), tokio::io::stdout())
-        .with_max_line_length(LONGEST_REQUEST);
     let server =
         std::sync::Arc::new(Server { options, deadline: deadline.child(), turn: Mutex::new(()) });
-    let serving = async {
-        match server.clone().serve(transport).await {
-            Ok(service) => Ok(service.waiting().await.map(drop)?),
-            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-            Err(_) => bail!("the MCP client did not open with a valid handshake"),
-        }
-    };
+    let serving = crate::support::mcp::serve(server.clone(), LONGEST_REQUEST);
     let outcome = deadline.run(serving).await.unwrap_or(Ok(()));
     // A call in progress still has a Chrome to close.
     server.deadline.cancel();

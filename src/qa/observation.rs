@@ -40,6 +40,8 @@ pub(crate) struct Control {
     pub hint: String,
     /// The text of the table row, list item or card that holds it.
     pub row: String,
+    /// The heading that it stands under.
+    pub section: String,
     /// The control is itself a row of a list.
     pub is_row: bool,
     /// The name, legend or heading of its form, and a number that the form's controls share.

@@ -6,11 +6,12 @@ use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use super::explore::Host;
 use super::project::make_folders;
 use crate::support::files;
+use crate::support::hash::sha256;
 
 const FILES: [(&str, &str); 3] = [
     ("SKILL.md", include_str!("../../skills/jevqa/SKILL.md")),
@@ -100,5 +101,5 @@ fn read_manifest(path: &Path) -> anyhow::Result<Manifest> {
 
 /// A checkout that turned line ends into CRLF is no edit.
 fn digest(text: &str) -> String {
-    Sha256::digest(text.replace("\r\n", "\n")).iter().map(|byte| format!("{byte:02x}")).collect()
+    sha256(text.replace("\r\n", "\n"))
 }

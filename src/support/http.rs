@@ -1,5 +1,8 @@
 //! HTTP clients for model APIs.
 
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
 use url::{Host, Url};
 
 /// A pooled client for the server at `url`. It follows no redirect, so a key goes nowhere else.
@@ -18,6 +21,19 @@ pub(crate) fn client_for(url: &Url) -> reqwest::Result<reqwest::Client> {
         }
     }
     builder.build()
+}
+
+/// How long a server asks us to wait before a retry.
+pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| headers.get(name)?.to_str().ok();
+    let seconds = |name, scale: f64| {
+        Duration::try_from_secs_f64(header(name)?.trim().parse::<f64>().ok()? / scale).ok()
+    };
+    let date = || {
+        let when = jiff::fmt::rfc2822::parse(header("retry-after")?).ok()?.timestamp();
+        when.duration_since(jiff::Timestamp::now()).try_into().ok()
+    };
+    seconds("retry-after-ms", 1000.0).or_else(|| seconds("retry-after", 1.0)).or_else(date)
 }
 
 pub(crate) fn is_loopback(url: &Url) -> bool {

@@ -63,3 +63,13 @@ impl Drop for ProcessTree {
         self.signal(Ending::Kill);
     }
 }
+
+/// The exit code, or 128 and the signal, as a shell gives them.
+#[cfg(feature = "harness")]
+pub(crate) fn shell_status(status: std::process::ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}

@@ -19,12 +19,17 @@ const SENSITIVE_HEADERS: [&str; 5] =
 /// A shorter piece of base64 would also match text that has nothing to do with the secret.
 const SHORTEST_ENCODED_SPELLING: usize = 6;
 
+/// The keys and tokens of well-known services.
+pub(crate) const TOKENS: &str = r"(?-u:\b)(?:(?:sk-|sk_live_|ts_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|npm_)[A-Za-z0-9_-]{16,}|(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*)";
+
 /// Credentials that are known by their shape. Group 1, where it matched, is a label to keep.
 static CREDENTIAL_SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     let label =
         r"(?i-u:\bbearer +|\b(?:password|passwd|token|secret|api_?key|(?:access|refresh)_token)=)";
-    Regex::new(&format!(r#"({label})[^\s&"'<>]+|(?-u:\b)(?:sk-|sk_live_|ts_)[A-Za-z0-9_-]{{8,}}"#))
-        .expect("the pattern is valid")
+    Regex::new(&format!(
+        r#"({label})[^\s&"'<>]+|{TOKENS}|(?-u:\b)(?:sk-|sk_live_|ts_)[A-Za-z0-9_-]{{8,}}"#
+    ))
+    .expect("the pattern is valid")
 });
 
 /// Knows a run's secrets in all their spellings, and the names of the fields that hold others.

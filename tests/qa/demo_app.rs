@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::sandbox::repository;
 use crate::support::todo::{TodoApp, http};
 
 #[test]
@@ -57,4 +58,13 @@ fn faulty_servers_do_not_save() {
         assert_eq!(app.request("POST", "/api/todos", r#"{"title": "x"}"#).0, status);
         assert!(app.todos().is_empty());
     }
+}
+
+#[test]
+fn a_stored_database_opens() {
+    let app = TodoApp::with_database(
+        "healthy",
+        &std::fs::read(repository("tests/data/formats/todo-1.sqlite3")).unwrap(),
+    );
+    assert_eq!(app.todos()[0]["title"], "Kept");
 }

@@ -1,6 +1,6 @@
 //! Django's admin, as `examples/real-apps/serve` starts it.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -23,11 +23,7 @@ impl Django {
             return None;
         }
         let sandbox = Sandbox::new();
-        // Django needs its port in advance. This one stays in TIME_WAIT, so no other test gets it.
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let address = listener.local_addr().unwrap();
-        let client = TcpStream::connect(address).unwrap();
-        drop((listener.accept().unwrap(), client, listener));
+        let address = SocketAddr::from(([127, 0, 0, 1], super::checks::free_port()));
         let mut process = sandbox
             .command(repository("examples/real-apps/serve"))
             .args(["django", &address.port().to_string()])

@@ -1,6 +1,7 @@
 //! What both test binaries share. Each uses a part of it.
 #![allow(dead_code)]
 
+pub mod checks;
 pub mod django;
 pub mod sandbox;
 pub mod site;

@@ -22,9 +22,14 @@ impl TodoApp {
     }
 
     pub fn start(variant: &str) -> Self {
+        Self::with_database(variant, &[])
+    }
+
+    pub fn with_database(variant: &str, content: &[u8]) -> Self {
         let data = tempfile::tempdir().unwrap();
+        std::fs::write(data.path().join("todo.sqlite3"), content).unwrap();
         let mut process = Command::new(env!("CARGO_BIN_EXE_jev-todo"))
-            .args(["--port", "0", "--quiet", "--variant", variant])
+            .args(["--port", "0", "--quiet", "--database", "todo.sqlite3", "--variant", variant])
             .current_dir(data.path())
             .stdout(Stdio::piped())
             .spawn()

@@ -1,5 +1,6 @@
 //! What a Bash command line would run, found by parsing it. Nothing is executed or expanded.
 
+pub(crate) use self::programs::is_listed;
 mod parse;
 mod programs;
 #[cfg(test)]

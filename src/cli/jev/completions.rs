@@ -1,6 +1,5 @@
 //! `jev completions`.
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::CommandFactory;
@@ -15,6 +14,6 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let mut command =
         super::Cli::command().mut_subcommand("qa", |_| crate::cli::qa::command().name("qa"));
     clap_complete::generate(args.shell, &mut command, "jev", &mut script);
-    io::stdout().write_all(&script)?;
+    crate::cli::qa::output::print(String::from_utf8_lossy(&script).trim_end())?;
     Ok(ExitCode::SUCCESS)
 }

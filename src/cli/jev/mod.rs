@@ -14,6 +14,7 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use super::runtime::block_on;
 use crate::support::text::printable;
 
 /// The exit code of a command that could not do its job.
@@ -85,13 +86,4 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Utility(command) => utilities::run(*command),
         Command::Completions(args) => completions::run(&args),
     }
-}
-
-/// Runs an async command. Only those that wait on something pay for a runtime.
-fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(work);
-    // A read of stdin or a name lookup that is still blocked must not keep the process alive.
-    runtime.shutdown_background();
-    outcome
 }

@@ -1,7 +1,7 @@
 //! The flags that every command which opens a session shares.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -19,7 +19,7 @@ use crate::support::text::printable;
 #[derive(clap::Args, Default)]
 #[group(skip)]
 pub(super) struct Place {
-    /// The project's folder [default: the current one]
+    /// The project's folder [default: the nearest with a jev.toml, else the current one]
     #[arg(short = 'C', long, value_name = "DIR")]
     workspace: Option<PathBuf>,
     /// Honour the project's commands, servers and permits this once, without asking
@@ -31,12 +31,19 @@ pub(super) struct Place {
 }
 
 impl Place {
+    /// The folder as given, even inside another project.
+    pub(super) fn exactly(&self) -> Self {
+        Self { workspace: Some(self.workspace.clone().unwrap_or(".".into())), ..*self }
+    }
+
     /// Moves into the workspace, whose `.env` and relative paths then apply.
     pub(super) fn enter(&self) -> Result<PathBuf> {
-        if let Some(folder) = &self.workspace {
-            std::env::set_current_dir(folder)
-                .with_context(|| format!("cannot enter {}", folder.display()))?;
-        }
+        let folder = match &self.workspace {
+            Some(folder) => folder.clone(),
+            None => project_around(&std::env::current_dir()?),
+        };
+        std::env::set_current_dir(&folder)
+            .with_context(|| format!("cannot enter {}", folder.display()))?;
         Ok(std::env::current_dir()?)
     }
 
@@ -142,6 +149,14 @@ impl Flags {
     }
 }
 
+/// Starting in a subfolder must not leave the project's gate and policy behind.
+fn project_around(here: &Path) -> PathBuf {
+    let is_root =
+        |folder: &&Path| folder.join("jev.toml").is_file() || folder.join(".git").exists();
+    let root = here.ancestors().find(is_root).filter(|root| root.join("jev.toml").is_file());
+    root.unwrap_or(here).to_owned()
+}
+
 pub(super) fn has_person() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
@@ -177,16 +192,5 @@ pub(super) fn offer_trust(builder: &mut Builder) -> Result<()> {
 pub(super) fn interruptible(
     command: impl AsyncFnOnce(&Deadline) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
-    super::block_on(async {
-        let (deadline, mut interrupts) = (Deadline::never(), crate::cli::qa::Interrupts::listen()?);
-        let interrupted_twice = async {
-            interrupts.next().await;
-            deadline.cancel();
-            interrupts.next().await;
-        };
-        tokio::select! {
-            outcome = Box::pin(command(&deadline)) => outcome,
-            () = interrupted_twice => Ok(ExitCode::from(130)),
-        }
-    })
+    crate::cli::runtime::interruptible(ExitCode::from(130), command)
 }

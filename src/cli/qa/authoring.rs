@@ -12,6 +12,7 @@ use crate::qa::contract::{Policy, Scenario, schema_of};
 use crate::qa::project;
 use crate::qa::report::Verdict;
 use crate::qa::suite::{DEFAULT_POLICY, DEFAULT_SCENARIOS, discover};
+use crate::support::text::count;
 use crate::support::text::printable;
 
 #[derive(Args)]
@@ -61,11 +62,10 @@ pub(super) fn validate(args: ValidateArgs) -> anyhow::Result<ExitCode> {
     if !errors.is_empty() {
         return Ok(exit(Verdict::Error));
     }
-    let plural = if scenarios.len() == 1 { "" } else { "s" };
     let policy = policy
         .map_or("with no policy to check against".into(), |path| format!("and {}", path.display()));
     let summary =
-        format!("valid: {} scenario{plural}, {policy}. Nothing was run.", scenarios.len());
+        format!("valid: {}, {policy}. Nothing was run.", count(scenarios.len(), "scenario"));
     output::print(&printable(&summary))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -11,7 +11,7 @@ mod logging;
 mod mcp;
 mod merge;
 mod mutate;
-mod output;
+pub(super) mod output;
 mod progress;
 mod publish;
 mod run;
@@ -140,58 +140,8 @@ fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Runs an async command under one root deadline, which Ctrl-C or SIGTERM cancels.
-///
-/// The command is still driven to its end, so that it can write its report and close Chrome.
-/// A second signal drops it at once.
-pub(super) fn block_on(
+fn block_on(
     command: impl AsyncFnOnce(&Deadline) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {
-    let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(async {
-        let deadline = Deadline::never();
-        let mut interrupts = Interrupts::listen()?;
-        let interrupted_twice = async {
-            interrupts.next().await;
-            deadline.cancel();
-            interrupts.next().await;
-        };
-        tokio::select! {
-            outcome = command(&deadline) => outcome,
-            () = interrupted_twice => Ok(exit(Verdict::Blocked)),
-        }
-    });
-    // A read of stdin or a name lookup that is still blocked must not keep the process alive.
-    runtime.shutdown_timeout(std::time::Duration::from_millis(100));
-    outcome
-}
-
-#[cfg(unix)]
-pub(super) struct Interrupts([tokio::signal::unix::Signal; 2]);
-
-#[cfg(unix)]
-impl Interrupts {
-    pub(super) fn listen() -> std::io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
-    }
-
-    pub(super) async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-    }
-}
-
-#[cfg(windows)]
-pub(super) struct Interrupts(tokio::signal::windows::CtrlC);
-
-#[cfg(windows)]
-impl Interrupts {
-    pub(super) fn listen() -> std::io::Result<Self> {
-        tokio::signal::windows::ctrl_c().map(Self)
-    }
-
-    pub(super) async fn next(&mut self) {
-        self.0.recv().await;
-    }
+    super::runtime::interruptible(exit(Verdict::Blocked), command)
 }

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use crate::support::text::printable;
 
 /// Writes a command's result to stdout as it is, with a line break.
-pub(super) fn print(text: &str) -> io::Result<()> {
+pub(in crate::cli) fn print(text: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     match writeln!(stdout, "{text}").and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

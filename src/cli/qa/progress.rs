@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use super::output;
 use crate::qa::report::terminal;
 use crate::qa::suite::Event;
-use crate::support::text::{fold_spaces, printable};
+use crate::support::text::{count, fold_spaces, printable};
 
 #[derive(Default)]
 pub(super) struct Progress(Mutex<Option<ProgressBar>>);
@@ -18,8 +18,7 @@ impl Progress {
         let Ok(mut bar) = self.0.lock() else { return };
         match (event, &*bar) {
             (Event::Planned { runs, workers }, _) => {
-                let plural = if runs == 1 { "" } else { "s" };
-                output::note(&format!("Running {runs} scenario{plural}, {workers} at a time"));
+                output::note(&format!("Running {}, {workers} at a time", count(runs, "scenario")));
                 *bar = Some(live_line(runs));
             }
             (Event::Started(name), Some(bar)) => bar.set_message(fold_spaces(&printable(name))),

@@ -94,11 +94,12 @@ table!(SessionSettings {
 
 table!(SecuritySettings {
     open: Vec<String> = words("docs/** **/*.md LICENSE*"),
-    restricted: Vec<String> = words("**/.env* **/secrets/** infra/** **/*.pem **/*.key **/id_rsa*"),
+    restricted: Vec<String> = words("**/.env* **/secrets/** infra/** **/*.{pem,key,p12,pfx,tfstate,tfvars} \
+        **/id_{rsa,ecdsa,ed25519}* **/.{git-credentials,netrc,npmrc,pgpass,pypirc}"),
     custom: Vec<String> = Vec::new(),
     custom_excludes: Vec<String> = Vec::new(),
     sensitive_paths: Vec<String> =
-        words("~/.ssh ~/.aws ~/.gnupg ~/.netrc ~/.cargo/credentials* .env .env.local .env.*.local"),
+        words("~/.ssh ~/.aws ~/.gnupg ~/.netrc ~/.cargo/credentials* .env .env.*local .env.prod* .env.staging*"),
     pass_env: Vec<String> = Vec::new(),
 });
 
@@ -226,7 +227,11 @@ pub(crate) fn read_layer(path: &Path) -> Result<Value> {
         let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
         anyhow!("{}:{}: {}", path.display(), before.matches('\n').count() + 1, error.message())
     };
+    // A newer file should be called newer, not malformed.
+    let layer: Value = toml_edit::de::from_str(&text).map_err(place)?;
+    let is_newer = layer["version"].as_u64().is_some_and(|version| version > VERSION.into());
+    anyhow::ensure!(!is_newer, "{} was written for a newer jev; upgrade it", path.display());
     let alone: Settings = toml_edit::de::from_str(&text).map_err(place)?;
     alone.validate().with_context(|| format!("cannot use {}", path.display()))?;
-    toml_edit::de::from_str(&text).map_err(place)
+    Ok(layer)
 }

@@ -71,8 +71,11 @@ impl Project {
         };
         let path = project.private_folder().join("trust.json");
         if let Some(text) = read_optional(&path)? {
-            let accepted = serde_json::from_str::<Accepted>(&text).ok();
-            let accepted = accepted.filter(|accepted| accepted.version == VERSION);
+            let stored: Value = serde_json::from_str(&text).unwrap_or_default();
+            let is_newer =
+                stored["version"].as_u64().is_some_and(|version| version > VERSION.into());
+            anyhow::ensure!(!is_newer, "{} was written by a newer jev; upgrade it", path.display());
+            let accepted = serde_json::from_value::<Accepted>(stored).ok();
             project.accepted = accepted.map(|accepted| accepted.claims).unwrap_or_default();
         }
         Ok(project)

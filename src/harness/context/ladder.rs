@@ -78,7 +78,7 @@ pub(super) fn candidates(run: &Run, clearance: Tier) -> Result<Vec<Wanted>> {
             _ if !is_own => (View::Hide, 0.0),
             _ if age <= budget.recent_turns => (View::Full, 1.0 - 0.01 * f64::from(age)),
             Kind::User => (View::Full, 0.9),
-            Kind::File if is_current && age <= FILE_LIFETIME => (View::Full, 0.7),
+            Kind::File if is_current && !is_outdated && age <= FILE_LIFETIME => (View::Full, 0.7),
             Kind::Diff | Kind::Note | Kind::SubAgent => (View::Long, 0.6),
             _ => match fit() {
                 fit if fit >= 0.3 && !is_outdated => (View::Long, 0.3 + fit / 3.0),

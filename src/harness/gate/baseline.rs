@@ -139,10 +139,9 @@ pub(in crate::harness) fn put_back_changes(run: &Run) -> Result<Option<String>> 
     if names.is_empty() {
         return Ok(None);
     }
-    let (names, kept) = (names.join(", "), workspace.name(&kept));
-    let note = format!(
-        "Put back {names}: only a person may change the checks. The changed copy is in {kept}."
-    );
+    let (names, has_copy, kept) = (names.join(", "), kept.exists(), workspace.name(&kept));
+    let copy = if has_copy { format!(" The changed copy is in {kept}.") } else { String::new() };
+    let note = format!("Put back {names}: only a person may change the checks.{copy}");
     run.notice(&note);
     Ok(Some(note))
 }

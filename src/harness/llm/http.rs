@@ -79,8 +79,7 @@ fn broken(error: reqwest::Error) -> Failure {
 async fn refusal(mut response: Response) -> Failure {
     let status = response.status();
     let header = |name| response.headers().get(name)?.to_str().ok().map(str::to_owned);
-    let number = |name| header(name)?.parse::<f64>().ok();
-    let seconds = number("retry-after-ms").map(|ms| ms / 1e3).or(number("retry-after"));
+    let retry_after = crate::support::http::retry_after(response.headers());
     let should_retry = header("x-should-retry").and_then(|value| value.parse().ok());
     let mut body = Vec::new();
     while let (true, Ok(Some(bytes))) = (body.len() < LARGEST_ERROR, response.chunk().await) {
@@ -93,7 +92,7 @@ async fn refusal(mut response: Response) -> Failure {
     Failure {
         message: format!("HTTP {}: {}", status.as_u16(), shorten(&fold_spaces(message), 300)),
         is_transient: should_retry.unwrap_or(is_passing && error["code"] != "insufficient_quota"),
-        retry_after: seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
+        retry_after,
     }
 }
 

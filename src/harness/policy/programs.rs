@@ -1,5 +1,6 @@
 //! What is known of particular programs: which test, which destroy, and which run others.
 
+use crate::advice::shell::is_listed;
 use crate::advice::shell::{SimpleCommand, Word};
 use crate::harness::state::words;
 
@@ -16,10 +17,6 @@ const SHELLS: &str = "bash dash ksh sh zsh";
 const INTERPRETERS: &str = ". bun deno lua node perl php python python3 ruby source";
 const ALWAYS_DESTRUCTIVE: &str = "fdisk halt mkfs parted poweroff reboot shred shutdown wipefs";
 const NETWORK_WORDS: &str = "aiohttp axios curl fetch httpx requests urllib urlopen wget";
-
-fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
-}
 
 pub(super) fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)

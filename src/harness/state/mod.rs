@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 pub(crate) use self::store::{Entry, Store};
 use super::config::name_of;
 use super::sensitivity::Tier;
+use crate::support::hash::hex;
 
 const BYTES_PER_TOKEN: f64 = 3.8;
 const COMMON_WORDS: [&str; 24] = [
@@ -60,7 +61,7 @@ pub(crate) fn digest(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String
         hasher.update((part.as_ref().len() as u64).to_le_bytes());
         hasher.update(part.as_ref());
     }
-    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&hasher.finalize())
 }
 
 /// An estimate, for packing. Costs use the provider's own counts.

@@ -69,9 +69,10 @@ impl ToolSpec {
             validator.map_err(|error| anyhow::anyhow!("the tool's schema is invalid: {error}"))?;
         let problems = validator.iter_errors(arguments).take(5).map(|error| {
             let place = error.instance_path().to_string();
-            format!("{} {}", place.trim_start_matches('/'), error.masked_with("it"))
-                .trim()
-                .to_owned()
+            match place.trim_start_matches('/') {
+                "" => error.masked_with("it").to_string(),
+                place => format!("{place}: {}", error.masked_with("it")),
+            }
         });
         let problems: Vec<_> = problems.collect();
         ensure!(problems.is_empty(), "bad arguments: {}", shorten(&problems.join("; "), 1_000));

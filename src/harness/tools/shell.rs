@@ -18,7 +18,7 @@ use crate::harness::run::{Halt, Run};
 use crate::harness::sensitivity::Tier;
 use crate::harness::session::Core;
 use crate::harness::workspace::Workspace;
-use crate::support::process::ProcessTree;
+use crate::support::process::{ProcessTree, shell_status};
 
 const GRACE: Duration = Duration::from_millis(200);
 const LONGEST_LINE: u64 = 64 << 10;
@@ -168,17 +168,9 @@ pub(in crate::harness) async fn execute(
         }
     };
     let (status, ()) = tokio::join!(waiting, bounded_reading);
-    let code = status.ok().transpose()?.map(exit_code);
+    let code = status.ok().transpose()?.map(shell_status);
     let output = lock(&capture).text();
     Ok(Ended { code, output, limit })
-}
-
-fn exit_code(status: std::process::ExitStatus) -> i32 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal;
-    }
-    status.code().unwrap_or(-1)
 }
 
 /// Whole lines, so that a secret is never split before it can be recognised.

@@ -77,11 +77,12 @@ impl App {
                         shorten(&fold_spaces(goal), 80)
                     )
                 });
-                or_else(runs.collect(), "No task has ended yet.")
+                or_else(runs.collect(), "No task has ended since jev was opened.")
             }
-            ("/files", _) => {
-                or_else(self.screen.files.iter().cloned().collect(), "No file has been written.")
-            }
+            ("/files", _) => or_else(
+                self.screen.files.iter().cloned().collect(),
+                "No file has been written since jev was opened.",
+            ),
             ("/trace", most) => {
                 let most = if most.is_empty() {
                     10

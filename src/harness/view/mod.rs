@@ -13,6 +13,7 @@ pub(crate) use self::plain::Plain;
 pub(super) use self::plain::model_label;
 use super::event::{Decision, RunResult, Spend, Usage};
 use crate::support::text::printable;
+pub(crate) use crate::support::text::{count, duration};
 
 pub(super) type Row = Line<'static>;
 
@@ -83,25 +84,12 @@ pub(super) fn hanging(mark: Span<'static>, text: &str, style: Style, width: usiz
     marks.zip(rows).map(|(mark, row)| Line::from(vec![mark, Span::styled(row, style)])).collect()
 }
 
-pub(crate) fn count(number: impl std::fmt::Display, noun: &str) -> String {
-    let number = number.to_string();
-    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
-}
-
 pub(crate) fn amount(tokens: u64) -> String {
     match tokens {
         ..1_000 => tokens.to_string(),
         1_000..10_000 => format!("{:.1}k", tokens as f64 / 1e3),
         10_000..1_000_000 => format!("{}k", tokens / 1_000),
         _ => format!("{:.1}M", tokens as f64 / 1e6),
-    }
-}
-
-pub(super) fn duration(milliseconds: u64) -> String {
-    match milliseconds {
-        ..1_000 => format!("{milliseconds} ms"),
-        1_000..60_000 => format!("{:.1} s", milliseconds as f64 / 1e3),
-        _ => format!("{} min {} s", milliseconds / 60_000, milliseconds / 1_000 % 60),
     }
 }
 

@@ -8,7 +8,7 @@ pub(crate) mod accounts;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
@@ -22,6 +22,7 @@ use super::Error;
 use super::settings::Settings;
 use super::usage::NANODOLLARS_PER_INPUT_TOKEN;
 use crate::Deadline;
+use crate::support::sync::lock;
 
 const VERSION: i64 = 1;
 const LARGEST_REQUEST_TOKENS: u64 = 64_000;
@@ -143,7 +144,7 @@ impl Ledger {
         &self,
         work: impl FnOnce(&Transaction) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let mut slot = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(&self.connection);
         let connection = match &mut *slot {
             Some(connection) => connection,
             empty => empty.insert(self.open()?),

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::BrowserError;
 use super::connection::{Pending, items, text};
 use super::context::Tab;
-use super::state::lock;
 use super::world::World;
+use crate::support::sync::lock;
 
 const MOUSE_EVENTS: [&str; 8] = [
     "click",

@@ -11,9 +11,9 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use super::context::Shared;
-use super::state::lock;
 use super::transport::{Incoming, Transport};
 use super::{BrowserError, targets};
+use crate::support::sync::lock;
 
 /// Chrome's words for a call whose document, tab or session ended under it.
 const GONE: [&str; 11] = [

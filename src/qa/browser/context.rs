@@ -10,10 +10,11 @@ use tokio::sync::Notify;
 use super::connection::{Connection, Session, text};
 use super::log::{Log, Mark};
 use super::proxy::Proxy;
-use super::state::{State, lock};
+use super::state::State;
 use super::{Browser, BrowserError, Interference, Source};
 use crate::qa::contract::{BrowserSettings, DialogAnswer, Permissions};
 use crate::qa::evidence::Traffic;
+use crate::support::sync::lock;
 
 /// How the current step wants the page's requests and dialogs met.
 #[derive(Clone, Default)]

@@ -337,6 +337,22 @@ impl Tab {
 
 /// A mask may add punctuation and a prefix, or change the letter case.
 fn holds(held: &str, typed: &str) -> bool {
+    keeps_amount(held, typed) && keeps_letters(held, typed)
+}
+
+/// A number that has lost its sign or its decimal mark is another number.
+fn keeps_amount(held: &str, typed: &str) -> bool {
+    let is_number =
+        typed.trim_start_matches('-').chars().all(|it| it.is_ascii_digit() || ".,".contains(it));
+    let fraction =
+        typed.rsplit_once(['.', ',']).map(|(_, digits)| digits).filter(|digits| digits.len() < 3);
+    let keeps_fraction = fraction.is_none_or(|digits| {
+        ['.', ','].iter().any(|mark| held.contains(&format!("{mark}{digits}")))
+    });
+    !is_number || (keeps_fraction && (!typed.starts_with('-') || held.contains(['-', '−', '('])))
+}
+
+fn keeps_letters(held: &str, typed: &str) -> bool {
     let bare =
         |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
     let (bare_held, bare_typed) = (bare(held), bare(typed));
@@ -366,11 +382,20 @@ mod tests {
             ("+1 555", "555"),
             ("$12.00", "12"),
             ("AB", "ab"),
+            ("1 000,50 €", "1000.50"),
             ("(___)", ""),
         ];
         assert!(formatted.iter().all(|(held, typed)| holds(held, typed)));
-        let different =
-            [("oldnew", "new"), ("ne", "new"), ("old", ""), ("", "!!"), ("15", "5"), ("50", "5")];
+        let different = [
+            ("oldnew", "new"),
+            ("ne", "new"),
+            ("old", ""),
+            ("", "!!"),
+            ("15", "5"),
+            ("50", "5"),
+            ("1050", "10,50"),
+            ("7", "-7"),
+        ];
         assert!(!different.iter().any(|(held, typed)| holds(held, typed)));
     }
 }

@@ -112,6 +112,22 @@ impl Tab {
 }
 
 impl Helper {
+    /// A read of its own that went wrong, so that the page may lack what the server has.
+    pub(crate) fn failed_read(&self) -> Option<Exchange> {
+        let state = self.tab.shared.state();
+        let entries =
+            state.log.since(self.opened).iter().filter(|entry| entry.frame == self.tab.id);
+        let mut reads = entries
+            .map(|entry| &entry.exchange)
+            .filter(|it| matches!(it.resource.as_str(), "XHR" | "Fetch"));
+        reads
+            .find(|read| {
+                read.status.is_some_and(|status| status >= 500)
+                    || matches!(read.progress, Progress::Failed(_))
+            })
+            .cloned()
+    }
+
     /// The request for the document that it now shows.
     pub(crate) fn document(&self) -> Option<Exchange> {
         let state = self.tab.shared.state();

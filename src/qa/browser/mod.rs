@@ -117,7 +117,7 @@ impl Browser {
     /// Disconnects, and ends the process and removes its profile if they are ours.
     pub(crate) async fn close(&self) {
         self.connection.close();
-        let process = state::lock(&self.process).take();
+        let process = crate::support::sync::lock(&self.process).take();
         if let Some(process) = process {
             process.end().await;
         }

@@ -11,11 +11,12 @@ use super::BrowserError;
 use super::connection::text;
 use super::context::Tab;
 use super::error::unless_gone;
-use super::state::{Phase, lock};
+use super::state::Phase;
 use super::world::World;
 use crate::qa::contract::Selector;
 use crate::qa::evidence::{ElementFacts, PageFacts};
 use crate::qa::observation::{Control, FieldKind, Observation};
+use crate::support::sync::lock;
 use crate::support::text::{fold_spaces, shorten};
 
 const TEXT_LIMIT: usize = 6000;

@@ -83,6 +83,15 @@ impl Tab {
         Ok(())
     }
 
+    /// As `settle_fully`, and lets the short timers that the page started as it loaded run out.
+    pub(crate) async fn finish_loading(&self, patience: Duration) -> Result<(), BrowserError> {
+        let began = Instant::now();
+        while began.elapsed() < patience && self.top().await?.call("isLoading", json!([])).await? {
+            tokio::time::sleep(TIMER_POLL).await;
+        }
+        self.settle_fully(patience).await
+    }
+
     /// Waits until the page's text changes, or for `longest`.
     pub(crate) async fn until_changed(&self, longest: Duration) -> Result<(), BrowserError> {
         const TEXT_LIMIT: usize = 20_000;

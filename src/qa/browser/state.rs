@@ -1,7 +1,7 @@
 //! What one browser context holds, kept current by Chrome's events.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -11,10 +11,6 @@ use super::fresh::OwnRequest;
 use super::log::Log;
 use super::world::World;
 use super::{BrowserError, StepRules};
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 #[derive(Default)]
 pub(super) struct State {

@@ -210,6 +210,11 @@ impl Persistence {
 }
 
 impl Assertion {
+    /// Whether it would hold on a page that has not drawn its content yet.
+    pub(crate) fn expects_nothing(&self) -> bool {
+        matches!(self, Self::Hidden { .. } | Self::Count { expected: 0, .. })
+    }
+
     pub(crate) fn kind(&self) -> &'static str {
         match self {
             Self::Equals { .. } => "equals",

@@ -108,6 +108,8 @@ impl Contract {
     }
 
     fn with_logins(mut self, base_url: Option<&Url>) -> Self {
+        let base = base_url.unwrap_or(&self.start_url).clone();
+        let base_url = Some(&base);
         if let Some(path) = self.scenario.login.clone() {
             self.login = self.read_login("login", &path, base_url);
         }

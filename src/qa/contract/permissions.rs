@@ -75,10 +75,6 @@ impl Permissions {
     }
 
     fn build(policy: Policy, base: Option<&Url>, mut findings: Findings) -> Result<Self, Problems> {
-        if policy.policy_version.parse::<f64>().is_ok_and(|version| version >= 2.0) {
-            let message = "this jev-qa reads version 1; upgrade it to use this policy";
-            findings.error("policy_version", message);
-        }
         let profile = policy.identity.attach_profile_name.as_deref().unwrap_or_default();
         if policy.identity.mode == IdentityMode::Attach && profile.is_empty() {
             let message = "`attach` needs the name that --attach-profile will give";

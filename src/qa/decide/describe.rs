@@ -38,8 +38,10 @@ impl Control {
     /// A copy with no secret in it. Redact before shortening: half a secret is not recognised.
     pub(crate) fn redacted(&self, redactor: &Redactor) -> Self {
         let mut copy = self.clone();
-        let Self { name, text, description, near, row, form, dialog, frame, field, .. } = &mut copy;
-        let mut texts = vec![name, text, description, near, row, form];
+        let Self {
+            name, text, description, near, row, section, form, dialog, frame, field, ..
+        } = &mut copy;
+        let mut texts = vec![name, text, description, near, row, section, form];
         texts.extend(dialog.iter_mut().chain(frame));
         if let Some(field) = field {
             let names = [&field.name, &field.id, &key(&self.name)];

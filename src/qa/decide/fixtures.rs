@@ -9,8 +9,16 @@ const MOST_REFILLS: usize = 2;
 
 /// The actions that would enter `input`, one for each field that its key fits best.
 pub(super) fn bind(input: &Input, page: &Observation) -> Vec<Action> {
+    bind_among(input, page, |_| true)
+}
+
+pub(super) fn bind_among(
+    input: &Input,
+    page: &Observation,
+    is_meant: impl Fn(&Control) -> bool,
+) -> Vec<Action> {
     let wanted = key(&input.key);
-    let fits = page.controls.iter().filter_map(|control| {
+    let fits = page.controls.iter().filter(|control| is_meant(control)).filter_map(|control| {
         Some((fit(input, &wanted, control, page)?, entering(input, control)?))
     });
     let fits: Vec<_> = fits.collect();

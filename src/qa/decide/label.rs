@@ -40,15 +40,34 @@ pub(super) fn has_letters(text: &str) -> bool {
 
 /// Whether `text` holds `phrase` as whole words. Both are keys.
 pub(super) fn has_words(text: &str, phrase: &str) -> bool {
+    places_of(text, phrase).next().is_some()
+}
+
+/// As `has_words`, but not as a piece of a longer name: `api` is not in `api-backup`, nor `v1.2` in `v1.2.1`.
+pub(super) fn has_name(text: &str, phrase: &str) -> bool {
+    // Nothing else is called by a run id, whatever prefix it has.
+    const SHORTEST_ID: usize = 32;
+    places_of(text, phrase).any(|(before, after)| {
+        let (prefix, suffix) =
+            (before.strip_suffix(['-', '_', '.']), after.strip_prefix(['-', '_']));
+        let has_prefix = prefix.is_some_and(|rest| rest.ends_with(char::is_alphanumeric));
+        let has_suffix = suffix.is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
+            || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_numeric));
+        !has_suffix && (!has_prefix || phrase.len() >= SHORTEST_ID)
+    })
+}
+
+/// The text before and after each place where `phrase` stands as whole words.
+fn places_of<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
     // Scripts that are written without spaces have no word edges to respect.
     let joins = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && c < '\u{2e80}');
     let (first, last) = (phrase.chars().next(), phrase.chars().next_back());
-    !phrase.is_empty()
-        && text.match_indices(phrase).any(|(start, _)| {
-            let before = joins(first) && joins(text[..start].chars().next_back());
-            let after = joins(last) && joins(text[start + phrase.len()..].chars().next());
-            !before && !after
-        })
+    let sides = move |(start, _)| (&text[..start], &text[start + phrase.len()..]);
+    text.match_indices(phrase).map(sides).filter(move |(before, after)| {
+        let is_joined = (joins(first) && joins(before.chars().next_back()))
+            || (joins(last) && joins(after.chars().next()));
+        !phrase.is_empty() && !is_joined
+    })
 }
 
 /// Whether `text` holds `phrase` between spaces: `qa-1` stands apart in `qa-1 Edit`, not in `qa-1-copy`.
@@ -190,6 +209,17 @@ mod tests {
     fn words_end_at_their_edges() {
         assert!(has_words("item 70 item 7", "item 7") && has_words("山田太郎の注文", "山田太郎"));
         assert!(!has_words("item 70", "item 7") && !has_words("renée", "ren"));
+    }
+
+    #[test]
+    fn a_piece_of_a_longer_name_is_no_name() {
+        for (text, piece) in
+            [("jo.ann@x.com", "ann@x.com"), ("api-prod-backup", "api-prod"), ("v1.2.1", "v1.2")]
+        {
+            assert!(!has_name(text, piece) && has_name(&format!("{text} ({piece}),"), piece));
+        }
+        let id = "0c3f86fb-665b-4110-aa38-a233346de709";
+        assert!(has_name("ann@x.com", "ann") && has_name(&format!("qa-{id}"), id));
     }
 
     #[test]

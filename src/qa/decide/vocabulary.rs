@@ -27,7 +27,7 @@ pub(super) const FILLERS: Words = Words(
      having containing contains showing shows says saying reads",
 );
 pub(super) const PREPOSITIONS: Words = Words(
-    "in on at for of from inside within under below above beside near by to with into onto \
+    "in on at for of from inside within under beside near by to with into onto \
      against alongside belonging",
 );
 /// Say where a control is, in a way that an observation cannot confirm.
@@ -35,7 +35,7 @@ pub(super) const REGIONS: Words = Words(
     "row line item entry record card page screen section panel pane area region sidebar side \
      header footer toolbar bar navbar nav navigation menu list table grid form frame iframe popup \
      window top bottom left right upper lower corner main primary big small blue green red grey \
-     gray body banner column group",
+     gray body heading banner column group",
 );
 pub(super) const DIALOGS: Words = Words("dialog dialogue modal drawer");
 pub(super) const ROWS: Words = Words("row line item entry record card");
@@ -67,7 +67,7 @@ const OTHER_VERBS: Words = Words(
      duplicate move rename edit modify change update download export import print share expand \
      collapse show hide sort filter refresh reload retry mark complete uncomplete reopen lock \
      unlock enable disable start run deploy install assign reply buy pay place book join \
-     unsubscribe pin unpin star like zoom proceed return generate verify preview resend",
+     unsubscribe pin unpin star like zoom proceed return generate verify preview resend agree consent",
 );
 /// Begin a clause that only looks, or says when to stop or what to expect.
 pub(super) const LOOKING: Words = Words(

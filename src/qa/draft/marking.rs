@@ -1,6 +1,6 @@
 //! Adds the run id to what a draft types, so that its record can be told from every other.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
 
@@ -8,6 +8,7 @@ use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::{Decider, Decision, InputValue, Remaining, Task};
 use crate::qa::observation::{Control, Observation};
 use crate::support::deadline::Deadline;
+use crate::support::sync::lock;
 
 /// What one step entered.
 #[derive(Debug, Default)]
@@ -25,7 +26,7 @@ pub(super) struct SharedEntries(Arc<Mutex<Entries>>);
 
 impl SharedEntries {
     pub(super) fn lock(&self) -> MutexGuard<'_, Entries> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

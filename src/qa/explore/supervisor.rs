@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
@@ -13,6 +13,7 @@ use crate::qa::decide::{Decider, Decision, Remaining, Task};
 use crate::qa::observation::{Control, Observation};
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
+use crate::support::sync::lock;
 
 const MOST_ACTIONS: usize = 8;
 /// How long a control that is not there yet is awaited.
@@ -35,7 +36,7 @@ pub(super) struct Remembered {
 
 impl Memory {
     pub(super) fn lock(&self) -> MutexGuard<'_, Remembered> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

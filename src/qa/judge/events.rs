@@ -1,13 +1,14 @@
 //! Checks of what else a step caused: WebSocket messages, downloads and errors.
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+use sha2::Digest;
 
 use super::pattern::{Pattern, Types};
 use super::request::{describe, is_write};
 use super::{Judged, Judgement, Verified, broken, complete, counted, some_of, unknown, unmet};
 use crate::qa::contract::{Direction, Variables};
 use crate::qa::evidence::{Body, Download, Exchange, Progress, Traffic};
+use crate::support::hash;
 
 /// How many messages or errors a result shows.
 const MOST_SHOWN: usize = 10;
@@ -78,7 +79,7 @@ pub(super) fn download(
         if contains.is_some_and(|text| !String::from_utf8_lossy(bytes).contains(text)) {
             return broken(format!("{} does not hold that text", file.name));
         }
-        let hash: String = Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash = hash::sha256(bytes);
         match sha256.is_none_or(|wanted| wanted.eq_ignore_ascii_case(&hash)) {
             true => Ok(()),
             false => broken(format!("the SHA-256 of {} is {hash}", file.name)),

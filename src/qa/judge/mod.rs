@@ -20,6 +20,7 @@ pub(crate) use self::page::{page, page_capture};
 pub(crate) use self::request::{graphql_name, is_write, stub_matches};
 use super::contract::{Assertion, Network, VariableError, Variables};
 use super::evidence::Traffic;
+use crate::support::text::count as counted;
 use crate::support::text::shorten;
 
 /// What the evidence so far says of one assertion.
@@ -103,11 +104,6 @@ fn broken<T>(detail: impl Into<String>) -> Verified<T> {
 /// Absence and counts cannot be shown by a window that may have lost events.
 fn complete(seen: &Traffic) -> Verified {
     seen.gap.as_ref().map_or(Ok(()), |why| unknown(format!("events may be missing: {why}")))
-}
-
-/// `1 request`, `2 requests`.
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The first few of a list, for a sentence.

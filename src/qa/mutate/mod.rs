@@ -94,7 +94,8 @@ impl Bench<'_> {
             let report = journey.finish().await;
             let (outcome, detail) = outcome_of(&report, plan.step, sabotage.has_struck());
             let is_open = outcome != Outcome::Caught && sabotage.has_struck();
-            mutation.left_behind.extend(report.left_behind);
+            let under = |made| format!("{made}, under {}", plan.fault.name());
+            mutation.left_behind.extend(report.left_behind.iter().map(under));
             mutation.mutants.push(Mutant {
                 scenario: file.clone(),
                 step: step.id.clone(),

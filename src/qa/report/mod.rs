@@ -11,6 +11,7 @@ pub(crate) mod terminal;
 mod wording;
 
 pub(crate) use json::to_json;
-pub use model::*;
+pub use model::Verdict;
+pub(crate) use model::*;
 pub(crate) use suite::{NotRun, Shard, ShardRecord, SuiteReport};
 pub(crate) use terminal::summary;

@@ -2,18 +2,7 @@
 
 use super::{Report, SuiteReport};
 use crate::jev::UsageTotals;
-
-pub(super) fn duration(milliseconds: u64) -> String {
-    match milliseconds {
-        0..1000 => format!("{milliseconds} ms"),
-        1000..60_000 => format!("{:.1} s", milliseconds as f64 / 1000.0),
-        _ => format!("{} min {} s", milliseconds / 60_000, milliseconds % 60_000 / 1000),
-    }
-}
-
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
+pub(crate) use crate::support::text::{count, duration};
 
 pub(super) fn assertions(passed: usize, failed: usize) -> String {
     match failed {

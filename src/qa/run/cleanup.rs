@@ -96,7 +96,7 @@ fn shows_absence(assertion: &Assertion) -> bool {
     match assertion {
         Assertion::Persistence(read) => read.absent || read.expected_status == Some(404),
         Assertion::FreshPage { assertions, .. } => {
-            assertions.iter().any(|nested| matches!(nested, Assertion::Hidden { .. }))
+            assertions.iter().any(Assertion::expects_nothing)
         }
         _ => false,
     }
@@ -176,7 +176,10 @@ impl Journey<'_> {
             .creations
             .iter()
             .filter(|made| status != CleanupStatus::Done || !made.is_foreseen);
-        report.left_behind = left.map(|made| self.redactor.text(&made.words)).collect();
+        // Cleanup that went well may have removed even what its author did not foresee.
+        let doubt = if status == CleanupStatus::Done { "perhaps " } else { "" };
+        report.left_behind =
+            left.map(|made| format!("{doubt}{}", self.redactor.text(&made.words))).collect();
         report.left_behind.dedup();
         if status == CleanupStatus::Failed {
             self.warn("cleanup failed, so what this run made may still be there");

@@ -10,7 +10,7 @@ use super::Halt;
 use super::screenshots::Moment;
 use super::turn::Turn;
 use super::verify::{POLL, Subject};
-use crate::qa::browser::{Helper, OwnRequest};
+use crate::qa::browser::{BrowserError, Helper, OwnRequest};
 use crate::qa::contract::{ApiCall, Assertion, Basis, Persistence, TextMap};
 use crate::qa::evidence::{Exchange, Headers};
 use crate::qa::judge::{self, Judgement, Outcome};
@@ -154,7 +154,11 @@ impl Turn<'_, '_> {
             (format!("loading {} afresh", url.path()), self.journey.input_timeout());
         let load = async {
             let helper = tab.open_fresh(&url).await?;
-            helper.tab.settle_fully(patience).await.map(|()| helper)
+            helper.tab.settle_fully(patience).await?;
+            if assertions.iter().any(Assertion::expects_nothing) {
+                helper.tab.finish_loading(patience).await.or_else(BrowserError::unless_gone)?;
+            }
+            Ok::<_, BrowserError>(helper)
         };
         let helper = self
             .journey
@@ -179,7 +183,16 @@ impl Turn<'_, '_> {
     ) -> Result<Judgement, Halt> {
         let mut nested = Vec::new();
         for assertion in assertions {
-            nested.push(self.judge_on_page(Some(&helper.tab), assertion).await?);
+            let judgement = self.judge_on_page(Some(&helper.tab), assertion).await?;
+            let is_vacuous = judgement.outcome == Outcome::Held && assertion.expects_nothing();
+            nested.push(match helper.failed_read().filter(|_| is_vacuous) {
+                Some(read) => Judgement::unknown(format!(
+                    "the page's own {} {} failed, so what it lacks shows nothing",
+                    read.method,
+                    read.url.path()
+                )),
+                None => judgement,
+            });
         }
         let shown = self.facts_for(Some(&helper.tab), None, None).await?.ok();
         let document = helper.document();

@@ -223,7 +223,13 @@ impl Turn<'_, '_> {
     pub(super) fn give_up(&mut self, doubt: Doubt) -> Halt {
         self.pursuit.is_stuck = self.pursuit.has_acted();
         self.result.candidates = doubt.candidates;
-        Halt::blocked(doubt.reason)
+        let may_be_outside = self.step.scope.is_some() && doubt.seek.is_some();
+        let aside = if may_be_outside {
+            "; only controls in the step's `scope` count, on every page of the step"
+        } else {
+            ""
+        };
+        Halt::blocked(doubt.reason + aside)
     }
 
     fn end_pursuit(&mut self) -> Result<(), Halt> {

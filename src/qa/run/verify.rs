@@ -8,11 +8,12 @@ use super::Halt;
 use super::turn::Turn;
 use crate::qa::browser::{Tab, Timers};
 use crate::qa::contract::{Assertion, Basis, PageCapture, Selector, Step};
-use crate::qa::evidence::{PageFacts, Progress, Traffic};
+use crate::qa::evidence::{Exchange, PageFacts, Progress, Traffic};
 use crate::qa::judge::{self, Judgement, Outcome};
 use crate::qa::report::AssertionResult;
 
 pub(super) const POLL: Duration = Duration::from_millis(25);
+const LONGEST_LOAD: Duration = Duration::from_secs(4);
 const NO_FRAME: &str = "the selector's `frame` matches no loaded frame";
 
 /// Something that a step requires, and what the evidence says of it.
@@ -220,6 +221,7 @@ impl<'j> Turn<'j, '_> {
     }
 
     pub(super) async fn verify(&mut self) -> Result<(), Halt> {
+        self.let_new_page_load().await?;
         let gives_up = Instant::now() + self.journey.input_timeout();
         self.await_evidence(gives_up).await?;
         if self.all_held() && self.watch_aftermath().await? {
@@ -236,6 +238,19 @@ impl<'j> Turn<'j, '_> {
             self.leave_open(&reason);
         }
         Ok(())
+    }
+
+    /// What a page has not drawn yet would look absent.
+    async fn let_new_page_load(&self) -> Result<(), Halt> {
+        let is_new =
+            self.traffic().exchanges.iter().any(|exchange| exchange.resource == "Document");
+        if !is_new || !self.step.assertions.iter().any(Assertion::expects_nothing) {
+            return Ok(());
+        }
+        // A long poll cannot be told from a slow read, so it costs this much.
+        let patience = (self.journey.input_timeout() / 2).min(LONGEST_LOAD);
+        let load = |tab: Tab| async move { tab.finish_loading(patience).await };
+        self.journey.read(&self.context, "waiting for it to load", load).await
     }
 
     async fn await_evidence(&mut self, gives_up: Instant) -> Result<(), Halt> {
@@ -299,6 +314,13 @@ impl<'j> Turn<'j, '_> {
 
     fn excuse_passing_messages(&mut self, seen: &[Check]) {
         use Assertion::{Contains, Equals, Text, Visible};
+        let is_refused = |write: &Exchange| {
+            judge::is_write(write) && write.status.is_none_or(|status| status >= 400)
+        };
+        // After a refused write, what went away was an optimistic update.
+        if self.traffic().exchanges.iter().any(is_refused) {
+            return;
+        }
         for (index, before) in self.pursuit.baseline.clone() {
             let is_message = matches!(
                 self.step.assertions[index],

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use regex::Regex;
-use sha2::{Digest, Sha256};
 
 use super::discover::{discover, tidy};
 use super::{Job, Options};
 use crate::qa::report::{Shard, ShardRecord, SuiteReport};
+use crate::support::hash::sha256;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Selection {
@@ -94,7 +94,7 @@ fn digest(files: &[&Path], shards: &[usize]) -> String {
     let line = |(file, shard): (&&Path, &usize)| format!("{shard} {}\n", file.display());
     let mut lines: Vec<_> = files.iter().zip(shards).map(line).collect();
     lines.sort();
-    Sha256::digest(lines.concat())[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    sha256(lines.concat())[..16].to_owned()
 }
 
 #[cfg(test)]

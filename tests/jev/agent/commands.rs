@@ -73,7 +73,7 @@ fn newer_or_broken_files_are_refused_by_name() {
         .unwrap()
         .replace("\"schema\":1", "\"schema\":2");
     let cases: [(&str, &[u8], &str, &str); 5] = [
-        ("jev.toml", b"version = 2", "tools", "version 2"),
+        ("jev.toml", b"version = 2\nnew_key = 1", "tools", "for a newer jev"),
         ("jev.toml", b"[gate]\n\ncomands = []", "tools", "jev.toml:3: unknown field `comands`"),
         (".jev/state.sqlite3", &newer_store, "state", "state.sqlite3: it has version 2"),
         (".jev/state.sqlite3", b"this is no database, whatever its name", "state", "state.sqlite3"),

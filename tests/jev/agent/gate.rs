@@ -127,7 +127,7 @@ fn the_demo_story_holds_through_each_wire_format() {
 #[test]
 fn contracts_and_logins_are_held_as_they_were_and_the_app_gets_no_keys() {
     let sandbox = Sandbox::new();
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = crate::support::checks::free_port();
     let serve = format!("env > seen; {} --port {port}", env!("CARGO_BIN_EXE_jev-todo"));
     let qa = format!(
         "policy = \"qa/policy.yaml\"\nbase_url = \"http://127.0.0.1:{port}\"\nserve = {serve:?}"
@@ -162,4 +162,15 @@ fn contracts_and_logins_are_held_as_they_were_and_the_app_gets_no_keys() {
     assert_has(events.outputs()[4], "/elsewhere");
     assert_eq!(sandbox.read("qa/gate/look.yaml"), contract);
     assert!(!sandbox.read("seen").contains("OPENAI_API_KEY"));
+}
+
+#[test]
+fn a_subfolder_is_under_its_projects_gate() {
+    let sandbox = gated();
+    sandbox.write("src/a", "");
+    script(&sandbox, &vec![finish(); 9]);
+    let events =
+        Events::from(task(&sandbox, "Finish it").current_dir(sandbox.path("src")).finish());
+    assert_eq!(verdicts(&events.ending("limited")), [false; 3]);
+    assert!(!sandbox.path("src/.jev").exists());
 }

@@ -13,10 +13,12 @@ mod survival;
 mod tools;
 
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::support::checks::assert_has;
+use crate::support::checks::eventually;
 use crate::support::sandbox::{Finish, Finished, Sandbox};
 
 /// One reply of a script, or of a mock server.
@@ -123,19 +125,5 @@ impl Events {
             [("completed", 0), ("cancelled", 130)].into_iter().find(|(name, _)| *name == status);
         assert_eq!(self.code, Some(code.map_or(1, |(_, code)| code)));
         self
-    }
-}
-
-#[track_caller]
-fn assert_has(text: impl AsRef<str>, piece: &str) {
-    assert!(text.as_ref().contains(piece), "no {piece:?} in:\n{}", text.as_ref());
-}
-
-#[track_caller]
-fn wait_until(mut holds: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(90), "it never happened");
-        std::thread::sleep(Duration::from_millis(5));
     }
 }

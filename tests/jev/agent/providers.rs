@@ -42,7 +42,7 @@ fn each_provider_streams_calls_and_reports_real_usage() {
         );
         assert!((spend["cost_usd"].as_f64().unwrap() - 2.0 * cost / 1e6).abs() < 1e-12);
         assert_eq!(server.requests()[0].headers[header], key);
-        assert_eq!(events.end()["summary"], "wrote é.txt; unchecked: jev.toml has no gate");
+        assert_eq!(events.end()["summary"], "wrote é.txt; unchecked: no gate is set in jev.toml");
     }
 }
 

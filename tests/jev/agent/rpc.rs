@@ -73,7 +73,7 @@ fn an_editor_answers_updates_and_cancels() {
     editor.send(json!({"type": "update", "text": "use the other name"}));
     editor.send(json!({"type": "answer", "approval": asked["approval"], "answer": "allow"}));
     editor.answer("always");
-    wait_until(|| sandbox.path("third").exists());
+    eventually("the condition", || sandbox.path("third").exists());
     editor.send(json!({"type": "cancel"}));
     assert_eq!(editor.next("end")["data"]["status"], "cancelled");
     assert_eq!(

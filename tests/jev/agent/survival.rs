@@ -26,7 +26,9 @@ fn is_alive(id: &str) -> bool {
 fn start_a_tree(sandbox: &Sandbox) -> (Child, String) {
     script(sandbox, &[shell("trap '' TERM; (sleep 600 & echo $! > id; wait) & wait")]);
     let child = spawn(task(sandbox, "wait for ever").arg("--yes"));
-    wait_until(|| std::fs::read_to_string(sandbox.path("id")).is_ok_and(|id| id.ends_with('\n')));
+    eventually("the condition", || {
+        std::fs::read_to_string(sandbox.path("id")).is_ok_and(|id| id.ends_with('\n'))
+    });
     assert!(is_alive(&sandbox.read("id")));
     (child, sandbox.read("id"))
 }
@@ -45,7 +47,7 @@ fn ctrl_c_ends_a_whole_shell_tree() {
     let sandbox = Sandbox::new();
     let (child, id) = start_a_tree(&sandbox);
     assert_eq!(interrupt(child).ending("cancelled").outputs(), ["[interrupted]"]);
-    wait_until(|| !is_alive(&id));
+    eventually("the condition", || !is_alive(&id));
 }
 
 #[test]
@@ -54,7 +56,7 @@ fn sigkill_leaves_no_process_and_the_next_run_is_told() {
     let (mut child, id) = start_a_tree(&sandbox);
     child.kill().unwrap();
     child.wait().unwrap();
-    wait_until(|| !is_alive(&id));
+    eventually("the condition", || !is_alive(&id));
     assert_has(sandbox.jev().arg("replay").finish().expect_code(0).stdout, "[unfinished]");
     play(
         &sandbox,

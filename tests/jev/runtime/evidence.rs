@@ -134,7 +134,7 @@ fn any_doubt_keeps_the_whole_text() {
     let kept = |page: Finished, text: &str, reason: &str| {
         let page = page.expect_code(0).json();
         assert_eq!(page["output"], text);
-        assert_has(&page["stats"].to_string(), reason);
+        assert_has(page["stats"].to_string(), reason);
     };
     kept(read(&world, "run.log", &["--mode", "shadow"]), &log(), r#""omittable_lines":564"#);
     kept(read(&world, "run.log", &["--mode", "select"]), &log(), "workload");

@@ -38,7 +38,7 @@ fn sixteen_racing_processes_never_pass_the_cap() {
     for racer in racers {
         let output = racer.wait_with_output().unwrap();
         if !output.status.success() {
-            assert_has(&String::from_utf8_lossy(&output.stderr), "jev setup --daily-budget");
+            assert_has(String::from_utf8_lossy(&output.stderr), "jev setup --daily-budget");
             refused += 1;
         }
     }
@@ -70,12 +70,12 @@ fn a_ledger_that_cannot_be_used_sends_nothing_and_says_why() {
 
     let other = Connection::open(file(&world)).unwrap();
     other.execute_batch("BEGIN IMMEDIATE").unwrap();
-    assert_has(&refusal(), "another process keeps it locked");
+    assert_has(refusal(), "another process keeps it locked");
     other.execute_batch("PRAGMA user_version = 2; COMMIT").unwrap();
     drop(other);
-    assert_has(&refusal(), "newer version");
+    assert_has(refusal(), "newer version");
     std::fs::write(file(&world), "not a database".repeat(100)).unwrap();
-    assert_has(&refusal(), "budget.sqlite3: it is corrupt");
+    assert_has(refusal(), "budget.sqlite3: it is corrupt");
     assert_has(&world.jev(&["doctor"]).finish().expect_code(2).stdout, "corrupt");
     assert_eq!(world.server.connections(), 0);
 }

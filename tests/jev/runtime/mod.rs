@@ -15,6 +15,7 @@ mod setup;
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
 
+use crate::support::checks::assert_has;
 use crate::support::sandbox::{Finish, Finished, Sandbox};
 use crate::support::system_one::{Request, SystemOne};
 
@@ -70,11 +71,6 @@ impl Feed for Command {
         let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
         child
     }
-}
-
-#[track_caller]
-fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in {text:?}");
 }
 
 /// Puts a sample of a stored format where `jev` will find it.

@@ -140,7 +140,7 @@ fn doctor_reports_the_browser_or_why_there_is_none() {
         let mut doctor = sandbox.jev();
         let report =
             doctor.args(["doctor", "--json"]).env("JEV_QA_CHROME_EXECUTABLE", name).finish();
-        assert_has(&report.expect_code(0).json()["chrome"][field].to_string(), name);
+        assert_has(report.expect_code(0).json()["chrome"][field].to_string(), name);
     }
 }
 

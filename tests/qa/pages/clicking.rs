@@ -144,3 +144,13 @@ fn half_an_emoji_and_deep_nesting_do_not_stop_the_page_being_read() {
     );
     saves(&page, SAVE, "", json!(1));
 }
+
+#[test]
+fn a_row_holds_no_other_records_name() {
+    let page = "<ul><li>Projects <button onclick=save(1)>Delete</button><ul><li>Taxes</ul></ul>
+        <div><h3>Ann</h3><p>Owner</p><h3>Bob</h3><button onclick=save(2)>Delete</button></div>";
+    for name in ["Taxes", "Ann"] {
+        blocks(page, &format!(r#"Click "Delete" in the "{name}" row"#), "", "no control matches");
+    }
+    saves(page, r#"Click "Delete" under "Bob""#, "", json!(2));
+}

@@ -178,3 +178,43 @@ fn a_restyled_checkbox_is_visible_as_its_label_is() {
     let checks = [check("visible", "Alerts"), check("hidden", "Beta")].join(", ");
     Case::new(page).step(&format!("assertions: [{checks}]")).passes();
 }
+
+#[test]
+fn what_has_not_loaded_is_not_absent() {
+    let late = "<ul></ul><script>setTimeout(() => fetch('/list').then(() => $('ul').innerHTML = '<li>Bob'), 300)</script>";
+    let hidden = "{kind: hidden, selector: {text: Bob}}";
+    let fresh = format!("assertions: [{{kind: fresh_page, path: /, assertions: [{hidden}]}}]");
+    let case = Case { patience: 2.0, ..Case::new(late) };
+    case.step(&format!("assertions: [{hidden}]")).ends("fail", "hidden");
+    case.step(&fresh).ends("fail", "fresh_page");
+    Case::new("<script>fetch('/list?status=500')</script>")
+        .impatient()
+        .step(&fresh)
+        .ends("blocked", "GET /list failed");
+}
+
+#[test]
+fn an_optimistic_update_that_is_rolled_back_fails() {
+    let page = "<p></p><button onclick=\"$('p').textContent = 'Milk'; save(1, '/save?status=409')
+        .then(() => setTimeout(() => $('p').textContent = '', 300))\">Save</button>";
+    let step = format!("{CLICK}, assertions: [{{kind: visible, selector: {{text: Milk}}}}]");
+    Case::new(page).impatient().step(&step).ends("fail", "visible");
+}
+
+#[test]
+fn text_is_seen_as_a_person_reads_it() {
+    let page = r#"<body style="overflow-x:hidden"><p>$10.99 for 1,500 results</p><div role=alert>Couldn’t save</div>
+        <div style="position:absolute; left:100%">Drawer</div>
+        <div style="backface-visibility:hidden; transform:rotateY(180deg)">Answer</div>"#;
+    let hidden = ["$10", "500 results", "Drawer", "Answer"]
+        .map(|text| json!({"kind": "hidden", "selector": {"text": text}}));
+    let visible = [
+        json!({"text": "Couldn't save"}),
+        json!({"role": "alert", "name": "Couldn't save"}),
+        json!({"text": "$10.99"}),
+    ]
+    .map(|selector| json!({"kind": "visible", "selector": selector}));
+    Case::new(page)
+        .step(&format!("assertions: {}", json!([&hidden[..], &visible].concat())))
+        .passes();
+}

@@ -77,7 +77,7 @@ fn the_demo_catches_each_defect_for_its_own_reason() {
     assert_has(damaged["observed"]["payload"]["title"].as_str().unwrap(), "!uy milk");
     assert_eq!(lost["kind"], "persistence");
     assert_eq!(outcomes(&report).iter().filter(|run| run.ends_with("(healthy) pass")).count(), 3);
-    assert_has(&sandbox.read("artifacts/demo/report.html"), "data:image/png");
+    assert_has(sandbox.read("artifacts/demo/report.html"), "data:image/png");
 }
 
 #[test]

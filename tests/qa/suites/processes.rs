@@ -3,18 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
+pub use crate::support::checks::eventually;
 use crate::support::sandbox::{Finish, Finished, Sandbox};
-
-#[track_caller]
-pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
-    let limit = Instant::now() + Duration::from_secs(120);
-    while !has_happened() {
-        assert!(Instant::now() < limit, "waited in vain for {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
 
 pub fn signal(name: &str, process: &str) {
     let kill = ["-c", r#"kill -s "$0" -- "$1""#, name, process];

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::processes::{eventually, working_in};
 use super::site::Site;
+pub use crate::support::checks::assert_has;
 use crate::support::sandbox::{Finish, Finished, Sandbox};
 
 pub struct Project {
@@ -39,11 +40,6 @@ pub fn outcomes(report: &Value) -> Vec<String> {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let outcome = |run: &Value| text(&run["scenario_name"]) + " " + &text(&run["verdict"]);
     report["scenarios"].as_array().unwrap().iter().map(outcome).collect()
-}
-
-#[track_caller]
-pub fn assert_has(text: &str, part: &str) {
-    assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
 
 impl Project {

@@ -120,5 +120,5 @@ fn the_library_runs_a_suite() {
     let outcome = runtime.block_on(task).unwrap();
     assert_eq!(outcome.verdict(), Verdict::Fail);
     assert_eq!(outcomes(&outcome.to_json()), ["a pass", "b fail"]);
-    assert_has(&outcome.summary(), "Elsewhere");
+    assert_has(outcome.summary(), "Elsewhere");
 }

@@ -1,16 +1,14 @@
 //! `--serve`.
 
-use std::net::TcpListener;
 use std::process::Command;
 
 use super::processes::{Running, eventually, working_in};
 use super::project::{Project, assert_has, passing};
+use crate::support::checks::free_port;
 use crate::support::sandbox::Finish;
 
 fn serving(project: &Project, arguments: &[&str]) -> Command {
-    // Below the range from which the system hands out ports, so no other test is given this one.
-    let mut ports = std::iter::repeat_with(|| fastrand::u16(20_000..30_000));
-    let port = ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap();
+    let port = free_port();
     let mut command = project.command(arguments);
     command.env("JEV_QA_BASE_URL", format!("http://127.0.0.1:{port}"));
     command.env("PORT", port.to_string()).env("APP", env!("CARGO_BIN_EXE_jev-todo"));

@@ -18,7 +18,7 @@ fn three_shards_merge_to_the_whole_suite_and_no_fewer_do() {
     let all = ["three/r.json", "one/r.json", "two/r.json", "--html", "all.html"];
     let merged = project.merge(&all).expect_code(1).json();
     assert_eq!(outcomes(&merged), ["a pass", "b pass", "c pass", "d pass", "e fail"]);
-    assert_has(&project.sandbox.read("all.html"), "data:image/png");
+    assert_has(project.sandbox.read("all.html"), "data:image/png");
 
     let partial = project.merge(&all[..2]).expect_code(3);
     assert_has(&partial.stderr, "no report for shard 2/3");

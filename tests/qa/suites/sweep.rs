@@ -66,7 +66,8 @@ fn sweep(kind: &str, variant: &str, usual: usize, allowed: &[&str]) {
         let trial = Trial::new(variant, limits.clone());
         let (verdict, summary) = trial.verdict(&format!("{kind} {point}"), None);
         let calls = trial.sandbox.read("calls");
-        let context = format!("{kind} at call {point}, {:?}:\n{summary}", calls.lines().nth(point - 1));
+        let context =
+            format!("{kind} at call {point}, {:?}:\n{summary}", calls.lines().nth(point - 1));
         assert!(allowed.contains(&verdict.as_str()), "{context}");
         if kind == "freeze-app" {
             signal("CONT", &trial.app.id().to_string());
@@ -113,7 +114,8 @@ fn a_model_server_that_dies_or_freezes_at_either_decision_causes_no_write() {
             true if freezes => Reply::Silence,
             true => Reply::HangUp,
         });
-        let trial = Trial::new("healthy", json!({"model_timeout_seconds": if freezes { 1 } else { 60 }}));
+        let trial =
+            Trial::new("healthy", json!({"model_timeout_seconds": if freezes { 1 } else { 60 }}));
         let (verdict, summary) = trial.verdict("refuse 0", Some(&jev));
         assert_eq!(verdict, if freezes { "blocked" } else { "error" }, "{summary}");
         assert!(trial.app.todos().is_empty());

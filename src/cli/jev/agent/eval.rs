@@ -67,7 +67,9 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
             }
             let record =
                 match eval::run(*task, builder, &args.eval_out, &conditions, deadline).await {
-                    Err(error) if error.is::<crate::Stopped>() => return Ok(ExitCode::from(130)),
+                    Err(error) if error.is::<crate::support::deadline::Stopped>() => {
+                        return Ok(ExitCode::from(130));
+                    }
                     other => other?,
                 };
             print(&record.to_string())?;

@@ -7,7 +7,7 @@ mod project;
 mod replay;
 mod run;
 
-use std::io::{self, Write};
+use std::io::{self};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -78,8 +78,5 @@ pub(super) fn run(command: Command) -> Result<ExitCode> {
 
 /// Prints a result, inert. A reader that has gone away is no error.
 fn print(text: &str) -> io::Result<()> {
-    match writeln!(io::stdout(), "{}", printable(text.trim_end())) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome,
-    }
+    crate::cli::qa::output::print(&printable(text.trim_end()))
 }

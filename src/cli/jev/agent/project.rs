@@ -38,7 +38,7 @@ fn test_commands(root: &Path) -> Vec<&'static str> {
 }
 
 pub(super) fn init(place: &Place) -> Result<String> {
-    let builder = place.builder()?;
+    let builder = place.exactly().builder()?;
     let (before, mut report) = (builder.project()?, String::new());
     let commands = test_commands(&before.root);
     let settings =

@@ -21,7 +21,7 @@ const LARGEST_TASK: u64 = 1 << 20;
 #[derive(clap::Args)]
 #[group(skip)]
 pub(in crate::cli::jev) struct Args {
-    /// What to do
+    /// What to do. Stdin is read only with `--prompt-file -`
     task: Option<String>,
     /// Read the task from a file, or with - from stdin
     #[arg(long, value_name = "FILE", conflicts_with = "task")]
@@ -87,7 +87,7 @@ pub(in crate::cli::jev) fn open(Open { interactive, run: args }: &Open) -> Resul
     if let Some(word) = args
         .task
         .as_ref()
-        .filter(|task| !task.trim().contains(char::is_whitespace) && task.is_ascii())
+        .filter(|task| !task.trim().contains(char::is_whitespace) && task.is_ascii() && !args.print)
     {
         let parser = crate::cli::jev::Cli::command();
         let names = parser.get_subcommands().map(clap::Command::get_name);

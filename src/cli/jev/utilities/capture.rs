@@ -23,7 +23,7 @@ pub(in crate::cli::jev) struct Args {
 
 pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let (program, arguments) = args.command.split_first().context("no program was given")?;
-    crate::cli::qa::block_on(async |deadline| {
+    crate::cli::jev::session::interruptible(async |deadline| {
         let reference = capture::run(&args.directory, program, arguments, deadline).await?;
         if let Some(error) = &reference.start_error {
             note(&format!("error: cannot start {}: {error}", program.display()));

@@ -1,16 +1,12 @@
 //! Questions to the person at the terminal.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
 use anyhow::bail;
 use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
 use crossterm::terminal;
 
 use super::note;
-
-pub(super) fn is_possible() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
-}
 
 /// Asks until `parse` accepts the reply. An empty reply is `default`.
 pub(super) fn ask<T, E: std::fmt::Display>(

@@ -15,6 +15,7 @@ use crate::advice::hosts::Host;
 use crate::advice::hosts::install::Installer;
 use crate::advice::status::Status;
 use crate::advice::{Advisor, Caller};
+use crate::cli::jev::session::has_person;
 use crate::jev::credentials::KeyringEntry;
 use crate::jev::endpoint;
 use crate::jev::settings::{self, Dollars, SelectionMode, Settings};
@@ -84,7 +85,7 @@ enum KeySource {
 pub(super) fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let home = settings::home()?;
     let mut settings = Settings::load(&home)?;
-    let may_ask = !args.non_interactive && prompt::is_possible();
+    let may_ask = !args.non_interactive && has_person();
     if may_ask && args == Args::default() {
         args = interview(&settings)?;
     }

@@ -87,6 +87,7 @@ const api = {
     // timers.js answers from the page's own world by cancelling this event.
     return { hasTimers: !dispatchEvent(new Event('jevqa:timers', { cancelable: true })) };
   },
+  isLoading: () => !dispatchEvent(new Event('jevqa:loading', { cancelable: true })),
   async send(url, options) {
     const response = await fetch(url, { ...options, credentials: 'include', cache: 'no-store', redirect: 'manual' }).catch(() => null);
     await response?.body?.cancel();

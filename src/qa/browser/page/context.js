@@ -2,8 +2,8 @@
 
 import { contentName, labelOf, nameOf, roleOf } from './aria.js';
 import { isRoot } from './sight.js';
-import { contextText, fold, plainText } from './text.js';
-import { closest, displayOf, memoized, nearest, parentOf, queryDeep } from './tree.js';
+import { contextText, fold, isBranch, plainText, textOutsideBranches } from './text.js';
+import { closest, displayOf, holds, memoized, nearest, parentOf, queryDeep } from './tree.js';
 
 const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'option']);
 const LONGEST_ROW = 600;
@@ -29,7 +29,7 @@ export function isRow(element) {
 
 /** Too large a part of the page to be about one record. @param {Element} element @returns {boolean} */
 function isPageSection(element) {
-  return roleOf(element) === 'main' || element.querySelector('main, h1') !== null;
+  return roleOf(element) === 'main' || element.querySelector('main, h1, :scope > :is(h2 ~ h2, h3 ~ h3, h4 ~ h4)') !== null;
 }
 
 /**
@@ -60,8 +60,22 @@ export const rowOf = memoized((control) => {
   if (isRow(control)) return label.slice(0, LONGEST_ROW);
   const declared = closest(parentOf(control), (outer) => ROW_ROLES.has(roleOf(outer)) && contextText(outer) !== label);
   const row = declared ?? cardOf(control);
-  return row ? contextText(row).slice(0, LONGEST_ROW) : '';
+  if (!row) return '';
+  // In a tree, a child's name must not lead to its parent's buttons.
+  const own = isBranch(row) && textOutsideBranches(row);
+  return (own && own !== label ? own : contextText(row)).slice(0, LONGEST_ROW);
 });
+
+/** The part of the page that a heading is about: its parent, past any wrapper of its own. */
+const reachOf = memoized((heading) =>
+  closest(parentOf(heading), (outer) => isRoot(outer) || outer.childElementCount > 3 || (outer.localName !== 'header' && plainText(outer) !== plainText(heading))),
+);
+
+/** @param {Element} control @param {Element[]} headings Those before it; any that have ended are taken off. @returns {string} */
+export function sectionOf(control, headings) {
+  while (headings.length && !holds(reachOf(headings.at(-1)), control)) headings.pop();
+  return headings.length ? contextText(headings.at(-1)).slice(0, LONGEST_NEARBY_TEXT) : '';
+}
 
 const titleOf = memoized((container) => {
   const heading = queryDeep('h1, h2, h3, h4, h5, h6, legend, [role=heading], [class*=title], [class*=header]', container)

@@ -1,7 +1,7 @@
 // One walk of the document that finds everything input can reach.
 
 import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, labelOf, nameOf, roleOf, selectedOf } from './aria.js';
-import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, nearbyText, rowOf } from './context.js';
+import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, nearbyText, rowOf, sectionOf } from './context.js';
 import { backingOf, fieldKindOf, fieldOf, surfaceOf } from './fields.js';
 import { appearsOnHover, hoverAnchorOf } from './hover.js';
 import { findModal, isUsableUnder } from './modal.js';
@@ -17,7 +17,7 @@ const CONTROL_ROLES = new Set([
 const LEAVES = new Set(['select', 'textarea', 'button', 'svg', 'script', 'style', 'head']);
 const NOT_CLICKED = 'h1, h2, h3, h4, h5, h6, label, legend, caption, th, p';
 const TYPED_INTO = 'textarea, input:not([type=hidden], [type=checkbox], [type=radio])';
-const NOTABLE = `a[href], area, button, input, select, textarea, summary, dialog, iframe, frame, object, embed, slot, svg,
+const NOTABLE = `a[href], area, button, input, select, textarea, summary, dialog, iframe, frame, object, embed, slot, svg, h1, h2, h3, h4,
   [role], [onclick], [draggable], [contenteditable], [aria-haspopup], [inert]`;
 const PAINTED = { opacityProperty: true, visibilityProperty: true };
 const LARGE_PAGE = 5000;
@@ -86,9 +86,10 @@ function hasDelegatedHandler(element) {
   return handler !== null && !isRoot(handler) && listening.has(handler) && !isAppRoot(handler);
 }
 
-/** @param {Set<Element>} mentioned @returns {{roles: Map<Element, string>, overlays: Element[], frames: Element[], far: Set<Element>}} */
+/** @param {Set<Element>} mentioned @returns {{roles: Map<Element, string>, overlays: Element[], frames: Element[], far: Set<Element>, sections: Map<Element, string>}} */
 function survey(mentioned) {
-  const found = { roles: new Map(), overlays: [], frames: [], far: new Set() };
+  const found = { roles: new Map(), overlays: [], frames: [], far: new Set(), sections: new Map() };
+  const headings = [];
   const notable = isLarge() ? new Set([...queryDeep(NOTABLE), ...mentioned]) : null;
   const visit = (element, inControl, isFar) => {
     isFar ||= notable !== null && boxOf(element).height > 0 && !isInViewport(element);
@@ -97,11 +98,16 @@ function survey(mentioned) {
       return;
     }
     const isShown = () => (isFar && element.checkVisibility(PAINTED)) || surfaceOf(element) || hoverAnchorOf(element);
-    const offer = (role) => isShown() && found.roles.set(element, role);
+    const offer = (role) => {
+      if (!isShown()) return;
+      found.roles.set(element, role);
+      found.sections.set(element, sectionOf(element, headings));
+      if (isFar) found.far.add(element);
+    };
     if (element.inert) return;
-    if (isFar) found.far.add(element);
     if (isUndisplayed(element) && element.localName !== 'input' && !appearsOnHover(element)) return;
     const role = roleOf(element);
+    if (role === 'heading') headings.push(element);
     const isControl = CONTROL_ROLES.has(role) || fieldKindOf(element) !== undefined;
     const isClickable = !isControl && reactsToClicks(element, inControl);
     if (isControl) offer(role || 'button');
@@ -149,8 +155,8 @@ export function identityOf(element, role, name = displayName(element, role)) {
   return row.includes(':') || name.includes(':') ? identity.replace(/\d+:\d\d(:\d\d)?([.,]\d+)?/g, '') : identity;
 }
 
-/** @param {Element} element @param {string} role @param {?Element} modal @param {boolean} isFar @returns {object} */
-function describe(element, role, modal, isFar) {
+/** @param {Element} element @param {string} role @param {?Element} modal @param {boolean} isFar @param {string} section */
+function describe(element, role, modal, isFar, section) {
   const name = displayName(element, role);
   const text = role === 'scrollable' || element.isContentEditable ? '' : contextText(element).slice(0, LONGEST_NAME);
   const description = descriptionOf(element).slice(0, LONGEST_NAME);
@@ -169,6 +175,7 @@ function describe(element, role, modal, isFar) {
     near: isUnlabelled ? nearbyText(surfaceOf(element) ?? element) : undefined,
     hint: isUnlabelled ? hintOf(element) : undefined,
     row: role === 'scrollable' ? undefined : rowOf(element) || undefined,
+    section: section || undefined,
     isRow: isRow(element) || undefined,
     form: form ? formName(form) : undefined,
     formId: form ? idOf(form) : undefined,
@@ -200,7 +207,7 @@ function descriptionsIn(scope) {
  * @returns {object}
  */
 export function observe({ scope, elsewhere, acted, mentions }) {
-  const { roles, overlays, frames, far } = survey(elementsSaying(mentions));
+  const { roles, overlays, frames, far, sections } = survey(elementsSaying(mentions));
   const visibleFrames = frames.filter(isReachable);
   const modal = findModal([...roles.keys(), ...visibleFrames], overlays);
   const open = [...overlays.filter(isReachable), ...(modal ? [modal] : [])];
@@ -222,7 +229,7 @@ export function observe({ scope, elsewhere, acted, mentions }) {
     url: location.href,
     title: document.title,
     text: [...new Set(read)].map((region) => leadingText(region, TEXT_LIMIT)).join('\n'),
-    controls: [...roles].filter(([element]) => isOffered(element)).map(([element, role]) => describe(element, role, modal, far.has(element))),
+    controls: [...roles].filter(([element]) => isOffered(element)).map(([element, role]) => describe(element, role, modal, far.has(element), sections.get(element))),
     modal: modal ? dialogName(modal) : undefined,
     scopes: scopes.length,
     frames: visibleFrames.filter(isOffered).map((frame) => ({

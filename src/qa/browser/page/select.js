@@ -3,7 +3,7 @@
 import { checkedOf, expandedOf, isDisabled, labelOf, labelsOf, contentName, nameOf, roleOf } from './aria.js';
 import { chosenLabelOf, fieldKindOf, isSecretField, surfaceOf, valueOf } from './fields.js';
 import { isVisible } from './sight.js';
-import { allText, fold, hasWords, labelKey, shownText, visibleText } from './text.js';
+import { allText, fold, hasWords, labelKey, shownText, spelling, visibleText } from './text.js';
 import { childrenOf, focusedElement, holds, queryDeep, shadowOf } from './tree.js';
 
 /** @typedef {{css?: string, testid?: string, role?: string, name?: string, label?: string, text?: string, has_text?: string, within?: Selector}} Selector */
@@ -20,7 +20,7 @@ function says(element, words) {
 
 /** @param {Element} element @param {string} words @returns {Element[]} */
 function smallestHolding(element, words) {
-  if (!allText(element).toLowerCase().includes(fold(words).toLowerCase())) return [];
+  if (!spelling(allText(element)).toLowerCase().includes(spelling(fold(words)).toLowerCase())) return [];
   const inner = childrenOf(element)
     .filter((child) => child.nodeType === Node.ELEMENT_NODE)
     .flatMap((child) => smallestHolding(child, words));
@@ -49,7 +49,8 @@ function candidatesFor({ css, testid, role, label, text }) {
 /** @param {Selector} selector @returns {Element[]} */
 export function select(selector) {
   let found = candidatesFor(selector);
-  if (selector.name != null) found = found.filter((element) => labelKey(nameOf(element)) === labelKey(selector.name));
+  // An alert or a list item has no name by the standard, but people name it by its text.
+  if (selector.name != null) found = found.filter((element) => labelKey(nameOf(element) || contentName(element)) === labelKey(selector.name));
   if (selector.has_text != null) found = found.filter((element) => says(element, selector.has_text));
   if (!selector.within) return found;
   const containers = select(selector.within);

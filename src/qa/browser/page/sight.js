@@ -58,6 +58,16 @@ const isCollapsed = memoized((element) => {
   return (overflowX !== 'visible' && width <= 1) || (overflowY !== 'visible' && height <= 1);
 });
 
+/** The hidden back of a card that flips. */
+const isTurnedAway = memoized((element) => {
+  const parent = parentOf(element);
+  if (parent && isTurnedAway(parent)) return true;
+  if (styleOf(element).backfaceVisibility !== 'hidden') return false;
+  let facing = 1;
+  for (let outer = element; outer; outer = parentOf(outer)) facing *= new DOMMatrix(styleOf(outer).transform).m33;
+  return facing < 0;
+});
+
 /**
  * Whether scrolling could bring any of `box` into view.
  * @param {DOMRect} box @param {Element} owner @returns {boolean}
@@ -80,13 +90,15 @@ function isWithinReach(box, owner) {
   }
   if (styleOf(outermost).position === 'fixed') return right > 0 && bottom > 0 && left < innerWidth && top < innerHeight;
   const startsLeft = styleOf(document.documentElement).direction === 'ltr';
+  const isClipped = [document.documentElement, document.body].some((root) => root && /hidden|clip/.test(styleOf(root).overflowX));
+  if (isClipped && left >= innerWidth) return false;
   return bottom + scrollY > 0 && (!startsLeft || right + scrollX > 0);
 }
 
 /** @param {Text} node @returns {boolean} */
 export function isTextVisible(node) {
   const owner = parentOf(node);
-  if (!owner || !isPainted(owner) || isCollapsed(owner)) return false;
+  if (!owner || !isPainted(owner) || isCollapsed(owner) || isTurnedAway(owner)) return false;
   if (owner.localName === 'details' && !owner.open) return false;
   const { webkitTextFillColor, backgroundClip } = styleOf(owner);
   if (/^rgba\(.*, 0\)$/.test(webkitTextFillColor) && backgroundClip !== 'text') return false;
@@ -99,7 +111,7 @@ export function isTextVisible(node) {
 /** @param {Element} element @returns {boolean} */
 export function isVisible(element) {
   if (element.localName === 'option' && element.closest('select')) return isVisible(element.closest('select'));
-  if (!isDrawn(element) || isCollapsed(element)) return false;
+  if (!isDrawn(element) || isCollapsed(element) || isTurnedAway(element)) return false;
   const box = boxOf(element);
   if (box.width > 0 && box.height > 0 && isPainted(element)) return isWithinReach(box, element);
   return childrenOf(element).some((child) =>

@@ -17,17 +17,24 @@ export function fold(text) {
 
 /** The form in which two labels are the same label. @param {string} text @returns {string} */
 export function labelKey(text) {
-  const plain = fold(text).normalize('NFC').replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
-  return plain.toLowerCase().replace(/[\s:*]+$/, '');
+  return spelling(fold(text)).toLowerCase().replace(/[\s:*]+$/, '');
+}
+
+/** One spelling for each accent and quotation mark. @param {string} text @returns {string} */
+export function spelling(text) {
+  return text.normalize('NFC').replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }
 
 /** @param {string} text @param {string} words @returns {boolean} */
 export function hasWords(text, words) {
-  const [whole, part] = [text.normalize('NFC'), fold(words).normalize('NFC')];
+  const [whole, part] = [spelling(text), spelling(fold(words))];
   const joins = (left = '', right = '') => WORD_CHARACTER.test(left) && WORD_CHARACTER.test(right);
   if (!part) return true;
   for (let at = whole.indexOf(part); at >= 0; at = whole.indexOf(part, at + 1)) {
-    if (!joins(whole[at - 1], part[0]) && !joins(part.at(-1), whole[at + part.length])) return true;
+    const end = at + part.length;
+    // "$10" is not in "$10.99", nor "500" in "1,500".
+    const splitsNumber = [whole.slice(Math.max(at - 2, 0), at + 1), whole.slice(end - 1, end + 2)].some((edge) => /^\d[.,]\d$/.test(edge));
+    if (!splitsNumber && !joins(whole[at - 1], part[0]) && !joins(part.at(-1), whole[end])) return true;
   }
   return false;
 }
@@ -80,6 +87,8 @@ export const visibleText = reader((node) => (isTextVisible(node) ? node.data : '
 export const shownText = reader((node) => (isTextVisible(node) ? transformed(node) : ''), isBlock, isUndisplayed);
 /** Quick text for context. Adjacent cells, badges and buttons stay separate words. */
 export const contextText = reader(asWritten, isOwnWord, isUndisplayed);
+export const isBranch = (element) => element.localName === 'li' || element.role === 'treeitem';
+export const textOutsideBranches = reader(asWritten, isOwnWord, (element) => isUndisplayed(element) || isBranch(element));
 /** As `contextText`, without what controls and passing messages say. */
 export const plainText = reader(
   asWritten,

@@ -98,7 +98,6 @@ model_disclosure: { allow_pagetext: true }";
     let found: Vec<_> =
         errors.iter().map(|error| error.split_once(".yaml:").unwrap().1.to_owned()).collect();
     let expected = [
-        "1: policy_version: this jev-qa reads version 1",
         "2: identity.attach_profile_name",
         "5: network.allowed_origins[0].origin: an origin has no path, query or credentials; write http://a.test",
         "6: network.allowed_origins[1].origin",

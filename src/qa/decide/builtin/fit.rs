@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 
 use crate::qa::decide::goal::{Duty, Place, PlaceKind, Target};
-use crate::qa::decide::label::{self, Closeness, has_letters, has_words, key};
+use crate::qa::decide::label::{self, Closeness, has_letters, key};
 use crate::qa::decide::roles;
 use crate::qa::decide::vocabulary::{self as words, Term, Words, content, terms};
 use crate::qa::observation::{Control, FieldKind, Observation};
@@ -369,7 +369,12 @@ pub(super) fn looseness(places: &[Place], control: &Control, page: &Observation)
             PlaceKind::Form => vec![&control.form, group],
             PlaceKind::Frame => vec![control.frame.as_deref()?],
             PlaceKind::Dialog if page.modal.is_some() => {
-                vec![control.dialog.as_deref()?, &page.text]
+                let opens = |line: &&str| key(line).starts_with(&wanted);
+                page.text.lines().filter(opens).chain([control.dialog.as_deref()?]).collect()
+            }
+            PlaceKind::Section => {
+                let titled = Some(&*control.row).filter(|row| key(row).starts_with(&wanted));
+                [&control.section, &control.form, group].into_iter().chain(titled).collect()
             }
             PlaceKind::Dialog => vec![control.dialog.as_deref()?],
             PlaceKind::Menu | PlaceKind::Any => {
@@ -377,7 +382,7 @@ pub(super) fn looseness(places: &[Place], control: &Control, page: &Observation)
             }
         };
         let holding: Vec<_> =
-            texts.into_iter().map(key).filter(|text| has_words(text, &wanted)).collect();
+            texts.into_iter().map(key).filter(|text| label::has_name(text, &wanted)).collect();
         let stands_apart = holding.iter().any(|text| label::stands_apart(text, &wanted));
         (!holding.is_empty()).then_some(usize::from(!stands_apart))
     });

@@ -6,6 +6,7 @@ mod perform;
 #[cfg(test)]
 mod tests;
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use async_trait::async_trait;
@@ -133,17 +134,23 @@ impl Builtin {
         finder: Finder,
         is_meant: impl Fn(&Control) -> bool,
     ) -> Result<Option<Move>, Doubt> {
+        let next = LazyCell::new(|| self.next_target(index, finder));
+        let is_submitted =
+            |field: &Control| next.as_ref().is_some_and(|next| share_a_form(next, field));
         for input in inputs {
-            let actions = fixtures::bind(input, finder.page);
+            let mut actions = fixtures::bind(input, finder.page);
+            // A closer fit in another form, such as a newsletter's, would not be sent.
+            if !actions.iter().flat_map(|action| &action.target).any(is_submitted) {
+                let own =
+                    fixtures::bind_among(input, finder.page, |it| is_submitted(it) && is_meant(it));
+                actions = if own.is_empty() { actions } else { own };
+            }
             let fields = actions.iter().filter_map(|action| action.target.as_ref());
             let fields: Vec<_> = fields.filter(|field| is_meant(field)).collect();
             let field = match finder.only(fields) {
                 Err(Miss::Several(mut fields)) => {
                     let all = fields.clone();
-                    let next = self.next_target(index, finder);
-                    fields.retain(|field| {
-                        next.as_ref().is_some_and(|next| share_a_form(next, field))
-                    });
+                    fields.retain(|field| is_submitted(field));
                     finder.only(fields).map_err(|_| several_fields(input, all))?
                 }
                 Ok(field) => field,
@@ -159,7 +166,7 @@ impl Builtin {
         Ok(None)
     }
 
-    /// The control that will be clicked next, whose form tells twin fields apart.
+    /// The control that will be clicked next, whose form tells like fields apart.
     fn next_target(&self, index: usize, finder: Finder) -> Option<Control> {
         let instruction = self.instructions.iter().skip(index).find(|it| it.commits())?;
         match finder.control(instruction.targets().first()?, |control| control.field.is_none()) {

@@ -48,14 +48,61 @@ impl Segment<'_> {
 }
 
 pub(super) fn clauses(tokens: &[Token], inputs: &[Input]) -> Result<Vec<Clause>, String> {
-    let mut clauses = Vec::new();
+    let (mut clauses, mut asides) = (Vec::new(), Vec::new());
     for sentence in tokens.split(|token| token.kind == Kind::End) {
-        clauses.extend(sentence_clauses(sentence, inputs)?);
+        let before = clauses.len();
+        let (own, looks) = sentence_clauses(sentence, inputs)?;
+        clauses.extend(own);
+        asides.extend(looks.into_iter().map(|(place, tokens)| (before + place, tokens)));
+    }
+    for (place, aside) in asides.iter().rev() {
+        refuse_hidden_input(aside, &clauses)?;
+        let has_clicked = clauses[..*place].iter().any(|it| !it.tokens[0].is_in(words::TYPING));
+        if *place < clauses.len() && !has_clicked {
+            clauses.splice(place..place, as_ticking(aside));
+        }
     }
     Ok(clauses)
 }
 
-fn sentence_clauses(sentence: &[Token], inputs: &[Input]) -> Result<Vec<Clause>, String> {
+/// `Before you click "Save", …` must not lose its click in silence.
+fn refuse_hidden_input(aside: &[Token], clauses: &[Clause]) -> Result<(), String> {
+    let is_input = |token: &Token| {
+        words::is_primitive(&token.word) || words::verb_of_gerund(&token.word).is_some()
+    };
+    let is_used = |label: &Token| {
+        clauses.iter().flat_map(|clause| &clause.tokens).any(|token| token.text == label.text)
+    };
+    let hides_one = aside[0].is("before after once when while as")
+        && aside.windows(2).any(|it| is_input(&it[0]) && it[1].is_literal() && !is_used(&it[1]));
+    match hides_one {
+        true => Err(format!(
+            "it is not clear whether `{}` asks for input; write the instructions in the order of doing",
+            written(aside)
+        )),
+        false => Ok(()),
+    }
+}
+
+/// Before any click, `Make sure "A" is checked` asks for that state.
+fn as_ticking(aside: &[Token]) -> Option<Clause> {
+    let verb = match aside.last()?.word.as_str() {
+        "checked" | "ticked" => "check",
+        "unchecked" | "unticked" => "uncheck",
+        _ => return None,
+    };
+    let is_plain = aside[0].is("make ensure") && !aside.iter().any(|token| token.is("not isn't"));
+    let label = aside.iter().find(|token| token.is_literal()).filter(|_| is_plain)?;
+    Some(Clause { tokens: vec![Token::word(verb), label.clone()], place: Vec::new() })
+}
+
+/// A clause that only looks, with the number of clauses that come before it.
+type Aside = (usize, Vec<Token>);
+
+fn sentence_clauses(
+    sentence: &[Token],
+    inputs: &[Input],
+) -> Result<(Vec<Clause>, Vec<Aside>), String> {
     let mut parts: Vec<(Opening, Vec<Token>)> = Vec::new();
     for segment in segments(sentence) {
         match parts.last_mut() {
@@ -70,13 +117,17 @@ fn sentence_clauses(sentence: &[Token], inputs: &[Input]) -> Result<Vec<Clause>,
         }
     }
     let mut clauses: Vec<Clause> = Vec::new();
-    let mut place = Vec::new();
+    let (mut place, mut asides) = (Vec::new(), Vec::new());
     let mut is_conditional = false;
     for (opening, tokens) in parts {
         match opening {
             Opening::Place => place.extend(tokens),
             Opening::Condition => is_conditional = true,
-            Opening::Forbids | Opening::Looks => place.clear(),
+            Opening::Forbids => place.clear(),
+            Opening::Looks => {
+                place.clear();
+                asides.push((clauses.len(), tokens));
+            }
             Opening::Verb | Opening::Other => {
                 if is_conditional || tokens.iter().any(|token| token.is("if unless")) {
                     return Err(format!(
@@ -95,7 +146,7 @@ fn sentence_clauses(sentence: &[Token], inputs: &[Input]) -> Result<Vec<Clause>,
     if let Some(last) = clauses.last_mut() {
         last.place.extend(place);
     }
-    Ok(clauses)
+    Ok((clauses, asides))
 }
 
 fn segments(sentence: &[Token]) -> Vec<Segment<'_>> {
@@ -113,11 +164,20 @@ fn segments(sentence: &[Token]) -> Vec<Segment<'_>> {
         }
         let is_beside = all[0].is("next") && all.get(1).is_some_and(|token| token.is("to"));
         let start = all.iter().position(|token| is_beside || !is_preamble(token));
-        if let Some(tokens) = start.map(|start| &all[start..]) {
+        if let Some(tokens) = start.map(|start| without_subject(&all[start..])) {
             segments.push(Segment { joint, all, tokens, opening: opening(tokens) });
         }
     }
     segments
+}
+
+/// `When I click …` is an instruction.
+fn without_subject(tokens: &[Token]) -> &[Token] {
+    let said = &tokens[usize::from(tokens[0].is("when given"))..];
+    match said {
+        [subject, verb, ..] if subject.is("i") && words::is_primitive(&verb.word) => &said[1..],
+        _ => tokens,
+    }
 }
 
 fn opening(tokens: &[Token]) -> Opening {
@@ -127,6 +187,7 @@ fn opening(tokens: &[Token]) -> Opening {
     let checks_a_fact = first.is("check confirm")
         && (second_is("that whether if for") || (states && !tokens.iter().any(is_box)));
     let is_command = (first.is("view") && tokens.iter().any(Token::is_literal))
+        || (first.is("verify") && tokens.len() == 1)
         || (first.is("make") && !second_is("sure certain no"))
         || (first.is("leave") && second_is("a") && !tokens.iter().any(|it| it.is("empty blank")));
     let says_when_to_stop = first.is("finish end") && second_is("when once after as");
@@ -188,7 +249,7 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
                 });
             if lists_fields && !current[0].is_in(words::CLICKING) {
                 let is_key = inputs.iter().any(|it| key(&it.key) == key(&written(segment.tokens)));
-                let has_verb = segment.tokens.get(1).is_some_and(|it| it.is("it them the"));
+                let has_verb = segment.tokens.get(1).is_some_and(|it| it.is("it them the to"));
                 is_key || (segment.opening == Opening::Other && !has_verb)
             } else {
                 // "Save and continue editing" is one label, and must never mean "Save".
@@ -214,6 +275,15 @@ fn new_parts(segment: &Segment) -> Vec<(Opening, Vec<Token>)> {
                 (Opening::Place, tokens[..verb].to_vec()),
                 (Opening::Verb, tokens[verb..].to_vec()),
             ]
+        }
+        // `Once it is filled in click "Save"` has lost its comma.
+        (Opening::Looks, Some(verb))
+            if tokens[0].is("once when")
+                && tokens[..verb].iter().any(|token| token.is_in(STATING))
+                && !tokens[verb - 1].is("to not never cannot can")
+                && tokens.get(verb + 1).is_some_and(Token::is_literal) =>
+        {
+            vec![(Opening::Verb, tokens[verb..].to_vec())]
         }
         (Opening::Other, _) if tokens[0].is_in(DETERMINERS) && segment.joint.is_empty() => {
             vec![(Opening::Looks, tokens.to_vec())]

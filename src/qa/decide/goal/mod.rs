@@ -267,6 +267,7 @@ impl Reader<'_> {
         let is_typing = verb.is_in(words::TYPING)
             || (verb.is("upload attach") && has_files)
             || (verb.is_in(words::REWRITING) && speaks_of_input)
+            || (verb.is("confirm repeat") && speaks_of_input && says("password email pin address"))
             || (verb.is("change update replace") && has_literal && says("to with"))
             || (verb.is("leave complete") && !self.inputs.is_empty() && !has_literal);
         if is_typing {

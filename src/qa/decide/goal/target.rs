@@ -48,6 +48,8 @@ pub(crate) enum PlaceKind {
     Frame,
     /// A menu or list, whose name an observation does not hold.
     Menu,
+    /// Under a heading.
+    Section,
     Any,
 }
 
@@ -149,7 +151,11 @@ impl Target {
             let next = said.get(index + 1).map(|next| next.text.as_str());
             let is_beside = matches!(term.text.as_str(), "next" | "close") && next == Some("to");
             let has_object = next.is_some() || goes_on;
-            let is_preposition = is_beside || (PREPOSITIONS.has(&term.text) && has_object);
+            // `the row under "Ann"` is not Ann's.
+            let is_next_row =
+                term.text == "under" && index > 0 && words::ROWS.has(&said[index - 1].text);
+            let is_preposition =
+                is_beside || (PREPOSITIONS.has(&term.text) && has_object && !is_next_row);
             let is_kind = names_kind && index == 0 && !term.is_name && !is_meaningful(&term.text);
             let is_optional = is_preposition
                 || is_kind
@@ -194,6 +200,7 @@ fn place_kind(tokens: &[Token], index: usize) -> PlaceKind {
         "frame" | "iframe" => Some(PlaceKind::Frame),
         "menu" | "submenu" => Some(PlaceKind::Menu),
         "row" => Some(PlaceKind::Row),
+        "section" | "heading" | "under" => Some(PlaceKind::Section),
         word => words::DIALOGS.has(word).then_some(PlaceKind::Dialog),
     };
     let before = tokens[..index].iter().rev().take_while(|token| token.kind == Kind::Word).take(2);

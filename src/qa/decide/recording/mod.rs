@@ -7,13 +7,14 @@ mod replay;
 mod target;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 pub(super) use replay::Replay;
 
 use self::file::RecordedStep;
 use crate::qa::report::{CleanupStatus, Report, Verdict};
+use crate::support::sync::lock;
 
 /// The longest that a missing target is awaited before another decider is asked.
 const LONGEST_PATIENCE: Duration = Duration::from_secs(2);
@@ -55,7 +56,7 @@ impl Recording {
     }
 
     fn taken(&self) -> MutexGuard<'_, Vec<RecordedStep>> {
-        self.taken.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.taken)
     }
 
     /// The recorded step that asks what `wanted` asks, or why there is none.

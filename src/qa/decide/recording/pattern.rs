@@ -61,11 +61,17 @@ pub(super) fn with_placeholders(text: &str, task: &Task) -> String {
     result
 }
 
-/// Whatever the goal spells out stays as it is: there it is no accident.
+/// Whatever the goal spells out, even in part as "Mar 1" or "9:00", stays as it is: there it is no accident.
 pub(super) fn blurred(text: &str, blur: Blur, goal: &str) -> String {
     let goal = key(goal);
+    let is_said =
+        |part: &str| part.contains(|c: char| c.is_ascii_digit()) && has_words(&goal, &key(part));
     let mark = |found: &Captures| match &found[0] {
-        whole if has_words(&goal, &key(whole)) => whole.to_owned(),
+        // A label that is only a time, such as a slot to book, has nothing else to be known by.
+        whole if has_words(&goal, &key(whole)) || whole == text => whole.to_owned(),
+        whole if found.name("time").is_some() && whole.split([' ', ',', '-']).any(is_said) => {
+            whole.to_owned()
+        }
         _ if found.name("time").is_some() && blur != Blur::Nothing => "<time>".to_owned(),
         whole
             if found.name("number").is_some()
@@ -131,6 +137,17 @@ mod tests {
         assert!(pattern.matches("Order 17 qa2-bbbb-2222 #51 added just now"));
         assert!(!pattern.matches("Order 17 qa2-aaaa-1111 #4 added just now"));
         assert!(!pattern.matches("Order 18 qa2-bbbb-2222 #4 added just now"));
+    }
+
+    #[test]
+    fn a_time_that_names_the_record_is_kept() {
+        for (text, goal) in [
+            ("Backup Mar 1, 2026", "Delete \"Mar 1\""),
+            ("Book 9:00 AM", "Book 9:00"),
+            ("9:00 AM", "Pick a slot"),
+        ] {
+            assert_eq!(blurred(text, Blur::Times, goal), text);
+        }
     }
 
     #[test]

@@ -200,3 +200,50 @@ fn any_text_is_read_without_a_panic_and_a_prohibition_never_acts() {
         );
     }
 }
+
+#[test]
+fn no_instruction_is_dropped_in_silence() {
+    let own = [
+        textbox("Password", ""),
+        field(FieldKind::Checkbox, "Terms", ""),
+        button("Save"),
+        button("Verify"),
+    ];
+    let form = own.map(|control| in_form(1, control));
+    let typed = "TYPE_TEXT 0=$password";
+    let cases = [
+        (r#"Enter the password. Once it is filled in click "Save""#, "; CLICK 2"),
+        (r#"When I enter the password and I press the "Save" button"#, "; CLICK 2"),
+        (r#"Enter the password, confirm the password and click "Save""#, "; CLICK 2"),
+        (r#"Enter the password and click "Save". After you click "Save", wait."#, "; CLICK 2"),
+        ("Enter the password and verify", "; CLICK 3"),
+        (
+            r#"Enter the password, make sure "Terms" is checked, then click "Save""#,
+            "; CHECK 1; CLICK 2",
+        ),
+        (r#"Enter the password, click "Save" and make sure "Terms" is checked"#, "; CLICK 2"),
+        (r#"Enter the password, agree to everything and click "Save""#, "; blocked"),
+    ];
+    for (goal, rest) in cases {
+        expect(&[&form], &[("password", "a")], &[(goal, &format!("{typed}{rest}"))]);
+    }
+    let unclear = [
+        r#"Before you click "Save", tick "Terms""#,
+        r#"Before clicking "Save", enter the password"#,
+    ];
+    expect(&[&form], &[("password", "a")], &unclear.map(|goal| (goal, "blocked")));
+}
+
+#[test]
+fn a_fixture_goes_into_the_form_that_is_submitted() {
+    let page = [
+        in_form(1, textbox("Email", "login")),
+        in_form(1, button("Sign in")),
+        in_form(2, textbox("Newsletter", "email")),
+    ];
+    expect(
+        &[&page],
+        &[("email", "a")],
+        &[(r#"Enter the email and click "Sign in""#, "TYPE_TEXT 0=$email; CLICK 1")],
+    );
+}

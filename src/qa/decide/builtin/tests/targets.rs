@@ -183,3 +183,22 @@ fn a_field_that_the_page_emptied_is_filled_again_before_the_click() {
     let last = block_on(decider.decide(&form, &Deadline::never()));
     assert!(matches!(last, Decision::Stop(_, doubt) if doubt.reason.contains("keeps resetting")));
 }
+
+#[test]
+fn a_neighbour_or_a_mention_is_not_the_place() {
+    let edit =
+        |section: &str, row| Control { section: section.into(), ..in_row(row, button("Edit")) };
+    let page = [edit("Billing", "Ann Edit"), edit("Shipping", "Same as Billing Edit")];
+    expect(
+        &[&page],
+        &[],
+        &[
+            (r#"Click "Edit" under "Billing""#, "CLICK 0"),
+            (r#"Click "Edit" in the "Shipping" section"#, "CLICK 1"),
+            (r#"Click "Edit" in the row below "Ann""#, "blocked"),
+            (r#"Click "Edit" in the row under "Ann""#, "blocked"),
+            (r#"Click "Edit" above "Ann""#, "blocked"),
+        ],
+    );
+    expect(&[&page[1..]], &[], &[(r#"Click "Edit" under "Billing""#, "blocked")]);
+}
