@@ -32,8 +32,9 @@ fn code(file: &Path) -> String {
 
 /// The parts that code names from the crate's root, which is `depth` modules above it.
 fn parts_named(code: &str, depth: usize) -> Vec<&'static str> {
-    let path = Regex::new(&format!(r"\b(?:crate::|(?:super::){{{depth},}})(\w+|\{{[^;]*)"));
-    let word = Regex::new(r"(?:^|[{,]\s*)(\w+)").unwrap();
+    let path =
+        Regex::new(&format!(r"(?-u:\b)(?:crate::|(?:super::){{{depth},}})([a-z_]+|\{{[^;]*)"));
+    let word = Regex::new(r"(?:^|[{,]\s*)([a-z_]+)").unwrap();
     let mut named = Vec::new();
     for found in path.unwrap().captures_iter(code) {
         for first in word.captures_iter(&found[1]) {

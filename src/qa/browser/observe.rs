@@ -133,7 +133,11 @@ impl Tab {
         }
         let View { acted, mentions, .. } = view;
         let request = json!([{ "scope": scope, "elsewhere": elsewhere, "acted": acted, "mentions": mentions }]);
-        let mut document: Document = world.call("observe", request).await?;
+        let mut document: Document = world.call("observe", request.clone()).await?;
+        if is_large && document.controls.iter().any(|control| control.role == "text") {
+            world.adopt_listeners().await?;
+            document = world.call("observe", request).await?;
+        }
         for control in &mut document.controls {
             control.node.document = world.document;
         }

@@ -1,7 +1,6 @@
 //! Checks of what else a step caused: WebSocket messages, downloads and errors.
 
 use serde_json::{Value, json};
-use sha2::Digest;
 
 use super::pattern::{Pattern, Types};
 use super::request::{describe, is_write};

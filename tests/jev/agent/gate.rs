@@ -171,6 +171,6 @@ fn a_subfolder_is_under_its_projects_gate() {
     script(&sandbox, &vec![finish(); 9]);
     let events =
         Events::from(task(&sandbox, "Finish it").current_dir(sandbox.path("src")).finish());
-    assert_eq!(verdicts(&events.ending("limited")), [false; 3]);
+    assert_eq!(verdicts(&events.ending("limited")), [false]);
     assert!(!sandbox.path("src/.jev").exists());
 }

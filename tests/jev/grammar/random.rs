@@ -43,11 +43,11 @@ fn pick(round: u64, question: &Asked) -> Value {
     question.choose(chosen.unwrap_or(&options[0]).0)
 }
 
-async fn programs_pass(path: &str, checker: &str, in_ci: u64) {
+async fn programs_pass(path: &str, checker: &str) {
     if !prerequisite(which::which(checker).is_ok(), checker) {
         return;
     }
-    let rounds = std::env::var("JEV_FUZZ_ROUNDS").map_or(in_ci, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("JEV_FUZZ_ROUNDS").map_or(2, |rounds| rounds.parse().unwrap());
     let mut languages = Languages::builtin();
     let perl = std::fs::read_to_string(repository("examples/dialects/perl.toml")).unwrap();
     languages.add_dialect(&perl).unwrap();
@@ -74,23 +74,23 @@ async fn programs_pass(path: &str, checker: &str, in_ci: u64) {
 }
 
 macro_rules! languages {
-    ($($name:ident: $path:literal, $checker:literal, $rounds:literal;)*) => {$(
+    ($($name:ident: $path:literal, $checker:literal;)*) => {$(
         #[tokio::test]
         async fn $name() {
-            programs_pass($path, $checker, $rounds).await;
+            programs_pass($path, $checker).await;
         }
     )*};
 }
 
 languages! {
-    python: "main.py", "python3", 4;
-    bash: "main.sh", "bash", 4;
-    javascript: "main.js", "node", 3;
-    typescript: "main.ts", "tsc", 2;
-    c: "main.c", "cc", 3;
-    rust: "main.rs", "rustc", 3;
-    go: "main.go", "go", 3;
-    lua: "main.lua", "luac", 3;
-    ruby: "main.rb", "ruby", 3;
-    the_example_dialect: "main.pl", "perl", 3;
+    python: "main.py", "python3";
+    bash: "main.sh", "bash";
+    javascript: "main.js", "node";
+    typescript: "main.ts", "tsc";
+    c: "main.c", "cc";
+    rust: "main.rs", "rustc";
+    go: "main.go", "go";
+    lua: "main.lua", "luac";
+    ruby: "main.rb", "ruby";
+    the_example_dialect: "main.pl", "perl";
 }

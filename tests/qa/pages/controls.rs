@@ -145,11 +145,11 @@ fn the_back_button_returns_to_the_earlier_page() {
 fn a_large_page_offers_what_is_declared_or_named_however_far_down() {
     let row = |number| {
         format!(
-            "<tr><td>Member {number}<td><b>Active</b><td><button onclick=save({number})>Delete</button>"
+            "<tr><td>Member {number}<td><b>Active</b><td><button value={number}>Delete</button>"
         )
     };
     let page = format!(
-        "<table>{}</table><p hidden><button onclick=save(0)>Archive</button></p><div id=host></div>
+        "<table onclick=save(+event.target.value)>{}</table><p hidden><button onclick=save(0)>Archive</button></p><div id=host></div>
          <span id=plain>Export</span><script>plain.addEventListener('click', () => save('export'));
          host.attachShadow({{mode: 'closed'}}).innerHTML = '<button onclick=save(1)>Archive</button>'</script>",
         (0..1000).map(row).collect::<String>()

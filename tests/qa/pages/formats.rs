@@ -119,7 +119,7 @@ fn cleanup_touches_only_what_the_run_made() {
         cleanup: [{id: remove, request: {method: DELETE, path: "/items/{{id}}"}}]"#;
     for (action, status, deletions) in [("new", "done", 1), ("7", "skipped", 0)] {
         let case = Case::new(&format!(
-            "<form method=post action='/items/{action}?status=303&to=/items/7'><label>Name <input name=name></label><button>Save</button></form>"
+            "<form method=post action='/items/{action}?status=303&to=%2Fitems%2F7'><label>Name <input name=name></label><button>Save</button></form>"
         ));
         let run = case.run(scenario).passes();
         assert_eq!(run.report["cleanup_status"], status);

@@ -7,7 +7,7 @@ mod project;
 mod replay;
 mod run;
 
-use std::io::{self};
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;

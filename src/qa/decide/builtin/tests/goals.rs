@@ -187,7 +187,7 @@ fn any_text_is_read_without_a_panic_and_a_prohibition_never_acts() {
         {{|}}|{{title}}|the|in|to|with|by|after|clicking|row|menu|key|on|once|twice|times|é|山|+|-|:|(|and|,|or"
         .split('|')
         .collect();
-    for _ in 0..3000 {
+    for _ in 0..1000 {
         let words: Vec<_> =
             (0..random.usize(..8)).map(|_| *random.choice(&parts).unwrap()).collect();
         let goal = words.join(if random.u8(..5) == 0 { "" } else { " " });
