@@ -146,7 +146,7 @@ impl Journey<'_> {
         scope: Option<&Selector>,
     ) -> Result<Sighting, Halt> {
         let (context, patience) = (self.own_context().await?, self.input_timeout() / 4);
-        self.read(&context, "reading it", |tab| async move { tab.settle_fully(patience).await })
+        self.read(&context, "reading it", |tab| async move { tab.finish_loading(patience).await })
             .await?;
         self.settle(&context, Timers::Await).await?;
         self.observe(scope).await

@@ -5,7 +5,7 @@ fn it_lists_what_a_goal_can_name_and_sends_no_input() {
     let form = "<form aria-label=Invite><label>Email: <input name=mail required></label>
         <label>Role <select><option>Viewer<option>Admin</select></label>
         <input type=password aria-label=Password value=hunter2><button disabled>Send\u{1b}[2J</button></form>";
-    let late = "<script>setTimeout(() => document.body.insertAdjacentHTML('beforeend', '<a href=/x>Late</a>'), 100)</script>";
+    let late = "<script>setTimeout(() => document.body.insertAdjacentHTML('beforeend', '<a href=/x>Late</a>'), 700)</script>";
     let page = Page::serve(&format!("{form}{}{late}", team(&["Bob Stone"], "Delete")));
     let sandbox = page.project(json!({"goal": "Click \"Delete\""}), "Bob-Stone");
     let inspect = |url: &str, flags: &[&str]| {
