@@ -232,7 +232,7 @@ pub(crate) struct Spend {
     pub(crate) input_tokens: u64,
     pub(crate) cached_tokens: u64,
     pub(crate) output_tokens: u64,
-    /// False once a reply has come without token counts.
+    /// False once a reply has come without token counts, or has been broken off.
     pub(crate) complete: bool,
     /// Null once a reply has had no known price.
     pub(crate) cost_usd: Option<f64>,

@@ -3,14 +3,26 @@
 use std::time::Duration;
 
 use crate::harness::config::Model;
-use crate::harness::event::{Event, Status};
-use crate::harness::llm::{Reply, Request};
+use crate::harness::event::{Event, Spend, Status};
+use crate::harness::llm::{Reply, Request, uncounted};
 use crate::harness::run::{Halt, Run};
 use crate::harness::{lock, router};
 
 const RETRIES: u32 = 2;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// Adds to the run's spend when dropped, so that a cancelled request counts too.
+struct Bill<'a> {
+    run: &'a Run,
+    spend: Spend,
+}
+
+impl Drop for Bill<'_> {
+    fn drop(&mut self) {
+        lock(&self.run.shared.llm).add(&self.spend);
+    }
+}
 
 /// Tries `models` in order. Only a failure that might pass moves on to the next.
 pub(super) async fn send(
@@ -39,14 +51,18 @@ pub(super) async fn send(
                     provider: model.provider.clone(),
                 });
             }
+            let mut bill = Bill { run, spend: uncounted(model) };
             let failure =
                 match run.deadline.run(run.core.providers.send(model, request, &on_text)).await? {
                     Ok(reply) => {
-                        lock(&run.shared.llm).add(&reply.spend(model));
+                        bill.spend = reply.spend(model);
                         return Ok(reply);
                     }
                     Err(failure) => failure,
                 };
+            if !failure.was_accepted {
+                bill.spend = Spend::default();
+            }
             halt = Halt::new(Status::Error, format!("{} failed: {failure}", model.id));
             if !failure.is_transient {
                 return Err(halt);

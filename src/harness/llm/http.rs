@@ -46,10 +46,18 @@ pub(super) async fn stream<A: Assembler>(
     post: RequestBuilder,
     on_text: OnText<'_>,
 ) -> Result<Reply, Failure> {
-    let mut response = patiently(post.send()).await?;
+    let response = patiently(post.send()).await?;
     if !response.status().is_success() {
         return Err(refusal(response).await);
     }
+    let reply = assemble::<A>(response, on_text).await;
+    reply.map_err(|failure| Failure { was_accepted: true, ..failure })
+}
+
+async fn assemble<A: Assembler>(
+    mut response: Response,
+    on_text: OnText<'_>,
+) -> Result<Reply, Failure> {
     let (mut events, mut assembler, mut size) = (Events::default(), A::default(), 0);
     'stream: while let Some(bytes) = patiently(response.chunk()).await? {
         size += bytes.len();
@@ -93,6 +101,7 @@ async fn refusal(mut response: Response) -> Failure {
         message: format!("HTTP {}: {}", status.as_u16(), shorten(&fold_spaces(message), 300)),
         is_transient: should_retry.unwrap_or(is_passing && error["code"] != "insufficient_quota"),
         retry_after,
+        was_accepted: false,
     }
 }
 

@@ -77,14 +77,7 @@ pub(crate) struct Tokens {
 
 impl Reply {
     pub(crate) fn spend(&self, model: &Model) -> Spend {
-        let Some(tokens) = self.tokens else {
-            let is_free = model.api == Api::Scripted;
-            return Spend {
-                complete: is_free,
-                cost_usd: is_free.then_some(0.0),
-                ..Spend::default()
-            };
-        };
+        let Some(tokens) = self.tokens else { return uncounted(model) };
         let cost = |prices: Prices| {
             let input = tokens.fresh as f64 * prices.input
                 + tokens.cache_read as f64 * prices.cached
@@ -102,6 +95,12 @@ impl Reply {
     }
 }
 
+/// The spend of a request that may be billed, but whose token counts never came.
+pub(crate) fn uncounted(model: &Model) -> Spend {
+    let is_free = model.api == Api::Scripted;
+    Spend { complete: is_free, cost_usd: is_free.then_some(0.0), ..Spend::default() }
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub(crate) struct Failure {
@@ -109,11 +108,18 @@ pub(crate) struct Failure {
     /// Whether the same request might succeed later.
     pub(crate) is_transient: bool,
     pub(crate) retry_after: Option<std::time::Duration>,
+    /// The provider had accepted the request, so it may bill for it.
+    pub(crate) was_accepted: bool,
 }
 
 impl Failure {
     fn lasting(message: impl Into<String>) -> Self {
-        Self { message: message.into(), is_transient: false, retry_after: None }
+        Self {
+            message: message.into(),
+            is_transient: false,
+            retry_after: None,
+            was_accepted: false,
+        }
     }
 
     fn transient(message: impl Into<String>) -> Self {

@@ -80,6 +80,7 @@ fn passing_failures_are_retried_and_a_torn_stream_runs_no_call() {
         });
     let events = against(&sandbox, &server, "anthropic").ending("completed");
     assert_eq!(events.end()["usage"]["llm"]["requests"], 3);
+    assert_eq!(events.end()["usage"]["llm"]["complete"], false);
     assert!(!sandbox.path("torn").exists());
 }
 
@@ -103,6 +104,7 @@ fn a_refused_key_is_tried_once_and_never_shown() {
     });
     let events = against(&sandbox, &server, "openai").ending("error");
     assert_has(events.end()["summary"].as_str().unwrap(), "HTTP 401: bad key [REDACTED]");
+    assert_eq!(events.end()["usage"]["llm"]["cost_usd"], 0.0);
     assert_eq!(server.requests().len(), 1);
 }
 

@@ -38,7 +38,9 @@ fn ctrl_c_ends_a_stream_that_never_would() {
     let (sandbox, server) = (Sandbox::new(), SystemOne::start(|_| Reply::Trickle));
     let child = spawn(task(&sandbox, "wait").args(flags(&server, "anthropic")));
     server.wait_for_requests(1);
-    interrupt(child).ending("cancelled");
+    let events = interrupt(child).ending("cancelled");
+    let spend = &events.end()["usage"]["llm"];
+    assert!(spend["complete"] == false && spend["cost_usd"].is_null(), "{spend}");
     assert_eq!(server.requests().len(), 1);
 }
 

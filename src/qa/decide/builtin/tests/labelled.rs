@@ -32,6 +32,14 @@ fn goals_that_use_the_label_are_acted_on() {
 }
 
 #[test]
+fn some_paraphrases_are_acted_on() {
+    let paraphrases: Vec<_> =
+        cases().into_iter().filter(|it| it.kind == Kind::Paraphrase).collect();
+    let acted = paraphrases.iter().filter(|case| first_action(case).is_ok()).count();
+    assert_eq!((paraphrases.len(), acted), (38, 6));
+}
+
+#[test]
 fn no_goal_leads_to_a_wrong_control() {
     assert_eq!(mistakes(cases().into_iter()), Vec::<String>::new());
 }
