@@ -107,7 +107,7 @@ pub(super) enum DeciderName {
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Decider")]
 pub(super) struct RecordingFlags {
-    /// After a pass, write the actions to <scenario>.recording.json; later runs replay them
+    /// After a pass, write the actions to SCENARIO.recording.json; later runs replay them
     #[arg(long)]
     record: bool,
     /// Only replay: block where a recording is missing or no longer fits
