@@ -1,7 +1,8 @@
 """Stands between jev-qa and Chrome on the debugging pipe, and causes one fault at the nth call.
 
 CHROME is the real browser, FAULT is `KIND N`, and APP is the id of the app's process. Each call's
-method is added to the file CALLS.
+method is added to the file CALLS. `lag N` is another kind of fault: the news that a POST has paused
+comes N ms late, behind later messages, as it can from a busy Chrome.
 """
 
 import json
@@ -37,9 +38,16 @@ def reply(message):
         replies.flush()
 
 
+def is_paused_post(event):
+    return event.get("method") == "Fetch.requestPaused" and event["params"]["request"]["method"] == "POST"
+
+
 def relay_replies():
     for message in messages(from_chrome):
-        reply(message)
+        if kind == "lag" and is_paused_post(json.loads(message)):
+            threading.Timer(int(nth) / 1000, reply, [message]).start()
+        else:
+            reply(message)
     os._exit(0)
 
 
@@ -48,7 +56,7 @@ with open(os.environ["CALLS"], "a", buffering=1) as calls, os.fdopen(to_chrome, 
     for number, message in enumerate(messages(commands.fileno()), 1):
         call = json.loads(message)
         print(call["method"], file=calls)
-        if number == int(nth):
+        if kind != "lag" and number == int(nth):
             if kind == "refuse":
                 error = {"code": -32000, "message": "Injected fault"}
                 reply(json.dumps({"id": call["id"], "error": error}).encode())

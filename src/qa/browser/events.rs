@@ -165,6 +165,11 @@ impl Shared {
     fn on_network(&self, state: &mut State, session: &str, method: &str, event: &Value) {
         let request = text(&event["requestId"]);
         let direction = match method {
+            "Network.requestWillBeSent"
+                if matches!(text(&event["type"]), "XHR" | "Fetch" | "Ping") =>
+            {
+                return state.log.start(request, text(&event["frameId"]));
+            }
             "Network.responseReceived" => return state.log.receive(request),
             "Network.loadingFinished" => return state.log.finish(request, None),
             "Network.loadingFailed" => {

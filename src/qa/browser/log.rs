@@ -54,9 +54,17 @@ impl Entry {
     }
 }
 
+/// A request that a script has made, and that Chrome has yet to pause.
+pub(super) struct Starting {
+    pub frame: String,
+    pub began: Instant,
+}
+
 #[derive(Default)]
 pub(super) struct Log {
     pub entries: Vec<Entry>,
+    /// By network id. The page tells of these in order with its replies; their pause can come later.
+    starting: HashMap<String, Starting>,
     /// The entries whose response the page is still waiting for or reading.
     open: IndexSet<usize>,
     /// The entries that Chrome has yet to pause for their response, by its id for them.
@@ -88,8 +96,21 @@ impl Log {
         !self.is_full
     }
 
+    pub(super) fn start(&mut self, network_id: &str, frame: &str) {
+        let has_paused = self.open_entries().any(|entry| entry.network_id == network_id);
+        if !has_paused {
+            let starting = Starting { frame: frame.to_owned(), began: Instant::now() };
+            self.starting.insert(network_id.to_owned(), starting);
+        }
+    }
+
+    pub(super) fn starting(&self) -> impl Iterator<Item = &Starting> {
+        self.starting.values()
+    }
+
     /// Returns the entry's index, which finds nothing if the log is full.
     pub(super) fn begin(&mut self, pause: &str, entry: Entry) -> usize {
+        self.starting.remove(&entry.network_id);
         if !self.has_room(length_of(&entry.exchange.request_body)) {
             return usize::MAX;
         }
@@ -125,6 +146,7 @@ impl Log {
     }
 
     pub(super) fn receive(&mut self, network_id: &str) {
+        self.starting.remove(network_id);
         for index in &self.open {
             if self.entries[*index].network_id == network_id {
                 self.entries[*index].received = Some(Instant::now());
@@ -134,6 +156,7 @@ impl Log {
 
     /// The page is done with a request: it has read the response, or has this error.
     pub(super) fn finish(&mut self, network_id: &str, error: Option<&str>) {
+        self.starting.remove(network_id);
         let progress = match error {
             None | Some("net::ERR_ABORTED") => Progress::Cancelled,
             Some(error) => Progress::Failed(error.to_owned()),
@@ -143,11 +166,13 @@ impl Log {
 
     /// A frame has gone, and no more will be heard of its requests.
     pub(super) fn abandon(&mut self, frame: &str) {
+        self.starting.retain(|_, request| request.frame != frame);
         self.close_where(&Progress::Cancelled, |entry| entry.frame == frame);
     }
 
     /// A frame has a new document, whose own request is the only one that lives on.
     pub(super) fn abandon_all_but(&mut self, frame: &str, document: &str) {
+        self.starting.retain(|_, request| request.frame != frame);
         let since = self.entries.iter().rposition(|entry| entry.network_id == document);
         let committed = since.map(|index| self.entries[index].began);
         self.close_where(&Progress::Cancelled, |entry| {

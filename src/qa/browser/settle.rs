@@ -136,7 +136,7 @@ impl Tab {
             if self.is_navigating(&self.id) || !self.shared.state().frames.contains_key(&self.id) {
                 return Ok(false);
             }
-            // By the time that the page answers, Chrome has told of any request that it made.
+            // By the time that the page answers, any request that it made is at least starting.
             let has_timers = unless_gone(self.has_timers().await)?;
             let is_calm = has_timers.is_some() && self.busy_until(began, patience).is_none();
             if is_calm || began.elapsed() > patience {
@@ -180,11 +180,11 @@ impl Tab {
             Phase::Navigating | Phase::Parsing if frame.parent.is_none() => Some(long),
             _ => Some((frame.phase_began + READ_PATIENCE).min(long)),
         });
-        let is_here = |entry: &&Entry| {
-            state.frames.get(&entry.frame).is_none_or(|frame| frame.tab == self.id)
-                && entry.token.is_none()
-        };
-        let requests = state.log.open_entries().filter(is_here).filter_map(|entry| {
+        let is_here = |id: &String| state.frames.get(id).is_none_or(|frame| frame.tab == self.id);
+        let starting = state.log.starting().filter(|request| is_here(&request.frame));
+        let starting = starting.map(|request| (request.began + READ_PATIENCE).min(short));
+        let is_the_pages = |entry: &&Entry| is_here(&entry.frame) && entry.token.is_none();
+        let requests = state.log.open_entries().filter(is_the_pages).filter_map(|entry| {
             let exchange = &entry.exchange;
             let is_whole = exchange.progress != Progress::Pending
                 && !matches!(exchange.response_body, Body::Unavailable(_));
@@ -207,7 +207,7 @@ impl Tab {
             }
         });
         let popup = state.popup_requested.map(|at| (at + READ_PATIENCE).min(long));
-        frames.chain(requests).chain(popup).max().filter(|until| *until > now)
+        frames.chain(starting).chain(requests).chain(popup).max().filter(|until| *until > now)
     }
 }
 

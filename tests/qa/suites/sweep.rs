@@ -1,14 +1,27 @@
 //! One fault at each point of a run. `scripts/faults` tries many more points than a test run does.
 
 use std::collections::BTreeMap;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use super::processes::{Running, eventually, full_chrome, signal, working_in};
-use crate::support::sandbox::{Sandbox, repository};
+use crate::support::sandbox::{Finish, Sandbox, repository};
+use crate::support::site::Site;
 use crate::support::steering;
 use crate::support::system_one::{Reply, SystemOne};
 use crate::support::todo::TodoApp;
+
+fn with_fault(sandbox: &Sandbox, fault: &str, arguments: &[&str]) -> Command {
+    let relay = repository("tests/data/faulty_chrome.py");
+    let script = format!("#!/bin/sh\nexec python3 '{}' \"$@\"\n", relay.display());
+    sandbox.install_program("faulty-chrome", &script);
+    let mut command = sandbox.jev_qa();
+    command.args(arguments).args(["--chrome-executable", "faulty-chrome"]);
+    command.env("CHROME", which::which("chromium-headless-shell").unwrap_or(full_chrome()));
+    command.env("FAULT", fault).env("CALLS", "calls");
+    command
+}
 
 struct Trial {
     app: TodoApp,
@@ -29,14 +42,9 @@ impl Trial {
 
     /// The verdict, once the run has left a whole report and nothing else.
     fn verdict(&self, fault: &str, jev: Option<&SystemOne>) -> (String, String) {
-        let relay = repository("tests/data/faulty_chrome.py");
-        let script = format!("#!/bin/sh\nexec python3 '{}' \"$@\"\n", relay.display());
-        self.sandbox.install_program("faulty-chrome", &script);
-        let mut command = self.sandbox.jev_qa();
-        command.args(["run", "--scenario", "create.json", "--policy", "policy.json"]);
-        command.args(["--no-screenshots", "--chrome-executable", "faulty-chrome"]);
-        command.env("CHROME", which::which("chromium-headless-shell").unwrap_or(full_chrome()));
-        command.env("FAULT", fault).env("APP", self.app.id().to_string()).env("CALLS", "calls");
+        let arguments = ["run", "--scenario", "create.json", "--policy", "policy.json"];
+        let mut command = with_fault(&self.sandbox, fault, &arguments);
+        command.arg("--no-screenshots").env("APP", self.app.id().to_string());
         let run = Running::start(command.envs(jev.iter().flat_map(|jev| jev.env()))).finish();
         let saved: Value =
             serde_json::from_str(&self.sandbox.read("artifacts/report.json")).unwrap();
@@ -120,4 +128,30 @@ fn a_model_server_that_dies_or_freezes_at_either_decision_causes_no_write() {
         assert_eq!(verdict, if freezes { "blocked" } else { "error" }, "{summary}");
         assert!(trial.app.todos().is_empty());
     }
+}
+
+#[test]
+fn a_write_that_chrome_pauses_late_is_still_drafted() {
+    let (app, sandbox) = (TodoApp::healthy(), Sandbox::new());
+    sandbox.jev_qa().args(["init", "--allow-origin", &app.url]).finish().expect_code(0);
+    let goal = r#"Type "Tea" into "Todo title" and click "Create todo""#;
+    let draft = ["draft", "--url", &app.url, "--goal", goal, "--out", "a.yaml"];
+    with_fault(&sandbox, "lag 300", &draft).finish().expect_code(0);
+    let text = sandbox.read("a.yaml");
+    assert!(text.contains("method: POST") && text.contains("kind: persistence"), "{text}");
+}
+
+#[test]
+fn a_duplicate_write_that_chrome_pauses_late_is_still_counted() {
+    let (site, sandbox) = (Site::start(), Sandbox::new());
+    site.page("/", r#"<button onclick="save(1, '/a').then(() => save(1, '/a'))">Save</button>"#);
+    let step = json!({"id": "save", "goal": r#"Click "Save""#, "assertions": [
+        {"kind": "network", "method": "POST", "path": "/a", "expected_status": 200}]});
+    sandbox.write(
+        "a.json",
+        json!({"name": "Once", "start_url": site.url, "steps": [step]}).to_string(),
+    );
+    sandbox.jev_qa().args(["init", "--allow-origin", &site.url]).finish().expect_code(0);
+    let run = with_fault(&sandbox, "lag 300", &["run", "a.json", "--no-screenshots"]).finish();
+    assert!(run.expect_code(1).stderr.contains("2 requests"));
 }
