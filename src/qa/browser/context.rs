@@ -180,7 +180,7 @@ impl Context {
         self.log(|log| log.traffic(from, to, true))
     }
 
-    /// Takes what must block the run: a denied request, or a dialog that no step expected.
+    /// Takes what must block the run: a denied request, an unseen write, or an unexpected dialog.
     pub(crate) fn take_objection(&self) -> Option<String> {
         self.log(|log| log.objection.take())
     }

@@ -168,7 +168,8 @@ impl Shared {
             "Network.requestWillBeSent"
                 if matches!(text(&event["type"]), "XHR" | "Fetch" | "Ping") =>
             {
-                return state.log.start(request, text(&event["frameId"]));
+                let (verb, frame) = (text(&event["request"]["method"]), text(&event["frameId"]));
+                return state.log.start(request, verb, frame);
             }
             "Network.responseReceived" => return state.log.receive(request),
             "Network.loadingFinished" => return state.log.finish(request, None),

@@ -7,6 +7,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::connection::text;
+use crate::qa::contract::is_read_method;
 use crate::qa::evidence::{
     Body, ConsoleEntry, Download, Exchange, Progress, SocketMessage, Traffic,
 };
@@ -56,8 +57,16 @@ impl Entry {
 
 /// A request that a script has made, and that Chrome has yet to pause.
 pub(super) struct Starting {
+    pub method: String,
     pub frame: String,
     pub began: Instant,
+}
+
+impl Starting {
+    /// Its body is not known yet, so the method decides.
+    pub(super) fn may_write_since(&self, input: Option<Instant>) -> bool {
+        !is_read_method(&self.method) && input.is_some_and(|input| input <= self.began)
+    }
 }
 
 #[derive(Default)]
@@ -96,10 +105,11 @@ impl Log {
         !self.is_full
     }
 
-    pub(super) fn start(&mut self, network_id: &str, frame: &str) {
+    pub(super) fn start(&mut self, network_id: &str, method: &str, frame: &str) {
         let has_paused = self.open_entries().any(|entry| entry.network_id == network_id);
         if !has_paused {
-            let starting = Starting { frame: frame.to_owned(), began: Instant::now() };
+            let starting =
+                Starting { method: method.into(), frame: frame.into(), began: Instant::now() };
             self.starting.insert(network_id.to_owned(), starting);
         }
     }

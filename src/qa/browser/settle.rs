@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::BrowserError;
 use super::context::{Context, Tab};
 use super::error::unless_gone;
-use super::log::Entry;
+use super::log::{Entry, Starting};
 use super::state::{Frame, Phase, State};
 use crate::qa::evidence::{Body, Progress};
 use crate::qa::judge;
@@ -50,6 +50,7 @@ impl Context {
                 Timers::Ignore => tab.settle(patience).await?,
             }
             if self.front()?.id == tab.id {
+                object_to_unseen_write(&mut tab.shared.state(), patience);
                 return Ok(had_timers);
             }
         }
@@ -182,7 +183,10 @@ impl Tab {
         });
         let is_here = |id: &String| state.frames.get(id).is_none_or(|frame| frame.tab == self.id);
         let starting = state.log.starting().filter(|request| is_here(&request.frame));
-        let starting = starting.map(|request| (request.began + READ_PATIENCE).min(short));
+        let starting = starting.map(|request| match request.may_write_since(state.last_input) {
+            true => (request.began + patience).min(long),
+            false => (request.began + READ_PATIENCE).min(short),
+        });
         let is_the_pages = |entry: &&Entry| is_here(&entry.frame) && entry.token.is_none();
         let requests = state.log.open_entries().filter(is_the_pages).filter_map(|entry| {
             let exchange = &entry.exchange;
@@ -208,6 +212,20 @@ impl Tab {
         });
         let popup = state.popup_requested.map(|at| (at + READ_PATIENCE).min(long));
         frames.chain(starting).chain(requests).chain(popup).max().filter(|until| *until > now)
+    }
+}
+
+/// A write that never paused is in no evidence, so counts and absences cannot be trusted.
+fn object_to_unseen_write(state: &mut State, patience: Duration) {
+    let is_overdue = |request: &&Starting| {
+        request.may_write_since(state.last_input) && request.began.elapsed() >= patience
+    };
+    let method = state.log.starting().find(is_overdue).map(|request| request.method.clone());
+    if let Some(method) = method {
+        state.log.objection.get_or_insert(format!(
+            "the page began a {method} request that Chrome has not sent yet, perhaps behind a slow \
+             CORS preflight; raise limits.input_timeout_seconds"
+        ));
     }
 }
 

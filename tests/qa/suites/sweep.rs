@@ -142,16 +142,22 @@ fn a_write_that_chrome_pauses_late_is_still_drafted() {
 }
 
 #[test]
-fn a_duplicate_write_that_chrome_pauses_late_is_still_counted() {
+fn a_write_that_chrome_pauses_late_is_counted_or_blocks() {
     let (site, sandbox) = (Site::start(), Sandbox::new());
-    site.page("/", r#"<button onclick="save(1, '/a').then(() => save(1, '/a'))">Save</button>"#);
-    let step = json!({"id": "save", "goal": r#"Click "Save""#, "assertions": [
-        {"kind": "network", "method": "POST", "path": "/a", "expected_status": 200}]});
-    sandbox.write(
-        "a.json",
-        json!({"name": "Once", "start_url": site.url, "steps": [step]}).to_string(),
-    );
+    site.page("/", r#"<button onclick="save().then(() => save())">Save</button>"#);
     sandbox.jev_qa().args(["init", "--allow-origin", &site.url]).finish().expect_code(0);
-    let run = with_fault(&sandbox, "lag 300", &["run", "a.json", "--no-screenshots"]).finish();
-    assert!(run.expect_code(1).stderr.contains("2 requests"));
+    let step = json!({"id": "save", "goal": r#"Click "Save""#, "assertions": [
+        {"kind": "network", "method": "POST", "path": "/save", "expected_status": 200}]});
+    for (lag, patience, code, cause) in [
+        ("lag 300", 30, 1, "2 requests"),
+        ("lag 3500", 30, 1, "2 requests"),
+        ("lag 60000", 2, 2, "the page began a POST"),
+    ] {
+        let contract = json!({"name": "Once", "start_url": site.url, "steps": [step],
+            "limits": {"input_timeout_seconds": patience}});
+        sandbox.write("a.json", contract.to_string());
+        let run = with_fault(&sandbox, lag, &["run", "a.json", "--no-screenshots"]).finish();
+        let said = &run.expect_code(code).stderr;
+        assert!(said.contains(cause), "{lag}: {said}");
+    }
 }
