@@ -62,12 +62,7 @@ pub(crate) enum Assertion {
         expanded: Option<bool>,
     },
     /// The page's URL has this `path`, or `matches` this regular expression.
-    Url {
-        path: Option<String>,
-        matches: Option<String>,
-        #[serde(default)]
-        query: TextMap,
-    },
+    Url(Address),
     /// The page has this title.
     Title { expected: String },
     /// The step made this request, and it got this status.
@@ -106,6 +101,18 @@ pub(crate) enum Assertion {
         #[schemars(length(min = 1))]
         assertions: Vec<Assertion>,
     },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Address {
+    /// The URL's path. `*` stands for one segment.
+    pub path: Option<String>,
+    /// A regular expression on the whole URL.
+    pub matches: Option<String>,
+    /// Query parameters that the URL must have.
+    #[serde(default)]
+    pub query: TextMap,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -226,7 +233,7 @@ impl Assertion {
             Self::Text { .. } => "text",
             Self::Value { .. } => "value",
             Self::State { .. } => "state",
-            Self::Url { .. } => "url",
+            Self::Url(_) => "url",
             Self::Title { .. } => "title",
             Self::Status { .. } => "status",
             Self::Network(_) => "network",
@@ -258,7 +265,7 @@ impl Assertion {
             | Self::Text { .. }
             | Self::Value { .. }
             | Self::State { .. }
-            | Self::Url { .. }
+            | Self::Url(_)
             | Self::Title { .. } => Basis::Page,
         }
     }

@@ -9,7 +9,7 @@ use super::permissions::parse_origin;
 use super::problems::{Findings, inside, suggestion};
 use super::variables::is_identifier;
 use super::{
-    ApiCall, Assertion, Basis, Contract, JsonPath, METHODS, Mode, Network, PageCapture,
+    Address, ApiCall, Assertion, Basis, Contract, JsonPath, METHODS, Mode, Network, PageCapture,
     Persistence, Selector, Step, Stub, TextMap, names_in,
 };
 
@@ -302,7 +302,7 @@ impl Rules<'_> {
                 ];
                 self.choose(place, &states.map(|(name, state)| (name, state.is_some())), false);
             }
-            Assertion::Url { path, matches, query } => {
+            Assertion::Url(Address { path, matches, query }) => {
                 let (has_path, has_regex) = (path.is_some(), matches.is_some());
                 let ways =
                     [("path", has_path), ("matches", has_regex), ("query", !query.is_empty())];

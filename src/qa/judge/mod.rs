@@ -1,11 +1,13 @@
 //! Pure functions from an assertion and evidence to a result. No browser, no model, no clock.
 
+mod address;
 mod body;
 mod events;
-mod fresh;
+mod fresh_page;
 mod network;
 mod page;
 mod pattern;
+mod persistence;
 mod request;
 #[cfg(test)]
 mod tests;
@@ -14,9 +16,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub(crate) use self::body::body_json;
-pub(crate) use self::fresh::{fresh_page, persistence};
+pub(crate) use self::fresh_page::fresh_page;
 pub(crate) use self::network::api_call;
 pub(crate) use self::page::{page, page_capture};
+pub(crate) use self::persistence::persistence;
 pub(crate) use self::request::{graphql_name, is_write, stub_matches};
 use super::contract::{Assertion, Network, VariableError, Variables};
 use super::evidence::Traffic;

@@ -3,13 +3,11 @@
 use regex::Regex;
 use serde_json::{Map, Value, json};
 use unicode_normalization::UnicodeNormalization;
-use url::Url;
 
-use super::request::{path_matches, query_matches};
 use super::{Judgement, Verified, counted, settle, unknown, unmet};
-use crate::qa::contract::{Assertion, PageCapture, TextMap, Variables};
+use crate::qa::contract::{Assertion, PageCapture, Variables};
 use crate::qa::evidence::{ElementFacts, PageFacts};
-use crate::support::redact::{REDACTED, Redactor};
+use crate::support::redact::REDACTED;
 use crate::support::text::fold_spaces;
 
 const HIDDEN_MATCH: &str = "it holds on an element that a person cannot see";
@@ -71,7 +69,7 @@ pub(crate) fn page(assertion: &Assertion, variables: &Variables, facts: &PageFac
             Assertion::State { checked, enabled, focused, expanded, .. } => {
                 state([checked, enabled, focused, expanded], control(all, &visible))
             }
-            Assertion::Url { path, matches, query } => url(path, matches, &query, &facts.url),
+            Assertion::Url(wanted) => super::address::url(&wanted, facts),
             Assertion::Title { expected } => {
                 let verified = require(as_read(&expected) == as_read(&facts.title), || {
                     "the title differs".into()
@@ -237,30 +235,6 @@ fn state(wanted: [Option<bool>; 4], control: Verified<&ElementFacts>) -> Judgeme
         Some((name, found)) => unmet(format!("`{name}` is {found}")),
     };
     Judgement::of(expected, observed, verified).warning((!one.visible).then_some(HIDDEN_MATCH))
-}
-
-fn url(path: Option<String>, matches: Option<String>, query: &TextMap, address: &str) -> Judgement {
-    let Ok(url) = Url::parse(address) else { return Judgement::unknown("the page has no URL") };
-    let verify = || {
-        let has_path = path.as_ref().is_none_or(|path| path_matches(path, url.path()));
-        require(has_path, || format!("the page is at {}", url.path()))?;
-        let regex = matches.as_deref().map(compile).transpose()?;
-        require(regex.is_none_or(|regex| regex.is_match(address)), || {
-            "the URL does not match".into()
-        })?;
-        require(query_matches(query, &url), || "the query differs".into())
-    };
-    // Only the parameters that were asked about are shown: the others may hold anything.
-    let asked: Value =
-        url.query_pairs().into_owned().filter(|(name, _)| query.contains_key(name)).collect();
-    let mut expected = json!({ "path": path, "matches": matches, "query": query });
-    if let Some(fields) = expected.as_object_mut() {
-        fields.retain(|_, value| !value.is_null() && *value != json!({}));
-    }
-    let shown = Redactor::default().url(address);
-    let observed =
-        if query.is_empty() { json!(shown) } else { json!({ "url": shown, "query": asked }) };
-    Judgement::of(expected, observed, verify())
 }
 
 /// Reads one of a step's `capture` values. `facts` holds the matches of its selector.

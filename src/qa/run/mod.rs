@@ -10,6 +10,7 @@ mod probe;
 mod pursue;
 mod recheck;
 mod record;
+mod requests;
 mod screenshots;
 mod seat;
 mod stubs;

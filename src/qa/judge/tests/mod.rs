@@ -1,5 +1,6 @@
-mod fresh;
+mod fresh_page;
 mod page;
+mod persistence;
 mod traffic;
 
 use serde_json::json;

@@ -1,13 +1,12 @@
-//! Checks that read from the server again: `persistence` and `fresh_page`.
+//! The check of a fresh read of JSON: `persistence`.
 
 use serde_json::{Value, json};
-use url::Url;
 
 use super::body::Content;
 use super::network::{answered, graphql_error, response_arrived};
 use super::pattern::{Pattern, Types};
 use super::request::describe;
-use super::{Judgement, Objection, Outcome, Verified, broken, quoted, settle, unknown, unmet};
+use super::{Judgement, Verified, broken, quoted, settle, unknown, unmet};
 use crate::qa::contract::{JsonPath, Persistence, Variables};
 use crate::qa::evidence::Exchange;
 
@@ -150,43 +149,4 @@ fn looks_paged(read: &Exchange, body: &Value, path: &JsonPath) -> bool {
         .flatten()
         .flat_map(|field| std::iter::once(field).chain(field.1.as_object().into_iter().flatten()));
     fields.any(says_more)
-}
-
-/// Joins the checks that were made on a new load of `wanted`, which ended at `landed`.
-pub(crate) fn fresh_page(
-    wanted: &Url,
-    landed: &Url,
-    status: Option<u16>,
-    nested: Vec<Judgement>,
-) -> Judgement {
-    let path = wanted.path();
-    let is_own = wanted.origin() == landed.origin()
-        && path.trim_end_matches('/') == landed.path().trim_end_matches('/');
-    let loaded = match status {
-        _ if !is_own => unknown(format!(
-            "the fresh load of {path} ended at {}; give that path, or sign in first",
-            landed.path()
-        )),
-        Some(200..300) => Ok(()),
-        Some(status @ 400..) => unmet(format!("the fresh load of {path} got status {status}")),
-        _ => unknown(format!("the fresh load of {path} got no page")),
-    };
-    if loaded.is_err() {
-        let observed = json!({ "path": landed.path(), "status": status });
-        return Judgement::of(json!({ "path": path, "status": "2xx" }), observed, loaded);
-    }
-    match nested.iter().enumerate().rev().max_by_key(|(_, judgement)| judgement.outcome) {
-        None => Judgement::unknown(format!("nothing was checked on the fresh load of {path}")),
-        Some((index, worst)) if worst.outcome != Outcome::Held => {
-            let cause = worst.detail.as_deref().unwrap_or_default();
-            let detail = format!("on a fresh load of {path}, check {index}: {cause}");
-            Judgement::of(&worst.expected, &worst.observed, Err(Objection(worst.outcome, detail)))
-        }
-        Some(_) => {
-            let expected: Vec<_> = nested.iter().map(|judgement| &judgement.expected).collect();
-            let observed: Vec<_> = nested.iter().map(|judgement| &judgement.observed).collect();
-            let warnings = nested.iter().flat_map(|judgement| judgement.warnings.clone()).collect();
-            Judgement { warnings, ..Judgement::of(expected, observed, Ok(())) }
-        }
-    }
 }

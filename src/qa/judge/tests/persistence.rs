@@ -3,7 +3,11 @@ use super::*;
 fn read(more: Value, status: u16, response: Value) -> Judgement {
     let base = json!({ "path": "/todos", "records_path": "$.todos", "contains": { "id": "{{id}}", "title": "a" } });
     let wanted = serde_json::from_value(with(&base, more)).unwrap();
-    persistence(&wanted, &variables(), &exchange("GET /todos", Value::Null, status, response))
+    crate::qa::judge::persistence(
+        &wanted,
+        &variables(),
+        &exchange("GET /todos", Value::Null, status, response),
+    )
 }
 
 #[test]
@@ -59,18 +63,4 @@ fn absence_that_could_mislead_blocks_or_warns() {
         assert_eq!(absent(json!({ "id": 7 }), paging), (Held, 1));
     }
     assert_eq!(absent(json!({ "id": 7 }), json!({ "next": null, "total": 1 })), (Held, 0));
-}
-
-#[test]
-fn a_fresh_page_must_load_on_its_own_path() {
-    let url = |path: &str| format!("http://app.test{path}").parse().unwrap();
-    let held = || Judgement::of((), (), Ok(()));
-    let check =
-        |landed, status, nested| fresh_page(&url("/list"), &url(landed), status, nested).outcome;
-    assert_eq!(check("/list/", Some(200), vec![held()]), Held);
-    assert_eq!(check("/login", Some(200), vec![held()]), Unknown);
-    assert_eq!(check("/list", Some(500), vec![held()]), Unmet);
-    assert_eq!(check("/list", None, vec![held()]), Unknown);
-    assert_eq!(check("/list", Some(200), vec![]), Unknown);
-    assert_eq!(check("/list", Some(200), vec![held(), Judgement::of((), (), unmet("no"))]), Unmet);
 }

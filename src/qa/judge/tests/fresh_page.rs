@@ -1,0 +1,16 @@
+use super::*;
+
+#[test]
+fn a_fresh_page_must_load_on_its_own_path() {
+    let url = |path: &str| format!("http://app.test{path}").parse().unwrap();
+    let held = || Judgement::of((), (), Ok(()));
+    let check = |landed, status, nested| {
+        crate::qa::judge::fresh_page(&url("/list"), &url(landed), status, nested).outcome
+    };
+    assert_eq!(check("/list/", Some(200), vec![held()]), Held);
+    assert_eq!(check("/login", Some(200), vec![held()]), Unknown);
+    assert_eq!(check("/list", Some(500), vec![held()]), Unmet);
+    assert_eq!(check("/list", None, vec![held()]), Unknown);
+    assert_eq!(check("/list", Some(200), vec![]), Unknown);
+    assert_eq!(check("/list", Some(200), vec![held(), Judgement::of((), (), unmet("no"))]), Unmet);
+}

@@ -1,0 +1,94 @@
+//! The runner's own requests: a step's API call, and the reads of a `persistence` check.
+
+use serde_json::json;
+use url::Url;
+
+use super::Halt;
+use super::turn::Turn;
+use super::verify::Subject;
+use crate::qa::browser::OwnRequest;
+use crate::qa::contract::{ApiCall, Persistence, TextMap};
+use crate::qa::evidence::{Exchange, Headers};
+use crate::qa::judge::{self, Judgement, Outcome};
+
+const JSON: &str = "application/json";
+
+impl Turn<'_, '_> {
+    pub(super) async fn call_api(&mut self, call: &ApiCall) -> Result<(), Halt> {
+        let body = match (&call.body, &call.form) {
+            (Some(body), _) => Some((JSON, self.variables.expand_json(body)?.to_string())),
+            (_, Some(form)) => {
+                let fields = self.with_secrets(form)?;
+                let encoded = url::form_urlencoded::Serializer::new(String::new())
+                    .extend_pairs(fields)
+                    .finish();
+                Some(("application/x-www-form-urlencoded", encoded))
+            }
+            _ => None,
+        };
+        let url = self.address(call.origin.as_deref(), &call.path)?;
+        let exchange = self.send_own(&call.method, url, &call.headers, body).await?;
+        let mut judgement = judge::api_call(call, &self.variables, &exchange);
+        // It is sent once, so there is nothing to wait for.
+        if judgement.outcome == Outcome::Unmet {
+            judgement.outcome = Outcome::Broken;
+        }
+        self.note(Subject::Request, judgement);
+        Ok(())
+    }
+
+    pub(super) async fn read_back(&self, wanted: &Persistence) -> Result<Judgement, Halt> {
+        let query = wanted.query.as_ref().map(|query| self.variables.expand(query)).transpose()?;
+        let body = query.map(|query| (JSON, json!({ "query": query }).to_string()));
+        let url = self.address(wanted.origin.as_deref(), &wanted.path)?;
+        let exchange = self.send_own(wanted.http_method(), url, &wanted.headers, body).await?;
+        Ok(judge::persistence(wanted, &self.variables, &exchange))
+    }
+
+    pub(super) fn address(&self, origin: Option<&str>, path: &str) -> Result<Url, Halt> {
+        let origin = origin.map(|origin| self.variables.expand(origin)).transpose()?;
+        let path = self.variables.expand_url(path)?;
+        self.journey.contract.url(origin.as_deref(), &path).map_err(Halt::blocked)
+    }
+
+    fn with_secrets(&self, texts: &TextMap) -> Result<Vec<(String, String)>, Halt> {
+        let expand = |(name, text): (&String, &String)| {
+            Ok((name.clone(), self.variables.expand_with_secrets(text)?))
+        };
+        texts.iter().map(expand).collect()
+    }
+
+    async fn send_own(
+        &self,
+        method: &str,
+        url: Url,
+        written: &TextMap,
+        body: Option<(&str, String)>,
+    ) -> Result<Exchange, Halt> {
+        let mut headers = Headers::from([("accept".to_owned(), format!("{JSON}, */*;q=0.8"))]);
+        headers
+            .extend(body.as_ref().map(|(kind, _)| ("content-type".to_owned(), (*kind).to_owned())));
+        for (name, value) in self.with_secrets(written)? {
+            if value.contains(char::is_control) {
+                return Err(Halt::blocked(format!(
+                    "the header {name} would hold a line break or other control character"
+                )));
+            }
+            headers.insert(name.to_lowercase(), value);
+        }
+        let doing = format!("waiting for {method} {}", url.path());
+        let request = OwnRequest {
+            method: method.to_uppercase(),
+            url,
+            headers,
+            body: body.map(|(_, body)| body),
+        };
+        let tab = self.context.front()?;
+        let exchange = self
+            .journey
+            .bounded(self.journey.page_timeout(), &doing, Box::pin(tab.request(&request)))
+            .await;
+        self.journey.check(&self.context, &doing)?;
+        Ok(exchange??)
+    }
+}
