@@ -26,6 +26,7 @@ static SCRIPT: LazyLock<String> = LazyLock::new(|| {
         include_str!("page/text.js"),
         include_str!("page/aria.js"),
         include_str!("page/context.js"),
+        include_str!("page/combobox.js"),
         include_str!("page/fields.js"),
         include_str!("page/hover.js"),
         include_str!("page/modal.js"),

@@ -1,10 +1,11 @@
 // Controls that hold a value, and the widgets that stand in for hidden ones.
 
-import { isEditor, labelsOf, roleOf } from './aria.js';
+import { contentName, isEditor, labelsOf, nameOf, roleOf } from './aria.js';
+import { isListInput, isOnlyTyped, isSearchBox, shownChoices, typedQueries, widgetOf } from './combobox.js';
 import { groupOf } from './context.js';
 import { isReachable, isRoot } from './sight.js';
 import { contextText, fold } from './text.js';
-import { closest, memoized, parentOf } from './tree.js';
+import { closest, focusedElement, memoized, parentOf, queryDeep } from './tree.js';
 
 const CHECKABLE = new Map([
   ['checkbox', 'checkbox'], ['switch', 'checkbox'], ['menuitemcheckbox', 'checkbox'],
@@ -46,6 +47,37 @@ export function chosenLabelOf(element) {
   return [...element.selectedOptions].map((option) => fold(option.label)).join(', ');
 }
 
+/**
+ * The options that a control shows as chosen. Text that was only typed is not a choice.
+ * @param {Element} element
+ * @returns {?{label: string, value: string}[]} Null if it offers no choice, or holds free text.
+ */
+export function chosenOf(element) {
+  if (element.localName === 'select') return [...element.selectedOptions].map((option) => ({ label: fold(option.label), value: option.value }));
+  if (roleOf(element) === 'listbox') {
+    return queryDeep('[role=option]:is([aria-selected=true], [aria-checked=true])', element).map((option) => {
+      const label = nameOf(option) || contentName(option);
+      return { label, value: option.getAttribute('value') ?? option.dataset.value ?? label };
+    });
+  }
+  if (!isListInput(element) && fieldKindOf(element) !== 'select') return null;
+  const inner = queryDeep('input', element).find(isListInput);
+  if (inner) return chosenOf(inner);
+  const backing = backingOf(element);
+  const hasText = element.localName === 'input' && element.value !== '';
+  if (hasText && holdsFreeText(element)) return null;
+  const labels = hasText && !isOnlyTyped(element) ? [fold(element.value)] : shownChoices(element);
+  const stored = backing?.localName === 'select' ? chosenOf(backing) : [];
+  const valueFor = (label) => stored.find((option) => option.label === label)?.value ?? ((labels.length === 1 && backing?.value) || label);
+  return labels.map((label) => ({ label, value: valueFor(label) }));
+}
+
+/** A select drops typed text when it loses the focus, or keeps its real value elsewhere. @param {Element} input @returns {boolean} */
+export function holdsFreeText(input) {
+  if (!isListInput(input) || !isOnlyTyped(input) || input.ariaInvalid === 'true' || backingOf(input)?.value === '') return false;
+  return isSearchBox(input) || typedQueries.get(input).fate === 'kept' || input !== focusedElement();
+}
+
 /** The hidden field whose value an editor or a custom select keeps. */
 export const backingOf = memoized((element) => {
   const isNative = element.matches('input, select, textarea');
@@ -69,6 +101,10 @@ export const surfaceOf = memoized((element) => {
   if (isReachable(element)) return element;
   if (element.localName === 'textarea' && !element.name && element.checkVisibility() && backingOf(element)) {
     return closest(element, (outer) => outer !== element && isReachable(outer));
+  }
+  // A select may hide its input while it shows a choice.
+  if (isListInput(element) && element.checkVisibility({ visibilityProperty: true })) {
+    return isReachable(widgetOf(element)) ? widgetOf(element) : null;
   }
   if (!element.matches('input:is([type=checkbox], [type=radio], [type=file]), select')) return null;
   const { width, height } = element.getBoundingClientRect();
