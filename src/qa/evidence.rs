@@ -14,8 +14,7 @@ pub(crate) struct Exchange {
     /// In upper case.
     pub method: String,
     pub url: Url,
-    /// Chrome's word for what asked: `Document`, `XHR`, `Fetch`, `Image`, `Script`, …
-    pub resource: String,
+    pub resource: Resource,
     pub request_headers: Headers,
     pub request_body: Body,
     pub status: Option<u16>,
@@ -24,6 +23,51 @@ pub(crate) struct Exchange {
     pub progress: Progress,
     /// A stub or an injected fault answered, so the server never saw the request.
     pub stubbed: bool,
+    pub lineage: Lineage,
+}
+
+/// What led the page to make a request or to throw.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Lineage {
+    /// Each navigation by the runner, and each step's input, begins a new round.
+    pub round: usize,
+    /// That round is a step's input.
+    pub is_input: bool,
+    /// It came from a loop of timers, as a poll does.
+    pub repeats: bool,
+    /// Its timer was run ahead of time, so it was not sent.
+    pub is_withheld: bool,
+}
+
+/// What a request is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Resource {
+    Document,
+    /// A script asked for it, with `fetch` or `XMLHttpRequest`.
+    Data,
+    /// A beacon or a link's ping, whose answer the page never sees.
+    Ping,
+    Script,
+    Stylesheet,
+    /// An image, a font, a video or the like.
+    Asset,
+    /// Chrome does not say, as for the tab's icon.
+    Other,
+}
+
+impl Resource {
+    /// Reads a `Network.ResourceType` of CDP.
+    pub(crate) fn from_chrome(name: &str) -> Self {
+        match name {
+            "Document" => Self::Document,
+            "XHR" | "Fetch" => Self::Data,
+            "Ping" => Self::Ping,
+            "Script" => Self::Script,
+            "Stylesheet" => Self::Stylesheet,
+            "Other" => Self::Other,
+            _ => Self::Asset,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -69,6 +113,7 @@ pub(crate) struct ConsoleEntry {
     pub text: String,
     /// The script that it came from, if known.
     pub url: String,
+    pub lineage: Lineage,
 }
 
 /// Everything that happened in one step's window, in order.

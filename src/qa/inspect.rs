@@ -9,7 +9,8 @@ use super::browser::Browser;
 use super::contract::{Contract, Mode, Scenario, Selector, Step};
 use super::observation::{Control, FieldKind};
 use super::run::Journey;
-use super::suite::{Options, Prepared, Refusal};
+use super::suite::{Options, Prepared};
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 use crate::support::text::shorten;
 
@@ -123,7 +124,7 @@ pub(crate) async fn inspect(
     page: &Page,
     options: &Options,
     deadline: &Deadline,
-) -> Result<Listing, Refusal> {
+) -> Result<Listing, Stop> {
     let Prepared { settings, source } = Prepared::new(options)?;
     let scope = page.scope.clone().map(|css| Selector { css: Some(css), ..Selector::default() });
     let scenario = Scenario {
@@ -138,19 +139,19 @@ pub(crate) async fn inspect(
         }],
         ..Scenario::default()
     };
-    let contract = Contract::new(scenario, options.base_url.as_ref()).map_err(Refusal::error)?;
-    contract.check_against(&settings.permissions).map_err(Refusal::blocked)?;
-    let browser = Browser::start(&source, deadline).await.map_err(Refusal::error)?;
+    let contract = Contract::new(scenario, options.base_url.as_ref()).map_err(Stop::error)?;
+    contract.check_against(&settings.permissions).map_err(Stop::blocked)?;
+    let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
     let mut journey = Journey::new(&browser, &contract, &settings, deadline);
     let sighting = Box::pin(journey.observe_at_rest(scope.as_ref())).await;
     let redactor = journey.redactor().clone();
     Box::pin(journey.finish()).await;
     browser.close().await;
     let sighting =
-        sighting.map_err(|halt| Refusal::new(halt.verdict, redactor.text(&halt.reason)))?;
+        sighting.map_err(|stop| Stop::new(stop.verdict(), redactor.text(&stop.reason)))?;
     if scope.is_some() && sighting.scopes != 1 {
         let count = sighting.scopes;
-        return Err(Refusal::blocked(format!(
+        return Err(Stop::blocked(format!(
             "the scope matches {count} elements, and must match one"
         )));
     }

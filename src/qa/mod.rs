@@ -16,6 +16,7 @@ pub(crate) mod project;
 pub(crate) mod report;
 pub(crate) mod run;
 pub(crate) mod skill;
+pub(crate) mod stop;
 pub(crate) mod suite;
 
 pub use report::Verdict;

@@ -42,8 +42,8 @@ pub(super) fn run(args: CalibrateArgs) -> anyhow::Result<ExitCode> {
         let calibration = match measured {
             Ok(calibration) => calibration,
             Err(stop) => {
-                output::note(&format!("{}: {stop}", stop.verdict.as_str()));
-                return Ok(exit(stop.verdict));
+                output::note(&format!("{}: {stop}", stop.verdict().as_str()));
+                return Ok(exit(stop.verdict()));
             }
         };
         output::note(&calibration.summary());

@@ -67,8 +67,8 @@ pub(super) async fn run(args: DraftArgs, deadline: &Deadline) -> anyhow::Result<
     let drafted = match draft::draft(&brief, permissions, &options, deadline).await {
         Ok(drafted) => drafted,
         Err(refusal) => {
-            output::note(&format!("{}: {refusal}", refusal.verdict.as_str()));
-            return Ok(exit(refusal.verdict));
+            output::note(&format!("{}: {refusal}", refusal.verdict().as_str()));
+            return Ok(exit(refusal.verdict()));
         }
     };
     output::note(&format!("draft to review: {}", drafted.contract.display()));

@@ -53,8 +53,8 @@ pub(super) async fn run(args: InspectArgs, deadline: &Deadline) -> anyhow::Resul
         }
         Ok(listing) => output::print(&serde_json::to_string_pretty(&listing)?)?,
         Err(refusal) => {
-            output::note(&format!("{}: {refusal}", refusal.verdict.as_str()));
-            return Ok(exit(refusal.verdict));
+            output::note(&format!("{}: {refusal}", refusal.verdict().as_str()));
+            return Ok(exit(refusal.verdict()));
         }
     }
     Ok(ExitCode::SUCCESS)

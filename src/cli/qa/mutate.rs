@@ -79,8 +79,8 @@ pub(super) async fn run(args: MutateArgs, deadline: &Deadline) -> anyhow::Result
         }
     };
     let mutation = mutate::mutate(&discover(&paths)?, &options, &show_progress, deadline).await;
-    let mutation = mutation.or_else(|refusal| match refusal.verdict {
-        Verdict::Blocked => Ok(mutate::Mutation::refused(refusal.reason)),
+    let mutation = mutation.or_else(|refusal| match refusal.verdict() {
+        Verdict::Blocked => Ok(mutate::Mutation::refused(refusal.to_string())),
         _ => Err(refusal),
     })?;
     output::note(&(mutation.tables() + &mutation.summary()));

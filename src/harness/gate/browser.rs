@@ -54,7 +54,7 @@ pub(super) fn with_logins(core: &Core, paths: &[PathBuf]) -> Result<Vec<PathBuf>
         // By the names that the scenario uses, so that a link to a login cannot be turned aside.
         let logins = scenario.login.iter().chain(scenario.logins.values());
         files.extend(logins.map(|login| contract.file(login)));
-        let uploads = scenario.all_steps().flat_map(|(_, step, _)| step.files.values());
+        let uploads = scenario.all_steps().flat_map(|(_, step)| step.files.values());
         files.extend(uploads.map(|upload| contract.file(upload)));
     }
     Ok(files)
@@ -102,7 +102,7 @@ pub(in crate::harness) async fn run_tool(run: &Run, names: &[String]) -> Result<
     // The agent may have written these, and a scenario can type any variable into the app.
     let secrets = |paths| {
         let steps = load(core, paths)?.into_iter().flat_map(|contract| {
-            contract.scenario.all_steps().map(|(_, step, _)| step.clone()).collect::<Vec<_>>()
+            contract.scenario.all_steps().map(|(_, step)| step.clone()).collect::<Vec<_>>()
         });
         anyhow::Ok(steps.flat_map(|step| step.secrets.into_values()).collect::<Vec<_>>())
     };

@@ -34,6 +34,9 @@ pub(crate) enum BrowserError {
     Refused { method: String, message: String },
     #[error("the page could not be read: {0}")]
     Script(String),
+    /// Holds Chrome's words on a CSS selector that it cannot parse.
+    #[error("{0}")]
+    Selector(String),
     #[error("cannot load {url}: {cause}")]
     Navigation { url: String, cause: String },
     #[error("{0}")]

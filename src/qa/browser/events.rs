@@ -15,7 +15,7 @@ use super::transport::Incoming;
 use super::world::World;
 use super::{BrowserError, targets};
 use crate::qa::contract::{DialogAnswer, Direction};
-use crate::qa::evidence::{Body, ConsoleEntry, SocketMessage};
+use crate::qa::evidence::{Body, ConsoleEntry, Resource, SocketMessage};
 use crate::support::files;
 
 const LARGEST_DOWNLOAD: u64 = 64 << 20;
@@ -142,6 +142,7 @@ impl Shared {
                 level: text(&event["type"]).replace("assert", "error"),
                 text: items(&event["args"]).iter().map(words_for).collect::<Vec<_>>().join(" "),
                 url: text(&event["stackTrace"]["callFrames"][0]["url"]).to_owned(),
+                lineage: Default::default(),
             },
             "Runtime.exceptionThrown" => {
                 let details = &event["exceptionDetails"];
@@ -153,6 +154,7 @@ impl Shared {
                         words_for(&details["exception"])
                     ),
                     url: text(&details["url"]).to_owned(),
+                    lineage: Default::default(),
                 }
             }
             _ => return,
@@ -166,7 +168,10 @@ impl Shared {
         let request = text(&event["requestId"]);
         let direction = match method {
             "Network.requestWillBeSent"
-                if matches!(text(&event["type"]), "XHR" | "Fetch" | "Ping") =>
+                if matches!(
+                    Resource::from_chrome(text(&event["type"])),
+                    Resource::Data | Resource::Ping
+                ) =>
             {
                 let (verb, frame) = (text(&event["request"]["method"]), text(&event["frameId"]));
                 return state.log.start(request, verb, frame);

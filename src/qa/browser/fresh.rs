@@ -9,7 +9,7 @@ use super::context::Tab;
 use super::error::unless_gone;
 use super::log::Mark;
 use super::state::State;
-use crate::qa::evidence::{Exchange, Headers, PageFacts, Progress};
+use crate::qa::evidence::{Exchange, Headers, PageFacts, Progress, Resource};
 
 /// Marks a request as ours. It is taken off before the request leaves.
 pub(super) const TOKEN_HEADER: &str = "x-jev-qa-request";
@@ -117,9 +117,8 @@ impl Helper {
         let state = self.tab.shared.state();
         let entries =
             state.log.since(self.opened).iter().filter(|entry| entry.frame == self.tab.id);
-        let mut reads = entries
-            .map(|entry| &entry.exchange)
-            .filter(|it| matches!(it.resource.as_str(), "XHR" | "Fetch"));
+        let mut reads =
+            entries.map(|entry| &entry.exchange).filter(|it| it.resource == Resource::Data);
         reads
             .find(|read| {
                 read.status.is_some_and(|status| status >= 500)
@@ -132,8 +131,9 @@ impl Helper {
     pub(crate) fn document(&self) -> Option<Exchange> {
         let state = self.tab.shared.state();
         let mut entries = state.log.since(self.opened).iter();
-        let entry = entries
-            .rfind(|entry| entry.frame == self.tab.id && entry.exchange.resource == "Document");
+        let entry = entries.rfind(|entry| {
+            entry.frame == self.tab.id && entry.exchange.resource == Resource::Document
+        });
         entry.map(|entry| entry.exchange.clone())
     }
 }

@@ -20,7 +20,7 @@ use super::log::{Entry, LARGEST_BODY};
 use super::state::State;
 use super::{Answer, BrowserError, Handling, Intervention};
 use crate::qa::contract::Access;
-use crate::qa::evidence::{Body, Exchange, Headers, Progress};
+use crate::qa::evidence::{Body, Exchange, Headers, Progress, Resource};
 
 /// These never leave the machine.
 const LOCAL_SCHEMES: [&str; 3] = ["data", "blob", "chrome-extension"];
@@ -72,7 +72,7 @@ impl Shared {
             return paused.proceed();
         }
         let frame = text(&event["frameId"]);
-        if request.resource == "Document" && state.blank.remove(frame) {
+        if request.resource == Resource::Document && state.blank.remove(frame) {
             let headers = Headers::from([("content-type".into(), "text/html".into())]);
             return paused.answer(&Answer { status: 200, headers, body: Vec::new() });
         }
@@ -261,7 +261,7 @@ fn is_chromes_own(request: &Exchange) -> bool {
     let destination = request.request_headers.get("sec-fetch-dest");
     let accepts_rules =
         request.request_headers.values().any(|value| value.contains("speculationrules"));
-    let is_icon = request.resource == "Other" && request.url.path() == "/favicon.ico";
+    let is_icon = request.resource == Resource::Other && request.url.path() == "/favicon.ico";
     is_icon || accepts_rules || destination.is_some_and(|kind| kind == "speculationrules")
 }
 
@@ -273,7 +273,7 @@ fn exchange_from(event: &Value) -> Option<Exchange> {
     Some(Exchange {
         method: text(&request["method"]).to_uppercase(),
         url: Url::parse(text(&request["url"])).ok()?,
-        resource: text(&event["resourceType"]).to_owned(),
+        resource: Resource::from_chrome(text(&event["resourceType"])),
         request_body: request_body(request, &headers),
         request_headers: headers,
         status: None,
@@ -281,6 +281,7 @@ fn exchange_from(event: &Value) -> Option<Exchange> {
         response_body: Body::Empty,
         progress: Progress::Pending,
         stubbed: false,
+        lineage: Default::default(),
     })
 }
 
@@ -324,7 +325,7 @@ fn plan_for(exchange: &Exchange, is_wanted: bool, keeps_reads: bool) -> BodyPlan
     let is_write = !matches!(exchange.method.as_str(), "GET" | "OPTIONS");
     let is_text =
         kind.is_empty() || ["json", "text/", "xml"].iter().any(|word| kind.contains(word));
-    let is_data = matches!(exchange.resource.as_str(), "XHR" | "Fetch") || kind.contains("json");
+    let is_data = exchange.resource == Resource::Data || kind.contains("json");
     match exchange.status {
         Some(204 | 205 | 301..=304 | 307 | 308) => BodyPlan::None,
         _ if length == Some(0) || exchange.method == "HEAD" => BodyPlan::None,

@@ -11,7 +11,7 @@ use super::context::{Context, Tab};
 use super::error::unless_gone;
 use super::log::{Entry, Starting};
 use super::state::{Frame, Phase, State};
-use crate::qa::evidence::{Body, Progress};
+use crate::qa::evidence::{Body, Progress, Resource};
 use crate::qa::judge;
 
 /// A read that takes longer is taken for a long poll. Targets and assertions are still retried.
@@ -72,9 +72,7 @@ impl Tab {
             let is_poll = |entry: &Entry| {
                 elsewhere.iter().any(|other| other.exchange.url.path() == entry.exchange.url.path())
             };
-            here.iter().any(|entry| {
-                matches!(entry.exchange.resource.as_str(), "XHR" | "Fetch") && !is_poll(entry)
-            })
+            here.iter().any(|entry| entry.exchange.resource == Resource::Data && !is_poll(entry))
         };
         self.settle(patience).await?;
         while is_reading(&self.shared.state()) && began.elapsed() < patience {
@@ -193,18 +191,18 @@ impl Tab {
             let is_whole = exchange.progress != Progress::Pending
                 && !matches!(exchange.response_body, Body::Unavailable(_));
             let is_ours = state.last_input.is_some_and(|input| input <= entry.began);
-            match exchange.resource.as_str() {
+            match exchange.resource {
                 _ if is_whole && entry.received.is_some() => {
                     entry.received.map(|at| (at + READING_TIME).min(long))
                 }
-                "Script" | "Stylesheet" => Some((entry.began + patience).min(long)),
+                Resource::Script | Resource::Stylesheet => Some((entry.began + patience).min(long)),
                 _ if is_ours
                     && judge::is_write(exchange)
                     && exchange.progress == Progress::Pending =>
                 {
                     Some((entry.began + patience).min(long))
                 }
-                "XHR" | "Fetch" if !state.background.contains(exchange.url.path()) => {
+                Resource::Data if !state.background.contains(exchange.url.path()) => {
                     Some((entry.began + READ_PATIENCE).min(if is_whole { long } else { short }))
                 }
                 _ => None,

@@ -184,7 +184,11 @@ fn result_of(mut reply: Value) -> Result<Value, BrowserError> {
     let Some(details) = reply.get("exceptionDetails") else { return Ok(reply["result"].take()) };
     let thrown = details["exception"]["description"].as_str().unwrap_or(text(&details["text"]));
     tracing::debug!(thrown, "a page script failed");
-    Err(BrowserError::Script(thrown.lines().next().unwrap_or_default().to_owned()))
+    let line = thrown.lines().next().unwrap_or_default();
+    Err(match line.split_once("': ").filter(|_| line.contains("is not a valid selector")) {
+        Some((_, cause)) => BrowserError::Selector(cause.to_owned()),
+        None => BrowserError::Script(line.to_owned()),
+    })
 }
 
 impl Tab {

@@ -160,7 +160,9 @@ fn may_write(step: &Step) -> bool {
 pub(super) fn check(scenario: &Scenario, findings: &mut Findings) {
     let mut run = Variables::new("");
     let (mut owned, mut typed_run_id, mut wrote_run_id) = (Vec::new(), false, false);
-    for (place, step, is_cleanup) in scenario.all_steps() {
+    for (place, step) in scenario.all_steps() {
+        let is_cleanup = place.is_cleanup();
+        let place = place.to_string();
         let severity = if is_cleanup { Severity::StopsCleanup } else { Severity::StopsRun };
         let captures = captures_of(&place, step);
         let all_known = check_uses(&place, step, &run, &captures, severity, findings);

@@ -19,9 +19,10 @@ pub(super) fn check(contract: &Contract, permissions: &Permissions, findings: &m
     if !reach.fetch("start_url", "GET", None, contract.start_url.as_str()) {
         return;
     }
-    for (place, step, is_cleanup) in contract.scenario.all_steps() {
-        reach.severity = if is_cleanup { Severity::StopsCleanup } else { Severity::StopsRun };
-        reach.step(&place, step);
+    for (place, step) in contract.scenario.all_steps() {
+        reach.severity =
+            if place.is_cleanup() { Severity::StopsCleanup } else { Severity::StopsRun };
+        reach.step(&place.to_string(), step);
     }
 }
 

@@ -46,7 +46,8 @@ pub(super) fn check(contract: &Contract, findings: &mut Findings) {
         rules.findings.warn("start_url", message);
     }
     let mut ids = HashSet::new();
-    for (place, step, _) in scenario.all_steps() {
+    for (place, step) in scenario.all_steps() {
+        let place = place.to_string();
         if !ids.insert(&step.id) {
             rules.findings.warn(&inside(&place, "id"), "an earlier step has the same id");
         }

@@ -1,5 +1,6 @@
 //! The scenario file. Doc comments here become the descriptions in its JSON Schema.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -54,13 +55,33 @@ pub(crate) struct Scenario {
 }
 
 impl Scenario {
-    /// The steps and then the cleanup, each with its place and whether it is cleanup.
-    pub(crate) fn all_steps(&self) -> impl Iterator<Item = (String, &Step, bool)> {
-        let lists = [("steps", &self.steps, false), ("cleanup", &self.cleanup, true)];
-        lists.into_iter().flat_map(|(list, steps, is_cleanup)| {
-            let steps = steps.iter().enumerate();
-            steps.map(move |(index, step)| (format!("{list}/{index}"), step, is_cleanup))
-        })
+    /// The steps and then the cleanup.
+    pub(crate) fn all_steps(&self) -> impl Iterator<Item = (Place, &Step)> {
+        let steps = (0..).map(Place::Step).zip(&self.steps);
+        steps.chain((0..).map(Place::Cleanup).zip(&self.cleanup))
+    }
+}
+
+/// Where a step stands in its scenario.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    Step(usize),
+    Cleanup(usize),
+}
+
+impl Place {
+    pub(crate) fn is_cleanup(self) -> bool {
+        matches!(self, Self::Cleanup(_))
+    }
+}
+
+/// Writes the step's path in the file, such as `steps/0`.
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Step(index) => write!(out, "steps/{index}"),
+            Self::Cleanup(index) => write!(out, "cleanup/{index}"),
+        }
     }
 }
 

@@ -7,7 +7,8 @@ use super::recording::{Recording, RecordingMode, Replay};
 use super::{Builtin, Decider};
 use crate::jev::{Client, Error, UsageTotals};
 use crate::qa::contract::{Contract, Policy};
-use crate::qa::report::{Report, Verdict};
+use crate::qa::report::Report;
+use crate::qa::stop::Stop;
 use crate::support::secret::Secret;
 
 pub(crate) const DEFAULT_CONFIDENCE_THRESHOLD: f64 = 0.55;
@@ -41,14 +42,6 @@ impl Default for DeciderOptions {
     }
 }
 
-/// Why Jev cannot be used.
-#[derive(Debug, Clone, thiserror::Error)]
-#[error("{reason}")]
-pub(crate) struct Unavailable {
-    pub verdict: Verdict,
-    pub reason: String,
-}
-
 /// Makes the decider of each run.
 #[derive(Debug, Clone)]
 pub(crate) struct Deciders {
@@ -62,11 +55,11 @@ impl Deciders {
         Self { jev: None, recordings: RecordingMode::Replay, recording: None }
     }
 
-    pub(crate) fn choose(options: &DeciderOptions, policy: &Policy) -> Result<Self, Unavailable> {
+    pub(crate) fn choose(options: &DeciderOptions, policy: &Policy) -> Result<Self, Stop> {
         let disclosure = &policy.model_disclosure;
         let builtin = Self { recordings: options.recordings, ..Self::builtin() };
         let unless_required = |reason: String| match options.preference {
-            Preference::Jev => Err(Unavailable { verdict: Verdict::Blocked, reason }),
+            Preference::Jev => Err(Stop::blocked(reason)),
             Preference::Auto | Preference::Builtin => Ok(builtin.clone()),
         };
         if options.preference == Preference::Builtin || options.recordings == RecordingMode::Frozen
@@ -80,8 +73,7 @@ impl Deciders {
                     .to_owned(),
             );
         }
-        let client = Client::from_env()
-            .map_err(|error| Unavailable { verdict: Verdict::Error, reason: error.to_string() })?;
+        let client = Client::from_env().map_err(|error| Stop::error(error))?;
         if !client.is_configured() {
             let missing = Error::MissingKey("TYPESAFE_API_KEY".to_owned());
             return unless_required(format!("{missing}; `--decider builtin` needs none"));

@@ -15,13 +15,11 @@ mod vocabulary;
 use async_trait::async_trait;
 pub(crate) use builtin::Builtin;
 pub(crate) use calibrate::calibrate;
-pub(crate) use deciders::{
-    DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Deciders, Preference, Unavailable,
-};
+pub(crate) use deciders::{DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Deciders, Preference};
 pub(crate) use recording::RecordingMode;
 
 use super::action::Action;
-use super::contract::{Limits, Step, Variables};
+use super::contract::{Limits, Place, Step, Variables};
 use super::observation::Observation;
 use super::report::{Candidate, DecidedBy, Verdict};
 use crate::support::deadline::Deadline;
@@ -54,8 +52,7 @@ pub(crate) trait Decider: Send {
 pub(crate) struct Task {
     /// The step as written, with its placeholders.
     pub step: Step,
-    /// Which step this is: `steps/0`, `cleanup/1`.
-    pub place: String,
+    pub place: Place,
     /// The goal with its placeholders filled in.
     pub goal: String,
     pub inputs: Vec<Input>,
@@ -135,7 +132,7 @@ impl Task {
     fn of_goal(goal: &str) -> Self {
         Self {
             step: Step { goal: Some(goal.to_owned()), ..Step::default() },
-            place: String::new(),
+            place: Place::Step(0),
             goal: goal.to_owned(),
             inputs: Vec::new(),
             variables: Variables::new(""),

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::template::{Template, is_volatile, placeholder};
 use crate::qa::contract::{JsonPath, RUN_ID, Step, Variables};
-use crate::qa::evidence::{Exchange, Traffic};
+use crate::qa::evidence::{Exchange, Resource, Traffic};
 use crate::qa::judge::{self, Judgement, Outcome};
 use crate::qa::report::StepResult;
 use crate::qa::run::{Journey, Trace};
@@ -153,7 +153,7 @@ impl Observer {
         if exchange.method != "GET" || exchange.stubbed || exchange.status != Some(200) {
             return;
         }
-        if exchange.resource == "Document" {
+        if exchange.resource == Resource::Document {
             return move_to_end(&mut self.pages, exchange.url.clone());
         }
         let mut paths = Vec::new();
@@ -184,14 +184,14 @@ impl Observer {
             judge::is_write(write)
                 && !write.stubbed
                 && write.status.is_some()
-                && write.resource != "Ping"
+                && write.resource != Resource::Ping
         };
         let writes: Vec<_> = traffic.exchanges.iter().filter(is_real).collect();
         let carries_input =
             |write: &Exchange| scene.template.own_fields(&payload_of(write), false).is_some();
         // Telemetry is a POST from a script, and has none of the step's input.
         let weight = |write: &&Exchange| {
-            (carries_input(write), write.method != "POST" || write.resource == "Document")
+            (carries_input(write), write.method != "POST" || write.resource == Resource::Document)
         };
         let Some(main) = writes.iter().copied().max_by_key(weight) else { return };
         let mut check = network_check(scene, main, traffic);

@@ -20,10 +20,11 @@ use self::template::placeholder;
 pub(crate) use self::yaml::inline as to_yaml_line;
 use super::action::Entry;
 use super::browser::Browser;
-use super::contract::{Contract, Mode, Permissions, RUN_ID, Scenario, Step, TextMap};
+use super::contract::{Contract, Mode, Permissions, Place, RUN_ID, Scenario, Step, TextMap};
 use super::report::{Report, Verdict};
 use super::run::{Journey, Settings};
-use super::suite::{Options, Prepared, Refusal};
+use super::suite::{Options, Prepared};
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 use crate::support::text::shorten;
@@ -60,12 +61,12 @@ pub(crate) async fn draft(
     permissions: Permissions,
     options: &Options,
     deadline: &Deadline,
-) -> Result<Drafted, Refusal> {
-    let first_goal = brief.goals.first().ok_or_else(|| Refusal::error("give at least one goal"))?;
+) -> Result<Drafted, Stop> {
+    let first_goal = brief.goals.first().ok_or_else(|| Stop::error("give at least one goal"))?;
     let name = brief.name.clone().unwrap_or_else(|| shorten(first_goal, 80));
     let out =
         brief.out.clone().unwrap_or_else(|| Path::new(DEFAULT_FOLDER).join(slug(&name) + ".yaml"));
-    drafter::require_free(&out).map_err(Refusal::error)?;
+    drafter::require_free(&out).map_err(Stop::error)?;
     let steps = brief.goals.iter().map(|goal| Step {
         id: slug(goal),
         goal: Some(goal.clone()),
@@ -81,20 +82,20 @@ pub(crate) async fn draft(
         steps: steps.collect(),
         ..Scenario::default()
     };
-    let contract = Contract::new(plan, options.base_url.as_ref()).map_err(Refusal::error)?;
-    contract.check_against(&permissions).map_err(Refusal::blocked)?;
+    let contract = Contract::new(plan, options.base_url.as_ref()).map_err(Stop::error)?;
+    contract.check_against(&permissions).map_err(Stop::blocked)?;
     let Prepared { settings, source } = Prepared::under(permissions.watched(), options)?;
-    let browser = Browser::start(&source, deadline).await.map_err(Refusal::error)?;
+    let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
     let (drafter, report) =
         Box::pin(perform(&browser, &contract, &settings, brief.exact, deadline)).await;
     browser.close().await;
     let left: String =
         report.left_behind.iter().map(|made| format!("; left behind: {made}")).collect();
     let drafter = drafter.map_err(|refusal| {
-        Refusal::new(refusal.verdict, format!("{refusal}; nothing was written{left}"))
+        Stop::new(refusal.verdict(), format!("{refusal}; nothing was written{left}"))
     })?;
     let base_url: Option<&Url> = options.base_url.as_ref().filter(|_| brief.url.starts_with('/'));
-    let drafted = drafter.save(&out, &settings, base_url).map_err(Refusal::error)?;
+    let drafted = drafter.save(&out, &settings, base_url).map_err(Stop::error)?;
     Ok(Drafted { left_behind: report.left_behind, ..drafted })
 }
 
@@ -104,7 +105,7 @@ async fn perform(
     settings: &Settings,
     exact: bool,
     deadline: &Deadline,
-) -> (Result<Drafter, Refusal>, Report) {
+) -> (Result<Drafter, Stop>, Report) {
     let entries = SharedEntries::default();
     let shared = entries.clone();
     let mut journey = Journey::new(browser, contract, settings, deadline)
@@ -119,8 +120,7 @@ async fn perform(
             let goal =
                 marked_texts.iter().fold(goal.to_owned(), |goal, text| mark_quoted(&goal, text));
             let step = Step { goal: Some(goal), ..planned.clone() };
-            let result =
-                journey.take(&step, &format!("steps/{index}")).await.cloned().unwrap_or_default();
+            let result = journey.take(&step, Place::Step(index)).await.cloned().unwrap_or_default();
             if !result.status.is_success() || result.actions.is_empty() {
                 let cause = result
                     .note
@@ -133,7 +133,7 @@ async fn perform(
                 } else {
                     format!(" (nearest: {})", nearest.join("; "))
                 };
-                return Err(Refusal::new(
+                return Err(Stop::new(
                     result.status.max(Verdict::Blocked),
                     format!("goal {}: {cause}{nearest}", index + 1),
                 ));

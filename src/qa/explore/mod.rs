@@ -22,8 +22,9 @@ use super::contract::{Contract, IdentityMode, Limits, Mode, Permissions, Scenari
 use super::decide::{DeciderOptions, Deciders};
 use super::draft::Drafter;
 use super::report::{Report, Verdict};
-use super::run::{self, Halt, Journey, Settings};
-use super::suite::{Options, Refusal, ScreenshotChoice};
+use super::run::{self, Journey, Settings};
+use super::suite::{Options, ScreenshotChoice};
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 use crate::support::text::shorten;
 
@@ -50,7 +51,7 @@ pub(crate) struct Brief {
 pub(crate) async fn explore(brief: &Brief, options: &Options, deadline: &Deadline) -> Report {
     let mut report = match Box::pin(begin(brief, options, deadline)).await {
         Ok(report) => report,
-        Err(refusal) => run::stopped_early(None, refusal.verdict, &refusal.reason),
+        Err(refusal) => run::stopped_early(None, refusal.verdict(), &refusal.reason),
     };
     report.scenario_name = NAME.to_owned();
     let mode = if brief.goal_only { "goal_only" } else { "policy" };
@@ -58,7 +59,7 @@ pub(crate) async fn explore(brief: &Brief, options: &Options, deadline: &Deadlin
     report
 }
 
-async fn begin(brief: &Brief, options: &Options, deadline: &Deadline) -> Result<Report, Refusal> {
+async fn begin(brief: &Brief, options: &Options, deadline: &Deadline) -> Result<Report, Stop> {
     let scenario = Scenario {
         name: NAME.to_owned(),
         mode: Mode::Exploratory,
@@ -73,13 +74,12 @@ async fn begin(brief: &Brief, options: &Options, deadline: &Deadline) -> Result<
         }],
         ..Scenario::default()
     };
-    let contract = Contract::new(scenario, options.base_url.as_ref()).map_err(Refusal::error)?;
+    let contract = Contract::new(scenario, options.base_url.as_ref()).map_err(Stop::error)?;
     let (settings, source) = prepare(brief, &contract, options)?;
     let login_steps = contract.login.iter().flat_map(|login| login.scenario.all_steps());
-    let secrets = login_steps.flat_map(|(_, step, _)| step.secrets.values().cloned()).collect();
-    let mut planner = Planner::find(brief.host, brief.model.clone(), brief.goal_only, secrets)
-        .map_err(|halt| Refusal::new(halt.verdict, halt.reason))?;
-    let browser = Browser::start(&source, deadline).await.map_err(Refusal::error)?;
+    let secrets = login_steps.flat_map(|(_, step)| step.secrets.values().cloned()).collect();
+    let mut planner = Planner::find(brief.host, brief.model.clone(), brief.goal_only, secrets)?;
+    let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
 
     let (memory, goal_only) = (Memory::default(), brief.goal_only);
     let shared = memory.clone();
@@ -100,10 +100,10 @@ async fn begin(brief: &Brief, options: &Options, deadline: &Deadline) -> Result<
         memory,
         record,
     };
-    let ending: Result<(), Halt> = Box::pin(tour.go(&contract.start_url)).await;
+    let ending: Result<(), Stop> = Box::pin(tour.go(&contract.start_url)).await;
     let record = tour.record;
-    if let Err(halt) = ending {
-        journey.stop("explore.planner", &halt);
+    if let Err(stop) = ending {
+        journey.stop("explore.planner", &stop);
     }
     let mut report = Box::pin(journey.finish()).await;
     browser.close().await;
@@ -125,7 +125,7 @@ fn prepare(
     brief: &Brief,
     contract: &Contract,
     options: &Options,
-) -> Result<(Settings, Source), Refusal> {
+) -> Result<(Settings, Source), Stop> {
     let permissions = if brief.goal_only {
         // The flags alone give the consent that a policy otherwise would.
         let mut permissions = Permissions::unrestricted();
@@ -138,15 +138,15 @@ fn prepare(
         }
         permissions
     } else {
-        let permissions = Permissions::load(&options.policy, options.base_url.as_ref())
-            .map_err(Refusal::error)?;
-        contract.check_against(&permissions).map_err(Refusal::blocked)?;
+        let permissions =
+            Permissions::load(&options.policy, options.base_url.as_ref()).map_err(Stop::error)?;
+        contract.check_against(&permissions).map_err(Stop::blocked)?;
         permissions
     };
     let policy = &permissions.policy;
     let disclosure = &policy.model_disclosure;
     if !(disclosure.allow_page_text && disclosure.allow_planner) {
-        return Err(Refusal::blocked(
+        return Err(Stop::blocked(
             "exploring sends page text to the planner's provider; if that is acceptable, set both \
              model_disclosure.allow_page_text and model_disclosure.allow_planner in the policy",
         ));
@@ -158,8 +158,7 @@ fn prepare(
     let deciders = Deciders::choose(
         &DeciderOptions { confidence_threshold, ..options.decider.clone() },
         policy,
-    )
-    .map_err(|unavailable| Refusal::new(unavailable.verdict, unavailable.reason))?;
+    )?;
     let permissions = Arc::new(permissions.watched());
     Ok((Settings { permissions, deciders, screenshots, logins: Default::default() }, source))
 }

@@ -11,7 +11,7 @@ use tokio::process::Command;
 
 use super::hosts::{self, Host};
 use super::plan::{self, Plan};
-use crate::qa::run::Halt;
+use crate::qa::stop::Stop;
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::process::ProcessTree;
 use crate::support::redact::Redactor;
@@ -49,10 +49,10 @@ impl Planner {
         model: Option<String>,
         goal_only: bool,
         secrets: Vec<String>,
-    ) -> Result<Self, Halt> {
+    ) -> Result<Self, Stop> {
         let name = host.program();
         let program = which::which(name).map_err(|_| {
-            Halt::blocked(format!(
+            Stop::blocked(format!(
                 "the planner `{name}` is not on PATH; install it and run `{}`, or choose the other with --planner",
                 host.login_command()
             ))
@@ -79,7 +79,7 @@ impl Planner {
         situation: &Value,
         redactor: &Redactor,
         deadline: &Deadline,
-    ) -> Result<Plan, Halt> {
+    ) -> Result<Plan, Stop> {
         let started = Instant::now();
         let output = self.invoke(situation, deadline).await;
         let reply = output.as_ref().ok().and_then(|output| self.host.read(&output.stdout));
@@ -105,7 +105,7 @@ impl Planner {
         self.failures += u64::from(plan.is_err());
         self.duration += started.elapsed();
         plan.map_err(|problem| {
-            Halt::blocked(format!("the planner `{}` {problem}", self.host.program()))
+            Stop::blocked(format!("the planner `{}` {problem}", self.host.program()))
         })
     }
 

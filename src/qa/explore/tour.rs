@@ -10,10 +10,11 @@ use super::plan::{Move, Plan};
 use super::planner::Planner;
 use super::supervisor::Memory;
 use super::view::{self, Links, SCAN_LIMIT};
-use crate::qa::contract::{Permissions, Step, TextMap};
+use crate::qa::contract::{Permissions, Place, Step, TextMap};
 use crate::qa::draft::Drafter;
 use crate::qa::report::StepResult;
-use crate::qa::run::{Halt, Journey};
+use crate::qa::run::Journey;
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 
 const HISTORY: usize = 8;
@@ -58,7 +59,7 @@ fn without_placeholders(text: &str) -> String {
 
 impl Tour<'_, '_> {
     /// `Ok` means that the planner called the goal complete.
-    pub(super) async fn go(&mut self, entry: &Url) -> Result<(), Halt> {
+    pub(super) async fn go(&mut self, entry: &Url) -> Result<(), Stop> {
         let arrival = self.step(0);
         self.take(&arrival, 0).await?;
         let variables =
@@ -99,10 +100,10 @@ impl Tour<'_, '_> {
             if let Some(reason) =
                 last.checkpoint.as_ref().filter(|_| self.record.checkpoints == MOST_CHECKPOINTS)
             {
-                return Err(Halt::blocked(format!("a third subgoal stalled: {reason}")));
+                return Err(Stop::blocked(format!("a third subgoal stalled: {reason}")));
             }
         }
-        Err(Halt::blocked(format!(
+        Err(Stop::blocked(format!(
             "the planner had not finished after {} turns; raise --max-turns, or narrow the goal",
             self.brief.max_turns
         )))
@@ -112,7 +113,7 @@ impl Tour<'_, '_> {
         &mut self,
         turn: usize,
         plan: &Plan,
-        outcome: &Result<Outcome, Halt>,
+        outcome: &Result<Outcome, Stop>,
         mut observation: Value,
     ) {
         let redactor = self.journey.redactor();
@@ -121,7 +122,7 @@ impl Tour<'_, '_> {
                 ("checkpoint", Some(reason), &actions[..])
             }
             Ok(outcome) => ("complete", None, &outcome.actions[..]),
-            Err(halt) => (halt.verdict.as_str(), Some(&halt.reason), &[][..]),
+            Err(stop) => (stop.verdict().as_str(), Some(&stop.reason), &[][..]),
         };
         observation["read"] =
             json!(outcome.as_ref().ok().and_then(|outcome| outcome.reading.as_ref()));
@@ -141,10 +142,10 @@ impl Tour<'_, '_> {
         self.record.events.push(event);
     }
 
-    async fn follow(&mut self, plan: &Plan, turn: usize) -> Result<Outcome, Halt> {
+    async fn follow(&mut self, plan: &Plan, turn: usize) -> Result<Outcome, Stop> {
         match plan.operation {
             Move::Observe | Move::Complete => Ok(Outcome::default()),
-            Move::Blocked => Err(Halt::blocked(format!("the planner gave up: {}", plan.reason))),
+            Move::Blocked => Err(Stop::blocked(format!("the planner gave up: {}", plan.reason))),
             Move::Read => {
                 let text = self.journey.page_text(SCAN_LIMIT).await?;
                 let redactor = self.journey.redactor();
@@ -162,7 +163,7 @@ impl Tour<'_, '_> {
         }
     }
 
-    fn destination(&self, asked: &str) -> Result<String, Halt> {
+    fn destination(&self, asked: &str) -> Result<String, Stop> {
         let is_plain = |url: &Url| {
             matches!(url.scheme(), "http" | "https")
                 && url.username().is_empty()
@@ -174,7 +175,7 @@ impl Tour<'_, '_> {
                 true => "an http or https address without credentials",
                 false => "the entry URL or a link that it was shown and the policy allows",
             };
-            Halt::blocked(format!(
+            Stop::blocked(format!(
                 "the planner asked for {}, which is not {allowed}",
                 self.journey.redactor().url(asked)
             ))
@@ -182,9 +183,9 @@ impl Tour<'_, '_> {
         Ok(url.as_str().replace('{', "%7B"))
     }
 
-    async fn act(&mut self, plan: &Plan, turn: usize) -> Result<Outcome, Halt> {
+    async fn act(&mut self, plan: &Plan, turn: usize) -> Result<Outcome, Stop> {
         if !plan.inputs.is_empty() && !self.brief.goal_only {
-            return Err(Halt::blocked(
+            return Err(Stop::blocked(
                 "the planner supplied text for a field, which only --goal-only allows; give the values with --fixtures",
             ));
         }
@@ -221,13 +222,12 @@ impl Tour<'_, '_> {
         }
     }
 
-    async fn take(&mut self, step: &Step, turn: usize) -> Result<StepResult, Halt> {
-        let result =
-            self.journey.take(step, &format!("steps/{turn}")).await.cloned().unwrap_or_default();
+    async fn take(&mut self, step: &Step, turn: usize) -> Result<StepResult, Stop> {
+        let result = self.journey.take(step, Place::Step(turn)).await.cloned().unwrap_or_default();
         if result.status.is_success() {
             return Ok(result);
         }
-        Err(Halt { verdict: result.status, reason: result.note.unwrap_or_default() })
+        Err(Stop::new(result.status, result.note.unwrap_or_default()))
     }
 
     async fn draft(&mut self, step: Step, result: &StepResult) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::qa::browser::{Answer, Handling, Interference, Intervention};
 use crate::qa::contract::{RUN_ID, Stub, Variables};
-use crate::qa::evidence::{Body, Exchange, Headers};
+use crate::qa::evidence::{Body, Exchange, Headers, Resource};
 use crate::qa::judge;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -88,8 +88,8 @@ fn bytes_of(body: &Body) -> Option<&[u8]> {
 
 /// A 500 in the language of the real reply, so that the page gets as far as its error handling.
 pub(super) fn server_error(write: &Exchange) -> Answer {
-    let (kind, body) = match write.resource.as_str() {
-        "Document" => ("text/html", "<h1>Internal Server Error</h1>"),
+    let (kind, body) = match write.resource {
+        Resource::Document => ("text/html", "<h1>Internal Server Error</h1>"),
         _ => ("application/json", r#"{"error":"Internal Server Error"}"#),
     };
     Answer {
@@ -224,7 +224,7 @@ mod tests {
         Exchange {
             method: "POST".into(),
             url: "http://app.test/todos".parse().unwrap(),
-            resource: "Fetch".into(),
+            resource: Resource::Data,
             request_headers: Headers::from([("content-type".into(), kind.into())]),
             request_body: Body::Bytes(payload.as_bytes().into()),
             status: Some(201),
@@ -232,6 +232,7 @@ mod tests {
             response_body: Body::Bytes(response.as_bytes().into()),
             progress: Progress::Answered,
             stubbed: false,
+            lineage: Default::default(),
         }
     }
 

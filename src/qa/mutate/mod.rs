@@ -11,11 +11,12 @@ use self::plan::{Plan, Sabotage};
 pub(crate) use self::results::Mutation;
 use self::results::{Mutant, Outcome};
 use super::browser::Browser;
-use super::contract::{Contract, Mode};
+use super::contract::{Contract, Mode, Place};
 use super::draft::Observer;
 use super::report::{Report, Verdict};
 use super::run::{Journey, Settings};
-use super::suite::{Options, Prepared, Refusal, Server};
+use super::suite::{Options, Prepared, Server};
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 
 /// Is told of each run as it begins.
@@ -27,13 +28,12 @@ pub(crate) async fn mutate(
     options: &Options,
     listener: Listener<'_>,
     deadline: &Deadline,
-) -> Result<Mutation, Refusal> {
+) -> Result<Mutation, Stop> {
     let Prepared { settings, source } = Prepared::new(options)?;
     let mut contracts = Vec::new();
     for file in files {
-        let mut contract =
-            Contract::load(file, options.base_url.as_ref()).map_err(Refusal::error)?;
-        contract.check_against(&settings.permissions).map_err(Refusal::blocked)?;
+        let mut contract = Contract::load(file, options.base_url.as_ref()).map_err(Stop::error)?;
+        contract.check_against(&settings.permissions).map_err(Stop::blocked)?;
         // Under a fixed run id, the baseline's record would stand in for a mutant's.
         contract.scenario.run_id = None;
         contracts.push(contract);
@@ -44,7 +44,7 @@ pub(crate) async fn mutate(
         None => None,
     };
     let outcome = async {
-        let browser = Browser::start(&source, deadline).await.map_err(Refusal::error)?;
+        let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
         let bench = Bench { browser: &browser, settings: &settings, listener, deadline };
         let mut mutation = Mutation::default();
         for contract in &contracts {
@@ -99,7 +99,7 @@ impl Bench<'_> {
             mutation.mutants.push(Mutant {
                 scenario: file.clone(),
                 step: step.id.clone(),
-                line: contract.line(&format!("steps/{}", plan.step)),
+                line: contract.line(&Place::Step(plan.step).to_string()),
                 fault: plan.fault,
                 outcome,
                 detail,
@@ -114,7 +114,7 @@ impl Bench<'_> {
             Journey::new(self.browser, contract, self.settings, self.deadline).traced();
         let (mut observer, mut plans) = (Observer::default(), Vec::new());
         for (index, step) in contract.scenario.steps.iter().enumerate() {
-            let result = journey.take(step, &format!("steps/{index}")).await.cloned();
+            let result = journey.take(step, Place::Step(index)).await.cloned();
             let Some(result) = result.filter(|result| result.status.is_success()) else { break };
             let inferred = Box::pin(observer.after(&mut journey, step, &result)).await;
             let Some(trace) = journey.traces().last().filter(|_| step.goal.is_some()) else {

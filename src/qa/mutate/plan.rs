@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::faults::{self, Fault, Injection, Tampering};
 use crate::qa::browser::Interference;
-use crate::qa::contract::{Step, Stub, Variables};
+use crate::qa::contract::{Place, Step, Stub, Variables};
 use crate::qa::draft::Inferred;
 use crate::qa::evidence::Exchange;
 use crate::qa::run::{Faults, Trace};
@@ -149,19 +149,19 @@ impl Sabotage {
             || self.injection.get().is_some_and(|one| one.has_struck())
     }
 
-    fn is_aimed_at(&self, place: &str) -> bool {
-        place == format!("steps/{}", self.plan.step)
+    fn is_aimed_at(&self, place: Place) -> bool {
+        place == Place::Step(self.plan.step)
     }
 }
 
 impl Faults for Sabotage {
-    fn interference(&self, place: &str, variables: &Variables) -> Option<Arc<dyn Interference>> {
+    fn interference(&self, place: Place, variables: &Variables) -> Option<Arc<dyn Interference>> {
         let tampering = self.plan.tampering(variables).filter(|_| self.is_aimed_at(place))?;
         let injection = || Arc::new(Injection::new(self.plan.route.clone(), tampering));
         Some(self.injection.get_or_init(injection).clone())
     }
 
-    fn swallows(&self, place: &str, action: usize) -> bool {
+    fn swallows(&self, place: Place, action: usize) -> bool {
         let swallows = self.plan.fault == Fault::DeadControl
             && self.is_aimed_at(place)
             && action == self.plan.action;

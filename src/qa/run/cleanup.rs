@@ -5,10 +5,11 @@ use serde_json::Value;
 use super::Journey;
 use super::turn::Turn;
 use super::verify::{Check, Subject};
-use crate::qa::contract::{Assertion, Step, names_in};
+use crate::qa::contract::{Assertion, Place, Step, names_in};
 use crate::qa::evidence::{Exchange, Traffic};
 use crate::qa::judge;
 use crate::qa::report::CleanupStatus;
+use crate::support::deadline::Stopped;
 
 /// What the run has shown to be its own.
 #[derive(Default)]
@@ -128,8 +129,7 @@ impl Journey<'_> {
             }
             // A step that went wrong may have left a dialog open, or a page that never finishes.
             let url = step.url.clone().or(page_is_in_doubt.then(|| contract.start_url.to_string()));
-            let result =
-                self.take(&Step { url, ..step.clone() }, &format!("cleanup/{index}")).await;
+            let result = self.take(&Step { url, ..step.clone() }, Place::Cleanup(index)).await;
             page_is_in_doubt = result.is_none_or(|result| !result.status.is_success());
         }
         if self.report.steps.last().is_some_and(|last| last.cleanup) {
@@ -140,12 +140,14 @@ impl Journey<'_> {
 
     fn objection_to(&self, step: &Step) -> Option<String> {
         let Ownership { captures, wrote_run_id, .. } = &self.ownership;
-        if let Err(halt) = self.check_time("getting to it") {
-            Some(
-                halt.reason
-                    .replace("interrupted while", "the run was interrupted before")
-                    .replace("out while", "out before"),
-            )
+        if let Err(stopped) = self.deadline.check() {
+            Some(match stopped {
+                Stopped::Cancelled => "the run was interrupted before getting to it".to_owned(),
+                Stopped::TimedOut => format!(
+                    "the run's time ran out before getting to it; limits.max_seconds is {}",
+                    self.limits().max_seconds.0
+                ),
+            })
         } else if !self.browser.is_alive() {
             Some("Chrome has gone".to_owned())
         } else if !step.is_tied(captures, *wrote_run_id)

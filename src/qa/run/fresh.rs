@@ -5,20 +5,20 @@ use std::time::Duration;
 use tokio::time::Instant;
 use url::Url;
 
-use super::Halt;
 use super::screenshots::Moment;
 use super::turn::Turn;
 use super::verify::{POLL, Subject};
 use crate::qa::browser::{BrowserError, Helper};
 use crate::qa::contract::{Assertion, Basis};
 use crate::qa::judge::{self, Judgement, Outcome};
+use crate::qa::stop::Stop;
 
 /// A store may catch up late, so a read is repeated, ever less often.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 impl Turn<'_, '_> {
-    pub(super) async fn verify_afresh(&mut self) -> Result<(), Halt> {
+    pub(super) async fn verify_afresh(&mut self) -> Result<(), Stop> {
         let reads_back = |assertion: &Assertion| matches!(assertion, Assertion::Persistence(_));
         if self.step.reload_after || self.step.assertions.iter().any(reads_back) {
             self.reload().await?;
@@ -51,7 +51,7 @@ impl Turn<'_, '_> {
         }
     }
 
-    async fn reload(&mut self) -> Result<(), Halt> {
+    async fn reload(&mut self) -> Result<(), Stop> {
         self.shoot(Moment::BeforeReload).await;
         // After a step that only checks, an earlier step's window is still open.
         self.journey.close_windows();
@@ -67,7 +67,7 @@ impl Turn<'_, '_> {
         path: &str,
         assertions: &[Assertion],
         drawing_time: Duration,
-    ) -> Result<Judgement, Halt> {
+    ) -> Result<Judgement, Stop> {
         let (url, tab) = (self.address(None, path)?, self.context.front()?);
         let (doing, patience) =
             (format!("loading {} afresh", url.path()), self.journey.input_timeout());
@@ -99,7 +99,7 @@ impl Turn<'_, '_> {
         helper: &Helper,
         wanted: &Url,
         assertions: &[Assertion],
-    ) -> Result<Judgement, Halt> {
+    ) -> Result<Judgement, Stop> {
         let mut nested = Vec::new();
         for assertion in assertions {
             let judgement = self.judge_on_page(Some(&helper.tab), assertion).await?;

@@ -9,12 +9,13 @@ use super::cleanup::Ownership;
 use super::recheck::Window;
 use super::seat::Seat;
 use super::turn::Turn;
-use super::{Halt, Settings, record};
+use super::{Settings, record};
 use crate::qa::browser::{Browser, Interference};
-use crate::qa::contract::{Contract, Limits, Mode, Step, Variables};
+use crate::qa::contract::{Contract, Limits, Mode, Place, Step, Variables};
 use crate::qa::decide::{Decider, Deciders};
 use crate::qa::evidence::Traffic;
 use crate::qa::report::{Report, StepResult, Verdict};
+use crate::qa::stop::{Cause, Stop};
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::env::Env;
 use crate::support::redact::Redactor;
@@ -23,13 +24,13 @@ use crate::support::secret::Secret;
 /// How long Chrome gets to close a context, and then to show that it still answers.
 const CLOSING_TIME: Duration = Duration::from_secs(3);
 
-/// Defects to inject. A `place` is `steps/0` or `cleanup/1`.
+/// Defects to inject.
 pub(crate) trait Faults: Send + Sync {
     /// Asked as each step begins. It comes before the step's stubs.
-    fn interference(&self, place: &str, variables: &Variables) -> Option<Arc<dyn Interference>>;
+    fn interference(&self, place: Place, variables: &Variables) -> Option<Arc<dyn Interference>>;
 
     /// Whether the step's action with this index counts as delivered without being sent.
-    fn swallows(&self, place: &str, action: usize) -> bool;
+    fn swallows(&self, place: Place, action: usize) -> bool;
 }
 
 type WrapDecider = Arc<dyn Fn(Box<dyn Decider>) -> Box<dyn Decider> + Send + Sync>;
@@ -142,10 +143,10 @@ impl<'a> Journey<'a> {
         self.report.steps.iter().all(|step| step.cleanup || step.status.is_success())
     }
 
-    pub(super) fn read_secret(&mut self, name: &str) -> Result<Secret, Halt> {
-        let env = Env::load().map_err(|error| Halt::error(error.to_string()))?;
+    pub(super) fn read_secret(&mut self, name: &str) -> Result<Secret, Stop> {
+        let env = Env::load().map_err(|error| Stop::error(error.to_string()))?;
         let unset =
-            || Halt::blocked(format!("the secret {name} is not set; export it, or put it in .env"));
+            || Stop::blocked(format!("the secret {name} is not set; export it, or put it in .env"));
         let secret = env.get(name).ok_or_else(unset)?.value;
         self.keep_secret(&secret);
         Ok(secret)
@@ -163,11 +164,11 @@ impl<'a> Journey<'a> {
         let contract = self.contract;
         match self.deciders.with_recording_of(contract) {
             Ok(deciders) => self.deciders = deciders,
-            Err(problem) => self.stop("preflight", &Halt::error(problem)),
+            Err(problem) => self.stop("preflight", &Stop::error(problem)),
         }
         for (index, step) in contract.scenario.steps.iter().enumerate() {
             if self.has_gone_well() {
-                self.take(step, &format!("steps/{index}")).await;
+                self.take(step, Place::Step(index)).await;
             } else {
                 self.report.steps_not_run.push(step.id.clone());
             }
@@ -176,7 +177,7 @@ impl<'a> Journey<'a> {
 
     /// Runs any step, and adds it to the report. `None` if an earlier step failed late, so that
     /// this one sent no input.
-    pub(crate) async fn take(&mut self, step: &Step, place: &str) -> Option<&StepResult> {
+    pub(crate) async fn take(&mut self, step: &Step, place: Place) -> Option<&StepResult> {
         tracing::debug!(step = %self.redactor.text(&step.id), "step begins");
         let Some(result) = Box::pin(Turn::take(self, step, place)).await else {
             self.report.steps_not_run.push(step.id.clone());
@@ -188,9 +189,14 @@ impl<'a> Journey<'a> {
     }
 
     /// Ends the run for a reason outside any step, unless a step has ended it already.
-    pub(crate) fn stop(&mut self, id: &str, halt: &Halt) {
+    pub(crate) fn stop(&mut self, id: &str, stop: &Stop) {
         if self.has_gone_well() {
-            record::add_stop(&mut self.report, id, halt.verdict, &self.redactor.text(&halt.reason));
+            record::add_stop(
+                &mut self.report,
+                id,
+                stop.verdict(),
+                &self.redactor.text(&stop.reason),
+            );
         }
     }
 
@@ -230,10 +236,10 @@ impl<'a> Journey<'a> {
         limit: Duration,
         doing: &str,
         work: impl Future<Output = T>,
-    ) -> Result<T, Halt> {
+    ) -> Result<T, Stop> {
         self.deadline.within(limit).run(work).await.map_err(|_| {
             self.check_time(doing).err().unwrap_or_else(|| {
-                Halt::blocked(format!(
+                Stop::blocked(format!(
                     "the page did not respond within {} s while {doing}; if it is only slow, \
                      raise limits.navigation_timeout_seconds",
                     limit.as_secs_f64()
@@ -242,13 +248,16 @@ impl<'a> Journey<'a> {
         })
     }
 
-    pub(super) fn check_time(&self, doing: &str) -> Result<(), Halt> {
-        self.deadline.check().map_err(|stopped| match stopped {
-            Stopped::Cancelled => Halt::blocked(format!("interrupted while {doing}")),
-            Stopped::TimedOut => Halt::blocked(format!(
-                "the run's time ran out while {doing}; limits.max_seconds is {}",
-                self.limits().max_seconds.0
-            )),
+    pub(super) fn check_time(&self, doing: &str) -> Result<(), Stop> {
+        self.deadline.check().map_err(|stopped| {
+            let reason = match stopped {
+                Stopped::Cancelled => format!("interrupted while {doing}"),
+                Stopped::TimedOut => format!(
+                    "the run's time ran out while {doing}; limits.max_seconds is {}",
+                    self.limits().max_seconds.0
+                ),
+            };
+            Stop::because(Cause::Deadline(stopped), reason)
         })
     }
 }

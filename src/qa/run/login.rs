@@ -7,13 +7,14 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use tokio::sync::{Mutex, OnceCell};
 
-use super::{Halt, Journey, Settings};
+use super::{Journey, Settings};
 use crate::qa::browser::SignedIn;
 use crate::qa::contract::Contract;
 use crate::qa::report::Verdict;
+use crate::qa::stop::Stop;
 use crate::support::secret::Secret;
 
-type Attempt = Result<Session, Halt>;
+type Attempt = Result<Session, Stop>;
 type Attempts = HashMap<Option<PathBuf>, Arc<OnceCell<Attempt>>>;
 
 /// The logins that have been tried. Clones share them.
@@ -27,7 +28,7 @@ struct Session {
 }
 
 impl Journey<'_> {
-    pub(super) async fn sign_in(&mut self, login: &Contract) -> Result<SignedIn, Halt> {
+    pub(super) async fn sign_in(&mut self, login: &Contract) -> Result<SignedIn, Stop> {
         const DOING: &str = "signing in";
         let cell =
             self.settings.logins.0.lock().await.entry(login.path.clone()).or_default().clone();
@@ -37,7 +38,7 @@ impl Journey<'_> {
             let attempt = self.run_login(login).await;
             self.check_time(DOING)?;
             match attempt {
-                Err(halt) if !self.browser.is_alive() => Err(halt),
+                Err(stop) if !self.browser.is_alive() => Err(stop),
                 attempt => Ok(attempt),
             }
         });
@@ -55,7 +56,7 @@ impl Journey<'_> {
             journey.take_steps().await;
             let signed_in = match journey.seats.get(&None).filter(|_| journey.has_gone_well()) {
                 Some(seat) => journey.persist("saving a login", || seat.context.signed_in()).await,
-                None => Err(Halt::blocked("the login never opened a page")),
+                None => Err(Stop::blocked("the login never opened a page")),
             };
             let secrets = journey.secrets.clone();
             let report = journey.finish().await;
@@ -66,13 +67,9 @@ impl Journey<'_> {
                 .path
                 .as_ref()
                 .map_or(login.scenario.name.clone(), |path| path.display().to_string());
-            Err(Halt {
-                verdict: report.verdict.max(Verdict::Blocked),
-                reason: format!(
-                    "the login {name} did not pass: {}",
-                    report.note.unwrap_or_default()
-                ),
-            })
+            let note = report.note.unwrap_or_default();
+            let reason = format!("the login {name} did not pass: {note}");
+            Err(Stop::new(report.verdict.max(Verdict::Blocked), reason))
         })
     }
 }

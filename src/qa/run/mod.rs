@@ -2,7 +2,6 @@
 
 mod cleanup;
 mod fresh;
-mod halt;
 mod journey;
 mod login;
 mod perform;
@@ -19,7 +18,6 @@ mod verify;
 
 use std::sync::Arc;
 
-pub(crate) use self::halt::Halt;
 pub(crate) use self::journey::{Faults, Journey, Trace};
 pub(crate) use self::login::Logins;
 pub(crate) use self::screenshots::{ScreenshotMode, Screenshots};

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
+use super::record;
 use super::turn::Turn;
-use super::{Halt, record};
 use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::browser::{Acted, Entered, Hindrance, Press, Tab, Timers};
 use crate::qa::decide::{Choice, Doubt};
 use crate::qa::observation::{Control, Observation};
 use crate::qa::report::{ActionRecord, Rectangle};
+use crate::qa::stop::Stop;
 use crate::support::redact::REDACTED;
 use crate::support::secret::Secret;
 
@@ -26,11 +27,11 @@ impl Turn<'_, '_> {
         choice: &Choice,
         page: &Observation,
         deciding: Duration,
-    ) -> Result<Attempt, Halt> {
+    ) -> Result<Attempt, Stop> {
         let (action, most) = (&choice.action, self.journey.limits().max_actions);
         if self.journey.report.session_stats.actions >= most as usize {
             let next = describe(action);
-            return Err(Halt::blocked(format!(
+            return Err(Stop::blocked(format!(
                 "all {most} of limits.max_actions are spent, and the next would {next}"
             )));
         }
@@ -75,7 +76,7 @@ impl Turn<'_, '_> {
     }
 
     /// Enters once more what the page has undone, as late hydration does. Says if it had to.
-    async fn restore_entries(&mut self) -> Result<bool, Halt> {
+    async fn restore_entries(&mut self) -> Result<bool, Stop> {
         let mut has_restored = false;
         for (node, mut action) in std::mem::take(&mut self.pursuit.entered) {
             let lost = self
@@ -85,7 +86,7 @@ impl Turn<'_, '_> {
             target.node = node;
             let what = describe(&action);
             if self.send(&action, false).await?.is_err() {
-                return Err(Halt::blocked(format!(
+                return Err(Stop::blocked(format!(
                     "the page undid an entry, and it is not possible to {what} again"
                 )));
             }
@@ -96,7 +97,7 @@ impl Turn<'_, '_> {
     }
 
     /// Input that runs out of time may have been delivered, so that ends the step.
-    async fn send(&self, action: &Action, is_swallowed: bool) -> Result<Acted, Halt> {
+    async fn send(&self, action: &Action, is_swallowed: bool) -> Result<Acted, Stop> {
         let (tab, doing) = (self.context.front()?, format!("trying to {}", describe(action)));
         let send = async {
             match &action.target {

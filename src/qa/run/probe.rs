@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use url::Url;
 
+use super::Journey;
 use super::turn::Turn;
-use super::{Halt, Journey};
-use crate::qa::contract::{Assertion, Step, Variables};
+use crate::qa::contract::{Assertion, Place, Step, Variables};
 use crate::qa::judge::Judgement;
 use crate::qa::report::StepResult;
+use crate::qa::stop::Stop;
 
 /// How long a fresh page that has settled gets to draw what is looked for.
 const DRAWING_TIME: Duration = Duration::from_millis(300);
@@ -25,9 +26,9 @@ impl Journey<'_> {
         step: &Step,
         assertion: &Assertion,
         variables: &Variables,
-    ) -> Result<Judgement, Halt> {
+    ) -> Result<Judgement, Stop> {
         let step = Step { role: step.role.clone(), ..Step::default() };
-        let mut turn = Turn::prepare(self, &step, "", StepResult::default()).await?;
+        let mut turn = Turn::prepare(self, &step, Place::Step(0), StepResult::default()).await?;
         turn.variables = variables.clone();
         match assertion {
             Assertion::Persistence(wanted) => turn.read_back(wanted).await,

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Halt;
 use super::perform::Attempt;
 use super::turn::Turn;
 use crate::qa::action::{Action, Entry, Operation};
@@ -13,6 +12,7 @@ use crate::qa::contract::{Mode, Selector};
 use crate::qa::decide::{Choice, Decider, Decision, Doubt, Input, InputValue, Remaining, Task};
 use crate::qa::judge;
 use crate::qa::observation::{Control, Node, Observation};
+use crate::qa::stop::Stop;
 
 const POLL: Duration = Duration::from_millis(50);
 /// A decider that repeats itself this often on an unchanged page is getting nowhere.
@@ -66,7 +66,7 @@ enum Next {
 }
 
 impl Turn<'_, '_> {
-    pub(super) async fn pursue(&mut self) -> Result<(), Halt> {
+    pub(super) async fn pursue(&mut self) -> Result<(), Stop> {
         let mut decider = (self.journey.wrap_decider)(self.journey.deciders.decider());
         decider.begin(self.task()?);
         let (scope, mentions) = (self.variables.expand_all(&self.step.scope)?, decider.mentions());
@@ -129,7 +129,7 @@ impl Turn<'_, '_> {
         Search { gives_up, held_up: None, has_sought: false, deciding: Duration::ZERO }
     }
 
-    fn task(&self) -> Result<Task, Halt> {
+    fn task(&self) -> Result<Task, Stop> {
         let step = self.step;
         let value_of = |key: &String| match self.secrets.contains_key(key) {
             true => InputValue::Secret,
@@ -139,7 +139,7 @@ impl Turn<'_, '_> {
         let inputs = texts.chain(step.files.keys().map(|key| (key, InputValue::File)));
         Ok(Task {
             step: step.clone(),
-            place: self.place.to_owned(),
+            place: self.place,
             goal: self.variables.expand(step.goal.as_deref().unwrap_or_default())?,
             inputs: inputs
                 .map(|(key, value)| Input { key: key.clone(), value, is_variable: step.uses(key) })
@@ -157,7 +157,7 @@ impl Turn<'_, '_> {
         sighting: &Sighting,
         scope: Option<&Selector>,
         search: &mut Search,
-    ) -> Result<Next, Halt> {
+    ) -> Result<Next, Stop> {
         let Sighting { page, scopes } = sighting;
         let has_acted = self.pursuit.has_acted();
         let scope_doubt = scope.filter(|_| *scopes != 1 && page.controls.is_empty()).map(|scope| {
@@ -195,12 +195,14 @@ impl Turn<'_, '_> {
             Decision::Act(choice) => Next::Act(choice),
             Decision::Done => Next::End,
             Decision::NotYet(doubt) => Next::Wait(scope_doubt.unwrap_or(doubt)),
-            Decision::Stop(verdict, doubt) => return Err(Halt { verdict, ..self.give_up(doubt) }),
+            Decision::Stop(verdict, doubt) => {
+                return Err(Stop::new(verdict, self.give_up(doubt).reason));
+            }
         })
     }
 
     /// Gives the page a moment, or blocks if it has had its time.
-    async fn bide(&mut self, doubt: Doubt, search: &mut Search) -> Result<(), Halt> {
+    async fn bide(&mut self, doubt: Doubt, search: &mut Search) -> Result<(), Stop> {
         if let Some(words) = doubt.seek.as_deref().filter(|_| !search.has_sought) {
             search.has_sought = true;
             let (tab, began) = (self.context.front()?, Instant::now());
@@ -220,7 +222,7 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn give_up(&mut self, doubt: Doubt) -> Halt {
+    pub(super) fn give_up(&mut self, doubt: Doubt) -> Stop {
         self.pursuit.is_stuck = self.pursuit.has_acted();
         self.result.candidates = doubt.candidates;
         let may_be_outside = self.step.scope.is_some() && doubt.seek.is_some();
@@ -229,21 +231,21 @@ impl Turn<'_, '_> {
         } else {
             ""
         };
-        Halt::blocked(doubt.reason + aside)
+        Stop::blocked(doubt.reason + aside)
     }
 
-    fn end_pursuit(&mut self) -> Result<(), Halt> {
+    fn end_pursuit(&mut self) -> Result<(), Stop> {
         if self.pursuit.has_acted() || self.journey.contract.scenario.mode == Mode::Exploratory {
             return Ok(());
         }
-        Err(Halt::blocked(
+        Err(Stop::blocked(
             "the goal led to no action, so nothing was tested; name the control to use, or \
              remove `goal` to only check",
         ))
     }
 
     /// Lets the page answer the last action, and says whether the step needs no more.
-    async fn is_over(&mut self, remaining: Remaining, page: Observation) -> Result<bool, Halt> {
+    async fn is_over(&mut self, remaining: Remaining, page: Observation) -> Result<bool, Stop> {
         // A model is asked only once for each action, so it must see the page at rest.
         let timers = if remaining == Remaining::Unknown { Timers::Await } else { Timers::Ignore };
         self.settle(timers).await?;
@@ -272,7 +274,7 @@ impl Turn<'_, '_> {
     }
 
     /// Guards against a model that would write twice, or go round in circles.
-    fn is_getting_nowhere(&mut self, action: &Action, page: &Observation) -> Result<bool, Halt> {
+    fn is_getting_nowhere(&mut self, action: &Action, page: &Observation) -> Result<bool, Stop> {
         let writers = self.pursuit.writing_actions(&self.context, self.context.mark());
         let submits = |action: &Action| {
             action.operation == Operation::Press("Enter".into())

@@ -8,6 +8,7 @@ use crate::qa::browser::{Context, Mark, Timers};
 use crate::qa::contract::{Basis, Step, Variables};
 use crate::qa::judge::{self, Outcome};
 use crate::qa::report::Verdict;
+use crate::qa::stop::Stop;
 
 pub(super) struct Window {
     step: Step,
@@ -56,11 +57,11 @@ impl Journey<'_> {
                 true => self.settle(&context, Timers::Ignore).await.map(drop),
                 false => context
                     .take_objection()
-                    .map_or(Ok(()), |objection| Err(super::Halt::blocked(objection))),
+                    .map_or(Ok(()), |objection| Err(Stop::blocked(objection))),
             };
-            if let (Err(halt), Some(last)) = (ended, self.report.steps.last_mut()) {
-                last.status = halt.verdict;
-                last.note = Some(self.redactor.text(&format!("after {id}, {}", halt.reason)));
+            if let (Err(stop), Some(last)) = (ended, self.report.steps.last_mut()) {
+                last.status = stop.verdict();
+                last.note = Some(self.redactor.text(&format!("after {id}, {}", stop.reason)));
             }
         }
         self.close_windows();

@@ -9,7 +9,7 @@ use super::Settings;
 use crate::qa::browser::Browser;
 use crate::qa::contract::{Assertion, Contract, Step};
 use crate::qa::decide::Deciders;
-use crate::qa::evidence::{Body, Exchange, Headers, Progress, Traffic};
+use crate::qa::evidence::{Body, Exchange, Headers, Progress, Resource, Traffic};
 use crate::qa::judge;
 use crate::qa::report::{
     AssertionResult, Candidate, ConsoleRecord, ExchangeRecord, REPORT_VERSION, Report, StepResult,
@@ -164,7 +164,7 @@ pub(super) fn add_evidence(step: &mut StepResult, traffic: &Traffic, redactor: &
     let mut assets = 0;
     let is_listed = |exchange: &&Exchange| {
         let is_asset = exchange.method == "GET"
-            && !matches!(exchange.resource.as_str(), "Document" | "XHR" | "Fetch");
+            && !matches!(exchange.resource, Resource::Document | Resource::Data);
         assets += usize::from(is_asset);
         !is_asset || assets <= MOST_ASSETS
     };

@@ -3,18 +3,18 @@
 use serde_json::json;
 use url::Url;
 
-use super::Halt;
 use super::turn::Turn;
 use super::verify::Subject;
 use crate::qa::browser::OwnRequest;
 use crate::qa::contract::{ApiCall, Persistence, TextMap};
 use crate::qa::evidence::{Exchange, Headers};
 use crate::qa::judge::{self, Judgement, Outcome};
+use crate::qa::stop::Stop;
 
 const JSON: &str = "application/json";
 
 impl Turn<'_, '_> {
-    pub(super) async fn call_api(&mut self, call: &ApiCall) -> Result<(), Halt> {
+    pub(super) async fn call_api(&mut self, call: &ApiCall) -> Result<(), Stop> {
         let body = match (&call.body, &call.form) {
             (Some(body), _) => Some((JSON, self.variables.expand_json(body)?.to_string())),
             (_, Some(form)) => {
@@ -37,7 +37,7 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
-    pub(super) async fn read_back(&self, wanted: &Persistence) -> Result<Judgement, Halt> {
+    pub(super) async fn read_back(&self, wanted: &Persistence) -> Result<Judgement, Stop> {
         let query = wanted.query.as_ref().map(|query| self.variables.expand(query)).transpose()?;
         let body = query.map(|query| (JSON, json!({ "query": query }).to_string()));
         let url = self.address(wanted.origin.as_deref(), &wanted.path)?;
@@ -45,13 +45,13 @@ impl Turn<'_, '_> {
         Ok(judge::persistence(wanted, &self.variables, &exchange))
     }
 
-    pub(super) fn address(&self, origin: Option<&str>, path: &str) -> Result<Url, Halt> {
+    pub(super) fn address(&self, origin: Option<&str>, path: &str) -> Result<Url, Stop> {
         let origin = origin.map(|origin| self.variables.expand(origin)).transpose()?;
         let path = self.variables.expand_url(path)?;
-        self.journey.contract.url(origin.as_deref(), &path).map_err(Halt::blocked)
+        self.journey.contract.url(origin.as_deref(), &path).map_err(Stop::blocked)
     }
 
-    fn with_secrets(&self, texts: &TextMap) -> Result<Vec<(String, String)>, Halt> {
+    fn with_secrets(&self, texts: &TextMap) -> Result<Vec<(String, String)>, Stop> {
         let expand = |(name, text): (&String, &String)| {
             Ok((name.clone(), self.variables.expand_with_secrets(text)?))
         };
@@ -64,13 +64,13 @@ impl Turn<'_, '_> {
         url: Url,
         written: &TextMap,
         body: Option<(&str, String)>,
-    ) -> Result<Exchange, Halt> {
+    ) -> Result<Exchange, Stop> {
         let mut headers = Headers::from([("accept".to_owned(), format!("{JSON}, */*;q=0.8"))]);
         headers
             .extend(body.as_ref().map(|(kind, _)| ("content-type".to_owned(), (*kind).to_owned())));
         for (name, value) in self.with_secrets(written)? {
             if value.contains(char::is_control) {
-                return Err(Halt::blocked(format!(
+                return Err(Stop::blocked(format!(
                     "the header {name} would hold a line break or other control character"
                 )));
             }

@@ -3,9 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::record;
 use super::turn::Turn;
-use super::{Halt, record};
 use crate::qa::report::{Screenshot, Verdict};
+use crate::qa::stop::Stop;
 use crate::support::files;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -92,11 +93,11 @@ impl Turn<'_, '_> {
                 captured_at_ms: record::now_ms(),
                 path,
             }),
-            Err(halt) => {
+            Err(stop) => {
                 let missing = self
                     .journey
                     .redactor
-                    .text(&format!("{}: no {phase} screenshot: {halt}", self.step.id));
+                    .text(&format!("{}: no {phase} screenshot: {stop}", self.step.id));
                 self.journey
                     .report
                     .findings
@@ -107,19 +108,19 @@ impl Turn<'_, '_> {
         }
     }
 
-    async fn save(&self, path: PathBuf) -> Result<PathBuf, Halt> {
+    async fn save(&self, path: PathBuf) -> Result<PathBuf, Stop> {
         let page = self.facts_for(None, None, None).await?.unwrap_or_default();
         let permissions = &self.journey.settings.permissions;
         if url::Url::parse(&page.url)
             .is_ok_and(|url| url.has_host() && !permissions.records("GET", &url))
         {
-            return Err(Halt::blocked("the policy's capture_origins leaves this page out"));
+            return Err(Stop::blocked("the policy's capture_origins leaves this page out"));
         }
         let secrets = &self.journey.secrets;
         let png = self
             .journey
             .read(&self.context, "taking it", |tab| async move { tab.screenshot(secrets).await });
-        files::write_private(&path, png.await?).map_err(|error| Halt::error(error.to_string()))?;
+        files::write_private(&path, png.await?).map_err(|error| Stop::error(error.to_string()))?;
         Ok(std::path::absolute(&path).unwrap_or(path))
     }
 }

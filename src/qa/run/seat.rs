@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::{Halt, Journey};
+use super::Journey;
 use crate::qa::browser::{BrowserError, Context, Mark, Sighting, Tab, Timers, View};
 use crate::qa::contract::Selector;
+use crate::qa::stop::Stop;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(10);
 
@@ -20,7 +21,7 @@ pub(super) struct Seat {
 
 impl Journey<'_> {
     /// The role's context, signed in if it has a login, and still empty if it is new.
-    pub(super) async fn seat(&mut self, role: &Option<String>) -> Result<&mut Seat, Halt> {
+    pub(super) async fn seat(&mut self, role: &Option<String>) -> Result<&mut Seat, Stop> {
         if !self.seats.contains_key(role) {
             let context = Arc::new(self.open_context(role.as_deref()).await?);
             self.seats
@@ -29,7 +30,7 @@ impl Journey<'_> {
         Ok(&mut self.seats[role])
     }
 
-    async fn open_context(&mut self, role: Option<&str>) -> Result<Context, Halt> {
+    async fn open_context(&mut self, role: Option<&str>) -> Result<Context, Stop> {
         let contract = self.contract;
         let login = match role {
             Some(role) => contract.logins.get(role),
@@ -37,7 +38,7 @@ impl Journey<'_> {
         };
         let signed_in = match login {
             Some(_) if self.browser.is_attached() => {
-                return Err(Halt::blocked(
+                return Err(Stop::blocked(
                     "a login needs a context of its own, and an attached browser has only its \
                      user's; remove `login` and `logins`, or run without --cdp-url",
                 ));
@@ -65,8 +66,8 @@ impl Journey<'_> {
     }
 
     /// Fails for a denied request, an unexpected dialog, a crash, or the end of the run's time.
-    pub(super) fn check(&self, context: &Context, doing: &str) -> Result<(), Halt> {
-        context.take_objection().map_or(Ok(()), |objection| Err(Halt::blocked(objection)))?;
+    pub(super) fn check(&self, context: &Context, doing: &str) -> Result<(), Stop> {
+        context.take_objection().map_or(Ok(()), |objection| Err(Stop::blocked(objection)))?;
         self.check_time(doing)?;
         Ok(context.check()?)
     }
@@ -77,7 +78,7 @@ impl Journey<'_> {
         context: &Context,
         doing: &str,
         read: impl Fn(Tab) -> F,
-    ) -> Result<T, Halt> {
+    ) -> Result<T, Stop> {
         self.persist(doing, || {
             let reading = context.front().map(&read);
             async { reading?.await }
@@ -89,7 +90,7 @@ impl Journey<'_> {
         &self,
         doing: &str,
         attempt: impl Fn() -> F,
-    ) -> Result<T, Halt> {
+    ) -> Result<T, Stop> {
         let persistently = async move {
             loop {
                 match attempt().await {
@@ -103,7 +104,7 @@ impl Journey<'_> {
     }
 
     /// Waits for what input set off. Says whether timers were part of that.
-    pub(super) async fn settle(&self, context: &Context, timers: Timers) -> Result<bool, Halt> {
+    pub(super) async fn settle(&self, context: &Context, timers: Timers) -> Result<bool, Stop> {
         const DOING: &str = "waiting for it to settle";
         let patience = self.input_timeout();
         let settled =
@@ -113,7 +114,7 @@ impl Journey<'_> {
         Ok(settled??)
     }
 
-    pub(super) async fn load(&self, context: &Context, url: &Url) -> Result<(), Halt> {
+    pub(super) async fn load(&self, context: &Context, url: &Url) -> Result<(), Stop> {
         let (tab, doing) =
             (context.front()?, format!("loading {}", self.redactor.url(url.as_str())));
         let loaded = self.bounded(self.page_timeout(), &doing, tab.navigate(url)).await;
@@ -124,7 +125,7 @@ impl Journey<'_> {
     }
 
     /// The scenario's own context, on `start_url` if no step has run yet.
-    async fn own_context(&mut self) -> Result<Arc<Context>, Halt> {
+    async fn own_context(&mut self) -> Result<Arc<Context>, Stop> {
         let seat = self.seat(&None).await?;
         let (context, had_page) =
             (seat.context.clone(), std::mem::replace(&mut seat.has_page, true));
@@ -135,7 +136,7 @@ impl Journey<'_> {
     }
 
     /// What a decider would be offered now. It is not redacted.
-    pub(crate) async fn observe(&mut self, scope: Option<&Selector>) -> Result<Sighting, Halt> {
+    pub(crate) async fn observe(&mut self, scope: Option<&Selector>) -> Result<Sighting, Stop> {
         let (context, view) = (self.own_context().await?, View { scope, ..View::default() });
         self.read(&context, "reading it", |tab| async move { tab.observe(view).await }).await
     }
@@ -144,7 +145,7 @@ impl Journey<'_> {
     pub(crate) async fn observe_at_rest(
         &mut self,
         scope: Option<&Selector>,
-    ) -> Result<Sighting, Halt> {
+    ) -> Result<Sighting, Stop> {
         let (context, patience) = (self.own_context().await?, self.input_timeout() / 4);
         self.read(&context, "reading it", |tab| async move { tab.finish_loading(patience).await })
             .await?;
@@ -153,7 +154,7 @@ impl Journey<'_> {
     }
 
     /// The page's visible text, up to about `limit` characters. It is not redacted.
-    pub(crate) async fn page_text(&mut self, limit: usize) -> Result<String, Halt> {
+    pub(crate) async fn page_text(&mut self, limit: usize) -> Result<String, Stop> {
         let context = self.own_context().await?;
         self.read(&context, "reading it", |tab| async move { tab.text(limit).await }).await
     }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Halt;
 use crate::qa::browser::{Answer, Handling, Interference, Intervention};
 use crate::qa::contract::{Seconds, Step, Stub, Variables};
 use crate::qa::evidence::{Body, Exchange, Headers};
 use crate::qa::judge;
+use crate::qa::stop::Stop;
 
-pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn Interference>>, Halt> {
+pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn Interference>>, Stop> {
     let expand = |stub: &Stub| {
         let body = stub.body.as_ref().map(|body| variables.expand_json(body)).transpose()?;
         Ok(Arc::new(Stub { body, ..variables.expand_all(stub)? }) as Arc<dyn Interference>)

@@ -10,18 +10,19 @@ use super::journey::Trace;
 use super::pursue::Pursuit;
 use super::screenshots::Moment;
 use super::verify::Check;
-use super::{Halt, Journey, record, stubs};
+use super::{Journey, record, stubs};
 use crate::qa::browser::{Context, Mark, StepRules, Timers};
-use crate::qa::contract::{Assertion, Basis, Step, Variables};
+use crate::qa::contract::{Assertion, Basis, Place, Step, Variables};
 use crate::qa::evidence::Traffic;
 use crate::qa::judge::Outcome;
 use crate::qa::report::{StepResult, Verdict};
+use crate::qa::stop::Stop;
 use crate::support::secret::Secret;
 
 pub(super) struct Turn<'j, 'a> {
     pub journey: &'j mut Journey<'a>,
     pub step: &'j Step,
-    pub place: &'j str,
+    pub place: Place,
     pub context: Arc<Context>,
     pub variables: Variables,
     /// The step's secrets, and its fixtures that count as such, by key.
@@ -43,21 +44,19 @@ impl<'j, 'a> Turn<'j, 'a> {
     pub(super) async fn take(
         journey: &'j mut Journey<'a>,
         step: &'j Step,
-        place: &'j str,
+        place: Place,
     ) -> Option<StepResult> {
         let began = Instant::now();
         let blank = StepResult {
             id: step.id.clone(),
             goal: step.goal.clone(),
-            line: journey.contract.line(place),
-            cleanup: place.starts_with("cleanup"),
+            line: journey.contract.line(&place.to_string()),
+            cleanup: place.is_cleanup(),
             ..StepResult::default()
         };
         let mut result = match Turn::prepare(journey, step, place, blank.clone()).await {
             Ok(turn) => turn.play().await?,
-            Err(Halt { verdict, reason }) => {
-                StepResult { status: verdict, note: Some(reason), ..blank }
-            }
+            Err(stop) => StepResult { status: stop.verdict(), note: Some(stop.reason), ..blank },
         };
         result.duration_ms = record::milliseconds(began.elapsed());
         Some(record::redacted(result, &journey.redactor))
@@ -66,9 +65,9 @@ impl<'j, 'a> Turn<'j, 'a> {
     pub(super) async fn prepare(
         journey: &'j mut Journey<'a>,
         step: &'j Step,
-        place: &'j str,
+        place: Place,
         result: StepResult,
-    ) -> Result<Self, Halt> {
+    ) -> Result<Self, Stop> {
         let mut variables = journey.variables.for_step(step)?;
         let mut secrets = IndexMap::new();
         for (key, name) in &step.secrets {
@@ -110,7 +109,7 @@ impl<'j, 'a> Turn<'j, 'a> {
         }
         (self.result.status, self.result.note) = match played {
             Ok(()) => self.verdict(),
-            Err(Halt { verdict, reason }) => (verdict, Some(reason)),
+            Err(stop) => (stop.verdict(), Some(stop.reason)),
         };
         self.report_checks();
         self.shoot(Moment::End(self.result.status)).await;
@@ -118,20 +117,20 @@ impl<'j, 'a> Turn<'j, 'a> {
         Some(self.result)
     }
 
-    async fn act_and_check(&mut self) -> Result<(), Halt> {
+    async fn act_and_check(&mut self) -> Result<(), Stop> {
         self.set_rules()?;
         self.arrive().await?;
         if !self.all_held() {
             return Ok(());
         }
         if self.step.goal.is_some()
-            && let Err(halt) = Box::pin(self.pursue()).await
+            && let Err(stop) = Box::pin(self.pursue()).await
         {
             // What went wrong for good is a better answer than what could not be done after it.
             return if self.pursuit.is_stuck && self.has_broken_traffic() {
                 Ok(())
             } else {
-                Err(halt)
+                Err(stop)
             };
         }
         Box::pin(self.verify()).await?;
@@ -141,7 +140,7 @@ impl<'j, 'a> Turn<'j, 'a> {
         Ok(())
     }
 
-    fn set_rules(&self) -> Result<(), Halt> {
+    fn set_rules(&self) -> Result<(), Stop> {
         let faults = self.journey.faults.as_ref();
         let fault = faults.and_then(|faults| faults.interference(self.place, &self.variables));
         let reads_bodies = |assertion: &Assertion| matches!(assertion, Assertion::Network(_));
@@ -158,7 +157,7 @@ impl<'j, 'a> Turn<'j, 'a> {
     }
 
     /// Loads the first page if this role has none, makes the step's `request`, and goes to its `url`.
-    async fn arrive(&mut self) -> Result<(), Halt> {
+    async fn arrive(&mut self) -> Result<(), Stop> {
         let (step, contract) = (self.step, self.journey.contract);
         let had_page = std::mem::replace(&mut self.journey.seats[&step.role].has_page, true);
         let skips_start = step.url.is_some() && step.request.is_none() && step.role.is_some();
@@ -173,26 +172,26 @@ impl<'j, 'a> Turn<'j, 'a> {
         if let Some(url) = step.url.as_ref().filter(|_| self.all_held()) {
             self.go(&contract
                 .url(None, &self.variables.expand_url(url)?)
-                .map_err(Halt::blocked)?)
+                .map_err(Stop::blocked)?)
                 .await?;
             self.shoot(Moment::Initial).await;
         }
         Ok(())
     }
 
-    async fn go(&mut self, url: &Url) -> Result<(), Halt> {
+    async fn go(&mut self, url: &Url) -> Result<(), Stop> {
         self.open_window().await?;
         self.journey.load(&self.context, url).await
     }
 
     /// Called before anything that the app could answer. The steps before are checked once more.
-    pub(super) async fn open_window(&mut self) -> Result<(), Halt> {
+    pub(super) async fn open_window(&mut self) -> Result<(), Stop> {
         if self.opened.is_none() {
             self.opened = Some(self.context.mark());
             self.is_preempted = !self.journey.close_windows() && !self.result.cleanup;
         }
         match self.is_preempted {
-            true => Err(Halt::blocked("an earlier step failed")),
+            true => Err(Stop::blocked("an earlier step failed")),
             false => Ok(()),
         }
     }
@@ -211,7 +210,7 @@ impl<'j, 'a> Turn<'j, 'a> {
         self.context.traffic(from, to)
     }
 
-    pub(super) async fn settle(&self, timers: Timers) -> Result<bool, Halt> {
+    pub(super) async fn settle(&self, timers: Timers) -> Result<bool, Stop> {
         self.journey.settle(&self.context, timers).await
     }
 

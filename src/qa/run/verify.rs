@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Halt;
 use super::turn::Turn;
 use crate::qa::browser::{Tab, Timers};
 use crate::qa::contract::{Assertion, Basis, PageCapture, Selector, Step};
-use crate::qa::evidence::{Exchange, PageFacts, Progress, Traffic};
+use crate::qa::evidence::{Exchange, PageFacts, Progress, Resource, Traffic};
 use crate::qa::judge::{self, Judgement, Outcome};
 use crate::qa::report::AssertionResult;
+use crate::qa::stop::Stop;
 
 pub(super) const POLL: Duration = Duration::from_millis(25);
 const LONGEST_LOAD: Duration = Duration::from_secs(4);
@@ -144,7 +144,7 @@ impl<'j> Turn<'j, '_> {
         tab: Option<&Tab>,
         selector: Option<&Selector>,
         attribute: Option<&str>,
-    ) -> Result<Result<PageFacts, Judgement>, Halt> {
+    ) -> Result<Result<PageFacts, Judgement>, Stop> {
         let selector = match self.variables.expand_all(&selector.cloned()) {
             Ok(selector) => selector,
             Err(unnamed) => return Ok(Err(Judgement::unknown(unnamed.to_string()))),
@@ -160,7 +160,7 @@ impl<'j> Turn<'j, '_> {
         &self,
         tab: Option<&Tab>,
         assertion: &Assertion,
-    ) -> Result<Judgement, Halt> {
+    ) -> Result<Judgement, Stop> {
         let attribute = match assertion {
             Assertion::Attribute { name, .. } => Some(name.as_str()),
             _ => None,
@@ -172,7 +172,7 @@ impl<'j> Turn<'j, '_> {
         ))
     }
 
-    async fn judge_page(&mut self) -> Result<(), Halt> {
+    async fn judge_page(&mut self) -> Result<(), Stop> {
         for (index, assertion) in self.assertions_on(Basis::Page) {
             let judgement = self.judge_on_page(None, assertion).await?;
             self.note(Subject::Assertion(index), judgement);
@@ -180,7 +180,7 @@ impl<'j> Turn<'j, '_> {
         Ok(())
     }
 
-    async fn judge_capture(&mut self, name: &str, capture: &PageCapture) -> Result<(), Halt> {
+    async fn judge_capture(&mut self, name: &str, capture: &PageCapture) -> Result<(), Stop> {
         let facts =
             self.facts_for(None, capture.selector.as_ref(), capture.attribute.as_deref()).await?;
         let judge = |facts| judge::page_capture(name, capture, &self.variables, &facts);
@@ -188,7 +188,7 @@ impl<'j> Turn<'j, '_> {
         Ok(())
     }
 
-    pub(super) async fn take_baseline(&mut self) -> Result<(), Halt> {
+    pub(super) async fn take_baseline(&mut self) -> Result<(), Stop> {
         self.pursuit.baseline.clear();
         for (index, assertion) in self.assertions_on(Basis::Page) {
             let judgement = self.judge_on_page(None, assertion).await?;
@@ -198,7 +198,7 @@ impl<'j> Turn<'j, '_> {
     }
 
     /// Whether the evidence shows the goal reached, so that a model need not be asked.
-    pub(super) async fn is_conclusive(&mut self) -> Result<bool, Halt> {
+    pub(super) async fn is_conclusive(&mut self) -> Result<bool, Stop> {
         let has_committed =
             self.pursuit.actions.last().is_some_and(|(action, _)| action.operation.commits());
         let (since_input, before) =
@@ -220,7 +220,7 @@ impl<'j> Turn<'j, '_> {
         Ok(is_conclusive)
     }
 
-    pub(super) async fn verify(&mut self) -> Result<(), Halt> {
+    pub(super) async fn verify(&mut self) -> Result<(), Stop> {
         self.let_new_page_load().await?;
         let gives_up = Instant::now() + self.journey.input_timeout();
         self.await_evidence(gives_up).await?;
@@ -241,9 +241,9 @@ impl<'j> Turn<'j, '_> {
     }
 
     /// What a page has not drawn yet would look absent.
-    async fn let_new_page_load(&self) -> Result<(), Halt> {
+    async fn let_new_page_load(&self) -> Result<(), Stop> {
         let is_new =
-            self.traffic().exchanges.iter().any(|exchange| exchange.resource == "Document");
+            self.traffic().exchanges.iter().any(|exchange| exchange.resource == Resource::Document);
         if !is_new || !self.step.assertions.iter().any(Assertion::expects_nothing) {
             return Ok(());
         }
@@ -253,7 +253,7 @@ impl<'j> Turn<'j, '_> {
         self.journey.read(&self.context, "waiting for it to load", load).await
     }
 
-    async fn await_evidence(&mut self, gives_up: Instant) -> Result<(), Halt> {
+    async fn await_evidence(&mut self, gives_up: Instant) -> Result<(), Stop> {
         loop {
             let is_last_look = Instant::now() >= gives_up;
             self.journey.check(&self.context, "waiting for the assertions to hold")?;
@@ -271,7 +271,7 @@ impl<'j> Turn<'j, '_> {
     }
 
     /// Lets timers run out, and watches for what must not happen. Says if any time passed.
-    async fn watch_aftermath(&mut self) -> Result<bool, Halt> {
+    async fn watch_aftermath(&mut self) -> Result<bool, Stop> {
         let has_absence = self.assertions_on(Basis::Absence).next().is_some();
         let quiet = if has_absence {
             self.journey.limits().quiet_seconds.duration()
@@ -296,7 +296,7 @@ impl<'j> Turn<'j, '_> {
     }
 
     /// The page must still agree once it is at rest, unless what was seen was a passing message.
-    async fn look_again(&mut self, gives_up: Instant) -> Result<(), Halt> {
+    async fn look_again(&mut self, gives_up: Instant) -> Result<(), Stop> {
         let seen = self.checks.clone();
         while self.worst() != Outcome::Broken {
             let is_last_look = Instant::now() >= gives_up;

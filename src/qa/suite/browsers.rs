@@ -5,8 +5,9 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::{Refusal, grid};
+use super::grid;
 use crate::qa::browser::{Browser, Source};
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 
 enum Provider {
@@ -17,7 +18,7 @@ enum Provider {
 pub(super) struct Browsers {
     provider: Provider,
     /// A failed start is remembered, so that each worker does not wait for it in turn.
-    current: Mutex<Option<Result<Arc<Lease>, Refusal>>>,
+    current: Mutex<Option<Result<Arc<Lease>, Stop>>>,
 }
 
 pub(super) struct Lease {
@@ -47,7 +48,7 @@ impl Browsers {
         Self { provider: Provider::Grid { hub, headless }, current: Mutex::default() }
     }
 
-    pub(super) async fn lease(&self, deadline: &Deadline) -> Result<Arc<Lease>, Refusal> {
+    pub(super) async fn lease(&self, deadline: &Deadline) -> Result<Arc<Lease>, Stop> {
         let mut current = self.current.lock().await;
         let is_dead = |held: &mut Result<Arc<Lease>, _>| {
             held.as_ref().is_ok_and(|lease| !lease.browser.is_alive())
@@ -62,7 +63,7 @@ impl Browsers {
         }
     }
 
-    async fn start(&self, deadline: &Deadline) -> Result<Lease, Refusal> {
+    async fn start(&self, deadline: &Deadline) -> Result<Lease, Stop> {
         let (source, session) = match &self.provider {
             Provider::Local(source) => (source.clone(), None),
             Provider::Grid { hub, headless } => {
@@ -76,7 +77,7 @@ impl Browsers {
                 if let Some(session) = session {
                     session.release().await;
                 }
-                Err(deadline.check().map_or_else(Refusal::blocked, |()| Refusal::error(error)))
+                Err(deadline.check().map_or_else(Stop::blocked, |()| Stop::error(error)))
             }
         }
     }

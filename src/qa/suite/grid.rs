@@ -10,7 +10,7 @@ use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::Refusal;
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 use crate::support::http;
 use crate::support::redact::Redactor;
@@ -32,10 +32,10 @@ impl Session {
         hub: &Url,
         headless: bool,
         deadline: &Deadline,
-    ) -> Result<(Self, Url), Refusal> {
+    ) -> Result<(Self, Url), Stop> {
         let failed = |cause: anyhow::Error| {
             let hub = Redactor::default().url(hub.as_str());
-            Refusal::error(format!("the Grid at {hub} gave no Chrome: {cause:#}"))
+            Stop::error(format!("the Grid at {hub} gave no Chrome: {cause:#}"))
         };
         let mut request = pin!(Self::request(hub, headless));
         let (session, cdp) = match deadline.run(&mut request).await {
@@ -45,7 +45,7 @@ impl Session {
                 if let Ok(Ok((session, _))) = Deadline::after(RELEASE_LIMIT).run(request).await {
                     session.release().await;
                 }
-                return Err(Refusal::blocked(stopped));
+                return Err(Stop::blocked(stopped));
             }
         };
         let Some(cdp) = cdp else {

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Options, Refusal};
+use super::Options;
 use crate::qa::contract::Contract;
 use crate::qa::report::{NotRun, Report};
 use crate::qa::run;
+use crate::qa::stop::Stop;
 
 pub(super) struct Job {
     pub file: PathBuf,
@@ -28,9 +29,9 @@ impl Job {
     }
 
     /// The report of a run that never began.
-    pub(super) fn refused(&self, refusal: &Refusal, options: &Options) -> Report {
+    pub(super) fn refused(&self, refusal: &Stop, options: &Options) -> Report {
         let contract = self.contract.as_ref().ok();
-        let mut report = run::stopped_early(contract, refusal.verdict, &refusal.reason);
+        let mut report = run::stopped_early(contract, refusal.verdict(), &refusal.reason);
         report.scenario_file = Some(self.file.clone());
         if options.browser.attach.is_some() {
             report.execution_mode = "attach".into();

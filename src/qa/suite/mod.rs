@@ -21,12 +21,13 @@ pub(crate) use self::discover::discover;
 pub use self::entry::{Outcome, Suite};
 use self::job::Job;
 pub(crate) use self::merge::merge;
-pub(crate) use self::preflight::{BrowserChoice, Prepared, Refusal, ScreenshotChoice};
+pub(crate) use self::preflight::{BrowserChoice, Prepared, ScreenshotChoice};
 pub(crate) use self::select::Selection;
 pub(crate) use self::serve::{Serve, Server};
 pub(crate) use self::watch::Watcher;
 use super::decide::DeciderOptions;
 use super::report::{Report, SuiteReport, Verdict};
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 
 pub(crate) const DEFAULT_SCENARIOS: &str = "jevqa/scenarios";
@@ -85,7 +86,7 @@ impl<'a> Runner<'a> {
         let not_run = runs.filter(|(report, _)| report.is_none()).map(|(_, job)| job.not_run());
         let not_run = not_run.collect();
         let reports = reports.into_iter().flatten().collect();
-        let stop = refusal.map(|refusal| (refusal.verdict, refusal.reason));
+        let stop = refusal.map(|refusal| (refusal.verdict(), refusal.to_string()));
         SuiteReport { shard, ..SuiteReport::new(reports, not_run, stop, (started, now_ms())) }
     }
 
@@ -94,11 +95,11 @@ impl<'a> Runner<'a> {
         let job = Job::load(file, self.options);
         let (reports, refusal) = match job.contract {
             Ok(_) => self.execute(std::slice::from_ref(&job), 1, deadline).await,
-            Err(ref problems) => (Vec::new(), Some(Refusal::error(problems))),
+            Err(ref problems) => (Vec::new(), Some(Stop::error(problems))),
         };
         let report = reports.into_iter().flatten().next();
         report.unwrap_or_else(|| {
-            job.refused(&refusal.unwrap_or_else(Refusal::interrupted), self.options)
+            job.refused(&refusal.unwrap_or_else(Stop::interrupted), self.options)
         })
     }
 
@@ -114,7 +115,7 @@ impl<'a> Runner<'a> {
         jobs: &[Job],
         repeat: usize,
         deadline: &Deadline,
-    ) -> (Vec<Option<Report>>, Option<Refusal>) {
+    ) -> (Vec<Option<Report>>, Option<Stop>) {
         let prepared = match self.prepare(jobs, deadline).await {
             Ok(prepared) => prepared,
             Err(refusal) => return (Vec::new(), Some(refusal)),
@@ -124,12 +125,12 @@ impl<'a> Runner<'a> {
         // A dead app explains the failures better than they explain themselves.
         if let Some(obituary) = self.server.as_mut().and_then(Server::ended) {
             self.server = None;
-            refusal = Some(Refusal::error(obituary));
+            refusal = Some(Stop::error(obituary));
         }
         (reports, refusal)
     }
 
-    async fn prepare(&mut self, jobs: &[Job], deadline: &Deadline) -> Result<Prepared, Refusal> {
+    async fn prepare(&mut self, jobs: &[Job], deadline: &Deadline) -> Result<Prepared, Stop> {
         let prepared = Prepared::new(self.options)?;
         let first_page = jobs.iter().find_map(|job| Some(&job.contract.as_ref().ok()?.start_url));
         let app = self.options.base_url.as_ref().or(first_page);

@@ -1,6 +1,5 @@
 //! Settles everything that can be refused before Chrome starts.
 
-use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,35 +10,8 @@ use super::Options;
 use crate::qa::browser::Source;
 use crate::qa::contract::{IdentityMode, Permissions, Policy};
 use crate::qa::decide::Deciders;
-use crate::qa::report::Verdict;
 use crate::qa::run::{ScreenshotMode, Screenshots, Settings};
-use crate::support::redact::Redactor;
-
-/// Why a run cannot begin or go on, and the next thing to try.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[error("{reason}")]
-pub(crate) struct Refusal {
-    pub verdict: Verdict,
-    pub reason: String,
-}
-
-impl Refusal {
-    pub(crate) fn new(verdict: Verdict, reason: impl Display) -> Self {
-        Self { verdict, reason: Redactor::default().text(&format!("{reason:#}")) }
-    }
-
-    pub(crate) fn blocked(reason: impl Display) -> Self {
-        Self::new(Verdict::Blocked, reason)
-    }
-
-    pub(crate) fn error(reason: impl Display) -> Self {
-        Self::new(Verdict::Error, reason)
-    }
-
-    pub(super) fn interrupted() -> Self {
-        Self::blocked("interrupted")
-    }
-}
+use crate::qa::stop::Stop;
 
 /// Which Chrome was asked for.
 #[derive(Debug, Clone, Default)]
@@ -54,26 +26,26 @@ pub(crate) struct BrowserChoice {
 
 impl BrowserChoice {
     /// The browser to use, if the policy's identity agrees with it.
-    pub(crate) fn source(&self, policy: &Policy) -> Result<Source, Refusal> {
+    pub(crate) fn source(&self, policy: &Policy) -> Result<Source, Stop> {
         let approved = policy.identity.attach_profile_name.as_deref();
         match (policy.identity.mode, &self.attach) {
             (IdentityMode::Isolated, None) => Ok(Source::Launch {
                 executable: self.executable.clone(),
                 headless: self.headless.unwrap_or_else(|| !has_display()),
             }),
-            (IdentityMode::Isolated, Some(_)) => Err(Refusal::blocked(
+            (IdentityMode::Isolated, Some(_)) => Err(Stop::blocked(
                 "the policy's identity.mode is isolated; to use a running Chrome, set it to attach \
                  and name the profile in identity.attach_profile_name",
             )),
-            (IdentityMode::Attach, None) => Err(Refusal::blocked(
+            (IdentityMode::Attach, None) => Err(Stop::blocked(
                 "the policy's identity.mode is attach; pass --cdp-url and --attach-profile",
             )),
             (IdentityMode::Attach, Some((_, name))) if approved != Some(name) => {
-                Err(Refusal::blocked(format!(
+                Err(Stop::blocked(format!(
                     "--attach-profile {name:?} is not the policy's identity.attach_profile_name"
                 )))
             }
-            (IdentityMode::Attach, Some(_)) if self.headless.is_some() => Err(Refusal::blocked(
+            (IdentityMode::Attach, Some(_)) if self.headless.is_some() => Err(Stop::blocked(
                 "an attached Chrome keeps its own mode; leave out --headless and --headed",
             )),
             (IdentityMode::Attach, Some((address, _))) => Ok(Source::Attach(address.clone())),
@@ -107,19 +79,19 @@ impl ScreenshotChoice {
         self,
         policy: &Policy,
         artifacts: &Path,
-    ) -> Result<Option<Screenshots>, Refusal> {
+    ) -> Result<Option<Screenshots>, Stop> {
         let (mode, every) = match (self, policy.model_disclosure.allow_screenshots) {
             (Self::Never, _) | (Self::AsPolicyAllows, false) => return Ok(None),
             (Self::AsPolicyAllows, true) => (ScreenshotMode::All, None),
             (Self::Wanted { mode, every }, true) => (mode, every),
             (Self::Wanted { .. }, false) => {
-                return Err(Refusal::blocked(
+                return Err(Stop::blocked(
                     "the policy does not allow screenshots; \
                      set model_disclosure.allow_screenshots, or leave out the screenshot flags",
                 ));
             }
         };
-        let folder = std::path::absolute(artifacts.join("screenshots")).map_err(Refusal::error)?;
+        let folder = std::path::absolute(artifacts.join("screenshots")).map_err(Stop::error)?;
         Ok(Some(Screenshots { mode, every, folder }))
     }
 }
@@ -130,24 +102,23 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
-    pub(crate) fn new(options: &Options) -> Result<Self, Refusal> {
-        let permissions = Permissions::load(&options.policy, options.base_url.as_ref())
-            .map_err(Refusal::error)?;
+    pub(crate) fn new(options: &Options) -> Result<Self, Stop> {
+        let permissions =
+            Permissions::load(&options.policy, options.base_url.as_ref()).map_err(Stop::error)?;
         Self::under(permissions, options)
     }
 
     /// With these permissions in place of the file that `options` names.
-    pub(crate) fn under(permissions: Permissions, options: &Options) -> Result<Self, Refusal> {
+    pub(crate) fn under(permissions: Permissions, options: &Options) -> Result<Self, Stop> {
         let policy = &permissions.policy;
         if policy.goal_only {
-            return Err(Refusal::blocked(
+            return Err(Stop::blocked(
                 "the policy sets goal_only, which only `explore --goal-only` can do; set it to false",
             ));
         }
         let source = options.browser.source(policy)?;
         let screenshots = options.screenshots.resolve(policy, &options.artifacts)?;
-        let deciders = Deciders::choose(&options.decider, policy)
-            .map_err(|unavailable| Refusal::new(unavailable.verdict, unavailable.reason))?;
+        let deciders = Deciders::choose(&options.decider, policy)?;
         let permissions = Arc::new(permissions);
         let settings = Settings { permissions, deciders, screenshots, logins: Default::default() };
         Ok(Self { settings, source })

@@ -8,11 +8,12 @@ use futures::future::join_all;
 
 use super::browsers::Browsers;
 use super::preflight::Prepared;
-use super::{Event, Job, Listener, Options, Refusal};
+use super::{Event, Job, Listener, Options};
 use crate::qa::browser::{Browser, Source};
 use crate::qa::contract::Contract;
 use crate::qa::report::Report;
 use crate::qa::run;
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 
 /// Beyond this, one Chrome and one development server are the limit, not the cores.
@@ -41,9 +42,9 @@ impl Plan<'_> {
     }
 
     /// The contract, if its file is sound and the policy lets it start.
-    fn admit<'j>(&self, job: &'j Job) -> Result<&'j Contract, Refusal> {
-        let contract = job.contract.as_ref().map_err(Refusal::error)?;
-        contract.check_against(&self.prepared.settings.permissions).map_err(Refusal::blocked)?;
+    fn admit<'j>(&self, job: &'j Job) -> Result<&'j Contract, Stop> {
+        let contract = job.contract.as_ref().map_err(Stop::error)?;
+        contract.check_against(&self.prepared.settings.permissions).map_err(Stop::blocked)?;
         Ok(contract)
     }
 }
@@ -61,7 +62,7 @@ pub(super) async fn run(
     plan: Plan<'_>,
     listener: Listener<'_>,
     deadline: &Deadline,
-) -> (Vec<Option<Report>>, Option<Refusal>) {
+) -> (Vec<Option<Report>>, Option<Stop>) {
     let (runs, workers) = (plan.runs(), plan.workers());
     listener(Event::Planned { runs, workers });
     let browser = &plan.options.browser;
@@ -90,7 +91,7 @@ pub(super) async fn run(
 
 impl Queue<'_> {
     /// Runs scenarios until none is left, or until this worker cannot go on.
-    async fn work(&self, browsers: &Browsers) -> (Vec<(usize, Report)>, Option<Refusal>) {
+    async fn work(&self, browsers: &Browsers) -> (Vec<(usize, Report)>, Option<Stop>) {
         let mut finished = Vec::new();
         loop {
             match self.take(browsers).await {
@@ -100,14 +101,14 @@ impl Queue<'_> {
         }
     }
 
-    async fn take(&self, browsers: &Browsers) -> Result<Option<(usize, Report)>, Refusal> {
+    async fn take(&self, browsers: &Browsers) -> Result<Option<(usize, Report)>, Stop> {
         let plan = &self.plan;
         loop {
             let place = self.next.load(Relaxed);
             if place >= plan.runs() || (plan.options.fail_fast && self.failed.load(Relaxed)) {
                 return Ok(None);
             }
-            self.deadline.check().map_err(Refusal::blocked)?;
+            self.deadline.check().map_err(Stop::blocked)?;
             let job = &plan.jobs[place / plan.repeat];
             // The browser comes before the claim, so a worker without one holds up no scenario.
             let ready = match plan.admit(job) {
@@ -132,10 +133,10 @@ impl Queue<'_> {
         }
     }
 
-    async fn perform(&self, browser: &Browser, contract: &Contract) -> Result<Report, Refusal> {
+    async fn perform(&self, browser: &Browser, contract: &Contract) -> Result<Report, Stop> {
         let run = run::scenario(browser, contract, &self.plan.prepared.settings, self.deadline);
         let mut report = AssertUnwindSafe(Box::pin(run)).catch_unwind().await.map_err(|_| {
-            Refusal::error("jev-qa itself failed on this scenario; please report it as a bug")
+            Stop::error("jev-qa itself failed on this scenario; please report it as a bug")
         })?;
         if !contract.scenario.tags.is_empty() {
             report.metadata.insert("tags".into(), contract.scenario.tags.join(", "));

@@ -9,7 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::{ChildStdin, Command};
 use url::Url;
 
-use super::Refusal;
+use crate::qa::stop::Stop;
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::http;
 use crate::support::process::ProcessTree;
@@ -43,22 +43,18 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    pub(crate) async fn start(
-        serve: &Serve,
-        app: &Url,
-        deadline: &Deadline,
-    ) -> Result<Self, Refusal> {
-        let client = http::client_for(app).map_err(Refusal::error)?;
+    pub(crate) async fn start(serve: &Serve, app: &Url, deadline: &Deadline) -> Result<Self, Stop> {
+        let client = http::client_for(app).map_err(Stop::error)?;
         let address = Redactor::default().url(app.as_str());
         let probe = || client.get(app.clone()).send();
         if deadline.within(PROBE_LIMIT).run(probe()).await.is_ok_and(|answer| answer.is_ok()) {
-            return Err(Refusal::error(format!(
+            return Err(Stop::error(format!(
                 "{address} answers already, so --serve would test the wrong app; \
                  stop that one, or leave out --serve"
             )));
         }
         let mut server = Self::spawn(&serve.command)
-            .map_err(|error| Refusal::error(format!("cannot run the --serve command: {error}")))?;
+            .map_err(|error| Stop::error(format!("cannot run the --serve command: {error}")))?;
         let limit = deadline.within(serve.timeout);
         let stopped = loop {
             // A proxy or a bundler answers 5xx while the app behind it is starting.
@@ -71,14 +67,14 @@ impl Server {
             // The pause also lets the last of its output arrive.
             let _ = limit.sleep(POLL).await;
             if exited && let Some(obituary) = server.ended() {
-                return Err(Refusal::error(obituary));
+                return Err(Stop::error(obituary));
             }
         };
         let output = server.last_output();
         server.stop().await;
         Err(match stopped {
-            Stopped::Cancelled => Refusal::interrupted(),
-            Stopped::TimedOut => Refusal::error(format!(
+            Stopped::Cancelled => Stop::interrupted(),
+            Stopped::TimedOut => Stop::error(format!(
                 "{address} did not answer within {} s of starting the app; \
                  check the address, or raise --serve-timeout{output}",
                 serve.timeout.as_secs()

@@ -8,9 +8,10 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
 use self::cases::{Case, Kind};
-use super::{Deciders, Decision, Task, Unavailable};
+use super::{Deciders, Decision, Task};
 use crate::jev::UsageTotals;
 use crate::qa::report::Verdict;
+use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 
 const THRESHOLDS: [f64; 6] = [0.0, 0.35, 0.55, 0.7, 0.8, 0.9];
@@ -80,7 +81,7 @@ pub(crate) async fn calibrate(
     deciders: &Deciders,
     limit: usize,
     deadline: &Deadline,
-) -> Result<Calibration, Unavailable> {
+) -> Result<Calibration, Stop> {
     // Code binds a fixture to its field, so those goals would not measure a model.
     let cases = cases::cases().into_iter().filter(|case| case.fixture.is_none()).take(limit);
     let cases = cases.flat_map(|case| [case.gone(), Some(case)]).flatten();
@@ -108,7 +109,7 @@ pub(crate) async fn calibrate(
     })
 }
 
-async fn trial(deciders: &Deciders, case: Case, deadline: &Deadline) -> Result<Trial, Unavailable> {
+async fn trial(deciders: &Deciders, case: Case, deadline: &Deadline) -> Result<Trial, Stop> {
     let mut decider = deciders.decider();
     decider.begin(Task::of_goal(&case.goal));
     let started = Instant::now();
@@ -119,7 +120,7 @@ async fn trial(deciders: &Deciders, case: Case, deadline: &Deadline) -> Result<T
                 "{} (on goal {}); no figures are given for part of a run",
                 doubt.reason, case.id
             );
-            return Err(Unavailable { verdict: verdict.max(Verdict::Blocked), reason });
+            return Err(Stop::new(verdict.max(Verdict::Blocked), reason));
         }
         Decision::Done | Decision::NotYet(_) | Decision::Stop(..) => None,
     };

@@ -77,7 +77,7 @@ impl RecordedStep {
         inputs.sort();
         Self {
             id: task.step.id.clone(),
-            cleanup: task.place.starts_with("cleanup"),
+            cleanup: task.place.is_cleanup(),
             goal: task.redactor.text(task.step.goal.as_deref().unwrap_or_default()),
             scope: without_nulls(task.redactor.json(&serde_json::json!(task.step.scope))),
             inputs,

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::Outcome::{Broken, Held, Unknown, Unmet};
 use super::*;
-use crate::qa::evidence::{Body, Exchange, Headers, Progress};
+use crate::qa::evidence::{Body, Exchange, Headers, Progress, Resource};
 
 fn variables() -> Variables {
     let mut variables = Variables::new("RUN");
@@ -44,7 +44,7 @@ fn exchange(request: &str, payload: Value, status: u16, response: Value) -> Exch
     Exchange {
         method: method.into(),
         url: format!("http://app.test{path}").parse().unwrap(),
-        resource: "Fetch".into(),
+        resource: Resource::Data,
         request_headers: Headers::new(),
         request_body: body(payload),
         status: Some(status),
@@ -52,6 +52,7 @@ fn exchange(request: &str, payload: Value, status: u16, response: Value) -> Exch
         response_body: body(response),
         progress: Progress::Answered,
         stubbed: false,
+        lineage: Default::default(),
     }
 }
 

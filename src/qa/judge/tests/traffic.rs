@@ -313,8 +313,12 @@ fn a_download_must_have_finished_with_the_right_content() {
 fn errors_count_unless_they_are_ignored() {
     let written = json!({ "kind": "no_errors", "ignore": ["/noise"] });
     let logged = |level: &str, url: &str| {
-        let console =
-            vec![ConsoleEntry { level: level.into(), text: "boom".into(), url: url.into() }];
+        let console = vec![ConsoleEntry {
+            level: level.into(),
+            text: "boom".into(),
+            url: url.into(),
+            lineage: Default::default(),
+        }];
         on(&written, &Traffic { console, ..window(&[]) }).outcome
     };
     assert_eq!(
