@@ -135,6 +135,19 @@ pub fn repository(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
+/// Node.js, which may be installed outside the sandbox's PATH.
+pub fn node() -> Option<PathBuf> {
+    let node = which::which("node").ok();
+    prerequisite(node.is_some(), "Node.js");
+    node
+}
+
+/// A file that `scripts/setup apps` installs or builds in `tests/apps`.
+pub fn installed_app_file(relative: &str) -> Option<PathBuf> {
+    let path = repository("tests/apps").join(relative);
+    prerequisite(path.exists(), &format!("tests/apps/{relative}")).then_some(path)
+}
+
 /// Other people's files, which stay out of this repository. A test that lacks them says so.
 pub fn outside_data(relative: &str) -> Option<PathBuf> {
     let path = repository("../shared/data").join(relative);

@@ -3,6 +3,7 @@
 //! A path with no page answers 200 and `{"id": 7}`. Any request's query can shape its answer:
 //! `delay` (ms), `status`, `to` (a redirect's target), `type`, `body`, and `header` (`name:value`).
 //! `/socket…` echoes WebSocket messages, and `/events` is a stream that never ends.
+//! A route, where a path has one, answers in place of all that.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -33,9 +34,91 @@ pub struct Received {
     pub body: String,
 }
 
+impl Received {
+    pub fn is_write(&self) -> bool {
+        !["GET", "HEAD", "OPTIONS"].contains(&self.method.as_str())
+    }
+}
+
+/// What a route answers.
+#[derive(Clone)]
+pub struct Reply {
+    status: u16,
+    headers: Vec<(&'static str, String)>,
+    body: String,
+    delay: Duration,
+    body_delay: Duration,
+}
+
+impl Reply {
+    pub fn of_type(content_type: &str, body: impl Into<String>) -> Self {
+        Self {
+            status: 200,
+            headers: vec![("content-type", content_type.to_owned())],
+            body: body.into(),
+            delay: Duration::ZERO,
+            body_delay: Duration::ZERO,
+        }
+    }
+
+    /// A whole page, which can use `save` and `$`.
+    pub fn page(html: &str) -> Self {
+        Self::of_type("text/html", format!("{PRELUDE}{html}"))
+    }
+
+    pub fn fragment(html: &str) -> Self {
+        Self::of_type("text/html; charset=utf-8", html)
+    }
+
+    pub fn json(value: Value) -> Self {
+        Self::of_type("application/json", value.to_string())
+    }
+
+    pub fn redirect(to: &str) -> Self {
+        Self::fragment("").status(303).header("location", to)
+    }
+
+    pub fn status(self, status: u16) -> Self {
+        Self { status, ..self }
+    }
+
+    pub fn header(mut self, name: &'static str, value: &str) -> Self {
+        self.headers.push((name, value.to_owned()));
+        self
+    }
+
+    pub fn after(self, milliseconds: u64) -> Self {
+        Self { delay: Duration::from_millis(milliseconds), ..self }
+    }
+
+    /// The headers go first, and the body this much later.
+    pub fn body_after(self, milliseconds: u64) -> Self {
+        Self { body_delay: Duration::from_millis(milliseconds), ..self }
+    }
+
+    async fn send(self) -> Response {
+        tokio::time::sleep(self.delay).await;
+        let mut response = Response::builder().status(self.status);
+        for (name, value) in self.headers {
+            response = response.header(name, value);
+        }
+        if self.body_delay.is_zero() {
+            return response.body(self.body.into()).unwrap();
+        }
+        let late = futures::stream::once(async move {
+            tokio::time::sleep(self.body_delay).await;
+            Ok::<_, std::io::Error>(self.body)
+        });
+        response.body(Body::from_stream(late)).unwrap()
+    }
+}
+
+type Route = Box<dyn Fn(&[Received]) -> Reply + Send>;
+
 #[derive(Default)]
 struct Shared {
     pages: Mutex<HashMap<String, String>>,
+    routes: Mutex<HashMap<String, Route>>,
     received: Mutex<Vec<Received>>,
     connections: AtomicUsize,
 }
@@ -76,6 +159,27 @@ impl Site {
         self
     }
 
+    /// Answers every request for this path in the same way.
+    pub fn reply(&self, path: &str, reply: Reply) -> &Self {
+        self.route(path, move |_| reply.clone())
+    }
+
+    /// The function gets all the requests so far. The last is the one to answer.
+    pub fn route(
+        &self,
+        path: &str,
+        route: impl Fn(&[Received]) -> Reply + Send + 'static,
+    ) -> &Self {
+        self.shared.routes.lock().unwrap().insert(path.to_owned(), Box::new(route));
+        self
+    }
+
+    /// The path of each request that was not a read, in order.
+    pub fn writes(&self) -> Vec<String> {
+        let all = self.shared.received.lock().unwrap();
+        all.iter().filter(|each| each.is_write()).map(|each| each.path.clone()).collect()
+    }
+
     pub fn received(&self, method: &str, path: &str) -> Vec<Received> {
         let all = self.shared.received.lock().unwrap();
         all.iter().filter(|each| each.method == method && each.path == path).cloned().collect()
@@ -97,12 +201,19 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Request) -> Response
     let (mut parts, body) = request.into_parts();
     let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
     let path = parts.uri.path().to_owned();
-    shared.received.lock().unwrap().push(Received {
-        method: parts.method.to_string(),
-        path: path.clone(),
-        headers: parts.headers.clone(),
-        body: String::from_utf8_lossy(&body).into_owned(),
-    });
+    let routed = {
+        let mut received = shared.received.lock().unwrap();
+        received.push(Received {
+            method: parts.method.to_string(),
+            path: path.clone(),
+            headers: parts.headers.clone(),
+            body: String::from_utf8_lossy(&body).into_owned(),
+        });
+        shared.routes.lock().unwrap().get(&path).map(|route| route(&received))
+    };
+    if let Some(reply) = routed {
+        return reply.send().await;
+    }
     if let Ok(upgrade) = WebSocketUpgrade::from_request_parts(&mut parts, &()).await {
         return upgrade.on_upgrade(|socket| async {
             let (output, input) = socket.split();
