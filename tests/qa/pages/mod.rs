@@ -2,6 +2,7 @@
 
 mod clicking;
 mod controls;
+mod evidence;
 mod formats;
 mod frames;
 mod policy;
@@ -76,7 +77,12 @@ impl Case {
         let defaults = defaults.map(|(key, value)| {
             if fields.starts_with(key) { String::new() } else { format!("{key} {value},") }
         });
-        self.sandbox.write("case.yaml", format!("{{{}\n {fields}}}", defaults.join(" ")));
+        self.run_file(&format!("{{{}\n {fields}}}", defaults.join(" ")))
+    }
+
+    /// Runs a scenario, given as the whole text of its file.
+    fn run_file(&self, scenario: &str) -> Run {
+        self.sandbox.write("case.yaml", scenario);
         self.sandbox.write("policy.json", self.policy.to_string());
         let mut command = self.sandbox.jev_qa();
         command.args([
