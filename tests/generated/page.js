@@ -67,7 +67,7 @@ const UPDATES = {
   },
   async refetch(write) {
     report((await write()).ok);
-    if (app.emptiesListToRead) notes().replaceChildren();
+    if (app.emptiesListToRead) notes()?.replaceChildren();
     await readAndDraw();
   },
   async preview(write, expected) {
@@ -76,7 +76,7 @@ const UPDATES = {
     await readAndDraw();
   },
   async swap(write) {
-    if (app.emptiesListToRead) notes().replaceChildren();
+    if (app.emptiesListToRead) notes()?.replaceChildren();
     const { ok, markup } = await write();
     await drawSoon(markup);
     report(ok);
