@@ -23,6 +23,10 @@ pub(crate) struct Exchange {
     pub progress: Progress,
     /// A stub or an injected fault answered, so the server never saw the request.
     pub stubbed: bool,
+    /// It went to an origin that is not the app's.
+    pub foreign: bool,
+    /// The charset in which the page submitted this form. The request itself does not say.
+    pub form_charset: Option<&'static encoding_rs::Encoding>,
     pub lineage: Lineage,
 }
 
@@ -74,7 +78,7 @@ impl Resource {
 pub(crate) enum Body {
     #[default]
     Empty,
-    /// In a multipart body, a file's part keeps its headers but may lack its content.
+    /// Never compressed. In a multipart body, a file's part keeps its headers but may lack its content.
     Bytes(std::sync::Arc<[u8]>),
     /// There was one, but we do not have it. Holds the report's code for why.
     Unavailable(&'static str),
@@ -104,6 +108,8 @@ pub(crate) struct Download {
     pub name: String,
     /// `None` until it has finished.
     pub content: Option<Body>,
+    /// The `content-type` that it came with, if any.
+    pub media_type: String,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -114,6 +120,13 @@ pub(crate) struct ConsoleEntry {
     /// The script that it came from, if known.
     pub url: String,
     pub lineage: Lineage,
+    /// It came from scripts of which none is the app's.
+    pub foreign: bool,
+}
+
+impl ConsoleEntry {
+    /// The level of Chrome's line about a request that `drop_origins` refused.
+    pub(crate) const DROPPED: &str = "dropped";
 }
 
 /// Everything that happened in one step's window, in order.
@@ -124,7 +137,8 @@ pub(crate) struct Traffic {
     pub downloads: Vec<Download>,
     pub console: Vec<ConsoleEntry>,
     /// Requests that were allowed, but that `capture_origins` keeps out of the evidence.
-    pub unrecorded: Vec<(String, Url)>,
+    /// No report may show more of them than their method, path and status.
+    pub unrecorded: Vec<Exchange>,
     /// Why events may be missing from this window. If set, absence cannot be shown.
     pub gap: Option<String>,
 }
@@ -134,6 +148,8 @@ pub(crate) struct Traffic {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct PageFacts {
     pub url: String,
+    /// `url` is on an origin that is not the app's.
+    pub foreign: bool,
     pub title: String,
     pub elements: Vec<ElementFacts>,
 }

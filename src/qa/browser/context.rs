@@ -12,7 +12,7 @@ use super::log::{Log, Mark};
 use super::proxy::Proxy;
 use super::state::State;
 use super::{Browser, BrowserError, Interference, Source};
-use crate::qa::contract::{BrowserSettings, DialogAnswer, Permissions};
+use crate::qa::contract::{AppOrigins, BrowserSettings, DialogAnswer, Permissions};
 use crate::qa::evidence::Traffic;
 use crate::support::sync::lock;
 
@@ -32,6 +32,7 @@ pub(super) struct Shared {
     pub id: Option<String>,
     pub permissions: Arc<Permissions>,
     pub settings: BrowserSettings,
+    pub app_origins: AppOrigins,
     pub downloads: Option<PathBuf>,
     state: Mutex<State>,
     pub changed: Notify,
@@ -112,6 +113,7 @@ impl Context {
         browser: &Browser,
         permissions: &Arc<Permissions>,
         settings: &BrowserSettings,
+        app_origins: &AppOrigins,
     ) -> Result<Self, BrowserError> {
         let proxy = match browser.source {
             Source::Launch { .. } => Some(Proxy::start(permissions).await.map_err(|cause| {
@@ -128,6 +130,7 @@ impl Context {
             id,
             permissions: permissions.clone(),
             settings: settings.clone(),
+            app_origins: app_origins.clone(),
             downloads: browser.downloads.clone(),
             state: Mutex::default(),
             changed: Notify::new(),
@@ -155,6 +158,11 @@ impl Context {
 
     pub(crate) fn set_rules(&self, rules: StepRules) {
         self.shared.state().rules = rules;
+    }
+
+    /// Whether an address is on an origin that is not the app's.
+    pub(crate) fn is_foreign(&self, address: &str) -> bool {
+        address.parse().is_ok_and(|url| self.shared.app_origins.is_foreign(&url))
     }
 
     pub(crate) fn keeps_downloads(&self) -> bool {

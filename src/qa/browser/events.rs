@@ -5,20 +5,18 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
+use encoding_rs::Encoding;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::connection::{items, text};
+use super::connection::text;
 use super::context::Shared;
 use super::state::{Phase, State};
 use super::transport::Incoming;
 use super::world::World;
 use super::{BrowserError, targets};
 use crate::qa::contract::{DialogAnswer, Direction};
-use crate::qa::evidence::{Body, ConsoleEntry, Resource, SocketMessage};
-use crate::support::files;
-
-const LARGEST_DOWNLOAD: u64 = 64 << 20;
+use crate::qa::evidence::{Resource, SocketMessage};
 
 impl Shared {
     /// Handles the event if it is this context's.
@@ -36,6 +34,7 @@ impl Shared {
                 match method.split('.').next() {
                     Some("Fetch") => self.on_paused(state, session, params),
                     Some("Network") => self.on_network(state, session, method, params),
+                    Some("Log") => self.on_console(state, session, method, params),
                     Some("Runtime") => self.on_runtime(state, session, method, params),
                     _ => self.on_page(state, session, method, params),
                 }
@@ -121,7 +120,7 @@ impl Shared {
     }
 
     fn on_runtime(&self, state: &mut State, session: &str, method: &str, event: &Value) {
-        let entry = match method {
+        match method {
             "Runtime.executionContextCreated" => {
                 let world = World::announced(self.connection.session(session), &event["context"]);
                 if let Some(world) = world
@@ -129,38 +128,20 @@ impl Shared {
                 {
                     frame.world = Some(Arc::new(world));
                 }
-                return;
             }
             "Runtime.executionContextDestroyed" => {
                 let ended = text(&event["executionContextUniqueId"]);
                 for frame in state.frames.values_mut() {
                     frame.world.take_if(|world| world.unique_id == ended);
                 }
-                return;
             }
-            "Runtime.consoleAPICalled" => ConsoleEntry {
-                level: text(&event["type"]).replace("assert", "error"),
-                text: items(&event["args"]).iter().map(words_for).collect::<Vec<_>>().join(" "),
-                url: text(&event["stackTrace"]["callFrames"][0]["url"]).to_owned(),
-                lineage: Default::default(),
-            },
-            "Runtime.exceptionThrown" => {
-                let details = &event["exceptionDetails"];
-                ConsoleEntry {
-                    level: "exception".to_owned(),
-                    text: format!(
-                        "{} {}",
-                        text(&details["text"]),
-                        words_for(&details["exception"])
-                    ),
-                    url: text(&details["url"]).to_owned(),
-                    lineage: Default::default(),
-                }
+            "Runtime.bindingCalled" if event["name"] == targets::FORM_CHARSETS => {
+                // The form's `accept-charset` comes first, and then the document's charset.
+                let mut labels = text(&event["payload"]).split([' ', ',']);
+                let charset = labels.find_map(|label| Encoding::for_label(label.as_bytes()));
+                state.form_charset = charset.map(Encoding::output_encoding);
             }
-            _ => return,
-        };
-        if !state.is_helper(session) {
-            state.log.add_console(entry);
+            _ => self.on_console(state, session, method, event),
         }
     }
 
@@ -198,36 +179,5 @@ impl Shared {
         if !state.is_helper(session) {
             state.log.add_message(SocketMessage { direction, text });
         }
-    }
-
-    fn on_download(&self, state: &mut State, method: &str, event: &Value) -> bool {
-        let id = text(&event["guid"]);
-        if method == "Browser.downloadWillBegin" {
-            let frame = text(&event["frameId"]);
-            let is_ours = state.frames.contains_key(frame) || state.log.knows_frame(frame);
-            if is_ours {
-                state.log.begin_download(id, text(&event["suggestedFilename"]));
-            }
-            return is_ours;
-        }
-        let Some(download) = state.log.downloads.get_mut(id) else { return false };
-        if event["state"] != "inProgress" {
-            let file = self.downloads.as_ref().map(|folder| folder.join(id));
-            let content =
-                file.as_ref().and_then(|file| files::read_bytes(file, LARGEST_DOWNLOAD).ok());
-            let _ = file.map(std::fs::remove_file);
-            let unavailable = Body::Unavailable("download_unavailable");
-            download.content = Some(content.map_or(unavailable, |bytes| Body::Bytes(bytes.into())));
-        }
-        true
-    }
-}
-
-/// A JavaScript value as the console would show it on one line.
-fn words_for(object: &Value) -> String {
-    match &object["value"] {
-        Value::String(text) => text.clone(),
-        Value::Null => object["description"].as_str().unwrap_or(text(&object["type"])).to_owned(),
-        other => other.to_string(),
     }
 }

@@ -1,5 +1,6 @@
 //! Every request and redirect hop pauses here twice: for the policy, then for the evidence.
 
+use std::io;
 use std::sync::Arc;
 
 use base64::Engine;
@@ -13,13 +14,14 @@ use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 use serde_json::Value;
 use url::Url;
 
+use super::compression::{compress, decompress};
 use super::connection::{Session, items, text};
 use super::context::Shared;
 use super::fresh::TOKEN_HEADER;
 use super::log::{Entry, LARGEST_BODY};
 use super::state::State;
 use super::{Answer, BrowserError, Handling, Intervention};
-use crate::qa::contract::Access;
+use crate::qa::contract::{Access, Permissions};
 use crate::qa::evidence::{Body, Exchange, Headers, Progress, Resource};
 
 /// These never leave the machine.
@@ -42,10 +44,11 @@ impl Shared {
         match access {
             Access::Allow => {}
             Access::Drop => state.log.add_dropped(method, place),
-            Access::Deny => drop(state.log.objection.get_or_insert(format!(
-                "the policy denies {method} {place}; if the app needs it, allow it under \
-                 network.allowed_origins, or list it under network.drop_origins to go on without it"
-            ))),
+            Access::Deny => {
+                let advice = url.as_ref().map_or("it is not a URL", Permissions::advice);
+                let objection = format!("the policy denies {method} {place}; {advice}");
+                state.log.objection.get_or_insert(objection);
+            }
         }
         access
     }
@@ -79,6 +82,8 @@ impl Shared {
         if is_chromes_own(&request) {
             return paused.refuse();
         }
+        request.foreign = self.app_origins.is_foreign(&request.url);
+        request.form_charset = state.form_charset.filter(|_| request.resource == Resource::Document);
         let token = request.request_headers.remove(TOKEN_HEADER);
         let own = token.as_ref().and_then(|token| state.announced.remove(token));
         // A preflight asks on behalf of the request that will follow it.
@@ -122,7 +127,7 @@ impl Shared {
             Handling::Forward => paused.proceed(),
             Handling::Rewrite(body) => {
                 exchange.request_body = Body::Bytes(body.as_slice().into());
-                paused.forward(None, Some(body));
+                paused.forward(None, compress(body, &exchange.request_headers).ok());
             }
             Handling::Answer(mut answer) => {
                 allow_origin(&mut answer.headers, &exchange.request_headers);
@@ -154,6 +159,10 @@ impl Shared {
         let exchange = &mut entry.exchange;
         exchange.status =
             event["responseStatusCode"].as_u64().and_then(|code| code.try_into().ok());
+        // The page's word on its form can arrive after the request. These redirects send it again.
+        if exchange.resource == Resource::Document && !matches!(exchange.status, Some(307 | 308)) {
+            exchange.form_charset = state.form_charset.take().or(exchange.form_charset);
+        }
         for header in items(&event["responseHeaders"]) {
             let (name, value) = (text(&header["name"]).to_lowercase(), text(&header["value"]));
             let joined = exchange.response_headers.entry(name);
@@ -282,6 +291,8 @@ fn exchange_from(event: &Value) -> Option<Exchange> {
         progress: Progress::Pending,
         stubbed: false,
         lineage: Default::default(),
+        foreign: false,
+        form_charset: None,
     })
 }
 
@@ -295,9 +306,15 @@ fn request_body(request: &Value, headers: &Headers) -> Body {
     let is_multipart =
         headers.get("content-type").is_some_and(|kind| kind.starts_with("multipart/"));
     let is_whole = parts.iter().all(Option::is_some);
-    match parts.iter().any(Option::is_some) && (is_whole || is_multipart) {
-        true => body_of(parts.into_iter().flatten().flatten().collect()),
-        false => Body::Unavailable("request_body_unavailable"),
+    if parts.iter().all(Option::is_none) || !(is_whole || is_multipart) {
+        return Body::Unavailable("request_body_unavailable");
+    }
+    match decompress(parts.into_iter().flatten().flatten().collect(), headers) {
+        Ok(bytes) => body_of(bytes),
+        Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+            Body::Unavailable("evidence_body_limit")
+        }
+        Err(_) => Body::Unavailable("request_body_undecodable"),
     }
 }
 

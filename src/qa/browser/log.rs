@@ -210,8 +210,8 @@ impl Log {
         self.entries.iter().rev().any(|entry| entry.frame == frame)
     }
 
-    pub(super) fn begin_download(&mut self, id: &str, name: &str) {
-        self.downloads.insert(id.to_owned(), Download { name: name.to_owned(), content: None });
+    pub(super) fn begin_download(&mut self, id: &str, download: Download) {
+        self.downloads.insert(id.to_owned(), download);
     }
 
     pub(super) fn add_message(&mut self, message: SocketMessage) {
@@ -256,13 +256,12 @@ impl Log {
         let (recorded, unrecorded): (Vec<_>, Vec<_>) =
             entries.filter(|entry| with_own || !entry.is_own).partition(|entry| entry.is_recorded);
         let downloads = self.downloads.values().take(to.downloads).skip(from.downloads);
-        let summary = |entry: &Entry| (entry.exchange.method.clone(), entry.exchange.url.clone());
         Traffic {
             exchanges: recorded.into_iter().map(|entry| entry.exchange.clone()).collect(),
             messages: self.messages[from.messages..to.messages].to_vec(),
             downloads: downloads.cloned().collect(),
             console: self.console[from.console..to.console].to_vec(),
-            unrecorded: unrecorded.into_iter().map(summary).collect(),
+            unrecorded: unrecorded.into_iter().map(|entry| entry.exchange.clone()).collect(),
             gap: self.is_full.then(|| {
                 format!(
                     "the run passed its limit of {MOST_EVENTS} events or {} MiB",

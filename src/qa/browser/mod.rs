@@ -4,9 +4,12 @@
 
 mod adopt;
 mod aim;
+mod compression;
 mod connection;
+mod console;
 mod context;
 mod discovery;
+mod downloads;
 mod error;
 mod events;
 mod fill;

@@ -40,6 +40,8 @@ pub(super) struct State {
     pub chooser: Option<(String, i64)>,
     /// The data of the native drag in progress.
     pub drag: Option<Value>,
+    /// The charset of the form that is being submitted.
+    pub form_charset: Option<&'static encoding_rs::Encoding>,
 }
 
 pub(super) struct Target {

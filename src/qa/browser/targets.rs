@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use chromiumoxide::cdp::browser_protocol::{emulation, fetch, network, page, target};
+use chromiumoxide::cdp::browser_protocol::{emulation, fetch, log, network, page, target};
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde_json::Value;
 
@@ -13,8 +13,15 @@ use super::transport::Incoming;
 use super::{BrowserError, error};
 use crate::qa::contract::ColorScheme;
 
+/// The function that `page/charset.js` calls.
+pub(super) const FORM_CHARSETS: &str = "jevqaFormCharsets";
+
 static PAGE_WORLD_SCRIPT: LazyLock<String> = LazyLock::new(|| {
-    let scripts = [include_str!("page/timers.js"), include_str!("page/speculation.js")];
+    let scripts = [
+        include_str!("page/timers.js"),
+        include_str!("page/speculation.js"),
+        include_str!("page/charset.js"),
+    ];
     scripts.map(|script| format!("(() => {{'use strict';\n{script}}})();")).concat()
 });
 
@@ -97,6 +104,7 @@ impl Shared {
                 ..Default::default()
             }),
             session.call(runtime::EnableParams::default()),
+            session.call(log::EnableParams::default()),
         ];
         if matches!(kind, "page" | "iframe" | "worker") {
             calls.push(session.call(auto_attach(&["iframe", "worker"])));
@@ -107,6 +115,7 @@ impl Shared {
         let script = page::AddScriptToEvaluateOnNewDocumentParams::new(PAGE_WORLD_SCRIPT.as_str());
         calls.extend([
             session.call(page::EnableParams::default()),
+            session.call(runtime::AddBindingParams::new(FORM_CHARSETS)),
             session.call(script),
             session.call(page::SetInterceptFileChooserDialogParams::new(true)),
         ]);

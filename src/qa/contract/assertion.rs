@@ -69,6 +69,8 @@ pub(crate) enum Assertion {
     Status {
         method: String,
         path: String,
+        /// The origin that `path` is on. Without one, any of the app's.
+        origin: Option<String>,
         #[schemars(range(min = 100, max = 599))]
         expected_status: u16,
     },
@@ -108,6 +110,8 @@ pub(crate) enum Assertion {
 pub(crate) struct Address {
     /// The URL's path. `*` stands for one segment.
     pub path: Option<String>,
+    /// The origin that `path` is on. Without one, any of the app's.
+    pub origin: Option<String>,
     /// A regular expression on the whole URL.
     pub matches: Option<String>,
     /// Query parameters that the URL must have.
@@ -122,6 +126,8 @@ pub(crate) struct Network {
     pub method: String,
     /// The URL's path. `*` stands for one segment.
     pub path: String,
+    /// The origin that `path` is on. Without one, any of the app's.
+    pub origin: Option<String>,
     /// Query parameters that the request must have.
     #[serde(default)]
     pub query: TextMap,
@@ -136,10 +142,12 @@ pub(crate) struct Network {
     /// How many such requests. Without it: one write, or any number of reads.
     #[schemars(range(min = 1))]
     pub count: Option<usize>,
-    /// Fields that the JSON, form or multipart request body must have.
-    pub payload_contains: Option<Map<String, Value>>,
-    /// Fields that the JSON response must have.
-    pub response_contains: Option<Map<String, Value>>,
+    /// Fields that the JSON, form or multipart request body must have, or the items of a list.
+    #[schemars(extend("type" = ["object", "array", "null"]))]
+    pub payload_contains: Option<Value>,
+    /// Fields that the JSON response must have, or the items of a list.
+    #[schemars(extend("type" = ["object", "array", "null"]))]
+    pub response_contains: Option<Value>,
     /// A JSON Schema that the response must meet.
     pub response_schema: Option<Value>,
     /// A path into the JSON response, such as `$.todo.id`, for each name.
@@ -188,6 +196,11 @@ pub(crate) struct Persistence {
     /// Require that no record matches.
     #[serde(default)]
     pub absent: bool,
+    /// The query parameter or GraphQL argument that takes a page's number, offset or cursor, if
+    /// it has an unusual name.
+    pub page_parameter: Option<String>,
+    /// False says that the first answer holds every record that counts, whatever it says of more.
+    pub paged: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -217,6 +230,17 @@ impl Persistence {
 }
 
 impl Assertion {
+    /// A `network` check, or a `status` check as the `network` check that it is short for.
+    pub(crate) fn as_network(&self) -> Option<Network> {
+        match self.clone() {
+            Self::Network(network) => Some(network),
+            Self::Status { method, path, origin, expected_status } => {
+                Some(Network { method, path, origin, expected_status, ..Network::default() })
+            }
+            _ => None,
+        }
+    }
+
     /// Whether it would hold on a page that has not drawn its content yet.
     pub(crate) fn expects_nothing(&self) -> bool {
         matches!(self, Self::Hidden { .. } | Self::Count { expected: 0, .. })

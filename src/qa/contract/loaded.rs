@@ -8,13 +8,14 @@ use url::Url;
 
 use super::permissions::parse_origin;
 use super::problems::{Findings, Problems, Severity, inside};
-use super::{Permissions, Scenario, names, reach, rules, shape};
+use super::{AppOrigins, Assertion, Permissions, Scenario, names, reach, rules, shape};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Contract {
     pub path: Option<PathBuf>,
     pub scenario: Scenario,
     pub start_url: Url,
+    pub app_origins: AppOrigins,
     /// A login has a canonical `path`, and no login of its own.
     pub login: Option<Arc<Contract>>,
     pub logins: IndexMap<String, Arc<Contract>>,
@@ -99,12 +100,31 @@ impl Contract {
             findings.replace("start_url", message);
             Self::unknown_base_url()
         });
+        let app_origins = AppOrigins::new(&scenario, &start_url, base_url, &mut findings);
         let (login, logins) = Default::default();
-        let contract =
-            Self { path, scenario, start_url, login, logins, findings: Findings::default() };
+        let contract = Self {
+            path,
+            scenario,
+            start_url,
+            app_origins,
+            login,
+            logins,
+            findings: Findings::default(),
+        };
         rules::check(&contract, &mut findings);
         names::check(&contract.scenario, &mut findings);
-        Self { findings, ..contract }
+        Self { findings, ..contract }.with_shared_ignores()
+    }
+
+    /// What the scenario ignores, each `no_errors` check ignores too.
+    fn with_shared_ignores(mut self) -> Self {
+        let Scenario { steps, cleanup, ignore_errors, .. } = &mut self.scenario;
+        for assertion in steps.iter_mut().chain(cleanup).flat_map(|step| &mut step.assertions) {
+            if let Assertion::NoErrors { ignore } = assertion {
+                ignore.extend_from_slice(ignore_errors);
+            }
+        }
+        self
     }
 
     fn with_logins(mut self, base_url: Option<&Url>) -> Self {

@@ -5,10 +5,12 @@
 
 mod assertion;
 mod document;
+pub(crate) mod exact_json;
 pub(crate) mod graphql;
 mod json_path;
 mod loaded;
 mod names;
+mod origins;
 mod permissions;
 mod policy;
 mod problems;
@@ -25,6 +27,7 @@ pub(crate) use assertion::*;
 pub(crate) use document::LARGEST_FILE;
 pub(crate) use json_path::JsonPath;
 pub(crate) use loaded::Contract;
+pub(crate) use origins::AppOrigins;
 pub(crate) use permissions::{Access, Permissions, Requests};
 pub(crate) use policy::*;
 pub(crate) use problems::Problems;

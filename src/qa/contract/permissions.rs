@@ -12,6 +12,8 @@ use super::rules::check_method;
 use super::{Disclosure, IdentityMode, METHODS, Policy, Rule, names_in, shape};
 use crate::support::redact::Redactor;
 
+const MOST_DECODINGS: usize = 8;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Allow,
@@ -107,17 +109,36 @@ impl Permissions {
     }
 
     fn decide(&self, method: &str, url: &Url) -> Access {
-        let path = segments(url.path());
+        let (path, decoded) = (segments(url.path()), fully_decoded(url.path()));
         let covers = |grant: &Grant| grant.covers(method, url) && path.starts_with(&grant.prefix);
+        let drops = || self.dropped.iter().filter(|grant| grant.covers(method, url));
+        // Only a prefix can be climbed out of, or into.
+        let holds = |grant: &Grant| {
+            covers(grant)
+                && (stays_in_place(url.path()) || (grant.prefix.is_empty() && drops().count() == 0))
+        };
         match &self.allowed {
             _ if http_scheme(url).is_none() => Access::Deny,
-            _ if self.dropped.iter().any(covers) => Access::Drop,
-            _ if !url.username().is_empty() || url.password().is_some() => Access::Deny,
-            None => Access::Allow,
-            Some(grants) if is_unambiguous(url.path()) && grants.iter().any(covers) => {
-                Access::Allow
+            _ if drops().any(|grant| covers(grant) || decoded.starts_with(&grant.prefix)) => {
+                Access::Drop
             }
+            _ if has_credentials(url) => Access::Deny,
+            None => Access::Allow,
+            Some(grants) if grants.iter().any(holds) => Access::Allow,
             Some(_) => Access::Deny,
+        }
+    }
+
+    /// What to do about a request that was denied.
+    pub(crate) fn advice(url: &Url) -> &'static str {
+        if has_credentials(url) {
+            "no rule allows a URL that holds credentials"
+        } else if stays_in_place(url.path()) {
+            "if the app needs it, allow it under network.allowed_origins, or list it under \
+             network.drop_origins to go on without it"
+        } else {
+            "a server could decode its path into another, so it is allowed only on an origin whose \
+             rules have no `path_prefix`"
         }
     }
 
@@ -191,7 +212,7 @@ impl Grant {
         prefix.retain(|segment| !segment.is_empty());
         if written.contains("//")
             || written.contains(['?', '#'])
-            || !is_unambiguous(written)
+            || !stays_in_place(written)
             || prefix.iter().any(|segment| matches!(segment.as_str(), "." | ".." | "*"))
         {
             let message = "write whole path segments, such as /api/todos, with no `*`, `..`, `//` \
@@ -232,7 +253,7 @@ impl Grant {
 }
 
 /// The origin, and whether it stands for its subdomains.
-fn parse_rule_origin(text: &str, base_url: Option<&Url>) -> Result<(Url, bool), String> {
+pub(super) fn parse_rule_origin(text: &str, base_url: Option<&Url>) -> Result<(Url, bool), String> {
     if names_in(text) == ["base_url"] && text.trim_end_matches('/').ends_with("}}") {
         let missing = "{{base_url}} has no value; pass --base-url or set JEV_QA_BASE_URL";
         return Ok((base_url.ok_or(missing)?.clone(), false));
@@ -269,12 +290,28 @@ fn segments(path: &str) -> Vec<String> {
     segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy().into_owned()).collect()
 }
 
-/// A server may decode some escapes into another path than the one that a rule was checked on.
-fn is_unambiguous(path: &str) -> bool {
-    let is_harmless = |after: &str| {
-        let digits = after.get(..2).filter(|digits| digits.chars().all(|c| c.is_ascii_hexdigit()));
-        let byte = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        byte.is_some_and(|byte| !b"%./\\".contains(&byte))
+fn has_credentials(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some()
+}
+
+/// The segments that a server gets if it decodes a path again and again before it splits it.
+fn fully_decoded(path: &str) -> Vec<String> {
+    let decode = |text: &String| {
+        Some(percent_decode_str(text).decode_utf8_lossy().into_owned()).filter(|next| next != text)
     };
-    !path.contains('\\') && !path.contains("/..;") && path.split('%').skip(1).all(is_harmless)
+    let decodings = std::iter::successors(Some(path.to_owned()), decode).take(MOST_DECODINGS);
+    let decoded = decodings.last().unwrap_or_default();
+    decoded.split(['/', '\\']).filter(|segment| !segment.is_empty()).map(String::from).collect()
+}
+
+/// Whether no server could read a part of the path as `..`, however it decodes escapes.
+fn stays_in_place(path: &str) -> bool {
+    let is_escape = |after: &str| {
+        after.get(..2).is_some_and(|two| two.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    let is_plain = |segment: &String| {
+        let name = segment.split([';', '?', '#', '\0']).next().unwrap_or_default();
+        name.replace(char::is_whitespace, "") != ".." && !segment.split('%').skip(1).any(is_escape)
+    };
+    path.split('%').skip(1).all(is_escape) && fully_decoded(path).iter().all(is_plain)
 }

@@ -45,6 +45,12 @@ pub(super) fn check(contract: &Contract, findings: &mut Findings) {
         let message = "placeholders are not filled in here; write a path, or use a step's `url`";
         rules.findings.warn("start_url", message);
     }
+    for (index, text) in scenario.ignore_errors.iter().enumerate() {
+        let (place, index) = ("ignore_errors", &index.to_string());
+        rules.require(!text.trim().is_empty(), place, index, "empty text would ignore every error");
+        let message = "placeholders are not filled in here; give a part that every run shares";
+        rules.require(!names_in(text).into_iter().any(is_identifier), place, index, message);
+    }
     let mut ids = HashSet::new();
     for (place, step) in scenario.all_steps() {
         let place = place.to_string();
@@ -206,6 +212,10 @@ impl Rules<'_> {
     fn target(&mut self, place: &str, origin: Option<&str>, path: &str) {
         let message = "expected a path that begins with one /";
         self.require(is_path(path) || path.starts_with("{{"), place, "path", message);
+        self.origin(place, origin);
+    }
+
+    fn origin(&mut self, place: &str, origin: Option<&str>) {
         if let Some(origin) = origin.filter(|origin| !origin.contains("{{")) {
             self.report(parse_origin(origin), place, "origin");
         }
@@ -303,15 +313,23 @@ impl Rules<'_> {
                 ];
                 self.choose(place, &states.map(|(name, state)| (name, state.is_some())), false);
             }
-            Assertion::Url(Address { path, matches, query }) => {
+            Assertion::Url(Address { path, origin, matches, query }) => {
                 let (has_path, has_regex) = (path.is_some(), matches.is_some());
-                let ways =
-                    [("path", has_path), ("matches", has_regex), ("query", !query.is_empty())];
+                let ways = [
+                    ("path", has_path),
+                    ("matches", has_regex),
+                    ("query", !query.is_empty()),
+                    ("origin", origin.is_some()),
+                ];
                 self.choose(place, &ways, false);
                 self.regex(place, "matches", matches.as_deref());
                 path.iter().for_each(|path| self.path_pattern(place, path));
+                self.origin(place, origin.as_deref());
             }
-            Assertion::Status { method, path, .. } => self.request_pattern(place, method, path),
+            Assertion::Status { method, path, origin, .. } => {
+                self.request_pattern(place, method, path);
+                self.origin(place, origin.as_deref());
+            }
             Assertion::Network(network) => self.network(place, network),
             Assertion::NoRequest(request) => {
                 self.request_pattern(place, &request.method, &request.path);
@@ -346,10 +364,11 @@ impl Rules<'_> {
 
     fn network(&mut self, place: &str, network: &Network) {
         self.request_pattern(place, &network.method, &network.path);
+        self.origin(place, network.origin.as_deref());
         self.headers(place, &network.headers);
         self.json_captures(place, &network.capture);
         if let Some(schema) = &network.response_schema {
-            let validator = jsonschema::validator_for(schema);
+            let validator = jsonschema::validator_for(&super::exact_json::rounded(schema.clone()));
             let validator = validator.map_err(|error| format!("not a JSON Schema: {error}"));
             self.report(validator, place, "response_schema");
             let is_empty = *schema == Value::Bool(true) || *schema == serde_json::json!({});
@@ -372,6 +391,19 @@ impl Rules<'_> {
             "query",
             "a fresh read must be a query, which writes nothing",
         );
+        let is_name = |name: &String| match read.query {
+            Some(_) => is_identifier(name),
+            None => !name.trim().is_empty(),
+        };
+        let message = "expected the name of a query parameter or GraphQL argument";
+        self.require(
+            read.page_parameter.as_ref().is_none_or(is_name),
+            place,
+            "page_parameter",
+            message,
+        );
+        let agrees = read.page_parameter.is_none() || read.paged != Some(false);
+        self.require(agrees, place, "paged", "a list that is not paged has no `page_parameter`");
         if let Some(path) = &read.records_path {
             self.report(JsonPath::parse(path), place, "records_path");
         }

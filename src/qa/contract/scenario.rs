@@ -35,6 +35,12 @@ pub(crate) struct Scenario {
     pub run_id: Option<String>,
     /// The first page and the destination of every reload: a URL, or a path on the base URL's origin.
     pub start_url: String,
+    /// Origins that are the app's, besides the site of `start_url`. A host may begin with `*.`.
+    #[serde(default)]
+    pub app_origins: Vec<String>,
+    /// An exception, console error or failed request whose text or URL holds one of these fails no step.
+    #[serde(default)]
+    pub ignore_errors: Vec<String>,
     /// A scenario, relative to this file, whose cookies and storage this one starts with.
     pub login: Option<PathBuf>,
     /// A login scenario for each role that a step names in `as`.

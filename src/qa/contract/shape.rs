@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::TextMap;
 use super::document::{self, Content, LARGEST_FILE, Node, Spelling};
+use super::exact_json;
 use super::problems::{Findings, Problems, Severity, inside, suggestion};
 use crate::support::files;
 use crate::support::text::{nearest, shorten};
@@ -242,7 +243,7 @@ impl<'a> Fitter<'a> {
             Content::Map(fields) => Ok(self.object(fields, &Value::Null, place)),
             Content::Scalar(text, Spelling::Quoted) => Ok(text.as_str().into()),
             Content::Scalar(text, Spelling::Literal) => {
-                serde_json::from_str(text).map_err(|_| "the number is out of range".into())
+                exact_json::parse(text).map_err(|_| "the number is out of range".into())
             }
             Content::Scalar(text, spelling) => match text.as_str() {
                 "null" | "Null" | "NULL" | "~" => Ok(Value::Null),
@@ -250,7 +251,8 @@ impl<'a> Fitter<'a> {
                 "false" | "False" | "FALSE" => Ok(false.into()),
                 _ => match text.parse::<serde_json::Number>() {
                     Ok(number) if !number.is_f64() || text.contains('.') => Ok(number.into()),
-                    _ => self.text(text, *spelling, place),
+                    _ => exact_json::long_number(text)
+                        .map_or_else(|| self.text(text, *spelling, place), Ok),
                 },
             },
         };

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Step, TextMap};
+use super::{Step, TextMap, exact_json};
 use crate::support::secret::Secret;
 
 pub(crate) const RUN_ID: &str = "run_id";
@@ -135,7 +135,9 @@ impl Variables {
     pub(crate) fn get(&self, name: &str) -> Option<String> {
         match self.captures.get(name) {
             _ if name == RUN_ID => Some(self.run_id.clone()),
-            Some(Value::String(text)) => Some(text.clone()),
+            Some(value @ Value::String(text)) => {
+                Some(exact_json::digits(value).unwrap_or(text).into())
+            }
             Some(other) => Some(other.to_string()),
             None => self.fixtures.get(name).cloned(),
         }

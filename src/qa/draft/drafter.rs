@@ -26,6 +26,8 @@ const POLICY_HEADING: &str = "\
 pub(crate) struct Drafter {
     name: String,
     start_url: String,
+    app_origins: Vec<String>,
+    ignore_errors: Vec<String>,
     login: Option<PathBuf>,
     observer: Observer,
     steps: Vec<Value>,
@@ -42,6 +44,8 @@ impl Drafter {
         Self {
             name: contract.scenario.name.clone(),
             start_url: contract.scenario.start_url.clone(),
+            app_origins: contract.scenario.app_origins.clone(),
+            ignore_errors: contract.scenario.ignore_errors.clone(),
             login: contract.login.as_ref().and_then(|login| login.path.clone()),
             observer: Observer::capturing(),
             steps: Vec::new(),
@@ -131,7 +135,15 @@ impl Drafter {
             .login
             .map(|login| anyhow::Ok(relative(&folder.canonicalize()?, &login)))
             .transpose()?;
-        let contract = json!({ "name": self.name, "start_url": self.start_url, "login": login, "steps": self.steps });
+        let given = |texts: Vec<String>| (!texts.is_empty()).then_some(texts);
+        let contract = json!({
+            "name": self.name,
+            "start_url": self.start_url,
+            "app_origins": given(self.app_origins),
+            "ignore_errors": given(self.ignore_errors),
+            "login": login,
+            "steps": self.steps,
+        });
         let notes: Vec<_> = self
             .notes
             .iter()

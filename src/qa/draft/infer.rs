@@ -9,7 +9,7 @@ use url::Url;
 use super::template::{Template, is_volatile, placeholder};
 use crate::qa::contract::{JsonPath, RUN_ID, Step, Variables};
 use crate::qa::evidence::{Exchange, Resource, Traffic};
-use crate::qa::judge::{self, Judgement, Outcome};
+use crate::qa::judge::{self, Judgement, Outcome, payload_json, response_json};
 use crate::qa::report::StepResult;
 use crate::qa::run::{Journey, Trace};
 
@@ -36,7 +36,10 @@ pub(crate) struct Inferred {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Write {
+    /// The call that wrote, which may be one of several in a batch.
     pub exchange: Exchange,
+    /// The request that carried it.
+    pub sent: Exchange,
     /// Its `network` assertion.
     pub check: Value,
     /// The texts that the step entered, those with the run id first.
@@ -157,11 +160,7 @@ impl Observer {
             return move_to_end(&mut self.pages, exchange.url.clone());
         }
         let mut paths = Vec::new();
-        record_paths(
-            &judge::body_json(&exchange.response_body, &exchange.response_headers),
-            "$",
-            &mut paths,
-        );
+        record_paths(&response_json(exchange), "$", &mut paths);
         for path in paths.into_iter().take(MOST_TRIED).rev() {
             move_to_end(&mut self.reads, (exchange.url.clone(), path));
         }
@@ -186,16 +185,20 @@ impl Observer {
                 && write.status.is_some()
                 && write.resource != Resource::Ping
         };
-        let writes: Vec<_> = traffic.exchanges.iter().filter(is_real).collect();
+        let sent = traffic.exchanges.iter().filter(is_real);
+        let writes: Vec<_> = sent
+            .flat_map(|sent| checkable_writes(sent).into_iter().map(move |call| (call, sent)))
+            .collect();
         let carries_input =
-            |write: &Exchange| scene.template.own_fields(&payload_of(write), false).is_some();
-        // Telemetry is a POST from a script, and has none of the step's input.
-        let weight = |write: &&Exchange| {
-            (carries_input(write), write.method != "POST" || write.resource == Resource::Document)
+            |write: &Exchange| scene.template.own_parts(&payload_json(write), false).is_some();
+        // Telemetry is a POST from a script, often to a third party, with none of the step's input.
+        let weight = |(write, _): &&(Exchange, &Exchange)| {
+            let is_deliberate = method_of(write) != "POST" || write.resource == Resource::Document;
+            (carries_input(write), is_deliberate, !write.foreign)
         };
-        let Some(main) = writes.iter().copied().max_by_key(weight) else { return };
+        let Some((main, sent)) = writes.iter().max_by_key(weight) else { return };
         let mut check = network_check(scene, main, traffic);
-        for other in writes.into_iter().filter(|write| carries_input(write)) {
+        for (other, _) in writes.iter().filter(|(write, _)| carries_input(write)) {
             let other = network_check(scene, other, traffic);
             if route(&other) != route(&check)
                 && !inferred.other_writes.iter().any(|known| route(known) == route(&other))
@@ -215,7 +218,8 @@ impl Observer {
                 .extend(scene.template.capture_of(&text).map(|written| (written.into(), key)));
         }
         let entered = scene.template.entered().iter().map(|(typed, _)| typed.clone()).collect();
-        inferred.write = Some(Write { exchange: main.clone(), check, entered });
+        inferred.write =
+            Some(Write { exchange: main.clone(), sent: (*sent).clone(), check, entered });
     }
 
     /// Names a new id after the last word of its URL: `/api/todos` gives `todo_id`.
@@ -274,14 +278,14 @@ impl Observer {
             let known = self.id_keys.iter().rev().find(|(known, _)| known == written);
             (known.map_or("id", |(_, key)| key).to_owned(), json!(written))
         });
-        let response = response_of(exchange);
+        let response = response_json(exchange);
         let echoed = record_in(template, &response, "$")
             .and_then(|(_, record)| template.own_fields(record, false));
-        let payload = payload_of(exchange);
+        let payload = payload_json(exchange);
         let sent = record_in(template, &payload, "$").map_or(&payload, |(_, record)| record);
-        let is_new = exchange.method == "POST";
+        let is_new = method_of(exchange) == "POST";
         let fields = [template.own_fields(sent, !is_new), echoed].into_iter().flatten();
-        let wanted: Vec<_> = match (&id, exchange.method.as_str()) {
+        let wanted: Vec<_> = match (&id, method_of(exchange).as_str()) {
             (Some(id), "DELETE") => vec![(Map::from_iter([id.clone()]), true)],
             // Without an id or the run id, an older record could stand in for this one.
             (None, _) if scene.mark().is_none() => Vec::new(),
@@ -335,7 +339,10 @@ impl Observer {
         moved: bool,
         wrote: bool,
     ) -> Vec<Value> {
-        let url = json!({ "kind": "url", "path": scene.template.path(here) });
+        let is_foreign = scene.journey.app_origins().is_foreign(here);
+        let origin = is_foreign.then(|| here.origin().ascii_serialization());
+        let path = scene.template.path(here);
+        let url = without_blanks(json!({ "kind": "url", "path": path, "origin": origin }));
         let mut checks: Vec<_> = moved.then(|| url.clone()).into_iter().collect();
         let by_text =
             |kind: &str, text: &str| json!({ "kind": kind, "selector": { "text": text } });
@@ -374,14 +381,6 @@ fn move_to_end<T: std::hash::Hash + Eq>(set: &mut IndexSet<T>, item: T) {
     set.insert(item);
 }
 
-fn payload_of(exchange: &Exchange) -> Value {
-    judge::body_json(&exchange.request_body, &exchange.request_headers)
-}
-
-fn response_of(exchange: &Exchange) -> Value {
-    judge::body_json(&exchange.response_body, &exchange.response_headers)
-}
-
 pub(super) fn without_blanks(mut value: Value) -> Value {
     if let Some(fields) = value.as_object_mut() {
         fields.retain(|_, field| !field.is_null() && *field != json!({}));
@@ -389,8 +388,27 @@ pub(super) fn without_blanks(mut value: Value) -> Value {
     value
 }
 
-fn route(check: &Value) -> [&Value; 3] {
-    [&check["method"], &check["path"], &check["graphql"]]
+/// The writes in a request, as checks can name them. A policy goes by what is sent, so a call
+/// with another method or folder than its request is checked as that request.
+fn checkable_writes(sent: &Exchange) -> Vec<Exchange> {
+    let folder = |exchange: &Exchange| exchange.url.join(".").ok();
+    let writes = judge::writes_in(sent);
+    match writes.iter().all(|call| call.method == sent.method && folder(call) == folder(sent)) {
+        true => writes,
+        false => vec![sent.clone()],
+    }
+}
+
+/// The method that the server takes a write for.
+fn method_of(write: &Exchange) -> String {
+    match &judge::writes_in(write)[..] {
+        [only] => only.method.clone(),
+        _ => write.method.clone(),
+    }
+}
+
+fn route(check: &Value) -> [&Value; 4] {
+    [&check["origin"], &check["method"], &check["path"], &check["graphql"]]
 }
 
 /// The fullest `network` assertion on this write that the step's traffic bears out.
@@ -399,6 +417,7 @@ fn network_check(scene: &Scene, write: &Exchange, traffic: &Traffic) -> Value {
         "kind": "network",
         "method": write.method,
         "path": scene.template.path(&write.url),
+        "origin": write.foreign.then(|| write.url.origin().ascii_serialization()),
         "graphql": judge::graphql_name(write),
         "expected_status": write.status,
     }));
@@ -407,11 +426,11 @@ fn network_check(scene: &Scene, write: &Exchange, traffic: &Traffic) -> Value {
         Some(judge::traffic(&assertion, &scene.variables, traffic))
     };
     let repeats = judge(&check).map(|judged| judged.observed["requests"].clone());
-    let flags = write.method != "POST";
+    let flags = method_of(write) != "POST";
     let details = [
         ("count", repeats.unwrap_or_default()),
-        ("payload_contains", json!(scene.template.own_fields(&payload_of(write), flags))),
-        ("response_contains", json!(scene.template.own_fields(&response_of(write), false))),
+        ("payload_contains", json!(scene.template.own_parts(&payload_json(write), flags))),
+        ("response_contains", json!(scene.template.own_parts(&response_json(write), false))),
     ];
     for (field, detail) in details.into_iter().filter(|(_, detail)| !detail.is_null()) {
         let mut fuller = check.clone();
@@ -425,24 +444,30 @@ fn network_check(scene: &Scene, write: &Exchange, traffic: &Traffic) -> Value {
 
 /// The outermost object that has an entered text as a field of its own, and its path.
 fn record_in<'v>(template: &Template, value: &'v Value, path: &str) -> Option<(String, &'v Value)> {
+    if let Value::Array(items) = value {
+        let mut items = items.iter().enumerate();
+        return items.find_map(|(at, item)| record_in(template, item, &format!("{path}[{at}]")));
+    }
     let fields = value.as_object()?;
     let is_entered = |field: &Value| template.entered().iter().any(|(typed, _)| field == typed);
     if fields.values().any(is_entered) {
         return Some((path.to_owned(), value));
     }
-    fields.iter().find_map(|(key, inner)| record_in(template, inner, &JsonPath::child(path, key)))
+    // A list inside an answer is likely to hold older records too.
+    let mut inner = fields.iter().filter(|(_, inner)| inner.is_object());
+    inner.find_map(|(key, inner)| record_in(template, inner, &JsonPath::child(path, key)))
 }
 
 /// The path, key and value of the id in the reply to a successful POST.
 fn created_id(template: &Template, write: &Exchange) -> Option<(String, String, Value)> {
-    let response = response_of(write);
+    let response = response_json(write);
     let (path, record) = record_in(template, &response, "$").unwrap_or(("$".into(), &response));
     let is_id =
         |key: &&str| record[key].is_u64() || record[key].as_str().is_some_and(|id| !id.is_empty());
     let key = ID_KEYS
         .into_iter()
         .find(is_id)
-        .filter(|_| write.method == "POST" && write.status < Some(300))?;
+        .filter(|_| method_of(write) == "POST" && write.status < Some(300))?;
     Some((JsonPath::child(&path, key), key.to_owned(), record[key].clone()))
 }
 

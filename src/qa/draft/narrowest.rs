@@ -30,7 +30,8 @@ pub(super) fn policy(
             .path()
             .split('/')
             .filter(|part| !part.is_empty())
-            .take_while(|part| !is_volatile(part) && *part != "*");
+            // A comma joins the calls of a batch, which may be grouped otherwise next time.
+            .take_while(|part| !is_volatile(part) && *part != "*" && !part.contains(','));
         let prefix = match is_read_method(method) {
             true => String::new(),
             false => stable.map(|part| format!("/{part}")).collect(),

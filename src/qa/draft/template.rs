@@ -116,6 +116,24 @@ impl Template {
         Some(if query.is_empty() { path } else { format!("{path}?{}", query.join("&")) })
     }
 
+    /// As [`Self::own_fields`], for a body that may be a list, such as a function's arguments.
+    /// A list is matched by position, so its other items must be there, and be the same in any run.
+    pub(super) fn own_parts(&self, body: &Value, flags: bool) -> Option<Value> {
+        let Value::Array(items) = body else {
+            return self.own_fields(body, flags).map(Value::Object);
+        };
+        let own: Vec<_> = items.iter().map(|item| self.own_value("", item, flags)).collect();
+        let constant = |item: &Value| match item {
+            Value::Object(_) => Some(Value::Object(Map::new())),
+            Value::Null | Value::Bool(_) => Some(item.clone()),
+            Value::String(text) => self.text(text).map(Value::from),
+            Value::Number(number) => self.capture_of(&number.to_string()).map(Value::from),
+            Value::Array(_) => None,
+        };
+        own.iter().flatten().next()?;
+        own.into_iter().zip(items).map(|(own, item)| own.or_else(|| constant(item))).collect()
+    }
+
     /// The parts of a body that came from this run's input. `flags` keeps its booleans as well.
     pub(super) fn own_fields(&self, body: &Value, flags: bool) -> Option<Map<String, Value>> {
         let own = |(key, value): (&String, &Value)| {

@@ -4,7 +4,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::request::{path_matches, query_matches};
+use super::request::{is_on, origin_advice, path_matches, query_matches};
 use super::{Judgement, Verified, unknown, unmet};
 use crate::qa::contract::Address;
 use crate::qa::evidence::PageFacts;
@@ -29,10 +29,10 @@ pub(super) fn url(wanted: &Address, page: &PageFacts) -> Judgement {
     } else {
         json!({ "url": shown, "query": asked })
     };
-    Judgement::of(expected, observed, verify(wanted, &url))
+    Judgement::of(expected, observed, verify(wanted, &url, page.foreign))
 }
 
-fn verify(wanted: &Address, url: &Url) -> Verified {
+fn verify(wanted: &Address, url: &Url, foreign: bool) -> Verified {
     if wanted.path.as_ref().is_some_and(|path| !path_matches(path, url.path())) {
         return unmet(format!("the page is at {}", url.path()));
     }
@@ -46,5 +46,10 @@ fn verify(wanted: &Address, url: &Url) -> Verified {
     if !query_matches(&wanted.query, url) {
         return unmet("the query differs");
     }
-    Ok(())
+    match (&wanted.origin, &wanted.path) {
+        _ if is_on(wanted.origin.as_deref(), url, foreign) => Ok(()),
+        (Some(_), _) => unmet(format!("the page is on {}", url.origin().ascii_serialization())),
+        (None, Some(_)) => unknown(format!("the page has that path, but {}", origin_advice(url))),
+        (None, None) => Ok(()),
+    }
 }

@@ -2,11 +2,14 @@
 
 use std::sync::LazyLock;
 
+use encoding_rs::{Encoding, UTF_8};
+use percent_encoding::percent_decode;
 use regex::bytes::Regex;
 use serde_json::{Map, Value};
 
 use super::{Verified, unknown};
-use crate::qa::evidence::{Body, Headers};
+use crate::qa::contract::exact_json;
+use crate::qa::evidence::{Body, Exchange, Headers};
 
 /// A body, read by its content type.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,26 +22,41 @@ pub(super) enum Content {
 }
 
 impl Content {
-    pub(super) fn read(body: &Body, headers: &Headers, which: &str) -> Verified<Self> {
+    pub(super) fn payload(exchange: &Exchange) -> Verified<Self> {
+        let Exchange { request_body, request_headers, .. } = exchange;
+        Self::read(request_body, request_headers, payload_charset(exchange), "payload")
+    }
+
+    pub(super) fn response(exchange: &Exchange) -> Verified<Self> {
+        let Exchange { response_body, response_headers, .. } = exchange;
+        let charset = declared_charset(content_type(response_headers)).unwrap_or(UTF_8);
+        Self::read(response_body, response_headers, charset, "response")
+    }
+
+    fn read(
+        body: &Body,
+        headers: &Headers,
+        charset: &'static Encoding,
+        which: &str,
+    ) -> Verified<Self> {
         let bytes = match body {
             Body::Empty => return Ok(Self::Other(Value::Null)),
             Body::Bytes(bytes) => bytes,
             Body::Unavailable(why) => return unknown(format!("the {which} was not kept ({why})")),
         };
-        let content_type = headers.get("content-type").map_or("", String::as_str);
+        let content_type = content_type(headers);
         let is = |kind: &str| content_type.to_ascii_lowercase().starts_with(kind);
         if is("multipart/form-data") {
-            let fields = multipart(bytes, content_type).map(form);
+            let fields = multipart(bytes, content_type, charset).map(form);
             return fields.map_or_else(|| unknown(format!("the {which} cannot be read")), Ok);
         }
+        let (text, _, is_binary) = charset.decode(bytes);
         // Pages often send JSON under another content type.
-        let json = serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
-        Ok(match json {
+        Ok(match exact_json::parse(&text) {
             Ok(value) => Self::Json(value),
-            Err(_) if is("application/x-www-form-urlencoded") => {
-                form(url::form_urlencoded::parse(bytes).into_owned().collect())
-            }
-            Err(_) => Self::Other(str::from_utf8(bytes).map_or(Value::Null, Value::from)),
+            Err(_) if is("application/x-www-form-urlencoded") => form(form_pairs(bytes, charset)),
+            Err(_) if is_binary => Self::Other(Value::Null),
+            Err(_) => Self::Other(text.into()),
         })
     }
 
@@ -46,14 +64,57 @@ impl Content {
         let (Self::Json(value) | Self::Form(value) | Self::Other(value)) = self;
         value
     }
+
+    fn into_value(self) -> Value {
+        let (Self::Json(value) | Self::Form(value) | Self::Other(value)) = self;
+        value
+    }
 }
 
 /// JSON as it is, a form as an object, other text as a string, and anything else as null.
-pub(crate) fn body_json(body: &Body, headers: &Headers) -> Value {
-    match Content::read(body, headers, "body") {
-        Ok(Content::Json(value) | Content::Form(value) | Content::Other(value)) => value,
-        Err(_) => Value::Null,
-    }
+pub(super) fn payload_of(exchange: &Exchange) -> Value {
+    Content::payload(exchange).map(Content::into_value).unwrap_or_default()
+}
+
+pub(super) fn response_of(exchange: &Exchange) -> Value {
+    Content::response(exchange).map(Content::into_value).unwrap_or_default()
+}
+
+/// The request's body as a report shows it.
+pub(crate) fn payload_json(exchange: &Exchange) -> Value {
+    exact_json::shown(payload_of(exchange))
+}
+
+/// The response's body as a report shows it.
+pub(crate) fn response_json(exchange: &Exchange) -> Value {
+    exact_json::shown(response_of(exchange))
+}
+
+pub(super) fn content_type(headers: &Headers) -> &str {
+    headers.get("content-type").map_or("", String::as_str)
+}
+
+pub(super) fn declared_charset(content_type: &str) -> Option<&'static Encoding> {
+    let media_type: mime::Mime = content_type.parse().ok()?;
+    Encoding::for_label(media_type.get_param(mime::CHARSET)?.as_str().as_bytes())
+}
+
+pub(crate) fn payload_charset(exchange: &Exchange) -> &'static Encoding {
+    let declared = declared_charset(content_type(&exchange.request_headers));
+    declared.or(exchange.form_charset).unwrap_or(UTF_8)
+}
+
+/// The names and values of a URL-encoded form or query.
+pub(crate) fn form_pairs(encoded: &[u8], charset: &'static Encoding) -> Vec<(String, String)> {
+    let text = |part: Option<&[u8]>| {
+        let part = part.unwrap_or_default().iter();
+        let spaced: Vec<_> = part.map(|byte| if *byte == b'+' { b' ' } else { *byte }).collect();
+        let bytes: Vec<_> = percent_decode(&spaced).collect();
+        charset.decode_without_bom_handling(&bytes).0.into_owned()
+    };
+    let pairs = encoded.split(|byte| *byte == b'&').filter(|pair| !pair.is_empty());
+    let halves = pairs.map(|pair| pair.splitn(2, |byte| *byte == b'='));
+    halves.map(|mut halves| (text(halves.next()), text(halves.next()))).collect()
 }
 
 fn form(pairs: Vec<(String, String)>) -> Content {
@@ -69,7 +130,11 @@ fn form(pairs: Vec<(String, String)>) -> Content {
 }
 
 /// Each part's name and text. A file's part has the file's name as its text.
-fn multipart(body: &[u8], content_type: &str) -> Option<Vec<(String, String)>> {
+fn multipart(
+    body: &[u8],
+    content_type: &str,
+    charset: &'static Encoding,
+) -> Option<Vec<(String, String)>> {
     static PART: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#"(?is-u)\A\r\n(?:[^\r\n]+\r\n)*?content-disposition: *form-data; *name="([^"]*)"(?:; *filename="([^"]*)")?[^\r\n]*(?:\r\n[^\r\n]+)*\r\n\r\n(.*)\z"#;
         Regex::new(pattern).expect("the pattern is valid")
@@ -82,7 +147,9 @@ fn multipart(body: &[u8], content_type: &str) -> Option<Vec<(String, String)>> {
             return Some(fields);
         }
         let found = PART.captures(part)?;
-        let text = |group| Some(String::from_utf8_lossy(found.get(group)?.as_bytes()).into_owned());
+        let text = |group| {
+            Some(charset.decode_without_bom_handling(found.get(group)?.as_bytes()).0.into_owned())
+        };
         let name = |group| text(group).map(|name| name.replace("%22", "\""));
         fields.push((name(1)?, name(2).or_else(|| text(3))?));
     }

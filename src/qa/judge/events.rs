@@ -1,15 +1,16 @@
-//! Checks of what else a step caused: WebSocket messages, downloads and errors.
+//! Checks of what else a step caused: WebSocket messages and downloads.
 
+use encoding_rs::UTF_8;
 use serde_json::{Value, json};
 
+use super::body::declared_charset;
 use super::pattern::{Pattern, Types};
-use super::request::{describe, is_write};
-use super::{Judged, Judgement, Verified, broken, complete, counted, some_of, unknown, unmet};
-use crate::qa::contract::{Direction, Variables};
-use crate::qa::evidence::{Body, Download, Exchange, Progress, Traffic};
+use super::{Judged, Judgement, Verified, broken, complete, counted, unknown, unmet};
+use crate::qa::contract::{Direction, Variables, exact_json};
+use crate::qa::evidence::{Body, Download, Traffic};
 use crate::support::hash;
 
-/// How many messages or errors a result shows.
+/// How many messages a result shows.
 const MOST_SHOWN: usize = 10;
 
 pub(super) fn websocket(
@@ -22,16 +23,22 @@ pub(super) fn websocket(
     let pattern = Pattern::new(contains, variables)?;
     let words = contains.as_str().map(|text| variables.expand(text)).transpose()?;
     let messages = seen.messages.iter().filter(|message| message.direction == direction);
-    let messages: Vec<_> = messages
-        .map(|message| (&message.text, serde_json::from_str::<Value>(&message.text).ok()))
-        .collect();
+    let messages: Vec<_> =
+        messages.map(|message| (&message.text, exact_json::parse(&message.text).ok())).collect();
     let find = |types| {
         messages.iter().find(|(text, json)| match &words {
-            Some(words) => text.contains(words),
+            // JSON may write any character as an escape.
+            Some(words) => {
+                text.contains(words)
+                    || json.iter().any(|json| exact_json::to_text(json).contains(words))
+            }
             None => json.as_ref().is_some_and(|json| pattern.matches(json, types)),
         })
     };
     let verb = if direction == Direction::Sent { "sent" } else { "received" };
+    let may_match = |(text, json): &(&String, Option<Value>)| {
+        json.is_none() && (is_binary(text) || has_words_of(&pattern.to_value(), text))
+    };
     let found = find(Types::Exact);
     let verified = match (found, absent) {
         (Some(_), false) => Ok(()),
@@ -39,6 +46,9 @@ pub(super) fn websocket(
         (None, true) if find(Types::AsText).is_some() => {
             unknown("a message matches but for the type of a value; write it as the app does")
         }
+        (None, true) if words.is_none() && messages.iter().any(may_match) => unknown(
+            "a message that is not JSON may be such a one; give `contains` as text that it would hold",
+        ),
         (None, true) => complete(seen),
         (None, false) => complete(seen).and_then(|()| {
             unmet(format!(
@@ -51,12 +61,27 @@ pub(super) fn websocket(
         found.map_or(&messages[messages.len().saturating_sub(MOST_SHOWN)..], std::slice::from_ref);
     let shown: Vec<_> =
         shown.iter().map(|(text, json)| json.clone().unwrap_or(json!(text))).collect();
-    let unread = absent && words.is_none() && messages.iter().any(|(_, json)| json.is_none());
     let expected =
         json!({ "direction": direction, "contains": pattern.to_value(), "absent": absent });
-    Ok(Judgement::of(expected, shown, verified).warning(
-        unread.then_some("some messages are not JSON; only text in `contains` can match them"),
-    ))
+    Ok(Judgement::of(expected, shown, verified))
+}
+
+/// Text protocols end their frames with these control characters, and use no others.
+fn is_binary(message: &str) -> bool {
+    message.contains(|c: char| c == '\u{fffd}' || (c.is_control() && !"\t\r\n\0\x1e".contains(c)))
+}
+
+/// Whether a text has the plain words of every value in a pattern, however it escapes the rest.
+fn has_words_of(pattern: &Value, text: &str) -> bool {
+    let has = |value: &str| {
+        value.split(|c: char| !c.is_ascii_alphanumeric()).all(|word| text.contains(word))
+    };
+    match pattern {
+        Value::Array(items) => items.iter().all(|item| has_words_of(item, text)),
+        Value::Object(fields) => fields.values().all(|field| has_words_of(field, text)),
+        Value::String(value) => has(value),
+        other => has(&other.to_string()),
+    }
 }
 
 pub(super) fn download(
@@ -75,8 +100,20 @@ pub(super) fn download(
             Some(Body::Empty) => &[],
             Some(Body::Bytes(bytes)) => bytes,
         };
-        if contains.is_some_and(|text| !String::from_utf8_lossy(bytes).contains(text)) {
-            return broken(format!("{} does not hold that text", file.name));
+        if let Some(wanted) = contains {
+            let charset = declared_charset(&file.media_type).unwrap_or(UTF_8);
+            let (text, charset, is_malformed) = charset.decode(bytes);
+            match text.contains(wanted) {
+                true => {}
+                false if is_malformed && !wanted.is_ascii() => {
+                    return unknown(format!(
+                        "{} is not {} and declares no other charset; look for plain ASCII text",
+                        file.name,
+                        charset.name()
+                    ));
+                }
+                false => return broken(format!("{} does not hold that text", file.name)),
+            }
         }
         let hash = hash::sha256(bytes);
         match sha256.is_none_or(|wanted| wanted.eq_ignore_ascii_case(&hash)) {
@@ -99,40 +136,4 @@ pub(super) fn download(
 fn name_matches(pattern: &str, name: &str) -> bool {
     let parts: Vec<_> = pattern.split('*').map(regex::escape).collect();
     regex::Regex::new(&format!("^{}$", parts.join(".*"))).is_ok_and(|regex| regex.is_match(name))
-}
-
-pub(super) fn no_errors(ignore: &[String], seen: &Traffic) -> Judgement {
-    let counts = |text: &str, url: &str| {
-        !ignore.iter().any(|part| text.contains(part) || url.contains(part))
-    };
-    let console = seen.console.iter().filter(|entry| {
-        matches!(entry.level.as_str(), "exception" | "error" | "assert")
-            && counts(&entry.text, &entry.url)
-    });
-    let mut errors: Vec<_> =
-        console.map(|entry| format!("{}: {}", entry.level, entry.text)).collect();
-    for exchange in &seen.exchanges {
-        let Some(status @ 500..) = exchange.status else { continue };
-        let error = format!("{} got status {status}", describe(exchange));
-        errors.extend(counts(&error, exchange.url.as_str()).then_some(error));
-    }
-    let is_open = |exchange: &&Exchange| {
-        exchange.status.is_none()
-            && matches!(exchange.progress, Progress::Pending | Progress::Failed(_))
-            && !exchange.stubbed
-            && is_write(exchange)
-            && counts("", exchange.url.as_str())
-    };
-    let verified = match seen.exchanges.iter().find(is_open) {
-        _ if !errors.is_empty() => {
-            broken(format!("the step had {}", counted(errors.len(), "error")))
-        }
-        Some(write) => unknown(format!("{} has not been answered", describe(write))),
-        None => complete(seen),
-    };
-    errors.truncate(MOST_SHOWN);
-    let hidden =
-        some_of(seen.unrecorded.iter().map(|(method, url)| format!("{method} {}", url.path())));
-    let warning = format!("`capture_origins` hides the status of {hidden}");
-    Judgement::of(json!([]), errors, verified).warning((!hidden.is_empty()).then_some(warning))
 }

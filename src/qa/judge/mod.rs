@@ -2,9 +2,12 @@
 
 mod address;
 mod body;
+mod calls;
 mod events;
+mod failures;
 mod fresh_page;
 mod network;
+mod operation;
 mod page;
 mod pattern;
 mod persistence;
@@ -15,13 +18,16 @@ mod tests;
 use serde::Serialize;
 use serde_json::Value;
 
-pub(crate) use self::body::body_json;
+pub(crate) use self::body::{form_pairs, payload_charset, payload_json, response_json};
+pub(crate) use self::calls::{graphql_name, is_write, writes_in};
+#[allow(unused_imports)]
+pub(crate) use self::failures::unexplained_failure;
 pub(crate) use self::fresh_page::fresh_page;
 pub(crate) use self::network::api_call;
 pub(crate) use self::page::{page, page_capture};
 pub(crate) use self::persistence::persistence;
-pub(crate) use self::request::{graphql_name, is_write, stub_matches};
-use super::contract::{Assertion, Network, VariableError, Variables};
+pub(crate) use self::request::stub_matches;
+use super::contract::{Assertion, VariableError, Variables, exact_json};
 use super::evidence::Traffic;
 use crate::support::text::count as counted;
 use crate::support::text::shorten;
@@ -59,13 +65,13 @@ pub(crate) struct Judgement {
 pub(crate) fn traffic(assertion: &Assertion, variables: &Variables, seen: &Traffic) -> Judgement {
     settle(|| match (assertion, variables.expand_all(assertion)?) {
         (Assertion::Network(written), _) => network::network(written, variables, seen),
-        (_, Assertion::Status { method, path, expected_status }) => {
-            let written = Network { method, path, expected_status, ..Network::default() };
+        (Assertion::Status { expected_status, .. }, _) => {
+            let written = assertion.as_network().unwrap_or_default();
             let mut judgement = network::network(&written, variables, seen)?;
             if let Some(status) = judgement.observed.get("status") {
                 judgement.observed = status.clone();
             }
-            Ok(Judgement { expected: expected_status.into(), ..judgement })
+            Ok(Judgement { expected: (*expected_status).into(), ..judgement })
         }
         (_, Assertion::NoRequest(request)) => Ok(network::no_request(&request, seen)),
         (Assertion::Websocket { direction, contains, absent }, _) => {
@@ -74,7 +80,7 @@ pub(crate) fn traffic(assertion: &Assertion, variables: &Variables, seen: &Traff
         (_, Assertion::Download { name, contains, sha256 }) => {
             Ok(events::download(&name, contains.as_deref(), sha256.as_deref(), seen))
         }
-        (_, Assertion::NoErrors { ignore }) => Ok(events::no_errors(&ignore, seen)),
+        (_, Assertion::NoErrors { ignore }) => Ok(failures::no_errors(&ignore, seen)),
         _ => Ok(Judgement::unknown(format!("`{}` is not a check of traffic", assertion.kind()))),
     })
 }
@@ -120,7 +126,7 @@ fn some_of(items: impl IntoIterator<Item = String>) -> String {
 /// A value for a sentence. One too long to quote is left out whole, since a secret that was cut
 /// in two could no longer be redacted.
 fn quoted(value: &Value) -> String {
-    let text = value.to_string();
+    let text = exact_json::to_text(value);
     match value {
         Value::Array(items) if !items.is_empty() => {
             format!("a list of {}", counted(items.len(), "item"))
@@ -144,8 +150,8 @@ impl Judgement {
         };
         Self {
             outcome,
-            expected: serde_json::to_value(expected).unwrap_or_default(),
-            observed: serde_json::to_value(observed).unwrap_or_default(),
+            expected: exact_json::shown(serde_json::to_value(expected).unwrap_or_default()),
+            observed: exact_json::shown(serde_json::to_value(observed).unwrap_or_default()),
             detail,
             warnings: Vec::new(),
             captures: Vec::new(),

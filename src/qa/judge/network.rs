@@ -1,45 +1,50 @@
 //! Checks of HTTP requests: `network`, `status`, `no_request`, and a step's own `request`.
 
-use indexmap::IndexMap;
-use serde_json::{Map, Value, json};
+use std::borrow::Cow;
 
-use super::body::{Content, body_json};
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::body::{Content, payload_of};
+use super::calls::{calls, describe, is_write, overriding_method};
+use super::operation::{error_in, is_miss, operation};
 use super::pattern::{Pattern, Types};
-use super::request::{Filter, Hit, describe, is_near_miss, is_write};
+use super::request::{Filter, Hit, is_near_miss, is_on, origin_advice, path_matches};
 use super::{
     Judged, Judgement, Objection, Outcome, Verified, broken, complete, counted, some_of, unknown,
     unmet,
 };
-use crate::qa::contract::{ApiCall, JsonPath, Network, NoRequest, TextMap, Variables};
-use crate::qa::evidence::{Body, Exchange, Headers, Progress, Traffic};
+use crate::qa::contract::{ApiCall, JsonPath, Network, NoRequest, TextMap, Variables, exact_json};
+use crate::qa::evidence::{Exchange, Progress, Traffic};
 
 type Captures = Vec<(String, Value)>;
 
 pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) -> Judged {
-    let pattern = |fields: &Option<Map<String, Value>>| {
-        fields.as_ref().map(|fields| Pattern::of_fields(fields, variables)).transpose()
-    };
+    let pattern =
+        |part: &Option<Value>| part.as_ref().map(|part| Pattern::new(part, variables)).transpose();
     let check = Check {
         wanted: variables.expand_all(written)?,
         payload: pattern(&written.payload_contains)?,
         response: pattern(&written.response_contains)?,
     };
-    let Network { method, path, query, headers, graphql, expected_status, count, .. } =
-        &check.wanted;
-    let filter = Filter { method, path, query, headers, graphql: graphql.as_deref() };
+    let (wanted, filter) = (&check.wanted, filter_of(&check.wanted));
     let mut hits = filter.hits(&seen.exchanges);
-    hits.retain(|hit| hit.is_write || hit.exchange.progress != Progress::Cancelled);
+    hits.retain(|hit| (hit.is_write || hit.call.progress != Progress::Cancelled) && !hit.is_miss());
+    let (hits, elsewhere): (Vec<_>, Vec<_>) = hits
+        .into_iter()
+        .partition(|hit| is_on(wanted.origin.as_deref(), &hit.call.url, hit.call.foreign));
 
     let writes = hits.iter().any(|hit| hit.is_write);
-    let exactly = count.or(writes.then_some(1));
+    let exactly = wanted.count.or(writes.then_some(1));
     let Some(last) = hits.last() else {
-        let verified = all_seen(&filter, seen).and_then(|()| unmet(missing(&filter, seen)));
+        let verified = all_seen(&filter, seen).and_then(|()| missing(wanted, &elsewhere, seen));
         return Ok(Judgement::of(check.expected(), json!({ "requests": 0 }), verified));
     };
     let (hit, verified) = match exactly {
         Some(exactly) if hits.len() > exactly => {
             let (made, route) = (counted(hits.len(), "request"), filter.describe());
-            let advice = if count.is_none() { "; give `count` if that is meant" } else { "" };
+            let advice =
+                if wanted.count.is_none() { "; give `count` if that is meant" } else { "" };
             let detail = format!("the step made {made} for {route}, not {exactly}{advice}");
             let observed = json!({ "requests": hits.len() });
             return Ok(Judgement::of(check.expected(), observed, broken(detail)));
@@ -57,21 +62,22 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
         None => check.latest(last, &hits),
     };
 
-    let exchange = hit.exchange;
-    let (payload, response) = (hit.payload(), hit.response());
-    let shown = |content: &Verified<Content>| content.as_ref().map(Content::value).ok().cloned();
+    let call = &*hit.call;
+    let shown = |content: Verified<Content>| content.map(|content| content.value().clone()).ok();
     let observed = json!({
-        "status": exchange.status,
-        "payload": shown(&payload),
-        "response": shown(&response).filter(|value| !value.is_string()),
+        "status": call.status,
+        "payload": shown(Content::payload(call)),
+        "response": shown(whole_response(call)).filter(|value| !value.is_string()),
     });
     let declared = check.payload.as_ref().map(Pattern::to_value).unwrap_or_default();
-    let judgement = with_effects(check.expected(), observed, verified, hit, &declared, variables);
-    let other_status = |hit: &&Hit| hit.exchange.status.is_some_and(|s| s != *expected_status);
-    let earlier = hits.iter().find(other_status).and_then(|hit| hit.exchange.status);
-    Ok(judgement
-        .warning(exchange.stubbed.then_some("a stub answered, so the server was not checked"))
-        .warning(earlier.map(|status| format!("an earlier {} got {status}", filter.describe()))))
+    let judgement = with_effects(check.expected(), observed, verified, call, &declared, variables);
+    // The step's own stub is no surprise, but a reader of the report should know of it.
+    Ok(judgement.warning(call.stubbed.then_some("a stub answered, so the server was not checked")))
+}
+
+pub(super) fn filter_of(wanted: &Network) -> Filter<'_> {
+    let Network { method, path, query, headers, graphql, .. } = wanted;
+    Filter { method: Some(method), path, query, headers, graphql: graphql.as_deref() }
 }
 
 /// Adds what a check that held has captured and written. `declared` is the payload as authored.
@@ -79,7 +85,7 @@ fn with_effects(
     expected: Value,
     observed: Value,
     verified: Verified<Captures>,
-    hit: Hit,
+    exchange: &Exchange,
     declared: &Value,
     variables: &Variables,
 ) -> Judgement {
@@ -87,14 +93,14 @@ fn with_effects(
         Ok(captures) => captures,
         Err(objection) => return Judgement::of(expected, observed, Err(objection)),
     };
-    let exchange = hit.exchange;
     let has_run_id = |value: &Value| value.to_string().contains(variables.run_id());
     let status = exchange.status.unwrap_or_default();
-    let sent = body_json(&exchange.request_body, &exchange.request_headers);
-    let wrote_run_id =
-        hit.is_write && !exchange.stubbed && (200..400).contains(&status) && has_run_id(&sent);
-    let owns_captures =
-        wrote_run_id && exchange.method == "POST" && status < 300 && has_run_id(declared);
+    let wrote_run_id = is_write(exchange)
+        && !exchange.stubbed
+        && (200..400).contains(&status)
+        && has_run_id(&payload_of(exchange));
+    let creates = exchange.method == "POST" && overriding_method(exchange).is_none();
+    let owns_captures = wrote_run_id && creates && status < 300 && has_run_id(declared);
     Judgement { captures, wrote_run_id, owns_captures, ..Judgement::of(expected, observed, Ok(())) }
 }
 
@@ -117,41 +123,52 @@ impl Check {
     }
 
     /// Every request must hold. The worst is returned, or else the last.
-    fn each<'e>(&self, last: &Hit<'e>, hits: &[Hit<'e>]) -> (Hit<'e>, Verified<Captures>) {
-        let judged = hits.iter().map(|hit| (*hit, self.verify(hit)));
-        judged.max_by_key(|(_, verified)| outcome(verified)).unwrap_or((*last, unknown("")))
+    fn each<'h>(&self, last: &'h Hit, hits: &'h [Hit]) -> (&'h Hit<'h>, Verified<Captures>) {
+        let judged = hits.iter().map(|hit| (hit, self.verify(hit)));
+        judged.max_by_key(|(_, verified)| outcome(verified)).unwrap_or((last, unknown("")))
     }
 
     /// Reads may repeat. The latest answer from each URL must have the status, and one of them
     /// the rest. A later read may always put things right.
-    fn latest<'e>(&self, last: &Hit<'e>, hits: &[Hit<'e>]) -> (Hit<'e>, Verified<Captures>) {
+    fn latest<'h>(&self, last: &'h Hit, hits: &'h [Hit]) -> (&'h Hit<'h>, Verified<Captures>) {
         let mut by_url = IndexMap::new();
-        for hit in hits.iter().filter(|hit| hit.exchange.status.is_some()) {
-            by_url.insert(hit.exchange.url.as_str(), *hit);
+        for hit in hits.iter().filter(|hit| hit.call.status.is_some()) {
+            by_url.insert(hit.call.url.as_str(), hit);
         }
         let status = Some(self.wanted.expected_status);
-        let refused = by_url.values().find(|hit| hit.exchange.status != status);
+        let refused = by_url.values().find(|hit| hit.call.status != status);
         let judged = by_url.values().rev().map(|hit| (*hit, self.verify(hit)));
         let (hit, verified) = match refused {
             Some(hit) => Some((*hit, self.verify(hit))),
             None => judged.min_by_key(|(_, verified)| outcome(verified)),
         }
-        .unwrap_or_else(|| (*last, self.verify(last)));
-        let is_lost = matches!(last.exchange.progress, Progress::Failed(_) | Progress::Denied);
+        .unwrap_or_else(|| (last, self.verify(last)));
+        let is_lost = matches!(last.call.progress, Progress::Failed(_) | Progress::Denied);
         match verified {
-            _ if last.exchange.status.is_none() && is_lost => (*last, self.verify(last)),
-            Err(_) if last.exchange.status.is_none() => {
-                (*last, answered(last.exchange).map(|_| vec![]))
-            }
+            _ if last.call.status.is_none() && is_lost => (last, self.verify(last)),
+            Err(_) if last.call.status.is_none() => (last, answered(&last.call).map(|_| vec![])),
             Err(Objection(Outcome::Broken, detail)) => (hit, unmet(detail)),
             verified => (hit, verified),
         }
     }
 
+    /// A check may describe a call, or the batch of one in which it was sent.
     fn verify(&self, hit: &Hit) -> Verified<Captures> {
-        let (exchange, wanted) = (hit.exchange, &self.wanted);
-        let status = answered(exchange).and_then(|status| match status == wanted.expected_status {
+        let status = answered(&hit.call);
+        let readings = std::iter::once(&*hit.call).chain(hit.wrapping);
+        let verified = readings.map(|exchange| self.verify_as(exchange, status.clone()));
+        verified.min_by_key(outcome).unwrap_or(unknown(""))
+    }
+
+    fn verify_as(&self, exchange: &Exchange, status: Verified<u16>) -> Verified<Captures> {
+        let wanted = &self.wanted;
+        // Only the body tells a refusal from a request for a persisted query's text.
+        let is_graphql = calls(exchange).iter().any(|call| operation(call).is_some());
+        let status = status.and_then(|status| match status == wanted.expected_status {
             true => Ok(()),
+            false if is_graphql && exchange.progress == Progress::Pending => {
+                response_arrived(exchange)
+            }
             false => broken(format!(
                 "{} got status {status}, not {}",
                 describe(exchange),
@@ -159,7 +176,9 @@ impl Check {
             )),
         });
         let payload = match &self.payload {
-            Some(pattern) => hit.payload().and_then(|sent| compare(pattern, &sent, "the payload")),
+            Some(pattern) => {
+                Content::payload(exchange).and_then(|sent| compare(pattern, &sent, "the payload"))
+            }
             None => Ok(()),
         };
         // A wrong payload is conclusive while the answer is still on its way.
@@ -168,19 +187,16 @@ impl Check {
         } else {
             status?
         }
-        let reads_response = self.response.is_some()
-            || wanted.response_schema.is_some()
-            || wanted.graphql.is_some()
-            || !wanted.capture.is_empty();
-        if !reads_response {
+        if is_graphql && wanted.expected_status < 300 && !self.expects_errors() {
+            for call in calls(exchange).iter().filter(|call| !is_miss(call)) {
+                error_in(whole_response(call)?.value()).map_or(Ok(()), broken)?;
+            }
+        }
+        if self.response.is_none() && wanted.response_schema.is_none() && wanted.capture.is_empty()
+        {
             return Ok(Vec::new());
         }
-        let response = hit.response()?;
-        let expects_errors =
-            wanted.response_contains.as_ref().is_some_and(|r| r.contains_key("errors"));
-        if wanted.graphql.is_some() && !expects_errors && wanted.expected_status < 300 {
-            graphql_error(response.value()).map_or(Ok(()), broken)?;
-        }
+        let response = whole_response(exchange)?;
         if let Some(pattern) = &self.response {
             compare(pattern, &response, "the response")?;
         }
@@ -189,30 +205,26 @@ impl Check {
         }
         capture(&wanted.capture, response.value())
     }
+
+    fn expects_errors(&self) -> bool {
+        let Network { response_contains, response_schema, .. } = &self.wanted;
+        let answers = response_contains.iter().flat_map(|one| match one {
+            Value::Array(batch) => batch.as_slice(),
+            one => std::slice::from_ref(one),
+        });
+        let required = response_schema.iter().filter_map(|schema| schema["required"].as_array());
+        answers.into_iter().any(|answer| answer.get("errors").is_some())
+            || required.flatten().any(|name| name == "errors")
+    }
 }
 
 fn outcome<T>(verified: &Verified<T>) -> Outcome {
     verified.as_ref().err().map_or(Outcome::Held, |objection| objection.0)
 }
 
-impl Hit<'_> {
-    fn payload(&self) -> Verified<Content> {
-        self.part(&self.exchange.request_body, &self.exchange.request_headers, "payload")
-    }
-
-    fn response(&self) -> Verified<Content> {
-        response_arrived(self.exchange)?;
-        self.part(&self.exchange.response_body, &self.exchange.response_headers, "response")
-    }
-
-    fn part(&self, body: &Body, headers: &Headers, which: &str) -> Verified<Content> {
-        Ok(match (Content::read(body, headers, which)?, self.batch_index) {
-            (Content::Json(batch @ Value::Array(_)), Some(index)) => {
-                Content::Json(batch[index].clone())
-            }
-            (content, _) => content,
-        })
-    }
+pub(super) fn whole_response(exchange: &Exchange) -> Verified<Content> {
+    response_arrived(exchange)?;
+    Content::response(exchange)
 }
 
 /// The status, once there is one.
@@ -228,16 +240,11 @@ pub(super) fn answered(exchange: &Exchange) -> Verified<u16> {
     }
 }
 
-pub(super) fn response_arrived(exchange: &Exchange) -> Verified {
+fn response_arrived(exchange: &Exchange) -> Verified {
     match exchange.progress {
         Progress::Answered => Ok(()),
         _ => unknown(format!("the response to {} has not arrived whole", describe(exchange))),
     }
-}
-
-pub(super) fn graphql_error(response: &Value) -> Option<String> {
-    let first = response["errors"].get(0)?;
-    Some(format!("GraphQL answered with an error: {}", super::quoted(&first["message"])))
 }
 
 fn compare(pattern: &Pattern, content: &Content, whole: &str) -> Verified {
@@ -251,9 +258,9 @@ fn compare(pattern: &Pattern, content: &Content, whole: &str) -> Verified {
 
 fn meets_schema(schema: &Value, response: &Content) -> Verified {
     let Content::Json(value) = response else { return broken("the response is not JSON") };
-    let validator = jsonschema::validator_for(schema)
+    let validator = jsonschema::validator_for(&exact_json::rounded(schema.clone()))
         .or_else(|error| unknown(format!("`response_schema` cannot be used: {error}")))?;
-    validator.validate(value).or_else(|error| {
+    validator.validate(&exact_json::rounded(value.clone())).or_else(|error| {
         let (place, cause) = (error.instance_path(), error.masked());
         broken(format!("the response breaks its schema at \"{place}\": {cause}"))
     })
@@ -275,69 +282,84 @@ fn capture(paths: &TextMap, response: &Value) -> Verified<Captures> {
 
 /// Whether the evidence would hold every request that the filter is about.
 fn all_seen(filter: &Filter, seen: &Traffic) -> Verified {
-    if seen.unrecorded.iter().any(|(method, url)| filter.has_route(method, url)) {
+    if !filter.hits(&seen.unrecorded).is_empty() {
         return unknown(format!(
             "`capture_origins` keeps {} out of the evidence",
             filter.describe()
         ));
     }
-    if seen.exchanges.iter().any(|exchange| filter.is_undecided(exchange)) {
-        return unknown("a request's body was not kept, so its GraphQL operation is not known");
-    }
+    all_of(seen).find_map(|sent| filter.unread(sent)).map_or(Ok(()), unknown)?;
     complete(seen)
 }
 
-fn missing(filter: &Filter, seen: &Traffic) -> String {
+/// Whether every request can be told from those that the filter is about.
+fn none_alike(filter: &Filter, seen: &Traffic) -> Verified {
+    all_of(seen).find_map(|sent| filter.lookalike(sent)).map_or(Ok(()), unknown)
+}
+
+pub(super) fn all_of(seen: &Traffic) -> impl Iterator<Item = &Exchange> + Clone {
+    seen.exchanges.iter().chain(&seen.unrecorded)
+}
+
+/// Why a check has no request. `elsewhere` holds those that would do but for their origin.
+fn missing(wanted: &Network, elsewhere: &[Hit], seen: &Traffic) -> Verified {
+    let filter = filter_of(wanted);
+    let route = filter.describe();
+    match (elsewhere.first(), &wanted.origin) {
+        (Some(hit), None) => {
+            let advice = origin_advice(&hit.call.url);
+            return unknown(format!("the step made {route} only on another origin: {advice}"));
+        }
+        (Some(hit), Some(origin)) => {
+            let other = hit.call.url.origin().ascii_serialization();
+            return unmet(format!("the step made {route} on {other}, not on {origin}"));
+        }
+        (None, _) => none_alike(&filter, seen)?,
+    }
     let is_related = |exchange: &&Exchange| {
-        is_write(exchange)
-            || filter.has_route(filter.method, &exchange.url)
-            || is_near_miss(filter.path, exchange.url.path())
+        let path = exchange.url.path();
+        is_write(exchange) || path_matches(filter.path, path) || is_near_miss(filter.path, path)
     };
     let related = some_of(seen.exchanges.iter().filter(is_related).map(describe));
     let narrowed = !filter.query.is_empty() || !filter.headers.is_empty();
     let such = if narrowed { " with that query and those headers" } else { "" };
     let instead = if related.is_empty() { related } else { format!("; it made {related}") };
-    format!("the step made no {}{such}{instead}", filter.describe())
+    unmet(format!("the step made no {route}{such}{instead}"))
 }
 
 pub(super) fn no_request(wanted: &NoRequest, seen: &Traffic) -> Judgement {
     let NoRequest { method, path, query, headers, graphql } = wanted;
-    let filter = Filter { method, path, query, headers, graphql: graphql.as_deref() };
+    let filter = Filter { method: Some(method), path, query, headers, graphql: graphql.as_deref() };
     let made = filter.hits(&seen.exchanges).len();
-    let near = |exchange: &&Exchange| is_near_miss(path, exchange.url.path());
-    let same_method = |exchange: &&Exchange| exchange.method.eq_ignore_ascii_case(method);
-    let verified = match seen.exchanges.iter().filter(same_method).find(near) {
+    let is_near = |call: &Cow<Exchange>| {
+        call.method.eq_ignore_ascii_case(method) && is_near_miss(path, call.url.path())
+    };
+    let verified = match seen.exchanges.iter().flat_map(calls).find(is_near) {
         _ if made > 0 => {
             broken(format!("the step made {} for {}", counted(made, "request"), filter.describe()))
         }
-        Some(alike) => unknown(format!("the step made {}; is `{path}` mistyped?", describe(alike))),
-        None => all_seen(&filter, seen),
+        Some(near) => unknown(format!("the step made {}; is `{path}` mistyped?", describe(&near))),
+        None => all_seen(&filter, seen).and_then(|()| none_alike(&filter, seen)),
     };
-    let suspects = seen.exchanges.iter().filter(|exchange| is_write(exchange) || near(exchange));
-    let suspects = some_of(suspects.map(describe));
-    let warning = format!("no {} was made, but the step did make {suspects}", filter.describe());
-    Judgement::of(0, made, verified).warning((!suspects.is_empty()).then_some(warning))
+    Judgement::of(0, made, verified)
 }
 
 /// Judges the answer to a step's `request`.
 pub(crate) fn api_call(call: &ApiCall, variables: &Variables, exchange: &Exchange) -> Judgement {
-    let hit = Hit { exchange, batch_index: None, is_write: is_write(exchange) };
     let expected = call.expected_status.map_or(json!("2xx"), Value::from);
     let verified = answered(exchange).and_then(|status| {
         if !call.expected_status.map_or((200..300).contains(&status), |wanted| wanted == status) {
             let wanted = expected.to_string().replace('"', "");
             return broken(format!("{} got status {status}, not {wanted}", describe(exchange)));
         }
-        let is_graphql = call.body.as_ref().is_some_and(|body| body["query"].is_string());
-        if !is_graphql && call.capture.is_empty() {
-            return Ok(Vec::new());
+        for one in calls(exchange).iter().filter(|one| status < 300 && operation(one).is_some()) {
+            error_in(whole_response(one)?.value()).map_or(Ok(()), broken)?;
         }
-        let response = hit.response()?;
-        graphql_error(response.value())
-            .filter(|_| is_graphql && status < 300)
-            .map_or(Ok(()), broken)?;
-        capture(&call.capture, response.value())
+        match call.capture.is_empty() {
+            true => Ok(Vec::new()),
+            false => capture(&call.capture, whole_response(exchange)?.value()),
+        }
     });
-    let sent = body_json(&exchange.request_body, &exchange.request_headers);
-    with_effects(expected, json!(exchange.status), verified, hit, &sent, variables)
+    let sent = payload_of(exchange);
+    with_effects(expected, json!(exchange.status), verified, exchange, &sent, variables)
 }

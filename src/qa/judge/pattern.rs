@@ -3,7 +3,7 @@
 use serde_json::{Map, Number, Value};
 
 use super::quoted;
-use crate::qa::contract::{JsonPath, VariableError, Variables};
+use crate::qa::contract::{JsonPath, VariableError, Variables, exact_json};
 
 #[derive(Debug, Clone)]
 pub(super) enum Pattern {
@@ -133,6 +133,10 @@ impl Difference<'_> {
 }
 
 fn is_same(wanted: &Value, found: &Value, types: Types) -> bool {
+    // Apps send a number that JavaScript would round as text, so its type does not count.
+    if let Some(digits) = exact_json::digits(wanted).or(exact_json::digits(found)) {
+        return wanted == found || wanted == digits || found == digits;
+    }
     match (wanted, found) {
         (Value::Number(left), Value::Number(right)) => is_same_number(left, right),
         _ if types == Types::Exact => wanted == found,
@@ -142,7 +146,8 @@ fn is_same(wanted: &Value, found: &Value, types: Types) -> bool {
         }
         (Value::String(text), Value::Number(number))
         | (Value::Number(number), Value::String(text)) => {
-            text.parse().is_ok_and(|parsed| is_same_number(&parsed, number))
+            let parsed = exact_json::parse(text).ok().filter(|_| text.trim() == text);
+            parsed.as_ref().and_then(Value::as_number).is_some_and(|it| is_same_number(it, number))
         }
         (Value::String(text), Value::Bool(truth)) | (Value::Bool(truth), Value::String(text)) => {
             text.parse() == Ok(*truth)
@@ -153,7 +158,11 @@ fn is_same(wanted: &Value, found: &Value, types: Types) -> bool {
 
 /// Whole numbers are compared exactly, since large ids that differ can round to one float.
 fn is_same_number(left: &Number, right: &Number) -> bool {
-    match (left.as_i128(), right.as_i128()) {
+    let whole = |number: &Number| {
+        let float = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 1e38);
+        number.as_i128().or(float.map(|float| float as i128))
+    };
+    match (whole(left), whole(right)) {
         (Some(left), Some(right)) => left == right,
         _ => left.as_f64() == right.as_f64(),
     }

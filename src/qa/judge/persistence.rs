@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::body::Content;
-use super::network::{answered, graphql_error, response_arrived};
+use super::calls::describe;
+use super::network::{answered, whole_response};
+use super::operation::error_in;
 use super::pattern::{Pattern, Types};
-use super::request::describe;
 use super::{Judgement, Verified, broken, quoted, settle, unknown, unmet};
 use crate::qa::contract::{JsonPath, Persistence, Variables};
 use crate::qa::evidence::Exchange;
@@ -78,9 +79,8 @@ fn check_status(wanted: &Persistence, read: &Exchange) -> Verified {
 }
 
 fn json_of(wanted: &Persistence, read: &Exchange) -> Verified<Value> {
-    response_arrived(read)?;
-    match Content::read(&read.response_body, &read.response_headers, "response")? {
-        Content::Json(body) => match graphql_error(&body).filter(|_| wanted.query.is_some()) {
+    match whole_response(read)? {
+        Content::Json(body) => match error_in(&body).filter(|_| wanted.query.is_some()) {
             Some(error) => unknown(error),
             None => Ok(body),
         },

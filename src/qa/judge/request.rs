@@ -1,11 +1,14 @@
 //! Which requests an assertion or a stub is about.
 
+use std::borrow::Cow;
+
 use percent_encoding::percent_decode_str;
-use serde_json::Value;
 use url::Url;
 
-use super::body::body_json;
-use crate::qa::contract::{Stub, TextMap, graphql, is_read_method};
+use super::body::{content_type, form_pairs, payload_charset};
+use super::calls::{calls, describe, graphql_name, is_write, mentioned};
+use super::operation::{Kind, is_miss, operation};
+use crate::qa::contract::{Stub, TextMap};
 use crate::qa::evidence::{Body, Exchange};
 
 /// Compares paths segment by segment, however they are escaped. `*` is any one segment.
@@ -39,132 +42,155 @@ pub(super) fn query_matches(wanted: &TextMap, url: &Url) -> bool {
     wanted.iter().all(|(name, value)| url.query_pairs().any(|(n, v)| n == *name && v == *value))
 }
 
-/// One GraphQL operation in a request.
-pub(super) struct Call {
-    name: Option<String>,
-    is_query: bool,
-    /// Its position, if the request is a batch.
-    pub batch_index: Option<usize>,
+/// Whether `url` is on the origin that a check gives, or else on one of the app's.
+pub(super) fn is_on(origin: Option<&str>, url: &Url, foreign: bool) -> bool {
+    origin.map_or(!foreign, |origin| Url::parse(origin).is_ok_and(|it| it.origin() == url.origin()))
 }
 
-fn calls(url: &Url, payload: &Value) -> Vec<Call> {
-    let call = |fields: &Value, batch_index| {
-        let named = fields["operationName"].as_str().filter(|name| !name.is_empty());
-        let defined = graphql::operations(fields["query"].as_str().unwrap_or_default());
-        let chosen = defined.into_iter().find(|op| named.is_none() || op.name.as_deref() == named);
-        match chosen {
-            Some(operation) => {
-                Some(Call { name: operation.name, is_query: operation.is_query, batch_index })
-            }
-            // A persisted operation sends only its name, so it may be a write.
-            None => Some(Call { name: Some(named?.to_owned()), is_query: false, batch_index }),
-        }
+/// What to add to a scenario whose check was met only at this foreign address.
+pub(super) fn origin_advice(url: &Url) -> String {
+    format!(
+        "{} is not one of the app's origins; list it in the scenario's `app_origins` if it is, or \
+         give it as the check's `origin`",
+        url.origin().ascii_serialization()
+    )
+}
+
+/// Whether an expanded stub is for this request, or for a call in it.
+pub(crate) fn stub_matches(stub: &Stub, request: &Exchange) -> bool {
+    let filter = Filter {
+        method: stub.method.as_deref(),
+        path: &stub.path,
+        query: &stub.query,
+        headers: &TextMap::new(),
+        graphql: stub.graphql.as_deref(),
     };
-    match payload {
-        Value::Array(batch) => {
-            batch.iter().enumerate().filter_map(|(index, one)| call(one, Some(index))).collect()
-        }
-        Value::Object(_) => match payload["operations"].as_str().map(serde_json::from_str) {
-            Some(Ok(upload)) => calls(url, &upload),
-            _ => call(payload, None).into_iter().collect(),
-        },
-        _ => call(&url.query_pairs().into_owned().collect(), None).into_iter().collect(),
-    }
+    !filter.hits(std::slice::from_ref(request)).is_empty()
 }
 
-fn calls_of(exchange: &Exchange) -> Vec<Call> {
-    calls(&exchange.url, &body_json(&exchange.request_body, &exchange.request_headers))
-}
-
-/// Whether the request may change something: neither a read by its method nor a GraphQL query.
-pub(crate) fn is_write(exchange: &Exchange) -> bool {
-    !is_read_method(&exchange.method) && {
-        let calls = calls_of(exchange);
-        calls.is_empty() || calls.iter().any(|call| !call.is_query)
-    }
-}
-
-/// The name of the request's GraphQL operation; in a batch, that of its write.
-pub(crate) fn graphql_name(exchange: &Exchange) -> Option<String> {
-    calls_of(exchange).into_iter().min_by_key(|call| call.is_query)?.name
-}
-
-/// Whether an expanded stub is for this request.
-pub(crate) fn stub_matches(stub: &Stub, method: &str, url: &Url, body: &[u8]) -> bool {
-    let is_called = |name: &String| {
-        let payload = serde_json::from_slice(body).unwrap_or_default();
-        calls(url, &payload).iter().any(|call| call.name.as_ref() == Some(name))
-    };
-    stub.method.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(method))
-        && path_matches(&stub.path, url.path())
-        && query_matches(&stub.query, url)
-        && stub.graphql.as_ref().is_none_or(is_called)
-}
-
-/// The requests that a `network` or `no_request` assertion is about.
+/// The requests that a check or a stub is about, on any origin.
 pub(super) struct Filter<'a> {
-    pub method: &'a str,
+    /// `None` is any.
+    pub method: Option<&'a str>,
     pub path: &'a str,
     pub query: &'a TextMap,
     pub headers: &'a TextMap,
     pub graphql: Option<&'a str>,
 }
 
-/// A request that passed a filter. Each call in a GraphQL batch is a hit of its own.
-#[derive(Clone, Copy)]
+/// A call that passed a filter.
 pub(super) struct Hit<'a> {
-    pub exchange: &'a Exchange,
-    pub batch_index: Option<usize>,
+    pub call: Cow<'a, Exchange>,
+    /// The request that carried it, if it carried nothing else and passes the filter too.
+    pub wrapping: Option<&'a Exchange>,
     pub is_write: bool,
 }
 
+impl<'a> Hit<'a> {
+    pub(super) fn new(call: Cow<'a, Exchange>, wrapping: Option<&'a Exchange>) -> Self {
+        Self { is_write: is_write(&call), call, wrapping }
+    }
+
+    /// Whether the server ran none of it, because it lacked the text of a persisted query.
+    pub(super) fn is_miss(&self) -> bool {
+        calls(&self.call).iter().all(|call| is_miss(call))
+    }
+}
+
 impl Filter<'_> {
-    pub(super) fn has_route(&self, method: &str, url: &Url) -> bool {
-        self.method.eq_ignore_ascii_case(method) && path_matches(self.path, url.path())
-    }
-
     pub(super) fn hits<'e>(&self, exchanges: &'e [Exchange]) -> Vec<Hit<'e>> {
-        let mut hits = Vec::new();
-        for exchange in exchanges.iter().filter(|exchange| self.admits(exchange)) {
-            let Some(name) = self.graphql else {
-                hits.push(Hit { exchange, batch_index: None, is_write: is_write(exchange) });
-                continue;
-            };
-            let calls = calls_of(exchange).into_iter();
-            hits.extend(calls.filter(|call| call.name.as_deref() == Some(name)).map(|call| Hit {
-                exchange,
-                batch_index: call.batch_index,
-                is_write: !call.is_query && !is_read_method(&exchange.method),
-            }));
-        }
-        hits
+        exchanges.iter().flat_map(|sent| self.hits_in(sent)).collect()
     }
 
-    /// Whether a request might be a hit, but lacks the body that would tell.
-    pub(super) fn is_undecided(&self, exchange: &Exchange) -> bool {
-        self.graphql.is_some()
-            && matches!(exchange.request_body, Body::Unavailable(_))
-            && self.admits(exchange)
-    }
-
-    fn admits(&self, exchange: &Exchange) -> bool {
-        let has_header = |(name, value): (&String, &String)| {
-            exchange.request_headers.get(&name.to_ascii_lowercase()) == Some(value)
+    fn hits_in<'e>(&self, sent: &'e Exchange) -> Vec<Hit<'e>> {
+        let mut calls = calls(sent);
+        let is_alone = matches!(calls[..], [Cow::Owned(_)]);
+        let is_graphql = calls.iter().any(|call| operation(call).is_some());
+        let is_named = |call: &Exchange| {
+            self.graphql.is_none_or(|name| graphql_name(call).as_deref() == Some(name))
         };
-        self.has_route(&exchange.method, &exchange.url)
-            && query_matches(self.query, &exchange.url)
+        calls.retain(|call| self.admits(call) && is_named(call));
+        // The calls of a GraphQL batch share their route, so only a name tells them apart.
+        if self.graphql.is_none() && (calls.is_empty() || is_graphql) && self.admits(sent) {
+            return vec![Hit::new(Cow::Borrowed(sent), None)];
+        }
+        let wrapping = Some(sent).filter(|sent| is_alone && self.admits(sent));
+        calls.into_iter().map(|call| Hit::new(call, wrapping)).collect()
+    }
+
+    fn has_method(&self, method: &str) -> bool {
+        self.method.is_none_or(|wanted| wanted.eq_ignore_ascii_case(method))
+    }
+
+    fn admits(&self, call: &Exchange) -> bool {
+        self.has_method(&call.method) && self.admits_any_method(call)
+    }
+
+    fn admits_any_method(&self, call: &Exchange) -> bool {
+        let has_header = |(name, value): (&String, &String)| {
+            call.request_headers.get(&name.to_ascii_lowercase()) == Some(value)
+        };
+        let has_query = || {
+            let query = call.url.query().unwrap_or_default().as_bytes();
+            let pairs = form_pairs(query, payload_charset(call));
+            self.query
+                .iter()
+                .all(|(name, value)| pairs.iter().any(|(n, v)| n == name && v == value))
+        };
+        path_matches(self.path, call.url.path())
+            && (query_matches(self.query, &call.url) || has_query())
             && self.headers.iter().all(has_header)
+    }
+
+    /// Why a request that is no hit might be one, if only its body had been kept.
+    pub(super) fn unread(&self, sent: &Exchange) -> Option<String> {
+        let may_override = sent.method == "POST"
+            && !self.has_method("POST")
+            && content_type(&sent.request_headers).contains("form");
+        let may_be_it = match self.graphql {
+            Some(_) => self.admits(sent),
+            None => may_override && self.admits_any_method(sent),
+        };
+        (may_be_it && matches!(sent.request_body, Body::Unavailable(_))).then(|| {
+            format!("the body of {} was not kept, so what it does is not known", describe(sent))
+        })
+    }
+
+    /// Why a request that is no hit cannot be told from one.
+    pub(super) fn lookalike(&self, sent: &Exchange) -> Option<String> {
+        let is_nameless = |call: &Cow<Exchange>| {
+            let unnamed =
+                operation(call).is_none_or(|it| it.name.is_none() && it.kind != Kind::Query);
+            unnamed && self.admits(call) && !is_miss(call)
+        };
+        if let Some(name) = self.graphql {
+            return calls(sent).iter().any(is_nameless).then(|| {
+                format!(
+                    "{} does not name its GraphQL operation, so it may be {name}; have the app \
+                     send `operationName`, or leave `graphql` out",
+                    describe(sent)
+                )
+            });
+        }
+        // An address inside a batch may be relative to a root that only the server knows.
+        let may_be_it = |(method, address): &(String, String)| {
+            let absolute = Url::parse(address).map(|url| url.path().to_owned());
+            let path = absolute.unwrap_or(address.split('?').next().unwrap_or_default().into());
+            let mut tails = self.path.match_indices('/').map(|(at, _)| &self.path[at + 1..]);
+            self.has_method(method)
+                && tails.any(|tail| path_matches(tail, path.trim_start_matches('/')))
+        };
+        mentioned(sent).iter().any(may_be_it).then(|| {
+            format!(
+                "the body of {} names such a request, which the server may have carried out; \
+                 check its effect with a fresh read",
+                describe(sent)
+            )
+        })
     }
 
     pub(super) fn describe(&self) -> String {
         let operation = self.graphql.map(|name| format!(" ({name})")).unwrap_or_default();
-        format!("{} {}{operation}", self.method.to_uppercase(), self.path)
+        format!("{} {}{operation}", self.method.unwrap_or_default().to_uppercase(), self.path)
     }
-}
-
-/// `POST /api/todos`, and the names of any GraphQL operations.
-pub(super) fn describe(exchange: &Exchange) -> String {
-    let names = calls_of(exchange).into_iter().filter_map(|call| call.name);
-    let names: String = names.map(|name| format!(" ({name})")).collect();
-    format!("{} {}{names}", exchange.method, exchange.url.path())
 }

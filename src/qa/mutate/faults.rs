@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
+use url::form_urlencoded::byte_serialize;
 
 use crate::qa::browser::{Answer, Handling, Interference, Intervention};
-use crate::qa::contract::{RUN_ID, Stub, Variables};
+use crate::qa::contract::{RUN_ID, Stub, Variables, exact_json};
 use crate::qa::evidence::{Body, Exchange, Headers, Resource};
 use crate::qa::judge;
 
@@ -63,10 +64,7 @@ impl Injection {
 
 impl Interference for Injection {
     fn intervene(&self, request: &Exchange) -> Option<Intervention> {
-        let payload = bytes_of(&request.request_body).unwrap_or_default();
-        if !judge::stub_matches(&self.write, &request.method, &request.url, payload)
-            || !judge::is_write(request)
-        {
+        if !judge::stub_matches(&self.write, request) || !judge::is_write(request) {
             return None;
         }
         let handling = match &self.tampering {
@@ -111,19 +109,19 @@ pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Opt
         parts.join("/").replace(then.run_id(), now.run_id())
     };
     let bytes = bytes_of(&write.response_body)?;
-    let body = match serde_json::from_slice(bytes) {
-        Ok(mut json) => {
-            change_leaves(&mut json, "", &mut |key, leaf| match leaf {
-                Value::String(text) => *text = update(text),
-                Value::Number(number) if key.to_lowercase().ends_with("id") => {
-                    let new = swap(&number.to_string()).and_then(|new| new.parse().ok());
-                    *number = new.unwrap_or_else(|| number.clone());
+    let body = match str::from_utf8(bytes).ok().and_then(|text| exact_json::parse(text).ok()) {
+        Some(mut json) => {
+            change_leaves(&mut json, "", &mut |key, leaf| match (number_in(leaf), &mut *leaf) {
+                (Some(number), _) if key.to_lowercase().ends_with("id") => {
+                    let new = swap(&number).and_then(|new| exact_json::parse(&new).ok());
+                    *leaf = new.unwrap_or_else(|| leaf.take());
                 }
+                (None, Value::String(text)) => *text = update(text),
                 _ => {}
             });
-            json.to_string().into_bytes()
+            exact_json::to_text(&json).into_bytes()
         }
-        Err(_) => replace_bytes(bytes, then.run_id(), now.run_id()),
+        None => replace_bytes(bytes, then.run_id(), now.run_id()),
     };
     // The body is stored decoded, and the baseline's cookies are not this run's.
     let is_stale = |name: &str| {
@@ -134,6 +132,11 @@ pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Opt
         (name.clone(), if name.ends_with("location") { update(value) } else { value.clone() })
     });
     Some(Answer { status: write.status?, headers: headers.collect(), body })
+}
+
+/// A number as JSON writes it.
+fn number_in(leaf: &Value) -> Option<String> {
+    (leaf.is_number() || exact_json::digits(leaf).is_some()).then(|| exact_json::to_text(leaf))
 }
 
 fn change_leaves(value: &mut Value, key: &str, change: &mut dyn FnMut(&str, &mut Value)) {
@@ -179,34 +182,37 @@ pub(super) fn alter(request: &Exchange, text: &str, run_id: &str) -> Option<Vec<
         is_it.then(|| value.replace(text, &altered(text, run_id)))
     };
     let kind = request.request_headers.get("content-type").map_or("", String::as_str);
-    let body = if let Ok(mut json) = serde_json::from_slice::<Value>(bytes) {
+    let charset = judge::payload_charset(request);
+    let (sent, _, is_binary) = charset.decode(bytes);
+    // A charset that cannot be written, such as UTF-16, would change the rest of the body too.
+    if is_binary || charset.output_encoding() != charset {
+        return None;
+    }
+    let body = if let Ok(mut json) = exact_json::parse(&sent) {
         change_leaves(&mut json, "", &mut |_, leaf| {
-            let new = match &*leaf {
-                Value::String(value) => change(value).map(Value::from),
-                Value::Number(number) => {
-                    change(&number.to_string()).and_then(|new| new.parse().ok())
-                }
-                _ => None,
+            let new = match number_in(leaf) {
+                Some(number) => change(&number).and_then(|new| exact_json::parse(&new).ok()),
+                None => leaf.as_str().and_then(&mut change).map(Value::from),
             };
             *leaf = new.unwrap_or_else(|| leaf.take());
         });
-        json.to_string()
+        exact_json::to_text(&json)
     } else if kind.starts_with("application/x-www-form-urlencoded") {
-        let pairs = url::form_urlencoded::parse(bytes).into_owned();
-        let pairs = pairs.map(|(name, value)| (name, change(&value).unwrap_or(value)));
-        url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish()
+        let escape = |text: &str| byte_serialize(&charset.encode(text).0).collect::<String>();
+        let pairs = judge::form_pairs(bytes, charset).into_iter().map(|(name, value)| {
+            format!("{}={}", escape(&name), escape(&change(&value).unwrap_or(value)))
+        });
+        pairs.collect::<Vec<_>>().join("&")
     } else {
         // Chrome leaves out the content of an attached file, which a new body would then lack.
-        let parts = str::from_utf8(bytes)
-            .ok()
-            .filter(|body| kind.starts_with("multipart/") && !has_file(body))?;
+        let parts = Some(&sent).filter(|body| kind.starts_with("multipart/") && !has_file(body))?;
         parts
             .split("\r\n")
             .map(|line| change(line).unwrap_or_else(|| line.into()))
             .collect::<Vec<_>>()
             .join("\r\n")
     };
-    found.then(|| body.into_bytes())
+    found.then(|| charset.encode(&body).0.into_owned())
 }
 
 fn has_file(multipart: &str) -> bool {
@@ -233,6 +239,8 @@ mod tests {
             progress: Progress::Answered,
             stubbed: false,
             lineage: Default::default(),
+            foreign: false,
+            form_charset: None,
         }
     }
 
@@ -265,6 +273,16 @@ mod tests {
             ("multipart/form-data", part("name=\"t\"", "a b"), Some(part("name=\"t\"", "x b"))),
             ("multipart/form-data", part("name=\"t\"; filename=\"f\"", "a b"), None),
             ("application/json", "{}".into(), None),
+            (
+                "text/plain",
+                r#"[94001118992234567890121,"a b"]"#.into(),
+                Some(r#"[94001118992234567890121,"x b"]"#.into()),
+            ),
+            (
+                "application/x-www-form-urlencoded; charset=iso-8859-1",
+                "t=a+b&u=M%FCller".into(),
+                Some("t=x+b&u=M%FCller".into()),
+            ),
         ];
         for (kind, payload, expected) in cases {
             let changed = alter(&write(kind, &payload, ""), "a b", "RUN");

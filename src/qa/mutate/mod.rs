@@ -129,10 +129,11 @@ impl Bench<'_> {
     }
 }
 
-/// Only a check that failed, in the faulted step or after it, is a catch.
+/// Only a failure, in the faulted step or after it, is a catch.
 fn outcome_of(report: &Report, step: usize, has_struck: bool) -> (Outcome, String) {
     let failed_steps =
         report.steps.iter().skip(step).filter(|step| !step.cleanup && step.status == Verdict::Fail);
+    let has_failed = failed_steps.clone().next().is_some();
     let failed = failed_steps
         .flat_map(|step| &step.assertions)
         .find(|check| !check.passed && !check.inconclusive);
@@ -145,6 +146,7 @@ fn outcome_of(report: &Report, step: usize, has_struck: bool) -> (Outcome, Strin
             (Outcome::Inconclusive, format!("the run ended before the fault: {note}"))
         }
         (Some(check), _) => (Outcome::Caught, check.name.clone()),
+        (None, _) if has_failed => (Outcome::Caught, note),
         (None, Verdict::Pass) => (Outcome::Survived, "every assertion held".into()),
         (None, verdict) => (Outcome::Inconclusive, format!("{}: {note}", verdict.as_str())),
     }

@@ -49,13 +49,13 @@ impl Plan {
         if is_login(&write.exchange, has_secret) {
             return None;
         }
-        let (exchange, variables) = (&write.exchange, &trace.variables);
+        let (exchange, variables) = (&write.sent, &trace.variables);
         let text = write
             .entered
             .iter()
             .find(|text| faults::alter(exchange, text, variables.run_id()).is_some());
         // A write that was refused stored nothing, so losing or altering it changes nothing.
-        let was_taken = exchange.status < Some(400);
+        let was_taken = write.exchange.status < Some(400);
         let applicable = [
             (Fault::DeadControl, true),
             (Fault::ServerError, exchange.status != Some(500)),

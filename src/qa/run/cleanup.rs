@@ -108,7 +108,7 @@ fn succeeded(exchange: &Exchange) -> bool {
 }
 
 fn is_creation(exchange: &Exchange, run_id: &str) -> bool {
-    let sent = || judge::body_json(&exchange.request_body, &exchange.request_headers).to_string();
+    let sent = || judge::payload_json(exchange).to_string();
     exchange.method == "POST"
         && succeeded(exchange)
         && judge::is_write(exchange)

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::Journey;
 use super::turn::Turn;
-use crate::qa::contract::{Assertion, Place, Step, Variables};
+use crate::qa::contract::{AppOrigins, Assertion, Place, Step, Variables};
 use crate::qa::judge::Judgement;
 use crate::qa::report::StepResult;
 use crate::qa::stop::Stop;
@@ -17,6 +17,10 @@ const DRAWING_TIME: Duration = Duration::from_millis(300);
 impl Journey<'_> {
     pub(crate) fn start_url(&self) -> &Url {
         &self.contract.start_url
+    }
+
+    pub(crate) fn app_origins(&self) -> &AppOrigins {
+        &self.contract.app_origins
     }
 
     /// Judges a check of the page or a fresh read once, in the context of a step that has been

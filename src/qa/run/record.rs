@@ -195,15 +195,9 @@ fn exchange_record(exchange: &Exchange, redactor: &Redactor) -> ExchangeRecord {
         url: redactor.url(exchange.url.as_str()),
         status: exchange.status,
         request_headers: headers_record(&exchange.request_headers, redactor),
-        request_body: shown(
-            &judge::body_json(&exchange.request_body, &exchange.request_headers),
-            redactor,
-        ),
+        request_body: shown(&judge::payload_json(exchange), redactor),
         response_headers: headers_record(&exchange.response_headers, redactor),
-        response_body: shown(
-            &judge::body_json(&exchange.response_body, &exchange.response_headers),
-            redactor,
-        ),
+        response_body: shown(&judge::response_json(exchange), redactor),
         incomplete: error.is_some(),
         error: error.map(str::to_owned),
         stubbed: exchange.stubbed,

@@ -6,7 +6,7 @@ use url::Url;
 use super::turn::Turn;
 use super::verify::Subject;
 use crate::qa::browser::OwnRequest;
-use crate::qa::contract::{ApiCall, Persistence, TextMap};
+use crate::qa::contract::{ApiCall, Persistence, TextMap, exact_json};
 use crate::qa::evidence::{Exchange, Headers};
 use crate::qa::judge::{self, Judgement, Outcome};
 use crate::qa::stop::Stop;
@@ -16,7 +16,9 @@ const JSON: &str = "application/json";
 impl Turn<'_, '_> {
     pub(super) async fn call_api(&mut self, call: &ApiCall) -> Result<(), Stop> {
         let body = match (&call.body, &call.form) {
-            (Some(body), _) => Some((JSON, self.variables.expand_json(body)?.to_string())),
+            (Some(body), _) => {
+                Some((JSON, exact_json::to_text(&self.variables.expand_json(body)?)))
+            }
             (_, Some(form)) => {
                 let fields = self.with_secrets(form)?;
                 let encoded = url::form_urlencoded::Serializer::new(String::new())

@@ -48,7 +48,13 @@ impl Journey<'_> {
         };
         let open = async {
             let settings = &contract.scenario.browser;
-            let context = Context::open(self.browser, &self.settings.permissions, settings).await?;
+            let context = Context::open(
+                self.browser,
+                &self.settings.permissions,
+                settings,
+                &contract.app_origins,
+            )
+            .await?;
             if let Some(signed_in) = &signed_in {
                 context.sign_in(signed_in).await?;
             }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::qa::browser::{Answer, Handling, Interference, Intervention};
-use crate::qa::contract::{Seconds, Step, Stub, Variables};
-use crate::qa::evidence::{Body, Exchange, Headers};
+use crate::qa::contract::{Seconds, Step, Stub, Variables, exact_json};
+use crate::qa::evidence::{Exchange, Headers};
 use crate::qa::judge;
 use crate::qa::stop::Stop;
 
@@ -20,10 +20,11 @@ pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn Inter
 
 impl Interference for Stub {
     fn intervene(&self, request: &Exchange) -> Option<Intervention> {
-        let body = if let Body::Bytes(bytes) = &request.request_body { &bytes[..] } else { &[] };
         let announced = request.request_headers.get("access-control-request-method");
         let preflight = announced.filter(|_| request.method == "OPTIONS");
-        if !judge::stub_matches(self, preflight.unwrap_or(&request.method), &request.url, body) {
+        let announced =
+            preflight.map(|method| Exchange { method: method.clone(), ..request.clone() });
+        if !judge::stub_matches(self, announced.as_ref().unwrap_or(request)) {
             return None;
         }
         let answers = self.status.is_some() || self.body.is_some();
@@ -55,8 +56,10 @@ fn permit(preflight: &Exchange, method: &str) -> Handling {
 fn answer(stub: &Stub) -> Answer {
     let (kind, body) = match &stub.body {
         None => ("text/plain", String::new()),
-        Some(Value::String(text)) => ("text/plain; charset=utf-8", text.clone()),
-        Some(json) => ("application/json", json.to_string()),
+        Some(json @ Value::String(text)) if exact_json::digits(json).is_none() => {
+            ("text/plain; charset=utf-8", text.clone())
+        }
+        Some(json) => ("application/json", exact_json::to_text(json)),
     };
     let mut headers = Headers::from([("content-type".to_owned(), kind.to_owned())]);
     headers.extend(stub.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())));

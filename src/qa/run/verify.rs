@@ -153,6 +153,8 @@ impl<'j> Turn<'j, '_> {
         let read =
             |front: Tab| async move { tab.unwrap_or(&front).facts(selector, attribute).await };
         let facts = self.journey.read(&self.context, "checking it", read).await?;
+        let facts =
+            facts.map(|page| PageFacts { foreign: self.context.is_foreign(&page.url), ..page });
         Ok(facts.ok_or_else(|| Judgement::unknown(NO_FRAME)))
     }
 

@@ -19,6 +19,8 @@ fn a_request_needs_a_rule_for_its_origin_method_and_whole_segments() {
     let allowed = [
         "POST https://a.test/api/caf%C3%A9",
         "POST https://A.test:443/api/café/1?next=%2F",
+        "POST https://a.test/api/café/group%2Fapp/100%25/a.%2E",
+        "GET http://app.test:3000/a%2F..%2F..%5Cb/%zz",
         "HEAD https://x.y.cdn.test/",
         "GET ws://app.test:3000/socket",
     ];
@@ -30,7 +32,7 @@ fn a_request_needs_a_rule_for_its_origin_method_and_whole_segments() {
         "POST https://a.test/api/café/../admin",
         "POST https://a.test/api/café/..;/admin",
         "POST https://a.test/api/café/..%2Fadmin",
-        "POST https://a.test/api/café/%252e",
+        "POST https://a.test/api/café/%252e%252e",
         "POST https://a.test/api/café/%zz",
         "POST https://user@a.test/api/café",
         "POST https://evil-a.test/api/café",
@@ -81,6 +83,19 @@ fn no_spelling_of_a_path_leaves_its_prefix() {
         }
     }
     assert!(allowed > 100);
+}
+
+#[test]
+fn no_spelling_of_a_path_gets_past_a_dropped_prefix() {
+    let permissions = policy(
+        "network:
+          allowed_origins: [{ origin: 'http://a.test' }]
+          drop_origins: [{ origin: 'http://a.test', path_prefix: /ads }]",
+    )
+    .unwrap();
+    let found = ["/a%2Fb", "/ads%2Fb", "/a%2F..%2Fads"]
+        .map(|path| access(&permissions, &format!("GET http://a.test{path}")));
+    assert_eq!(found, [Access::Allow, Access::Drop, Access::Deny]);
 }
 
 #[test]

@@ -53,6 +53,8 @@ fn exchange(request: &str, payload: Value, status: u16, response: Value) -> Exch
         progress: Progress::Answered,
         stubbed: false,
         lineage: Default::default(),
+        foreign: false,
+        form_charset: None,
     }
 }
 

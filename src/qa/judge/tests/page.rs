@@ -19,7 +19,7 @@ fn unseen(text: &str) -> ElementFacts {
 
 fn facts(elements: &[ElementFacts]) -> PageFacts {
     let url = "http://app.test/todos/7?tab=all&session=s3cret".into();
-    PageFacts { url, title: " Todos ".into(), elements: elements.to_vec() }
+    PageFacts { url, title: " Todos ".into(), elements: elements.to_vec(), ..PageFacts::default() }
 }
 
 fn on(kind: &str, more: Value, elements: &[ElementFacts]) -> Judgement {

@@ -57,14 +57,14 @@ fn reads_may_repeat_and_the_latest_counts() {
         outcome(&get, &[good(), unanswered(good(), Progress::Failed("reset".into()))]),
         Unknown
     );
-    assert_eq!(on(&get, &window(&[bad(), good()])).warnings, ["an earlier GET /todos got 500"]);
+    assert_eq!(outcome(&get, &[bad(), good()]), Held);
 }
 
 #[test]
 fn a_window_with_holes_shows_neither_a_count_nor_absence() {
     let none = json!({ "kind": "no_request", "method": "POST", "path": "/todos" });
     let gap = Traffic { gap: Some("lost".into()), ..window(&[]) };
-    let unrecorded = vec![("POST".into(), "http://app.test/todos".parse().unwrap())];
+    let unrecorded = vec![bare("POST /todos", 201)];
     for mut seen in [gap, Traffic { unrecorded, ..window(&[]) }] {
         assert_eq!([on(&none, &seen).outcome, on(&post(), &seen).outcome], [Unknown, Unknown]);
         seen.exchanges.push(bare("POST /todos", 201));
@@ -260,18 +260,17 @@ fn a_capture_is_owned_only_if_the_server_took_the_run_id() {
 #[test]
 fn no_request_does_not_pass_on_a_slip_in_its_path() {
     let check = |path, request| {
-        let judged = on(
+        outcome(
             &json!({ "kind": "no_request", "method": "POST", "path": path }),
-            &window(&[bare(request, 200)]),
-        );
-        (judged.outcome, judged.warnings.len())
+            &[bare(request, 200)],
+        )
     };
-    assert_eq!(check("/api/todos", "POST /api/todos"), (Broken, 0));
-    assert_eq!(check("/api/todo", "POST /api/todos"), (Unknown, 0));
-    assert_eq!(check("/api/todos", "POST /api/todos/"), (Unknown, 0));
-    assert_eq!(check("/api/todo", "GET /api/todos"), (Held, 1));
-    assert_eq!(check("/todos/1001", "POST /todos/1002"), (Held, 1));
-    assert_eq!(check("/api/todos", "GET /api/todos"), (Held, 0));
+    assert_eq!(check("/api/todos", "POST /api/todos"), Broken);
+    assert_eq!(check("/api/todo", "POST /api/todos"), Unknown);
+    assert_eq!(check("/api/todos", "POST /api/todos/"), Unknown);
+    assert_eq!(check("/api/todo", "GET /api/todos"), Held);
+    assert_eq!(check("/todos/1001", "POST /todos/1002"), Held);
+    assert_eq!(check("/api/todos", "GET /api/todos"), Held);
 }
 
 #[test]
@@ -296,8 +295,11 @@ fn a_download_must_have_finished_with_the_right_content() {
     let abc = "BA7816BF8F01CFEA414140DE5DAE2223B00361A396177A9CB410FF61F20015AD";
     let written = json!({ "kind": "download", "name": "a-*.csv", "contains": "bc", "sha256": abc });
     let check = |name: &str, content: Option<&str>| {
-        let downloads =
-            vec![Download { name: name.into(), content: content.map(|text| body(json!(text))) }];
+        let downloads = vec![Download {
+            name: name.into(),
+            content: content.map(|text| body(json!(text))),
+            media_type: String::new(),
+        }];
         on(&written, &Traffic { downloads, ..window(&[]) }).outcome
     };
     let found = [
@@ -318,6 +320,7 @@ fn errors_count_unless_they_are_ignored() {
             text: "boom".into(),
             url: url.into(),
             lineage: Default::default(),
+            foreign: false,
         }];
         on(&written, &Traffic { console, ..window(&[]) }).outcome
     };

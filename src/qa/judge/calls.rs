@@ -1,0 +1,193 @@
+//! What a request does, however it is wrapped: a method override, or a batch of several calls.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::body::{payload_of, response_of};
+use super::operation::{self, Kind, is_miss, operation};
+use crate::qa::contract::{METHODS, exact_json, is_read_method};
+use crate::qa::evidence::{Body, Exchange, Headers};
+
+const OVERRIDE_HEADERS: [&str; 3] =
+    ["x-http-method-override", "x-http-method", "x-method-override"];
+const MIXED_RESULTS: u16 = 207;
+
+/// Each call that a request carries, as the exchange that it would be if it were sent alone.
+pub(super) fn calls(sent: &Exchange) -> Vec<Cow<'_, Exchange>> {
+    let batch = procedures(sent).or_else(|| enclosed(sent)).or_else(|| operations(sent));
+    match (batch, overriding_method(sent)) {
+        (Some(batch), _) => batch.into_iter().map(Cow::Owned).collect(),
+        (None, Some(method)) => vec![Cow::Owned(Exchange { method, ..sent.clone() })],
+        (None, None) => vec![Cow::Borrowed(sent)],
+    }
+}
+
+/// Whether the request may change something: neither a read by its method nor a GraphQL query.
+pub(crate) fn is_write(exchange: &Exchange) -> bool {
+    let is_query = |call: &Exchange| operation(call).is_some_and(|one| one.kind == Kind::Query);
+    !is_read_method(&exchange.method)
+        && calls(exchange).iter().any(|call| !is_read_method(&call.method) && !is_query(call))
+}
+
+/// The calls of a request that wrote.
+pub(crate) fn writes_in(sent: &Exchange) -> Vec<Exchange> {
+    let writes = calls(sent).into_iter().filter(|call| is_write(call) && !is_miss(call));
+    writes.map(Cow::into_owned).collect()
+}
+
+/// The name of the request's GraphQL operation.
+pub(crate) fn graphql_name(call: &Exchange) -> Option<String> {
+    operation(call)?.name
+}
+
+/// `POST /api/todos`, and the names of any GraphQL operations.
+pub(super) fn describe(exchange: &Exchange) -> String {
+    let calls = calls(exchange);
+    let names = calls.iter().filter_map(|call| graphql_name(call));
+    let names: String = names.map(|name| format!(" ({name})")).collect();
+    format!("{} {}{names}", exchange.method, exchange.url.path())
+}
+
+/// The method that a POST asks the server to take it for.
+pub(super) fn overriding_method(sent: &Exchange) -> Option<String> {
+    if sent.method != "POST" {
+        return None;
+    }
+    let in_header = OVERRIDE_HEADERS.iter().find_map(|name| sent.request_headers.get(*name));
+    let in_url = || sent.url.query_pairs().find(|(name, _)| name == "_method");
+    let in_body = || match &payload_of(sent)["_method"] {
+        // A form's button can repeat its hidden field, and servers take the last.
+        Value::Array(all) => http_method(all.last()?.as_str()?),
+        one => http_method(one.as_str()?),
+    };
+    let named = in_header.and_then(|name| http_method(name));
+    named.or_else(|| http_method(&in_url()?.1)).or_else(in_body).filter(|method| method != "POST")
+}
+
+fn http_method(name: &str) -> Option<String> {
+    Some(name.trim().to_uppercase()).filter(|name| METHODS.contains(&name.as_str()))
+}
+
+/// A call with its own payload. Without an answer of its own, it shares that of its batch.
+fn part(sent: &Exchange, payload: &Value, answer: Option<&Value>) -> Exchange {
+    let set = |body: &mut Body, headers: &mut Headers, value: &Value| {
+        headers.insert("content-type".into(), "application/json".into());
+        *body = Body::Bytes(exact_json::to_text(value).as_bytes().into());
+    };
+    let mut call = Exchange { form_charset: None, ..sent.clone() };
+    if matches!(sent.request_body, Body::Bytes(_)) {
+        set(&mut call.request_body, &mut call.request_headers, payload);
+    }
+    if let Some(answer) = answer {
+        set(&mut call.response_body, &mut call.response_headers, answer);
+    }
+    call
+}
+
+/// A GraphQL batch: a list of operations, answered by a list in the same order.
+fn operations(sent: &Exchange) -> Option<Vec<Exchange>> {
+    let Value::Array(batch) = operation::operations_in(sent) else { return None };
+    batch.iter().find_map(|fields| operation::of_fields(fields, sent))?;
+    let answers = response_of(sent);
+    let call = |(index, fields)| part(sent, fields, answers.get::<usize>(index));
+    Some(batch.iter().enumerate().map(call).collect())
+}
+
+/// A tRPC batch: `/trpc/a,b?batch=1`, with each input under its position.
+fn procedures(sent: &Exchange) -> Option<Vec<Exchange>> {
+    sent.url.query_pairs().find(|(name, value)| name == "batch" && value == "1")?;
+    let (base, last) = sent.url.path().rsplit_once('/')?;
+    let (names, inputs) = (last.replace("%2C", ",").replace("%2c", ","), payload_of(sent));
+    let is_numbered = |fields: &serde_json::Map<String, Value>| {
+        fields.keys().all(|key| key.parse::<usize>().is_ok())
+    };
+    if !(names.contains(',') || inputs.is_null() || inputs.as_object().is_some_and(is_numbered)) {
+        return None;
+    }
+    let answers = response_of(sent);
+    let call = |(index, name): (usize, &str)| {
+        let mut call = part(sent, &inputs[index.to_string()], answers.get(index));
+        call.url.set_path(&format!("{base}/{name}"));
+        let query: Vec<_> = sent.url.query_pairs().filter(|(name, _)| name != "batch").collect();
+        call.url.query_pairs_mut().clear().extend_pairs(query);
+        if sent.status == Some(MIXED_RESULTS) {
+            call.status = answers.get(index).map(procedure_status);
+        }
+        call
+    };
+    Some(names.split(',').enumerate().map(call).collect())
+}
+
+fn procedure_status(answer: &Value) -> u16 {
+    let Some(error) = answer.get("error") else { return 200 };
+    // A data transformer puts the error under `json`.
+    status_in(&error.get("json").unwrap_or(error)["data"]["httpStatus"]).unwrap_or(500)
+}
+
+fn status_in(value: &Value) -> Option<u16> {
+    value.as_u64()?.try_into().ok()
+}
+
+/// A batch of whole requests in JSON, each with its method, address and body. Logs have that
+/// shape too, so it counts only on a path that says it takes a batch.
+fn enclosed(sent: &Exchange) -> Option<Vec<Exchange>> {
+    if !sent.url.path().to_lowercase().contains("batch") {
+        return None;
+    }
+    let (payload, response) = (payload_of(sent), response_of(sent));
+    let requests = payload.get("requests").unwrap_or(&payload).as_array()?;
+    let answers = response.get("responses").unwrap_or(&response).as_array();
+    let call = |(index, request): (usize, &Value)| {
+        let (method, address) = route_in(request)?;
+        // Answers that have ids may come in any order.
+        let answer = answers.and_then(|answers| match request.get("id") {
+            Some(id) => answers.iter().find(|answer| answer["id"] == *id),
+            None => answers.get(index),
+        });
+        let mut call = part(sent, &request["body"], answer.map(|answer| &answer["body"]));
+        (call.method, call.url) = (method, sent.url.join(address).ok()?);
+        if sent.status < Some(300) {
+            let status = |answer: &Value| {
+                ["status", "code", "statusCode"].iter().find_map(|key| status_in(&answer[key]))
+            };
+            call.status = answer.and_then(status);
+        }
+        Some(call)
+    };
+    requests.iter().enumerate().map(call).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+}
+
+fn route_in(request: &Value) -> Option<(String, &str)> {
+    let address =
+        ["url", "path", "relative_url", "uri"].iter().find_map(|key| request[key].as_str());
+    Some((http_method(request["method"].as_str()?)?, address?))
+}
+
+/// The method and address of each request that a payload spells out, in JSON at any depth or as
+/// the request line of a multipart batch. The server may or may not carry them out.
+pub(super) fn mentioned(sent: &Exchange) -> Vec<(String, String)> {
+    static REQUEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^([A-Z]+) (\S+)(?: HTTP/\S+)?\r?$").expect("the pattern is valid")
+    });
+    fn collect(value: &Value, found: &mut Vec<(String, String)>) {
+        found.extend(route_in(value).map(|(method, address)| (method, address.to_owned())));
+        match value {
+            Value::Array(items) => items.iter().for_each(|item| collect(item, found)),
+            Value::Object(fields) => fields.values().for_each(|field| collect(field, found)),
+            Value::String(text) => match serde_json::from_str(text) {
+                Ok(inner) => collect(&inner, found),
+                Err(_) => {
+                    let lines = REQUEST_LINE.captures_iter(text);
+                    found.extend(lines.map(|line| (line[1].to_owned(), line[2].to_owned())));
+                }
+            },
+            _ => {}
+        }
+    }
+    let mut found = Vec::new();
+    collect(&payload_of(sent), &mut found);
+    found
+}

@@ -1,0 +1,175 @@
+//! What went wrong during a step: `no_errors`, and the failures that no step may leave unexplained.
+
+use serde_json::json;
+
+use super::body::response_of;
+use super::calls::{calls, describe, is_write};
+use super::network::{all_of, filter_of};
+use super::operation::{error_in, is_miss, operation};
+use super::request::{Filter, is_on, stub_matches};
+use super::{Judgement, broken, complete, counted, unknown};
+use crate::qa::contract::{Assertion, Step, Variables};
+use crate::qa::evidence::{ConsoleEntry, Exchange, Progress, Resource, Traffic};
+
+/// How many errors a result shows.
+const MOST_SHOWN: usize = 10;
+/// Chrome's notices, and the page's own cancellations, which it reports as exceptions.
+const HARMLESS: [&str; 2] = ["ResizeObserver loop", "AbortError"];
+
+/// One thing that went wrong.
+struct Failure<'a> {
+    text: String,
+    url: &'a str,
+}
+
+impl Failure<'_> {
+    fn is_among(&self, ignored: &[String]) -> bool {
+        ignored.iter().any(|part| self.text.contains(part) || self.url.contains(part))
+    }
+}
+
+/// The failure that a step's input led to, and that nothing in the step or in `ignored` names.
+/// `traffic` holds only what the input led to.
+#[allow(dead_code)]
+pub(crate) fn unexplained_failure(
+    step: &Step,
+    ignored: &[String],
+    variables: &Variables,
+    traffic: &Traffic,
+) -> Option<Judgement> {
+    let mut ignored = ignored.to_vec();
+    for assertion in &step.assertions {
+        if let Assertion::NoErrors { ignore } = assertion {
+            ignored.extend(ignore.iter().filter_map(|text| variables.expand(text).ok()));
+        }
+    }
+    let mut failures = Vec::new();
+    for sent in all_of(traffic).filter(|sent| !is_stubbed_by(step, variables, sent)) {
+        let is_shown = !traffic.unrecorded.iter().any(|other| std::ptr::eq(other, sent));
+        for call in calls(sent).iter().filter(|call| !is_checked_by(step, variables, sent, call)) {
+            let text = failed_call(call, is_shown);
+            failures.extend(text.map(|text| Failure { text, url: sent.url.as_str() }));
+        }
+    }
+    let thrown =
+        errors_logged(traffic).filter(|entry| entry.level == "exception" && !entry.foreign);
+    failures.extend(
+        thrown.map(|entry| Failure {
+            text: format!("the page threw: {}", entry.text),
+            url: &entry.url,
+        }),
+    );
+    failures.retain(|failure| !failure.is_among(&ignored));
+    // An exception's stack follows its first line, and is in `observed`.
+    let first = failures.first()?.text.split("\n    at ").next()?;
+    let detail = format!(
+        "{first}; if that is expected, name it in a check, or put a part of its text or URL in \
+         the scenario's `ignore_errors`"
+    );
+    let shown: Vec<_> = failures.iter().take(MOST_SHOWN).map(|failure| &failure.text).collect();
+    Some(Judgement::of(json!([]), shown, broken(detail)))
+}
+
+fn failed_call(call: &Exchange, is_shown: bool) -> Option<String> {
+    let is_write = is_write(call);
+    let is_vital = !call.foreign && (is_write || is_page(call));
+    let refused = || {
+        let is_mutation = is_write && operation(call).is_some() && !is_miss(call);
+        let error = error_in(&response_of(call)).filter(|_| is_mutation && is_shown)?;
+        Some(format!("for {}, {error}", describe(call)))
+    };
+    server_failure(call).filter(|_| is_vital && !is_miss(call)).or_else(refused)
+}
+
+/// A document, or one that a script fetches in order to swap it in.
+fn is_page(call: &Exchange) -> bool {
+    call.resource == Resource::Document
+        || call.request_headers.get("accept").is_some_and(|kinds| kinds.contains("text/html"))
+}
+
+/// A 5xx or a connection error. What the page or the policy cancelled is neither.
+fn server_failure(call: &Exchange) -> Option<String> {
+    match (call.status, &call.progress) {
+        (Some(status @ 500..), _) => Some(format!("{} got status {status}", describe(call))),
+        (None, Progress::Failed(cause)) if !cause.to_lowercase().contains("blocked") => {
+            Some(format!("{} got no answer: {cause}", describe(call)))
+        }
+        _ => None,
+    }
+}
+
+/// A stub that only delays a request leaves its answer to the server, and so explains nothing.
+fn is_stubbed_by(step: &Step, variables: &Variables, sent: &Exchange) -> bool {
+    let mut stubs = step.stubs.iter().filter_map(|stub| variables.expand_all(stub).ok());
+    sent.stubbed && stubs.any(|stub| stub_matches(&stub, sent))
+}
+
+/// A check judges every write that it matches, but of reads only the latest.
+fn is_checked_by(step: &Step, variables: &Variables, sent: &Exchange, call: &Exchange) -> bool {
+    let checks = step.assertions.iter().filter_map(Assertion::as_network);
+    checks.filter_map(|check| variables.expand_all(&check).ok()).any(|check| {
+        let (filter, status) = (filter_of(&check), Some(check.expected_status));
+        let is_hit = |exchange| !filter.hits(std::slice::from_ref(exchange)).is_empty();
+        is_on(check.origin.as_deref(), &call.url, call.foreign)
+            && (is_write(call) || call.status == status)
+            && (is_hit(call) || (sent.status == call.status && is_whole_hit(&filter, sent)))
+    })
+}
+
+fn is_whole_hit(filter: &Filter, sent: &Exchange) -> bool {
+    filter.hits(std::slice::from_ref(sent)).iter().any(|hit| *hit.call == *sent)
+}
+
+/// The exceptions and console errors that are faults of the page's.
+fn errors_logged(seen: &Traffic) -> impl Iterator<Item = &ConsoleEntry> {
+    let was_cut_off = |sent: &Exchange| match sent.progress {
+        Progress::Cancelled | Progress::Denied => true,
+        Progress::Failed(_) => sent.stubbed,
+        Progress::Pending | Progress::Answered => false,
+    };
+    // `fetch` throws when the policy, a stub or a navigation cuts its request off.
+    let has_cut_off = all_of(seen).any(was_cut_off)
+        || seen.console.iter().any(|entry| entry.level == ConsoleEntry::DROPPED);
+    seen.console.iter().filter(move |entry| {
+        let line = entry.text.lines().next().unwrap_or_default();
+        matches!(entry.level.as_str(), "exception" | "error")
+            && !HARMLESS.iter().any(|words| line.contains(words))
+            && !(has_cut_off && line.ends_with("TypeError: Failed to fetch"))
+    })
+}
+
+pub(super) fn no_errors(ignore: &[String], seen: &Traffic) -> Judgement {
+    let logged = errors_logged(seen)
+        .map(|entry| Failure { text: format!("{}: {}", entry.level, entry.text), url: &entry.url });
+    let mut failures: Vec<_> = logged.collect();
+    for sent in all_of(seen) {
+        let texts = calls(sent).into_iter().filter_map(|call| failed_load(&call));
+        failures.extend(texts.map(|text| Failure { text, url: sent.url.as_str() }));
+    }
+    failures.retain(|failure| !failure.is_among(ignore));
+    let is_open = |sent: &&Exchange| {
+        (sent.status, &sent.progress) == (None, &Progress::Pending)
+            && is_write(sent)
+            && !Failure { text: describe(sent), url: sent.url.as_str() }.is_among(ignore)
+    };
+    let verified = match all_of(seen).find(is_open) {
+        _ if !failures.is_empty() => {
+            broken(format!("the step had {}", counted(failures.len(), "error")))
+        }
+        Some(write) => unknown(format!("{} has not been answered", describe(write))),
+        None => complete(seen),
+    };
+    let shown: Vec<_> = failures.iter().take(MOST_SHOWN).map(|failure| &failure.text).collect();
+    Judgement::of(json!([]), shown, verified)
+}
+
+/// A 4xx is an answer that a script can act on, but it leaves a page without an asset.
+fn failed_load(call: &Exchange) -> Option<String> {
+    let is_asset =
+        matches!(call.resource, Resource::Script | Resource::Stylesheet | Resource::Asset);
+    match call.status {
+        Some(status @ 400..) if is_asset => Some(format!("{} got status {status}", describe(call))),
+        None if call.stubbed => None,
+        _ => server_failure(call),
+    }
+}
