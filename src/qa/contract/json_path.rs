@@ -39,6 +39,14 @@ impl JsonPath {
         self.trail(root).get(self.0.len()).copied()
     }
 
+    /// Its keys in order, or `None` if it goes through an item of a list.
+    pub(crate) fn keys(&self) -> Option<Vec<&str>> {
+        self.0
+            .iter()
+            .map(|part| if let Part::Key(key) = part { Some(key.as_str()) } else { None })
+            .collect()
+    }
+
     /// The values on the way from the root to the path's end, as far as they exist.
     pub(crate) fn trail<'a>(&self, root: &'a Value) -> Vec<&'a Value> {
         let mut parts = self.0.iter();

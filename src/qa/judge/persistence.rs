@@ -1,66 +1,115 @@
 //! The check of a fresh read of JSON: `persistence`.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+
 use serde_json::{Value, json};
 
 use super::body::Content;
 use super::calls::describe;
 use super::network::{answered, whole_response};
 use super::operation::error_in;
+use super::paging::{Page, Pager, Read};
 use super::pattern::{Pattern, Types};
-use super::{Judgement, Verified, broken, quoted, settle, unknown, unmet};
+use super::{Judgement, Verified, broken, quoted, unknown, unmet};
 use crate::qa::contract::{JsonPath, Persistence, Variables};
 use crate::qa::evidence::Exchange;
 
 /// How many records a result shows. The others may be many, and are not this run's.
 const MOST_SHOWN: usize = 10;
 
-pub(crate) fn persistence(
-    wanted: &Persistence,
-    variables: &Variables,
-    read: &Exchange,
-) -> Judgement {
-    settle(|| {
-        let status = check_status(wanted, read);
+/// Judges a `persistence` check on as many reads as its list needs.
+pub(crate) struct Lookup<'a> {
+    wanted: &'a Persistence,
+    variables: &'a Variables,
+    pager: Option<Pager>,
+}
+
+impl<'a> Lookup<'a> {
+    pub(crate) fn new(wanted: &'a Persistence, variables: &'a Variables) -> Self {
+        Self { wanted, variables, pager: None }
+    }
+
+    /// Takes the answer to a read, and gives the judgement or else the read to make next.
+    pub(crate) fn take(&mut self, read: Read, answer: &Exchange) -> ControlFlow<Judgement, Read> {
+        let wanted = self.wanted;
         let Some(fields) = &wanted.contains else {
-            return Ok(Judgement::of(wanted.expected_status, read.status, status));
+            let status = check_status(wanted, answer);
+            return Break(Judgement::of(wanted.expected_status, answer.status, status));
         };
-        let pattern = Pattern::of_fields(fields, variables)?;
+        let pattern = match Pattern::of_fields(fields, self.variables) {
+            Ok(pattern) => pattern,
+            Err(unnamed) => return Break(Judgement::unknown(unnamed.to_string())),
+        };
         let expected = json!({ "contains": pattern.to_value(), "absent": wanted.absent });
-        let path = wanted.records_path.as_deref().unwrap_or("$");
-        let found = status.and_then(|()| json_of(wanted, read)).and_then(|body| {
-            let path = JsonPath::parse(path).or_else(unknown)?;
-            Ok((records_in(&body, &path, wanted)?, looks_paged(read, &body, &path)))
-        });
-        let (records, paged) = match found {
-            Ok(found) => found,
-            Err(why) => {
-                return Ok(Judgement::of(expected, json!({ "status": read.status }), Err(why)));
+        let pager = match (&mut self.pager, page_of(wanted, read, answer)) {
+            (Some(pager), page) => {
+                pager.take(page.ok(), answer.status);
+                pager
+            }
+            (none, Ok(first)) => none.insert(Pager::new(wanted, first)),
+            (_, Err(why)) => {
+                return Break(Judgement::of(
+                    expected,
+                    json!({ "status": answer.status }),
+                    Err(why),
+                ));
             }
         };
+        let records = &pager.records;
         let matching =
             |types| records.iter().filter(|record| pattern.matches(record, types)).collect();
-        let (exact, loose): (Vec<_>, Vec<_>) = (matching(Types::Exact), matching(Types::AsText));
+        let exact: Vec<_> = matching(Types::Exact);
+        let is_contradicted = exact.len() > usize::from(!wanted.absent);
+        if let Some(next) = pager.next_read().filter(|_| !is_contradicted) {
+            return Continue(next.clone());
+        }
+        let loose: Vec<_> = matching(Types::AsText);
         let verified = match (exact.len(), wanted.absent) {
+            (1.., true) => unmet("the record is still there on a fresh read"),
+            (many @ 2.., _) => broken(format!("{many} records match on a fresh read, not one")),
             (0, true) if !loose.is_empty() => {
                 unknown("a record matches but for the type of a value; write it as the app does")
             }
-            (0, true) | (1, false) => Ok(()),
-            (_, true) => unmet("the record is still there on a fresh read"),
-            (0, false) => unmet(no_match(&pattern, &records, paged)),
-            (many, false) => broken(format!("{many} records match on a fresh read, not one")),
+            (0, true) => pager.is_whole().and_then(|()| has_every_field(&pattern, records)),
+            (0, false) => pager.is_whole().and_then(|()| unmet(no_match(&pattern, records))),
+            _ if pager.repeats.iter().any(|record| pattern.matches(record, Types::Exact)) => {
+                unknown("the record is on two pages of the list; narrow the list with a filter")
+            }
+            _ => pager.is_whole(),
         };
         let newest = records.iter().skip(records.len().saturating_sub(MOST_SHOWN)).collect();
         let mut shown =
             [exact, loose, newest].into_iter().find(|list| !list.is_empty()).unwrap_or_default();
         shown.truncate(MOST_SHOWN);
-        let is_foreign =
-            |key: &&String| !records.is_empty() && records.iter().all(|r| r.get(key).is_none());
-        let foreign = fields.keys().find(is_foreign);
-        let partial =
-            "the list looks paged, so the record may be on another page; filter it in `path`";
-        Ok(Judgement::of(expected, shown, verified)
-            .warning((wanted.absent && paged).then_some(partial))
-            .warning(foreign.map(|key| format!("no record has a field `{key}`; is it mistyped?"))))
+        Break(Judgement::of(expected, shown, verified))
+    }
+}
+
+fn page_of(wanted: &Persistence, read: Read, answer: &Exchange) -> Verified<Page> {
+    check_status(wanted, answer)?;
+    let path = JsonPath::parse(wanted.records_path.as_deref().unwrap_or("$")).or_else(unknown)?;
+    let body = json_of(wanted, answer)?;
+    let records = records_in(&body, &path, wanted)?;
+    Ok(Page::new(read, records, &body, &answer.response_headers, &path))
+}
+
+/// A field that no record has is absent whatever the app does.
+fn has_every_field(pattern: &Pattern, records: &[Value]) -> Verified {
+    fn lacking(pattern: &Pattern, holders: &[&Value]) -> Option<String> {
+        let Pattern::Fields(fields) = pattern else { return None };
+        let holders: Vec<_> = holders.iter().filter(|holder| !holder.is_null()).collect();
+        fields.iter().filter(|_| !holders.is_empty()).find_map(|(key, inner)| {
+            match &holders.iter().filter_map(|holder| holder.get(key)).collect::<Vec<_>>()[..] {
+                [] => Some(key.clone()),
+                values => lacking(inner, values).map(|rest| format!("{key}.{rest}")),
+            }
+        })
+    }
+    lacking(pattern, &records.iter().collect::<Vec<_>>()).map_or(Ok(()), |field| {
+        unknown(format!(
+            "no record has a field `{field}`, so its absence shows nothing; check its spelling \
+             and `records_path`"
+        ))
     })
 }
 
@@ -70,6 +119,10 @@ fn check_status(wanted: &Persistence, read: &Exchange) -> Verified {
         _ if read.stubbed => unknown("a stub answered the fresh read"),
         (200..300, None) => Ok(()),
         (status, Some(expected)) if status == expected => Ok(()),
+        (status @ (401 | 403 | 407), _) => unknown(
+            got(status) + "; it has only the page's cookies, so sign in first or give it `headers`",
+        ),
+        (429, _) => unknown(got(429) + "; the server limits how often it is read"),
         (status @ 300..400, _) => {
             unknown(got(status) + "; it follows no redirect, so give the final path")
         }
@@ -109,7 +162,7 @@ fn records_in(body: &Value, path: &JsonPath, wanted: &Persistence) -> Verified<V
     }
 }
 
-fn no_match(pattern: &Pattern, records: &[Value], paged: bool) -> String {
+fn no_match(pattern: &Pattern, records: &[Value]) -> String {
     let Pattern::Fields(fields) = pattern else { return "no record matches".into() };
     let shared = |record: &&Value| {
         let has = |(key, wanted): &&(String, Pattern)| wanted.matches(&record[key], Types::AsText);
@@ -119,34 +172,7 @@ fn no_match(pattern: &Pattern, records: &[Value], paged: bool) -> String {
     let difference = nearest.and_then(|record| pattern.difference(record, Types::Exact));
     let hint = match difference {
         Some(difference) => format!("; {}", difference.describe("the nearest")),
-        None if paged => "; the list looks paged, so filter it in `path`".into(),
         None => String::new(),
     };
     format!("no record matches on a fresh read, which has {}{hint}", records.len())
-}
-
-/// Whether the response shows the usual signs of being one page of a longer list.
-fn looks_paged(read: &Exchange, body: &Value, path: &JsonPath) -> bool {
-    let Some(Value::Array(records)) = path.find(body) else { return false };
-    let says_more = |(key, value): (&String, &Value)| {
-        let key = key.to_lowercase().replace(['_', '-'], "");
-        let number = value.as_u64().or_else(|| value.as_str()?.parse().ok());
-        match key.trim_start_matches('x') {
-            "total" | "count" | "totalcount" | "totalitems" | "totalelements" | "totalresults" => {
-                number > Some(records.len() as u64)
-            }
-            "pages" | "totalpages" | "lastpage" | "pagecount" => number > Some(1),
-            "link" => value.as_str().is_some_and(|links| links.contains("next")),
-            key if key.contains("next") || key == "hasmore" => {
-                !value.is_null() && *value != false && *value != ""
-            }
-            _ => false,
-        }
-    };
-    let headers = json!(read.response_headers);
-    let holders = path.trail(body).into_iter().chain([&headers]).filter_map(Value::as_object);
-    let mut fields = holders
-        .flatten()
-        .flat_map(|field| std::iter::once(field).chain(field.1.as_object().into_iter().flatten()));
-    fields.any(says_more)
 }

@@ -1,5 +1,7 @@
 //! The runner's own requests: a step's API call, and the reads of a `persistence` check.
 
+use std::ops::ControlFlow;
+
 use serde_json::json;
 use url::Url;
 
@@ -8,7 +10,7 @@ use super::verify::Subject;
 use crate::qa::browser::OwnRequest;
 use crate::qa::contract::{ApiCall, Persistence, TextMap, exact_json};
 use crate::qa::evidence::{Exchange, Headers};
-use crate::qa::judge::{self, Judgement, Outcome};
+use crate::qa::judge::{self, Judgement, Lookup, Outcome, Read};
 use crate::qa::stop::Stop;
 
 const JSON: &str = "application/json";
@@ -39,12 +41,22 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
+    /// Reads the record, or every page of its list, once.
     pub(super) async fn read_back(&self, wanted: &Persistence) -> Result<Judgement, Stop> {
         let query = wanted.query.as_ref().map(|query| self.variables.expand(query)).transpose()?;
-        let body = query.map(|query| (JSON, json!({ "query": query }).to_string()));
         let url = self.address(wanted.origin.as_deref(), &wanted.path)?;
-        let exchange = self.send_own(wanted.http_method(), url, &wanted.headers, body).await?;
-        Ok(judge::persistence(wanted, &self.variables, &exchange))
+        let (mut read, mut lookup) = (Read { url, query }, Lookup::new(wanted, &self.variables));
+        loop {
+            let body =
+                read.query.as_ref().map(|query| (JSON, json!({ "query": query }).to_string()));
+            let answer = self
+                .send_own(wanted.http_method(), read.url.clone(), &wanted.headers, body)
+                .await?;
+            match lookup.take(read, &answer) {
+                ControlFlow::Continue(next) => read = next,
+                ControlFlow::Break(judgement) => return Ok(judgement),
+            }
+        }
     }
 
     pub(super) fn address(&self, origin: Option<&str>, path: &str) -> Result<Url, Stop> {
