@@ -200,3 +200,49 @@ fn a_graphql_write_among_telemetry_is_drafted_and_a_kept_record_is_not_claimed()
     let writes: Vec<_> = sent.iter().filter(|request| request.body.contains("mutation")).collect();
     assert!(writes.len() == 3 && writes[2].body.contains("\"Xda-"), "{writes:?}");
 }
+
+#[test]
+fn a_wrapped_compressed_or_listed_write_is_drafted_and_gets_every_mutant() {
+    let gzip = "await new Response(new Blob([JSON.stringify([{name}, null])]).stream().pipeThrough(new CompressionStream('gzip'))).arrayBuffer()";
+    let writes = [
+        (
+            "save({0: {}, 1: {name}}, '/trpc/log.add,note.add?batch=1')".to_owned(),
+            "path: /trpc/note.add",
+        ),
+        (
+            format!(
+                "fetch('/save', {{method: 'POST', headers: {{'content-encoding': 'gzip'}}, body: {gzip}}})"
+            ),
+            "- null",
+        ),
+    ];
+    for (write, drafted) in writes {
+        let (site, sandbox) = (Site::start(), Sandbox::new());
+        let script = format!("(async () => {{ const name = $('input').value; await {write}; }})()");
+        site.page(
+            "/",
+            &format!("<label>Name <input></label><button onclick=\"{script}\">Add</button>"),
+        );
+        let jev_qa = |arguments: &[&str]| {
+            sandbox.jev_qa().args(arguments).env("JEV_QA_BASE_URL", &site.url).finish()
+        };
+        let goal = r#"Type "Ada" into "Name" and click "Add""#;
+        jev_qa(&[
+            "draft",
+            "--url",
+            "/",
+            "--goal",
+            goal,
+            "--allow-origin",
+            &site.url,
+            "--out",
+            "a.yaml",
+        ])
+        .expect_code(0);
+        let text = sandbox.read("a.yaml");
+        assert!(text.contains(drafted) && text.contains(r#"{ name: "Ada-{{run_id}}" }"#), "{text}");
+        sandbox.write("a.yaml", text + PATIENCE);
+        let mutated = jev_qa(&["mutate", "a.yaml", "--policy", "a.policy.yaml"]).expect_code(1);
+        assert_eq!(outcomes(&mutated), ["caught", "caught", "caught", "survived"]);
+    }
+}

@@ -38,7 +38,13 @@ impl Shared {
         let foreign = !scripts.is_empty() && scripts.iter().all(is_foreign);
         let url = scripts.first().copied().unwrap_or_default().to_owned();
         if !state.is_helper(session) {
-            state.log.add_console(ConsoleEntry { level, text: line, url, foreign, lineage: Default::default() });
+            state.log.add_console(ConsoleEntry {
+                level,
+                text: line,
+                url,
+                foreign,
+                lineage: Default::default(),
+            });
         }
     }
 }

@@ -83,7 +83,8 @@ impl Shared {
             return paused.refuse();
         }
         request.foreign = self.app_origins.is_foreign(&request.url);
-        request.form_charset = state.form_charset.filter(|_| request.resource == Resource::Document);
+        request.form_charset =
+            state.form_charset.filter(|_| request.resource == Resource::Document);
         let token = request.request_headers.remove(TOKEN_HEADER);
         let own = token.as_ref().and_then(|token| state.announced.remove(token));
         // A preflight asks on behalf of the request that will follow it.

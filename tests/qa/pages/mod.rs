@@ -1,14 +1,19 @@
 //! One small page for each behaviour, judged by what its server received.
 
+mod bodies;
 mod clicking;
 mod controls;
 mod evidence;
 mod formats;
 mod frames;
+mod lists;
+mod origins;
+mod page_errors;
 mod policy;
 mod traffic;
 mod typing;
 mod verdicts;
+mod wrapped;
 
 use serde_json::{Value, json};
 

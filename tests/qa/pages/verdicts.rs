@@ -45,14 +45,6 @@ fn a_numeric_id_is_matched_as_a_number() {
 }
 
 #[test]
-fn absence_from_a_list_that_looks_paged_is_warned_of() {
-    let case = Case::new("");
-    case.site.page("/items.json", r#"{"items": [{"id": 1}], "next": "/items.json?page=2"}"#);
-    let step = "assertions: [{kind: persistence, path: /items.json, records_path: $.items, contains: {id: 7}, absent: true}]";
-    case.step(step).passes().warns("paged");
-}
-
-#[test]
 fn a_check_that_held_before_does_not_end_the_step_and_no_action_is_no_pass() {
     let case = Case::new(
         r#"<h1>Items</h1><label>Title <input></label><button onclick="save()">Save</button>"#,

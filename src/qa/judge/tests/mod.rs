@@ -1,7 +1,12 @@
+mod bodies;
+mod failures;
 mod fresh_page;
+mod origins;
 mod page;
+mod paging;
 mod persistence;
 mod traffic;
+mod wrapped;
 
 use serde_json::json;
 
@@ -58,6 +63,47 @@ fn exchange(request: &str, payload: Value, status: u16, response: Value) -> Exch
     }
 }
 
+fn on(written: &Value, seen: &Traffic) -> Judgement {
+    crate::qa::judge::traffic(&assertion(written), &variables(), seen)
+}
+
+fn window(exchanges: &[Exchange]) -> Traffic {
+    Traffic { exchanges: exchanges.to_vec(), ..Traffic::default() }
+}
+
+fn outcome(written: &Value, exchanges: &[Exchange]) -> Outcome {
+    on(written, &window(exchanges)).outcome
+}
+
+fn unanswered(exchange: Exchange, progress: Progress) -> Exchange {
+    Exchange { status: None, progress, ..exchange }
+}
+
 fn bare(request: &str, status: u16) -> Exchange {
     exchange(request, Value::Null, status, Value::Null)
+}
+
+fn headed(mut exchange: Exchange, name: &str, value: &str) -> Exchange {
+    exchange.request_headers.insert(name.into(), value.into());
+    exchange
+}
+
+fn foreign(mut exchange: Exchange) -> Exchange {
+    exchange.url.set_host(Some("other.test")).unwrap();
+    Exchange { foreign: true, ..exchange }
+}
+
+/// Judges a `persistence` check against a server, and gives the reads that it took too.
+fn look_up(written: Value, server: impl Fn(&Read) -> Exchange) -> (Judgement, Vec<Read>) {
+    let (wanted, variables) = (serde_json::from_value(written).unwrap(), variables());
+    let mut lookup = Lookup::new(&wanted, &variables);
+    let url = format!("http://app.test{}", wanted.path).parse().unwrap();
+    let mut reads = vec![Read { url, query: wanted.query.clone() }];
+    loop {
+        let read = reads.last().unwrap();
+        match lookup.take(read.clone(), &server(read)) {
+            std::ops::ControlFlow::Continue(next) => reads.push(next),
+            std::ops::ControlFlow::Break(judgement) => return (judgement, reads),
+        }
+    }
 }

@@ -2,12 +2,7 @@ use super::*;
 
 fn read(more: Value, status: u16, response: Value) -> Judgement {
     let base = json!({ "path": "/todos", "records_path": "$.todos", "contains": { "id": "{{id}}", "title": "a" } });
-    let wanted = serde_json::from_value(with(&base, more)).unwrap();
-    crate::qa::judge::persistence(
-        &wanted,
-        &variables(),
-        &exchange("GET /todos", Value::Null, status, response),
-    )
+    look_up(with(&base, more), |_| exchange("GET /todos", Value::Null, status, response.clone())).0
 }
 
 #[test]
@@ -35,11 +30,13 @@ fn one_record_must_have_every_field() {
 #[test]
 fn a_failed_read_never_shows_absence() {
     let absent = |status| read(json!({ "absent": true }), status, json!({ "todos": [] })).outcome;
-    assert_eq!([404, 500, 302].map(absent), [Unmet, Unmet, Unknown]);
+    assert_eq!([404, 500, 302, 401, 403].map(absent), [Unmet, Unmet, Unknown, Unknown, Unknown]);
     let gone = |status| {
         read(json!({ "contains": null, "expected_status": 404 }), status, Value::Null).outcome
     };
-    assert_eq!([404, 200].map(gone), [Held, Unmet]);
+    assert_eq!([404, 200, 401].map(gone), [Held, Unmet, Unknown]);
+    let refusal = json!({ "contains": null, "expected_status": 403 });
+    assert_eq!(read(refusal, 403, Value::Null).outcome, Held);
     let by_query =
         |response| read(json!({ "absent": true, "query": "{ todos }" }), 200, response).outcome;
     assert_eq!(by_query(json!({ "todos": null })), Held);
@@ -47,20 +44,18 @@ fn a_failed_read_never_shows_absence() {
 }
 
 #[test]
-fn absence_that_could_mislead_blocks_or_warns() {
-    let absent = |contains, more| {
-        let response = with(&json!({ "todos": [{ "id": 8 }] }), more);
-        let judged = read(json!({ "absent": true, "contains": contains }), 200, response);
-        (judged.outcome, judged.warnings.len())
-    };
-    assert_eq!(absent(json!({ "id": "8" }), json!({})), (Unknown, 0));
-    assert_eq!(absent(json!({ "idd": 8 }), json!({})), (Held, 1));
-    for paging in [
-        json!({ "next": "/p2" }),
-        json!({ "total": 30 }),
-        json!({ "pageInfo": { "hasNextPage": true } }),
-    ] {
-        assert_eq!(absent(json!({ "id": 7 }), paging), (Held, 1));
+fn absence_that_any_app_would_show_blocks() {
+    let todos = json!({ "todos": [{ "id": 8, "by": { "name": "a" }, "for": null }, { "id": 9, "tag": "x" }] });
+    let cases = [
+        (json!({ "id": 7 }), Held),
+        (json!({ "tag": "y", "by": { "name": "b" }, "for": { "name": "b" } }), Held),
+        (json!({ "id": "8" }), Unknown),
+        (json!({ "idd": 8 }), Unknown),
+        (json!({ "by": { "nam": "a" } }), Unknown),
+        (json!({ "tag": { "name": "x" } }), Unknown),
+    ];
+    for (contains, expected) in cases {
+        let judged = read(json!({ "absent": true, "contains": contains }), 200, todos.clone());
+        assert_eq!(judged.outcome, expected, "{contains}");
     }
-    assert_eq!(absent(json!({ "id": 7 }), json!({ "next": null, "total": 1 })), (Held, 0));
 }

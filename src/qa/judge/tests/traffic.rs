@@ -2,24 +2,8 @@ use super::*;
 use crate::qa::contract::{ApiCall, Direction};
 use crate::qa::evidence::{ConsoleEntry, Download, SocketMessage};
 
-fn on(written: &Value, seen: &Traffic) -> Judgement {
-    crate::qa::judge::traffic(&assertion(written), &variables(), seen)
-}
-
-fn window(exchanges: &[Exchange]) -> Traffic {
-    Traffic { exchanges: exchanges.to_vec(), ..Traffic::default() }
-}
-
-fn outcome(written: &Value, exchanges: &[Exchange]) -> Outcome {
-    on(written, &window(exchanges)).outcome
-}
-
 fn post() -> Value {
     json!({ "kind": "network", "method": "post", "path": "/todos", "expected_status": 201 })
-}
-
-fn unanswered(exchange: Exchange, progress: Progress) -> Exchange {
-    Exchange { status: None, progress, ..exchange }
 }
 
 #[test]

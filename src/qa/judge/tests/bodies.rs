@@ -1,0 +1,125 @@
+use super::*;
+use crate::qa::contract::{Direction, exact_json};
+use crate::qa::evidence::{Download, SocketMessage};
+
+fn check(field: &str, wanted: Value, seen: &Exchange) -> Judgement {
+    let base = json!({ "kind": "network", "method": "POST", "path": "/a", "expected_status": 200 });
+    on(&with(&base, json!({ field: wanted })), &window(std::slice::from_ref(seen)))
+}
+
+#[test]
+fn a_list_is_matched_item_by_item() {
+    let list = json!([{ "title": "Ada", "n": 1 }, "x"]);
+    let seen = exchange("POST /a", list.clone(), 200, list);
+    for field in ["payload_contains", "response_contains"] {
+        let wanted = [
+            json!([{ "title": "Ada" }, "x"]),
+            json!([{ "title": "Bo" }, "x"]),
+            json!([{}]),
+            json!({ "title": "Ada" }),
+        ];
+        assert_eq!(
+            wanted.map(|wanted| check(field, wanted, &seen).outcome),
+            [Held, Broken, Broken, Broken]
+        );
+    }
+}
+
+#[test]
+fn ids_keep_every_digit() {
+    const ID: &str = "94001118992234567890121";
+    let text = json!(format!(r#"{{"id":{ID}}}"#));
+    let seen = exchange("POST /a", text.clone(), 200, text);
+    let sent = |id: &str| {
+        let wanted = exact_json::parse(&format!(r#"{{"id":{id}}}"#)).unwrap();
+        check("payload_contains", wanted, &seen).outcome
+    };
+    assert_eq!(
+        [ID, "94001118992234567890120", "9.400111899223457e22"].map(sent),
+        [Held, Broken, Broken]
+    );
+    let judged = check("capture", json!({ "new": "$.id" }), &seen);
+    let mut variables = variables();
+    variables.capture("new", judged.captures[0].1.clone());
+    assert_eq!(variables.expand("/a/{{new}}").unwrap(), format!("/a/{ID}"));
+    assert_eq!(
+        exact_json::to_text(&variables.expand_json(&json!(["{{new}}"])).unwrap()),
+        format!("[{ID}]")
+    );
+    assert_eq!(judged.observed["response"]["id"], ID);
+    let schema = json!({ "properties": { "id": { "type": "integer" } } });
+    assert_eq!(check("response_schema", schema, &seen).outcome, Held);
+    let float = exchange("POST /a", json!(r#"{"id":9007199254740992.0}"#), 200, Value::Null);
+    assert_eq!(
+        check("payload_contains", json!({ "id": 9007199254740993_u64 }), &float).outcome,
+        Broken
+    );
+}
+
+#[test]
+fn a_body_is_read_in_its_charset() {
+    let part = b"--B\r\nContent-Disposition: form-data; name=\"n\"\r\n\r\nM\xfcller\r\n--B--";
+    let cases: [(&str, &[u8], _); 4] = [
+        ("application/json; charset=ISO-8859-1", b"{\"n\":\"M\xfcller\"}", None),
+        ("application/x-www-form-urlencoded;charset=\"windows-1252\"", b"n=M%FCller", None),
+        ("application/x-www-form-urlencoded", b"n=M%FCller", Some(encoding_rs::WINDOWS_1252)),
+        ("multipart/form-data; boundary=B", part, Some(encoding_rs::WINDOWS_1252)),
+    ];
+    for (kind, bytes, form_charset) in cases {
+        let sent = Exchange {
+            request_body: Body::Bytes(bytes.into()),
+            form_charset,
+            ..bare("POST /a", 200)
+        };
+        let seen = headed(sent, "content-type", kind);
+        let found = ["Müller", "Möller"]
+            .map(|name| check("payload_contains", json!({ "n": name }), &seen).outcome);
+        assert_eq!(found, [Held, Broken], "{kind}");
+    }
+    let seen = Exchange {
+        response_headers: Headers::from([(
+            "content-type".into(),
+            "text/json; charset=shift_jis".into(),
+        )]),
+        response_body: Body::Bytes(b"{\"n\":\"\x93\x8c\"}"[..].into()),
+        ..bare("POST /a", 200)
+    };
+    assert_eq!(check("response_contains", json!({ "n": "東" }), &seen).outcome, Held);
+}
+
+#[test]
+fn a_download_is_read_in_its_charset_or_blocks() {
+    let cases: [(&str, &[u8], _); 4] = [
+        ("text/csv; charset=windows-1252", b"Zo\xeb", Held),
+        ("", b"\xff\xfeZ\0o\0\xeb\0", Held),
+        ("text/csv", b"Zo\xeb", Unknown),
+        ("text/csv", b"Zoe", Broken),
+    ];
+    for (media_type, bytes, expected) in cases {
+        let file = Download {
+            name: "a".into(),
+            content: Some(Body::Bytes(bytes.into())),
+            media_type: media_type.into(),
+        };
+        let seen = Traffic { downloads: vec![file], ..window(&[]) };
+        assert_eq!(
+            on(&json!({ "kind": "download", "name": "a", "contains": "Zoë" }), &seen).outcome,
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_message_that_is_not_json_blocks_absence_only_if_it_could_match() {
+    let absent = |contains: Value, text: &str| {
+        let messages = vec![SocketMessage { direction: Direction::Sent, text: text.into() }];
+        let written = json!({ "kind": "websocket", "direction": "sent", "contains": contains, "absent": true });
+        on(&written, &Traffic { messages, ..window(&[]) }).outcome
+    };
+    let texts = ["ping", r#"42["note",{"do":"pin"}]"#, r#"42["note",{"do":"drop"}]"#, "\u{8}\u{2}"];
+    assert_eq!(
+        texts.map(|text| absent(json!({ "do": "drop" }), text)),
+        [Held, Held, Unknown, Unknown]
+    );
+    assert_eq!(absent(json!("Zoë"), r#"{"n":"Zo\u00eb"}"#), Broken);
+}

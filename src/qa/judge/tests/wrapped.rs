@@ -1,0 +1,170 @@
+use super::*;
+
+fn network(request: &str, more: Value) -> Value {
+    let (method, path) = request.split_once(' ').unwrap();
+    with(
+        &json!({ "kind": "network", "method": method, "path": path, "expected_status": 200 }),
+        more,
+    )
+}
+
+fn never(request: &str, graphql: Option<&str>) -> Value {
+    let (method, path) = request.split_once(' ').unwrap();
+    json!({ "kind": "no_request", "method": method, "path": path, "graphql": graphql })
+}
+
+fn post(path: &str, payload: Value, response: Value) -> Exchange {
+    exchange(&format!("POST {path}"), payload, 200, response)
+}
+
+fn form(text: &str) -> Exchange {
+    headed(
+        post("/notes/7", json!(text), json!({})),
+        "content-type",
+        "application/x-www-form-urlencoded",
+    )
+}
+
+#[test]
+fn a_method_override_is_both_the_post_and_what_it_asks_for() {
+    let plain = || bare("POST /notes/7", 200);
+    let overridden = [
+        form("_method=delete"),
+        form("_method=patch&_method=DELETE"),
+        post("/notes/7", json!({ "_method": "DELETE" }), json!({})),
+        bare("POST /notes/7?_method=DELETE", 200),
+        headed(plain(), "x-http-method-override", "DELETE"),
+    ];
+    let stub = serde_json::from_value(json!({ "method": "DELETE", "path": "/notes/*" })).unwrap();
+    let checks = [
+        never("DELETE /notes/*", None),
+        network("DELETE /notes/7", json!({})),
+        network("POST /notes/7", json!({})),
+    ];
+    let all =
+        |sent: &Exchange| checks.each_ref().map(|check| outcome(check, std::slice::from_ref(sent)));
+    for sent in overridden {
+        assert_eq!(
+            (all(&sent), stub_matches(&stub, &sent)),
+            ([Broken, Held, Held], true),
+            "{sent:?}"
+        );
+    }
+    for sent in [plain(), form("_method=patch")] {
+        assert_eq!((all(&sent), stub_matches(&stub, &sent)), ([Held, Unmet, Held], false));
+    }
+    let unread = Exchange { request_body: Body::Unavailable("evidence_body_limit"), ..form("") };
+    assert_eq!(outcome(&checks[0], &[unread]), Unknown);
+}
+
+#[test]
+fn each_procedure_of_a_batch_has_its_own_payload_status_and_answer() {
+    let saved = json!({ "result": { "data": { "id": 1 } } });
+    let refused = json!({ "error": { "json": { "data": { "httpStatus": 403 } } } });
+    let inputs = json!({ "0": { "title": "a" }, "1": { "id": 2 } });
+    let seen =
+        [exchange("POST /trpc/note.save,note.drop?batch=1", inputs, 207, json!([saved, refused]))];
+    let save = |more| network("POST /trpc/note.save", more);
+    let cases = [
+        (save(json!({ "payload_contains": { "title": "a" }, "response_contains": saved })), Held),
+        (save(json!({ "payload_contains": { "id": 2 } })), Broken),
+        (network("POST /trpc/note.drop", json!({})), Broken),
+        (network("POST /trpc/note.drop", json!({ "expected_status": 403 })), Held),
+        (network("POST /trpc/note.save,note.drop", json!({ "expected_status": 207 })), Held),
+        (never("POST /trpc/note.drop", None), Broken),
+        (never("POST /trpc/note.pin", None), Held),
+    ];
+    for (check, expected) in cases {
+        assert_eq!(outcome(&check, &seen), expected, "{check}");
+    }
+    let twice = post("/trpc/note.save,note.save?batch=1", json!({}), json!([saved, saved]));
+    assert_eq!(outcome(&save(json!({})), &[twice]), Broken);
+    let alone = [post("/trpc/note.save?batch=1", json!({ "0": { "title": "a" } }), json!([saved]))];
+    let as_sent = json!({ "payload_contains": { "0": { "title": "a" } }, "capture": { "n": "$[0].result.data.id" } });
+    let as_called = json!({ "payload_contains": { "title": "a" } });
+    assert_eq!([as_sent, as_called].map(|more| outcome(&save(more), &alone)), [Held, Held]);
+}
+
+#[test]
+fn a_request_inside_another_counts_in_a_batch_and_blocks_elsewhere() {
+    let requests = json!({ "requests": [
+        { "id": "a", "method": "GET", "url": "/api/notes" },
+        { "id": "b", "method": "DELETE", "url": "/api/notes/7" },
+    ] });
+    let answers =
+        json!({ "responses": [{ "id": "b", "status": 200 }, { "id": "a", "status": 404 }] });
+    let batch = [post("/api/$batch", requests.clone(), answers)];
+    let forbidden = never("DELETE /api/notes/*", None);
+    assert_eq!(
+        [outcome(&forbidden, &batch), outcome(&network("DELETE /api/notes/7", json!({})), &batch)],
+        [Broken, Held]
+    );
+    let alike = [
+        post("/api/queue", requests, json!({})),
+        post("/batch", json!([{ "method": "DELETE", "relative_url": "notes/7" }]), json!([])),
+        post(
+            "/api/$batch",
+            json!("--b\r\n\r\nDELETE /api/notes/7 HTTP/1.1\r\n\r\n--b--"),
+            json!({}),
+        ),
+    ];
+    assert_eq!(alike.clone().map(|sent| outcome(&forbidden, &[sent])), [Unknown; 3]);
+    assert_eq!(outcome(&never("DELETE /api/users/*", None), &alike), Held);
+}
+
+#[test]
+fn an_operation_that_cannot_be_told_from_the_forbidden_one_blocks() {
+    let hashed = json!({ "extensions": { "persistedQuery": { "sha256Hash": "77aa" } } });
+    let cases = [
+        ("/gql", json!({ "documentId": "77aa", "variables": {} }), Unknown),
+        ("/gql", hashed.clone(), Unknown),
+        ("/gql", json!("77aa"), Unknown),
+        ("/gql", json!({ "query": "mutation { drop }" }), Unknown),
+        ("/gql", json!([{ "query": "query A { a }" }, hashed]), Unknown),
+        ("/gql?operationName=Drop", hashed.clone(), Broken),
+        ("/gql?operationName=Drop", json!({ "documentId": "77aa" }), Broken),
+        ("/gql?operationName=Pin", hashed.clone(), Held),
+        ("/gql", json!({ "query": "{ notes }" }), Held),
+        ("/other", hashed, Held),
+    ];
+    for (path, payload, expected) in cases {
+        let seen = [post(path, payload.clone(), json!({}))];
+        assert_eq!(outcome(&never("POST /gql", Some("Drop")), &seen), expected, "{path} {payload}");
+    }
+}
+
+#[test]
+fn the_miss_of_a_persisted_query_is_no_write_and_errors_fail_with_no_name_given() {
+    let hashed = json!({ "operationName": "Add", "extensions": { "persistedQuery": {} } });
+    let whole = with(&hashed, json!({ "query": "mutation Add { a }" }));
+    let miss = |status| {
+        exchange(
+            "POST /gql",
+            hashed.clone(),
+            status,
+            json!({ "errors": [{ "message": "PersistedQueryNotFound" }] }),
+        )
+    };
+    let done = || post("/gql", whole.clone(), json!({ "data": {} }));
+    let refused = json!({ "errors": [{ "message": "no" }] });
+    for check in
+        [network("POST /gql", json!({})), network("POST /gql", json!({ "graphql": "Add" }))]
+    {
+        let unread =
+            Exchange { progress: Progress::Pending, response_body: Body::Empty, ..miss(404) };
+        let cases = [
+            (vec![miss(200), done()], Held),
+            (vec![miss(404), done()], Held),
+            (vec![unread], Unknown),
+            (vec![miss(200)], Unmet),
+            (vec![miss(200), done(), done()], Broken),
+            (vec![post("/gql", hashed.clone(), refused.clone())], Broken),
+            (vec![post("/gql", json!([whole]), json!([refused]))], Broken),
+        ];
+        for (seen, expected) in cases {
+            assert_eq!(outcome(&check, &seen), expected, "{seen:?}");
+        }
+    }
+    let plain = post("/gql", json!({ "id": 1, "title": "a" }), refused);
+    assert_eq!(outcome(&network("POST /gql", json!({})), &[plain]), Held);
+}
