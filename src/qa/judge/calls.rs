@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use super::body::{payload_of, response_of};
 use super::operation::{self, Kind, is_miss, operation};
+use super::trpc::procedures;
 use crate::qa::contract::{METHODS, exact_json, is_read_method};
 use crate::qa::evidence::{Body, Exchange, Headers};
 
 const OVERRIDE_HEADERS: [&str; 3] =
     ["x-http-method-override", "x-http-method", "x-method-override"];
-const MIXED_RESULTS: u16 = 207;
 
 /// Each call that a request carries, as the exchange that it would be if it were sent alone.
 pub(super) fn calls(sent: &Exchange) -> Vec<Cow<'_, Exchange>> {
@@ -53,9 +53,11 @@ pub(super) fn describe(exchange: &Exchange) -> String {
 
 /// The method that a POST asks the server to take it for.
 pub(super) fn overriding_method(sent: &Exchange) -> Option<String> {
-    if sent.method != "POST" {
-        return None;
-    }
+    (sent.method == "POST").then(|| asked_method(sent))?
+}
+
+/// The override that a request carries. Most servers heed it only on a POST.
+pub(super) fn asked_method(sent: &Exchange) -> Option<String> {
     let in_header = OVERRIDE_HEADERS.iter().find_map(|name| sent.request_headers.get(*name));
     let in_url = || sent.url.query_pairs().find(|(name, _)| name == "_method");
     let in_body = || match &payload_of(sent)["_method"] {
@@ -64,7 +66,7 @@ pub(super) fn overriding_method(sent: &Exchange) -> Option<String> {
         one => http_method(one.as_str()?),
     };
     let named = in_header.and_then(|name| http_method(name));
-    named.or_else(|| http_method(&in_url()?.1)).or_else(in_body).filter(|method| method != "POST")
+    named.or_else(|| http_method(&in_url()?.1)).or_else(in_body).filter(|it| *it != sent.method)
 }
 
 fn http_method(name: &str) -> Option<String> {
@@ -72,7 +74,7 @@ fn http_method(name: &str) -> Option<String> {
 }
 
 /// A call with its own payload. Without an answer of its own, it shares that of its batch.
-fn part(sent: &Exchange, payload: &Value, answer: Option<&Value>) -> Exchange {
+pub(super) fn part(sent: &Exchange, payload: &Value, answer: Option<&Value>) -> Exchange {
     let set = |body: &mut Body, headers: &mut Headers, value: &Value| {
         headers.insert("content-type".into(), "application/json".into());
         *body = Body::Bytes(exact_json::to_text(value).as_bytes().into());
@@ -96,38 +98,7 @@ fn operations(sent: &Exchange) -> Option<Vec<Exchange>> {
     Some(batch.iter().enumerate().map(call).collect())
 }
 
-/// A tRPC batch: `/trpc/a,b?batch=1`, with each input under its position.
-fn procedures(sent: &Exchange) -> Option<Vec<Exchange>> {
-    sent.url.query_pairs().find(|(name, value)| name == "batch" && value == "1")?;
-    let (base, last) = sent.url.path().rsplit_once('/')?;
-    let (names, inputs) = (last.replace("%2C", ",").replace("%2c", ","), payload_of(sent));
-    let is_numbered = |fields: &serde_json::Map<String, Value>| {
-        fields.keys().all(|key| key.parse::<usize>().is_ok())
-    };
-    if !(names.contains(',') || inputs.is_null() || inputs.as_object().is_some_and(is_numbered)) {
-        return None;
-    }
-    let answers = response_of(sent);
-    let call = |(index, name): (usize, &str)| {
-        let mut call = part(sent, &inputs[index.to_string()], answers.get(index));
-        call.url.set_path(&format!("{base}/{name}"));
-        let query: Vec<_> = sent.url.query_pairs().filter(|(name, _)| name != "batch").collect();
-        call.url.query_pairs_mut().clear().extend_pairs(query);
-        if sent.status == Some(MIXED_RESULTS) {
-            call.status = answers.get(index).map(procedure_status);
-        }
-        call
-    };
-    Some(names.split(',').enumerate().map(call).collect())
-}
-
-fn procedure_status(answer: &Value) -> u16 {
-    let Some(error) = answer.get("error") else { return 200 };
-    // A data transformer puts the error under `json`.
-    status_in(&error.get("json").unwrap_or(error)["data"]["httpStatus"]).unwrap_or(500)
-}
-
-fn status_in(value: &Value) -> Option<u16> {
+pub(super) fn status_in(value: &Value) -> Option<u16> {
     value.as_u64()?.try_into().ok()
 }
 

@@ -29,8 +29,8 @@ pub(super) fn websocket(
         messages.iter().find(|(text, json)| match &words {
             // JSON may write any character as an escape.
             Some(words) => {
-                text.contains(words)
-                    || json.iter().any(|json| exact_json::to_text(json).contains(words))
+                holds(text, words)
+                    || json.iter().any(|json| holds(&exact_json::to_text(json), words))
             }
             None => json.as_ref().is_some_and(|json| pattern.matches(json, types)),
         })
@@ -64,6 +64,27 @@ pub(super) fn websocket(
     let expected =
         json!({ "direction": direction, "contains": pattern.to_value(), "absent": absent });
     Ok(Judgement::of(expected, shown, verified))
+}
+
+/// Whether data holds `part`, but not as a piece of a longer or a negative number. Unlike a page,
+/// data has commas between numbers, and not inside them.
+fn holds(data: &str, part: &str) -> bool {
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    let leads_in = |before: &str| match before.strip_suffix('-') {
+        Some(word) => !word.ends_with(char::is_alphanumeric),
+        None => before.strip_suffix('.').unwrap_or(before).ends_with(is_digit),
+    };
+    let goes_on = |after: &str| after.strip_prefix('.').unwrap_or(after).starts_with(is_digit);
+    let mut from = 0;
+    while let Some(at) = data[from..].find(part).map(|found| from + found) {
+        let is_cut = (part.starts_with(is_digit) && leads_in(&data[..at]))
+            || (part.ends_with(is_digit) && goes_on(&data[at + part.len()..]));
+        if !is_cut {
+            return true;
+        }
+        from = at + part.chars().next().map_or(1, char::len_utf8);
+    }
+    false
 }
 
 /// Text protocols end their frames with these control characters, and use no others.
@@ -103,7 +124,7 @@ pub(super) fn download(
         if let Some(wanted) = contains {
             let charset = declared_charset(&file.media_type).unwrap_or(UTF_8);
             let (text, charset, is_malformed) = charset.decode(bytes);
-            match text.contains(wanted) {
+            match holds(&text, wanted) {
                 true => {}
                 false if is_malformed && !wanted.is_ascii() => {
                     return unknown(format!(

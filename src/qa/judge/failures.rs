@@ -8,7 +8,7 @@ use super::network::{all_of, filter_of};
 use super::operation::{error_in, is_miss, operation};
 use super::request::{Filter, is_on, stub_matches};
 use super::{Judgement, broken, complete, counted, unknown};
-use crate::qa::contract::{Assertion, Step, Variables};
+use crate::qa::contract::{Assertion, Step, Variables, is_read_method};
 use crate::qa::evidence::{ConsoleEntry, Exchange, Progress, Resource, Traffic};
 
 /// How many errors a result shows.
@@ -72,13 +72,19 @@ pub(crate) fn unexplained_failure(
 
 fn failed_call(call: &Exchange, is_shown: bool) -> Option<String> {
     let is_write = is_write(call);
-    let is_vital = !call.foreign && (is_write || is_page(call));
+    let is_vital = !call.foreign && (is_write || is_page(call) || precedes_write(call));
     let refused = || {
         let is_mutation = is_write && operation(call).is_some() && !is_miss(call);
         let error = error_in(&response_of(call)).filter(|_| is_mutation && is_shown)?;
         Some(format!("for {}, {error}", describe(call)))
     };
     server_failure(call).filter(|_| is_vital && !is_miss(call)).or_else(refused)
+}
+
+/// If a preflight fails, the write that it asks about is never sent.
+fn precedes_write(call: &Exchange) -> bool {
+    let announced = call.request_headers.get("access-control-request-method");
+    call.method == "OPTIONS" && announced.is_some_and(|method| !is_read_method(method))
 }
 
 /// A document, or one that a script fetches in order to swap it in.

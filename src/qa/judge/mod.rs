@@ -15,6 +15,7 @@ mod persistence;
 mod request;
 #[cfg(test)]
 mod tests;
+mod trpc;
 
 use serde::Serialize;
 use serde_json::Value;

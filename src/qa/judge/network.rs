@@ -30,11 +30,13 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
     let (wanted, filter) = (&check.wanted, filter_of(&check.wanted));
     let mut hits = filter.hits(&seen.exchanges);
     hits.retain(|hit| (hit.is_write || hit.call.progress != Progress::Cancelled) && !hit.is_miss());
-    let (hits, elsewhere): (Vec<_>, Vec<_>) = hits
+    let (mut hits, elsewhere): (Vec<_>, Vec<_>) = hits
         .into_iter()
         .partition(|hit| is_on(wanted.origin.as_deref(), &hit.call.url, hit.call.foreign));
 
     let writes = hits.iter().any(|hit| hit.is_write);
+    // GraphQL sends the queries that follow a write to the write's own address.
+    hits.retain(|hit| hit.is_write || !writes || wanted.count.is_some());
     let exactly = wanted.count.or(writes.then_some(1));
     let Some(last) = hits.last() else {
         let verified = all_seen(&filter, seen).and_then(|()| missing(wanted, &elsewhere, seen));

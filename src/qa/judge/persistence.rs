@@ -8,7 +8,7 @@ use super::body::Content;
 use super::calls::describe;
 use super::network::{answered, whole_response};
 use super::operation::error_in;
-use super::paging::{Page, Pager, Read};
+use super::paging::{Page, Pager, Read, id_of};
 use super::pattern::{Pattern, Types};
 use super::{Judgement, Verified, broken, quoted, unknown, unmet};
 use crate::qa::contract::{JsonPath, Persistence, Variables};
@@ -60,7 +60,9 @@ impl<'a> Lookup<'a> {
             |types| records.iter().filter(|record| pattern.matches(record, types)).collect();
         let exact: Vec<_> = matching(Types::Exact);
         let is_contradicted = exact.len() > usize::from(!wanted.absent);
-        if let Some(next) = pager.next_read().filter(|_| !is_contradicted) {
+        // A record that was asked for by its id has no twin on a later page.
+        let is_found = exact.len() == 1 && id_of(&pattern.to_value()).is_some();
+        if let Some(next) = pager.next_read().filter(|_| !is_contradicted && !is_found) {
             return Continue(next.clone());
         }
         let loose: Vec<_> = matching(Types::AsText);
@@ -72,6 +74,7 @@ impl<'a> Lookup<'a> {
             }
             (0, true) => pager.is_whole().and_then(|()| has_every_field(&pattern, records)),
             (0, false) => pager.is_whole().and_then(|()| unmet(no_match(&pattern, records))),
+            _ if is_found => Ok(()),
             _ if pager.repeats.iter().any(|record| pattern.matches(record, Types::Exact)) => {
                 unknown("the record is on two pages of the list; narrow the list with a filter")
             }
@@ -123,7 +126,7 @@ fn check_status(wanted: &Persistence, read: &Exchange) -> Verified {
             got(status) + "; it has only the page's cookies, so sign in first or give it `headers`",
         ),
         (429, _) => unknown(got(429) + "; the server limits how often it is read"),
-        (status @ 300..400, _) => {
+        (status @ 300..=399, _) => {
             unknown(got(status) + "; it follows no redirect, so give the final path")
         }
         (status, Some(expected)) => unmet(format!("{}, not {expected}", got(status))),

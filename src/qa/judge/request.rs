@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::body::{content_type, form_pairs, payload_charset};
-use super::calls::{calls, describe, graphql_name, is_write, mentioned};
+use super::calls::{asked_method, calls, describe, graphql_name, is_write, mentioned};
 use super::operation::{Kind, is_miss, operation};
 use crate::qa::contract::{Stub, TextMap};
 use crate::qa::evidence::{Body, Exchange};
@@ -24,6 +24,8 @@ pub(super) fn path_matches(pattern: &str, path: &str) -> bool {
 /// Whether a path that does not match is what the pattern would match but for a slip.
 pub(super) fn is_near_miss(pattern: &str, path: &str) -> bool {
     let segments = |text: &str| -> Vec<String> {
+        // Servers route without a session parameter or the name of a format.
+        let text = text.split(';').next().unwrap_or_default().trim_end_matches(".json");
         text.split('/').filter(|segment| !segment.is_empty()).map(str::to_lowercase).collect()
     };
     let (wanted, found) = (segments(pattern), segments(path));
@@ -171,6 +173,15 @@ impl Filter<'_> {
                     describe(sent)
                 )
             });
+        }
+        let is_asked = || asked_method(sent).is_some_and(|method| self.has_method(&method));
+        if sent.method != "POST" && !self.admits(sent) && self.admits_any_method(sent) && is_asked()
+        {
+            return Some(format!(
+                "{} has a method override, which the server may have heeded; check its effect \
+                 with a fresh read",
+                describe(sent)
+            ));
         }
         // An address inside a batch may be relative to a root that only the server knows.
         let may_be_it = |(method, address): &(String, String)| {

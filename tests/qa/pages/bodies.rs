@@ -14,10 +14,10 @@ fn sent(payload: &str) -> String {
 
 #[test]
 fn a_compressed_list_is_read() {
-    for coding in ["gzip", "deflate"] {
+    for (coding, holder) in [("gzip", "blob"), ("deflate", "arrayBuffer")] {
         let case = Case::new(&format!(
             r#"<button onclick="new Response(new Blob([JSON.stringify([{{title: 'Ada'}}])]).stream().pipeThrough(new CompressionStream('{coding}')))
-            .arrayBuffer().then((body) => fetch('/save', {{method: 'POST', headers: {{'content-encoding': '{coding}'}}, body}}))">Save</button>"#
+            .{holder}().then((body) => fetch('/save', {{method: 'POST', headers: {{'content-encoding': '{coding}'}}, body}}))">Save</button>"#
         ));
         case.step(&saving(&sent("[{title: Ada}]"))).passes();
         case.step(&saving(&sent("[{title: Bo}]"))).ends("fail", "$[0].title");

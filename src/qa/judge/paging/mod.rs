@@ -19,6 +19,8 @@ use crate::qa::contract::{JsonPath, Persistence};
 use crate::qa::evidence::Headers;
 
 const MOST_PAGES: usize = 500;
+/// The fields in which a record has its own id.
+const ID_KEYS: [&str; 4] = ["id", "_id", "uuid", "pk"];
 
 /// One answer to a read of the list.
 pub(super) struct Page {
@@ -364,7 +366,7 @@ fn without_next(name: &str) -> String {
     letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
 }
 
-fn id_of(record: &Value) -> Option<String> {
+pub(super) fn id_of(record: &Value) -> Option<String> {
     let record = record.get("node").unwrap_or(record);
-    ["id", "_id", "uuid", "pk"].iter().find_map(|key| text_of(&record[key]))
+    ID_KEYS.iter().find_map(|key| text_of(&record[key]))
 }

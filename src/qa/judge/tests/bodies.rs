@@ -123,3 +123,28 @@ fn a_message_that_is_not_json_blocks_absence_only_if_it_could_match() {
     );
     assert_eq!(absent(json!("Zoë"), r#"{"n":"Zo\u00eb"}"#), Broken);
 }
+
+#[test]
+fn a_number_is_not_found_inside_a_longer_or_a_negative_one() {
+    let found = |part: &str, text: &str| {
+        let content = Some(Body::Bytes(text.as_bytes().into()));
+        let seen = Traffic {
+            messages: vec![SocketMessage { direction: Direction::Sent, text: text.into() }],
+            downloads: vec![Download { name: "a".into(), content, media_type: String::new() }],
+            ..window(&[])
+        };
+        let checks = [
+            json!({ "kind": "websocket", "direction": "sent", "contains": part }),
+            json!({ "kind": "download", "name": "a", "contains": part }),
+        ];
+        checks.map(|check| on(&check, &seen).outcome == Held)
+    };
+    for (part, text) in [("id:7", "id:71"), ("5", "15"), ("5", "0.5"), ("5", "5.2"), ("5", "a,-5")]
+    {
+        assert_eq!(found(part, text), [false; 2], "{part} in {text}");
+        assert_eq!(found(part, &format!("{text} é {part}.")), [true; 2], "{part} after {text}");
+    }
+    for (part, text) in [("5", "4,5,120"), ("20", "INV-20"), ("-5", "a,-5"), ("1,1", "11,1,1")] {
+        assert_eq!(found(part, text), [true; 2], "{part} in {text}");
+    }
+}

@@ -37,8 +37,13 @@ fn logged(level: &str, text: &str) -> ConsoleEntry {
 fn a_page_or_write_of_the_apps_must_not_fail() {
     let mixed = json!([{ "result": {} }, { "error": { "data": { "httpStatus": 500 } } }]);
     let miss = json!({ "errors": [{ "message": "PersistedQueryNotFound" }] });
+    let preflight = |method| {
+        headed(lost("OPTIONS /a", "ConnectionRefused"), "access-control-request-method", method)
+    };
     let cases = [
         (bare("POST /a", 500), true),
+        (preflight("PUT"), true),
+        (preflight("GET"), false),
         (lost("PUT /a", "ConnectionRefused"), true),
         (Exchange { resource: Resource::Document, ..bare("GET /a", 503) }, true),
         (headed(bare("GET /a", 500), "accept", "text/html, application/xhtml+xml"), true),

@@ -218,3 +218,16 @@ fn a_page_that_fails_or_shifts_or_never_ends_shows_no_absence() {
         assert_eq!(check(&json!({ "records_path": "$.items" }), true, serve).0.outcome, Unknown);
     }
 }
+
+#[test]
+fn a_record_that_is_found_by_its_id_needs_no_later_page() {
+    let server = |_: &Read| answer(json!({ "items": [{ "id": 7 }], "total": 90_000 }));
+    let by_id = |id| json!({ "records_path": "$.items", "contains": { "id": id } });
+    let (judged, reads) = check(&by_id(7), false, server);
+    assert_eq!((judged.outcome, reads.len()), (Held, 1));
+    assert_eq!(check(&by_id(7), true, server).0.outcome, Unmet);
+    assert_eq!(
+        [false, true].map(|absent| check(&by_id(8), absent, server).0.outcome),
+        [Unknown; 2]
+    );
+}

@@ -168,3 +168,55 @@ fn the_miss_of_a_persisted_query_is_no_write_and_errors_fail_with_no_name_given(
     let plain = post("/gql", json!({ "id": 1, "title": "a" }), refused);
     assert_eq!(outcome(&network("POST /gql", json!({})), &[plain]), Held);
 }
+
+#[test]
+fn a_procedure_of_a_streamed_batch_has_its_own_status_and_answer() {
+    let lines = [
+        r#"{"0":[[0],[null,0,0]],"1":[[0],[null,0,1]],"2":[[0],[null,0,4]]}"#,
+        r#"[1,0,[[{"error":{"message":"no","data":{"httpStatus":409}}}]]]"#,
+        r#"[0,0,[[{"result":0}],["result",0,2]]]"#,
+        r#"[2,0,[[{"data":0}],["data",0,3]]]"#,
+        r#"[3,0,[[{"id":7}]]]"#,
+        r#"[4,0,[[0],[null,0,4]]]"#,
+    ];
+    let transformed = lines.map(|line| format!(r#"{{"json":{line}}}"#));
+    for stream in [lines.join("\n"), transformed.join("\n")] {
+        let sent = exchange("POST /trpc/a,b,c?batch=1", json!({}), 200, stream.into());
+        let seen = [headed(sent, "trpc-accept", "application/jsonl")];
+        let check = |path, status| json!({ "kind": "network", "method": "POST", "path": path, "expected_status": status });
+        let answer = json!({ "response_contains": { "result": { "data": { "id": 7 } } } });
+        let checks = [
+            with(&check("/trpc/a", 200), answer),
+            check("/trpc/b", 200),
+            check("/trpc/b", 409),
+            check("/trpc/c", 200),
+        ];
+        assert_eq!(checks.map(|check| outcome(&check, &seen)), [Held, Broken, Held, Unknown]);
+    }
+}
+
+#[test]
+fn a_request_that_a_server_may_route_as_the_forbidden_one_blocks() {
+    let none = json!({ "kind": "no_request", "method": "DELETE", "path": "/notes/7" });
+    let cases = [
+        ("GET /notes/7?_method=DELETE", Unknown),
+        ("DELETE /notes/7.json", Unknown),
+        ("DELETE /notes/7;jsessionid=a1", Unknown),
+        ("GET /notes/7?_method=PUT", Held),
+        ("DELETE /notes/8.json", Held),
+    ];
+    for (request, expected) in cases {
+        assert_eq!(outcome(&none, &[bare(request, 200)]), expected, "{request}");
+    }
+}
+
+#[test]
+fn queries_beside_a_mutation_are_not_counted_as_writes() {
+    let check =
+        json!({ "kind": "network", "method": "POST", "path": "/gql", "expected_status": 200 });
+    let sent = |query| exchange("POST /gql", json!({ "query": query }), 200, json!({ "data": {} }));
+    let (write, read) = (|| sent("mutation { a }"), || sent("{ a }"));
+    assert_eq!(outcome(&check, &[read(), write(), read()]), Held);
+    assert_eq!(outcome(&check, &[write(), read(), write()]), Broken);
+    assert_eq!(outcome(&with(&check, json!({ "count": 2 })), &[write(), read()]), Held);
+}

@@ -1,0 +1,95 @@
+//! A tRPC batch: `/trpc/a,b?batch=1`, with each input and each answer under its position.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+
+use super::body::{payload_of, response_of};
+use super::calls::{part, status_in};
+use crate::qa::contract::exact_json;
+use crate::qa::evidence::Exchange;
+
+const MIXED_RESULTS: u16 = 207;
+/// How many promises one answer may hold. This ends one that holds itself.
+const MOST_PROMISES: usize = 256;
+
+/// Each procedure of a batch, with the status that it would have got alone.
+pub(super) fn procedures(sent: &Exchange) -> Option<Vec<Exchange>> {
+    sent.url.query_pairs().find(|(name, value)| name == "batch" && value == "1")?;
+    let (base, last) = sent.url.path().rsplit_once('/')?;
+    let (names, inputs) = (last.replace("%2C", ",").replace("%2c", ","), payload_of(sent));
+    let is_numbered =
+        |fields: &Map<String, Value>| fields.keys().all(|key| key.parse::<usize>().is_ok());
+    if !(names.contains(',') || inputs.is_null() || inputs.as_object().is_some_and(is_numbered)) {
+        return None;
+    }
+    // A stream has its status before any procedure has run.
+    let is_streamed = sent.request_headers.contains_key("trpc-accept")
+        && sent.status == Some(200)
+        && !sent.stubbed;
+    let response = response_of(sent);
+    let stream = response.as_str().and_then(Stream::read);
+    let call = |(index, name): (usize, &str)| {
+        let answer = match &stream {
+            Some(stream) => stream.answer(index),
+            None => response.get(index).cloned(),
+        };
+        let mut call = part(sent, &inputs[index.to_string()], answer.as_ref());
+        call.url.set_path(&format!("{base}/{name}"));
+        let query: Vec<_> = sent.url.query_pairs().filter(|(name, _)| name != "batch").collect();
+        call.url.query_pairs_mut().clear().extend_pairs(query);
+        if is_streamed || sent.status == Some(MIXED_RESULTS) {
+            call.status = answer.as_ref().map(status_of);
+        }
+        call
+    };
+    Some(names.split(',').enumerate().map(call).collect())
+}
+
+fn status_of(answer: &Value) -> u16 {
+    let Some(error) = answer.get("error") else { return 200 };
+    status_in(&untransformed(error)["data"]["httpStatus"]).unwrap_or(500)
+}
+
+/// A data transformer puts a value under `json`.
+fn untransformed(value: &Value) -> &Value {
+    value.get("json").unwrap_or(value)
+}
+
+/// Answers as JSON lines: a head of promises, and then a line that settles each promise.
+struct Stream {
+    head: Value,
+    /// The value of each promise that was kept, by its id.
+    kept: HashMap<u64, Value>,
+}
+
+impl Stream {
+    fn read(text: &str) -> Option<Self> {
+        let lines = text.lines().map_while(|line| exact_json::parse(line).ok());
+        let mut lines = lines.map(|line| untransformed(&line).clone());
+        let head = lines.next()?;
+        let kept = lines.filter(|line| line[1] == 0);
+        let kept = kept.filter_map(|line| Some((line[0].as_u64()?, line[2].clone()))).collect();
+        Some(Self { head, kept })
+    }
+
+    fn answer(&self, index: usize) -> Option<Value> {
+        let mut allowance = MOST_PROMISES;
+        self.decode(&self.head[index.to_string()], &mut allowance)
+    }
+
+    /// `[[value], [key, kind, id], …]` is a value, and the promises that go under its keys.
+    fn decode(&self, encoded: &Value, allowance: &mut usize) -> Option<Value> {
+        *allowance = allowance.checked_sub(1)?;
+        let (plain, promises) = encoded.as_array()?.split_first()?;
+        let mut value = plain[0].clone();
+        for promise in promises.iter().filter(|promise| promise[1] == 0) {
+            let inner = self.decode(self.kept.get(&promise[2].as_u64()?)?, allowance)?;
+            match promise[0].as_str() {
+                Some(key) => drop(value.as_object_mut()?.insert(key.to_owned(), inner)),
+                None => value = inner,
+            }
+        }
+        Some(value)
+    }
+}
