@@ -52,7 +52,9 @@ fn the_examples_the_format_samples_and_existing_files_are_valid() {
 #[test]
 fn every_whole_example_in_the_reference_is_valid() {
     let mut checked = 0;
-    for page in ["README.md", "docs/scenarios.md", "docs/recipes.md", "docs/policy.md"] {
+    for page in
+        ["README.md", "docs/scenarios.md", "docs/recipes.md", "docs/policy.md", "docs/traffic.md"]
+    {
         let text = std::fs::read_to_string(repository(page)).unwrap();
         for block in text.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next()) {
             let sandbox = Sandbox::new();
