@@ -7,7 +7,9 @@ use std::path::Path;
 use super::files::{self, FileError};
 use super::secret::Secret;
 
+pub(crate) const FILE: &str = ".env";
 const LARGEST_FILE: u64 = 1 << 20;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
 
 /// Where a variable was set. A project's file deserves less trust than the user's environment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,7 +33,7 @@ pub(crate) struct Env {
 impl Env {
     /// Reads `./.env`, if there is one. `Env::default()` sees the real environment alone.
     pub(crate) fn load() -> Result<Self, FileError> {
-        let path = Path::new(".env");
+        let path = Path::new(FILE);
         // Python projects often keep a virtual environment in a folder of this name.
         if path.is_dir() {
             return Ok(Self::default());
@@ -42,24 +44,25 @@ impl Env {
         }
     }
 
-    /// Values are literal. `$NAME` is not expanded: that would mangle passwords, and would let a
+    /// Gives the values that the npm package `dotenv` gives, since the app under test may read the
+    /// same file with it. `$NAME` is not expanded: that would mangle passwords, and would let a
     /// project's file copy a key out of the real environment. The file belongs to other tools
     /// too, so a line that is no assignment is passed over.
     fn parse(text: &str) -> Self {
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut file = HashMap::new();
-        let mut rest = text;
+        let mut rest = text.as_str();
         while !rest.is_empty() {
-            let (line, next) = rest.split_once('\n').unwrap_or((rest, ""));
-            let assignment = line.split_once('=').filter(|_| !line.trim_start().starts_with('#'));
-            let Some((name, value)) = assignment else {
-                rest = next;
-                continue;
-            };
-            let start = line.len() - value.trim_start().len();
-            let (value, after) = quoted(&rest[start..]).unwrap_or((unquoted(value), next));
-            let name = name.trim().trim_start_matches("export ").trim();
-            file.insert(name.to_owned(), Secret::new(value.replace("\r\n", "\n")));
-            rest = after;
+            rest = rest.trim_start_matches(is_space);
+            let exported = rest.strip_prefix("export").filter(|after| after.starts_with(is_space));
+            let exported =
+                exported.and_then(|after| assignment(after.trim_start_matches(is_space)));
+            if let Some((name, after)) = exported.or_else(|| assignment(rest)) {
+                let (written, after) = split_value(after);
+                file.insert(name.to_owned(), Secret::new(meaning(written)));
+                rest = after;
+            }
+            rest = rest.split_once('\n').map_or("", |(_, next_line)| next_line);
         }
         Self { file }
     }
@@ -77,43 +80,70 @@ impl Env {
     }
 }
 
-/// A value in quotes, which may span lines, and the text after its last line.
-fn quoted(text: &str) -> Option<(&str, &str)> {
-    let quote = text.chars().next().filter(|first| matches!(first, '"' | '\''))?;
-    let body = &text[1..];
-    body.match_indices(quote).find_map(|(end, _)| {
-        let (tail, after) = body[end + 1..].split_once('\n').unwrap_or((&body[end + 1..], ""));
-        (tail.trim().is_empty() || tail.trim_start().starts_with('#'))
-            .then(|| (&body[..end], after))
-    })
+/// White space as JavaScript has it.
+fn is_space(character: char) -> bool {
+    (character.is_whitespace() && character != '\u{85}') || character == '\u{feff}'
 }
 
-fn unquoted(value: &str) -> &str {
-    value.split_once(" #").map_or(value, |(value, _)| value).trim()
+/// The name in `NAME=` or `NAME: `, and the text after that.
+fn assignment(text: &str) -> Option<(&str, &str)> {
+    let after = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
+    let name = &text[..text.len() - after.len()];
+    let value = after.trim_start_matches(is_space).strip_prefix('=');
+    let value = value.or_else(|| after.strip_prefix(':')?.strip_prefix(is_space))?;
+    (!name.is_empty()).then_some((name, value))
+}
+
+/// The value that begins `text`, as it is written, and the text after it.
+fn split_value(text: &str) -> (&str, &str) {
+    let trimmed = text.trim_start_matches(is_space);
+    match quoted_length(trimmed) {
+        Some(length) => trimmed.split_at(length),
+        None => text.split_at(text.find(['#', '\n']).unwrap_or(text.len())),
+    }
+}
+
+/// The length of a value in quotes, which may span lines. Only a comment may follow it.
+fn quoted_length(text: &str) -> Option<usize> {
+    let quote = text.chars().next().filter(|first| QUOTES.contains(first))?;
+    let mut length = None;
+    for (index, _) in text.match_indices(quote).skip(1) {
+        let after = text[index + 1..].trim_start_matches(|c| c != '\n' && is_space(c));
+        if after.is_empty() || after.starts_with(['#', '\n']) {
+            length = Some(index + 1);
+        }
+        if !text[..index].ends_with('\\') {
+            break;
+        }
+    }
+    length
+}
+
+/// A value loses its outer quotes. After a double quote, `\n` and `\r` are line breaks.
+fn meaning(written: &str) -> String {
+    let written = written.trim_matches(is_space);
+    let inner = QUOTES.iter().find_map(|quote| written.strip_prefix(*quote)?.strip_suffix(*quote));
+    let value = inner.unwrap_or(written);
+    if written.starts_with('"') {
+        return value.replace("\\n", "\n").replace("\\r", "\r");
+    }
+    value.to_owned()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// The sample holds random and written files, each with what `dotenv` 18.0.10 made of it.
     #[test]
-    fn values_are_literal_in_a_file_as_people_save_it() {
-        let env = Env::parse(
-            "# A=0\r\nA=p$HOME#1 # note\r\nexport B = \"x # y\" # note\r\nnot an assignment\n\
-             C='two\r\nD=lines'\nE=\nF=\"open\nG=é",
-        );
-        let value = |name| env.in_file(name).map(|found| found.value.expose().to_owned());
-        let found = ["A", "B", "C", "D", "E", "F", "G"].map(value);
-        let expected = [
-            Some("p$HOME#1"),
-            Some("x # y"),
-            Some("two\nD=lines"),
-            None,
-            None,
-            Some("\"open"),
-            Some("é"),
-        ];
-        assert_eq!(found, expected.map(|value| value.map(str::to_owned)));
+    fn values_are_those_of_the_dotenv_package() {
+        for line in include_str!("../../tests/data/dotenv.jsonl").lines() {
+            let (text, expected): (String, HashMap<String, String>) =
+                serde_json::from_str(line).unwrap();
+            let found = Env::parse(&text).file.into_iter();
+            let found = found.map(|(name, value)| (name, value.expose().to_owned()));
+            assert_eq!(found.collect::<HashMap<_, _>>(), expected, "{text:?}");
+        }
     }
 
     #[test]
