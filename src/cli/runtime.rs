@@ -14,18 +14,20 @@ pub(super) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyh
     outcome
 }
 
-/// Runs an async command under one root deadline, which Ctrl-C or SIGTERM cancels.
+/// Runs an async command under one root deadline, which Ctrl-C, SIGTERM or SIGHUP cancels.
 ///
 /// The command is still driven to its end, so that it can write its report and close Chrome.
-/// A second signal drops it at once, with the code `abandoned`.
+/// A second signal drops it at once, with the code `abandoned`. SIGHUP never does: when a
+/// terminal closes, both the shell and the system may send one.
 pub(super) fn interruptible(
     abandoned: ExitCode,
     command: impl AsyncFnOnce(&Deadline) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {
     block_on(async {
         let (deadline, mut interrupts) = (Deadline::never(), Interrupts::listen()?);
+        let hangup = hangup()?;
         let interrupted_twice = async {
-            interrupts.next().await;
+            tokio::select! { () = interrupts.next() => {}, () = hangup => {} }
             deadline.cancel();
             interrupts.next().await;
         };
@@ -33,6 +35,43 @@ pub(super) fn interruptible(
             outcome = Box::pin(command(&deadline)) => outcome,
             () = interrupted_twice => Ok(abandoned),
         }
+    })
+}
+
+/// Ends at SIGHUP, unless the process was started to ignore that, as by `nohup`.
+#[cfg(unix)]
+fn hangup() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let signals = if ignores_hangup() { None } else { Some(signal(SignalKind::hangup())?) };
+    Ok(async {
+        match signals {
+            Some(mut signals) => signals.recv().await.unwrap_or_default(),
+            None => std::future::pending().await,
+        }
+    })
+}
+
+#[cfg(target_os = "linux")]
+fn ignores_hangup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:")).unwrap_or_default();
+    // SIGHUP is signal 1, and so the lowest bit.
+    u64::from_str_radix(mask.trim(), 16).is_ok_and(|mask| mask & 1 == 1)
+}
+
+/// No safe call tells, but a child inherits the setting.
+#[cfg(all(unix, not(target_os = "linux")))]
+fn ignores_hangup() -> bool {
+    let child = std::process::Command::new("/bin/sh").args(["-c", "kill -HUP $$"]).status();
+    child.is_ok_and(|status| status.success())
+}
+
+/// Ends when the console is closed.
+#[cfg(windows)]
+fn hangup() -> std::io::Result<impl Future<Output = ()>> {
+    let mut closings = tokio::signal::windows::ctrl_close()?;
+    Ok(async move {
+        closings.recv().await;
     })
 }
 

@@ -18,8 +18,8 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use super::contract::{Permissions, TextMap};
-use super::report::{terminal, to_json};
-use super::suite::{DEFAULT_SCENARIOS, Options, Runner, Selection, discover};
+use super::report::{self, SuiteReport, UNFINISHED, Verdict, terminal, to_json};
+use super::suite::{DEFAULT_SCENARIOS, Inputs, Options, Runner, Selection, discover};
 use super::{draft, inspect, mutate, project};
 use crate::support::deadline::Deadline;
 use crate::support::files;
@@ -176,11 +176,13 @@ impl Server {
     }
 
     async fn run(&self, paths: Vec<PathBuf>, deadline: &Deadline) -> anyhow::Result<String> {
+        let unfinished = SuiteReport::stopped(Verdict::Blocked, UNFINISHED).to_json()?;
+        let file = self.begin_report("report.json", &paths, unfinished)?;
         let mut runner = Runner::new(&self.options, &|_| {});
         let report = runner.suite(&Selection { paths, ..Selection::default() }, deadline).await;
         runner.close().await;
         let explanation = fitted(&terminal::suite_summary(&report), LONGEST_EXPLANATION);
-        let saved = self.save("report.json", &report.to_json()?);
+        let saved = save(&file, &report.to_json()?);
         Ok(format!("verdict: {}\n{explanation}\n{saved}", report.verdict.as_str()))
     }
 
@@ -200,19 +202,34 @@ impl Server {
     }
 
     async fn mutate(&self, paths: &[PathBuf], deadline: &Deadline) -> anyhow::Result<String> {
+        let unfinished = to_json(&mutate::Mutation::refused(UNFINISHED.to_owned()).to_json())?;
+        let file = self.begin_report("mutation.json", paths, unfinished)?;
         let mutation = mutate::mutate(&discover(paths)?, &self.options, &|_| {}, deadline).await?;
         let explanation = fitted(&mutation.summary(), LONGEST_EXPLANATION);
-        let saved = self.save("mutation.json", &to_json(&mutation.to_json())?);
+        let saved = save(&file, &to_json(&mutation.to_json())?);
         Ok(format!("verdict: {}\n{explanation}\n{saved}", mutation.verdict().as_str()))
     }
 
-    /// The last line of a result. A verdict stands even if its file cannot be written.
-    fn save(&self, name: &str, json: &str) -> String {
-        let path = self.options.artifacts.join(name);
-        match files::write_private(&path, json) {
-            Ok(()) => format!("full report: {}", path.display()),
-            Err(error) => format!("no full report: {error}"),
-        }
+    /// Where a call's report goes. An earlier call's is replaced by `unfinished` at once.
+    fn begin_report(
+        &self,
+        name: &str,
+        scenarios: &[PathBuf],
+        unfinished: String,
+    ) -> anyhow::Result<PathBuf> {
+        let Options { policy, browser, artifacts, .. } = &self.options;
+        let file = artifacts.join(name);
+        Inputs::of(policy, browser).with_scenarios(scenarios).allow("the report", &file)?;
+        report::supersede(&file, || unfinished);
+        Ok(file)
+    }
+}
+
+/// The last line of a result. A verdict stands even if its file cannot be written.
+fn save(file: &Path, json: &str) -> String {
+    match report::save(file, json) {
+        Ok(()) => format!("full report: {}", file.display()),
+        Err(error) => format!("no full report: {error}"),
     }
 }
 

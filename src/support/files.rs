@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
@@ -74,6 +74,35 @@ pub(crate) fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<()
 pub(crate) fn create_private(path: &Path, content: impl AsRef<[u8]>) -> Result<(), FileError> {
     let write = || Ok(stage(path, content.as_ref())?.persist_noclobber(path).map(drop)?);
     write().map_err(failed("create", path))
+}
+
+/// The absolute path with every link followed. Unlike `canonicalize`, it need not exist yet.
+pub(crate) fn resolve(path: &Path) -> PathBuf {
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let mut real = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_default().components() {
+        if part == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    real
+}
+
+/// Whether two paths lead to one file, or would once it is written.
+pub(crate) fn is_same(left: &Path, right: &Path) -> bool {
+    let (left, right) = (resolve(left), resolve(right));
+    #[cfg(unix)]
+    if let (Ok(left), Ok(right)) = (fs::metadata(&left), fs::metadata(&right)) {
+        use std::os::unix::fs::MetadataExt;
+        return (left.dev(), left.ino()) == (right.dev(), right.ino());
+    }
+    let ignores_case = cfg!(any(target_os = "macos", windows));
+    left == right || (ignores_case && left.as_os_str().eq_ignore_ascii_case(&right))
 }
 
 fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {

@@ -2,9 +2,19 @@
 
 /// Makes text safe for a terminal: escapes and direction overrides become visible, inert marks.
 pub(crate) fn printable(text: &str) -> String {
-    let is_override = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_override = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let is_unsafe = |c: char| (c.is_control() && c != '\n' && c != '\t') || is_override(c);
     text.replace("\r\n", "\n").replace(is_unsafe, "\u{fffd}")
+}
+
+/// Writes each line break as `\n`, so that a name cannot begin a line of its own.
+pub(crate) fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}
+
+/// Indents every line but the first, so that none of them can pass for a new message.
+pub(crate) fn hanging(text: &str) -> String {
+    text.replace('\n', "\n    ")
 }
 
 /// Cuts text to `limit` characters, the last of which is an ellipsis if any were lost.

@@ -57,8 +57,8 @@ pub(super) fn validate(args: ValidateArgs) -> anyhow::Result<ExitCode> {
     let policy = args.policy.as_deref().or(default);
     let problems = project::validate(&scenarios, policy, args.target.base_url.as_ref());
     let errors = problems.errors();
-    problems.warnings().iter().for_each(|warning| output::note(&format!("warning: {warning}")));
-    errors.iter().for_each(|error| output::note(&format!("error: {error}")));
+    problems.warnings().iter().for_each(|warning| output::message("warning", warning));
+    errors.iter().for_each(|error| output::message("error", error));
     if !errors.is_empty() {
         return Ok(exit(Verdict::Error));
     }

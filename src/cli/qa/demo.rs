@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 
 use super::flags::{BrowserFlags, DeciderFlags};
-use super::publish::ReportFlags;
+use super::publish::{ReportFlags, Shape};
 use super::{exit, output};
 use crate::demo::{App, Variant};
 use crate::qa::report::{Report, SuiteReport, Verdict, terminal};
-use crate::qa::suite::{Options, Runner, Selection};
+use crate::qa::suite::{Inputs, Options, Runner, Selection};
 use crate::support::deadline::Deadline;
 use crate::support::files;
 
@@ -20,13 +20,14 @@ const CONTRACTS: [(&str, &str); 3] = [
     ("lifecycle.json", include_str!("../../../examples/lifecycle.json")),
     ("validation.json", include_str!("../../../examples/validation.json")),
 ];
+const USUAL_FOLDER: &str = "artifacts/demo";
 const USUAL_ORIGIN: &str = "http://127.0.0.1:8767";
 const POLICY: &str = include_str!("../../../examples/suite/policy.yaml");
 
 #[derive(Debug, Args)]
 pub(super) struct DemoArgs {
     /// Where to put the contracts, the reports and the screenshots
-    #[arg(long, value_name = "FOLDER", default_value = "artifacts/demo")]
+    #[arg(long, value_name = "FOLDER", default_value = USUAL_FOLDER)]
     out: PathBuf,
     #[command(flatten)]
     browser: BrowserFlags,
@@ -37,10 +38,10 @@ pub(super) struct DemoArgs {
 pub(super) async fn run(args: DemoArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
     let mut selection = Selection::default();
     for (name, text) in CONTRACTS {
-        files::replace(&args.out.join(name), text.replace(USUAL_ORIGIN, ""))?;
+        put(&args.out, name, &text.replace(USUAL_ORIGIN, ""))?;
         selection.paths.push(args.out.join(name));
     }
-    files::replace(&args.out.join("policy.yaml"), POLICY)?;
+    put(&args.out, "policy.yaml", POLICY)?;
     output::note(
         "A todo app, first healthy, then with three planted defects.\n\
          In every case the page says that the todo was saved.",
@@ -71,6 +72,18 @@ pub(super) async fn run(args: DemoArgs, deadline: &Deadline) -> anyhow::Result<E
     output::print(&table.join("\n"))?;
     output::note(&format!("\nOpen {} to see each step.", save(&args.out, suites)?.display()));
     Ok(exit(if surprises == 0 { Verdict::Pass } else { Verdict::Fail }))
+}
+
+/// Writes one of the demo's files. In a folder that the user named, it replaces nothing else.
+fn put(folder: &Path, name: &str, text: &str) -> anyhow::Result<()> {
+    let file = folder.join(name);
+    let is_another = std::fs::read(&file).is_ok_and(|found| found != text.as_bytes());
+    anyhow::ensure!(
+        !is_another || folder == Path::new(USUAL_FOLDER),
+        "{} exists, and is not overwritten; give --out another folder",
+        file.display()
+    );
+    Ok(files::replace(&file, text)?)
 }
 
 /// Runs the contracts against a new app with an empty database.
@@ -127,6 +140,8 @@ fn save(folder: &Path, suites: Vec<(Variant, SuiteReport)>) -> anyhow::Result<Pa
     let page = folder.join("report.html");
     let flags =
         ReportFlags { report: folder.join("report.json"), html: Some(page.clone()), junit: None };
-    flags.write_files(&suite, &suite.to_json()?).into_iter().try_for_each(|file| file.map(drop))?;
+    let (publisher, claimed) = flags.claim(&Inputs::default(), Shape::Suite);
+    claimed?;
+    publisher.save(&suite)?;
     Ok(page)
 }

@@ -67,16 +67,16 @@ pub(super) async fn run(args: DraftArgs, deadline: &Deadline) -> anyhow::Result<
     let drafted = match draft::draft(&brief, permissions, &options, deadline).await {
         Ok(drafted) => drafted,
         Err(refusal) => {
-            output::note(&format!("{}: {refusal}", refusal.verdict().as_str()));
+            output::message(refusal.verdict().as_str(), &refusal);
             return Ok(exit(refusal.verdict()));
         }
     };
-    output::note(&format!("draft to review: {}", drafted.contract.display()));
-    output::note(&format!("proposed policy: {}", drafted.policy.display()));
-    drafted.notes.iter().for_each(|note| output::note(&format!("note: {note}")));
-    drafted.left_behind.iter().for_each(|made| output::note(&format!("left behind: {made}")));
+    output::message("draft to review", drafted.contract.display());
+    output::message("proposed policy", drafted.policy.display());
+    drafted.notes.iter().for_each(|note| output::message("note", note));
+    drafted.left_behind.iter().for_each(|made| output::message("left behind", made));
     if !io::stdout().is_terminal() {
-        output::print(&to_json(&drafted)?)?;
+        output::print_json(&to_json(&drafted)?)?;
     }
     Ok(ExitCode::SUCCESS)
 }

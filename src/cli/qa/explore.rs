@@ -8,10 +8,11 @@ use clap::{ArgGroup, Args, ValueEnum};
 
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
 use super::output;
-use super::publish::ReportFlags;
+use super::publish::{ReportFlags, Shape};
 use crate::qa::contract::{Limits, Seconds, load_fixtures};
 use crate::qa::explore::{self, Brief, Host};
-use crate::qa::suite::Options;
+use crate::qa::report::{UNFINISHED, Verdict};
+use crate::qa::suite::{Inputs, Options};
 use crate::support::deadline::Deadline;
 
 #[derive(Debug, Args)]
@@ -82,7 +83,7 @@ impl From<HostName> for Host {
     }
 }
 
-pub(super) async fn run(args: ExploreArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+fn prepare(args: ExploreArgs) -> anyhow::Result<(Brief, Options)> {
     anyhow::ensure!(!args.goal.trim().is_empty(), "--goal is empty");
     anyhow::ensure!(
         args.max_seconds.is_finite() && args.max_seconds > 0.0,
@@ -110,10 +111,23 @@ pub(super) async fn run(args: ExploreArgs, deadline: &Deadline) -> anyhow::Resul
         limits: Limits { max_actions, max_seconds, ..Limits::default() },
         draft: args.draft,
     };
+    Ok((brief, options))
+}
+
+pub(super) async fn run(args: ExploreArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+    let inputs = Inputs::of(&args.policy.clone().unwrap_or_default(), &args.browser.choice())
+        .with("fixtures", &args.fixtures)
+        .with_logins(args.login.as_slice());
+    let (publisher, claimed) = args.reports.claim(&inputs, Shape::Single);
+    let (brief, options) = match claimed.and_then(|()| prepare(args)) {
+        Ok(prepared) => prepared,
+        Err(error) => return Ok(publisher.refuse(&error)),
+    };
+    publisher.begin(&publisher.stopped(Verdict::Blocked, UNFINISHED));
     let report = explore::explore(&brief, &options, deadline).await;
     let (account, draft) =
         (report.session_stats.planner.clone(), report.metadata.get("draft").cloned());
-    let code = args.reports.publish_single(report)?;
+    let code = publisher.publish(report.into());
     if !account.is_empty() {
         let known = |name: &str| {
             account[name].as_number().map_or("unknown".to_owned(), ToString::to_string)
@@ -127,7 +141,7 @@ pub(super) async fn run(args: ExploreArgs, deadline: &Deadline) -> anyhow::Resul
         ));
     }
     if let Some(draft) = draft {
-        output::note(&format!("  draft to review: {draft}"));
+        output::message("  draft to review", draft);
     }
     Ok(code)
 }

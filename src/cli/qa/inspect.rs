@@ -51,9 +51,9 @@ pub(super) async fn run(args: InspectArgs, deadline: &Deadline) -> anyhow::Resul
         Ok(listing) if args.text || io::stdout().is_terminal() => {
             output::print(&printable(&listing.to_string()))?;
         }
-        Ok(listing) => output::print(&serde_json::to_string_pretty(&listing)?)?,
+        Ok(listing) => output::print_json(&serde_json::to_string_pretty(&listing)?)?,
         Err(refusal) => {
-            output::note(&format!("{}: {refusal}", refusal.verdict().as_str()));
+            output::message(refusal.verdict().as_str(), &refusal);
             return Ok(exit(refusal.verdict()));
         }
     }

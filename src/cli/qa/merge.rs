@@ -5,8 +5,9 @@ use std::process::ExitCode;
 
 use clap::Args;
 
-use super::publish::ReportFlags;
-use crate::qa::suite;
+use super::publish::{ReportFlags, Shape};
+use crate::qa::suite::{self, Inputs};
+use crate::support::{env, files};
 
 #[derive(Debug, Args)]
 pub(super) struct MergeArgs {
@@ -17,6 +18,18 @@ pub(super) struct MergeArgs {
     reports: ReportFlags,
 }
 
-pub(super) fn run(args: &MergeArgs) -> anyhow::Result<ExitCode> {
-    args.reports.publish_suite(&suite::merge(&args.parts))
+pub(super) fn run(args: &MergeArgs) -> ExitCode {
+    // A lone report may be named as the output too. It is then only converted, and left as it is.
+    let only_converts =
+        matches!(&args.parts[..], [only] if files::is_same(only, &args.reports.report));
+    let parts = if only_converts { &[] } else { &args.parts[..] };
+    let inputs = Inputs::default().with("report", parts).with("environment file", [env::FILE]);
+    let (mut publisher, claimed) = args.reports.claim(&inputs, Shape::Suite);
+    if only_converts {
+        publisher = publisher.without_json_file();
+    }
+    match claimed {
+        Ok(()) => publisher.publish(suite::merge(&args.parts)),
+        Err(error) => publisher.refuse(&error),
+    }
 }

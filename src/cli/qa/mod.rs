@@ -81,7 +81,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Demo(args) => block_on(async |deadline| demo::run(*args, deadline).await),
         Command::Mutate(args) => block_on(async |deadline| mutate::run(*args, deadline).await),
         Command::Draft(args) => block_on(async |deadline| draft::run(*args, deadline).await),
-        Command::Merge(args) => merge::run(&args),
+        Command::Merge(args) => Ok(merge::run(&args)),
         Command::Validate(args) => authoring::validate(args),
         Command::Init(args) => authoring::init(args),
         Command::NewScenario(args) => authoring::new_scenario(args),
@@ -118,7 +118,7 @@ pub(crate) fn main_as(name: &str, arguments: impl IntoIterator<Item = OsString>)
     };
     logging::start(cli.verbose);
     dispatch(command).unwrap_or_else(|error| {
-        output::note(&format!("error: {error:#}"));
+        output::message("error", error);
         exit(Verdict::Error)
     })
 }

@@ -10,13 +10,14 @@ use clap::Args;
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
 use super::{exit, output};
 use crate::qa::decide::{DeciderOptions, RecordingMode};
-use crate::qa::mutate;
-use crate::qa::report::{Verdict, to_json};
+use crate::qa::mutate::{self, Mutation};
+use crate::qa::report::{self, UNFINISHED, Verdict, to_json};
+use crate::qa::stop::Stop;
 use crate::qa::suite::{
-    DEFAULT_POLICY, DEFAULT_SCENARIOS, Options, ScreenshotChoice, Serve, discover,
+    DEFAULT_POLICY, DEFAULT_SCENARIOS, Inputs, Options, ScreenshotChoice, Serve, discover,
 };
 use crate::support::deadline::Deadline;
-use crate::support::files;
+use crate::support::text::one_line;
 
 #[derive(Args)]
 #[command(
@@ -56,8 +57,43 @@ pub(super) struct MutateArgs {
 }
 
 pub(super) async fn run(args: MutateArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
-    let mut paths: Vec<_> = args.scenario.into_iter().chain(args.paths).collect();
+    let mut paths: Vec<_> = args.scenario.iter().chain(&args.paths).cloned().collect();
     paths.extend(paths.is_empty().then(|| DEFAULT_SCENARIOS.into()));
+    let (file, prints_json) = (args.report.clone(), !io::stdout().is_terminal());
+    Inputs::of(&args.policy, &args.browser.choice())
+        .with_scenarios(&paths)
+        .allow("--report", &file)?;
+    report::supersede(&file, || json_of(&Mutation::refused(UNFINISHED.to_owned())));
+    let mut mutation = perform(args, &paths, deadline).await.unwrap_or_else(|stop| {
+        if stop.verdict() == Verdict::Blocked {
+            return Mutation::refused(stop.to_string());
+        }
+        let mut mutation = Mutation::default();
+        mutation.add_error(stop.to_string());
+        mutation
+    });
+    if let Err(error) = report::save(&file, &json_of(&mutation)) {
+        mutation.add_error(error.to_string());
+    }
+    if prints_json && let Err(error) = output::print_json(&json_of(&mutation)) {
+        mutation.add_error(format!("cannot write to stdout: {error}"));
+        // If the file cannot be written, that has been noted above.
+        let _ = report::save(&file, &json_of(&mutation));
+    }
+    output::note(&(mutation.tables() + &mutation.summary()));
+    Ok(exit(mutation.verdict()))
+}
+
+fn json_of(mutation: &Mutation) -> String {
+    // A `Value` always has a JSON form.
+    to_json(&mutation.to_json()).unwrap_or_default() + "\n"
+}
+
+async fn perform(
+    args: MutateArgs,
+    paths: &[PathBuf],
+    deadline: &Deadline,
+) -> Result<Mutation, Stop> {
     let timeout = Duration::from_secs(args.serve_timeout);
     let recordings = if args.frozen { RecordingMode::Frozen } else { RecordingMode::Replay };
     let options = Options {
@@ -65,7 +101,7 @@ pub(super) async fn run(args: MutateArgs, deadline: &Deadline) -> anyhow::Result
         base_url: args.target.base_url,
         browser: args.browser.choice(),
         decider: DeciderOptions { recordings, ..args.decider.options() },
-        screenshots: match args.screenshots.choice()? {
+        screenshots: match args.screenshots.choice().map_err(Stop::error)? {
             ScreenshotChoice::AsPolicyAllows => ScreenshotChoice::Never,
             asked => asked,
         },
@@ -75,20 +111,9 @@ pub(super) async fn run(args: MutateArgs, deadline: &Deadline) -> anyhow::Result
     };
     let show_progress = |run: &str| {
         if io::stderr().is_terminal() {
-            output::note(&format!("running {run}"));
+            output::note(&format!("running {}", one_line(run)));
         }
     };
-    let mutation = mutate::mutate(&discover(&paths)?, &options, &show_progress, deadline).await;
-    let mutation = mutation.or_else(|refusal| match refusal.verdict() {
-        Verdict::Blocked => Ok(mutate::Mutation::refused(refusal.to_string())),
-        _ => Err(refusal),
-    })?;
-    output::note(&(mutation.tables() + &mutation.summary()));
-    let json = to_json(&mutation.to_json())?;
-    let saved = files::write_private(&args.report, format!("{json}\n"));
-    if !io::stdout().is_terminal() {
-        output::print(&json)?;
-    }
-    saved?;
-    Ok(exit(mutation.verdict()))
+    let files = discover(paths).map_err(Stop::error)?;
+    mutate::mutate(&files, &options, &show_progress, deadline).await
 }

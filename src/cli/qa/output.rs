@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use crate::support::text::printable;
+use crate::support::text::{hanging, printable};
 
 /// Writes a command's result to stdout as it is, with a line break.
 pub(in crate::cli) fn print(text: &str) -> io::Result<()> {
@@ -11,6 +11,16 @@ pub(in crate::cli) fn print(text: &str) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome,
     }
+}
+
+/// Writes JSON to stdout, spelt so that nothing in it can read as a command to GitHub's runner.
+pub(super) fn print_json(json: &str) -> io::Result<()> {
+    print(&json.trim_end().replace("##[", r"#\u0023["))
+}
+
+/// As [`note`], for one message. Text from a file or a page cannot begin a line of its own in it.
+pub(super) fn message(label: &str, text: impl std::fmt::Display) {
+    note(&format!("{label}: {}", hanging(&format!("{text:#}"))));
 }
 
 /// Tells the person something on stderr, with terminal escapes made inert.

@@ -26,7 +26,7 @@ impl Progress {
                 bar.suspend(|| output::verdicts(&terminal::headline(report)));
                 bar.inc(1);
             }
-            (_, None) => {}
+            (Event::Selected(_), _) | (_, None) => {}
         }
     }
 

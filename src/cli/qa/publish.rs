@@ -5,12 +5,14 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use clap::Args;
 
-use super::{exit, output};
+use super::output;
 use crate::qa::report::{self, Report, SuiteReport, Verdict, github, html, junit, terminal};
+use crate::qa::suite::Inputs;
 use crate::support::files;
+use crate::support::text::one_line;
 
 /// Where reports go.
 #[derive(Debug, Clone, Args)]
@@ -27,62 +29,185 @@ pub(super) struct ReportFlags {
     pub junit: Option<PathBuf>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Format {
+    Json,
+    Html,
+    Junit,
+}
+
+impl Format {
+    fn flag(self) -> &'static str {
+        match self {
+            Self::Json => "--report",
+            Self::Html => "--html",
+            Self::Junit => "--junit",
+        }
+    }
+}
+
+/// What the JSON describes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    Suite,
+    /// One scenario, which the other formats show as a suite of one.
+    Single,
+}
+
 impl ReportFlags {
     /// Screenshots are saved under it.
     pub(super) fn folder(&self) -> PathBuf {
         self.report.parent().unwrap_or(Path::new("")).to_owned()
     }
 
-    pub(super) fn publish_single(&self, report: Report) -> anyhow::Result<ExitCode> {
-        let (json, summary) = (report::to_json(&report)?, report::summary(&report));
-        Ok(self.publish(&report.into(), json, &summary))
-    }
-
-    pub(super) fn publish_suite(&self, suite: &SuiteReport) -> anyhow::Result<ExitCode> {
-        Ok(self.publish(suite, suite.to_json()?, &terminal::suite_summary(suite)))
-    }
-
-    /// Tries every destination, so that one that fails costs no other.
-    fn publish(&self, suite: &SuiteReport, json: String, summary: &str) -> ExitCode {
-        let json = json + "\n";
-        let mut outcomes = self.write_files(suite, &json);
-        output::verdicts(summary);
-        for file in outcomes.iter().flatten() {
-            output::note(&format!("  report: {}", file.display()));
+    /// A publisher for the destinations that are safe to write, and why any other is not.
+    pub(super) fn claim(&self, inputs: &Inputs, shape: Shape) -> (Publisher, anyhow::Result<()>) {
+        let given = [
+            (Format::Json, Some(&self.report)),
+            (Format::Html, self.html.as_ref()),
+            (Format::Junit, self.junit.as_ref()),
+        ];
+        let given: Vec<_> =
+            given.into_iter().filter_map(|(format, file)| Some((format, file?.clone()))).collect();
+        let allow = |format: Format, file: &Path| {
+            inputs.allow(format.flag(), file)?;
+            let twin =
+                given.iter().find(|other| other.0 != format && files::is_same(&other.1, file));
+            twin.map_or(Ok(()), |(other, _)| {
+                let (flag, other, file) = (format.flag(), other.flag(), file.display());
+                Err(anyhow!("{flag} and {other} both name {file}; give each report its own path"))
+            })
+        };
+        // Asked now, because a terminal that has been closed no longer says that it is one.
+        let prints_json = !io::stdout().is_terminal();
+        let mut publisher = Publisher { files: Vec::new(), shape, prints_json };
+        let mut outcome = Ok(());
+        for (format, file) in &given {
+            match allow(*format, file) {
+                Ok(()) => publisher.files.push((*format, file.clone())),
+                refusal => outcome = outcome.and(refusal),
+            }
         }
-        if output::in_github_actions() {
-            output::workflow_commands(&github::annotations(suite));
-            outcomes.extend(append_job_summary(suite).err().map(Err));
-        }
-        if !io::stdout().is_terminal() {
-            // The same JSON, but nothing in it can read as a command to GitHub's runner.
-            let json = json.trim_end().replace("##[", r"#\u0023[");
-            let printed = output::print(&json).context("cannot write to stdout");
-            outcomes.extend(printed.err().map(Err));
-        }
-        let mut verdict = suite.verdict;
-        for error in outcomes.into_iter().filter_map(Result::err) {
-            output::note(&format!("error: {error:#}"));
-            verdict = Verdict::Error;
-        }
-        exit(verdict)
-    }
-
-    /// Each file that was written, or why it was not.
-    pub(super) fn write_files(
-        &self,
-        suite: &SuiteReport,
-        json: &str,
-    ) -> Vec<anyhow::Result<&Path>> {
-        let html = self.html.as_deref().map(|file| write(file, &html::render(suite)?));
-        let junit = self.junit.as_deref().map(|file| write(file, &junit::render(suite)));
-        [Some(write(&self.report, json)), html, junit].into_iter().flatten().collect()
+        (publisher, outcome)
     }
 }
 
-fn write<'a>(file: &'a Path, content: &str) -> anyhow::Result<&'a Path> {
-    files::write_private(file, content)?;
-    Ok(file)
+pub(super) struct Publisher {
+    files: Vec<(Format, PathBuf)>,
+    shape: Shape,
+    prints_json: bool,
+}
+
+impl Publisher {
+    /// Leaves the JSON report's file as it is.
+    pub(super) fn without_json_file(mut self) -> Self {
+        self.files.retain(|(format, _)| *format != Format::Json);
+        self
+    }
+
+    /// Replaces an earlier run's reports with this one, which stands if the run is killed.
+    pub(super) fn begin(&self, unfinished: &SuiteReport) {
+        for (format, file) in &self.files {
+            report::supersede(file, || self.render(*format, unfinished).unwrap_or_default());
+        }
+    }
+
+    /// Publishes why nothing could be run.
+    pub(super) fn refuse(&self, error: &anyhow::Error) -> ExitCode {
+        self.publish(self.stopped(Verdict::Error, &format!("{error:#}")))
+    }
+
+    /// The report of a run that has no result.
+    pub(super) fn stopped(&self, verdict: Verdict, reason: &str) -> SuiteReport {
+        match self.shape {
+            Shape::Single => crate::qa::run::stopped_early(None, verdict, reason).into(),
+            Shape::Suite => SuiteReport::stopped(verdict, reason),
+        }
+    }
+
+    /// Tries every destination, so that one that fails costs no other. Those that are written
+    /// then say so too, and give the exit code that the process gives.
+    pub(super) fn publish(&self, mut suite: SuiteReport) -> ExitCode {
+        let mut files = self.files.clone();
+        self.write_files(&mut files, &mut suite);
+        if output::in_github_actions()
+            && let Err(error) = append_job_summary(&suite)
+        {
+            self.note_loss(&mut suite, &error);
+            self.write_files(&mut files, &mut suite);
+        }
+        if self.prints_json
+            && let Err(error) = self.print(&suite)
+        {
+            self.note_loss(&mut suite, &error);
+            self.write_files(&mut files, &mut suite);
+        }
+        let summary = self.single(&suite).map(report::summary);
+        output::verdicts(&summary.unwrap_or_else(|| terminal::suite_summary(&suite)));
+        for (_, file) in &files {
+            output::note(&format!("  report: {}", one_line(&file.to_string_lossy())));
+        }
+        if output::in_github_actions() {
+            output::workflow_commands(&github::annotations(&suite));
+        }
+        ExitCode::from(suite.exit)
+    }
+
+    /// Writes the files alone, and fails at the first that cannot be written.
+    pub(super) fn save(&self, suite: &SuiteReport) -> anyhow::Result<()> {
+        self.files.iter().try_for_each(|(format, file)| self.write(*format, file, suite))
+    }
+
+    /// Drops each file that cannot be written, and writes the others again with a note of it.
+    fn write_files(&self, files: &mut Vec<(Format, PathBuf)>, suite: &mut SuiteReport) {
+        let mut next = 0;
+        while let Some((format, file)) = files.get(next) {
+            match self.write(*format, file, suite) {
+                Ok(()) => next += 1,
+                Err(error) => {
+                    self.note_loss(suite, &error);
+                    files.remove(next);
+                    next = 0;
+                }
+            }
+        }
+    }
+
+    fn write(&self, format: Format, file: &Path, suite: &SuiteReport) -> anyhow::Result<()> {
+        Ok(report::save(file, &self.render(format, suite)?)?)
+    }
+
+    fn note_loss(&self, suite: &mut SuiteReport, error: &anyhow::Error) {
+        let reason = format!("{error:#}");
+        match (self.shape, suite.scenarios.pop()) {
+            (Shape::Single, Some(mut report)) => {
+                report.note_lost_output(&reason);
+                let exit = report.exit;
+                *suite = SuiteReport { exit, ..report.into() };
+            }
+            (_, last) => {
+                suite.scenarios.extend(last);
+                suite.note_lost_output(&reason);
+            }
+        }
+    }
+
+    fn single<'a>(&self, suite: &'a SuiteReport) -> Option<&'a Report> {
+        suite.scenarios.first().filter(|_| self.shape == Shape::Single)
+    }
+
+    fn render(&self, format: Format, suite: &SuiteReport) -> anyhow::Result<String> {
+        Ok(match (format, self.single(suite)) {
+            (Format::Json, Some(report)) => report::to_json(report)? + "\n",
+            (Format::Json, None) => suite.to_json()? + "\n",
+            (Format::Html, _) => html::render(suite)?,
+            (Format::Junit, _) => junit::render(suite),
+        })
+    }
+
+    fn print(&self, suite: &SuiteReport) -> anyhow::Result<()> {
+        output::print_json(&self.render(Format::Json, suite)?).context("cannot write to stdout")
+    }
 }
 
 fn append_job_summary(suite: &SuiteReport) -> anyhow::Result<()> {

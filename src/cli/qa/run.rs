@@ -15,12 +15,15 @@ use super::flags::{
 };
 use super::output;
 use super::progress::Progress;
-use super::publish::ReportFlags;
-use crate::qa::report::{Shard, SuiteReport};
+use super::publish::{Publisher, ReportFlags, Shape};
+use crate::qa::decide::RecordingMode;
+use crate::qa::report::{Shard, SuiteReport, UNFINISHED, Verdict};
 use crate::qa::suite::{
-    BrowserChoice, DEFAULT_POLICY, DEFAULT_SCENARIOS, Options, Runner, Selection, Serve, Watcher,
+    BrowserChoice, DEFAULT_POLICY, DEFAULT_SCENARIOS, Event, Inputs, Options, Runner, Selection,
+    Serve, Watcher, require_own_recordings,
 };
 use crate::support::deadline::Deadline;
+use crate::support::files;
 
 #[derive(Debug, Args)]
 pub(super) struct RunArgs {
@@ -103,11 +106,15 @@ fn up_to<const MOST: usize>(text: &str) -> Result<NonZeroUsize, String> {
 impl RunArgs {
     fn options(&self) -> anyhow::Result<Options> {
         let timeout = Duration::from_secs(self.serve_timeout);
+        let decider = self.recordings.apply(self.decider.options());
+        if decider.recordings == RecordingMode::Record {
+            require_own_recordings(&self.selection().paths)?;
+        }
         Ok(Options {
             policy: self.policy.clone(),
             base_url: self.target.base_url.clone(),
             browser: BrowserChoice { grid: self.grid.clone(), ..self.browser.choice() },
-            decider: self.recordings.apply(self.decider.options()),
+            decider,
             screenshots: self.screenshots.choice()?,
             artifacts: self.reports.folder(),
             serve: self.serve.clone().map(|command| Serve { command, timeout }),
@@ -117,8 +124,18 @@ impl RunArgs {
         })
     }
 
+    fn inputs(&self) -> Inputs {
+        // The durations may come from the last run's report, which this run's is meant to replace.
+        let durations = self.suite.durations.iter();
+        let durations = durations.filter(|file| !files::is_same(file, &self.reports.report));
+        Inputs::of(&self.policy, &self.browser.choice())
+            .with_scenarios(&self.selection().paths)
+            .with("report of durations", durations)
+            .with("watched file", &self.suite.watch_path)
+    }
+
     fn selection(&self) -> Selection {
-        let mut paths = self.paths.clone();
+        let mut paths: Vec<_> = self.scenario.iter().chain(&self.paths).cloned().collect();
         paths.extend(paths.is_empty().then(|| DEFAULT_SCENARIOS.into()));
         Selection {
             paths,
@@ -157,25 +174,35 @@ impl RunArgs {
 }
 
 pub(super) async fn run(args: RunArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
-    let options = args.options()?;
+    let shape = if args.scenario.is_some() { Shape::Single } else { Shape::Suite };
+    let (publisher, claimed) = args.reports.claim(&args.inputs(), shape);
+    let options = match claimed.and_then(|()| args.options()) {
+        Ok(options) => options,
+        Err(error) => return Ok(publisher.refuse(&error)),
+    };
     if let Some(file) = &args.scenario {
+        publisher.begin(&publisher.stopped(Verdict::Blocked, UNFINISHED));
         let mut runner = Runner::new(&options, &|_| {});
         let report = runner.single(file, deadline).await;
         runner.close().await;
-        return args.reports.publish_single(report);
+        return Ok(publisher.publish(report.into()));
     }
     let progress = Progress::default();
-    let listener = |event: crate::qa::suite::Event| progress.show(event);
+    let listener = |event: Event| match event {
+        Event::Selected(unfinished) => publisher.begin(unfinished),
+        other => progress.show(other),
+    };
     let mut runner = Runner::new(&options, &listener);
-    let code = run_suites(&args, &mut runner, &progress, deadline).await;
+    let code = run_suites(&args, &mut runner, &publisher, &progress, deadline).await;
     runner.close().await;
-    code
+    Ok(code.unwrap_or_else(|error| publisher.refuse(&error)))
 }
 
 /// Runs the suite once, or with `--watch` until interrupted.
 async fn run_suites(
     args: &RunArgs,
     runner: &mut Runner<'_>,
+    publisher: &Publisher,
     progress: &Progress,
     deadline: &Deadline,
 ) -> anyhow::Result<ExitCode> {
@@ -184,7 +211,7 @@ async fn run_suites(
     loop {
         let suite = runner.suite(&selection, deadline).await;
         progress.clear();
-        let code = args.reports.publish_suite(&suite)?;
+        let code = publisher.publish(suite);
         let Some(watcher) = watcher.as_mut().filter(|_| deadline.check().is_ok()) else {
             return Ok(code);
         };

@@ -34,6 +34,7 @@ static SCRIPT: LazyLock<String> = LazyLock::new(|| {
         include_str!("page/observe.js"),
         include_str!("page/aim.js"),
         include_str!("page/edit.js"),
+        include_str!("page/secrets.js"),
         include_str!("page/api.js"),
     ];
     let is_code = |line: &&str| {

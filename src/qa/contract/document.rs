@@ -8,6 +8,8 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::slips;
+
 pub(crate) const LARGEST_FILE: u64 = 2 << 20;
 const DEEPEST: usize = 64;
 /// The most that a document may weigh once its aliases are written out.
@@ -102,8 +104,16 @@ pub(super) fn parse(path: &Path, text: &str) -> Parsed<Node> {
         let line = text[..index].matches('\n').count() + 1;
         return refuse(line, "the file holds a zero byte; save it as UTF-8");
     }
-    let is_json = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
-    if is_json { Json::parse(text) } else { Yaml::parse(text) }
+    if is_json(path) { Json::parse(text) } else { Yaml::parse(text) }
+}
+
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
+}
+
+/// For a file that was refused: the line of a cause that an editor does not show, and its name.
+pub(super) fn unseen_cause(path: &Path, text: &str) -> Option<(usize, String)> {
+    if is_json(path) { None } else { slips::odd_space_in_yaml(text) }
 }
 
 struct Json<'a> {
@@ -146,6 +156,10 @@ fn decode<'a, T: Deserialize<'a>>(text: &'a str, first_line: usize) -> Parsed<T>
     serde_json::from_str(text).or_else(|error| {
         let full = error.to_string();
         let cause = full.rsplit_once(" at line ").map_or(full.as_str(), |(cause, _)| cause);
+        let earlier_lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let offset = earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+        let slip = if error.is_eof() { None } else { slips::in_json(text, offset) };
+        let cause = slip.as_deref().unwrap_or(cause);
         let message = format!("this is not JSON: {cause} (column {})", error.column());
         refuse(first_line + error.line().saturating_sub(1), message)
     })

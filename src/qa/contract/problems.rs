@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::support::text::{nearest, shorten};
+use crate::support::text::{nearest, one_line, shorten};
 
 /// More than this many of one severity would only bury the first.
 const MOST_PROBLEMS: usize = 100;
@@ -94,7 +94,11 @@ impl Problems {
     }
 
     pub(super) fn lines(&self, wanted: impl Fn(Severity) -> bool) -> Vec<String> {
-        self.0.iter().filter(|found| wanted(found.severity)).map(Problem::to_string).collect()
+        self.0
+            .iter()
+            .filter(|found| wanted(found.severity))
+            .map(|it| one_line(&it.to_string()))
+            .collect()
     }
 
     /// Fails with every error, if one is at least this severe.
@@ -168,6 +172,17 @@ impl Findings {
     /// Whether a field of `place` was already reported as unusable.
     pub(super) fn has_replaced(&self, place: &str, fields: &[&str]) -> bool {
         fields.iter().any(|field| self.replaced.contains(&inside(place, field)))
+    }
+
+    /// If the file is malformed, adds the line and cause that `find` gives before the others.
+    pub(super) fn explain_refusal(&mut self, find: impl FnOnce() -> Option<(usize, String)>) {
+        let severity = Severity::Malformed;
+        if self.problems.iter().any(|found| found.severity == severity)
+            && let Some((line, message)) = find()
+        {
+            let (file, line, place) = (self.file.clone(), Some(line), String::new());
+            self.problems.insert(0, Problem { severity, file, line, place, message });
+        }
     }
 
     /// Reports a file that could not be opened. The cause names the file itself.

@@ -60,6 +60,7 @@ where
         findings.replace("", message);
         T::default()
     });
+    findings.explain_refusal(|| document::unseen_cause(path, text));
     (value, findings)
 }
 

@@ -9,6 +9,7 @@ use crate::jev::{Client, Error, UsageTotals};
 use crate::qa::contract::{Contract, Policy};
 use crate::qa::report::Report;
 use crate::qa::stop::Stop;
+use crate::support::redact::Redactor;
 use crate::support::secret::Secret;
 
 pub(crate) const DEFAULT_CONFIDENCE_THRESHOLD: f64 = 0.55;
@@ -96,6 +97,11 @@ impl Deciders {
         Self { jev: self.jev.as_ref().map(fresh), ..self.clone() }
     }
 
+    /// Counts this run's requests in the totals of another run.
+    pub(crate) fn count_in(&mut self, other: &Self) {
+        self.jev = other.jev.clone();
+    }
+
     /// The same choice and totals, with the recording that lies beside the contract's file.
     pub(crate) fn with_recording_of(&self, contract: &Contract) -> Result<Self, String> {
         let timeout = contract.scenario.limits.input_timeout_seconds.duration();
@@ -105,9 +111,9 @@ impl Deciders {
     }
 
     /// Notes any drift in a finished report, and writes the recording if that is due.
-    pub(crate) fn finish_recording(&self, report: &mut Report) {
+    pub(crate) fn finish_recording(&self, report: &mut Report, redactor: &Redactor) {
         if let Some(recording) = &self.recording {
-            recording.finish(report);
+            recording.finish(report, redactor);
         }
     }
 

@@ -8,7 +8,9 @@ mod fixtures;
 mod goal;
 mod jev;
 mod label;
+mod passwords;
 mod recording;
+pub(crate) mod repeat_guard;
 mod roles;
 mod vocabulary;
 
@@ -16,6 +18,7 @@ use async_trait::async_trait;
 pub(crate) use builtin::Builtin;
 pub(crate) use calibrate::calibrate;
 pub(crate) use deciders::{DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Deciders, Preference};
+pub(crate) use passwords::passwords;
 pub(crate) use recording::RecordingMode;
 
 use super::action::Action;

@@ -8,7 +8,7 @@ use url::Url;
 
 use super::infer::without_blanks;
 use super::yaml::to_yaml;
-use super::{Drafted, Observer, narrowest};
+use super::{Drafted, Observer, QUOTES, narrowest, replace_quoted};
 use crate::qa::contract::{Contract, Step, TextMap};
 use crate::qa::report::StepResult;
 use crate::qa::run::{Journey, Settings};
@@ -72,6 +72,7 @@ impl Drafter {
             .chain(numbered)
             .find(|id| !is_taken(id))
             .unwrap_or_default();
+        let step = &self.with_passwords_as_fixtures(step);
         let (fixtures, secrets) = self.split_secrets(step);
         match &inferred.write {
             Some(write) if write.exchange.status >= Some(400) => {
@@ -102,10 +103,32 @@ impl Drafter {
         })));
     }
 
+    /// A password that the goal spells out becomes a fixture, which the goal names instead.
+    fn with_passwords_as_fixtures(&self, step: &Step) -> Step {
+        let mut step = step.clone();
+        let Some(goal) = &mut step.goal else { return step };
+        let written = goal.clone();
+        let quotations =
+            QUOTES.iter().flat_map(|(open, close)| written.split([*open, *close]).skip(1));
+        let numbered = (2..).map(|number| format!("password{number}"));
+        let mut keys = ["password".to_owned()].into_iter().chain(numbered);
+        for text in quotations.filter(|text| self.redactor.is_secret(text)) {
+            let is_quoted = replace_quoted(goal, text, "") != *goal;
+            if is_quoted && let Some(key) = keys.find(|key| !step.fixtures.contains_key(key)) {
+                *goal = replace_quoted(goal, text, &format!("the {key}"));
+                step.fixtures.insert(key, text.to_owned());
+            }
+        }
+        step
+    }
+
     /// A fixture such as a password is not written down: an environment variable takes its place.
     fn split_secrets(&mut self, step: &Step) -> (TextMap, TextMap) {
         let (mut fixtures, mut secrets) = (step.fixtures.clone(), step.secrets.clone());
-        for key in step.fixtures.keys().filter(|key| self.redactor.is_sensitive_field(key)) {
+        for (key, text) in &step.fixtures {
+            if !self.redactor.is_secret_name(key) && !self.redactor.is_secret(text) {
+                continue;
+            }
             let name = key.to_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
             let name = format!("QA_{}", name.trim_matches('_'));
             self.notes.push(format!("set {name} in the environment before a run"));

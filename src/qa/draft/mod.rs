@@ -20,7 +20,11 @@ use self::template::placeholder;
 pub(crate) use self::yaml::inline as to_yaml_line;
 use super::action::Entry;
 use super::browser::Browser;
-use super::contract::{Contract, Mode, Permissions, Place, RUN_ID, Scenario, Step, TextMap};
+use super::contract::{
+    Contract, Mode, Permissions, Place, RUN_ID, Scenario, Step, TextMap, Variables,
+};
+use super::decide::passwords;
+use super::observation::Observation;
 use super::report::{Report, Verdict};
 use super::run::{Journey, Settings};
 use super::suite::{Options, Prepared};
@@ -30,6 +34,7 @@ use crate::support::redact::Redactor;
 use crate::support::text::shorten;
 
 const DEFAULT_FOLDER: &str = "jevqa/drafts";
+const QUOTES: [(char, char); 5] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('`', '`')];
 
 /// What to do, and where to write it down.
 #[derive(Debug, Clone, Default)]
@@ -63,12 +68,12 @@ pub(crate) async fn draft(
     deadline: &Deadline,
 ) -> Result<Drafted, Stop> {
     let first_goal = brief.goals.first().ok_or_else(|| Stop::error("give at least one goal"))?;
-    let name = brief.name.clone().unwrap_or_else(|| shorten(first_goal, 80));
+    let name = brief.name.clone().unwrap_or_else(|| shorten(&without_passwords(first_goal), 80));
     let out =
         brief.out.clone().unwrap_or_else(|| Path::new(DEFAULT_FOLDER).join(slug(&name) + ".yaml"));
     drafter::require_free(&out).map_err(Stop::error)?;
     let steps = brief.goals.iter().map(|goal| Step {
-        id: slug(goal),
+        id: slug(&without_passwords(goal)),
         goal: Some(goal.clone()),
         fixtures: brief.fixtures.clone(),
         ..Step::default()
@@ -152,7 +157,7 @@ async fn perform(
 /// The step with only the fixtures that it used, and with the mark where it was typed.
 fn as_performed(mut step: Step, entries: Entries, redactor: &Redactor) -> Step {
     let all = step.clone();
-    let may_have_checked = |key: &String| entries.has_checked && !redactor.is_sensitive_field(key);
+    let may_have_checked = |key: &String| entries.has_checked && !redactor.is_secret_name(key);
     step.fixtures
         .retain(|key, _| entries.used.contains(key) || may_have_checked(key) || all.uses(key));
     match entries.marked {
@@ -169,12 +174,25 @@ fn as_performed(mut step: Step, entries: Entries, redactor: &Redactor) -> Step {
 
 fn mark_quoted(goal: &str, text: &str) -> String {
     let marked = marked(text, &placeholder(RUN_ID));
-    [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('`', '`')].iter().fold(
-        goal.to_owned(),
-        |goal, (open, close)| {
-            goal.replace(&format!("{open}{text}{close}"), &format!("{open}{marked}{close}"))
-        },
-    )
+    QUOTES.iter().fold(goal.to_owned(), |goal, (open, close)| {
+        goal.replace(&format!("{open}{text}{close}"), &format!("{open}{marked}{close}"))
+    })
+}
+
+/// A goal as it may stand in the name of a file, a contract or a step.
+fn without_passwords(goal: &str) -> String {
+    let step = Step { goal: Some(goal.to_owned()), ..Step::default() };
+    let found = passwords(&step, &Variables::default(), &Observation::default());
+    found
+        .iter()
+        .fold(goal.to_owned(), |goal, it| replace_quoted(&goal, it.expose(), "the password"))
+}
+
+/// Puts `words` in the place of each quotation of `text`, and of its quotation marks.
+fn replace_quoted(goal: &str, text: &str, words: &str) -> String {
+    QUOTES.iter().fold(goal.to_owned(), |goal, (open, close)| {
+        goal.replace(&format!("{open}{text}{close}"), words)
+    })
 }
 
 /// A short name for a goal: its last quoted label, which is usually what commits it.

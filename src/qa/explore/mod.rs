@@ -105,11 +105,13 @@ async fn begin(brief: &Brief, options: &Options, deadline: &Deadline) -> Result<
     if let Err(stop) = ending {
         journey.stop("explore.planner", &stop);
     }
+    let redactor = journey.redactor().clone();
     let mut report = Box::pin(journey.finish()).await;
     browser.close().await;
 
     report.session_stats.planner = planner.account();
-    report.exploration = record.events;
+    // A turn may have shown a password before a later one typed it.
+    report.exploration = record.events.iter().map(|event| redactor.json(event)).collect();
     add_findings(&mut report, record.conclusion);
     if let Some((drafter, folder)) = record.drafter.zip(brief.draft.as_deref()) {
         let base_url = options.base_url.as_ref().filter(|_| brief.url.starts_with('/'));
@@ -160,7 +162,16 @@ fn prepare(
         policy,
     )?;
     let permissions = Arc::new(permissions.watched());
-    Ok((Settings { permissions, deciders, screenshots, logins: Default::default() }, source))
+    Ok((
+        Settings {
+            permissions,
+            deciders,
+            screenshots,
+            logins: Default::default(),
+            secrets: Default::default(),
+        },
+        source,
+    ))
 }
 
 /// The errors that the exploration met are facts. What the planner made of it is a judgment.
@@ -221,9 +232,6 @@ fn save_draft(
             report.metadata.insert("draft".to_owned(), drafted.contract.display().to_string());
             report.metadata.insert("draft_policy".to_owned(), drafted.policy.display().to_string());
         }
-        Err(error) => {
-            (report.verdict, report.exit) = (Verdict::Error, Verdict::Error.exit_code());
-            report.note = Some(format!("the draft was not saved: {error:#}"));
-        }
+        Err(error) => report.overrule(format!("the draft was not saved: {error:#}")),
     }
 }

@@ -1,14 +1,13 @@
 //! Keeps a decider to one short subgoal. Where it stalls before any doubtful input,
 //! the planner gets a checkpoint and may try another way.
 
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 
 use crate::qa::action::{Action, Entry, Operation};
+use crate::qa::decide::repeat_guard::{Move, RepeatGuard, Writes};
 use crate::qa::decide::{Decider, Decision, Remaining, Task};
 use crate::qa::observation::{Control, Observation};
 use crate::support::deadline::Deadline;
@@ -25,9 +24,7 @@ pub(super) struct Memory(Arc<Mutex<Remembered>>);
 
 #[derive(Debug, Default)]
 pub(super) struct Remembered {
-    /// How often each action was taken on each page.
-    taken: HashMap<u64, usize>,
-    last: Option<u64>,
+    guard: RepeatGuard,
     /// Why the subgoal stalled.
     pub checkpoint: Option<String>,
     /// The fixtures that the subgoal typed, chose or may have ticked.
@@ -48,7 +45,7 @@ pub(super) struct Supervisor {
     keys: Vec<String>,
     actions: usize,
     waiting_since: Option<Instant>,
-    chosen: u64,
+    chosen: Option<Move>,
 }
 
 impl Supervisor {
@@ -62,14 +59,14 @@ impl Supervisor {
             keys: Vec::new(),
             actions: 0,
             waiting_since: None,
-            chosen: 0,
+            chosen: None,
         }
     }
 
-    fn objection(&self, action: &Action) -> Option<String> {
+    fn objection(&self, action: &Action, next: &Move) -> Option<String> {
         let is_for_secrets = |control: &Control| {
             let names = control.field.iter().map(|field| &field.name).chain([&control.name]);
-            control.field.as_ref().is_some_and(|field| field.input_type == "password")
+            control.is_password()
                 || names.into_iter().any(|name| self.redactor.is_sensitive_field(name))
         };
         let is_invented = match &action.operation {
@@ -78,39 +75,19 @@ impl Supervisor {
             _ => false,
         };
         let misplaces_secret = matches!(&action.operation, Operation::Type(Entry::Input(key))
-            if self.redactor.is_sensitive_field(key) && !action.target.as_ref().is_some_and(is_for_secrets));
-        let memory = self.memory.lock();
-        let times = memory.taken.get(&self.chosen).copied().unwrap_or_default();
-        let is_click = matches!(action.operation, Operation::Click | Operation::DoubleClick);
-        let may_write = action.target.as_ref().is_some_and(|it| it.submits)
-            || (is_click && memory.last == Some(self.chosen));
+            if self.redactor.is_secret_name(key) && !action.target.as_ref().is_some_and(is_for_secrets));
+        let repeat = self.memory.lock().guard.objection(next, Writes::Unknown);
         let objections = [
             (is_invented && !self.goal_only, "only the caller's fixtures may be typed".to_owned()),
             (misplaces_secret, "a secret fixture may go only into its own field".to_owned()),
             (self.actions == MOST_ACTIONS, format!("the subgoal used its {MOST_ACTIONS} actions")),
             (
-                times >= if may_write { 1 } else { 2 },
+                repeat.is_some(),
                 format!("{} was already tried on this same page", action.operation_name()),
             ),
         ];
         objections.into_iter().find_map(|(holds, objection)| holds.then_some(objection))
     }
-}
-
-/// The action and the page, by what they say: node ids and positions do not count.
-fn fingerprint(action: &Action, page: &Observation) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    let target = action.target.as_ref().map(Control::describe);
-    (action.operation_name(), target, &page.url, &page.text).hash(&mut hasher);
-    let scrolls = matches!(action.operation, Operation::ScrollDown | Operation::ScrollUp);
-    for control in &page.controls {
-        let value = control.field.as_ref().map(|field| &field.value);
-        (&control.name, value, control.checked, control.expanded, control.selected)
-            .hash(&mut hasher);
-        (scrolls && control.in_viewport, !action.operation.commits() && control.focused)
-            .hash(&mut hasher);
-    }
-    hasher.finish()
 }
 
 #[async_trait]
@@ -119,6 +96,7 @@ impl Decider for Supervisor {
         self.redactor = task.redactor.clone();
         self.keys = task.inputs.iter().map(|input| input.key.clone()).collect();
         (self.actions, self.waiting_since) = (0, None);
+        self.memory.lock().guard.begin_goal();
         self.decider.begin(task);
     }
 
@@ -134,8 +112,10 @@ impl Decider for Supervisor {
         let decision = self.decider.decide(page, deadline).await;
         let checkpoint = match &decision {
             Decision::Act(choice) => {
-                self.chosen = fingerprint(&choice.action, page);
-                self.objection(&choice.action)
+                let next = Move::new(&choice.action, page);
+                let objection = self.objection(&choice.action, &next);
+                self.chosen = Some(next);
+                objection
             }
             Decision::NotYet(doubt) => {
                 let has_waited =
@@ -157,15 +137,16 @@ impl Decider for Supervisor {
         self.decider.acted(action);
         (self.actions, self.waiting_since) = (self.actions + 1, None);
         let mut memory = self.memory.lock();
-        *memory.taken.entry(self.chosen).or_default() += 1;
-        memory.last = Some(self.chosen);
+        if let Some(delivered) = self.chosen.take() {
+            memory.guard.note(delivered);
+        }
         match &action.operation {
             Operation::Type(Entry::Input(key)) | Operation::Select(Entry::Input(key)) => {
                 memory.used.push(key.clone())
             }
-            Operation::Check(_) => memory.used.extend(
-                self.keys.iter().filter(|key| !self.redactor.is_sensitive_field(key)).cloned(),
-            ),
+            Operation::Check(_) => memory
+                .used
+                .extend(self.keys.iter().filter(|key| !self.redactor.is_secret_name(key)).cloned()),
             _ => {}
         }
     }

@@ -67,22 +67,24 @@ impl Tour<'_, '_> {
         let value = |key: &String| (key.clone(), variables.get(key).unwrap_or_default());
         let fixtures: TextMap = self.brief.fixtures.keys().map(value).collect();
         let redactor = self.journey.redactor().clone();
-        let mut situation = json!({
-            "goal": redactor.text(&self.brief.goal),
-            "fixtures": redactor.json(&json!(fixtures)),
-            "entry_url": self.record.links.show(entry, &redactor),
-        });
+        let entry_url = self.record.links.show(entry, &redactor);
+        let mut situation = json!({"goal": null, "fixtures": null, "entry_url": entry_url});
+        let wish = Step { goal: Some(self.brief.goal.clone()), ..self.step(0) };
         let mut last = Outcome::default();
         for turn in 1..=self.brief.max_turns {
             let page = self.journey.observe_at_rest(None).await?.page;
-            let redactor = self.journey.redactor().clone();
+            // This page may show that a fixture, or a text in the goal, is a password.
+            self.journey.keep_secrets_of(&wish, &page);
+            situation["goal"] = json!(redactor.text(&self.brief.goal));
+            situation["fixtures"] = redactor.json(&json!(fixtures));
             let mut observation =
                 view::page(&page, &mut self.record.links, self.permissions, &redactor);
             observation["read"] = json!(last.reading);
             observation["checkpoint"] = json!(last.checkpoint);
             let history = &self.record.history[self.record.history.len().saturating_sub(HISTORY)..];
             let is_disclosed = self.permissions.policy.model_disclosure.allow_action_history;
-            situation["history"] = if is_disclosed { json!(history) } else { json!([]) };
+            situation["history"] =
+                if is_disclosed { redactor.json(&json!(history)) } else { json!([]) };
             situation["turns_left"] = json!(self.brief.max_turns - turn);
             situation["observation"] = observation;
             let plan = self.planner.plan(&situation, &redactor, self.deadline).await?;

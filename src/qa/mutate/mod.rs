@@ -40,7 +40,10 @@ pub(crate) async fn mutate(
     }
     let app = options.base_url.as_ref().or(contracts.first().map(|first| &first.start_url));
     let server = match options.serve.as_ref().zip(app) {
-        Some((serve, app)) => Some(Server::start(serve, app, deadline).await?),
+        Some((serve, app)) => {
+            let contracts: Vec<_> = contracts.iter().collect();
+            Some(Server::start(serve, app, &contracts, &settings.secrets, deadline).await?)
+        }
         None => None,
     };
     let outcome = async {
@@ -51,6 +54,11 @@ pub(crate) async fn mutate(
             Box::pin(bench.try_contract(contract, &mut mutation)).await;
         }
         browser.close().await;
+        if let Some(server) = &server
+            && let Some(death) = server.death().await
+        {
+            mutation.add_error(death);
+        }
         Ok(mutation)
     };
     let outcome = outcome.await;
@@ -114,6 +122,9 @@ impl Bench<'_> {
             Journey::new(self.browser, contract, self.settings, self.deadline).traced();
         let (mut observer, mut plans) = (Observer::default(), Vec::new());
         for (index, step) in contract.scenario.steps.iter().enumerate() {
+            if !journey.has_gone_well() {
+                break;
+            }
             let result = journey.take(step, Place::Step(index)).await.cloned();
             let Some(result) = result.filter(|result| result.status.is_success()) else { break };
             let inferred = Box::pin(observer.after(&mut journey, step, &result)).await;
@@ -138,7 +149,10 @@ fn outcome_of(report: &Report, step: usize, has_struck: bool) -> (Outcome, Strin
         .flat_map(|step| &step.assertions)
         .find(|check| !check.passed && !check.inconclusive);
     let note = report.note.clone().unwrap_or_default();
-    match (failed, report.verdict) {
+    // A fault may well leave nothing to clean up, so cleanup has no say here.
+    let own = report.steps.iter().filter(|step| !step.cleanup);
+    let verdict = own.map(|step| step.status).find(|status| !status.is_success());
+    match (failed, verdict.unwrap_or(Verdict::Pass)) {
         (_, Verdict::Pass) if !has_struck => {
             (Outcome::Inconclusive, "the write was not made as in the baseline".into())
         }

@@ -45,7 +45,7 @@ impl Plan {
             return Some(Vec::new());
         };
         let has_secret = !step.secrets.is_empty()
-            || step.fixtures.keys().any(|key| redactor.is_sensitive_field(key));
+            || step.fixtures.keys().any(|key| redactor.is_secret_name(key));
         if is_login(&write.exchange, has_secret) {
             return None;
         }

@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 use super::faults::Fault;
 use crate::qa::draft::to_yaml_line;
 use crate::qa::report::{Report, Verdict};
-use crate::support::text::shorten;
+use crate::support::text::{hanging, one_line, shorten};
 
 const MUTATION_VERSION: &str = "1";
 
@@ -49,12 +49,19 @@ pub(crate) struct Mutation {
     pub(super) mutants: Vec<Mutant>,
     pub(super) left_behind: Vec<String>,
     pub(super) notes: Vec<String>,
+    has_error: bool,
 }
 
 impl Mutation {
     /// For when not even a baseline may run.
     pub(crate) fn refused(reason: String) -> Self {
         Self { notes: vec![reason], ..Self::default() }
+    }
+
+    /// Notes what makes the whole result an `error`.
+    pub(crate) fn add_error(&mut self, reason: String) {
+        self.has_error = true;
+        self.notes.push(reason);
     }
 
     pub(super) fn add_baseline(&mut self, file: &Path, report: &Report) {
@@ -71,6 +78,7 @@ impl Mutation {
     pub(crate) fn verdict(&self) -> Verdict {
         let all_passed = self.baselines.iter().all(|baseline| baseline.verdict == Verdict::Pass);
         match self.count(Outcome::Caught) {
+            _ if self.has_error => Verdict::Error,
             _ if self.count(Outcome::Survived) > 0 => Verdict::Fail,
             caught if all_passed && caught > 0 && caught == self.mutants.len() => Verdict::Pass,
             _ => Verdict::Blocked,
@@ -97,18 +105,18 @@ impl Mutation {
             self.baselines.iter().filter(|one| one.verdict != Verdict::Pass)
         {
             let (file, note) = (scenario.display(), note.as_deref().unwrap_or_default());
-            lines.push(format!(
+            lines.push(one_line(&format!(
                 "{file} must pass before it is mutated, but gave {}: {note}",
                 verdict.as_str()
-            ));
+            )));
         }
         lines.extend(self.remedies());
         let open = self.mutants.iter().filter(|mutant| mutant.outcome == Outcome::Inconclusive);
         lines.extend(open.map(|one| {
-            format!("inconclusive: {} in {}: {}", one.fault.name(), one.step, one.detail)
+            one_line(&format!("inconclusive: {} in {}: {}", one.fault.name(), one.step, one.detail))
         }));
-        lines.extend(self.notes.iter().map(|note| format!("note: {note}")));
-        lines.extend(self.left_behind.iter().map(|made| format!("left behind: {made}")));
+        lines.extend(self.notes.iter().map(|note| format!("note: {}", hanging(note))));
+        lines.extend(self.left_behind.iter().map(|made| format!("left behind: {}", hanging(made))));
         lines.join("\n")
     }
 
@@ -126,8 +134,8 @@ impl Mutation {
                 remedies.entry((place, remedy)).or_default().push(mutant.fault.name());
             }
         }
-        let sentence = |((place, remedy), faults): (_, Vec<_>)| {
-            format!("To catch {} in {place}, {remedy}", faults.join(" and "))
+        let sentence = |((place, remedy), faults): ((String, _), Vec<_>)| {
+            format!("To catch {} in {}, {remedy}", faults.join(" and "), one_line(&place))
         };
         remedies.into_iter().map(sentence).collect()
     }
@@ -139,14 +147,14 @@ impl Mutation {
             let width = mutants.iter().map(|mutant| mutant.step.width()).max().unwrap_or(0).max(4);
             let row = |step: &str, fault: &str, outcome: &str, detail: &str| {
                 let padding = " ".repeat(width - step.width());
-                format!("  {step}{padding}  {fault:<13}  {outcome:<12}  {}", shorten(detail, 60))
-                    .trim_end()
-                    .to_owned()
-                    + "\n"
+                let detail = shorten(detail, 60);
+                one_line(
+                    format!("  {step}{padding}  {fault:<13}  {outcome:<12}  {detail}").trim_end(),
+                ) + "\n"
             };
             text += &format!(
                 "{}\n{}",
-                mutants[0].scenario.display(),
+                one_line(&mutants[0].scenario.to_string_lossy()),
                 row("step", "fault", "outcome", "by")
             );
             for Mutant { step, fault, outcome, detail, .. } in mutants {

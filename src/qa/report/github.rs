@@ -14,7 +14,7 @@ pub(crate) fn annotations(suite: &SuiteReport) -> Vec<String> {
     commands.extend(suite.note.iter().map(|note| format!("::error title=jev-qa::{}", data(note))));
     for report in suite.worst_first() {
         for problem in report.problems() {
-            let level = if problem.in_cleanup { "warning" } else { "error" };
+            let level = if report.verdict.is_success() { "warning" } else { "error" };
             let message = [vec![problem.headline()], problem.details()].concat().join("\n");
             commands.push(annotation(level, report, problem.line, &message));
         }

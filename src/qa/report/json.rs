@@ -8,10 +8,9 @@ use serde::ser::{Error, SerializeMap};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use super::file::LARGEST_REPORT;
 use super::{REPORT_VERSION, Report, SuiteReport};
 use crate::support::files;
-
-const LARGEST_REPORT: u64 = 1 << 30;
 
 pub(crate) fn to_json(report: &impl Serialize) -> serde_json::Result<String> {
     serde_json::to_string_pretty(&Sorted(report))

@@ -12,7 +12,7 @@ pub(crate) fn render(suite: &SuiteReport) -> String {
         cases.push(case(&skipped.scenario_name, &file, 0, &element("skipped", "not run", "")));
     }
     // Without this, a suite that could not start would look green.
-    let unexplained = suite.scenarios.iter().all(|report| report.verdict < suite.verdict);
+    let unexplained = suite.scenarios.iter().all(|report| report.verdict != suite.verdict);
     let suite_error = unexplained && !suite.verdict.is_success();
     if suite_error {
         let note = suite.note.as_deref().unwrap_or("some scenarios did not run");

@@ -1,5 +1,6 @@
 //! What a run found, and the ways to show it.
 
+mod file;
 pub(crate) mod github;
 pub(crate) mod html;
 mod json;
@@ -10,6 +11,7 @@ mod suite;
 pub(crate) mod terminal;
 mod wording;
 
+pub(crate) use file::{UNFINISHED, is_report, save, supersede};
 pub(crate) use json::to_json;
 pub use model::Verdict;
 pub(crate) use model::*;

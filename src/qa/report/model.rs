@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// How a run or a step ended. Of several, the greatest is the worst.
+/// How a run or a step ended. They are ordered by their exit codes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -48,6 +48,43 @@ impl Verdict {
 
     pub(crate) fn is_success(self) -> bool {
         self.exit_code() == 0
+    }
+
+    /// Among the scenarios of a suite, the gravest gives the verdict. A `fail` is graver than a
+    /// `blocked`: the app is known to be wrong, whatever else could not be told.
+    pub(crate) fn gravity(self) -> u8 {
+        match self {
+            Self::Pass => 0,
+            Self::Complete => 1,
+            Self::Blocked => 2,
+            Self::Fail => 3,
+            Self::Error => 4,
+        }
+    }
+}
+
+/// Makes the exit code 3 and any success an error. A verdict against the app is not hidden.
+pub(super) fn note_lost_output(
+    (verdict, exit, note): (&mut Verdict, &mut u8, &mut Option<String>),
+    reason: &str,
+) {
+    if verdict.is_success() {
+        *verdict = Verdict::Error;
+    }
+    *exit = Verdict::Error.exit_code();
+    *note = Some(note.take().map_or(reason.to_owned(), |earlier| format!("{earlier}\n{reason}")));
+}
+
+impl Report {
+    /// Notes that one of the run's reports could not be delivered.
+    pub(crate) fn note_lost_output(&mut self, reason: &str) {
+        note_lost_output((&mut self.verdict, &mut self.exit, &mut self.note), reason);
+    }
+
+    /// Ends the run in an error that lies outside its steps, whatever they showed.
+    pub(crate) fn overrule(&mut self, reason: String) {
+        (self.verdict, self.exit) = (Verdict::Error, Verdict::Error.exit_code());
+        self.note = Some(reason);
     }
 }
 
@@ -108,6 +145,8 @@ pub(crate) struct StepResult {
     pub assertions: Vec<AssertionResult>,
     pub actions: Vec<ActionRecord>,
     pub evidence: Vec<ExchangeRecord>,
+    /// How many more requests there were than `evidence` lists.
+    pub evidence_omitted: usize,
     pub console: Vec<ConsoleRecord>,
     /// Each JavaScript dialog and how it was answered.
     pub dialogs: Vec<String>,

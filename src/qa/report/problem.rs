@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::{AssertionResult, Candidate, Report, StepResult};
-use crate::support::text::shorten;
+use crate::support::text::{one_line, shorten};
 
 const LONGEST_VALUE: usize = 400;
 
@@ -17,15 +17,19 @@ pub(crate) struct Problem<'a> {
     pub message: &'a str,
     pub values: Option<(Cow<'a, Value>, &'a Value)>,
     pub candidates: &'a [Candidate],
-    /// It happened in cleanup, so it leaves the verdict alone.
     pub in_cleanup: bool,
 }
 
 impl Report {
     pub(crate) fn problems(&self) -> Vec<Problem<'_>> {
-        let stopped = self.steps.iter().filter(|step| !step.status.is_success());
-        let mut problems: Vec<_> = stopped.flat_map(of_step).collect();
-        if !self.verdict.is_success() && problems.iter().all(|problem| problem.in_cleanup) {
+        let stopped = || self.steps.iter().filter(|step| !step.status.is_success());
+        let mut problems: Vec<_> = stopped().flat_map(of_step).collect();
+        // The run's note repeats that of the step that stopped it, unless the cause lies elsewhere.
+        let note = self.note.as_deref().unwrap_or_default();
+        let is_explained = stopped().any(|step| {
+            step.status == self.verdict && note.ends_with(step.note.as_deref().unwrap_or_default())
+        });
+        if !self.verdict.is_success() && !is_explained {
             let whole_run = Problem {
                 line: None,
                 subject: "run",
@@ -95,7 +99,7 @@ impl AssertionResult {
 impl Problem<'_> {
     pub(crate) fn headline(&self) -> String {
         let stage = if self.in_cleanup { "cleanup " } else { "" };
-        format!("{stage}{}: {}", self.subject, self.message)
+        format!("{stage}{}: {}", one_line(self.subject), self.message)
     }
 
     /// The lines under the headline.

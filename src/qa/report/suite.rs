@@ -7,8 +7,10 @@ use std::str::FromStr;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::model::note_lost_output;
 use super::{REPORT_VERSION, Report, Verdict};
 use crate::jev::UsageTotals;
+use crate::support::redact::Redactor;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -112,10 +114,11 @@ impl SuiteReport {
     ) -> Self {
         let (stop_verdict, note) = stop.unzip();
         let verdicts = scenarios.iter().map(|report| report.verdict).chain(stop_verdict);
-        let verdict = match verdicts.max().unwrap_or(Verdict::Pass) {
-            worst if worst.is_success() && !not_run.is_empty() => Verdict::Blocked,
-            worst => worst,
-        };
+        let verdict =
+            match verdicts.max_by_key(|verdict| verdict.gravity()).unwrap_or(Verdict::Pass) {
+                worst if worst.is_success() && !not_run.is_empty() => Verdict::Blocked,
+                worst => worst,
+            };
         let flaky = flakes(&scenarios);
         let mut totals = Totals {
             not_run: not_run.len(),
@@ -137,6 +140,18 @@ impl SuiteReport {
             shard: None,
             note,
         }
+    }
+
+    /// A suite that stopped before it knew its scenarios.
+    pub(crate) fn stopped(verdict: Verdict, reason: &str) -> Self {
+        let now = jiff::Timestamp::now().as_millisecond().try_into().unwrap_or_default();
+        let stop = Some((verdict, Redactor::default().text(reason)));
+        Self::new(Vec::new(), Vec::new(), stop, (now, now))
+    }
+
+    /// Notes that one of the suite's reports could not be delivered.
+    pub(crate) fn note_lost_output(&mut self, reason: &str) {
+        note_lost_output((&mut self.verdict, &mut self.exit, &mut self.note), reason);
     }
 
     /// The files that did not succeed or did not run.
@@ -178,8 +193,8 @@ impl Totals {
     pub(crate) fn outcomes(&self) -> Vec<(&'static str, usize)> {
         let counts = [
             ("error", self.error),
-            ("blocked", self.blocked),
             ("fail", self.fail),
+            ("blocked", self.blocked),
             ("pass", self.pass),
             ("complete", self.complete),
             ("not run", self.not_run),
@@ -233,7 +248,8 @@ mod tests {
     fn the_worst_verdict_wins_and_what_did_not_run_is_no_pass() {
         use Verdict::*;
         assert_eq!(suite(&[("a", Pass), ("b", Complete)], 0).verdict, Complete);
-        assert_eq!(suite(&[("a", Blocked), ("b", Fail)], 0).exit, 2);
+        assert_eq!(suite(&[("a", Blocked), ("b", Fail)], 0).exit, 1);
+        assert_eq!(suite(&[("a", Error), ("b", Fail)], 0).exit, 3);
         assert_eq!(suite(&[("a", Pass)], 1).verdict, Blocked);
         assert_eq!(suite(&[("a", Fail)], 1).verdict, Fail);
     }

@@ -2,6 +2,7 @@
 
 use super::wording::{assertions, count, duration, jev_usage};
 use super::{CleanupStatus, Report, SuiteReport, Verdict};
+use crate::support::text::{hanging, one_line};
 
 /// The verdict, as wide as the widest.
 fn tag(verdict: Verdict) -> String {
@@ -31,7 +32,7 @@ pub(super) fn explanation(report: &Report) -> Vec<String> {
         lines.extend(problem.details().iter().map(|detail| format!("  {detail}")));
     }
     if !report.steps_not_run.is_empty() {
-        lines.push(format!("steps not run: {}", report.steps_not_run.join(", ")));
+        lines.push(format!("steps not run: {}", one_line(&report.steps_not_run.join(", "))));
     }
     if matches!(report.cleanup_status, CleanupStatus::Failed | CleanupStatus::Skipped) {
         lines.extend(report.cleanup_notes.iter().map(|note| format!("cleanup: {note}")));
@@ -41,7 +42,7 @@ pub(super) fn explanation(report: &Report) -> Vec<String> {
 }
 
 fn block(headline: String, lines: Vec<String>) -> String {
-    let indented = lines.iter().map(|line| format!("\n  {}", line.replace('\n', "\n    ")));
+    let indented = lines.iter().map(|line| format!("\n  {}", hanging(line)));
     headline + &indented.collect::<String>()
 }
 
@@ -77,7 +78,7 @@ pub(crate) fn suite_summary(suite: &SuiteReport) -> String {
     let notable = suite.scenarios.iter().filter(|report| !explanation(report).is_empty());
     let mut blocks: Vec<_> = notable.map(account).collect();
     let flakes = suite.flaky.iter().map(|flake| {
-        let (name, failures, runs) = (&flake.scenario_name, flake.failures, flake.runs);
+        let (name, failures, runs) = (one_line(&flake.scenario_name), flake.failures, flake.runs);
         format!("flaky: {name} did not pass in {failures} of {runs} runs")
     });
     let mut lines: Vec<_> = suite.note.iter().cloned().chain(flakes).collect();

@@ -2,6 +2,7 @@
 
 use super::{Report, SuiteReport};
 use crate::jev::UsageTotals;
+use crate::support::text::one_line;
 pub(crate) use crate::support::text::{count, duration};
 
 pub(super) fn assertions(passed: usize, failed: usize) -> String {
@@ -29,17 +30,18 @@ pub(super) fn jev_usage(usage: &UsageTotals) -> String {
 impl Report {
     /// The scenario's name, and which repeat this is.
     pub(crate) fn title(&self) -> String {
+        let name = one_line(&self.scenario_name);
         match self.metadata.get("repeat") {
-            Some(repeat) => format!("{} (run {repeat})", self.scenario_name),
-            None => self.scenario_name.clone(),
+            Some(repeat) => format!("{name} (run {})", one_line(repeat)),
+            None => name,
         }
     }
 
     /// `file:line`, or as much of it as is known.
     pub(crate) fn place(&self, line: Option<usize>) -> String {
-        match (&self.scenario_file, line) {
-            (Some(file), Some(line)) => format!("{}:{line}", file.display()),
-            (Some(file), None) => file.display().to_string(),
+        match (self.scenario_file.as_ref().map(|file| one_line(&file.to_string_lossy())), line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            (Some(file), None) => file,
             (None, Some(line)) => format!("line {line}"),
             (None, None) => String::new(),
         }
@@ -75,7 +77,7 @@ impl SuiteReport {
     /// The scenarios, worst first, and otherwise in their order.
     pub(super) fn worst_first(&self) -> Vec<&Report> {
         let mut reports: Vec<_> = self.scenarios.iter().collect();
-        reports.sort_by_key(|report| std::cmp::Reverse(report.exit));
+        reports.sort_by_key(|report| std::cmp::Reverse(report.verdict.gravity()));
         reports
     }
 }

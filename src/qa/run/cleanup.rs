@@ -8,7 +8,7 @@ use super::verify::{Check, Subject};
 use crate::qa::contract::{Assertion, Place, Step, names_in};
 use crate::qa::evidence::{Exchange, Traffic};
 use crate::qa::judge;
-use crate::qa::report::CleanupStatus;
+use crate::qa::report::{CleanupStatus, StepResult, Verdict};
 use crate::support::deadline::Stopped;
 
 /// What the run has shown to be its own.
@@ -121,7 +121,22 @@ impl Journey<'_> {
         let mut page_is_in_doubt = !self.has_gone_well();
         let mut skipped = false;
         for (index, step) in contract.scenario.cleanup.iter().enumerate() {
-            if let Some(reason) = self.objection_to(step) {
+            let (obstacle, is_owned) = (self.obstacle_to_cleanup(), self.owns_record_of(step));
+            // A run that leaves its record behind is no success, however well its steps went.
+            let is_green = self.report.steps.iter().all(|step| step.status.is_success());
+            if let Some(obstacle) = obstacle.as_ref().filter(|_| is_owned && is_green) {
+                self.report.steps.push(StepResult {
+                    id: step.id.clone(),
+                    status: Verdict::Blocked,
+                    line: contract.line(&Place::Cleanup(index).to_string()),
+                    cleanup: true,
+                    note: Some(obstacle.clone()),
+                    ..StepResult::default()
+                });
+                continue;
+            }
+            let unowned = "no passing write shows that its record is this run's own";
+            if let Some(reason) = obstacle.or((!is_owned).then(|| unowned.to_owned())) {
                 self.report.cleanup_notes.push(format!("{}: skipped, because {reason}", step.id));
                 self.report.steps_not_run.push(step.id.clone());
                 skipped = true;
@@ -138,8 +153,12 @@ impl Journey<'_> {
         self.account_for_cleanup(skipped);
     }
 
-    fn objection_to(&self, step: &Step) -> Option<String> {
+    fn owns_record_of(&self, step: &Step) -> bool {
         let Ownership { captures, wrote_run_id, .. } = &self.ownership;
+        step.is_tied(captures, *wrote_run_id) && (!self.seats.is_empty() || self.has_gone_well())
+    }
+
+    fn obstacle_to_cleanup(&self) -> Option<String> {
         if let Err(stopped) = self.deadline.check() {
             Some(match stopped {
                 Stopped::Cancelled => "the run was interrupted before getting to it".to_owned(),
@@ -150,10 +169,6 @@ impl Journey<'_> {
             })
         } else if !self.browser.is_alive() {
             Some("Chrome has gone".to_owned())
-        } else if !step.is_tied(captures, *wrote_run_id)
-            || (self.seats.is_empty() && !self.has_gone_well())
-        {
-            Some("no passing write shows that its record is this run's own".to_owned())
         } else {
             None
         }

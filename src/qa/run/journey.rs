@@ -96,10 +96,10 @@ impl<'a> Journey<'a> {
             deciders,
         };
         journey.redactor.add_secret(&journey.deciders.key().unwrap_or(Secret::new("")));
-        // A page may show a secret before the step that types it.
-        let names = contract.scenario.steps.iter().chain(&contract.scenario.cleanup);
-        for name in names.flat_map(|step| step.secrets.values()) {
-            let _ = journey.read_secret(name);
+        journey.keep_foreseen_secrets();
+        match journey.deciders.with_recording_of(contract) {
+            Ok(deciders) => journey.deciders = deciders,
+            Err(problem) => journey.stop("preflight", &Stop::error(problem)),
         }
         journey
     }
@@ -139,7 +139,7 @@ impl<'a> Journey<'a> {
         }
     }
 
-    pub(super) fn has_gone_well(&self) -> bool {
+    pub(crate) fn has_gone_well(&self) -> bool {
         self.report.steps.iter().all(|step| step.cleanup || step.status.is_success())
     }
 
@@ -154,7 +154,8 @@ impl<'a> Journey<'a> {
 
     pub(super) fn keep_secret(&mut self, secret: &Secret) {
         if !secret.expose().trim().is_empty() && !self.secrets.contains(secret) {
-            self.redactor.add_secret(secret);
+            self.redactor.add_typed_secret(secret);
+            self.settings.secrets.add_secrets_of(&self.redactor);
             self.secrets.push(secret.clone());
         }
     }
@@ -162,10 +163,6 @@ impl<'a> Journey<'a> {
     /// Runs the scenario's steps, until one does not go well.
     pub(crate) async fn take_steps(&mut self) {
         let contract = self.contract;
-        match self.deciders.with_recording_of(contract) {
-            Ok(deciders) => self.deciders = deciders,
-            Err(problem) => self.stop("preflight", &Stop::error(problem)),
-        }
         for (index, step) in contract.scenario.steps.iter().enumerate() {
             if self.has_gone_well() {
                 self.take(step, Place::Step(index)).await;
@@ -218,8 +215,9 @@ impl<'a> Journey<'a> {
         let success = self.success();
         self.report.session_stats.jev =
             serde_json::to_value(self.deciders.usage()).unwrap_or_default();
+        record::redact_again(&mut self.report, &self.redactor);
         record::conclude(&mut self.report, success);
-        self.deciders.finish_recording(&mut self.report);
+        self.deciders.finish_recording(&mut self.report, &self.redactor);
         self.report
     }
 

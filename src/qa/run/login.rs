@@ -52,7 +52,7 @@ impl Journey<'_> {
             let settings = Settings { screenshots: None, ..self.settings.clone() };
             let mut journey = Journey::new(self.browser, login, &settings, &self.deadline);
             // Its requests to a model count in the report of the scenario that needed it first.
-            journey.deciders = self.deciders.clone();
+            journey.deciders.count_in(&self.deciders);
             journey.take_steps().await;
             let signed_in = match journey.seats.get(&None).filter(|_| journey.has_gone_well()) {
                 Some(seat) => journey.persist("saving a login", || seat.context.signed_in()).await,

@@ -3,6 +3,7 @@
 mod cleanup;
 mod fresh;
 mod journey;
+mod listing;
 mod login;
 mod perform;
 mod probe;
@@ -12,6 +13,7 @@ mod record;
 mod requests;
 mod screenshots;
 mod seat;
+mod secrets;
 mod stubs;
 mod turn;
 mod verify;
@@ -21,11 +23,13 @@ use std::sync::Arc;
 pub(crate) use self::journey::{Faults, Journey, Trace};
 pub(crate) use self::login::Logins;
 pub(crate) use self::screenshots::{ScreenshotMode, Screenshots};
+pub(crate) use self::secrets::declared_secrets;
 use super::browser::Browser;
 use super::contract::{Contract, Permissions};
 use super::decide::Deciders;
 use super::report::{Report, Verdict};
 use crate::support::deadline::Deadline;
+use crate::support::redact::Redactor;
 
 /// What the scenarios of a suite share.
 #[derive(Clone)]
@@ -34,6 +38,8 @@ pub(crate) struct Settings {
     pub deciders: Deciders,
     pub screenshots: Option<Screenshots>,
     pub logins: Logins,
+    /// Gathers the secrets of all the runs, for text that belongs to none of them.
+    pub secrets: Redactor,
 }
 
 /// Runs a scenario in contexts of its own. Whatever goes wrong is in the report.

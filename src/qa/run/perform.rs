@@ -46,6 +46,7 @@ impl Turn<'_, '_> {
         if self.pursuit.actions.is_empty() {
             self.take_baseline().await?;
         }
+        self.keep_password_of(action);
         self.open_window().await?;
         let before = self.context.mark();
         let faults = self.journey.faults.as_ref();

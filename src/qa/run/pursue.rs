@@ -9,14 +9,13 @@ use super::turn::Turn;
 use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::browser::{Context, Mark, Sighting, Timers, View};
 use crate::qa::contract::{Mode, Selector};
+use crate::qa::decide::repeat_guard::{MOST_TRIES, Move, Repeat, RepeatGuard, Writes, is_twin};
 use crate::qa::decide::{Choice, Decider, Decision, Doubt, Input, InputValue, Remaining, Task};
 use crate::qa::judge;
 use crate::qa::observation::{Control, Node, Observation};
 use crate::qa::stop::Stop;
 
 const POLL: Duration = Duration::from_millis(50);
-/// A decider that repeats itself this often on an unchanged page is getting nowhere.
-const MOST_REPEATS: usize = 3;
 
 /// What has been done towards the goal.
 #[derive(Default)]
@@ -33,8 +32,8 @@ pub(super) struct Pursuit {
     pub cut_short: Option<String>,
     /// What each page check observed before the first input, and whether it held.
     pub baseline: Vec<(usize, judge::Judgement)>,
-    repeats: usize,
-    last_page: Option<Observation>,
+    /// Has a move for each of `actions`.
+    guard: RepeatGuard,
 }
 
 impl Pursuit {
@@ -82,6 +81,7 @@ impl Turn<'_, '_> {
                 .journey
                 .read(&self.context, "reading it", |tab| async move { tab.observe(view).await });
             let sighting = observe.await?;
+            self.journey.keep_secrets_of(self.step, &sighting.page);
             if sighting.page.dom_only {
                 self.warn("Chrome's accessibility data failed, so names came from the DOM alone");
             }
@@ -95,7 +95,7 @@ impl Turn<'_, '_> {
                     Next::Act(choice) => {
                         let remaining = decider.remaining();
                         if remaining == Remaining::Unknown
-                            && self.is_getting_nowhere(&choice.action, &sighting.page)?
+                            && self.refuse_repeat(&choice.action, &sighting.page)?
                         {
                             return Ok(());
                         }
@@ -111,7 +111,8 @@ impl Turn<'_, '_> {
                             }
                             Attempt::Delivered => {
                                 decider.acted(&choice.action);
-                                if self.is_over(decider.remaining(), sighting.page).await? {
+                                self.pursuit.guard.note(Move::new(&choice.action, &sighting.page));
+                                if self.is_over(decider.remaining()).await? {
                                     return self.end_pursuit();
                                 }
                                 search = self.new_search();
@@ -245,13 +246,12 @@ impl Turn<'_, '_> {
     }
 
     /// Lets the page answer the last action, and says whether the step needs no more.
-    async fn is_over(&mut self, remaining: Remaining, page: Observation) -> Result<bool, Stop> {
+    async fn is_over(&mut self, remaining: Remaining) -> Result<bool, Stop> {
         // A model is asked only once for each action, so it must see the page at rest.
         let timers = if remaining == Remaining::Unknown { Timers::Await } else { Timers::Ignore };
         self.settle(timers).await?;
         self.pursuit.may_have_timers = timers == Timers::Ignore;
         self.shoot_action().await;
-        self.pursuit.last_page = Some(page);
         Ok(match remaining {
             Remaining::Nothing => true,
             Remaining::Something => false,
@@ -273,60 +273,29 @@ impl Turn<'_, '_> {
         keys.all(|key| was_used(key) || step.uses(key))
     }
 
-    /// Guards against a model that would write twice, or go round in circles.
-    fn is_getting_nowhere(&mut self, action: &Action, page: &Observation) -> Result<bool, Stop> {
-        let writers = self.pursuit.writing_actions(&self.context, self.context.mark());
-        let submits = |action: &Action| {
-            action.operation == Operation::Press("Enter".into())
-                || action.target.as_ref().is_some_and(|target| target.submits)
-        };
-        let form_of = |action: &Action| action.target.as_ref().and_then(|target| target.form_id);
-        let is_same_write = |earlier: &Action| {
-            let is_same_form =
-                form_of(earlier).zip(form_of(action)).is_none_or(|(left, right)| left == right);
-            let is_same_page =
-                self.pursuit.last_page.as_ref().is_some_and(|last| last.url == page.url);
-            is_same(earlier, action)
-                || (submits(earlier) && submits(action) && is_same_form && is_same_page)
-        };
-        let writes_again =
-            writers.iter().any(|index| is_same_write(&self.pursuit.actions[*index].0));
-        if action.operation.commits() && writes_again && !self.awaits_another_write() {
-            let reason =
-                "the decider chose an input that had already written, and it was not sent again";
-            self.warn(reason);
-            self.pursuit.cut_short = Some(reason.to_owned());
-            return Ok(true);
+    /// Returns true if the action would write again, which ends the goal without it.
+    fn refuse_repeat(&mut self, action: &Action, page: &Observation) -> Result<bool, Stop> {
+        let mut writers = self.pursuit.writing_actions(&self.context, self.context.mark());
+        if !writers.is_empty() && self.awaits_another_write() {
+            writers.clear();
         }
-        let is_repeat = self.pursuit.actions.last().is_some_and(|(last, _)| is_same(last, action))
-            && self.pursuit.last_page.take().is_some_and(|last| last == *page);
-        self.pursuit.repeats = if is_repeat { self.pursuit.repeats + 1 } else { 0 };
-        if self.pursuit.repeats >= MOST_REPEATS {
-            let reason = format!(
-                "{} changed nothing, {MOST_REPEATS} times over; reword the goal",
-                action.operation_name()
-            );
-            return Err(self.give_up(Doubt { reason, ..Doubt::default() }));
+        match self.pursuit.guard.objection(&Move::new(action, page), Writes::Seen(&writers)) {
+            None => Ok(false),
+            Some(Repeat::Write) => {
+                let reason = "the decider chose an input that had already written, and it was \
+                              not sent again";
+                self.warn(reason);
+                self.pursuit.cut_short = Some(reason.to_owned());
+                Ok(true)
+            }
+            Some(Repeat::NoEffect) => {
+                let name = action.operation_name();
+                let reason =
+                    format!("{name} changed nothing, {MOST_TRIES} times over; reword the goal");
+                Err(self.give_up(Doubt { reason, ..Doubt::default() }))
+            }
         }
-        Ok(false)
     }
-}
-
-fn is_twin(left: &Control, right: &Control) -> bool {
-    let field_name = |control: &Control| control.field.as_ref().map(|field| field.name.clone());
-    (&left.role, &left.name, &left.row, &left.near, &left.hint)
-        == (&right.role, &right.name, &right.row, &right.near, &right.hint)
-        && (&left.form, &left.dialog, &left.frame) == (&right.form, &right.dialog, &right.frame)
-        && field_name(left) == field_name(right)
-}
-
-fn is_same(left: &Action, right: &Action) -> bool {
-    // What a write does to its row, such as counting a vote, does not make its button another.
-    let is_same_target = match (&left.target, &right.target) {
-        (Some(left), Some(right)) => left.node == right.node || is_twin(left, right),
-        (left, right) => left.is_none() && right.is_none(),
-    };
-    left.operation == right.operation && is_same_target
 }
 
 /// The same choice on a page that may have been drawn again, if its controls are still unique.

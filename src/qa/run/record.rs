@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Settings;
+use super::{Settings, listing};
 use crate::qa::browser::Browser;
 use crate::qa::contract::{Assertion, Contract, Step};
 use crate::qa::decide::Deciders;
-use crate::qa::evidence::{Body, Exchange, Headers, Progress, Resource, Traffic};
+use crate::qa::evidence::{Body, Exchange, Headers, Progress, Traffic};
 use crate::qa::judge;
 use crate::qa::report::{
     AssertionResult, Candidate, ConsoleRecord, ExchangeRecord, REPORT_VERSION, Report, StepResult,
@@ -19,9 +19,6 @@ use crate::support::redact::{REDACTED, Redactor};
 use crate::support::text::shorten;
 
 /// The judge sees everything. These limits only keep a report readable.
-const MOST_ASSETS: usize = 100;
-const MOST_EXCHANGES: usize = 1000;
-const MOST_CONSOLE_LINES: usize = 200;
 const LONGEST_TEXT: usize = 4000;
 const LARGEST_JSON: usize = 64 << 10;
 
@@ -76,14 +73,20 @@ pub(super) fn add_stop(report: &mut Report, id: &str, status: Verdict, reason: &
     report.steps.push(StepResult { id: id.to_owned(), status, note, ..StepResult::default() });
 }
 
-/// Gives the verdict and the totals. Cleanup has no say in the verdict.
+/// Gives the verdict and the totals. The first step that did not go well decides, in cleanup too.
 pub(super) fn conclude(report: &mut Report, success: Verdict) {
-    let own = report.steps.iter().filter(|step| !step.cleanup);
-    let first_trouble = own.clone().find(|step| !step.status.is_success());
-    let nothing_ran = own.count() == 0 && success == Verdict::Pass;
+    let first_trouble = report.steps.iter().find(|step| !step.status.is_success());
+    let nothing_ran = report.steps.iter().all(|step| step.cleanup) && success == Verdict::Pass;
     report.verdict = first_trouble
         .map_or(if nothing_ran { Verdict::Blocked } else { success }, |step| step.status);
-    report.note = first_trouble.and_then(|step| step.note.clone());
+    report.note = first_trouble.and_then(|step| {
+        let note = step.note.clone()?;
+        Some(if step.cleanup {
+            format!("the steps went well, but not cleanup: {note}")
+        } else {
+            note
+        })
+    });
     report.exit = report.verdict.exit_code();
     report.completed_at_ms = now_ms();
 
@@ -116,6 +119,29 @@ pub(super) fn conclude(report: &mut Report, success: Verdict) {
     for (kind, lines) in findings {
         report.findings.entry(kind.to_owned()).or_default().extend(lines);
     }
+}
+
+/// Hides what the run found to be a secret only after the report had it, as when a page shows a
+/// password before a step types it.
+pub(super) fn redact_again(report: &mut Report, redactor: &Redactor) {
+    if !redactor.knows_secrets() {
+        return;
+    }
+    let redact = |text: &mut String| *text = redactor.known_secrets(text);
+    for step in &mut report.steps {
+        *step = redacted(std::mem::take(step), redactor);
+        step.console.iter_mut().for_each(|line| redact(&mut line.text));
+        for exchange in &mut step.evidence {
+            let ExchangeRecord { url, request_headers, response_headers, .. } = exchange;
+            let headers = request_headers.values_mut().chain(response_headers.values_mut());
+            headers.chain([url]).for_each(redact);
+            exchange.request_body = redactor.json(&exchange.request_body);
+            exchange.response_body = redactor.json(&exchange.response_body);
+        }
+    }
+    let Report { warnings, cleanup_notes, left_behind, dropped_requests, findings, .. } = report;
+    let lists = [warnings, cleanup_notes, left_behind, dropped_requests];
+    lists.into_iter().chain(findings.values_mut()).flatten().for_each(redact);
 }
 
 /// Redacts what a step wrote about itself. Its evidence is redacted as it is added.
@@ -161,16 +187,12 @@ fn shown(value: &Value, redactor: &Redactor) -> Value {
 }
 
 pub(super) fn add_evidence(step: &mut StepResult, traffic: &Traffic, redactor: &Redactor) {
-    let mut assets = 0;
-    let is_listed = |exchange: &&Exchange| {
-        let is_asset = exchange.method == "GET"
-            && !matches!(exchange.resource, Resource::Document | Resource::Data);
-        assets += usize::from(is_asset);
-        !is_asset || assets <= MOST_ASSETS
-    };
-    let listed = traffic.exchanges.iter().filter(is_listed).take(MOST_EXCHANGES);
-    step.evidence = listed.map(|exchange| exchange_record(exchange, redactor)).collect();
-    let lines = traffic.console.iter().take(MOST_CONSOLE_LINES).map(|entry| ConsoleRecord {
+    let failed = step.assertions.iter().filter(|assertion| !assertion.passed);
+    let blame: Vec<_> = failed.map(|it| (&it.detail, &it.expected, &it.observed)).collect();
+    let listed = listing::exchanges(&traffic.exchanges, &json!([step.note, blame]).to_string());
+    step.evidence_omitted = traffic.exchanges.len() - listed.len();
+    step.evidence = listed.iter().map(|exchange| exchange_record(exchange, redactor)).collect();
+    let lines = listing::console_lines(&traffic.console).into_iter().map(|entry| ConsoleRecord {
         level: entry.level.clone(),
         text: shorten(&redactor.text(&entry.text), LONGEST_TEXT),
     });
@@ -190,14 +212,18 @@ fn exchange_record(exchange: &Exchange, redactor: &Redactor) -> ExchangeRecord {
         Progress::Failed(cause) => Some(cause.as_str()),
         Progress::Denied => Some("denied_by_policy"),
     };
+    let body_record = |body: Value| {
+        redactor.add_tokens_in(&body);
+        shown(&body, redactor)
+    };
     ExchangeRecord {
         method: exchange.method.clone(),
         url: redactor.url(exchange.url.as_str()),
         status: exchange.status,
         request_headers: headers_record(&exchange.request_headers, redactor),
-        request_body: shown(&judge::payload_json(exchange), redactor),
+        request_body: body_record(judge::payload_json(exchange)),
         response_headers: headers_record(&exchange.response_headers, redactor),
-        response_body: shown(&judge::response_json(exchange), redactor),
+        response_body: body_record(judge::response_json(exchange)),
         incomplete: error.is_some(),
         error: error.map(str::to_owned),
         stubbed: exchange.stubbed,

@@ -1,5 +1,6 @@
 //! Saves pictures at the moments that were asked for. A failure never changes a verdict.
 
+use std::io::ErrorKind;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -120,7 +121,19 @@ impl Turn<'_, '_> {
         let png = self
             .journey
             .read(&self.context, "taking it", |tab| async move { tab.screenshot(secrets).await });
-        files::write_private(&path, png.await?).map_err(|error| Stop::error(error.to_string()))?;
-        Ok(std::path::absolute(&path).unwrap_or(path))
+        let png = png.await?;
+        // Runs with one fixed run id share a folder, and none may replace another's picture.
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let (mut free, mut copies) = (path.clone(), 1);
+        loop {
+            match files::create_private(&free, &png) {
+                Ok(()) => return Ok(std::path::absolute(&free).unwrap_or(free)),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists && free.is_file() => {
+                    copies += 1;
+                    free = path.with_file_name(format!("{stem}-{copies}.png"));
+                }
+                Err(error) => return Err(Stop::error(error)),
+            }
+        }
     }
 }

@@ -69,6 +69,7 @@ impl<'j, 'a> Turn<'j, 'a> {
         result: StepResult,
     ) -> Result<Self, Stop> {
         let mut variables = journey.variables.for_step(step)?;
+        journey.keep_secrets_of(step, &Default::default());
         let mut secrets = IndexMap::new();
         for (key, name) in &step.secrets {
             let secret = journey.read_secret(name)?;
@@ -76,7 +77,7 @@ impl<'j, 'a> Turn<'j, 'a> {
             secrets.insert(key.clone(), secret);
         }
         for key in step.fixtures.keys() {
-            if journey.redactor.is_sensitive_field(key) {
+            if journey.redactor.is_secret_name(key) {
                 let secret = Secret::new(variables.get(key).unwrap_or_default());
                 journey.keep_secret(&secret);
                 secrets.insert(key.clone(), secret);

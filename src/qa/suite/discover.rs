@@ -8,6 +8,7 @@ use anyhow::{Context, bail};
 use url::Url;
 
 use crate::qa::contract::Permissions;
+use crate::qa::report::is_report;
 
 /// The scenario files in `paths`, each once. A folder's files come in the order of their names.
 pub(crate) fn discover(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
@@ -65,10 +66,11 @@ fn belongs(entry: &Path) -> bool {
     !name.starts_with(['.', '_']) && (is_scenario || entry.is_dir())
 }
 
-/// A recording or a policy. The name alone is not enough: `privacy-policy.yaml` may be a scenario.
+/// A recording, a report or a policy. A name is not enough: `privacy-policy.yaml` may be a scenario.
 fn is_companion(file: &Path) -> bool {
     let name = lowercase_name(file);
     let any_base = || Url::parse("http://localhost/").ok();
     name.ends_with(".recording.json")
+        || (name.ends_with(".json") && is_report(file))
         || (name.contains("policy") && Permissions::load(file, any_base().as_ref()).is_ok())
 }

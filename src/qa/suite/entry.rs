@@ -112,7 +112,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The worst verdict of the scenarios.
+    /// The first of `Error`, `Fail`, `Blocked`, `Complete` and `Pass` that a scenario has.
     pub fn verdict(&self) -> Verdict {
         self.report.verdict
     }

@@ -37,7 +37,8 @@ pub(crate) fn merge(files: &[PathBuf]) -> SuiteReport {
     }
     scenarios.sort_by(|left, right| left.scenario_file.cmp(&right.scenario_file));
     let (verdicts, notes): (Vec<_>, Vec<_>) = stops.into_iter().unzip();
-    let stop = verdicts.into_iter().max().map(|verdict| (verdict, notes.join("\n")));
+    let stop = verdicts.into_iter().max_by_key(|verdict| verdict.gravity());
+    let stop = stop.map(|verdict| (verdict, notes.join("\n")));
     let started = spans.iter().map(|span| span.0).min().unwrap_or_default();
     let completed = spans.iter().map(|span| span.1).max().unwrap_or_default();
     SuiteReport::new(scenarios, not_run, stop, (started, completed))

@@ -4,6 +4,7 @@ mod browsers;
 mod discover;
 mod entry;
 mod grid;
+mod inputs;
 mod job;
 mod merge;
 mod preflight;
@@ -19,6 +20,7 @@ use url::Url;
 
 pub(crate) use self::discover::discover;
 pub use self::entry::{Outcome, Suite};
+pub(crate) use self::inputs::{Inputs, require_own_recordings};
 use self::job::Job;
 pub(crate) use self::merge::merge;
 pub(crate) use self::preflight::{BrowserChoice, Prepared, ScreenshotChoice};
@@ -26,9 +28,10 @@ pub(crate) use self::select::Selection;
 pub(crate) use self::serve::{Serve, Server};
 pub(crate) use self::watch::Watcher;
 use super::decide::DeciderOptions;
-use super::report::{Report, SuiteReport, Verdict};
+use super::report::{Report, SuiteReport, UNFINISHED, Verdict};
 use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
+use crate::support::redact::Redactor;
 
 pub(crate) const DEFAULT_SCENARIOS: &str = "jevqa/scenarios";
 pub(crate) const DEFAULT_POLICY: &str = "jevqa/policy.json";
@@ -51,7 +54,12 @@ pub(crate) struct Options {
 
 /// What a suite tells its watcher, in order.
 pub(crate) enum Event<'a> {
-    Planned { runs: usize, workers: usize },
+    /// The report that is true of the suite until it ends.
+    Selected(&'a SuiteReport),
+    Planned {
+        runs: usize,
+        workers: usize,
+    },
     Started(&'a str),
     Finished(&'a Report),
 }
@@ -63,22 +71,24 @@ pub(crate) struct Runner<'a> {
     options: &'a Options,
     listener: Listener<'a>,
     server: Option<Server>,
+    secrets: Redactor,
 }
 
 impl<'a> Runner<'a> {
     pub(crate) fn new(options: &'a Options, listener: Listener<'a>) -> Self {
-        Self { options, listener, server: None }
+        Self { options, listener, server: None, secrets: Redactor::default() }
     }
 
     pub(crate) async fn suite(&mut self, chosen: &Selection, deadline: &Deadline) -> SuiteReport {
         let started = now_ms();
         let (jobs, shard) = match chosen.jobs(self.options) {
             Ok(selected) => selected,
-            Err(error) => {
-                let stop = Some((Verdict::Error, format!("{error:#}")));
-                return SuiteReport::new(Vec::new(), Vec::new(), stop, (started, now_ms()));
-            }
+            Err(error) => return SuiteReport::stopped(Verdict::Error, &format!("{error:#}")),
         };
+        let (all, stop) = (jobs.iter().map(Job::not_run), (Verdict::Blocked, UNFINISHED.into()));
+        let unfinished =
+            SuiteReport::new(Vec::new(), all.collect(), Some(stop), (started, started));
+        (self.listener)(Event::Selected(&SuiteReport { shard: shard.clone(), ..unfinished }));
         let repeat = self.options.repeat.map_or(1, NonZeroUsize::get);
         let (mut reports, refusal) = self.execute(&jobs, repeat, deadline).await;
         reports.resize_with(jobs.len() * repeat, || None);
@@ -97,10 +107,16 @@ impl<'a> Runner<'a> {
             Ok(_) => self.execute(std::slice::from_ref(&job), 1, deadline).await,
             Err(ref problems) => (Vec::new(), Some(Stop::error(problems))),
         };
-        let report = reports.into_iter().flatten().next();
-        report.unwrap_or_else(|| {
-            job.refused(&refusal.unwrap_or_else(Stop::interrupted), self.options)
-        })
+        match (reports.into_iter().flatten().next(), refusal) {
+            (Some(report), None) => report,
+            (Some(mut report), Some(death)) => {
+                report.overrule(death.to_string());
+                report
+            }
+            (None, refusal) => {
+                job.refused(&refusal.unwrap_or_else(Stop::interrupted), self.options)
+            }
+        }
     }
 
     /// Stops the app, if this runner started it.
@@ -120,23 +136,32 @@ impl<'a> Runner<'a> {
             Ok(prepared) => prepared,
             Err(refusal) => return (Vec::new(), Some(refusal)),
         };
-        let plan = schedule::Plan { jobs, repeat, options: self.options, prepared: &prepared };
+        let (options, server) = (self.options, self.server.as_ref());
+        let plan = schedule::Plan { jobs, repeat, options, prepared: &prepared, server };
         let (reports, mut refusal) = schedule::run(plan, self.listener, deadline).await;
         // A dead app explains the failures better than they explain themselves.
-        if let Some(obituary) = self.server.as_mut().and_then(Server::ended) {
-            self.server = None;
-            refusal = Some(Stop::error(obituary));
+        if let Some(death) = self.stop_dead_app().await {
+            refusal = Some(Stop::error(death));
         }
         (reports, refusal)
     }
 
+    /// If the app has died, stops what is left of its command, and says how it died.
+    async fn stop_dead_app(&mut self) -> Option<String> {
+        let death = self.server.as_ref()?.death().await?;
+        self.server.take()?.stop().await;
+        Some(death)
+    }
+
     async fn prepare(&mut self, jobs: &[Job], deadline: &Deadline) -> Result<Prepared, Stop> {
-        let prepared = Prepared::new(self.options)?;
-        let first_page = jobs.iter().find_map(|job| Some(&job.contract.as_ref().ok()?.start_url));
-        let app = self.options.base_url.as_ref().or(first_page);
-        self.server.take_if(|server| server.ended().is_some());
+        let mut prepared = Prepared::new(self.options)?;
+        prepared.settings.secrets = self.secrets.clone();
+        let contracts: Vec<_> = jobs.iter().flat_map(|job| &job.contract).collect();
+        let app = self.options.base_url.as_ref().or(contracts.first().map(|it| &it.start_url));
+        self.stop_dead_app().await;
         if let (Some(serve), Some(app), None) = (&self.options.serve, app, &self.server) {
-            self.server = Some(Server::start(serve, app, deadline).await?);
+            let server = Server::start(serve, app, &contracts, &self.secrets, deadline);
+            self.server = Some(server.await?);
         }
         Ok(prepared)
     }

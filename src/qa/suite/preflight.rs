@@ -120,7 +120,13 @@ impl Prepared {
         let screenshots = options.screenshots.resolve(policy, &options.artifacts)?;
         let deciders = Deciders::choose(&options.decider, policy)?;
         let permissions = Arc::new(permissions);
-        let settings = Settings { permissions, deciders, screenshots, logins: Default::default() };
+        let settings = Settings {
+            permissions,
+            deciders,
+            screenshots,
+            logins: Default::default(),
+            secrets: Default::default(),
+        };
         Ok(Self { settings, source })
     }
 }

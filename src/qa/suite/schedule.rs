@@ -1,6 +1,7 @@
 //! Workers that take scenarios from one queue.
 
 use std::panic::AssertUnwindSafe;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use futures::FutureExt;
@@ -8,7 +9,7 @@ use futures::future::join_all;
 
 use super::browsers::Browsers;
 use super::preflight::Prepared;
-use super::{Event, Job, Listener, Options};
+use super::{Event, Job, Listener, Options, Server};
 use crate::qa::browser::{Browser, Source};
 use crate::qa::contract::Contract;
 use crate::qa::report::Report;
@@ -24,6 +25,7 @@ pub(super) struct Plan<'a> {
     pub repeat: usize,
     pub options: &'a Options,
     pub prepared: &'a Prepared,
+    pub server: Option<&'a Server>,
 }
 
 impl Plan<'_> {
@@ -55,6 +57,8 @@ struct Queue<'a> {
     deadline: &'a Deadline,
     next: AtomicUsize,
     failed: AtomicBool,
+    /// How the app that `--serve` started died. No scenario starts after that.
+    death: OnceLock<String>,
 }
 
 /// A report for each run that began, in the plan's order, and why the others did not.
@@ -67,7 +71,14 @@ pub(super) async fn run(
     listener(Event::Planned { runs, workers });
     let browser = &plan.options.browser;
     let local = Browsers::local(plan.prepared.source.clone());
-    let queue = Queue { plan, listener, deadline, next: 0.into(), failed: false.into() };
+    let queue = Queue {
+        plan,
+        listener,
+        deadline,
+        next: 0.into(),
+        failed: false.into(),
+        death: OnceLock::new(),
+    };
     let shifts = (0..workers).map(|_| async {
         let Some(grid) = &browser.grid else { return queue.work(&local).await };
         // A slot of its own, freed as soon as this worker ends: another may be waiting for it.
@@ -109,6 +120,9 @@ impl Queue<'_> {
                 return Ok(None);
             }
             self.deadline.check().map_err(Stop::blocked)?;
+            if let Some(death) = self.death.get() {
+                return Err(Stop::error(death));
+            }
             let job = &plan.jobs[place / plan.repeat];
             // The browser comes before the claim, so a worker without one holds up no scenario.
             let ready = match plan.admit(job) {
@@ -138,6 +152,11 @@ impl Queue<'_> {
         let mut report = AssertUnwindSafe(Box::pin(run)).catch_unwind().await.map_err(|_| {
             Stop::error("jev-qa itself failed on this scenario; please report it as a bug")
         })?;
+        if let Some(server) = self.plan.server
+            && let Some(death) = server.death().await
+        {
+            report.overrule(self.death.get_or_init(|| death).clone());
+        }
         if !contract.scenario.tags.is_empty() {
             report.metadata.insert("tags".into(), contract.scenario.tags.join(", "));
         }

@@ -1,22 +1,30 @@
 //! Starts the app under test, waits for it to answer, and stops it.
 
 use std::collections::VecDeque;
+use std::io::ErrorKind;
+use std::net::SocketAddr;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::net::TcpStream;
 use tokio::process::{ChildStdin, Command};
 use url::Url;
 
+use crate::qa::contract::Contract;
+use crate::qa::run::declared_secrets;
 use crate::qa::stop::Stop;
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::http;
 use crate::support::process::ProcessTree;
 use crate::support::redact::Redactor;
+use crate::support::sync::lock;
 
 const POLL: Duration = Duration::from_millis(25);
 const PROBE_LIMIT: Duration = Duration::from_secs(2);
+/// How long the command gets to end, and its last output to arrive, once the app has gone.
+const LAST_WORDS: Duration = Duration::from_millis(200);
 const GRACE: Duration = Duration::from_secs(5);
 const KEPT_OUTPUT: usize = 2000;
 
@@ -37,13 +45,25 @@ impl Serve {
 }
 
 pub(crate) struct Server {
-    process: ProcessTree,
+    process: Mutex<ProcessTree>,
+    /// Where the app took a connection once it was up. Through a proxy, that is unknown.
+    address: Option<SocketAddr>,
+    /// The app may print what a run typed into it.
+    secrets: Redactor,
     _lifeline: Option<ChildStdin>,
     output: Arc<Mutex<VecDeque<u8>>>,
 }
 
 impl Server {
-    pub(crate) async fn start(serve: &Serve, app: &Url, deadline: &Deadline) -> Result<Self, Stop> {
+    pub(crate) async fn start(
+        serve: &Serve,
+        app: &Url,
+        contracts: &[&Contract],
+        secrets: &Redactor,
+        deadline: &Deadline,
+    ) -> Result<Self, Stop> {
+        let declared = contracts.iter().flat_map(|contract| declared_secrets(contract));
+        declared.for_each(|secret| secrets.add_typed_secret(&secret));
         let client = http::client_for(app).map_err(Stop::error)?;
         let address = Redactor::default().url(app.as_str());
         let probe = || client.get(app.clone()).send();
@@ -53,13 +73,15 @@ impl Server {
                  stop that one, or leave out --serve"
             )));
         }
-        let mut server = Self::spawn(&serve.command)
+        let server = Self::spawn(&serve.command, secrets.clone())
             .map_err(|error| Stop::error(format!("cannot run the --serve command: {error}")))?;
         let limit = deadline.within(serve.timeout);
         let stopped = loop {
             // A proxy or a bundler answers 5xx while the app behind it is starting.
             match limit.run(probe()).await {
-                Ok(Ok(response)) if !response.status().is_server_error() => return Ok(server),
+                Ok(Ok(response)) if !response.status().is_server_error() => {
+                    return Ok(Self { address: direct_address(app).await, ..server });
+                }
                 Err(stopped) => break stopped,
                 Ok(_) => {}
             }
@@ -82,20 +104,39 @@ impl Server {
         })
     }
 
-    fn spawn(line: &str) -> std::io::Result<Self> {
+    fn spawn(line: &str, secrets: Redactor) -> std::io::Result<Self> {
         let mut command = shell(line);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = ProcessTree::spawn(&mut command)?;
         let output = Arc::default();
         tokio::spawn(keep_tail(process.child.stdout.take(), Arc::clone(&output)));
         tokio::spawn(keep_tail(process.child.stderr.take(), Arc::clone(&output)));
-        Ok(Self { _lifeline: process.child.stdin.take(), process, output })
+        let _lifeline = process.child.stdin.take();
+        Ok(Self { process: Mutex::new(process), address: None, secrets, _lifeline, output })
     }
 
     /// How the command failed, if it has. One that succeeds may have left the app running.
-    pub(super) fn ended(&mut self) -> Option<String> {
-        let status = self.process.child.try_wait().ok()?.filter(|status| !status.success())?;
+    fn ended(&self) -> Option<String> {
+        let status = lock(&self.process).child.try_wait().ok()?;
+        let status = status.filter(|status| !status.success())?;
         Some(format!("the --serve command ended ({status}){}", self.last_output()))
+    }
+
+    /// How the app died, if it has. Its command may live on, or may have ended with success.
+    pub(crate) async fn death(&self) -> Option<String> {
+        let refuses = match self.address {
+            Some(address) => matches!(
+                tokio::time::timeout(PROBE_LIMIT, TcpStream::connect(address)).await,
+                Ok(Err(error)) if error.kind() == ErrorKind::ConnectionRefused
+            ),
+            None => false,
+        };
+        if !refuses && self.ended().is_none() {
+            return None;
+        }
+        tokio::time::sleep(LAST_WORDS).await;
+        let gone = || format!("the app that --serve started has stopped{}", self.last_output());
+        Some(self.ended().unwrap_or_else(gone))
     }
 
     fn last_output(&self) -> String {
@@ -108,13 +149,21 @@ impl Server {
         if lines.is_empty() {
             String::new()
         } else {
-            format!("; it printed:\n{}", lines.join("\n"))
+            format!("; it printed:\n{}", self.secrets.text(&lines.join("\n")))
         }
     }
 
-    pub(crate) async fn stop(mut self) {
-        self.process.stop(GRACE).await;
+    pub(crate) async fn stop(self) {
+        if let Ok(mut process) = self.process.into_inner() {
+            process.stop(GRACE).await;
+        }
     }
+}
+
+async fn direct_address(app: &Url) -> Option<SocketAddr> {
+    let place = format!("{}:{}", app.host_str()?, app.port_or_known_default()?);
+    let stream = tokio::time::timeout(PROBE_LIMIT, TcpStream::connect(place)).await;
+    stream.ok()?.ok()?.peer_addr().ok()
 }
 
 #[cfg(unix)]

@@ -129,15 +129,6 @@ fn cleanup_touches_only_what_the_run_made() {
 }
 
 #[test]
-fn a_failed_cleanup_is_warned_of_and_leaves_the_verdict() {
-    let run = Case::new("").run(
-        r#"steps: [{id: seed, request: {method: POST, path: /items, body: {name: "{{run_id}}"}, capture: {id: $.id}}}],
-        cleanup: [{id: remove, request: {method: DELETE, path: "/items/{{id}}?status=500"}}]"#,
-    );
-    assert_eq!(run.passes().warns("cleanup failed").report["cleanup_status"], "failed");
-}
-
-#[test]
 fn stubs_answer_or_fail_the_app_but_never_a_fresh_read() {
     let case = Case::new(
         r#"<p></p><button onclick="save().then((reply) => reply.text(), () => 'Offline').then((text) => $('p').textContent = text)">Save</button>"#,

@@ -202,7 +202,6 @@ fn what_the_policy_or_the_flags_rule_out_stops_before_chrome_starts() {
 fn a_usage_error_exits_3() {
     let sandbox = Sandbox::new();
     for flags in [
-        "--screenshot-every 2 --screenshot-mode steps",
         "--screenshot-every 0",
         "--scenario a.json --workers 2",
         "--scenario a.json b.json",
@@ -213,4 +212,8 @@ fn a_usage_error_exits_3() {
         assert_has(&run.stderr, flags.split(' ').next().unwrap());
         assert_eq!(run.stdout, "");
     }
+    let clashing = ["run", "--screenshot-every", "2", "--screenshot-mode", "steps"];
+    let run = sandbox.jev_qa().args(clashing).finish().expect_code(3);
+    assert_has(&run.stderr, "--screenshot-every");
+    assert_eq!(run.json()["exit"], 3);
 }

@@ -1,11 +1,14 @@
 //! `run`, `merge` and `demo`: the acceptance table, suites, reports and faults.
 
 mod acceptance;
+mod endings;
 mod faults;
 mod grid;
+mod outputs;
 mod processes;
 mod project;
 mod reports;
+mod secrets;
 mod selection;
 mod serving;
 mod shards;

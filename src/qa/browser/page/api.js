@@ -2,12 +2,12 @@
 
 import { aim, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
 import { assignValue, chooseNativeOption, findOpenOption, focusField, isSearchFocused, lostEntry, readField, rememberEntry } from './edit.js';
-import { isSecretField, valueOf } from './fields.js';
 import { frameIds, isLarge, listening, observe, observed } from './observe.js';
+import { secretBoxes } from './secrets.js';
 import { factsOf, select } from './select.js';
 import { isReachable, isScroller, isVisible } from './sight.js';
 import { contextText, hasWords, leadingText } from './text.js';
-import { adoptClosedRoot, childrenOf, closest, countClosedRoots, elementAt, forgetMemos, queryDeep } from './tree.js';
+import { adoptClosedRoot, closest, countClosedRoots, elementAt, forgetMemos, queryDeep } from './tree.js';
 
 /** @type {Map<string, Element>} */
 const frameOwners = new Map();
@@ -41,14 +41,6 @@ function sweepFor(words, restart) {
   scroller.scrollTo({ top: sweep.starts[sweep.index], behavior: 'instant' });
   sweep = { ...sweep, index: sweep.index + 1, rewound: false, stalls: 0 };
   return 'moved';
-}
-
-/** @param {string[]} secrets @returns {DOMRect[]} */
-function secretBoxes(secrets) {
-  const reveals = (text) => secrets.some((secret) => text?.includes(secret));
-  const shows = (element) => childrenOf(element).some((child) => child.nodeType === Node.TEXT_NODE && reveals(child.data));
-  const isSecret = (element) => isSecretField(element) || (secrets.length && (shows(element) || (element.matches('input, textarea') && reveals(valueOf(element)))));
-  return queryDeep('*').filter((element) => isSecret(element) && element.checkVisibility()).map((element) => element.getBoundingClientRect());
 }
 
 /** A place where the wheel moves the page, and not a list or frame in it. @returns {{x: number, y: number}} */

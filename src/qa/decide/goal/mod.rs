@@ -2,10 +2,12 @@
 
 mod clauses;
 mod keys;
+mod passwords;
 mod target;
 mod tokens;
 mod typing;
 
+pub(super) use passwords::quoted_passwords;
 pub(super) use target::{Duty, Place, PlaceKind, Target};
 
 use self::clauses::{Clause, is_value_of, mentioned};

@@ -14,6 +14,7 @@ use self::offers::{Extras, Offer, Offers};
 use self::request::{Groups, Request};
 use self::wording::{BLOCKED, DONE, DROP, NONE};
 use super::fixtures::{self, Progress};
+use super::repeat_guard::{Move, Repeat, RepeatGuard, Writes};
 use super::{Choice, Decider, Decision, Doubt, Remaining, Task, describe};
 use crate::jev::{self, Answers, Client, Error, Questions};
 use crate::qa::action::{Action, Operation};
@@ -46,10 +47,11 @@ struct Step {
     history: Vec<Value>,
     /// A page on which Jev would not act. It is not asked about that page again.
     doubted: Option<(u64, Doubt)>,
-    /// The page of the action last chosen, and the input that the action enters.
-    chosen: Option<(u64, Option<String>)>,
-    /// The last action and the page that it was taken on.
-    last: Option<(u64, Action)>,
+    /// The action last chosen, its page's fingerprint, and the input that it enters.
+    chosen: Option<(Move, u64, Option<String>)>,
+    /// The fingerprint of the page that the last action was taken on.
+    last: Option<u64>,
+    guard: RepeatGuard,
 }
 
 /// Jev's choice among one operation's targets.
@@ -262,14 +264,8 @@ impl Step {
                 return Decision::Act(Box::new(Choice::of(entry, DecidedBy::Builtin)));
             }
         }
-        let repeats = self.last.as_ref().is_some_and(|(before, last)| {
-            let is_same_node =
-                last.target.as_ref().map(|it| it.node) == action.target.as_ref().map(|it| it.node);
-            let is_same = is_same_node && last.operation == action.operation;
-            let is_click = matches!(action.operation, Operation::Click | Operation::DoubleClick);
-            is_same && (submit.is_some() || (is_click && *before == fingerprint(page, true)))
-        });
-        if repeats {
+        // The runner itself ends a goal that goes round in circles.
+        if self.guard.objection(&Move::new(action, page), Writes::Unknown) == Some(Repeat::Write) {
             let target = action.target.as_ref().map(Control::describe).unwrap_or_default();
             let reason = format!(
                 "Jev chose {target} again, and input that may have written is never sent twice"
@@ -292,6 +288,7 @@ impl Decider for Jev {
             doubted: None,
             chosen: None,
             last: None,
+            guard: RepeatGuard::default(),
         });
     }
 
@@ -316,7 +313,7 @@ impl Decider for Jev {
         if let Err(doubt) = step.progress.notice_losses(page) {
             return Decision::Stop(Verdict::Blocked, doubt);
         }
-        if let (Some((before, _)), Some(entry)) = (&step.last, step.history.last_mut()) {
+        if let (Some(before), Some(entry)) = (&step.last, step.history.last_mut()) {
             entry["page_changed"] = json!(*before != fingerprint(page, true));
         }
         let mut outcome = Err(Error::RequestTooLarge);
@@ -348,20 +345,22 @@ impl Decider for Jev {
 
     fn shadow(&mut self, action: &Action, page: &Observation) {
         if let Some(step) = &mut self.step {
-            step.chosen = Some((fingerprint(page, true), step.progress.entered_by(action, page)));
+            let enters = step.progress.entered_by(action, page);
+            step.chosen = Some((Move::new(action, page), fingerprint(page, true), enters));
         }
     }
 
     fn acted(&mut self, action: &Action) {
         let Some(step) = &mut self.step else { return };
-        let Some((before, enters)) = step.chosen.take() else { return };
+        let Some((delivered, before, enters)) = step.chosen.take() else { return };
+        step.guard.note(delivered);
         step.doubted = None;
         step.progress.note(action, enters.as_deref());
         let target = action.target.as_ref().map(|it| it.redacted(&step.task.redactor).describe());
         let text = enters.map(|key| step.task.redactor.text(&key));
         step.history.push(json!({"action": target, "kind": action.operation_name(), "text": text, "page_changed": null}));
         if action.operation != Operation::Wait {
-            step.last = Some((before, action.clone()));
+            step.last = Some(before);
         }
     }
 }

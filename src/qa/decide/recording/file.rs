@@ -71,15 +71,15 @@ pub(super) enum RecordedOperation {
 }
 
 impl RecordedStep {
-    /// The step with no actions yet.
+    /// The step with no actions yet. It is redacted as it is saved.
     pub(super) fn of(task: &Task) -> Self {
-        let mut inputs: Vec<_> = task.inputs.iter().map(|it| task.redactor.text(&it.key)).collect();
+        let mut inputs: Vec<_> = task.inputs.iter().map(|it| it.key.clone()).collect();
         inputs.sort();
         Self {
             id: task.step.id.clone(),
             cleanup: task.place.is_cleanup(),
-            goal: task.redactor.text(task.step.goal.as_deref().unwrap_or_default()),
-            scope: without_nulls(task.redactor.json(&serde_json::json!(task.step.scope))),
+            goal: task.step.goal.clone().unwrap_or_default(),
+            scope: without_nulls(serde_json::json!(task.step.scope)),
             inputs,
             actions: Vec::new(),
         }
@@ -120,6 +120,7 @@ impl RecordedAction {
     ) -> Option<Self> {
         use RecordedOperation as Recorded;
         let text = |text: &str| with_placeholders(&task.redactor.text(text), task);
+        let entered = |text: &str| with_placeholders(text, task);
         let operation = match (&action.operation, input) {
             (Operation::Wait, _) => return None,
             (_, Some(key)) => Recorded::Enter(key.to_owned()),
@@ -129,8 +130,8 @@ impl RecordedAction {
                 | Operation::Upload(key),
                 _,
             ) => Recorded::Enter(key.clone()),
-            (Operation::Type(Entry::Literal(literal)), _) => Recorded::Type(text(literal)),
-            (Operation::Select(Entry::Literal(literal)), _) => Recorded::Select(text(literal)),
+            (Operation::Type(Entry::Literal(literal)), _) => Recorded::Type(entered(literal)),
+            (Operation::Select(Entry::Literal(literal)), _) => Recorded::Select(entered(literal)),
             (Operation::Click, _) => Recorded::Click,
             (Operation::DoubleClick, _) => Recorded::DoubleClick,
             (Operation::RightClick, _) => Recorded::RightClick,

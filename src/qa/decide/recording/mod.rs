@@ -4,6 +4,7 @@
 mod file;
 mod pattern;
 mod replay;
+mod secrets;
 mod target;
 
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ pub(super) use replay::Replay;
 
 use self::file::RecordedStep;
 use crate::qa::report::{CleanupStatus, Report, Verdict};
+use crate::support::redact::Redactor;
 use crate::support::sync::lock;
 
 /// The longest that a missing target is awaited before another decider is asked.
@@ -60,7 +62,7 @@ impl Recording {
     }
 
     /// The recorded step that asks what `wanted` asks, or why there is none.
-    fn step(&self, wanted: &RecordedStep) -> Result<RecordedStep, String> {
+    fn step(&self, wanted: &RecordedStep, redactor: &Redactor) -> Result<RecordedStep, String> {
         let steps = self
             .before
             .as_ref()
@@ -71,16 +73,19 @@ impl Recording {
             .iter()
             .filter(|it| it.has_place_of(wanted) && it.difference(wanted).is_none())
             .count();
-        let namesakes = || steps.iter().filter(|step| step.has_place_of(wanted));
+        let namesakes = || {
+            let namesakes = steps.iter().filter(|step| step.has_place_of(wanted));
+            namesakes.map(|step| step.clone().revealed(wanted, redactor))
+        };
         let same = namesakes().filter(|step| step.difference(wanted).is_none()).nth(earlier);
-        same.cloned().ok_or_else(|| match namesakes().find_map(|step| step.difference(wanted)) {
+        same.ok_or_else(|| match namesakes().find_map(|step| step.difference(wanted)) {
             Some(part) => format!("the step's {part} changed since it was recorded"),
             None => "the recording does not have this step".to_owned(),
         })
     }
 
     /// Writes the recording if that was asked for and earned, and notes any drift in the report.
-    pub(super) fn finish(&self, report: &mut Report) {
+    pub(super) fn finish(&self, report: &mut Report, redactor: &Redactor) {
         let drifts = report.steps.iter().flat_map(|step| &step.actions);
         let drifts = drifts.filter_map(|action| Some((&action.step, action.drift.as_ref()?)));
         let is_written = self.mode == RecordingMode::Record && report.verdict == Verdict::Pass;
@@ -98,7 +103,8 @@ impl Recording {
         if !is_written {
             return;
         }
-        let mut steps = self.taken().clone();
+        let mut steps: Vec<_> =
+            self.taken().iter().map(|step| step.clone().concealed(redactor)).collect();
         steps.retain(|step| !step.cleanup || report.cleanup_status == CleanupStatus::Done);
         // A step that had nothing to do this time may have work in the next run.
         let is_in_report = |old: &RecordedStep| {
@@ -124,10 +130,7 @@ impl Recording {
                 report.metadata.insert("recording".to_owned(), self.path.display().to_string()),
             ),
             Err(problem) => {
-                report.verdict = Verdict::Error;
-                report.exit = report.verdict.exit_code();
-                report.note =
-                    Some(format!("the contract passed, but it was not recorded: {problem}"));
+                report.overrule(format!("the contract passed, but it was not recorded: {problem}"));
             }
         }
     }

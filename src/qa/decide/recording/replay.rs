@@ -172,7 +172,7 @@ impl Step {
 #[async_trait]
 impl Decider for Replay {
     fn begin(&mut self, task: Task) {
-        let script = match self.recording.step(&RecordedStep::of(&task)) {
+        let script = match self.recording.step(&RecordedStep::of(&task), &task.redactor) {
             Ok(step) => Script::Following { actions: step.actions, next: 0, missing_since: None },
             Err(miss) => {
                 Script::Left((self.recording.before.is_some() || self.is_frozen()).then_some(miss))

@@ -6,6 +6,7 @@ use super::pattern::{Blur, Pattern, blurred, filled_in, with_placeholders};
 use crate::qa::decide::Task;
 use crate::qa::decide::vocabulary::{DESTROYING, Term, content};
 use crate::qa::observation::{Control, FieldKind, Observation};
+use crate::support::redact::Redactor;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -83,7 +84,9 @@ impl Target {
         let (wanted, row) = (pattern(&self.label), self.row.as_deref().map(pattern));
         let (in_group, form) = (or_empty(&self.group), or_empty(&self.form));
         let (dialog, frame) = (or_empty(&self.dialog), or_empty(&self.frame));
-        let fits = |pattern: &Pattern, text: &str| pattern.matches(&task.redactor.text(text));
+        let fits = |pattern: &Pattern, text: &str| {
+            pattern.matches(text) || pattern.matches(&task.redactor.text(text))
+        };
         let is_in = |recorded: &Option<String>, pattern, actual: &Option<String>| {
             recorded.is_some() == actual.is_some()
                 && fits(pattern, actual.as_deref().unwrap_or_default())
@@ -106,6 +109,14 @@ impl Target {
                 && one.href != page.url
         });
         found
+    }
+
+    /// Hides what the run found to be a secret only after it had acted on this control.
+    pub(super) fn conceal(&mut self, redactor: &Redactor) {
+        let Self { role: _, label, row, group, form, dialog, frame } = self;
+        for text in [row, group, form, dialog, frame].into_iter().flatten().chain([label]) {
+            *text = redactor.known_secrets(text);
+        }
     }
 
     pub(super) fn label(&self, task: &Task) -> String {

@@ -1,0 +1,50 @@
+// @ts-check
+// Finds where a page shows a secret, so that a screenshot can be masked there.
+
+import { isSecretField, valueOf } from './fields.js';
+import { childrenOf, queryDeep } from './tree.js';
+
+/** With fewer letters and digits than this, a secret must be shown with its own punctuation. */
+const SHORTEST_REGROUPED = 6;
+/** This may be an ordinary word. The label "Password" stays readable where the password is `password`. */
+const WORD = /^\p{L}{1,8}$/u;
+
+/** @param {string} text @returns {string} */
+function lettersAndDigits(text) {
+  return text.toUpperCase().replace(/[^\p{L}\p{N}]/gu, '');
+}
+
+/**
+ * Returns a test for text that holds a secret, even trimmed, re-cased or regrouped.
+ * @param {string[]} secrets @returns {(text: string | null | undefined) => boolean}
+ */
+function secretFinder(secrets) {
+  const trimmed = secrets.map((secret) => secret.trim());
+  const words = trimmed.filter((secret) => WORD.test(secret)).flatMap((word) => [word, word.toUpperCase(), word.toLowerCase()]);
+  const whole = trimmed.filter((secret) => !WORD.test(secret)).map((secret) => secret.toUpperCase());
+  const long = whole.map(lettersAndDigits).filter((secret) => secret.length >= SHORTEST_REGROUPED);
+  return (text) => {
+    if (!text) return false;
+    const packed = text.replace(/[^\p{L}\p{N}]/gu, '');
+    if (words.some((word) => (word.length < SHORTEST_REGROUPED ? text : packed).includes(word))) return true;
+    const [upper, bare] = [text.toUpperCase(), packed.toUpperCase()];
+    return whole.some((secret) => upper.includes(secret)) || long.some((secret) => bare.includes(secret));
+  };
+}
+
+/** @param {string[]} secrets @returns {DOMRect[]} */
+export function secretBoxes(secrets) {
+  const holdsSecret = secretFinder(secrets);
+  /** @param {Element} element */
+  const showsSecret = (element) => {
+    if (element.matches('input, textarea')) return holdsSecret(valueOf(element));
+    /** @type {Node[]} */
+    const holders = [...childrenOf(element)].filter((child) => holdsSecret(child.textContent));
+    // A secret in groups may have an element for each group, and then no child holds all of it.
+    return holders.length ? holders.some((child) => child.nodeType === Node.TEXT_NODE) : holdsSecret(element.textContent);
+  };
+  /** @type {Element[]} */
+  const elements = queryDeep('*');
+  const masked = elements.filter((element) => isSecretField(element) || (secrets.length > 0 && showsSecret(element)));
+  return masked.filter((element) => element.checkVisibility()).map((element) => element.getBoundingClientRect());
+}

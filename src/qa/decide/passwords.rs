@@ -1,0 +1,37 @@
+//! Which of a step's texts are passwords, as far as that can be told before they are typed.
+
+use super::{Input, InputValue, fixtures, goal, label};
+use crate::qa::contract::{Step, Variables};
+use crate::qa::observation::{Control, Observation};
+use crate::support::redact::is_password_name;
+use crate::support::secret::Secret;
+
+impl Control {
+    pub(crate) fn is_password(&self) -> bool {
+        self.field.as_ref().is_some_and(|field| {
+            field.input_type == "password" || field.autocomplete.ends_with("-password")
+        })
+    }
+}
+
+/// The fixtures that belong in a password field of `page`, and the quotations that the goal puts
+/// into such a field or into one that is named like it.
+pub(crate) fn passwords(step: &Step, variables: &Variables, page: &Observation) -> Vec<Secret> {
+    let fields = page.controls.iter().filter(|control| control.is_password());
+    let labels: Vec<_> = fields.clone().flat_map(label::labels).collect();
+    let mut found = goal::quoted_passwords(
+        step.goal.as_deref().unwrap_or_default(),
+        &|text| variables.expand(text).unwrap_or_else(|_| text.to_owned()),
+        &|name| is_password_name(name) || labels.contains(&label::key(name)),
+    );
+    let is_for_password = |key: &&String| {
+        let input = Input { key: (*key).clone(), value: InputValue::Secret, is_variable: false };
+        let entries = fixtures::bind(&input, page);
+        entries.iter().flat_map(|entry| &entry.target).any(Control::is_password)
+    };
+    if fields.count() > 0 {
+        let keys = step.fixtures.keys().filter(is_for_password);
+        found.extend(keys.filter_map(|key| variables.get(key)));
+    }
+    found.into_iter().map(Secret::new).collect()
+}

@@ -1,0 +1,50 @@
+//! Reports on disk. An earlier run's report must never pass for this run's.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::support::files::{self, FileError};
+
+pub(super) const LARGEST_REPORT: u64 = 1 << 30;
+
+/// The note of the report that stands while a run is under way.
+pub(crate) const UNFINISHED: &str = "the run has not finished: it is under way, or it was killed";
+
+/// Writes a report. If that fails, an earlier report in its place is removed.
+pub(crate) fn save(path: &Path, content: &str) -> Result<(), FileError> {
+    files::write_private(path, content).inspect_err(|_| {
+        if !path.is_symlink() && is_report(path) {
+            let _ = std::fs::remove_file(path);
+        }
+    })
+}
+
+/// Puts `content` in the place of an earlier report, as a run begins. A destination that cannot be
+/// written stops no run: it is reported at the end.
+pub(crate) fn supersede(path: &Path, content: impl FnOnce() -> String) {
+    if path.is_file() {
+        let _ = save(path, &content());
+    }
+}
+
+/// Whether jev-qa wrote this file as a report, in any format.
+pub(crate) fn is_report(path: &Path) -> bool {
+    #[derive(Deserialize)]
+    struct Versioned {
+        #[serde(rename = "report_version", alias = "mutation_version")]
+        _version: String,
+    }
+    // Reading a pipe or a device might never end.
+    if !path.is_file() {
+        return false;
+    }
+    let text = files::read_text(path, LARGEST_REPORT).unwrap_or_default();
+    match text.as_bytes().first() {
+        Some(b'{') => serde_json::from_str::<Versioned>(&text).is_ok(),
+        Some(b'<') => {
+            text.contains("<testsuites name=\"jev-qa\"") || text.contains(" jev-qa</title>")
+        }
+        _ => false,
+    }
+}

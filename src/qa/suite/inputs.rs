@@ -1,0 +1,87 @@
+//! The files that a command reads, so that none of its outputs replaces one.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::{BrowserChoice, discover};
+use crate::qa::contract::{NamedFiles, kind_of_file};
+use crate::support::{env, files};
+
+/// Each file, with the words for what it is.
+#[derive(Debug, Default)]
+pub(crate) struct Inputs(Vec<(&'static str, PathBuf)>);
+
+impl Inputs {
+    /// What every command that opens a browser reads.
+    pub(crate) fn of(policy: &Path, browser: &BrowserChoice) -> Self {
+        Self::default()
+            .with("policy", [policy])
+            .with("environment file", [env::FILE])
+            .with("Chrome executable", &browser.executable)
+    }
+
+    pub(crate) fn with(
+        mut self,
+        kind: &'static str,
+        files: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Self {
+        self.0.extend(files.into_iter().map(|file| (kind, file.as_ref().to_owned())));
+        self
+    }
+
+    /// Adds these scenarios and all in these folders, whatever a filter leaves of them.
+    pub(crate) fn with_scenarios(mut self, paths: &[PathBuf]) -> Self {
+        self = self.with("scenario", paths);
+        for path in paths {
+            for file in discover(std::slice::from_ref(path)).unwrap_or_default() {
+                let NamedFiles { logins, uploads } = NamedFiles::of(&file);
+                self = self.with_logins(&logins).with("upload", uploads);
+                self = self.with("recording", [recording_of(&file)]).with("scenario", [file]);
+            }
+        }
+        self
+    }
+
+    pub(crate) fn with_logins(mut self, logins: &[PathBuf]) -> Self {
+        for login in logins {
+            if self.0.iter().all(|(_, known)| known != login) {
+                // A login is run from its real place, and finds its own files from there.
+                let real = files::resolve(login);
+                self = self.with("upload", NamedFiles::of(&real).uploads);
+                self = self.with("recording", [recording_of(&real)]).with("login", [login]);
+            }
+        }
+        self
+    }
+
+    /// Refuses an output that is an input. It also refuses any other scenario, policy or
+    /// recording, as in `--report scenarios/*.json`, where the shell makes the first the report.
+    pub(crate) fn allow(&self, flag: &str, output: &Path) -> Result<()> {
+        let input = self.0.iter().find(|(_, input)| files::is_same(input, output));
+        let (kind, file) = match (input, kind_of_file(&files::resolve(output))) {
+            (Some((kind, input)), _) => (*kind, input.as_path()),
+            (None, Some(kind)) => (kind, output),
+            (None, None) => return Ok(()),
+        };
+        let (output, file) = (output.display(), file.display());
+        bail!("{flag} {output} would overwrite the {kind} {file}; give it another path")
+    }
+}
+
+fn recording_of(scenario: &Path) -> PathBuf {
+    scenario.with_extension("recording.json")
+}
+
+/// Refuses scenarios such as `a.json` and `a.yaml`, whose recordings would replace each other.
+pub(crate) fn require_own_recordings(paths: &[PathBuf]) -> Result<()> {
+    let mut owners = std::collections::HashMap::new();
+    for file in discover(paths).unwrap_or_default() {
+        let recording = recording_of(&file);
+        if let Some(other) = owners.insert(files::resolve(&recording), file.clone()) {
+            let (other, file, recording) = (other.display(), file.display(), recording.display());
+            bail!("{other} and {file} would both be recorded in {recording}; rename one of them");
+        }
+    }
+    Ok(())
+}

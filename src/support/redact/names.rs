@@ -1,0 +1,67 @@
+//! Which names stand for a credential.
+
+/// A name that is one of these, whole, is a credential's whatever its value looks like.
+const WHOLE_NAMES: [&str; 7] =
+    ["password", "passwd", "token", "secret", "apikey", "accesstoken", "refreshtoken"];
+const PASSWORD_ENDINGS: [&str; 5] = ["password", "passwd", "pwd", "passphrase", "passcode"];
+const OTHER_ENDINGS: [&str; 13] = [
+    "token",
+    "secret",
+    "jwt",
+    "otp",
+    "credential",
+    "authorization",
+    "apikey",
+    "accesskey",
+    "privatekey",
+    "secretkey",
+    "sessionkey",
+    "signingkey",
+    "sessionid",
+];
+/// These mark a place in a list, and are ordinary evidence.
+const CURSOR_ENDINGS: [&str; 5] =
+    ["pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "synctoken"];
+/// These may follow a credential's name, as in `password_confirmation`.
+const QUALIFIERS: [&str; 7] =
+    ["confirmation", "confirm", "again", "repeat", "hash", "digest", "value"];
+
+/// `api_key`, `apiKey` and `API key` are one name.
+pub(super) fn bare(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub(super) fn is_whole_name(name: &str) -> bool {
+    WHOLE_NAMES.contains(&bare(name).as_str())
+}
+
+/// The end of a name says what the value is: `sessionToken` is a token, and `token_type` is not.
+fn ends_in(name: &str, endings: &[&str]) -> bool {
+    let bare = bare(name);
+    let stem = bare.trim_end_matches(|c: char| c.is_ascii_digit());
+    let stem = QUALIFIERS.iter().find_map(|word| stem.strip_suffix(word)).unwrap_or(stem);
+    endings.iter().any(|ending| stem.ends_with(ending))
+}
+
+pub(crate) fn is_password_name(name: &str) -> bool {
+    ends_in(name, &PASSWORD_ENDINGS)
+}
+
+pub(super) fn is_credential_name(name: &str) -> bool {
+    is_password_name(name) || (ends_in(name, &OTHER_ENDINGS) && !ends_in(name, &CURSOR_ENDINGS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_a_name_decides() {
+        let credentials = "sessionToken client_secret csrfmiddlewaretoken X-Api-Key password2 \
+                           new_password_confirmation AWS_SECRET_ACCESS_KEY passwordHash";
+        let ordinary = "token_type max_tokens secretary password_changed_at nextPageToken key \
+                        sortKey Password-hint value id secrets";
+        credentials.split(' ').for_each(|name| assert!(is_credential_name(name), "{name}"));
+        ordinary.split(' ').for_each(|name| assert!(!is_credential_name(name), "{name}"));
+    }
+}
