@@ -13,7 +13,7 @@ fn a_slow_frame_of_another_site_is_reached_in_its_own_process_or_not() {
     let page = r#"<div style="height:1500px"></div><iframe style="margin-left:200px;border:9px solid" src="OTHER_SITE/form?delay=2000"></iframe>"#;
     for case in [Case::new(page), Case::new(page).in_full_chrome()] {
         case.site.page("/form", FORM);
-        case.step(PAY).passes();
+        case.step_on_both_sites(PAY).passes();
         assert_eq!(case.site.saved(), json!(["4242"]));
     }
 }
@@ -23,7 +23,7 @@ fn a_scope_can_lie_in_a_frame_within_a_frame() {
     let case = Case::new(r#"<button onclick="save('top')">Pay</button><iframe id=outer src=/outer height=300></iframe>"#).in_full_chrome();
     case.site.page("/outer", "<iframe id=inner src=OTHER_SITE/form></iframe>").page("/form", FORM);
     let scope = "{css: body, frame: {css: '#inner', frame: {css: '#outer'}}}";
-    case.step(&format!(r#"goal: 'Enter the card and click "Pay"', fixtures: {{Card: "1"}}, scope: {scope}, assertions: [SAVED]"#)).passes();
+    case.step_on_both_sites(&format!(r#"goal: 'Enter the card and click "Pay"', fixtures: {{Card: "1"}}, scope: {scope}, assertions: [SAVED]"#)).passes();
     assert_eq!(case.site.saved(), json!(["1"]));
 }
 
@@ -78,7 +78,8 @@ fn a_link_to_a_new_tab_is_followed() {
     let page = r#"<a href="OTHER_SITE/form" target=_blank rel=noopener>Checkout</a><button onclick="save('first tab')">Pay</button>"#;
     for case in [Case::new(page), Case::new(page).in_full_chrome()] {
         case.site.page("/form", r#"<button onclick="save('second tab')">Pay</button>"#);
-        case.goal(r#"Click "Checkout" and click "Pay""#, "").passes();
+        let step = r#"goal: 'Click "Checkout" and click "Pay"', assertions: [SAVED]"#;
+        case.step_on_both_sites(step).passes();
         assert_eq!(case.site.saved(), json!(["second tab"]));
     }
 }

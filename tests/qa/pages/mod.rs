@@ -69,6 +69,11 @@ impl Case {
         self.run(&format!("steps: [{{id: only, {fields}}}]"))
     }
 
+    /// Runs one step of an app that is on the other site too.
+    fn step_on_both_sites(&self, fields: &str) -> Run {
+        self.run(&format!("app_origins: ['OTHER_SITE'], steps: [{{id: only, {fields}}}]"))
+    }
+
     /// Runs a scenario, given as the inside of a YAML mapping.
     fn run(&self, fields: &str) -> Run {
         let limits =

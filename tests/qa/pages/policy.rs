@@ -88,6 +88,6 @@ fn a_dropped_origin_is_refused_and_listed_without_blocking() {
 #[test]
 fn a_preflight_is_judged_as_the_request_that_it_announces() {
     let case = Case::new(r#"<button onclick="save(1, 'OTHER_SITE/save')">Go</button>"#);
-    case.goal(r#"Click "Go""#, "").passes();
+    case.step_on_both_sites(r#"goal: 'Click "Go"', assertions: [SAVED]"#).passes();
     assert_eq!(case.site.saved(), json!([1]));
 }

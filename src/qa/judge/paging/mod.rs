@@ -83,6 +83,9 @@ pub(super) struct Pager {
     tries: VecDeque<(Way, Read)>,
     /// The way that led to the last page.
     proven: Option<Way>,
+    /// The empty page that a guess led to. A server may take a parameter that it does not know
+    /// for a filter, so this ends the list only if no other guess brings records.
+    empty: Option<Page>,
 }
 
 impl Pager {
@@ -97,6 +100,7 @@ impl Pager {
             ids: HashSet::new(),
             tries: VecDeque::new(),
             proven: None,
+            empty: None,
         };
         pager.keep(first);
         pager.tries = pager.ways_back();
@@ -116,23 +120,29 @@ impl Pager {
         let Some((way, _)) = self.tries.pop_front() else { return };
         // Some servers answer a page past the end with 404.
         let is_past_the_end = status == Some(404) && way != Way::Restart && self.more() < More::Yes;
+        let is_guess = self.proven.is_none() && way != Way::Link;
+        let is_end = |page: &Page| page.records.is_empty() && page.signs.has_next != Some(true);
         match page {
             Some(page) if way == Way::Restart => {
                 (self.pages, self.records, self.ids) = Default::default();
                 self.keep(page);
             }
-            Some(page) if self.is_new(&page) => {
+            Some(page) if self.is_new(&page) && !(is_guess && is_end(&page)) => {
                 self.keep(page);
-                self.proven = Some(way);
+                (self.proven, self.empty) = (Some(way), None);
             }
             None if is_past_the_end => {
-                self.pages
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|last| last.signs.has_more = Some(false));
+                let last = self.pages.len() - 1;
+                self.pages[last].signs.has_more = Some(false);
             }
             _ if way == Way::Restart && self.tries.is_empty() => {}
-            _ => return,
+            page => {
+                self.empty = page.filter(|page| self.is_new(page)).or(self.empty.take());
+                match self.empty.take_if(|_| self.tries.is_empty()) {
+                    Some(empty) => self.keep(empty),
+                    None => return,
+                }
+            }
         }
         self.tries = self.ways_on();
     }
@@ -216,8 +226,8 @@ impl Pager {
             (Some(true), _) => More::Yes,
             (Some(false), _) => More::No,
             _ if self.total().is_some() || records.is_empty() => More::No,
-            // A list that gave links has ended where it gives none.
-            _ if self.proven == Some(Way::Link) => More::No,
+            // A list that named its next pages has ended where it names none.
+            _ if self.pages.iter().any(|page| page.signs.has_next == Some(true)) => More::No,
             (None, Some(size)) if records.len() as u64 == size => More::Likely,
             // A server that cuts a list without a word does so at a round length.
             _ if records.len() >= 10 && records.len() % 5 == 0 => More::Perhaps,

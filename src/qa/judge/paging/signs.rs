@@ -27,15 +27,18 @@ pub(super) enum Role {
 const NAMES: [(Role, &str); 11] = [
     (
         Role::Next,
-        "(odata)?next(page)?(url|link|href|uri|cursor|token|offset|number|key|marker|after)?",
+        "(odata)?next(page|records|results)?(url|link|href|uri|cursor|token|offset|number|key|marker|after)?",
     ),
     (Role::Previous, "prev(ious)?(page)?(url|link|href|uri)?"),
-    (Role::HasMore, "(has)?more(items|pages|results)?|hasnext(page)?|(is)?truncated"),
+    (
+        Role::HasMore,
+        "(has)?more(items|pages|results|records|data|available)?|hasnext(page)?|(is)?truncated",
+    ),
     (Role::IsLast, "(is)?last(page)?"),
     (Role::HasEarlier, "hasprev(ious)?(page)?"),
     (
         Role::Total,
-        "(odata|items?|results?)?count|(wp)?total(count|items|elements|results|records|docs|entries|rows|hits|size)?|recordsfiltered|nbhits",
+        "(odata|items?|results?)?count|(wp)?total(count|items|elements|results|records|docs|entries|rows|hits|size)?|recordsfiltered|nbhits|numfound",
     ),
     (Role::PageCount, "(wp)?(total|num|nb)?pages|lastpage|pagecount"),
     (Role::PageNumber, "(current|pagination)?page(number|num|no|index)?"),
@@ -89,6 +92,8 @@ impl Signs {
     }
 
     fn read_fields(&mut self, fields: &Map<String, Value>, records: &[Value]) {
+        let list = fields.iter().find(|(_, list)| list.as_array().is_some_and(|it| it == records));
+        let own_total = list.map(|(name, _)| format!("total{}", folded(name)));
         for (name, value) in fields {
             let words = ["meta", "pag", "link", "cursor", "info"];
             let is_about_pages = words.iter().any(|word| folded(name).contains(word));
@@ -100,6 +105,8 @@ impl Signs {
                         .iter()
                         .for_each(|(key, value)| self.read(&format!("{name}_{key}"), value));
                 }
+                Value::Object(_) if name == "total" => self.read(name, &value["value"]),
+                _ if Some(folded(name)) == own_total => self.read("total", value),
                 Value::Object(inner) if is_about_pages => self.read_fields(inner, records),
                 Value::Array(links) if is_about_pages => {
                     let related = |link: &'_ Value| {
@@ -149,6 +156,10 @@ impl Signs {
                 (Role::Next, ..) => self.read_next(name, text.clone(), number),
                 (Role::Cursor, ..) if self.cursor.is_none() && folded(name) != "before" => {
                     self.cursor = text.clone().map(|text| (name.to_owned(), text));
+                }
+                // An offset that is no number is the token of the next page.
+                (Role::Offset, _, None) if name == "offset" && text.is_some() => {
+                    self.read_next(name, text.clone(), None);
                 }
                 (Role::Total, _, Some(total)) => self.total = self.total.max(Some(total)),
                 (Role::PageCount, _, Some(pages)) => self.pages = Some(pages),

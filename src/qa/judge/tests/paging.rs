@@ -106,6 +106,25 @@ fn styles() -> Vec<(Value, Server)> {
             let links = next.map(|at| json!({ "next": { "href": format!("?at={at}") } }));
             answer(json!({ "items": items, "_links": links }))
         }),
+        (items(), |asked| {
+            let (items, next) = asked.from(asked.number("offset").unwrap_or(0));
+            let token = next.map(|at| json!({ "offset": format!("c{at}") }));
+            answer(with(&json!({ "items": items }), json!(token)))
+        }),
+        (json!({ "records_path": "$.notes" }), |asked| {
+            let (notes, _) = asked.from((asked.page("page") - 1) * SIZE);
+            answer(json!({ "notes": notes, "totalNotes": asked.all.len() }))
+        }),
+        // This server takes every parameter that it does not know for a filter.
+        (json!({ "path": "/list?limit=3" }), |asked| {
+            let is_known =
+                asked.read.url.query_pairs().all(|(key, _)| key == "limit" || key == "skip");
+            answer(if is_known {
+                asked.from(asked.number("skip").unwrap_or(0)).0
+            } else {
+                json!([])
+            })
+        }),
         (with(&items(), json!({ "page_parameter": "seite" })), |asked| {
             let (items, _) = asked.from((asked.page("seite") - 1) * SIZE);
             answer(json!({ "items": items, "totalCount": asked.all.len() }))
@@ -152,6 +171,7 @@ fn a_list_whose_end_cannot_be_reached_blocks_unless_the_check_says_it_is_whole()
     let signs = [
         json!({ "total": 30 }),
         json!({ "total": 30, "next": null }),
+        json!({ "total": { "value": 30 } }),
         json!({ "next": "/list" }),
         json!({ "next": "https://other.test/elsewhere" }),
         json!({ "next_cursor": "abc" }),
