@@ -20,16 +20,23 @@ pub(crate) enum Operation {
     Type(Entry),
     /// Chooses an option by its label or value. A custom select is opened first.
     Select(Entry),
+    /// Chooses a combobox's option with this text. If it has none, it must keep the text as typed.
+    TypeOrSelect(Entry),
     /// Leaves a checkbox, switch or radio in this state, with a click only if it needs one.
     Check(bool),
-    /// Gives the file with this key to a file input, or to the chooser that the target opens.
+    /// Gives the files with this key to a file input, the chooser that the target opens, or a drop zone.
     Upload(String),
+    /// Drops the files with this key on the target, even if it has a chooser too.
+    DropFiles(String),
     /// A key or a chord, such as `Enter` or `Control+Shift+K`.
     Press(String),
     /// Drags the target onto this control.
     Drag(Box<Control>),
     ScrollDown,
     ScrollUp,
+    /// Scrolls the target, or else the page or its main pane, as far as it goes.
+    ScrollToBottom,
+    ScrollToTop,
     /// Scrolls lists and the page until this text appears.
     ScrollTo(String),
     Back,
@@ -56,11 +63,11 @@ impl Action {
             Operation::DoubleClick => "DOUBLE_CLICK",
             Operation::RightClick => "RIGHT_CLICK",
             Operation::Hover => "HOVER",
-            Operation::Type(_) => "TYPE_TEXT",
+            Operation::Type(_) | Operation::TypeOrSelect(_) => "TYPE_TEXT",
             Operation::Select(_) => "SELECT",
             Operation::Check(true) => "CHECK",
             Operation::Check(false) => "UNCHECK",
-            Operation::Upload(_) => "UPLOAD",
+            Operation::Upload(_) | Operation::DropFiles(_) => "UPLOAD",
             Operation::Press(key) => match key.as_str() {
                 "Enter" => "PRESS_ENTER",
                 "Escape" => "PRESS_ESCAPE",
@@ -73,6 +80,8 @@ impl Action {
             Operation::ScrollUp if self.target.is_some() => "SCROLL_ELEMENT_UP",
             Operation::ScrollDown => "SCROLL_DOWN",
             Operation::ScrollUp => "SCROLL_UP",
+            Operation::ScrollToBottom => "SCROLL_TO_BOTTOM",
+            Operation::ScrollToTop => "SCROLL_TO_TOP",
             Operation::ScrollTo(_) => "SCROLL_TO",
             Operation::Back => "BACK",
             Operation::SwitchTab => "SWITCH_TAB",
@@ -83,6 +92,24 @@ impl Action {
 }
 
 impl Operation {
+    /// The text that it puts into a field.
+    pub(crate) fn entry(&self) -> Option<&Entry> {
+        match self {
+            Self::Type(entry) | Self::Select(entry) | Self::TypeOrSelect(entry) => Some(entry),
+            _ => None,
+        }
+    }
+
+    /// The key of the fixture, secret or files that it enters.
+    pub(crate) fn input_key(&self) -> Option<&String> {
+        match (self, self.entry()) {
+            (Self::Upload(key) | Self::DropFiles(key), _) | (_, Some(Entry::Input(key))) => {
+                Some(key)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether this is the kind of input that submits what was entered before it.
     pub(crate) fn commits(&self) -> bool {
         matches!(self, Self::Click | Self::DoubleClick | Self::Press(_) | Self::Drag(_))

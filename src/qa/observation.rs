@@ -13,12 +13,23 @@ pub(crate) struct Observation {
     pub controls: Vec<Control>,
     /// The name, perhaps empty, of the open modal.
     pub modal: Option<String>,
+    /// The rows that the step's scope picked by `has_text`.
+    #[serde(skip)]
+    pub scope_rows: Vec<ScopeRow>,
     pub can_scroll_up: bool,
     pub can_scroll_down: bool,
     /// How many tabs are open besides this one.
     pub other_tabs: usize,
     /// Chrome's accessibility data failed, so every name and role comes from the DOM.
     pub dom_only: bool,
+}
+
+/// A row, and the words that a scope found in it.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+pub(crate) struct ScopeRow {
+    pub name: String,
+    /// As [`Control::row_texts`].
+    pub texts: Vec<String>,
 }
 
 /// Something on the page that input can reach. Empty text means "none".
@@ -40,6 +51,9 @@ pub(crate) struct Control {
     pub hint: String,
     /// The text of the table row, list item or card that holds it.
     pub row: String,
+    /// The row's text, or else its own, cut at the edges of its cells, lines and elements.
+    #[serde(skip_serializing)]
+    pub row_texts: Vec<String>,
     /// The heading that it stands under.
     pub section: String,
     /// The control is itself a row of a list.
@@ -95,8 +109,19 @@ pub(crate) struct Field {
     pub value: String,
     /// The labels of a native select's options.
     pub options: Vec<String>,
+    /// For a text field with a list that the page draws: what that list is.
+    pub list: Option<ListKind>,
     pub required: bool,
     pub invalid: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum ListKind {
+    /// Values to choose from.
+    Options,
+    /// A search box's proposals.
+    Suggestions,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

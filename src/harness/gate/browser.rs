@@ -55,7 +55,7 @@ pub(super) fn with_logins(core: &Core, paths: &[PathBuf]) -> Result<Vec<PathBuf>
         let logins = scenario.login.iter().chain(scenario.logins.values());
         files.extend(logins.map(|login| contract.file(login)));
         let uploads = scenario.all_steps().flat_map(|(_, step)| step.files.values());
-        files.extend(uploads.map(|upload| contract.file(upload)));
+        files.extend(uploads.flat_map(|list| list.paths()).map(|upload| contract.file(upload)));
     }
     Ok(files)
 }

@@ -163,7 +163,8 @@ impl Session {
         drop(self.call(command));
     }
 
-    fn submit(&self, method: MethodId, params: Value) -> Pending {
+    /// For parameters that the command's type cannot express.
+    pub(super) fn submit(&self, method: MethodId, params: Value) -> Pending {
         let (reply, answer) = oneshot::channel();
         // A call that cannot be queued drops its sender, which the receiver reports.
         let _ = self.calls.send(Call { method, session: self.id.clone(), params, reply });

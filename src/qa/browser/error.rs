@@ -63,8 +63,8 @@ pub(crate) enum Obstacle {
     Offscreen,
     #[error("it does not take the keyboard's focus")]
     Unfocused,
-    #[error("{found} of its options match; it offers: {}", listed(.options))]
-    NoOption { found: usize, options: Vec<String> },
+    #[error("{found} of its options match \"{wanted}\"; it offers: {}", listed(.options))]
+    NoOption { wanted: String, found: usize, options: Vec<String> },
 }
 
 fn listed(options: &[String]) -> String {

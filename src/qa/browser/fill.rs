@@ -1,23 +1,21 @@
 //! Puts values into fields, and reads them back.
 
-use std::path::Path;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::dom::{BackendNodeId, SetFileInputFilesParams};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
 use super::aim::Reach;
 use super::context::Tab;
+use super::formatting::{self, Surface};
 use super::pointer::{Acted, Press};
-use super::settle::READ_PATIENCE;
 use super::world::World;
 use super::{BrowserError, Hindrance, Obstacle};
-use crate::qa::observation::{Control, FieldKind, Node};
+use crate::qa::observation::Node;
 use crate::qa::report::Rectangle;
 use crate::support::secret::Secret;
-use crate::support::text::{fold_spaces, shorten};
+use crate::support::text::shorten;
 
 /// Longer text is pasted.
 const LONGEST_TYPED: usize = 200;
@@ -25,8 +23,10 @@ const LONGEST_TYPED: usize = 200;
 const LONGEST_ALWAYS_TYPED: usize = 8;
 const MOST_SLIDER_KEYS: usize = 1000;
 /// How long a widget may take to show what input did to it.
-const REACTION_TIME: Duration = Duration::from_secs(3);
-const POLL: Duration = Duration::from_millis(20);
+pub(super) const REACTION_TIME: Duration = Duration::from_secs(3);
+/// How long a field may take to show typed text, before another way to enter it is tried.
+const ECHO_TIME: Duration = Duration::from_millis(500);
+pub(super) const POLL: Duration = Duration::from_millis(20);
 
 /// Text for a field.
 #[derive(Debug, Clone)]
@@ -38,15 +38,34 @@ pub(crate) struct Entered {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct FieldState {
-    connected: bool,
+    pub connected: bool,
     entry: Method,
     value: Option<String>,
     secret: bool,
     read_only: bool,
     focused: bool,
     checked: Option<bool>,
-    is_native_select: bool,
-    file_sizes: Option<Vec<u64>>,
+    is_editor: bool,
+    pub is_native_select: bool,
+    pub takes_several: bool,
+    pub file_sizes: Option<Vec<u64>>,
+}
+
+impl FieldState {
+    /// A field that cannot be read is given the benefit of the doubt.
+    pub(super) fn holds(&self, text: &str) -> bool {
+        let surface = if self.is_editor { Surface::Editor } else { Surface::Field };
+        self.value.as_ref().is_none_or(|held| formatting::holds(held, text, surface))
+    }
+}
+
+/// An entry that its field rewrote later, or on losing the focus.
+#[derive(Deserialize)]
+struct Rewritten {
+    label: String,
+    before: String,
+    held: String,
+    secret: bool,
 }
 
 #[derive(Default, Clone, Copy, PartialEq, Deserialize)]
@@ -59,11 +78,8 @@ enum Method {
     Slider,
 }
 
-#[derive(Deserialize)]
-struct Options {
-    found: usize,
-    options: Vec<String>,
-    element: Option<u32>,
+fn is_typable(text: &str) -> bool {
+    text.chars().count() <= LONGEST_TYPED && !text.contains(char::is_control)
 }
 
 impl Tab {
@@ -108,10 +124,20 @@ impl Tab {
             }
             Method::Keys | Method::Paste => self.type_over(&world, element, &field, text).await?,
         }
-        self.unless_leaving(&world, world.call::<()>("rememberEntry", json!([element]))).await?;
+        self.remember_entry(&world, element).await?;
         Ok(area)
     }
 
+    pub(super) async fn remember_entry(
+        &self,
+        world: &World,
+        element: u32,
+    ) -> Result<(), Hindrance> {
+        self.unless_leaving(world, world.call::<()>("rememberEntry", json!([element]))).await?;
+        Ok(())
+    }
+
+    /// Types over a selection, as a person does, since some fields refill themselves when emptied.
     async fn type_over(
         &self,
         world: &World,
@@ -120,33 +146,67 @@ impl Tab {
         text: &str,
     ) -> Result<(), Hindrance> {
         let before = self.shared.state().log.mark();
-        if field.value.as_deref() != Some("") {
+        let has_written = || self.shared.state().log.wrote_since(before);
+        let agrees = |now: &FieldState| !now.connected || now.holds(text);
+        let was_empty = field.value.as_deref() == Some("");
+        if !was_empty {
             self.press_named("Control+a").await?;
-            if text.is_empty() || field.entry == Method::Keys {
+        }
+        if text.is_empty() && !was_empty {
+            self.press_named("Backspace").await?;
+        }
+        self.enter_text(world, element, field, text).await?;
+        // A mask may ignore the selection, and a field may refuse a lone "-" or ".".
+        let may_retry = !was_empty && !text.is_empty() && field.entry == Method::Keys;
+        for clears_first in [true, false].into_iter().filter(|_| may_retry) {
+            let now = self.watch_field(world, element, ECHO_TIME, agrees).await?;
+            if now.is_none_or(|now| agrees(&now) || !now.focused) || has_written() {
+                break;
+            }
+            self.press_named("Control+a").await?;
+            if clears_first {
                 self.press_named("Backspace").await?;
+                self.enter_text(world, element, field, text).await?;
+            } else {
+                self.insert_text(text).await?;
             }
         }
-        let agrees = |now: &FieldState| {
-            !now.connected || now.value.as_ref().is_none_or(|held| holds(held, text))
+        let Some(now) = self.watch_field(world, element, REACTION_TIME, agrees).await? else {
+            return Ok(());
         };
-        let is_typable = text.chars().count() <= LONGEST_TYPED && !text.contains(char::is_control);
-        let is_unheard = text.len() > LONGEST_ALWAYS_TYPED && !world.hears_typing().await?;
-        if !is_typable || is_unheard {
-            self.insert_text(text).await?;
-        } else if !field.secret || !self.paste_secret(world, element, text, agrees).await? {
-            self.type_keys(text).await?;
-        }
-        let Some(now) = self.watch_field(world, element, agrees).await? else { return Ok(()) };
-        if !now.connected && !self.shared.state().log.wrote_since(before) {
+        if !now.connected && !has_written() {
             return Err(Obstacle::Stale.into());
         }
         match &now.value {
             _ if agrees(&now) => Ok(()),
-            Some(held) if !now.secret => {
-                Err(Hindrance::Final(format!("after typing it holds \"{}\"", shorten(held, 600))))
-            }
+            Some(held) if !now.secret => Err(Hindrance::Final(format!(
+                "after typing it holds \"{}\"; give the value as the field shows it",
+                shorten(held, 600)
+            ))),
             _ => Err(Hindrance::Final("after typing it does not hold the text".to_owned())),
         }
+    }
+
+    async fn enter_text(
+        &self,
+        world: &World,
+        element: u32,
+        field: &FieldState,
+        text: &str,
+    ) -> Result<(), BrowserError> {
+        let is_unheard = text.len() > LONGEST_ALWAYS_TYPED && !world.hears_typing().await?;
+        if !is_typable(text) || is_unheard {
+            self.insert_text(text).await
+        } else if field.secret && self.paste_secret(world, element, text).await? {
+            Ok(())
+        } else {
+            self.type_keys(text).await
+        }
+    }
+
+    /// Types into whatever has the focus.
+    pub(super) async fn send_text(&self, text: &str) -> Result<(), BrowserError> {
+        if is_typable(text) { self.type_keys(text).await } else { self.insert_text(text).await }
     }
 
     /// A page that echoes or sends each keystroke would spread prefixes of a secret, which cannot
@@ -156,13 +216,12 @@ impl Tab {
         world: &World,
         element: u32,
         text: &str,
-        agrees: impl Fn(&FieldState) -> bool,
     ) -> Result<bool, BrowserError> {
         self.insert_text(text).await?;
         // Some forms look at a field only when a key comes up.
         self.press_named("End").await?;
-        let is_taken =
-            self.watch_field(world, element, |_| true).await?.is_none_or(|now| agrees(&now));
+        let now = self.watch_field(world, element, Duration::ZERO, |_| true).await?;
+        let is_taken = now.is_none_or(|now| !now.connected || now.holds(text));
         if !is_taken {
             self.press_named("Control+a").await?;
             self.press_named("Backspace").await?;
@@ -170,18 +229,19 @@ impl Tab {
         Ok(is_taken)
     }
 
-    /// The field once it satisfies `is_done`, or as it stayed. `None` if its page has gone.
-    async fn watch_field(
+    /// The field once it satisfies `is_done`, or as it is after `wait`. `None` if its page has gone.
+    pub(super) async fn watch_field(
         &self,
         world: &World,
         element: u32,
+        wait: Duration,
         is_done: impl Fn(&FieldState) -> bool,
     ) -> Result<Option<FieldState>, BrowserError> {
         let began = Instant::now();
         loop {
             let field =
                 self.unless_leaving(world, world.call("readField", json!([element]))).await?;
-            if field.as_ref().is_none_or(&is_done) || began.elapsed() > REACTION_TIME {
+            if field.as_ref().is_none_or(&is_done) || began.elapsed() > wait {
                 return Ok(field);
             }
             tokio::time::sleep(POLL).await;
@@ -209,65 +269,6 @@ impl Tab {
         Err(Hindrance::Final(format!("its arrow keys do not bring it to \"{text}\"")))
     }
 
-    /// Chooses an option by its label or value.
-    pub(crate) async fn select(&self, target: &Control, entered: &Entered) -> Acted {
-        let (world, element) = (self.world_of(target.node.document)?, target.node.element);
-        let wanted = entered.text.expose();
-        let area = self.locate(&world, element, Reach::Control).await?.area_before();
-        let field: FieldState = world.call("readField", json!([element])).await?;
-        if field.is_native_select {
-            world.call::<FieldState>("focusField", json!([element, false])).await?;
-            self.note_input();
-            let chosen = self
-                .unless_leaving(&world, world.call("chooseNativeOption", json!([element, wanted])));
-            if let Some(Options { found, options, .. }) =
-                chosen.await?.filter(|list: &Options| list.found != 1)
-            {
-                return Err(Obstacle::NoOption { found, options }.into());
-            }
-            self.unless_leaving(&world, world.call::<()>("rememberEntry", json!([element])))
-                .await?;
-            return Ok(area);
-        }
-        if target.expanded != Some(true) {
-            self.press_on(&world, element, Press::Single).await?;
-        }
-        // The list is open now, and another attempt would close it.
-        match self.pick_from_list(&world, element, wanted).await {
-            Err(Hindrance::Obstacle(obstacle)) => Err(Hindrance::Final(obstacle.to_string())),
-            picked => picked.map(|()| area),
-        }
-    }
-
-    async fn pick_from_list(
-        &self,
-        world: &World,
-        list: u32,
-        wanted: &str,
-    ) -> Result<(), Hindrance> {
-        let (mut began, mut has_searched) = (Instant::now(), false);
-        loop {
-            self.settle(READ_PATIENCE).await?;
-            let Options { found, options, element } =
-                world.call("findOpenOption", json!([list, wanted])).await?;
-            let obstacle = match element.filter(|_| found == 1) {
-                Some(option) => match self.press_on(world, option, Press::Single).await {
-                    Err(Hindrance::Obstacle(obstacle)) => obstacle,
-                    pressed => return pressed.map(drop),
-                },
-                None => Obstacle::NoOption { found, options },
-            };
-            if found == 0 && !has_searched && world.call("isSearchFocused", json!([list])).await? {
-                self.press_named("Control+a").await?;
-                self.type_keys(&fold_spaces(wanted)).await?;
-                (began, has_searched) = (Instant::now(), true);
-            } else if began.elapsed() > REACTION_TIME {
-                return Err(obstacle.into());
-            }
-            tokio::time::sleep(POLL).await;
-        }
-    }
-
     /// Leaves a checkbox, switch or radio in this state.
     pub(crate) async fn set_checked(&self, target: Node, wanted: bool) -> Acted {
         let (world, element) = (self.world_of(target.document)?, target.element);
@@ -283,48 +284,44 @@ impl Tab {
                 || now.checked != Some(!wanted)
                 || self.shared.state().log.wrote_since(before)
         };
-        match self.watch_field(&world, element, is_done).await?.as_ref().is_none_or(is_done) {
+        let now = self.watch_field(&world, element, REACTION_TIME, is_done).await?;
+        match now.as_ref().is_none_or(is_done) {
             true => Ok(aim.area_before()),
             false => Err(Hindrance::Final("it was clicked, and did not change".to_owned())),
         }
     }
 
-    /// Gives a file to a file input, or to the chooser that a click on the target opens.
-    pub(crate) async fn upload(&self, target: &Control, file: &Path, size: u64) -> Acted {
-        let (world, element) = (self.world_of(target.node.document)?, target.node.element);
-        let mut files = SetFileInputFilesParams::new(vec![file.display().to_string()]);
-        if target.field.as_ref().is_none_or(|field| field.kind != FieldKind::File) {
-            self.shared.state().chooser = None;
-            let aim = self.press_on(&world, element, Press::Single).await?;
-            let opened = tokio::time::timeout(
-                REACTION_TIME,
-                self.shared.until(|state| state.chooser.take()),
-            );
-            let no_chooser =
-                |_| Hindrance::Final("it was clicked, and opened no file chooser".to_owned());
-            let (session, input) = opened.await.map_err(no_chooser)??;
-            files.backend_node_id = Some(BackendNodeId::new(input));
-            self.deliver(vec![self.shared.connection.session(&session).call(files)]).await?;
-            return Ok(aim.area_before());
-        }
-        let aim = self.locate(&world, element, Reach::AnyPart).await?;
-        if target.disabled {
-            return Err(Obstacle::Disabled.into());
-        }
-        files.object_id = world.handles(&[element]).await?.pop().map(Into::into);
-        self.note_input();
-        self.deliver(vec![world.session.call(files)]).await?;
-        world.release_handles();
-        let field = self.watch_field(&world, element, |_| true).await?;
-        match field
-            .and_then(|field| field.file_sizes)
-            .is_some_and(|sizes| sizes.iter().any(|held| *held != size))
-        {
-            true => Err(Hindrance::Final(
-                "Chrome cannot read the file; is it on another machine?".to_owned(),
-            )),
-            false => Ok(aim.area_before()),
-        }
+    /// Enter would send whatever the fields hold by now.
+    pub(super) async fn require_unaltered_entries(
+        &self,
+        target: Option<Node>,
+    ) -> Result<(), Hindrance> {
+        let world = match target {
+            Some(node) => self.world_of(node.document)?,
+            None => self.top().await?,
+        };
+        self.unless_leaving(&world, world.call::<bool>("reviewEntries", json!([]))).await?;
+        self.altered_entry(&world).await?.map_or(Ok(()), |reason| Err(Hindrance::Final(reason)))
+    }
+
+    /// Why no click may follow, if a field has changed what was typed into it.
+    pub(super) async fn altered_entry(
+        &self,
+        world: &World,
+    ) -> Result<Option<String>, BrowserError> {
+        let rewritten = world.call::<Vec<Rewritten>>("takeRewrittenEntries", json!([]));
+        let mut rewritten = self.unless_leaving(world, rewritten).await?.into_iter().flatten();
+        let altered = rewritten.find(|entry| formatting::contradicts(&entry.held, &entry.before));
+        Ok(altered.map(|Rewritten { label, before, held, secret }| {
+            let change = match secret {
+                true => "its text".to_owned(),
+                false => format!("\"{}\" into \"{}\"", shorten(&before, 600), shorten(&held, 600)),
+            };
+            format!(
+                "the field \"{label}\" changed {change} after it was typed; give a value that it \
+                 keeps, or press Tab in it first to test that change"
+            )
+        }))
     }
 
     /// The field to fill again, if the page has undone what was entered into this one.
@@ -332,70 +329,5 @@ impl Tab {
         let Ok(world) = self.world_of(filled.document) else { return Ok(None) };
         let lost: Option<u32> = world.call("lostEntry", json!([filled.element])).await?;
         Ok(lost.map(|element| Node { element, ..filled }))
-    }
-}
-
-/// A mask may add punctuation and a prefix, or change the letter case.
-fn holds(held: &str, typed: &str) -> bool {
-    keeps_amount(held, typed) && keeps_letters(held, typed)
-}
-
-/// A number that has lost its sign or its decimal mark is another number.
-fn keeps_amount(held: &str, typed: &str) -> bool {
-    let is_number =
-        typed.trim_start_matches('-').chars().all(|it| it.is_ascii_digit() || ".,".contains(it));
-    let fraction =
-        typed.rsplit_once(['.', ',']).map(|(_, digits)| digits).filter(|digits| digits.len() < 3);
-    let keeps_fraction = fraction.is_none_or(|digits| {
-        ['.', ','].iter().any(|mark| held.contains(&format!("{mark}{digits}")))
-    });
-    !is_number || (keeps_fraction && (!typed.starts_with('-') || held.contains(['-', '−', '('])))
-}
-
-fn keeps_letters(held: &str, typed: &str) -> bool {
-    let bare =
-        |text: &str| text.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "");
-    let (bare_held, bare_typed) = (bare(held), bare(typed));
-    let extra = bare_held.strip_suffix(&bare_typed).map(|prefix| (prefix, 3));
-    let extra = extra.or(bare_held
-        .strip_prefix(&bare_typed)
-        .filter(|rest| rest.bytes().all(|digit| digit == b'0'))
-        .map(|zeros| (zeros, 4)));
-    let is_numeric =
-        !bare_typed.is_empty() && bare_held.bytes().all(|digit| digit.is_ascii_digit());
-    let is_formatted = held.contains(|letter: char| !letter.is_alphanumeric());
-    match extra {
-        Some(("", _)) => !bare_typed.is_empty() || held.trim() == typed.trim() || typed.is_empty(),
-        Some((extra, most)) => is_numeric && is_formatted && extra.len() <= most,
-        None => false,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn formatting_is_allowed_for_but_other_text_is_not() {
-        let formatted = [
-            ("(555) 010-0199", "5550100199"),
-            ("+1 555", "555"),
-            ("$12.00", "12"),
-            ("AB", "ab"),
-            ("1 000,50 €", "1000.50"),
-            ("(___)", ""),
-        ];
-        assert!(formatted.iter().all(|(held, typed)| holds(held, typed)));
-        let different = [
-            ("oldnew", "new"),
-            ("ne", "new"),
-            ("old", ""),
-            ("", "!!"),
-            ("15", "5"),
-            ("50", "5"),
-            ("1050", "10,50"),
-            ("7", "-7"),
-        ];
-        assert!(!different.iter().any(|(held, typed)| holds(held, typed)));
     }
 }

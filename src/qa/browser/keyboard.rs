@@ -93,6 +93,9 @@ impl Tab {
         if let Some(node) = target {
             area = self.focus(&*self.world_of(node.document)?, node.element, false).await?.0;
         }
+        if keys.last().is_some_and(|key| key.key == "Enter") {
+            self.require_unaltered_entries(target).await?;
+        }
         self.press_keys(&keys).await?;
         Ok(area)
     }

@@ -4,6 +4,7 @@
 
 mod adopt;
 mod aim;
+mod choose;
 mod compression;
 mod connection;
 mod console;
@@ -13,6 +14,7 @@ mod downloads;
 mod error;
 mod events;
 mod fill;
+mod formatting;
 mod fresh;
 mod intercept;
 mod interference;
@@ -29,6 +31,7 @@ mod state;
 mod storage;
 mod targets;
 mod transport;
+mod upload;
 mod world;
 
 use std::path::PathBuf;
@@ -52,6 +55,7 @@ pub(crate) use self::pointer::{Acted, Press};
 pub(crate) use self::settle::Timers;
 pub(crate) use self::storage::SignedIn;
 use self::transport::Transport;
+pub(crate) use self::upload::Upload;
 use crate::support::deadline::Deadline;
 
 const START_TIMEOUT: Duration = Duration::from_secs(60);

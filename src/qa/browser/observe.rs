@@ -15,7 +15,7 @@ use super::state::Phase;
 use super::world::World;
 use crate::qa::contract::Selector;
 use crate::qa::evidence::{ElementFacts, PageFacts};
-use crate::qa::observation::{Control, FieldKind, Observation};
+use crate::qa::observation::{Control, FieldKind, Observation, ScopeRow};
 use crate::support::sync::lock;
 use crate::support::text::{fold_spaces, shorten};
 
@@ -50,6 +50,7 @@ struct Document {
     controls: Vec<Control>,
     modal: Option<String>,
     scopes: usize,
+    scope_rows: Vec<ScopeRow>,
     frames: Vec<Embedded>,
     can_scroll_up: bool,
     can_scroll_down: bool,
@@ -86,6 +87,7 @@ impl Tab {
             text: top.text,
             controls: top.controls,
             modal: top.modal,
+            scope_rows: top.scope_rows,
             can_scroll_up: top.can_scroll_up,
             can_scroll_down: top.can_scroll_down,
             other_tabs: self.shared.state().tabs.len().saturating_sub(1),
@@ -246,6 +248,7 @@ fn merge(page: &mut Observation, frame: &Embedded, mut inner: Document) -> Vec<E
     }));
     page.text = format!("{}\n{}", page.text, inner.text);
     page.dom_only |= inner.dom_only;
+    page.scope_rows.extend(inner.scope_rows);
     inner.frames
 }
 

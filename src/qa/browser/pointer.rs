@@ -1,5 +1,8 @@
 //! Trusted mouse input: clicks, hovering, dragging and the wheel.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use chromiumoxide::cdp::browser_protocol::input::{
     DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams,
     DispatchMouseEventType, MouseButton, SetInterceptDragsParams,
@@ -89,16 +92,28 @@ impl Tab {
         press: Press,
     ) -> Result<Aim, Hindrance> {
         let aim = self.approach(world, element, Reach::Control).await?;
-        world.call::<()>("watchPress", json!([element])).await?;
+        let has_entries: bool = world.call("beginPress", json!([element])).await?;
         let before = self.shared.state().log.mark();
         self.note_input();
         let button = if press == Press::Right { MouseButton::Right } else { MouseButton::Left };
         let counts = 1..=if press == Press::Double { 2 } else { 1 };
         let strokes = counts.flat_map(|count| [(true, count), (false, count)]);
-        let events =
+        let mut events =
             strokes.map(|(is_down, count)| self.button(is_down, aim.point, button.clone(), count));
+        let mut altered = None;
+        if has_entries {
+            // The press takes the focus from a field, which may then change its value.
+            self.deliver(events.next().into_iter().collect()).await?;
+            altered = self.altered_entry(world).await?;
+        }
+        if altered.is_some() {
+            self.unless_leaving(world, world.call::<()>("cancelPress", json!([]))).await?;
+        }
         self.deliver(events.collect()).await?;
         let outcome = self.unless_leaving(world, world.call("pressOutcome", json!([]))).await?;
+        if let Some(reason) = altered {
+            return Err(Hindrance::Final(reason));
+        }
         match outcome.unwrap_or(Outcome::Delivered) {
             Outcome::Delivered => Ok(aim),
             Outcome::Replaced if self.shared.state().log.wrote_since(before) => Ok(aim),
@@ -220,6 +235,54 @@ impl Tab {
         // The scroll is applied in one frame, and the page's listeners run in the next.
         for _ in 0..2 {
             unless_gone(top.call::<()>("nextFrame", json!([])).await)?;
+        }
+        Ok(None)
+    }
+
+    /// Takes a container, or else the page or its main pane, as far as it goes.
+    pub(crate) async fn scroll_to_end(
+        &self,
+        container: Option<Node>,
+        is_down: bool,
+        patience: Duration,
+    ) -> Acted {
+        let Some(world) = self.begin_scroll(container).await? else { return Ok(None) };
+        let stride =
+            || self.unless_leaving(&world, world.call("scrollOneStride", json!([is_down])));
+        let mut first_end = None;
+        while stride().await? == Some(true) {
+            self.note_input();
+            loop {
+                self.unless_leaving(&world, world.call::<()>("nextFrame", json!([]))).await?;
+                if stride().await? != Some(true) {
+                    break;
+                }
+            }
+            // A list may load more when its end comes into view.
+            self.unless_leaving(&world, world.call::<()>("nextFrame", json!([]))).await?;
+            self.settle(patience).await?;
+            if first_end.get_or_insert_with(Instant::now).elapsed() > patience {
+                return Err(Hindrance::Final(
+                    "it keeps loading more; write `Scroll down` or `Scroll to \"…\"`".to_owned(),
+                ));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The document that has something to scroll: a frame's, if the page itself has nothing.
+    async fn begin_scroll(&self, container: Option<Node>) -> Result<Option<Arc<World>>, Hindrance> {
+        if let Some(node) = container {
+            let world = self.world_of(node.document)?;
+            self.locate(&world, node.element, Reach::AnyPart).await?;
+            world.call::<bool>("beginScroll", json!([node.element])).await?;
+            return Ok(Some(world));
+        }
+        for frame in self.frames().iter().filter(|frame| !self.is_navigating(frame)) {
+            let world = self.whole_world(frame).await?;
+            if world.call("beginScroll", json!([null])).await? {
+                return Ok(Some(world));
+            }
         }
         Ok(None)
     }

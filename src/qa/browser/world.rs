@@ -31,10 +31,14 @@ static SCRIPT: LazyLock<String> = LazyLock::new(|| {
         include_str!("page/hover.js"),
         include_str!("page/modal.js"),
         include_str!("page/select.js"),
+        include_str!("page/rows.js"),
         include_str!("page/observe.js"),
         include_str!("page/aim.js"),
         include_str!("page/edit.js"),
         include_str!("page/secrets.js"),
+        include_str!("page/options.js"),
+        include_str!("page/scroll.js"),
+        include_str!("page/drop.js"),
         include_str!("page/api.js"),
     ];
     let is_code = |line: &&str| {

@@ -6,6 +6,7 @@
 mod assertion;
 mod document;
 pub(crate) mod exact_json;
+mod file_list;
 pub(crate) mod graphql;
 mod json_path;
 mod loaded;

@@ -134,11 +134,14 @@ impl Rules<'_> {
 
     fn inputs(&mut self, place: &str, step: &Step) {
         let mut keys = HashSet::new();
-        let groups =
-            [("fixtures", &step.fixtures), ("secrets", &step.secrets), ("files", &step.files)];
+        let groups: [(_, Vec<_>); 3] = [
+            ("fixtures", step.fixtures.keys().collect()),
+            ("secrets", step.secrets.keys().collect()),
+            ("files", step.files.keys().collect()),
+        ];
         for (group, inputs) in groups {
             let place = inside(place, group);
-            for key in inputs.keys() {
+            for key in inputs {
                 self.require(!key.trim().is_empty(), &place, key, "the key must name a field");
                 self.require(
                     keys.insert(key),
@@ -152,10 +155,15 @@ impl Rules<'_> {
             let message = "expected the name of an environment variable, not the secret itself";
             self.require(is_identifier(variable), &inside(place, "secrets"), key, message);
         }
-        for (key, file) in step.files.iter().filter(|(_, file)| !file.contains("{{")) {
-            let path = self.contract.file(file);
-            let message = format!("{} is not a file; give a path from this folder", path.display());
-            self.require(path.is_file(), &inside(place, "files"), key, &message);
+        let place = inside(place, "files");
+        for (key, files) in &step.files {
+            self.require(!files.paths().is_empty(), &place, key, "the list has no file");
+            for file in files.paths().iter().filter(|file| !file.contains("{{")) {
+                let path = self.contract.file(file);
+                let message =
+                    format!("{} is not a file; give a path from this folder", path.display());
+                self.require(path.is_file(), &place, key, &message);
+            }
         }
     }
 

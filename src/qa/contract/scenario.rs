@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::file_list::FileList;
 use super::{Assertion, Selector};
 
 /// Names and their texts, in the order written.
@@ -127,9 +128,9 @@ pub(crate) struct Step {
     /// The environment variable that holds each secret field's text.
     #[serde(default)]
     pub secrets: TextMap,
-    /// The file, relative to the scenario, to upload through each field.
+    /// The file or list of files, relative to the scenario, for each field or drop zone.
     #[serde(default)]
-    pub files: TextMap,
+    pub files: IndexMap<String, FileList>,
     /// How to answer a `confirm` or `prompt`. An unexpected one is dismissed and blocks the run.
     pub dialog: Option<DialogAnswer>,
     /// Confines actions to one element, and to any modal that the step opens.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::exact::Exact;
 use super::jev::{Jev, JevSettings};
 use super::recording::{Recording, RecordingMode, Replay};
 use super::{Builtin, Decider};
@@ -122,10 +123,10 @@ impl Deciders {
             Some(settings) => Box::new(Jev::new(settings.clone())),
             None => Box::new(Builtin::new()),
         };
-        match &self.recording {
+        Box::new(Exact::new(match &self.recording {
             Some(recording) => Box::new(Replay::new(recording.clone(), decider)),
             None => decider,
-        }
+        }))
     }
 
     pub(crate) fn provider(&self) -> &'static str {

@@ -39,10 +39,21 @@ impl Control {
     pub(crate) fn redacted(&self, redactor: &Redactor) -> Self {
         let mut copy = self.clone();
         let Self {
-            name, text, description, near, row, section, form, dialog, frame, field, ..
+            name,
+            text,
+            description,
+            near,
+            row,
+            row_texts,
+            section,
+            form,
+            dialog,
+            frame,
+            field,
+            ..
         } = &mut copy;
         let mut texts = vec![name, text, description, near, row, section, form];
-        texts.extend(dialog.iter_mut().chain(frame));
+        texts.extend(dialog.iter_mut().chain(frame).chain(row_texts));
         if let Some(field) = field {
             let names = [&field.name, &field.id, &key(&self.name)];
             if !field.value.is_empty() && names.iter().any(|name| redactor.is_sensitive_field(name))

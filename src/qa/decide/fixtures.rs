@@ -30,8 +30,9 @@ pub(super) fn bind_among(
 fn fit(input: &Input, wanted: &str, control: &Control, page: &Observation) -> Option<u8> {
     let labelled = || label::closeness(control, wanted, page).filter(|it| *it != Closeness::InRow);
     let Some(field) = &control.field else {
-        let opens_chooser = input.value == InputValue::File && control.role != "text";
-        return opens_chooser.then(labelled).flatten().map(|_| 9);
+        // A button may open the chooser, and plain text may be a drop zone.
+        let rank = if control.role == "text" { 10 } else { 9 };
+        return (input.value == InputValue::File).then(labelled).flatten().map(|_| rank);
     };
     let labels = label::labels(control);
     let is_respelt = |text: &str| !text.is_empty() && squeeze(text) == squeeze(wanted);
@@ -160,15 +161,8 @@ impl Progress {
 
     /// The key of the pending input that `action` enters, if it enters one.
     pub(super) fn entered_by(&self, action: &Action, page: &Observation) -> Option<String> {
-        match &action.operation {
-            Operation::Type(Entry::Input(key))
-            | Operation::Select(Entry::Input(key))
-            | Operation::Upload(key) => Some(key.clone()),
-            _ => self
-                .pending()
-                .find(|input| bind(input, page).contains(action))
-                .map(|it| it.key.clone()),
-        }
+        let bound = || self.pending().find(|input| bind(input, page).contains(action));
+        action.operation.input_key().or_else(|| bound().map(|input| &input.key)).cloned()
     }
 
     /// Notes a delivered action, and the key of the input that it entered.
@@ -210,7 +204,8 @@ impl Progress {
         else {
             return false;
         };
-        let is_readable = before.input_type != "password" && then.role == "textbox";
+        let is_readable =
+            before.input_type != "password" && then.role == "textbox" && before.list.is_none();
         let is_same = |now: &&Control| {
             let names = now.field.as_ref().map(|field| (&field.name, &field.id));
             (&now.name, &now.form, names)

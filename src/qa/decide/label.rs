@@ -53,8 +53,19 @@ pub(super) fn has_name(text: &str, phrase: &str) -> bool {
         let has_prefix = prefix.is_some_and(|rest| rest.ends_with(char::is_alphanumeric));
         let has_suffix = suffix.is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
             || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_numeric));
-        !has_suffix && (!has_prefix || phrase.len() >= SHORTEST_ID)
+        let is_piece = has_prefix || is_in_other_number(before, phrase, after);
+        !has_suffix && (!is_piece || phrase.len() >= SHORTEST_ID)
     })
+}
+
+/// 5 is not in -5, in 5,000 or in 1,5.
+fn is_in_other_number(before: &str, phrase: &str, after: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let is_preceded = before.ends_with(['-', '−'])
+        || before.strip_suffix(',').is_some_and(|rest| rest.ends_with(is_digit));
+    let goes_on = after.strip_prefix(',').is_some_and(|rest| rest.starts_with(is_digit));
+    (phrase.bytes().all(|it| it.is_ascii_digit()) && is_preceded)
+        || (phrase.ends_with(is_digit) && goes_on)
 }
 
 /// The text before and after each place where `phrase` stands as whole words.
@@ -98,6 +109,16 @@ pub(super) fn core(label: &str) -> String {
     without_ornaments(if has_words_left { &uncounted } else { &plain }).to_owned()
 }
 
+/// As `core`, for one of a control's labels. A bare number in the same text as the words is
+/// no count: "Room 3" is not "Room".
+pub(super) fn core_of(control: &Control, label: &str) -> String {
+    let (core, plain) = (core(label), without_ornaments(label));
+    let rest = plain.replacen(&core, "", 1);
+    let is_bare_number = rest.trim().chars().all(|c| c.is_ascii_digit() || ",.%".contains(c));
+    let is_one_text = || control.row_texts.iter().any(|it| without_ornaments(&key(it)) == plain);
+    if is_bare_number && is_one_text() { plain.to_owned() } else { core }
+}
+
 /// The keys of the texts that label a control.
 pub(super) fn labels(control: &Control) -> Vec<String> {
     let mut texts = vec![control.name.as_str()];
@@ -135,7 +156,7 @@ pub(super) fn closeness(control: &Control, wanted: &str, page: &Observation) -> 
     let wanted = wanted.strip_suffix('.').filter(|bare| has_letters(bare)).unwrap_or(wanted);
     let mut holding = labels.iter().filter(|label| label.contains(wanted)).peekable();
     holding.peek()?;
-    if holding.any(|label| without_ornaments(label) == wanted || core(label) == wanted)
+    if holding.any(|label| without_ornaments(label) == wanted || core_of(control, label) == wanted)
         || adds_only_row_text(control, wanted, page)
     {
         return Some(Closeness::Extended);
@@ -143,8 +164,8 @@ pub(super) fn closeness(control: &Control, wanted: &str, page: &Observation) -> 
     is_named_by_part(control, wanted).then_some(Closeness::InRow)
 }
 
-/// A row of a list is named by any whole words of it. A short label that begins
-/// with the words is another label, as "Delete account" is to "Delete".
+/// A row of a list may be named by some of its words, if `Naming` agrees. A short label that
+/// begins with the words is another label, as "Delete account" is to "Delete".
 fn is_named_by_part(control: &Control, wanted: &str) -> bool {
     let name = key(&control.name);
     let words = name.split(' ').count();
@@ -162,7 +183,14 @@ fn adds_only_row_text(control: &Control, wanted: &str, page: &Observation) -> bo
     let name = key(&control.name);
     let Some(extra) = remainder(&name, wanted).filter(|_| !control.is_row) else { return false };
     let row = key(&control.row);
-    if !has_words(&row.replacen(&name, " ", 1), extra) {
+    // "Delete Bob Stone" is not "Delete Bob Stone Jr" with a word of its row added.
+    let is_cut = |text: String| {
+        let is_longer = text != name && text.len() > name.len() - wanted.len();
+        is_longer && name.contains(&text) && has_words(&text, extra)
+    };
+    if !has_words(&row.replacen(&name, " ", 1), extra)
+        || control.row_texts.iter().map(|text| key(text)).any(is_cut)
+    {
         return false;
     }
     // A button that shows "Delete account" may well sit under the heading "Account".
@@ -217,6 +245,9 @@ mod tests {
             [("jo.ann@x.com", "ann@x.com"), ("api-prod-backup", "api-prod"), ("v1.2.1", "v1.2")]
         {
             assert!(!has_name(text, piece) && has_name(&format!("{text} ({piece}),"), piece));
+        }
+        for text in ["owes -5", "5,000", "1,5", "5.2"] {
+            assert!(!has_name(text, "5") && has_name(&format!("{text}, 5, 6"), "5"), "{text}");
         }
         let id = "0c3f86fb-665b-4110-aa38-a233346de709";
         assert!(has_name("ann@x.com", "ann") && has_name(&format!("qa-{id}"), id));

@@ -4,10 +4,12 @@ mod builtin;
 mod calibrate;
 mod deciders;
 mod describe;
+mod exact;
 mod fixtures;
 mod goal;
 mod jev;
 mod label;
+mod naming;
 mod passwords;
 mod recording;
 pub(crate) mod repeat_guard;
@@ -45,6 +47,11 @@ pub(crate) trait Decider: Send {
 
     /// Another decider chose `action` on `page`. This one keeps up, in case it has to take over.
     fn shadow(&mut self, _action: &Action, _page: &Observation) {}
+
+    /// Whether the action after the one last chosen picks from the list that its typing brings up.
+    fn picks_next(&self, _typed: &str) -> bool {
+        false
+    }
 
     /// The action last chosen was delivered.
     fn acted(&mut self, action: &Action);

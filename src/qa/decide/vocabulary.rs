@@ -26,6 +26,9 @@ pub(super) const FILLERS: Words = Words(
      exact current same existing visible labelled labeled named called titled whose which has \
      having containing contains showing shows says saying reads",
 );
+/// Say that the text after them is only a part of what the page shows.
+pub(super) const CONTAINING: Words =
+    Words("containing contains including includes mentioning mentions matching about");
 pub(super) const PREPOSITIONS: Words = Words(
     "in on at for of from inside within under beside near by to with into onto \
      against alongside belonging",

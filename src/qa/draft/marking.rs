@@ -129,9 +129,9 @@ impl Decider for Marker {
         let (original, mark) = self.chosen.take().unwrap_or_else(|| (action.clone(), None));
         let mut entries = self.entries.lock();
         match &original.operation {
-            Operation::Type(Entry::Input(key)) | Operation::Select(Entry::Input(key)) => {
-                entries.used.push(key.clone())
-            }
+            Operation::Type(Entry::Input(key))
+            | Operation::Select(Entry::Input(key))
+            | Operation::TypeOrSelect(Entry::Input(key)) => entries.used.push(key.clone()),
             Operation::Check(_) => entries.has_checked = true,
             _ => {}
         }

@@ -70,11 +70,12 @@ impl Supervisor {
                 || names.into_iter().any(|name| self.redactor.is_sensitive_field(name))
         };
         let is_invented = match &action.operation {
-            Operation::Type(Entry::Literal(text)) => !text.is_empty(),
+            Operation::Type(Entry::Literal(text))
+            | Operation::TypeOrSelect(Entry::Literal(text)) => !text.is_empty(),
             Operation::Press(key) => key.trim_start_matches("Shift+").chars().count() == 1,
             _ => false,
         };
-        let misplaces_secret = matches!(&action.operation, Operation::Type(Entry::Input(key))
+        let misplaces_secret = matches!(action.operation.entry(), Some(Entry::Input(key))
             if self.redactor.is_secret_name(key) && !action.target.as_ref().is_some_and(is_for_secrets));
         let repeat = self.memory.lock().guard.objection(next, Writes::Unknown);
         let objections = [
@@ -141,9 +142,9 @@ impl Decider for Supervisor {
             memory.guard.note(delivered);
         }
         match &action.operation {
-            Operation::Type(Entry::Input(key)) | Operation::Select(Entry::Input(key)) => {
-                memory.used.push(key.clone())
-            }
+            Operation::Type(Entry::Input(key))
+            | Operation::Select(Entry::Input(key))
+            | Operation::TypeOrSelect(Entry::Input(key)) => memory.used.push(key.clone()),
             Operation::Check(_) => memory
                 .used
                 .extend(self.keys.iter().filter(|key| !self.redactor.is_secret_name(key)).cloned()),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::record;
 use super::turn::Turn;
 use crate::qa::action::{Action, Entry, Operation};
-use crate::qa::browser::{Acted, Entered, Hindrance, Press, Tab, Timers};
+use crate::qa::browser::{Acted, Entered, Hindrance, Press, Tab, Timers, Upload};
 use crate::qa::decide::{Choice, Doubt};
 use crate::qa::observation::{Control, Observation};
 use crate::qa::report::{ActionRecord, Rectangle};
@@ -67,7 +67,7 @@ impl Turn<'_, '_> {
         self.record(choice, page, area, deciding);
         self.pursuit.actions.push((action.clone(), before));
         match (&action.operation, &action.target) {
-            (Operation::Type(_) | Operation::Select(_), Some(target)) => {
+            (operation, Some(target)) if operation.entry().is_some() => {
                 self.pursuit.entered.push((target.node, action.clone()))
             }
             (operation, _) if operation.commits() => self.pursuit.entered.clear(),
@@ -113,30 +113,26 @@ impl Turn<'_, '_> {
     }
 
     async fn send_to(&self, tab: &Tab, operation: &Operation, target: &Control) -> Acted {
-        let node = target.node;
+        let (node, patience) = (target.node, self.journey.input_timeout());
         match operation {
             Operation::Click => tab.click(node, Press::Single).await,
             Operation::DoubleClick => tab.click(node, Press::Double).await,
             Operation::RightClick => tab.click(node, Press::Right).await,
             Operation::Hover => tab.hover(node).await,
             Operation::Type(entry) => tab.fill(node, &self.text_of(entry)?).await,
-            Operation::Select(entry) => tab.select(target, &self.text_of(entry)?).await,
+            Operation::Select(entry) => tab.select(target, &self.text_of(entry)?, patience).await,
+            Operation::TypeOrSelect(entry) => {
+                tab.fill_or_select(target, &self.text_of(entry)?, patience).await
+            }
             Operation::Check(wanted) => tab.set_checked(node, *wanted).await,
             Operation::Press(chord) => tab.press(Some(node), chord).await,
             Operation::Drag(destination) => tab.drag(node, destination.node).await,
             Operation::ScrollDown => tab.scroll(Some(node), true).await,
             Operation::ScrollUp => tab.scroll(Some(node), false).await,
-            Operation::Upload(key) => {
-                let written = self.step.files.get(key).map_or("", String::as_str);
-                let file =
-                    self.variables.expand(written).map(|file| self.journey.contract.file(&file));
-                let file = file.map_err(|error| Hindrance::Final(error.to_string()))?;
-                let found =
-                    std::path::absolute(&file).and_then(|file| Ok((file.metadata()?.len(), file)));
-                let (size, file) = found
-                    .map_err(|cause| Hindrance::Final(format!("{}: {cause}", file.display())))?;
-                tab.upload(target, &file, size).await
-            }
+            Operation::ScrollToBottom => tab.scroll_to_end(Some(node), true, patience).await,
+            Operation::ScrollToTop => tab.scroll_to_end(Some(node), false, patience).await,
+            Operation::Upload(key) => tab.upload(target, &self.files_of(key)?).await,
+            Operation::DropFiles(key) => tab.drop_on(target, &self.files_of(key)?).await,
             other => self.send_to_page(tab, other).await,
         }
     }
@@ -146,6 +142,10 @@ impl Turn<'_, '_> {
             Operation::Press(chord) => tab.press(None, chord).await,
             Operation::ScrollDown => tab.scroll(None, true).await,
             Operation::ScrollUp => tab.scroll(None, false).await,
+            Operation::ScrollToBottom | Operation::ScrollToTop => {
+                let is_down = *operation == Operation::ScrollToBottom;
+                tab.scroll_to_end(None, is_down, self.journey.input_timeout()).await
+            }
             Operation::ScrollTo(words) => match tab.scroll_to(words).await? {
                 true => Ok(None),
                 false => Err(Hindrance::Final("no list or page has that text".to_owned())),
@@ -158,6 +158,17 @@ impl Turn<'_, '_> {
             }
             _ => Err(Hindrance::Final("the decider named no control for it".to_owned())),
         }
+    }
+
+    fn files_of(&self, key: &str) -> Result<Vec<Upload>, Hindrance> {
+        let find = |written: &String| {
+            let file = self.variables.expand(written).map(|file| self.journey.contract.file(&file));
+            let file = file.map_err(|error| Hindrance::Final(error.to_string()))?;
+            std::path::absolute(&file)
+                .and_then(|path| Ok(Upload { size: path.metadata()?.len(), path }))
+                .map_err(|cause| Hindrance::Final(format!("{}: {cause}", file.display())))
+        };
+        self.step.files.get(key).into_iter().flat_map(|files| files.paths()).map(find).collect()
     }
 
     fn text_of(&self, entry: &Entry) -> Result<Entered, Hindrance> {
@@ -188,13 +199,15 @@ impl Turn<'_, '_> {
             .flat_map(|target| &target.field)
             .any(|field| field.input_type == "password");
         let text = match operation {
-            Operation::Type(entry) | Operation::Select(entry) => {
+            Operation::Type(entry) | Operation::Select(entry) | Operation::TypeOrSelect(entry) => {
                 self.text_of(entry).ok().map(|entered| {
                     if entered.is_secret || is_password { REDACTED } else { entered.text.expose() }
                         .to_owned()
                 })
             }
-            Operation::Upload(key) => self.step.files.get(key).cloned(),
+            Operation::Upload(key) | Operation::DropFiles(key) => {
+                self.step.files.get(key).map(|files| files.paths().join(", "))
+            }
             Operation::Press(text) | Operation::ScrollTo(text) => Some(text.clone()),
             Operation::Drag(destination) => Some(destination.describe()),
             _ => None,
@@ -232,12 +245,27 @@ fn kind_of(action: &Action) -> &'static str {
         Operation::Click | Operation::DoubleClick | Operation::RightClick | Operation::Check(_) => {
             "click"
         }
-        Operation::Type(_) | Operation::Select(_) | Operation::Upload(_) => "fill",
+        Operation::Type(_)
+        | Operation::Select(_)
+        | Operation::TypeOrSelect(_)
+        | Operation::Upload(_)
+        | Operation::DropFiles(_) => "fill",
         Operation::Press(_) => "key",
         Operation::Hover => "hover",
         Operation::Drag(_) => "drag",
-        Operation::ScrollDown | Operation::ScrollUp if action.target.is_some() => "scroll_element",
-        Operation::ScrollDown | Operation::ScrollUp | Operation::ScrollTo(_) => "scroll",
+        Operation::ScrollDown
+        | Operation::ScrollUp
+        | Operation::ScrollToBottom
+        | Operation::ScrollToTop
+            if action.target.is_some() =>
+        {
+            "scroll_element"
+        }
+        Operation::ScrollDown
+        | Operation::ScrollUp
+        | Operation::ScrollToBottom
+        | Operation::ScrollToTop
+        | Operation::ScrollTo(_) => "scroll",
         Operation::Back | Operation::SwitchTab | Operation::CloseTab => "navigate",
         Operation::Wait => "wait",
     }
@@ -250,14 +278,17 @@ fn describe(action: &Action) -> String {
         Operation::DoubleClick => "double-click",
         Operation::RightClick => "right-click",
         Operation::Hover => "hover over",
-        Operation::Type(_) => "fill",
+        Operation::Type(_) | Operation::TypeOrSelect(_) => "fill",
         Operation::Select(_) => "choose in",
         Operation::Check(true) => "check",
         Operation::Check(false) => "uncheck",
         Operation::Upload(_) => "upload through",
+        Operation::DropFiles(_) => "drop files on",
         Operation::Press(chord) => &format!("press {chord} in"),
         Operation::Drag(_) => "drag",
         Operation::ScrollDown | Operation::ScrollUp => "scroll",
+        Operation::ScrollToBottom => "scroll to the bottom of",
+        Operation::ScrollToTop => "scroll to the top of",
         Operation::ScrollTo(words) => &format!("scroll to \"{words}\" in"),
         Operation::Back => "go back from",
         Operation::SwitchTab => "switch tabs from",

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::perform::Attempt;
 use super::turn::Turn;
-use crate::qa::action::{Action, Entry, Operation};
+use crate::qa::action::{Action, Operation};
 use crate::qa::browser::{Context, Mark, Sighting, Timers, View};
 use crate::qa::contract::{Mode, Selector};
 use crate::qa::decide::repeat_guard::{MOST_TRIES, Move, Repeat, RepeatGuard, Writes, is_twin};
@@ -261,12 +261,7 @@ impl Turn<'_, '_> {
 
     pub(super) fn has_entered_everything(&self) -> bool {
         let was_used = |key: &String| {
-            self.pursuit.actions.iter().any(|(action, _)| match &action.operation {
-                Operation::Type(Entry::Input(used))
-                | Operation::Select(Entry::Input(used))
-                | Operation::Upload(used) => used == key,
-                _ => false,
-            })
+            self.pursuit.actions.iter().any(|(action, _)| action.operation.input_key() == Some(key))
         };
         let step = self.step;
         let mut keys = step.fixtures.keys().chain(step.secrets.keys()).chain(step.files.keys());

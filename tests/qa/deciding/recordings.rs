@@ -121,8 +121,8 @@ fn a_stored_recording_replays_until_its_step_or_version_changes() {
         page.write_scenario(&sandbox, changed, "Bob");
         assert_note(&frozen(2), &format!("{part} changed"));
     }
-    sandbox.write("test.recording.json", sample.replace("\"1\"", "\"2\""));
-    assert_note(&frozen(3), "version 2");
+    sandbox.write("test.recording.json", sample.replace("\"1\"", "\"3\""));
+    assert_note(&frozen(3), "version 3");
     sandbox.write("test.recording.json", &sample[..60]);
     assert_note(&frozen(3), "test.recording.json: EOF");
     assert_eq!(page.writes(), ["Bob"]);

@@ -31,7 +31,7 @@ function reaches(element, hit) {
   if (!surface) return hit !== null && hit === element.getRootNode().host && element.querySelector('slot') !== null;
   // A button inside a clickable row would do its own thing.
   const inner = closest(hit, (outer) => outer === surface || outer.matches(OWN_ACTION) || isOtherControl(outer));
-  if (inner === surface || inner === element || roleOf(element) === 'combobox') return true;
+  if (inner === surface || inner === element || (roleOf(element) === 'combobox' && holds(element, inner))) return true;
   return contextText(inner) !== '' && contextText(inner) === contextText(surface);
 }
 
@@ -158,6 +158,11 @@ export function watchPress(id) {
   for (const type of [...PRESS_EVENTS, 'jevqa:probe']) addEventListener(type, onPress, { capture: true });
   // No listener runs in a frame that is sandboxed without scripts.
   dispatchEvent(new Event('jevqa:probe'));
+}
+
+/** Keeps the release of a press from the page, so that no click comes of it. */
+export function cancelPress() {
+  watch.pressed = 'stray';
 }
 
 /** @returns {'delivered' | 'cancelled' | 'unseen' | 'replaced'} */

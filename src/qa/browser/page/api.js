@@ -1,8 +1,11 @@
 // Everything that the runner calls in a document. It runs in a world that the page cannot touch.
 
-import { aim, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
-import { assignValue, chooseNativeOption, findOpenOption, focusField, isSearchFocused, lostEntry, readField, rememberEntry } from './edit.js';
+import { aim, cancelPress, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
+import { fileDragState, watchFileDrag } from './drop.js';
+import { assignValue, focusField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries } from './edit.js';
 import { frameIds, isLarge, listening, observe, observed } from './observe.js';
+import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, openListState, scrollOptions } from './options.js';
+import { beginScroll, scrollOneStride } from './scroll.js';
 import { secretBoxes } from './secrets.js';
 import { factsOf, select } from './select.js';
 import { isReachable, isScroller, isVisible } from './sight.js';
@@ -52,8 +55,14 @@ function pageWheelPoint() {
 }
 
 const api = {
-  aim, assignValue, chooseNativeOption, countClosedRoots, findOpenOption, focusField, isLarge, isSearchFocused, lostEntry, observe,
-  pageWheelPoint, pressOutcome, readField, rememberEntry, secretBoxes, sweepFor, watchPress,
+  aim, assignValue, chooseNativeOption, countClosedRoots, findOpenOption, focusField, isLarge, lostEntry, observe,
+  pageWheelPoint, pressOutcome, readField, rememberEntry, secretBoxes, sweepFor,
+  beginChoice, beginScroll, cancelPress, choiceProblem, datalistValues, fileDragState, keepFreeText, leaveCombobox, openListState,
+  reviewEntries, scrollOneStride, scrollOptions, takeRewrittenEntries, watchFileDrag,
+  beginPress(id) {
+    watchPress(id);
+    return reviewEntries();
+  },
   adoptClosedRoots: (...nodes) => nodes.forEach(adoptClosedRoot),
   adoptListeners: (...elements) => elements.forEach((element) => listening.add(element)),
   adoptFrame(frameId, element) {

@@ -18,15 +18,15 @@ export const typedQueries = new WeakMap();
 
 /** The element that has the combobox's role and state: the input, or in older markup its wrapper. @param {Element} element @returns {Element} */
 export function comboboxOf(element) {
-  if (element.localName !== 'input' || element.role === 'combobox') return element;
+  if (element.localName !== 'input' || element.getAttribute('role') === 'combobox') return element;
   return element.closest('[role=combobox]') ?? element;
 }
 
-/** A text input with a list of options that the page draws. @param {Element} element @returns {element is HTMLInputElement} */
+/** A text input with a list of options that the page draws. @param {Element} element @returns {boolean} */
 export function isListInput(element) {
   if (!(element instanceof HTMLInputElement) || element.list || element.type === 'hidden') return false;
   const box = comboboxOf(element);
-  return (box.role === 'combobox' || ['list', 'both'].includes(element.ariaAutoComplete ?? '')) && box.ariaHasPopup !== 'dialog';
+  return (roleOf(box) === 'combobox' || ['list', 'both'].includes(element.ariaAutoComplete ?? '')) && box.ariaHasPopup !== 'dialog';
 }
 
 /** Its options are suggestions. Selects use `type=search` too, but they give it no name. @param {HTMLInputElement} input @returns {boolean} */
@@ -93,7 +93,7 @@ export function shownChoices(control) {
   /** @type {(node: Node) => string[]} */
   const read = (node) => {
     if (isAfter(node)) return [];
-    if (node instanceof Text) return /[\p{L}\p{N}]/u.test(node.data) && isReachable(parentOf(node)) ? [fold(node.data)] : [];
+    if (node instanceof Text) return /[\p{L}\p{N}]/u.test(node.data) && isReachable(/** @type {Element} */ (parentOf(node))) ? [fold(node.data)] : [];
     if (!(node instanceof Element) || others.includes(node) || isPrompt(node, control)) return [];
     if (node.matches(NEVER_A_CHOICE) && (isInput || node !== control)) return [];
     /** @type {Node[]} */
@@ -121,13 +121,13 @@ export function isOnlyTyped(input) {
 /** @param {Event} event */
 function followQuery(event) {
   const input = focusedElement();
-  if (!event.isTrusted || !input || !isListInput(input)) return;
+  if (!event.isTrusted || !(input instanceof HTMLInputElement) || !isListInput(input)) return;
   if (event.type === 'input') typedQueries.set(input, { text: input.value, fate: 'typed' });
   const query = typedQueries.get(input);
   if (!query) return;
   const takesActiveOption = event instanceof KeyboardEvent && event.key === 'Enter' && input.getAttribute('aria-activedescendant');
   const [hit] = event.composedPath();
-  const isOption = (/** @type {Element} */ outer) => outer.role === 'option' || listsOf(input).includes(outer);
+  const isOption = (/** @type {Element} */ outer) => roleOf(outer) === 'option' || listsOf(input).includes(outer);
   if (takesActiveOption || (event.type === 'pointerdown' && hit instanceof Element && closest(hit, isOption))) query.fate = 'picked';
 }
 

@@ -55,11 +55,16 @@ function cardOf(control) {
   return firstWithText;
 }
 
-export const rowOf = memoized((control) => {
+/** The table row, list item or card that holds a control, or is it. */
+export const rowElementOf = memoized((control) => {
+  if (isRow(control)) return control;
   const label = contextText(control);
-  if (isRow(control)) return label.slice(0, LONGEST_ROW);
-  const declared = closest(parentOf(control), (outer) => ROW_ROLES.has(roleOf(outer)) && contextText(outer) !== label);
-  const row = declared ?? cardOf(control);
+  return closest(parentOf(control), (outer) => ROW_ROLES.has(roleOf(outer)) && contextText(outer) !== label) ?? cardOf(control);
+});
+
+export const rowOf = memoized((control) => {
+  const [label, row] = [contextText(control), rowElementOf(control)];
+  if (row === control) return label.slice(0, LONGEST_ROW);
   if (!row) return '';
   // In a tree, a child's name must not lead to its parent's buttons.
   const own = isBranch(row) && textOutsideBranches(row);

@@ -1,20 +1,22 @@
 // Focus, values and read-back for the fields that a step fills.
 
-import { checkedOf, contentName, isDisabled, nameOf, roleOf } from './aria.js';
+import { checkedOf, nameOf, roleOf } from './aria.js';
 import { backingOf, chosenLabelOf, fieldKindOf, isSecretField, secretFields, valueOf } from './fields.js';
-import { elementIds, identityOf, idOf, observed } from './observe.js';
+import { identityOf, idOf, observed } from './observe.js';
 import { isReachable } from './sight.js';
-import { fold, labelKey } from './text.js';
-import { closest, focusedElement, holds, queryDeep, referencedBy } from './tree.js';
+import { fold } from './text.js';
+import { focusedElement, holds, queryDeep } from './tree.js';
 
 // Their keyboard layout depends on the locale, so they are given their value directly.
 const ASSIGNED_TYPES = ['date', 'time', 'datetime-local', 'month', 'week', 'range', 'color'];
 
 /** @type {Map<number, {element: Element, value: string, name: string}>} What was entered and not yet committed. */
 const entered = new Map();
+/** @type {Map<Element, {before: string, isLeft: boolean}>} Typed text that no click or key has followed yet. */
+const unsentEntries = new Map();
 
 /** @param {number} id @returns {Element} */
-function elementOf(id) {
+export function elementOf(id) {
   return observed.get(id)?.element ?? entered.get(id).element;
 }
 
@@ -37,6 +39,8 @@ export function readField(id) {
     readOnly: element.readOnly === true || element.ariaReadOnly === 'true',
     focused: holds(element, focusedElement()),
     checked: checkedOf(element) ?? null,
+    isEditor: element.isContentEditable === true,
+    takesSeveral: element.multiple === true || element.webkitdirectory === true,
     isNativeSelect: element.localName === 'select',
     fileSizes: element.files ? [...element.files].map((file) => file.size) : null,
   };
@@ -51,7 +55,7 @@ export function focusField(id, secret) {
 }
 
 /** @param {Element} element */
-function announceChange(element) {
+export function announceChange(element) {
   element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
   element.dispatchEvent(new Event('change', { bubbles: true }));
 }
@@ -69,51 +73,6 @@ export function assignValue(id, value) {
   return true;
 }
 
-/** @param {Element[]} options @param {(option: Element) => string} labelFor @param {string} wanted @returns {Element[]} */
-function optionsNamed(options, labelFor, wanted) {
-  const tests = [
-    (option) => labelFor(option) === fold(wanted),
-    (option) => labelKey(labelFor(option)) === labelKey(wanted),
-    (option) => (option.getAttribute('value') ?? option.dataset.value) === wanted,
-  ];
-  return tests.map((test) => options.filter(test)).find((matches) => matches.length) ?? [];
-}
-
-/** @param {number} id @param {string} wanted @returns {{found: number, options: string[]}} */
-export function chooseNativeOption(id, wanted) {
-  const select = elementOf(id);
-  const options = [...select.options].filter((option) => !option.matches(':disabled'));
-  const named = optionsNamed(options, (option) => fold(option.label), wanted);
-  // Lists repeat their common choices at the top.
-  const matches = named.filter((option) => option === named[0] || option.value !== named[0].value);
-  if (matches.length === 1 && !matches[0].selected) {
-    matches[0].selected = true;
-    announceChange(select);
-  }
-  return { found: matches.length, options: options.map((option) => fold(option.label)) };
-}
-
-/** Looks in the list that a custom select has opened. @param {number} id @param {string} wanted @returns {object} */
-export function findOpenOption(id, wanted) {
-  const box = elementOf(id);
-  const lists = [box, ...referencedBy(box, 'aria-controls'), ...referencedBy(box, 'aria-owns')];
-  const all = queryDeep('[role=option], [role=menuitem], [role=menuitemradio], [role=treeitem]').filter(isReachable);
-  const isOwn = (option) => closest(option, (outer) => lists.includes(outer)) !== null;
-  const unmarked = () => lists.flatMap((list) => [...list.querySelectorAll('li, [data-value]')]).filter(isReachable);
-  const options = [all.filter(isOwn), unmarked(), all].find((each) => each.length) ?? [];
-  const labelFor = (option) => nameOf(option) || contentName(option);
-  const matches = optionsNamed(options.filter((option) => !isDisabled(option)), labelFor, wanted);
-  if (matches.length === 1) observed.set(idOf(matches[0]), { element: matches[0], role: 'option', identity: identityOf(matches[0], 'option') });
-  return { found: matches.length, element: elementIds.get(matches[0]), options: options.map(labelFor) };
-}
-
-/** Whether typing would filter the list that a custom select has opened. @param {number} id @returns {boolean} */
-export function isSearchFocused(id) {
-  const [box, focused] = [elementOf(id), focusedElement()];
-  if (!focused?.matches('input') || focused.readOnly || fieldKindOf(focused) !== 'text') return false;
-  return holds(box, focused) || focused.value === '';
-}
-
 /** @param {Element} element @returns {string} */
 function fieldName(element) {
   return [element.localName, (backingOf(element) ?? element).getAttribute('name'), nameOf(element)].join('\n');
@@ -122,7 +81,33 @@ function fieldName(element) {
 /** @param {number} id */
 export function rememberEntry(id) {
   const element = elementOf(id);
-  if (element.isConnected && !keepsNoValue(element)) entered.set(id, { element, value: valueOf(element), name: fieldName(element) });
+  if (!element.isConnected || keepsNoValue(element)) return;
+  entered.set(id, { element, value: valueOf(element), name: fieldName(element) });
+  if (element.matches('input, textarea')) unsentEntries.set(element, { before: element.value, isLeft: false });
+  for (const type of ['change', 'focusout', 'keydown']) addEventListener(type, followEntry, { capture: true });
+}
+
+/** @param {Event} event */
+function followEntry(event) {
+  // After these keys, the page has been asked to do something with its fields.
+  if (['Enter', 'Tab', 'Escape'].includes(event.key)) unsentEntries.clear();
+  const [field] = event.composedPath();
+  if (event.type === 'keydown') unsentEntries.delete(field);
+  const entry = unsentEntries.get(field);
+  if (entry && field.value === entry.before) entry.isLeft = true;
+}
+
+/** Notes which entries have changed with no input, as under a mask that waits. @returns {boolean} Whether any is unsent. */
+export function reviewEntries() {
+  for (const [field, entry] of unsentEntries) entry.isLeft ||= field.value !== entry.before;
+  return unsentEntries.size > 0;
+}
+
+/** The entries that their fields changed by themselves, or on losing the focus. @returns {object[]} */
+export function takeRewrittenEntries() {
+  const rewritten = [...unsentEntries].filter(([field, { before, isLeft }]) => isLeft && field.isConnected && field.value !== before);
+  unsentEntries.clear();
+  return rewritten.map(([field, { before }]) => ({ label: nameOf(field), before, held: field.value, secret: isSecretField(field) }));
 }
 
 /** @param {number} id @returns {?number} The field to fill again, if the page has undone this entry. */

@@ -27,7 +27,7 @@ export function fieldKindOf(element) {
   if (element.localName === 'input') {
     if (['checkbox', 'radio', 'file'].includes(element.type)) return element.type;
     if (BUTTON_TYPES.includes(element.type)) return undefined;
-    return role === 'combobox' && element.readOnly ? 'select' : 'text';
+    return role === 'combobox' && (element.readOnly || element.ariaReadOnly === 'true') ? 'select' : 'text';
   }
   if (element.localName === 'textarea' || isEditor(element) || role === 'slider') return 'text';
   if (role === 'combobox' || element.ariaHasPopup === 'listbox') return 'select';
@@ -121,6 +121,8 @@ export function fieldOf(element) {
   if (!kind) return undefined;
   const source = kind === 'text' || kind === 'select' ? (backingOf(element) ?? element) : element;
   const host = element.getRootNode().host;
+  const hasList = isListInput(element);
+  const chosen = hasList && element.value === '' ? chosenOf(element).map((option) => option.label).join(', ') : undefined;
   const attribute = (name) => source.getAttribute(name) || undefined;
   return {
     kind,
@@ -130,7 +132,8 @@ export function fieldOf(element) {
     placeholder: attribute('placeholder') ?? attribute('aria-placeholder') ?? attribute('data-placeholder'),
     autocomplete: attribute('autocomplete'),
     group: kind === 'checkbox' || kind === 'radio' ? groupOf(element) : undefined,
-    value: isSecretField(element) ? undefined : (chosenLabelOf(element) ?? valueOf(element) ?? attribute('value')),
+    value: isSecretField(element) ? undefined : (chosen ?? chosenLabelOf(element) ?? valueOf(element) ?? attribute('value')),
+    list: hasList && kind === 'text' ? (isSearchBox(element) ? 'suggestions' : 'options') : undefined,
     options: element.localName === 'select' ? [...element.options].map((option) => fold(option.label)) : undefined,
     required: source.required === true || element.ariaRequired === 'true' || undefined,
     invalid: element.ariaInvalid === 'true' || element.matches(':user-invalid') || undefined,

@@ -5,6 +5,7 @@ import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, nearby
 import { backingOf, fieldKindOf, fieldOf, surfaceOf } from './fields.js';
 import { appearsOnHover, hoverAnchorOf } from './hover.js';
 import { findModal, isUsableUnder } from './modal.js';
+import { closestScopes, rowsOfScope, rowTextsOf } from './rows.js';
 import { select } from './select.js';
 import { isInViewport, isReachable, isRoot, isScroller, isVisible, scrollRoom } from './sight.js';
 import { contextText, labelKey, leadingText } from './text.js';
@@ -175,6 +176,7 @@ function describe(element, role, modal, isFar, section) {
     near: isUnlabelled ? nearbyText(surfaceOf(element) ?? element) : undefined,
     hint: isUnlabelled ? hintOf(element) : undefined,
     row: role === 'scrollable' ? undefined : rowOf(element) || undefined,
+    rowTexts: role === 'scrollable' ? undefined : rowTextsOf(element),
     section: section || undefined,
     isRow: isRow(element) || undefined,
     form: form ? formName(form) : undefined,
@@ -215,7 +217,7 @@ export function observe({ scope, elsewhere, acted, mentions }) {
   const opened = open.filter((overlay) => !earlierOverlays.has(overlay));
 
   const matches = scope ? select(scope) : [];
-  const scopes = matches.length > 1 && matches.some(isVisible) ? matches.filter(isVisible) : matches;
+  const scopes = closestScopes(scope, matches.length > 1 && matches.some(isVisible) ? matches.filter(isVisible) : matches);
   const isScoped = Boolean(scope) || elsewhere;
   const regions = isScoped ? [...(scopes.length === 1 ? scopes : []), ...opened] : [modal ?? document.documentElement];
   // A modal that was already in a scope's way is left for the hit test to name.
@@ -232,6 +234,7 @@ export function observe({ scope, elsewhere, acted, mentions }) {
     controls: [...roles].filter(([element]) => isOffered(element)).map(([element, role]) => describe(element, role, modal, far.has(element), sections.get(element))),
     modal: modal ? dialogName(modal) : undefined,
     scopes: scopes.length,
+    scopeRows: scopes.length === 1 ? rowsOfScope(scope, scopes[0]) : undefined,
     frames: visibleFrames.filter(isOffered).map((frame) => ({
       id: frameIds.get(frame),
       title: frame.title || frame.name || '',

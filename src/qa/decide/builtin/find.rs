@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::fit::{Position, Search};
-use crate::qa::decide::goal::Target;
+use super::fit::{self, Position, Search};
+use crate::qa::decide::goal::{Place, PlaceKind, Target};
+use crate::qa::decide::naming::Naming;
 use crate::qa::decide::{Doubt, describe, label, vocabulary};
 use crate::qa::observation::{Control, Node, Observation};
 
@@ -27,6 +28,7 @@ pub(super) enum Miss<'a> {
 pub(super) struct Finder<'a> {
     pub page: &'a Observation,
     pub recent: &'a Recent,
+    pub naming: &'a Naming,
     pub is_scoped: bool,
 }
 
@@ -53,7 +55,13 @@ impl<'a> Finder<'a> {
         if let Some(last) = self.recent.last_target.as_ref().filter(|_| says_it) {
             return self.only(controls.filter(|control| control.node == last.node).collect());
         }
-        let search = Search { target, page: self.page, is_scoped: self.is_scoped, implies_role };
+        let search = Search {
+            target,
+            page: self.page,
+            naming: self.naming,
+            is_scoped: self.is_scoped,
+            implies_role,
+        };
         let fits: Vec<_> =
             controls.filter_map(|control| Some((search.fit(control)?, control))).collect();
         let best = fits.iter().map(|(fit, _)| *fit).min().ok_or(Miss::Absent)?;
@@ -63,6 +71,29 @@ impl<'a> Finder<'a> {
             Some(Position::Index(index)) => equals.get(index).copied().into_iter().collect(),
             Some(Position::Last) => equals.last().copied().into_iter().collect(),
             None => equals,
+        })
+    }
+
+    pub(super) fn is_in(&self, places: &[Place], control: &Control) -> bool {
+        fit::looseness(places, control, self.page, self.naming).is_some()
+    }
+
+    /// What to write, if a name in the phrase is on the page only as a part of a longer one.
+    fn longer_name(&self, target: &Target) -> Option<String> {
+        let rows =
+            target.places.iter().filter(|it| matches!(it.kind, PlaceKind::Row | PlaceKind::Any));
+        let names = rows.map(|place| place.text.clone()).chain(target.names());
+        let names =
+            names.map(|name| (name, false)).chain(target.label.clone().map(|it| (it, true)));
+        names.into_iter().find_map(|(name, is_label)| {
+            let wanted = label::key(&name);
+            let holds = |control: &&Control| {
+                (!is_label || control.is_row || control.checked.is_some())
+                    && label::has_words(&label::key(&control.row), &wanted)
+            };
+            let holders = self.page.controls.iter().filter(holds);
+            let advice = holders.map(|control| self.naming.advice(&name, &control.row_texts));
+            advice.collect::<Option<Vec<_>>>()?.into_iter().next()
         })
     }
 
@@ -125,6 +156,7 @@ impl<'a> Finder<'a> {
                     None if target.label.is_some() => "a quoted label must be exact".to_owned(),
                     None => "quote the label that the control shows".to_owned(),
                 };
+                let hint = self.longer_name(target).unwrap_or(hint);
                 let reason = format!("no control matches `{phrase}`; {hint}");
                 (reason, describe::nearest(phrase, &self.page.controls), target.landmark())
             }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use crate::qa::decide::goal::{Duty, Place, PlaceKind, Target};
 use crate::qa::decide::label::{self, Closeness, has_letters, key};
+use crate::qa::decide::naming::Naming;
 use crate::qa::decide::roles;
 use crate::qa::decide::vocabulary::{self as words, Term, Words, content, terms};
 use crate::qa::observation::{Control, FieldKind, Observation};
@@ -36,6 +37,7 @@ pub(super) enum Position {
 pub(super) struct Search<'a> {
     pub target: &'a Target,
     pub page: &'a Observation,
+    pub naming: &'a Naming,
     /// The step has a scope, which already says which record is meant.
     pub is_scoped: bool,
     /// The verb says what kind of control is meant, as "tick" does.
@@ -65,7 +67,7 @@ impl Search<'_> {
         if readings.is_empty() {
             return None;
         }
-        let loose_places = looseness(&self.target.places, control, self.page)?;
+        let loose_places = looseness(&self.target.places, control, self.page, self.naming)?;
         let fits = readings.iter().filter_map(|reading| self.account_for_rest(reading, control));
         fits.min().map(|fit| Fit { loose_places, ..fit })
     }
@@ -76,8 +78,14 @@ impl Search<'_> {
             key(&field.name) == wanted
                 || (field.kind == FieldKind::Radio && key(&field.group) == wanted)
         });
-        let closeness = label::closeness(control, wanted, self.page);
+        let closeness = self.closeness(control, wanted);
         closeness.or(is_its_name.then_some(Closeness::Extended)).map(Reading::of_no_words)
+    }
+
+    fn closeness(&self, control: &Control, wanted: &str) -> Option<Closeness> {
+        label::closeness(control, wanted, self.page).filter(|closeness| {
+            *closeness != Closeness::InRow || self.naming.accepts(wanted, &control.row_texts)
+        })
     }
 
     fn readings(&self, control: &Control) -> Vec<Reading> {
@@ -93,7 +101,7 @@ impl Search<'_> {
     fn labels(&self, control: &Control) -> Vec<(String, Closeness)> {
         let mut labels = Vec::new();
         for whole in label::labels(control) {
-            let mut shorter = vec![label::core(&whole)];
+            let mut shorter = vec![label::core_of(control, &whole)];
             shorter.extend(whole.split_once(" (").map(|(before, _)| before.to_owned()));
             if control.field.is_some() {
                 shorter.extend(whole.split(" or ").map(str::to_owned));
@@ -160,7 +168,7 @@ impl Search<'_> {
         if head.last().is_some_and(|last| is_kind(&self.target.words[*last].term)) {
             head.pop();
         }
-        let closeness = label::closeness(control, &self.phrase(&head), self.page);
+        let closeness = self.closeness(control, &self.phrase(&head));
         let is_command = self.target.words.iter().any(|word| word.duty == Duty::Verb);
         (closeness == Some(Closeness::InRow) && !is_command)
             .then(|| Reading { used: head, ..Reading::of_no_words(Closeness::InRow) })
@@ -256,6 +264,9 @@ impl Search<'_> {
                     fit.position = position(term)
                 }
                 _ if text == "new" && reading.label.iter().any(|it| it.is_synonym_of(term)) => {}
+                _ if is_found && !leads && self.is_piece_of_name(term, reading, control) => {
+                    return None;
+                }
                 _ if is_found && !leads => {
                     is_placed |= !is_kind(term);
                     last_name = (!is_kind(term)).then_some(index);
@@ -276,6 +287,28 @@ impl Search<'_> {
         let is_cross = reading.label.first().is_some_and(|term| term.text == "×");
         let deletes = said.iter().any(|word| words::DESTROYING.has(&word.term.text));
         (!(is_cross && deletes) || is_placed || self.is_scoped).then_some(fit)
+    }
+
+    /// Whether the phrase has this word of the control's row without the rest of the name it is in.
+    fn is_piece_of_name(&self, word: &Term, reading: &Reading, control: &Control) -> bool {
+        let find = |text: &str| terms(text).into_iter().find(|term| term.stem == word.stem);
+        let Some(shown) = find(&control.row) else { return false };
+        if container_names(control).any(|name| find(name).is_some()) {
+            return false;
+        }
+        // A lone control may be described by a word from the sentence beside it.
+        let is_name = word.is_name
+            || word.text.contains(char::is_numeric)
+            || (!is_kind(word)
+                && (shown.is_name
+                    || reading.label.iter().any(|term| words::DESTROYING.has(&term.text))
+                    || self
+                        .page
+                        .controls
+                        .iter()
+                        .any(|it| it.name == control.name && it.row != control.row)));
+        let said: Vec<_> = self.target.words.iter().map(|word| &word.term).collect();
+        is_name && !self.naming.is_said_whole(word, &said, &control.row_texts)
     }
 
     /// Whether a noun can be only the kind of thing: "user" in `Open the user carol`.
@@ -344,13 +377,20 @@ fn class(control: &Control) -> u8 {
     }
 }
 
-fn surrounding_texts(control: &Control) -> impl Iterator<Item = &str> {
+/// The names of the group, form, dialog and frame that hold a control.
+fn container_names(control: &Control) -> impl Iterator<Item = &str> {
     let group = control.field.as_ref().map_or("", |field| &field.group);
+    [&control.form, group]
+        .into_iter()
+        .chain(control.dialog.as_deref())
+        .chain(control.frame.as_deref())
+}
+
+fn surrounding_texts(control: &Control) -> impl Iterator<Item = &str> {
     // A long description is help text, which speaks of other things too.
     let is_caption = control.description.split(' ').count() <= 4;
     let description = if is_caption { &control.description } else { "" };
-    let texts = [&control.row, &control.form, group, description, label::near(control)];
-    texts.into_iter().chain(control.dialog.as_deref()).chain(control.frame.as_deref())
+    [&control.row, description, label::near(control)].into_iter().chain(container_names(control))
 }
 
 fn surroundings(control: &Control, with_name: bool) -> Vec<Term> {
@@ -359,7 +399,12 @@ fn surroundings(control: &Control, with_name: bool) -> Vec<Term> {
 }
 
 /// `None` unless the control is in all these places; else how many of them only nearly stand apart.
-pub(super) fn looseness(places: &[Place], control: &Control, page: &Observation) -> Option<usize> {
+pub(super) fn looseness(
+    places: &[Place],
+    control: &Control,
+    page: &Observation,
+    naming: &Naming,
+) -> Option<usize> {
     let each = places.iter().map(|place| {
         let wanted = key(&place.text);
         let group = control.field.as_ref().map_or("", |field| &field.group);
@@ -383,8 +428,22 @@ pub(super) fn looseness(places: &[Place], control: &Control, page: &Observation)
         };
         let holding: Vec<_> =
             texts.into_iter().map(key).filter(|text| label::has_name(text, &wanted)).collect();
+        let holds = |text: &str| label::has_words(&key(text), &wanted);
+        let names_row = match place.kind {
+            _ if holding.is_empty() => return None,
+            PlaceKind::Row => !control.row.is_empty() || holds(&control.row_texts.join(" ")),
+            PlaceKind::Any => holds(&control.row) && !container_names(control).any(holds),
+            _ => false,
+        };
+        if names_row && !naming.accepts(&wanted, &control.row_texts) {
+            return None;
+        }
+        // A captured name may be part of a longer one, but a row that has it whole comes first.
+        let is_part = names_row
+            && !naming.is_called_part(&wanted)
+            && !naming.is_whole(&wanted, &control.row_texts);
         let stands_apart = holding.iter().any(|text| label::stands_apart(text, &wanted));
-        (!holding.is_empty()).then_some(usize::from(!stands_apart))
+        Some(usize::from(!stands_apart) + usize::from(is_part))
     });
     each.sum()
 }

@@ -15,6 +15,7 @@ use self::find::{Finder, Miss, Recent, share_a_form};
 use self::perform::Performance;
 use super::fixtures::{self, Progress};
 use super::goal::{self, Fill, Instruction, Target};
+use super::naming::Naming;
 use super::vocabulary::{SUBMITTING, Words};
 use super::{Choice, Decider, Decision, Doubt, Input, InputValue, Remaining, Task, describe};
 use crate::qa::action::{Action, Operation};
@@ -27,6 +28,7 @@ pub(crate) struct Builtin {
     instructions: Vec<Instruction>,
     /// Why the goal cannot be followed.
     problem: Option<String>,
+    naming: Naming,
     is_scoped: bool,
     is_exploratory: bool,
     /// The first instruction that is not done.
@@ -60,7 +62,8 @@ impl Builtin {
     }
 
     fn next_move(&self, page: &Observation) -> Result<Option<Move>, Doubt> {
-        let finder = Finder { page, recent: &self.recent, is_scoped: self.is_scoped };
+        let finder =
+            Finder { page, recent: &self.recent, naming: &self.naming, is_scoped: self.is_scoped };
         for (index, instruction) in self.instructions.iter().enumerate().skip(self.cursor) {
             let found = match instruction {
                 Instruction::Fill(fill) => self.fill(index, fill, finder)?,
@@ -109,7 +112,7 @@ impl Builtin {
             }
         }
         let places = if fill.is_explicit { &[][..] } else { &fill.field.places };
-        let is_placed = |control: &Control| fit::looseness(places, control, finder.page).is_some();
+        let is_placed = |control: &Control| finder.is_in(places, control);
         if let Some(entry) = self.first_entry(index, pending.iter().copied(), finder, is_placed)? {
             return Ok(Some(entry));
         }
@@ -238,8 +241,7 @@ impl Builtin {
 
 /// The entry of `input` into the field that a clause names.
 fn field_named<'a>(field: &Target, input: &Input, finder: Finder<'a>) -> Result<Action, Miss<'a>> {
-    let takes_it =
-        |control: &Control| control.role != "text" && fixtures::entering(input, control).is_some();
+    let takes_it = |control: &Control| fixtures::entering(input, control).is_some();
     let is_for_files =
         |control: &&Control| control.field.as_ref().is_some_and(|it| it.kind == FieldKind::File);
     let control = match &input.value {
@@ -280,12 +282,20 @@ impl Decider for Builtin {
             Err(problem) => (Vec::new(), Some(problem)),
         };
         let (is_scoped, is_exploratory) = (task.step.scope.is_some(), task.exploratory);
+        let naming = Naming::of(&task);
         // An exploration's fixtures are there to be used, not owed.
         let is_optional =
             |input: Input| Input { is_variable: input.is_variable || is_exploratory, ..input };
         let progress = Progress::new(task.inputs.into_iter().map(is_optional).collect());
-        *self =
-            Self { instructions, problem, is_scoped, is_exploratory, progress, ..Self::default() };
+        *self = Self {
+            instructions,
+            problem,
+            naming,
+            is_scoped,
+            is_exploratory,
+            progress,
+            ..Self::default()
+        };
     }
 
     fn mentions(&self) -> Vec<String> {

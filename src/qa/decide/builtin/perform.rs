@@ -46,20 +46,6 @@ impl<'a> Finder<'a> {
         let action = match instruction {
             Instruction::Fill(_) => return Ok(Performance::NeedsNothing),
             Instruction::Plain(operation) => self.plain(operation)?,
-            Instruction::ScrollToEnd(operation) => {
-                let page = self.page;
-                let can = if *operation == Operation::ScrollUp {
-                    page.can_scroll_up
-                } else {
-                    page.can_scroll_down
-                };
-                let action = Action { operation: operation.clone(), target: None };
-                return Ok(if can {
-                    Performance::Prepares(action)
-                } else {
-                    Performance::NeedsNothing
-                });
-            }
             Instruction::On(_, target)
             | Instruction::Choose(target)
             | Instruction::Check(_, target)
@@ -67,9 +53,9 @@ impl<'a> Finder<'a> {
             {
                 return self.through_menu(instruction, target);
             }
-            Instruction::ChooseIn { option, field } => return self.choose_in(option, field),
+            Instruction::ChooseIn { option, field, .. } => return self.choose_in(option, field),
             Instruction::On(operation, target) => self.on(operation, target)?,
-            Instruction::Enter { text, field } => self.enter(text, field)?,
+            Instruction::Enter { text, field, .. } => self.enter(text, field)?,
             Instruction::Choose(target) => self.choose(target)?,
             Instruction::Check(state, target) => self.check(*state, target)?,
             Instruction::Command { target, verb } => self.command(verb, target)?,
@@ -91,7 +77,11 @@ impl<'a> Finder<'a> {
         {
             return Err(Doubt { reason: "no other tab is open".to_owned(), ..Doubt::default() });
         }
-        Ok(Action { operation: operation.clone(), target: None })
+        // In a step with a scope, the pane to scroll is the scope's.
+        let is_to_end = matches!(operation, Operation::ScrollToBottom | Operation::ScrollToTop);
+        let mut panes = self.page.controls.iter().filter(|control| control.role == "scrollable");
+        let target = panes.next().filter(|_| is_to_end && self.is_scoped && panes.next().is_none());
+        Ok(Action { operation: operation.clone(), target: target.cloned() })
     }
 
     fn on(&self, operation: &Operation, target: &Target) -> Result<Action, Doubt> {
@@ -111,7 +101,10 @@ impl<'a> Finder<'a> {
                             && (says_field || !(is_search(control) || was_filled(control))))
                 })
             }
-            Operation::ScrollDown | Operation::ScrollUp => {
+            Operation::ScrollDown
+            | Operation::ScrollUp
+            | Operation::ScrollToBottom
+            | Operation::ScrollToTop => {
                 let scrolls = |control: &Control| control.role == "scrollable";
                 let all = || self.page.controls.iter().filter(|control| scrolls(control)).collect();
                 let named = self.control(target, scrolls);
@@ -192,8 +185,7 @@ impl<'a> Finder<'a> {
         let wanted = key(&target.mention());
         let offers = |control: &&Control| {
             let mut options = control.field.iter().flat_map(|field| &field.options);
-            options.any(|option| key(option) == wanted)
-                && super::fit::looseness(&target.places, control, self.page).is_some()
+            options.any(|option| key(option) == wanted) && self.is_in(&target.places, control)
         };
         let selects: Vec<_> = self.page.controls.iter().filter(offers).collect();
         let found = or_absent(self.control(target, is_choice), || self.only(selects));
@@ -303,8 +295,7 @@ impl<'a> Finder<'a> {
                     && !words::SUBMITTING.has(&first)
                     && !Words("go place buy pay book join set change upload").has(&first))
         };
-        let is_placed =
-            |control: &Control| super::fit::looseness(&target.places, control, self.page).is_some();
+        let is_placed = |control: &Control| self.is_in(&target.places, control);
         let submits =
             in_form().filter(|it| it.submits && !does_other(it) && is_placed(it) && !asks_for_more);
         let submits: Vec<_> = submits.collect();

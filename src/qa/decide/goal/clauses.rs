@@ -104,16 +104,22 @@ fn sentence_clauses(
     inputs: &[Input],
 ) -> Result<(Vec<Clause>, Vec<Aside>), String> {
     let mut parts: Vec<(Opening, Vec<Token>)> = Vec::new();
+    // Where the clauses begin that share the last verb.
+    let mut first_listed = 0;
     for segment in segments(sentence) {
         match parts.last_mut() {
             Some((Opening::Verb, current)) if repeats_verb(current, &segment) => {
                 let tokens = [&current[..1], segment.tokens].concat();
+                share_field(&mut parts[first_listed..], &tokens);
                 parts.push((Opening::Verb, tokens));
             }
             Some((opening, current)) if continues(*opening, current, &segment, inputs) => {
                 current.extend([segment.joint, segment.all].concat());
             }
-            _ => parts.extend(new_parts(&segment)),
+            _ => {
+                parts.extend(new_parts(&segment));
+                first_listed = parts.len() - 1;
+            }
         }
     }
     let mut clauses: Vec<Clause> = Vec::new();
@@ -221,6 +227,16 @@ fn repeats_verb(current: &[Token], segment: &Segment) -> bool {
         && has_literal(segment.tokens)
         && words::is_primitive(&current[0].word)
         && (starts_object || current[0].is_in(words::TYPING))
+}
+
+/// In `Select "A" and "B" from "C"`, both are options of that field.
+fn share_field(earlier: &mut [(Opening, Vec<Token>)], last: &[Token]) {
+    let [verb, _, field @ ..] = last else { return };
+    if verb.is_in(words::CHOOSING) && field.first().is_some_and(|joint| joint.is("from")) {
+        for (_, bare) in earlier.iter_mut().filter(|(_, tokens)| tokens.len() == 2) {
+            bare.extend_from_slice(field);
+        }
+    }
 }
 
 fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[Input]) -> bool {

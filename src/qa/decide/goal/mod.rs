@@ -27,11 +27,15 @@ pub(super) enum Instruction {
     Enter {
         text: String,
         field: Target,
+        manner: Manner,
     },
     /// Choose an option of this field, group or menu.
     ChooseIn {
         option: String,
         field: Target,
+        is_quoted: bool,
+        /// It is chosen "from" the field, which must then have a list.
+        is_from_list: bool,
     },
     /// Choose an option, wherever it is offered.
     Choose(Target),
@@ -46,8 +50,16 @@ pub(super) enum Instruction {
     Drag(Target, Target),
     /// Input that has no target.
     Plain(Operation),
-    /// Scroll the page until it goes no further.
-    ScrollToEnd(Operation),
+}
+
+/// What a clause's verb says about how a value gets into its field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    Types,
+    Chooses,
+    Drops,
+    /// In whatever way the field needs.
+    Sets,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -57,6 +69,7 @@ pub(super) struct Fill {
     pub field: Target,
     /// The clause quotes the field, so no key can overrule it.
     pub is_explicit: bool,
+    pub manner: Manner,
 }
 
 impl Instruction {
@@ -65,9 +78,7 @@ impl Instruction {
             Self::Choose(target) | Self::On(_, target) | Self::Check(_, target) => vec![target],
             Self::Command { target, .. } | Self::ChooseIn { field: target, .. } => vec![target],
             Self::Drag(from, to) => vec![from, to],
-            Self::Fill(_) | Self::Enter { .. } | Self::Plain(_) | Self::ScrollToEnd(_) => {
-                Vec::new()
-            }
+            Self::Fill(_) | Self::Enter { .. } | Self::Plain(_) => Vec::new(),
         }
     }
 
@@ -89,6 +100,20 @@ fn task_tokens(task: &Task) -> Vec<Token> {
 /// Every text that the goal quotes.
 pub(super) fn quotations(task: &Task) -> Vec<String> {
     task_tokens(task).into_iter().filter(Token::is_literal).map(|token| token.text).collect()
+}
+
+/// Every text that the goal calls a part of something, as in `the row containing "Bob"`.
+pub(super) fn partial_names(task: &Task) -> Vec<String> {
+    let tokens = task_tokens(task);
+    let starts = tokens.iter().enumerate().filter(|(_, token)| token.is_in(words::CONTAINING));
+    let name_after = |(index, _)| {
+        let is_skipped = |token: &&Token| token.is("the text word words");
+        let mut rest = tokens.iter().skip(index + 1).skip_while(is_skipped);
+        let first = rest.next()?;
+        let more = rest.take_while(|token| !first.is_literal() && token.is_capitalised());
+        Some([first].into_iter().chain(more).map(|it| &*it.text).collect::<Vec<_>>().join(" "))
+    };
+    starts.filter_map(name_after).collect()
 }
 
 /// The goal's instructions, or why they cannot be followed.
@@ -242,13 +267,19 @@ impl Reader<'_> {
 
     fn scrolling(&self, object: &[Token]) -> Instruction {
         let says = |list| object.iter().any(|token| token.is(list));
-        let operation = if says("up top") { Operation::ScrollUp } else { Operation::ScrollDown };
-        let is_way = |token: &Token| token.is("up down top bottom end page in inside of to the");
+        let operation = match (says("top bottom end"), says("up top")) {
+            (true, true) => Operation::ScrollToTop,
+            (true, false) => Operation::ScrollToBottom,
+            (false, true) => Operation::ScrollUp,
+            (false, false) => Operation::ScrollDown,
+        };
+        let is_way = |token: &Token| {
+            token.is("up down top bottom end page in inside of to the all way very")
+        };
         let named: Vec<Token> = object.iter().filter(|token| !is_way(token)).cloned().collect();
         let sought =
             object.iter().position(|token| token.is("to until")).map(|at| &object[at + 1..]);
         match sought {
-            _ if says("top bottom end") && named.is_empty() => Instruction::ScrollToEnd(operation),
             Some(sought) if !says("top bottom end") && !named.is_empty() => {
                 let quoted = sought.iter().find(|token| token.is_literal());
                 let text = quoted.map_or_else(|| written(&named), |token| token.text.clone());
@@ -261,13 +292,19 @@ impl Reader<'_> {
 
     /// Typing, choosing and uploading.
     fn entering(&self, verb: &Token, object: &[Token]) -> Option<Instruction> {
+        let has_files = self.inputs.iter().any(|input| input.value == InputValue::File);
+        let is_file = |input: &Input| input.value == InputValue::File;
+        let drops_files = verb.is("drop drag")
+            && has_files
+            && (object.iter().take(3).any(|token| token.is("file files"))
+                || (verb.is("drop") && mentioned(object, self.inputs).any(is_file)));
         let typing = || typing::read(verb, object, &self.place, self.inputs);
         let says = |list| object.iter().any(|token| token.is(list));
         let has_literal = object.iter().any(Token::is_literal);
         let speaks_of_input = mentioned(object, self.inputs).next().is_some();
-        let has_files = self.inputs.iter().any(|input| input.value == InputValue::File);
         let is_typing = verb.is_in(words::TYPING)
             || (verb.is("upload attach") && has_files)
+            || drops_files
             || (verb.is_in(words::REWRITING) && speaks_of_input)
             || (verb.is("confirm repeat") && speaks_of_input && says("password email pin address"))
             || (verb.is("change update replace") && has_literal && says("to with"))
@@ -285,7 +322,7 @@ impl Reader<'_> {
             return Some(if speaks_of_input {
                 typing()
             } else {
-                Instruction::Enter { text, field }
+                Instruction::Enter { text, field, manner: Manner::Types }
             });
         }
         if !verb.is_in(words::CHOOSING) || says("checkbox box radio") && !speaks_of_input {
@@ -312,6 +349,8 @@ impl Reader<'_> {
                 Instruction::ChooseIn {
                     option: text,
                     field: Target::object(None, field, &self.place),
+                    is_quoted: quoted.is_some(),
+                    is_from_list: object[joint].is("from"),
                 }
             }
             _ if object.first().is_some_and(|first| first.is("all none")) => return None,
@@ -408,7 +447,8 @@ impl Reader<'_> {
         match tokens[..end].iter().find(|token| token.is_literal()) {
             Some(query) if verb == "search" => {
                 let field = Target::object(None, &tokens[..1], &self.place);
-                vec![Instruction::Enter { text: query.text.clone(), field }, command(&tokens[..1])]
+                let (text, manner) = (query.text.clone(), Manner::Types);
+                vec![Instruction::Enter { text, field, manner }, command(&tokens[..1])]
             }
             _ => vec![command(&tokens[..end])],
         }

@@ -108,6 +108,17 @@ impl Target {
         rows.map(|place| place.text.clone()).next().or_else(|| self.label.clone())
     }
 
+    /// Each run of capitalised words and numbers: "bob stone" in `Delete Bob Stone`.
+    pub(crate) fn names(&self) -> Vec<String> {
+        let is_name = |word: &Word| {
+            matches!(word.duty, Duty::Head | Duty::Tail)
+                && (word.term.is_name || word.term.text.starts_with(char::is_numeric))
+                && !words::is_verb(&word.term.text)
+        };
+        let runs = self.words.split(|word| !is_name(word)).filter(|run| !run.is_empty());
+        runs.map(|run| run.iter().map(|it| &*it.term.text).collect::<Vec<_>>().join(" ")).collect()
+    }
+
     fn add(&mut self, terms: impl IntoIterator<Item = Term>, duty: Duty) {
         self.words.extend(terms.into_iter().map(|term| Word { term, duty }));
     }
@@ -145,6 +156,11 @@ impl Target {
         names_kind: bool,
         goes_on: bool,
     ) -> Duty {
+        // In `containing the text "Bob"`, the last words only announce the quotation.
+        let announces = run.iter().position(|token| token.is_in(words::CONTAINING)).filter(|at| {
+            goes_on && run[at + 1..].iter().all(|token| token.is("the text word words"))
+        });
+        let run = &run[..announces.unwrap_or(run.len())];
         let said = run.iter().filter(|token| !token.is("run-owned 's ’s"));
         let said = terms(&said.map(|token| token.text.as_str()).collect::<Vec<_>>().join(" "));
         for (index, term) in said.iter().enumerate() {
@@ -203,7 +219,9 @@ fn place_kind(tokens: &[Token], index: usize) -> PlaceKind {
         "section" | "heading" | "under" => Some(PlaceKind::Section),
         word => words::DIALOGS.has(word).then_some(PlaceKind::Dialog),
     };
-    let before = tokens[..index].iter().rev().take_while(|token| token.kind == Kind::Word).take(2);
+    let before = tokens[..index].iter().rev().take_while(|token| token.kind == Kind::Word);
+    let is_link = |token: &&Token| token.is_in(words::CONTAINING) || token.is("that which text");
+    let before = before.filter(|token| !is_link(token)).take(2);
     let mut nouns = tokens.get(index + 1).into_iter().chain(before);
     nouns.find_map(kind).unwrap_or(PlaceKind::Any)
 }

@@ -2,9 +2,11 @@
 
 use super::clauses::{is_key_of, is_value_of, mentioned};
 use super::tokens::{Token, written};
-use super::{Fill, Instruction, Target};
-use crate::qa::decide::vocabulary::DETERMINERS;
+use super::{Fill, Instruction, Manner, Target};
+use crate::qa::decide::vocabulary::{CHOOSING, DETERMINERS};
 use crate::qa::decide::{Input, InputValue};
+
+const GIVING_FILES: &str = "upload attach drop drag";
 
 /// Reads `Type VALUE into FIELD`, `Set FIELD to VALUE`, and either half alone.
 pub(super) fn read(
@@ -35,21 +37,34 @@ pub(super) fn read(
         None if inputs.is_empty() && field.is_some() && !value.is_empty() => Some(written(value)),
         None => None,
     };
+    let manner = if verb.is_in(CHOOSING) {
+        Manner::Chooses
+    } else if verb.is("drop drag") {
+        Manner::Drops
+    } else if verb.is("type") || (text.is_some() && verb.is("enter write input paste")) {
+        Manner::Types
+    } else {
+        Manner::Sets
+    };
     if let Some(text) = text {
-        return Instruction::Enter { text, field: target(field.unwrap_or(&beside_literal)) };
+        return Instruction::Enter {
+            text,
+            field: target(field.unwrap_or(&beside_literal)),
+            manner,
+        };
     }
     let is_file = |input: &&Input| input.value == InputValue::File;
     let mut keys: Vec<_> = mentioned(value, inputs).map(|input| input.key.clone()).collect();
     if keys.is_empty() {
         keys.extend(mentioned(object, inputs).map(|input| input.key.clone()));
     }
-    if keys.is_empty() && verb.is("upload attach") {
+    if keys.is_empty() && verb.is(GIVING_FILES) {
         keys.extend(inputs.iter().filter(is_file).map(|input| input.key.clone()));
     }
     let is_given = literal.is_some_and(|token| inputs.iter().any(|it| is_value_of(token, it)));
     let named = field.unwrap_or(if is_given { &beside_literal } else { value });
     let is_explicit = field.is_some_and(|field| field.iter().any(Token::is_literal));
-    Instruction::Fill(Fill { keys, field: target(named), is_explicit })
+    Instruction::Fill(Fill { keys, field: target(named), is_explicit, manner })
 }
 
 /// The tokens that give the value, and those that name the field.
@@ -62,8 +77,8 @@ fn halves<'a>(verb: &Token, object: &'a [Token]) -> (&'a [Token], Option<&'a [To
     if let Some((field, value)) = at("to with as").filter(|_| field_first) {
         return (value, Some(field));
     }
-    let joints = if verb.is("upload attach") {
-        "to into in with using via through"
+    let joints = if verb.is(GIVING_FILES) {
+        "to into in on onto with using via through"
     } else {
         "into in as for from on under"
     };

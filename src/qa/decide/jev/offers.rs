@@ -7,9 +7,9 @@ use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::Task;
 use crate::qa::decide::fixtures::{self, Progress};
 use crate::qa::decide::goal::{self, Instruction};
-use crate::qa::decide::label::key;
+use crate::qa::decide::label::{closeness, key};
 use crate::qa::decide::vocabulary::{Words, terms};
-use crate::qa::observation::{Control, FieldKind, Observation};
+use crate::qa::observation::{Control, Field, FieldKind, Observation};
 
 /// One action that Jev may choose.
 #[derive(Debug, Clone)]
@@ -36,6 +36,8 @@ pub(super) struct Extras {
     pub quotations: Vec<String>,
     /// Texts that the goal says to type.
     literals: Vec<String>,
+    /// Options that the goal says to choose, each with its field's label if that is quoted.
+    options: Vec<(String, Option<String>)>,
     /// Keys to press, and texts to scroll to.
     plain: Vec<Operation>,
 }
@@ -47,11 +49,20 @@ impl Extras {
         for instruction in goal::read(task).unwrap_or_default() {
             match instruction {
                 Instruction::Enter { text, .. } => extras.literals.push(text),
-                Instruction::ChooseIn { option, .. } => extras.quotations.push(option),
+                Instruction::ChooseIn { option, field, .. } => {
+                    extras.options.push((option.clone(), field.label));
+                    extras.quotations.push(option);
+                }
                 Instruction::Plain(operation) | Instruction::On(operation, _) => {
                     let is_extra = match &operation {
                         Operation::Press(key) => key != "Enter",
-                        other => matches!(other, Operation::ScrollTo(_) | Operation::Back),
+                        other => matches!(
+                            other,
+                            Operation::ScrollTo(_)
+                                | Operation::ScrollToBottom
+                                | Operation::ScrollToTop
+                                | Operation::Back
+                        ),
                     };
                     if is_extra && !extras.plain.contains(&operation) {
                         extras.plain.push(operation);
@@ -94,7 +105,9 @@ pub(super) fn offers(page: &Observation, progress: &Progress, extras: &Extras) -
             && !control.href.contains('#')
             && control.href != page.url
             && !links.insert((&control.href, &control.name, &control.row));
-        for operation in operations(control, extras).into_iter().filter(|_| !is_twin) {
+        let operations =
+            operations(control, extras).into_iter().chain(choices(control, extras, page));
+        for operation in operations.filter(|_| !is_twin) {
             add(operation, Some(index));
         }
     }
@@ -126,6 +139,21 @@ pub(super) fn offers(page: &Observation, progress: &Progress, extras: &Extras) -
     offers
 }
 
+/// The goal's options for a custom select or a combobox, whose own are not known until it opens.
+fn choices(control: &Control, extras: &Extras, page: &Observation) -> Vec<Operation> {
+    let has_list = |field: &&Field| {
+        field.options.is_empty() && (field.kind == FieldKind::Select || field.list.is_some())
+    };
+    let Some(field) = control.field.as_ref().filter(has_list) else { return Vec::new() };
+    let is_open = |(option, label): &&(String, Option<String>)| {
+        let is_chosen = control.expanded != Some(true)
+            && key(&field.value).split(", ").any(|shown| shown == key(option));
+        !is_chosen && label.as_ref().is_none_or(|it| closeness(control, &key(it), page).is_some())
+    };
+    let select = |(option, _): &(String, _)| Operation::Select(Entry::Literal(option.clone()));
+    extras.options.iter().filter(is_open).map(select).collect()
+}
+
 fn operations(control: &Control, extras: &Extras) -> Vec<Operation> {
     let mut operations = Vec::new();
     let literal = |text: &String| Entry::Literal(text.clone());
@@ -133,6 +161,12 @@ fn operations(control: &Control, extras: &Extras) -> Vec<Operation> {
         ("scrollable", _) => {
             operations.extend(control.can_scroll_down.then_some(Operation::ScrollDown));
             operations.extend(control.can_scroll_up.then_some(Operation::ScrollUp));
+            let can_move = |operation: &&Operation| match operation {
+                Operation::ScrollToBottom => control.can_scroll_down,
+                Operation::ScrollToTop => control.can_scroll_up,
+                _ => false,
+            };
+            operations.extend(extras.plain.iter().filter(can_move).cloned());
             return operations;
         }
         ("text", _) => {}

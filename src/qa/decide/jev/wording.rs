@@ -58,6 +58,8 @@ pub(super) fn operation(name: &str, only_target: Option<&str>) -> String {
         "SCROLL_UP" => "Scroll the page up.",
         "SCROLL_ELEMENT_DOWN" => "Scroll a list or panel down.",
         "SCROLL_ELEMENT_UP" => "Scroll a list or panel up.",
+        "SCROLL_TO_BOTTOM" => "Scroll the page or a panel to its bottom.",
+        "SCROLL_TO_TOP" => "Scroll the page or a panel to its top.",
         "SCROLL_TO" => "Scroll until a text that the goal names appears.",
         "BACK" => "Go back to the previous page.",
         "SWITCH_TAB" => "Go to the other browser tab.",

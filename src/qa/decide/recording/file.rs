@@ -14,7 +14,9 @@ use crate::qa::observation::{Control, Observation};
 use crate::support::files;
 use crate::support::redact::REDACTED;
 
-const VERSION: &str = "1";
+/// Version 2 added `scroll_to_bottom` and `scroll_to_top`.
+const VERSION: &str = "2";
+const READABLE_VERSIONS: [&str; 2] = ["1", VERSION];
 const LARGEST_FILE: u64 = 16 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -64,6 +66,8 @@ pub(super) enum RecordedOperation {
     DragTo(Box<Target>),
     ScrollDown,
     ScrollUp,
+    ScrollToBottom,
+    ScrollToTop,
     ScrollTo(String),
     Back,
     SwitchTab,
@@ -127,10 +131,16 @@ impl RecordedAction {
             (
                 Operation::Type(Entry::Input(key))
                 | Operation::Select(Entry::Input(key))
-                | Operation::Upload(key),
+                | Operation::TypeOrSelect(Entry::Input(key))
+                | Operation::Upload(key)
+                | Operation::DropFiles(key),
                 _,
             ) => Recorded::Enter(key.clone()),
-            (Operation::Type(Entry::Literal(literal)), _) => Recorded::Type(entered(literal)),
+            (
+                Operation::Type(Entry::Literal(literal))
+                | Operation::TypeOrSelect(Entry::Literal(literal)),
+                _,
+            ) => Recorded::Type(entered(literal)),
             (Operation::Select(Entry::Literal(literal)), _) => Recorded::Select(entered(literal)),
             (Operation::Click, _) => Recorded::Click,
             (Operation::DoubleClick, _) => Recorded::DoubleClick,
@@ -142,6 +152,8 @@ impl RecordedAction {
             (Operation::Drag(onto), _) => Recorded::DragTo(Box::new(Target::of(onto, page, task))),
             (Operation::ScrollDown, _) => Recorded::ScrollDown,
             (Operation::ScrollUp, _) => Recorded::ScrollUp,
+            (Operation::ScrollToBottom, _) => Recorded::ScrollToBottom,
+            (Operation::ScrollToTop, _) => Recorded::ScrollToTop,
             (Operation::ScrollTo(sought), _) => Recorded::ScrollTo(text(sought)),
             (Operation::Back, _) => Recorded::Back,
             (Operation::SwitchTab, _) => Recorded::SwitchTab,
@@ -184,6 +196,8 @@ impl RecordedAction {
             Recorded::DragTo(_) => Operation::Drag(Box::new((*controls.get(1)?).clone())),
             Recorded::ScrollDown => Operation::ScrollDown,
             Recorded::ScrollUp => Operation::ScrollUp,
+            Recorded::ScrollToBottom => Operation::ScrollToBottom,
+            Recorded::ScrollToTop => Operation::ScrollToTop,
             Recorded::ScrollTo(sought) => Operation::ScrollTo(text(sought)),
             Recorded::Back => Operation::Back,
             Recorded::SwitchTab => Operation::SwitchTab,
@@ -203,8 +217,8 @@ pub(super) fn read(path: &Path) -> Result<Option<Vec<RecordedStep>>, String> {
         |error| format!("{}: {error}; delete it and run with `--record`", path.display());
     let value: Value = serde_json::from_str(&text).map_err(unreadable)?;
     match value["recording_version"].as_str() {
-        Some(version) if version != VERSION => Err(format!(
-            "{}: the recording has version {version}, and this jev-qa reads version {VERSION}; update jev-qa",
+        Some(version) if !READABLE_VERSIONS.contains(&version) => Err(format!(
+            "{}: the recording has version {version}, and this jev-qa reads up to version {VERSION}; update jev-qa",
             path.display()
         )),
         _ => Ok(Some(serde_json::from_str::<File>(&text).map_err(unreadable)?.steps)),

@@ -9,6 +9,8 @@ use super::file::{RecordedAction, RecordedOperation, RecordedStep};
 use super::{Recording, RecordingMode};
 use crate::qa::action::{Action, Operation};
 use crate::qa::decide::fixtures::Progress;
+use crate::qa::decide::label::key;
+use crate::qa::decide::vocabulary::{Words, terms};
 use crate::qa::decide::{Choice, Decider, Decision, Doubt, Remaining, Task, describe, goal};
 use crate::qa::observation::Observation;
 use crate::qa::report::{DecidedBy, Verdict};
@@ -225,6 +227,29 @@ impl Decider for Replay {
             _ => {}
         }
         decision
+    }
+
+    fn picks_next(&self, typed: &str) -> bool {
+        let Some(Step {
+            script: Script::Following { actions, next, .. },
+            chosen: Some((DecidedBy::Recording, ..)),
+            task,
+            ..
+        }) = &self.step
+        else {
+            return false;
+        };
+        let asks_for_key = || terms(&task.goal).iter().any(|it| Words("press hit").has(&it.text));
+        match actions.get(next + 1..).unwrap_or_default() {
+            // A key that the goal does not ask for, and that is not the final submit.
+            [RecordedAction { operation: RecordedOperation::Press(_), .. }, _, ..] => {
+                !asks_for_key()
+            }
+            [RecordedAction { operation: RecordedOperation::Click, target: Some(it) }, ..] => {
+                it.is_option() && key(&it.label(task)).contains(&key(typed))
+            }
+            _ => false,
+        }
     }
 
     fn acted(&mut self, action: &Action) {

@@ -119,6 +119,10 @@ impl Target {
         }
     }
 
+    pub(super) fn is_option(&self) -> bool {
+        self.role == "option"
+    }
+
     pub(super) fn label(&self, task: &Task) -> String {
         filled_in(&self.label, &task.variables)
     }

@@ -1,0 +1,39 @@
+// @ts-check
+// Watches how a page answers files that are dragged over it.
+
+/** @type {{over?: DragEvent, isOwn: boolean, sizes: ?number[], hasChanged: boolean}} */
+let fileDrag = { isOwn: false, sizes: null, hasChanged: false };
+const changesAfterDrop = new MutationObserver(() => {
+  fileDrag.hasChanged = true;
+  changesAfterDrop.disconnect();
+});
+
+/** @param {DragEvent} event */
+function noteDragOver(event) {
+  fileDrag.over = event;
+  fileDrag.isOwn = true;
+}
+
+/** Many pages accept a drag everywhere, only so that a stray file is not opened. @param {DragEvent} event */
+function noteDragAtRoot(event) {
+  fileDrag.isOwn = event.defaultPrevented;
+}
+
+/** @param {DragEvent} event */
+function noteDrop(event) {
+  fileDrag.sizes = [...(event.dataTransfer?.files ?? [])].map((file) => file.size);
+  changesAfterDrop.observe(document, { subtree: true, childList: true, characterData: true });
+}
+
+export function watchFileDrag() {
+  fileDrag = { isOwn: false, sizes: null, hasChanged: false };
+  addEventListener('dragover', noteDragOver, { capture: true });
+  document.documentElement.addEventListener('dragover', noteDragAtRoot);
+  addEventListener('drop', noteDrop, { capture: true });
+}
+
+/** @returns {{isAccepted: boolean, isOwn: boolean, sizes: ?number[], hasChanged: boolean}} */
+export function fileDragState() {
+  const { over, isOwn, sizes, hasChanged } = fileDrag;
+  return { isAccepted: over?.defaultPrevented ?? false, isOwn, sizes, hasChanged };
+}

@@ -1,0 +1,220 @@
+// @ts-check
+// Finds the option to choose, and reads what came of choosing it.
+
+import { contentName, hasPointerCursor, isDisabled, nameOf } from './aria.js';
+import { isListInput, isListOpen, isSearchBox, listsOf, typedQueries } from './combobox.js';
+import { dialogOf, isDialog } from './context.js';
+import { announceChange, elementOf } from './edit.js';
+import { backingOf, chosenOf, fieldKindOf, holdsFreeText, valueOf } from './fields.js';
+import { identityOf, idOf, observed } from './observe.js';
+import { isReachable, isRoot } from './sight.js';
+import { contextText, fold, labelKey } from './text.js';
+import { closest, focusedElement, holds, parentOf, queryDeep, styleOf } from './tree.js';
+
+const DECLARED_OPTIONS = '[role=option], [role=menuitem], [role=menuitemradio], [role=menuitemcheckbox], [role=treeitem]';
+const UNDECLARED_OPTIONS = 'li, [data-value]';
+
+/**
+ * What was on the page before the list was opened, and so is no part of it.
+ * @type {Set<Element>}
+ */
+let beforeOpening = new Set();
+/** What the page showed before the list was opened, and before its option was clicked. */
+const shownEarlier = { beforeOpening: '', beforeClick: '' };
+
+/** @param {Element} box @returns {string} */
+function shownNow(box) {
+  return [location.href, valueOf(box), backingOf(box)?.outerHTML, document.body?.innerText].join('\n');
+}
+
+/** @param {Element} option @returns {string} */
+function optionLabel(option) {
+  return option instanceof HTMLOptionElement ? fold(option.label || option.value) : nameOf(option) || contentName(option);
+}
+
+/** An option's name, without a description that is drawn below it or well apart from it. @param {Element} option @returns {string} */
+function leadOf(option) {
+  const [walker, range] = [document.createTreeWalker(option, NodeFilter.SHOW_TEXT), new Range()];
+  let lead = '';
+  /** @type {DOMRect | undefined} */
+  let last;
+  while (walker.nextNode()) {
+    range.selectNode(walker.currentNode);
+    const boxes = [...range.getClientRects()];
+    if (last && boxes.length && (boxes[0].top > last.top + last.height / 2 || boxes[0].left > last.right + last.height / 2)) break;
+    if (boxes.length) lead += walker.currentNode.textContent;
+    if (/[\p{L}\p{N}]/u.test(lead)) last = boxes.at(-1) ?? last;
+    else lead = '';
+  }
+  return lead;
+}
+
+/** @param {Element[]} options @param {string} wanted @returns {Element[]} */
+function optionsNamed(options, wanted) {
+  /** @type {((option: Element) => boolean)[]} */
+  const tests = [
+    (option) => optionLabel(option) === fold(wanted),
+    (option) => labelKey(optionLabel(option)) === labelKey(wanted),
+    (option) => (option.getAttribute('value') ?? option.getAttribute('data-value')) === wanted,
+    (option) => wanted !== '' && labelKey(leadOf(option)) === labelKey(wanted),
+  ];
+  for (const test of tests) if (options.some(test)) return options.filter(test);
+  return [];
+}
+
+/** @param {number} id @param {string} wanted @returns {{found: number, options: string[]}} */
+export function chooseNativeOption(id, wanted) {
+  const select = /** @type {HTMLSelectElement} */ (elementOf(id));
+  const options = [...select.options].filter((option) => !option.matches(':disabled'));
+  const named = /** @type {HTMLOptionElement[]} */ (optionsNamed(options, wanted));
+  // Lists repeat their common choices at the top.
+  const matches = named.filter((option) => option === named[0] || option.value !== named[0].value);
+  if (matches.length === 1 && !matches[0].selected) {
+    matches[0].selected = true;
+    announceChange(select);
+  }
+  return { found: matches.length, options: options.map(optionLabel) };
+}
+
+/** Chrome draws a datalist outside the page, and picking from it only enters the value. @param {number} id @returns {string[]} */
+export function datalistValues(id) {
+  return [...(/** @type {HTMLInputElement} */ (elementOf(id)).list?.querySelectorAll('option') ?? [])].map((option) => option.value);
+}
+
+/** A long list may be declared in an empty box, beside the rows that are drawn for it. @param {Element} box @returns {Element[]} */
+function popupsOf(box) {
+  const drawn = listsOf(box).filter((list) => list.checkVisibility()).map((list) => closest(list, isReachable));
+  return drawn.filter((popup) => popup !== null).filter((popup) => !holds(popup, box));
+}
+
+/** The rows of a list whose markup names none. @param {Element} popup @returns {Element[]} */
+function rowsIn(popup) {
+  const isOutermost = (/** @type {Element} */ row) => hasPointerCursor(row) && !hasPointerCursor(parentOf(row) ?? popup);
+  const rows = queryDeep('*', popup).filter(isOutermost);
+  return (rows.length ? rows : [...popup.children]).filter((/** @type {Element} */ row) => contextText(row));
+}
+
+/** @param {Element} box @returns {Element[]} */
+function openOptions(box) {
+  const popups = popupsOf(box);
+  const own = (/** @type {string} */ css) => [box, ...popups].flatMap((popup) => queryDeep(css, popup));
+  const appeared = (/** @type {string} */ css) => queryDeep(css).filter((/** @type {Element} */ option) => !beforeOpening.has(option));
+  const sources = [
+    () => own(DECLARED_OPTIONS),
+    () => own(UNDECLARED_OPTIONS),
+    () => popups.flatMap(rowsIn),
+    () => appeared(DECLARED_OPTIONS),
+    () => (listsOf(box).length ? [] : appeared('li')),
+  ];
+  for (const source of sources) {
+    const options = [...new Set(source())].filter(isReachable);
+    if (options.length) return options;
+  }
+  return [];
+}
+
+/** @param {Element} box @param {string} label @returns {boolean} */
+function showsAsChosen(box, label) {
+  return chosenOf(box)?.some((option) => labelKey(option.label) === labelKey(label)) ?? false;
+}
+
+/** @param {number} id @param {string} wanted @returns {{isOpen: boolean, isChosen: boolean, hasDatalist: boolean}} */
+export function beginChoice(id, wanted) {
+  const box = /** @type {HTMLInputElement} */ (elementOf(id));
+  const isOpen = isListOpen(box);
+  const mayBeOpen = isOpen || (box === focusedElement() && box.localName === 'input' && box.value !== '');
+  beforeOpening = new Set(queryDeep(`li, dialog, [role*=dialog], ${DECLARED_OPTIONS}`).filter(isReachable));
+  // The options on the page may be this box's own, unless it says which list is.
+  if (mayBeOpen && !listsOf(box).length) for (const option of queryDeep(DECLARED_OPTIONS)) beforeOpening.delete(option);
+  shownEarlier.beforeOpening = shownNow(box);
+  const backing = /** @type {?HTMLInputElement} */ (backingOf(box));
+  const isChosen = showsAsChosen(box, wanted) && backing?.value !== '' && !(isListInput(box) && isSearchBox(box));
+  return { isOpen, isChosen, hasDatalist: Boolean(box.list) };
+}
+
+/** The field in which typing would filter the list. @param {Element} box @returns {?HTMLInputElement} */
+function filterOf(box) {
+  const focused = focusedElement();
+  if (!(focused instanceof HTMLInputElement) || focused.readOnly || fieldKindOf(focused) !== 'text') return null;
+  return holds(box, focused) || focused.value === '' || typedQueries.has(focused) ? focused : null;
+}
+
+/** Looks in the list that a custom select has opened. @param {number} id @param {string} wanted @returns {object} */
+export function findOpenOption(id, wanted) {
+  const box = elementOf(id);
+  const options = openOptions(box).filter((option) => !isDisabled(option));
+  const matches = optionsNamed(options, wanted);
+  const seen = { found: matches.length, options: options.map(optionLabel), filter: filterOf(box)?.value };
+  if (matches.length !== 1) return seen;
+  const [option] = matches;
+  shownEarlier.beforeClick = shownNow(box);
+  observed.set(idOf(option), { element: option, role: 'option', identity: identityOf(option, 'option') });
+  // In a list of several choices, another click would take it back.
+  const isChosen = option.matches('[aria-multiselectable=true] [aria-selected=true], [role=menuitemcheckbox][aria-checked=true]');
+  return { ...seen, option: { element: idOf(option), label: optionLabel(option), isChosen } };
+}
+
+/** Shows more of a list that draws only some of its rows. @param {number} id @param {boolean} fromTop @returns {boolean} Whether it moved. */
+export function scrollOptions(id, fromTop) {
+  const box = elementOf(id);
+  const clips = (/** @type {Element} */ outer) => styleOf(outer).overflowY !== 'visible' && outer.scrollHeight > outer.clientHeight + 2;
+  const [first] = openOptions(box);
+  const scroller = first && closest(parentOf(first), clips);
+  if (!scroller || isRoot(scroller) || holds(scroller, box)) return false;
+  const before = scroller.scrollTop;
+  scroller.scrollTo({ top: fromTop && before > 0 ? 0 : before + scroller.clientHeight * 0.9, behavior: /** @type {ScrollBehavior} */ ('instant') });
+  return scroller.scrollTop !== before;
+}
+
+/**
+ * What the widget shows that goes against the option that was clicked. Many show nothing either way.
+ * @param {number} id @param {string} label @param {string[]} offered @returns {?string}
+ */
+export function choiceProblem(id, label, offered) {
+  const box = /** @type {HTMLInputElement} */ (elementOf(id));
+  const query = typedQueries.get(box);
+  if (query) query.fate = 'picked';
+  const asksToConfirm = queryDeep('dialog, [role*=dialog]').some((/** @type {Element} */ each) => isDialog(each) && isReachable(each) && !beforeOpening.has(each));
+  if (!box.isConnected || showsAsChosen(box, label) || asksToConfirm) return null;
+  const [shown, ...more] = chosenOf(box) ?? [];
+  if (shown && !more.length && offered.includes(shown.label)) return `it shows "${shown.label}"`;
+  const listed = optionsNamed(openOptions(box), label);
+  if (listed.some((option) => option.matches('[aria-selected=true], [aria-checked=true], :has(:checked)'))) return null;
+  if (query && query.text !== '' && isListOpen(box) && box.value === query.text) return 'it still holds only the typed text';
+  // A select whose list closes may show its choice as a picture, but an input shows it as text.
+  const showsText = isListInput(box) && box.value === '' && box.getRootNode() === document;
+  const unchanged = listed.length ? shownEarlier.beforeClick : showsText && shownEarlier.beforeOpening;
+  return shownNow(box) === unchanged ? 'nothing shows that it is chosen' : null;
+}
+
+/**
+ * How to close a list that stays open for more choices, and would cover the next control.
+ * @param {number} id @returns {{isInTheWay: boolean, takesEscape: boolean}}
+ */
+export function openListState(id) {
+  const box = elementOf(id);
+  const [first] = box.isConnected && isListOpen(box) ? openOptions(box) : [];
+  const floats = (/** @type {Element} */ outer) => ['absolute', 'fixed'].includes(styleOf(outer).position);
+  const popup = first && closest(parentOf(first), floats);
+  if (!popup || holds(popup, box)) return { isInTheWay: false, takesEscape: false };
+  // A list with a button of its own waits for that button.
+  const hasButton = queryDeep('button', popup).some((/** @type {Element} */ button) => !button.closest(DECLARED_OPTIONS) && contextText(button));
+  return { isInTheWay: !hasButton, takesEscape: holds(popup, focusedElement()) || !dialogOf(box) };
+}
+
+/** Takes the focus from a combobox, as moving to the next field does. @param {number} id */
+export function leaveCombobox(id) {
+  const focused = focusedElement();
+  if (focused instanceof HTMLElement && holds(elementOf(id), focused)) focused.blur();
+}
+
+/** Notes that text which has outlasted the focus is the field's value. @param {number} id @returns {boolean} Whether it is. */
+export function keepFreeText(id) {
+  const input = /** @type {HTMLInputElement} */ (elementOf(id));
+  const query = typedQueries.get(input);
+  const keepsValueElsewhere = [input.previousElementSibling, input.nextElementSibling].some((other) => other instanceof HTMLInputElement && other.type === 'hidden' && other.value === '');
+  if (!query || !holdsFreeText(input) || keepsValueElsewhere) return false;
+  query.fate = 'kept';
+  input.focus({ preventScroll: true });
+  return true;
+}

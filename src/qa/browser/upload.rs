@@ -1,0 +1,192 @@
+//! Gives files to a file input, to the chooser that a control opens, or to a drop zone.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::dom::{
+    BackendNodeId, DescribeNodeParams, SetFileInputFilesParams,
+};
+use chromiumoxide::cdp::browser_protocol::input::{DispatchDragEventParams, DispatchDragEventType};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::Instant;
+
+use super::Hindrance;
+use super::aim::{Point, Reach};
+use super::connection::items;
+use super::context::Tab;
+use super::error::Obstacle;
+use super::fill::{FieldState, POLL, REACTION_TIME};
+use super::pointer::{Acted, Press};
+use super::world::World;
+use crate::qa::observation::{Control, FieldKind};
+
+/// Most controls open their chooser within the click.
+const PROMPT_CHOOSER: Duration = Duration::from_millis(300);
+const COPY: i64 = 1;
+
+/// A file on our disk.
+#[derive(Debug, Clone)]
+pub(crate) struct Upload {
+    pub path: PathBuf,
+    pub size: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct FileDrag {
+    is_accepted: bool,
+    /// Something in the page accepts it, and not only the page as a whole.
+    is_own: bool,
+    sizes: Option<Vec<u64>>,
+    has_changed: bool,
+}
+
+fn paths(files: &[Upload]) -> Vec<String> {
+    files.iter().map(|file| file.path.display().to_string()).collect()
+}
+
+fn require_room(files: &[Upload], takes_several: bool) -> Result<(), Hindrance> {
+    match files.len() {
+        count if count > 1 && !takes_several => {
+            Err(Hindrance::Final(format!("it takes one file, and {count} were given")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The page may have taken the files out of its input already.
+fn require_readable(files: &[Upload], sizes: Option<Vec<u64>>) -> Result<(), Hindrance> {
+    match sizes.iter().flatten().zip(files).all(|(held, file)| *held == file.size) {
+        true => Ok(()),
+        false => {
+            Err(Hindrance::Final("Chrome cannot read the file; is it on another machine?".into()))
+        }
+    }
+}
+
+impl Tab {
+    pub(crate) async fn upload(&self, target: &Control, files: &[Upload]) -> Acted {
+        let (world, element) = (&*self.world_of(target.node.document)?, target.node.element);
+        let aim = self.locate(world, element, Reach::AnyPart).await?;
+        if target.disabled {
+            return Err(Obstacle::Disabled.into());
+        }
+        if target.field.as_ref().is_some_and(|field| field.kind == FieldKind::File) {
+            self.give_to_input(world, element, files).await?;
+            return Ok(aim.area_before());
+        }
+        let is_clicked = target.role != "text";
+        self.shared.state().chooser = None;
+        if is_clicked {
+            self.press_on(world, element, Press::Single).await?;
+        }
+        let is_given = (is_clicked && self.give_to_chooser(files, PROMPT_CHOOSER).await?)
+            || self.drop_files(world, aim.point, files, true).await?
+            || (is_clicked && self.give_to_chooser(files, REACTION_TIME).await?)
+            || self.drop_files(world, aim.point, files, false).await?;
+        match is_given {
+            true => Ok(aim.area_before()),
+            false => Err(Hindrance::Final(
+                "it opened no file chooser, and takes no dropped file".to_owned(),
+            )),
+        }
+    }
+
+    pub(crate) async fn drop_on(&self, target: &Control, files: &[Upload]) -> Acted {
+        let (world, element) = (&*self.world_of(target.node.document)?, target.node.element);
+        let aim = self.locate(world, element, Reach::AnyPart).await?;
+        if self.drop_files(world, aim.point, files, false).await? {
+            return Ok(aim.area_before());
+        }
+        // A file input takes a drop with no help from the page.
+        match target.field.is_some() {
+            true => self.upload(target, files).await,
+            false => Err(Hindrance::Final("it takes no dropped file".to_owned())),
+        }
+    }
+
+    async fn give_to_input(
+        &self,
+        world: &World,
+        element: u32,
+        files: &[Upload],
+    ) -> Result<(), Hindrance> {
+        let field: FieldState = world.call("readField", json!([element])).await?;
+        require_room(files, field.takes_several)?;
+        let mut giving = SetFileInputFilesParams::new(paths(files));
+        giving.object_id = world.handles(&[element]).await?.pop().map(Into::into);
+        self.note_input();
+        self.deliver(vec![world.session.call(giving)]).await?;
+        world.release_handles();
+        let field = self.watch_field(world, element, Duration::ZERO, |_| true).await?;
+        require_readable(files, field.and_then(|field| field.file_sizes))
+    }
+
+    /// Says whether a chooser opened within `wait`.
+    async fn give_to_chooser(&self, files: &[Upload], wait: Duration) -> Result<bool, Hindrance> {
+        let opened = self.shared.until(|state| state.chooser.take());
+        let Ok(opened) = tokio::time::timeout(wait, opened).await else { return Ok(false) };
+        let (session, input) = opened?;
+        let session = self.shared.connection.session(&session);
+        let backend_node_id = Some(BackendNodeId::new(input));
+        let input = session.call(DescribeNodeParams { backend_node_id, ..Default::default() });
+        let input = input.await?;
+        let mut names = items(&input["node"]["attributes"]).iter().step_by(2);
+        require_room(files, names.any(|name| name == "multiple"))?;
+        let giving = SetFileInputFilesParams {
+            backend_node_id,
+            ..SetFileInputFilesParams::new(paths(files))
+        };
+        self.deliver(vec![session.call(giving)]).await?;
+        Ok(true)
+    }
+
+    /// Drags the files to a point, and lets go if they are accepted. Says whether the page took them.
+    async fn drop_files(
+        &self,
+        world: &World,
+        at: Point,
+        files: &[Upload],
+        needs_own_zone: bool,
+    ) -> Result<bool, Hindrance> {
+        use DispatchDragEventType::{DragCancel, DragEnter, DragOver, Drop};
+        // Chrome requires `items`, which the typed command leaves out when it is empty.
+        let data = json!({"items": [], "files": paths(files), "dragOperationsMask": COPY});
+        let send = |kind: DispatchDragEventType| {
+            let event = json!({"type": kind, "x": at.x, "y": at.y, "data": data});
+            let method = DispatchDragEventParams::IDENTIFIER.into();
+            self.deliver(vec![self.session.submit(method, event)])
+        };
+        let state =
+            || self.unless_leaving(world, world.call::<FileDrag>("fileDragState", json!([])));
+        if self.unless_leaving(world, world.call::<()>("watchFileDrag", json!([]))).await?.is_none()
+        {
+            return Ok(false);
+        }
+        self.note_input();
+        // A zone may draw a cover over itself when a drag enters, which the next move then enters.
+        for step in [DragEnter, DragOver, DragOver] {
+            send(step).await?;
+            self.unless_leaving(world, world.call::<()>("nextFrame", json!([]))).await?;
+        }
+        let accepts = |drag: &FileDrag| drag.is_accepted && (drag.is_own || !needs_own_zone);
+        let Some(over) = state().await?.filter(accepts) else {
+            send(DragCancel).await?;
+            return Ok(false);
+        };
+        let (before, began) = (self.shared.state().log.mark(), Instant::now());
+        send(Drop).await?;
+        loop {
+            let Some(drag) = state().await? else { return Ok(true) };
+            // Where the whole page accepts a drag, only an effect shows that it wanted the files.
+            let has_effect = drag.has_changed || self.shared.state().log.wrote_since(before);
+            if drag.sizes.is_some() && (over.is_own || has_effect) {
+                return require_readable(files, drag.sizes).map(|()| true);
+            } else if began.elapsed() > REACTION_TIME {
+                return Err(Hindrance::Final("a file dropped on it had no effect".to_owned()));
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+}

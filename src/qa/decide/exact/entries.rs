@@ -1,0 +1,116 @@
+//! How a value is meant to be entered: text for a combobox may be an option to choose, or only a
+//! query that brings options up, and a file may have to be dropped.
+
+use crate::qa::action::{Action, Entry, Operation};
+use crate::qa::decide::goal::{Instruction, Manner, Target};
+use crate::qa::decide::label::{closeness, key};
+use crate::qa::decide::vocabulary::Words;
+use crate::qa::decide::{Input, InputValue};
+use crate::qa::observation::{Control, ListKind, Observation};
+
+const SUGGESTION_WORDS: Words = Words("option suggestion result match first second last");
+
+/// The operation that the goal means by this entry, if it is not the decider's own.
+pub(super) fn meant(
+    action: &Action,
+    instructions: &[Instruction],
+    inputs: &[Input],
+    page: &Observation,
+) -> Option<Operation> {
+    if let Operation::Upload(name) = &action.operation {
+        let drops = |instruction: &Instruction| matches!(instruction, Instruction::Fill(fill) if fill.manner == Manner::Drops && fill.keys.contains(name));
+        return instructions.iter().any(drops).then(|| Operation::DropFiles(name.clone()));
+    }
+    let (Operation::Type(entry), Some(control)) = (&action.operation, &action.target) else {
+        return None;
+    };
+    let field = control.field.as_ref()?;
+    let text = text_of(&action.operation, inputs)?;
+    let index = asking_for(entry, control, instructions, page);
+    let has_options = field.list.is_some() || control.role == "combobox";
+    let (manner, is_last_entry) = match index.map(|index| &instructions[index]) {
+        // `Choose "bob" as the username` is typing, and so is choosing a date.
+        Some(Instruction::ChooseIn { is_from_list, .. }) => {
+            let may_have_options = *is_from_list && Words("text search").has(&field.input_type);
+            return (has_options || may_have_options).then(|| Operation::Select(entry.clone()));
+        }
+        Some(Instruction::Enter { manner, .. }) => (*manner, true),
+        Some(Instruction::Fill(fill)) => (fill.manner, fill.keys.len() == 1 || inputs.len() == 1),
+        _ => (Manner::Sets, inputs.len() == 1),
+    };
+    if manner == Manner::Chooses && has_options && !text.is_empty() {
+        return Some(Operation::Select(entry.clone()));
+    }
+    let is_search = field.list? == ListKind::Suggestions;
+    let is_query = match index.and_then(|index| instructions.get(index + 1)) {
+        None => manner == Manner::Types || is_search,
+        Some(next) => is_last_entry && follows_query(next, &key(text), control, page),
+    };
+    // A form sends the text of a named field. Nothing shows that any other keeps what is typed.
+    let may_be_free_text = manner == Manner::Types || is_search || !field.name.is_empty();
+    match may_be_free_text || text.is_empty() {
+        _ if is_query => None,
+        true => Some(Operation::TypeOrSelect(entry.clone())),
+        false => Some(Operation::Select(entry.clone())),
+    }
+}
+
+/// What an operation enters, unless that is a secret.
+pub(super) fn text_of<'a>(operation: &'a Operation, inputs: &'a [Input]) -> Option<&'a str> {
+    match operation.entry()? {
+        Entry::Literal(text) => Some(text),
+        Entry::Input(name) => match &inputs.iter().find(|input| input.key == *name)?.value {
+            InputValue::Text(text) => Some(text),
+            InputValue::Secret | InputValue::File => None,
+        },
+    }
+}
+
+/// The place of the instruction that asks for this entry.
+fn asking_for(
+    entry: &Entry,
+    control: &Control,
+    instructions: &[Instruction],
+    page: &Observation,
+) -> Option<usize> {
+    let rank = |instruction: &Instruction| match (instruction, entry) {
+        (
+            Instruction::Enter { text, field, .. }
+            | Instruction::ChooseIn { option: text, field, .. },
+            Entry::Literal(given),
+        ) if text == given => Some(u8::from(!is_labelled(field, control, page))),
+        (Instruction::Fill(fill), Entry::Input(name)) if fill.keys.contains(name) => Some(0),
+        (Instruction::Fill(fill), Entry::Input(_)) if fill.keys.is_empty() => Some(1),
+        _ => None,
+    };
+    let ranked = instructions.iter().enumerate().filter_map(|(at, it)| Some((rank(it)?, at)));
+    ranked.min().map(|(_, index)| index)
+}
+
+fn is_labelled(target: &Target, control: &Control, page: &Observation) -> bool {
+    closeness(control, &key(&target.mention()), page).is_some()
+}
+
+/// Whether the next instruction picks from what the typing brings up, or sends the text itself.
+fn follows_query(next: &Instruction, text: &str, control: &Control, page: &Observation) -> bool {
+    match next {
+        Instruction::Plain(Operation::Press(_)) | Instruction::On(Operation::Press(_), _) => true,
+        Instruction::Command { verb, .. } => verb == "search",
+        Instruction::ChooseIn { option, field, .. } => {
+            is_labelled(field, control, page) || key(option).contains(text)
+        }
+        Instruction::Choose(target) | Instruction::On(Operation::Click, target) => {
+            let wanted = key(&target.mention());
+            let bears_it = |other: &Control| {
+                let mut options = other.field.iter().flat_map(|field| &field.options);
+                (other.role != "option" && other.role != "text" && is_labelled(target, other, page))
+                    || options.any(|option| key(option) == wanted)
+            };
+            let may_be_option = target.label.is_some()
+                || wanted.contains(text)
+                || target.words.iter().any(|word| SUGGESTION_WORDS.has(&word.term.text));
+            may_be_option && !page.controls.iter().any(bears_it)
+        }
+        _ => false,
+    }
+}

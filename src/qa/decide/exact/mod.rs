@@ -1,0 +1,146 @@
+//! Holds every decider to what the goal asks: the row, label and option that it names, and no other.
+
+mod entries;
+mod names;
+#[cfg(test)]
+mod tests;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use async_trait::async_trait;
+
+use self::names::Names;
+use super::goal::{self, Instruction};
+use super::naming::Naming;
+use super::{Decider, Decision, Doubt, Input, InputValue, Remaining, Task, describe};
+use crate::qa::action::{Action, Operation};
+use crate::qa::observation::Observation;
+use crate::qa::report::DecidedBy;
+use crate::support::deadline::Deadline;
+
+pub(super) struct Exact {
+    inner: Box<dyn Decider>,
+    step: Step,
+}
+
+#[derive(Default)]
+struct Step {
+    instructions: Vec<Instruction>,
+    inputs: Vec<Input>,
+    naming: Naming,
+    names: Names,
+    has_acted: bool,
+    /// The operation as the inner decider chose it.
+    chosen: Option<Operation>,
+    /// The page on which a choice was refused. A model is not asked about it again.
+    refused: Option<(u64, Doubt)>,
+}
+
+impl Exact {
+    pub(super) fn new(inner: Box<dyn Decider>) -> Self {
+        Self { inner, step: Step::default() }
+    }
+}
+
+impl Step {
+    /// What the step does to its row may change the row's text, so only the first look counts.
+    fn scope_doubt(&self, page: &Observation) -> Option<Doubt> {
+        let mut rows = page.scope_rows.iter().filter(|_| !self.has_acted);
+        let advice = rows.find_map(|row| self.naming.advice(&row.name, &row.texts))?;
+        let reason = format!("the scope's `has_text` names no row: {advice}, with no scope");
+        Some(Doubt { reason, ..Doubt::default() })
+    }
+
+    fn objection(&self, decision: &Decision, page: &Observation) -> Option<Doubt> {
+        match decision {
+            // The built-in decider finds its controls by these same rules.
+            Decision::Act(choice) if choice.decided_by != DecidedBy::Builtin => {
+                let problem = self.names.objection(&choice.action, page, &self.naming)?;
+                let target = choice.action.target.as_ref()?;
+                let who = if choice.decided_by == DecidedBy::Jev { "Jev" } else { "the recording" };
+                let reason = format!("{who} chose {}, but {problem}", target.describe());
+                Some(Doubt { reason, candidates: describe::candidates([target]), seek: None })
+            }
+            _ => None,
+        }
+    }
+}
+
+fn controls_hash(page: &Observation) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for control in &page.controls {
+        (control.node, &control.name, control.disabled).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+#[async_trait]
+impl Decider for Exact {
+    fn begin(&mut self, task: Task) {
+        let instructions = goal::read(&task);
+        let names = match &instructions {
+            Ok(instructions) => Names::of(instructions),
+            Err(_) => Names::of_quotations(&goal::quotations(&task)),
+        };
+        self.step = Step {
+            instructions: instructions.unwrap_or_default(),
+            inputs: task.inputs.clone(),
+            naming: Naming::of(&task),
+            names,
+            ..Step::default()
+        };
+        self.inner.begin(task);
+    }
+
+    /// A drop zone may be plain text, which is observed only if it is mentioned.
+    fn mentions(&self) -> Vec<String> {
+        let files = self.step.inputs.iter().filter(|input| input.value == InputValue::File);
+        let zones = files.flat_map(|file| {
+            let named = self.step.instructions.iter().filter_map(|instruction| match instruction {
+                Instruction::Fill(fill) if fill.keys.contains(&file.key) => {
+                    fill.field.label.clone()
+                }
+                _ => None,
+            });
+            named.chain([file.key.clone()])
+        });
+        self.inner.mentions().into_iter().chain(zones).collect()
+    }
+
+    fn remaining(&self) -> Remaining {
+        self.inner.remaining()
+    }
+
+    async fn decide(&mut self, page: &Observation, deadline: &Deadline) -> Decision {
+        let step = &mut self.step;
+        let refused = step.refused.as_ref().filter(|(seen, _)| *seen == controls_hash(page));
+        if let Some(doubt) = refused.map(|(_, it)| it.clone()).or_else(|| step.scope_doubt(page)) {
+            return Decision::NotYet(doubt);
+        }
+        let mut decision = self.inner.decide(page, deadline).await;
+        if let Some(doubt) = step.objection(&decision, page) {
+            step.refused = Some((controls_hash(page), doubt.clone()));
+            return Decision::NotYet(doubt);
+        }
+        if let Decision::Act(choice) = &mut decision {
+            let meant = entries::meant(&choice.action, &step.instructions, &step.inputs, page);
+            let typed = entries::text_of(&choice.action.operation, &step.inputs);
+            let meant = meant.filter(|_| !typed.is_some_and(|it| self.inner.picks_next(it)));
+            step.chosen = meant.map(|it| std::mem::replace(&mut choice.action.operation, it));
+        }
+        decision
+    }
+
+    fn shadow(&mut self, action: &Action, page: &Observation) {
+        self.inner.shadow(action, page);
+    }
+
+    fn acted(&mut self, action: &Action) {
+        let step = &mut self.step;
+        step.names.note(action, &step.naming);
+        step.has_acted |= action.operation != Operation::Wait;
+        step.refused = None;
+        let operation = step.chosen.take().unwrap_or_else(|| action.operation.clone());
+        self.inner.acted(&Action { operation, target: action.target.clone() });
+    }
+}

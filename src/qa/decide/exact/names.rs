@@ -1,0 +1,239 @@
+//! Refuses a model's or a recording's choice of a row, label or option that is not the goal's.
+
+use std::collections::HashSet;
+
+use crate::qa::action::{Action, Entry, Operation};
+use crate::qa::decide::goal::{Instruction, PlaceKind, Target};
+use crate::qa::decide::label::{self, Closeness, has_name, has_words, key};
+use crate::qa::decide::naming::Naming;
+use crate::qa::decide::vocabulary::{DESTROYING, content};
+use crate::qa::observation::{Control, Observation};
+
+/// What a goal names, and which of that its actions have reached.
+#[derive(Default)]
+pub(super) struct Names {
+    phrases: Vec<Phrase>,
+    reached: HashSet<String>,
+}
+
+/// The words of one instruction for one control.
+#[derive(Default)]
+struct Phrase {
+    label: Option<String>,
+    rows: Vec<Row>,
+    /// The label is an option, which must be chosen before any later phrase's control is used.
+    is_option: bool,
+}
+
+struct Row {
+    name: String,
+    kind: RowKind,
+}
+
+#[derive(PartialEq)]
+enum RowKind {
+    /// The goal calls it a row.
+    Stated,
+    /// A quotation that may as well be a form's or a dialog's.
+    Quoted,
+    /// Capitalised words.
+    Unquoted,
+}
+
+impl Phrase {
+    fn of(target: &Target) -> Self {
+        let quoted = target.places.iter().filter_map(|place| match place.kind {
+            PlaceKind::Row => Some(Row { name: place.text.clone(), kind: RowKind::Stated }),
+            PlaceKind::Any => Some(Row { name: place.text.clone(), kind: RowKind::Quoted }),
+            _ => None,
+        });
+        let unquoted = target.names().into_iter().map(|name| Row { name, kind: RowKind::Unquoted });
+        Self {
+            label: target.label.clone(),
+            rows: quoted.chain(unquoted).collect(),
+            is_option: false,
+        }
+    }
+
+    fn labels(&self, control: &Control, page: &Observation, naming: &Naming) -> bool {
+        let Some(wanted) = self.label.as_deref().map(key) else { return false };
+        let is_named =
+            || has_name(&key(&control.row), &wanted) && naming.accepts(&wanted, &control.row_texts);
+        let is_fields_name = control.field.as_ref().is_some_and(|field| {
+            [&field.name, &field.group].iter().any(|name| key(name) == wanted)
+        });
+        match label::closeness(control, &wanted, page) {
+            Some(Closeness::InRow) => naming.accepts(&wanted, &control.row_texts),
+            Some(_) => true,
+            None => is_fields_name || (control.checked.is_some() && is_named()),
+        }
+    }
+}
+
+impl Row {
+    fn holds(&self, control: &Control, naming: &Naming) -> bool {
+        let wanted = key(&self.name);
+        let row = if control.row.is_empty() { &control.name } else { &control.row };
+        has_name(&key(row), &wanted) && naming.accepts(&wanted, &control.row_texts)
+    }
+
+    /// What to write, if the control's row has a longer name with this one in it.
+    fn near_miss(&self, control: &Control, naming: &Naming) -> Option<String> {
+        let wanted = key(&self.name);
+        let group = control.field.as_ref().map_or("", |field| &field.group);
+        let is_around = control.dialog.is_some()
+            || [&control.form, group].iter().any(|text| has_words(&key(text), &wanted));
+        // A model may take "Carol" for "Carol Diaz", but not where that destroys something.
+        let destroys = content(&control.name).iter().any(|term| DESTROYING.has(&term.text));
+        let counts = match self.kind {
+            RowKind::Stated => true,
+            RowKind::Quoted => !is_around,
+            RowKind::Unquoted => !is_around && (destroys || wanted.contains(' ')),
+        };
+        let is_in_row = counts && has_words(&key(&control.row), &wanted);
+        (is_in_row && !self.holds(control, naming)).then(|| {
+            let other = || format!("its row is not named \"{}\"", self.name);
+            naming.advice(&self.name, &control.row_texts).unwrap_or_else(other)
+        })
+    }
+}
+
+impl Names {
+    pub(super) fn of(instructions: &[Instruction]) -> Self {
+        let mut phrases = Vec::new();
+        for instruction in instructions {
+            match instruction {
+                Instruction::Enter { field, .. } => phrases.push(Phrase::of(field)),
+                Instruction::Fill(fill) => phrases.push(Phrase::of(&fill.field)),
+                _ => phrases.extend(instruction.targets().into_iter().map(Phrase::of)),
+            }
+            if let Instruction::ChooseIn { option, is_quoted: true, .. } = instruction {
+                let label = Some(option.clone());
+                phrases.push(Phrase { label, is_option: true, ..Phrase::default() });
+            }
+        }
+        Self { phrases, ..Self::default() }
+    }
+
+    /// For a goal that only a model can read.
+    pub(super) fn of_quotations(quotations: &[String]) -> Self {
+        let row = |name: &String| Row { name: name.clone(), kind: RowKind::Quoted };
+        let phrase = |label: &String| Phrase {
+            label: Some(label.clone()),
+            rows: quotations.iter().filter(|other| *other != label).map(row).collect(),
+            is_option: false,
+        };
+        let rows = Phrase { rows: quotations.iter().map(row).collect(), ..Phrase::default() };
+        Self { phrases: quotations.iter().map(phrase).chain([rows]).collect(), ..Self::default() }
+    }
+
+    /// A name that has been reached may come up again in other text, as in "Delete Bob?".
+    pub(super) fn note(&mut self, action: &Action, naming: &Naming) {
+        if let Operation::Select(Entry::Literal(text)) | Operation::Type(Entry::Literal(text)) =
+            &action.operation
+        {
+            self.reached.insert(text.clone());
+        }
+        let page = Observation::default();
+        for (control, phrase) in controls_of(action)
+            .flat_map(|control| self.phrases.iter().map(move |phrase| (control, phrase)))
+        {
+            let rows = phrase.rows.iter().filter(|row| row.holds(control, naming));
+            self.reached.extend(rows.map(|row| row.name.clone()));
+            self.reached
+                .extend(phrase.label.clone().filter(|_| phrase.labels(control, &page, naming)));
+        }
+    }
+
+    pub(super) fn objection(
+        &self,
+        action: &Action,
+        page: &Observation,
+        naming: &Naming,
+    ) -> Option<String> {
+        let is_bound_by_code = action.operation.input_key().is_some();
+        controls_of(action).find_map(|control| {
+            let bears = |phrase: &&Phrase| phrase.labels(control, page, naming);
+            let own: Vec<_> = self.phrases.iter().filter(bears).collect();
+            if own.is_empty() {
+                let longer = || self.longer_label(control, naming).filter(|_| !is_bound_by_code);
+                return longer().or_else(|| self.longer_row(control, naming));
+            }
+            let mut misses = own.iter().map(|phrase| self.other_row(phrase, control, page, naming));
+            let first = misses.next().flatten();
+            first.filter(|_| misses.all(|miss| miss.is_some())).or_else(|| {
+                let place = self.phrases.iter().position(|phrase| bears(&phrase))?;
+                self.skipped_option(place, page).filter(|_| action.operation.commits())
+            })
+        })
+    }
+
+    fn longer_label(&self, control: &Control, naming: &Naming) -> Option<String> {
+        let labels = label::labels(control);
+        let mut quoted = self.phrases.iter().filter_map(|phrase| phrase.label.as_ref());
+        let part = quoted.find(|label| {
+            let wanted = key(label);
+            !self.reached.contains(*label)
+                && !naming.may_be_part(&wanted)
+                && labels.iter().any(|label| has_words(label, &wanted))
+        })?;
+        Some(format!("the goal says \"{part}\", and a quoted label must be exact"))
+    }
+
+    fn longer_row(&self, control: &Control, naming: &Naming) -> Option<String> {
+        let rows = || self.phrases.iter().flat_map(|phrase| &phrase.rows);
+        let is_named =
+            rows().any(|row| row.kind != RowKind::Unquoted && row.holds(control, naming));
+        let mut open = rows().filter(|row| !is_named && !self.reached.contains(&row.name));
+        open.find_map(|row| row.near_miss(control, naming))
+    }
+
+    /// Why a control that has the phrase's label is not in the phrase's row.
+    fn other_row(
+        &self,
+        phrase: &Phrase,
+        control: &Control,
+        page: &Observation,
+        naming: &Naming,
+    ) -> Option<String> {
+        phrase.rows.iter().filter(|row| !row.holds(control, naming)).find_map(|row| {
+            let is_right = |other: &Control| other.name == control.name && row.holds(other, naming);
+            let is_settled =
+                self.reached.contains(&row.name) && !page.controls.iter().any(is_right);
+            // A model can read a row's name from a field in it, which these rules cannot.
+            let is_in_field = |other: &Control| {
+                other.field.as_ref().is_some_and(|field| key(&field.value) == key(&row.name))
+                    && other.row == control.row
+            };
+            let is_elsewhere = row.kind == RowKind::Stated
+                && !control.row.is_empty()
+                && !page.controls.iter().any(is_in_field);
+            let elsewhere =
+                || is_elsewhere.then(|| format!("that is not the \"{}\" row", row.name));
+            row.near_miss(control, naming).or_else(elsewhere).filter(|_| !is_settled)
+        })
+    }
+
+    /// An option that an earlier phrase than this one asks for, and that nothing has chosen.
+    fn skipped_option(&self, place: usize, page: &Observation) -> Option<String> {
+        let is_shown = |option: &str| {
+            page.controls.iter().any(|control| match (&control.field, control.checked) {
+                (_, Some(checked)) => checked && key(&control.name) == option,
+                (Some(field), _) => key(&field.value).split(", ").any(|shown| shown == option),
+                _ => control.selected == Some(true) && key(&control.name) == option,
+            })
+        };
+        let options = self.phrases[..place].iter().filter(|phrase| phrase.is_option);
+        let mut options = options.filter_map(|phrase| phrase.label.as_ref());
+        let skipped = options.find(|it| !self.reached.contains(*it) && !is_shown(&key(it)))?;
+        Some(format!("\"{skipped}\" has not been chosen"))
+    }
+}
+
+fn controls_of(action: &Action) -> impl Iterator<Item = &Control> {
+    let destination = match &action.operation {
+        Operation::Drag(destination) => Some(&**destination),
+        _ => None,
+    };
+    action.target.iter().chain(destination)
+}
