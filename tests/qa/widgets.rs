@@ -74,3 +74,19 @@ fn what_the_app_does_not_do_does_not_pass() {
     }
     assert_eq!(widgets.writes(), [""; 0]);
 }
+
+#[test]
+fn options_are_chosen_in_each_librarys_widgets() {
+    let Some(widgets) = Widgets::start() else { return };
+    let journeys = [
+        "antd-1-form",
+        "antd-3-multiple",
+        "mui-1-form",
+        "mui-2-autocomplete",
+        "mui-4-select",
+        "radix-4-tabs-select",
+        "select-2-multiple",
+        "select-4-create",
+    ];
+    widgets.run(&journeys.map(|name| format!("journeys/{name}.yaml"))).expect_code(0);
+}

@@ -1,6 +1,7 @@
 //! The Jev decider, recordings, `inspect`, `explore`, the skill and `calibrate`.
 
 mod calibrate;
+mod exact;
 mod explore;
 mod inspect;
 mod jev;

@@ -7,11 +7,15 @@ mod evidence;
 mod formats;
 mod frames;
 mod lists;
+mod options;
 mod origins;
 mod page_errors;
 mod policy;
+mod rows;
+mod scrolling;
 mod traffic;
 mod typing;
+mod uploads;
 mod verdicts;
 mod wrapped;
 

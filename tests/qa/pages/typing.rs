@@ -104,3 +104,53 @@ fn keys_reach_a_listener_wherever_and_whenever_it_is_added() {
         saves(&page, goal, "Name: a rather long name", json!("a rather long name"));
     }
 }
+
+/// A field with these attributes, whose value "Save" and Enter both save.
+fn amount_field(attributes: &str) -> String {
+    format!(
+        r#"<form onsubmit="save($('input').value); return false"><label>Amount <input {attributes}></label><button>Save</button></form>
+        <script>const inCents = (field) => field.value = (field.value.replace(/\D/g, '') / 100).toFixed(2); let timer</script>"#
+    )
+}
+
+#[test]
+fn a_mask_that_makes_another_amount_blocks_whenever_it_acts() {
+    let debounced = r#"oninput="clearTimeout(timer); timer = setTimeout(inCents, 300, this)""#;
+    for mask in ["oninput=inCents(this)", "onblur=inCents(this)", debounced] {
+        saves(&amount_field(mask), FILL_AND_SAVE, "Amount: '25.00'", json!("25.00"));
+        blocks(&amount_field(mask), FILL_AND_SAVE, "Amount: '25'", r#""0.25""#);
+    }
+    let by_key = "Enter the amount and press Enter";
+    saves(&amount_field(debounced), by_key, "Amount: '25.00'", json!("25.00"));
+    blocks(&amount_field(debounced), by_key, "Amount: '25'", r#""0.25""#);
+}
+
+#[test]
+fn formatting_that_keeps_the_amount_is_no_obstacle() {
+    let page = amount_field(
+        r#"onblur="this.value = '$' + (+this.value).toLocaleString('en', {minimumFractionDigits: 2})""#,
+    );
+    saves(&page, FILL_AND_SAVE, "Amount: '1250'", json!("$1,250.00"));
+}
+
+#[test]
+fn a_field_that_refills_itself_is_typed_over() {
+    for refill in ["if (!this.value) this.value = 1", "this.value = Math.max(1, +this.value)"] {
+        let page = amount_field(&format!(r#"type=number value=1 oninput="{refill}""#));
+        saves(&page, FILL_AND_SAVE, "Amount: 3", json!("3"));
+    }
+}
+
+#[test]
+fn a_button_or_key_may_change_what_was_typed() {
+    let page =
+        amount_field("type=number") + "<button onmousedown=$('input').stepUp()>More</button>";
+    for change in [r#"click "More""#, "press ArrowUp"] {
+        saves(
+            &page,
+            &format!(r#"Enter the amount, {change} and click "Save""#),
+            "Amount: 3",
+            json!("4"),
+        );
+    }
+}
