@@ -75,7 +75,7 @@ impl Deciders {
                     .to_owned(),
             );
         }
-        let client = Client::from_env().map_err(|error| Stop::error(error))?;
+        let client = Client::from_env().map_err(Stop::error)?;
         if !client.is_configured() {
             let missing = Error::MissingKey("TYPESAFE_API_KEY".to_owned());
             return unless_required(format!("{missing}; `--decider builtin` needs none"));
