@@ -1,9 +1,9 @@
 //! What the browser saw, as plain data for the judge. Nothing here is redacted yet.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::contract::Direction;
+use super::contract::{Assertion, Direction, PageCapture};
 
 /// Header names in lower case, with their values.
 pub(crate) type Headers = std::collections::BTreeMap<String, String>;
@@ -143,6 +143,47 @@ pub(crate) struct Traffic {
     pub gap: Option<String>,
 }
 
+/// What a check must know of its selector's matches. The page is spared the rest of the work.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub(crate) struct Needs<'a> {
+    pub attribute: Option<&'a str>,
+    pub text: bool,
+    /// It reads a control, which may be seen only through its label.
+    pub control: bool,
+    /// It holds if nothing matches, so names are matched loosely.
+    pub absence: bool,
+    /// It is about every match, in every frame and in the rows that a list has not drawn.
+    pub whole: bool,
+}
+
+impl<'a> Needs<'a> {
+    pub(crate) fn of(assertion: &'a Assertion) -> Self {
+        let none = Self::default();
+        match assertion {
+            Assertion::Hidden { .. } => Self { absence: true, whole: true, ..none },
+            Assertion::Count { expected, .. } => {
+                Self { absence: *expected == 0, whole: true, ..none }
+            }
+            Assertion::Text { every, .. } => Self { text: true, whole: *every, ..none },
+            Assertion::Equals { .. } | Assertion::Contains { .. } => Self { text: true, ..none },
+            Assertion::Attribute { name, .. } => {
+                Self { attribute: Some(name), control: true, ..none }
+            }
+            Assertion::Value { .. } | Assertion::State { .. } => Self { control: true, ..none },
+            _ => none,
+        }
+    }
+
+    pub(crate) fn of_capture(capture: &'a PageCapture) -> Self {
+        Self {
+            attribute: capture.attribute.as_deref(),
+            text: true,
+            control: true,
+            ..Self::default()
+        }
+    }
+}
+
 /// The page, and the matches of one assertion's selector.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -152,28 +193,47 @@ pub(crate) struct PageFacts {
     pub foreign: bool,
     pub title: String,
     pub elements: Vec<ElementFacts>,
+    /// Why some rows or frames were not searched. If set, there may be more matches.
+    pub unread: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ElementFacts {
-    /// A person can see it, after scrolling if need be.
+    /// A person can see it, after scrolling if need be, or the selector says `include_hidden`.
     pub visible: bool,
-    /// Raw `textContent`.
+    /// It is drawn, but covered or the like. That shows neither its presence nor its absence.
+    pub doubtful: bool,
+    /// It is a control that is not seen itself, but its label or the artwork over it is.
+    pub shown_by_proxy: bool,
+    /// No page draws such an element, as none draws a `meta`.
+    pub never_drawn: bool,
+    /// Why it, or some of its text, is not seen, where that is not simply that it is hidden.
+    pub why_unseen: Option<String>,
+    /// `textContent`. If the element is drawn, the text that is not seen is left out.
     pub text_content: String,
     /// The text that a person can see, with spacing folded.
     pub visible_text: String,
-    /// `visible_text` as CSS `text-transform` shows it.
-    pub shown_text: String,
+    /// Other ways to quote that: as `text-transform` shows it, and with its fields and ornaments.
+    pub other_texts: Vec<String>,
+    /// The ways to quote it with its doubtful text, if it has any.
+    pub doubtful_texts: Vec<String>,
     /// The attribute that the assertion names.
     pub attribute: Option<String>,
-    /// A control's live value, and for a select the chosen option's label too.
+    /// A control's live value.
     pub value: Option<String>,
-    pub value_label: Option<String>,
+    /// The options that it shows as chosen, if it offers a choice.
+    pub chosen: Option<Vec<ChosenOption>>,
     /// It is a password field, so `value` must not be shown.
     pub secret: bool,
     pub checked: Option<bool>,
     pub expanded: Option<bool>,
     pub enabled: bool,
     pub focused: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+pub(crate) struct ChosenOption {
+    pub label: String,
+    pub value: String,
 }

@@ -1,9 +1,9 @@
-//! Hands our page script what only CDP can see: frames, closed shadow roots and listeners.
+//! Hands our page script what only CDP can see: frames, closed shadow roots, listeners and names.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use chromiumoxide::cdp::browser_protocol::{dom, dom_debugger, dom_snapshot};
+use chromiumoxide::cdp::browser_protocol::{accessibility, dom, dom_debugger, dom_snapshot};
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde_json::{Value, json};
 
@@ -41,6 +41,26 @@ impl Tab {
 }
 
 impl World {
+    /// Lets the script ask Chrome for roles and names. Returns false if this Chrome gives none.
+    pub(super) async fn adopt_names(&self) -> Result<bool, BrowserError> {
+        if let Some(has_names) = lock(&self.known).has_names {
+            return Ok(has_names);
+        }
+        // After one question, Chrome keeps the document's accessibility tree up to date.
+        let tree = self.session.call(accessibility::GetPartialAxTreeParams {
+            object_id: Some(self.document_handle().await?.into()),
+            fetch_relatives: Some(false),
+            ..Default::default()
+        });
+        let has_names = match tree.await {
+            Ok(_) => self.call("askChromeForNames", json!([])).await?,
+            Err(BrowserError::Refused { .. }) => return Ok(false),
+            Err(other) => return Err(other),
+        };
+        lock(&self.known).has_names = Some(has_names);
+        Ok(has_names)
+    }
+
     async fn adopt_frames(&self, mut frames: Vec<String>) -> Result<(), BrowserError> {
         frames.retain(|frame| !lock(&self.known).frames.contains(frame));
         for frame in frames {

@@ -110,6 +110,10 @@ impl Tab {
     pub(crate) async fn fill(&self, target: Node, entered: &Entered) -> Acted {
         let (world, element) = (self.world_of(target.document)?, target.element);
         let text = entered.text.expose();
+        // The texts are sent to every frame that is searched, so a secret is left out.
+        if !entered.is_secret {
+            self.remember_typed(text);
+        }
         let (area, field) = self.focus(&world, element, entered.is_secret).await?;
         match field.entry {
             _ if field.read_only => return Err(Obstacle::ReadOnly.into()),

@@ -13,6 +13,7 @@ mod discovery;
 mod downloads;
 mod error;
 mod events;
+mod facts;
 mod fill;
 mod formatting;
 mod fresh;

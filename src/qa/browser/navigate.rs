@@ -11,6 +11,7 @@ use super::{BrowserError, Hindrance};
 impl Tab {
     /// Loads a new document, even where only the fragment differs, and returns once it is parsed.
     pub(crate) async fn navigate(&self, url: &Url) -> Result<(), BrowserError> {
+        self.shared.state().typed.remove(&self.id);
         let reply = self.session.call(page::NavigateParams::new(url.as_str())).await?;
         match reply["errorText"].as_str() {
             // An error status with no body is still the app's answer.

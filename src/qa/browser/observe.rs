@@ -1,27 +1,20 @@
-//! Reads a tab: the controls for a decider, and the facts for the judge.
+//! Reads a tab's controls, for a decider.
 
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use chromiumoxide::cdp::browser_protocol::accessibility::GetPartialAxTreeParams;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::BrowserError;
-use super::connection::text;
 use super::context::Tab;
 use super::error::unless_gone;
 use super::state::Phase;
-use super::world::World;
 use crate::qa::contract::Selector;
-use crate::qa::evidence::{ElementFacts, PageFacts};
 use crate::qa::observation::{Control, FieldKind, Observation, ScopeRow};
-use crate::support::sync::lock;
-use crate::support::text::{fold_spaces, shorten};
+use crate::support::text::shorten;
 
 const TEXT_LIMIT: usize = 6000;
-/// Past this many controls, Chrome is asked only about those in the viewport.
-const MOST_NAMED_BY_CHROME: usize = 300;
 const MOST_FRAMES: usize = 50;
 
 /// What part of a page to observe.
@@ -93,8 +86,8 @@ impl Tab {
             other_tabs: self.shared.state().tabs.len().saturating_sub(1),
             dom_only: top.dom_only,
         };
-        for (id, _) in scope_frames.unwrap_or_default() {
-            let inner = self.read(&id, view, view.scope, false).await?;
+        for frame in scope_frames.unwrap_or_default() {
+            let inner = self.read(&frame.id, view, view.scope, false).await?;
             scopes += inner.scopes;
             frames.extend(merge(&mut page, &Embedded::default(), inner));
         }
@@ -127,9 +120,11 @@ impl Tab {
         scope: Option<&Selector>,
         elsewhere: bool,
     ) -> Result<Document, BrowserError> {
-        let is_large = self.world(frame).await?.call::<bool>("isLarge", json!([]));
-        let (world, is_large) = tokio::try_join!(self.whole_world(frame), is_large)?;
-        // Chrome's lists of listeners and of names each cost a pass over the whole page.
+        let world = self.world(frame).await?;
+        let is_large = world.call::<bool>("isLarge", json!([]));
+        let (world, is_large, has_names) =
+            tokio::try_join!(self.whole_world(frame), is_large, world.adopt_names())?;
+        // Chrome's list of listeners costs a pass over the whole page.
         if !is_large {
             world.adopt_listeners().await?;
         }
@@ -143,86 +138,13 @@ impl Tab {
         for control in &mut document.controls {
             control.node.document = world.document;
         }
-        if is_large {
-            return Ok(document);
-        }
-        match world.apply_accessible_names(&mut document.controls).await {
-            Err(BrowserError::Refused { .. }) => document.dom_only = true,
-            other => other?,
-        }
+        document.dom_only = !has_names;
         Ok(document)
-    }
-
-    /// The frames that a selector matches, and whether a person can see each.
-    async fn frames_matching(
-        &self,
-        selector: &Selector,
-    ) -> Result<Vec<(String, bool)>, BrowserError> {
-        let mut found = Vec::new();
-        for (outer, is_outer_visible) in Box::pin(self.documents_for(selector)).await? {
-            let world = self.whole_world(&outer).await?;
-            let inner: Vec<(String, bool)> =
-                world.call("framesMatching", json!([selector])).await?;
-            found.extend(
-                inner.into_iter().map(|(id, is_visible)| (id, is_visible && is_outer_visible)),
-            );
-        }
-        Ok(found)
-    }
-
-    async fn documents_for(
-        &self,
-        selector: &Selector,
-    ) -> Result<Vec<(String, bool)>, BrowserError> {
-        let mut outward = std::iter::successors(Some(selector), |inner| inner.within.as_deref());
-        match outward.find_map(|selector| selector.frame.as_deref()) {
-            Some(frame) => self.frames_matching(frame).await,
-            None => Ok(vec![(self.id.clone(), true)]),
-        }
-    }
-
-    /// `None` if the selector's frame is not there, so that nothing is known of its content.
-    pub(crate) async fn facts(
-        &self,
-        selector: Option<&Selector>,
-        attribute: Option<&str>,
-    ) -> Result<Option<PageFacts>, BrowserError> {
-        let Some(selector) = selector else {
-            return self.top().await?.call("facts", json!([])).await;
-        };
-        let documents = self.documents_for(selector).await?;
-        if documents.is_empty() || documents.iter().any(|(frame, _)| self.is_navigating(frame)) {
-            return Ok(None);
-        }
-        let mut facts = PageFacts::default();
-        for (frame, is_visible) in documents {
-            let world = self.whole_world(&frame).await?;
-            let found: PageFacts = world.call("facts", json!([selector, attribute])).await?;
-            if frame == self.id {
-                return Ok(Some(found));
-            }
-            facts.elements.extend(found.elements.into_iter().map(|element| match is_visible {
-                true => element,
-                false => unseen(element),
-            }));
-        }
-        let top: PageFacts = self.top().await?.call("facts", json!([])).await?;
-        let facts = PageFacts { elements: facts.elements, ..top };
-        Ok(Some(facts))
     }
 
     /// The top document's visible text, up to about `limit` characters.
     pub(crate) async fn text(&self, limit: usize) -> Result<String, BrowserError> {
         self.whole_world(&self.id).await?.call("readText", json!([limit])).await
-    }
-}
-
-fn unseen(element: ElementFacts) -> ElementFacts {
-    ElementFacts {
-        visible: false,
-        visible_text: String::new(),
-        shown_text: String::new(),
-        ..element
     }
 }
 
@@ -250,64 +172,4 @@ fn merge(page: &mut Observation, frame: &Embedded, mut inner: Document) -> Vec<E
     page.dom_only |= inner.dom_only;
     page.scope_rows.extend(inner.scope_rows);
     inner.frames
-}
-
-impl World {
-    /// Chrome's accessibility tree has the last word on names.
-    async fn apply_accessible_names(&self, controls: &mut [Control]) -> Result<(), BrowserError> {
-        let is_small = controls.len() <= MOST_NAMED_BY_CHROME;
-        let is_named = |control: &&mut Control| {
-            let is_file = control.field.as_ref().is_some_and(|field| field.kind == FieldKind::File);
-            let is_ours = matches!(control.role.as_str(), "clickable" | "scrollable" | "text");
-            !is_file && !is_ours && (is_small || control.in_viewport)
-        };
-        let named: Vec<_> =
-            controls.iter_mut().filter(is_named).take(MOST_NAMED_BY_CHROME).collect();
-        let is_new = |control: &Control| {
-            lock(&self.known)
-                .names
-                .get(&control.node.element)
-                .is_none_or(|(dom, _)| *dom != control.name)
-        };
-        let new: Vec<_> = named.iter().filter(|control| is_new(control)).collect();
-        let elements: Vec<_> = new.iter().map(|control| control.node.element).collect();
-        for (control, name) in new.iter().zip(self.accessible_names(&elements).await?) {
-            lock(&self.known).names.insert(control.node.element, (control.name.clone(), name));
-        }
-        let known = lock(&self.known);
-        for control in named {
-            let Some((_, name)) = known.names.get(&control.node.element) else { continue };
-            // A widget that stands in for a hidden field keeps that field's label.
-            let is_labelled_field = control.field.is_some() && !control.name.is_empty();
-            if !name.is_empty()
-                && !is_labelled_field
-                && name.to_lowercase() != control.name.to_lowercase()
-            {
-                let from_dom = std::mem::replace(&mut control.name, name.clone());
-                if control.text.is_empty() {
-                    control.text = from_dom;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    async fn accessible_names(&self, elements: &[u32]) -> Result<Vec<String>, BrowserError> {
-        if elements.is_empty() {
-            return Ok(Vec::new());
-        }
-        let ask = |handle: String| {
-            self.session.call(GetPartialAxTreeParams {
-                object_id: Some(handle.into()),
-                fetch_relatives: Some(false),
-                ..Default::default()
-            })
-        };
-        let asked: Vec<_> = self.handles(elements).await?.into_iter().map(ask).collect();
-        self.release_handles();
-        let is_icon = |letter| ('\u{e000}'..='\u{f8ff}').contains(&letter);
-        let trees = futures::future::try_join_all(asked).await?;
-        let names = trees.iter().map(|tree| text(&tree["nodes"][0]["name"]["value"]));
-        Ok(names.map(|name| shorten(&fold_spaces(&name.replace(is_icon, "")), 300)).collect())
-    }
 }

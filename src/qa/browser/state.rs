@@ -42,6 +42,8 @@ pub(super) struct State {
     pub drag: Option<Value>,
     /// The charset of the form that is being submitted.
     pub form_charset: Option<&'static encoding_rs::Encoding>,
+    /// What was typed into each tab's fields since the runner last sent it to an address.
+    pub typed: HashMap<String, Vec<String>>,
 }
 
 pub(super) struct Target {

@@ -1,6 +1,6 @@
 //! Calls our page scripts in a world of their own, which the page can neither see nor patch.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 
@@ -14,37 +14,49 @@ use super::connection::{Pending, Session, items, text};
 use super::context::Tab;
 use super::{BrowserError, transport};
 
-const WORLD_NAME: &str = "jev-qa";
+/// A frame's first page may take over the window of its blank document. Our world is then not
+/// announced again, and still holds the blank document, so the page needs one of another name.
+const WORLD_NAMES: [&str; 2] = ["jev-qa", "jev-qa-2"];
 /// Handles that are let go after each use.
 const OBJECT_GROUP: &str = "jev-qa";
 
-/// The page's modules as one script, each after those that it imports.
+/// The page's modules, each after those that it needs while it loads.
+const MODULES: &[&str] = &[
+    include_str!("page/tree.js"),
+    include_str!("page/sight.js"),
+    include_str!("page/text.js"),
+    include_str!("page/aria.js"),
+    include_str!("page/context.js"),
+    include_str!("page/combobox.js"),
+    include_str!("page/fields.js"),
+    include_str!("page/hover.js"),
+    include_str!("page/modal.js"),
+    include_str!("page/generated.js"),
+    include_str!("page/paint.js"),
+    include_str!("page/cover.js"),
+    include_str!("page/typed.js"),
+    include_str!("page/seen.js"),
+    include_str!("page/select.js"),
+    include_str!("page/rows.js"),
+    include_str!("page/reveal.js"),
+    include_str!("page/lists.js"),
+    include_str!("page/columns.js"),
+    include_str!("page/facts.js"),
+    include_str!("page/observe.js"),
+    include_str!("page/aim.js"),
+    include_str!("page/edit.js"),
+    include_str!("page/secrets.js"),
+    include_str!("page/options.js"),
+    include_str!("page/scroll.js"),
+    include_str!("page/drop.js"),
+    include_str!("page/api.js"),
+];
+
 static SCRIPT: LazyLock<String> = LazyLock::new(|| {
-    let modules = [
-        include_str!("page/tree.js"),
-        include_str!("page/sight.js"),
-        include_str!("page/text.js"),
-        include_str!("page/aria.js"),
-        include_str!("page/context.js"),
-        include_str!("page/combobox.js"),
-        include_str!("page/fields.js"),
-        include_str!("page/hover.js"),
-        include_str!("page/modal.js"),
-        include_str!("page/select.js"),
-        include_str!("page/rows.js"),
-        include_str!("page/observe.js"),
-        include_str!("page/aim.js"),
-        include_str!("page/edit.js"),
-        include_str!("page/secrets.js"),
-        include_str!("page/options.js"),
-        include_str!("page/scroll.js"),
-        include_str!("page/drop.js"),
-        include_str!("page/api.js"),
-    ];
     let is_code = |line: &&str| {
         !["import ", "//", "/*", "* ", "*/"].iter().any(|start| line.starts_with(start))
     };
-    let lines = modules.into_iter().flat_map(str::lines).map(str::trim).filter(is_code);
+    let lines = MODULES.iter().copied().flat_map(str::lines).map(str::trim).filter(is_code);
     let body: Vec<_> = lines.map(|line| line.trim_start_matches("export ")).collect();
     format!("(() => {{'use strict';\n{}\n}})(); document", body.join("\n"))
 });
@@ -71,15 +83,15 @@ pub(super) struct Known {
     pub listeners: HashSet<i64>,
     /// How many closed shadow roots the markup showed, and how many the script held.
     pub closed_roots: (usize, usize),
-    /// Chrome's name for each element, with the DOM's name at that time.
-    pub names: HashMap<u32, (String, String)>,
+    /// Whether the script can ask Chrome for roles and names, once that has been tried.
+    pub has_names: Option<bool>,
 }
 
 impl World {
     /// The world that Chrome has announced, if it is ours.
     pub(super) fn announced(session: Session, context: &Value) -> Option<Self> {
         static DOCUMENTS: AtomicU64 = AtomicU64::new(1);
-        (context["name"] == WORLD_NAME).then(|| Self {
+        WORLD_NAMES.contains(&text(&context["name"])).then(|| Self {
             session,
             frame: text(&context["auxData"]["frameId"]).to_owned(),
             unique_id: text(&context["uniqueId"]).to_owned(),
@@ -97,7 +109,12 @@ impl World {
 
     pub(super) async fn document_handle(&self) -> Result<String, BrowserError> {
         let install = || async {
-            let installed = self.evaluate(SCRIPT.clone(), None);
+            let installed = self.session.call(runtime::EvaluateParams {
+                unique_context_id: Some(self.unique_id.clone()),
+                // The console's functions include those that give an element's role and name.
+                include_command_line_api: Some(true),
+                ..runtime::EvaluateParams::new(SCRIPT.clone())
+            });
             Ok(text(&result_of(installed.await?)?["objectId"]).to_owned())
         };
         self.installed.get_or_try_init(install).await.cloned()
@@ -202,23 +219,21 @@ impl Tab {
     }
 
     pub(super) async fn world(&self, frame: &str) -> Result<Arc<World>, BrowserError> {
-        let look = || {
+        let look = || -> Result<_, BrowserError> {
             let state = self.shared.state();
             let frame = state.frames.get(frame).ok_or(BrowserError::Gone)?;
             Ok((frame.world.clone(), self.shared.connection.session(&frame.session)))
         };
-        let world = match look()? {
-            (Some(world), _) => world,
-            (None, session) => {
-                let create = page::CreateIsolatedWorldParams {
-                    world_name: Some(WORLD_NAME.to_owned()),
-                    ..page::CreateIsolatedWorldParams::new(frame.to_owned())
-                };
-                // Chrome announces the world before it replies.
-                session.call(create).await?;
-                look()?.0.ok_or(BrowserError::Gone)?
-            }
-        };
+        for name in WORLD_NAMES {
+            let (None, session) = look()? else { break };
+            let create = page::CreateIsolatedWorldParams {
+                world_name: Some(name.to_owned()),
+                ..page::CreateIsolatedWorldParams::new(frame.to_owned())
+            };
+            // Chrome announces the world before it replies.
+            session.call(create).await?;
+        }
+        let world = look()?.0.ok_or(BrowserError::Gone)?;
         world.document_handle().await?;
         Ok(world)
     }
@@ -239,5 +254,22 @@ impl Tab {
         let state = self.shared.state();
         let own = state.frames.iter().filter(|(_, frame)| frame.tab == self.id);
         own.map(|(id, _)| id.clone()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The modules share one scope, where a second function of a name silently replaces the first.
+    #[test]
+    fn no_two_page_modules_declare_one_name() {
+        let declaration =
+            regex::Regex::new(r"(?m)^(?:export )?(?:async )?(?:function\*?|const|let) (\w+)")
+                .unwrap();
+        let mut names = HashSet::new();
+        for found in MODULES.iter().flat_map(|module| declaration.captures_iter(module)) {
+            assert!(names.insert(found[1].to_owned()), "`{}` is declared twice", &found[1]);
+        }
     }
 }

@@ -17,19 +17,19 @@ pub(crate) fn is_read_method(method: &str) -> bool {
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 #[expect(clippy::large_enum_variant, reason = "there are few, and boxes would bar nested patterns")]
 pub(crate) enum Assertion {
-    /// The one match has exactly this raw `textContent`.
+    /// The one match has exactly this `textContent`, without what a person cannot see.
     Equals {
         selector: Selector,
         #[schemars(extend("type" = ["string", "number", "boolean", "array", "object", "null"]))]
         expected: Value,
     },
-    /// The one match's raw `textContent` holds this text.
+    /// The one match's `textContent`, without what a person cannot see, holds this text.
     Contains {
         selector: Selector,
         #[schemars(extend("type" = ["string", "array", "object"]))]
         expected: Value,
     },
-    /// There are this many matches, hidden ones included.
+    /// A person can see this many matches.
     Count { selector: Selector, expected: usize },
     /// The one match has this attribute value; null means no such attribute.
     Attribute {
@@ -51,8 +51,12 @@ pub(crate) enum Assertion {
         #[serde(default)]
         every: bool,
     },
-    /// The one matching control holds this live value.
-    Value { selector: Selector, expected: String },
+    /// The one matching control holds this live value, or shows exactly these options as chosen.
+    Value {
+        selector: Selector,
+        #[schemars(with = "Value", extend("type" = ["string", "array"], "items" = { "type": "string" }))]
+        expected: ExpectedValue,
+    },
     /// The one matching control is in this state.
     State {
         selector: Selector,
@@ -103,6 +107,15 @@ pub(crate) enum Assertion {
         #[schemars(length(min = 1))]
         assertions: Vec<Assertion>,
     },
+}
+
+/// The file's shape has been checked before this is read, so no message depends on `untagged`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum ExpectedValue {
+    Text(String),
+    /// The chosen options, in any order.
+    Options(Vec<String>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

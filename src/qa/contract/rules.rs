@@ -169,7 +169,8 @@ impl Rules<'_> {
 
     fn selector(&mut self, place: &str, selector: &Selector) {
         let given = |text: &Option<String>| text.as_ref().is_some_and(|text| !text.is_empty());
-        let Selector { css, testid, role, name, label, text, has_text, within, frame } = selector;
+        let Selector { css, testid, role, name, label, text, has_text, within, frame, .. } =
+            selector;
         let ways =
             [("css", css), ("testid", testid), ("role", role), ("label", label), ("text", text)];
         self.choose(place, &ways.map(|(way, text)| (way, given(text))), true);

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Finds elements, in shadow roots too. Give one of `css`, `testid`, `role`, `label` or `text`.
+/// Finds elements, in shadow roots and frames too. Give one of `css`, `testid`, `role`, `label` or `text`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Selector {
@@ -13,7 +13,7 @@ pub(crate) struct Selector {
     /// The exact value of `data-testid`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub testid: Option<String>,
-    /// An ARIA role, explicit or implied by the tag.
+    /// An ARIA role, as Chrome gives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
     /// With `role`: the whole accessible name, but for letter case, spacing and a trailing `:` or `*`.
@@ -31,7 +31,17 @@ pub(crate) struct Selector {
     /// Searches only inside the matches of this selector.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub within: Option<Box<Selector>>,
-    /// Searches the document of the frame that this selector matches.
+    /// Searches only the document of the frame that this selector matches.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub frame: Option<Box<Selector>>,
+    /// Takes the elements and the text that a person cannot see too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub include_hidden: bool,
+}
+
+impl Selector {
+    /// This selector, then each that it lies `within`.
+    pub(crate) fn outward(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |inner| inner.within.as_deref())
+    }
 }

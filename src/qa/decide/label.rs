@@ -20,7 +20,11 @@ static COUNT: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A label without its letter case, spacing, quote style, and trailing `:` or `*`.
 pub(crate) fn key(text: &str) -> String {
-    let plain = text.nfc().filter(|c| !matches!(c, '\u{200b}' | '\u{ad}' | '\u{feff}'));
+    let is_direction_mark = |c: &char| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}');
+    let plain = text
+        .chars()
+        .filter(|c| !matches!(c, '\u{200b}' | '\u{ad}' | '\u{feff}') && !is_direction_mark(c))
+        .nfc();
     let plain: String = plain
         .map(|c| match c {
             '‘' | '’' | '“' | '”' | '"' => '\'',
@@ -145,6 +149,11 @@ pub(super) enum Closeness {
     Extended,
     /// The control is a row of a list, and these are some of its words.
     InRow,
+}
+
+/// Whether a goal that quotes `written` could mean this control.
+pub(crate) fn bears_label(control: &Control, written: &str, page: &Observation) -> bool {
+    closeness(control, &key(written), page).is_some()
 }
 
 /// `wanted` is a key.

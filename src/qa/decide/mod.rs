@@ -16,6 +16,7 @@ pub(crate) mod repeat_guard;
 mod roles;
 mod vocabulary;
 
+pub(crate) use self::label::bears_label;
 use async_trait::async_trait;
 pub(crate) use builtin::Builtin;
 pub(crate) use calibrate::calibrate;

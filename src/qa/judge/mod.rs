@@ -12,6 +12,7 @@ mod page;
 mod paging;
 mod pattern;
 mod persistence;
+mod reading;
 mod request;
 #[cfg(test)]
 mod tests;

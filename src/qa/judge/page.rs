@@ -2,15 +2,12 @@
 
 use regex::Regex;
 use serde_json::{Map, Value, json};
-use unicode_normalization::UnicodeNormalization;
 
+use super::reading::{as_drawn, as_read, has_part};
 use super::{Judgement, Verified, counted, settle, unknown, unmet};
-use crate::qa::contract::{Assertion, PageCapture, Variables};
-use crate::qa::evidence::{ElementFacts, PageFacts};
+use crate::qa::contract::{Assertion, ExpectedValue, PageCapture, Variables};
+use crate::qa::evidence::{ChosenOption, ElementFacts, PageFacts};
 use crate::support::redact::REDACTED;
-use crate::support::text::fold_spaces;
-
-const HIDDEN_MATCH: &str = "it holds on an element that a person cannot see";
 
 /// Judges an assertion, as written, on the page and the matches of its selector.
 pub(crate) fn page(assertion: &Assertion, variables: &Variables, facts: &PageFacts) -> Judgement {
@@ -19,55 +16,33 @@ pub(crate) fn page(assertion: &Assertion, variables: &Variables, facts: &PageFac
         return Judgement::unknown("the page did not load");
     }
     let all = facts.elements.as_slice();
-    let visible: Vec<_> = all.iter().filter(|element| element.visible).collect();
     settle(|| {
         Ok(match variables.expand_all(assertion)? {
-            Assertion::Equals { expected, .. } => {
-                raw(all, &expected, "text", |one| json!(one.text_content), |text| *text == expected)
-            }
-            Assertion::Contains { expected, .. } => {
-                let holds = |text: &Value| {
-                    text.as_str().zip(expected.as_str()).is_some_and(|(t, e)| t.contains(e))
-                };
-                raw(all, &expected, "text", |one| json!(one.text_content), holds)
-            }
-            Assertion::Attribute { expected, .. } => {
-                let expected = json!(expected);
-                raw(
-                    all,
-                    &expected,
-                    "attribute",
-                    |one| json!(one.attribute),
-                    |found| *found == expected,
-                )
-            }
-            Assertion::Count { expected, .. } => {
-                let verified = require(all.len() == expected, || match_count(all.len()));
-                let hidden = all.len() - visible.len();
-                let warning =
-                    format!("it counts {} that a person cannot see", counted(hidden, "element"));
-                Judgement::of(expected, all.len(), verified)
-                    .warning((hidden > 0).then_some(warning))
-            }
+            Assertion::Equals { expected, .. } => equals(&expected, all),
+            Assertion::Contains { expected, .. } => contains(&expected, all),
+            Assertion::Attribute { expected, .. } => match control(all) {
+                Ok(one) => {
+                    let verified =
+                        require(one.attribute == expected, || "the attribute differs".into());
+                    Judgement::of(expected, &one.attribute, verified)
+                }
+                Err(objection) => Judgement::of(expected, (), Err(objection)),
+            },
+            Assertion::Count { expected, .. } => count(expected, facts),
             Assertion::Visible { .. } => {
-                let verified = require(!visible.is_empty(), || none_visible(all));
-                Judgement::of("visible", visibility(all, &visible), verified)
+                let verified = require(all.iter().any(|one| one.visible), || none_visible(all));
+                Judgement::of("visible", visibility(all), verified)
             }
             Assertion::Hidden { .. } => {
-                let detail =
-                    || format!("a person can see {}", counted(visible.len(), "matching element"));
-                Judgement::of(
-                    "hidden",
-                    visibility(all, &visible),
-                    require(visible.is_empty(), detail),
-                )
+                let verified = none_shown(all).and_then(|()| all_searched(facts));
+                Judgement::of("hidden", visibility(all), verified)
             }
             Assertion::Text { expected, contains, matches, every, .. } => {
-                text(&TextTest { expected, contains, matches }, every, all, &visible)
+                text(&TextTest { expected, contains, matches }, every, facts)
             }
-            Assertion::Value { expected, .. } => value(&expected, control(all, &visible)),
+            Assertion::Value { expected, .. } => value(&expected, control(all)),
             Assertion::State { checked, enabled, focused, expanded, .. } => {
-                state([checked, enabled, focused, expanded], control(all, &visible))
+                state([checked, enabled, focused, expanded], control(all))
             }
             Assertion::Url(wanted) => super::address::url(&wanted, facts),
             Assertion::Title { expected } => {
@@ -85,11 +60,6 @@ fn require(holds: bool, detail: impl FnOnce() -> String) -> Verified {
     if holds { Ok(()) } else { unmet(detail()) }
 }
 
-/// Text as a person reads it: spacing folded, and accents in one encoding.
-fn as_read(text: &str) -> String {
-    fold_spaces(text).nfc().collect()
-}
-
 fn compile(pattern: &str) -> Verified<Regex> {
     Regex::new(pattern).or_else(|_| unknown(format!("`{pattern}` is not a regular expression")))
 }
@@ -102,41 +72,137 @@ fn match_count(count: usize) -> String {
 }
 
 fn none_visible(all: &[ElementFacts]) -> String {
-    match all.len() {
-        0 => match_count(0),
-        count => format!("{}, but a person can see none", match_count(count)),
+    let count = match_count(all.len());
+    match all.iter().find_map(|one| one.why_unseen.as_ref()) {
+        _ if all.is_empty() => count,
+        Some(why) => format!("{count}, but a person can see none: {why}"),
+        None => format!(
+            "{count}, but a person can see none; if hidden elements are meant, give the selector `include_hidden: true`"
+        ),
     }
 }
 
-fn visibility(all: &[ElementFacts], visible: &[&ElementFacts]) -> &'static str {
-    match (all, visible) {
-        ([], _) => "no match",
-        (_, []) => "hidden",
-        _ => "visible",
+/// What is drawn counts against absence, even if a person may not make it out.
+fn none_shown(all: &[ElementFacts]) -> Verified {
+    let visible = all.iter().filter(|one| one.visible).count();
+    require(visible == 0, || format!("a person can see {}", counted(visible, "matching element")))?;
+    none_doubtful(all)
+}
+
+fn none_doubtful(all: &[ElementFacts]) -> Verified {
+    let doubtful: Vec<_> = all.iter().filter(|one| one.doubtful).collect();
+    require(doubtful.is_empty(), || {
+        let why = doubtful[0].why_unseen.as_deref().unwrap_or("a person may not make it out");
+        format!(
+            "the page still draws {}, though {why}",
+            counted(doubtful.len(), "matching element")
+        )
+    })
+}
+
+/// A claim about every match cannot rest on some of them.
+fn all_searched(facts: &PageFacts) -> Verified {
+    let advice =
+        "narrow the page with a filter or the selector with `within`, or use `persistence`";
+    facts.unread.as_ref().map_or(Ok(()), |why| unknown(format!("{why}; {advice}")))
+}
+
+fn visibility(all: &[ElementFacts]) -> &'static str {
+    match all {
+        [] => "no match",
+        _ if all.iter().any(|one| one.visible) => "visible",
+        _ if all.iter().any(|one| one.doubtful) => "drawn, but not seen",
+        _ => "hidden",
     }
 }
 
-fn not_one<T>(count: usize) -> Verified<T> {
-    let advice = if count > 1 { "; narrow it to one with `within` or `has_text`" } else { "" };
-    unmet(match_count(count) + advice)
+/// The matches that a check takes: those that are seen, or all if they are of a kind that is never drawn.
+fn taken(all: &[ElementFacts]) -> Vec<&ElementFacts> {
+    let are_never_drawn = all.iter().all(|one| one.never_drawn);
+    all.iter().filter(|one| one.visible || are_never_drawn).collect()
 }
 
-/// The checks of raw DOM, which take hidden elements too.
-fn raw(
-    all: &[ElementFacts],
-    expected: &Value,
-    what: &str,
-    read: impl Fn(&ElementFacts) -> Value,
-    holds: impl Fn(&Value) -> bool,
-) -> Judgement {
-    let [one] = all else { return Judgement::of(expected, (), not_one(all.len())) };
-    let found = read(one);
-    let folded = |value: &Value| value.as_str().map(fold_spaces);
-    let verified = require(holds(&found), || match folded(&found) == folded(expected) {
-        true if what == "text" => "only the spacing differs; a `text` assertion folds it".into(),
-        _ => format!("the {what} differs"),
+fn only<'a>(taken: &[&'a ElementFacts], all: &[ElementFacts]) -> Verified<&'a ElementFacts> {
+    match taken {
+        [] => unmet(none_visible(all)),
+        [one] => Ok(one),
+        _ => unmet(match_count(taken.len()) + "; narrow it to one with `within` or `has_text`"),
+    }
+}
+
+/// The one control that is seen. A restyled one may be seen only through its label.
+fn control(all: &[ElementFacts]) -> Verified<&ElementFacts> {
+    let mut seen = taken(all);
+    if seen.is_empty() {
+        seen.extend(all.iter().filter(|one| one.shown_by_proxy));
+    }
+    only(&seen, all)
+}
+
+fn count(expected: usize, facts: &PageFacts) -> Judgement {
+    let (all, found) = (facts.elements.as_slice(), taken(&facts.elements).len());
+    let detail = || match all.len() - found {
+        0 => match_count(found),
+        _ if found == 0 => none_visible(all),
+        _ if all.len() != expected => {
+            format!("{}, of which a person can see {found}", match_count(all.len()))
+        }
+        _ => format!(
+            "{}, of which a person can see {found}; to count them all, give the selector `include_hidden: true`",
+            match_count(all.len())
+        ),
+    };
+    let verify = || {
+        require(found <= expected, detail)?;
+        all_searched(facts)?;
+        none_doubtful(all)?;
+        require(found == expected, detail)
+    };
+    Judgement::of(expected, found, verify())
+}
+
+fn text_differs(one: &ElementFacts) -> String {
+    match &one.why_unseen {
+        Some(why) => format!("the text differs, or is not seen: {why}"),
+        None => "the text differs".into(),
+    }
+}
+
+fn equals(expected: &Value, all: &[ElementFacts]) -> Judgement {
+    let one = match all {
+        // An empty element takes no room, so there is nothing of it to see.
+        [one] if expected == "" && one.text_content.is_empty() && !one.doubtful => Ok(one),
+        _ => only(&taken(all), all),
+    };
+    let verified = one.clone().and_then(|one| {
+        let agrees = |read: fn(&str) -> String| {
+            expected.as_str().is_some_and(|text| read(text) == read(&one.text_content))
+        };
+        require(agrees(as_read) && one.doubtful_texts.is_empty(), || text_differs(one))?;
+        require(agrees(as_drawn), || "only the spacing differs; a `text` assertion folds it".into())
     });
-    Judgement::of(expected, found, verified).warning((!one.visible).then_some(HIDDEN_MATCH))
+    Judgement::of(expected, one.ok().map(|one| &one.text_content), verified)
+}
+
+fn contains(expected: &Value, all: &[ElementFacts]) -> Judgement {
+    let one = only(&taken(all), all);
+    let verified = one.clone().and_then(|one| {
+        let holds = |part: &str| {
+            let is_read = |text: &String| has_part(text, &as_read(part));
+            // `textContent` runs the numbers of neighbouring cells together, and lacks a generated sign.
+            let is_whole = match part.contains(|letter: char| letter.is_ascii_digit()) {
+                true if as_read(&one.visible_text).contains(&as_read(part)) => {
+                    is_read(&one.visible_text)
+                }
+                _ => has_part(&one.text_content, part),
+            };
+            as_drawn(&one.text_content).contains(&as_drawn(part))
+                && is_whole
+                && (one.doubtful_texts.is_empty() || one.doubtful_texts.iter().any(is_read))
+        };
+        require(expected.as_str().is_some_and(holds), || text_differs(one))
+    });
+    Judgement::of(expected, one.ok().map(|one| &one.text_content), verified)
 }
 
 struct TextTest {
@@ -145,30 +211,37 @@ struct TextTest {
     matches: Option<String>,
 }
 
-fn text(
-    test: &TextTest,
-    every: bool,
-    all: &[ElementFacts],
-    visible: &[&ElementFacts],
-) -> Judgement {
+fn text(test: &TextTest, every: bool, facts: &PageFacts) -> Judgement {
+    let all = facts.elements.as_slice();
+    let seen = taken(all);
     let verify = || {
         let regex = test.matches.as_deref().map(compile).transpose()?;
         let (whole, part) =
             (test.expected.as_deref().map(as_read), test.contains.as_deref().map(as_read));
         let holds = |text: &String| {
-            let text = as_read(text);
-            whole.as_ref().is_none_or(|whole| text == *whole)
-                && part.as_ref().is_none_or(|part| text.contains(part))
-                && regex.as_ref().is_none_or(|regex| regex.is_match(&text))
+            whole.as_ref().is_none_or(|whole| as_read(text) == *whole)
+                && part.as_ref().is_none_or(|part| has_part(text, part))
+                && regex.as_ref().is_none_or(|regex| regex.is_match(&as_read(text)))
         };
-        let differs = |one: &&ElementFacts| !holds(&one.visible_text) && !holds(&one.shown_text);
-        match (visible.len(), visible.iter().position(differs)) {
-            (0, _) => unmet(none_visible(all)),
-            (count @ 2.., _) if !every => not_one(count),
-            (_, None) => Ok(()),
-            (1, _) => unmet("the text differs"),
-            (count, Some(index)) => {
-                unmet(format!("the text of match {} of {count} differs", index + 1))
+        // Doubtful text may be read or not, so the check must hold both ways.
+        let agrees = |one: &ElementFacts| {
+            let is_seen = holds(&one.visible_text) || one.other_texts.iter().any(holds);
+            match one.doubtful_texts.as_slice() {
+                [] => is_seen,
+                drawn => drawn.iter().any(holds) && (is_seen || one.doubtful),
+            }
+        };
+        if !every || seen.is_empty() {
+            let one = only(&seen, all)?;
+            return require(agrees(one), || text_differs(one));
+        }
+        let drawn: Vec<_> =
+            seen.iter().copied().chain(all.iter().filter(|one| one.doubtful)).collect();
+        match drawn.iter().position(|one| !agrees(one)) {
+            None => all_searched(facts),
+            Some(_) if drawn.len() == 1 => unmet(text_differs(drawn[0])),
+            Some(index) => {
+                unmet(format!("the text of match {} of {} differs", index + 1, drawn.len()))
             }
         }
     };
@@ -177,7 +250,7 @@ fn text(
         TextTest { matches: Some(pattern), .. } => json!({ "matches": pattern }),
         TextTest { expected, .. } => json!(expected),
     };
-    let observed = match visible {
+    let observed = match seen.as_slice() {
         [] => Value::Null,
         [one] => json!(one.visible_text),
         many => many.iter().take(20).map(|one| json!(one.visible_text)).collect(),
@@ -185,36 +258,53 @@ fn text(
     Judgement::of(expected, observed, verify())
 }
 
-/// The one match. A restyled control may itself be hidden, so that alone does not rule it out.
-fn control<'a>(
-    all: &'a [ElementFacts],
-    visible: &[&'a ElementFacts],
-) -> Verified<&'a ElementFacts> {
-    match (all, visible) {
-        ([one], _) => Ok(one),
-        (_, [one]) => Ok(one),
-        _ => not_one(all.len()),
-    }
+/// Whether exactly these options are chosen, each given by its label or its value.
+fn are_chosen(wanted: &[String], chosen: &[ChosenOption]) -> bool {
+    let names = |text: &String, option: &ChosenOption| {
+        as_read(text) == as_read(&option.label) || *text == option.value
+    };
+    wanted.len() == chosen.len()
+        && wanted.iter().all(|text| chosen.iter().any(|option| names(text, option)))
+        && chosen.iter().all(|option| wanted.iter().any(|text| names(text, option)))
 }
 
-fn value(expected: &str, control: Verified<&ElementFacts>) -> Judgement {
+fn value(expected: &ExpectedValue, control: Verified<&ElementFacts>) -> Judgement {
     let one = match control {
         Ok(one) => one,
         Err(objection) => return Judgement::of(expected, (), Err(objection)),
     };
-    let is_expected = |text: &String| text.nfc().eq(expected.nfc());
-    let verified = match &one.value {
-        None => unmet("the match is not a control that holds a value"),
-        Some(held) => require(is_expected(held) || one.value_label.iter().any(is_expected), || {
-            "the value differs".into()
-        }),
+    let differs = || "the value differs".to_owned();
+    let labels: Vec<_> = one.chosen.iter().flatten().map(|option| option.label.as_str()).collect();
+    let verified = match (expected, &one.chosen, &one.value) {
+        (ExpectedValue::Options(wanted), Some(chosen), _) => {
+            // A placeholder option has no value, and stands for no choice.
+            let is_empty = wanted.is_empty() && chosen.iter().all(|option| option.value.is_empty());
+            require(is_empty || are_chosen(wanted, chosen), || "the chosen options differ".into())
+        }
+        (ExpectedValue::Options(_), None, _) => unmet("the match offers no options; give one text"),
+        (ExpectedValue::Text(text), Some(chosen), _) => {
+            let holds = are_chosen(std::slice::from_ref(text), chosen)
+                || as_read(text) == labels.join(", ");
+            require(holds, || match chosen.len() {
+                0 => "no option is chosen".into(),
+                1 => differs(),
+                count => format!("{count} options are chosen; give them all, as a list"),
+            })
+        }
+        (ExpectedValue::Text(text), None, Some(held)) => {
+            require(as_drawn(held) == as_drawn(text), differs)
+        }
+        (ExpectedValue::Text(_), None, None) => {
+            unmet("the match is not a control that holds a value")
+        }
     };
-    let shown =
-        |text: &str| if one.secret && !text.is_empty() { REDACTED.into() } else { text.to_owned() };
-    let observed =
-        one.value_label.as_ref().filter(|label| !label.is_empty()).or(one.value.as_ref());
-    Judgement::of(shown(expected), observed.map(|text| shown(text)), verified)
-        .warning((!one.visible).then_some(HIDDEN_MATCH))
+    let observed = match (&one.chosen, expected) {
+        (None, _) => json!(one.value),
+        (Some(chosen), ExpectedValue::Text(_)) if chosen.len() < 2 => json!(labels.concat()),
+        (Some(_), _) => json!(labels),
+    };
+    let shown = |value: Value| if one.secret && value != "" { json!(REDACTED) } else { value };
+    Judgement::of(shown(json!(expected)), shown(observed), verified)
 }
 
 fn state(wanted: [Option<bool>; 4], control: Verified<&ElementFacts>) -> Judgement {
@@ -234,7 +324,7 @@ fn state(wanted: [Option<bool>; 4], control: Verified<&ElementFacts>) -> Judgeme
         Some((name, Value::Null)) => unmet(format!("the match has no `{name}` state")),
         Some((name, found)) => unmet(format!("`{name}` is {found}")),
     };
-    Judgement::of(expected, observed, verified).warning((!one.visible).then_some(HIDDEN_MATCH))
+    Judgement::of(expected, observed, verified)
 }
 
 /// Reads one of a step's `capture` values. `facts` holds the matches of its selector.
@@ -272,12 +362,16 @@ fn source<'a>(capture: &PageCapture, facts: &'a PageFacts) -> Verified<&'a str> 
     if capture.url.is_some() {
         return Ok(&facts.url);
     }
-    let visible: Vec<_> = facts.elements.iter().filter(|element| element.visible).collect();
-    let one = control(&facts.elements, &visible)?;
+    let one = control(&facts.elements)?;
     match (&capture.attribute, &one.value) {
         (Some(_), _) => Ok(one.attribute.as_deref().unwrap_or_default()),
         _ if one.secret => unknown("a password field cannot be captured"),
         (None, Some(value)) => Ok(value),
+        (None, None) if !one.visible && !one.never_drawn => unmet(none_visible(&facts.elements)),
+        // Without a pattern to pick from it, a text with a piece missing would be taken for the whole.
+        (None, None) if !one.doubtful_texts.is_empty() && capture.matches.is_none() => unmet(
+            format!("the text is not all seen: {}", one.why_unseen.as_deref().unwrap_or_default()),
+        ),
         (None, None) => Ok(&one.visible_text),
     }
 }

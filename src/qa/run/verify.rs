@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::turn::Turn;
 use crate::qa::browser::{Tab, Timers};
 use crate::qa::contract::{Assertion, Basis, PageCapture, Selector, Step};
-use crate::qa::evidence::{Exchange, PageFacts, Progress, Resource, Traffic};
+use crate::qa::evidence::{Exchange, Needs, PageFacts, Progress, Resource, Traffic};
 use crate::qa::judge::{self, Judgement, Outcome};
 use crate::qa::report::AssertionResult;
 use crate::qa::stop::Stop;
@@ -143,15 +143,14 @@ impl<'j> Turn<'j, '_> {
         &self,
         tab: Option<&Tab>,
         selector: Option<&Selector>,
-        attribute: Option<&str>,
+        needs: Option<Needs<'_>>,
     ) -> Result<Result<PageFacts, Judgement>, Stop> {
         let selector = match self.variables.expand_all(&selector.cloned()) {
             Ok(selector) => selector,
             Err(unnamed) => return Ok(Err(Judgement::unknown(unnamed.to_string()))),
         };
         let selector = selector.as_ref();
-        let read =
-            |front: Tab| async move { tab.unwrap_or(&front).facts(selector, attribute).await };
+        let read = |front: Tab| async move { tab.unwrap_or(&front).facts(selector, needs).await };
         let facts = self.journey.read(&self.context, "checking it", read).await?;
         let facts =
             facts.map(|page| PageFacts { foreign: self.context.is_foreign(&page.url), ..page });
@@ -163,11 +162,7 @@ impl<'j> Turn<'j, '_> {
         tab: Option<&Tab>,
         assertion: &Assertion,
     ) -> Result<Judgement, Stop> {
-        let attribute = match assertion {
-            Assertion::Attribute { name, .. } => Some(name.as_str()),
-            _ => None,
-        };
-        let facts = self.facts_for(tab, assertion.selector(), attribute).await?;
+        let facts = self.facts_for(tab, assertion.selector(), Some(Needs::of(assertion))).await?;
         Ok(facts.map_or_else(
             |unknown| unknown,
             |facts| judge::page(assertion, &self.variables, &facts),
@@ -183,8 +178,9 @@ impl<'j> Turn<'j, '_> {
     }
 
     async fn judge_capture(&mut self, name: &str, capture: &PageCapture) -> Result<(), Stop> {
-        let facts =
-            self.facts_for(None, capture.selector.as_ref(), capture.attribute.as_deref()).await?;
+        let facts = self
+            .facts_for(None, capture.selector.as_ref(), Some(Needs::of_capture(capture)))
+            .await?;
         let judge = |facts| judge::page_capture(name, capture, &self.variables, &facts);
         self.note(Subject::Capture(name.to_owned()), facts.map_or_else(|unknown| unknown, judge));
         Ok(())

@@ -13,6 +13,7 @@ mod page_errors;
 mod policy;
 mod rows;
 mod scrolling;
+mod seen;
 mod traffic;
 mod typing;
 mod uploads;

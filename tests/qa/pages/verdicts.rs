@@ -25,12 +25,6 @@ fn text_that_nobody_can_see_is_not_visible() {
 }
 
 #[test]
-fn an_old_kind_of_check_on_a_hidden_match_passes_with_a_warning() {
-    let step = "assertions: [{kind: equals, selector: {css: p}, expected: Saved}]";
-    Case::new("<p hidden>Saved</p>").step(step).passes().warns("a person cannot see");
-}
-
-#[test]
 fn a_numeric_id_is_matched_as_a_number() {
     let case = Case::new(r#"<button onclick="save()">Save</button>"#);
     case.site.page("/items.json", r#"[{"id": 7}]"#);

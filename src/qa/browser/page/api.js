@@ -3,12 +3,16 @@
 import { aim, cancelPress, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
 import { fileDragState, watchFileDrag } from './drop.js';
 import { assignValue, focusField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries } from './edit.js';
+import { askChromeForNames } from './aria.js';
+import { leaveColumns, nextColumns } from './columns.js';
+import { describeFrame, matchFacts, wholeText } from './facts.js';
+import { awaitRows, leaveList, nextRows } from './lists.js';
 import { frameIds, isLarge, listening, observe, observed } from './observe.js';
 import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, openListState, scrollOptions } from './options.js';
 import { beginScroll, scrollOneStride } from './scroll.js';
 import { secretBoxes } from './secrets.js';
-import { factsOf, select } from './select.js';
-import { isReachable, isScroller, isVisible } from './sight.js';
+import { select } from './select.js';
+import { isReachable, isScroller } from './sight.js';
 import { contextText, hasWords, leadingText } from './text.js';
 import { adoptClosedRoot, closest, countClosedRoots, elementAt, forgetMemos, queryDeep } from './tree.js';
 
@@ -63,23 +67,23 @@ const api = {
     watchPress(id);
     return reviewEntries();
   },
+  askChromeForNames, awaitRows, leaveColumns, leaveList, nextColumns, nextRows, wholeText,
   adoptClosedRoots: (...nodes) => nodes.forEach(adoptClosedRoot),
   adoptListeners: (...elements) => elements.forEach((element) => listening.add(element)),
   adoptFrame(frameId, element) {
     frameIds.set(element, frameId);
     frameOwners.set(frameId, element);
   },
-  framesMatching: (selector) =>
-    select(selector).filter((element) => frameIds.has(element)).map((element) => [frameIds.get(element), isVisible(element)]),
+  framesMatching: (selector, view) => select(selector).filter((element) => frameIds.has(element)).map((frame) => describeFrame(frame, view)),
   throughFrame(frameId, point) {
     const outer = throughFrame(frameOwners.get(frameId), point);
     return { ...outer, obstacle: obstacleOverFrame(frameOwners.get(frameId), outer) };
   },
-  facts: (selector, attribute) => ({
-    url: location.href,
-    title: document.title,
-    elements: selector ? select(selector).map((element) => factsOf(element, attribute)) : [],
-  }),
+  async facts(query) {
+    const page = { url: location.href, title: document.title };
+    const found = query && (await matchFacts(query));
+    return found ? { ...found, page: { ...page, ...found.page } } : page;
+  },
   readText: (limit) => leadingText(document.documentElement, limit),
   size: () => ({ x: 0, y: 0, width: innerWidth, height: innerHeight }),
   nextFrame: () => new Promise((resolve) => requestAnimationFrame(() => resolve())).then(nextTask),

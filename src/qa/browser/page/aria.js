@@ -1,4 +1,5 @@
-// Roles, names and states from the DOM. Chrome's own names replace these where it gives them.
+// Roles, names and states, for goals and selectors alike. Chrome gives the roles and names. The markup
+// is read only where Chrome has none: for what is hidden, behind a modal, or outside the standard.
 
 import { fold } from './text.js';
 import { childrenOf, displayOf, memoized, nearest, referencedBy, styleOf } from './tree.js';
@@ -21,6 +22,21 @@ const NAMED_BY_CONTENT = new Set([
   'menuitemradio', 'option', 'radio', 'row', 'rowheader', 'switch', 'tab', 'tooltip', 'treeitem',
 ]);
 const CAPTIONS = new Map([['fieldset', 'legend'], ['table', 'caption'], ['figure', 'figcaption'], ['svg', 'title']]);
+// Their role follows from the tag, and most of a page is made of them.
+const PLAIN_TAGS = new Set(['div', 'span', 'b', 'i', 'p', 'li', 'tr', 'br', 'label', 'button', 'path']);
+
+// Chrome lends these functions of its console only while this script is being installed.
+const { getAccessibleName, getAccessibleRole } = globalThis;
+let asksChrome = false;
+
+/**
+ * Call this once Chrome keeps the document's accessibility tree. Until then, each question would build it anew.
+ * @returns {boolean} Whether this Chrome can be asked.
+ */
+export function askChromeForNames() {
+  asksChrome = Boolean(getAccessibleName && getAccessibleRole);
+  return asksChrome;
+}
 
 /** @param {Element} element @returns {boolean} */
 export function isEditor(element) {
@@ -28,6 +44,13 @@ export function isEditor(element) {
 }
 
 export const roleOf = memoized((element) => {
+  const isPlain = PLAIN_TAGS.has(element.localName) && !element.hasAttribute('role');
+  const role = asksChrome && !isPlain ? getAccessibleRole(element) : '';
+  if (!role || role === 'generic' || role === 'none') return markupRoleOf(element);
+  return role === 'image' ? 'img' : role;
+});
+
+export const markupRoleOf = memoized((element) => {
   const explicit = element.getAttribute('role')?.trim().split(/\s+/)[0];
   if (explicit && explicit !== 'presentation' && explicit !== 'none') return explicit;
   const tag = element.localName;
@@ -77,13 +100,29 @@ function joined(sources) {
   return sources.length ? fold(sources.map((source) => source.ariaLabel || contentName(source)).join(' ')) : '';
 }
 
-/** The name that an author gave with a label of some kind. */
-export const labelOf = memoized(
+/** @param {string} text @returns {string} */
+const lettersOf = (text) => text.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
+
+export const nameOf = memoized((element) => {
+  const written = markupNameOf(element);
+  // Chrome adds the chosen file to the name of a file input.
+  const name = asksChrome && element.type !== 'file' ? fold(getAccessibleName(element)) : '';
+  // Capitals and marks that a style adds, such as a required field's star, are no part of a name.
+  return !name || name === written || (written && lettersOf(name) === lettersOf(written)) ? written : name;
+});
+
+/** The name, if an author gave it with a label of some kind. @param {Element} element @returns {string} */
+export function labelOf(element) {
+  return markupLabelOf(element) && nameOf(element);
+}
+
+export const markupLabelOf = memoized(
   (element) => joined(referencedBy(element, 'aria-labelledby')) || fold(element.ariaLabel) || joined(labelsOf(element)),
 );
 
-export const nameOf = memoized((element) => {
-  const label = labelOf(element);
+/** Unlike Chrome's name, this stays the same when the pointer brings up a generated tooltip. */
+export const markupNameOf = memoized((element) => {
+  const label = markupLabelOf(element);
   if (label) return label;
   if (element.localName === 'input' && element.matches(':is([type=submit], [type=button], [type=reset])')) {
     return fold(element.value) || { submit: 'Submit', reset: 'Reset', button: '' }[element.type];

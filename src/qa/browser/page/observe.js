@@ -1,6 +1,6 @@
 // One walk of the document that finds everything input can reach.
 
-import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, labelOf, nameOf, roleOf, selectedOf } from './aria.js';
+import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, labelOf, markupLabelOf, markupNameOf, nameOf, roleOf, selectedOf } from './aria.js';
 import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, nearbyText, rowOf, sectionOf } from './context.js';
 import { backingOf, fieldKindOf, fieldOf, surfaceOf } from './fields.js';
 import { appearsOnHover, hoverAnchorOf } from './hover.js';
@@ -150,7 +150,8 @@ function displayName(element, role) {
 }
 
 /** What must still be true of an element when input is sent. A running clock is no change. */
-export function identityOf(element, role, name = displayName(element, role)) {
+export function identityOf(element, role) {
+  const name = ['scrollable', 'clickable', 'text'].includes(role) ? displayName(element, role) : markupNameOf(element);
   const row = role === 'scrollable' ? '' : rowOf(element);
   const identity = `${name}\n${row}`;
   return row.includes(':') || name.includes(':') ? identity.replace(/\d+:\d\d(:\d\d)?([.,]\d+)?/g, '') : identity;
@@ -166,14 +167,14 @@ function describe(element, role, modal, isFar, section) {
   const isUnlabelled = field ? !labelOf(element) : !/[\p{L}\p{N}]/u.test(name);
   const room = role === 'scrollable' ? scrollRoom(element) : null;
   const id = idOf(element);
-  observed.set(id, { element, role, identity: identityOf(element, role, name) });
+  observed.set(id, { element, role, identity: identityOf(element, role) });
   return {
     node: { element: id },
     role,
     name,
     text: text && text !== name ? text : undefined,
     description: description && description !== name ? description : undefined,
-    near: isUnlabelled ? nearbyText(surfaceOf(element) ?? element) : undefined,
+    near: isUnlabelled ? nearbyText(surfaceOf(element) ?? element) : (field && markupLabelOf(element) !== name && markupLabelOf(element)) || undefined,
     hint: isUnlabelled ? hintOf(element) : undefined,
     row: role === 'scrollable' ? undefined : rowOf(element) || undefined,
     rowTexts: role === 'scrollable' ? undefined : rowTextsOf(element),

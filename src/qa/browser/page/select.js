@@ -1,92 +1,149 @@
-// An author's selectors, and the facts about their matches that assertions need.
+// Finds the elements that an author's selector means.
 
-import { checkedOf, expandedOf, isDisabled, labelOf, labelsOf, contentName, nameOf, roleOf } from './aria.js';
-import { chosenLabelOf, fieldKindOf, isSecretField, surfaceOf, valueOf } from './fields.js';
-import { isVisible } from './sight.js';
-import { allText, fold, hasWords, labelKey, shownText, spelling, visibleText } from './text.js';
-import { childrenOf, focusedElement, holds, queryDeep, shadowOf } from './tree.js';
+import { contentName, descriptionOf, labelOf, labelsOf, markupLabelOf, markupNameOf, markupRoleOf, nameOf, roleOf } from './aria.js';
+import { isRow, nearbyText, rowOf } from './context.js';
+import { fieldKindOf } from './fields.js';
+import { idOf } from './observe.js';
+import { doubtOfWords, LEVEL, leastSight, readingsOf, searchableTextOf, sightOf, sightOfName, whyTextIsUnseen } from './seen.js';
+import { isVisible, rangeAround } from './sight.js';
+import { contextText, cutsNumber, fold, hasWords, isBlock, labelKey, spelling } from './text.js';
+import { childrenOf, closest, holds, queryDeep } from './tree.js';
 
-/** @typedef {{css?: string, testid?: string, role?: string, name?: string, label?: string, text?: string, has_text?: string, within?: Selector}} Selector */
+/** @typedef {{css?: string, testid?: string, role?: string, name?: string, label?: string, text?: string, has_text?: string, include_hidden?: boolean, within?: Selector}} Selector */
+/**
+ * @typedef {object} Looseness For a check of absence, which matches a name as loosely as a goal does.
+ * @property {[string, number][]} accepted The names and elements that the runner has found near enough.
+ * @property {{name: string, control: object}[]} offered Gains those that it has yet to be asked about.
+ */
 
-const BUTTON_INPUT = 'input:is([type=submit], [type=button], [type=reset])';
-
-/** Hidden words inside a visible element must not count as seen. @param {Element} element @param {string} words */
-function says(element, words) {
-  if (element.matches(BUTTON_INPUT)) return hasWords(fold(element.value), words);
-  if (!hasWords(allText(element).toLowerCase(), words.toLowerCase())) return false;
-  if (!isVisible(element)) return hasWords(allText(element), words);
-  return hasWords(visibleText(element), words) || hasWords(shownText(element), words);
+/** @param {string} words @returns {string[]} */
+function tokensOf(words) {
+  return spelling(fold(words)).toLowerCase().split(' ');
 }
 
-/** @param {Element} element @param {string} words @returns {Element[]} */
-function smallestHolding(element, words) {
-  if (!spelling(allText(element)).toLowerCase().includes(spelling(fold(words)).toLowerCase())) return [];
+/** The characters that touch an element's text on one side, in its line. @param {Element} element @param {'previous' | 'next'} side @returns {string} */
+function touchingText(element, side) {
+  const walker = document.createTreeWalker(closest(element, isBlock) ?? element, NodeFilter.SHOW_TEXT);
+  walker.currentNode = element;
+  let node = walker[`${side}Node`]();
+  while (node && (element.contains(node) || !node.data)) node = walker[`${side}Node`]();
+  if (!node) return '';
+  const own = document.createRange();
+  own.selectNodeContents(element);
+  const [before, after] = (side === 'next' ? [own, rangeAround(node)] : [rangeAround(node), own]).map((range) => [...range.getClientRects()]);
+  return Math.abs(before.at(-1)?.right - after[0]?.left) < 1 ? node.data : '';
+}
+
+/** In `-<b>5</b>`, the number goes on outside the element. @param {Element} element @param {string} words @param {string} text */
+function continuesNumber(element, words, text) {
+  if (!/\d/.test(words) || isBlock(element)) return false;
+  return cutsNumber(text.startsWith(words) ? touchingText(element, 'previous') : '', words, text.endsWith(words) ? touchingText(element, 'next') : '');
+}
+
+/** @param {Element} element @param {string} words @param {number} level @returns {boolean} */
+function says(element, words, level) {
+  return readingsOf(element, level).some((text) => hasWords(text, words) && !continuesNumber(element, words, text));
+}
+
+/** How well a person sees these words in an element, or -1 if it lacks them. @param {Element} element @param {string} words @returns {number} */
+function levelOfWords(element, words) {
+  if (!tokensOf(words).every((token) => searchableTextOf(element).includes(token))) return -1;
+  if (says(element, words, LEVEL.doubtful)) return says(element, words, LEVEL.seen) && !doubtOfWords(element, words) ? LEVEL.seen : LEVEL.doubtful;
+  return says(element, words, LEVEL.unseen) ? LEVEL.unseen : -1;
+}
+
+/**
+ * The smallest elements that hold the words. A hidden one does not stand in for a larger one that shows them.
+ * @param {Element} element @param {string} words @param {string[]} tokens @returns {{element: Element, level: number}[]}
+ */
+function smallestHolding(element, words, tokens) {
+  if (!tokens.every((token) => searchableTextOf(element).includes(token))) return [];
   const inner = childrenOf(element)
-    .filter((child) => child.nodeType === Node.ELEMENT_NODE)
-    .flatMap((child) => smallestHolding(child, words));
-  return inner.length || !says(element, words) ? inner : [element];
+    .filter((child) => child.nodeType === Node.ELEMENT_NODE && element.localName !== 'select')
+    .flatMap((child) => smallestHolding(child, words, tokens));
+  const best = inner.reduce((most, match) => Math.max(most, match.level), -1);
+  const timesIn = (outer, token) => searchableTextOf(outer).split(token).length - 1;
+  const isElsewhere = (token) => timesIn(element, token) > inner.reduce((sum, match) => sum + timesIn(match.element, token), 0);
+  if (best === LEVEL.seen || (inner.length && !tokens.every(isElsewhere))) return inner;
+  const level = levelOfWords(element, words);
+  return level > best ? [...inner, { element, level }] : inner;
 }
 
-/** @param {Element} element @param {string} label @returns {boolean} */
-function isLabelled(element, label) {
-  const labels = [labelOf(element), ...labelsOf(element).map(contentName)];
-  return labels.some((text) => text && labelKey(text) === labelKey(label));
+/** What a decider would know of the element, as far as its name goes. @param {Element} element @returns {object} */
+function asControl(element) {
+  const [kind, name] = [fieldKindOf(element), nameOf(element) || contentName(element)];
+  const field = kind && { kind, placeholder: element.getAttribute('placeholder') ?? '' };
+  const near = kind && !labelOf(element) ? nearbyText(element) : markupLabelOf(element);
+  return { node: { element: idOf(element) }, role: roleOf(element), name, text: contextText(element), description: descriptionOf(element), field, near };
 }
 
-/** @param {Selector} selector @returns {Element[]} */
-function candidatesFor({ css, testid, role, label, text }) {
+/** @param {Element} element @param {string} name @param {?Looseness} loose @returns {boolean} */
+function isNearlyNamed(element, name, loose) {
+  if (!loose) return false;
+  if (labelKey(markupNameOf(element)) === labelKey(name)) return true;
+  if (loose.accepted.some(([accepted, id]) => accepted === name && id === idOf(element))) return true;
+  const control = asControl(element);
+  const labels = labelKey([control.name, control.text, control.description, control.near, control.field?.placeholder].join(' '));
+  const words = labelKey(name).match(/[\p{L}\p{N}]+/gu) ?? [];
+  if (words.every((word) => labels.includes(word))) loose.offered.push({ name, control: { ...control, row: rowOf(element), isRow: isRow(element) } });
+  return false;
+}
+
+/** @param {Element} element @param {string} name @returns {boolean} */
+function isNamed(element, name) {
+  // An alert or a list item has no name by the standard, but people name it by its text.
+  if (labelKey(nameOf(element) || contentName(element)) === labelKey(name)) return true;
+  // A generated tooltip joins Chrome's name while our own pointer rests on the control.
+  return element.matches(':hover') && labelKey(markupNameOf(element)) === labelKey(name);
+}
+
+/** @param {Element} element @param {string} label @param {?Looseness} loose @returns {boolean} */
+function isLabelled(element, label, loose) {
+  const labels = [labelOf(element), ...labelsOf(element).map(contentName)].filter(Boolean);
+  if (labels.some((text) => labelKey(text) === labelKey(label))) return true;
+  return loose !== null && (labels.length > 0 || fieldKindOf(element) !== undefined) && isNearlyNamed(element, label, loose);
+}
+
+/** @param {Selector} selector @param {?Looseness} loose @returns {Element[]} */
+function candidatesFor({ css, testid, role, label, text }, loose) {
   if (css) return queryDeep(css);
   if (testid) return queryDeep(`[data-testid="${CSS.escape(testid)}"]`);
-  if (role) return queryDeep('*').filter((element) => roleOf(element) === role);
-  if (label) {
-    const labelled = queryDeep('*').filter((element) => isLabelled(element, label));
-    return labelled.some(fieldKindOf) ? labelled.filter(fieldKindOf) : labelled;
+  if (role) {
+    const roles = role === 'image' ? [role, 'img'] : [role];
+    return queryDeep('*').filter((element) => roles.includes(roleOf(element)) || (loose && roles.includes(markupRoleOf(element))));
   }
-  const buttons = queryDeep(BUTTON_INPUT).filter((button) => says(button, text));
-  return [...smallestHolding(document.documentElement, text), ...buttons];
+  if (label) {
+    const labelled = queryDeep('*').filter((element) => isLabelled(element, label, loose));
+    return !loose && labelled.some(fieldKindOf) ? labelled.filter(fieldKindOf) : labelled;
+  }
+  return smallestHolding(document.documentElement, text, tokensOf(text)).map((match) => match.element);
 }
 
-/** @param {Selector} selector @returns {Element[]} */
-export function select(selector) {
-  let found = candidatesFor(selector);
-  // An alert or a list item has no name by the standard, but people name it by its text.
-  if (selector.name != null) found = found.filter((element) => labelKey(nameOf(element) || contentName(element)) === labelKey(selector.name));
-  if (selector.has_text != null) found = found.filter((element) => says(element, selector.has_text));
-  if (!selector.within) return found;
-  const containers = select(selector.within);
-  const isInside = (element, outer) => (outer !== element || selector.text) && holds(outer, element);
-  return found.filter((element) => containers.some((outer) => isInside(element, outer)));
+/** The matches, hidden ones too. @param {Selector} selector @param {?Looseness} loose @returns {Element[]} */
+export function select(selector, loose = null) {
+  let found = candidatesFor(selector, loose);
+  if (selector.within) {
+    const containers = containersOf(selector, loose);
+    found = found.filter((element) => containers.some((outer) => (outer !== element || selector.text) && holds(outer, element)));
+  }
+  const { name, has_text: words } = selector;
+  if (name != null) found = found.filter((element) => isNamed(element, name) || isNearlyNamed(element, name, loose));
+  // Hidden words inside an element that is drawn do not count.
+  const leastLevelIn = (element) => (selector.include_hidden || !isVisible(element) ? LEVEL.unseen : LEVEL.doubtful);
+  return words == null ? found : found.filter((element) => levelOfWords(element, words) >= leastLevelIn(element));
 }
 
-/** A web component keeps its real control in its shadow root. @param {Element} element @returns {Element} */
-function controlIn(element) {
-  const inner = shadowOf(element) && queryDeep('input, textarea, select, button', shadowOf(element)).find(surfaceOf);
-  return inner && !fieldKindOf(element) ? inner : element;
+/** @param {Selector} selector One that has `within`. @param {?Looseness} loose @returns {Element[]} */
+export function containersOf({ within, include_hidden }, loose) {
+  return select({ include_hidden, ...within }, loose);
 }
 
-/** A restyled checkbox or radio is transparent, and its label is what a person sees. @param {Element} element */
-function isDrawnByLabel(element) {
-  const isLaidOut = element.matches('input:is([type=checkbox], [type=radio])') && element.checkVisibility({ visibilityProperty: true });
-  return isLaidOut && labelsOf(element).some(isVisible);
-}
-
-/** @param {Element} element @param {?string} attribute @returns {object} */
-export function factsOf(element, attribute) {
-  const control = controlIn(element);
-  const visible = isVisible(element) || isDrawnByLabel(element);
-  const caption = visible && element.matches(BUTTON_INPUT) ? fold(element.value) : undefined;
-  return {
-    visible,
-    textContent: element.textContent,
-    visibleText: caption ?? visibleText(element),
-    shownText: caption ?? shownText(element),
-    attribute: attribute ? element.getAttribute(attribute) : null,
-    value: valueOf(control),
-    valueLabel: chosenLabelOf(control),
-    secret: isSecretField(control),
-    checked: checkedOf(element) ?? checkedOf(control),
-    expanded: expandedOf(element) ?? expandedOf(control),
-    enabled: !isDisabled(control),
-    focused: control === focusedElement(),
+/** A match is seen no better than the words by which it was found. @param {Element} element @param {Selector} selector @returns {import('./seen.js').Sight} */
+export function sightOfMatch(element, { text, has_text, name }) {
+  const sightOfWords = (words) => {
+    const level = Math.max(levelOfWords(element, words), LEVEL.unseen);
+    return { level, why: level < LEVEL.seen ? (doubtOfWords(element, words)?.why ?? whyTextIsUnseen(element)) : undefined };
   };
+  const sights = [text, has_text].filter((words) => words != null).map(sightOfWords);
+  return leastSight(sightOf(element), ...sights, ...(name == null || labelOf(element) ? [] : [sightOfName(element, name)]));
 }

@@ -1,6 +1,7 @@
-// What a person can see. Checks use a strict rule; acting uses a lenient one, then a hit test.
+// What is drawn where scrolling can reach it. Checks go on to ask seen.js whether a person can
+// make it out; acting uses a lenient rule, then a hit test.
 
-import { boxOf, childrenOf, displayOf, memoized, parentOf, styleOf } from './tree.js';
+import { boxOf, childrenOf, closest, displayOf, memoized, parentOf, styleOf } from './tree.js';
 
 const FAINTEST_OPACITY = 0.05;
 const SCROLLS = /auto|scroll/;
@@ -10,10 +11,11 @@ export function isRoot(element) {
   return element === document.body || element === document.documentElement;
 }
 
-const opacityOf = memoized((element) => {
+export const opacityOf = memoized((element) => {
   const parent = parentOf(element);
   const inherited = parent && !element.matches(':modal, :popover-open') ? opacityOf(parent) : 1;
-  return Number(styleOf(element).opacity) * inherited;
+  const { opacity, filter } = styleOf(element);
+  return Number(opacity) * Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1) * inherited;
 });
 
 /** @param {Element} element @returns {boolean} */
@@ -23,13 +25,13 @@ function isDrawn(element) {
 }
 
 /** @param {Element} element @returns {boolean} */
-function isPainted(element) {
+export function isPainted(element) {
   if (!isDrawn(element) || styleOf(element).visibility !== 'visible') return false;
   return opacityOf(element) >= FAINTEST_OPACITY;
 }
 
 /** The ancestor whose overflow applies: positioned elements escape some. */
-const containerOf = memoized((element) => {
+export const containerOf = memoized((element) => {
   const { position } = styleOf(element);
   if (position !== 'fixed' && position !== 'absolute') return parentOf(element);
   if (element.matches(':modal, :popover-open')) return null;
@@ -44,14 +46,29 @@ const isCutToNothing = memoized((element) => {
   const { clip, clipPath, position } = styleOf(element);
   const edges = position === 'absolute' || position === 'fixed' ? clip.match(/-?[\d.]+/g) : null;
   if (edges?.length === 4 && (edges[1] - edges[3] <= 1 || edges[2] - edges[0] <= 1)) return true;
-  return /^(inset\((50|100)%\)|circle\(0(px|%)?[ )])/.test(clipPath);
+  return clipPath !== 'none' && leavesNothing(clipPath, boxOf(element));
 });
 
-const isCollapsed = memoized((element) => {
+/** @param {string} clipPath @param {DOMRect} box @returns {boolean} */
+function leavesNothing(clipPath, { width, height }) {
+  const [, shape, inside = ''] = /^(\w+)\(([^()]*)\)/.exec(clipPath) ?? [];
+  const lengths = inside.split(/ round | at /)[0].match(/-?[\d.]+%?/g) ?? [];
+  const pixels = (length, whole) => parseFloat(length) * (length.endsWith('%') ? whole / 100 : 1);
+  if (!lengths.length) return false;
+  if (shape === 'inset') {
+    const [top, right = top, bottom = top, left = right] = lengths;
+    return pixels(top, height) + pixels(bottom, height) >= height || pixels(left, width) + pixels(right, width) >= width;
+  }
+  if (shape !== 'polygon') return ['circle', 'ellipse'].includes(shape) && lengths.some((length) => parseFloat(length) === 0);
+  const isFlat = (whole, axis) => new Set(lengths.filter((_, at) => at % 2 === axis).map((length) => pixels(length, whole))).size === 1;
+  return [width, height].some(isFlat);
+}
+
+export const isCollapsed = memoized((element) => {
   if (isRoot(element)) return false;
   const container = containerOf(element);
   if (isCutToNothing(element) || (container && isCollapsed(container))) return true;
-  const { overflowX, overflowY } = styleOf(element);
+  const { overflowX, overflowY } = /paint|content|strict/.test(styleOf(element).contain) ? { overflowX: 'clip', overflowY: 'clip' } : styleOf(element);
   if (overflowX === 'visible' && overflowY === 'visible') return false;
   if (displayOf(element) === 'inline' || displayOf(element) === 'contents') return false;
   const { width, height } = boxOf(element);
@@ -59,7 +76,7 @@ const isCollapsed = memoized((element) => {
 });
 
 /** The hidden back of a card that flips. */
-const isTurnedAway = memoized((element) => {
+export const isTurnedAway = memoized((element) => {
   const parent = parentOf(element);
   if (parent && isTurnedAway(parent)) return true;
   if (styleOf(element).backfaceVisibility !== 'hidden') return false;
@@ -78,13 +95,14 @@ function isWithinReach(box, owner) {
   for (let outer = owner; outer && !isRoot(outer); outer = containerOf(outer)) {
     outermost = outer;
     if (displayOf(outer) === 'inline' || displayOf(outer) === 'contents') continue;
-    const { overflowX, overflowY } = styleOf(outer);
+    const { overflowX, overflowY, textOverflow, webkitLineClamp } = styleOf(outer);
     const frame = boxOf(outer);
-    if (SCROLLS.test(overflowX)) {
+    // What an ellipsis stands for counts as shown.
+    if (SCROLLS.test(overflowX) || (overflowX !== 'visible' && textOverflow === 'ellipsis')) {
       if (right + outer.scrollLeft <= frame.left && styleOf(outer).direction === 'ltr') return false;
       ({ left, right } = frame);
     } else if (overflowX !== 'visible') [left, right] = [Math.max(left, frame.left), Math.min(right, frame.right)];
-    if (SCROLLS.test(overflowY)) ({ top, bottom } = frame);
+    if (SCROLLS.test(overflowY) || (overflowY !== 'visible' && webkitLineClamp !== 'none')) ({ top, bottom } = frame);
     else if (overflowY !== 'visible') [top, bottom] = [Math.max(top, frame.top), Math.min(bottom, frame.bottom)];
     if (right - left < 1 || bottom - top < 1) return false;
   }
@@ -95,22 +113,37 @@ function isWithinReach(box, owner) {
   return bottom + scrollY > 0 && (!startsLeft || right + scrollX > 0);
 }
 
+/** Its letters are cut out of a background, or have an outline. @param {CSSStyleDeclaration} style @param {Element} owner */
+export function hasTextEffect(style, owner) {
+  if (style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0 || style.backgroundClip.includes('text')) return true;
+  return closest(owner, (outer) => styleOf(outer).backgroundClip.includes('text')) !== null;
+}
+
+/** Whether text of this style is drawn in this box. @param {DOMRect} box @param {Element} owner @param {CSSStyleDeclaration} style */
+export function drawsText(box, owner, style) {
+  if (box.width <= 0 || box.height <= 0 || !isPainted(owner) || isCollapsed(owner) || isTurnedAway(owner)) return false;
+  if (style.contentVisibility === 'hidden' || style.fontSize === '0px') return false;
+  if (/^rgba\(.*, 0\)$|\/ 0\)$/.test(style.webkitTextFillColor) && !hasTextEffect(style, owner)) return false;
+  return isWithinReach(box, owner);
+}
+
+/** @param {Node} node @returns {Range} */
+export function rangeAround(node) {
+  const range = document.createRange();
+  range.selectNode(node);
+  return range;
+}
+
 /** @param {Text} node @returns {boolean} */
 export function isTextVisible(node) {
   const owner = parentOf(node);
-  if (!owner || !isPainted(owner) || isCollapsed(owner) || isTurnedAway(owner)) return false;
-  if (owner.localName === 'details' && !owner.open) return false;
-  const { webkitTextFillColor, backgroundClip } = styleOf(owner);
-  if (/^rgba\(.*, 0\)$/.test(webkitTextFillColor) && backgroundClip !== 'text') return false;
-  const range = document.createRange();
-  range.selectNode(node);
-  const box = range.getBoundingClientRect();
-  return box.width > 0 && box.height > 0 && isWithinReach(box, owner);
+  if (!owner || !isPainted(owner) || (owner.localName === 'details' && !owner.open)) return false;
+  return drawsText(rangeAround(node).getBoundingClientRect(), owner, styleOf(owner));
 }
 
 /** @param {Element} element @returns {boolean} */
 export function isVisible(element) {
-  if (element.localName === 'option' && element.closest('select')) return isVisible(element.closest('select'));
+  if (element.localName === 'option' && element.closest('select')) return displayOf(element) !== 'none' && isVisible(element.closest('select'));
   if (!isDrawn(element) || isCollapsed(element) || isTurnedAway(element)) return false;
   const box = boxOf(element);
   if (box.width > 0 && box.height > 0 && isPainted(element)) return isWithinReach(box, element);

@@ -1,18 +1,21 @@
 // Reading text out of elements, and comparing it.
 
 import { isTextVisible } from './sight.js';
-import { childrenOf, displayOf, isUndisplayed, memoized, parentOf, shadowOf, styleOf } from './tree.js';
+import { childrenOf, displayOf, isUndisplayed, memoized, shadowOf } from './tree.js';
 
 const UNREAD = new Set(['script', 'style', 'noscript', 'template', 'textarea', 'select', 'head']);
 const WITHIN_A_WORD = new Set(['b', 'i', 'em', 'strong', 'mark', 'u', 's', 'sub', 'sup', 'wbr']);
 const UNFOLDED = /^ | $| {2}|[^ -~]/;
+// Direction marks, optional breaks, and the private-use characters of icon fonts.
+const UNSPOKEN = /[\p{Bidi_Control}\u200b\u00ad\u2060-\u2064\ufeff\ue000-\uf8ff]/gu;
+const DIGIT_GROUP_SPACE = '\u202f';
 // Scripts that are written without spaces have no word edges to respect.
 const WORD_CHARACTER = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
 
-/** Folds spacing, and drops the private-use characters of icon fonts. @param {?string} text @returns {string} */
+/** Folds spacing, and drops the characters that say nothing. @param {?string} text @returns {string} */
 export function fold(text) {
   if (!text || !UNFOLDED.test(text)) return text ?? '';
-  return text.replace(/[\u200b\u00ad\ue000-\uf8ff]/g, '').replace(/\s+/g, ' ').trim();
+  return text.replace(UNSPOKEN, '').replace(/\s+/g, ' ').trim();
 }
 
 /** The form in which two labels are the same label. @param {string} text @returns {string} */
@@ -20,41 +23,54 @@ export function labelKey(text) {
   return spelling(fold(text)).toLowerCase().replace(/[\s:*]+$/, '');
 }
 
-/** One spelling for each accent and quotation mark. @param {string} text @returns {string} */
+/** One spelling for each accent and quotation mark, with no invisible character. @param {string} text @returns {string} */
 export function spelling(text) {
-  return text.normalize('NFC').replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  if (!/[^\s -~]/.test(text)) return text;
+  return text.replace(/\p{Default_Ignorable_Code_Point}/gu, '').normalize('NFC').replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }
 
-/** @param {string} text @param {string} words @returns {boolean} */
+/**
+ * Whether `text` holds these whole words. "$10" is not in "$10.99" or "-$10", nor "500" in "1,500".
+ * `judge/reading.rs` has the same rule of numbers for `contains`.
+ * @param {string} text @param {string} words @returns {boolean}
+ */
 export function hasWords(text, words) {
   const [whole, part] = [spelling(text), spelling(fold(words))];
   const joins = (left = '', right = '') => WORD_CHARACTER.test(left) && WORD_CHARACTER.test(right);
   if (!part) return true;
-  for (let at = whole.indexOf(part); at >= 0; at = whole.indexOf(part, at + 1)) {
+  const searched = whole.replaceAll(DIGIT_GROUP_SPACE, ' ');
+  for (let at = searched.indexOf(part); at >= 0; at = searched.indexOf(part, at + 1)) {
     const end = at + part.length;
-    // "$10" is not in "$10.99", nor "500" in "1,500".
-    const splitsNumber = [whole.slice(Math.max(at - 2, 0), at + 1), whole.slice(end - 1, end + 2)].some((edge) => /^\d[.,]\d$/.test(edge));
-    if (!splitsNumber && !joins(whole[at - 1], part[0]) && !joins(part.at(-1), whole[end])) return true;
+    const [before, after] = [whole.slice(Math.max(at - 8, 0), at), whole.slice(end, end + 2)];
+    if (!cutsNumber(before, part, after) && !joins(before.at(-1), part[0]) && !joins(part.at(-1), after[0])) return true;
   }
   return false;
 }
 
-/** @param {Text} node @returns {string} */
-const asWritten = (node) => node.data;
+/** Whether a number at either end of `part` goes on outside it. @param {string} before @param {string} part @param {string} after */
+export function cutsNumber(before, part, after) {
+  if (/^\p{Sc}?\d/u.test(part) && /(^|[^\p{L}\p{N}])[-−–]\p{Sc}?$/u.test(before)) return true;
+  if (/^\d/.test(part) && /\d[.,'\u202f]?$|(^|[\s\p{Sc}(+−-])\.$/u.test(before)) return true;
+  return /\d$/.test(part) && /^[.,'\u202f]?\d/.test(after);
+}
+
+/** As `fold`, but a no-break space between groups of digits still joins them. @param {string} text @returns {string} */
+export function foldProse(text) {
+  return text.split(/(?<=\d)[\u00a0\u2009\u202f](?=\d{3})/).map(fold).join(DIGIT_GROUP_SPACE);
+}
 
 /**
- * @param {(node: Text) => string} read
  * @param {(element: Element) => boolean} isApart Whether its text is a separate word from its neighbours'.
  * @param {(element: Element) => boolean} isSkipped
  * @returns {(element: Element) => string}
  */
-function reader(read, isApart, isSkipped) {
+function reader(isApart, isSkipped) {
   const readAll = (element) => {
     let text = '';
     if (UNREAD.has(element.localName)) return text;
-    if (read === asWritten && !element.firstElementChild && element.localName !== 'slot' && !shadowOf(element)) return element.textContent;
+    if (!element.firstElementChild && element.localName !== 'slot' && !shadowOf(element)) return element.textContent;
     for (const child of childrenOf(element)) {
-      if (child.nodeType === Node.TEXT_NODE) text += child.data.trim() ? read(child) : ' ';
+      if (child.nodeType === Node.TEXT_NODE) text += child.data.trim() ? child.data : ' ';
       else if (child.nodeType !== Node.ELEMENT_NODE || isSkipped(child)) continue;
       else text += isApart(child) ? ` ${unfolded(child)} ` : unfolded(child);
     }
@@ -66,32 +82,19 @@ function reader(read, isApart, isSkipped) {
 }
 
 /** @param {Element} element @returns {boolean} */
-function isBlock(element) {
+export function isBlock(element) {
   return element.localName === 'br' || !['inline', 'contents'].includes(displayOf(element));
-}
-
-/** @param {Text} node @returns {string} */
-function transformed(node) {
-  const transform = styleOf(parentOf(node)).textTransform;
-  if (transform === 'uppercase') return node.data.toUpperCase();
-  if (transform === 'lowercase') return node.data.toLowerCase();
-  if (transform === 'capitalize') return node.data.replace(/(?<=^|\s)\p{L}/gu, (letter) => letter.toUpperCase());
-  return node.data;
 }
 
 const labelsTextField = (element) => element.localName === 'label' && element.control?.matches(':not([type=checkbox], [type=radio])');
 const isOwnWord = (element) => !WITHIN_A_WORD.has(element.localName);
 
-export const allText = reader(asWritten, isBlock, () => false);
-export const visibleText = reader((node) => (isTextVisible(node) ? node.data : ''), isBlock, isUndisplayed);
-export const shownText = reader((node) => (isTextVisible(node) ? transformed(node) : ''), isBlock, isUndisplayed);
 /** Quick text for context. Adjacent cells, badges and buttons stay separate words. */
-export const contextText = reader(asWritten, isOwnWord, isUndisplayed);
+export const contextText = reader(isOwnWord, isUndisplayed);
 export const isBranch = (element) => element.localName === 'li' || element.role === 'treeitem';
-export const textOutsideBranches = reader(asWritten, isOwnWord, (element) => isUndisplayed(element) || isBranch(element));
+export const textOutsideBranches = reader(isOwnWord, (element) => isUndisplayed(element) || isBranch(element));
 /** As `contextText`, without what controls and passing messages say. */
 export const plainText = reader(
-  asWritten,
   isOwnWord,
   (element) => isUndisplayed(element) || element.matches('a, button, [role=button], [role=menuitem], [role=status], [role=alert]') || labelsTextField(element),
 );

@@ -10,8 +10,9 @@ const memos = [];
 /**
  * Remembers `compute`'s results until the page can next have changed.
  * @template T
- * @param {(element: Element) => T} compute
- * @returns {(element: Element) => T}
+ * @template [Key=any]
+ * @param {(key: Key) => T} compute
+ * @returns {(key: Key) => T}
  */
 export function memoized(compute) {
   const known = new Map();

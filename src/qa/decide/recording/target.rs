@@ -92,7 +92,9 @@ impl Target {
                 && fits(pattern, actual.as_deref().unwrap_or_default())
         };
         let is_it = |control: &&Control| {
-            control.role == self.role
+            // Chrome takes an anchor with a click handler and no address for a link.
+            let was_clickable = control.role == "link" && control.href.is_empty();
+            (control.role == self.role || (was_clickable && self.role == "clickable"))
                 && fits(&wanted, label(control))
                 && row.as_ref().is_none_or(|row| fits(row, &control.row))
                 && fits(&in_group, group(control))

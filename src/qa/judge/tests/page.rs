@@ -1,20 +1,24 @@
 use super::*;
-use crate::qa::evidence::{ElementFacts, PageFacts};
+use crate::qa::evidence::{ChosenOption, ElementFacts, PageFacts};
 
 fn shown(text: &str) -> ElementFacts {
     let visible_text = crate::support::text::fold_spaces(text);
-    let (text_content, shown_text) = (text.into(), visible_text.to_uppercase());
+    let (text_content, other_texts) = (text.into(), vec![visible_text.to_uppercase()]);
     ElementFacts {
         visible: true,
         text_content,
         visible_text,
-        shown_text,
+        other_texts,
         ..ElementFacts::default()
     }
 }
 
 fn unseen(text: &str) -> ElementFacts {
     ElementFacts { text_content: text.into(), ..ElementFacts::default() }
+}
+
+fn covered(text: &str) -> ElementFacts {
+    ElementFacts { doubtful: true, doubtful_texts: vec![text.into()], ..ElementFacts::default() }
 }
 
 fn facts(elements: &[ElementFacts]) -> PageFacts {
@@ -28,22 +32,100 @@ fn on(kind: &str, more: Value, elements: &[ElementFacts]) -> Judgement {
 }
 
 #[test]
-fn the_raw_kinds_need_one_match_and_warn_if_it_is_hidden() {
+fn the_raw_kinds_take_the_one_match_that_is_seen() {
     let check = |kind, expected: Value, elements: &[_]| {
-        let judged = on(kind, json!({ "expected": expected }), elements);
-        (judged.outcome, judged.warnings.len())
+        on(kind, json!({ "expected": expected }), elements).outcome
     };
-    assert_eq!(check("equals", json!("a {{id}}"), &[shown("a 7")]), (Held, 0));
-    assert_eq!(check("equals", json!("a"), &[unseen("a")]), (Held, 1));
-    assert_eq!(check("equals", json!("a"), &[shown(" a")]), (Unmet, 0));
-    assert_eq!(check("equals", json!(7), &[shown("7")]), (Unmet, 0));
-    assert_eq!(check("contains", json!("a"), &[shown("cat"), shown("cat")]), (Unmet, 0));
-    assert_eq!(check("contains", json!("a"), &[shown("cat")]), (Held, 0));
-    assert_eq!(check("count", json!(2), &[shown("a"), unseen("a")]), (Held, 1));
+    assert_eq!(check("equals", json!("a {{id}}"), &[shown("a 7"), unseen("b")]), Held);
+    assert_eq!(check("equals", json!("a"), &[unseen("a")]), Unmet);
+    assert_eq!(
+        check("equals", json!("a"), &[ElementFacts { never_drawn: true, ..unseen("a") }]),
+        Held
+    );
+    assert_eq!(
+        [unseen(""), unseen("a"), covered("a")].map(|one| check("equals", json!(""), &[one])),
+        [Held, Unmet, Unmet]
+    );
+    assert_eq!(check("equals", json!("a"), &[shown(" a")]), Unmet);
+    assert_eq!(check("equals", json!(7), &[shown("7")]), Unmet);
+    assert_eq!(check("contains", json!("a"), &[shown("cat"), shown("cat")]), Unmet);
+    assert_eq!(check("contains", json!("a"), &[shown("cat")]), Held);
+    assert_eq!(check("contains", json!("5"), &[shown("15")]), Unmet);
+    let cells = ElementFacts { text_content: "53".into(), ..shown("5 3") };
+    assert_eq!(check("contains", json!("5"), &[cells]), Held);
+    assert_eq!(
+        [1, 2].map(|count| check("count", json!(count), &[shown("a"), unseen("a")])),
+        [Held, Unmet]
+    );
     let no_attribute = |elements: &[_]| {
         on("attribute", json!({ "name": "x", "expected": null }), elements).outcome
     };
-    assert_eq!([no_attribute(&[shown("")]), no_attribute(&[])], [Held, Unmet]);
+    assert_eq!(
+        [no_attribute(&[shown("")]), no_attribute(&[]), no_attribute(&[unseen("")])],
+        [Held, Unmet, Unmet]
+    );
+    assert_eq!(no_attribute(&[ElementFacts { shown_by_proxy: true, ..unseen("") }]), Held);
+}
+
+#[test]
+fn doubt_goes_against_the_check() {
+    for kind in ["visible", "hidden"] {
+        assert_eq!(on(kind, json!({}), &[covered("a")]).outcome, Unmet);
+    }
+    for count in [1, 2] {
+        assert_eq!(
+            on("count", json!({ "expected": count }), &[shown("a"), covered("a")]).outcome,
+            Unmet
+        );
+    }
+    let every =
+        |other| on("text", json!({ "expected": "a", "every": true }), &[shown("a"), other]).outcome;
+    assert_eq!([every(covered("a")), every(covered("b")), every(unseen("b"))], [Held, Unmet, Held]);
+    let partly =
+        [ElementFacts { doubtful_texts: vec!["Not paid today".into()], ..shown("paid today") }];
+    let tests = [
+        json!({ "expected": "paid today" }),
+        json!({ "contains": "Not" }),
+        json!({ "contains": "today" }),
+    ];
+    assert_eq!(tests.map(|test| on("text", test, &partly).outcome), [Unmet, Unmet, Held]);
+}
+
+#[test]
+fn a_claim_about_every_match_blocks_on_rows_that_were_not_read() {
+    let check = |written: Value, elements: &[_]| {
+        let facts = PageFacts { unread: Some("a list is too long".into()), ..facts(elements) };
+        let written = with(&json!({ "selector": { "css": "p" } }), written);
+        crate::qa::judge::page(&assertion(&written), &variables(), &facts).outcome
+    };
+    let count = |expected| check(json!({ "kind": "count", "expected": expected }), &[shown("a")]);
+    assert_eq!([0, 1, 2].map(count), [Unmet, Unknown, Unknown]);
+    let hidden = |elements: &[_]| check(json!({ "kind": "hidden" }), elements);
+    assert_eq!([hidden(&[]), hidden(&[shown("a")])], [Unknown, Unmet]);
+    let every =
+        |text| check(json!({ "kind": "text", "expected": text, "every": true }), &[shown("a")]);
+    assert_eq!(["a", "b"].map(every), [Unknown, Unmet]);
+    assert_eq!(check(json!({ "kind": "visible" }), &[shown("a")]), Held);
+}
+
+#[test]
+fn a_value_is_all_that_is_chosen_and_nothing_that_is_only_typed() {
+    let holds = |expected: Value, labels: &[&str]| {
+        let option =
+            |label: &&str| ChosenOption { label: label.to_string(), value: label.to_lowercase() };
+        let chosen = Some(labels.iter().map(option).collect());
+        let select = ElementFacts { chosen, value: Some("Viewer".into()), ..shown("") };
+        on("value", json!({ "expected": expected }), &[select]).outcome == Held
+    };
+    let both = ["Viewer", "Admin"];
+    assert!(holds(json!(["admin", "Viewer"]), &both) && holds(json!("Viewer, Admin"), &both));
+    assert!(
+        holds(json!(["Viewer"]), &["Viewer"]) && holds(json!([]), &[]) && holds(json!(""), &[])
+    );
+    for expected in [json!("Viewer"), json!(["Viewer"]), json!(["Viewer", "viewer"]), json!([])] {
+        assert!(!holds(expected, &both));
+    }
+    assert!(!holds(json!("Viewer"), &[]));
 }
 
 #[test]
@@ -77,7 +159,7 @@ fn nothing_is_absent_from_a_page_that_did_not_load() {
 fn controls_are_read_live_and_a_password_is_not_shown() {
     let select = [ElementFacts {
         value: Some("fr".into()),
-        value_label: Some("France".into()),
+        chosen: Some(vec![ChosenOption { label: "France".into(), value: "fr".into() }]),
         ..shown("")
     }];
     let value = |expected, elements: &[_]| on("value", json!({ "expected": expected }), elements);

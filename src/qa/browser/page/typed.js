@@ -1,0 +1,51 @@
+// @ts-check
+// The fields and editors that the run typed into. Finding its own text there proves nothing.
+
+import { isEditor } from './aria.js';
+import { fold, labelKey } from './text.js';
+import { closest, focusedElement, memoized, parentOf } from './tree.js';
+
+/** @type {WeakMap<Element, string>} Each field or editor that was typed into, with the text that it had before. */
+const textBeforeTyping = new WeakMap();
+/** @type {string[]} What the run typed in this tab. A page may draw a field anew, or get it back from its server. */
+let typedKeys = [];
+
+/** @param {string[]} texts */
+export function setTypedTexts(texts) {
+  typedKeys = texts.map(labelKey).filter(Boolean);
+}
+
+/** @param {Event} event */
+function noteTyping(event) {
+  const field = focusedElement();
+  if (!field || event.target !== document.activeElement || (field === document.body && !isEditor(field)) || field.matches('select, [type=checkbox], [type=radio]')) return;
+  // An editor with a hidden field shows the text in what holds that field.
+  const { width, height } = field.getBoundingClientRect();
+  const isHidden = field.localName === 'textarea' && Math.min(width, height) <= 2;
+  const holder = isHidden ? closest(parentOf(field), (outer) => outer.textContent?.trim()) : null;
+  for (const element of [field, ...(holder && holder !== document.body ? [holder] : [])]) {
+    if (!textBeforeTyping.has(element)) textBeforeTyping.set(element, event.type === 'input' ? '' : fold(element.textContent));
+  }
+}
+
+for (const type of ['beforeinput', 'input']) addEventListener(type, noteTyping, { capture: true, passive: true });
+
+/** @param {HTMLInputElement | HTMLTextAreaElement} field @returns {boolean} */
+export function holdsTypedValue(field) {
+  return textBeforeTyping.has(field) || typedKeys.includes(labelKey(field.value));
+}
+
+/** The earlier text of the typed-into editor around an element, or null if there is none. @type {(element: Element) => ?string} */
+const earlierTextAround = memoized((element) => {
+  const known = textBeforeTyping.get(element);
+  if (known !== undefined) return known;
+  if (element instanceof HTMLElement && isEditor(element) && typedKeys.includes(labelKey(element.innerText))) return '';
+  const parent = parentOf(element);
+  return parent ? earlierTextAround(parent) : null;
+});
+
+/** @param {Text} node @param {Element} owner @returns {boolean} */
+export function isTypedText(node, owner) {
+  const earlier = earlierTextAround(owner);
+  return earlier !== null && !earlier.includes(fold(node.data));
+}
