@@ -9,5 +9,6 @@ pub(crate) mod mcp;
 pub(crate) mod process;
 pub(crate) mod redact;
 pub(crate) mod secret;
+pub(crate) mod slips;
 pub(crate) mod sync;
 pub(crate) mod text;

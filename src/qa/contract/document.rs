@@ -8,7 +8,7 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::slips;
+use crate::support::slips;
 
 pub(crate) const LARGEST_FILE: u64 = 2 << 20;
 const DEEPEST: usize = 64;
@@ -104,7 +104,22 @@ pub(super) fn parse(path: &Path, text: &str) -> Parsed<Node> {
         let line = text[..index].matches('\n').count() + 1;
         return refuse(line, "the file holds a zero byte; save it as UTF-8");
     }
-    if is_json(path) { Json::parse(text) } else { Yaml::parse(text) }
+    if is_json(path) {
+        return Json::parse(text);
+    }
+    Yaml::parse(text).or_else(|error| {
+        // The parser stops on a later line than that of an odd space, and blames something else.
+        if let Some((line, cause)) = slips::odd_space_in_yaml(text)
+            && Yaml::parse(&slips::with_plain_spaces(text)).is_ok()
+        {
+            return refuse(line, cause);
+        }
+        let line = text.lines().nth(error.line.saturating_sub(1)).unwrap_or_default();
+        match slips::code_fence(line) {
+            Some(cause) => refuse(error.line, format!("this is not YAML: {cause}")),
+            None => Err(error),
+        }
+    })
 }
 
 fn is_json(path: &Path) -> bool {
@@ -156,9 +171,7 @@ fn decode<'a, T: Deserialize<'a>>(text: &'a str, first_line: usize) -> Parsed<T>
     serde_json::from_str(text).or_else(|error| {
         let full = error.to_string();
         let cause = full.rsplit_once(" at line ").map_or(full.as_str(), |(cause, _)| cause);
-        let earlier_lines = text.split_inclusive('\n').take(error.line().saturating_sub(1));
-        let offset = earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-        let slip = if error.is_eof() { None } else { slips::in_json(text, offset) };
+        let slip = slips::in_json(text, &error);
         let cause = slip.as_deref().unwrap_or(cause);
         let message = format!("this is not JSON: {cause} (column {})", error.column());
         refuse(first_line + error.line().saturating_sub(1), message)

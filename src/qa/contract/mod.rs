@@ -21,7 +21,6 @@ mod rules;
 mod scenario;
 mod selector;
 mod shape;
-mod slips;
 #[cfg(test)]
 mod tests;
 mod variables;

@@ -179,6 +179,7 @@ impl Findings {
         let severity = Severity::Malformed;
         if self.problems.iter().any(|found| found.severity == severity)
             && let Some((line, message)) = find()
+            && self.problems.iter().all(|found| found.message != message)
         {
             let (file, line, place) = (self.file.clone(), Some(line), String::new());
             self.problems.insert(0, Problem { severity, file, line, place, message });

@@ -88,6 +88,10 @@ impl Report {
     }
 }
 
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
 pub(crate) const REPORT_VERSION: &str = "1";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -146,6 +150,7 @@ pub(crate) struct StepResult {
     pub actions: Vec<ActionRecord>,
     pub evidence: Vec<ExchangeRecord>,
     /// How many more requests there were than `evidence` lists.
+    #[serde(skip_serializing_if = "is_zero")]
     pub evidence_omitted: usize,
     pub console: Vec<ConsoleRecord>,
     /// Each JavaScript dialog and how it was answered.

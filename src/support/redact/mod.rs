@@ -23,6 +23,7 @@ const SENSITIVE_HEADERS: [&str; 5] =
 
 /// A shorter value under a credential's name may be an ordinary word or number elsewhere.
 const SHORTEST_ISSUED: usize = 12;
+const SHORTEST_ISSUED_WITHOUT_DIGIT: usize = 20;
 /// Some apps issue a new token with every reply. The latest of them are kept.
 const MOST_ISSUED: usize = 256;
 
@@ -94,8 +95,8 @@ impl Redactor {
     /// Remembers the tokens in a body, so that they are also hidden where they come with no name.
     pub(crate) fn add_tokens_in(&self, body: &Value) {
         let is_token = |text: &&str| {
-            text.len() >= SHORTEST_ISSUED
-                && text.contains(|c: char| c.is_ascii_digit())
+            let has_digit = text.contains(|c: char| c.is_ascii_digit());
+            text.len() >= if has_digit { SHORTEST_ISSUED } else { SHORTEST_ISSUED_WITHOUT_DIGIT }
                 && !text.contains(char::is_whitespace)
         };
         for (name, value) in body.as_object().into_iter().flatten() {
@@ -296,6 +297,7 @@ mod tests {
         for pattern in [
             "{ clientSecret: '*', a: 1 }",
             "#a=1&id_token=*&b=2",
+            r#"<a:SessionToken id="1">*</a:SessionToken><Name>kept</Name>"#,
             r#"<input type="hidden" value="*" name="authenticity_token">"#,
         ] {
             assert_eq!(redactor.text(&pattern.replace('*', "xyz")), pattern.replace('*', REDACTED));
@@ -327,6 +329,8 @@ mod tests {
         redactor.add_tokens_in(&json!([{"user": {"sessionToken": "f00d-5521-beef"}}, kept]));
         assert_eq!(redactor.text("/s/f00d-5521-beef/x"), "/s/[REDACTED]/x");
         assert_eq!(redactor.json(&kept), kept);
+        redactor.add_tokens_in(&json!({"token": "plum-wren-lark-finch", "otp": "required"}));
+        assert_eq!(redactor.text("plum-wren-lark-finch required"), "[REDACTED] required");
     }
 
     #[test]

@@ -4,15 +4,20 @@
 const WHOLE_NAMES: [&str; 7] =
     ["password", "passwd", "token", "secret", "apikey", "accesstoken", "refreshtoken"];
 const PASSWORD_ENDINGS: [&str; 5] = ["password", "passwd", "pwd", "passphrase", "passcode"];
-const OTHER_ENDINGS: [&str; 13] = [
+const OTHER_ENDINGS: [&str; 18] = [
     "token",
     "secret",
     "jwt",
     "otp",
     "credential",
+    "credentials",
+    "recoverycodes",
+    "backupcodes",
     "authorization",
     "apikey",
     "accesskey",
+    "authkey",
+    "encryptionkey",
     "privatekey",
     "secretkey",
     "sessionkey",

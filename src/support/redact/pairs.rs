@@ -16,6 +16,11 @@ static TAG: LazyLock<Regex> =
 static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#" (name|value|content)=["']([^"']+)"#).expect("the pattern is valid")
 });
+/// An XML element that holds only text.
+static ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"<([A-Za-z_][A-Za-z0-9_.:-]*)(?: [^<>]*)?>([^<>\n]+)</")
+        .expect("the pattern is valid")
+});
 
 /// Parsers speak of tokens too, as in `unexpected token: ')'`.
 const SHORTEST_QUOTED_VALUE: usize = 3;
@@ -42,6 +47,8 @@ pub(super) fn sensitive_values(
             places.extend(values.map(|it| tag.start() + it.start()..tag.start() + it.end()));
         }
     }
+    let elements = ELEMENT.captures_iter(text).filter(|element| is_sensitive(&element[1]));
+    places.extend(elements.filter_map(|element| Some(element.get(2)?.range())));
     places
 }
 

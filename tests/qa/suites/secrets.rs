@@ -107,6 +107,18 @@ fn a_fixture_for_a_password_field_is_hidden_even_in_an_earlier_step() {
 }
 
 #[test]
+fn a_password_field_that_was_made_readable_is_still_one() {
+    let case = Case::new(&format!("{FORM}<button onclick=\"k.type = 'text'\">Show</button>"));
+    let shown = json!([{"kind": "visible", "selector": {"css": "#k:not([type=password])"}}]);
+    case.steps(json!([
+        {"id": "show", "goal": "Click \"Show\"", "assertions": shown},
+        {"id": "send", "goal": "Enter the key and click \"Send\"", "fixtures": {"Key": SECRET}},
+    ]));
+    case.assert_kept(case.command(&[]).finish());
+    assert_eq!(case.site.saved()[0]["k"], SECRET.to_uppercase());
+}
+
+#[test]
 fn a_password_in_a_goal_is_kept_from_the_recording_which_still_replays() {
     for value in [format!("\"{SECRET}\""), SECRET.to_owned()] {
         let case = Case::new(FORM);

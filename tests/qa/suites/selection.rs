@@ -26,7 +26,7 @@ fn a_broken_or_refused_file_costs_only_itself_and_the_worst_verdict_wins() {
     assert_eq!((&report["verdict"], &report["exit"]), (&json!("error"), &json!(3)));
     assert_eq!(report, project.saved_report());
     assert_has(&run.stderr, "jevqa/scenarios/b.yaml:3");
-    assert_has(&run.stderr, "1 error, 1 blocked, 1 fail, 2 pass");
+    assert_has(&run.stderr, "1 error, 1 fail, 1 blocked, 2 pass");
     assert_eq!(elsewhere.hits("/"), 0);
     project.assert_nothing_left();
 }

@@ -14,6 +14,7 @@ use super::{note, probability, read_input, write_out};
 use crate::Deadline;
 use crate::advice::mcp::Decision;
 use crate::jev::{Answer, Answers, Client, Envelope, Question, Questions};
+use crate::support::slips;
 
 /// Ordinary text of this size fits the model's 32,000 tokens with room to spare.
 const LARGEST_STDIN: usize = 64 << 10;
@@ -213,19 +214,21 @@ impl Args {
                 score: self.score.clone(),
             }]);
         };
-        let entries: Vec<Entry> =
-            serde_json::from_str(&read_input(path)?).context(path.display().to_string())?;
+        let text = read_input(path)?;
+        let entries: Vec<Entry> = serde_json::from_str(&text)
+            .or_else(|error| bail!("{}: {}", path.display(), slips::explain_json(&text, &error)))?;
         ensure!(!entries.is_empty(), "{} has no question", path.display());
         Ok(entries)
     }
 }
 
 async fn send_file(args: &Args, path: &Path) -> anyhow::Result<ExitCode> {
-    let Decision { state, questions } =
-        serde_json::from_str(&read_input(path)?).or_else(|error| {
-            let (file, line) = (path.display(), error.line());
-            bail!("{file}, line {line}: expected JSON with exactly `state` and `questions`")
-        })?;
+    let text = read_input(path)?;
+    let Decision { state, questions } = serde_json::from_str(&text).or_else(|error| {
+        let slip = slips::in_json(&text, &error);
+        let cause = slip.as_deref().unwrap_or("expected JSON with exactly `state` and `questions`");
+        bail!("{}, line {}: {cause}", path.display(), error.line())
+    })?;
     let prepared = Questions::from_json(&questions).and_then(|all| Ok((Client::from_env()?, all)));
     let envelope = match prepared {
         Ok((client, questions)) => {

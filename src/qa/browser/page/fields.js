@@ -20,6 +20,15 @@ export function isSecretField(element) {
   return secretFields.has(element) || element.matches('input[type=password]');
 }
 
+/** @type {WeakSet<Element>} */
+const passwordFields = new WeakSet();
+
+/** A password field stays one when a "Show" button makes it plain text. @param {Element} input @returns {string} */
+function inputTypeOf(input) {
+  if (input.type === 'password') passwordFields.add(input);
+  return input.type === 'text' && passwordFields.has(input) ? 'password' : input.type;
+}
+
 /** @param {Element} element @returns {string | undefined} */
 export function fieldKindOf(element) {
   const role = roleOf(element);
@@ -126,7 +135,7 @@ export function fieldOf(element) {
   const attribute = (name) => source.getAttribute(name) || undefined;
   return {
     kind,
-    inputType: element.localName === 'input' ? element.type : undefined,
+    inputType: element.localName === 'input' ? inputTypeOf(element) : undefined,
     name: attribute('name') ?? (host?.getAttribute('name') || undefined),
     id: attribute('id'),
     placeholder: attribute('placeholder') ?? attribute('aria-placeholder') ?? attribute('data-placeholder'),

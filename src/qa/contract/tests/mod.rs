@@ -1,5 +1,6 @@
 mod loading;
 mod permissions;
+mod slips;
 mod validation;
 mod variables;
 

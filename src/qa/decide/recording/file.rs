@@ -13,6 +13,7 @@ use crate::qa::decide::{Task, fixtures};
 use crate::qa::observation::{Control, Observation};
 use crate::support::files;
 use crate::support::redact::REDACTED;
+use crate::support::slips;
 
 /// Version 2 added `scroll_to_bottom` and `scroll_to_top`.
 const VERSION: &str = "2";
@@ -213,8 +214,10 @@ pub(super) fn read(path: &Path) -> Result<Option<Vec<RecordedStep>>, String> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         text => text.map_err(|error| error.to_string())?,
     };
-    let unreadable =
-        |error| format!("{}: {error}; delete it and run with `--record`", path.display());
+    let unreadable = |error| {
+        let cause = slips::explain_json(&text, &error);
+        format!("{}: {cause}; mend the file, or delete it and run with `--record`", path.display())
+    };
     let value: Value = serde_json::from_str(&text).map_err(unreadable)?;
     match value["recording_version"].as_str() {
         Some(version) if !READABLE_VERSIONS.contains(&version) => Err(format!(
