@@ -1,6 +1,7 @@
 //! Removes what this run made, and nothing else.
 
 use serde_json::Value;
+use url::Url;
 
 use super::Journey;
 use super::turn::Turn;
@@ -19,6 +20,21 @@ pub(super) struct Ownership {
     /// A write that passed its check held the run id.
     wrote_run_id: bool,
     creations: Vec<Creation>,
+    /// The addresses of the DELETE requests that succeeded.
+    deleted: Vec<Url>,
+    /// A fresh read showed that a write had removed a record.
+    saw_removal: bool,
+}
+
+impl Ownership {
+    /// Whether this DELETE found nothing because the run itself had removed the record.
+    /// A 404 alone does not show that, since a mistyped path gets one too.
+    pub(super) fn has_already_removed(&self, request: &Exchange) -> bool {
+        request.method == "DELETE"
+            && matches!(request.status, Some(404 | 410))
+            && (self.deleted.contains(&request.url)
+                || (self.saw_removal && self.creations.is_empty()))
+    }
 }
 
 /// A successful POST that held the run id.
@@ -46,7 +62,10 @@ impl Turn<'_, '_> {
                 self.journey.variables.capture(name, value.clone());
             }
         }
-        let creations = &mut self.journey.ownership.creations;
+        let Ownership { creations, deleted, saw_removal, .. } = &mut self.journey.ownership;
+        let deletions =
+            traffic.exchanges.iter().filter(|it| it.method == "DELETE" && succeeded(it));
+        deleted.extend(deletions.map(|exchange| exchange.url.clone()));
         let is_foreseen = self.result.status.is_success() || wrote_here;
         let shows_it_gone = created.is_empty() && self.step.assertions.iter().any(shows_absence);
         let has_deleted = traffic.exchanges.iter().any(|exchange| {
@@ -54,7 +73,7 @@ impl Turn<'_, '_> {
                 && (exchange.method == "DELETE" || (shows_it_gone && judge::is_write(exchange)))
         });
         if has_deleted && self.result.status.is_success() && !self.result.cleanup {
-            creations.pop();
+            *saw_removal |= creations.pop().is_some() && shows_it_gone;
         }
         if !self.result.cleanup {
             creations.extend(created.into_iter().map(|exchange| Creation {

@@ -32,7 +32,11 @@ impl Turn<'_, '_> {
         };
         let url = self.address(call.origin.as_deref(), &call.path)?;
         let exchange = self.send_own(&call.method, url, &call.headers, body).await?;
-        let mut judgement = judge::api_call(call, &self.variables, &exchange);
+        let mut call = call.clone();
+        if self.result.cleanup && self.journey.ownership.has_already_removed(&exchange) {
+            call.expected_status = exchange.status;
+        }
+        let mut judgement = judge::api_call(&call, &self.variables, &exchange);
         // It is sent once, so there is nothing to wait for.
         if judgement.outcome == Outcome::Unmet {
             judgement.outcome = Outcome::Broken;

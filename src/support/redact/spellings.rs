@@ -13,8 +13,7 @@ const LONGEST_WORD: usize = 8;
 /// Nobody regroups a longer secret, such as a certificate, except where it has spaces.
 const LONGEST_REGROUPED: usize = 128;
 /// What a page may put between the groups of a key or a card number.
-const GAP: &str =
-    r"(?:[-_./:+ \t\r\n\u{a0}\u{2009}\u{2011}\u{2013}\u{202f}]|(?i-u:%(?:0[AD]|2[0BDEF]|3A|5F|C2%A0))|&nbsp;|\\[nr])";
+const GAP: &str = r"(?:[-_./:+ \t\r\n\u{a0}\u{2009}\u{2011}\u{2013}\u{202f}]|(?i-u:%(?:0[AD]|2[0BDEF]|3A|5F|C2%A0))|&nbsp;|\\[nr])";
 
 pub(super) struct Spellings {
     pattern: Regex,

@@ -1,12 +1,14 @@
 //! A run whose cleanup failed, or whose app died, is no success in any output.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use serde_json::{Value, json};
 
 use super::processes::Running;
-use super::project::{Project, assert_has, outcomes, passing};
+use super::project::{Project, assert_has, outcomes, passing, with};
 use crate::support::checks::free_port;
 use crate::support::sandbox::{Finish, Finished, Sandbox};
-use crate::support::site::Site;
+use crate::support::site::{Reply, Site};
 
 /// Makes a record, and removes it with a request that this query shapes.
 fn making(query: &str) -> Value {
@@ -40,6 +42,40 @@ fn a_failed_cleanup_is_no_success() {
     let deadline = jev_qa::Deadline::never();
     let outcome = tokio::runtime::Runtime::new().unwrap().block_on(Box::pin(suite.run(&deadline)));
     assert_eq!(outcome.verdict(), jev_qa::qa::Verdict::Fail, "{}", outcome.summary());
+}
+
+#[test]
+fn cleanup_may_find_nothing_only_where_the_steps_removed_the_record() {
+    let site = Site::start();
+    site.page("/", "<title>Home</title>");
+    site.reply("/items/7", Reply::json(json!({})).status(404));
+    let is_deleted = AtomicBool::new(false);
+    site.route("/once/7", move |_| {
+        Reply::json(json!({})).status(if is_deleted.swap(true, Relaxed) { 404 } else { 200 })
+    });
+    let scenario = |removal: Option<Value>, path: &str| {
+        let mut scenario = making("");
+        scenario["steps"].as_array_mut().unwrap().extend(removal);
+        with(
+            scenario,
+            "cleanup",
+            json!([{"id": "net", "request": {"method": "DELETE", "path": path}}]),
+        )
+    };
+    let delete = |path: &str| json!({"id": "drop", "request": {"method": "DELETE", "path": path}});
+    let gone = json!([{"kind": "persistence", "path": "/items/{{id}}", "expected_status": 404}]);
+    let by_form = json!({"id": "drop", "request": {"method": "POST", "path": "/drop/{{id}}"}, "assertions": gone});
+    let project = Project::new([
+        ("a", scenario(Some(delete("/once/{{id}}")), "/once/{{id}}")),
+        ("b", scenario(Some(by_form), "/items/{{id}}")),
+        ("c", scenario(Some(delete("/tags/{{id}}")), "/items/{{id}}")),
+        ("d", scenario(None, "/items/{{id}}")),
+    ]);
+    let allowed = json!([{"origin": "{{base_url}}", "methods": ["GET", "POST", "DELETE"]}]);
+    let policy = json!({"network": {"allowed_origins": allowed}});
+    project.sandbox.write("jevqa/policy.json", policy.to_string());
+    let run = project.run(&["--base-url", &site.url]);
+    assert_eq!(outcomes(&run.json()), ["a pass", "b pass", "c fail", "d fail"], "{}", run.stderr);
 }
 
 #[test]
