@@ -64,6 +64,14 @@ impl Drop for ProcessTree {
     }
 }
 
+/// Whether this process runs as root.
+pub(crate) fn is_root() -> bool {
+    #[cfg(unix)]
+    return rustix::process::geteuid().is_root();
+    #[cfg(not(unix))]
+    false
+}
+
 /// The exit code, or 128 and the signal, as a shell gives them.
 #[cfg(feature = "harness")]
 pub(crate) fn shell_status(status: std::process::ExitStatus) -> i32 {

@@ -11,7 +11,7 @@ use tokio::process::Command;
 
 use super::BrowserError;
 use super::transport::Transport;
-use crate::support::process::ProcessTree;
+use crate::support::process::{ProcessTree, is_root};
 use crate::support::text::shorten;
 
 const PROFILE_PREFIX: &str = "jev-qa-chrome-";
@@ -66,6 +66,7 @@ impl Process {
     pub(super) async fn spawn(
         executable: &Path,
         headless: bool,
+        wants_sandbox: bool,
     ) -> Result<(Transport, Self), BrowserError> {
         let start = async {
             let profile = Profile::create()?;
@@ -73,7 +74,7 @@ impl Process {
             let mut command = Command::new(executable);
             command.args(FLAGS).arg(format!("--user-data-dir={}", folder.display()));
             command.args(HEADLESS_FLAGS.into_iter().filter(|_| headless));
-            command.args(is_root().then_some("--no-sandbox"));
+            command.args((!wants_sandbox || !can_use_sandbox()).then_some("--no-sandbox"));
             // Chrome leaves files in the temporary folder when it is killed.
             command.env("TMPDIR", folder);
             command.stdin(Stdio::null()).stdout(Stdio::null());
@@ -91,10 +92,21 @@ impl Process {
         self.profile.folder.path().join("downloads")
     }
 
+    fn stderr(&self) -> String {
+        let said = fs::read(self.profile.folder.path().join(STDERR_FILE)).unwrap_or_default();
+        String::from_utf8_lossy(&said).into_owned()
+    }
+
+    /// Whether Chrome ended because this system, such as a container, cannot give it a sandbox.
+    pub(super) fn lacked_sandbox(&self) -> bool {
+        let said = self.stderr();
+        let signs = ["No usable sandbox", "SUID sandbox helper", "Failed to move to new namespace"];
+        signs.iter().any(|sign| said.contains(sign))
+    }
+
     /// For a Chrome that ended before it answered.
     pub(super) fn explain_exit(&self) -> BrowserError {
-        let said = fs::read(self.profile.folder.path().join(STDERR_FILE)).unwrap_or_default();
-        let said = String::from_utf8_lossy(&said);
+        let said = self.stderr();
         let lines: Vec<_> = said.lines().filter(|line| !line.trim().is_empty()).collect();
         let fatal = lines.iter().find(|line| line.contains("FATAL"));
         let last = lines[lines.len().saturating_sub(3)..].join(" ");
@@ -118,14 +130,9 @@ impl Process {
     }
 }
 
-#[cfg(unix)]
-fn is_root() -> bool {
-    rustix::process::geteuid().is_root()
-}
-
-#[cfg(not(unix))]
-fn is_root() -> bool {
-    false
+/// Chrome's own sandbox refuses to run as root, and may be unable to start inside the agent's.
+fn can_use_sandbox() -> bool {
+    !is_root() && std::env::var_os("JEV_SANDBOX").is_none()
 }
 
 /// Chrome reads commands from descriptor 3 and exits when that closes, however we end.

@@ -83,15 +83,16 @@ pub(crate) struct Browser {
 
 impl Browser {
     pub(crate) async fn start(source: &Source, deadline: &Deadline) -> Result<Self, BrowserError> {
-        let started = deadline.within(START_TIMEOUT).run(Self::connect(source)).await;
+        let started = deadline.within(START_TIMEOUT).run(Self::connect(source, true)).await;
         started.map_err(BrowserError::NotStarted)?
     }
 
-    async fn connect(source: &Source) -> Result<Self, BrowserError> {
+    async fn connect(source: &Source, wants_sandbox: bool) -> Result<Self, BrowserError> {
         let (transport, process) = match source {
             Source::Launch { executable, headless } => {
                 let executable = find_chrome(executable.as_deref(), *headless)?;
-                let (transport, process) = Process::spawn(&executable, *headless).await?;
+                let (transport, process) =
+                    Process::spawn(&executable, *headless, wants_sandbox).await?;
                 (transport, Some(process))
             }
             Source::Attach(url) | Source::Remote(url) => (Transport::connect(url).await?, None),
@@ -100,6 +101,10 @@ impl Browser {
         let greeting = connection.browser().call(GetVersionParams::default());
         let watching = targets::watch_browser(&connection);
         if let Err(error) = greeting.await.and(watching.await) {
+            if wants_sandbox && process.as_ref().is_some_and(Process::lacked_sandbox) {
+                tracing::warn!("this system gives Chrome no sandbox, so it runs without one");
+                return Box::pin(Self::connect(source, false)).await;
+            }
             return Err(process.map_or(error, |process| process.explain_exit()));
         }
         let downloads = process.as_ref().map(Process::downloads);
