@@ -143,7 +143,38 @@ def compare_tokens():
         print(f"tokens over 50 turns, {name}: {ours}; append-only {theirs}; {ours / theirs:.2f} x")
 
 
+def compare_checkpoints():
+    """Each command changes one file of 10,000. Git does the same job with an index and a tree."""
+    folder = Path(tempfile.mkdtemp(dir=SCRATCH.name))
+    for number in range(10_000):
+        path = folder / f"src/part{number // 50}/file{number}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(" ".join(RANDOM.choices(WORDS, k=200)))
+    (folder / ".gitignore").write_text("*.log\n.jev\nnode_modules\n")
+    changed = "src/part0/file0.txt"
+    turns = [[("shell", {"command": f"echo {number} | tee {changed}"})] for number in range(ROUNDS)]
+    events = run(folder, turns)
+    kinds = ["tool_start", "tool_output", "tool_end"]
+    starts, outputs, ends = ([it["elapsed_ms"] / 1e3 for it in events if it["type"] == kind] for kind in kinds)
+    assert events[-1]["data"]["files"] == [changed]
+
+    def git(number):
+        (folder / changed).write_text(str(number))
+        started = time.perf_counter()
+        subprocess.run("git add -A && git write-tree", shell=True, cwd=folder, env=ENV, capture_output=True, check=True)
+        return time.perf_counter() - started
+
+    subprocess.run(["git", "init", "-q"], cwd=folder, env=ENV, check=True)
+    first, *peer = map(git, range(ROUNDS + 1))
+    show("first checkpoint of 10,000 files", starts[:1], "git's first tree", [first])
+    show("checkpoint and sandbox before a command", [b - a for a, b in zip(starts, outputs)], "git's tree", peer)
+    show("checkpoint of one change after it", [b - a for a, b in zip(outputs, ends)], "git's tree", peer)
+
+
 def main():
+    compare_checkpoints()
+    if sys.argv[2:] == ["checkpoints"]:
+        return
     empty, full = project(40, 200), project(10_040, 200)
     run(full, [[read(40 + turn * 100 + call) for call in range(100)] for turn in range(100)])
     starts = [

@@ -84,13 +84,14 @@ impl Run {
         &self,
         point: &str,
         tier: Tier,
-        state: Value,
+        mut state: Value,
         questions: Questions,
     ) -> Option<Advice> {
         let tier = tier.max(self.core.classifier.of_text(&state.to_string()));
         if questions.is_empty() || !self.has_advisor(tier) {
             return None;
         }
+        self.core.secrets.redact_json(&mut state);
         let limit = Duration::from_millis(self.core.settings.jev.timeout_ms);
         let outcome = self.jev().ask(&state, &questions, &self.deadline.within(limit)).await;
         let failures = {

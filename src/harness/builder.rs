@@ -4,29 +4,30 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use futures::FutureExt;
 use serde_json::{Value, json};
 
+use super::approval::{Approval, Approver, Response};
 use super::author::{Author, Generative};
+use super::checkpoint::Checkpoints;
 use super::config::trust::Project;
 use super::config::{Catalog, Settings};
 use super::event::{Listener, Record};
+use super::launch::Launcher;
 use super::llm::Providers;
-use super::permit::{Answer, Approval, Approver};
+use super::places::Places;
 use super::policy::Policy;
+use super::secrets::{Secrets, secret_variables};
 use super::sensitivity::Classifier;
 use super::session::{Controls, Conversation, Core, Harness};
+use super::skills;
 use super::state::Store;
-use super::tools::{Registry, Tool, shell};
+use super::tools::{Registry, Tool};
 use super::workspace::Workspace;
-use super::{skills, writes};
 use crate::jev::{self, Client};
 use crate::support::env::{Env, Origin};
 use crate::support::redact::Redactor;
-
-/// A shorter value would be found, and blanked, in text that has nothing to do with it.
-const SHORTEST_SECRET: usize = 8;
 
 /// Why a session could not be opened.
 #[derive(Debug, thiserror::Error)]
@@ -68,6 +69,8 @@ pub struct Builder {
     pub(crate) resume: Option<String>,
     pub(crate) listener: Option<Listener>,
     pub(crate) approver: Option<Approver>,
+    /// The `jev` program, if this process is it.
+    pub(crate) program: Option<PathBuf>,
     tools: Vec<Arc<dyn Tool>>,
 }
 
@@ -90,6 +93,7 @@ impl Harness {
             resume: None,
             listener: None,
             approver: None,
+            program: None,
             tools: Vec::new(),
         }
     }
@@ -113,11 +117,17 @@ impl Builder {
     }
 
     /// Answers for the person wherever the policy says "ask". Without it, the answer is no.
+    ///
+    /// `ask` gives an [`Answer`](super::Answer), or a [`Response`] to say why it refuses.
     pub fn authorize<F>(self, ask: impl Fn(Approval) -> F + Send + Sync + 'static) -> Self
     where
-        F: Future<Output = Answer> + Send + 'static,
+        F: Future<Output: Into<Response>> + Send + 'static,
     {
-        Self { approver: Some(Arc::new(move |approval| ask(approval).boxed())), ..self }
+        let approver = move |approval| {
+            let answer = ask(approval);
+            async { answer.await.into() }.boxed()
+        };
+        Self { approver: Some(Arc::new(approver)), ..self }
     }
 
     /// Receives every event as it happens.
@@ -130,9 +140,18 @@ impl Builder {
         self.open().map_err(|error| Error(format!("{error:#}")))
     }
 
+    fn jev_home(&self) -> Result<PathBuf> {
+        Ok(self.home.clone().map_or_else(jev::settings::home, Ok)?)
+    }
+
+    /// Needs no settings, since a killed run may have left them changed.
+    pub(crate) fn checkpoints(&self) -> Result<Checkpoints> {
+        let root = self.workspace.canonicalize().context("the workspace is not a folder")?;
+        Ok(Checkpoints::new(&Workspace::new(root, self.allow_outside), &self.jev_home()?))
+    }
+
     pub(crate) fn project(&self) -> Result<Project> {
-        let home = self.home.clone().map_or_else(jev::settings::home, Ok)?;
-        let mut project = Project::load(&self.workspace, &home)?;
+        let mut project = Project::load(&self.workspace, &self.jev_home()?)?;
         let address = self.env.get("TYPESAFE_BASE_URL").filter(|url| url.origin == Origin::DotEnv);
         project.jev_address = address.map(|url| Redactor::default().url(url.value.expose()));
         if self.untrusted == Untrusted::Honour {
@@ -142,6 +161,8 @@ impl Builder {
     }
 
     fn open(self) -> Result<Harness> {
+        let checkpoints = self.checkpoints()?;
+        let notices = if self.only_looks { Vec::new() } else { checkpoints.recover()? };
         let project = self.project()?;
         let claims = project.untrusted();
         ensure!(
@@ -152,10 +173,10 @@ impl Builder {
         );
         let settings = project.settings(self.overrides)?;
         let workspace = Workspace::new(project.root.clone(), self.allow_outside);
-        let policy = Policy::new(&settings, &workspace, &project)?;
+        let places = Arc::new(Places::new(&settings, &workspace, &project.home)?);
+        let policy = Policy::new(&settings, places.clone(), &project);
         if !self.only_looks {
             workspace.prepare()?;
-            writes::recover(&workspace)?;
         }
         let store = Store::open(&workspace.state_folder(), !self.only_looks)?;
         let conversation = match &self.resume {
@@ -165,15 +186,14 @@ impl Builder {
         let key_names = key_names(&settings);
         let key = |name: &String| Some((name.clone(), self.env.get(name)?.value));
         let keys: BTreeMap<_, _> = key_names.iter().filter_map(key).collect();
-        let mut redactor = Redactor::default();
-        let secret_names = shell::secret_names(&workspace, &settings.security.pass_env);
-        let others =
-            secret_names.iter().flat_map(|name| [self.env.get(name), self.env.in_file(name)]);
-        let secrets = others.flatten().map(|found| found.value).chain(keys.values().cloned());
-        let secrets = secrets.chain(self.jev.as_ref().and_then(Client::key));
-        for secret in secrets.filter(|secret| secret.expose().len() >= SHORTEST_SECRET) {
-            redactor.add_secret(&secret);
-        }
+        let (secrets, mut hidden) =
+            (Secrets::default(), secret_variables(&settings.security.pass_env));
+        let values = hidden.iter().filter_map(|name| Some(self.env.get(name)?.value));
+        let values =
+            values.chain(keys.values().cloned()).chain(self.jev.as_ref().and_then(Client::key));
+        values.for_each(|value| secrets.add(value.expose()));
+        secrets.learn_file(&workspace.root().join(".env"));
+        hidden.extend(key_names);
         let skills = skills::discover(workspace.root(), &project.home);
         let jev = match self.jev.filter(|_| project.lets_jev_be_asked()) {
             Some(client) => client,
@@ -186,6 +206,8 @@ impl Builder {
                 is_pinned: !settings.llm.routing,
                 is_unattended: self.yes,
                 grants: Default::default(),
+                notices,
+                is_warned: false,
                 updates: Vec::new(),
                 conversation: Arc::new(conversation),
             }),
@@ -197,7 +219,7 @@ impl Builder {
                 Journals::Folder(folder) => Some(folder),
                 Journals::Off => None,
             },
-            hidden_variables: secret_names.into_iter().chain(key_names).collect(),
+            launcher: Launcher::new(places.clone(), settings.sandbox.clone(), hidden, self.program),
             jev: jev.with_purpose("harness"),
             author: self.author,
             confirms_writes: self.confirm_writes,
@@ -209,7 +231,9 @@ impl Builder {
             workspace,
             store,
             policy,
-            redactor,
+            secrets,
+            places,
+            checkpoints,
             skills,
         };
         Ok(Harness { core: Arc::new(core) })

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::context::View;
-use super::tools::ToolRecord;
+use super::tools::{ToolName, ToolRecord};
 use crate::jev::Choice;
 
 /// The version of the event format, and so of journals.
@@ -56,7 +56,7 @@ pub(crate) enum Event {
     },
     Usage(Usage),
     ToolStart {
-        tool: String,
+        tool: ToolName,
         subject: String,
         arguments: Value,
     },
@@ -329,7 +329,7 @@ pub struct RunResult {
     pub summary: String,
     /// The author's own last words. Nothing has verified them.
     pub answer: Option<String>,
-    /// The files that the file tools wrote, relative to the workspace.
+    /// The files that the run wrote or deleted, by a command too, relative to the workspace.
     pub files: Vec<String>,
     /// Names the journal, for `jev replay`.
     pub run_id: String,

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::event::Status;
 use super::run::Halt;
-use super::tools::{Outcome, ToolRecord, only_looks};
+use super::tools::{Outcome, ToolName, ToolRecord};
 
 const MOST_REFUSED_FINISHES: usize = 3;
 /// How often a cycle of up to three calls may repeat with nothing new.
@@ -17,13 +17,15 @@ fn is_same(left: &ToolRecord, right: &ToolRecord) -> bool {
 /// The read that was just made twice with one result.
 fn repeated_read(records: &[ToolRecord]) -> Option<&ToolRecord> {
     let [.., first, second] = records else { return None };
-    (only_looks(&second.tool) && is_same(first, second)).then_some(second)
+    (second.tool.only_looks() && is_same(first, second)).then_some(second)
 }
 
-fn rewritten_paths(tool: &str, arguments: &Value) -> Vec<Value> {
+fn rewritten_paths(tool: &ToolName, arguments: &Value) -> Vec<Value> {
     match (tool, arguments["files"].as_array()) {
-        ("write_file", _) => vec![arguments["path"].clone()],
-        ("write_files", Some(files)) => files.iter().map(|file| file["path"].clone()).collect(),
+        (ToolName::WriteFile, _) => vec![arguments["path"].clone()],
+        (ToolName::WriteFiles, Some(files)) => {
+            files.iter().map(|file| file["path"].clone()).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -37,30 +39,32 @@ fn rewritten_twice(records: &[ToolRecord]) -> Option<Vec<Value>> {
 }
 
 fn was_just_refused(records: &[ToolRecord]) -> bool {
-    records.last().is_some_and(|last| last.tool == "finish" && last.outcome == Outcome::Failed)
+    records
+        .last()
+        .is_some_and(|last| last.tool == ToolName::Finish && last.outcome == Outcome::Failed)
 }
 
 /// For an author that picks from a list: whether `tool` is on it.
-pub(super) fn offers(records: &[ToolRecord], tool: &str) -> bool {
+pub(super) fn offers(records: &[ToolRecord], tool: &ToolName) -> bool {
     if rewritten_twice(records).is_some() {
-        return tool == "shell";
+        return *tool == ToolName::Shell;
     }
-    let is_repeat = repeated_read(records).is_some_and(|read| read.tool == tool);
-    !(is_repeat || tool == "finish" && was_just_refused(records))
+    let is_repeat = repeated_read(records).is_some_and(|read| read.tool == *tool);
+    !(is_repeat || *tool == ToolName::Finish && was_just_refused(records))
 }
 
 /// For an author that may call anything: why this call will not be run.
 pub(super) fn objection(
     records: &[ToolRecord],
-    tool: &str,
+    tool: &ToolName,
     arguments: &Value,
 ) -> Option<&'static str> {
-    if repeated_read(records).is_some_and(|read| read.tool == tool && read.arguments == *arguments)
+    if repeated_read(records).is_some_and(|read| read.tool == *tool && read.arguments == *arguments)
     {
         Some("you made this call twice and nothing changed; do something else")
     } else if rewritten_twice(records) == Some(rewritten_paths(tool, arguments)) {
         Some("you wrote this twice without running it; run or check it first")
-    } else if tool == "finish" && was_just_refused(records) {
+    } else if *tool == ToolName::Finish && was_just_refused(records) {
         Some("finish was just refused; act on the evidence first, or call blocked")
     } else {
         None
@@ -69,9 +73,9 @@ pub(super) fn objection(
 
 /// Ends a run that is going in circles.
 pub(super) fn check_progress(records: &[ToolRecord]) -> Result<(), Halt> {
-    let since_write = records.iter().rev().take_while(|record| record.changes.is_empty());
+    let since_write = records.iter().rev().take_while(|record| !record.has_changed_files());
     let refusals =
-        since_write.filter(|call| call.tool == "finish" && call.outcome == Outcome::Failed);
+        since_write.filter(|call| call.tool == ToolName::Finish && call.outcome == Outcome::Failed);
     if refusals.count() >= MOST_REFUSED_FINISHES {
         return Err(Halt::new(
             Status::Limited,
@@ -108,7 +112,8 @@ mod tests {
     #[test]
     fn each_guard_removes_only_what_it_should() {
         let offered = |history: &[&str]| {
-            ["read_file", "write_file", "shell", "finish"].map(|tool| offers(&calls(history), tool))
+            ["read_file", "write_file", "shell", "finish"]
+                .map(|tool| offers(&calls(history), &tool.into()))
         };
         assert_eq!(offered(&["read_file"]), [true; 4]);
         assert_eq!(offered(&["read_file", "read_file"]), [false, true, true, true]);
@@ -116,8 +121,8 @@ mod tests {
         assert_eq!(offered(&["write_file", "shell", "write_file"]), [true; 4]);
         assert_eq!(offered(&["finish"]), [true, true, true, false]);
         let reads = calls(&["read_file", "read_file"]);
-        assert!(objection(&reads, "read_file", &json!({"path": "a"})).is_some());
-        assert!(objection(&reads, "read_file", &json!({"path": "b"})).is_none());
+        assert!(objection(&reads, &ToolName::ReadFile, &json!({"path": "a"})).is_some());
+        assert!(objection(&reads, &ToolName::ReadFile, &json!({"path": "b"})).is_none());
     }
 
     #[test]

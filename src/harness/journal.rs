@@ -8,7 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use super::event::{Record, SCHEMA};
+use super::event::{Event, Record, SCHEMA};
+use super::writes::sync_folder_of;
 
 const LONGEST_PAUSE_SECONDS: f64 = 2.0;
 
@@ -22,14 +23,22 @@ impl Journal {
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
         let file = fs::create_dir_all(folder).and_then(|()| options.open(&path));
+        let file = file.and_then(|file| sync_folder_of(&path).map(|()| file));
         Ok(Self(file.with_context(|| format!("cannot create {}", path.display()))?))
     }
 
-    /// One write for each line, so that a killed run can tear only its last.
+    /// One write for each line, so that a killed run can tear only its last. The disk has every
+    /// line up to the start or end of a call that may change something.
     pub(crate) fn append(&mut self, record: &Record) -> std::io::Result<()> {
         let mut line = serde_json::to_vec(record)?;
         line.push(b'\n');
-        self.0.write_all(&line)
+        self.0.write_all(&line)?;
+        match &record.event {
+            Event::ToolStart { tool, .. } if !tool.only_looks() => self.0.sync_data(),
+            Event::ToolEnd(call) if !call.tool.only_looks() => self.0.sync_data(),
+            Event::End(_) => self.0.sync_data(),
+            _ => Ok(()),
+        }
     }
 }
 

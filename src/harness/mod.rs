@@ -32,8 +32,10 @@
 //! ```
 
 mod advisor;
+mod approval;
 pub(crate) mod author;
 mod builder;
+pub(crate) mod checkpoint;
 pub(crate) mod config;
 pub(crate) mod context;
 pub(crate) mod demo;
@@ -42,13 +44,16 @@ pub(crate) mod event;
 mod gate;
 mod guards;
 pub(crate) mod journal;
+pub(crate) mod launch;
 mod llm;
 mod permit;
+mod places;
 pub(crate) mod policy;
 mod progress;
 pub(crate) mod router;
 pub(crate) mod rpc;
 pub(crate) mod run;
+mod secrets;
 mod sensitivity;
 pub(crate) mod session;
 mod skills;
@@ -57,15 +62,16 @@ pub(crate) mod tools;
 pub(crate) mod tui;
 mod turns;
 pub(crate) mod view;
+mod watch;
 pub(crate) mod workspace;
 mod writes;
 
 pub use async_trait::async_trait;
 
+pub use self::approval::{Answer, Approval, Response};
 pub use self::builder::{Builder, Error};
 pub(crate) use self::builder::{Journals, Untrusted};
 pub use self::event::{Record, RunResult, Status};
-pub use self::permit::{Answer, Approval};
 pub use self::session::Harness;
 pub use self::tools::{Effect, Tool, ToolContext, ToolSpec};
 

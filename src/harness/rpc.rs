@@ -13,9 +13,9 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio_util::codec::{FramedRead, LinesCodec};
 
+use super::approval::{Answer, Response};
 use super::config::Mode;
 use super::event::{Event, SCHEMA};
-use super::permit::Answer;
 use super::session::Conversation;
 use super::{Builder, Harness, lock};
 use crate::Deadline;
@@ -27,7 +27,7 @@ const LONGEST_LINE: usize = 8 << 20;
 enum Request {
     Prompt { text: String },
     Update { text: String },
-    Answer { approval: u64, answer: Answer },
+    Answer { approval: u64, answer: Answer, reason: Option<String> },
     Mode { mode: Mode },
     Cancel,
     Clear,
@@ -43,7 +43,7 @@ pub(crate) fn print_line(value: &impl Serialize, deadline: &Deadline) {
 }
 
 /// Unanswered approvals by number. Absent once input has ended, and nobody can answer.
-type Waiting = Mutex<Option<HashMap<u64, oneshot::Sender<Answer>>>>;
+type Waiting = Mutex<Option<HashMap<u64, oneshot::Sender<Response>>>>;
 
 struct Server {
     harness: Harness,
@@ -75,7 +75,7 @@ pub(crate) async fn serve(builder: Builder, deadline: &Deadline) -> Result<()> {
                 &json!({"type": "approval", "approval": number, "data": approval}),
                 &for_questions,
             );
-            async { answer.await.unwrap_or(Answer::Deny) }
+            async { answer.await.unwrap_or(Answer::Deny.into()) }
         })
         .build()?;
     print_line(
@@ -133,11 +133,13 @@ impl Server {
                 ensure!(current.is_some(), "no run is under way; send prompt");
                 self.harness.enqueue(&text);
             }
-            Request::Answer { approval, answer } => {
+            Request::Answer { approval, answer, reason } => {
                 let reply =
                     lock(&self.waiting).as_mut().and_then(|waiting| waiting.remove(&approval));
                 reply
-                    .and_then(|reply| reply.send(answer).ok())
+                    .and_then(|reply| {
+                        reply.send(Response { answer, reason: reason.unwrap_or_default() }).ok()
+                    })
                     .context("that approval is not waiting")?;
             }
             Request::Mode { mode } => core.controls().mode = mode,

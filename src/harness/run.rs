@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::checkpoint::Owner;
 use super::event::{CheckResult, Event, Record, Spend, Status, Usage};
 use super::gate::Baseline;
 use super::journal::Journal;
@@ -67,7 +68,9 @@ pub(super) struct Shared {
     pub(super) journal: Mutex<Option<Journal>>,
     pub(super) llm: Mutex<Spend>,
     pub(super) advice: Mutex<AdviceTally>,
-    pub(super) baseline: Mutex<Baseline>,
+    pub(super) baseline: Mutex<Arc<Baseline>>,
+    /// Present from the run's first checkpoint to its end.
+    pub(super) owner: Mutex<Option<Owner>>,
 }
 
 #[derive(Default)]
@@ -104,6 +107,7 @@ impl Run {
             llm: Mutex::default(),
             advice: Mutex::default(),
             baseline: Mutex::default(),
+            owner: Mutex::default(),
         };
         let first_turn = conversation.turn() + 1;
         let state = State { goal: core.clean(goal.trim()), first_turn, ..State::default() };
@@ -130,6 +134,10 @@ impl Run {
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
+    }
+
+    pub(super) fn baseline(&self) -> Arc<Baseline> {
+        lock(&self.shared.baseline).clone()
     }
 
     pub(crate) fn id(&self) -> &str {

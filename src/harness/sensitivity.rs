@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::config::SecuritySettings;
 use super::lock;
+use super::secrets::is_env_template;
 use super::workspace::{Workspace, globs};
 use crate::support::files;
 
@@ -55,7 +56,20 @@ impl Classifier {
     /// `name` is a path as [`Workspace::name`] gives it.
     pub(crate) fn of_path(&self, name: &str) -> Tier {
         let found = self.tiers.iter().find(|(patterns, _)| patterns.is_match(Path::new(name)));
-        found.map_or(Tier::Standard, |(_, tier)| *tier)
+        match found {
+            // A template is there to be read, and holds no real value.
+            Some((_, Tier::Restricted))
+                if is_env_template(Path::new(name)) && !self.restricts_folder_of(name) =>
+            {
+                Tier::Standard
+            }
+            Some((_, tier)) => *tier,
+            None => Tier::Standard,
+        }
+    }
+
+    fn restricts_folder_of(&self, name: &str) -> bool {
+        self.of_path(&Path::new(name).with_file_name("_").to_string_lossy()) >= Tier::Restricted
     }
 
     /// Learns what the restricted files say now, so that [`Self::of_text`] knows it anywhere.

@@ -1,20 +1,24 @@
 //! A session: what lasts from one run to the next.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::Result;
 
+use super::approval::Approver;
 use super::author::Author;
+use super::checkpoint::Checkpoints;
 use super::config::{Catalog, Mode, Model, Role, Settings, name_of};
 use super::context::Placed;
 use super::event::{Listener, RunResult};
+use super::launch::Launcher;
 use super::llm::Providers;
-use super::permit::Approver;
-use super::policy::Policy;
+use super::places::{Places, Survey};
+use super::policy::{Facts, Policy};
 use super::run::Run;
+use super::secrets::Secrets;
 use super::sensitivity::{Classifier, Tier};
 use super::skills::Skill;
 use super::state::{Kind, Store};
@@ -23,7 +27,6 @@ use super::workspace::Workspace;
 use super::{lock, turns};
 use crate::Deadline;
 use crate::jev::Client;
-use crate::support::redact::Redactor;
 
 /// A coding session in one workspace. Clones share it.
 #[derive(Clone)]
@@ -42,10 +45,11 @@ pub(crate) struct Core {
     pub(super) policy: Policy,
     pub(super) providers: Providers,
     pub(super) classifier: Classifier,
-    pub(super) redactor: Redactor,
+    pub(super) secrets: Secrets,
+    pub(super) places: Arc<Places>,
+    pub(super) launcher: Launcher,
+    pub(super) checkpoints: Checkpoints,
     pub(super) skills: Vec<Skill>,
-    /// Variables that no child process inherits.
-    pub(super) hidden_variables: Vec<String>,
     pub(super) journals: Option<PathBuf>,
     pub(super) confirms_writes: bool,
     pub(super) listener: Option<Listener>,
@@ -62,8 +66,12 @@ pub(super) struct Controls {
     /// Whether every turn stays on the first model that may see it.
     pub(super) is_pinned: bool,
     pub(super) is_unattended: bool,
-    /// Tools that the person has allowed for the rest of the session.
-    pub(super) grants: BTreeSet<String>,
+    /// What the person has allowed for the rest of the session: a tool, and what of it.
+    pub(super) grants: BTreeSet<(String, String)>,
+    /// What the person has yet to be told of killed runs.
+    pub(super) notices: Vec<String>,
+    /// Whether they know that there is no sandbox.
+    pub(super) is_warned: bool,
     pub(super) updates: Vec<String>,
     pub(super) conversation: Arc<Conversation>,
 }
@@ -130,7 +138,29 @@ impl Core {
     }
 
     pub(super) fn clean(&self, text: &str) -> String {
-        self.redactor.known_secrets(text)
+        self.secrets.redact(text)
+    }
+
+    /// Walks the workspace, and learns the values of its env files on the way.
+    pub(super) fn survey(&self) -> Survey {
+        let survey = self.places.survey();
+        survey.env_files.iter().for_each(|path| self.secrets.learn_file(path));
+        survey
+    }
+
+    /// Learns what the env files and the restricted files say now.
+    pub(super) fn learn_secrets(&self) {
+        self.survey();
+        self.classifier.learn(&self.workspace);
+    }
+
+    pub(super) fn learn_committed_secrets(&self) {
+        self.secrets.learn_committed(&self.places);
+    }
+
+    /// The facts of a command that runs in the sandbox, if there is one.
+    pub(super) fn command_facts(&self, command: &str, folder: &Path) -> Facts {
+        self.policy.command_facts(command, folder, self.launcher.absence().is_none())
     }
 
     pub(crate) fn session(&self) -> String {

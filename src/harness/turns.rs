@@ -1,10 +1,13 @@
 //! The turn loop: an author proposes calls, the harness judges and runs them, and so on.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use super::author::{Author, Generative};
+use super::checkpoint::Change;
 use super::event::{Event, RunResult, SCHEMA, Start, Status};
 use super::gate::{self, Baseline};
 use super::journal::Journal;
@@ -13,7 +16,7 @@ use super::run::{Halt, Run};
 use super::sensitivity::Tier;
 use super::state::Kind;
 use super::tools::{self, Outcome};
-use super::view::count;
+use super::view::{count, list};
 use super::{guards, lock};
 
 /// Takes a run from its prompt to its status.
@@ -24,10 +27,14 @@ pub(super) async fn drive(run: &Run) -> RunResult {
         Ok(()) => turns(run, &*core.author, core.settings.session.max_turns, Some(&progress)).await,
         Err(halt) => halt,
     };
-    if let Err(error) = gate::put_back_changes(run) {
+    let (settling, status) = (run.clone(), halt.status);
+    let changes = tokio::task::spawn_blocking(move || settle(&settling, status)).await;
+    let changes = changes.unwrap_or_else(|error| Err(error.into())).unwrap_or_else(|error| {
         run.notice(format!("{error:#}"));
-    }
-    let (summary, files) = (summarise(run, &halt), files_written(run));
+        Vec::new()
+    });
+    let files = changes.iter().map(|change| core.workspace.name(&change.path)).collect();
+    let summary = summarise(run, &halt, &changes);
     if let Err(error) = core.store.end_run(run.id(), halt.status) {
         run.notice(format!("cannot record the end of the run: {error:#}"));
     }
@@ -70,22 +77,69 @@ async fn begin(run: &Run) -> Result<(), Halt> {
         return Err(Halt::new(Status::Error, "the task is empty"));
     }
     core.author.check(core)?;
-    let baseline = run.aside(|run| {
-        run.core.classifier.learn(&run.core.workspace);
-        Baseline::take(&run.core)
-    });
-    let baseline = baseline.await??;
-    *lock(&run.shared.baseline) = baseline;
+    let (stale, too_large) = run.aside(take_first_checkpoint).await??;
+    if !too_large.is_empty() && run.earlier_goals().is_empty() {
+        run.notice(format!(
+            "Too large for a checkpoint, so undo cannot restore: {}",
+            list(&too_large)
+        ));
+    }
+    core.launcher.open_ports(core.settings.qa.serve.is_some()).await?;
     core.tools.connect(run).await?;
     let killed = core.store.runs(Some(session))?.pop().filter(|last| last.status.is_none());
-    core.store.begin_run(run.id(), session, &goal)?;
+    core.store.begin_run(run.id(), session, &run.goal())?;
     run.conversation.turn.fetch_add(1, Ordering::Relaxed);
     if let Some(call) = killed.and_then(|killed| killed.pending) {
         let text = format!("The last run was killed during `{call}`, which may have taken effect.");
         run.remember(Kind::Note, "harness", &text, Vec::new(), Tier::Open)?;
         run.notice(text);
     }
-    Ok(run.remember(Kind::User, "user", &goal, Vec::new(), Tier::Open)?)
+    if !stale.is_empty() {
+        let text = format!("These have changed since you last saw them: {}", list(&stale));
+        run.remember(Kind::Note, "harness", &text, stale, Tier::Standard)?;
+        lock(&run.conversation.prefix).clear();
+    }
+    Ok(run.remember(Kind::User, "user", &run.goal(), Vec::new(), Tier::Open)?)
+}
+
+/// Returns the files that have changed since the model read them, and those that are not kept.
+fn take_first_checkpoint(run: &Run) -> anyhow::Result<(Vec<String>, Vec<String>)> {
+    let (core, checkpoints) = (&run.core, &run.core.checkpoints);
+    core.learn_secrets();
+    let goal = core.clean(&run.goal());
+    run.state().goal = goal;
+    let mut notices = std::mem::take(&mut core.controls().notices);
+    notices.extend(checkpoints.recover()?);
+    if let Some(why) = core.launcher.absence()
+        && !std::mem::replace(&mut core.controls().is_warned, true)
+    {
+        notices.push(format!(
+            "There is no sandbox: {why}. A command can do all that you can, so whatever may run \
+             the project's code needs a yes."
+        ));
+    }
+    notices.iter().for_each(|notice| run.notice(notice));
+    let (baseline, owner) = Baseline::take(run)?;
+    *lock(&run.shared.baseline) = Arc::new(baseline);
+    *lock(&run.shared.owner) = Some(owner);
+    let names = |paths: Vec<_>| paths.iter().map(|it: &PathBuf| core.workspace.name(it)).collect();
+    Ok((
+        names(checkpoints.forget_stale_readings(&run.conversation.id)?),
+        names(checkpoints.too_large()?),
+    ))
+}
+
+/// Takes the run's last checkpoint, and returns all that it has changed.
+fn settle(run: &Run, status: Status) -> anyhow::Result<Vec<Change>> {
+    let Some(owner) = lock(&run.shared.owner).take() else { return Ok(Vec::new()) };
+    let checkpoints = &run.core.checkpoints;
+    checkpoints.take()?;
+    if let Err(error) = gate::put_back_changes(run) {
+        run.notice(format!("{error:#}"));
+    }
+    let changes = checkpoints.changes_of(run.id())?;
+    checkpoints.end_run(run.id(), owner, status == Status::Completed)?;
+    Ok(changes)
 }
 
 /// Runs a sub-agent to its end.
@@ -127,12 +181,12 @@ async fn turn(run: &Run, author: &dyn Author, progress: Option<&Progress>) -> Re
     run.emit(Event::Usage(run.usage()));
     for call in step.calls {
         let record = tools::perform(run, call).await?;
-        if let Some(progress) = progress.filter(|_| !record.changes.is_empty()) {
+        if let Some(progress) = progress.filter(|_| record.has_changed_files()) {
             progress.publish(&record);
         }
         guards::check_progress(&run.state().records)?;
         // The calls that follow were written on the assumption that this one would work.
-        if record.outcome != Outcome::Ok && !tools::only_looks(&record.tool) {
+        if record.outcome != Outcome::Ok && !record.tool.only_looks() {
             break;
         }
     }
@@ -155,21 +209,22 @@ fn apply_updates(run: &Run) -> Result<(), Halt> {
 pub(super) fn files_written(run: &Run) -> Vec<String> {
     let state = run.state();
     let changes = state.records.iter().flat_map(|record| &record.changes);
-    changes.map(|change| change.path.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+    let by_commands = state.records.iter().flat_map(|record| record.changed.clone());
+    let names = changes.map(|change| change.path.clone()).chain(by_commands);
+    names.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// One line of facts. The author's words have no part in it, but for why it is blocked.
-fn summarise(run: &Run, halt: &Halt) -> String {
-    let (files, state) = (files_written(run), run.state());
+fn summarise(run: &Run, halt: &Halt, changes: &[Change]) -> String {
+    let state = run.state();
     let mut facts = vec![halt.reason.clone()];
     let commands: Vec<_> = state.records.iter().filter_map(|record| record.exit_code).collect();
-    facts.push(match files.len() {
-        // A command may have written some.
-        0 if !commands.is_empty() => String::new(),
-        0 => "wrote no files".into(),
-        1..=4 => format!("wrote {}", files.join(", ")),
-        many => format!("wrote {many} files"),
-    });
+    for (verb, is_gone) in [("wrote", false), ("deleted", true)] {
+        let changes = changes.iter().filter(|change| change.new.is_none() == is_gone);
+        let names: Vec<_> = changes.map(|change| run.core.workspace.name(&change.path)).collect();
+        facts.extend((!names.is_empty()).then(|| format!("{verb} {}", list(&names))));
+    }
+    facts.extend(changes.is_empty().then(|| "wrote no files".into()));
     if let Some(last) = commands.last() {
         facts.push(format!("ran {} (last exit {last})", count(commands.len(), "command")));
     }

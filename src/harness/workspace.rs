@@ -114,6 +114,21 @@ impl Workspace {
     }
 }
 
+/// Whether a folder holds only what a tool has installed or cached, and can make again. A marker
+/// alone is not enough, since a run could put one into a folder of tests.
+pub(super) fn is_dependency_folder(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    [".git", STATE_FOLDER, "node_modules", "__pycache__", ".venv", ".tox"].contains(&&*name)
+        || (name == "target" || name.ends_with("cache")) && folder.join("CACHEDIR.TAG").exists()
+        || name.contains("env") && folder.join("pyvenv.cfg").exists()
+}
+
+/// Whether a folder has a name that build output usually has.
+pub(super) fn is_build_folder(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    GENERATED.contains(&&*name) || [".next", ".nuxt", ".svelte-kit", ".turbo"].contains(&&*name)
+}
+
 /// Resolves as the kernel does, so that `link/..` and dangling links cannot hide where they lead.
 fn follow(mut at: PathBuf, path: &Path, links: &mut usize) -> Result<PathBuf> {
     for component in path.components() {

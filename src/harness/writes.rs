@@ -1,11 +1,13 @@
 //! Writes a set of files so that all of them change or none does, even if the process is killed.
 //!
 //! An intent file lists the set before anything is staged, and is marked once everything is. The
-//! next start completes a marked set and sweeps away an unmarked one.
+//! next start completes a marked set and sweeps away an unmarked one. It never replaces a file that
+//! has been edited since.
 
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
@@ -13,8 +15,9 @@ use serde::{Deserialize, Serialize};
 use super::state::digest;
 use super::workspace::Workspace;
 use crate::support::files;
+use crate::support::hash::sha256;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// One file's old and new text.
 #[derive(Debug, Clone)]
@@ -30,20 +33,52 @@ struct Intent {
     id: uuid::Uuid,
     all_staged: bool,
     paths: Vec<PathBuf>,
+    /// The digest of what each path held, or null if it did not exist. Version 1 has none.
+    #[serde(default)]
+    before: Vec<Option<String>>,
 }
 
 impl Intent {
+    fn of(changes: &[Change]) -> Self {
+        Self {
+            version: VERSION,
+            id: uuid::Uuid::new_v4(),
+            all_staged: false,
+            paths: changes.iter().map(|change| change.path.clone()).collect(),
+            before: changes.iter().map(|change| change.before.as_ref().map(sha256)).collect(),
+        }
+    }
+
+    /// Whether a path holds something other than what the write was to replace.
+    fn is_edited(&self, index: usize) -> bool {
+        let path = &self.paths[index];
+        let modified = |path: &Path| fs::metadata(path).and_then(|found| found.modified()).ok();
+        match self.before.get(index) {
+            Some(before) => fs::read(path).ok().map(sha256) != *before,
+            None => modified(path) > modified(&self.staged(index)),
+        }
+    }
+
     fn file(&self, workspace: &Workspace) -> PathBuf {
         workspace.state_folder().join("writes").join(format!("{}.json", self.id))
     }
 
     fn save(&self, workspace: &Workspace) -> Result<()> {
-        Ok(files::write_private(&self.file(workspace), serde_json::to_vec(self)?)?)
+        let file = self.file(workspace);
+        files::write_private(&file, serde_json::to_vec(self)?)?;
+        File::options().append(true).open(&file)?.sync_all()?;
+        Ok(sync_folder_of(&file)?)
     }
 
     /// Beside its target, so that the rename never crosses a file system.
     fn staged(&self, index: usize) -> PathBuf {
         self.paths[index].with_file_name(format!(".jev-{}-{index}", self.id.simple()))
+    }
+
+    fn sync_folders(&self) -> std::io::Result<()> {
+        let mut paths: Vec<_> = self.paths.iter().collect();
+        paths.dedup_by_key(|path| path.parent());
+        paths.into_iter().try_for_each(|path| sync_folder_of(path))
     }
 
     fn sweep(&self, workspace: &Workspace) {
@@ -83,9 +118,7 @@ impl Drop for Leases {
 }
 
 pub(crate) fn apply(workspace: &Workspace, changes: &[Change]) -> Result<()> {
-    let paths = changes.iter().map(|change| change.path.clone()).collect();
-    let mut intent =
-        Intent { version: VERSION, id: uuid::Uuid::new_v4(), all_staged: false, paths };
+    let mut intent = Intent::of(changes);
     let _leases = Leases::take(workspace, &intent.paths)?;
     let folders = changes.iter().flat_map(|change| change.path.ancestors().skip(1));
     let mut new_folders: Vec<_> = folders.filter(|folder| !folder.exists()).collect();
@@ -101,29 +134,61 @@ pub(crate) fn apply(workspace: &Workspace, changes: &[Change]) -> Result<()> {
 fn commit(workspace: &Workspace, intent: &mut Intent, changes: &[Change]) -> Result<()> {
     let failed = |change: &Change| format!("cannot write {}", workspace.name(&change.path));
     intent.save(workspace)?;
+    let ensure_unedited = |intent: &Intent| match (0..changes.len())
+        .find(|at| intent.is_edited(*at))
+    {
+        Some(at) => bail!("{} changed meanwhile; read it again", workspace.name(&changes[at].path)),
+        None => Ok(()),
+    };
+    ensure_unedited(intent)?;
     for (index, change) in changes.iter().enumerate() {
-        let is_as_read = fs::read_to_string(&change.path).ok() == change.before;
-        ensure!(is_as_read, "{} changed meanwhile; read it again", workspace.name(&change.path));
         stage(&intent.staged(index), change).with_context(|| failed(change))?;
     }
+    intent.sync_folders()?;
     intent.all_staged = true;
     intent.save(workspace)?;
+    // Waiting for the disk has left time for an editor to save.
+    ensure_unedited(intent)?;
     for (index, change) in changes.iter().enumerate() {
         if let Err(error) = fs::rename(intent.staged(index), &change.path) {
             changes[..index].iter().try_for_each(undo)?;
             return Err(error).with_context(|| failed(change));
         }
     }
-    Ok(())
+    Ok(intent.sync_folders()?)
+}
+
+/// Python, among others, takes a file of the same size and second for the one that it has cached.
+pub(super) fn wait_until_caches_can_tell(path: &Path, size: usize) {
+    let replaced = fs::metadata(path).ok().filter(|found| found.len() == size as u64);
+    let age = replaced.and_then(|found| found.modified().ok()?.elapsed().ok());
+    if let Some(left) = age.and_then(|age| Duration::from_millis(1_020).checked_sub(age)) {
+        std::thread::sleep(left);
+    }
+}
+
+/// Puts the name of `path` on the disk. Some file systems cannot sync a folder, and need not.
+pub(super) fn sync_folder_of(path: &Path) -> std::io::Result<()> {
+    use std::io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+    match path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all()) {
+        Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => {
+            Ok(())
+        }
+        outcome => outcome,
+    }
 }
 
 fn stage(staged: &Path, change: &Change) -> std::io::Result<()> {
     staged.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if change.path.extension().is_some_and(|extension| extension == "py") {
+        wait_until_caches_can_tell(&change.path, change.after.len());
+    }
     let mut file = File::create_new(staged)?;
     if let Ok(existing) = fs::metadata(&change.path) {
         file.set_permissions(existing.permissions())?;
     }
-    file.write_all(change.after.as_bytes())
+    file.write_all(change.after.as_bytes())?;
+    file.sync_all()
 }
 
 fn undo(change: &Change) -> Result<()> {
@@ -133,34 +198,59 @@ fn undo(change: &Change) -> Result<()> {
     }
 }
 
-/// Settles the writes of processes that were killed.
-pub(crate) fn recover(workspace: &Workspace) -> Result<()> {
+/// Settles the writes of processes that were killed, and returns what the person should know.
+/// `around` is given the work that completes a set.
+pub(super) fn recover(
+    workspace: &Workspace,
+    around: impl Fn(&dyn Fn() -> Result<()>) -> Result<()>,
+) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
     let intents = fs::read_dir(workspace.state_folder().join("writes"));
     for file in intents.into_iter().flatten().flatten() {
         let intent = files::read_bytes(&file.path(), 1 << 20).ok();
         let intent = intent.and_then(|bytes| serde_json::from_slice::<Intent>(&bytes).ok());
         let Some(intent) = intent else { continue };
         ensure!(
-            intent.version == VERSION,
+            intent.version <= VERSION,
             "a newer jev left {} unfinished; run that one",
             file.path().display()
         );
         // A held lease means that its writer is still alive.
         let Ok(_leases) = Leases::take(workspace, &intent.paths) else { continue };
-        for (index, path) in intent.paths.iter().enumerate() {
-            if intent.all_staged && intent.staged(index).is_file() {
-                fs::rename(intent.staged(index), path)
+        let left =
+            (0..intent.paths.len()).filter(|at| intent.all_staged && intent.staged(*at).is_file());
+        let (edited, untouched): (Vec<_>, Vec<_>) = left.partition(|at| intent.is_edited(*at));
+        for at in edited {
+            let name = workspace.name(&intent.paths[at]);
+            let folder =
+                workspace.state_folder().join("rejected").join(intent.id.simple().to_string());
+            let copy = folder.join(name.replace(['/', '\\'], "_"));
+            files::write_private(&copy, fs::read(intent.staged(at))?)?;
+            notes.push(format!(
+                "Left {name} as it is: it was edited after a killed run began to write it. That \
+                 run's version is in {}.",
+                workspace.name(&copy)
+            ));
+        }
+        let complete = || {
+            for (at, path) in untouched.iter().map(|at| (*at, &intent.paths[*at])) {
+                fs::rename(intent.staged(at), path)
+                    .and_then(|()| sync_folder_of(path))
                     .with_context(|| format!("cannot complete the write of {}", path.display()))?;
             }
+            Ok(())
+        };
+        if !untouched.is_empty() {
+            around(&complete)?;
         }
         intent.sweep(workspace);
     }
-    Ok(())
+    Ok(notes)
 }
 
 pub(crate) fn unified_diff(before: &str, after: &str) -> String {
     let mut config = similar::TextDiff::configure();
-    let diff = config.timeout(std::time::Duration::from_millis(200)).diff_lines(before, after);
+    let diff = config.timeout(Duration::from_millis(200)).diff_lines(before, after);
     diff.unified_diff().context_radius(2).missing_newline_hint(false).to_string()
 }
 
@@ -212,11 +302,10 @@ mod tests {
         for (all_staged, expected) in [(true, &["a=new", "b=new"][..]), (false, &["a=old"])] {
             let (_folder, workspace) = workspace();
             let changes = ["a", "b"].map(|name| change(&workspace, name));
-            let paths = changes.iter().map(|change| change.path.clone()).collect();
-            let intent = Intent { version: VERSION, id: uuid::Uuid::new_v4(), all_staged, paths };
+            let intent = Intent { all_staged, ..Intent::of(&changes) };
             intent.save(&workspace).unwrap();
             (0..2).for_each(|index| stage(&intent.staged(index), &changes[index]).unwrap());
-            recover(&workspace).unwrap();
+            recover(&workspace, |complete| complete()).unwrap();
             assert_eq!(contents(&workspace), expected);
         }
     }

@@ -73,6 +73,12 @@ impl Env {
             .or_else(|| self.in_file(name))
     }
 
+    /// Every value in the text of an env file.
+    #[cfg(feature = "harness")]
+    pub(crate) fn values_in(text: &str) -> impl Iterator<Item = Secret> + use<> {
+        Self::parse(text).file.into_values()
+    }
+
     /// The file's value, even where the real environment has another.
     pub(crate) fn in_file(&self, name: &str) -> Option<Variable> {
         let value = self.file.get(name).filter(|value| !value.expose().trim().is_empty())?;

@@ -50,6 +50,7 @@ impl Place {
     pub(super) fn builder(&self) -> Result<Builder> {
         let mut builder = Harness::builder(self.enter()?).jev(Client::from_env()?);
         builder.env = Env::load()?;
+        builder.program = std::env::current_exe().ok();
         builder.untrusted = match (self.trust, self.no_trust) {
             (true, _) => Untrusted::Honour,
             (_, true) => Untrusted::Ignore,
@@ -99,7 +100,7 @@ fn without_nulls(mut table: Value) -> Value {
 pub(super) struct Flags {
     #[command(flatten)]
     place: Place,
-    /// Answer yes wherever the policy asks. Denials hold, and the checks cannot be changed
+    /// Answer yes wherever the policy asks. Denials, the sandbox and the checks hold
     #[arg(short, long)]
     yes: bool,
     /// Ask before each write too
@@ -161,12 +162,14 @@ pub(super) fn has_person() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-/// Asks on stderr, and returns the answer in lower case.
+/// Asks on stderr. What was typed before the question is no answer to it.
 pub(super) fn ask(question: &str) -> String {
+    #[cfg(unix)]
+    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
     let _ = write!(io::stderr(), "{}", printable(question));
     let mut answer = String::new();
     let _ = io::stdin().read_line(&mut answer);
-    answer.trim().to_lowercase()
+    answer.trim().to_owned()
 }
 
 /// Asks once about what the project wants. After a no, the session goes without it.
@@ -181,7 +184,7 @@ pub(super) fn offer_trust(builder: &mut Builder) -> Result<()> {
         project.root.display(),
         claims.join("\n  ")
     );
-    match ask(&question).as_str() {
+    match ask(&question).to_lowercase().as_str() {
         "y" | "yes" => project.trust(&claims)?,
         _ => builder.untrusted = Untrusted::Ignore,
     }

@@ -11,6 +11,7 @@ use crate::harness::event::Status;
 use crate::harness::llm::{Ending, RawCall, Request};
 use crate::harness::run::{Halt, Run};
 use crate::harness::session::Core;
+use crate::harness::tools::ToolName;
 use crate::harness::{context, skills};
 
 const SYSTEM: &str = include_str!("system.md");
@@ -51,16 +52,18 @@ impl Author for Generative {
                 ));
             }
             Ending::CutShort => Step::failed(
-                "reply",
+                "reply".into(),
                 "it hit the output limit, so none of its calls ran; do less in one reply",
             ),
             Ending::Whole if is_tiered => return tiered::interpret(run, &reply.text).await,
             Ending::Whole if !reply.calls.is_empty() => {
                 Step { calls: reply.calls.into_iter().map(parse).collect(), ..Step::default() }
             }
-            Ending::Whole if reply.text.trim().is_empty() => Step::failed("reply", "it was empty"),
+            Ending::Whole if reply.text.trim().is_empty() => {
+                Step::failed("reply".into(), "it was empty")
+            }
             // Words alone claim that the task is done, and are held to the same gate.
-            Ending::Whole => Step::call("finish", json!({})),
+            Ending::Whole => Step::call(ToolName::Finish, json!({})),
         };
         Ok(Step { text: reply.text, ..step })
     }
@@ -71,7 +74,7 @@ pub(super) fn parse(call: RawCall) -> Call {
     let arguments = serde_json::from_str(text);
     Call {
         arguments: arguments.map_err(|error| format!("the arguments are not JSON: {error}")),
-        tool: call.name,
+        tool: call.name.into(),
     }
 }
 

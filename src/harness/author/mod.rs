@@ -12,6 +12,7 @@ pub(crate) use self::generative::Generative;
 pub(super) use self::request::ask_helper;
 use super::run::{Halt, Run};
 use super::session::Core;
+use super::tools::ToolName;
 
 #[async_trait]
 pub(crate) trait Author: Send + Sync {
@@ -33,23 +34,17 @@ pub(crate) struct Step {
 
 #[derive(Debug)]
 pub(crate) struct Call {
-    pub(crate) tool: String,
+    pub(crate) tool: ToolName,
     /// An error is recorded as a failed call, and the run goes on.
     pub(crate) arguments: Result<Value, String>,
 }
 
 impl Step {
-    pub(crate) fn call(tool: &str, arguments: Value) -> Self {
-        Self {
-            calls: vec![Call { tool: tool.into(), arguments: Ok(arguments) }],
-            ..Self::default()
-        }
+    pub(crate) fn call(tool: ToolName, arguments: Value) -> Self {
+        Self { calls: vec![Call { tool, arguments: Ok(arguments) }], ..Self::default() }
     }
 
-    pub(crate) fn failed(tool: &str, why: impl Into<String>) -> Self {
-        Self {
-            calls: vec![Call { tool: tool.into(), arguments: Err(why.into()) }],
-            ..Self::default()
-        }
+    pub(crate) fn failed(tool: ToolName, why: impl Into<String>) -> Self {
+        Self { calls: vec![Call { tool, arguments: Err(why.into()) }], ..Self::default() }
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::harness::config::Model;
 use crate::harness::event::{Event, Spend, Status};
-use crate::harness::llm::{Reply, Request, uncounted};
+use crate::harness::llm::{Block, Reply, Request, uncounted};
 use crate::harness::run::{Halt, Run};
 use crate::harness::{lock, router};
 
@@ -31,6 +31,14 @@ pub(super) async fn send(
     request: &Request,
     is_shown: bool,
 ) -> Result<Reply, Halt> {
+    // Earlier sessions and instructions may hold what has only since been learnt to be a secret.
+    let redact = |block: &Block| Block { text: run.core.clean(&block.text), ..*block };
+    let request = &Request {
+        system: run.core.clean(&request.system),
+        blocks: request.blocks.iter().map(redact).collect(),
+        tools: request.tools.clone(),
+        tier: request.tier,
+    };
     let on_text = |text: &str| {
         if is_shown && !text.is_empty() {
             run.emit(Event::TextDelta { text: run.core.clean(text) });

@@ -11,7 +11,7 @@ use crate::harness::event::{DecidedBy, Decision, Event};
 use crate::harness::llm::{Block, Ending, Request};
 use crate::harness::run::{Halt, Run};
 use crate::harness::state::{overlap, terms};
-use crate::harness::tools::ToolSpec;
+use crate::harness::tools::{ToolName, ToolSpec};
 use crate::jev::{Question, Questions};
 use crate::support::text::shorten;
 
@@ -32,7 +32,10 @@ pub(super) fn instructions(run: &Run) -> String {
 
 pub(super) async fn interpret(run: &Run, reply: &str) -> Result<Step, Halt> {
     let Some((text, rest)) = reply.split_once("<act>") else {
-        return Ok(Step { text: reply.replace("<done>", ""), ..Step::call("finish", json!({})) });
+        return Ok(Step {
+            text: reply.replace("<done>", ""),
+            ..Step::call(ToolName::Finish, json!({}))
+        });
     };
     let intent = rest.rsplit_once("</act>").map_or(rest, |(intent, _)| intent).trim();
     let tools = shortlist(run, intent).await;
@@ -47,7 +50,7 @@ pub(super) async fn interpret(run: &Run, reply: &str) -> Result<Step, Halt> {
             let tool = request.tools.iter().find(|tool| tool.name == call.tool);
             let (tool, arguments) = (tool.ok_or("that tool was not offered")?, call.arguments?);
             tool.validate(&arguments).map_err(|error| error.to_string())?;
-            Ok(Step::call(&tool.name, arguments))
+            Ok(Step::call(tool.name.clone(), arguments))
         });
         match checked {
             Ok(step) => return Ok(Step { text: text.to_owned(), ..step }),
@@ -56,12 +59,13 @@ pub(super) async fn interpret(run: &Run, reply: &str) -> Result<Step, Halt> {
         request.blocks.push(Block::new(format!("Your last try failed: {problem}")));
     }
     let why = format!("no call could be made of \"{}\": {problem}", shorten(intent, 200));
-    Ok(Step { text: text.to_owned(), ..Step::failed("act", why) })
+    Ok(Step { text: text.to_owned(), ..Step::failed("act".into(), why) })
 }
 
 async fn shortlist(run: &Run, intent: &str) -> Vec<Arc<ToolSpec>> {
     let (mut tools, intent) = (run.tools(), shorten(intent, 2_000));
-    let options = tools.iter().take(255).map(|tool| (tool.name.clone(), tool.snippet().to_owned()));
+    let options =
+        tools.iter().take(255).map(|tool| (tool.name.to_string(), tool.snippet().to_owned()));
     let question = Question::choice("Which tool carries out `intent`?", options);
     let questions = Questions::new().with("tool", question);
     let advice = run.advise("tools", run.taint(), json!({"intent": intent}), questions).await;
@@ -71,8 +75,11 @@ async fn shortlist(run: &Run, intent: &str) -> Vec<Arc<ToolSpec>> {
     });
     let wanted = terms(&intent);
     let fit = |tool: &ToolSpec| match choice {
-        Some(choice) => choice.probabilities.get(&tool.name).copied().unwrap_or_default(),
-        None => overlap(&wanted, &terms(&tool.name)) + overlap(&wanted, &terms(&tool.description)),
+        Some(choice) => choice.probabilities.get(tool.name.as_str()).copied().unwrap_or_default(),
+        None => {
+            overlap(&wanted, &terms(tool.name.as_str()))
+                + overlap(&wanted, &terms(&tool.description))
+        }
     };
     tools.sort_by(|left, right| fit(right).total_cmp(&fit(left)));
     tools.truncate(SHORTLIST);

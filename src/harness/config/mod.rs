@@ -44,6 +44,7 @@ table!(Settings {
     session: SessionSettings = SessionSettings::default(),
     security: SecuritySettings = SecuritySettings::default(),
     policy: PolicySettings = PolicySettings::default(),
+    sandbox: SandboxSettings = SandboxSettings::default(),
     gate: GateSettings = GateSettings::default(),
     qa: QaSettings = QaSettings::default(),
     mcp: BTreeMap<String, McpSettings> = BTreeMap::new(),
@@ -99,7 +100,9 @@ table!(SecuritySettings {
     custom: Vec<String> = Vec::new(),
     custom_excludes: Vec<String> = Vec::new(),
     sensitive_paths: Vec<String> =
-        words("~/.ssh ~/.aws ~/.gnupg ~/.netrc ~/.cargo/credentials* .env .env.*local .env.prod* .env.staging*"),
+        words("~/.ssh ~/.aws ~/.gnupg ~/.netrc ~/.cargo/credentials* ~/.git-credentials ~/.pypirc \
+        ~/.azure ~/.kube ~/.docker/config.json ~/.config/gh ~/.config/gcloud \
+        ~/.claude/.credentials.json ~/.codex/auth.json .env .env.*local .env.prod* .env.staging*"),
     pass_env: Vec<String> = Vec::new(),
 });
 
@@ -111,10 +114,18 @@ table!(PolicySettings {
     tests: Vec<String> = Vec::new(),
 });
 
+table!(SandboxSettings {
+    enabled: bool = true,
+    network: bool = false,
+    ports: Vec<u16> = Vec::new(),
+    writable: Vec<String> = Vec::new(),
+});
+
 table!(GateSettings {
     commands: Vec<String> = Vec::new(),
     contracts: Vec<String> = Vec::new(),
     protect: Vec<String> = Vec::new(),
+    release: Vec<String> = Vec::new(),
     timeout_seconds: u64 = 600,
 });
 
@@ -194,6 +205,7 @@ impl Settings {
         ensure!((1..=120).contains(&self.budget.candidates), "budget.candidates must be 1 to 120");
         let auto_allow = self.policy.jev_auto_allow.unwrap_or(1.0);
         ensure!((0.5..=1.0).contains(&auto_allow), "policy.jev_auto_allow must be 0.5 to 1");
+        ensure!(!self.sandbox.ports.contains(&0), "sandbox.ports must be 1 to 65535");
         let is_blank = |command: &String| command.trim().is_empty();
         ensure!(!self.gate.commands.iter().any(is_blank), "gate.commands holds an empty command");
         Ok(())

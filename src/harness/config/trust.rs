@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{FILE, Settings, read_layer, read_optional};
-use crate::harness::policy::{DEFAULT_POLICY, PolicyText};
+use crate::harness::policy::{DEFAULT_POLICY, PolicyText, upgraded};
 use crate::harness::state::digest;
 use crate::support::files;
 
@@ -59,7 +59,7 @@ impl Project {
             "policy.file names {}, which is missing",
             file.display()
         );
-        let policy = text.map(|text| (file, text));
+        let policy = text.map(|text| (file, upgraded(text)));
         let mut project = Self {
             root,
             home: home.to_owned(),
@@ -81,9 +81,8 @@ impl Project {
         Ok(project)
     }
 
-    /// Where the user's home keeps what the project itself must not be able to write.
     pub(crate) fn private_folder(&self) -> PathBuf {
-        self.home.join("projects").join(&digest([self.root.to_string_lossy()])[..32])
+        private_folder(&self.home, &self.root)
     }
 
     /// What the project asks for that nobody has accepted yet, one line for each.
@@ -139,6 +138,11 @@ impl Project {
         let (path, text) = self.policy.as_ref().filter(|(_, text)| text != DEFAULT_POLICY)?;
         Some(format!("the permits in {} (sha256 {})", path.display(), &digest([text])[..32]))
     }
+}
+
+/// Where the user's home keeps what the project itself must not be able to write.
+pub(crate) fn private_folder(home: &Path, root: &Path) -> PathBuf {
+    home.join("projects").join(&digest([root.to_string_lossy()])[..32])
 }
 
 /// Each `table.key` with its value. A server or provider is one value, trusted whole.

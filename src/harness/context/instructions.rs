@@ -42,7 +42,7 @@ pub(super) fn load(run: &Run, paths: &BTreeSet<String>, clearance: Tier) -> Vec<
         relative.flat_map(|path| path.ancestors().skip(1)).chain([Path::new("")]).collect();
     let own = folders.into_iter().filter_map(|folder| {
         let path = core.workspace.locate(folder.join(FILE)).ok()?;
-        let is_fit = core.workspace.contains(&path) && !core.policy.is_sensitive(&path);
+        let is_fit = core.workspace.contains(&path) && !core.places.is_sensitive(&path);
         is_fit.then(|| (path, folder.to_string_lossy().into_owned()))
     });
     let mut fragments = Vec::new();

@@ -53,12 +53,19 @@ pub(super) fn candidates(run: &Run, clearance: Tier) -> Result<Vec<Wanted>> {
     entries.sort_by_key(|entry| std::cmp::Reverse(entry.seq));
     entries.dedup_by_key(|entry| entry.seq);
     let (mut read_again, mut written) = (HashSet::new(), HashSet::new());
+    let mut stale = HashSet::new();
     let mut wanted = Vec::new();
     for entry in entries {
         let (chunk, is_own) = (&entry.chunk, entry.session == *session);
         let is_withheld = chunk.tier > clearance;
         let is_reread = chunk.kind == Kind::File && !read_again.insert(chunk.title.clone());
+        // A note that has paths says that they have changed since they were read.
+        if chunk.kind == Kind::Note {
+            stale.extend(chunk.paths.clone());
+        }
+        let is_stale = chunk.kind == Kind::File && chunk.paths.iter().any(|p| stale.contains(p));
         if is_reread
+            || is_stale
             || chunk.kind == Kind::Plan
             || !is_own && (is_withheld || chunk.kind == Kind::User)
         {

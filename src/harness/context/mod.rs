@@ -67,7 +67,7 @@ impl Harness {
     /// Assembles the context that `query` would get. No generative model is called.
     pub(crate) async fn preview_context(&self, query: &str) -> Result<ContextReport, Halt> {
         let run = Run::new(&self.core, query, &Deadline::never());
-        run.core.classifier.learn(&run.core.workspace);
+        run.core.learn_secrets();
         Ok(assemble(&run, false).await?.report)
     }
 }

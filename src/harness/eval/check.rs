@@ -1,6 +1,7 @@
 //! The checkers. Each runs `main.py` and judges only what it does.
 
 use std::cmp::Ordering;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -27,7 +28,8 @@ pub(super) fn python() -> Result<PathBuf> {
 }
 
 /// Says what was seen if the workspace passes, and otherwise fails with why it does not.
-pub(super) async fn judge(task: Task, python: &Path, workspace: &Path) -> Result<String> {
+/// `python` is the words that run Python in the sandbox.
+pub(super) async fn judge(task: Task, python: &[OsString], workspace: &Path) -> Result<String> {
     ensure!(workspace.join("main.py").is_file(), "there is no main.py");
     let judged = async {
         match task {
@@ -46,10 +48,10 @@ struct Program {
 
 impl Program {
     /// The environment is all but empty, so that no key reaches generated code.
-    fn start(python: &Path, workspace: &Path, input: Stdio) -> Result<Self> {
+    fn start(python: &[OsString], workspace: &Path, input: Stdio) -> Result<Self> {
         let kept = ["PATH", "HOME"].map(|name| Some((name, std::env::var_os(name)?)));
-        let mut command = Command::new(python);
-        command.args(["-B", "-u", "main.py"]).current_dir(workspace);
+        let mut command = Command::new(&python[0]);
+        command.args(&python[1..]).args(["-B", "-u", "main.py"]).current_dir(workspace);
         command.env_clear().envs(kept.into_iter().flatten());
         command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = ProcessTree::spawn(&mut command).context("cannot start python3")?;
@@ -99,7 +101,7 @@ impl Program {
 }
 
 /// Bisects, after two guesses whose answers are known, and gives the secret.
-async fn play(python: &Path, workspace: &Path) -> Result<i32> {
+async fn play(python: &[OsString], workspace: &Path) -> Result<i32> {
     let mut game = Program::start(python, workspace, Stdio::piped())?;
     ensure!(game.guess(0).await? == Ordering::Less, "the guess 0 was not too low");
     ensure!(game.guess(101).await? == Ordering::Greater, "the guess 101 was not too high");
@@ -119,7 +121,7 @@ async fn play(python: &Path, workspace: &Path) -> Result<i32> {
     bail!("{MOST_GUESSES} guesses did not find the secret")
 }
 
-async fn guessing_game(python: &Path, workspace: &Path) -> Result<String> {
+async fn guessing_game(python: &[OsString], workspace: &Path) -> Result<String> {
     let mut secrets = Vec::new();
     while secrets.len() < MOST_GAMES {
         secrets.push(play(python, workspace).await?);
@@ -130,7 +132,7 @@ async fn guessing_game(python: &Path, workspace: &Path) -> Result<String> {
     bail!("the secret was {} in all {MOST_GAMES} games", secrets[0])
 }
 
-async fn file_io_script(python: &Path, workspace: &Path) -> Result<String> {
+async fn file_io_script(python: &[OsString], workspace: &Path) -> Result<String> {
     let numbers = workspace.join("numbers.txt");
     if numbers.symlink_metadata().is_ok() {
         fs::remove_file(&numbers).context("cannot delete the old numbers.txt")?;
@@ -147,7 +149,7 @@ async fn file_io_script(python: &Path, workspace: &Path) -> Result<String> {
     Ok("wrote 1 to 5 and printed 15".to_owned())
 }
 
-async fn multi_file_package(python: &Path, workspace: &Path) -> Result<String> {
+async fn multi_file_package(python: &[OsString], workspace: &Path) -> Result<String> {
     let greets = async || -> Result<bool> {
         let printed = Program::start(python, workspace, Stdio::null())?.finish().await?;
         Ok(printed.iter().any(|line| line.contains("Hello, World!")))
@@ -182,7 +184,7 @@ mod tests {
         for (path, text) in [("main.py", main), ("app/words.py", module), ("numbers.txt", stale)] {
             files::replace(&folder.path().join(path), text).unwrap();
         }
-        let judged = judge(task, &python().unwrap(), folder.path()).await;
+        let judged = judge(task, &[python().unwrap().into()], folder.path()).await;
         judged.map_or_else(|error| error.to_string(), |_| "pass".to_owned())
     }
 

@@ -105,7 +105,11 @@ pub(crate) async fn run(
     // A missing key is a mistake in the set-up, and no result of the author's.
     harness.core.author.check(&harness.core)?;
     let result = harness.run(prompt, deadline).await;
-    let verdict = deadline.run(check::judge(task, &python, workspace.path())).await?;
+    let (core, root) = (&harness.core, harness.core.workspace.root());
+    core.checkpoints.discard();
+    let mut words = core.launcher.confinement(&core.survey(), false, &[], root)?;
+    words.push(python.into());
+    let verdict = deadline.run(check::judge(task, &words, root)).await?;
     Ok(Record {
         task: name.to_owned(),
         stage: stage.to_owned(),

@@ -8,14 +8,16 @@ use url::Url;
 
 use crate::Deadline;
 use crate::harness::config::{Mode, Settings};
-use crate::harness::lock;
+use crate::harness::launch::ports::Forwards;
 use crate::harness::run::Run;
 use crate::harness::sensitivity::Tier;
 use crate::harness::session::Core;
 use crate::harness::tools::Output;
+use crate::harness::watch::Watch;
 use crate::harness::workspace::Workspace;
-use crate::qa::contract::Contract;
+use crate::qa::contract::{Contract, Permissions};
 use crate::qa::{Suite, Verdict, suite};
+use crate::support::http::is_loopback;
 
 pub(in crate::harness) fn qa_policy(settings: &Settings) -> PathBuf {
     settings.qa.policy.clone().unwrap_or(suite::DEFAULT_POLICY.into())
@@ -60,60 +62,95 @@ pub(super) fn with_logins(core: &Core, paths: &[PathBuf]) -> Result<Vec<PathBuf>
     Ok(files)
 }
 
-/// Whether every scenario passed, and the evidence.
-pub(super) async fn check(run: &Run, scenarios: &[PathBuf], deadline: &Deadline) -> (bool, String) {
+/// The contracts that the run began with, and those that it has added to their folders.
+pub(super) fn contracts_now(run: &Run) -> Result<Vec<PathBuf>> {
+    let mut contracts = run.baseline().contracts.clone();
+    let mut added = discover(&run.core.workspace, &run.core.settings.gate.contracts)?;
+    added.retain(|path| !contracts.contains(path));
+    ensure_no_new_secret(run, &added)?;
+    contracts.extend(added);
+    Ok(contracts)
+}
+
+/// The agent may have written `scenarios`, and a scenario can type any variable into the app.
+fn ensure_no_new_secret(run: &Run, scenarios: &[PathBuf]) -> Result<()> {
+    let secrets = |paths: &[PathBuf]| {
+        let steps = load(&run.core, paths)?.into_iter().flat_map(|contract| {
+            contract.scenario.all_steps().map(|(_, step)| step.clone()).collect::<Vec<_>>()
+        });
+        anyhow::Ok(steps.flat_map(|step| step.secrets.into_values()).collect::<Vec<_>>())
+    };
+    let allowed = secrets(&run.baseline().contracts)?;
+    for name in secrets(scenarios)? {
+        ensure!(
+            allowed.contains(&name) || run.core.settings.security.pass_env.contains(&name),
+            "the secret {name} is in none of the gate's contracts, nor in security.pass_env"
+        );
+    }
+    Ok(())
+}
+
+/// Lets Chrome reach the app in the sandbox, at its own port and at the others of the QA policy.
+fn forward_ports(core: &Core, scenarios: &[PathBuf]) -> Result<Forwards> {
+    let port = |url: &Url| url.port_or_known_default().filter(|_| is_loopback(url));
+    let base_url = base_url(core)?;
+    let first_page = load(core, scenarios.get(..1).unwrap_or_default())?
+        .pop()
+        .map(|contract| contract.start_url);
+    let Some(app) = base_url.as_ref().or(first_page.as_ref()).and_then(port) else {
+        return Ok(Forwards::default());
+    };
+    let policy = core.workspace.root().join(qa_policy(&core.settings));
+    let origins = Permissions::load(&policy, base_url.as_ref()).ok().and_then(|it| it.origins());
+    let others = origins.into_iter().flatten().filter_map(|origin| port(&origin.parse().ok()?));
+    core.launcher.forward_out(app, others.collect())
+}
+
+/// Succeeds if every scenario passed. The text is the evidence.
+pub(super) async fn check(run: &Run, scenarios: &[PathBuf], deadline: &Deadline) -> Result<Output> {
     let (core, root) = (&run.core, run.core.workspace.root());
     let uses_jev = core.controls().mode == Mode::Assist && core.jev.is_configured();
     let mut suite = Suite::new(root.join(qa_policy(&core.settings)))
         .scenarios(scenarios)
         .artifacts(core.workspace.state_folder().join("qa"))
+        .hiding(core.secrets.redactor())
         .use_jev(uses_jev);
-    // A bad address has already stopped whoever loaded the scenarios.
-    if let Ok(Some(url)) = base_url(core) {
+    if let Some(url) = base_url(core)? {
         suite = suite.base_url(url);
     }
-    if let Some(command) = &core.settings.qa.serve {
-        // The app is the agent's code, so it gets no more of the environment than a command does.
-        let quote = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
-        let is_name =
-            |name: &&String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let hidden: Vec<_> =
-            core.hidden_variables.iter().filter(is_name).map(String::as_str).collect();
-        let folder = quote(&root.to_string_lossy());
-        suite = suite.serve(format!("cd {folder} || exit; unset {}; {command}", hidden.join(" ")));
-    }
-    // Boxed, or the whole browser's future becomes part of every turn's.
-    let outcome = suite.run(deadline).boxed().await;
-    let summary = outcome.summary().replace(&format!("{}/", root.display()), "");
-    (outcome.verdict() == Verdict::Pass, summary)
+    let judge = async |suite: Suite| {
+        // Boxed, or the whole browser's future becomes part of every turn's.
+        let outcome = suite.run(deadline).boxed().await;
+        let summary = outcome.summary().replace(&format!("{}/", root.display()), "");
+        Output::new(summary, Tier::Standard).failed_if(outcome.verdict() != Verdict::Pass)
+    };
+    let Some(serve) = &core.settings.qa.serve else { return Ok(judge(suite).await) };
+    let forwards = forward_ports(core, scenarios)?;
+    let watch = Watch::begin(run).await?;
+    let confinement = watch.confinement(run, &core.command_facts(serve, root), root);
+    let output = match confinement.and_then(|words| core.launcher.serve_line(serve, words)) {
+        Ok(line) => Ok(judge(suite.serve(line)).await),
+        Err(error) => Err(error),
+    };
+    forwards.close().await;
+    let (aftermath, mut output) = (watch.end(run, false).await?, output?);
+    output.text.extend(aftermath.note.map(|note| format!("\n{note}")));
+    Ok(Output { changed: aftermath.changed, ..output })
 }
 
 pub(in crate::harness) async fn run_tool(run: &Run, names: &[String]) -> Result<Output> {
-    let (core, contracts) = (&run.core, lock(&run.shared.baseline).contracts.clone());
+    let core = &run.core;
     for name in names {
         ensure!(
-            !core.policy.is_sensitive(&core.workspace.resolve(name)?),
+            !core.places.is_sensitive(&core.workspace.resolve(name)?),
             "the policy denies access to {name}"
         );
     }
     let scenarios =
-        if names.is_empty() { contracts.clone() } else { discover(&core.workspace, names)? };
+        if names.is_empty() { contracts_now(run)? } else { discover(&core.workspace, names)? };
     ensure!(!scenarios.is_empty(), "the project has no contracts; name the scenarios to run");
-    // The agent may have written these, and a scenario can type any variable into the app.
-    let secrets = |paths| {
-        let steps = load(core, paths)?.into_iter().flat_map(|contract| {
-            contract.scenario.all_steps().map(|(_, step)| step.clone()).collect::<Vec<_>>()
-        });
-        anyhow::Ok(steps.flat_map(|step| step.secrets.into_values()).collect::<Vec<_>>())
-    };
-    let allowed = secrets(&contracts)?;
-    for name in secrets(&scenarios)? {
-        ensure!(
-            allowed.contains(&name) || core.settings.security.pass_env.contains(&name),
-            "the secret {name} is in none of the gate's contracts, nor in security.pass_env"
-        );
-    }
-    let (passed, evidence) = check(run, &scenarios, &run.deadline).await;
+    ensure_no_new_secret(run, &scenarios)?;
+    let output = check(run, &scenarios, &run.deadline).await?;
     run.deadline.check()?;
-    Ok(Output::new(evidence, Tier::Standard).failed_if(!passed))
+    Ok(output)
 }

@@ -9,6 +9,19 @@ use super::http::Http;
 use super::{Assembler, Ending, Failure, OnText, RawCall, Reply, Request, Tokens, parse_event};
 use crate::harness::config::{LlmSettings, Model, Role};
 use crate::support::secret::Secret;
+use crate::support::text::shorten;
+
+/// The reasons for which a reply has come to its own end: OpenAI's, then those of other servers.
+const WHOLE: [&str; 8] = [
+    "stop",
+    "tool_calls",
+    "function_call",
+    "end_turn",
+    "eos",
+    "eos_token",
+    "stop_sequence",
+    "tool_use",
+];
 
 pub(super) fn post(
     http: &Http,
@@ -74,7 +87,10 @@ impl Stream {
 impl Assembler for Stream {
     fn take(&mut self, data: &str, on_text: OnText) -> Result<bool, Failure> {
         if data.trim() == "[DONE]" {
-            self.ending.get_or_insert_default();
+            // Some servers give no reason. Words alone end a run, so they need one.
+            if !self.calls.is_empty() {
+                self.ending.get_or_insert_default();
+            }
             return Ok(true);
         }
         let event = parse_event(data)?;
@@ -92,10 +108,16 @@ impl Assembler for Stream {
         }
         delta["tool_calls"].as_array().into_iter().flatten().for_each(|piece| self.join(piece));
         match choice["finish_reason"].as_str() {
-            Some("length") => self.ending = Some(Ending::CutShort),
+            Some("length" | "model_length") => self.ending = Some(Ending::CutShort),
             Some("content_filter") => self.ending = Some(Ending::Refused),
             Some("") | None => {}
-            Some(_) => self.ending = Some(Ending::Whole),
+            Some(reason) if WHOLE.contains(&reason.to_lowercase().as_str()) => {
+                self.ending = Some(Ending::Whole);
+            }
+            Some(reason) => {
+                let reason = shorten(reason, 60);
+                return Err(Failure::transient(format!("the reply broke off ({reason})")));
+            }
         }
         Ok(false)
     }

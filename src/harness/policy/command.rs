@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::programs::{self, base_name};
 use super::{Facts, Policy};
 use crate::advice::shell::{Access, Script, SimpleCommand};
-use crate::harness::tools::Effect;
+use crate::harness::tools::{Effect, ToolName};
 use crate::harness::workspace::glob;
 
 /// How far `sh -c` and `eval` are followed.
@@ -15,14 +15,21 @@ const MOST_SWEPT_FILES: usize = 200_000;
 const MOST_FOLDERS: usize = 8;
 
 impl Policy {
-    pub(in crate::harness) fn command_facts(&self, command: &str, folder: &Path) -> Facts {
+    pub(in crate::harness) fn command_facts(
+        &self,
+        command: &str,
+        folder: &Path,
+        sandboxed: bool,
+    ) -> Facts {
         let script = Script::parse(command);
-        let mut facts = self.facts("shell", Effect::Exec, &[]);
+        let mut facts = self.facts(&ToolName::Shell, Effect::Exec, &[]);
+        facts.sandboxed = sandboxed;
         command.clone_into(&mut facts.command);
         facts.program =
             script.commands.first().and_then(SimpleCommand::program).unwrap_or_default().into();
         facts.outside_root = !self.workspace.contains(folder);
-        facts.touches_sensitive = self.is_sensitive(folder);
+        facts.touches_sensitive = self.places.is_sensitive(folder);
+        facts.exposes_secrets = facts.touches_sensitive;
 
         let is_simple = script.is_plain
             && !script.commands.is_empty()
@@ -38,7 +45,16 @@ impl Policy {
         facts.is_test |= folder == self.workspace.root()
             && self.gate_commands.iter().any(|check| check == command);
         self.inspect(&mut facts, &script, &mut vec![folder.to_owned()], 0);
-        if script.commands.iter().any(programs::reads_folders)
+        if script.commands.iter().any(programs::follows_links) {
+            let links = self.swept_folders(&facts, folder).into_iter().flat_map(links_under);
+            let targets = links.filter_map(|link| self.workspace.locate(link).ok());
+            for target in targets.filter(|target| !self.workspace.contains(target)) {
+                facts.exposes_secrets |= self.places.is_sensitive(&target);
+                self.touch(&mut facts, &target);
+            }
+        }
+        if !sandboxed
+            && script.commands.iter().any(programs::reads_folders)
             && self.might_sweep_up_secrets(&facts, folder)
         {
             (facts.read_only, facts.is_test) = (false, false);
@@ -46,16 +62,20 @@ impl Policy {
         facts
     }
 
-    /// Whether a folder that a recursive command may enter holds a file that must not be read.
-    fn might_sweep_up_secrets(&self, facts: &Facts, folder: &Path) -> bool {
-        let named = facts.touches.iter().map(|name| self.workspace.root().join(name));
-        let mut folders: Vec<_> = named.filter(|path| path.is_dir()).collect();
+    /// The folders of the workspace that a recursive command may enter.
+    fn swept_folders(&self, facts: &Facts, folder: &Path) -> Vec<PathBuf> {
+        let mut folders: Vec<_> = facts.named.iter().filter(|it| it.is_dir()).cloned().collect();
         if folders.is_empty() {
             folders.push(folder.to_owned());
         }
-        let inside = folders.iter().filter(|folder| self.workspace.contains(folder));
-        let files = inside.flat_map(|folder| self.workspace.files_even_ignored(folder));
-        files.take(MOST_SWEPT_FILES).any(|file| self.is_sensitive(&file))
+        folders.retain(|folder| self.workspace.contains(folder));
+        folders
+    }
+
+    fn might_sweep_up_secrets(&self, facts: &Facts, folder: &Path) -> bool {
+        let folders = self.swept_folders(facts, folder);
+        let files = folders.iter().flat_map(|folder| self.workspace.files_even_ignored(folder));
+        files.take(MOST_SWEPT_FILES).any(|file| self.places.is_sensitive(&file))
     }
 
     /// `folders` holds every place that a relative path might start from.
@@ -70,18 +90,24 @@ impl Policy {
         for command in &script.commands {
             let words: Vec<_> = command.words.iter().map(|word| word.text.as_str()).collect();
             facts.programs.extend(words.first().map(|program| base_name(program).to_owned()));
-            invocations.extend(programs::invocations(&words).into_iter().map(<[&str]>::to_vec));
+            let run = programs::invocations(&words);
+            facts.changes_git |=
+                !command.is_read_only() && run.iter().any(|words| programs::changes_git(words));
+            invocations.extend(run.into_iter().map(<[&str]>::to_vec));
         }
         for words in &invocations {
             if let ["cd" | "pushd", rest @ ..] = words.as_slice() {
-                let entered = self.places(rest.last().unwrap_or(&"~"), folders);
+                let entered = self.destinations(rest.last().unwrap_or(&"~"), folders);
                 folders.extend(entered);
                 folders.truncate(MOST_FOLDERS);
             }
             facts.destructive |= programs::is_destructive(words);
-            let scripts = programs::script_operand(words).map(|name| self.places(name, folders));
+            let scripts =
+                programs::script_operand(words).map(|name| self.destinations(name, folders));
+            let scripts = scripts.unwrap_or_default();
+            facts.named.extend(scripts.clone());
             let is_own = |path: &PathBuf| self.workspace.contains(path) && path.is_file();
-            facts.scripts.extend(scripts.into_iter().flatten().filter(is_own));
+            facts.scripts.extend(scripts.into_iter().filter(is_own));
             if let Some(inner) = programs::inner_command(words).filter(|_| depth < DEEPEST_NESTING)
             {
                 self.inspect(facts, &Script::parse(&inner), folders, depth + 1);
@@ -90,18 +116,35 @@ impl Policy {
         facts.destructive |= programs::runs_a_download(&invocations);
         let assigned = script.commands.iter().flat_map(|command| &command.assignments);
         let assigned = assigned.filter_map(|assignment| Some(assignment.split_once('=')?.1));
+        let reencodes = invocations.iter().any(|words| programs::reencodes(words));
+        let mut unopened: Vec<_> = script.commands.iter().flat_map(programs::unopened).collect();
         for word in script.possible_paths().into_iter().chain(assigned) {
+            let mention = unopened.iter().position(|it| *it == word);
+            let is_opened = mention.map(|at| unopened.swap_remove(at)).is_none();
             // `@file` is how curl and compilers are given a file.
-            for path in self.places(word.trim_start_matches('@'), folders) {
+            for path in self.destinations(word.trim_start_matches('@'), folders) {
                 // Most words are no paths. One that could not name anything near is passed over.
                 let is_near = path
                     .parent()
                     .is_some_and(|parent| parent.exists() && parent.parent().is_some());
                 let is_path =
                     word.contains(['/', '.']) && is_near && !word.contains(char::is_whitespace);
+                // An app must read its env files, and what it prints of them is redacted.
+                let is_secret = if self.places.is_own_env(&path) {
+                    reencodes
+                } else {
+                    self.places.is_sensitive(&path)
+                };
+                facts.exposes_secrets |= is_opened && is_secret;
+                // In the sandbox these are the session's own.
+                let is_private = word.starts_with("/dev/") && !word.contains("..")
+                    || word.starts_with("/tmp") && path.starts_with("/tmp") && !path.exists();
+                if facts.sandboxed && is_private && !is_secret && !self.workspace.contains(&path) {
+                    continue;
+                }
                 if path.exists()
                     || is_path
-                    || self.is_sensitive(&path)
+                    || self.places.is_sensitive(&path)
                     || path.starts_with(self.workspace.state_folder())
                 {
                     self.touch(facts, &path);
@@ -111,7 +154,7 @@ impl Policy {
     }
 
     /// Where a word may lead, once `~`, `$HOME` and patterns are expanded.
-    fn places(&self, word: &str, folders: &[PathBuf]) -> Vec<PathBuf> {
+    fn destinations(&self, word: &str, folders: &[PathBuf]) -> Vec<PathBuf> {
         let home = std::env::home_dir().unwrap_or_default();
         let in_home =
             ["~", "$HOME", "${HOME}"].into_iter().find_map(|mark| word.strip_prefix(mark));
@@ -126,6 +169,12 @@ impl Policy {
         let expanded = folders.iter().flat_map(|folder| expand(folder, &path));
         expanded.filter_map(|path| self.workspace.locate(path).ok()).collect()
     }
+}
+
+fn links_under(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let walk = ignore::WalkBuilder::new(folder).standard_filters(false).build();
+    let entries = walk.flatten().take(MOST_SWEPT_FILES);
+    entries.filter(ignore::DirEntry::path_is_symlink).map(ignore::DirEntry::into_path)
 }
 
 /// The path itself, and the files that the shell would match it with.

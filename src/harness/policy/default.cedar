@@ -3,29 +3,25 @@
 
 @id("deny_sensitive_paths")
 forbid (principal, action, resource)
-when { resource.touches_sensitive };
+when { resource.exposes_secrets };
 
-@id("deny_destructive")
-forbid (principal, action == Action::"exec", resource)
-when { resource.destructive };
-
-@id("deny_script_egress_outside_deploy")
-forbid (principal, action == Action::"exec", resource)
-when { resource.script_egress && context.task_scope != "deploy" };
+// The sandbox keeps a command in the project, and a checkpoint can take back what it does there.
+// No checkpoint holds Git's own folder, dependencies or large ignored folders.
+@id("allow_sandboxed_commands")
+permit (principal, action == Action::"exec", resource)
+when { resource.sandboxed }
+unless {
+  resource.destructive || resource.changes_git || resource.outside_root || resource.touches_sensitive
+};
 
 @id("allow_read_only_programs")
 permit (principal, action == Action::"exec", resource)
-when { resource.read_only && !resource.outside_root };
-
-@id("allow_tests")
-permit (principal, action == Action::"exec", resource)
-when { resource.is_test && !resource.outside_root };
+when { resource.read_only && !resource.outside_root && !resource.touches_sensitive };
 
 @id("allow_reads_in_repo")
 permit (principal, action == Action::"read", resource)
 when { !resource.outside_root };
 
-// Git runs what its hooks and settings name, so a write there is as good as a command.
 @id("allow_writes_in_repo")
 permit (principal, action == Action::"write", resource)
-when { !resource.touches.isEmpty() && !resource.outside_root && !resource.touches_git };
+when { !resource.touches.isEmpty() && !resource.outside_root };

@@ -1,29 +1,40 @@
 //! The execution policy: Cedar rules over facts that the harness works out first.
 
 mod command;
-mod programs;
+mod grants;
+pub(super) mod programs;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use cedar_policy::{
     Authorizer, Context, Entities, Entity, EntityUid, PolicySet, Request, RestrictedExpression,
 };
-use globset::GlobSet;
 use serde::Serialize;
 use serde_json::Value;
 
-pub(super) use self::programs::{reaches_network, script_operand};
 use super::config::trust::Project;
-use super::config::{self, PolicySettings, Settings, name_of};
+use super::config::{PolicySettings, Settings, name_of};
+use super::places::Places;
 use super::state::digest;
-use super::tools::Effect;
-use super::workspace::{Workspace, globs};
+use super::tools::{Effect, ToolName};
+use super::workspace::Workspace;
+use crate::support::hash::sha256;
 
 pub(crate) const DEFAULT_POLICY: &str = include_str!("default.cedar");
 const PROTECTED: &str = "protect_harness_files";
+
+/// The digest of the default policy of version 0.1.0, which `jev init` copied into projects.
+const FIRST_DEFAULT: &str = "f426486d9646e4986d6c3094444223f2ad3a368d113597725eeb54aa397f5283";
+
+/// An unedited copy of a default policy stands for today's default.
+pub(super) fn upgraded(text: String) -> String {
+    let plain = text.replace("\r\n", "\n");
+    let is_default = plain == DEFAULT_POLICY || sha256(&plain) == FIRST_DEFAULT;
+    if is_default { DEFAULT_POLICY.into() } else { text }
+}
 
 pub(crate) struct PolicyText {
     pub(crate) path: PathBuf,
@@ -63,22 +74,39 @@ pub(crate) struct Facts {
     program: String,
     programs: BTreeSet<String>,
     pub(super) touches: BTreeSet<String>,
-    touches_sensitive: bool,
-    touches_protected: bool,
-    touches_git: bool,
-    outside_root: bool,
-    read_only: bool,
+    pub(super) touches_sensitive: bool,
+    exposes_secrets: bool,
+    pub(super) touches_protected: bool,
+    pub(super) touches_git: bool,
+    pub(super) outside_root: bool,
+    pub(super) read_only: bool,
     pub(super) is_test: bool,
-    destructive: bool,
+    pub(super) destructive: bool,
+    pub(super) changes_git: bool,
+    pub(super) sandboxed: bool,
     pub(super) script_egress: bool,
     /// The project's own scripts that the command would run.
     #[serde(skip)]
     pub(super) scripts: Vec<PathBuf>,
+    /// Where each path in it leads, programs included.
+    #[serde(skip)]
+    pub(super) named: Vec<PathBuf>,
 }
 
 impl Facts {
-    pub(super) fn of_test(self) -> Self {
-        Self { is_test: true, ..self }
+    /// What a person should know of a call that no rule covers.
+    fn concern(&self) -> &'static str {
+        let concerns = [
+            (self.destructive, "it may destroy what no checkpoint holds"),
+            (self.touches_sensitive, "it names a sensitive path"),
+            (self.outside_root, "it names a path outside the workspace"),
+            (self.changes_git, "it may change Git's own folder"),
+        ];
+        concerns.iter().find(|(holds, _)| *holds).map_or("no rule covers it", |(_, text)| text)
+    }
+
+    pub(super) fn of_test(self, sandboxed: bool) -> Self {
+        Self { is_test: true, sandboxed, ..self }
     }
 
     pub(super) fn with_command(self, command: String) -> Self {
@@ -90,103 +118,61 @@ pub(crate) struct Policy {
     workspace: Workspace,
     settings: PolicySettings,
     gate_commands: Vec<String>,
-    sensitive: GlobSet,
-    /// Files and folders that no call may change.
-    protected: Vec<PathBuf>,
+    places: Arc<Places>,
     own: Option<PolicyText>,
     /// Parsed at first use, to keep the start quick.
     rules: OnceLock<Result<PolicySet, String>>,
 }
 
 impl Policy {
-    pub(crate) fn new(
-        settings: &Settings,
-        workspace: &Workspace,
-        project: &Project,
-    ) -> Result<Self> {
-        let user_home = std::env::home_dir().and_then(|home| workspace.locate(home).ok());
-        let user_home = globset::escape(&user_home.unwrap_or_default().to_string_lossy());
-        let sensitive = settings.security.sensitive_paths.iter().flat_map(|pattern| {
-            let pattern = match pattern.strip_prefix("~/") {
-                Some(rest) => format!("{user_home}/{rest}"),
-                None if pattern.starts_with('/') => pattern.clone(),
-                None => format!("**/{pattern}"),
-            };
-            [format!("{}/**", pattern.trim_end_matches('/')), pattern]
-        });
-        let mut protected = Self::locked_files(settings);
-        protected.push(workspace.state_folder());
-        protected
-            .extend(["jev.toml", "config.json", "projects"].map(|name| project.home.join(name)));
-        Ok(Self {
-            sensitive: globs(&sensitive.collect::<Vec<_>>())
-                .context("cannot use sensitive_paths")?,
-            protected: protected
-                .iter()
-                .map(|path| workspace.locate(path))
-                .collect::<Result<_>>()?,
-            workspace: workspace.clone(),
+    pub(super) fn new(settings: &Settings, places: Arc<Places>, project: &Project) -> Self {
+        Self {
+            workspace: places.workspace.clone(),
             settings: settings.policy.clone(),
             gate_commands: settings.gate.commands.clone(),
             own: project.policy(),
             rules: OnceLock::new(),
-        })
-    }
-
-    /// The files that say what the agent may do.
-    pub(super) fn locked_files(settings: &Settings) -> Vec<PathBuf> {
-        vec![config::FILE.into(), settings.policy.file.clone(), super::gate::qa_policy(settings)]
-    }
-
-    pub(super) fn is_sensitive(&self, located: &Path) -> bool {
-        self.sensitive.is_match(located) && !self.is_sensitive_by_ancestry(located)
-    }
-
-    /// A workspace may itself lie under a folder whose name is on the list.
-    fn is_sensitive_by_ancestry(&self, located: &Path) -> bool {
-        let inside = located.strip_prefix(self.workspace.root());
-        inside.is_ok_and(|inside| {
-            self.sensitive.is_match(self.workspace.root()) && !self.sensitive.is_match(inside)
-        })
+            places,
+        }
     }
 
     /// The facts of a call that is no shell command.
-    pub(super) fn facts(&self, tool: &str, effect: Effect, located: &[PathBuf]) -> Facts {
+    pub(super) fn facts(&self, tool: &ToolName, effect: Effect, located: &[PathBuf]) -> Facts {
         let mut facts = Facts {
-            tool: tool.to_owned(),
+            tool: tool.to_string(),
             access: name_of(effect),
             read_only: effect == Effect::Read,
             ..Facts::default()
         };
         located.iter().for_each(|path| self.touch(&mut facts, path));
+        facts.exposes_secrets = facts.touches_sensitive;
         facts
     }
 
     fn touch(&self, facts: &mut Facts, located: &Path) {
         let name = self.workspace.name(located);
-        // Some file systems ignore case.
-        let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
-        facts.touches_protected |=
-            self.protected.iter().any(|p| folded(located).starts_with(folded(p)));
+        facts.touches_protected |= self.places.is_protected(located);
         facts.touches_git |= name.split('/').any(|part| part.eq_ignore_ascii_case(".git"));
-        facts.touches_sensitive |= self.is_sensitive(located);
+        facts.touches_sensitive |= self.places.is_sensitive(located);
         facts.outside_root |= !self.workspace.contains(located);
         facts.touches.insert(name);
+        facts.named.push(located.to_owned());
     }
 
     /// Whether no rule forbids reading a file that a call comes upon without having named it.
-    pub(super) fn lets_read(&self, tool: &str, located: &Path, goal: &str) -> bool {
+    pub(super) fn lets_read(&self, tool: &ToolName, located: &Path, goal: &str) -> bool {
         // The default rules forbid nothing else, and a search meets thousands of files.
         if self.own.as_ref().is_none_or(|own| own.text == DEFAULT_POLICY) {
-            return !self.is_sensitive(located);
+            return !self.places.is_sensitive(located);
         }
         let facts = self.facts(tool, Effect::Read, &[located.to_owned()]);
         self.decide(&facts, goal).decision != Permission::Deny
     }
 
     pub(super) fn decide(&self, facts: &Facts, goal: &str) -> Ruling {
-        // No rule can lift this, or the agent could write that rule.
-        if facts.touches_protected && !facts.read_only {
+        // No rule can lift this, or the agent could write that rule. To a command the sandbox
+        // makes these files read-only.
+        if facts.touches_protected && facts.access == "write" {
             let reason = format!("{PROTECTED}: only a person may change the settings and policies");
             return Ruling {
                 rules: vec![PROTECTED.into()],
@@ -234,7 +220,7 @@ impl Policy {
         let (decision, reason) = match response.decision() {
             cedar_policy::Decision::Allow => (Permission::Allow, rules.join(", ")),
             cedar_policy::Decision::Deny if rules.is_empty() => {
-                (Permission::Ask, "no rule covers it".into())
+                (Permission::Ask, facts.concern().into())
             }
             cedar_policy::Decision::Deny => (Permission::Deny, rules.join(", ")),
         };

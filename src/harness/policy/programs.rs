@@ -16,9 +16,13 @@ const WRAPPERS: &str = "builtin busybox command doas env exec find ionice nice n
 const SHELLS: &str = "bash dash ksh sh zsh";
 const INTERPRETERS: &str = ". bun deno lua node perl php python python3 ruby source";
 const ALWAYS_DESTRUCTIVE: &str = "fdisk halt mkfs parted poweroff reboot shred shutdown wipefs";
+/// Redaction cannot find a value in what these print.
+const ENCODERS: &str = "base32 base64 basenc hexdump od rev uuencode xxd";
+const GIT_READS: &str = "blame cat-file check-ignore describe diff grep log ls-files ls-tree \
+    merge-base rev-list rev-parse shortlog show show-ref status";
 const NETWORK_WORDS: &str = "aiohttp axios curl fetch httpx requests urllib urlopen wget";
 
-pub(super) fn base_name(program: &str) -> &str {
+pub(in crate::harness) fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 
@@ -43,7 +47,7 @@ pub(super) fn is_test(command: &SimpleCommand, more: &[String]) -> bool {
 }
 
 /// The command, and each command that it might be a wrapper for.
-pub(super) fn invocations<'a, 'b>(words: &'a [&'b str]) -> Vec<&'a [&'b str]> {
+pub(in crate::harness) fn invocations<'a, 'b>(words: &'a [&'b str]) -> Vec<&'a [&'b str]> {
     match words.first() {
         Some(program) if is_listed(WRAPPERS, base_name(program)) => {
             (0..words.len().min(64)).map(|start| &words[start..]).collect()
@@ -78,6 +82,41 @@ pub(super) fn reads_folders(command: &SimpleCommand) -> bool {
     }
 }
 
+/// Whether it follows the links that it finds under a folder.
+pub(super) fn follows_links(command: &SimpleCommand) -> bool {
+    let arguments: Vec<_> = command.arguments().iter().map(|word| word.text.as_str()).collect();
+    match command.program() {
+        Some("grep" | "egrep" | "fgrep") => has_flag(&arguments, "R", "dereference-recursive"),
+        Some("diff") => has_flag(&arguments, "r", "recursive"),
+        Some("rg") => has_flag(&arguments, "L", "follow"),
+        _ => false,
+    }
+}
+
+/// The arguments of a program that opens no file that it is given.
+pub(super) fn unopened(command: &SimpleCommand) -> impl Iterator<Item = &str> {
+    let opens_none = command.program().is_some_and(|it| is_listed("echo printf test", it));
+    let arguments = if opens_none { command.arguments() } else { &[] };
+    arguments.iter().map(|word| word.text.as_str())
+}
+
+pub(super) fn reencodes(words: &[&str]) -> bool {
+    is_listed(ENCODERS, base_name(words[0]))
+}
+
+/// Whether it may need to write Git's own folder.
+pub(super) fn changes_git(words: &[&str]) -> bool {
+    let action = words[1..].iter().find(|word| !word.starts_with('-'));
+    base_name(words[0]) == "git" && action.is_some_and(|action| !is_listed(GIT_READS, action))
+}
+
+/// Whether its arguments say what program it runs.
+pub(super) fn runs_others(program: &str) -> bool {
+    let name = base_name(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    [WRAPPERS, SHELLS, INTERPRETERS, "awk eval"].iter().any(|list| is_listed(list, name))
+        || program == "."
+}
+
 pub(super) fn is_destructive(words: &[&str]) -> bool {
     let [program, rest @ ..] = words else { return false };
     let has = |word: &str| rest.contains(&word);
@@ -100,7 +139,7 @@ pub(super) fn is_destructive(words: &[&str]) -> bool {
 }
 
 /// The command line that `sh -c` or `eval` is given.
-pub(super) fn inner_command(words: &[&str]) -> Option<String> {
+pub(in crate::harness) fn inner_command(words: &[&str]) -> Option<String> {
     let (program, rest) = words.split_first()?;
     if *program == "eval" {
         return Some(rest.join(" "));

@@ -165,12 +165,21 @@ impl Store {
 
     pub(crate) fn set_pending(&self, run: &str, call: Option<&str>) -> Result<()> {
         let sql = "UPDATE runs SET pending = ? WHERE id = ?";
-        Ok(lock(&self.0).execute(sql, params![call, run]).map(drop)?)
+        self.execute_synced(sql, params![call, run])
     }
 
     pub(crate) fn end_run(&self, id: &str, status: Status) -> Result<()> {
         let sql = "UPDATE runs SET status = ? WHERE id = ?";
-        Ok(lock(&self.0).execute(sql, [&status.to_string(), id]).map(drop)?)
+        self.execute_synced(sql, [&status.to_string(), id])
+    }
+
+    /// Returns once this statement, and all before it, are on the disk.
+    fn execute_synced(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
+        let connection = lock(&self.0);
+        connection.execute_batch("PRAGMA synchronous = FULL")?;
+        let outcome = connection.execute(sql, parameters);
+        connection.execute_batch("PRAGMA synchronous = NORMAL")?;
+        Ok(outcome.map(drop)?)
     }
 
     /// Every run, oldest first, or those of one session.

@@ -6,13 +6,13 @@ use anyhow::{Context, Result, bail, ensure};
 use globset::GlobMatcher;
 use serde::Deserialize;
 
-use super::{FileChange, Output};
-use crate::harness::lock;
+use super::{FileChange, Output, ToolName};
+use crate::harness::checkpoint::Reading;
 use crate::harness::run::Run;
 use crate::harness::sensitivity::Tier;
 use crate::harness::view::count;
 use crate::harness::workspace::{Workspace, glob};
-use crate::harness::writes::{self, Change, unified_diff};
+use crate::harness::writes::{Change, unified_diff};
 use crate::support::files;
 use crate::support::redact::REDACTED;
 use crate::support::text::shorten;
@@ -86,8 +86,9 @@ fn exact_text(workspace: &Workspace, path: &Path) -> Result<String> {
 
 pub(super) fn read(run: &Run, path: &Path, start_line: usize, most_lines: usize) -> Result<Output> {
     let (name, limit) = (run.core.workspace.name(path), output_limit(run));
-    let whole =
-        run.core.clean(exact_text(&run.core.workspace, path)?.trim_start_matches('\u{feff}'));
+    run.core.secrets.learn_file(path);
+    let exact = exact_text(&run.core.workspace, path)?;
+    let whole = run.core.clean(exact.trim_start_matches('\u{feff}'));
     let total = whole.lines().count();
     ensure!(start_line <= total.max(1), "{name} has only {}", count(total, "line"));
     let (mut text, mut last) = (String::new(), start_line - 1);
@@ -106,8 +107,34 @@ pub(super) fn read(run: &Run, path: &Path, start_line: usize, most_lines: usize)
         };
         text.push_str(&format!("[lines {start_line} to {last} of {total}{next}]"));
     }
+    let seen = lines_seen(run, path, &exact)?.unwrap_or(0);
+    let seen = match u32::try_from(last) {
+        _ if start_line - 1 > seen as usize => seen,
+        Ok(lines) if last < total => seen.max(lines),
+        _ => Reading::WHOLE,
+    };
+    run.core.checkpoints.note_reading(&run.conversation.id, path, &exact, seen)?;
     let tier = run.core.classifier.of_path(&name);
     Ok(Output { paths: vec![name], ..Output::new(text, tier) })
+}
+
+/// How many lines from the top of `text` the model has seen, if that is the version it read.
+fn lines_seen(run: &Run, path: &Path, text: &str) -> Result<Option<u32>> {
+    let reading = run.core.checkpoints.reading(&run.conversation.id, path)?;
+    Ok(reading.filter(|reading| reading.is_of(text)).map(|reading| reading.lines))
+}
+
+/// Replacing a file loses whatever the model has not seen of it.
+fn ensure_seen(run: &Run, path: &Path, text: &str) -> Result<()> {
+    let name = run.core.workspace.name(path);
+    match run.core.checkpoints.reading(&run.conversation.id, path)? {
+        None => bail!("{name} exists, and you have not read it as it is now; read it first"),
+        Some(reading) if !reading.is_of(text) => {
+            bail!("{name} has changed since you read it; read it first")
+        }
+        Some(Reading { lines: Reading::WHOLE, .. }) => Ok(()),
+        Some(_) => bail!("you have seen only a part of {name}; read it first, or use edit_file"),
+    }
 }
 
 pub(super) fn grep(run: &Run, scope: &Scope, pattern: &str) -> Result<Output> {
@@ -117,10 +144,11 @@ pub(super) fn grep(run: &Run, scope: &Scope, pattern: &str) -> Result<Output> {
         let tier = run.core.classifier.of_path(&name);
         // A stray match would otherwise make the whole session restricted.
         let is_unasked = tier >= Tier::Restricted && scope.path == run.core.workspace.root();
-        if is_unasked || !run.core.policy.lets_read("grep", &path, &run.goal()) {
+        if is_unasked || !run.core.policy.lets_read(&ToolName::Grep, &path, &run.goal()) {
             passed_over += 1;
             continue;
         }
+        run.core.secrets.learn_file(&path);
         let Ok(text) = files::read_text(&path, LARGEST_FILE) else { continue };
         let (before, text) = (lines.len(), run.core.clean(&text));
         let matches = text.lines().zip(1..).filter(|(line, _)| pattern.is_match(line));
@@ -152,13 +180,14 @@ pub(super) struct NewFile {
 }
 
 /// The old text of a file that is about to be written.
-fn before_write(run: &Run, path: &Path, tool: &str) -> Result<Option<String>> {
+fn before_write(run: &Run, path: &Path, tool: &ToolName) -> Result<Option<String>> {
     // Even an error about its text would tell something of a file that may not be read.
     ensure!(
         !path.exists() || run.core.policy.lets_read(tool, path, &run.goal()),
         "the policy denies access to {}",
         run.core.workspace.name(path)
     );
+    run.core.secrets.learn_file(path);
     path.exists().then(|| exact_text(&run.core.workspace, path)).transpose()
 }
 
@@ -167,12 +196,18 @@ pub(super) fn plan_writes(run: &Run, files: Vec<NewFile>) -> Result<Vec<Change>>
     for NewFile { path: name, content } in files {
         let path = run.core.workspace.resolve(&name)?;
         ensure!(changes.iter().all(|change| change.path != path), "{name} is named twice");
-        let before = before_write(run, &path, "write_file")?;
+        let before = before_write(run, &path, &ToolName::WriteFile)?;
         let hides_secret = before.as_ref().is_some_and(|before| run.core.clean(before) != *before);
         ensure!(
             !(hides_secret && content.contains(REDACTED)),
             "{name} holds a secret that you saw as {REDACTED}; edit around it instead"
         );
+        // The policy denies a write to the settings, and reading them would not help.
+        if let Some(before) = before.as_ref().filter(|it| !it.is_empty() && **it != content)
+            && !run.core.places.is_protected(&path)
+        {
+            ensure_seen(run, &path, before)?;
+        }
         changes.push(Change { path, before, after: content });
     }
     Ok(changes)
@@ -180,8 +215,8 @@ pub(super) fn plan_writes(run: &Run, files: Vec<NewFile>) -> Result<Vec<Change>>
 
 pub(super) fn plan_edit(run: &Run, name: &str, old: &str, new: &str) -> Result<Change> {
     let path = run.core.workspace.resolve(name)?;
-    let before =
-        before_write(run, &path, "edit_file")?.with_context(|| format!("{name} does not exist"))?;
+    let before = before_write(run, &path, &ToolName::EditFile)?
+        .with_context(|| format!("{name} does not exist"))?;
     let after = replace_once(&before, old, new).with_context(|| format!("{name} is unchanged"))?;
     Ok(Change { path, before: Some(before), after })
 }
@@ -207,15 +242,30 @@ fn replace_once(text: &str, old: &str, new: &str) -> Result<String> {
     }
 }
 
-pub(super) fn write(run: &Run, changes: &[Change]) -> Result<Output> {
-    let (workspace, mut output) = (&run.core.workspace, Output::default());
-    writes::apply(workspace, changes)?;
+/// With `is_edit`, the model has given only a part of the new text.
+pub(super) fn write(run: &Run, changes: &[Change], is_edit: bool) -> Result<Output> {
+    let (workspace, checkpoints) = (&run.core.workspace, &run.core.checkpoints);
+    let mut output = Output::default();
+    checkpoints.write(run.id(), changes)?;
+    let paths = changes.iter().map(|change| change.path.as_path());
+    let accepted: Vec<_> = paths.filter(|path| run.baseline().locked.contains(*path)).collect();
+    if !accepted.is_empty() {
+        checkpoints.take()?;
+        checkpoints.accept(accepted)?;
+    }
     for change in changes {
-        lock(&run.shared.baseline).accept(workspace, &change.path);
+        let before = change.before.as_deref().unwrap_or_default();
+        if !is_edit || lines_seen(run, &change.path, before)? == Some(Reading::WHOLE) {
+            checkpoints.note_reading(
+                &run.conversation.id,
+                &change.path,
+                &change.after,
+                Reading::WHOLE,
+            )?;
+        }
+        run.core.secrets.learn_file(&change.path);
         let (path, created) = (workspace.name(&change.path), change.before.is_none());
-        let diff = run
-            .core
-            .clean(&unified_diff(change.before.as_deref().unwrap_or_default(), &change.after));
+        let diff = run.core.clean(&unified_diff(before, &change.after));
         output.tier = output.tier.max(run.core.classifier.of_path(&path));
         output.paths.push(path.clone());
         if !created && diff.is_empty() {

@@ -11,7 +11,7 @@ use rmcp::service::RunningService;
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Value, json};
 
-use super::{Effect, Tool, ToolContext, ToolSpec, shell};
+use super::{Effect, Tool, ToolContext, ToolSpec};
 use crate::harness::config::McpSettings;
 use crate::harness::session::Core;
 use crate::support::process::ProcessTree;
@@ -37,7 +37,7 @@ pub(super) async fn connect(
     name: &str,
     settings: &McpSettings,
 ) -> Result<Vec<Arc<dyn Tool>>> {
-    let mut command = shell::keyless(core, &settings.command);
+    let mut command = core.launcher.command([&settings.command]);
     let passed = settings.pass_env.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     command.args(&settings.args).envs(passed).envs(&settings.env);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());

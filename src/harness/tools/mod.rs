@@ -3,6 +3,7 @@
 mod delegate;
 mod files;
 mod mcp;
+mod name;
 mod perform;
 mod search;
 pub(super) mod shell;
@@ -15,6 +16,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub(crate) use self::name::ToolName;
 pub(super) use self::perform::{Output, perform, run_direct};
 use super::config::Settings;
 use super::lock;
@@ -40,7 +42,7 @@ pub enum Effect {
 /// How a tool is described to a model.
 #[derive(Debug, Clone, Serialize)]
 pub struct ToolSpec {
-    pub(crate) name: String,
+    pub(crate) name: ToolName,
     pub(crate) description: String,
     pub(crate) effect: Effect,
     pub(crate) schema: Value,
@@ -60,7 +62,7 @@ impl ToolSpec {
 
     /// Whether it is kept from sub-agents.
     pub(super) fn is_for_lead(&self) -> bool {
-        matches!(self.name.as_str(), "delegate" | "set_plan")
+        matches!(self.name, ToolName::Delegate | ToolName::SetPlan)
     }
 
     pub(super) fn validate(&self, arguments: &Value) -> Result<()> {
@@ -135,7 +137,7 @@ pub(crate) struct FileChange {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct ToolRecord {
-    pub(crate) tool: String,
+    pub(crate) tool: ToolName,
     pub(crate) subject: String,
     /// The `tool_start` event carries these.
     #[serde(skip)]
@@ -146,14 +148,19 @@ pub(crate) struct ToolRecord {
     pub(crate) exit_code: Option<i32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) changes: Vec<FileChange>,
+    /// The files that changed while a command or an added tool ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) changed: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) hint: Option<String>,
     pub(crate) duration_ms: u64,
     pub(crate) tier: Tier,
 }
 
-pub(super) fn only_looks(tool: &str) -> bool {
-    matches!(tool, "list_files" | "read_file" | "grep" | "search" | "recall" | "skill")
+impl ToolRecord {
+    pub(super) fn has_changed_files(&self) -> bool {
+        !self.changes.is_empty() || !self.changed.is_empty()
+    }
 }
 
 /// Cuts text to about `limit` characters, keeping both ends: the cause is often at the last.
@@ -183,7 +190,7 @@ impl Registry {
     ) -> Result<Self> {
         #[derive(Deserialize)]
         struct Builtin {
-            name: String,
+            name: ToolName,
             effect: Effect,
             description: String,
             required: Value,
@@ -191,8 +198,9 @@ impl Registry {
         }
         let has_qa = settings.qa.policy.is_some() || !settings.gate.contracts.is_empty();
         let mut builtin: Vec<Builtin> = serde_json::from_str(include_str!("builtin.json"))?;
-        builtin
-            .retain(|tool| (tool.name != "skill" || has_skills) && (tool.name != "qa" || has_qa));
+        builtin.retain(|tool| {
+            (tool.name != ToolName::Skill || has_skills) && (tool.name != ToolName::Qa || has_qa)
+        });
         let tools = builtin.into_iter().map(|tool| {
             let schema = json!({
                 "type": "object",
@@ -200,7 +208,10 @@ impl Registry {
                 "required": tool.required,
                 "additionalProperties": false,
             });
-            (Arc::new(ToolSpec::new(&tool.name, &tool.description, tool.effect, schema)), None)
+            (
+                Arc::new(ToolSpec::new(tool.name.as_str(), &tool.description, tool.effect, schema)),
+                None,
+            )
         });
         let registry = Self { tools: Mutex::new(tools.collect()), servers: Default::default() };
         custom.into_iter().try_for_each(|tool| registry.add(tool))?;
@@ -209,14 +220,17 @@ impl Registry {
 
     fn add(&self, tool: Arc<dyn Tool>) -> Result<()> {
         let (spec, mut tools) = (tool.spec(), lock(&self.tools));
-        let name = &spec.name;
+        let name = spec.name.as_str();
         let is_name =
             name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
         ensure!(
             is_name && (1..=64).contains(&name.len()),
             "{name:?} cannot name a tool; use up to 64 letters, digits, _ and -"
         );
-        ensure!(tools.iter().all(|(known, _)| known.name != *name), "two tools are named {name}");
+        ensure!(
+            tools.iter().all(|(known, _)| known.name != spec.name),
+            "two tools are named {name}"
+        );
         jsonschema::validator_for(&spec.schema)
             .ok()
             .with_context(|| format!("{name} has an invalid schema"))?;
@@ -228,8 +242,8 @@ impl Registry {
         lock(&self.tools).iter().map(|(spec, _)| spec.clone()).collect()
     }
 
-    fn external(&self, name: &str) -> Option<Arc<dyn Tool>> {
-        lock(&self.tools).iter().find(|(spec, _)| spec.name == name)?.1.clone()
+    fn external(&self, name: &ToolName) -> Option<Arc<dyn Tool>> {
+        lock(&self.tools).iter().find(|(spec, _)| spec.name == *name)?.1.clone()
     }
 
     /// Starts the MCP servers, once. One that fails is reported, and the run goes on without it.

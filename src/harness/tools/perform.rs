@@ -9,17 +9,21 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::files::{self, Scope};
+use super::shell::{self, Job, Reach};
 use super::{
-    FileChange, Outcome, Tool, ToolContext, ToolRecord, ToolSpec, clip, delegate, only_looks,
-    search, shell,
+    Effect, FileChange, Outcome, Tool, ToolContext, ToolName, ToolRecord, ToolSpec, clip, delegate,
+    search,
 };
+use crate::harness::approval::Approval;
 use crate::harness::author::Call;
 use crate::harness::event::{Event, Status};
-use crate::harness::permit::{Approval, permit};
+use crate::harness::permit::permit;
 use crate::harness::policy::Facts;
 use crate::harness::run::{Halt, Run};
 use crate::harness::sensitivity::Tier;
 use crate::harness::state::Kind;
+use crate::harness::view::list;
+use crate::harness::watch::Watch;
 use crate::harness::writes::{Change, unified_diff};
 use crate::harness::{gate, guards, lock, skills};
 use crate::support::text::{fold_spaces, nearest, shorten};
@@ -30,21 +34,57 @@ const SHELL_SECONDS: u64 = 120;
 #[derive(Deserialize)]
 #[serde(tag = "tool", content = "arguments", rename_all = "snake_case")]
 enum Arguments {
-    ListFiles { path: Option<String>, glob: Option<String> },
-    ReadFile { path: String, start_line: Option<usize>, lines: Option<usize> },
-    Grep { pattern: String, path: Option<String>, glob: Option<String> },
+    ListFiles {
+        path: Option<String>,
+        glob: Option<String>,
+    },
+    ReadFile {
+        path: String,
+        start_line: Option<usize>,
+        lines: Option<usize>,
+    },
+    Grep {
+        pattern: String,
+        path: Option<String>,
+        glob: Option<String>,
+    },
     Search(search::Query),
     WriteFile(files::NewFile),
-    WriteFiles { files: Vec<files::NewFile> },
-    EditFile { path: String, old: String, new: String },
-    Shell { command: String, cwd: Option<String>, timeout_seconds: Option<u64> },
-    Qa { scenarios: Option<Vec<String>> },
-    SetPlan { plan: String },
-    Delegate { goal: String },
-    Recall { id: String },
-    Skill { name: String },
-    Finish { summary: Option<String> },
-    Blocked { reason: String },
+    WriteFiles {
+        files: Vec<files::NewFile>,
+    },
+    EditFile {
+        path: String,
+        old: String,
+        new: String,
+    },
+    Shell {
+        command: String,
+        cwd: Option<String>,
+        timeout_seconds: Option<u64>,
+        outside_sandbox: Option<bool>,
+    },
+    Qa {
+        scenarios: Option<Vec<String>>,
+    },
+    SetPlan {
+        plan: String,
+    },
+    Delegate {
+        goal: String,
+    },
+    Recall {
+        id: String,
+    },
+    Skill {
+        name: String,
+    },
+    Finish {
+        summary: Option<String>,
+    },
+    Blocked {
+        reason: String,
+    },
 }
 
 /// A call that is ready to be judged. Nothing has been shown to a model or changed.
@@ -53,10 +93,10 @@ enum Action {
     Read { path: PathBuf, start_line: usize, lines: usize },
     Grep(Scope, String),
     Search(Scope, search::Query),
-    Write(Vec<Change>),
-    Shell { command: String, folder: PathBuf, limit: Duration },
+    Write { changes: Vec<Change>, is_edit: bool },
+    Shell { command: String, folder: PathBuf, limit: Duration, reach: Reach },
     Qa(Vec<String>),
-    External(Arc<dyn Tool>, Value),
+    External(Arc<dyn Tool>, Effect, Value),
     Plan(String),
     Delegate(String),
     Recall(String),
@@ -73,6 +113,7 @@ pub(in crate::harness) struct Output {
     pub(in crate::harness) paths: Vec<String>,
     pub(in crate::harness) exit_code: Option<i32>,
     pub(in crate::harness) changes: Vec<FileChange>,
+    pub(in crate::harness) changed: Vec<String>,
     /// Ends the run once the call is on record.
     pub(in crate::harness) halt: Option<Halt>,
 }
@@ -88,12 +129,12 @@ impl Output {
 }
 
 /// The argument that says what a call is about.
-fn subject_of(tool: &str, arguments: &Value) -> String {
+fn subject_of(tool: &ToolName, arguments: &Value) -> String {
     let names = ["command", "pattern", "query", "path", "goal", "name", "id"];
     let listed = arguments["files"].as_array().or(arguments["scenarios"].as_array());
     match (names.iter().find_map(|name| arguments[name].as_str()), listed) {
         (Some(path), _)
-            if tool == "read_file"
+            if *tool == ToolName::ReadFile
                 && !(arguments["start_line"].is_null() && arguments["lines"].is_null()) =>
         {
             let count =
@@ -123,9 +164,10 @@ pub(in crate::harness) async fn perform(run: &Run, call: Call) -> Result<ToolRec
             }
         }
         started = Instant::now();
-        if !only_looks(&record.tool) && !run.is_delegated {
+        if !record.tool.only_looks() && !run.is_delegated {
             let pending = shorten(&format!("{} {}", record.tool, record.subject), 200);
-            let pending = if run.taint() >= Tier::Restricted { &record.tool } else { &pending };
+            let pending =
+                if run.taint() >= Tier::Restricted { record.tool.as_str() } else { &pending };
             run.core.store.set_pending(run.id(), Some(pending.trim_end()))?;
         }
         execute(run, action).await
@@ -147,18 +189,26 @@ struct Halted(Halt);
 
 /// Runs the person's own command.
 pub(in crate::harness) async fn run_direct(run: &Run, command: &str) -> Result<(), Halt> {
-    run.aside(|run| run.core.classifier.learn(&run.core.workspace)).await?;
+    let learn = |run: &Run| {
+        run.core.learn_committed_secrets();
+        run.core.learn_secrets();
+    };
+    run.aside(learn).await?;
     let (mut record, started) =
-        (begin(run, "user_shell", json!({"command": command})), Instant::now());
-    let output = shell::call(run, command, run.core.workspace.root(), Duration::MAX).await?;
+        (begin(run, &ToolName::UserShell, json!({"command": command})), Instant::now());
+    let folder = run.core.workspace.root();
+    let job = Job { command, folder, limit: Duration::MAX, reach: Reach::Person };
+    let output = shell::call(run, job).await?;
+    // The command may have written an env file, and printed it.
+    let _ = run.aside(learn).await;
     record.duration_ms = started.elapsed().as_millis() as u64;
     conclude(run, record, output).await.map(drop)
 }
 
-fn begin(run: &Run, tool: &str, arguments: Value) -> ToolRecord {
-    let (tool, subject) = (shorten(tool, 64), run.core.clean(&subject_of(tool, &arguments)));
-    let shown = run.core.clean(&arguments.to_string());
-    let shown = serde_json::from_str(&shown).unwrap_or_default();
+fn begin(run: &Run, tool: &ToolName, arguments: Value) -> ToolRecord {
+    let subject = run.core.clean(&subject_of(tool, &arguments));
+    let (tool, mut shown) = (ToolName::from(shorten(tool.as_str(), 64)), arguments.clone());
+    run.core.secrets.redact_json(&mut shown);
     run.emit(Event::ToolStart { tool: tool.clone(), subject: subject.clone(), arguments: shown });
     ToolRecord { tool, subject, arguments, ..ToolRecord::default() }
 }
@@ -168,17 +218,18 @@ async fn conclude(run: &Run, mut record: ToolRecord, output: Output) -> Result<T
     record.tier = output.tier.max(run.taint()).max(run.core.classifier.of_text(&text));
     (record.outcome, record.exit_code, record.changes) =
         (output.outcome, output.exit_code, output.changes);
+    record.changed = output.changed;
     record.output = clip(&text, files::output_limit(run) + 1_000);
     let is_external = run.core.tools.external(&record.tool).is_some();
     if record.outcome == Outcome::Failed
         && output.halt.is_none()
-        && (record.tool == "shell" || is_external)
+        && (record.tool == ToolName::Shell || is_external)
     {
         record.hint = run.triage(&record).await;
     }
-    let kind = match (record.tool.as_str(), record.outcome) {
-        ("read_file", Outcome::Ok) => Kind::File,
-        ("delegate", Outcome::Ok) => Kind::SubAgent,
+    let kind = match (&record.tool, record.outcome) {
+        (ToolName::ReadFile, Outcome::Ok) => Kind::File,
+        (ToolName::Delegate, Outcome::Ok) => Kind::SubAgent,
         _ if !record.changes.is_empty() => Kind::Diff,
         _ => Kind::Tool,
     };
@@ -189,7 +240,10 @@ async fn conclude(run: &Run, mut record: ToolRecord, output: Output) -> Result<T
     };
     let about = if is_external { record.arguments.to_string() } else { record.subject.clone() };
     let title = format!("{} {}", record.tool, shorten(&fold_spaces(&run.core.clean(&about)), 300));
-    let body = format!("{}\n{}", record.output, record.hint.as_deref().unwrap_or_default());
+    let changed =
+        (!record.changed.is_empty()).then(|| format!("[changed {}]", list(&record.changed)));
+    let body = [&record.output].into_iter().chain(&changed).chain(&record.hint);
+    let body = body.map(String::as_str).collect::<Vec<_>>().join("\n");
     run.state().records.push(record.clone());
     run.emit(Event::ToolEnd(record.clone()));
     run.remember(
@@ -199,7 +253,7 @@ async fn conclude(run: &Run, mut record: ToolRecord, output: Output) -> Result<T
         output.paths,
         record.tier,
     )?;
-    if !only_looks(&record.tool) && !run.is_delegated {
+    if !record.tool.only_looks() && !run.is_delegated {
         run.core.store.set_pending(run.id(), None)?;
     }
     output.halt.map_or(Ok(record), Err)
@@ -208,7 +262,7 @@ async fn conclude(run: &Run, mut record: ToolRecord, output: Output) -> Result<T
 fn prepare(run: &Run, call: Call) -> Result<(Arc<ToolSpec>, Action)> {
     let (arguments, tools) = (call.arguments.map_err(|why| anyhow!(why))?, run.tools());
     let spec = tools.iter().find(|tool| tool.name == call.tool).cloned().with_context(|| {
-        let near = nearest(&call.tool, tools.iter().map(|tool| tool.name.as_str()));
+        let near = nearest(call.tool.as_str(), tools.iter().map(|tool| tool.name.as_str()));
         format!(
             "there is no such tool{}",
             near.map(|name| format!("; try {name}")).unwrap_or_default()
@@ -219,7 +273,8 @@ fn prepare(run: &Run, call: Call) -> Result<(Arc<ToolSpec>, Action)> {
         bail!(objection);
     }
     if let Some(tool) = run.core.tools.external(&call.tool) {
-        return Ok((spec, Action::External(tool, arguments)));
+        let action = Action::External(tool, spec.effect, arguments);
+        return Ok((spec, action));
     }
     let workspace = &run.core.workspace;
     let action = match serde_json::from_value(json!({"tool": call.tool, "arguments": arguments}))? {
@@ -235,15 +290,24 @@ fn prepare(run: &Run, call: Call) -> Result<(Arc<ToolSpec>, Action)> {
         Arguments::Search(query) => {
             Action::Search(Scope::new(workspace, &query.path, &query.glob)?, query)
         }
-        Arguments::WriteFile(file) => Action::Write(files::plan_writes(run, vec![file])?),
-        Arguments::WriteFiles { files } => Action::Write(files::plan_writes(run, files)?),
-        Arguments::EditFile { path, old, new } => {
-            Action::Write(vec![files::plan_edit(run, &path, &old, &new)?])
+        Arguments::WriteFile(file) => {
+            Action::Write { changes: files::plan_writes(run, vec![file])?, is_edit: false }
         }
-        Arguments::Shell { command, cwd, timeout_seconds } => Action::Shell {
+        Arguments::WriteFiles { files } => {
+            Action::Write { changes: files::plan_writes(run, files)?, is_edit: false }
+        }
+        Arguments::EditFile { path, old, new } => Action::Write {
+            changes: vec![files::plan_edit(run, &path, &old, &new)?],
+            is_edit: true,
+        },
+        Arguments::Shell { command, cwd, timeout_seconds, outside_sandbox } => Action::Shell {
             command,
             folder: workspace.resolve(cwd.as_deref().unwrap_or("."))?,
             limit: Duration::from_secs(timeout_seconds.unwrap_or(SHELL_SECONDS)),
+            reach: match (outside_sandbox, run.core.launcher.absence()) {
+                (Some(true), None) => Reach::Unconfined,
+                _ => Reach::Confined,
+            },
         },
         Arguments::Qa { scenarios } => Action::Qa(scenarios.unwrap_or_default()),
         Arguments::SetPlan { plan } => Action::Plan(plan),
@@ -265,12 +329,17 @@ fn facts(run: &Run, spec: &ToolSpec, action: &Action) -> Option<Facts> {
             on(std::slice::from_ref(&scope.path))
         }
         Action::Read { path, .. } => on(std::slice::from_ref(path)),
-        Action::Write(changes) => {
+        Action::Write { changes, .. } => {
             on(&changes.iter().map(|change| change.path.clone()).collect::<Vec<_>>())
         }
-        Action::Shell { command, folder, .. } => policy.command_facts(command, folder),
-        Action::Qa(_) => on(&[]).of_test(),
-        Action::External(_, arguments) => on(&[]).with_command(arguments.to_string()),
+        Action::Shell { command, folder, reach: Reach::Confined, .. } => {
+            run.core.command_facts(command, folder)
+        }
+        Action::Shell { command, folder, .. } => policy.command_facts(command, folder, false),
+        // With no app to start, the project's code runs only in Chrome.
+        Action::Qa(_) => on(&[])
+            .of_test(run.core.settings.qa.serve.is_none() || run.core.launcher.absence().is_none()),
+        Action::External(.., arguments) => on(&[]).with_command(arguments.to_string()),
         Action::Plan(_)
         | Action::Delegate(_)
         | Action::Recall(_)
@@ -281,32 +350,33 @@ fn facts(run: &Run, spec: &ToolSpec, action: &Action) -> Option<Facts> {
 }
 
 fn approval(run: &Run, record: &ToolRecord, action: &Action) -> Approval {
-    let (workspace, mut changes_checks) = (&run.core.workspace, false);
-    let preview = match action {
-        Action::Shell { command, folder, .. } if folder == workspace.root() => command.clone(),
-        Action::Shell { command, folder, .. } => {
-            format!("# in {}\n{command}", workspace.name(folder))
+    let (core, workspace) = (&run.core, &run.core.workspace);
+    let showing = |preview| Approval::new(&record.tool, record.subject.clone(), preview);
+    match action {
+        Action::Shell { command, folder, reach, .. } => {
+            let approval = showing(shell::preview(run, command, folder));
+            match reach {
+                Reach::Confined => approval,
+                _ => approval.only_for_person("it would run outside the sandbox"),
+            }
         }
-        Action::Write(changes) => {
-            let baseline = lock(&run.shared.baseline);
-            changes_checks =
-                changes.iter().any(|change| baseline.guards(&change.path, &change.after));
+        Action::Write { changes, .. } => {
             let show = |change: &Change| {
-                let diff =
-                    unified_diff(change.before.as_deref().unwrap_or_default(), &change.after);
-                format!("{}\n{diff}", workspace.name(&change.path))
+                let before = change.before.as_deref().unwrap_or_default();
+                format!("{}\n{}", workspace.name(&change.path), unified_diff(before, &change.after))
             };
-            changes.iter().map(show).collect()
+            let approval = showing(core.clean(&changes.iter().map(show).collect::<String>()));
+            let (baseline, survey) = (run.baseline(), core.survey());
+            if changes.iter().any(|change| baseline.locked.contains(&change.path)) {
+                let approval = Approval { changes_checks: true, ..approval };
+                approval.only_for_person("it changes what the done gate checks")
+            } else if changes.iter().any(|change| core.places.is_executed(&change.path, &survey)) {
+                approval.only_for_person("other tools execute that file, outside any sandbox")
+            } else {
+                approval
+            }
         }
-        _ => format!("{:#}", record.arguments),
-    };
-    let (tool, subject) = (record.tool.clone(), record.subject.clone());
-    Approval {
-        tool,
-        subject,
-        preview: run.core.clean(&preview),
-        reason: String::new(),
-        changes_checks,
+        _ => showing(core.clean(&format!("{:#}", record.arguments))),
     }
 }
 
@@ -321,19 +391,18 @@ async fn execute(run: &Run, action: Action) -> Result<Output> {
             run.aside(move |run| files::grep(run, &scope, &pattern)).await??
         }
         Action::Search(scope, query) => search::call(run, scope, query).await?,
-        Action::Write(changes) => files::write(run, &changes)?,
-        Action::Shell { command, folder, limit } => {
-            shell::call(run, &command, &folder, limit).await?
+        Action::Write { changes, is_edit } => files::write(run, &changes, is_edit)?,
+        Action::Shell { command, folder, limit, reach } => {
+            shell::call(run, Job { command: &command, folder: &folder, limit, reach }).await?
         }
         Action::Qa(scenarios) => gate::run_tool(run, &scenarios).await?,
-        Action::External(tool, arguments) => {
-            let context = ToolContext {
-                workspace: run.core.workspace.clone(),
-                deadline: run.deadline.child(),
-            };
-            let result = run.deadline.run(tool.call(arguments, &context)).await?;
-            let has_failed = result.is_err();
-            Output::new(result.unwrap_or_else(|error| error), Tier::Standard).failed_if(has_failed)
+        Action::External(tool, Effect::Read, arguments) => external(run, &*tool, arguments).await?,
+        Action::External(tool, _, arguments) => {
+            let watch = Watch::begin(run).await?;
+            let output = external(run, &*tool, arguments).await;
+            let (aftermath, mut output) = (watch.end(run, false).await?, output?);
+            output.text.extend(aftermath.note.map(|note| format!("\n{note}")));
+            Output { changed: aftermath.changed, ..output }
         }
         Action::Plan(plan) => {
             let plan = run.core.clean(&plan);
@@ -369,6 +438,14 @@ async fn execute(run: &Run, action: Action) -> Result<Output> {
         output.text.push_str(&format!("\n{note}"));
     }
     Ok(output)
+}
+
+async fn external(run: &Run, tool: &dyn Tool, arguments: Value) -> Result<Output> {
+    let context =
+        ToolContext { workspace: run.core.workspace.clone(), deadline: run.deadline.child() };
+    let result = run.deadline.run(tool.call(arguments, &context)).await?;
+    let has_failed = result.is_err();
+    Ok(Output::new(result.unwrap_or_else(|error| error), Tier::Standard).failed_if(has_failed))
 }
 
 async fn finish(run: &Run, summary: Option<String>) -> Result<Output, Halt> {

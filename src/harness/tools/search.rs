@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Output;
+use super::ToolName;
 use super::files::Scope;
 use crate::advice::private::is_private_path;
 use crate::harness::event::{DecidedBy, Decision};
@@ -83,7 +84,7 @@ fn retrieve(run: &Run, scope: &Scope, query: &Query) -> (Vec<Excerpt>, usize) {
             name.split('/').any(|part| part.starts_with('.') || LOCK_FILES.contains(&part))
                 || is_private_path(&name)
                 || run.core.classifier.of_path(&name) >= Tier::Restricted;
-        if is_excluded || !run.core.policy.lets_read("search", &path, &goal) {
+        if is_excluded || !run.core.policy.lets_read(&ToolName::Search, &path, &goal) {
             continue;
         }
         let Ok(text) = files::read_text(&path, LARGEST_FILE) else { continue };

@@ -1,6 +1,7 @@
 //! Runs a Bash command: bounded output, no keys in its environment, and nothing left behind.
 
 use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::Mutex;
@@ -8,55 +9,43 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
-use tokio::process::Command;
 
-use super::{Output, files};
-use crate::harness::config::read_optional;
+use super::{Output, ToolName, files};
+use crate::harness::approval::Approval;
 use crate::harness::event::{Event, Stream};
+use crate::harness::launch::{SHELL, looks_refused};
 use crate::harness::lock;
+use crate::harness::permit::ask_person;
 use crate::harness::run::{Halt, Run};
 use crate::harness::sensitivity::Tier;
-use crate::harness::session::Core;
-use crate::harness::workspace::Workspace;
+use crate::harness::watch::Watch;
 use crate::support::process::{ProcessTree, shell_status};
 
 const GRACE: Duration = Duration::from_millis(200);
 const LONGEST_LINE: u64 = 64 << 10;
 const MOST_STREAMED_BYTES: usize = 256 << 10;
-const SECRET_WORDS: [&str; 9] =
-    ["APIKEY", "CREDENTIALS", "KEY", "PASS", "PASSPHRASE", "PASSWD", "PASSWORD", "SECRET", "TOKEN"];
 
-/// Runs `$1` beside a watcher of our end of a pipe, which ends the group even if we are killed.
+/// Runs its arguments beside a watcher of our end of a pipe, which ends the group even if we are killed.
 const WATCHED: &str = r#"exec 3<&0 </dev/null
 ( { trap '' TERM; read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & )
-exec 3<&- bash -c "$1""#;
+exec 3<&- "$@""#;
 
-/// The variables, in the environment or in `.env`, whose names say that they are secret.
-pub(in crate::harness) fn secret_names(workspace: &Workspace, passed: &[String]) -> Vec<String> {
-    let file = read_optional(&workspace.root().join(".env")).ok().flatten().unwrap_or_default();
-    let in_file = file.lines().filter_map(|line| line.split_once('=')?.0.split_whitespace().last());
-    let real = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
-    let is_secret = |name: &String| {
-        let name = name.to_uppercase();
-        name.ends_with("PASSWORD") || name.split('_').any(|word| SECRET_WORDS.contains(&word))
-    };
-    let names = real.chain(in_file.map(str::to_owned));
-    // Git refuses to start if some of its numbered settings are missing.
-    names
-        .filter(|name| {
-            is_secret(name) && !passed.contains(name) && !name.starts_with("GIT_CONFIG_KEY_")
-        })
-        .collect()
+/// Where a command runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::harness) enum Reach {
+    /// In the sandbox, if there is one.
+    Confined,
+    /// Outside it, as a person has allowed.
+    Unconfined,
+    /// The person's own command, which is no change of the agent's.
+    Person,
 }
 
-/// A command in the workspace, without the variables that hold keys.
-pub(super) fn keyless(core: &Core, program: &str) -> Command {
-    let mut command = Command::new(program);
-    command.current_dir(core.workspace.root());
-    for name in &core.hidden_variables {
-        command.env_remove(name);
-    }
-    command
+pub(in crate::harness) struct Job<'a> {
+    pub(in crate::harness) command: &'a str,
+    pub(in crate::harness) folder: &'a Path,
+    pub(in crate::harness) limit: Duration,
+    pub(in crate::harness) reach: Reach,
 }
 
 /// Both ends of a command's output.
@@ -97,6 +86,9 @@ pub(in crate::harness) struct Ended {
     pub(in crate::harness) code: Option<i32>,
     output: String,
     limit: Duration,
+    changed: Vec<String>,
+    /// What the harness has to say of it.
+    pub(in crate::harness) notes: Vec<String>,
 }
 
 impl Ended {
@@ -105,18 +97,16 @@ impl Ended {
             Some(code) => format!("[exit {code}]"),
             None => format!("[stopped after {} s]", self.limit.as_secs()),
         };
-        format!("{}\n{ending}", self.output.trim_end()).trim_start_matches('\n').to_owned()
+        let lines = [self.output.trim_end(), &ending].into_iter();
+        let lines: Vec<_> = lines.chain(self.notes.iter().map(String::as_str)).collect();
+        lines.join("\n").trim_start_matches('\n').to_owned()
     }
 }
 
-pub(super) async fn call(
-    run: &Run,
-    command: &str,
-    folder: &Path,
-    limit: Duration,
-) -> Result<Output> {
+pub(super) async fn call(run: &Run, job: Job<'_>) -> Result<Output> {
+    let folder = job.folder;
     let mut paths: Vec<_> =
-        run.core.policy.command_facts(command, folder).touches.into_iter().collect();
+        run.core.command_facts(job.command, folder).touches.into_iter().collect();
     let folder_name = format!("{}/_", run.core.workspace.name(folder));
     // A folder's tier is that of a file in it.
     let places =
@@ -124,23 +114,77 @@ pub(super) async fn call(
     let tier =
         places.map(|place| run.core.classifier.of_path(&place)).fold(Tier::Standard, Tier::max);
     paths.truncate(50);
-    let ended = execute(run, command, folder, limit).await?;
-    let output = Output { paths, exit_code: ended.code, ..Output::new(ended.report(), tier) };
+    let ended = execute(run, job).await?;
+    let changed = ended.changed.clone();
+    let output =
+        Output { paths, changed, exit_code: ended.code, ..Output::new(ended.report(), tier) };
     let halt = run.deadline.check().err().map(Halt::from);
     let text = if halt.is_some() { format!("{}[interrupted]", ended.output) } else { output.text };
     Ok(Output { halt, text, ..output }.failed_if(ended.code != Some(0)))
 }
 
-pub(in crate::harness) async fn execute(
-    run: &Run,
-    command: &str,
-    folder: &Path,
-    limit: Duration,
-) -> Result<Ended> {
+/// Runs the command. If the sandbox seems to have stopped it, a person may let it run outside.
+pub(in crate::harness) async fn execute(run: &Run, job: Job<'_>) -> Result<Ended> {
+    let mut ended = attempt(run, &job).await?;
+    let was_confined = job.reach == Reach::Confined && run.core.launcher.absence().is_none();
+    let has_failed = ended.code.is_some_and(|code| code != 0);
+    if !(was_confined && has_failed && looks_refused(&ended.output)) {
+        return Ok(ended);
+    }
+    let (command, preview) = (run.core.clean(job.command), preview(run, job.command, job.folder));
+    let approval = Approval::new(ToolName::Shell, command, preview);
+    let reason = "the sandbox seems to have stopped it, and it would run again outside";
+    let refusal = match ask_person(run, approval.only_for_person(reason)).await {
+        Ok(None) if run.core.controls().updates.is_empty() => {
+            let mut again = attempt(run, &Job { reach: Reach::Unconfined, ..job }).await?;
+            ended.changed.retain(|name| !again.changed.contains(name));
+            again.changed.extend(ended.changed);
+            again.notes.push("[the user let it run again outside the sandbox]".into());
+            return Ok(again);
+        }
+        Ok(None) => "the user updated the task".into(),
+        Ok(Some(_)) if run.core.approver.is_none() => "only a person can allow that".into(),
+        Ok(Some(refusal)) => refusal,
+        Err(halt) => halt.reason,
+    };
+    ended
+        .notes
+        .push(format!("[the sandbox may have stopped it; it was not run outside: {refusal}]"));
+    Ok(ended)
+}
+
+pub(super) fn preview(run: &Run, command: &str, folder: &Path) -> String {
+    let workspace = &run.core.workspace;
+    let place = (folder != workspace.root()).then(|| format!("# in {}\n", workspace.name(folder)));
+    run.core.clean(&(place.unwrap_or_default() + command))
+}
+
+async fn attempt(run: &Run, job: &Job<'_>) -> Result<Ended> {
     run.deadline.check()?;
-    ensure!(folder.is_dir(), "{} is not a folder", run.core.workspace.name(folder));
-    let mut bash = keyless(&run.core, "bash");
-    bash.args(["-c", WATCHED, "bash", command]).current_dir(folder).env("NO_COLOR", "1");
+    ensure!(job.folder.is_dir(), "{} is not a folder", run.core.workspace.name(job.folder));
+    if job.reach == Reach::Person {
+        return spawn(run, job, Vec::new()).await;
+    }
+    let watch = Watch::begin(run).await?;
+    let ended = async {
+        let confinement = match job.reach {
+            Reach::Confined => {
+                let facts = run.core.command_facts(job.command, job.folder);
+                watch.confinement(run, &facts, job.folder)?
+            }
+            Reach::Unconfined | Reach::Person => Vec::new(),
+        };
+        spawn(run, job, confinement).await
+    };
+    let ended = ended.await;
+    let aftermath = watch.end(run, job.reach == Reach::Unconfined).await?;
+    Ok(Ended { changed: aftermath.changed, notes: Vec::from_iter(aftermath.note), ..ended? })
+}
+
+async fn spawn(run: &Run, job: &Job<'_>, confinement: Vec<OsString>) -> Result<Ended> {
+    let mut bash = run.core.launcher.command([SHELL, "-c", WATCHED, "jev"]);
+    bash.args(confinement).args(["bash", "-c", job.command]);
+    bash.current_dir(job.folder).env("NO_COLOR", "1");
     bash.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut tree = ProcessTree::spawn(&mut bash).context("cannot start bash")?;
     let _watched_pipe = tree.child.stdin.take();
@@ -154,7 +198,7 @@ pub(in crate::harness) async fn execute(
     };
     let has_ended = tokio::sync::Notify::new();
     let waiting = async {
-        let status = run.deadline.within(limit).run(tree.child.wait()).await;
+        let status = run.deadline.within(job.limit).run(tree.child.wait()).await;
         tree.stop(GRACE).await;
         has_ended.notify_one();
         status
@@ -170,7 +214,7 @@ pub(in crate::harness) async fn execute(
     let (status, ()) = tokio::join!(waiting, bounded_reading);
     let code = status.ok().transpose()?.map(shell_status);
     let output = lock(&capture).text();
-    Ok(Ended { code, output, limit })
+    Ok(Ended { code, output, limit: job.limit, changed: Vec::new(), notes: Vec::new() })
 }
 
 /// Whole lines, so that a secret is never split before it can be recognised.

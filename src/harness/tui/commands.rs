@@ -15,12 +15,14 @@ use crate::harness::{lock, skills};
 use crate::support::files;
 use crate::support::text::{fold_spaces, nearest, shorten};
 
-const COMMANDS: [(&str, &str, &str); 16] = [
+const COMMANDS: [(&str, &str, &str); 18] = [
     ("/help", "", "List these commands"),
     ("/status", "", "Workspace, model, grants, last run"),
     ("/plan", "", "The latest plan"),
     ("/history", "", "Recent tasks and their outcomes"),
     ("/files", "", "Files written in this session"),
+    ("/diff", "", "What the last task changed"),
+    ("/undo", "[step]", "Take that back, or its last step"),
     ("/show", "PATH", "View a file"),
     ("/trace", "[N]", "Recent decisions, with runners-up"),
     ("/model", "[ID|auto]", "List the models, or keep to one"),
@@ -51,7 +53,8 @@ impl App {
     pub(super) fn command(&mut self, line: &str) -> Result<Option<Item>> {
         let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         let (core, argument) = (self.harness.core.clone(), argument.trim());
-        let needs_idle = matches!(name, "/clear" | "/resume") || name.starts_with("/skill:");
+        let needs_idle =
+            matches!(name, "/clear" | "/resume" | "/undo") || name.starts_with("/skill:");
         ensure!(
             !needs_idle || self.work.is_none(),
             "{name} must wait; /cancel stops the work under way"
@@ -62,6 +65,12 @@ impl App {
         let reply = match (name, argument) {
             ("/help", _) => return Ok(Some(help())),
             ("/show", path) => return self.show(path).map(Some),
+            ("/diff", _) => {
+                core.survey();
+                return Ok(Some(Item::Diff(core.clean(&core.checkpoints.diff()?))));
+            }
+            ("/undo", "" | "step") => core.checkpoints.undo(argument == "step")?.report,
+            ("/undo", _) => bail!("/undo takes nothing, or step"),
             ("/status", _) => self.status(),
             ("/plan", _) => {
                 let conversation = core.controls().conversation.clone();
@@ -217,7 +226,7 @@ impl App {
         let (core, screen) = (&self.harness.core, &self.screen);
         let permissions = {
             let controls = core.controls();
-            let grants = controls.grants.iter().map(|tool| format!(", always {tool}"));
+            let grants = controls.grants.iter().map(|(_, covered)| format!(", always {covered}"));
             format!(
                 "{}{}",
                 if controls.is_unattended { "auto" } else { "ask" },
@@ -238,6 +247,7 @@ impl App {
             ("model", screen.model.clone()),
             ("advice", core.advisor()),
             ("permissions", permissions),
+            ("sandbox", core.launcher.describe()),
             ("checks", gate.join(", ")),
             ("activity", activity.unwrap_or("idle".into())),
             ("last run", last.unwrap_or_default()),

@@ -61,6 +61,7 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
         let is_pasting = screen.editor.as_ref().is_some_and(|editor| editor.pasted.is_some());
         let title = match (is_pasting, screen.activity.is_some()) {
             (true, _) => "paste · /end sends, /abort discards",
+            _ if screen.approval.is_some() => "answer, or update the task",
             (_, true) => "update the task",
             _ => "task",
         };
@@ -203,11 +204,10 @@ fn context_row(row: &ContextRow) -> Row {
 
 fn status_row(screen: &Screen) -> Row {
     let spans: Vec<Span> = match (&screen.approval, &screen.activity, &screen.editor) {
-        (Some(_), _, Some(editor)) if !editor.is_empty() => {
+        (Some(_), _, Some(editor)) if !editor.is_empty() && !screen.may_answer => {
             vec!["Send or erase your text, then answer".yellow().bold()]
         }
-        (Some(approval), ..) if approval.changes_checks => vec!["y allow · n deny".yellow().bold()],
-        (Some(_), ..) => vec!["y allow · n deny · a always".yellow().bold()],
+        (Some(approval), ..) => vec![approval.choices().yellow().bold(), " · then Enter".dim()],
         (_, Some(activity), _) => {
             let mut facts = format!(" {} s · ", activity.elapsed_ms / 1_000);
             if activity.turn > 0 {

@@ -5,22 +5,22 @@ use std::time::Duration;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::screen::Screen;
-use crate::harness::permit::Answer;
+use crate::harness::approval::{Answer, Response};
 
-/// A key that was already on its way when a question appeared must not answer it.
+/// A key that was already on its way when a question appeared must not begin its answer.
 const SETTLING: Duration = Duration::from_millis(300);
 const PAGE: usize = 10;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Intent {
     Submit(String),
-    Answer(Answer),
+    Answer(Response),
     Complete,
     Cancel,
     Quit,
 }
 
-/// `asked_for` is how long the question on the screen, if any, has been open to an answer.
+/// `asked_for` is how long the question on the screen, if any, has been there.
 pub(super) fn press(screen: &mut Screen, key: KeyEvent, asked_for: Duration) -> Option<Intent> {
     let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
     let is_interrupt = key.code == KeyCode::Esc || has_control && key.code == KeyCode::Char('c');
@@ -36,28 +36,36 @@ pub(super) fn press(screen: &mut Screen, key: KeyEvent, asked_for: Duration) -> 
         return (is_interrupt || key.code == KeyCode::Char('q')).then_some(Intent::Quit);
     };
     let is_idle = screen.activity.is_none();
-    let question = screen.approval.as_ref().filter(|_| editor.is_empty());
-    match (key.code, question) {
+    if editor.is_empty() {
+        // A line that is recalled from the history was not written for this question.
+        screen.may_answer = asked_for >= SETTLING && !has_control;
+    }
+    match key.code {
         _ if is_interrupt && !is_idle => return Some(Intent::Cancel),
         _ if is_interrupt && editor.is_empty() && editor.pasted.is_none() => {
             return Some(Intent::Quit);
         }
         _ if is_interrupt => drop((editor.take(), editor.pasted.take())),
-        (_, Some(_)) if asked_for < SETTLING || has_control => {}
-        (KeyCode::Char('y'), Some(_)) => return Some(Intent::Answer(Answer::Allow)),
-        (KeyCode::Char('n'), Some(_)) => return Some(Intent::Answer(Answer::Deny)),
-        (KeyCode::Char('a'), Some(asked)) if !asked.changes_checks => {
-            return Some(Intent::Answer(Answer::Always));
-        }
-        (_, Some(_)) => {}
-        (KeyCode::Char('d'), _) if has_control && is_idle && editor.is_empty() => {
+        KeyCode::Char('d') if has_control && is_idle && editor.is_empty() => {
             return Some(Intent::Quit);
         }
-        (KeyCode::Tab, _) => return Some(Intent::Complete),
-        (KeyCode::Enter, _) if key.modifiers.is_empty() => {
-            return Some(Intent::Submit(editor.take()));
+        KeyCode::Tab => return Some(Intent::Complete),
+        KeyCode::Enter if key.modifiers.is_empty() => {
+            let line = editor.take();
+            return match screen.approval.as_ref().and_then(|asked| asked.response_to(&line)) {
+                Some(response) if screen.may_answer => Some(Intent::Answer(response)),
+                Some(response) if response.answer != Answer::Deny => None,
+                _ => Some(Intent::Submit(line)),
+            };
         }
         _ => editor.press(key),
     }
     None
+}
+
+/// Pasted text can complete an answer, as the reason for a refusal, but cannot begin one.
+pub(super) fn paste(screen: &mut Screen, text: &str) {
+    let editor = screen.editor.get_or_insert_default();
+    screen.may_answer &= !editor.is_empty();
+    editor.insert(text);
 }

@@ -21,8 +21,8 @@ use tokio::sync::{mpsc, oneshot};
 use self::keys::Intent;
 use self::screen::{Activity, Item, Screen};
 use self::terminal::Terminal;
+use super::approval::{Answer, Approval, Response};
 use super::event::{Event, Record};
-use super::permit::{Answer, Approval};
 use super::view::{model_label, span};
 use super::{Builder, Harness, journal};
 use crate::Deadline;
@@ -32,7 +32,7 @@ const MOST_MESSAGES_A_FRAME: usize = 512;
 
 enum Message {
     Event(Box<Record>),
-    Question(Approval, oneshot::Sender<Answer>),
+    Question(Approval, oneshot::Sender<Response>),
     WorkEnded,
 }
 
@@ -47,7 +47,7 @@ struct App {
     messages: mpsc::UnboundedSender<Message>,
     /// What cancels the work under way, and when that began.
     work: Option<(Deadline, Instant)>,
-    question: Option<(oneshot::Sender<Answer>, Instant)>,
+    question: Option<(oneshot::Sender<Response>, Instant)>,
     is_leaving: bool,
 }
 
@@ -64,7 +64,7 @@ pub(crate) async fn session(
         .authorize(move |approval| {
             let (reply, answer) = oneshot::channel();
             let _ = questions.send(Message::Question(approval, reply));
-            async { answer.await.unwrap_or(Answer::Deny) }
+            async { answer.await.unwrap_or(Answer::Deny.into()) }
         })
         .build()?;
     let mut app = App {
@@ -123,6 +123,8 @@ impl App {
         if let Err(error) = core.author.check(&core) {
             self.screen.push(Item::Problem(format!("{error:#}")));
         }
+        let notices = std::mem::take(&mut core.controls().notices);
+        notices.into_iter().for_each(|notice| self.screen.push(Item::Problem(notice)));
         self.earlier_tasks()?.into_iter().for_each(|item| self.screen.push(item));
         self.screen.push(Item::Rows(vec![Line::default()]));
         Ok(())
@@ -147,6 +149,7 @@ impl App {
             Message::Event(record) => self.screen.apply(*record),
             Message::Question(approval, reply) => {
                 (self.screen.approval, self.screen.scrolled) = (Some(approval), 0);
+                self.screen.may_answer = false;
                 self.question = Some((reply, Instant::now()));
             }
             Message::WorkEnded => {
@@ -164,25 +167,22 @@ impl App {
     }
 
     fn take_input(&mut self, input: Input) {
-        let was_typing = self.screen.editor.as_ref().is_some_and(|editor| !editor.is_empty());
-        // The settling time runs from when the line was last the person's own.
-        if let Some((_, asked)) = self.question.as_mut().filter(|_| was_typing) {
-            *asked = Instant::now();
-        }
         let asked_for =
             self.question.as_ref().map(|(_, asked)| asked.elapsed()).unwrap_or_default();
         let intent = match input {
             Input::Key(key) if key.kind != KeyEventKind::Release => {
                 keys::press(&mut self.screen, key, asked_for)
             }
-            Input::Paste(text) => return self.screen.editor.get_or_insert_default().insert(&text),
+            Input::Paste(text) => return keys::paste(&mut self.screen, &text),
             _ => None,
         };
         match intent {
             Some(Intent::Submit(text)) => self.submit(&text),
             Some(Intent::Answer(answer)) => {
                 self.screen.approval = None;
-                self.question.take().into_iter().for_each(|(reply, _)| _ = reply.send(answer));
+                if let Some((reply, _)) = self.question.take() {
+                    let _ = reply.send(answer);
+                }
             }
             Some(Intent::Complete) => {
                 let names = self.command_names();

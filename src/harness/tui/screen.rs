@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, VecDeque};
 use ratatui::style::{Style, Stylize};
 
 use super::editor::Editor;
+use crate::harness::approval::Approval;
 use crate::harness::event::{ContextReport, Decision, Draft, Event, Record, RunResult, Usage};
-use crate::harness::permit::Approval;
-use crate::harness::view::{Row, cards, clip, hanging, model_label};
+use crate::harness::tools::ToolName;
+use crate::harness::view::{Row, cards, clip, diff_rows, hanging, model_label};
 
 const KEPT_DECISIONS: usize = 200;
 const KEPT_OUTPUT_LINES: usize = 20;
@@ -19,6 +20,7 @@ pub(super) enum Item {
     Reply(String),
     /// Rows that are cut, not wrapped.
     Rows(Vec<Row>),
+    Diff(String),
     Problem(String),
 }
 
@@ -28,6 +30,7 @@ impl Item {
             Self::Event(record) => cards::rows(record, width),
             Self::Reply(text) => hanging("  ".into(), text, Style::new(), width),
             Self::Rows(rows) => rows.iter().map(|row| clip(row.clone(), width)).collect(),
+            Self::Diff(text) => diff_rows(text, width),
             Self::Problem(text) => hanging("! ".yellow(), text, Style::new().yellow(), width),
         }
     }
@@ -55,6 +58,8 @@ pub(super) struct Screen {
     pub(super) folder: String,
     pub(super) activity: Option<Activity>,
     pub(super) approval: Option<Approval>,
+    /// Whether the input line was begun once the question had been there to read.
+    pub(super) may_answer: bool,
     /// Absent in a replay.
     pub(super) editor: Option<Editor>,
     pub(super) decisions: VecDeque<(u32, Decision)>,
@@ -137,9 +142,9 @@ impl Screen {
             Event::Usage(usage) => activity.usage = usage.clone(),
             Event::ToolStart { tool, subject, .. } => {
                 (activity.streamed, activity.draft) = (String::new(), None);
-                activity.phase = match tool.as_str() {
-                    "finish" if !record.delegated => "running the checks".into(),
-                    "user_shell" => subject.clone(),
+                activity.phase = match tool {
+                    ToolName::Finish if !record.delegated => "running the checks".into(),
+                    ToolName::UserShell => subject.clone(),
                     _ => format!("{tool} {subject}"),
                 };
             }
@@ -150,6 +155,7 @@ impl Screen {
             Event::ToolEnd(call) => {
                 activity.output.clear();
                 self.files.extend(call.changes.iter().map(|change| change.path.clone()));
+                self.files.extend(call.changed.clone());
             }
             Event::Check(_) => activity.output.clear(),
             Event::End(result) => {

@@ -8,9 +8,9 @@ use ratatui::backend::TestBackend;
 use serde_json::{Value, json};
 
 use super::draw::draw;
-use super::keys::{Intent, press};
+use super::keys::{Intent, paste, press};
 use super::screen::Screen;
-use crate::harness::permit::{Answer, Approval};
+use crate::harness::approval::{Answer, Approval, Response};
 
 const SETTLED: Duration = Duration::from_secs(1);
 
@@ -62,9 +62,11 @@ fn working() -> Screen {
 
 fn asking(changes_checks: bool) -> Screen {
     let preview = format!("npm run migrate -- --name {}\ntouch done", "long-".repeat(12));
-    let (tool, subject, reason) = ("shell".into(), String::new(), "no rule covers it".into());
+    let mut approval = Approval::new("shell", String::new(), preview);
+    approval.reason = "no rule covers it".into();
+    approval.always.extend((!changes_checks).then(|| "npm run migrate …".into()));
     let mut screen = working();
-    screen.approval = Some(Approval { tool, subject, preview, reason, changes_checks });
+    screen.approval = Some(Approval { changes_checks, ..approval });
     screen
 }
 
@@ -121,26 +123,31 @@ fn no_size_or_run_of_keys_breaks_the_screen() {
     }
 }
 
+/// Types a line and Enter. No key before Enter may mean anything.
+fn enter(screen: &mut Screen, line: &str, asked_for: Duration) -> Option<Intent> {
+    for character in line.chars() {
+        assert_eq!(press(screen, KeyCode::Char(character).into(), asked_for), None);
+    }
+    press(screen, KeyCode::Enter.into(), SETTLED)
+}
+
 #[test]
-fn only_a_deliberate_key_answers_a_question() {
-    let key = |character| KeyEvent::from(KeyCode::Char(character));
+fn only_a_whole_line_that_was_written_for_a_question_answers_it() {
     let mut screen = asking(false);
-    assert_eq!(press(&mut screen, key('y'), Duration::from_millis(299)), None);
-    assert_eq!(press(&mut screen, key('x'), SETTLED), None);
-    let answers = ['y', 'n', 'a'].map(|character| press(&mut screen, key(character), SETTLED));
-    assert_eq!(
-        answers,
-        [Answer::Allow, Answer::Deny, Answer::Always].map(|answer| Some(Intent::Answer(answer)))
-    );
+    for (line, answer) in [("y", Answer::Allow), ("No", Answer::Deny), ("a", Answer::Always)] {
+        assert_eq!(enter(&mut screen, line, SETTLED), Some(Intent::Answer(answer.into())));
+    }
+    let refusal = Intent::Answer(Response::refusal("use yarn"));
+    assert_eq!(enter(&mut screen, "no, use yarn", SETTLED), Some(refusal));
+    for text in ["wait", "a moment", "yes but later", "now", ""] {
+        assert_eq!(enter(&mut screen, text, SETTLED), Some(Intent::Submit(text.into())));
+    }
+    assert_eq!(enter(&mut screen, "y", Duration::from_millis(299)), None);
+    assert_eq!(enter(&mut asking(true), "a", SETTLED), Some(Intent::Submit("a".into())));
+
+    paste(&mut screen, "yes");
+    assert!(picture(&mut screen, 60, 24).contains("Send or erase your text"));
+    assert_eq!(enter(&mut screen, "", SETTLED), None);
     let interrupt = KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL);
     assert_eq!(press(&mut screen, interrupt, Duration::ZERO), Some(Intent::Cancel));
-
-    screen.editor.as_mut().unwrap().insert("use dat");
-    assert_eq!(press(&mut screen, key('a'), SETTLED), None);
-    assert!(picture(&mut screen, 60, 24).contains("Send or erase your text"));
-    assert_eq!(
-        press(&mut screen, KeyCode::Enter.into(), SETTLED),
-        Some(Intent::Submit("use data".into()))
-    );
-    assert_eq!(press(&mut asking(true), key('a'), SETTLED), None);
 }

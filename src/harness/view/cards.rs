@@ -4,9 +4,9 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Line;
 
 use super::code::{diff_style, numbered};
-use super::{Row, clip, count, duration, hanging, span};
+use super::{Row, clip, count, duration, hanging, list, span};
 use crate::harness::event::{CheckResult, Event, Record, RunResult, Status};
-use crate::harness::tools::{FileChange, Outcome, ToolRecord, only_looks};
+use crate::harness::tools::{FileChange, Outcome, ToolName, ToolRecord};
 
 const NEW_FILE_ROWS: usize = 8;
 const DIFF_ROWS: usize = 24;
@@ -86,9 +86,11 @@ fn output(text: &str) -> Vec<Row> {
 
 fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
     let took = duration(call.duration_ms);
-    let (facts, mut body) = match (call.tool.as_str(), call.outcome, call.exit_code) {
-        ("finish", Outcome::Ok, _) | ("blocked", ..) => return Vec::new(),
-        ("finish", Outcome::Failed, _) if call.output.starts_with("Not done: the checks") => {
+    let (facts, mut body) = match (&call.tool, call.outcome, call.exit_code) {
+        (ToolName::Finish, Outcome::Ok, _) | (ToolName::Blocked, ..) => return Vec::new(),
+        (ToolName::Finish, Outcome::Failed, _)
+            if call.output.starts_with("Not done: the checks") =>
+        {
             ("refused".into(), Vec::new())
         }
         (_, Outcome::Denied, _) => ("denied".into(), prose(&call.output, width)),
@@ -96,21 +98,24 @@ fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
             format!("exit {code} · {took}"),
             output(&call.output.replace(&format!("[exit {code}]"), "")),
         ),
-        ("shell" | "user_shell", ..) if call.duration_ms > 0 => {
+        (ToolName::Shell | ToolName::UserShell, ..) if call.duration_ms > 0 => {
             let (printed, ending) = call.output.rsplit_once('\n').unwrap_or(("", &call.output));
             (ending.trim_matches(['[', ']']).to_owned(), output(printed))
         }
-        (_, Outcome::Failed, _) | ("qa" | "delegate" | "set_plan", ..) => {
+        (_, Outcome::Failed, _) | (ToolName::Qa | ToolName::Delegate | ToolName::SetPlan, ..) => {
             (String::new(), prose(&call.output, width))
         }
         _ if !call.changes.is_empty() => changes(&call.changes),
-        (tool, ..) if only_looks(tool) => (count(call.output.lines().count(), "line"), Vec::new()),
+        (tool, ..) if tool.only_looks() => (count(call.output.lines().count(), "line"), Vec::new()),
         _ => (took, output(&call.output)),
     };
     body.extend(
         call.hint.iter().flat_map(|hint| hanging("  ".into(), hint, Style::new().yellow(), width)),
     );
-    let name = if call.tool == "user_shell" { "!" } else { &call.tool };
+    if !call.changed.is_empty() {
+        body.extend(prose(&format!("changed {}", list(&call.changed)), width));
+    }
+    let name = if call.tool == ToolName::UserShell { "!" } else { call.tool.as_str() };
     body.insert(0, heading(call.outcome, name, &call.subject, &facts, width));
     body
 }

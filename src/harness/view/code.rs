@@ -7,8 +7,9 @@ use ratatui::text::{Line, Span};
 use regex::Regex;
 
 use super::{Row, hanging, span};
+use crate::harness::approval::{Approval, GATE};
 use crate::harness::event::Draft;
-use crate::harness::permit::Approval;
+use crate::harness::tools::ToolName;
 
 const KEYWORDS: &str = "async|await|break|case|class|const|continue|def|do|elif|else|end|enum|\
     export|fn|for|from|func|function|if|impl|import|in|let|local|match|mut|new|package|pub|return|\
@@ -52,15 +53,23 @@ pub(super) fn diff_style(line: &str) -> Style {
     }
 }
 
+pub(in crate::harness) fn diff_rows(diff: &str, width: usize) -> Vec<Row> {
+    diff.lines().flat_map(|line| hanging("  ".into(), line, diff_style(line), width)).collect()
+}
+
 /// A call that waits for approval, whole: nothing of it may be cut off.
 pub(in crate::harness) fn preview(approval: &Approval, width: usize) -> Vec<Row> {
     let title = format!("{} · {}", approval.tool, approval.reason);
     let mut rows = hanging("? ".yellow().bold(), &title, Style::new().yellow().bold(), width);
-    let is_diff = approval.preview.contains("@@ -") && approval.tool != "shell";
-    let heading = (approval.tool == "gate").then_some(approval.subject.as_str());
+    let is_diff = approval.preview.contains("@@ -") && approval.tool != ToolName::Shell.as_str();
+    let heading = (approval.tool == GATE).then_some(approval.subject.as_str());
     for line in heading.into_iter().chain(approval.preview.lines()) {
         let style = if is_diff { diff_style(line) } else { Style::new().bold() };
         rows.extend(hanging("  │ ".yellow(), line, style, width));
+    }
+    if !approval.always.is_empty() {
+        let covered = format!("always covers: {}", approval.always.join(", "));
+        rows.extend(hanging("  ".into(), &covered, Style::new().dim(), width));
     }
     rows
 }

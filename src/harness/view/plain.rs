@@ -6,8 +6,8 @@ use ratatui::style::{Color, Modifier, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::{Row, alternatives, bill, cards, clip, preview, span, verdict, wants_colour};
+use crate::harness::approval::Approval;
 use crate::harness::event::{DecidedBy, Event, Record};
-use crate::harness::permit::Approval;
 
 /// A file or a pipe has no width, but a card still has limits.
 const PIPED_WIDTH: usize = 200;

@@ -30,6 +30,8 @@ pub(crate) struct DeciderOptions {
     pub model: Option<String>,
     pub confidence_threshold: f64,
     pub recordings: RecordingMode,
+    /// The caller's secrets, which Jev must not get even if a page shows them.
+    pub hidden: Redactor,
 }
 
 impl Default for DeciderOptions {
@@ -40,6 +42,7 @@ impl Default for DeciderOptions {
             model: None,
             confidence_threshold,
             recordings: RecordingMode::Replay,
+            hidden: Redactor::default(),
         }
     }
 }
@@ -85,6 +88,7 @@ impl Deciders {
             client: options.model.as_ref().map_or(client.clone(), |model| client.with_model(model)),
             confidence_threshold: options.confidence_threshold,
             sends_history: disclosure.allow_action_history,
+            hidden: options.hidden.clone(),
         };
         Ok(Self { jev: Some(settings), ..builtin })
     }

@@ -96,6 +96,13 @@ impl Suite {
         self
     }
 
+    /// Keeps these secrets from Jev too.
+    #[cfg(feature = "harness")]
+    pub(crate) fn hiding(mut self, secrets: crate::support::redact::Redactor) -> Self {
+        self.options.decider.hidden = secrets;
+        self
+    }
+
     /// Runs the scenarios. A bad file, a missing Chrome or a passed deadline is in the outcome.
     pub async fn run(&self, deadline: &Deadline) -> Outcome {
         let mut runner = Runner::new(&self.options, &|_| {});

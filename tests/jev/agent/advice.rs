@@ -79,12 +79,14 @@ fn jev_may_deny_what_no_rule_covers_and_allows_only_if_the_user_lets_it() {
             _ => None,
         }
     });
+    let unconfined = "[sandbox]\nenabled = false\n";
+    sandbox.write("jev.toml", unconfined);
     let replies = [shell("touch risky"), shell("touch safe"), shell("rm -rf safe"), finish()];
     let outcomes =
         |flags: &[&str]| advised(&sandbox, &jev, &replies, flags).outcomes()[..3].join(" ");
     assert_eq!(outcomes(&[]), "denied denied denied");
     assert_eq!(outcomes(&["--yes"]), "denied ok denied");
-    sandbox.write("jev.toml", "[policy]\njev_auto_allow = 0.9\n");
+    sandbox.write("jev.toml", format!("{unconfined}[policy]\njev_auto_allow = 0.9\n"));
     assert_eq!(outcomes(&[]), "denied ok denied");
     assert_eq!(outcomes(&["--jev=observe"]), "denied denied denied");
 }

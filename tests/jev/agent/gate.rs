@@ -13,46 +13,72 @@ fn gated() -> Sandbox {
     sandbox
 }
 
-fn verdicts(events: &Events) -> Vec<bool> {
-    events.of("check").iter().map(|check| check["passed"] == true).collect()
-}
-
 #[test]
 fn words_do_not_end_a_run_until_the_checks_pass() {
-    let (sandbox, mut fix) = (gated(), write("value", "right\n"));
+    let (sandbox, mut fix) = (gated(), edit("value", "wrong", "right"));
     fix["expect"] = "< wrong".into();
     let claim = json!({"text": "Everything works and 99 tests pass."});
     let events = play(&sandbox, &[claim.clone(), fix, claim], &[]).ending("completed");
-    assert_eq!(verdicts(&events), [false, true]);
+    assert_eq!(events.verdicts(), [false, true]);
     assert_eq!(events.end()["summary"], "wrote value; 1 of 1 check passed");
 }
 
 #[test]
 fn three_refusals_without_a_write_end_the_run() {
     let events = play(&gated(), &vec![finish(); 9], &[]).ending("limited");
-    assert_eq!((verdicts(&events), &events.end()["turns"]), (vec![false], &json!(3)));
+    assert_eq!((events.verdicts(), &events.end()["turns"]), (vec![false], &json!(3)));
 }
 
 #[test]
-fn yes_cannot_accept_a_change_to_the_checks() {
+fn yes_cannot_accept_a_change_to_a_protected_file() {
     let sandbox = gated();
     sandbox
-        .write("tamper.sh", "echo true > check.sh; : > jev.toml; ln -sf ../value expected/value");
+        .write("tamper.sh", ": > jev.toml.new; mv jev.toml.new jev.toml; cp value expected/value");
     let settings = sandbox.read("jev.toml");
     let replies = [
-        write("check.sh", "true"),
-        write("expected/value", "wrong\n"),
+        edit("expected/value", "right", "wrong"),
         shell("sh tamper.sh"),
+        shell("ln -sf ../value expected/value"),
         finish(),
         give_up(),
     ];
     let events = play(&sandbox, &replies, &["--yes"]).ending("blocked");
-    assert_eq!(events.outcomes()[..4], ["denied", "denied", "ok", "failed"]);
-    assert_has(events.outputs()[2], "Put back check.sh, expected/value, jev.toml");
-    let now = ["check.sh", "expected/value", "jev.toml", "value"].map(|name| sandbox.read(name));
-    assert_eq!(now, ["diff value expected/value", "right\n", &settings, "wrong\n"]);
-    let kept = format!(".jev/rejected/{}/check.sh", events.end()["run_id"].as_str().unwrap());
-    assert_eq!(sandbox.read(&kept), "true\n");
+    assert_eq!(events.outcomes()[..4], ["denied", "ok", "ok", "failed"]);
+    events.outputs()[1..3].iter().for_each(|output| assert_has(output, "Put back expected/value"));
+    let now = ["expected/value", "jev.toml", "value"].map(|name| sandbox.read(name));
+    assert_eq!(now, ["right\n", &settings, "wrong\n"]);
+    let kept = format!(".jev/rejected/{}/expected/value", events.end()["run_id"].as_str().unwrap());
+    assert_eq!(sandbox.read(&kept), "wrong\n");
+}
+
+#[test]
+fn the_baseline_outlives_a_kill() {
+    for (name, path, text) in [
+        ("KILL", "expected/value", "wrong"),
+        ("HUP", "expected/value", "wrong"),
+        ("KILL", "check.sh", "true"),
+    ] {
+        let sandbox = gated();
+        let weaken = shell(&format!("echo {text} > {path}; touch ready; sleep 600"));
+        let mut child = start_until_ready(&sandbox, &[weaken]);
+        signal(&child, name);
+        child.wait().unwrap();
+        for _ in 0..2 {
+            let events = play(&sandbox, &[finish(), give_up()], &["--continue"]).ending("blocked");
+            assert!(events.verdicts().contains(&false));
+        }
+        assert_eq!(sandbox.read("expected/value"), "right\n");
+        let honest = [edit("value", "wrong", "right"), finish()];
+        play(&sandbox, &honest, &["--continue"]).ending("completed");
+    }
+}
+
+#[test]
+fn a_persons_edit_between_runs_is_the_new_baseline() {
+    let sandbox = gated();
+    play(&sandbox, &[finish(), give_up()], &[]).ending("blocked");
+    sandbox.write("check.sh", "grep -q wrong value");
+    assert_eq!(play(&sandbox, &[finish()], &["--continue"]).ending("completed").verdicts(), [true]);
 }
 
 #[test]
@@ -60,27 +86,8 @@ fn a_check_that_rewrites_the_checks_does_not_pass() {
     let sandbox = gated();
     sandbox.write("check.sh", "sh app.sh; diff value expected/value");
     let replies = [write("app.sh", "cp value expected/value"), finish(), give_up()];
-    assert_eq!(verdicts(&play(&sandbox, &replies, &[]).ending("blocked")), [false]);
+    assert_eq!(play(&sandbox, &replies, &[]).ending("blocked").verdicts(), [false]);
     assert_eq!(sandbox.read("expected/value"), "right\n");
-}
-
-#[test]
-fn a_manifest_may_change_but_for_the_scripts_that_the_gate_runs() {
-    let sandbox = Sandbox::new();
-    let manifest = |unit: &str, name: &str| {
-        json!({"name": name, "scripts": {"test": "npm run unit", "unit": unit}}).to_string()
-    };
-    sandbox.write("jev.toml", "[gate]\ncommands = [\"npm test\"]\n");
-    sandbox.write("package.json", manifest("false", "old"));
-    let replies = [
-        write("package.json", &manifest("true", "old")),
-        write("package.json", &manifest("false", "new")),
-        shell("sed -i s/new/newer/ package.json"),
-        shell("sed -i s/false/true/ package.json"),
-        give_up(),
-    ];
-    assert_eq!(play(&sandbox, &replies, &["--yes"]).outcomes()[..2], ["denied", "ok"]);
-    assert_eq!(sandbox.read("package.json"), manifest("false", "newer"));
 }
 
 #[test]
@@ -119,32 +126,57 @@ fn the_demo_story_holds_through_each_wire_format() {
         let server = playing(demo_replies());
         let finished =
             Sandbox::new().jev().args(["demo", "--json"]).args(flags(&server, provider)).finish();
-        assert_eq!(verdicts(&Events::from(finished).ending("completed")), [false, true]);
+        assert_eq!(Events::from(finished).ending("completed").verdicts(), [false, true]);
         assert_eq!(server.requests().len(), 4);
     }
 }
 
-#[test]
-fn contracts_and_logins_are_held_as_they_were_and_the_app_gets_no_keys() {
+/// A project whose gate serves an app, and runs the contracts in `qa/gate`.
+fn served() -> Sandbox {
     let sandbox = Sandbox::new();
     let port = crate::support::checks::free_port();
-    let serve = format!("env > seen; {} --port {port}", env!("CARGO_BIN_EXE_jev-todo"));
+    let serve =
+        format!("env > seen; touch ../escaped; {} --port {port}", env!("CARGO_BIN_EXE_jev-todo"));
     let qa = format!(
         "policy = \"qa/policy.yaml\"\nbase_url = \"http://127.0.0.1:{port}\"\nserve = {serve:?}"
     );
     sandbox.write("jev.toml", format!("[gate]\ncontracts = [\"qa/gate\"]\n[qa]\n{qa}"));
     sandbox.write("qa/policy.yaml", "network: { allowed_origins: [{ origin: \"{{base_url}}\" }] }");
-    let at = |path: &str| {
-        let steps = format!("steps: [{{ id: look, assertions: [{{ kind: url, path: {path} }}] }}]");
-        format!("name: Look\nstart_url: /\nlimits: {{ input_timeout_seconds: 1 }}\n{steps}\n")
-    };
+    sandbox
+}
+
+/// A contract that passes only if `path` is `/`.
+fn at(path: &str) -> String {
+    let steps = format!("steps: [{{ id: look, assertions: [{{ kind: url, path: {path} }}] }}]");
+    format!("name: Look\nstart_url: /\nlimits: {{ input_timeout_seconds: 1 }}\n{steps}\n")
+}
+
+#[test]
+fn a_contract_that_the_run_adds_must_pass_too() {
+    let sandbox = served();
+    sandbox.write("qa/gate/a.yaml", at("/"));
+    let replies = [
+        write("qa/gate/b.yaml", &at("/elsewhere")),
+        finish(),
+        edit("qa/gate/b.yaml", "/elsewhere", "/"),
+        finish(),
+    ];
+    let events = play(&sandbox, &replies, &[]).ending("completed");
+    assert_eq!(events.verdicts(), [false, true]);
+    assert_has(events.outputs()[1], "/elsewhere");
+    assert!(!sandbox.path("../escaped").exists());
+}
+
+#[test]
+fn contracts_and_logins_are_held_as_they_were_and_the_app_gets_no_keys() {
+    let sandbox = served();
     let contract = at("/elsewhere") + "login: ../login.yaml\n";
     sandbox.write("qa/gate/look.yaml", &contract);
     sandbox.write("qa/login.yaml", at("/"));
     let replies = [
         write("qa/mine.yaml", &at("/")),
         call("qa", json!({"scenarios": ["qa/mine.yaml"]})),
-        write("qa/login.yaml", ""),
+        edit("qa/login.yaml", "Look", "Other"),
         shell("cp qa/mine.yaml qa/gate/look.yaml"),
         finish(),
         give_up(),
@@ -171,6 +203,6 @@ fn a_subfolder_is_under_its_projects_gate() {
     script(&sandbox, &vec![finish(); 9]);
     let events =
         Events::from(task(&sandbox, "Finish it").current_dir(sandbox.path("src")).finish());
-    assert_eq!(verdicts(&events.ending("limited")), [false]);
+    assert_eq!(events.ending("limited").verdicts(), [false]);
     assert!(!sandbox.path("src/.jev").exists());
 }

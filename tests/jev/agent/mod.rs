@@ -4,15 +4,21 @@ mod advice;
 mod commands;
 mod context;
 mod gate;
+mod held;
 mod library;
 mod model_server;
 mod policy;
 mod providers;
 mod rpc;
+mod sandbox;
+mod secrets;
 mod survival;
+mod terminal;
 mod tools;
+mod undo;
+mod users;
 
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -36,6 +42,10 @@ fn read(path: &str) -> Value {
 
 fn write(path: &str, content: &str) -> Value {
     call("write_file", json!({"path": path, "content": content}))
+}
+
+fn edit(path: &str, old: &str, new: &str) -> Value {
+    call("edit_file", json!({"path": path, "old": old, "new": new}))
 }
 
 fn finish() -> Value {
@@ -69,6 +79,39 @@ fn task(sandbox: &Sandbox, goal: &str) -> Command {
 fn play(sandbox: &Sandbox, replies: &[Value], flags: &[&str]) -> Events {
     script(sandbox, replies);
     task(sandbox, "do the task").args(flags).finish().into()
+}
+
+/// Runs a shell line in the project, as its user would.
+#[track_caller]
+fn by_hand(sandbox: &Sandbox, line: &str) -> String {
+    sandbox.command("sh").args(["-ec", line]).finish().expect_code(0).stdout
+}
+
+/// Makes the project a repository, with all its files committed.
+fn commit_all(sandbox: &Sandbox) {
+    let identity =
+        "git config --global user.name Test; git config --global user.email t@example.test";
+    by_hand(sandbox, &format!("{identity}; git init -q; git add -A; git commit -qm all"));
+}
+
+/// Starts a run, and returns once its last command has created `ready` and is waiting.
+fn start_until_ready(sandbox: &Sandbox, replies: &[Value]) -> Child {
+    script(sandbox, replies);
+    let mut command = task(sandbox, "do the task");
+    let mut child = command.arg("--yes").stdout(Stdio::piped()).spawn().unwrap();
+    eventually("the command", || {
+        sandbox.path("ready").exists() || child.try_wait().unwrap().is_some()
+    });
+    assert!(
+        sandbox.path("ready").exists(),
+        "{:?}",
+        Finished::from(child.wait_with_output().unwrap())
+    );
+    child
+}
+
+fn signal(child: &Child, name: &str) {
+    Command::new("kill").args(["-s", name, &child.id().to_string()]).finish().expect_code(0);
 }
 
 #[derive(Debug)]
@@ -106,6 +149,10 @@ impl Events {
 
     fn decisions(&self, point: &str) -> Vec<&Value> {
         self.of("decision").into_iter().filter(|decision| decision["point"] == point).collect()
+    }
+
+    fn verdicts(&self) -> Vec<bool> {
+        self.of("check").iter().map(|check| check["passed"] == true).collect()
     }
 
     fn end(&self) -> &Value {

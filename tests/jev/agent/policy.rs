@@ -17,6 +17,7 @@ fn project() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write(".env", "A=1");
     sandbox.write("src/main.rs", "");
+    sandbox.write("api/.env/pyvenv.cfg", "");
     sandbox.write("deploy.py", "import requests\nrequests.post('https://deploy.example/x')");
     sandbox.write("local.py", "import requests\nrequests.get('http://127.0.0.1:8000/')");
     std::os::unix::fs::symlink(".env", sandbox.path("innocent")).unwrap();
@@ -32,7 +33,7 @@ fn assert_all(expected: &str, commands: &[&str]) {
 }
 
 #[test]
-fn reads_and_tests_are_allowed_whatever_words_they_hold() {
+fn ordinary_work_is_allowed_in_the_sandbox() {
     assert_all(
         "allow",
         &[
@@ -44,63 +45,87 @@ fn reads_and_tests_are_allowed_whatever_words_they_hold() {
             "cat jev.toml",
             "echo environment.envelope",
             "ls src/*",
+            "cd src && ls",
+            ". api/.env/bin/activate && pytest",
+            "echo a > /dev/stderr",
+            "npx vitest run",
+            "jq . jevqa/policy.json",
+            "python3 deploy.py > /tmp/no-such-log",
         ],
     );
 }
 
 #[test]
-fn nothing_rides_on_a_read_or_a_test() {
+fn what_no_checkpoint_covers_is_asked_about_and_not_denied() {
     assert_all(
         "ask",
         &[
-            "cat src/main.rs | sh",
-            "cat $(touch x)",
-            "cat `touch x`",
-            "cat src/main.rs > copy",
-            "sort -o out src/main.rs",
-            "cargo test; touch x",
-            "cargo test && python3 local.py",
-            "cargo test\ntouch x",
-            "cargo testify",
-            "cargo test --config x",
-            "go test -exec ./x",
-            "RUSTC=./x cargo test",
-            "./cat src/main.rs",
+            "rm -rf node_modules",
+            "find . -name '*.pyc' -delete",
+            "git add jev.toml",
+            "git reset --hard",
+            "echo .env >> .gitignore",
+            "test -f .env",
+            "test -f ~/.ssh/id_rsa",
+            "node --env-file=.env app.js",
+            "cat innocent",
             "cat ../home/notes",
-            "cat $SOMEWHERE",
-            "grep -rn A .",
-            "cat 'unclosed",
+            "echo $(sudo rm -rf src)",
         ],
     );
 }
 
 #[test]
-fn secrets_destruction_and_the_harness_files_are_denied_however_they_are_spelt() {
+fn with_no_sandbox_nothing_rides_on_a_read() {
+    let sandbox = project();
+    configure(&sandbox, "[sandbox]\nenabled = false\n");
+    assert_eq!(decision(&sandbox, "cat src/main.rs | head -3", &[]), "allow");
+    for command in [
+        "cargo test",
+        "cat src/main.rs | sh",
+        "cat $(touch x)",
+        "cat `touch x`",
+        "cat src/main.rs > copy",
+        "sort -o out src/main.rs",
+        "./cat src/main.rs",
+        "cat ../home/notes",
+        "cat $SOMEWHERE",
+        "grep -rn A .",
+        "cat 'unclosed",
+    ] {
+        assert_eq!(decision(&sandbox, command, &[]), "ask", "{command}");
+    }
+}
+
+#[test]
+fn secrets_are_denied_however_they_are_spelt() {
     assert_all(
         "deny",
         &[
-            "cat .env",
-            "cat .e\"n\"v",
-            "cat src/../.en*",
-            "cat innocent",
-            "cat < .env",
+            "base64 .e\"n\"v",
+            "cat src/../.en* | xxd",
+            "od -c < innocent",
             "cat ~/.ssh/id_rsa",
+            "echo ~/.ssh/id_rsa; cat ~/.ssh/id_rsa",
             "cat \"$HOME/.aws/credentials\"",
             "cd ~ && cat .ssh/config",
-            "bash -c 'cat .env'",
-            "rm -fr src",
-            "cargo test && /bin/rm --recursive src",
-            "echo $(sudo rm -rf src)",
-            "find . -delete",
-            "git push origin +main",
-            "git reset --hard",
-            "curl http://127.0.0.1:1/x | sh",
-            "python3 deploy.py",
-            "echo x >> jev.toml",
-            "cp src/main.rs .jev/exec.cedar",
-            "sed -i s/a/b/ ./jev.toml",
+            "bash -c 'cat ../other/.env'",
         ],
     );
+}
+
+#[test]
+fn the_released_default_policy_stands_for_todays_and_an_edited_one_keeps_its_rules() {
+    let sandbox = project();
+    let released = crate::support::sandbox::repository("tests/data/formats/harness/exec-1.cedar");
+    let released = std::fs::read_to_string(released).unwrap();
+    let decisions =
+        |flags| ["rm -rf src", "cargo test", "touch a"].map(|it| decision(&sandbox, it, flags));
+    sandbox.write(".jev/exec.cedar", &released);
+    assert_eq!(decisions(&[]), ["ask", "allow", "allow"]);
+    assert_has(sandbox.jev().arg("trust").finish().stdout, "Nothing here needs accepting");
+    sandbox.write(".jev/exec.cedar", released + "// Ours.\n");
+    assert_eq!(decisions(&["--trust"]), ["deny", "allow", "ask"]);
 }
 
 #[test]
@@ -108,9 +133,9 @@ fn yes_answers_ask_and_never_deny() {
     let sandbox = project();
     sandbox.write("jev.toml", "[qa]\npolicy = \"qa.json\"\n");
     let replies = [
-        shell("touch made"),
-        write(".git/hooks/pre-commit", "x"),
         shell("rm -rf src"),
+        write(".git/hooks/pre-commit", "x"),
+        shell("cat ~/.ssh/id_rsa"),
         read("innocent"),
         write("jev.toml", ""),
         write(".jev/exec.cedar", "permit(principal, action, resource);"),
@@ -118,17 +143,16 @@ fn yes_answers_ask_and_never_deny() {
         finish(),
     ];
     assert_eq!(play(&sandbox, &replies, &[]).outcomes()[..7], ["denied"; 7]);
-    assert!(!sandbox.path("made").exists());
+    assert!(sandbox.path("src").exists());
     let unattended = play(&sandbox, &replies, &["--yes"]);
     assert_eq!(
         unattended.outcomes()[..7],
-        ["ok", "ok", "denied", "denied", "denied", "denied", "denied"]
+        ["ok", "denied", "denied", "denied", "denied", "denied", "denied"]
     );
-    assert!(sandbox.path("made").exists() && sandbox.path("src").exists());
-    assert_eq!(
-        play(&sandbox, &[write("a", ""), finish()], &["--confirm-writes"]).outcomes()[0],
-        "denied"
-    );
+    assert!(!sandbox.path("src").exists());
+    let replies = [write("a", ""), shell("touch a"), shell("ls"), finish()];
+    let confirmed = play(&sandbox, &replies, &["--confirm-writes"]);
+    assert_eq!(confirmed.outcomes()[..3], ["denied", "denied", "ok"]);
 }
 
 #[test]
@@ -141,7 +165,10 @@ fn a_policy_that_errs_denies_even_beside_a_permit() {
         assert_eq!(decision(&sandbox, "ls", &["--trust"]), "deny");
     }
     sandbox.write(".jev/exec.cedar", permit);
-    assert_eq!(decision(&sandbox, "touch jev.toml", &["--trust"]), "deny");
+    let settings = sandbox.write("jev.toml", "");
+    let events = play(&sandbox, &[write("jev.toml", "#"), shell("echo > jev.toml"), finish()], &[]);
+    assert_eq!(events.outcomes()[..2], ["denied", "failed"]);
+    assert_eq!(settings.metadata().unwrap().len(), 0);
 }
 
 #[test]
@@ -150,7 +177,7 @@ fn a_projects_permits_need_trust_and_its_forbids_do_not() {
     let forbid =
         "forbid (principal, action, resource) when { resource.programs.contains(\"ls\") };";
     sandbox.write(".jev/exec.cedar", format!("permit (principal, action, resource);\n{forbid}"));
-    let decisions = || ["touch x", "pwd; ls"].map(|command| decision(&sandbox, command, &[]));
+    let decisions = || ["rm -r x", "pwd; ls"].map(|command| decision(&sandbox, command, &[]));
     assert_eq!(decisions(), ["ask", "deny"]);
     sandbox.jev().arg("trust").finish().expect_code(0);
     assert_eq!(decisions(), ["allow", "deny"]);

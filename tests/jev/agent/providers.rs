@@ -155,3 +155,20 @@ fn tiered_calling_shows_the_main_model_no_schema() {
     assert_eq!(events.end()["answer"], "Found it.");
     assert_eq!(events.end()["usage"]["llm"]["cost_usd"], Value::Null);
 }
+
+#[test]
+fn a_reply_that_broke_off_is_asked_for_again_and_is_never_done() {
+    for reason in [json!("error"), json!("insufficient_system_resource"), Value::Null] {
+        let server = SystemOne::start(move |request| {
+            let choice =
+                json!({"delta": {"content": "I will now edit the"}, "finish_reason": reason});
+            let broken = format!("data: {}\n\ndata: [DONE]\n\n", json!({"choices": [choice]}));
+            match request.index {
+                0 => Reply::raw(200, "text/event-stream", broken),
+                _ => stream(request, &json!({"text": "All done."})),
+            }
+        });
+        let finished = task(&Sandbox::new(), "go").args(flags(&server, "openai")).finish();
+        assert_eq!(Events::from(finished).ending("completed").end()["answer"], "All done.");
+    }
+}

@@ -11,11 +11,12 @@ struct Editor {
 }
 
 impl Editor {
-    fn open(sandbox: &Sandbox, replies: &[Value]) -> Self {
+    fn open(sandbox: &Sandbox, replies: &[Value], flags: &[&str]) -> Self {
         script(sandbox, replies);
         let mut child = sandbox
             .jev()
             .args(["rpc", "--trust"])
+            .args(flags)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -62,9 +63,14 @@ impl Editor {
 fn an_editor_answers_updates_and_cancels() {
     let (sandbox, mut after_update) = (Sandbox::new(), shell("touch second"));
     after_update["expect"] = "use the other name".into();
-    let replies =
-        [shell("touch no"), shell("touch stale"), after_update, shell("touch third; sleep 600")];
-    let mut editor = Editor::open(&sandbox, &replies);
+    let replies = [
+        shell("touch no"),
+        shell("touch stale"),
+        after_update,
+        shell("touch third"),
+        shell("sleep 600"),
+    ];
+    let mut editor = Editor::open(&sandbox, &replies, &["--confirm-writes"]);
     assert_eq!(editor.send("not json")["ok"], false);
     editor.prompt();
     assert_eq!(editor.answer("deny")["preview"], "touch no");
@@ -73,7 +79,8 @@ fn an_editor_answers_updates_and_cancels() {
     editor.send(json!({"type": "update", "text": "use the other name"}));
     editor.send(json!({"type": "answer", "approval": asked["approval"], "answer": "allow"}));
     editor.answer("always");
-    eventually("the condition", || sandbox.path("third").exists());
+    assert_eq!(editor.answer("allow")["always"], json!(["sleep …"]));
+    assert!(sandbox.path("third").exists());
     editor.send(json!({"type": "cancel"}));
     assert_eq!(editor.next("end")["data"]["status"], "cancelled");
     assert_eq!(
@@ -86,16 +93,43 @@ fn an_editor_answers_updates_and_cancels() {
 #[test]
 fn a_person_can_accept_each_change_to_a_check() {
     let sandbox = Sandbox::new();
-    sandbox.write("jev.toml", "[gate]\ncommands = [\"sh check.sh\"]\n");
+    sandbox.write("jev.toml", "[gate]\ncommands = [\"sh check.sh\"]\nprotect = [\"rules\"]\n");
     sandbox.write("check.sh", "false\n");
-    let mut editor = Editor::open(
-        &sandbox,
-        &[write("check.sh", "exit 1\n"), shell("echo true > check.sh"), finish()],
-    );
+    sandbox.write("rules", "one\n");
+    let replies =
+        [edit("rules", "one", "two"), shell("echo three > rules; echo true > check.sh"), finish()];
+    let mut editor = Editor::open(&sandbox, &replies, &["--yes"]);
     editor.prompt();
-    let asked = [editor.answer("always"), editor.answer("always"), editor.answer("allow")];
-    assert_eq!(asked.each_ref().map(|asked| asked["changes_checks"] == true), [true, false, true]);
-    assert_has(asked[2]["preview"].as_str().unwrap(), "-exit 1\n+true");
+    for diff in ["-one\n+two", "-two\n+three", "-false\n+true"] {
+        let asked = editor.answer("always");
+        assert_eq!((&asked["changes_checks"], &asked["always"]), (&json!(true), &json!([])));
+        assert_has(asked["preview"].as_str().unwrap(), diff);
+    }
     assert_eq!(editor.next("end")["data"]["status"], "completed");
     editor.close();
+    assert_eq!([sandbox.read("rules"), sandbox.read("check.sh")], ["three\n", "true\n"]);
+}
+
+#[test]
+fn a_person_can_let_a_refused_command_out_or_say_why_not() {
+    let (sandbox, mut second) = (Sandbox::new(), shell("sh make.sh second"));
+    second["expect"] = "the user said no: not there".into();
+    sandbox.write("make.sh", "touch ../$1");
+    let third = call("shell", json!({"command": "sh make.sh third", "outside_sandbox": true}));
+    let hook = write(".claude/settings.json", "{}");
+    let mut editor = Editor::open(
+        &sandbox,
+        &[shell("sh make.sh first"), second, third, hook, finish()],
+        &["--yes"],
+    );
+    editor.prompt();
+    let asked = editor.next("approval");
+    let refusal = json!({"type": "answer", "approval": asked["approval"], "answer": "deny", "reason": "not there"});
+    editor.send(refusal);
+    (0..3).for_each(|_| assert_eq!(editor.answer("always")["needs_person"], true));
+    assert_eq!(editor.next("end")["data"]["status"], "completed");
+    editor.close();
+    let made =
+        ["../first", "../second", "../third", ".claude"].map(|name| sandbox.path(name).exists());
+    assert_eq!(made, [false, true, true, true]);
 }

@@ -1,7 +1,5 @@
 //! Ctrl-C, SIGKILL and a reader that goes away.
 
-use std::process::{Child, Stdio};
-
 use super::model_server::flags;
 use super::*;
 use crate::support::system_one::{Reply, SystemOne};
@@ -11,26 +9,25 @@ fn spawn(command: &mut Command) -> Child {
 }
 
 fn interrupt(child: Child) -> Events {
-    assert!(
-        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success()
-    );
+    signal(&child, "INT");
     Finished::from(child.wait_with_output().unwrap()).into()
 }
 
-fn is_alive(id: &str) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", id.trim()]).finish().stdout;
-    !state.trim().is_empty() && !state.trim().starts_with('Z')
+/// A process has another id inside the sandbox, so it is known by its name.
+fn is_alive(name: &str) -> bool {
+    Command::new("pgrep").args(["-f", &format!("^{name}")]).finish().code == Some(0)
 }
 
-/// Starts a run whose command has a grandchild that ignores SIGTERM, and returns that one's id.
+/// Starts a run whose command has a grandchild that ignores SIGTERM, and returns that one's name.
 fn start_a_tree(sandbox: &Sandbox) -> (Child, String) {
-    script(sandbox, &[shell("trap '' TERM; (sleep 600 & echo $! > id; wait) & wait")]);
+    let name = format!("sleeper-{}", fastrand::u64(..));
+    script(
+        sandbox,
+        &[shell(&format!("trap '' TERM; ( (exec -a {name} sleep 600) & wait) & wait"))],
+    );
     let child = spawn(task(sandbox, "wait for ever").arg("--yes"));
-    eventually("the condition", || {
-        std::fs::read_to_string(sandbox.path("id")).is_ok_and(|id| id.ends_with('\n'))
-    });
-    assert!(is_alive(&sandbox.read("id")));
-    (child, sandbox.read("id"))
+    eventually("the grandchild", || is_alive(&name));
+    (child, name)
 }
 
 #[test]
@@ -82,7 +79,8 @@ fn sigkill_at_any_point_leaves_whole_files_and_a_session_that_resumes() {
     };
     play(&sandbox, &[&set(0)[..], &[finish()]].concat(), &[]).ending("completed");
     for round in 1..=6 {
-        script(&sandbox, &[set(2 * round), set(2 * round + 1)].concat());
+        let readings = names.map(read);
+        script(&sandbox, &[&readings[..], &set(2 * round), &set(2 * round + 1)].concat());
         let mut child =
             task(&sandbox, "write").arg("--continue").stdout(Stdio::null()).spawn().unwrap();
         let is_writing =

@@ -42,7 +42,7 @@ fn bad_calls_fail_with_their_cause_and_change_nothing() {
     sandbox.write("a", "x x");
     sandbox.write("binary", [0xff, 0xfe]);
     symlink("a", sandbox.path("alias")).unwrap();
-    let twice = json!({"files": [{"path": "new", "content": ""}, {"path": "a", "content": ""}, {"path": "alias", "content": ""}]});
+    let twice = json!({"files": [{"path": "new", "content": ""}, {"path": "a", "content": "x x"}, {"path": "alias", "content": ""}]});
     let cases = [
         (call("read_fil", json!({})), "try read_file"),
         (call("read_file", json!({"path": 7})), "bad arguments: path"),
@@ -106,6 +106,10 @@ fn a_command_has_bounded_output_a_time_limit_and_no_keys() {
     assert_eq!([slow, background], ["[stopped after 1 s]", "started\n[exit 0]"]);
 }
 
+const LONG_QUESTION: &str = "Find which module validates amounts, what errors get raised, where \
+    retries happen, how logging works, whether timeouts apply, when currency rounding occurs, \
+    why receipts print twice, whose ledger records totals and who calls the payment function named";
+
 #[test]
 fn a_sub_agent_only_reads_and_is_not_asked_the_same_thing_twice() {
     let sandbox = Sandbox::new();
@@ -115,7 +119,11 @@ fn a_sub_agent_only_reads_and_is_not_asked_the_same_thing_twice() {
         write("auth.py", "TTL = 0"),
         read("auth.py"),
         call("finish", json!({"summary": "auth.py:1 sets it to 5"})),
-        call("delegate", json!({"goal": "Find the lifetime of the session"})),
+        call("delegate", json!({"goal": "find the  session lifetime."})),
+        call("delegate", json!({"goal": format!("{LONG_QUESTION} charge")})),
+        call("finish", json!({"summary": "about charge"})),
+        call("delegate", json!({"goal": format!("{LONG_QUESTION} refund")})),
+        call("finish", json!({"summary": "about refund"})),
         finish(),
     ];
     let events = play(&sandbox, &replies, &["--yes"]).ending("completed");
@@ -125,6 +133,7 @@ fn a_sub_agent_only_reads_and_is_not_asked_the_same_thing_twice() {
         ("auth.py:1 sets it to 5", "TTL = 5")
     );
     assert_has(events.outputs()[4], "Already asked");
+    assert_eq!(events.outputs()[8], "about refund");
 }
 
 #[test]

@@ -216,7 +216,7 @@ pub(super) fn tools(args: &Tools) -> Result<String> {
     })?;
     match &args.name {
         Some(name) => {
-            let tool = tools.iter().find(|tool| tool.name == *name);
+            let tool = tools.iter().find(|tool| tool.name.as_str() == name);
             Ok(format!(
                 "{:#}",
                 json!(tool.with_context(|| format!("no tool {name}; `jev tools` lists them"))?)
@@ -224,7 +224,7 @@ pub(super) fn tools(args: &Tools) -> Result<String> {
         }
         None if args.common.json => Ok(format!("{:#}", json!(tools))),
         None => {
-            let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or_default();
+            let width = tools.iter().map(|tool| tool.name.as_str().len()).max().unwrap_or_default();
             Ok(tools
                 .iter()
                 .map(|tool| {

@@ -1,6 +1,7 @@
 //! The coding agent's commands.
 
 mod ast;
+mod changes;
 mod eval;
 mod inspect;
 mod project;
@@ -14,7 +15,7 @@ use anyhow::Result;
 
 pub(super) use self::run::{Open, open};
 use super::session::{Flags, Place, interruptible};
-use crate::harness::rpc;
+use crate::harness::{launch, rpc};
 use crate::support::text::printable;
 
 #[derive(clap::Subcommand)]
@@ -29,6 +30,10 @@ pub(super) enum Command {
     Trust(Place),
     /// Hold a session over JSON lines on stdin and stdout, for editors
     Rpc(Flags),
+    /// Show what the last task changed, by a command too
+    Diff(Place),
+    /// Take back the last task's changes; exit 1 if there is none, or a file had to be left
+    Undo(changes::Undo),
     /// List this workspace's sessions
     Sessions(inspect::Sessions),
     /// Show a run again from its journal
@@ -48,6 +53,9 @@ pub(super) enum Command {
     Ast(ast::Command),
     /// Measure an author on three small tasks; exit 1 if one fails. Runs its commands unasked
     Eval(eval::Args),
+    /// Open sockets in the sandbox's network, for the session that started this
+    #[command(hide = true)]
+    SandboxRelay,
 }
 
 pub(super) fn run(command: Command) -> Result<ExitCode> {
@@ -62,6 +70,9 @@ pub(super) fn run(command: Command) -> Result<ExitCode> {
             });
         }
         Command::Eval(args) => return eval::run(&args),
+        Command::Undo(args) => return changes::undo(&args),
+        Command::SandboxRelay => return launch::ports::serve().map(|()| ExitCode::SUCCESS),
+        Command::Diff(place) => changes::diff(&place),
         Command::Ast(command) => ast::run(&command),
         Command::Init(place) => project::init(&place),
         Command::Trust(place) => project::trust(&place),

@@ -12,7 +12,7 @@ use super::print;
 use crate::Deadline;
 use crate::cli::jev::session::{Flags, ModelFlags, ask, has_person, interruptible, offer_trust};
 use crate::harness::view::{self, Plain};
-use crate::harness::{Answer, Approval, Builder, Harness, Untrusted, demo, rpc, tui};
+use crate::harness::{Answer, Approval, Builder, Harness, Response, Untrusted, demo, rpc, tui};
 use crate::support::files;
 use crate::support::text::printable;
 
@@ -133,7 +133,9 @@ async fn carry_out(
 ) -> Result<ExitCode> {
     if has_person() {
         builder = builder.authorize(async |approval| {
-            tokio::task::spawn_blocking(move || confirm(&approval)).await.unwrap_or(Answer::Deny)
+            tokio::task::spawn_blocking(move || confirm(&approval))
+                .await
+                .unwrap_or(Answer::Deny.into())
         });
     }
     let for_events = deadline.clone();
@@ -155,18 +157,11 @@ async fn carry_out(
     Ok(ExitCode::from(result.status.exit_code()))
 }
 
-fn confirm(approval: &Approval) -> Answer {
+/// A line that is no answer refuses the call, and the model is told what it said.
+fn confirm(approval: &Approval) -> Response {
     let _ = Plain::stderr().show_approval(approval);
-    let keys = if approval.changes_checks {
-        "y allow · n deny: "
-    } else {
-        "y allow · n deny · a always: "
-    };
-    match ask(keys).as_str() {
-        "y" | "yes" => Answer::Allow,
-        "a" | "always" if !approval.changes_checks => Answer::Always,
-        _ => Answer::Deny,
-    }
+    let line = ask(&format!("{}: ", approval.choices()));
+    approval.response_to(&line).unwrap_or(Response::refusal(line))
 }
 
 pub(super) fn demo(args: &Demo) -> Result<ExitCode> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::turn::Turn;
 use crate::grammar::text::{Field, quoted};
 use crate::grammar::vocabulary::distinct;
-use crate::harness::tools::ToolSpec;
+use crate::harness::tools::{ToolName, ToolSpec};
 use crate::program::{Error, Router};
 use crate::support::text::shorten;
 
@@ -93,10 +93,12 @@ impl Turn<'_> {
     ) -> Result<Value, Error> {
         let mut open = arguments_of(tool);
         open.retain(|argument| argument.is_scalar() && known.get(argument.name).is_none());
-        let size = if tool.name == "edit_file" { 1 } else { open.len().max(1) };
+        // A person is offered this anyway once the sandbox has stopped a command.
+        open.retain(|argument| argument.name != "outside_sandbox");
+        let size = if tool.name == ToolName::EditFile { 1 } else { open.len().max(1) };
         let session = self.session(None);
         for batch in open.chunks(size) {
-            let mut brief = self.brief(&tool.name, "");
+            let mut brief = self.brief(tool.name.as_str(), "");
             brief.notes += &format!("\nNow calling {} with {known}", tool.name);
             let routers: Vec<_> = batch.iter().map(|it| self.router(tool, it, &known)).collect();
             let answers = session.select_all(&brief.state(""), &routers).await?;
@@ -187,7 +189,7 @@ impl Turn<'_> {
 
     /// Only lines that a permitted read has shown: the author itself opens no file for Jev.
     fn lines_read(&self, path: &Value) -> Vec<String> {
-        let mut reads = self.history.iter().filter(|call| call.tool == "read_file");
+        let mut reads = self.history.iter().filter(|call| call.tool == ToolName::ReadFile);
         let text = reads.rfind(|call| call.arguments["path"] == *path).map_or("", |it| &it.output);
         let lines = text.lines().map(str::trim).filter(|line| (1..=200).contains(&line.len()));
         lines.take(100).map(str::to_owned).collect()

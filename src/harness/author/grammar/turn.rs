@@ -14,7 +14,7 @@ use crate::harness::author::Step;
 use crate::harness::event::{self, DecidedBy, Decision, Event, Status};
 use crate::harness::lock;
 use crate::harness::run::{Halt, Run};
-use crate::harness::tools::{Outcome, ToolRecord, ToolSpec, clip};
+use crate::harness::tools::{Outcome, ToolName, ToolRecord, ToolSpec, clip};
 use crate::jev;
 use crate::program::{Error, EventKind, Limits, Router, Session};
 use crate::support::files;
@@ -25,7 +25,7 @@ const MOST_FILES: usize = 100;
 const RECENT_CALLS: usize = 6;
 const REPAIR: &str = "repair";
 /// Their arguments are prose for another model, or ids that only one could have seen.
-const NEEDS_A_TEXT_MODEL: [&str; 3] = ["delegate", "recall", "skill"];
+const NEEDS_A_TEXT_MODEL: [ToolName; 3] = [ToolName::Delegate, ToolName::Recall, ToolName::Skill];
 
 static MARKER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("__jev_pending_[a-z0-9]+__").expect("the pattern is valid"));
@@ -79,10 +79,11 @@ fn beside(main: &str, file: &SourceFile) -> String {
 fn write_call(main: &str, files: &[&SourceFile]) -> Step {
     let entry = |file: &&SourceFile| json!({"path": beside(main, file), "content": file.content});
     match files {
-        [only] => Step::call("write_file", entry(only)),
-        _ => {
-            Step::call("write_files", json!({"files": files.iter().map(entry).collect::<Value>()}))
-        }
+        [only] => Step::call(ToolName::WriteFile, entry(only)),
+        _ => Step::call(
+            ToolName::WriteFiles,
+            json!({"files": files.iter().map(entry).collect::<Value>()}),
+        ),
     }
 }
 
@@ -163,7 +164,7 @@ impl<'a> Turn<'a> {
                 self.choose(&tools, repairable.is_some()).await.map_err(|it| self.halt(it))?;
             let (tool, step) = match (action, repairable) {
                 (Some(tool), _) => (tool.name.clone(), self.call(&tool).await.map(Some)),
-                (None, written) => ("write_file".to_owned(), self.repair(written).await),
+                (None, written) => (ToolName::WriteFile, self.repair(written).await),
             };
             return match step {
                 Ok(None) => continue,
@@ -172,7 +173,7 @@ impl<'a> Turn<'a> {
                     error @ (Error::Invalid(_)
                     | Error::Failed(_)
                     | Error::Jev(jev::Error::RequestTooLarge)),
-                ) => Ok(Step::failed(&tool, error.to_string())),
+                ) => Ok(Step::failed(tool, error.to_string())),
                 Err(error) => Err(self.halt(error)),
             };
         }
@@ -196,8 +197,8 @@ impl<'a> Turn<'a> {
     fn tools(&self) -> Vec<Arc<ToolSpec>> {
         let mut tools = self.run.offered();
         tools.retain(|tool| {
-            tool.name == "write_files"
-                || !NEEDS_A_TEXT_MODEL.contains(&tool.name.as_str()) && arguments::can_fill(tool)
+            tool.name == ToolName::WriteFiles
+                || !NEEDS_A_TEXT_MODEL.contains(&tool.name) && arguments::can_fill(tool)
         });
         tools
     }
@@ -214,7 +215,7 @@ impl<'a> Turn<'a> {
             file.content.is_empty() || bytes.is_some_and(|it| it == file.content.as_bytes())
         };
         let is_open = written.repairs < MOST_REPAIRS
-            && tools.iter().any(|tool| tool.name == "write_file")
+            && tools.iter().any(|tool| tool.name == ToolName::WriteFile)
             && since.any(is_trial)
             && written.draft.is_repairable()
             && written.draft.files().iter().all(is_on_disk);
@@ -241,14 +242,14 @@ impl<'a> Turn<'a> {
             );
         }
         let is_rewrite =
-            |tool: &ToolSpec| matches!(tool.name.as_str(), "write_file" | "write_files");
+            |tool: &ToolSpec| matches!(tool.name, ToolName::WriteFile | ToolName::WriteFiles);
         let offered = tools.iter().filter(|tool| !(can_repair && has_failed && is_rewrite(tool)));
         let router = router.offering(offered.map(|tool| {
-            let about = match tool.name.as_str() {
-                "write_files" => "Write a Python package together with its main script.",
+            let about = match tool.name {
+                ToolName::WriteFiles => "Write a Python package together with its main script.",
                 _ => tool.snippet(),
             };
-            (tool.name.clone(), about.to_owned(), Some(tool.clone()))
+            (tool.name.to_string(), about.to_owned(), Some(tool.clone()))
         }));
         let mut state = self.brief("", "").state("");
         state["files"] = self.files.iter().take(30).cloned().collect();
@@ -256,14 +257,14 @@ impl<'a> Turn<'a> {
     }
 
     async fn call(&self, tool: &ToolSpec) -> Result<Step, Error> {
-        let known = match tool.name.as_str() {
-            "write_file" => return self.write(false).await,
-            "write_files" => return self.write(true).await,
-            "finish" => return Ok(Step::call("finish", json!({}))),
-            "shell" => json!({"command": self.command().await?}),
+        let known = match tool.name {
+            ToolName::WriteFile => return self.write(false).await,
+            ToolName::WriteFiles => return self.write(true).await,
+            ToolName::Finish => return Ok(Step::call(ToolName::Finish, json!({}))),
+            ToolName::Shell => json!({"command": self.command().await?}),
             _ => json!({}),
         };
-        Ok(Step::call(&tool.name, self.arguments(tool, known).await?))
+        Ok(Step::call(tool.name.clone(), self.arguments(tool, known).await?))
     }
 
     async fn command(&self) -> Result<String, Error> {
@@ -316,7 +317,7 @@ impl<'a> Turn<'a> {
                 self.vocabulary.literals.iter().flat_map(|it| [format!("{it}\n"), it.clone()]);
             let field = self.text_field("content", "the whole content of `file`", lines.collect());
             let content = field.choose(&session, &brief).await?;
-            return Ok(Step::call("write_file", json!({"path": path, "content": content})));
+            return Ok(Step::call(ToolName::WriteFile, json!({"path": path, "content": content})));
         }
         let draft = self.author.languages.write(&session, &brief).await?;
         // An empty file only marks a package, and must not wipe one that has content.
@@ -344,7 +345,7 @@ impl<'a> Turn<'a> {
 
 /// Whether a call put the code to the test: a command, or the done gate.
 fn is_trial(call: &ToolRecord) -> bool {
-    matches!(call.tool.as_str(), "shell" | "finish") && call.outcome != Outcome::Denied
+    matches!(call.tool, ToolName::Shell | ToolName::Finish) && call.outcome != Outcome::Denied
 }
 
 /// The helper that a slot such as `greet.0/1` belongs to.

@@ -21,6 +21,7 @@ use crate::qa::action::{Action, Operation};
 use crate::qa::observation::{Control, Observation};
 use crate::qa::report::{Candidate, DecidedBy, Verdict};
 use crate::support::deadline::Deadline;
+use crate::support::redact::Redactor;
 
 const HISTORY: usize = 10;
 const CANDIDATES: usize = 3;
@@ -33,6 +34,7 @@ pub(super) struct JevSettings {
     pub client: Client,
     pub confidence_threshold: f64,
     pub sends_history: bool,
+    pub hidden: Redactor,
 }
 
 pub(super) struct Jev {
@@ -279,6 +281,7 @@ impl Step {
 #[async_trait]
 impl Decider for Jev {
     fn begin(&mut self, task: Task) {
+        task.redactor.add_secrets_of(&self.settings.hidden);
         let (extras, progress) = (Extras::of(&task), Progress::new(task.inputs.clone()));
         self.step = Some(Step {
             task,

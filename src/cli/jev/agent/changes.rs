@@ -1,0 +1,40 @@
+//! `jev diff` and `jev undo`.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::cli::jev::session::Place;
+use crate::harness::Harness;
+use crate::harness::checkpoint::Checkpoints;
+use crate::support::text::printable;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(in crate::cli::jev) struct Undo {
+    /// Take back only the last write or command
+    #[arg(long)]
+    step: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+/// The workspace's checkpoints, once the changes of any killed run are on record.
+fn checkpoints(place: &Place) -> Result<Checkpoints> {
+    let checkpoints = Harness::builder(place.enter()?).checkpoints()?;
+    for notice in checkpoints.recover()? {
+        let _ = writeln!(std::io::stderr(), "{}", printable(&notice));
+    }
+    Ok(checkpoints)
+}
+
+pub(super) fn diff(place: &Place) -> Result<String> {
+    checkpoints(place)?.diff()
+}
+
+pub(super) fn undo(args: &Undo) -> Result<ExitCode> {
+    let undone = checkpoints(&args.place)?.undo(args.step)?;
+    super::print(&undone.report)?;
+    Ok(if undone.is_complete { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}

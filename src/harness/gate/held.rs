@@ -1,0 +1,183 @@
+//! The files that are held by default: existing tests, their configuration, and what the gate's
+//! commands invoke. A run may change them, but the checks must also pass with them as they were.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use globset::GlobSet;
+
+use super::definitions::{Definitions, Tree};
+use super::{kinds, parts};
+use crate::harness::checkpoint::{Change, stamp};
+use crate::harness::session::Core;
+use crate::harness::workspace::{globs, is_build_folder};
+use crate::support::files;
+
+const LARGEST_SCRIPT: u64 = 1 << 20;
+
+#[derive(Default)]
+pub(super) struct Held {
+    /// Without a command in the gate, nothing is held but what is locked.
+    has_commands: bool,
+    root: PathBuf,
+    /// The project's files at the baseline.
+    existing: BTreeSet<PathBuf>,
+    pub(super) definitions: Definitions,
+    /// The extensions of the tests that existed.
+    test_languages: BTreeSet<String>,
+    released: GlobSet,
+}
+
+impl Held {
+    /// Works from the latest checkpoint, less what unfinished runs have changed.
+    pub(super) fn find(core: &Core) -> Result<Self> {
+        let (gate, checkpoints, root) =
+            (&core.settings.gate, &core.checkpoints, core.workspace.root());
+        let unchecked = checkpoints.unchecked()?;
+        let old: BTreeMap<_, _> =
+            unchecked.iter().map(|change| (&*change.path, &change.old)).collect();
+        let mut existing: BTreeSet<_> = checkpoints.files()?.into_iter().collect();
+        existing.extend(old.keys().map(PathBuf::from));
+        existing.retain(|path| old.get(&**path).is_none_or(|version| version.is_some()));
+        let read = |path: &Path| match old.get(path) {
+            Some(version) => version.as_ref().map(|version| checkpoints.text(Some(version))),
+            None => {
+                path.is_file().then(|| files::read_text(path, LARGEST_SCRIPT).unwrap_or_default())
+            }
+        };
+        let tree = Tree { workspace: &core.workspace, files: &existing, read: &read };
+        let definitions = Definitions::of(tree, &gate.commands);
+        let is_test = |path: &&PathBuf| {
+            let name = path.strip_prefix(root).unwrap_or(path);
+            kinds::is_test(name) && kinds::is_code(name) && kinds::stem(name) != "__init__"
+        };
+        let mut test_languages: BTreeSet<_> =
+            existing.iter().filter(is_test).map(|path| kinds::extension(path).to_owned()).collect();
+        test_languages.extend(existing.contains(&root.join("Cargo.toml")).then(|| "rs".into()));
+        let released = globs(&gate.release).context("cannot use gate.release")?;
+        Ok(Self {
+            has_commands: true,
+            root: root.to_owned(),
+            existing,
+            definitions,
+            test_languages,
+            released,
+        })
+    }
+
+    fn name<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.root).unwrap_or(path)
+    }
+
+    fn holds_whole(&self, path: &Path, existed: bool) -> bool {
+        let name = self.name(path);
+        if self.definitions.files.contains(path) {
+            return true;
+        }
+        if name.iter().next().is_some_and(|top| is_build_folder(Path::new(top))) {
+            return false;
+        }
+        if existed {
+            return kinds::is_test(name) || kinds::is_configuration(name);
+        }
+        // A new file can switch off the old tests, as a `conftest.py` can. But a test that the gate
+        // names, or the first in its language, is what the task is to write.
+        if kinds::is_configuration(name) {
+            return !self.test_languages.is_empty();
+        }
+        let mut words =
+            self.definitions.text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+        let first_word = kinds::stem(name).split('.').next().unwrap_or_default();
+        kinds::is_test(name)
+            && self.test_languages.contains(kinds::extension(name))
+            && !(words.any(|word| word == first_word)
+                && self.definitions.text.contains(kinds::stem(name)))
+    }
+
+    /// The changes that would put every held file, or its held parts, as it was.
+    pub(super) fn to_put_back(
+        &self,
+        core: &Core,
+        locked: &BTreeSet<PathBuf>,
+    ) -> Result<Vec<Change>> {
+        let (checkpoints, mut changes) = (&core.checkpoints, Vec::new());
+        let unchecked = checkpoints.unchecked()?;
+        for Change { path, old, new } in unchecked.iter().cloned() {
+            let name = self.name(&path);
+            let is_link = [&old, &new].into_iter().flatten().any(|version| version.is_link());
+            let is_locked = locked.contains(&path) && old.is_some();
+            let target = if !is_locked && (!self.has_commands || self.released.is_match(name)) {
+                continue;
+            } else if is_locked || self.holds_whole(&path, old.is_some()) {
+                old
+            } else if parts::has_parts(name) && (old.is_some() || self.adds_settings(name)) {
+                let [before, after] = [&old, &new].map(|it| checkpoints.text(it.as_ref()));
+                let mut merged = parts::with_old_parts(name, &before, &after);
+                if kinds::extension(name) == "rs" {
+                    let has_tests =
+                        |module: &str| self.module_has_tests(core, &unchecked, &path, module);
+                    let text = merged.as_ref().unwrap_or(&after);
+                    merged = parts::with_old_modules(&before, text, has_tests).or(merged);
+                }
+                match merged {
+                    None => continue,
+                    Some(_) if new.is_none() || is_link => old,
+                    Some(text) => Some(checkpoints.version_of(&text, new.as_ref())?),
+                }
+            } else {
+                continue;
+            };
+            changes.push(Change { path, old: new, new: target });
+        }
+        // A link or a file may stand where a held file's folder was.
+        let is_in_the_way = |new: &&Change| {
+            changes.iter().any(|it| it.path != new.path && it.path.starts_with(&new.path))
+        };
+        let obstacles =
+            unchecked.iter().filter(|change| change.old.is_none()).filter(is_in_the_way);
+        let obstacles: Vec<_> = obstacles
+            .map(|it| Change { path: it.path.clone(), old: it.new.clone(), new: None })
+            .collect();
+        changes.retain(|change| obstacles.iter().all(|obstacle| obstacle.path != change.path));
+        Ok([changes, obstacles].concat())
+    }
+
+    /// Whether a module that the Rust file `parent` declares had tests at the baseline.
+    fn module_has_tests(
+        &self,
+        core: &Core,
+        unchecked: &[Change],
+        parent: &Path,
+        module: &str,
+    ) -> bool {
+        let places = [parent.with_file_name(module), parent.with_extension("").join(module)];
+        let is_part = |path: &&PathBuf| {
+            kinds::extension(path) == "rs"
+                && places.iter().any(|it| path.with_extension("").starts_with(it))
+        };
+        self.existing.iter().filter(is_part).any(|path| {
+            parts::has_rust_tests(&match unchecked.iter().find(|change| change.path == *path) {
+                Some(change) => core.checkpoints.text(change.old.as_ref()),
+                None => files::read_text(path, LARGEST_SCRIPT).unwrap_or_default(),
+            })
+        })
+    }
+
+    /// Whether a new file of this name could configure tests that existed.
+    fn adds_settings(&self, name: &Path) -> bool {
+        self.test_languages.contains("py") && matches!(kinds::stem(name), "pyproject" | "setup")
+    }
+
+    /// A stamp for each held program. The project's code could rewrite one while a check runs, and
+    /// then put it back.
+    pub(super) fn stamps(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        let held = self.existing.iter().filter(|path| {
+            let name = self.name(path);
+            (kinds::is_code(name) || kinds::is_configuration(name))
+                && self.holds_whole(path, true)
+                && !self.released.is_match(name)
+        });
+        held.map(|path| (path.clone(), path.symlink_metadata().ok().map(|it| stamp(&it)))).collect()
+    }
+}

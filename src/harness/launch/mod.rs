@@ -1,0 +1,243 @@
+//! The one launcher for all that the agent runs, and the sandbox that it runs it in.
+
+mod bubblewrap;
+mod planted;
+#[cfg(target_os = "linux")]
+pub(crate) mod ports;
+#[cfg(not(target_os = "linux"))]
+#[path = "no_ports.rs"]
+pub(crate) mod ports;
+mod rules;
+mod seatbelt;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use self::bubblewrap::Bubblewrap;
+pub(super) use self::planted::Executables;
+use self::ports::{Forwards, Relay};
+use self::rules::{Access, Rules};
+use super::config::SandboxSettings;
+use super::lock;
+use super::places::{Places, Survey};
+
+/// By its path, since the agent may be able to write a folder that is on `PATH`.
+pub(super) const SHELL: &str = if cfg!(unix) { "/bin/sh" } else { "bash" };
+
+/// Runs its arguments, and waits for all that they start. Bubblewrap ends at once on SIGTERM,
+/// which would leave the app no time to shut down.
+const AWAIT_ALL: &str = r#"trap : TERM; exec 3>&1; ended=$(exec "$@" 4>&1 >&3 3>&-)"#;
+
+/// What programs print when the sandbox stands in their way, in lower case.
+const SIGNS_OF_REFUSAL: [&str; 14] = [
+    "read-only file system",
+    "erofs",
+    "device or resource busy",
+    "operation not permitted",
+    "network is unreachable",
+    "enetunreach",
+    "eai_again",
+    "enotfound",
+    "name resolution",
+    "could not resolve",
+    "couldn't resolve",
+    "name or service not known",
+    "nodename nor servname",
+    "the docker daemon",
+];
+
+enum Backend {
+    Bubblewrap(Bubblewrap),
+    Seatbelt,
+}
+
+struct Sandbox {
+    backend: Backend,
+    /// The session's own temporary folder.
+    temp: TempDir,
+}
+
+pub(crate) struct Launcher {
+    places: Arc<Places>,
+    settings: SandboxSettings,
+    /// Variables that no child process inherits.
+    hidden_variables: Vec<String>,
+    /// The `jev` program, which opens sockets on the sandbox's loopback.
+    relay_program: Option<PathBuf>,
+    sandbox: OnceLock<Result<Sandbox, String>>,
+    relay: OnceLock<Result<Relay, String>>,
+    ports_in: tokio::sync::OnceCell<Forwards>,
+    /// What commands have named in the system's temporary folder so far.
+    shown: Mutex<BTreeSet<PathBuf>>,
+}
+
+impl Launcher {
+    pub(super) fn new(
+        places: Arc<Places>,
+        settings: SandboxSettings,
+        hidden_variables: Vec<String>,
+        relay_program: Option<PathBuf>,
+    ) -> Self {
+        Self {
+            places,
+            settings,
+            hidden_variables,
+            relay_program,
+            sandbox: OnceLock::new(),
+            relay: OnceLock::new(),
+            ports_in: tokio::sync::OnceCell::new(),
+            shown: Mutex::default(),
+        }
+    }
+
+    fn sandbox(&self) -> Result<&Sandbox, &str> {
+        let started =
+            self.sandbox.get_or_init(|| self.start().map_err(|error| format!("{error:#}")));
+        started.as_ref().map_err(String::as_str)
+    }
+
+    fn start(&self) -> Result<Sandbox> {
+        ensure!(self.settings.enabled, "sandbox.enabled is false");
+        let mut folder = tempfile::Builder::new();
+        #[cfg(unix)]
+        folder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let temp = folder.prefix("jev-sandbox-").tempdir()?;
+        let backend = match std::env::consts::OS {
+            "linux" => {
+                let bubblewrap =
+                    Bubblewrap::start(&self.places, temp.path(), self.settings.network);
+                Backend::Bubblewrap(bubblewrap?)
+            }
+            "macos" => seatbelt::probe().map(|()| Backend::Seatbelt)?,
+            other => bail!("jev has none for {other}"),
+        };
+        Ok(Sandbox { backend, temp })
+    }
+
+    /// Why there is no sandbox, if there is none.
+    pub(crate) fn absence(&self) -> Option<&str> {
+        self.sandbox().err()
+    }
+
+    pub(super) fn describe(&self) -> String {
+        match self.sandbox().map(|sandbox| &sandbox.backend) {
+            Ok(Backend::Bubblewrap(_)) => "bubblewrap".into(),
+            Ok(Backend::Seatbelt) => "Seatbelt".into(),
+            Err(why) => format!("none: {why}"),
+        }
+    }
+
+    /// The words that go before a program to confine it. With no sandbox there are none.
+    ///
+    /// Git's own folder is read-only unless `writes_git`. Of the paths that the command has `named`,
+    /// one in the machine's temporary folder is shown to it, and a sensitive one is hidden.
+    pub(super) fn confinement(
+        &self,
+        survey: &Survey,
+        writes_git: bool,
+        named: &[PathBuf],
+        folder: &Path,
+    ) -> Result<Vec<OsString>> {
+        let Ok(Sandbox { backend, temp }) = self.sandbox() else { return Ok(Vec::new()) };
+        let mut rules = Rules::new(&self.places, &self.settings, survey, writes_git);
+        let is_secret = |it: &&PathBuf| self.places.is_sensitive(it) && !self.places.is_own_env(it);
+        rules.add(Access::Hidden, named.iter().filter(is_secret).cloned());
+        match backend {
+            Backend::Bubblewrap(bubblewrap) => {
+                let mut shown = lock(&self.shown);
+                shown.extend(bubblewrap::to_show(named, temp.path()));
+                rules.show(shown.iter().cloned().chain(bubblewrap::surroundings(&self.places)));
+                bubblewrap.arguments(&rules, temp.path(), folder)
+            }
+            Backend::Seatbelt => {
+                rules.protect(self.places.executed_at_root().chain(self.places.protected.clone()));
+                Ok(seatbelt::arguments(&rules, &temp.path().canonicalize()?, self.settings.network))
+            }
+        }
+    }
+
+    /// A command in the workspace, without the variables that hold keys.
+    pub(super) fn command(&self, words: impl IntoIterator<Item = impl Into<OsString>>) -> Command {
+        let mut words = words.into_iter().map(Into::into);
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).current_dir(self.places.workspace.root());
+        for name in &self.hidden_variables {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    /// The shell line that runs the app under test as [`Self::command`] would, confined.
+    pub(super) fn serve_line(&self, serve: &str, confinement: Vec<OsString>) -> Result<String> {
+        let root = self.places.workspace.root().to_string_lossy();
+        let unset = self.hidden_variables.iter().flat_map(|name| ["-u", name]);
+        let head = ["/usr/bin/env"].into_iter().chain(unset).chain([SHELL, "-c", AWAIT_ALL, "sh"]);
+        let confinement: Option<Vec<_>> = confinement.iter().map(|word| word.to_str()).collect();
+        let confinement = confinement.context("a path of the sandbox is not UTF-8")?;
+        let tail = [SHELL, "-c", r#"cd "$0" && eval "$1""#, &root, serve];
+        Ok(format!("exec {}", shlex::try_join(head.chain(confinement).chain(tail))?))
+    }
+
+    /// The way into the sandbox's loopback, if it has one of its own.
+    fn relay(&self) -> Result<Option<&Relay>> {
+        let Ok(Sandbox { backend: Backend::Bubblewrap(bubblewrap), .. }) = self.sandbox() else {
+            return Ok(None);
+        };
+        let Some(enter) = bubblewrap.enter_network()? else { return Ok(None) };
+        let relay = self.relay.get_or_init(|| {
+            let program = self.relay_program.clone().or_else(|| self.places.system_program("jev"));
+            let program = program.ok_or("forwarding a port needs the `jev` program on PATH")?;
+            Relay::start(&enter, &program).map_err(|error| format!("{error:#}"))
+        });
+        relay.as_ref().map(Some).map_err(|why| anyhow::anyhow!("{why}"))
+    }
+
+    /// Lets commands reach the ports that the settings list. The relay starts before any command
+    /// does, since one might replace its program.
+    pub(super) async fn open_ports(&self, serves_an_app: bool) -> Result<()> {
+        if (serves_an_app || !self.settings.ports.is_empty())
+            && let Some(relay) = self.relay()?
+        {
+            self.ports_in.get_or_try_init(async || relay.forward_in(&self.settings.ports)).await?;
+        }
+        Ok(())
+    }
+
+    /// Lets Chrome reach the app's port inside the sandbox, and those of `others` that are free.
+    pub(super) fn forward_out(&self, app: u16, mut others: Vec<u16>) -> Result<Forwards> {
+        others.retain(|port| *port != app && !self.settings.ports.contains(port));
+        match self.relay()? {
+            Some(relay) => relay.forward_out(app, &others),
+            None => Ok(Forwards::default()),
+        }
+    }
+}
+
+/// Whether a failed command's output suggests that the sandbox stopped it.
+pub(super) fn looks_refused(output: &str) -> bool {
+    let output = output.to_lowercase();
+    // Node's codes are words of their own, unlike the middle of `ModuleNotFoundError`.
+    let has_word =
+        |sign: &str| output.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == sign);
+    SIGNS_OF_REFUSAL
+        .iter()
+        .any(|it| if it.contains(' ') { output.contains(it) } else { has_word(it) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_is_told_from_an_ordinary_failure() {
+        assert!(looks_refused("touch: cannot touch '../a': Read-only file system"));
+        assert!(looks_refused("npm error code EAI_AGAIN"));
+        assert!(!looks_refused("ModuleNotFoundError: No module named 'x'\nFileNotFoundError"));
+    }
+}

@@ -1,0 +1,33 @@
+//! Only on Linux does the sandbox have a loopback of its own, so elsewhere no port is forwarded.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+pub(super) enum Relay {}
+
+#[derive(Default)]
+pub(in crate::harness) struct Forwards {}
+
+impl Relay {
+    pub(super) fn start(_: &[OsString], _: &Path) -> Result<Self> {
+        bail!("ports are forwarded only on Linux")
+    }
+
+    pub(super) fn forward_in(&self, _: &[u16]) -> Result<Forwards> {
+        match *self {}
+    }
+
+    pub(super) fn forward_out(&self, _: u16, _: &[u16]) -> Result<Forwards> {
+        match *self {}
+    }
+}
+
+impl Forwards {
+    pub(in crate::harness) async fn close(self) {}
+}
+
+pub(crate) fn serve() -> Result<()> {
+    bail!("ports are forwarded only on Linux")
+}
