@@ -79,7 +79,8 @@ impl Tab {
         let Some(selector) = selector else {
             return self.top().await?.call("facts", json!([])).await;
         };
-        let documents = self.documents_for(selector).await?;
+        // These futures are large, and every caller would hold copies of them on its stack.
+        let documents = Box::pin(self.documents_for(selector)).await?;
         if documents.is_empty() || documents.iter().any(|frame| self.is_navigating(&frame.id)) {
             return Ok(None);
         }
@@ -88,7 +89,7 @@ impl Tab {
         let needs = needs.unwrap_or_default();
         for document in documents {
             let query = self.query(selector.clone(), needs, document.view);
-            let mut reply = self.search(&document.id, query).await?;
+            let mut reply = Box::pin(self.search(&document.id, query)).await?;
             elements.append(&mut reply.page.elements);
             unread = unread.or(reply.unread);
             inner.extend(reply.frames.into_iter().map(|frame| (frame, selector.clone())));
@@ -111,7 +112,7 @@ impl Tab {
                 selector.within = None;
             }
             let query = self.query(selector.clone(), needs, frame.view);
-            let Some(reply) = unless_gone(self.search(&frame.id, query).await)? else {
+            let Some(reply) = unless_gone(Box::pin(self.search(&frame.id, query)).await)? else {
                 unread = unread.or(Some(LOADING_FRAME.to_owned()));
                 continue;
             };
