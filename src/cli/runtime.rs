@@ -3,11 +3,16 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use tokio::runtime::Builder;
+
 use crate::support::deadline::Deadline;
+
+/// A run has the same room on a worker, as under the MCP server, as on the main thread.
+const STACK_SIZE: usize = 8 << 20;
 
 /// Runs an async command. Only those that wait on something pay for a runtime.
 pub(super) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = Builder::new_multi_thread().enable_all().thread_stack_size(STACK_SIZE).build()?;
     let outcome = runtime.block_on(work);
     // A read of stdin or a name lookup that is still blocked must not keep the process alive.
     runtime.shutdown_timeout(Duration::from_millis(100));

@@ -37,10 +37,32 @@ pub(crate) struct Lineage {
     pub round: usize,
     /// That round is a step's input.
     pub is_input: bool,
-    /// It came from a loop of timers, as a poll does.
+    /// It came from a document's load, and not from input to that document.
+    pub is_load: bool,
+    /// It came from a loop, as a poll does, or the scenario's `background` lists it.
     pub repeats: bool,
-    /// Its timer was run ahead of time, so it was not sent.
+    /// It came while timers were run ahead of time, so a write was not sent.
     pub is_withheld: bool,
+}
+
+impl Lineage {
+    /// Whether this round led to it, in its own time and not through a loop.
+    pub(crate) fn is_caused_by(self, round: usize) -> bool {
+        self.round == round && !self.repeats && !self.is_withheld
+    }
+
+    /// A fresh page belongs to no round.
+    pub(crate) fn is_in_fresh_page(self) -> bool {
+        self.round == 0 && self.is_load
+    }
+}
+
+/// Work that outlasted the wait for it.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Unfinished {
+    pub what: String,
+    /// It is a write of the step's that the app has not answered.
+    pub is_write: bool,
 }
 
 /// What a request is for.
@@ -230,6 +252,10 @@ pub(crate) struct ElementFacts {
     pub expanded: Option<bool>,
     pub enabled: bool,
     pub focused: bool,
+    /// It is a toast or in a live region.
+    pub message: bool,
+    /// It is a message that was there before the latest input, and was not written again.
+    pub left_over: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

@@ -37,14 +37,13 @@ impl Shared {
         };
         let foreign = !scripts.is_empty() && scripts.iter().all(is_foreign);
         let url = scripts.first().copied().unwrap_or_default().to_owned();
-        if !state.is_helper(session) {
-            state.log.add_console(ConsoleEntry {
-                level,
-                text: line,
-                url,
-                foreign,
-                lineage: Default::default(),
-            });
+        let time = event["timestamp"].as_f64().or(source["timestamp"].as_f64());
+        let is_repeated = time.is_some_and(|time| !state.console_times.insert(time.to_bits()))
+            && state.tab_of(session).is_some_and(|tab| state.is_returning(tab));
+        if !is_repeated && !state.is_helper(session) {
+            let told = state.thrown_by.take_if(|_| level == "exception");
+            let lineage = told.unwrap_or_else(|| state.lineage(session, "", None));
+            state.log.add_console(ConsoleEntry { level, text: line, url, foreign, lineage });
         }
     }
 }

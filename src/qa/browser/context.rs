@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::{browser, target};
 use tokio::sync::Notify;
+use url::Url;
 
 use super::connection::{Connection, Session, text};
 use super::log::{Log, Mark};
@@ -13,7 +14,8 @@ use super::proxy::Proxy;
 use super::state::State;
 use super::{Browser, BrowserError, Interference, Source};
 use crate::qa::contract::{AppOrigins, BrowserSettings, DialogAnswer, Permissions};
-use crate::qa::evidence::Traffic;
+use crate::qa::evidence::{Exchange, Lineage, Traffic};
+use crate::qa::judge;
 use crate::support::sync::lock;
 
 /// How the current step wants the page's requests and dialogs met.
@@ -24,6 +26,14 @@ pub(crate) struct StepRules {
     pub dialog: Option<DialogAnswer>,
     /// Also keep JSON of unknown length in answer to reads, which holds it back until it is whole.
     pub keeps_read_bodies: bool,
+    /// The paths of requests that hold nothing up.
+    pub background: Vec<String>,
+}
+
+impl StepRules {
+    pub(super) fn is_background(&self, url: &Url) -> bool {
+        self.background.iter().any(|path| judge::path_matches(path, url.path()))
+    }
 }
 
 pub(super) struct Shared {
@@ -180,12 +190,31 @@ impl Context {
 
     /// What the app did between two marks.
     pub(crate) fn traffic(&self, from: Mark, to: Mark) -> Traffic {
-        self.log(|log| log.traffic(from, to, false))
+        self.log(|log| log.traffic(from, to, |entry| !entry.is_own))
     }
 
     /// As [`Self::traffic`], with our own fresh reads and API calls among the exchanges.
     pub(crate) fn all_traffic(&self, from: Mark, to: Mark) -> Traffic {
-        self.log(|log| log.traffic(from, to, true))
+        self.log(|log| log.traffic(from, to, |_| true))
+    }
+
+    /// As [`Self::traffic`], with only the requests and console lines that this round led to.
+    pub(crate) fn traffic_caused(&self, from: Mark, to: Mark, round: usize) -> Traffic {
+        let is_caused = |lineage: Lineage| lineage.is_caused_by(round);
+        let mut traffic = self.log(|log| {
+            log.traffic(from, to, |entry| !entry.is_own && is_caused(entry.exchange.lineage))
+        });
+        traffic.console.retain(|line| is_caused(line.lineage));
+        traffic
+    }
+
+    /// The writes that the app made between two marks, in fresh pages too.
+    pub(crate) fn writes(&self, from: Mark, to: Mark) -> Vec<Exchange> {
+        self.log(|log| log.writes(from, to))
+    }
+
+    pub(crate) fn has_had_dialog(&self) -> bool {
+        self.log(|log| !log.dialogs.is_empty())
     }
 
     /// Takes what must block the run: a denied request, an unseen write, or an unexpected dialog.

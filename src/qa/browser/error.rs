@@ -109,10 +109,3 @@ pub(super) fn unless_gone<T>(result: Result<T, BrowserError>) -> Result<Option<T
         other => other.map(Some),
     }
 }
-
-impl BrowserError {
-    /// For a wait, which is over too if its page has gone.
-    pub(crate) fn unless_gone(self) -> Result<(), Self> {
-        unless_gone::<()>(Err(self)).map(drop)
-    }
-}

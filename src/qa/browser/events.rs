@@ -1,6 +1,7 @@
 //! Applies Chrome's events to a context's state.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -8,14 +9,16 @@ use chromiumoxide::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use encoding_rs::Encoding;
 use serde_json::Value;
 use tokio::time::Instant;
+use url::Url;
 
 use super::connection::text;
 use super::context::Shared;
+use super::log::Starting;
 use super::state::{Phase, State};
 use super::transport::Incoming;
 use super::world::World;
-use super::{BrowserError, targets};
-use crate::qa::contract::{DialogAnswer, Direction};
+use super::{BrowserError, rounds, targets};
+use crate::qa::contract::{DialogAnswer, Direction, is_read_method};
 use crate::qa::evidence::{Resource, SocketMessage};
 
 impl Shared {
@@ -64,13 +67,33 @@ impl Shared {
             "Page.frameStartedNavigating"
                 if !text(&event["navigationType"]).contains("ameDocument") =>
             {
+                if let Some(frame) = state.frames.get_mut(id) {
+                    let is_history = text(&event["navigationType"]).starts_with("history");
+                    frame.returning_since = is_history.then(Instant::now);
+                }
                 next = Some(Phase::Navigating);
+            }
+            "Page.frameNavigated" if event["type"] == "BackForwardCacheRestore" => {
+                state.restore_frame(id, text(&event["frame"]["url"]));
             }
             "Page.frameNavigated" => {
                 state.remove_children(id);
                 state.log.abandon_all_but(id, text(&event["frame"]["loaderId"]));
                 state.place_frame(id, event["frame"]["parentId"].as_str(), &tab, session);
+                if let Some(frame) = state.frames.get_mut(id) {
+                    text(&event["frame"]["url"]).clone_into(&mut frame.address);
+                }
                 next = Some(Phase::Parsing);
+            }
+            "Page.frameScheduledNavigation" if text(&event["reason"]).ends_with("Refresh") => {
+                let delay =
+                    Duration::try_from_secs_f64(event["delay"].as_f64().unwrap_or_default());
+                // A page that refreshes itself is polling.
+                if let Some(frame) =
+                    state.frames.get_mut(id).filter(|it| event["url"] != it.address)
+                {
+                    frame.refreshes_at = delay.ok().and_then(|it| Instant::now().checked_add(it));
+                }
             }
             "Page.navigatedWithinDocument" if phase == Some(Phase::Requested) => {
                 next = Some(Phase::Idle);
@@ -78,8 +101,9 @@ impl Shared {
             "Page.domContentEventFired" if phase == Some(Phase::Parsing) => {
                 next = Some(Phase::Loading);
             }
+            // A document comes back from the back/forward cache only after this event.
             "Page.frameStoppedLoading" if phase != Some(Phase::Requested) => {
-                next = Some(Phase::Idle)
+                next = Some(if state.is_returning(id) { Phase::Requested } else { Phase::Idle });
             }
             "Page.windowOpen" => state.popup_requested = Some(Instant::now()),
             "Page.javascriptDialogOpening" => self.answer_dialog(state, session, event),
@@ -122,12 +146,17 @@ impl Shared {
     fn on_runtime(&self, state: &mut State, session: &str, method: &str, event: &Value) {
         match method {
             "Runtime.executionContextCreated" => {
+                state.recall_frame(text(&event["context"]["auxData"]["frameId"]), session);
                 let world = World::announced(self.connection.session(session), &event["context"]);
                 if let Some(world) = world
                     && let Some(frame) = state.frames.get_mut(&world.frame)
                 {
                     frame.world = Some(Arc::new(world));
                 }
+            }
+            "Runtime.executionContextsCleared" => {
+                let own = state.frames.values_mut().filter(|frame| frame.session == session);
+                own.for_each(|frame| frame.world = None);
             }
             "Runtime.executionContextDestroyed" => {
                 let ended = text(&event["executionContextUniqueId"]);
@@ -140,6 +169,10 @@ impl Shared {
                 let mut labels = text(&event["payload"]).split([' ', ',']);
                 let charset = labels.find_map(|label| Encoding::for_label(label.as_bytes()));
                 state.form_charset = charset.map(Encoding::output_encoding);
+            }
+            "Runtime.bindingCalled" if event["name"] == rounds::THROWN_BY => {
+                let frame = &state.targets[session].id;
+                state.thrown_by = Some(state.lineage(session, frame, event["payload"].as_str()));
             }
             _ => self.on_console(state, session, method, event),
         }
@@ -154,8 +187,10 @@ impl Shared {
                     Resource::Data | Resource::Ping
                 ) =>
             {
-                let (verb, frame) = (text(&event["request"]["method"]), text(&event["frameId"]));
-                return state.log.start(request, verb, frame);
+                if let Some(starting) = starting_request(state, session, event) {
+                    state.log.start(request, starting);
+                }
+                return;
             }
             "Network.responseReceived" => return state.log.receive(request),
             "Network.loadingFinished" => return state.log.finish(request, None),
@@ -180,4 +215,20 @@ impl Shared {
             state.log.add_message(SocketMessage { direction, text });
         }
     }
+}
+
+fn starting_request(state: &State, session: &str, event: &Value) -> Option<Starting> {
+    let (method, frame) = (text(&event["request"]["method"]), text(&event["frameId"]));
+    let url = Url::parse(text(&event["request"]["url"])).ok()?;
+    let tag = rounds::tag_in(&event["initiator"]);
+    let mut lineage = state.lineage(session, frame, tag);
+    lineage.repeats |= state.rules.is_background(&url);
+    Some(Starting {
+        route: format!("{method} {}", url.path()),
+        may_write: !is_read_method(method),
+        frame: frame.to_owned(),
+        began: Instant::now(),
+        lineage,
+        is_tagged: tag.is_some(),
+    })
 }

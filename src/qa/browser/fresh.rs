@@ -1,6 +1,6 @@
 //! Reads of our own, with the context's cookies and past every cache, worker and stub.
 
-use chromiumoxide::cdp::browser_protocol::{network, target};
+use chromiumoxide::cdp::browser_protocol::{network, page, target};
 use serde_json::json;
 use url::Url;
 
@@ -9,7 +9,8 @@ use super::context::Tab;
 use super::error::unless_gone;
 use super::log::Mark;
 use super::state::State;
-use crate::qa::evidence::{Exchange, Headers, PageFacts, Progress, Resource};
+use super::world::bundle;
+use crate::qa::evidence::{Exchange, Headers, Progress};
 
 /// Marks a request as ours. It is taken off before the request leaves.
 pub(super) const TOKEN_HEADER: &str = "x-jev-qa-request";
@@ -50,11 +51,6 @@ impl Tab {
         let unsent =
             || BrowserError::Other(format!("Chrome would not send a request to {}", request.url));
         helper.tab.send_from_page(request).await?.ok_or_else(unsent)
-    }
-
-    async fn location(&self) -> Result<Url, BrowserError> {
-        let page: PageFacts = self.top().await?.call("facts", json!([])).await?;
-        Url::parse(&page.url).map_err(|_| BrowserError::Gone)
     }
 
     /// `None` if the request never left the page.
@@ -99,41 +95,37 @@ impl Tab {
         self.navigate(&url.join("/?jev-qa").unwrap_or(url.clone())).await
     }
 
-    /// Loads a page in a new tab, which gets this one's session storage as a reload would.
-    pub(crate) async fn open_fresh(&self, url: &Url) -> Result<Helper, BrowserError> {
+    /// Loads a page in a new tab, which gets this one's session storage as a reload would. It is
+    /// not shown what the browser's storage holds of the `sought` texts.
+    pub(crate) async fn open_fresh(
+        &self,
+        url: &Url,
+        sought: &[String],
+    ) -> Result<Helper, BrowserError> {
         let (storage, helper) =
             tokio::try_join!(async { unless_gone(self.storage().await) }, self.helper())?;
         if let Some(storage) = storage.flatten().filter(|storage| !storage.session.is_empty()) {
             helper.tab.restore_storage(&storage).await?;
         }
+        let modules = [include_str!("page/storage_mask.js")];
+        let mask = bundle(&modules, &format!("maskStorage({});", json!(sought)));
+        helper.tab.session.call(page::AddScriptToEvaluateOnNewDocumentParams::new(mask)).await?;
         helper.tab.navigate(url).await?;
         Ok(helper)
     }
 }
 
 impl Helper {
-    /// A read of its own that went wrong, so that the page may lack what the server has.
-    pub(crate) fn failed_read(&self) -> Option<Exchange> {
+    /// The requests that its page has made.
+    pub(crate) fn sent(&self) -> Vec<Exchange> {
         let state = self.tab.shared.state();
-        let entries =
-            state.log.since(self.opened).iter().filter(|entry| entry.frame == self.tab.id);
-        let mut reads =
-            entries.map(|entry| &entry.exchange).filter(|it| it.resource == Resource::Data);
-        reads
-            .find(|read| {
-                read.status.is_some_and(|status| status >= 500)
-                    || matches!(read.progress, Progress::Failed(_))
-            })
-            .cloned()
+        let entries = state.log.since(self.opened).iter();
+        entries.filter(|it| it.frame == self.tab.id).map(|it| it.exchange.clone()).collect()
     }
 
-    /// The request for the document that it now shows.
-    pub(crate) fn document(&self) -> Option<Exchange> {
-        let state = self.tab.shared.state();
-        let mut entries = state.log.since(self.opened).iter();
-        let entry = entries.rfind(|entry| {
-            entry.frame == self.tab.id && entry.exchange.resource == Resource::Document
-        });
-        entry.map(|entry| entry.exchange.clone())
+    /// Whether the browser's storage held something that was hidden from its page.
+    pub(crate) async fn has_masked_storage(&self) -> Result<bool, BrowserError> {
+        let world = self.tab.top().await?;
+        Ok(world.call::<Option<bool>>("askPage", json!(["hasMaskedStorage"])).await? == Some(true))
     }
 }

@@ -23,6 +23,7 @@ use super::state::State;
 use super::{Answer, BrowserError, Handling, Intervention};
 use crate::qa::contract::{Access, Permissions};
 use crate::qa::evidence::{Body, Exchange, Headers, Progress, Resource};
+use crate::qa::judge;
 
 /// These never leave the machine.
 const LOCAL_SCHEMES: [&str; 3] = ["data", "blob", "chrome-extension"];
@@ -83,6 +84,8 @@ impl Shared {
             return paused.refuse();
         }
         request.foreign = self.app_origins.is_foreign(&request.url);
+        request.lineage = state.lineage(session, frame, None);
+        request.lineage.repeats = state.rules.is_background(&request.url);
         request.form_charset =
             state.form_charset.filter(|_| request.resource == Resource::Document);
         let token = request.request_headers.remove(TOKEN_HEADER);
@@ -106,12 +109,19 @@ impl Shared {
         };
         let headers = own.map(|_| request.request_headers.clone());
         let is_recorded = self.permissions.records(&request.method, &request.url);
-        let entry = Entry::new(request, event, token.filter(|_| is_own), is_own, is_recorded);
+        let is_withheld = request.lineage.is_withheld
+            && (request.resource == Resource::Document || judge::is_write(&request));
+        let mut entry = Entry::new(request, event, token.filter(|_| is_own), is_own, is_recorded);
+        entry.is_delayed = intervention.as_ref().is_some_and(|it| !it.delay.is_zero());
         let index = state.log.begin(&paused.id, entry);
         match intervention {
             _ if access == Access::Deny => {
                 state.log.end(index, Progress::Denied);
                 paused.refuse();
+            }
+            _ if is_withheld => {
+                state.log.end(index, Progress::Cancelled);
+                paused.fail(ErrorReason::Aborted);
             }
             Some(intervention) => {
                 drop(tokio::spawn(self.clone().intervene(paused, index, intervention)))
@@ -123,7 +133,9 @@ impl Shared {
     async fn intervene(self: Arc<Self>, paused: Paused, index: usize, intervention: Intervention) {
         tokio::time::sleep(intervention.delay).await;
         let log = &mut self.state().log;
-        let Some(exchange) = log.exchange(index) else { return paused.refuse() };
+        let Some(entry) = log.entries.get_mut(index) else { return paused.refuse() };
+        (entry.is_delayed, entry.began) = (false, entry.began + intervention.delay);
+        let exchange = &mut entry.exchange;
         match intervention.handling {
             Handling::Forward => paused.proceed(),
             Handling::Rewrite(body) => {

@@ -18,7 +18,7 @@ const PROFILE_PREFIX: &str = "jev-qa-chrome-";
 const OWNER_LOCK: &str = "owner.lock";
 const STDERR_FILE: &str = "stderr.txt";
 
-const FLAGS: [&str; 22] = [
+const FLAGS: [&str; 23] = [
     "--no-first-run",
     "--no-default-browser-check",
     "--no-startup-window",
@@ -38,12 +38,14 @@ const FLAGS: [&str; 22] = [
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
     "--disable-smooth-scrolling",
+    // The headless shell has no back/forward cache unless it is asked for one.
+    "--enable-bfcache",
     // Containers have a tiny /dev/shm.
     "--disable-dev-shm-usage",
     "--password-store=basic",
     "--use-mock-keychain",
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,\
-     BackForwardCache,Prerender2,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,\
+     Prerender2,Translate,MediaRouter,OptimizationHints,HttpsUpgrades,\
      AutofillServerCommunication,PaintHolding,RenderDocument,LocalNetworkAccessChecks",
 ];
 const HEADLESS_FLAGS: [&str; 4] = [

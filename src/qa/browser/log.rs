@@ -7,9 +7,8 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::connection::text;
-use crate::qa::contract::is_read_method;
 use crate::qa::evidence::{
-    Body, ConsoleEntry, Download, Exchange, Progress, SocketMessage, Traffic,
+    Body, ConsoleEntry, Download, Exchange, Lineage, Progress, SocketMessage, Traffic,
 };
 use crate::qa::judge;
 
@@ -17,6 +16,8 @@ pub(super) const LARGEST_BODY: usize = 8 << 20;
 const MOST_BYTES: usize = 256 << 20;
 const MOST_EVENTS: usize = 50_000;
 const MOST_NOTES: usize = 200;
+/// How many requests may pause between one request's pause and the page's word of it.
+const MOST_OVERTAKEN: usize = 1000;
 
 /// A place in the log.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -31,6 +32,9 @@ pub(super) struct Entry {
     pub exchange: Exchange,
     pub frame: String,
     network_id: String,
+    /// Its method and path, and any GraphQL operation.
+    pub route: String,
+    pub is_write: bool,
     pub began: Instant,
     /// When the response reached the page.
     pub received: Option<Instant>,
@@ -38,6 +42,12 @@ pub(super) struct Entry {
     pub is_own: bool,
     pub token: Option<String>,
     pub is_recorded: bool,
+    /// Our page scripts saw it made, so its lineage is the page's word.
+    pub is_tagged: bool,
+    /// A stub is holding it back.
+    pub is_delayed: bool,
+    /// It has outlasted a wait.
+    pub is_overdue: bool,
 }
 
 impl Entry {
@@ -48,25 +58,46 @@ impl Entry {
         is_own: bool,
         is_recorded: bool,
     ) -> Self {
-        let (frame, network_id) =
-            (text(&event["frameId"]).into(), text(&event["networkId"]).into());
-        let (began, received) = (Instant::now(), None);
-        Self { exchange, frame, network_id, began, received, is_own, token, is_recorded }
+        Self {
+            frame: text(&event["frameId"]).into(),
+            network_id: text(&event["networkId"]).into(),
+            route: judge::describe(&exchange),
+            is_write: judge::is_write(&exchange),
+            began: Instant::now(),
+            received: None,
+            is_own,
+            token,
+            is_recorded,
+            is_tagged: false,
+            is_delayed: false,
+            is_overdue: false,
+            exchange,
+        }
+    }
+
+    /// A server may send a stream's headers only with its first event.
+    pub(super) fn is_stream(&self) -> bool {
+        let accepted = self.exchange.request_headers.get("accept");
+        accepted.is_some_and(|kinds| kinds == "text/event-stream")
+    }
+
+    fn tag(&mut self, lineage: Lineage) {
+        let Lineage { repeats, is_withheld, .. } = self.exchange.lineage;
+        self.exchange.lineage =
+            Lineage { repeats: repeats || lineage.repeats, is_withheld, ..lineage };
+        self.is_tagged = true;
     }
 }
 
 /// A request that a script has made, and that Chrome has yet to pause.
 pub(super) struct Starting {
-    pub method: String,
+    pub route: String,
+    /// Its body is not known yet, so the method decides.
+    pub may_write: bool,
     pub frame: String,
     pub began: Instant,
-}
-
-impl Starting {
-    /// Its body is not known yet, so the method decides.
-    pub(super) fn may_write_since(&self, input: Option<Instant>) -> bool {
-        !is_read_method(&self.method) && input.is_some_and(|input| input <= self.began)
-    }
+    pub lineage: Lineage,
+    pub is_tagged: bool,
 }
 
 #[derive(Default)]
@@ -84,6 +115,8 @@ pub(super) struct Log {
     pub dialogs: Vec<String>,
     pub dropped: IndexSet<(String, String)>,
     pub objection: Option<String>,
+    /// How many requests have ended that are not a poll's.
+    pub ended: usize,
     bytes: usize,
     is_full: bool,
 }
@@ -105,12 +138,12 @@ impl Log {
         !self.is_full
     }
 
-    pub(super) fn start(&mut self, network_id: &str, method: &str, frame: &str) {
-        let has_paused = self.open_entries().any(|entry| entry.network_id == network_id);
-        if !has_paused {
-            let starting =
-                Starting { method: method.into(), frame: frame.into(), began: Instant::now() };
-            self.starting.insert(network_id.to_owned(), starting);
+    pub(super) fn start(&mut self, network_id: &str, request: Starting) {
+        let mut recent = self.entries.iter_mut().rev().take(MOST_OVERTAKEN);
+        match recent.find(|entry| entry.network_id == network_id) {
+            Some(paused) if request.is_tagged => paused.tag(request.lineage),
+            Some(_) => {}
+            None => drop(self.starting.insert(network_id.to_owned(), request)),
         }
     }
 
@@ -119,8 +152,13 @@ impl Log {
     }
 
     /// Returns the entry's index, which finds nothing if the log is full.
-    pub(super) fn begin(&mut self, pause: &str, entry: Entry) -> usize {
-        self.starting.remove(&entry.network_id);
+    pub(super) fn begin(&mut self, pause: &str, mut entry: Entry) -> usize {
+        let announced = self.starting.remove(&entry.network_id).filter(|it| it.is_tagged);
+        let is_earlier_hop = |hop: &&Entry| hop.is_tagged && hop.network_id == entry.network_id;
+        let inherited = self.open_entries().find(is_earlier_hop).map(|hop| hop.exchange.lineage);
+        if let Some(lineage) = announced.map(|it| it.lineage).or(inherited) {
+            entry.tag(lineage);
+        }
         if !self.has_room(length_of(&entry.exchange.request_body)) {
             return usize::MAX;
         }
@@ -183,11 +221,15 @@ impl Log {
     /// A frame has a new document, whose own request is the only one that lives on.
     pub(super) fn abandon_all_but(&mut self, frame: &str, document: &str) {
         self.starting.retain(|_, request| request.frame != frame);
-        let since = self.entries.iter().rposition(|entry| entry.network_id == document);
-        let committed = since.map(|index| self.entries[index].began);
-        self.close_where(&Progress::Cancelled, |entry| {
-            entry.frame == frame && committed.is_some_and(|began| entry.began < began)
-        });
+        let own = self.entries.iter().rfind(|entry| entry.network_id == document);
+        if let Some(began) = own.map(|entry| entry.began) {
+            self.abandon_before(frame, began);
+        }
+    }
+
+    pub(super) fn abandon_before(&mut self, frame: &str, time: Instant) {
+        self.starting.retain(|_, request| request.frame != frame || request.began >= time);
+        self.close_where(&Progress::Cancelled, |entry| entry.frame == frame && entry.began < time);
     }
 
     fn close_where(&mut self, unanswered: &Progress, ended: impl Fn(&Entry) -> bool) {
@@ -197,12 +239,17 @@ impl Log {
             if has_ended && entry.exchange.status.is_none() {
                 entry.exchange.progress = unanswered.clone();
             }
+            self.ended += usize::from(has_ended && !entry.exchange.lineage.repeats);
             !has_ended
         });
     }
 
     pub(super) fn open_entries(&self) -> impl Iterator<Item = &Entry> {
-        self.open.iter().map(|index| &self.entries[*index])
+        self.open().map(|(_, entry)| entry)
+    }
+
+    pub(super) fn open(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        self.open.iter().map(|index| (*index, &self.entries[*index]))
     }
 
     /// A download's tab often closes before Chrome announces the download.
@@ -248,13 +295,20 @@ impl Log {
 
     pub(super) fn wrote_since(&self, mark: Mark) -> bool {
         let mut entries = self.since(mark).iter();
-        self.is_full || entries.any(|entry| !entry.is_own && judge::is_write(&entry.exchange))
+        self.is_full || entries.any(|entry| !entry.is_own && entry.is_write)
     }
 
-    pub(super) fn traffic(&self, from: Mark, to: Mark, with_own: bool) -> Traffic {
+    /// The app's writes, those of fresh pages too.
+    pub(super) fn writes(&self, from: Mark, to: Mark) -> Vec<Exchange> {
+        let entries = self.entries[from.entries..to.entries].iter();
+        let sent = entries.filter(|entry| entry.token.is_none() && entry.is_recorded);
+        sent.filter(|entry| entry.is_write).map(|entry| entry.exchange.clone()).collect()
+    }
+
+    pub(super) fn traffic(&self, from: Mark, to: Mark, keeps: impl Fn(&Entry) -> bool) -> Traffic {
         let entries = self.entries[from.entries..to.entries].iter();
         let (recorded, unrecorded): (Vec<_>, Vec<_>) =
-            entries.filter(|entry| with_own || !entry.is_own).partition(|entry| entry.is_recorded);
+            entries.filter(|entry| keeps(entry)).partition(|entry| entry.is_recorded);
         let downloads = self.downloads.values().take(to.downloads).skip(from.downloads);
         Traffic {
             exchanges: recorded.into_iter().map(|entry| entry.exchange.clone()).collect(),

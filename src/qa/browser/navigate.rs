@@ -12,6 +12,9 @@ impl Tab {
     /// Loads a new document, even where only the fragment differs, and returns once it is parsed.
     pub(crate) async fn navigate(&self, url: &Url) -> Result<(), BrowserError> {
         self.shared.state().typed.remove(&self.id);
+        if !self.shared.state().helpers.contains(&self.id) {
+            self.shared.state().rounds.begin(false);
+        }
         let reply = self.session.call(page::NavigateParams::new(url.as_str())).await?;
         match reply["errorText"].as_str() {
             // An error status with no body is still the app's answer.

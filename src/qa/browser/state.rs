@@ -9,8 +9,10 @@ use tokio::time::Instant;
 
 use super::fresh::OwnRequest;
 use super::log::Log;
+use super::rounds::Rounds;
 use super::world::World;
 use super::{BrowserError, StepRules};
+use crate::qa::evidence::Lineage;
 
 #[derive(Default)]
 pub(super) struct State {
@@ -18,6 +20,10 @@ pub(super) struct State {
     pub targets: HashMap<String, Target>,
     /// By frame id. A tab's top frame has the tab's id.
     pub frames: IndexMap<String, Frame>,
+    /// The parent of every inner frame that there has been.
+    pub parents: HashMap<String, String>,
+    /// When each console line was logged. Chrome repeats those of a document that comes back.
+    pub console_times: HashSet<u64>,
     /// The tabs that a person would see, the one in front last.
     pub tabs: Vec<String>,
     /// Tabs that we opened to read something afresh.
@@ -32,9 +38,16 @@ pub(super) struct State {
     pub log: Log,
     /// What makes this context's evidence untrustworthy from now on.
     pub fault: Option<BrowserError>,
+    pub rounds: Rounds,
     pub last_input: Option<Instant>,
+    /// The round and the input whose work went on for too long to be waited for again.
+    pub gave_up_on: Option<(usize, Option<Instant>)>,
+    /// When timers began to be run ahead of time, if they are.
+    pub withholding_since: Option<Instant>,
+    /// What the page says led to the exception that Chrome is about to report.
+    pub thrown_by: Option<Lineage>,
     pub popup_requested: Option<Instant>,
-    /// Paths that have stayed open for long, as long polls do.
+    /// The routes of requests that have outlasted a wait, as long polls do.
     pub background: HashSet<String>,
     /// The session and node of the file input whose chooser the page opened.
     pub chooser: Option<(String, i64)>,
@@ -59,6 +72,15 @@ pub(super) struct Frame {
     pub session: String,
     pub phase: Phase,
     pub phase_began: Instant,
+    /// The address of its current document, as it was loaded.
+    pub address: String,
+    /// The round in which that document came, and the latest that it knows of.
+    pub loaded_in: usize,
+    pub knows_round: usize,
+    /// When that document's `refresh` takes it to another address.
+    pub refreshes_at: Option<Instant>,
+    /// When it began to go back or forward, until it has arrived.
+    pub returning_since: Option<Instant>,
     /// Our isolated world in its current document, once that has been asked for.
     pub world: Option<Arc<World>>,
 }
@@ -83,15 +105,53 @@ impl Frame {
 impl State {
     /// Adds a frame, or moves it to the session of the process that now holds it.
     pub(super) fn place_frame(&mut self, id: &str, parent: Option<&str>, tab: &str, session: &str) {
+        let round = self.rounds.current();
         let frame = self.frames.entry(id.to_owned()).or_insert_with(|| Frame {
             parent: parent.map(str::to_owned),
             tab: tab.to_owned(),
             session: String::new(),
             phase: Phase::Idle,
             phase_began: Instant::now(),
+            address: String::new(),
+            loaded_in: round,
+            knows_round: round,
+            refreshes_at: None,
+            returning_since: None,
             world: None,
         });
         (frame.session, frame.world) = (session.to_owned(), None);
+        (frame.loaded_in, frame.knows_round, frame.refreshes_at) = (round, round, None);
+        frame.returning_since = None;
+        self.parents.extend(parent.map(|parent| (id.to_owned(), parent.to_owned())));
+    }
+
+    pub(super) fn is_returning(&self, id: &str) -> bool {
+        self.frames.get(id).is_some_and(|frame| frame.returning_since.is_some())
+    }
+
+    /// Chrome does not announce the inner frames of a document that comes back from its cache.
+    pub(super) fn recall_frame(&mut self, id: &str, session: &str) {
+        let parent = self.parents.get(id).filter(|_| !self.frames.contains_key(id)).cloned();
+        if let Some((parent, tab)) = parent.zip(self.tab_of(session).map(str::to_owned)) {
+            self.recall_frame(&parent, session);
+            self.place_frame(id, Some(&parent), &tab, session);
+        }
+    }
+
+    /// A document has come back from the back/forward cache. Chrome has announced its worlds already.
+    pub(super) fn restore_frame(&mut self, id: &str, address: &str) {
+        let round = self.rounds.current();
+        let Some(frame) = self.frames.get_mut(id) else { return };
+        let left = frame.returning_since.take().unwrap_or_else(Instant::now);
+        (frame.loaded_in, frame.knows_round, frame.refreshes_at) = (round, round, None);
+        address.clone_into(&mut frame.address);
+        frame.enter(Phase::Idle);
+        self.log.abandon_before(id, left);
+        for child in self.children_of(id) {
+            if self.frames.get(&child).is_some_and(|child| child.phase_began < left) {
+                self.remove_frame(&child);
+            }
+        }
     }
 
     pub(super) fn children_of(&self, id: &str) -> Vec<String> {

@@ -10,19 +10,22 @@ use super::connection::{Connection, Pending, Session, text};
 use super::context::Shared;
 use super::state::{Phase, State, Target};
 use super::transport::Incoming;
-use super::{BrowserError, error};
+use super::world::bundle;
+use super::{BrowserError, error, rounds};
 use crate::qa::contract::ColorScheme;
 
 /// The function that `page/charset.js` calls.
 pub(super) const FORM_CHARSETS: &str = "jevqaFormCharsets";
 
 static PAGE_WORLD_SCRIPT: LazyLock<String> = LazyLock::new(|| {
-    let scripts = [
-        include_str!("page/timers.js"),
-        include_str!("page/speculation.js"),
-        include_str!("page/charset.js"),
+    let tracking = [
+        include_str!("page/causes.js"),
+        include_str!("page/scheduling.js"),
+        include_str!("page/requests.js"),
+        include_str!("page/answers.js"),
     ];
-    scripts.map(|script| format!("(() => {{'use strict';\n{script}}})();")).concat()
+    let others = [include_str!("page/speculation.js"), include_str!("page/charset.js")];
+    bundle(&tracking, "") + &others.map(|script| bundle(&[script], "")).concat()
 });
 
 fn auto_attach(kinds: &[&str]) -> target::SetAutoAttachParams {
@@ -116,6 +119,7 @@ impl Shared {
         calls.extend([
             session.call(page::EnableParams::default()),
             session.call(runtime::AddBindingParams::new(FORM_CHARSETS)),
+            session.call(runtime::AddBindingParams::new(rounds::THROWN_BY)),
             session.call(script),
             session.call(page::SetInterceptFileChooserDialogParams::new(true)),
         ]);

@@ -49,17 +49,24 @@ const MODULES: &[&str] = &[
     include_str!("page/options.js"),
     include_str!("page/scroll.js"),
     include_str!("page/drop.js"),
+    include_str!("page/questions.js"),
+    include_str!("page/messages.js"),
+    include_str!("page/effects.js"),
+    include_str!("page/activity.js"),
     include_str!("page/api.js"),
 ];
 
-static SCRIPT: LazyLock<String> = LazyLock::new(|| {
+static SCRIPT: LazyLock<String> = LazyLock::new(|| bundle(MODULES, "") + " document");
+
+/// Joins modules into one script with a scope of its own, which ends by running `statement`.
+pub(super) fn bundle(modules: &[&str], statement: &str) -> String {
     let is_code = |line: &&str| {
         !["import ", "//", "/*", "* ", "*/"].iter().any(|start| line.starts_with(start))
     };
-    let lines = MODULES.iter().copied().flat_map(str::lines).map(str::trim).filter(is_code);
+    let lines = modules.iter().flat_map(|module| module.lines()).map(str::trim).filter(is_code);
     let body: Vec<_> = lines.map(|line| line.trim_start_matches("export ")).collect();
-    format!("(() => {{'use strict';\n{}\n}})(); document", body.join("\n"))
-});
+    format!("(() => {{'use strict';\n{}\n{statement}}})();", body.join("\n"))
+}
 
 /// Our world in one document.
 pub(super) struct World {

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::{Selector, TextMap};
 
@@ -257,6 +257,32 @@ impl Assertion {
     /// Whether it would hold on a page that has not drawn its content yet.
     pub(crate) fn expects_nothing(&self) -> bool {
         matches!(self, Self::Hidden { .. } | Self::Count { expected: 0, .. })
+    }
+
+    /// Whether a message could meet it.
+    pub(crate) fn looks_for_words(&self) -> bool {
+        matches!(
+            self,
+            Self::Visible { .. }
+                | Self::Text { every: false, .. }
+                | Self::Contains { .. }
+                | Self::Equals { .. }
+        )
+    }
+
+    /// The texts of the page's that it looks for, or wants gone.
+    pub(crate) fn sought_texts(&self) -> Vec<String> {
+        let selectors = self.selector().into_iter().flat_map(Selector::outward);
+        let named = selectors.flat_map(|it| [&it.text, &it.has_text, &it.name]).flatten().cloned();
+        let expected = match self {
+            Self::Equals { expected, .. } | Self::Contains { expected, .. } => json!(expected),
+            Self::Text { expected, contains, .. } => json!([expected, contains]),
+            Self::Value { expected, .. } => json!(expected),
+            Self::Title { expected } => json!(expected),
+            _ => Value::Null,
+        };
+        let values = expected.as_array().map_or(std::slice::from_ref(&expected), Vec::as_slice);
+        named.chain(values.iter().filter_map(Value::as_str).map(str::to_owned)).collect()
     }
 
     pub(crate) fn kind(&self) -> &'static str {

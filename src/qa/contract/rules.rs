@@ -51,6 +51,11 @@ pub(super) fn check(contract: &Contract, findings: &mut Findings) {
         let message = "placeholders are not filled in here; give a part that every run shares";
         rules.require(!names_in(text).into_iter().any(is_identifier), place, index, message);
     }
+    for (index, path) in scenario.background.iter().enumerate() {
+        let is_plain = is_path(path) && !path.contains(['?', '#', '{']);
+        let message = "expected a path such as /updates, with no origin, query or placeholder";
+        rules.require(is_plain, "background", &index.to_string(), message);
+    }
     let mut ids = HashSet::new();
     for (place, step) in scenario.all_steps() {
         let place = place.to_string();

@@ -42,6 +42,9 @@ pub(crate) struct Scenario {
     /// An exception, console error or failed request whose text or URL holds one of these fails no step.
     #[serde(default)]
     pub ignore_errors: Vec<String>,
+    /// The paths of requests that no step waits for, such as a long poll. `*` stands for one segment.
+    #[serde(default)]
+    pub background: Vec<String>,
     /// A scenario, relative to this file, whose cookies and storage this one starts with.
     pub login: Option<PathBuf>,
     /// A login scenario for each role that a step names in `as`.

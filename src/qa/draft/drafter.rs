@@ -28,12 +28,11 @@ pub(crate) struct Drafter {
     start_url: String,
     app_origins: Vec<String>,
     ignore_errors: Vec<String>,
+    background: Vec<String>,
     login: Option<PathBuf>,
     observer: Observer,
     steps: Vec<Value>,
     notes: Vec<String>,
-    /// Where the next step must go back to, since this one's fresh read reloads the start URL.
-    return_to: Option<String>,
     has_created: bool,
     redactor: Redactor,
 }
@@ -46,11 +45,11 @@ impl Drafter {
             start_url: contract.scenario.start_url.clone(),
             app_origins: contract.scenario.app_origins.clone(),
             ignore_errors: contract.scenario.ignore_errors.clone(),
+            background: contract.scenario.background.clone(),
             login: contract.login.as_ref().and_then(|login| login.path.clone()),
             observer: Observer::capturing(),
             steps: Vec::new(),
             notes: Vec::new(),
-            return_to: None,
             has_created: false,
             redactor: Redactor::default(),
         }
@@ -84,16 +83,12 @@ impl Drafter {
             Some(write) => self.has_created |= write.exchange.method == "POST",
             None => self.notes.push(format!("{id}: it made no write, so only the page is checked")),
         }
-        let url = step.url.clone().or(self.return_to.take());
-        let reloads = inferred.fresh.as_ref().is_some_and(|fresh| fresh["kind"] == "persistence");
-        let start = &journey.start_url()[url::Position::BeforePath..];
-        self.return_to = inferred.address.filter(|address| reloads && address != start);
         let writes =
             inferred.other_writes.into_iter().chain(inferred.write.map(|write| write.check));
         let assertions: Value = writes.chain(inferred.visible).chain(inferred.fresh).collect();
         self.steps.push(without_blanks(json!({
             "id": id,
-            "url": url,
+            "url": step.url,
             "goal": step.goal.as_ref().filter(|_| !result.actions.is_empty()),
             "fixtures": fixtures,
             "secrets": secrets,
@@ -164,6 +159,7 @@ impl Drafter {
             "start_url": self.start_url,
             "app_origins": given(self.app_origins),
             "ignore_errors": given(self.ignore_errors),
+            "background": given(self.background),
             "login": login,
             "steps": self.steps,
         });

@@ -30,8 +30,6 @@ pub(crate) struct Inferred {
     pub captures: Map<String, Value>,
     /// A fresh read that shows the write's effect.
     pub fresh: Option<Value>,
-    /// Where the step ended, if that address is the same in every run.
-    pub address: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -142,13 +140,12 @@ impl Observer {
                 inferred.fresh = scene.first_that_holds(checks.concat()).await;
             }
         }
-        inferred.address = scene.address(&here);
         if self.may_capture {
             let moved = here.path() != came_from.path();
             inferred.visible =
                 self.visible_checks(&mut scene, &here, moved, inferred.write.is_some()).await;
         }
-        self.remember_result(&scene, &inferred);
+        self.remember_result(&scene, &inferred, scene.address(&here));
         inferred
     }
 
@@ -166,10 +163,10 @@ impl Observer {
         }
     }
 
-    fn remember_result(&mut self, scene: &Scene, inferred: &Inferred) {
+    fn remember_result(&mut self, scene: &Scene, inferred: &Inferred, address: Option<String>) {
         let Some(fresh) = &inferred.fresh else { return };
         let page = fresh["path"].as_str().filter(|_| fresh["kind"] == "fresh_page");
-        if let Some((mark, page)) = scene.mark().zip(page.or(inferred.address.as_deref())) {
+        if let Some((mark, page)) = scene.mark().zip(page.or(address.as_deref())) {
             let text = scene.variables.expand(&mark).unwrap_or_default();
             self.shown
                 .push((text.replace(scene.variables.run_id(), &placeholder(RUN_ID)), page.into()));

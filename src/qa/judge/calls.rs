@@ -44,7 +44,7 @@ pub(crate) fn graphql_name(call: &Exchange) -> Option<String> {
 }
 
 /// `POST /api/todos`, and the names of any GraphQL operations.
-pub(super) fn describe(exchange: &Exchange) -> String {
+pub(crate) fn describe(exchange: &Exchange) -> String {
     let calls = calls(exchange);
     let names = calls.iter().filter_map(|call| graphql_name(call));
     let names: String = names.map(|name| format!(" ({name})")).collect();

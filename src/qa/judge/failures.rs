@@ -30,7 +30,6 @@ impl Failure<'_> {
 
 /// The failure that a step's input led to, and that nothing in the step or in `ignored` names.
 /// `traffic` holds only what the input led to.
-#[allow(dead_code)]
 pub(crate) fn unexplained_failure(
     step: &Step,
     ignored: &[String],

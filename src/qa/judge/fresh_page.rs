@@ -3,6 +3,7 @@
 use serde_json::json;
 use url::Url;
 
+use super::whole::{is_same_page, place};
 use super::{Judgement, Objection, Outcome, unknown, unmet};
 
 /// Joins the checks that were made on a new load of `wanted`, which ended at `landed`.
@@ -12,13 +13,12 @@ pub(crate) fn fresh_page(
     status: Option<u16>,
     nested: Vec<Judgement>,
 ) -> Judgement {
-    let path = wanted.path();
-    let is_own = wanted.origin() == landed.origin()
-        && path.trim_end_matches('/') == landed.path().trim_end_matches('/');
+    let path = &place(wanted);
+    let has_held = nested.iter().all(|judgement| judgement.outcome == Outcome::Held);
     let loaded = match status {
-        _ if !is_own => unknown(format!(
+        _ if !has_held && !is_same_page(wanted, landed) => unknown(format!(
             "the fresh load of {path} ended at {}; give that path, or sign in first",
-            landed.path()
+            place(landed)
         )),
         Some(200..300) => Ok(()),
         Some(status @ 400..) => unmet(format!("the fresh load of {path} got status {status}")),

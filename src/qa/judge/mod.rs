@@ -6,6 +6,8 @@ mod calls;
 mod events;
 mod failures;
 mod fresh_page;
+mod freshness;
+mod lasting;
 mod network;
 mod operation;
 mod page;
@@ -17,20 +19,26 @@ mod request;
 #[cfg(test)]
 mod tests;
 mod trpc;
+mod whole;
 
 use serde::Serialize;
 use serde_json::Value;
 
 pub(crate) use self::body::{form_pairs, payload_charset, payload_json, response_json};
-pub(crate) use self::calls::{graphql_name, is_write, writes_in};
-#[allow(unused_imports)]
+pub(crate) use self::calls::{describe, graphql_name, is_write, writes_in};
 pub(crate) use self::failures::unexplained_failure;
 pub(crate) use self::fresh_page::fresh_page;
+pub(crate) use self::freshness::{
+    HeldCheck, MessageAge, MissingProof, fresh_traffic, has_activity, message_age, missing_proof,
+    traffic_after_input,
+};
+pub(crate) use self::lasting::{StepWrites, is_expected_by, may_have_gone};
 pub(crate) use self::network::api_call;
 pub(crate) use self::page::{page, page_capture};
 pub(crate) use self::paging::Read;
 pub(crate) use self::persistence::Lookup;
-pub(crate) use self::request::stub_matches;
+pub(crate) use self::request::{path_matches, stub_matches};
+pub(crate) use self::whole::{Arrival, doubt_about_unfinished};
 use super::contract::{Assertion, VariableError, Variables, exact_json};
 use super::evidence::Traffic;
 use crate::support::text::count as counted;
@@ -63,6 +71,8 @@ pub(crate) struct Judgement {
     pub wrote_run_id: bool,
     /// That write was a POST, so what it captured is this run's own.
     pub owns_captures: bool,
+    /// It held on messages alone.
+    pub message: Option<MessageAge>,
 }
 
 /// Judges an assertion, as written, on what happened during its step.
@@ -161,7 +171,13 @@ impl Judgement {
             captures: Vec::new(),
             wrote_run_id: false,
             owns_captures: false,
+            message: None,
         }
+    }
+
+    /// The same evidence, which for this reason settles nothing.
+    pub(crate) fn in_doubt(self, reason: impl Into<String>) -> Self {
+        Self { outcome: Outcome::Unknown, detail: Some(reason.into()), ..self }
     }
 
     fn warning(mut self, warning: Option<impl Into<String>>) -> Self {

@@ -12,7 +12,7 @@ use crate::qa::contract::{Stub, TextMap};
 use crate::qa::evidence::{Body, Exchange};
 
 /// Compares paths segment by segment, however they are escaped. `*` is any one segment.
-pub(super) fn path_matches(pattern: &str, path: &str) -> bool {
+pub(crate) fn path_matches(pattern: &str, path: &str) -> bool {
     let is_same = |(wanted, found): (&str, &str)| match wanted {
         "*" => !found.is_empty(),
         _ => percent_decode_str(wanted).eq(percent_decode_str(found)),

@@ -99,8 +99,10 @@ impl Bench<'_> {
             let journey = Journey::new(self.browser, contract, self.settings, self.deadline);
             let mut journey = journey.with_faults(sabotage.clone());
             journey.take_steps().await;
+            let lacks_proof = journey.lacks_proof();
             let report = journey.finish().await;
-            let (outcome, detail) = outcome_of(&report, plan.step, sabotage.has_struck());
+            let (outcome, detail) =
+                outcome_of(&report, plan.step, sabotage.has_struck(), lacks_proof);
             let is_open = outcome != Outcome::Caught && sabotage.has_struck();
             let under = |made| format!("{made}, under {}", plan.fault.name());
             mutation.left_behind.extend(report.left_behind.iter().map(under));
@@ -140,8 +142,13 @@ impl Bench<'_> {
     }
 }
 
-/// Only a failure, in the faulted step or after it, is a catch.
-fn outcome_of(report: &Report, step: usize, has_struck: bool) -> (Outcome, String) {
+/// A catch is a failure in the faulted step or after it, or a block on an input that showed no effect.
+fn outcome_of(
+    report: &Report,
+    step: usize,
+    has_struck: bool,
+    lacks_proof: bool,
+) -> (Outcome, String) {
     let failed_steps =
         report.steps.iter().skip(step).filter(|step| !step.cleanup && step.status == Verdict::Fail);
     let has_failed = failed_steps.clone().next().is_some();
@@ -160,7 +167,7 @@ fn outcome_of(report: &Report, step: usize, has_struck: bool) -> (Outcome, Strin
             (Outcome::Inconclusive, format!("the run ended before the fault: {note}"))
         }
         (Some(check), _) => (Outcome::Caught, check.name.clone()),
-        (None, _) if has_failed => (Outcome::Caught, note),
+        (None, _) if has_failed || lacks_proof => (Outcome::Caught, note),
         (None, Verdict::Pass) => (Outcome::Survived, "every assertion held".into()),
         (None, verdict) => (Outcome::Inconclusive, format!("{}: {note}", verdict.as_str())),
     }

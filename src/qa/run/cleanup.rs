@@ -4,8 +4,8 @@ use serde_json::Value;
 use url::Url;
 
 use super::Journey;
+use super::checks::{Check, Subject};
 use super::turn::Turn;
-use super::verify::{Check, Subject};
 use crate::qa::contract::{Assertion, Place, Step, names_in};
 use crate::qa::evidence::{Exchange, Traffic};
 use crate::qa::judge;
@@ -163,11 +163,13 @@ impl Journey<'_> {
             }
             // A step that went wrong may have left a dialog open, or a page that never finishes.
             let url = step.url.clone().or(page_is_in_doubt.then(|| contract.start_url.to_string()));
+            let seat = self.seats.get_mut(&step.role).filter(|_| step.goal.is_some());
+            let url = url.or(seat.and_then(|seat| seat.must_reload.take()).map(String::from));
             let result = self.take(&Step { url, ..step.clone() }, Place::Cleanup(index)).await;
             page_is_in_doubt = result.is_none_or(|result| !result.status.is_success());
         }
         if self.report.steps.last().is_some_and(|last| last.cleanup) {
-            self.conclude_windows().await;
+            self.conclude_steps().await;
         }
         self.account_for_cleanup(skipped);
     }

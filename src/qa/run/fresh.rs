@@ -5,11 +5,15 @@ use std::time::Duration;
 use tokio::time::Instant;
 use url::Url;
 
+use super::checks::Subject;
+use super::doubts::Shown;
+use super::late_checks::counts_writes;
 use super::screenshots::Moment;
 use super::turn::Turn;
-use super::verify::{POLL, Subject};
-use crate::qa::browser::{BrowserError, Helper};
+use super::verify::POLL;
+use crate::qa::browser::{BrowserError, Helper, Wait};
 use crate::qa::contract::{Assertion, Basis};
+use crate::qa::evidence::Unfinished;
 use crate::qa::judge::{self, Judgement, Outcome};
 use crate::qa::stop::Stop;
 
@@ -17,10 +21,19 @@ use crate::qa::stop::Stop;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
+/// A new load of a page, and what must hold on it.
+struct FreshPage<'a> {
+    helper: Helper,
+    url: Url,
+    assertions: &'a [Assertion],
+    /// The assertions with their placeholders filled in.
+    checks: Vec<Assertion>,
+    unfinished: Option<Unfinished>,
+}
+
 impl Turn<'_, '_> {
     pub(super) async fn verify_afresh(&mut self) -> Result<(), Stop> {
-        let reads_back = |assertion: &Assertion| matches!(assertion, Assertion::Persistence(_));
-        if self.step.reload_after || self.step.assertions.iter().any(reads_back) {
+        if self.step.reload_after {
             self.reload().await?;
         }
         let (gives_up, mut pause) = (Instant::now() + self.journey.input_timeout(), FIRST_PAUSE);
@@ -53,10 +66,16 @@ impl Turn<'_, '_> {
 
     async fn reload(&mut self) -> Result<(), Stop> {
         self.shoot(Moment::BeforeReload).await;
-        // After a step that only checks, an earlier step's window is still open.
-        self.journey.close_windows();
+        let watches_writes = counts_writes(self.step) || self.journey.watches_writes(&self.context);
+        if watches_writes {
+            self.journey.run_timers_early(&self.context).await?;
+        }
         self.close_window();
         self.journey.load(&self.context, &self.journey.contract.start_url).await?;
+        if watches_writes {
+            self.journey.settle(&self.context, Wait::Earlier).await?;
+        }
+        self.reloaded = Some(self.context.mark());
         self.shoot(Moment::AfterReload).await;
         Ok(())
     }
@@ -71,56 +90,58 @@ impl Turn<'_, '_> {
         let (url, tab) = (self.address(None, path)?, self.context.front()?);
         let (doing, patience) =
             (format!("loading {} afresh", url.path()), self.journey.input_timeout());
+        let checks: Vec<_> =
+            assertions.iter().filter_map(|check| self.variables.expand_all(check).ok()).collect();
+        let sought = checks.iter().flat_map(Assertion::sought_texts);
+        let sought = sought.chain([self.variables.run_id().to_owned()]);
+        let sought: Vec<_> = sought.filter(|text| text.contains(char::is_alphanumeric)).collect();
         let load = async {
-            let helper = tab.open_fresh(&url).await?;
-            helper.tab.settle_fully(patience).await?;
-            if assertions.iter().any(Assertion::expects_nothing) {
-                helper.tab.finish_loading(patience).await.or_else(BrowserError::unless_gone)?;
-            }
-            Ok::<_, BrowserError>(helper)
+            let helper = tab.open_fresh(&url, &sought).await?;
+            let unfinished = helper.tab.finish(Wait::Round, patience).await?;
+            Ok::<_, BrowserError>((helper, unfinished))
         };
-        let helper = self
-            .journey
-            .bounded(patience + self.journey.page_timeout(), &doing, Box::pin(load))
-            .await;
+        let loaded =
+            self.journey.bounded(self.journey.longest_wait(), &doing, Box::pin(load)).await;
         self.journey.check(&self.context, &doing)?;
-        let (helper, gives_up) = (helper??, Instant::now() + drawing_time);
+        let ((helper, unfinished), gives_up) = (loaded??, Instant::now() + drawing_time);
+        let page = FreshPage { helper, url, assertions, checks, unfinished };
         loop {
-            let judgement = self.judge_fresh_page(&helper, &url, assertions).await?;
-            if judgement.outcome == Outcome::Held || Instant::now() >= gives_up {
+            let judgement = self.judge_fresh_page(&page).await?;
+            if judgement.outcome == Outcome::Held {
                 return Ok(judgement);
+            }
+            if Instant::now() >= gives_up {
+                return Ok(self.with_storage_advice(&page.helper, judgement).await);
             }
             tokio::time::sleep(POLL).await;
         }
     }
 
-    async fn judge_fresh_page(
-        &self,
-        helper: &Helper,
-        wanted: &Url,
-        assertions: &[Assertion],
-    ) -> Result<Judgement, Stop> {
+    async fn judge_fresh_page(&self, page: &FreshPage<'_>) -> Result<Judgement, Stop> {
+        let FreshPage { helper, url, assertions, checks, unfinished } = page;
         let mut nested = Vec::new();
-        for assertion in assertions {
-            let judgement = self.judge_on_page(Some(&helper.tab), assertion).await?;
-            let is_vacuous = judgement.outcome == Outcome::Held && assertion.expects_nothing();
-            nested.push(match helper.failed_read().filter(|_| is_vacuous) {
-                Some(read) => Judgement::unknown(format!(
-                    "the page's own {} {} failed, so what it lacks shows nothing",
-                    read.method,
-                    read.url.path()
-                )),
-                None => judgement,
-            });
+        for assertion in *assertions {
+            nested.push(self.judge_on_page(Some(&helper.tab), assertion).await?);
         }
-        let shown = self.facts_for(Some(&helper.tab), None, None).await?.ok();
-        let document = helper.document();
-        // Chrome shows a page of its own for an error with no body.
-        let shown = shown
-            .and_then(|page| Url::parse(&page.url).ok())
-            .filter(|url| url.scheme().starts_with("http"));
-        let landed = shown.or(document.as_ref().map(|document| document.url.clone()));
-        let status = document.and_then(|document| document.status);
-        Ok(judge::fresh_page(wanted, landed.as_ref().unwrap_or(wanted), status, nested))
+        let shown =
+            self.journey.persist("checking it", || Shown::read(&helper.tab, checks)).await?;
+        let (sent, ignored) = (helper.sent(), &self.journey.contract.scenario.ignore_errors);
+        for (assertion, judgement) in assertions.iter().zip(&mut nested) {
+            let doubt = (shown.doubt_about(assertion, Some(url), &sent, checks, ignored))
+                .or_else(|| judge::doubt_about_unfinished(assertion, unfinished.as_ref()?));
+            if let Some(doubt) = doubt.filter(|_| judgement.outcome == Outcome::Held) {
+                *judgement = judgement.clone().in_doubt(doubt);
+            }
+        }
+        Ok(judge::fresh_page(url, &shown.url, helper.tab.document_status(), nested))
+    }
+
+    async fn with_storage_advice(&self, helper: &Helper, mut judgement: Judgement) -> Judgement {
+        let asked = self.journey.persist("checking it", || helper.has_masked_storage()).await;
+        if let Some(detail) = judgement.detail.as_mut().filter(|_| asked == Ok(true)) {
+            *detail += "; the browser's storage has it, but a fresh page asks the server, so for an \
+                        app that keeps it only there, use `reload_after` and check in the next step";
+        }
+        judgement
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::cleanup::Ownership;
-use super::recheck::Window;
+use super::late_checks::LateCheck;
 use super::seat::Seat;
 use super::turn::Turn;
 use super::{Settings, record};
@@ -60,7 +60,9 @@ pub(crate) struct Journey<'a> {
     pub(super) secrets: Vec<Secret>,
     /// By role; `None` is the scenario's own.
     pub(super) seats: IndexMap<Option<String>, Seat>,
-    pub(super) windows: Vec<Window>,
+    pub(super) late_checks: Vec<LateCheck>,
+    /// A step blocked because its checks showed nothing of its input.
+    pub(super) lacks_proof: bool,
     pub(super) ownership: Ownership,
     pub(super) report: Report,
     pub(super) faults: Option<Arc<dyn Faults>>,
@@ -87,7 +89,8 @@ impl<'a> Journey<'a> {
             redactor: settings.permissions.redactor(),
             secrets: Vec::new(),
             seats: IndexMap::new(),
-            windows: Vec::new(),
+            late_checks: Vec::new(),
+            lacks_proof: false,
             ownership: Ownership::default(),
             wrap_decider: Arc::new(|decider| decider),
             faults: None,
@@ -137,6 +140,10 @@ impl<'a> Journey<'a> {
             Mode::Contract => Verdict::Pass,
             Mode::Exploratory => Verdict::Complete,
         }
+    }
+
+    pub(crate) fn lacks_proof(&self) -> bool {
+        self.lacks_proof
     }
 
     pub(crate) fn has_gone_well(&self) -> bool {
@@ -199,8 +206,9 @@ impl<'a> Journey<'a> {
 
     /// Checks the last step's counts again, cleans up, and closes the contexts.
     pub(crate) async fn finish(mut self) -> Report {
-        self.conclude_windows().await;
+        self.conclude_steps().await;
         Box::pin(self.clean_up()).await;
+        self.late_checks.clear();
         for seat in std::mem::take(&mut self.seats).into_values() {
             let dropped = seat.context.dropped().into_iter();
             let dropped =

@@ -1,14 +1,16 @@
 //! Runs one scenario: its steps, their checks, and the cleanup of what it made.
 
+mod checks;
 mod cleanup;
+mod doubts;
 mod fresh;
 mod journey;
+mod late_checks;
 mod listing;
 mod login;
 mod perform;
 mod probe;
 mod pursue;
-mod recheck;
 mod record;
 mod requests;
 mod screenshots;
@@ -17,6 +19,7 @@ mod secrets;
 mod stubs;
 mod turn;
 mod verify;
+mod window;
 
 use std::sync::Arc;
 

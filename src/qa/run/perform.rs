@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::record;
 use super::turn::Turn;
 use crate::qa::action::{Action, Entry, Operation};
-use crate::qa::browser::{Acted, Entered, Hindrance, Press, Tab, Timers, Upload};
+use crate::qa::browser::{Acted, Entered, Hindrance, Press, Tab, Upload};
 use crate::qa::decide::{Choice, Doubt};
 use crate::qa::observation::{Control, Observation};
 use crate::qa::report::{ActionRecord, Rectangle};
@@ -35,19 +35,18 @@ impl Turn<'_, '_> {
                 "all {most} of limits.max_actions are spent, and the next would {next}"
             )));
         }
-        if action.operation.commits() {
-            let may_have_timers = std::mem::take(&mut self.pursuit.may_have_timers);
-            if (may_have_timers && self.settle(Timers::Await).await?)
-                || self.restore_entries().await?
-            {
-                return Ok(Attempt::PageMoved);
-            }
+        if action.operation.commits() && self.restore_entries().await? {
+            self.settle().await?;
+            return Ok(Attempt::PageMoved);
         }
         if self.pursuit.actions.is_empty() {
             self.take_baseline().await?;
+            self.pursuit.first_address = Some(page.url.clone());
+            self.begin_input()?;
         }
         self.keep_password_of(action);
-        self.open_window().await?;
+        let announce = |tab: Tab| async move { tab.announce_round().await };
+        self.journey.read(&self.context, "reading it", announce).await?;
         let before = self.context.mark();
         let faults = self.journey.faults.as_ref();
         let is_swallowed =
@@ -92,7 +91,7 @@ impl Turn<'_, '_> {
                 )));
             }
             self.warn(&format!("the page undid an entry, so it was necessary to {what} again"));
-            (has_restored, self.pursuit.may_have_timers) = (true, true);
+            has_restored = true;
         }
         Ok(has_restored)
     }

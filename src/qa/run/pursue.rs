@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::perform::Attempt;
 use super::turn::Turn;
 use crate::qa::action::{Action, Operation};
-use crate::qa::browser::{Context, Mark, Sighting, Timers, View};
+use crate::qa::browser::{Context, Mark, Sighting, View};
 use crate::qa::contract::{Mode, Selector};
 use crate::qa::decide::repeat_guard::{MOST_TRIES, Move, Repeat, RepeatGuard, Writes, is_twin};
 use crate::qa::decide::{Choice, Decider, Decision, Doubt, Input, InputValue, Remaining, Task};
@@ -24,14 +24,14 @@ pub(super) struct Pursuit {
     pub actions: Vec<(Action, Mark)>,
     /// What was entered since the last input that commits, and where.
     pub entered: Vec<(Node, Action)>,
-    /// Input was sent after short timers last ran out.
-    pub may_have_timers: bool,
     /// The decider found no way on. The browser and the policy are in order.
     pub is_stuck: bool,
     /// Why the goal may not have been carried out in full.
     pub cut_short: Option<String>,
     /// What each page check observed before the first input, and whether it held.
     pub baseline: Vec<(usize, judge::Judgement)>,
+    /// The page's address at that time.
+    pub first_address: Option<String>,
     /// Has a move for each of `actions`.
     guard: RepeatGuard,
 }
@@ -247,10 +247,7 @@ impl Turn<'_, '_> {
 
     /// Lets the page answer the last action, and says whether the step needs no more.
     async fn is_over(&mut self, remaining: Remaining) -> Result<bool, Stop> {
-        // A model is asked only once for each action, so it must see the page at rest.
-        let timers = if remaining == Remaining::Unknown { Timers::Await } else { Timers::Ignore };
-        self.settle(timers).await?;
-        self.pursuit.may_have_timers = timers == Timers::Ignore;
+        self.settle().await?;
         self.shoot_action().await;
         Ok(match remaining {
             Remaining::Nothing => true,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Settings, listing};
 use crate::qa::browser::Browser;
-use crate::qa::contract::{Assertion, Contract, Step};
+use crate::qa::contract::Contract;
 use crate::qa::decide::Deciders;
 use crate::qa::evidence::{Body, Exchange, Headers, Progress, Traffic};
 use crate::qa::judge;
@@ -245,37 +245,8 @@ fn headers_record(headers: &Headers, redactor: &Redactor) -> BTreeMap<String, St
     headers.iter().map(redact).collect()
 }
 
-/// What went wrong in a step, or stood in for the server, that no assertion asked about.
-pub(super) fn traffic_warnings(traffic: &Traffic, step: &Step, redactor: &Redactor) -> Vec<String> {
-    let route = |exchange: &Exchange| format!("{} {}", exchange.method, exchange.url.path());
-    let stubbed = traffic
-        .exchanges
-        .iter()
-        .filter(|exchange| exchange.stubbed && exchange.method != "OPTIONS");
-    let mut warnings: Vec<_> =
-        stubbed.map(|exchange| format!("a stub stood in for {}", route(exchange))).collect();
-    if step.assertions.iter().any(|assertion| matches!(assertion, Assertion::NoErrors { .. })) {
-        return warnings;
-    }
-    let is_asserted = |exchange: &Exchange| {
-        step.assertions.iter().any(|assertion| match assertion {
-            Assertion::Network(network) => network.method.eq_ignore_ascii_case(&exchange.method),
-            Assertion::Status { method, .. } => method.eq_ignore_ascii_case(&exchange.method),
-            _ => false,
-        })
-    };
-    let failed = traffic
-        .exchanges
-        .iter()
-        .find(|each| each.status >= Some(500) && !each.stubbed && !is_asserted(each));
-    warnings.extend(
-        failed
-            .map(|each| format!("{} got status {}", route(each), each.status.unwrap_or_default())),
-    );
-    let thrown = traffic.console.iter().find(|entry| entry.level == "exception");
-    let first_line = |text: String| shorten(text.lines().next().unwrap_or_default(), 200);
-    warnings.extend(
-        thrown.map(|entry| format!("the page threw: {}", first_line(redactor.text(&entry.text)))),
-    );
-    warnings
+/// What stood in for the server in a step.
+pub(super) fn stub_warnings(traffic: &Traffic) -> Vec<String> {
+    let stubbed = traffic.exchanges.iter().filter(|sent| sent.stubbed && sent.method != "OPTIONS");
+    stubbed.map(|sent| format!("a stub stood in for {} {}", sent.method, sent.url.path())).collect()
 }

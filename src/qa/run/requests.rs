@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use serde_json::json;
 use url::Url;
 
+use super::checks::Subject;
 use super::turn::Turn;
-use super::verify::Subject;
 use crate::qa::browser::OwnRequest;
 use crate::qa::contract::{ApiCall, Persistence, TextMap, exact_json};
 use crate::qa::evidence::{Exchange, Headers};

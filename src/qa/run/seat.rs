@@ -6,8 +6,12 @@ use std::time::Duration;
 use url::Url;
 
 use super::Journey;
-use crate::qa::browser::{BrowserError, Context, Mark, Sighting, Tab, Timers, View};
+use super::window::Window;
+use crate::qa::browser::{
+    BrowserError, Context, Mark, PATIENCES_PER_CHAIN, Sighting, Tab, View, Wait,
+};
 use crate::qa::contract::Selector;
+use crate::qa::evidence::Unfinished;
 use crate::qa::stop::Stop;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(10);
@@ -17,6 +21,11 @@ pub(super) struct Seat {
     pub has_page: bool,
     /// Where its last step ended.
     pub last_end: Mark,
+    /// That step's window.
+    pub window: Window,
+    pub has_had_input: bool,
+    /// Its page's address, if timers that ran early have left the page unfit for a cleanup.
+    pub must_reload: Option<Url>,
 }
 
 impl Journey<'_> {
@@ -24,8 +33,15 @@ impl Journey<'_> {
     pub(super) async fn seat(&mut self, role: &Option<String>) -> Result<&mut Seat, Stop> {
         if !self.seats.contains_key(role) {
             let context = Arc::new(self.open_context(role.as_deref()).await?);
-            self.seats
-                .insert(role.clone(), Seat { context, has_page: false, last_end: Mark::default() });
+            let seat = Seat {
+                context,
+                has_page: false,
+                last_end: Mark::default(),
+                window: Window::default(),
+                has_had_input: false,
+                must_reload: None,
+            };
+            self.seats.insert(role.clone(), seat);
         }
         Ok(&mut self.seats[role])
     }
@@ -71,6 +87,11 @@ impl Journey<'_> {
         self.limits().input_timeout_seconds.duration()
     }
 
+    /// How long a page may take to finish its work and to say so.
+    pub(super) fn longest_wait(&self) -> Duration {
+        self.input_timeout() * PATIENCES_PER_CHAIN + self.page_timeout()
+    }
+
     /// Fails for a denied request, an unexpected dialog, a crash, or the end of the run's time.
     pub(super) fn check(&self, context: &Context, doing: &str) -> Result<(), Stop> {
         context.take_objection().map_or(Ok(()), |objection| Err(Stop::blocked(objection)))?;
@@ -86,7 +107,7 @@ impl Journey<'_> {
         read: impl Fn(Tab) -> F,
     ) -> Result<T, Stop> {
         self.persist(doing, || {
-            let reading = context.front().map(&read);
+            let reading = context.front().map(&read).map(Box::pin);
             async { reading?.await }
         })
         .await
@@ -109,12 +130,15 @@ impl Journey<'_> {
         Ok(self.bounded(self.page_timeout(), doing, persistently).await??)
     }
 
-    /// Waits for what input set off. Says whether timers were part of that.
-    pub(super) async fn settle(&self, context: &Context, timers: Timers) -> Result<bool, Stop> {
+    /// Waits for the page's work. Returns what outlasted the wait.
+    pub(super) async fn settle(
+        &self,
+        context: &Context,
+        wait: Wait,
+    ) -> Result<Option<Unfinished>, Stop> {
         const DOING: &str = "waiting for it to settle";
-        let patience = self.input_timeout();
         let settled =
-            self.bounded(patience + self.page_timeout(), DOING, context.settle(patience, timers));
+            self.bounded(self.longest_wait(), DOING, context.settle(wait, self.input_timeout()));
         let settled = settled.await;
         self.check(context, DOING)?;
         Ok(settled??)
@@ -127,7 +151,7 @@ impl Journey<'_> {
         // A refused redirect explains itself better than the failed load does.
         self.check(context, &doing)?;
         loaded??;
-        self.settle(context, Timers::Ignore).await.map(drop)
+        self.settle(context, Wait::Load).await.map(drop)
     }
 
     /// The scenario's own context, on `start_url` if no step has run yet.
@@ -152,10 +176,8 @@ impl Journey<'_> {
         &mut self,
         scope: Option<&Selector>,
     ) -> Result<Sighting, Stop> {
-        let (context, patience) = (self.own_context().await?, self.input_timeout() / 4);
-        self.read(&context, "reading it", |tab| async move { tab.finish_loading(patience).await })
-            .await?;
-        self.settle(&context, Timers::Await).await?;
+        let context = self.own_context().await?;
+        self.settle(&context, Wait::Earlier).await?;
         self.observe(scope).await
     }
 

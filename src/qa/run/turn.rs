@@ -6,13 +6,16 @@ use indexmap::IndexMap;
 use tokio::time::Instant;
 use url::Url;
 
+use super::checks::Check;
+use super::doubts::SeenMessage;
 use super::journey::Trace;
+use super::late_checks::LateCheck;
 use super::pursue::Pursuit;
 use super::screenshots::Moment;
-use super::verify::Check;
+use super::window::{Input, Window, WindowTraffic};
 use super::{Journey, record, stubs};
-use crate::qa::browser::{Context, Mark, StepRules, Timers};
-use crate::qa::contract::{Assertion, Basis, Place, Step, Variables};
+use crate::qa::browser::{Context, Mark, StepRules};
+use crate::qa::contract::{Assertion, Place, Step, Variables};
 use crate::qa::evidence::Traffic;
 use crate::qa::judge::Outcome;
 use crate::qa::report::{StepResult, Verdict};
@@ -29,9 +32,13 @@ pub(super) struct Turn<'j, 'a> {
     pub secrets: IndexMap<String, Secret>,
     /// Where the log stood when this role's last step ended.
     since: Mark,
-    /// Where the traffic that assertions see begins and ends, once it has.
-    opened: Option<Mark>,
+    pub window: Window,
+    /// The step has begun a window of its own.
+    has_opened: bool,
+    /// Where that window ended, and then the reload that ended it.
     closed: Option<Mark>,
+    pub reloaded: Option<Mark>,
+    pub seen_messages: Vec<SeenMessage>,
     pub pursuit: Pursuit,
     pub checks: Vec<Check>,
     pub result: StepResult,
@@ -85,6 +92,11 @@ impl<'j, 'a> Turn<'j, 'a> {
         }
         let seat = journey.seat(&step.role).await?;
         let (context, since) = (seat.context.clone(), seat.last_end);
+        let only_checks = step.goal.is_none()
+            && step.url.is_none()
+            && step.request.is_none()
+            && step.role.is_none();
+        let window = if only_checks { seat.window.clone() } else { seat.window.next(since) };
         Ok(Self {
             journey,
             step,
@@ -93,8 +105,11 @@ impl<'j, 'a> Turn<'j, 'a> {
             variables,
             secrets,
             since,
-            opened: None,
+            window,
+            has_opened: false,
             closed: None,
+            reloaded: None,
+            seen_messages: Vec::new(),
             pursuit: Pursuit::default(),
             checks: Vec::new(),
             result,
@@ -120,6 +135,7 @@ impl<'j, 'a> Turn<'j, 'a> {
 
     async fn act_and_check(&mut self) -> Result<(), Stop> {
         self.set_rules()?;
+        self.journey.expect_requests(&self.expanded_checks());
         self.arrive().await?;
         if !self.all_held() {
             return Ok(());
@@ -153,6 +169,7 @@ impl<'j, 'a> Turn<'j, 'a> {
             dialog: self.variables.expand_all(&self.step.dialog)?,
             keeps_read_bodies: self.journey.traces.is_some()
                 || self.step.assertions.iter().any(reads_bodies),
+            background: self.journey.contract.scenario.background.clone(),
         });
         Ok(())
     }
@@ -162,12 +179,15 @@ impl<'j, 'a> Turn<'j, 'a> {
         let (step, contract) = (self.step, self.journey.contract);
         let had_page = std::mem::replace(&mut self.journey.seats[&step.role].has_page, true);
         let skips_start = step.url.is_some() && step.request.is_none() && step.role.is_some();
+        if step.url.is_some() && self.journey.watches_writes(&self.context) {
+            self.journey.run_timers_early(&self.context).await?;
+        }
         if !had_page && !skips_start {
             self.go(&contract.start_url).await?;
             self.shoot(Moment::Initial).await;
         }
         if let Some(call) = &step.request {
-            self.open_window().await?;
+            self.open_window()?;
             self.call_api(call).await?;
         }
         if let Some(url) = step.url.as_ref().filter(|_| self.all_held()) {
@@ -181,15 +201,17 @@ impl<'j, 'a> Turn<'j, 'a> {
     }
 
     async fn go(&mut self, url: &Url) -> Result<(), Stop> {
-        self.open_window().await?;
+        self.open_window()?;
+        self.window.asked_for = Some(url.clone());
         self.journey.load(&self.context, url).await
     }
 
     /// Called before anything that the app could answer. The steps before are checked once more.
-    pub(super) async fn open_window(&mut self) -> Result<(), Stop> {
-        if self.opened.is_none() {
-            self.opened = Some(self.context.mark());
-            self.is_preempted = !self.journey.close_windows() && !self.result.cleanup;
+    fn open_window(&mut self) -> Result<(), Stop> {
+        if !std::mem::replace(&mut self.has_opened, true) {
+            self.window = self.window.next(self.context.mark());
+            self.journey.close_windows(&self.context, self.window.from);
+            self.is_preempted = !self.journey.recheck_steps() && !self.result.cleanup;
         }
         match self.is_preempted {
             true => Err(Stop::blocked("an earlier step failed")),
@@ -197,22 +219,41 @@ impl<'j, 'a> Turn<'j, 'a> {
         }
     }
 
-    /// Nothing later belongs to the step's own traffic.
-    pub(super) fn close_window(&mut self) {
-        self.closed = Some(self.context.mark());
+    /// Called before the step's first action.
+    pub(super) fn begin_input(&mut self) -> Result<(), Stop> {
+        self.open_window()?;
+        let input = Input { mark: self.context.mark(), round: self.context.begin_input() };
+        (self.window.input, self.window.asked_for) = (Some(input), None);
+        Ok(())
     }
 
-    fn window(&self) -> (Mark, Mark) {
-        (self.opened.unwrap_or(self.since), self.closed.unwrap_or(self.context.mark()))
+    /// Nothing later belongs to this window.
+    pub(super) fn close_window(&mut self) {
+        let end = self.context.mark();
+        self.closed = Some(end);
+        self.journey.close_windows(&self.context, end);
+    }
+
+    fn end(&self) -> Mark {
+        self.closed.unwrap_or(self.context.mark())
     }
 
     pub(super) fn traffic(&self) -> Traffic {
-        let (from, to) = self.window();
-        self.context.traffic(from, to)
+        self.context.traffic(self.window.from, self.end())
     }
 
-    pub(super) async fn settle(&self, timers: Timers) -> Result<bool, Stop> {
-        self.journey.settle(&self.context, timers).await
+    pub(super) fn window_traffic(&self) -> WindowTraffic {
+        self.window.traffic(&self.context, self.end())
+    }
+
+    /// What the window's input led to.
+    pub(super) fn caused(&self) -> Traffic {
+        self.window.caused(&self.context, self.end())
+    }
+
+    /// The step's assertions, but for those whose placeholders have no value yet.
+    pub(super) fn expanded_checks(&self) -> Vec<Assertion> {
+        self.step.assertions.iter().filter_map(|it| self.variables.expand_all(it).ok()).collect()
     }
 
     pub(super) fn warn(&mut self, warning: &str) {
@@ -225,23 +266,38 @@ impl<'j, 'a> Turn<'j, 'a> {
 
     /// Gives the journey what outlives the step.
     fn hand_over(&mut self) {
-        let ((from, to), end) = (self.window(), self.context.mark());
-        let (traffic, everything) = (self.traffic(), self.context.all_traffic(self.since, end));
+        let (to, end) = (self.end(), self.context.mark());
+        let own_from = if self.has_opened { self.window.from } else { self.since };
+        let traffic = self.context.traffic(own_from, to);
+        let everything = self.context.all_traffic(self.since, end);
         record::add_evidence(&mut self.result, &everything, &self.journey.redactor);
         self.result.dialogs = self.context.take_dialogs();
-        for warning in record::traffic_warnings(&traffic, self.step, &self.journey.redactor) {
+        for warning in record::stub_warnings(&traffic) {
             self.warn(&warning);
         }
         self.claim_effects(&everything);
-        self.journey.seats[&self.step.role].last_end = end;
-        let is_counted =
-            |assertion: &Assertion| matches!(assertion.basis(), Basis::Traffic | Basis::Absence);
-        if self.result.status.is_success()
-            && self.closed.is_none()
-            && self.step.assertions.iter().any(is_counted)
-        {
-            self.journey.watch(self.step, &self.context, self.variables.clone(), from);
+        if self.result.status.is_success() {
+            self.journey.late_checks.push(LateCheck {
+                step: self.step.clone(),
+                result: self.journey.report.steps.len(),
+                context: self.context.clone(),
+                variables: self.variables.clone(),
+                window: self.window.clone(),
+                has_input: self.has_opened,
+                closed: self.closed,
+                reloaded: self.reloaded,
+                expected_later: Vec::new(),
+            });
         }
+        let mut window = self.window.clone();
+        window.earlier_checks.extend(self.expanded_checks());
+        if self.reloaded.is_some() {
+            window.asked_for = Some(self.journey.contract.start_url.clone());
+            window.earlier_checks.clear();
+        }
+        let seat = &mut self.journey.seats[&self.step.role];
+        seat.has_had_input |= window.input.is_some();
+        (seat.last_end, seat.window) = (end, window);
         if let Some(traces) = &mut self.journey.traces {
             traces.push(Trace {
                 traffic,

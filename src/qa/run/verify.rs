@@ -4,99 +4,22 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::checks::Subject;
 use super::turn::Turn;
-use crate::qa::browser::{Tab, Timers};
-use crate::qa::contract::{Assertion, Basis, PageCapture, Selector, Step};
-use crate::qa::evidence::{Exchange, Needs, PageFacts, Progress, Resource, Traffic};
+use super::window::WindowTraffic;
+use crate::qa::browser::{Tab, Wait};
+use crate::qa::contract::{Assertion, Basis, PageCapture, Selector};
+use crate::qa::evidence::{Exchange, Needs, PageFacts, Progress, Resource, Unfinished};
 use crate::qa::judge::{self, Judgement, Outcome};
-use crate::qa::report::AssertionResult;
 use crate::qa::stop::Stop;
 
 pub(super) const POLL: Duration = Duration::from_millis(25);
-const LONGEST_LOAD: Duration = Duration::from_secs(4);
+/// How often a page that is still at work is searched for a message.
+const MESSAGE_POLL: Duration = Duration::from_millis(60);
 const NO_FRAME: &str = "the selector's `frame` matches no loaded frame";
 
-/// Something that a step requires, and what the evidence says of it.
-#[derive(Clone)]
-pub(super) struct Check {
-    pub subject: Subject,
-    pub judgement: Judgement,
-}
-
-#[derive(Clone, PartialEq)]
-pub(super) enum Subject {
-    Request,
-    Assertion(usize),
-    Capture(String),
-}
-
-impl Check {
-    fn kind(&self, step: &Step) -> &'static str {
-        match self.subject {
-            Subject::Request => "request",
-            Subject::Assertion(index) => step.assertions[index].kind(),
-            Subject::Capture(_) => "capture",
-        }
-    }
-
-    pub(super) fn name(&self, step: &Step) -> String {
-        match &self.subject {
-            Subject::Request => format!("{}.request", step.id),
-            Subject::Assertion(index) => format!("{}.{index}.{}", step.id, self.kind(step)),
-            Subject::Capture(name) => format!("{}.capture.{name}", step.id),
-        }
-    }
-
-    pub(super) fn explain(&self, step: &Step) -> String {
-        format!(
-            "{}: {}",
-            self.name(step),
-            self.judgement.detail.as_deref().unwrap_or("it did not hold")
-        )
-    }
-
-    pub(super) fn result(&self, step: &Step, line: Option<usize>) -> AssertionResult {
-        let Judgement { outcome, expected, observed, detail, .. } = self.judgement.clone();
-        AssertionResult {
-            name: self.name(step),
-            kind: self.kind(step).to_owned(),
-            passed: outcome == Outcome::Held,
-            inconclusive: outcome == Outcome::Unknown,
-            line,
-            expected,
-            observed,
-            detail,
-        }
-    }
-}
-
-impl<'j> Turn<'j, '_> {
-    pub(super) fn assertions_on(
-        &self,
-        basis: Basis,
-    ) -> impl Iterator<Item = (usize, &'j Assertion)> + use<'j> {
-        self.step
-            .assertions
-            .iter()
-            .enumerate()
-            .filter(move |(_, assertion)| assertion.basis() == basis)
-    }
-
-    pub(super) fn note(&mut self, subject: Subject, judgement: Judgement) {
-        for (name, value) in &judgement.captures {
-            self.variables.capture(name, value.clone());
-        }
-        match self.checks.iter_mut().find(|check| check.subject == subject) {
-            Some(check) => check.judgement = judgement,
-            None => self.checks.push(Check { subject, judgement }),
-        }
-    }
-
-    pub(super) fn worst(&self) -> Outcome {
-        self.checks.iter().map(|check| check.judgement.outcome).max().unwrap_or(Outcome::Held)
-    }
-
-    fn judge_traffic(&mut self, basis: Basis, traffic: &Traffic) {
+impl Turn<'_, '_> {
+    fn judge_traffic(&mut self, basis: Basis, traffic: &WindowTraffic) {
         for (index, assertion) in self.assertions_on(basis) {
             let judgement = match assertion {
                 Assertion::Download { .. } if !self.context.keeps_downloads() => {
@@ -104,17 +27,30 @@ impl<'j> Turn<'j, '_> {
                         "downloads can be read only from a Chrome that jev-qa started",
                     )
                 }
-                _ => judge::traffic(assertion, &self.variables, traffic),
+                _ => traffic.judge(assertion, &self.variables),
             };
             self.note(Subject::Assertion(index), judgement);
         }
     }
 
+    /// A step that only checks has no input of its own to answer for.
+    fn judge_failures(&mut self) {
+        self.checks.retain(|check| check.subject != Subject::Failure);
+        let ignored = &self.journey.contract.scenario.ignore_errors;
+        let failure = (self.step.goal.is_some()).then(|| {
+            judge::unexplained_failure(self.step, ignored, &self.variables, &self.caused())
+        });
+        if let Some(failure) = failure.flatten() {
+            self.note(Subject::Failure, failure);
+        }
+    }
+
     /// Whether the traffic so far contradicts an assertion for good. If so, that is on record.
     pub(super) fn has_broken_traffic(&mut self) -> bool {
-        let (traffic, before) = (self.traffic(), self.checks.clone());
+        let (traffic, before) = (self.window_traffic(), self.checks.clone());
         self.judge_traffic(Basis::Traffic, &traffic);
         self.judge_traffic(Basis::Absence, &traffic);
+        self.judge_failures();
         let is_broken = self.worst() == Outcome::Broken;
         if is_broken {
             self.leave_open("the step ended at a conclusive failure");
@@ -126,7 +62,7 @@ impl<'j> Turn<'j, '_> {
 
     /// Whether an assertion expects a write that has not been made.
     pub(super) fn awaits_another_write(&self) -> bool {
-        let traffic = self.traffic();
+        let traffic = self.window_traffic();
         self.assertions_on(Basis::Traffic).any(|(_, assertion)| {
             let method = match assertion {
                 Assertion::Network(network) => &network.method,
@@ -134,7 +70,7 @@ impl<'j> Turn<'j, '_> {
                 _ => "GET",
             };
             !method.eq_ignore_ascii_case("GET")
-                && judge::traffic(assertion, &self.variables, &traffic).outcome == Outcome::Unmet
+                && traffic.judge(assertion, &self.variables).outcome == Outcome::Unmet
         })
     }
 
@@ -165,7 +101,10 @@ impl<'j> Turn<'j, '_> {
         let facts = self.facts_for(tab, assertion.selector(), Some(Needs::of(assertion))).await?;
         Ok(facts.map_or_else(
             |unknown| unknown,
-            |facts| judge::page(assertion, &self.variables, &facts),
+            |facts| Judgement {
+                message: judge::message_age(assertion, &facts),
+                ..judge::page(assertion, &self.variables, &facts)
+            },
         ))
     }
 
@@ -199,15 +138,11 @@ impl<'j> Turn<'j, '_> {
     pub(super) async fn is_conclusive(&mut self) -> Result<bool, Stop> {
         let has_committed =
             self.pursuit.actions.last().is_some_and(|(action, _)| action.operation.commits());
-        let (since_input, before) =
-            (self.pursuit.actions.first().map(|(_, mark)| *mark), self.checks.clone());
-        let Some(since_input) =
-            since_input.filter(|_| has_committed && self.has_entered_everything())
-        else {
+        if !has_committed || !self.has_entered_everything() {
             return Ok(false);
-        };
-        // What held before the first input, such as the page's own load, shows nothing.
-        self.judge_traffic(Basis::Traffic, &self.context.traffic(since_input, self.context.mark()));
+        }
+        let before = self.checks.clone();
+        self.judge_traffic(Basis::Traffic, &self.window_traffic());
         if self.all_held() {
             self.judge_page().await?;
         }
@@ -218,17 +153,62 @@ impl<'j> Turn<'j, '_> {
         Ok(is_conclusive)
     }
 
+    /// Waits for the work of the latest load or input, and keeps the messages that show meanwhile.
+    /// Returns what outlasted the wait.
+    pub(super) async fn settle(&mut self) -> Result<Option<Unfinished>, Stop> {
+        let mut seen = Vec::new();
+        let settled = {
+            let mut settling = Box::pin(self.journey.settle(&self.context, Wait::Round));
+            loop {
+                if let Ok(settled) = tokio::time::timeout(MESSAGE_POLL, &mut settling).await {
+                    break settled;
+                }
+                // A page that cannot be read now will say why when it is judged.
+                seen.push(Box::pin(self.look_for_messages()).await.unwrap_or_default());
+            }
+        };
+        seen.into_iter().for_each(|seen| self.remember_messages(seen));
+        settled
+    }
+
     pub(super) async fn verify(&mut self) -> Result<(), Stop> {
-        self.let_new_page_load().await?;
+        let mut unfinished = self.settle().await?;
+        if self.has_loaded_page() && self.absence_depends_on_load() {
+            self.keep_messages().await?;
+            self.journey.settle(&self.context, Wait::Earlier).await?;
+        }
         let gives_up = Instant::now() + self.journey.input_timeout();
-        self.await_evidence(gives_up).await?;
-        if self.all_held() && self.watch_aftermath().await? {
-            self.look_again(gives_up).await?;
+        let mut needs_quiet = self.assertions_on(Basis::Absence).next().is_some();
+        let mut is_at_rest = true;
+        loop {
+            let is_last_look = Instant::now() >= gives_up;
+            self.journey.check(&self.context, "waiting for the assertions to hold")?;
+            Box::pin(self.judge_all()).await?;
+            if self.all_held() && (needs_quiet || !is_at_rest) {
+                self.keep_messages().await?;
+                if std::mem::take(&mut needs_quiet) {
+                    self.watch_quiet_period().await?;
+                }
+                (unfinished, is_at_rest) = (self.settle().await?, true);
+                continue;
+            }
+            if self.all_held() && unfinished.as_ref().is_some_and(|it| self.doubt_unfinished(it)) {
+                break;
+            }
+            if self.all_held() {
+                Box::pin(self.doubt_partial_page()).await?;
+            }
+            self.journey.lacks_proof = self.all_held() && self.doubt_missing_proof().await?;
+            if is_last_look || matches!(self.worst(), Outcome::Held | Outcome::Broken) {
+                break;
+            }
+            self.keep_messages().await?;
+            tokio::time::sleep(POLL).await;
+            is_at_rest = false;
         }
         if self.worst() == Outcome::Broken {
             self.leave_open("the step ended at a conclusive failure");
         } else if let Some(write) = self.pending_write() {
-            self.warn(&format!("{write} was still unanswered when the step was judged"));
             self.leave_open(&format!(
                 "{write} is still unanswered; raise limits.input_timeout_seconds"
             ));
@@ -238,169 +218,59 @@ impl<'j> Turn<'j, '_> {
         Ok(())
     }
 
-    /// What a page has not drawn yet would look absent.
-    async fn let_new_page_load(&self) -> Result<(), Stop> {
-        let is_new =
-            self.traffic().exchanges.iter().any(|exchange| exchange.resource == Resource::Document);
-        if !is_new || !self.step.assertions.iter().any(Assertion::expects_nothing) {
-            return Ok(());
-        }
-        // A long poll cannot be told from a slow read, so it costs this much.
-        let patience = (self.journey.input_timeout() / 2).min(LONGEST_LOAD);
-        let load = |tab: Tab| async move { tab.finish_loading(patience).await };
-        self.journey.read(&self.context, "waiting for it to load", load).await
+    fn has_loaded_page(&self) -> bool {
+        let is_load =
+            |sent: &Exchange| sent.resource == Resource::Document && !sent.lineage.is_input;
+        self.traffic().exchanges.iter().any(is_load)
     }
 
-    async fn await_evidence(&mut self, gives_up: Instant) -> Result<(), Stop> {
-        loop {
-            let is_last_look = Instant::now() >= gives_up;
-            self.journey.check(&self.context, "waiting for the assertions to hold")?;
-            self.judge_traffic(Basis::Traffic, &self.traffic());
-            self.judge_page().await?;
-            for (name, capture) in &self.step.capture {
-                self.judge_capture(name, capture).await?;
-            }
-            self.judge_traffic(Basis::Absence, &self.traffic());
-            if is_last_look || matches!(self.worst(), Outcome::Held | Outcome::Broken) {
-                return Ok(());
-            }
-            tokio::time::sleep(POLL).await;
-        }
+    async fn keep_messages(&mut self) -> Result<(), Stop> {
+        let seen = Box::pin(self.look_for_messages()).await?;
+        self.remember_messages(seen);
+        Ok(())
     }
 
-    /// Lets timers run out, and watches for what must not happen. Says if any time passed.
-    async fn watch_aftermath(&mut self) -> Result<bool, Stop> {
-        let has_absence = self.assertions_on(Basis::Absence).next().is_some();
-        let quiet = if has_absence {
-            self.journey.limits().quiet_seconds.duration()
-        } else {
-            Duration::ZERO
-        };
-        let ends = Instant::now() + quiet;
-        let had_timers = self.settle(Timers::Await).await?;
+    async fn judge_all(&mut self) -> Result<(), Stop> {
+        // A fresh read that was put in doubt has not been made yet.
+        let fresh: Vec<_> =
+            self.assertions_on(Basis::Fresh).map(|it| Subject::Assertion(it.0)).collect();
+        self.checks.retain(|check| !fresh.contains(&check.subject));
+        self.judge_traffic(Basis::Traffic, &self.window_traffic());
+        self.judge_page().await?;
+        self.excuse_gone_messages().await?;
+        for (name, capture) in &self.step.capture {
+            self.judge_capture(name, capture).await?;
+        }
+        self.judge_traffic(Basis::Absence, &self.window_traffic());
+        self.judge_failures();
+        Ok(())
+    }
+
+    /// Returns true if unfinished work puts a check in doubt.
+    fn doubt_unfinished(&mut self, work: &Unfinished) -> bool {
+        for (index, assertion) in self.step.assertions.iter().enumerate() {
+            if let Some(doubt) = judge::doubt_about_unfinished(assertion, work) {
+                self.doubt(index, doubt);
+            }
+        }
+        !self.all_held()
+    }
+
+    /// Watches for what must not happen.
+    async fn watch_quiet_period(&mut self) -> Result<(), Stop> {
+        let ends = Instant::now() + self.journey.limits().quiet_seconds.duration();
         while Instant::now() < ends && self.all_held() {
             self.context.next_event(POLL).await;
             self.journey.check(&self.context, "watching for what must not happen")?;
-            self.judge_traffic(Basis::Absence, &self.traffic());
-        }
-        if has_absence && self.all_held() {
-            // A busy page may be behind the clock, so it must answer once more.
-            self.settle(Timers::Await).await?;
-        }
-        let traffic = self.traffic();
-        self.judge_traffic(Basis::Traffic, &traffic);
-        self.judge_traffic(Basis::Absence, &traffic);
-        Ok(had_timers || has_absence || !self.all_held())
-    }
-
-    /// The page must still agree once it is at rest, unless what was seen was a passing message.
-    async fn look_again(&mut self, gives_up: Instant) -> Result<(), Stop> {
-        let seen = self.checks.clone();
-        while self.worst() != Outcome::Broken {
-            let is_last_look = Instant::now() >= gives_up;
-            self.judge_traffic(Basis::Traffic, &self.traffic());
-            self.judge_page().await?;
-            self.excuse_passing_messages(&seen);
-            if is_last_look || self.all_held() {
-                break;
-            }
-            tokio::time::sleep(POLL).await;
-            self.journey.check(&self.context, "waiting for the assertions to hold")?;
+            self.judge_traffic(Basis::Absence, &self.window_traffic());
         }
         Ok(())
     }
 
-    fn excuse_passing_messages(&mut self, seen: &[Check]) {
-        use Assertion::{Contains, Equals, Text, Visible};
-        let is_refused = |write: &Exchange| {
-            judge::is_write(write) && write.status.is_none_or(|status| status >= 400)
-        };
-        // After a refused write, what went away was an optimistic update.
-        if self.traffic().exchanges.iter().any(is_refused) {
-            return;
-        }
-        for (index, before) in self.pursuit.baseline.clone() {
-            let is_message = matches!(
-                self.step.assertions[index],
-                Visible { .. } | Text { .. } | Contains { .. } | Equals { .. }
-            );
-            let is_this = |check: &&Check| check.subject == Subject::Assertion(index);
-            let is_as_before = self.checks.iter().find(is_this).is_some_and(|now| {
-                now.judgement.outcome != Outcome::Held && now.judgement.observed == before.observed
-            });
-            if let Some(held) = seen.iter().find(is_this).filter(|_| is_message && is_as_before) {
-                let mut judgement = held.judgement.clone();
-                judgement
-                    .warnings
-                    .push("it held only for a moment, as a passing message does".into());
-                self.note(Subject::Assertion(index), judgement);
-            }
-        }
-    }
-
     fn pending_write(&self) -> Option<String> {
-        let traffic = self.traffic();
+        let traffic = self.caused();
         let mut writes = traffic.exchanges.iter().filter(|exchange| judge::is_write(exchange));
         let write = writes.find(|exchange| exchange.progress == Progress::Pending)?;
         Some(format!("{} {}", write.method, write.url.path()))
-    }
-
-    /// Checks that have not had their full chance cannot fail.
-    fn leave_open(&mut self, reason: &str) {
-        for check in &mut self.checks {
-            let Judgement { outcome, detail, .. } = &mut check.judgement;
-            if *outcome == Outcome::Unmet {
-                *outcome = Outcome::Unknown;
-                *detail = Some(format!(
-                    "{}, but {reason}",
-                    detail.as_deref().unwrap_or("it does not hold yet")
-                ));
-            }
-        }
-    }
-
-    /// Lists every assertion in the step's result, those that were never reached too.
-    pub(super) fn report_checks(&mut self) {
-        let is_whole = self.result.status.is_success();
-        if self.result.status > crate::qa::report::Verdict::Fail {
-            self.leave_open("the step was stopped");
-        }
-        let mut checks = self.checks.clone();
-        for (index, assertion) in self.step.assertions.iter().enumerate() {
-            let subject = Subject::Assertion(index);
-            let unreached = Judgement::unknown("it was not checked, because the step ended first");
-            match checks.iter_mut().find(|check| check.subject == subject) {
-                None => checks.push(Check { subject, judgement: unreached }),
-                // Absence is shown only by the whole watch.
-                Some(check)
-                    if !is_whole && !self.is_watched() && assertion.basis() == Basis::Absence =>
-                {
-                    if check.judgement.outcome == Outcome::Held {
-                        check.judgement = unreached;
-                    }
-                }
-                Some(_) => {}
-            }
-        }
-        for check in checks {
-            let place = match &check.subject {
-                Subject::Request => format!("{}/request", self.place),
-                Subject::Assertion(index) => format!("{}/assertions/{index}", self.place),
-                Subject::Capture(name) => format!("{}/capture/{name}", self.place),
-            };
-            self.result
-                .assertions
-                .push(check.result(self.step, self.journey.contract.line(&place)));
-            for warning in &check.judgement.warnings {
-                self.journey.warn(&format!("{}: {warning}", check.name(self.step)));
-            }
-        }
-    }
-
-    /// Fresh checks begin only after the watch.
-    fn is_watched(&self) -> bool {
-        let is_noted =
-            |index| self.checks.iter().any(|check| check.subject == Subject::Assertion(index));
-        self.assertions_on(Basis::Fresh).any(|(index, _)| is_noted(index))
     }
 }

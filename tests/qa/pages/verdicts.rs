@@ -93,7 +93,7 @@ fn a_write_that_the_page_load_made_is_not_a_later_steps() {
 }
 
 #[test]
-fn errors_fail_a_check_for_them_and_are_warned_of_without_one() {
+fn errors_fail_a_check_for_them_and_a_failed_read_alone_fails_no_other() {
     for (script, words) in [
         ("missing()", "missing"),
         ("console.error('broken')", "broken"),
@@ -107,8 +107,7 @@ fn errors_fail_a_check_for_them_and_are_warned_of_without_one() {
     }
     Case::new(r#"<button onclick="save(); fetch('/a?status=500')">Save</button>"#)
         .goal(r#"Click "Save""#, "")
-        .passes()
-        .warns("500");
+        .passes();
 }
 
 #[test]
@@ -122,13 +121,15 @@ fn a_late_result_with_untidy_spacing_and_repeated_reads_passes() {
 fn a_result_that_is_taken_back_fails_but_a_passing_message_counts() {
     let page = |after| {
         format!(
-            "<p>Ready</p><button onclick=\"$('p').textContent = 'Saved'; setTimeout(() => $('p').textContent = '{after}', 990)\">Save</button>"
+            "<p role=status>Ready</p><button onclick=\"$('p').textContent = 'Saved'; setTimeout(() => $('p').textContent = '{after}', 990)\">Save</button>"
         )
     };
     let step =
         format!("{CLICK}, assertions: [{{kind: text, selector: {{css: p}}, expected: Saved}}]");
     Case::new(&page("Failed")).impatient().step(&step).ends("fail", "the text differs");
     Case::new(&page("Ready")).step(&step).passes();
+    let plain = page("Ready").replace(" role=status", "");
+    Case::new(&plain).impatient().step(&step).ends("fail", "the text differs");
 }
 
 #[test]
@@ -173,10 +174,10 @@ fn what_has_not_loaded_is_not_absent() {
     let case = Case { patience: 2.0, ..Case::new(late) };
     case.step(&format!("assertions: [{hidden}]")).ends("fail", "hidden");
     case.step(&fresh).ends("fail", "fresh_page");
-    Case::new("<script>fetch('/list?status=500')</script>")
+    Case::new("<h1>Team</h1><script>fetch('/list?status=500')</script>")
         .impatient()
         .step(&fresh)
-        .ends("blocked", "GET /list failed");
+        .ends("blocked", "GET /list got status 500");
 }
 
 #[test]

@@ -150,6 +150,7 @@ fn each_screenshot_mode_saves_its_own_states() {
         let allow =
             |policy: &mut Value| policy["model_disclosure"]["allow_screenshots"] = true.into();
         example.edit("policy.json", allow);
+        example.edit("create.json", |scenario| scenario["steps"][0]["reload_after"] = true.into());
         let report = example.create(flags).finish().json();
         let folder = Path::new("artifacts/screenshots").join(report["run_id"].as_str().unwrap());
         let phase = |shot: &Value| {
@@ -166,7 +167,8 @@ fn each_screenshot_mode_saves_its_own_states() {
     assert_eq!(phases("fake-success", &["--screenshot-mode", "failures"]), ["step_fail"]);
     assert_eq!(phases("healthy", &["--no-screenshots"]), [""; 0]);
     let all = phases("healthy", &[]);
-    assert!(all[0] == "initial" && all.contains(&"after_reload".into()), "{all:?}");
+    let expected = ["initial", "after_action", "after_action", "before_reload", "after_reload"];
+    assert_eq!(all[..5], expected);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 // Everything that the runner calls in a document. It runs in a world that the page cannot touch.
 
+import { activity, beginInput, isBlank, nextFrameIfDrawn, nextTask } from './activity.js';
 import { aim, cancelPress, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
 import { fileDragState, watchFileDrag } from './drop.js';
 import { assignValue, focusField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries } from './edit.js';
@@ -7,6 +8,9 @@ import { askChromeForNames } from './aria.js';
 import { leaveColumns, nextColumns } from './columns.js';
 import { describeFrame, matchFacts, wholeText } from './facts.js';
 import { awaitRows, leaveList, nextRows } from './lists.js';
+import { hadEffect } from './effects.js';
+import { messageLines } from './messages.js';
+import { askPage } from './questions.js';
 import { frameIds, isLarge, listening, observe, observed } from './observe.js';
 import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, openListState, scrollOptions } from './options.js';
 import { beginScroll, scrollOneStride } from './scroll.js';
@@ -20,15 +24,6 @@ import { adoptClosedRoot, closest, countClosedRoots, elementAt, forgetMemos, que
 const frameOwners = new Map();
 /** @type {?{scrollers: Element[], starts: number[], index: number, rewound: boolean, stalls: number}} */
 let sweep = null;
-
-/** Lets the tasks that the page has already queued run first. @returns {Promise<void>} */
-function nextTask() {
-  return new Promise((resolve) => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => resolve();
-    port2.postMessage(null);
-  });
-}
 
 /** One stride of a search through every scroller. @param {string} words @returns {'found' | 'moved' | 'exhausted'} */
 function sweepFor(words, restart) {
@@ -87,12 +82,8 @@ const api = {
   readText: (limit) => leadingText(document.documentElement, limit),
   size: () => ({ x: 0, y: 0, width: innerWidth, height: innerHeight }),
   nextFrame: () => new Promise((resolve) => requestAnimationFrame(() => resolve())).then(nextTask),
-  async activity() {
-    await nextTask();
-    // timers.js answers from the page's own world by cancelling this event.
-    return { hasTimers: !dispatchEvent(new Event('jevqa:timers', { cancelable: true })) };
-  },
-  isLoading: () => !dispatchEvent(new Event('jevqa:loading', { cancelable: true })),
+  activity, askPage, beginInput, isBlank, messageLines,
+  hadEffect: () => nextFrameIfDrawn().then(hadEffect),
   async send(url, options) {
     const response = await fetch(url, { ...options, credentials: 'include', cache: 'no-store', redirect: 'manual' }).catch(() => null);
     await response?.body?.cancel();

@@ -6,6 +6,7 @@ import { partialScrollers, runAcross } from './columns.js';
 import { colourBehind, setColourBehindFrame } from './cover.js';
 import { chosenOf, fieldKindOf, isSecretField, surfaceOf, valueOf } from './fields.js';
 import { couldMatchIn, isNewInListWalk, planListWalk } from './lists.js';
+import { messageFactsOf } from './messages.js';
 import { frameIds } from './observe.js';
 import { hasStayedHidden, loadLazyFrames, mayAppearInView, readInView } from './reveal.js';
 import { drawingOf, frameTexts, isShownByProxy, leastSight, LEVEL, readingsOf, seenContentOf, sightOf, whyTextIsUnseen } from './seen.js';
@@ -62,6 +63,7 @@ function factsOf(element, { selector, needs, view }) {
   return {
     ...(needs.text && textFactsOf(element, isAsWritten)),
     ...(!visible && { whyUnseen: sight.why }),
+    ...(visible && messageFactsOf(element)),
     visible,
     doubtful: sight.level === LEVEL.doubtful,
     shownByProxy: needs.control && !visible && frameSight.level === LEVEL.seen && isShownByProxy(control),

@@ -1,4 +1,5 @@
 mod bodies;
+mod evidence;
 mod failures;
 mod fresh_page;
 mod origins;

@@ -1,0 +1,76 @@
+// @ts-check
+// Runs in the page's own world, and answers the questions that `questions.js` asks from ours.
+
+import { beginRound, causeOfError, clock, currentCause, intercept, isFresh, tagOf, timeSkipped } from './causes.js';
+import { unreadResponses, withheldMessages } from './requests.js';
+import { hasScheduledWork, nextTimer, outdateScheduledWork } from './scheduling.js';
+
+const { parse, stringify } = JSON;
+const NativeCustomEvent = CustomEvent;
+const announce = dispatchEvent.bind(globalThis);
+/** The runner adds this function to each document. */
+const reportThrower = Reflect.get(globalThis, 'jevqaThrownBy');
+Reflect.deleteProperty(globalThis, 'jevqaThrownBy');
+
+/** When skipping began, by the page's clock. */
+let skippingBegan = 0;
+/** @type {(() => void)[]} */
+const clockRestorers = [];
+
+/** A debounce looks at the clock when its timer fires. */
+function startSkipping() {
+  timeSkipped.isSkipping = true;
+  skippingBegan = clock();
+  for (const owner of [Date, performance]) {
+    const { now } = owner;
+    intercept(owner, 'now', { apply: (native, self) => Reflect.apply(native, self, []) + Math.round(timeSkipped.amount) });
+    clockRestorers.push(() => (owner.now = now));
+  }
+}
+
+/** @param {number} from The first round that counts. @param {number} horizon In milliseconds. */
+function timerWithin(from, horizon) {
+  const timer = nextTimer(from);
+  return timer && timer.due <= (timeSkipped.isSkipping ? skippingBegan : clock()) + horizon ? timer : null;
+}
+
+/** @type {Record<string, (...values: any[]) => unknown>} */
+const answers = {
+  beginRound,
+  isRunningFreshCode: () => isFresh(currentCause()),
+  work: (from) => ({ isWorking: hasScheduledWork(from), unread: unreadResponses() }),
+  hasTimerWithin: (from, horizon) => Boolean(timerWithin(from, horizon)),
+  /** Says if there was one to run. */
+  runNextTimer(from, horizon) {
+    const timer = timerWithin(from, horizon);
+    if (!timer) return false;
+    if (!timeSkipped.isSkipping) startSkipping();
+    timeSkipped.amount += Math.max(0, timer.due - clock());
+    try {
+      timer.run();
+    } catch {
+      // What the page does ahead of time is judged only by its writes.
+    }
+    return true;
+  },
+  stopSkipping() {
+    Object.assign(timeSkipped, { amount: 0, isSkipping: false });
+    for (const restore of clockRestorers.splice(0)) restore();
+    outdateScheduledWork();
+    return withheldMessages.splice(0);
+  },
+};
+
+addEventListener('jevqa:question', (event) => {
+  const [name, ...values] = parse(/** @type {CustomEvent} */ (event).detail);
+  if (Object.hasOwn(answers, name)) announce(new NativeCustomEvent('jevqa:answer', { detail: stringify(answers[name](...values) ?? null) }));
+});
+
+for (const type of ['error', 'unhandledrejection']) addEventListener(type, () => reportThrower?.(tagOf(causeOfError())));
+
+// A document that comes back from the back/forward cache counts as loaded now.
+addEventListener('pageshow', (event) => {
+  if (!event.persisted) return;
+  outdateScheduledWork();
+  beginRound(0);
+}, { capture: true });

@@ -1,0 +1,124 @@
+// @ts-check
+// Runs in the page's own world. Knows what led to the code that is running: the document's load,
+// a step's input, or a loop such as a poll or a clock.
+
+/** @typedef {{first: number, count: number}} Tally When something first happened in a chain of causes, and how often. */
+/**
+ * @typedef {object} Cause
+ * @property {number} round The runner's number for a step's input; 0 for this document's load; -1 for anything older.
+ * @property {boolean} repeats It is part of a loop.
+ * @property {Map<string, Tally>} timers The kinds of timer that led to it.
+ * @property {Map<string, Tally>} requests The requests that led to it.
+ * @property {Tally} [quick] The unbroken run of frames and very short timers that led to it.
+ */
+
+/** Something that has come round again for about a second is a loop. */
+const LOOP_TIME = 950;
+/** A promise chain that a callback starts is taken to end within this many microtasks. */
+const LONGEST_PROMISE_CHAIN = 100;
+
+const nativeSetTimeout = setTimeout.bind(globalThis);
+const nativeNow = performance.now.bind(performance);
+
+/** @param {number} round @returns {Cause} */
+const firstCause = (round) => ({ round, repeats: round < 0, timers: new Map(), requests: new Map() });
+export const OLD_CAUSE = firstCause(-1);
+
+/** Stands for code that nothing tracked has led to, such as the handler of a click. */
+let root = firstCause(0);
+/** @type {Map<string, Tally>} What such code has started since the last input event. */
+let startedByRoot = new Map();
+/** @type {?Cause} */
+let running = null;
+let turn = 0;
+/** @type {?{event: Event, cause: Cause}} */
+let dispatching = null;
+/** @type {Cause[]} What ran in the last few tasks. */
+const recent = [];
+/** @type {((cause: Cause) => void)[]} Each is told when code of the latest round runs. */
+export const freshCodeListeners = [];
+
+/** How far the page's clock is ahead while timers are run early, in milliseconds. */
+export const timeSkipped = { amount: 0, isSkipping: false };
+export const clock = () => nativeNow() + timeSkipped.amount;
+
+export const rootCause = () => root;
+
+/** @param {number} round */
+export function beginRound(round) {
+  root = firstCause(round);
+  startedByRoot = new Map();
+}
+
+/** @returns {Cause} */
+export function currentCause() {
+  return running ?? (dispatching?.event.eventPhase ? dispatching.cause : root);
+}
+
+/** @param {Cause} cause @returns {boolean} */
+export const isFresh = (cause) => cause.round === root.round && !cause.repeats;
+
+/** Chrome reports a rejected promise a task after the code that led to it. @returns {Cause} */
+export function causeOfError() {
+  return running ?? recent.find(isFresh) ?? recent.at(-1) ?? root;
+}
+
+/** The name by which the runner reads a cause. @param {Cause} cause @returns {string} */
+export const tagOf = ({ round, repeats }) => `jevqa_${round < 0 ? 'old' : round}_${repeats ? 'loop' : 'once'}`;
+
+/** @param {Cause} cause */
+function noteRunning(cause) {
+  if (cause.repeats && cause.quick) return;
+  recent.push(cause);
+  nativeSetTimeout(() => recent.shift(), 1);
+  if (isFresh(cause)) for (const listener of freshCodeListeners) listener(cause);
+}
+
+/** Gives this cause to the rest of the task, with the promise chains that it starts. @param {Cause} cause */
+export async function enter(cause) {
+  const own = ++turn;
+  running = cause;
+  noteRunning(cause);
+  for (let count = 0; count < LONGEST_PROMISE_CHAIN && own === turn; count++) await null;
+  if (own === turn) running = null;
+}
+
+/** Gives a cause to the page's listeners of a new target. @param {EventTarget} target @param {string[]} types @param {(event: Event) => Cause} causeOf */
+export function followEvents(target, types, causeOf) {
+  /** @param {Event} event */
+  const listener = (event) => {
+    dispatching = { event, cause: causeOf(event) };
+    noteRunning(dispatching.cause);
+  };
+  for (const type of types) target.addEventListener(type, listener);
+}
+
+/** @param {Tally | undefined} earlier @returns {Tally} */
+export const tallied = (earlier) => ({ first: earlier?.first ?? clock(), count: (earlier?.count ?? 0) + 1 });
+
+/** @param {Tally} tally @param {number} most How often it may happen without being a loop. @returns {boolean} */
+export const isLoop = ({ first, count }, most) => count > most && clock() - first >= LOOP_TIME;
+
+/** Counts one more of a kind. @param {Cause} parent @param {Map<string, Tally>} earlier @param {string} kind @returns {Tally} */
+export function tallyOf(parent, earlier, kind) {
+  if (parent !== root) return tallied(earlier.get(kind));
+  const tally = tallied(startedByRoot.get(kind));
+  startedByRoot.set(kind, tally);
+  return tally;
+}
+
+/**
+ * Replaces a function or a constructor with one that looks the same to the page.
+ * @param {any} owner @param {string} name @param {ProxyHandler<any>} handler
+ */
+export function intercept(owner, name, handler) {
+  if (typeof owner?.[name] === 'function') owner[name] = new Proxy(owner[name], handler);
+}
+
+for (const type of ['keydown', 'keyup', 'input', 'pointerdown', 'pointerup', 'click', 'scroll', 'drop']) {
+  addEventListener(type, (event) => {
+    if (!event.isTrusted) return;
+    startedByRoot = new Map();
+    noteRunning(root);
+  }, { capture: true, passive: true });
+}

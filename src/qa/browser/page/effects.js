@@ -1,0 +1,62 @@
+// @ts-check
+// Watches whether a step's input has any effect on the document. A clock or a poll is none.
+
+import { hasOldMessages, markMessagesAsOld, renewMessages } from './messages.js';
+import { askPage } from './questions.js';
+import { rootsIn } from './tree.js';
+
+const PRESSABLE = 'a, button, summary, [role], [tabindex]';
+
+/** @type {?{address: string, pressed: ?Node, hasEffect: boolean}} */
+let effects = null;
+
+/** Many buttons draw a ripple when they are pressed, whether they work or not. @param {MutationRecord} change @returns {boolean} */
+function isRealChange({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
+  if (type === 'characterData') return oldValue !== target.nodeValue;
+  /** @param {Node} node */
+  const isEmptySpan = (node) => node.nodeName === 'SPAN' && !node.textContent;
+  const isInPressed = effects?.pressed !== document.body && Boolean(effects?.pressed?.contains(target));
+  if (type === 'childList') return !isInPressed || ![...addedNodes, ...removedNodes].every(isEmptySpan);
+  const hasChanged = target instanceof Element && target.getAttribute(attributeName ?? '') !== oldValue;
+  return hasChanged && !(isInPressed && isEmptySpan(target));
+}
+
+const changeObserver = new MutationObserver((changes) => {
+  if (!effects || askPage('isRunningFreshCode') === false) return;
+  renewMessages(changes);
+  // What changes before the press comes from the runner's own scrolling and aiming.
+  effects.hasEffect ||= Boolean(effects.pressed) && changes.some(isRealChange);
+  if (effects.hasEffect && !hasOldMessages()) changeObserver.disconnect();
+});
+
+/** @param {Event} event */
+function noteEvent(event) {
+  const [target] = event.composedPath();
+  if (!effects) return;
+  if (event.type === 'keydown') {
+    effects.pressed = document.body;
+  } else if (event.type === 'pointerdown') {
+    effects.pressed = target instanceof Element ? target.closest(PRESSABLE) ?? target : null;
+  } else if (event.type === 'focusin') {
+    // A button takes the focus when it is pressed, whether it works or not.
+    const isButton = target instanceof Element && target.matches(`${PRESSABLE}, input[type=submit], input[type=button]`) && target.contains(effects.pressed);
+    effects.hasEffect ||= Boolean(effects.pressed) && !isButton;
+  } else {
+    effects.hasEffect ||= event.type !== 'scroll' || Boolean(effects.pressed);
+  }
+}
+
+export function watchEffects() {
+  effects = { address: location.href, pressed: null, hasEffect: false };
+  markMessagesAsOld();
+  const everything = { subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true };
+  for (const root of rootsIn(document)) changeObserver.observe(root, everything);
+  for (const type of ['pointerdown', 'keydown', 'focusin', 'input', 'change', 'invalid', 'toggle', 'scroll', 'play', 'pause', 'copy', 'drop']) {
+    addEventListener(type, noteEvent, { capture: true, passive: true });
+  }
+}
+
+/** @returns {?boolean} Null in a document that came after the input began. */
+export function hadEffect() {
+  return effects && (effects.hasEffect || effects.address !== location.href);
+}

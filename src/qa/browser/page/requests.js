@@ -1,0 +1,152 @@
+// @ts-check
+// Runs in the page's own world. Tells the runner what led to each request, and passes that on to the code that takes its answer.
+
+import { currentCause, enter, followEvents, intercept, isFresh, isLoop, OLD_CAUSE, rootCause, tagOf, tallyOf, timeSkipped } from './causes.js';
+
+/** @typedef {import('./causes.js').Cause} Cause */
+
+/** How often one chain of causes may make the very same request, or any to one path, without being a poll. */
+const MOST_IDENTICAL = 2;
+const MOST_TO_ONE_PATH = 10;
+const MOST_RESPONSES_KEPT = 100;
+
+/** @type {Map<string, Response>} The latest response from each URL, unless it was copied. */
+const responses = new Map();
+/** @type {WeakMap<XMLHttpRequest, {method: string, url: string, cause?: Cause}>} */
+const opened = new WeakMap();
+/** @type {?Cause} The latest round in which the page sent something, which a stream may answer. */
+let answerable = null;
+/** @type {string[]} What the page would have sent over WebSockets while its timers ran early. */
+export const withheldMessages = [];
+
+/** @param {unknown} url @returns {?URL} */
+const resolved = (url) => URL.parse(String(url), document.baseURI);
+
+function noteSending() {
+  if (isFresh(currentCause())) answerable = rootCause();
+}
+
+/** @param {string} method @param {unknown} address @param {unknown} body @returns {Cause} */
+function requestCause(method, address, body) {
+  const parent = currentCause();
+  noteSending();
+  if (parent.repeats) return { ...parent, quick: undefined };
+  const url = resolved(address);
+  const path = `${method} ${url?.pathname}`;
+  const hasKnownBody = typeof body === 'string' || method.toUpperCase() === 'GET';
+  // A long number is most likely the time, which a poll adds to get past caches.
+  const whole = `${path} ${url?.search} ${hasKnownBody ? body : Math.random()}`.slice(0, 2000).replace(/\d{10,}/g, '');
+  const [ofPath, ofWhole] = [path, whole].map((kind) => tallyOf(parent, parent.requests, kind));
+  return {
+    round: parent.round,
+    repeats: isLoop(ofWhole, MOST_IDENTICAL) || (parent !== rootCause() && isLoop(ofPath, MOST_TO_ONE_PATH)),
+    // A request to a new address is progress, so the timers before it were no loop.
+    timers: ofPath.count === 1 ? new Map() : parent.timers,
+    requests: new Map(parent.requests).set(path, ofPath).set(whole, ofWhole),
+  };
+}
+
+/** Chrome reports the names of the functions that made a request. @param {Cause} cause @param {Function} native @param {unknown} self @param {unknown[]} values @returns {any} */
+function sendAs(cause, native, self, values) {
+  const tag = tagOf(cause);
+  return { [tag]: () => Reflect.apply(native, self, values) }[tag]();
+}
+
+/**
+ * @template T
+ * @param {Cause} cause @param {Promise<T>} answer @returns {Promise<T>}
+ */
+function resumeAs(cause, answer) {
+  const isEarly = timeSkipped.isSkipping;
+  return answer.then(
+    (value) => {
+      enter(cause);
+      return value;
+    },
+    (error) => {
+      // A page that saw its withheld write fail might save it for later, or report an error.
+      if (isEarly) return new Promise(() => {});
+      enter(cause);
+      throw error;
+    },
+  );
+}
+
+intercept(globalThis, 'fetch', {
+  apply(native, self, values) {
+    const [target, options] = values;
+    const request = target instanceof Request ? target : { url: target, method: 'GET' };
+    const cause = requestCause(String(options?.method ?? request.method), request.url, options?.body);
+    /** @param {Response} response */
+    const remember = (response) => {
+      responses.set(response.url || String(resolved(request.url)), response);
+      if (responses.size > MOST_RESPONSES_KEPT) responses.delete([...responses.keys()][0]);
+      return response;
+    };
+    return resumeAs(cause, sendAs(cause, native, self, values).then(remember));
+  },
+});
+
+for (const name of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) {
+  intercept(Response.prototype, name, { apply: (native, self, values) => resumeAs(currentCause(), Reflect.apply(native, self, values)) });
+}
+
+intercept(Response.prototype, 'clone', {
+  apply(native, self, values) {
+    responses.delete(self.url);
+    return Reflect.apply(native, self, values);
+  },
+});
+
+/** Chrome never says that such a request has ended. @returns {string[]} */
+export function unreadResponses() {
+  return [...responses].filter(([, response]) => !response.bodyUsed).map(([url]) => url);
+}
+
+intercept(globalThis, 'XMLHttpRequest', {
+  construct(native, values, target) {
+    const request = Reflect.construct(native, values, target);
+    followEvents(request, ['readystatechange', 'progress', 'load', 'error', 'timeout', 'loadend'], (event) => {
+      if (timeSkipped.isSkipping && request.readyState === 4 && !request.status) event.stopImmediatePropagation();
+      return opened.get(request)?.cause ?? currentCause();
+    });
+    return request;
+  },
+});
+
+intercept(XMLHttpRequest.prototype, 'open', {
+  apply(native, self, values) {
+    opened.set(self, { method: String(values[0]), url: values[1] });
+    return Reflect.apply(native, self, values);
+  },
+});
+
+intercept(XMLHttpRequest.prototype, 'send', {
+  apply(native, self, values) {
+    const request = opened.get(self);
+    if (!request) return Reflect.apply(native, self, values);
+    request.cause = requestCause(request.method, request.url, values[0]);
+    return sendAs(request.cause, native, self, values);
+  },
+});
+
+intercept(Navigator.prototype, 'sendBeacon', { apply: (native, self, values) => sendAs(currentCause(), native, self, values) });
+
+for (const name of ['WebSocket', 'EventSource']) {
+  intercept(globalThis, name, {
+    construct(native, values, target) {
+      const stream = Reflect.construct(native, values, target);
+      noteSending();
+      followEvents(stream, ['message'], () => (answerable === rootCause() ? answerable : OLD_CAUSE));
+      return stream;
+    },
+  });
+}
+
+intercept(WebSocket.prototype, 'send', {
+  apply(native, self, values) {
+    if (timeSkipped.isSkipping) return void withheldMessages.push(String(values[0]));
+    noteSending();
+    return Reflect.apply(native, self, values);
+  },
+});

@@ -1,0 +1,190 @@
+// @ts-check
+// Runs in the page's own world. Tracks what the page has scheduled, and passes causes on to it.
+
+import { clock, currentCause, enter, followEvents, freshCodeListeners, intercept, isFresh, isLoop, OLD_CAUSE, rootCause, tallied, tallyOf, timeSkipped } from './causes.js';
+
+/** @typedef {import('./causes.js').Cause} Cause */
+/** @typedef {{cause: Cause, delay: number, due: number, source: string, run: () => void, cancel: () => void}} Timer */
+
+const LONGEST_AWAITED_TIMER = 1000;
+/** Shorter timers are told apart no more than frames are. */
+const QUICK_TIMER = 100;
+const FEW_FRAMES = 8;
+/** Chrome draws no frames for an inner document that is out of view. */
+const LONGEST_INNER_FRAME = 250;
+
+/** @type {Map<number, Timer>} */
+const timers = new Map();
+/** @type {Map<number, {cause: Cause, due: number}>} */
+const drawings = new Map();
+/** @type {Set<{cause: Cause, port?: MessagePort}>} Messages that the page sent to itself, and view transitions. */
+const tasks = new Set();
+/** @type {WeakMap<MessagePort, MessagePort>} */
+const peers = new WeakMap();
+/** @type {?Timer} */
+let firing = null;
+
+/** @returns {Cause} */
+function quickCause() {
+  const parent = currentCause();
+  const quick = tallied(parent.quick);
+  return { ...parent, quick, repeats: parent.repeats || isLoop(quick, FEW_FRAMES) };
+}
+
+/** @param {string} kind @param {number} delay @returns {Cause} */
+function timerCause(kind, delay) {
+  if (delay < QUICK_TIMER) return quickCause();
+  const parent = currentCause();
+  if (parent.repeats) return { ...parent, quick: undefined };
+  const tally = tallyOf(parent, parent.timers, kind);
+  return { ...parent, quick: undefined, repeats: isLoop(tally, 1), timers: new Map(parent.timers).set(kind, tally) };
+}
+
+/** Every promise's `resolve` looks the same, so its caller tells it apart. @param {Function} callback @param {number} delay @returns {string} */
+function sourceOf(callback, delay) {
+  const source = Function.prototype.toString.call(callback).slice(0, 200);
+  return delay >= QUICK_TIMER && source.includes('[native code]') ? String(new Error().stack) : source;
+}
+
+/** @param {boolean} isInterval @returns {ProxyHandler<any>} */
+const trackingTimers = (isInterval) => ({
+  apply(native, self, values) {
+    const [callback, given, ...rest] = values;
+    if (typeof callback !== 'function') return Reflect.apply(native, self, values);
+    const delay = Math.max(0, Number(given) || 0);
+    const source = sourceOf(callback, delay);
+    // A clock that corrects its drift has a slightly different delay each time.
+    const kind = `${Math.round(Math.log2(delay))} ${source}`;
+    let cause = timerCause(kind, delay);
+    // A debounce that is already under way answers new input by setting itself again for the time that is left.
+    if (firing?.source === source && firing.delay !== delay && !cause.repeats) cause = { ...cause, round: rootCause().round };
+    if (isInterval && cause.round === 0 && delay >= QUICK_TIMER) cause = { ...cause, repeats: true };
+    const cancel = () => cancelTimer(id);
+    /** @type {Timer} */
+    const timer = { cause, delay, due: clock() + delay, source, cancel, run };
+    function run() {
+      enter(timer.cause);
+      if (isInterval) Object.assign(timer, { due: clock() + delay, cause: timerCause(kind, delay) });
+      else cancel();
+      firing = timer;
+      try {
+        Reflect.apply(callback, globalThis, rest);
+      } finally {
+        firing = null;
+      }
+    }
+    // A timer that is set ahead of time never runs by itself.
+    const id = Reflect.apply(native, self, [timeSkipped.isSkipping ? () => {} : run, delay]);
+    timers.set(id, timer);
+    return id;
+  },
+});
+
+/** @param {Map<number, unknown>} pending @returns {ProxyHandler<any>} */
+const forgetting = (pending) => ({
+  apply(native, self, values) {
+    pending.delete(Number(values[0]));
+    return Reflect.apply(native, self, values);
+  },
+});
+
+const nativeClearTimeout = clearTimeout.bind(globalThis);
+/** @param {number} id */
+function cancelTimer(id) {
+  timers.delete(id);
+  nativeClearTimeout(id);
+}
+
+intercept(globalThis, 'setTimeout', trackingTimers(false));
+intercept(globalThis, 'setInterval', trackingTimers(true));
+intercept(globalThis, 'clearTimeout', forgetting(timers));
+intercept(globalThis, 'clearInterval', forgetting(timers));
+intercept(globalThis, 'cancelAnimationFrame', forgetting(drawings));
+
+intercept(globalThis, 'requestAnimationFrame', {
+  apply(native, self, [callback]) {
+    if (typeof callback !== 'function') return Reflect.apply(native, self, [callback]);
+    const cause = quickCause();
+    /** @param {number} time */
+    const run = (time) => {
+      drawings.delete(id);
+      enter(cause);
+      callback(time);
+    };
+    const id = Reflect.apply(native, self, [run]);
+    drawings.set(id, { cause, due: clock() });
+    return id;
+  },
+});
+
+// Frameworks put off drawing by sending themselves a message.
+intercept(globalThis, 'MessageChannel', {
+  construct(native, values, target) {
+    const channel = Reflect.construct(native, values, target);
+    for (const [port, peer] of [[channel.port1, channel.port2], [channel.port2, channel.port1]]) {
+      peers.set(port, peer);
+      followEvents(port, ['message'], () => {
+        const task = [...tasks].find((each) => each.port === port);
+        if (task) tasks.delete(task);
+        return task?.cause ?? rootCause();
+      });
+    }
+    return channel;
+  },
+});
+
+intercept(MessagePort.prototype, 'postMessage', {
+  apply(native, self, values) {
+    Reflect.apply(native, self, values);
+    const port = peers.get(self);
+    if (port?.onmessage) tasks.add({ cause: quickCause(), port });
+  },
+});
+
+intercept(MessagePort.prototype, 'close', {
+  apply(native, self, values) {
+    for (const task of tasks) if (task.port === self) tasks.delete(task);
+    peers.delete(peers.get(self) ?? self);
+    peers.delete(self);
+    return Reflect.apply(native, self, values);
+  },
+});
+
+// One such message draws every change that was made before it arrives.
+freshCodeListeners.push((cause) => {
+  for (const task of tasks) if (!isFresh(task.cause)) task.cause = cause;
+});
+
+intercept(Document.prototype, 'startViewTransition', {
+  apply(native, self, values) {
+    const transition = Reflect.apply(native, self, values);
+    const task = { cause: currentCause() };
+    const forget = () => tasks.delete(task);
+    tasks.add(task);
+    transition.finished.then(forget, forget);
+    return transition;
+  },
+});
+
+/** Whether a short timer, a frame or a task of this round or a later one is still to come. @param {number} from @returns {boolean} */
+export function hasScheduledWork(from) {
+  /** @param {{cause: Cause}} work */
+  const counts = ({ cause }) => cause.round >= from && !cause.repeats;
+  /** @param {{due: number}} drawing */
+  const willBeDrawn = ({ due }) => !document.hidden && (top === globalThis.window || clock() - due < LONGEST_INNER_FRAME);
+  return [...timers.values()].some((timer) => counts(timer) && timer.delay <= LONGEST_AWAITED_TIMER)
+    || [...drawings.values()].some((drawing) => counts(drawing) && willBeDrawn(drawing))
+    || [...tasks].some(counts);
+}
+
+/** Makes all that is scheduled count as older than any round. */
+export function outdateScheduledWork() {
+  for (const work of [...timers.values(), ...drawings.values(), ...tasks]) work.cause = OLD_CAUSE;
+}
+
+/** The timer of this round or a later one that is due first. A countdown counts, but not an animation or a clock of the page's load. @param {number} from @returns {Timer | undefined} */
+export function nextTimer(from) {
+  /** @param {Timer} timer */
+  const counts = ({ cause }) => cause.round >= from && !(cause.repeats && (cause.quick || cause.round === 0));
+  return [...timers.values()].filter(counts).sort((one, other) => one.due - other.due)[0];
+}

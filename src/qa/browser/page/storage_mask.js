@@ -1,0 +1,119 @@
+// @ts-check
+// Runs in the page's own world in a fresh page. Hides the client's stored copies of what a check
+// looks for, so that only the server can supply it. The page under test keeps them.
+
+const CREDENTIAL = /token|session|auth|jwt/i;
+
+/** @param {string[]} texts @returns {(value: unknown) => boolean} */
+function finderOf(texts) {
+  /** @param {string} text */
+  const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+  const pattern = new RegExp(`(?<![\\p{L}\\p{N}])(${texts.map(escaped).join('|')})(?![\\p{L}\\p{N}])`, 'iu');
+  /** @param {unknown} value @param {Set<unknown>} visited @returns {boolean} */
+  const holds = (value, visited) => {
+    if (typeof value === 'string') {
+      const inner = parsedObject(value);
+      return inner ? holds(inner, visited) : pattern.test(value) || pattern.test(new URLSearchParams(`text=${value}`).get('text') ?? '');
+    }
+    if (!value || typeof value !== 'object' || visited.has(value) || ArrayBuffer.isView(value)) return false;
+    visited.add(value);
+    return Object.values(value).some((each) => holds(each, visited));
+  };
+  return (value) => holds(value, new Set());
+}
+
+/** @param {string} text @returns {?object} */
+function parsedObject(text) {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : null;
+  } catch {
+    return null;
+  }
+}
+
+/** What is left of a value that holds the texts: nothing, unless it also holds the login. @param {unknown} value @param {(value: unknown) => boolean} isSought @returns {unknown} */
+function remainderOf(value, isSought) {
+  const fields = typeof value === 'string' ? parsedObject(value) : value;
+  if (!fields || typeof fields !== 'object' || Array.isArray(fields)) return undefined;
+  const entries = Object.entries(fields).map(([name, field]) => [name, isSought(field) ? remainderOf(field, isSought) : field]);
+  const kept = entries.filter(([, field]) => field !== undefined);
+  if (!kept.some(([name, field]) => CREDENTIAL.test(name) || field !== Reflect.get(fields, name))) return undefined;
+  return typeof value === 'string' ? JSON.stringify(Object.fromEntries(kept)) : Object.fromEntries(kept);
+}
+
+/** A view of a storage in which the `replaced` entries are this page's alone. @param {Storage} real @param {Map<string, ?string>} replaced @returns {Storage} */
+function maskedStorage(real, replaced) {
+  const keys = () => [...new Set([...Object.keys(real), ...replaced.keys()])].filter((key) => methods.getItem(key) !== null);
+  /** @type {Record<string, (...values: any[]) => any>} */
+  const methods = {
+    getItem: (key) => (replaced.has(String(key)) ? replaced.get(String(key)) : real.getItem(key)),
+    setItem: (key, value) => void (replaced.has(String(key)) ? replaced.set(String(key), String(value)) : real.setItem(key, value)),
+    removeItem: (key) => void (replaced.has(String(key)) ? replaced.set(String(key), null) : real.removeItem(key)),
+    clear: () => keys().forEach((key) => replaced.set(key, null)),
+    key: (index) => keys()[index] ?? null,
+  };
+  return new Proxy(Object.create(Storage.prototype), {
+    get(target, key) {
+      if (key === 'length') return keys().length;
+      if (typeof key === 'string' && Object.hasOwn(methods, key)) return methods[key];
+      return typeof key === 'symbol' || key in target ? target[key] : methods.getItem(key) ?? undefined;
+    },
+    set: (_, key, value) => methods.setItem(key, value) ?? true,
+    deleteProperty: (_, key) => methods.removeItem(key) ?? true,
+    has: (target, key) => key in target || keys().includes(String(key)),
+    ownKeys: keys,
+    getOwnPropertyDescriptor: (_, key) => (keys().includes(String(key)) ? { value: methods.getItem(key), configurable: true, enumerable: true, writable: true } : undefined),
+  });
+}
+
+/** @param {object} owner @param {string} name @param {(value: any, self: any) => unknown} change */
+function changeGetter(owner, name, change) {
+  const { get, ...rest } = Object.getOwnPropertyDescriptor(owner, name) ?? {};
+  if (!get) return;
+  Object.defineProperty(owner, name, {
+    ...rest,
+    get() {
+      return change(get.call(this), this);
+    },
+  });
+}
+
+/** @param {(value: unknown) => boolean} isSought */
+function maskDatabases(isSought) {
+  /** @type {Set<string>} */
+  const maskedStores = new Set();
+  changeGetter(IDBRequest.prototype, 'result', (result, { source }) => {
+    if (!source || !isSought(result instanceof IDBCursorWithValue ? result.value : result)) return result;
+    maskedStores.add((source.objectStore ?? source).name);
+    if (result instanceof IDBCursor) return null;
+    return Array.isArray(result) ? [] : remainderOf(result, isSought);
+  });
+  // What this page would write back lacks what was hidden from it.
+  for (const name of ['add', 'put', 'delete', 'clear']) {
+    Reflect.set(IDBObjectStore.prototype, name, new Proxy(Reflect.get(IDBObjectStore.prototype, name), {
+      apply: (native, store, values) => (maskedStores.has(store.name) ? store.count() : Reflect.apply(native, store, values)),
+    }));
+  }
+}
+
+/** @param {string[]} texts */
+export function maskStorage(texts) {
+  // A sandboxed frame has no storage, and throws when it is asked for.
+  if (globalThis.origin === 'null') return;
+  const finds = finderOf(texts);
+  let hasMasked = false;
+  /** @param {unknown} value */
+  const isSought = (value) => finds(value) && (hasMasked = true);
+  addEventListener('jevqa:question', (event) => {
+    if (/** @type {CustomEvent} */ (event).detail === '["hasMaskedStorage"]') dispatchEvent(new CustomEvent('jevqa:answer', { detail: String(hasMasked) }));
+  });
+  for (const name of ['localStorage', 'sessionStorage']) {
+    const real = Reflect.get(globalThis, name);
+    const sought = Object.entries(real).filter(([, value]) => isSought(value));
+    const masked = maskedStorage(real, new Map(sought.map(([key, value]) => [key, /** @type {?string} */ (remainderOf(value, finds) ?? null)])));
+    if (sought.length) Object.defineProperty(globalThis, name, { configurable: true, get: () => masked });
+  }
+  changeGetter(Document.prototype, 'cookie', (jar) => jar.split('; ').filter((/** @type {string} */ cookie) => !isSought(cookie.slice(cookie.indexOf('=') + 1))).join('; '));
+  maskDatabases(isSought);
+  for (const cache of [globalThis.Cache, globalThis.CacheStorage]) if (cache) cache.prototype.match = async () => undefined;
+}

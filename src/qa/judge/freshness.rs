@@ -1,0 +1,131 @@
+//! Evidence of an input is newer than the input.
+
+use std::cell::LazyCell;
+
+use super::{Judgement, Outcome, is_write};
+use crate::qa::contract::{Assertion, Basis, Direction, Variables};
+use crate::qa::evidence::{Exchange, PageFacts, Resource, Traffic};
+
+/// Whether the message that a check matched was written by the latest input.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MessageAge {
+    New,
+    LeftOver,
+}
+
+/// A check that holds after an input.
+pub(crate) struct HeldCheck<'a> {
+    pub assertion: &'a Assertion,
+    pub held_before: bool,
+    pub message: Option<MessageAge>,
+}
+
+/// Why checks that all hold show nothing of an input.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum MissingProof {
+    /// The check at this index holds on a message that was there already.
+    OldMessage(usize),
+    /// Every check held before the input, so it must at least have had some effect.
+    NothingNew,
+}
+
+impl MissingProof {
+    pub(crate) fn explanation(self) -> &'static str {
+        match self {
+            Self::OldMessage(_) => {
+                "an earlier step left this message, and this step's input did not show it anew; if \
+                 the app keeps one message for both, add a `network` check or a check of what changed"
+            }
+            Self::NothingNew => {
+                "this held before the input, and the input had no effect on the page and sent \
+                 nothing; if nothing should happen, add a `no_request` check"
+            }
+        }
+    }
+}
+
+/// `None` unless the check looks for words, and all that it found are messages.
+pub(crate) fn message_age(assertion: &Assertion, page: &PageFacts) -> Option<MessageAge> {
+    let seen: Vec<_> = page.elements.iter().filter(|element| element.visible).collect();
+    if !assertion.looks_for_words()
+        || seen.is_empty()
+        || !seen.iter().all(|element| element.message)
+    {
+        return None;
+    }
+    let is_old = seen.iter().all(|element| element.left_over);
+    Some(if is_old { MessageAge::LeftOver } else { MessageAge::New })
+}
+
+/// `has_written` says that the input led to a write, which a fresh read then confirms.
+pub(crate) fn missing_proof(checks: &[HeldCheck], has_written: bool) -> Option<MissingProof> {
+    let proves = |check: &HeldCheck| match check.assertion.basis() {
+        Basis::Traffic => true,
+        Basis::Fresh => has_written,
+        // A field that holds what was typed says nothing of the button after it.
+        Basis::Page => !check.held_before && !matches!(check.assertion, Assertion::Value { .. }),
+        Basis::Absence => false,
+    };
+    let expects_nothing_sent = |check: &HeldCheck| {
+        matches!(check.assertion, Assertion::NoRequest(_) | Assertion::Websocket { .. })
+    };
+    if checks.is_empty() || checks.iter().any(proves) {
+        return None;
+    }
+    match checks.iter().position(|check| check.message == Some(MessageAge::LeftOver)) {
+        _ if checks.iter().any(expects_nothing_sent) => None,
+        Some(index) => Some(MissingProof::OldMessage(index)),
+        None => Some(MissingProof::NothingNew),
+    }
+}
+
+/// What can count for a check, of the traffic since the input of this round began.
+///
+/// A read of the page's load or of a poll cannot. A write can, since an autosave's loop sends
+/// what the input changed, unless it only repeats one of the `earlier` writes.
+pub(crate) fn fresh_traffic(
+    mut traffic: Traffic,
+    round: usize,
+    earlier: impl FnOnce() -> Vec<Exchange>,
+) -> Traffic {
+    let earlier = LazyCell::new(earlier);
+    traffic.exchanges.retain(|sent| {
+        sent.lineage.round >= round
+            || (is_write(sent) && !earlier.iter().any(|old| is_same_request(old, sent)))
+    });
+    traffic
+}
+
+/// Whether traffic that an input led to shows that it had an effect. A picture or a beacon that a
+/// press sets off does not.
+pub(crate) fn has_activity(caused: &Traffic) -> bool {
+    let is_the_apps = |sent: &Exchange| {
+        sent.resource == Resource::Document || (sent.resource == Resource::Data && !sent.foreign)
+    };
+    caused.exchanges.iter().chain(&caused.unrecorded).any(is_the_apps)
+        || caused.messages.iter().any(|message| message.direction == Direction::Sent)
+        || !caused.downloads.is_empty()
+}
+
+pub(super) fn is_same_request(one: &Exchange, other: &Exchange) -> bool {
+    (&one.method, &one.url, &one.request_body) == (&other.method, &other.url, &other.request_body)
+}
+
+/// Judges a check on `fresh` traffic. One that only the `whole` window would meet says so.
+pub(crate) fn traffic_after_input(
+    assertion: &Assertion,
+    variables: &Variables,
+    fresh: &Traffic,
+    whole: &Traffic,
+) -> Judgement {
+    let judgement = super::traffic(assertion, variables, fresh);
+    if judgement.outcome != Outcome::Unmet
+        || super::traffic(assertion, variables, whole).outcome != Outcome::Held
+    {
+        return judgement;
+    }
+    judgement.in_doubt(
+        "only the page's load or a poll did that, and not the step's input; to check the load, put \
+         this check in a step with no goal",
+    )
+}

@@ -1,0 +1,157 @@
+//! Absence is judged on the whole page that was asked for, or not at all.
+
+use indexmap::IndexMap;
+use url::Url;
+
+use super::body::response_of;
+use super::calls::{describe, is_write};
+use super::operation::{error_in, is_miss, operation};
+use super::request::path_matches;
+use crate::qa::contract::{Assertion, Basis};
+use crate::qa::evidence::{Exchange, Progress, Resource, Unfinished};
+
+/// A page, and how it came to be shown.
+pub(crate) struct Arrival<'a> {
+    pub url: &'a Url,
+    /// Where the runner sent the tab, unless input has come since.
+    pub asked_for: Option<&'a Url>,
+    pub status: Option<u16>,
+    pub is_blank: bool,
+    /// The requests that brought the page's content.
+    pub sent: &'a [Exchange],
+    /// The checks of this page, with their placeholders filled in.
+    pub checks: &'a [Assertion],
+    /// The scenario's `ignore_errors`.
+    pub ignored: &'a [String],
+}
+
+impl Arrival<'_> {
+    /// Why it shows nothing that something is missing from this page.
+    pub(crate) fn doubt_about_absence(&self) -> Option<String> {
+        let is_elsewhere = self.asked_for.is_some_and(|asked| !is_same_page(asked, self.url));
+        let checks_address = self.checks.iter().any(|check| matches!(check, Assertion::Url(_)));
+        if let Some(doubt) = self.doubt_about_error() {
+            return Some(doubt);
+        }
+        if self.is_blank && !self.checks_status() && !self.checks.iter().any(reads_content) {
+            let doubt = "the page is blank, so what it lacks shows nothing; if that is meant, \
+                         check its `status` too";
+            return Some(doubt.to_owned());
+        }
+        if is_elsewhere && !checks_address && !self.checks_content() && !self.checks_redirect() {
+            return Some(format!(
+                "{} led to {}, so what that page lacks shows nothing; if that is meant, check the \
+                 `url` or some content too",
+                self.asked_for.map(place).unwrap_or_default(),
+                place(self.url)
+            ));
+        }
+        self.refused_read().map(|refusal| {
+            format!(
+                "the page's own {refusal}, so what it lacks shows nothing; if that is meant, name \
+                 that request in a `status` check or in the scenario's `ignore_errors`"
+            )
+        })
+    }
+
+    /// Why the page's address, or what it lacks, shows nothing: it is an error page.
+    pub(crate) fn doubt_about_error(&self) -> Option<String> {
+        let status = self.status.filter(|status| *status >= 400)?;
+        (!self.checks_status() && !self.checks_content()).then(|| {
+            format!(
+                "the page came with status {status}; if that is meant, check that `status` or some \
+                 of its content too"
+            )
+        })
+    }
+
+    fn checks_content(&self) -> bool {
+        let is_title = |check: &Assertion| matches!(check, Assertion::Title { .. });
+        self.checks.iter().any(|check| reads_content(check) || is_title(check))
+    }
+
+    fn checks_status(&self) -> bool {
+        let mut checks = self.checks.iter().filter_map(Assertion::as_network);
+        checks.any(|check| {
+            Some(check.expected_status) == self.status && path_matches(&check.path, self.url.path())
+        })
+    }
+
+    fn checks_redirect(&self) -> bool {
+        let mut checks = self.checks.iter().filter_map(Assertion::as_network);
+        checks.any(|check| (300..400).contains(&check.expected_status))
+    }
+
+    /// Only the latest read of each address counts, since a page may renew its session and retry.
+    fn refused_read(&self) -> Option<String> {
+        let (mut latest, mut has_written) = (IndexMap::new(), false);
+        for sent in self.sent.iter().filter(|sent| !sent.foreign) {
+            if is_write(sent) {
+                has_written |= sent.status.is_some_and(|status| status < 400);
+            } else if sent.resource == Resource::Data && sent.method != "OPTIONS" {
+                latest.insert(describe(sent), (sent, has_written));
+            }
+        }
+        let unnamed = latest.into_values().filter(|(read, _)| !self.is_named(read));
+        unnamed.filter_map(|(read, follows_write)| refusal_of(read, follows_write)).next()
+    }
+
+    fn is_named(&self, read: &Exchange) -> bool {
+        let mut checks = self.checks.iter().filter_map(Assertion::as_network);
+        read.stubbed
+            || read.lineage.repeats
+            || self.ignored.iter().any(|part| read.url.as_str().contains(part))
+            || checks.any(|check| super::is_expected_by(&check, read))
+    }
+}
+
+fn reads_content(check: &Assertion) -> bool {
+    check.selector().is_some() && !check.expects_nothing()
+}
+
+fn refusal_of(read: &Exchange, follows_write: bool) -> Option<String> {
+    let cause = match (read.status, &read.progress) {
+        // A page may read a record again that it has just deleted.
+        (Some(404 | 410), _) if follows_write => return None,
+        _ if is_miss(read) => return None,
+        (Some(status @ 400..), _) => format!("got status {status}"),
+        (None, Progress::Failed(_)) => "got no answer".to_owned(),
+        _ if operation(read).is_some() && !follows_write => {
+            error_in(&response_of(read)).map(|_| "was answered with `errors`".to_owned())?
+        }
+        _ => return None,
+    };
+    Some(format!("{} {cause}", describe(read)))
+}
+
+/// The query does not count, nor does a slash at the end.
+pub(super) fn is_same_page(one: &Url, other: &Url) -> bool {
+    let route = |url: &Url| {
+        let fragment = url.fragment().unwrap_or_default().split('?').next().unwrap_or_default();
+        let path = url.path().trim_end_matches('/').to_owned();
+        (url.origin(), path, fragment.trim_matches(['/', '!']).to_owned())
+    };
+    route(one) == route(other)
+}
+
+/// The path and the fragment, without what may follow `?` or `=` in the fragment, such as a token.
+pub(super) fn place(url: &Url) -> String {
+    let route = url.fragment().and_then(|fragment| fragment.split(['?', '=']).next());
+    format!("{}{}", url.path(), route.map(|route| format!("#{route}")).unwrap_or_default())
+}
+
+/// Why a check that holds shows nothing while some of the step's work is unfinished.
+pub(crate) fn doubt_about_unfinished(check: &Assertion, work: &Unfinished) -> Option<String> {
+    let is_absence = check.expects_nothing() || check.basis() == Basis::Absence;
+    (is_absence || work.is_write).then(|| work.explanation())
+}
+
+impl Unfinished {
+    pub(crate) fn explanation(&self) -> String {
+        format!(
+            "{} was still unfinished when time ran out; raise limits.input_timeout_seconds, or list \
+             the path of a request that never ends in the scenario's `background`",
+            self.what
+        )
+    }
+}
