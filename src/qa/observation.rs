@@ -54,6 +54,9 @@ pub(crate) struct Control {
     /// The row's text, or else its own, cut at the edges of its cells, lines and elements.
     #[serde(skip_serializing)]
     pub row_texts: Vec<String>,
+    /// The name of the listbox whose option it is.
+    #[serde(skip_serializing)]
+    pub list: String,
     /// The heading that it stands under.
     pub section: String,
     /// The control is itself a row of a list.

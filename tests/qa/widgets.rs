@@ -81,12 +81,17 @@ fn options_are_chosen_in_each_librarys_widgets() {
     let journeys = [
         "antd-1-form",
         "antd-3-multiple",
+        "antd-6-long-list",
+        "antd-9-value",
         "mui-1-form",
         "mui-2-autocomplete",
+        "mui-3-multiple",
         "mui-4-select",
         "radix-4-tabs-select",
         "select-2-multiple",
+        "select-3-async",
         "select-4-create",
+        "select-5-value",
     ];
     widgets.run(&journeys.map(|name| format!("journeys/{name}.yaml"))).expect_code(0);
 }

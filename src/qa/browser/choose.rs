@@ -141,6 +141,7 @@ impl Tab {
         wanted: &str,
     ) -> Result<(), Hindrance> {
         world.call::<FieldState>("focusField", json!([element, false])).await?;
+        let before = self.shared.state().log.mark();
         self.note_input();
         let chosen = world.call::<Listing>("chooseNativeOption", json!([element, wanted]));
         if let Some(Listing { found, options, .. }) =
@@ -148,7 +149,20 @@ impl Tab {
         {
             return Err(Obstacle::NoOption { wanted: wanted.into(), found, options }.into());
         }
-        self.remember_entry(world, element).await
+        let began = Instant::now();
+        loop {
+            let shown =
+                world.call::<Option<String>>("nativeChoiceUndone", json!([element, wanted]));
+            let shown = self.unless_leaving(world, shown).await?.flatten();
+            match shown.filter(|_| self.shared.state().log.mark() == before) {
+                None => return self.remember_entry(world, element).await,
+                Some(shown) if began.elapsed() > REACTION_TIME => {
+                    let reason = format!("\"{wanted}\" was chosen, but it shows \"{shown}\"");
+                    return Err(Hindrance::Final(reason));
+                }
+                Some(_) => tokio::time::sleep(POLL).await,
+            }
+        }
     }
 
     async fn require_in_datalist(

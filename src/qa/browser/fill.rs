@@ -11,7 +11,7 @@ use super::context::Tab;
 use super::formatting::{self, Surface};
 use super::pointer::{Acted, Press};
 use super::world::World;
-use super::{BrowserError, Hindrance, Obstacle};
+use super::{BrowserError, Hindrance, Mark, Obstacle};
 use crate::qa::observation::Node;
 use crate::qa::report::Rectangle;
 use crate::support::secret::Secret;
@@ -66,6 +66,8 @@ struct Rewritten {
     before: String,
     held: String,
     secret: bool,
+    /// It let go of the text on losing the focus, and the text is nowhere else on the page.
+    dropped: bool,
 }
 
 #[derive(Default, Clone, Copy, PartialEq, Deserialize)]
@@ -305,18 +307,31 @@ impl Tab {
             None => self.top().await?,
         };
         self.unless_leaving(&world, world.call::<bool>("reviewEntries", json!([]))).await?;
-        self.altered_entry(&world).await?.map_or(Ok(()), |reason| Err(Hindrance::Final(reason)))
+        let altered = self.altered_entry(&world, None).await?;
+        altered.map_or(Ok(()), |reason| Err(Hindrance::Final(reason)))
     }
 
     /// Why no click may follow, if a field has changed what was typed into it.
+    /// `pressed` is the end of the log before the press that took the focus.
     pub(super) async fn altered_entry(
         &self,
         world: &World,
+        pressed: Option<Mark>,
     ) -> Result<Option<String>, BrowserError> {
         let rewritten = world.call::<Vec<Rewritten>>("takeRewrittenEntries", json!([]));
-        let mut rewritten = self.unless_leaving(world, rewritten).await?.into_iter().flatten();
-        let altered = rewritten.find(|entry| formatting::contradicts(&entry.held, &entry.before));
-        Ok(altered.map(|Rewritten { label, before, held, secret }| {
+        let mut rewritten = self.unless_leaving(world, rewritten).await?.unwrap_or_default();
+        // A field that saves its text when it is left may then start afresh.
+        if let Some(pressed) = pressed.filter(|_| rewritten.iter().any(|entry| entry.dropped)) {
+            let wrote = self.shared.until(|state| state.log.wrote_since(pressed).then_some(()));
+            if tokio::time::timeout(ECHO_TIME, wrote).await.is_ok() {
+                rewritten.retain(|entry| !entry.dropped);
+            }
+        }
+        let is_altered = |entry: &Rewritten| {
+            entry.dropped || formatting::contradicts(&entry.held, &entry.before)
+        };
+        let altered = rewritten.into_iter().find(is_altered);
+        Ok(altered.map(|Rewritten { label, before, held, secret, .. }| {
             let change = match secret {
                 true => "its text".to_owned(),
                 false => format!("\"{}\" into \"{}\"", shorten(&before, 600), shorten(&held, 600)),

@@ -104,7 +104,7 @@ impl Tab {
         if has_entries {
             // The press takes the focus from a field, which may then change its value.
             self.deliver(events.next().into_iter().collect()).await?;
-            altered = self.altered_entry(world).await?;
+            altered = self.altered_entry(world, Some(before)).await?;
         }
         if altered.is_some() {
             self.unless_leaving(world, world.call::<()>("cancelPress", json!([]))).await?;

@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::Hindrance;
-use super::aim::{Point, Reach};
+use super::aim::{Aim, Point, Reach};
 use super::connection::items;
 use super::context::Tab;
 use super::error::Obstacle;
@@ -68,7 +68,7 @@ fn require_readable(files: &[Upload], sizes: Option<Vec<u64>>) -> Result<(), Hin
 impl Tab {
     pub(crate) async fn upload(&self, target: &Control, files: &[Upload]) -> Acted {
         let (world, element) = (&*self.world_of(target.node.document)?, target.node.element);
-        let aim = self.locate(world, element, Reach::AnyPart).await?;
+        let aim = self.locate_zone(world, target).await?;
         if target.disabled {
             return Err(Obstacle::Disabled.into());
         }
@@ -94,8 +94,8 @@ impl Tab {
     }
 
     pub(crate) async fn drop_on(&self, target: &Control, files: &[Upload]) -> Acted {
-        let (world, element) = (&*self.world_of(target.node.document)?, target.node.element);
-        let aim = self.locate(world, element, Reach::AnyPart).await?;
+        let world = &*self.world_of(target.node.document)?;
+        let aim = self.locate_zone(world, target).await?;
         if self.drop_files(world, aim.point, files, false).await? {
             return Ok(aim.area_before());
         }
@@ -104,6 +104,14 @@ impl Tab {
             true => self.upload(target, files).await,
             false => Err(Hindrance::Final("it takes no dropped file".to_owned())),
         }
+    }
+
+    async fn locate_zone(&self, world: &World, target: &Control) -> Result<Aim, Hindrance> {
+        let zone = match target.role.as_str() {
+            "text" => world.call("dropZoneOf", json!([target.node.element])).await?,
+            _ => target.node.element,
+        };
+        self.locate(world, zone, Reach::AnyPart).await
     }
 
     async fn give_to_input(

@@ -45,6 +45,7 @@ impl Control {
             near,
             row,
             row_texts,
+            list,
             section,
             form,
             dialog,
@@ -52,7 +53,7 @@ impl Control {
             field,
             ..
         } = &mut copy;
-        let mut texts = vec![name, text, description, near, row, section, form];
+        let mut texts = vec![name, text, description, near, row, list, section, form];
         texts.extend(dialog.iter_mut().chain(frame).chain(row_texts));
         if let Some(field) = field {
             let names = [&field.name, &field.id, &key(&self.name)];

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use super::vocabulary::{DESTROYING, content};
 use crate::qa::observation::{Control, Observation};
 use crate::support::text::fold_spaces;
 
@@ -121,6 +122,11 @@ pub(super) fn core_of(control: &Control, label: &str) -> String {
     let is_bare_number = rest.trim().chars().all(|c| c.is_ascii_digit() || ",.%".contains(c));
     let is_one_text = || control.row_texts.iter().any(|it| without_ornaments(&key(it)) == plain);
     if is_bare_number && is_one_text() { plain.to_owned() } else { core }
+}
+
+/// Whether a control's label says that it deletes or undoes something.
+pub(super) fn destroys(control: &Control) -> bool {
+    content(&control.name).iter().any(|term| DESTROYING.has(&term.text))
 }
 
 /// The keys of the texts that label a control.

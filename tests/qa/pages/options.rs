@@ -151,3 +151,36 @@ fn a_recording_picks_the_option_once_whoever_made_it() {
         assert_eq!(case.site.saved(), saved);
     }
 }
+
+#[test]
+fn a_native_select_must_keep_its_option_unless_it_works_as_a_menu() {
+    let page = |also: &str| {
+        format!(
+            r#"<label>Flavour <select onchange="{also}; this.selectedIndex = 0"><option>Mint<option>Lemon</select></label>
+            <p></p><button onclick="save($('p').textContent)">Save</button>"#
+        )
+    };
+    blocks(&page(""), &select("Lemon"), "", r#"it shows "Mint""#);
+    saves(&page("$('p').textContent = this.value"), &select("Lemon"), "", json!("Lemon"));
+}
+
+#[test]
+fn a_list_that_is_always_open_is_known_by_its_name() {
+    let list = |name: &str| {
+        format!(
+            r#"<ul role=listbox aria-label={name} onclick="chosen = '{name}'"><li role=option>Lemon<li role=option>Mint chip</ul>"#
+        )
+    };
+    let page = list("Sauce") + &list("Flavour") + "<button onclick=save(chosen)>Save</button>";
+    saves(&page, &select("Lemon"), "", json!("Flavour"));
+    blocks(&page, &select("Mint"), "", "");
+}
+
+#[test]
+fn a_list_with_no_roles_is_chosen_from_when_the_goal_says_so() {
+    let page = combobox("")
+        .replace("role=combobox aria-autocomplete=list", "")
+        .replace("role=", "data-role=");
+    saves(&page, &select("Lemon"), "", json!(["Lemon"]));
+    blocks(&page, &select("Fig").replace("from", "in"), "", r#""Lemon""#);
+}

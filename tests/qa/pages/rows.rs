@@ -86,3 +86,25 @@ fn a_scope_names_its_row_by_the_same_rule() {
     longer.step(step).ends("blocked", "only a part");
     assert_eq!(longer.site.saved(), json!([]));
 }
+
+#[test]
+fn a_card_is_held_to_its_whole_name_whatever_the_goal_calls_it() {
+    for (card, goal) in [
+        ("<section><h3>NAME</h3>BUTTON</section>", r#"Click "Delete" under "Bob Stone""#),
+        (
+            "<form onsubmit='return false'><h3>NAME</h3>BUTTON</form>",
+            r#"Click "Delete" for "Bob Stone""#,
+        ),
+    ] {
+        saves(&list(("div", card), &["Bob Stone Jr", "Bob Stone"]), goal, "", json!("Bob Stone"));
+        blocks(&list(("div", card), &["Ann Reed", "Bob Stone Jr"]), goal, "", "only a part");
+    }
+}
+
+#[test]
+fn a_fixture_goes_into_the_named_row_and_the_rows_name_is_not_typed() {
+    let rows = ("ul", r#"<li>NAME <input aria-label=Hours onchange="save(['NAME', this.value])">"#);
+    let goal = r#"Enter the hours in the "Bob Stone" row and press Tab"#;
+    saves(&list(rows, &["Bob Stone Jr", "Bob Stone"]), goal, "Hours: 3", json!(["Bob Stone", "3"]));
+    blocks(&list(rows, &["Bob Stone Jr"]), goal, "Hours: 3", "not where the goal says");
+}

@@ -67,3 +67,13 @@ fn a_scroll_to_the_end_is_recorded_as_such_and_replays() {
         assert_eq!(case.sandbox.read("case.recording.json"), sample);
     }
 }
+
+#[test]
+fn a_pane_of_plain_text_is_known_by_its_name() {
+    let page = format!(
+        r#"<section aria-label=Terms style="height:99px;overflow:auto" onscroll="$('button').disabled = this.scrollTop + 100 < this.scrollHeight">{}</section>
+        <button disabled onclick=save(1)>Agree</button>"#,
+        "word ".repeat(3000)
+    );
+    saves(&page, r#"Scroll to the bottom of "Terms" and click "Agree""#, "", json!(1));
+}

@@ -154,3 +154,15 @@ fn a_button_or_key_may_change_what_was_typed() {
         );
     }
 }
+
+#[test]
+fn a_field_that_lets_go_of_its_text_when_left_blocks_unless_the_page_took_it() {
+    for undo in ["onblur=\"this.value = ''\"", "value=none onblur=\"this.value = 'none'\""] {
+        blocks(&amount_field(undo), FILL_AND_SAVE, "Amount: plenty", r#"changed "plenty""#);
+    }
+    let tags = r#"<label>Tags <input onblur="$('p').textContent = this.value; this.value = ''"></label>
+        <button onclick="save($('p').textContent)">Save</button><p></p>"#;
+    saves(tags, FILL_AND_SAVE, "Tags: urgent", json!("urgent"));
+    let saves_itself = r#"<label>Note <input onblur="save(this.value); this.value = ''"></label><button>Done</button>"#;
+    saves(saves_itself, r#"Enter the note and click "Done""#, "Note: urgent", json!("urgent"));
+}

@@ -38,6 +38,12 @@ fn a_list_of_files_goes_where_several_are_taken() {
 fn files_reach_a_drop_zone_that_has_no_input() {
     for (zone, goal) in [
         (
+            format!(
+                "<h2 id=title>Scans</h2><section aria-labelledby=title {TAKES_DROPS}>Drop here</section>"
+            ),
+            "Upload the files",
+        ),
+        (
             format!("<div role=button tabindex=0 aria-label=Scans {TAKES_DROPS}>Drop here</div>"),
             "Upload the files",
         ),

@@ -2,7 +2,7 @@
 
 import { activity, beginInput, isBlank, nextFrameIfDrawn, nextTask } from './activity.js';
 import { aim, cancelPress, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
-import { fileDragState, watchFileDrag } from './drop.js';
+import { dropZoneOf, fileDragState, watchFileDrag } from './drop.js';
 import { assignValue, focusField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries } from './edit.js';
 import { askChromeForNames } from './aria.js';
 import { leaveColumns, nextColumns } from './columns.js';
@@ -12,7 +12,7 @@ import { hadEffect } from './effects.js';
 import { messageLines } from './messages.js';
 import { askPage } from './questions.js';
 import { frameIds, isLarge, listening, observe, observed } from './observe.js';
-import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, openListState, scrollOptions } from './options.js';
+import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, nativeChoiceUndone, openListState, scrollOptions } from './options.js';
 import { beginScroll, scrollOneStride } from './scroll.js';
 import { secretBoxes } from './secrets.js';
 import { select } from './select.js';
@@ -56,8 +56,8 @@ function pageWheelPoint() {
 const api = {
   aim, assignValue, chooseNativeOption, countClosedRoots, findOpenOption, focusField, isLarge, lostEntry, observe,
   pageWheelPoint, pressOutcome, readField, rememberEntry, secretBoxes, sweepFor,
-  beginChoice, beginScroll, cancelPress, choiceProblem, datalistValues, fileDragState, keepFreeText, leaveCombobox, openListState,
-  reviewEntries, scrollOneStride, scrollOptions, takeRewrittenEntries, watchFileDrag,
+  beginChoice, beginScroll, cancelPress, choiceProblem, datalistValues, dropZoneOf, fileDragState, keepFreeText, leaveCombobox, openListState,
+  nativeChoiceUndone, reviewEntries, scrollOneStride, scrollOptions, takeRewrittenEntries, watchFileDrag,
   beginPress(id) {
     watchPress(id);
     return reviewEntries();

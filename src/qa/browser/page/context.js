@@ -120,6 +120,14 @@ export function groupOf(element) {
   return group ? nameOf(group) : '';
 }
 
+/** The label of the listbox that holds an option. @param {Element} option @returns {string} */
+export function listNameOf(option) {
+  const list = closest(option, (outer) => roleOf(outer) === 'listbox');
+  return list ? listName(list) : '';
+}
+
+const listName = memoized((list) => nameOf(list));
+
 /** The text beside a control that has no name. @param {Element} control @returns {string} */
 export function nearbyText(control) {
   const labelFollows = control.matches('[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch]');

@@ -1,6 +1,11 @@
 // @ts-check
 // Watches how a page answers files that are dragged over it.
 
+import { elementOf } from './edit.js';
+import { identityOf, idOf, observed } from './observe.js';
+import { isReachable } from './sight.js';
+import { queryDeep, referencedBy } from './tree.js';
+
 /** @type {{over?: DragEvent, isOwn: boolean, sizes: ?number[], hasChanged: boolean}} */
 let fileDrag = { isOwn: false, sizes: null, hasChanged: false };
 const changesAfterDrop = new MutationObserver(() => {
@@ -23,6 +28,15 @@ function noteDragAtRoot(event) {
 function noteDrop(event) {
   fileDrag.sizes = [...(event.dataTransfer?.files ?? [])].map((file) => file.size);
   changesAfterDrop.observe(document, { subtree: true, childList: true, characterData: true });
+}
+
+/** A heading stands for the zone that it labels. @param {number} id @returns {number} */
+export function dropZoneOf(id) {
+  const isLabelled = (/** @type {Element} */ zone) => referencedBy(zone, 'aria-labelledby').includes(elementOf(id)) && isReachable(zone);
+  const [zone, ...others] = queryDeep('[aria-labelledby]').filter(isLabelled);
+  if (!zone || others.length || idOf(zone) === id) return id;
+  if (!observed.has(idOf(zone))) observed.set(idOf(zone), { element: zone, role: 'text', identity: identityOf(zone, 'text') });
+  return idOf(zone);
 }
 
 export function watchFileDrag() {

@@ -1,10 +1,11 @@
 // Focus, values and read-back for the fields that a step fills.
 
 import { checkedOf, nameOf, roleOf } from './aria.js';
+import { isListInput } from './combobox.js';
 import { backingOf, chosenLabelOf, fieldKindOf, isSecretField, secretFields, valueOf } from './fields.js';
 import { identityOf, idOf, observed } from './observe.js';
 import { isReachable } from './sight.js';
-import { fold } from './text.js';
+import { fold, labelKey } from './text.js';
 import { focusedElement, holds, queryDeep } from './tree.js';
 
 // Their keyboard layout depends on the locale, so they are given their value directly.
@@ -12,8 +13,10 @@ const ASSIGNED_TYPES = ['date', 'time', 'datetime-local', 'month', 'week', 'rang
 
 /** @type {Map<number, {element: Element, value: string, name: string}>} What was entered and not yet committed. */
 const entered = new Map();
-/** @type {Map<Element, {before: string, isLeft: boolean}>} Typed text that no click or key has followed yet. */
+/** @type {Map<Element, {before: string, isLeft: boolean, isIntact?: boolean}>} Typed text that no click or key has followed yet. */
 const unsentEntries = new Map();
+/** @type {WeakMap<Element, string>} What each field held when it was given the focus. */
+const untypedValues = new WeakMap();
 
 /** @param {number} id @returns {Element} */
 export function elementOf(id) {
@@ -50,6 +53,7 @@ export function readField(id) {
 export function focusField(id, secret) {
   const element = elementOf(id);
   if (secret) secretFields.add(element);
+  untypedValues.set(element, element.value);
   if (!holds(element, focusedElement())) element.focus({ preventScroll: true });
   return readField(id);
 }
@@ -99,15 +103,31 @@ function followEntry(event) {
 
 /** Notes which entries have changed with no input, as under a mask that waits. @returns {boolean} Whether any is unsent. */
 export function reviewEntries() {
-  for (const [field, entry] of unsentEntries) entry.isLeft ||= field.value !== entry.before;
+  for (const [field, entry] of unsentEntries) {
+    entry.isIntact = field.value === entry.before;
+    entry.isLeft ||= !entry.isIntact;
+  }
   return unsentEntries.size > 0;
+}
+
+/** A field for tags empties itself too, but then shows the text beside it. @param {Element} field @param {string} typed @returns {boolean} */
+function hasDroppedText(field, typed) {
+  const isLeftForButton = focusedElement()?.matches('button, [role=button], input[type=submit]');
+  const isUndone = field.value === '' || field.value === untypedValues.get(field);
+  return Boolean(isLeftForButton) && isUndone && !isListInput(field) && !labelKey(document.body.innerText).includes(labelKey(typed));
 }
 
 /** The entries that their fields changed by themselves, or on losing the focus. @returns {object[]} */
 export function takeRewrittenEntries() {
   const rewritten = [...unsentEntries].filter(([field, { before, isLeft }]) => isLeft && field.isConnected && field.value !== before);
   unsentEntries.clear();
-  return rewritten.map(([field, { before }]) => ({ label: nameOf(field), before, held: field.value, secret: isSecretField(field) }));
+  return rewritten.map(([field, { before, isIntact }]) => ({
+    label: nameOf(field),
+    before,
+    held: field.value,
+    secret: isSecretField(field),
+    dropped: Boolean(isIntact) && hasDroppedText(field, before),
+  }));
 }
 
 /** @param {number} id @returns {?number} The field to fill again, if the page has undone this entry. */

@@ -1,7 +1,7 @@
 // One walk of the document that finds everything input can reach.
 
 import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, labelOf, markupLabelOf, markupNameOf, nameOf, roleOf, selectedOf } from './aria.js';
-import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, nearbyText, rowOf, sectionOf } from './context.js';
+import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, listNameOf, nearbyText, rowOf, sectionOf } from './context.js';
 import { backingOf, fieldKindOf, fieldOf, surfaceOf } from './fields.js';
 import { appearsOnHover, hoverAnchorOf } from './hover.js';
 import { findModal, isUsableUnder } from './modal.js';
@@ -113,7 +113,7 @@ function survey(mentioned) {
     const isClickable = !isControl && reactsToClicks(element, inControl);
     if (isControl) offer(role || 'button');
     else if (frameIds.has(element)) found.frames.push(element);
-    else if (element.firstElementChild && isScroller(element)) offer('scrollable');
+    else if ((element.firstElementChild || mentioned.has(element)) && isScroller(element)) offer('scrollable');
     else if (isClickable) offer('clickable');
     else if (!inControl && mentioned.has(element)) offer(hasDelegatedHandler(element) ? 'clickable' : 'text');
     if (isDialog(element) || role === 'menu' || role === 'listbox') found.overlays.push(element);
@@ -178,6 +178,7 @@ function describe(element, role, modal, isFar, section) {
     hint: isUnlabelled ? hintOf(element) : undefined,
     row: role === 'scrollable' ? undefined : rowOf(element) || undefined,
     rowTexts: role === 'scrollable' ? undefined : rowTextsOf(element),
+    list: role === 'option' ? listNameOf(element) : undefined,
     section: section || undefined,
     isRow: isRow(element) || undefined,
     form: form ? formName(form) : undefined,

@@ -22,9 +22,14 @@ let beforeOpening = new Set();
 /** What the page showed before the list was opened, and before its option was clicked. */
 const shownEarlier = { beforeOpening: '', beforeClick: '' };
 
+/** @returns {string} */
+function pageText() {
+  return `${location.href}\n${document.body?.innerText}`;
+}
+
 /** @param {Element} box @returns {string} */
 function shownNow(box) {
-  return [location.href, valueOf(box), backingOf(box)?.outerHTML, document.body?.innerText].join('\n');
+  return [valueOf(box), backingOf(box)?.outerHTML, pageText()].join('\n');
 }
 
 /** @param {Element} option @returns {string} */
@@ -70,10 +75,19 @@ export function chooseNativeOption(id, wanted) {
   // Lists repeat their common choices at the top.
   const matches = named.filter((option) => option === named[0] || option.value !== named[0].value);
   if (matches.length === 1 && !matches[0].selected) {
+    shownEarlier.beforeClick = pageText();
     matches[0].selected = true;
     announceChange(select);
   }
   return { found: matches.length, options: options.map(optionLabel) };
+}
+
+/** A select that works as a menu lets go of its option too, but then something else changes. @param {number} id @param {string} wanted @returns {?string} What it shows instead. */
+export function nativeChoiceUndone(id, wanted) {
+  const select = /** @type {HTMLSelectElement} */ (elementOf(id));
+  const chosen = [...select.selectedOptions];
+  if (!select.isConnected || optionsNamed(chosen, wanted).length || pageText() !== shownEarlier.beforeClick) return null;
+  return chosen.map(optionLabel).join(', ');
 }
 
 /** Chrome draws a datalist outside the page, and picking from it only enters the value. @param {number} id @returns {string[]} */

@@ -80,8 +80,7 @@ impl<'a> Finder<'a> {
 
     /// What to write, if a name in the phrase is on the page only as a part of a longer one.
     fn longer_name(&self, target: &Target) -> Option<String> {
-        let rows =
-            target.places.iter().filter(|it| matches!(it.kind, PlaceKind::Row | PlaceKind::Any));
+        let rows = target.places.iter().filter(|it| it.kind != PlaceKind::Menu);
         let names = rows.map(|place| place.text.clone()).chain(target.names());
         let names =
             names.map(|name| (name, false)).chain(target.label.clone().map(|it| (it, true)));

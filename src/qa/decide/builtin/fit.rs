@@ -377,10 +377,10 @@ fn class(control: &Control) -> u8 {
     }
 }
 
-/// The names of the group, form, dialog and frame that hold a control.
+/// The names of the form, group, list, dialog and frame that hold a control.
 fn container_names(control: &Control) -> impl Iterator<Item = &str> {
     let group = control.field.as_ref().map_or("", |field| &field.group);
-    [&control.form, group]
+    [&control.form, group, &control.list]
         .into_iter()
         .chain(control.dialog.as_deref())
         .chain(control.frame.as_deref())
@@ -429,9 +429,22 @@ pub(super) fn looseness(
         let holding: Vec<_> =
             texts.into_iter().map(key).filter(|text| label::has_name(text, &wanted)).collect();
         let holds = |text: &str| label::has_words(&key(text), &wanted);
+        let is_in_row_only =
+            || holds(&control.row) && !container_names(control).any(|name| key(name) == wanted);
+        let has_twin = || {
+            let is_twin = |it: &Control| it.name == control.name && it.row != control.row;
+            control.field.is_none() && page.controls.iter().any(is_twin)
+        };
         let names_row = match place.kind {
             _ if holding.is_empty() => return None,
             PlaceKind::Row => !control.row.is_empty() || holds(&control.row_texts.join(" ")),
+            // A card may be a form or a section, under its record's name.
+            PlaceKind::Any if control.dialog.is_none() && has_twin() => is_in_row_only(),
+            PlaceKind::Any | PlaceKind::Form | PlaceKind::Section
+                if control.dialog.is_none() && label::destroys(control) =>
+            {
+                is_in_row_only()
+            }
             PlaceKind::Any => holds(&control.row) && !container_names(control).any(holds),
             _ => false,
         };

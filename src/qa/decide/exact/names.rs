@@ -6,7 +6,6 @@ use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::goal::{Instruction, PlaceKind, Target};
 use crate::qa::decide::label::{self, Closeness, has_name, has_words, key};
 use crate::qa::decide::naming::Naming;
-use crate::qa::decide::vocabulary::{DESTROYING, content};
 use crate::qa::observation::{Control, Observation};
 
 /// What a goal names, and which of that its actions have reached.
@@ -36,6 +35,8 @@ enum RowKind {
     Stated,
     /// A quotation that may as well be a form's or a dialog's.
     Quoted,
+    /// The name of a form or a section, which may be a record's card.
+    Heading,
     /// Capitalised words.
     Unquoted,
 }
@@ -45,6 +46,9 @@ impl Phrase {
         let quoted = target.places.iter().filter_map(|place| match place.kind {
             PlaceKind::Row => Some(Row { name: place.text.clone(), kind: RowKind::Stated }),
             PlaceKind::Any => Some(Row { name: place.text.clone(), kind: RowKind::Quoted }),
+            PlaceKind::Form | PlaceKind::Section => {
+                Some(Row { name: place.text.clone(), kind: RowKind::Heading })
+            }
             _ => None,
         });
         let unquoted = target.names().into_iter().map(|name| Row { name, kind: RowKind::Unquoted });
@@ -84,10 +88,14 @@ impl Row {
         let is_around = control.dialog.is_some()
             || [&control.form, group].iter().any(|text| has_words(&key(text), &wanted));
         // A model may take "Carol" for "Carol Diaz", but not where that destroys something.
-        let destroys = content(&control.name).iter().any(|term| DESTROYING.has(&term.text));
+        let destroys = label::destroys(control);
+        let is_destroyed_card = destroys
+            && control.dialog.is_none()
+            && [&control.form, group].iter().all(|name| key(name) != wanted);
         let counts = match self.kind {
             RowKind::Stated => true,
-            RowKind::Quoted => !is_around,
+            RowKind::Quoted => !is_around || is_destroyed_card,
+            RowKind::Heading => is_destroyed_card,
             RowKind::Unquoted => !is_around && (destroys || wanted.contains(' ')),
         };
         let is_in_row = counts && has_words(&key(&control.row), &wanted);

@@ -34,7 +34,7 @@ pub(super) enum Instruction {
         option: String,
         field: Target,
         is_quoted: bool,
-        /// It is chosen "from" the field, which must then have a list.
+        /// The wording says that the field has a list.
         is_from_list: bool,
     },
     /// Choose an option, wherever it is offered.
@@ -346,11 +346,14 @@ impl Reader<'_> {
                     option.iter().filter(|it| !it.is("the option")).cloned().collect();
                 let quoted = option.iter().find(|token| token.is_literal());
                 let text = quoted.map_or_else(|| written(&said), |token| token.text.clone());
+                // A date or a number is chosen "in" a field that has no list.
+                let is_from_list = object[joint].is("from")
+                    || (object[joint].is("in") && !text.contains(char::is_numeric));
                 Instruction::ChooseIn {
                     option: text,
                     field: Target::object(None, field, &self.place),
                     is_quoted: quoted.is_some(),
-                    is_from_list: object[joint].is("from"),
+                    is_from_list,
                 }
             }
             _ if object.first().is_some_and(|first| first.is("all none")) => return None,

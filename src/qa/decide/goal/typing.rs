@@ -21,7 +21,10 @@ pub(super) fn read(
     };
     let (value, field) = halves(verb, object);
     let target = |tokens: &[Token]| Target::object(None, tokens, place);
-    let literal = value.iter().find(|token| token.is_literal());
+    // In `Enter the hours in the "Bob" row`, the quotation is no text to type.
+    let ends_in_place = |at: &usize| value[*at].is("in into for on") && is_place(&value[at + 1..]);
+    let given = &value[..(0..value.len()).find(ends_in_place).unwrap_or(value.len())];
+    let literal = given.iter().find(|token| token.is_literal());
     let names_input = |token: &Token| {
         let is_key = |input: &Input| field.is_none() && is_key_of(token, input);
         inputs.iter().any(|input| is_value_of(token, input) || is_key(input))
