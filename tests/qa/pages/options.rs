@@ -184,3 +184,17 @@ fn a_list_with_no_roles_is_chosen_from_when_the_goal_says_so() {
     saves(&page, &select("Lemon"), "", json!(["Lemon"]));
     blocks(&page, &select("Fig").replace("from", "in"), "", r#""Lemon""#);
 }
+
+#[test]
+fn a_web_component_gets_its_options_through_a_slot() {
+    let page = r#"<div id=host><div role=option>Mint</div><div role=option>Lemon</div></div>
+        <button onclick=save(box.value)>Save</button><script>
+        const root = host.attachShadow({mode: 'open'});
+        root.innerHTML = `<input role=combobox readonly aria-label=Flavour aria-controls=list>
+          <div id=list role=listbox hidden><slot></slot></div>`;
+        const [box, list] = root.children;
+        box.onclick = () => list.hidden = false;
+        list.onclick = ({target}) => { box.value = target.textContent; list.hidden = true; };</script>"#;
+    saves(page, &select("Lemon"), "", json!("Lemon"));
+    blocks(page, &select("Fig"), "", r#""Mint", "Lemon""#);
+}

@@ -114,7 +114,8 @@ export function reviewEntries() {
 function hasDroppedText(field, typed) {
   const isLeftForButton = focusedElement()?.matches('button, [role=button], input[type=submit]');
   const isUndone = field.value === '' || field.value === untypedValues.get(field);
-  return Boolean(isLeftForButton) && isUndone && !isListInput(field) && !labelKey(document.body.innerText).includes(labelKey(typed));
+  const mayShowText = field.getRootNode() !== document || labelKey(document.body.innerText).includes(labelKey(typed));
+  return Boolean(isLeftForButton) && isUndone && !isListInput(field) && !mayShowText;
 }
 
 /** The entries that their fields changed by themselves, or on losing the focus. @returns {object[]} */

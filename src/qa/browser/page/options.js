@@ -9,7 +9,7 @@ import { backingOf, chosenOf, fieldKindOf, holdsFreeText, valueOf } from './fiel
 import { identityOf, idOf, observed } from './observe.js';
 import { isReachable, isRoot } from './sight.js';
 import { contextText, fold, labelKey } from './text.js';
-import { closest, focusedElement, holds, parentOf, queryDeep, styleOf } from './tree.js';
+import { childrenOf, closest, focusedElement, holds, parentOf, queryDeep, styleOf } from './tree.js';
 
 const DECLARED_OPTIONS = '[role=option], [role=menuitem], [role=menuitemradio], [role=menuitemcheckbox], [role=treeitem]';
 const UNDECLARED_OPTIONS = 'li, [data-value]';
@@ -101,17 +101,22 @@ function popupsOf(box) {
   return drawn.filter((popup) => popup !== null).filter((popup) => !holds(popup, box));
 }
 
+/** What is drawn in a list. A web component gets its options through a slot. @param {Element} outer @returns {Element[]} */
+function drawnInside(outer) {
+  return childrenOf(outer).filter((child) => child instanceof Element).flatMap((child) => [child, ...drawnInside(child)]);
+}
+
 /** The rows of a list whose markup names none. @param {Element} popup @returns {Element[]} */
 function rowsIn(popup) {
   const isOutermost = (/** @type {Element} */ row) => hasPointerCursor(row) && !hasPointerCursor(parentOf(row) ?? popup);
-  const rows = queryDeep('*', popup).filter(isOutermost);
+  const rows = drawnInside(popup).filter(isOutermost);
   return (rows.length ? rows : [...popup.children]).filter((/** @type {Element} */ row) => contextText(row));
 }
 
 /** @param {Element} box @returns {Element[]} */
 function openOptions(box) {
   const popups = popupsOf(box);
-  const own = (/** @type {string} */ css) => [box, ...popups].flatMap((popup) => queryDeep(css, popup));
+  const own = (/** @type {string} */ css) => [box, ...popups].flatMap(drawnInside).filter((part) => part.matches(css));
   const appeared = (/** @type {string} */ css) => queryDeep(css).filter((/** @type {Element} */ option) => !beforeOpening.has(option));
   const sources = [
     () => own(DECLARED_OPTIONS),
