@@ -158,7 +158,11 @@ mod tests {
             let start = random.usize(..words.len());
             let end = random.usize(start + 1..=words.len());
             let is_named = names("", &words[start..end].join(" "), &texts.join("|"));
-            assert_eq!(is_named, start % 2 == 0 && end % 2 == 0, "{words:?} {start} {end}");
+            assert_eq!(
+                is_named,
+                start.is_multiple_of(2) && end.is_multiple_of(2),
+                "{words:?} {start} {end}"
+            );
         }
     }
 }
