@@ -133,7 +133,7 @@ fn a_sub_agent_only_reads_and_is_not_asked_the_same_thing_twice() {
         ("auth.py:1 sets it to 5", "TTL = 5")
     );
     assert_has(events.outputs()[4], "Already asked");
-    assert_eq!(events.outputs()[8], "about refund");
+    assert_eq!(events.outputs()[7..9], ["about refund"; 2]);
 }
 
 #[test]
