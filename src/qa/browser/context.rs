@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 use url::Url;
 
 use super::connection::{Connection, Session, text};
-use super::log::{Log, Mark};
+use super::log::{Entry, Log, Mark};
 use super::proxy::Proxy;
 use super::state::State;
 use super::{Browser, BrowserError, Interference, Source};
@@ -200,10 +200,20 @@ impl Context {
 
     /// As [`Self::traffic`], with only the requests and console lines that this round led to.
     pub(crate) fn traffic_caused(&self, from: Mark, to: Mark, round: usize) -> Traffic {
+        let state = self.shared.state();
         let is_caused = |lineage: Lineage| lineage.is_caused_by(round);
-        let mut traffic = self.log(|log| {
-            log.traffic(from, to, |entry| !entry.is_own && is_caused(entry.exchange.lineage))
-        });
+        // A loop from before the input may be what sends its text, as an autosave does.
+        let sends_input = |entry: &Entry| {
+            let mut typed = state.typed.values().flatten();
+            entry.is_write
+                && entry.sent_in == round
+                && !entry.exchange.lineage.is_withheld
+                && typed.any(|text| judge::carries_text(&entry.exchange, text))
+        };
+        let keeps = |entry: &Entry| {
+            !entry.is_own && (is_caused(entry.exchange.lineage) || sends_input(entry))
+        };
+        let mut traffic = state.log.traffic(from, to, keeps);
         traffic.console.retain(|line| is_caused(line.lineage));
         traffic
     }

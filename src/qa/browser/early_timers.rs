@@ -15,29 +15,38 @@ use crate::qa::evidence::SocketMessage;
 const MOST_TIMERS: usize = 200;
 
 impl Context {
-    /// Runs those that are due within `horizon`. Returns true if there were any.
-    pub(crate) async fn run_timers_early(&self, horizon: Duration) -> Result<bool, BrowserError> {
+    /// Runs those of these rounds that are due within `horizon`. Returns true if there were any.
+    pub(crate) async fn run_timers_early(
+        &self,
+        rounds: &[usize],
+        horizon: Duration,
+    ) -> Result<bool, BrowserError> {
         let (tab, mut has_run) = (self.front()?, false);
         if tab.is_navigating(&tab.id) {
             return Ok(false);
         }
         for world in unless_gone(tab.worlds_in_use().await)?.unwrap_or_default() {
-            has_run |= unless_gone(tab.run_timers_of(&world, horizon).await)?.unwrap_or_default();
+            has_run |=
+                unless_gone(tab.run_timers_of(&world, rounds, horizon).await)?.unwrap_or_default();
         }
         Ok(has_run)
     }
 }
 
 impl Tab {
-    async fn run_timers_of(&self, world: &World, horizon: Duration) -> Result<bool, BrowserError> {
-        let is_loaded_by_input = {
-            let state = self.shared.state();
-            let frame = state.frames.get(&world.frame);
-            frame.is_some_and(|frame| state.rounds.is_input(frame.loaded_in))
+    async fn run_timers_of(
+        &self,
+        world: &World,
+        rounds: &[usize],
+        horizon: Duration,
+    ) -> Result<bool, BrowserError> {
+        let loaded_in = self.shared.state().frames.get(&world.frame).map(|frame| frame.loaded_in);
+        let in_page = |round: &usize| if loaded_in == Some(*round) { 0 } else { *round };
+        let rounds: Vec<_> = rounds.iter().map(in_page).collect();
+        let milliseconds = horizon.as_secs_f64() * 1e3;
+        let ask = |question| {
+            world.call::<Option<bool>>("askPage", json!([question, rounds, milliseconds]))
         };
-        let (from, milliseconds) = (usize::from(!is_loaded_by_input), horizon.as_secs_f64() * 1e3);
-        let ask =
-            |question| world.call::<Option<bool>>("askPage", json!([question, from, milliseconds]));
         if ask("hasTimerWithin").await? != Some(true) {
             return Ok(false);
         }

@@ -74,14 +74,14 @@ impl Shared {
                 next = Some(Phase::Navigating);
             }
             "Page.frameNavigated" if event["type"] == "BackForwardCacheRestore" => {
-                state.restore_frame(id, text(&event["frame"]["url"]));
+                state.restore_frame(id, &event["frame"]);
             }
             "Page.frameNavigated" => {
                 state.remove_children(id);
                 state.log.abandon_all_but(id, text(&event["frame"]["loaderId"]));
                 state.place_frame(id, event["frame"]["parentId"].as_str(), &tab, session);
                 if let Some(frame) = state.frames.get_mut(id) {
-                    text(&event["frame"]["url"]).clone_into(&mut frame.address);
+                    frame.describe_document(&event["frame"]);
                 }
                 next = Some(Phase::Parsing);
             }
@@ -227,6 +227,7 @@ fn starting_request(state: &State, session: &str, event: &Value) -> Option<Start
         route: format!("{method} {}", url.path()),
         may_write: !is_read_method(method),
         frame: frame.to_owned(),
+        loader: text(&event["loaderId"]).to_owned(),
         began: Instant::now(),
         lineage,
         is_tagged: tag.is_some(),

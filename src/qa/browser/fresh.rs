@@ -9,7 +9,7 @@ use super::context::Tab;
 use super::error::unless_gone;
 use super::log::Mark;
 use super::state::State;
-use super::world::bundle;
+use super::world::{BUILT_INS, bundle};
 use crate::qa::evidence::{Exchange, Headers, Progress};
 
 /// Marks a request as ours. It is taken off before the request leaves.
@@ -107,7 +107,13 @@ impl Tab {
         if let Some(storage) = storage.flatten().filter(|storage| !storage.session.is_empty()) {
             helper.tab.restore_storage(&storage).await?;
         }
-        let modules = [include_str!("page/storage_mask.js")];
+        // A text such as "Hello, Bea" is stored as the part of it that was typed.
+        let mut typed: Vec<_> = self.shared.state().typed.values().flatten().cloned().collect();
+        typed.retain(|part| {
+            part.contains(char::is_alphanumeric) && sought.iter().any(|text| text.contains(part))
+        });
+        let sought = [sought, &typed].concat();
+        let modules = [BUILT_INS, include_str!("page/storage_mask.js")];
         let mask = bundle(&modules, &format!("maskStorage({});", json!(sought)));
         helper.tab.session.call(page::AddScriptToEvaluateOnNewDocumentParams::new(mask)).await?;
         helper.tab.navigate(url).await?;

@@ -44,6 +44,10 @@ pub(super) struct Entry {
     pub is_recorded: bool,
     /// Our page scripts saw it made, so its lineage is the page's word.
     pub is_tagged: bool,
+    /// The document that made it, once the page has told of it. A worker's is empty.
+    pub loader: Option<String>,
+    /// The round in progress when it was sent.
+    pub sent_in: usize,
     /// A stub is holding it back.
     pub is_delayed: bool,
     /// It has outlasted a wait.
@@ -69,6 +73,8 @@ impl Entry {
             token,
             is_recorded,
             is_tagged: false,
+            loader: None,
+            sent_in: exchange.lineage.round,
             is_delayed: false,
             is_overdue: false,
             exchange,
@@ -81,11 +87,13 @@ impl Entry {
         accepted.is_some_and(|kinds| kinds == "text/event-stream")
     }
 
-    fn tag(&mut self, lineage: Lineage) {
+    fn learn_origin(&mut self, loader: String, told: Option<Lineage>) {
+        (self.loader, self.is_tagged) = (Some(loader), told.is_some());
         let Lineage { repeats, is_withheld, .. } = self.exchange.lineage;
-        self.exchange.lineage =
-            Lineage { repeats: repeats || lineage.repeats, is_withheld, ..lineage };
-        self.is_tagged = true;
+        if let Some(told) = told {
+            self.exchange.lineage =
+                Lineage { repeats: repeats || told.repeats, is_withheld, ..told };
+        }
     }
 }
 
@@ -95,6 +103,7 @@ pub(super) struct Starting {
     /// Its body is not known yet, so the method decides.
     pub may_write: bool,
     pub frame: String,
+    pub loader: String,
     pub began: Instant,
     pub lineage: Lineage,
     pub is_tagged: bool,
@@ -141,8 +150,9 @@ impl Log {
     pub(super) fn start(&mut self, network_id: &str, request: Starting) {
         let mut recent = self.entries.iter_mut().rev().take(MOST_OVERTAKEN);
         match recent.find(|entry| entry.network_id == network_id) {
-            Some(paused) if request.is_tagged => paused.tag(request.lineage),
-            Some(_) => {}
+            Some(paused) => {
+                paused.learn_origin(request.loader, request.is_tagged.then_some(request.lineage))
+            }
             None => drop(self.starting.insert(network_id.to_owned(), request)),
         }
     }
@@ -153,11 +163,14 @@ impl Log {
 
     /// Returns the entry's index, which finds nothing if the log is full.
     pub(super) fn begin(&mut self, pause: &str, mut entry: Entry) -> usize {
-        let announced = self.starting.remove(&entry.network_id).filter(|it| it.is_tagged);
-        let is_earlier_hop = |hop: &&Entry| hop.is_tagged && hop.network_id == entry.network_id;
-        let inherited = self.open_entries().find(is_earlier_hop).map(|hop| hop.exchange.lineage);
-        if let Some(lineage) = announced.map(|it| it.lineage).or(inherited) {
-            entry.tag(lineage);
+        let announced = self.starting.remove(&entry.network_id);
+        let announced = announced.map(|it| (it.loader, it.is_tagged.then_some(it.lineage)));
+        let earlier_hop = self.open_entries().find(|hop| hop.network_id == entry.network_id);
+        let inherited = earlier_hop.and_then(|hop| {
+            Some((hop.loader.clone()?, hop.is_tagged.then_some(hop.exchange.lineage)))
+        });
+        if let Some((loader, told)) = announced.or(inherited) {
+            entry.learn_origin(loader, told);
         }
         if !self.has_room(length_of(&entry.exchange.request_body)) {
             return usize::MAX;

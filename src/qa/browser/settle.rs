@@ -255,9 +255,14 @@ impl Tab {
     ) -> bool {
         let Exchange { resource, url, progress, foreign, lineage, .. } = &entry.exchange;
         let is_on_its_way = entry.received.is_none();
+        let is_heard_of = entry.loader.as_ref().is_some_and(|loader| {
+            state.frames.get(&entry.frame).is_none_or(|frame| frame.shows(loader))
+        });
         let is_unfinished = match resource {
             Resource::Document => is_on_its_way && *progress == Progress::Pending,
             Resource::Script | Resource::Stylesheet => true,
+            // Chrome does not report the end of a request that outlives its document.
+            Resource::Data if !is_heard_of => *progress == Progress::Pending && !entry.is_stream(),
             // Only our page scripts can tell whether a response is being read.
             Resource::Data if !is_on_its_way => unread.is_some_and(|unread| {
                 entry.is_tagged && !unread.iter().any(|it| it == url.as_str())

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use super::connection::text;
 use super::fresh::OwnRequest;
 use super::log::Log;
 use super::rounds::Rounds;
@@ -74,6 +75,8 @@ pub(super) struct Frame {
     pub phase_began: Instant,
     /// The address of its current document, as it was loaded.
     pub address: String,
+    /// Chrome's id for that document.
+    pub loader: String,
     /// The round in which that document came, and the latest that it knows of.
     pub loaded_in: usize,
     pub knows_round: usize,
@@ -97,6 +100,17 @@ pub(super) enum Phase {
 }
 
 impl Frame {
+    /// Takes a `Page.Frame` of CDP.
+    pub(super) fn describe_document(&mut self, described: &Value) {
+        self.address = text(&described["url"]).to_owned();
+        self.loader = text(&described["loaderId"]).to_owned();
+    }
+
+    /// Whether a request's document is still there to take its answer.
+    pub(super) fn shows(&self, loader: &str) -> bool {
+        loader.is_empty() || self.loader.is_empty() || self.loader == loader
+    }
+
     pub(super) fn enter(&mut self, phase: Phase) {
         (self.phase, self.phase_began) = (phase, Instant::now());
     }
@@ -113,6 +127,7 @@ impl State {
             phase: Phase::Idle,
             phase_began: Instant::now(),
             address: String::new(),
+            loader: String::new(),
             loaded_in: round,
             knows_round: round,
             refreshes_at: None,
@@ -139,12 +154,12 @@ impl State {
     }
 
     /// A document has come back from the back/forward cache. Chrome has announced its worlds already.
-    pub(super) fn restore_frame(&mut self, id: &str, address: &str) {
+    pub(super) fn restore_frame(&mut self, id: &str, described: &Value) {
         let round = self.rounds.current();
         let Some(frame) = self.frames.get_mut(id) else { return };
         let left = frame.returning_since.take().unwrap_or_else(Instant::now);
         (frame.loaded_in, frame.knows_round, frame.refreshes_at) = (round, round, None);
-        address.clone_into(&mut frame.address);
+        frame.describe_document(described);
         frame.enter(Phase::Idle);
         self.log.abandon_before(id, left);
         for child in self.children_of(id) {

@@ -10,7 +10,7 @@ use super::connection::{Connection, Pending, Session, text};
 use super::context::Shared;
 use super::state::{Phase, State, Target};
 use super::transport::Incoming;
-use super::world::bundle;
+use super::world::{BUILT_INS, bundle};
 use super::{BrowserError, error, rounds};
 use crate::qa::contract::ColorScheme;
 
@@ -19,6 +19,7 @@ pub(super) const FORM_CHARSETS: &str = "jevqaFormCharsets";
 
 static PAGE_WORLD_SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let tracking = [
+        BUILT_INS,
         include_str!("page/causes.js"),
         include_str!("page/scheduling.js"),
         include_str!("page/requests.js"),

@@ -58,6 +58,10 @@ const MODULES: &[&str] = &[
 
 static SCRIPT: LazyLock<String> = LazyLock::new(|| bundle(MODULES, "") + " document");
 
+/// Goes before a script for the page's own world, where the page may use these names for its own things.
+pub(super) const BUILT_INS: &str = "const { Array, Boolean, Error, Function, JSON, Map, Math, Number, \
+    Object, Promise, Proxy, Reflect, Request, Set, Storage, String, URL, URLSearchParams } = globalThis;";
+
 /// Joins modules into one script with a scope of its own, which ends by running `statement`.
 pub(super) fn bundle(modules: &[&str], statement: &str) -> String {
     let is_code = |line: &&str| {

@@ -2,7 +2,9 @@
 
 use std::cell::LazyCell;
 
-use super::{Judgement, Outcome, is_write};
+use serde_json::Value;
+
+use super::{Judgement, Outcome, is_write, payload_json};
 use crate::qa::contract::{Assertion, Basis, Direction, Variables};
 use crate::qa::evidence::{Exchange, PageFacts, Resource, Traffic};
 
@@ -37,8 +39,8 @@ impl MissingProof {
                  the app keeps one message for both, add a `network` check or a check of what changed"
             }
             Self::NothingNew => {
-                "this held before the input, and the input had no effect on the page and sent \
-                 nothing; if nothing should happen, add a `no_request` check"
+                "this held before the input, and the input changed nothing on the page or the server; \
+                 if nothing should happen, add a `no_request` check"
             }
         }
     }
@@ -58,7 +60,13 @@ pub(crate) fn message_age(assertion: &Assertion, page: &PageFacts) -> Option<Mes
 }
 
 /// `has_written` says that the input led to a write, which a fresh read then confirms.
-pub(crate) fn missing_proof(checks: &[HeldCheck], has_written: bool) -> Option<MissingProof> {
+/// `follows_other_write` says that the input before it made a write that no check here forbids, so
+/// that an old message is about something else than these checks are.
+pub(crate) fn missing_proof(
+    checks: &[HeldCheck],
+    has_written: bool,
+    follows_other_write: bool,
+) -> Option<MissingProof> {
     let proves = |check: &HeldCheck| match check.assertion.basis() {
         Basis::Traffic => true,
         Basis::Fresh => has_written,
@@ -73,6 +81,7 @@ pub(crate) fn missing_proof(checks: &[HeldCheck], has_written: bool) -> Option<M
         return None;
     }
     match checks.iter().position(|check| check.message == Some(MessageAge::LeftOver)) {
+        Some(index) if follows_other_write => Some(MissingProof::OldMessage(index)),
         _ if checks.iter().any(expects_nothing_sent) => None,
         Some(index) => Some(MissingProof::OldMessage(index)),
         None => Some(MissingProof::NothingNew),
@@ -96,15 +105,24 @@ pub(crate) fn fresh_traffic(
     traffic
 }
 
-/// Whether traffic that an input led to shows that it had an effect. A picture or a beacon that a
-/// press sets off does not.
+/// Whether traffic that an input led to shows that it had an effect. A picture, a beacon or a
+/// request that was refused does not.
 pub(crate) fn has_activity(caused: &Traffic) -> bool {
     let is_the_apps = |sent: &Exchange| {
-        sent.resource == Resource::Document || (sent.resource == Resource::Data && !sent.foreign)
+        let is_answered = sent.status.is_none_or(|status| status < 400);
+        sent.resource == Resource::Document
+            || (sent.resource == Resource::Data && !sent.foreign && is_answered)
     };
     caused.exchanges.iter().chain(&caused.unrecorded).any(is_the_apps)
         || caused.messages.iter().any(|message| message.direction == Direction::Sent)
         || !caused.downloads.is_empty()
+}
+
+/// Whether a write holds a text that is too long to be there by chance.
+pub(crate) fn carries_text(write: &Exchange, text: &str) -> bool {
+    let quoted = Value::from(text).to_string();
+    text.chars().count() > 3
+        && payload_json(write).to_string().contains(&quoted[1..quoted.len() - 1])
 }
 
 pub(super) fn is_same_request(one: &Exchange, other: &Exchange) -> bool {

@@ -29,8 +29,8 @@ pub(crate) use self::calls::{describe, graphql_name, is_write, writes_in};
 pub(crate) use self::failures::unexplained_failure;
 pub(crate) use self::fresh_page::fresh_page;
 pub(crate) use self::freshness::{
-    HeldCheck, MessageAge, MissingProof, fresh_traffic, has_activity, message_age, missing_proof,
-    traffic_after_input,
+    HeldCheck, MessageAge, MissingProof, carries_text, fresh_traffic, has_activity, message_age,
+    missing_proof, traffic_after_input,
 };
 pub(crate) use self::lasting::{StepWrites, is_expected_by, may_have_gone};
 pub(crate) use self::network::api_call;

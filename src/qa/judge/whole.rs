@@ -1,9 +1,11 @@
 //! Absence is judged on the whole page that was asked for, or not at all.
 
-use indexmap::IndexMap;
-use url::Url;
+use std::collections::HashSet;
 
-use super::body::response_of;
+use indexmap::IndexMap;
+use url::{Position, Url};
+
+use super::body::{payload_json, response_of};
 use super::calls::{describe, is_write};
 use super::operation::{error_in, is_miss, operation};
 use super::request::path_matches;
@@ -23,6 +25,8 @@ pub(crate) struct Arrival<'a> {
     pub checks: &'a [Assertion],
     /// The scenario's `ignore_errors`.
     pub ignored: &'a [String],
+    /// The scenario's `background`.
+    pub background: &'a [String],
 }
 
 impl Arrival<'_> {
@@ -82,24 +86,35 @@ impl Arrival<'_> {
         checks.any(|check| (300..400).contains(&check.expected_status))
     }
 
-    /// Only the latest read of each address counts, since a page may renew its session and retry.
+    /// Only the latest answer from each address counts, since a page may renew its session and
+    /// retry. A poll that has had a good answer has drawn what it got.
     fn refused_read(&self) -> Option<String> {
-        let (mut latest, mut has_written) = (IndexMap::new(), false);
-        for sent in self.sent.iter().filter(|sent| !sent.foreign) {
+        let (mut refusals, mut answered, mut writes) =
+            (IndexMap::new(), HashSet::new(), Vec::new());
+        for sent in self.sent.iter().filter(|sent| !sent.foreign && sent.method != "OPTIONS") {
+            let is_read = matches!(sent.resource, Resource::Data | Resource::Script);
             if is_write(sent) {
-                has_written |= sent.status.is_some_and(|status| status < 400);
-            } else if sent.resource == Resource::Data && sent.method != "OPTIONS" {
-                latest.insert(describe(sent), (sent, has_written));
+                writes.extend(sent.status.is_some_and(|status| status < 400).then_some(sent));
+            } else if is_read && !self.is_named(sent) {
+                let route = describe(sent);
+                match refusal_of(sent, &writes) {
+                    Some(_) if sent.lineage.repeats && answered.contains(&route) => {}
+                    Some(cause) => drop(refusals.insert(route, cause)),
+                    None if sent.progress == Progress::Answered => {
+                        refusals.shift_remove(&route);
+                        answered.insert(route);
+                    }
+                    None => {}
+                }
             }
         }
-        let unnamed = latest.into_values().filter(|(read, _)| !self.is_named(read));
-        unnamed.filter_map(|(read, follows_write)| refusal_of(read, follows_write)).next()
+        refusals.first().map(|(route, cause)| format!("{route} {cause}"))
     }
 
     fn is_named(&self, read: &Exchange) -> bool {
         let mut checks = self.checks.iter().filter_map(Assertion::as_network);
         read.stubbed
-            || read.lineage.repeats
+            || self.background.iter().any(|path| path_matches(path, read.url.path()))
             || self.ignored.iter().any(|part| read.url.as_str().contains(part))
             || checks.any(|check| super::is_expected_by(&check, read))
     }
@@ -109,19 +124,34 @@ fn reads_content(check: &Assertion) -> bool {
     check.selector().is_some() && !check.expects_nothing()
 }
 
-fn refusal_of(read: &Exchange, follows_write: bool) -> Option<String> {
-    let cause = match (read.status, &read.progress) {
-        // A page may read a record again that it has just deleted.
-        (Some(404 | 410), _) if follows_write => return None,
-        _ if is_miss(read) => return None,
-        (Some(status @ 400..), _) => format!("got status {status}"),
-        (None, Progress::Failed(_)) => "got no answer".to_owned(),
-        _ if operation(read).is_some() && !follows_write => {
-            error_in(&response_of(read)).map(|_| "was answered with `errors`".to_owned())?
+fn refusal_of(read: &Exchange, earlier_writes: &[&Exchange]) -> Option<String> {
+    // A page may read a record again that it has just deleted.
+    let may_be_gone = || earlier_writes.iter().any(|write| names_same_record(read, write));
+    match (read.status, &read.progress) {
+        (Some(404 | 410), _) if may_be_gone() => None,
+        _ if is_miss(read) => None,
+        (Some(status @ 400..), _) => Some(format!("got status {status}")),
+        (None, Progress::Failed(_)) => Some("got no answer".to_owned()),
+        _ if operation(read).is_some() && !may_be_gone() => {
+            error_in(&response_of(read)).map(|_| "was answered with `errors`".to_owned())
         }
-        _ => return None,
+        _ => None,
+    }
+}
+
+/// Whether a read is of the address that was deleted, or shares an id with the write.
+fn names_same_record(read: &Exchange, write: &Exchange) -> bool {
+    let ids = |sent: &Exchange| -> HashSet<String> {
+        let payload = payload_json(sent);
+        let fields = payload.get("variables").unwrap_or(&payload);
+        let text = format!("{} {fields}", &sent.url[Position::BeforePath..]);
+        let is_version = |word: &str| word.starts_with('v') && word.len() < 4;
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+        let ids = words.filter(|word| word.contains(char::is_numeric) && !is_version(word));
+        ids.map(str::to_owned).collect()
     };
-    Some(format!("{} {cause}", describe(read)))
+    let is_deleted = write.method == "DELETE" && read.url.path().starts_with(write.url.path());
+    is_deleted || !ids(read).is_disjoint(&ids(write))
 }
 
 /// The query does not count, nor does a slash at the end.

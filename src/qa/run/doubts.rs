@@ -5,7 +5,7 @@ use url::Url;
 use super::checks::Subject;
 use super::turn::Turn;
 use crate::qa::browser::{BrowserError, Tab};
-use crate::qa::contract::{Assertion, Basis};
+use crate::qa::contract::{Assertion, Basis, Scenario};
 use crate::qa::evidence::{Exchange, Resource};
 use crate::qa::judge::{self, Arrival, HeldCheck, Judgement, MessageAge, MissingProof, Outcome};
 use crate::qa::stop::Stop;
@@ -38,11 +38,19 @@ impl Shown {
         asked_for: Option<&Url>,
         sent: &[Exchange],
         checks: &[Assertion],
-        ignored: &[String],
+        scenario: &Scenario,
     ) -> Option<String> {
         let Self { url, status, is_blank } = self;
-        let page =
-            Arrival { url, asked_for, status: *status, is_blank: *is_blank, sent, checks, ignored };
+        let page = Arrival {
+            url,
+            asked_for,
+            status: *status,
+            is_blank: *is_blank,
+            sent,
+            checks,
+            ignored: &scenario.ignore_errors,
+            background: &scenario.background,
+        };
         match assertion {
             Assertion::Url(_) => page.doubt_about_error(),
             _ if assertion.expects_nothing() => page.doubt_about_absence(),
@@ -143,14 +151,23 @@ impl Turn<'_, '_> {
         let checks = [self.window.earlier_checks.clone(), self.expanded_checks()].concat();
         let (asked_for, contract) = (self.window.asked_for.clone(), self.journey.contract);
         for (index, assertion) in step.assertions.iter().enumerate() {
-            let ignored = &contract.scenario.ignore_errors;
             if let Some(doubt) =
-                shown.doubt_about(assertion, asked_for.as_ref(), &sent, &checks, ignored)
+                shown.doubt_about(assertion, asked_for.as_ref(), &sent, &checks, &contract.scenario)
             {
                 self.doubt(index, doubt);
             }
         }
         Ok(())
+    }
+
+    /// Whether the input before this step's made a write that this step does not forbid.
+    fn follows_other_write(&self) -> bool {
+        let before = &self.journey.seats[&self.step.role].window;
+        let caused = before.caused(&self.context, self.window.from);
+        let forbids =
+            |(_, check)| judge::traffic(check, &self.variables, &caused).outcome != Outcome::Held;
+        caused.exchanges.iter().any(judge::is_write)
+            && !self.assertions_on(Basis::Absence).any(forbids)
     }
 
     /// Puts checks in doubt that show nothing of the step's input. Returns true if it did.
@@ -170,8 +187,8 @@ impl Turn<'_, '_> {
         });
         let checks: Vec<_> = checks.collect();
         let caused = self.caused();
-        let Some(missing) =
-            judge::missing_proof(&checks, caused.exchanges.iter().any(judge::is_write))
+        let has_written = caused.exchanges.iter().any(judge::is_write);
+        let Some(missing) = judge::missing_proof(&checks, has_written, self.follows_other_write())
         else {
             return Ok(false);
         };

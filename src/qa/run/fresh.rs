@@ -66,13 +66,12 @@ impl Turn<'_, '_> {
 
     async fn reload(&mut self) -> Result<(), Stop> {
         self.shoot(Moment::BeforeReload).await;
-        let watches_writes = counts_writes(self.step) || self.journey.watches_writes(&self.context);
-        if watches_writes {
-            self.journey.run_timers_early(&self.context).await?;
-        }
+        let mut rounds = self.journey.rounds_with_counted_writes(&self.context);
+        rounds.extend(self.window.input.filter(|_| counts_writes(self.step)).map(|it| it.round));
+        self.journey.run_timers_early(&self.context, &rounds).await?;
         self.close_window();
         self.journey.load(&self.context, &self.journey.contract.start_url).await?;
-        if watches_writes {
+        if !rounds.is_empty() {
             self.journey.settle(&self.context, Wait::Earlier).await?;
         }
         self.reloaded = Some(self.context.mark());
@@ -125,9 +124,9 @@ impl Turn<'_, '_> {
         }
         let shown =
             self.journey.persist("checking it", || Shown::read(&helper.tab, checks)).await?;
-        let (sent, ignored) = (helper.sent(), &self.journey.contract.scenario.ignore_errors);
+        let (sent, scenario) = (helper.sent(), &self.journey.contract.scenario);
         for (assertion, judgement) in assertions.iter().zip(&mut nested) {
-            let doubt = (shown.doubt_about(assertion, Some(url), &sent, checks, ignored))
+            let doubt = (shown.doubt_about(assertion, Some(url), &sent, checks, scenario))
                 .or_else(|| judge::doubt_about_unfinished(assertion, unfinished.as_ref()?));
             if let Some(doubt) = doubt.filter(|_| judgement.outcome == Outcome::Held) {
                 *judgement = judgement.clone().in_doubt(doubt);

@@ -63,6 +63,8 @@ pub(crate) struct Journey<'a> {
     pub(super) late_checks: Vec<LateCheck>,
     /// A step blocked because its checks showed nothing of its input.
     pub(super) lacks_proof: bool,
+    /// A write whose timer was run early. It was never sent, so a later failure may be our doing.
+    pub(super) withheld_write: Option<String>,
     pub(super) ownership: Ownership,
     pub(super) report: Report,
     pub(super) faults: Option<Arc<dyn Faults>>,
@@ -91,6 +93,7 @@ impl<'a> Journey<'a> {
             seats: IndexMap::new(),
             late_checks: Vec::new(),
             lacks_proof: false,
+            withheld_write: None,
             ownership: Ownership::default(),
             wrap_decider: Arc::new(|decider| decider),
             faults: None,

@@ -4,6 +4,8 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
+use url::Url;
+
 use super::checks::{Check, Subject};
 use super::window::{Input, Window};
 use super::{Journey, record};
@@ -118,23 +120,32 @@ impl Journey<'_> {
         all_hold
     }
 
-    /// Whether a write in this context could still contradict an earlier step.
-    pub(super) fn watches_writes(&self, context: &Arc<Context>) -> bool {
-        self.late_checks.iter().any(|late| {
-            Arc::ptr_eq(&late.context, context)
-                && late.window.input.is_some()
-                && counts_writes(&late.step)
-        })
+    /// The rounds of input in this context whose steps a later write could contradict.
+    pub(super) fn rounds_with_counted_writes(&self, context: &Arc<Context>) -> Vec<usize> {
+        let own = self.late_checks.iter().filter(|late| Arc::ptr_eq(&late.context, context));
+        let counting = own.filter(|late| counts_writes(&late.step));
+        counting.filter_map(|late| Some(late.window.input?.round)).collect()
     }
 
-    /// For a page that is about to go, with the timers that input has set on it.
-    pub(super) async fn run_timers_early(&self, context: &Context) -> Result<bool, Stop> {
+    /// For a page that is about to go, with the timers that these rounds have set on it. Returns
+    /// true if there were any.
+    pub(super) async fn run_timers_early(
+        &mut self,
+        context: &Context,
+        rounds: &[usize],
+    ) -> Result<bool, Stop> {
         const DOING: &str = "running its timers ahead of time";
-        let horizon = self.input_timeout();
-        let ran =
-            self.bounded(horizon + self.page_timeout(), DOING, context.run_timers_early(horizon));
-        let ran = ran.await;
+        if rounds.is_empty() {
+            return Ok(false);
+        }
+        let (before, horizon) = (context.mark(), self.input_timeout());
+        let running = Box::pin(context.run_timers_early(rounds, horizon));
+        let ran = self.bounded(self.longest_wait(), DOING, running).await;
         self.check(context, DOING)?;
+        let writes = context.writes(before, context.mark());
+        if let Some(write) = writes.iter().find(|it| it.lineage.is_withheld && !it.foreign) {
+            self.withheld_write = Some(judge::describe(write));
+        }
         Ok(ran??)
     }
 
@@ -156,22 +167,26 @@ impl Journey<'_> {
 
     async fn conclude_role(&mut self, role: &Option<String>) -> Result<(), Stop> {
         let context = self.seats[role].context.clone();
-        if !self.watches_writes(&context) {
+        let rounds = self.rounds_with_counted_writes(&context);
+        if rounds.is_empty() {
             return context.take_objection().map_or(Ok(()), |it| Err(Stop::blocked(it)));
         }
         self.settle(&context, Wait::Load).await?;
-        let address =
-            || self.read(&context, "reading it", |tab| async move { tab.address().await });
         let needs_page = self.contract.scenario.cleanup.iter().any(|step| step.goal.is_some());
-        let (mark, before) =
-            (context.mark(), if needs_page { Some(address().await?) } else { None });
-        if self.run_timers_early(&context).await?
+        let before = if needs_page { Some(self.address_of(&context).await?) } else { None };
+        let mark = context.mark();
+        if self.run_timers_early(&context, &rounds).await?
             && let Some(before) = before
-            && (!context.writes(mark, context.mark()).is_empty() || address().await? != before)
+            && (!context.writes(mark, context.mark()).is_empty()
+                || self.address_of(&context).await? != before)
         {
             self.seats[role].must_reload = Some(before);
         }
         Ok(())
+    }
+
+    async fn address_of(&self, context: &Context) -> Result<Url, Stop> {
+        self.read(context, "reading it", |tab| async move { tab.address().await }).await
     }
 
     fn fail_late(&mut self, late: &LateCheck, broken: &Check) {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use tokio::time::Instant;
 use url::Url;
 
-use super::checks::Check;
+use super::checks::{Check, Subject};
 use super::doubts::SeenMessage;
 use super::journey::Trace;
 use super::late_checks::LateCheck;
@@ -179,8 +179,9 @@ impl<'j, 'a> Turn<'j, 'a> {
         let (step, contract) = (self.step, self.journey.contract);
         let had_page = std::mem::replace(&mut self.journey.seats[&step.role].has_page, true);
         let skips_start = step.url.is_some() && step.request.is_none() && step.role.is_some();
-        if step.url.is_some() && self.journey.watches_writes(&self.context) {
-            self.journey.run_timers_early(&self.context).await?;
+        if step.url.is_some() {
+            let rounds = self.journey.rounds_with_counted_writes(&self.context);
+            self.journey.run_timers_early(&self.context, &rounds).await?;
         }
         if !had_page && !skips_start {
             self.go(&contract.start_url).await?;
@@ -318,6 +319,16 @@ impl<'j, 'a> Turn<'j, 'a> {
         } else {
             Verdict::Fail
         };
-        (verdict, Some(worst.explain(self.step)))
+        let note = worst.explain(self.step);
+        match self.journey.withheld_write.as_ref().filter(|_| worst.subject != Subject::Failure) {
+            Some(write) if verdict == Verdict::Fail => (
+                Verdict::Blocked,
+                Some(format!(
+                    "{note}; but {write}, which waited on a timer when the runner left its page, \
+                     was never sent; to wait for it, give the step that leads to it a `network` check"
+                )),
+            ),
+            _ => (verdict, Some(note)),
+        }
     }
 }

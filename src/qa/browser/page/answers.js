@@ -28,9 +28,9 @@ function startSkipping() {
   }
 }
 
-/** @param {number} from The first round that counts. @param {number} horizon In milliseconds. */
-function timerWithin(from, horizon) {
-  const timer = nextTimer(from);
+/** @param {number[]} rounds @param {number} horizon In milliseconds. */
+function timerWithin(rounds, horizon) {
+  const timer = nextTimer(rounds);
   return timer && timer.due <= (timeSkipped.isSkipping ? skippingBegan : clock()) + horizon ? timer : null;
 }
 
@@ -39,10 +39,10 @@ const answers = {
   beginRound,
   isRunningFreshCode: () => isFresh(currentCause()),
   work: (from) => ({ isWorking: hasScheduledWork(from), unread: unreadResponses() }),
-  hasTimerWithin: (from, horizon) => Boolean(timerWithin(from, horizon)),
+  hasTimerWithin: (rounds, horizon) => Boolean(timerWithin(rounds, horizon)),
   /** Says if there was one to run. */
-  runNextTimer(from, horizon) {
-    const timer = timerWithin(from, horizon);
+  runNextTimer(rounds, horizon) {
+    const timer = timerWithin(rounds, horizon);
     if (!timer) return false;
     if (!timeSkipped.isSkipping) startSkipping();
     timeSkipped.amount += Math.max(0, timer.due - clock());

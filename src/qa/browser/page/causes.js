@@ -96,8 +96,8 @@ export function followEvents(target, types, causeOf) {
 /** @param {Tally | undefined} earlier @returns {Tally} */
 export const tallied = (earlier) => ({ first: earlier?.first ?? clock(), count: (earlier?.count ?? 0) + 1 });
 
-/** @param {Tally} tally @param {number} most How often it may happen without being a loop. @returns {boolean} */
-export const isLoop = ({ first, count }, most) => count > most && clock() - first >= LOOP_TIME;
+/** @param {Tally} tally @param {number} most How often it may happen without being a loop. @param {number} [time] And for how long. @returns {boolean} */
+export const isLoop = ({ first, count }, most, time = LOOP_TIME) => count > most && clock() - first >= time;
 
 /** Counts one more of a kind. @param {Cause} parent @param {Map<string, Tally>} earlier @param {string} kind @returns {Tally} */
 export function tallyOf(parent, earlier, kind) {

@@ -7,18 +7,22 @@ import { rootsIn } from './tree.js';
 
 const PRESSABLE = 'a, button, summary, [role], [tabindex]';
 
-/** @type {?{address: string, pressed: ?Node, hasEffect: boolean}} */
+/** @type {?{address: string, pressed: ?Node, hasEffect: boolean, restyled: [Element, string, ?string][]}} */
 let effects = null;
 
-/** Many buttons draw a ripple when they are pressed, whether they work or not. @param {MutationRecord} change @returns {boolean} */
+/** Many buttons draw a ripple or change their style while they are pressed, whether they work or not. @param {MutationRecord} change @returns {boolean} */
 function isRealChange({ type, target, attributeName, oldValue, addedNodes, removedNodes }) {
   if (type === 'characterData') return oldValue !== target.nodeValue;
   /** @param {Node} node */
   const isEmptySpan = (node) => node.nodeName === 'SPAN' && !node.textContent;
   const isInPressed = effects?.pressed !== document.body && Boolean(effects?.pressed?.contains(target));
   if (type === 'childList') return !isInPressed || ![...addedNodes, ...removedNodes].every(isEmptySpan);
-  const hasChanged = target instanceof Element && target.getAttribute(attributeName ?? '') !== oldValue;
-  return hasChanged && !(isInPressed && isEmptySpan(target));
+  const name = attributeName ?? '';
+  if (!(target instanceof Element)) return false;
+  if (!isInPressed || name.startsWith('aria-') || name === 'disabled') return target.getAttribute(name) !== oldValue;
+  const isKnown = effects?.restyled.some(([element, known]) => element === target && known === name);
+  if (!isKnown && !isEmptySpan(target) && !/hover|focus/.test(name)) effects?.restyled.push([target, name, oldValue]);
+  return false;
 }
 
 const changeObserver = new MutationObserver((changes) => {
@@ -47,7 +51,7 @@ function noteEvent(event) {
 }
 
 export function watchEffects() {
-  effects = { address: location.href, pressed: null, hasEffect: false };
+  effects = { address: location.href, pressed: null, hasEffect: false, restyled: [] };
   markMessagesAsOld();
   const everything = { subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true };
   for (const root of rootsIn(document)) changeObserver.observe(root, everything);
@@ -58,5 +62,6 @@ export function watchEffects() {
 
 /** @returns {?boolean} Null in a document that came after the input began. */
 export function hadEffect() {
-  return effects && (effects.hasEffect || effects.address !== location.href);
+  const staysRestyled = effects?.restyled.some(([element, name, before]) => (element.getAttribute(name) || '') !== (before || ''));
+  return effects && (effects.hasEffect || staysRestyled || effects.address !== location.href);
 }

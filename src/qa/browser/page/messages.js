@@ -2,7 +2,7 @@
 // Messages: toasts and live regions. They may go once they are seen, and an old one proves nothing new.
 
 import { fold } from './text.js';
-import { boxOf, closest, holds, memoized, queryDeep, styleOf } from './tree.js';
+import { boxOf, closest, displayOf, holds, memoized, queryDeep, styleOf } from './tree.js';
 
 const LIVE = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
 const RECORD = 'li, tr, article, [role=row], [role=listitem], [role=article], [role=option], [role=treeitem]';
@@ -12,6 +12,8 @@ const SHOWN = { opacityProperty: true, visibilityProperty: true };
 
 /** @type {Set<Element>} The messages that checks have matched since the last input began. */
 let matched = new Set();
+/** @type {Map<Element, ?Element>} The box of each, and the parent in which another may take its place. */
+const matchedBoxes = new Map();
 /** @type {Set<Element>} Those that were matched before it, and that it has not written again. */
 let leftOver = new Set();
 /** @type {string[]} What the messages said before it, such as "Ready". */
@@ -23,29 +25,51 @@ const holdsOnlyMessages = (box) => !box.matches(FIXTURE) && !box.querySelector(F
 /** @param {Element} element @returns {boolean} */
 const floats = (element) => styleOf(element).position === 'fixed';
 
-/** Whether an element is a message or a part of one. A live list of records is none. @type {(element: Element) => boolean} */
-export const isMessage = memoized((element) => {
-  const floating = closest(element, floats);
-  if (floating && holdsOnlyMessages(floating)) return true;
-  const region = closest(element, (outer) => outer.matches(LIVE));
-  if (!region) return false;
-  const record = closest(element, (outer) => outer === region || outer.matches(RECORD));
-  return region.matches('[role=alert]') || (record === region && holdsOnlyMessages(region));
+/** @param {Element} element @returns {boolean} */
+const isLive = (element) => element.matches(LIVE);
+
+/** Whether an element is one of several rows in a region, or is marked as a record. @param {Element} element @param {Element} region @returns {boolean} */
+function isRecordIn(element, region) {
+  const rows = [...region.children].filter((row) => displayOf(row) !== 'inline' && row.textContent?.trim());
+  const hasRows = rows.length > 1 && !region.matches('[role=status], output') && !floats(region);
+  return hasRows || closest(element, (outer) => outer === region || outer.matches(RECORD)) !== region;
+}
+
+/** The toast or live region that an element is part of. A list of records is neither. @type {(element: Element) => ?Element} */
+const messageBoxOf = memoized((element) => {
+  const [floating, region] = [closest(element, floats), closest(element, isLive)];
+  if (floating && holdsOnlyMessages(floating)) {
+    // A stack of toasts may be a list, but a panel has a heading or records and is not live.
+    const isPanel = !region && (floating.querySelector('h1, h2, h3') || isRecordIn(element, floating));
+    if (!isPanel) return floating;
+  }
+  return region && (region.matches('[role=alert]') || (!isRecordIn(element, region) && holdsOnlyMessages(region))) ? region : null;
 });
+
+/** @param {Element} element @returns {boolean} */
+export const isMessage = (element) => messageBoxOf(element) !== null;
 
 /** @param {Element} match A check's match that a person can see. @returns {{message: boolean, leftOver: boolean}} */
 export function messageFactsOf(match) {
-  const message = isMessage(match);
-  if (message) matched.add(match);
-  return { message, leftOver: leftOver.has(match) };
+  const box = messageBoxOf(match);
+  if (box) {
+    matched.add(match);
+    matchedBoxes.set(box, box.parentElement);
+  }
+  return { message: box !== null, leftOver: leftOver.has(match) };
 }
 
 /** @returns {string[]} */
 function shownLines() {
-  const boxes = [...queryDeep(LIVE), ...[...document.querySelectorAll('body > *, body > * > *')].filter(floats)];
+  const neighbours = [...matchedBoxes.values()].flatMap((parent) => [...(parent?.children ?? [])]);
+  const boxes = [...queryDeep(LIVE), ...[...document.querySelectorAll('body > *, body > * > *'), ...neighbours].filter(floats)];
   // An announcement for screen readers takes no room.
   const shown = boxes.filter((box) => box.checkVisibility(SHOWN) && boxOf(box).width > 1 && isMessage(box));
-  return shown.flatMap((box) => (box instanceof HTMLElement ? box.innerText.split('\n') : [])).map(fold).filter(Boolean);
+  return shown.flatMap((box) => {
+    const text = box instanceof HTMLElement ? box.innerText : '';
+    // A count or a clock in another region may move on.
+    return (matchedBoxes.has(messageBoxOf(box) ?? box) ? text : text.replace(/\d+/g, '0')).split('\n').map(fold).filter(Boolean);
+  });
 }
 
 /** Each line of the messages that are showing, but for a region's words at rest. @returns {string[]} */
@@ -57,6 +81,7 @@ export function markMessagesAsOld() {
   // A count that returns to its old number has been taken back.
   restingLines = shownLines().filter((line) => !/\d/.test(line));
   [leftOver, matched] = [matched, new Set()];
+  matchedBoxes.clear();
 }
 
 /** A message that the input wrote again, or hid in order to show it again, is a new one. @param {MutationRecord[]} changes */

@@ -5,15 +5,20 @@ import { currentCause, enter, followEvents, intercept, isFresh, isLoop, OLD_CAUS
 
 /** @typedef {import('./causes.js').Cause} Cause */
 
-/** How often one chain of causes may make the very same request, or any to one path, without being a poll. */
+/** How often one chain of causes may make the very same request without being a poll. */
 const MOST_IDENTICAL = 2;
+/** A poll with a cursor looks like the pages of a list, until it has gone on for this many reads, or for fewer and this long. */
 const MOST_TO_ONE_PATH = 10;
+const MOST_SLOW_TO_ONE_PATH = 3;
+const SLOW_POLL_TIME = 5000;
 const MOST_RESPONSES_KEPT = 100;
 
 /** @type {Map<string, Response>} The latest response from each URL, unless it was copied. */
 const responses = new Map();
 /** @type {WeakMap<XMLHttpRequest, {method: string, url: string, cause?: Cause}>} */
 const opened = new WeakMap();
+/** @type {Set<string>} Each round, with each path that it has requested. */
+const requested = new Set();
 /** @type {?Cause} The latest round in which the page sent something, which a stream may answer. */
 let answerable = null;
 /** @type {string[]} What the page would have sent over WebSockets while its timers ran early. */
@@ -30,16 +35,21 @@ function noteSending() {
 function requestCause(method, address, body) {
   const parent = currentCause();
   noteSending();
-  if (parent.repeats) return { ...parent, quick: undefined };
   const url = resolved(address);
-  const path = `${method} ${url?.pathname}`;
-  const hasKnownBody = typeof body === 'string' || method.toUpperCase() === 'GET';
+  const isRead = method.toUpperCase() === 'GET';
+  const path = `${method} ${url?.pathname.replace(/\/\d+(?=\/|$)/g, '/')}`;
+  const isNewToRound = !requested.has(`${parent.round} ${path}`);
+  requested.add(`${parent.round} ${path}`);
+  // A loop that asks for something new has come to its end, as when a job that it polled is done.
+  if (parent.repeats && (!isNewToRound || parent.round < 0)) return { ...parent, quick: undefined };
   // A long number is most likely the time, which a poll adds to get past caches.
-  const whole = `${path} ${url?.search} ${hasKnownBody ? body : Math.random()}`.slice(0, 2000).replace(/\d{10,}/g, '');
+  const content = isRead || typeof body === 'string' ? body : Math.random();
+  const whole = `${method} ${url?.pathname}${url?.search} ${content}`.slice(0, 2000).replace(/\d{10,}/g, '');
   const [ofPath, ofWhole] = [path, whole].map((kind) => tallyOf(parent, parent.requests, kind));
+  const followsCursor = isLoop(ofPath, MOST_TO_ONE_PATH) || (isRead && isLoop(ofPath, MOST_SLOW_TO_ONE_PATH, SLOW_POLL_TIME));
   return {
     round: parent.round,
-    repeats: isLoop(ofWhole, MOST_IDENTICAL) || (parent !== rootCause() && isLoop(ofPath, MOST_TO_ONE_PATH)),
+    repeats: isLoop(ofWhole, MOST_IDENTICAL) || (parent !== rootCause() && followsCursor),
     // A request to a new address is progress, so the timers before it were no loop.
     timers: ofPath.count === 1 ? new Map() : parent.timers,
     requests: new Map(parent.requests).set(path, ofPath).set(whole, ofWhole),

@@ -4,12 +4,14 @@
 import { clock, currentCause, enter, followEvents, freshCodeListeners, intercept, isFresh, isLoop, OLD_CAUSE, rootCause, tallied, tallyOf, timeSkipped } from './causes.js';
 
 /** @typedef {import('./causes.js').Cause} Cause */
-/** @typedef {{cause: Cause, delay: number, due: number, source: string, run: () => void, cancel: () => void}} Timer */
+/** @typedef {{cause: Cause, delay: number, due: number, callback: Function, kind: string, run: () => void, cancel: () => void}} Timer */
 
 const LONGEST_AWAITED_TIMER = 1000;
 /** Shorter timers are told apart no more than frames are. */
 const QUICK_TIMER = 100;
 const FEW_FRAMES = 8;
+/** A script's animation often lasts a whole second. */
+const LONGEST_SCRIPTED_ANIMATION = 1200;
 /** Chrome draws no frames for an inner document that is out of view. */
 const LONGEST_INNER_FRAME = 250;
 
@@ -28,7 +30,7 @@ let firing = null;
 function quickCause() {
   const parent = currentCause();
   const quick = tallied(parent.quick);
-  return { ...parent, quick, repeats: parent.repeats || isLoop(quick, FEW_FRAMES) };
+  return { ...parent, quick, repeats: parent.repeats || isLoop(quick, FEW_FRAMES, LONGEST_SCRIPTED_ANIMATION) };
 }
 
 /** @param {string} kind @param {number} delay @returns {Cause} */
@@ -40,10 +42,11 @@ function timerCause(kind, delay) {
   return { ...parent, quick: undefined, repeats: isLoop(tally, 1), timers: new Map(parent.timers).set(kind, tally) };
 }
 
-/** Every promise's `resolve` looks the same, so its caller tells it apart. @param {Function} callback @param {number} delay @returns {string} */
-function sourceOf(callback, delay) {
-  const source = Function.prototype.toString.call(callback).slice(0, 200);
-  return delay >= QUICK_TIMER && source.includes('[native code]') ? String(new Error().stack) : source;
+/** Timers are of one kind if the same code sets them, or if one sets itself again. @param {Function} callback @param {number} delay @returns {string} */
+function kindOf(callback, delay) {
+  if (delay < QUICK_TIMER) return '';
+  if (firing && firing.callback === callback) return firing.kind;
+  return `${new Error().stack} ${Function.prototype.toString.call(callback).slice(0, 200)}`;
 }
 
 /** @param {boolean} isInterval @returns {ProxyHandler<any>} */
@@ -52,16 +55,14 @@ const trackingTimers = (isInterval) => ({
     const [callback, given, ...rest] = values;
     if (typeof callback !== 'function') return Reflect.apply(native, self, values);
     const delay = Math.max(0, Number(given) || 0);
-    const source = sourceOf(callback, delay);
-    // A clock that corrects its drift has a slightly different delay each time.
-    const kind = `${Math.round(Math.log2(delay))} ${source}`;
+    const kind = kindOf(callback, delay);
     let cause = timerCause(kind, delay);
     // A debounce that is already under way answers new input by setting itself again for the time that is left.
-    if (firing?.source === source && firing.delay !== delay && !cause.repeats) cause = { ...cause, round: rootCause().round };
+    if (firing && firing.callback === callback && firing.delay !== delay && !cause.repeats) cause = { ...cause, round: rootCause().round };
     if (isInterval && cause.round === 0 && delay >= QUICK_TIMER) cause = { ...cause, repeats: true };
     const cancel = () => cancelTimer(id);
     /** @type {Timer} */
-    const timer = { cause, delay, due: clock() + delay, source, cancel, run };
+    const timer = { cause, delay, due: clock() + delay, callback, kind, cancel, run };
     function run() {
       enter(timer.cause);
       if (isInterval) Object.assign(timer, { due: clock() + delay, cause: timerCause(kind, delay) });
@@ -182,9 +183,9 @@ export function outdateScheduledWork() {
   for (const work of [...timers.values(), ...drawings.values(), ...tasks]) work.cause = OLD_CAUSE;
 }
 
-/** The timer of this round or a later one that is due first. A countdown counts, but not an animation or a clock of the page's load. @param {number} from @returns {Timer | undefined} */
-export function nextTimer(from) {
+/** The timer of these rounds that is due first. A countdown counts, but not an animation or a clock of the page's load. @param {number[]} rounds @returns {Timer | undefined} */
+export function nextTimer(rounds) {
   /** @param {Timer} timer */
-  const counts = ({ cause }) => cause.round >= from && !(cause.repeats && (cause.quick || cause.round === 0));
+  const counts = ({ cause }) => rounds.includes(cause.round) && !(cause.repeats && (cause.quick || cause.round === 0));
   return [...timers.values()].filter(counts).sort((one, other) => one.due - other.due)[0];
 }

@@ -3,6 +3,10 @@
 // looks for, so that only the server can supply it. The page under test keeps them.
 
 const CREDENTIAL = /token|session|auth|jwt/i;
+const IDENTITY = /token|session|auth|jwt|user|account/i;
+/** Where the fresh page keeps its own changes to local storage from one of its documents to the next. */
+const OWN_CHANGES = 'jevqa:local';
+const LONGEST_KEPT_CHANGE = 10_000;
 
 /** @param {string[]} texts @returns {(value: unknown) => boolean} */
 function finderOf(texts) {
@@ -15,6 +19,7 @@ function finderOf(texts) {
       const inner = parsedObject(value);
       return inner ? holds(inner, visited) : pattern.test(value) || pattern.test(new URLSearchParams(`text=${value}`).get('text') ?? '');
     }
+    if (typeof value === 'number') return Math.abs(value) >= 10 && pattern.test(String(value));
     if (!value || typeof value !== 'object' || visited.has(value) || ArrayBuffer.isView(value)) return false;
     visited.add(value);
     return Object.values(value).some((each) => holds(each, visited));
@@ -31,24 +36,35 @@ function parsedObject(text) {
   }
 }
 
-/** What is left of a value that holds the texts: nothing, unless it also holds the login. @param {unknown} value @param {(value: unknown) => boolean} isSought @returns {unknown} */
-function remainderOf(value, isSought) {
+/** What is left of a value that holds the texts: nothing, unless it also holds the login. @param {unknown} value @param {(value: unknown) => boolean} isSought @param {string} [key] @returns {unknown} */
+function remainderOf(value, isSought, key = '') {
   const fields = typeof value === 'string' ? parsedObject(value) : value;
   if (!fields || typeof fields !== 'object' || Array.isArray(fields)) return undefined;
-  const entries = Object.entries(fields).map(([name, field]) => [name, isSought(field) ? remainderOf(field, isSought) : field]);
+  const entries = Object.entries(fields).map(([name, field]) => [name, isSought(field) ? remainderOf(field, isSought, name) : field]);
   const kept = entries.filter(([, field]) => field !== undefined);
-  if (!kept.some(([name, field]) => CREDENTIAL.test(name) || field !== Reflect.get(fields, name))) return undefined;
+  if (!IDENTITY.test(key) && !kept.some(([name, field]) => CREDENTIAL.test(name) || field !== Reflect.get(fields, name))) return undefined;
   return typeof value === 'string' ? JSON.stringify(Object.fromEntries(kept)) : Object.fromEntries(kept);
 }
 
-/** A view of a storage in which the `replaced` entries are this page's alone. @param {Storage} real @param {Map<string, ?string>} replaced @returns {Storage} */
-function maskedStorage(real, replaced) {
+/**
+ * A view of a storage in which the `replaced` entries are this page's alone.
+ * @param {Storage} real @param {Map<string, ?string>} replaced
+ * @param {(key: string, value: ?string) => boolean} keepsPrivate Is asked of each change.
+ * @returns {Storage}
+ */
+function maskedStorage(real, replaced, keepsPrivate) {
+  /** @param {string} key @param {?string} value */
+  const change = (key, value) => {
+    if (keepsPrivate(key, value) || replaced.has(key)) replaced.set(key, value);
+    else if (value === null) real.removeItem(key);
+    else real.setItem(key, value);
+  };
   const keys = () => [...new Set([...Object.keys(real), ...replaced.keys()])].filter((key) => methods.getItem(key) !== null);
   /** @type {Record<string, (...values: any[]) => any>} */
   const methods = {
     getItem: (key) => (replaced.has(String(key)) ? replaced.get(String(key)) : real.getItem(key)),
-    setItem: (key, value) => void (replaced.has(String(key)) ? replaced.set(String(key), String(value)) : real.setItem(key, value)),
-    removeItem: (key) => void (replaced.has(String(key)) ? replaced.set(String(key), null) : real.removeItem(key)),
+    setItem: (key, value) => change(String(key), String(value)),
+    removeItem: (key) => change(String(key), null),
     clear: () => keys().forEach((key) => replaced.set(key, null)),
     key: (index) => keys()[index] ?? null,
   };
@@ -107,12 +123,23 @@ export function maskStorage(texts) {
   addEventListener('jevqa:question', (event) => {
     if (/** @type {CustomEvent} */ (event).detail === '["hasMaskedStorage"]') dispatchEvent(new CustomEvent('jevqa:answer', { detail: String(hasMasked) }));
   });
-  for (const name of ['localStorage', 'sessionStorage']) {
-    const real = Reflect.get(globalThis, name);
-    const sought = Object.entries(real).filter(([, value]) => isSought(value));
-    const masked = maskedStorage(real, new Map(sought.map(([key, value]) => [key, /** @type {?string} */ (remainderOf(value, finds) ?? null)])));
-    if (sought.length) Object.defineProperty(globalThis, name, { configurable: true, get: () => masked });
-  }
+  const { localStorage: local, sessionStorage: session } = globalThis;
+  const ownChanges = JSON.parse(session.getItem(OWN_CHANGES) ?? '{}');
+  /** A renewed token must reach the page under test, whose old one may be spent. @param {string} key @param {?string} value */
+  const keepsLocalChange = (key, value) => {
+    if (CREDENTIAL.test(key) && value !== null) return false;
+    // A large value is a cache, which the next document can fill again.
+    ownChanges[key] = (value?.length ?? 0) < LONGEST_KEPT_CHANGE ? value : null;
+    session.setItem(OWN_CHANGES, JSON.stringify(ownChanges));
+    return true;
+  };
+  /** @param {Storage} real @returns {[string, any][]} */
+  const soughtIn = (real) => Object.entries(real).filter(([key, value]) => key !== OWN_CHANGES && isSought(value)).map(([key, value]) => [key, remainderOf(value, finds, key) ?? null]);
+  const views = {
+    localStorage: maskedStorage(local, new Map([...soughtIn(local), ...Object.entries(ownChanges)]), keepsLocalChange),
+    sessionStorage: maskedStorage(session, new Map([...soughtIn(session), [OWN_CHANGES, null]]), () => false),
+  };
+  for (const [name, view] of Object.entries(views)) Object.defineProperty(globalThis, name, { configurable: true, get: () => view });
   changeGetter(Document.prototype, 'cookie', (jar) => jar.split('; ').filter((/** @type {string} */ cookie) => !isSought(cookie.slice(cookie.indexOf('=') + 1))).join('; '));
   maskDatabases(isSought);
   for (const cache of [globalThis.Cache, globalThis.CacheStorage]) if (cache) cache.prototype.match = async () => undefined;

@@ -70,7 +70,7 @@ fn checks_that_held_before_need_another_proof() {
         let held = assertions.iter().zip(checks).map(|(assertion, (_, held_before, message))| {
             HeldCheck { assertion, held_before: *held_before, message: *message }
         });
-        missing_proof(&held.collect::<Vec<_>>(), has_written)
+        missing_proof(&held.collect::<Vec<_>>(), has_written, false)
     };
     let (old, as_before) = ((visible(), true, Some(MessageAge::LeftOver)), (hidden(), true, None));
     let stored = (json!({"kind": "persistence", "path": "/notes"}), false, None);
@@ -120,6 +120,7 @@ fn doubt(address: &str, status: u16, is_blank: bool, reads: &[Exchange], more: &
         sent: reads,
         checks: &checks,
         ignored: &["/optional".to_owned()],
+        background: &[],
     };
     page.doubt_about_absence().unwrap_or_default()
 }
@@ -144,6 +145,10 @@ fn absence_needs_every_read_answered_or_named() {
     let refused = [bare("GET /list", 401)];
     assert!(doubt(&refused, &[visible()]).contains("GET /list got status 401"));
     assert!(doubt(&[bare("GET /list", 404)], &[]).contains("404"));
+    assert!(doubt(&[bare("DELETE /notes/7", 204), bare("GET /notes", 404)], &[]).contains("404"));
+    let retry = Exchange { lineage: Lineage { repeats: true, ..LOAD }, ..bare("GET /list", 500) };
+    assert!(doubt(&[bare("GET /list", 500), retry.clone()], &[]).contains("500"));
+    assert_eq!(doubt(&[bare("GET /list", 200), retry], &[]), "");
     assert_eq!(doubt(&refused, &[status("/list", 401)]), "");
     assert_eq!(doubt(&[bare("GET /list", 401), bare("GET /list", 200)], &[]), "");
     assert_eq!(doubt(&[bare("DELETE /notes/7", 204), bare("GET /notes/7", 404)], &[]), "");

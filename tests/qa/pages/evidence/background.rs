@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Case, broken, button, click, no_time_to_wait, not_posted, posted, seen, unseen, with};
+use super::{
+    Case, Reply, broken, button, click, no_time_to_wait, not_posted, posted, seen, unseen, with,
+};
 
 const POLL: &str = "setInterval(async () => side.textContent = await (await fetch('/count?delay=400&body=' + Date.now())).text(), 300)";
 const CHAINED_POLL: &str =
@@ -130,4 +132,23 @@ fn other_work_is_still_waited_for_beside_the_background() {
     let returns = "await fetch('/list?delay=2300'); $('ul').innerHTML += '<li>Task 0'";
     let case = broken(tasks(&format!("{POLL}; {CLOCKS}"), &format!("{LONG_POLL}; {returns}")));
     case.scenario(json!({"background": ["/updates"]}), &[removal(0)]).ends("fail", "hidden");
+}
+
+#[test]
+fn a_poll_with_a_cursor_holds_nothing_up() {
+    holds_nothing_up(
+        "let at = 0; (async function poll() { await fetch(`/since/${at++}`); setTimeout(poll, 900); })()",
+    );
+    holds_nothing_up(
+        "(async () => { for (let at = 0; ; at++) await fetch(`/since?delay=1500&at=${at}`); })()",
+    );
+}
+
+#[test]
+fn a_request_that_outlives_its_page_ends_with_its_answer() {
+    let leaving = "onpagehide = () => fetch('/stats', {method: 'POST', keepalive: true})";
+    Case::new(&format!("<h1>Home</h1><a href=/next>Next</a><script>{leaving}</script>"))
+        .replying("/next", Reply::page("<h1>Second</h1>"))
+        .scenario(no_time_to_wait(), &[click("Next", &[seen("Second"), unseen("Home")])])
+        .passes();
 }

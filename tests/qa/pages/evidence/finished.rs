@@ -244,3 +244,33 @@ fn a_replay_waits_for_a_navigation_that_was_quick_when_it_was_recorded() {
     }
     assert_eq!(case.site.writes(), ["/archive-7"; 2]);
 }
+
+#[test]
+fn two_pauses_through_one_helper_are_no_loop() {
+    archives_one_project(projects(
+        "const pause = (time) => new Promise((resume) => setTimeout(() => resume(), time));
+        await pause(1000);
+        await pause(800); enter()",
+    ));
+}
+
+#[test]
+fn a_page_may_give_the_names_of_built_ins_to_its_own_things() {
+    let names = "<script>const URL = '/stock'; function Map() {} var Request, Set</script>";
+    let load =
+        button("Load", "await fetch(URL); setTimeout(() => out.textContent = 'Loaded', 200)");
+    Case::new(&(load + names)).steps(&[click("Load", &[seen("Loaded")])]).passes();
+}
+
+#[test]
+fn a_page_that_comes_back_from_the_cache_has_its_frames_and_none_of_its_old_errors() {
+    let page =
+        "<a href=/next>Next</a><iframe src=/inner></iframe><script>console.error('old')</script>";
+    let case = Case::new(page)
+        .replying("/next", Reply::page("<h1>Second</h1>"))
+        .replying("/inner", Reply::page("<button onclick=save()>Keep</button>"));
+    let back =
+        step(r#"Go back, then click "Keep""#, &[posted("/save"), json!({"kind": "no_errors"})]);
+    case.steps(&[click("Next", &[seen("Second")]), back]).passes();
+    assert_eq!(case.site.received("GET", "/").len(), 1);
+}

@@ -170,3 +170,27 @@ fn a_step_with_an_address_or_a_request_starts_a_new_window() {
         case.steps(&then(posted("/save"))).stops_at(1);
     }
 }
+
+#[test]
+fn forbidding_another_request_does_not_make_an_old_message_new() {
+    let app = |broken: bool| {
+        profile(
+            "out.textContent = 'Changes saved'",
+            when(!broken, "save({}, '/phone').then(report)"),
+        )
+    };
+    let second = click("Save phone", &[seen("Changes saved"), not_posted("/delete")]);
+    tells(app, &[both_saves()[0].clone(), second]);
+}
+
+#[test]
+fn a_pressed_style_and_a_refused_write_are_no_effect() {
+    let pressed = "<script>go.onpointerdown = () => go.className = 'down'; go.onpointerup = () => go.className = ''</script>";
+    for dead in ["", "save({}, '/save?status=422')"] {
+        let app = |broken| {
+            let script = if broken { dead } else { "go.className = 'chosen'" };
+            Case::new(&format!("<h1>Orders</h1>{}{pressed}", button("Sort", script)))
+        };
+        tells(app, &[click("Sort", &[seen("Orders")])]);
+    }
+}

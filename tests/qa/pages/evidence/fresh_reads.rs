@@ -112,3 +112,30 @@ fn a_fresh_read_is_never_stubbed() {
     let app = |broken: bool| with_server_that(!broken, notebook("localStorage", false));
     tells(app, &[with(add_and_read_afresh(), stubs)]);
 }
+
+#[test]
+fn a_fresh_page_is_not_shown_a_stored_name_or_number_and_stays_signed_in() {
+    for (typed, stored) in [("Bea", "name.value"), ("250", "Number(name.value)")] {
+        let app = |broken: bool| {
+            let script = format!(
+                "const name = $('input'); localStorage.user = JSON.stringify({{id: 1, name: {stored}}}); await save()"
+            );
+            let greeting = "<h1></h1><script>const user = JSON.parse(localStorage.user);
+                fetch('/me').then((answer) => answer.text()).then((name) => $('h1').textContent = `Hello, ${name || user.name}`)</script>";
+            Case::new(&format!("<label>Name <input></label>{}", button("Save", &script)))
+                .replying("/profile", Reply::page(greeting))
+                .replying("/me", Reply::fragment(when(!broken, typed)))
+        };
+        let checks = [posted("/save"), fresh_page("/profile", &[seen(&format!("Hello, {typed}"))])];
+        tells(app, &[step(&format!(r#"Type "{typed}" into "Name" and click "Save""#), &checks)]);
+    }
+}
+
+#[test]
+fn what_a_fresh_page_stores_does_not_reach_the_page_under_test() {
+    let page = button("Save", "save()")
+        + "<h1>Editing</h1><script>localStorage.tab = Math.random();
+        onstorage = () => $('h1').textContent = 'Open in another tab'</script>";
+    let save = click("Save", &[posted("/save"), fresh_page("/", &[seen("Editing")])]);
+    Case::new(&page).steps(&[save, look(&[seen("Editing")])]).passes();
+}

@@ -171,3 +171,48 @@ fn a_timer_that_only_tidies_the_page_does_not_undo_a_pass() {
         .steps(&[click("Copy link", &[seen("Copied"), unseen("Copy link")])])
         .passes();
 }
+
+#[test]
+fn a_row_in_a_floating_panel_or_a_live_list_may_not_go() {
+    let lists = [
+        "<aside style='position:fixed; right:0'><h2>Cart</h2><div id=list></div></aside>",
+        "<div id=list aria-live=polite><div>Tea</div></div>",
+    ];
+    for list in lists {
+        let app = |broken| {
+            let script = format!(
+                "const row = list.appendChild(document.createElement('div')); row.textContent = 'Oat milk';
+                await save({{}}, '/save?delay=1500'); {}",
+                when(broken, "row.remove()")
+            );
+            Case::new(&(button("Add", &script) + list))
+        };
+        tells(app, &[click("Add", &[posted("/save"), seen("Oat milk")])]);
+    }
+}
+
+#[test]
+fn a_toast_may_go_beside_a_count_that_changes_but_may_not_turn_into_another() {
+    let app = |broken| {
+        let last = when(broken, "Could not save");
+        let script = format!(
+            "note.textContent = 'Saved'; await save({{}}, '/save?delay=2000');
+            note.textContent = '{last}'; total.textContent = '3 results'"
+        );
+        let regions = "<p id=total role=status>2 results</p>
+            <div><div><div id=note style='position:fixed; bottom:0'></div></div></div>";
+        Case::new(&(button("Save", &script) + regions))
+    };
+    tells(app, &[click("Save", &[posted("/save"), seen("Saved")])]);
+}
+
+#[test]
+fn a_deferred_write_of_a_step_that_counts_none_is_left_to_the_app() {
+    let script = "out.textContent = 'Deleted'; let isDue = true;
+        const send = () => { if (isDue) navigator.sendBeacon('/purge'); isDue = false; };
+        setTimeout(send, 50000); navigation.onnavigate = onbeforeunload = send";
+    let page = button("Delete", script) + "<button onclick=\"save({}, '/star')\">Star</button>";
+    let reload = with(look(&[posted("/purge")]), json!({"url": "/?again"}));
+    let steps = [click("Star", &[posted("/star")]), click("Delete", &[seen("Deleted")]), reload];
+    Case::new(&page).scenario(json!({"limits": {"input_timeout_seconds": 60}}), &steps).passes();
+}

@@ -170,3 +170,16 @@ fn absence_holds_once_a_refused_read_has_been_made_again_with_success() {
         .steps(&[look(&[unseen("Bob")])])
         .passes();
 }
+
+#[test]
+fn absence_blocks_where_a_retry_a_refetch_or_a_script_was_refused() {
+    let scripts = [
+        "for (let n = 0; n < 4; n++) { await fetch('/list?status=500'); await new Promise((go) => setTimeout(go, 500)); }",
+        "await save(); await fetch('/list?status=404')",
+        "document.head.appendChild(document.createElement('script')).src = '/list?status=500'",
+    ];
+    for script in scripts {
+        let page = button("Show", &format!("out.textContent = 'Loading'; {script}"));
+        broken(Case::new(&page)).steps(&[click("Show", &[unseen("Bob")])]).ends("blocked", "/list");
+    }
+}
