@@ -189,7 +189,7 @@ impl Tab {
 
     async fn activity(&self, waiting: &Waiting) -> Result<Activity, BrowserError> {
         let is_thorough = matches!(waiting.wait, Wait::Round | Wait::Earlier);
-        let patience = is_thorough.then(|| waiting.patience.as_secs_f64() * 1e3);
+        let patience = is_thorough.then_some(waiting.patience.as_secs_f64() * 1e3);
         let mut all = Activity::default();
         for world in self.worlds_in_use().await? {
             let asked =
