@@ -1,17 +1,20 @@
 //! The files that are no ordinary part of a project: those that hold secrets, those that say what
 //! the agent may do, and those that other tools execute.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use globset::GlobSet;
 
+use super::checkpoint::{is_settled, stamp};
 use super::config::{self, Settings};
+use super::lock;
 use super::secrets::{is_env_file, is_env_template};
 use super::workspace::{Workspace, globs, is_dependency_folder};
 use crate::advice::shell::is_listed;
@@ -48,6 +51,12 @@ pub(super) struct Survey {
     pub(super) git_folders: Vec<PathBuf>,
 }
 
+/// The entries of a folder that a survey must look at, each with whether it is a folder.
+struct Listing {
+    stamp: Vec<u8>,
+    entries: Vec<(PathBuf, bool)>,
+}
+
 pub(crate) struct Places {
     pub(super) workspace: Workspace,
     pub(super) user_home: Option<PathBuf>,
@@ -61,6 +70,7 @@ pub(crate) struct Places {
     /// The sensitive patterns that begin at the root of the file system.
     rooted: Vec<PathBuf>,
     repository: OnceLock<Repository>,
+    listings: Mutex<HashMap<PathBuf, Listing>>,
 }
 
 impl Places {
@@ -98,6 +108,7 @@ impl Places {
             copies: vec![state.join("rejected"), state.join("undone"), jev_home.join("projects")],
             workspace: workspace.clone(),
             repository: OnceLock::new(),
+            listings: Mutex::default(),
             user_home,
             rooted,
         })
@@ -153,9 +164,8 @@ impl Places {
         let (mut survey, mut seen) = (Survey::default(), 0);
         let mut folders = vec![self.workspace.root().to_owned()];
         while let Some(folder) = folders.pop().filter(|_| seen < MOST_ENTRIES) {
-            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-                let (path, name) = (entry.path(), entry.file_name());
-                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            for (path, is_folder) in self.notable_entries(folder) {
+                let is_git = path.ends_with(".git");
                 seen += 1;
                 if is_env_file(&path) {
                     survey.env_files.push(path.clone());
@@ -163,11 +173,11 @@ impl Places {
                     survey.hidden.push(path);
                     continue;
                 }
-                if name == ".git" && is_folder {
+                if is_git && is_folder {
                     survey.add_git_folder(path);
                     continue;
                 }
-                if name == ".git" || has_executed_name(&path) {
+                if is_git || has_executed_name(&path) {
                     survey.executed.insert(path.clone());
                 }
                 if is_folder && !is_dependency_folder(&path) {
@@ -187,6 +197,30 @@ impl Places {
         );
         survey.follow_links(&self.workspace);
         survey
+    }
+
+    /// All but the ordinary files. A folder is read again only once its list of names has changed.
+    fn notable_entries(&self, folder: PathBuf) -> Vec<(PathBuf, bool)> {
+        let (now, Ok(found)) = (SystemTime::now(), folder.metadata()) else { return Vec::new() };
+        let (stamp, mut listings) = (stamp(&found), lock(&self.listings));
+        if let Some(known) = listings.get(&folder).filter(|known| known.stamp == stamp) {
+            return known.entries.clone();
+        }
+        let notable = |entry: fs::DirEntry| {
+            let (path, kind) = (entry.path(), entry.file_type().ok()?);
+            let is_notable = !kind.is_file()
+                || is_env_file(&path)
+                || self.is_sensitive(&path)
+                || path.ends_with(".git")
+                || has_executed_name(&path);
+            is_notable.then_some((path, kind.is_dir()))
+        };
+        let Ok(all) = fs::read_dir(&folder) else { return Vec::new() };
+        let entries: Vec<_> = all.flatten().filter_map(notable).collect();
+        if is_settled(&found, now) {
+            listings.insert(folder, Listing { stamp, entries: entries.clone() });
+        }
+        entries
     }
 
     /// The sensitive paths outside the workspace that can be found without a walk of the disk.

@@ -18,7 +18,7 @@ use rusqlite::params;
 pub(super) use self::owner::Owner;
 pub(super) use self::readings::Reading;
 use self::store::{Author, Store};
-pub(super) use self::version::{Version, stamp};
+pub(super) use self::version::{Version, is_settled, stamp};
 use super::lock;
 use super::workspace::Workspace;
 use super::writes;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -167,8 +167,11 @@ impl Store {
             let old = index.remove(path.as_os_str());
             // A later ignore rule does not release a file from the gate.
             let is_ignored = old.as_ref().map_or(is_ignored, |old| old.is_ignored);
-            let stamp =
-                if is_settled(&metadata, started) { version::stamp(&metadata) } else { Vec::new() };
+            let stamp = if version::is_settled(&metadata, started) {
+                version::stamp(&metadata)
+            } else {
+                Vec::new()
+            };
             let mut save = self.db.prepare("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)")?;
             save.execute(params![self.key(&path), version, stamp, is_ignored])?;
             let change = Change { path, old: old.map(|it| it.version), new: Some(version.clone()) };
@@ -203,28 +206,41 @@ impl Store {
     fn compare(
         &self,
         index: &HashMap<OsString, Entry>,
-        mut found: Vec<Found>,
+        walked: Vec<Found>,
     ) -> (Vec<Found>, Vec<PathBuf>) {
-        let walked: HashSet<_> = found.iter().map(|file| file.path.as_os_str()).collect();
-        let others = index
-            .keys()
-            .map(OsString::as_os_str)
-            .chain(self.watched.iter().map(|it| it.as_os_str()));
-        let others: HashSet<_> =
-            others.filter(|path| !walked.contains(path)).map(PathBuf::from).collect();
+        let is_changed = |file: &Found, entry: Option<&Entry>| {
+            entry.is_none_or(|it| it.stamp != version::stamp(&file.metadata))
+        };
+        let (mut differing, mut known) = (Vec::new(), 0);
+        for file in &walked {
+            let entry = index.get(file.path.as_os_str());
+            known += usize::from(entry.is_some());
+            if is_changed(file, entry) {
+                differing.push(file.clone());
+            }
+        }
+        let mut others: HashSet<_> = self.watched.iter().map(|it| it.as_os_str()).collect();
+        others.retain(|path| {
+            !index.contains_key(*path) && differing.iter().all(|it| it.path.as_os_str() != *path)
+        });
+        // Usually the walk has met every known file, and none needs to be looked for.
+        if known < index.len() {
+            let met: HashSet<_> = walked.iter().map(|file| file.path.as_os_str()).collect();
+            others.extend(index.keys().map(OsString::as_os_str).filter(|it| !met.contains(it)));
+        }
         let mut gone = Vec::new();
-        for path in others {
+        for path in others.into_iter().map(PathBuf::from) {
             match version::look(&self.workspace, &path) {
-                Some(metadata) => found.push(Found { path, metadata, is_ignored: false }),
+                Some(metadata) => {
+                    let file = Found { path, metadata, is_ignored: false };
+                    if is_changed(&file, index.get(file.path.as_os_str())) {
+                        differing.push(file);
+                    }
+                }
                 None => gone.push(path),
             }
         }
-        found.retain(|file| {
-            index
-                .get(file.path.as_os_str())
-                .is_none_or(|it| it.stamp != version::stamp(&file.metadata))
-        });
-        (found, gone)
+        (differing, gone)
     }
 
     /// A file is not new just because its folder has come to be covered.
@@ -268,14 +284,6 @@ struct Witnesses {
     runs: Vec<(String, Life)>,
     /// Each open step, with its run.
     steps: Vec<(i64, String)>,
-}
-
-/// Whether the file system's clock had moved on from the file's last change when the scan began.
-fn is_settled(found: &Metadata, scan: SystemTime) -> bool {
-    let time = changed_at(found);
-    let is_coarse =
-        time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() == 0);
-    time + Duration::from_millis(if is_coarse { 2_100 } else { 25 }) < scan
 }
 
 fn connect(path: &Path) -> Result<Connection> {

@@ -151,6 +151,14 @@ pub(in crate::harness) fn stamp(found: &Metadata) -> Vec<u8> {
     [since.as_nanos() as u64, found.len(), system::identity(found)].map(u64::to_le_bytes).concat()
 }
 
+/// Whether the file system's clock had moved on from the file's last change when the scan began.
+pub(in crate::harness) fn is_settled(found: &Metadata, scan: SystemTime) -> bool {
+    let time = changed_at(found);
+    let is_coarse =
+        time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() == 0);
+    time + Duration::from_millis(if is_coarse { 2_100 } else { 25 }) < scan
+}
+
 pub(super) fn path_bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_encoded_bytes()
 }

@@ -12,6 +12,7 @@ const MOST_FILES: usize = 500_000;
 const MOST_IGNORED_FILES: usize = 2_000;
 const MOST_IGNORED_BYTES: u64 = 256 << 20;
 
+#[derive(Clone)]
 pub(super) struct Found {
     pub(super) path: PathBuf,
     pub(super) metadata: Metadata,
