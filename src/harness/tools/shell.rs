@@ -26,9 +26,13 @@ const LONGEST_LINE: u64 = 64 << 10;
 const MOST_STREAMED_BYTES: usize = 256 << 10;
 
 /// Runs its arguments beside a watcher of our end of a pipe, which ends the group even if we are killed.
+/// Bubblewrap ends at once on SIGTERM, so this shell stays, to give the command its time to tidy up.
 const WATCHED: &str = r#"exec 3<&0 </dev/null
 ( { trap '' TERM; read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & )
-exec 3<&- "$@""#;
+trap 'sleep 1' TERM
+exec 3<&- 4>&2 2>/dev/null
+( exec "$@" 2>&4 4>&- )
+exit $?"#;
 
 /// Where a command runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
