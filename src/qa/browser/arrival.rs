@@ -40,7 +40,9 @@ impl Tab {
     }
 
     pub(crate) async fn is_blank(&self) -> Result<bool, BrowserError> {
-        self.whole_world(&self.id).await?.call("isBlank", json!([])).await
+        // Finding closed shadow roots costs a pass over the page, which only a blank one needs.
+        Ok(self.top().await?.call("isBlank", json!([])).await?
+            && self.whole_world(&self.id).await?.call("isBlank", json!([])).await?)
     }
 
     /// Each line of the toasts and live regions that are showing.

@@ -161,8 +161,10 @@ impl Tab {
             if is_at_work && is_late {
                 let what = "the page's work, which starts more and more,".to_owned();
                 return Ok(Some(Unfinished { what, is_write: false }));
-            } else if is_at_work {
+            } else if is_working {
                 tokio::time::sleep(POLL).await;
+            } else if is_at_work {
+                let _ = tokio::time::timeout(POLL, changed).await;
             // An answer that came meanwhile may have set off more.
             } else if is_late || self.ended_requests() == ended {
                 let what = stuck_region.map(|region| format!("the {region} that is marked busy"));

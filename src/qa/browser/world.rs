@@ -22,6 +22,7 @@ const OBJECT_GROUP: &str = "jev-qa";
 
 /// The page's modules, each after those that it needs while it loads.
 const MODULES: &[&str] = &[
+    include_str!("page/patterns.js"),
     include_str!("page/tree.js"),
     include_str!("page/sight.js"),
     include_str!("page/text.js"),
@@ -68,7 +69,17 @@ pub(super) fn bundle(modules: &[&str], statement: &str) -> String {
         !["import ", "//", "/*", "* ", "*/"].iter().any(|start| line.starts_with(start))
     };
     let lines = modules.iter().flat_map(|module| module.lines()).map(str::trim).filter(is_code);
-    let body: Vec<_> = lines.map(|line| line.trim_start_matches("export ")).collect();
+    let body = lines.map(|line| line.trim_start_matches("export "));
+    // Chrome takes and parses a script faster if it is all ASCII.
+    let escaped = |unit: u16| match u8::try_from(unit).ok().filter(u8::is_ascii) {
+        Some(byte) => char::from(byte).to_string(),
+        None => format!("\\u{unit:04x}"),
+    };
+    let ascii = |line: &str| match line.is_ascii() {
+        true => line.to_owned(),
+        false => line.encode_utf16().map(escaped).collect(),
+    };
+    let body: Vec<_> = body.map(ascii).collect();
     format!("(() => {{'use strict';\n{}\n{statement}}})();", body.join("\n"))
 }
 

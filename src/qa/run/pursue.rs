@@ -11,6 +11,7 @@ use crate::qa::browser::{Context, Mark, Sighting, View};
 use crate::qa::contract::{Mode, Selector};
 use crate::qa::decide::repeat_guard::{MOST_TRIES, Move, Repeat, RepeatGuard, Writes, is_twin};
 use crate::qa::decide::{Choice, Decider, Decision, Doubt, Input, InputValue, Remaining, Task};
+use crate::qa::evidence::Unfinished;
 use crate::qa::judge;
 use crate::qa::observation::{Control, Node, Observation};
 use crate::qa::stop::Stop;
@@ -32,6 +33,8 @@ pub(super) struct Pursuit {
     pub baseline: Vec<(usize, judge::Judgement)>,
     /// The page's address at that time.
     pub first_address: Option<String>,
+    /// What outlasted the wait after the goal's last action, if nothing has come since.
+    pub last_wait: Option<Option<Unfinished>>,
     /// Has a move for each of `actions`.
     guard: RepeatGuard,
 }
@@ -247,7 +250,8 @@ impl Turn<'_, '_> {
 
     /// Lets the page answer the last action, and says whether the step needs no more.
     async fn is_over(&mut self, remaining: Remaining) -> Result<bool, Stop> {
-        self.settle().await?;
+        let unfinished = self.settle().await?;
+        self.pursuit.last_wait = (remaining == Remaining::Nothing).then_some(unfinished);
         self.shoot_action().await;
         Ok(match remaining {
             Remaining::Nothing => true,

@@ -172,7 +172,10 @@ impl Turn<'_, '_> {
     }
 
     pub(super) async fn verify(&mut self) -> Result<(), Stop> {
-        let mut unfinished = self.settle().await?;
+        let mut unfinished = match self.pursuit.last_wait.take() {
+            Some(unfinished) => unfinished,
+            None => self.settle().await?,
+        };
         if self.has_loaded_page() && self.absence_depends_on_load() {
             self.keep_messages().await?;
             self.journey.settle(&self.context, Wait::Earlier).await?;

@@ -1,6 +1,7 @@
 // Roles, names and states, for goals and selectors alike. Chrome gives the roles and names. The markup
 // is read only where Chrome has none: for what is hidden, behind a modal, or outside the standard.
 
+import { lettersAndDigitsOf } from './patterns.js';
 import { fold } from './text.js';
 import { childrenOf, displayOf, memoized, nearest, referencedBy, styleOf } from './tree.js';
 
@@ -101,7 +102,7 @@ function joined(sources) {
 }
 
 /** @param {string} text @returns {string} */
-const lettersOf = (text) => text.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
+const lettersOf = (text) => lettersAndDigitsOf(text).toLowerCase();
 
 export const nameOf = memoized((element) => {
   const written = markupNameOf(element);

@@ -115,7 +115,8 @@ export function intercept(owner, name, handler) {
   if (typeof owner?.[name] === 'function') owner[name] = new Proxy(owner[name], handler);
 }
 
-for (const type of ['keydown', 'keyup', 'input', 'pointerdown', 'pointerup', 'click', 'scroll', 'drop']) {
+// `OWN_TYPING_LISTENERS` in adopt.rs counts the first two.
+for (const type of ['keydown', 'input', 'pointerdown', 'pointerup', 'click', 'scroll', 'drop']) {
   addEventListener(type, (event) => {
     if (!event.isTrusted) return;
     startedByRoot = new Map();

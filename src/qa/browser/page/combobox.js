@@ -2,6 +2,7 @@
 // The parts of a custom select or a typeable combobox, known by roles and relations.
 
 import { labelOf, labelsOf, nameOf, roleOf } from './aria.js';
+import { hasLetterOrDigit } from './patterns.js';
 import { isReachable, isRoot } from './sight.js';
 import { fold, labelKey } from './text.js';
 import { childrenOf, closest, focusedElement, holds, parentOf, referencedBy, styleOf } from './tree.js';
@@ -93,7 +94,7 @@ export function shownChoices(control) {
   /** @type {(node: Node) => string[]} */
   const read = (node) => {
     if (isAfter(node)) return [];
-    if (node instanceof Text) return /[\p{L}\p{N}]/u.test(node.data) && isReachable(/** @type {Element} */ (parentOf(node))) ? [fold(node.data)] : [];
+    if (node instanceof Text) return hasLetterOrDigit(node.data) && isReachable(/** @type {Element} */ (parentOf(node))) ? [fold(node.data)] : [];
     if (!(node instanceof Element) || others.includes(node) || isPrompt(node, control)) return [];
     if (node.matches(NEVER_A_CHOICE) && (isInput || node !== control)) return [];
     /** @type {Node[]} */

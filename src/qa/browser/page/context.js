@@ -1,10 +1,12 @@
 // The row, form and dialog that tell one control from its twins.
 
 import { contentName, labelOf, nameOf, roleOf } from './aria.js';
+import { unicodePattern } from './patterns.js';
 import { isRoot } from './sight.js';
 import { contextText, fold, isBranch, plainText, textOutsideBranches } from './text.js';
 import { closest, displayOf, holds, memoized, nearest, parentOf, queryDeep } from './tree.js';
 
+const HINT_WORD = unicodePattern('[\\p{L}]{2,}', 'g');
 const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'option']);
 const LONGEST_ROW = 600;
 const LONGEST_NEARBY_TEXT = 80;
@@ -162,6 +164,7 @@ export function hintOf(control) {
   const marks = parts.flatMap((part) => ['id', 'class', 'name', 'data-testid', 'data-icon'].map((name) => part.getAttribute(name)));
   const files = parts.map((part) => (part === control ? null : (part.getAttribute('src') ?? part.getAttribute('href'))));
   const icons = files.map((file) => (file?.startsWith('data:') ? '' : file?.split(/[/#]/).at(-1).split('.')[0]));
-  const words = [...marks, ...icons].join(' ').replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase().match(/\p{L}{2,}/gu);
+  const parted = [...marks, ...icons].join(' ').replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase();
+  const words = parted.match(HINT_WORD(parted));
   return [...new Set(words)].slice(0, 12).join(' ');
 }

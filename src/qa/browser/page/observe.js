@@ -5,6 +5,7 @@ import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, listNa
 import { backingOf, fieldKindOf, fieldOf, surfaceOf } from './fields.js';
 import { appearsOnHover, hoverAnchorOf } from './hover.js';
 import { findModal, isUsableUnder } from './modal.js';
+import { hasLetterOrDigit } from './patterns.js';
 import { closestScopes, rowsOfScope, rowTextsOf } from './rows.js';
 import { select } from './select.js';
 import { isInViewport, isReachable, isRoot, isScroller, isVisible, scrollRoom } from './sight.js';
@@ -164,7 +165,7 @@ function describe(element, role, modal, isFar, section) {
   const description = descriptionOf(element).slice(0, LONGEST_NAME);
   const [form, field] = [formOf(element), fieldOf(element)];
   const dialog = dialogOf(element) ?? (modal && holds(modal, element) ? modal : null);
-  const isUnlabelled = field ? !labelOf(element) : !/[\p{L}\p{N}]/u.test(name);
+  const isUnlabelled = field ? !labelOf(element) : !hasLetterOrDigit(name);
   const room = role === 'scrollable' ? scrollRoom(element) : null;
   const id = idOf(element);
   observed.set(id, { element, role, identity: identityOf(element, role) });

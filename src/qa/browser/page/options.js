@@ -7,6 +7,7 @@ import { dialogOf, isDialog } from './context.js';
 import { announceChange, elementOf } from './edit.js';
 import { backingOf, chosenOf, fieldKindOf, holdsFreeText, valueOf } from './fields.js';
 import { identityOf, idOf, observed } from './observe.js';
+import { hasLetterOrDigit } from './patterns.js';
 import { isReachable, isRoot } from './sight.js';
 import { contextText, fold, labelKey } from './text.js';
 import { childrenOf, closest, focusedElement, holds, parentOf, queryDeep, styleOf } from './tree.js';
@@ -48,7 +49,7 @@ function leadOf(option) {
     const boxes = [...range.getClientRects()];
     if (last && boxes.length && (boxes[0].top > last.top + last.height / 2 || boxes[0].left > last.right + last.height / 2)) break;
     if (boxes.length) lead += walker.currentNode.textContent;
-    if (/[\p{L}\p{N}]/u.test(lead)) last = boxes.at(-1) ?? last;
+    if (hasLetterOrDigit(lead)) last = boxes.at(-1) ?? last;
     else lead = '';
   }
   return lead;

@@ -2,16 +2,17 @@
 // Finds where a page shows a secret, so that a screenshot can be masked there.
 
 import { isSecretField, valueOf } from './fields.js';
+import { lettersAndDigitsOf, unicodePattern } from './patterns.js';
 import { childrenOf, queryDeep } from './tree.js';
 
 /** With fewer letters and digits than this, a secret must be shown with its own punctuation. */
 const SHORTEST_REGROUPED = 6;
 /** This may be an ordinary word. The label "Password" stays readable where the password is `password`. */
-const WORD = /^\p{L}{1,8}$/u;
+const WORD = unicodePattern('^[\\p{L}]{1,8}$');
 
 /** @param {string} text @returns {string} */
 function lettersAndDigits(text) {
-  return text.toUpperCase().replace(/[^\p{L}\p{N}]/gu, '');
+  return lettersAndDigitsOf(text.toUpperCase());
 }
 
 /**
@@ -20,12 +21,12 @@ function lettersAndDigits(text) {
  */
 function secretFinder(secrets) {
   const trimmed = secrets.map((secret) => secret.trim());
-  const words = trimmed.filter((secret) => WORD.test(secret)).flatMap((word) => [word, word.toUpperCase(), word.toLowerCase()]);
-  const whole = trimmed.filter((secret) => !WORD.test(secret)).map((secret) => secret.toUpperCase());
+  const words = trimmed.filter((secret) => WORD(secret).test(secret)).flatMap((word) => [word, word.toUpperCase(), word.toLowerCase()]);
+  const whole = trimmed.filter((secret) => !WORD(secret).test(secret)).map((secret) => secret.toUpperCase());
   const long = whole.map(lettersAndDigits).filter((secret) => secret.length >= SHORTEST_REGROUPED);
   return (text) => {
     if (!text) return false;
-    const packed = text.replace(/[^\p{L}\p{N}]/gu, '');
+    const packed = lettersAndDigitsOf(text);
     if (words.some((word) => (word.length < SHORTEST_REGROUPED ? text : packed).includes(word))) return true;
     const [upper, bare] = [text.toUpperCase(), packed.toUpperCase()];
     return whole.some((secret) => upper.includes(secret)) || long.some((secret) => bare.includes(secret));

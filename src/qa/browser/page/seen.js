@@ -7,8 +7,9 @@ import { fieldKindOf, isSecretField } from './fields.js';
 import { floatingBoxOf, generatedTextOf } from './generated.js';
 import { frameIds } from './observe.js';
 import { blurOf, contentDepthOf, fillOf } from './paint.js';
+import { hasLetterOrDigit, unicodePattern } from './patterns.js';
 import { drawsText, isRoot, isTextVisible, isVisible, rangeAround } from './sight.js';
-import { fold, foldProse, isBlock, labelKey, spelling } from './text.js';
+import { fold, foldProse, isBlock, labelKey, spelling, startsWithAmount } from './text.js';
 import { boxOf, childrenOf, isUndisplayed, memoized, parentOf, queryDeep, referencedBy, styleOf } from './tree.js';
 import { holdsTypedValue, isTypedText } from './typed.js';
 
@@ -21,6 +22,9 @@ import { holdsTypedValue, isTypedText } from './typed.js';
  * @property {Text} [node]
  * @property {string} [pseudo]
  */
+
+const INITIAL = unicodePattern('(?<=^|\\s)[\\p{L}]', 'g');
+const ENDS_IN_SIGN = unicodePattern('[-−][\\p{Sc}]?$');
 
 /** What is doubtful is drawn, but may not be made out. It shows neither presence nor absence. */
 export const LEVEL = { unseen: 0, doubtful: 1, seen: 2 };
@@ -264,7 +268,7 @@ function transformedText(piece) {
   const transform = piece.kind === 'gap' ? 'none' : styleOfPiece(piece).textTransform;
   if (transform === 'uppercase') return piece.text.toUpperCase();
   if (transform === 'lowercase') return piece.text.toLowerCase();
-  return transform === 'capitalize' ? piece.text.replace(/(?<=^|\s)\p{L}/gu, (letter) => letter.toUpperCase()) : piece.text;
+  return transform === 'capitalize' ? piece.text.replace(INITIAL(piece.text), (letter) => letter.toUpperCase()) : piece.text;
 }
 
 /**
@@ -276,7 +280,7 @@ export function readingsOf(element, level) {
   const counts = (/** @type {Piece} */ piece) => (level === LEVEL.seen ? sightOfPiece(piece).level === level : isPieceDrawn(piece));
   const full = piecesOf(element, level === LEVEL.unseen).filter((piece) => level === LEVEL.unseen || piece.kind === 'gap' || counts(piece));
   const isOrnament = (/** @type {Piece} */ { text }, /** @type {number} */ at) =>
-    !/[\p{L}\p{N}]/u.test(text) && !(/[-−]\p{Sc}?$/u.test(text) && /^\p{Sc}?\d/u.test(full[at + 1]?.text ?? ''));
+    !hasLetterOrDigit(text) && !(ENDS_IN_SIGN(text).test(text) && startsWithAmount(full[at + 1]?.text ?? ''));
   const plain = full.filter((piece, at) => (piece.kind === 'embedded' ? piece.owner === element : piece.kind !== 'generated' || !isOrnament(piece, at)));
   const versions = plain.length === full.length ? [full] : [plain, full];
   const texts = versions.flatMap((pieces) => [pieces.map((piece) => piece.text).join(''), pieces.map(transformedText).join('')]);

@@ -4,6 +4,7 @@ import { contentName, descriptionOf, labelOf, labelsOf, markupLabelOf, markupNam
 import { isRow, nearbyText, rowOf } from './context.js';
 import { fieldKindOf } from './fields.js';
 import { idOf } from './observe.js';
+import { lettersAndDigitsOf } from './patterns.js';
 import { doubtOfWords, LEVEL, leastSight, readingsOf, searchableTextOf, sightOf, sightOfName, whyTextIsUnseen } from './seen.js';
 import { isVisible, rangeAround } from './sight.js';
 import { contextText, cutsNumber, fold, hasWords, isBlock, labelKey, spelling } from './text.js';
@@ -84,7 +85,7 @@ function isNearlyNamed(element, name, loose) {
   if (loose.accepted.some(([accepted, id]) => accepted === name && id === idOf(element))) return true;
   const control = asControl(element);
   const labels = labelKey([control.name, control.text, control.description, control.near, control.field?.placeholder].join(' '));
-  const words = labelKey(name).match(/[\p{L}\p{N}]+/gu) ?? [];
+  const words = lettersAndDigitsOf(labelKey(name), ' ').split(' ').filter(Boolean);
   if (words.every((word) => labels.includes(word))) loose.offered.push({ name, control: { ...control, row: rowOf(element), isRow: isRow(element) } });
   return false;
 }

@@ -1,5 +1,6 @@
 // Reading text out of elements, and comparing it.
 
+import { unicodePattern } from './patterns.js';
 import { isTextVisible } from './sight.js';
 import { childrenOf, displayOf, isUndisplayed, memoized, shadowOf } from './tree.js';
 
@@ -7,15 +8,19 @@ const UNREAD = new Set(['script', 'style', 'noscript', 'template', 'textarea', '
 const WITHIN_A_WORD = new Set(['b', 'i', 'em', 'strong', 'mark', 'u', 's', 'sub', 'sup', 'wbr']);
 const UNFOLDED = /^ | $| {2}|[^ -~]/;
 // Direction marks, optional breaks, and the private-use characters of icon fonts.
-const UNSPOKEN = /[\p{Bidi_Control}\u200b\u00ad\u2060-\u2064\ufeff\ue000-\uf8ff]/gu;
+const UNSPOKEN = unicodePattern('[\\p{Bidi_Control}\u200b\u00ad\u2060-\u2064\ufeff\ue000-\uf8ff]', 'g');
+const INVISIBLE = unicodePattern('[\\p{Default_Ignorable_Code_Point}]', 'g');
+const AMOUNT = unicodePattern('^[\\p{Sc}]?\\d');
+const SIGN_BEFORE = unicodePattern('(^|[^\\p{L}\\p{N}])[-−–][\\p{Sc}]?$');
+const DIGITS_BEFORE = unicodePattern('\\d[.,\'\u202f]?$|(^|[\\s\\p{Sc}(+−-])\\.$');
 const DIGIT_GROUP_SPACE = '\u202f';
 // Scripts that are written without spaces have no word edges to respect.
-const WORD_CHARACTER = /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}]/u;
+const WORD_CHARACTER = unicodePattern('(?![\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}])[\\p{L}\\p{N}]');
 
 /** Folds spacing, and drops the characters that say nothing. @param {?string} text @returns {string} */
 export function fold(text) {
   if (!text || !UNFOLDED.test(text)) return text ?? '';
-  return text.replace(UNSPOKEN, '').replace(/\s+/g, ' ').trim();
+  return text.replace(UNSPOKEN(text), '').replace(/\s+/g, ' ').trim();
 }
 
 /** The form in which two labels are the same label. @param {string} text @returns {string} */
@@ -26,7 +31,7 @@ export function labelKey(text) {
 /** One spelling for each accent and quotation mark, with no invisible character. @param {string} text @returns {string} */
 export function spelling(text) {
   if (!/[^\s -~]/.test(text)) return text;
-  return text.replace(/\p{Default_Ignorable_Code_Point}/gu, '').normalize('NFC').replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+  return text.replace(INVISIBLE(text), '').normalize('NFC').replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }
 
 /**
@@ -36,7 +41,7 @@ export function spelling(text) {
  */
 export function hasWords(text, words) {
   const [whole, part] = [spelling(text), spelling(fold(words))];
-  const joins = (left = '', right = '') => WORD_CHARACTER.test(left) && WORD_CHARACTER.test(right);
+  const joins = (left = '', right = '') => WORD_CHARACTER(left).test(left) && WORD_CHARACTER(right).test(right);
   if (!part) return true;
   const searched = whole.replaceAll(DIGIT_GROUP_SPACE, ' ');
   for (let at = searched.indexOf(part); at >= 0; at = searched.indexOf(part, at + 1)) {
@@ -47,10 +52,13 @@ export function hasWords(text, words) {
   return false;
 }
 
+/** @param {string} text @returns {boolean} */
+export const startsWithAmount = (text) => AMOUNT(text).test(text);
+
 /** Whether a number at either end of `part` goes on outside it. @param {string} before @param {string} part @param {string} after */
 export function cutsNumber(before, part, after) {
-  if (/^\p{Sc}?\d/u.test(part) && /(^|[^\p{L}\p{N}])[-−–]\p{Sc}?$/u.test(before)) return true;
-  if (/^\d/.test(part) && /\d[.,'\u202f]?$|(^|[\s\p{Sc}(+−-])\.$/u.test(before)) return true;
+  if (startsWithAmount(part) && SIGN_BEFORE(before).test(before)) return true;
+  if (/^\d/.test(part) && DIGITS_BEFORE(before).test(before)) return true;
   return /\d$/.test(part) && /^[.,'\u202f]?\d/.test(after);
 }
 
