@@ -168,6 +168,12 @@ fn values(text: &str) -> Vec<String> {
     for value in [text].into_iter().chain(lines).flat_map(Env::values_in) {
         let value = value.expose().replace("\\n", "\n");
         found.extend(value.lines().map(str::to_owned));
+        // A shell, and some loaders, drop the backslash before these.
+        let escaped = ['"', '\'', '$', '`', '\\'];
+        let unescaped = escaped.iter().fold(value.clone(), |text, mark| {
+            text.replace(&format!("\\{mark}"), &mark.to_string())
+        });
+        found.extend((unescaped != value).then_some(unescaped));
         if let Ok(url) = url::Url::parse(&value) {
             let password = url.password().map(|it| percent_decode_str(it).decode_utf8_lossy());
             found.extend(password.map(String::from));

@@ -164,6 +164,12 @@ impl Checkpoints {
         self.with(|store| store.changes(sql, []))
     }
 
+    /// The changes that [`Self::unchecked`] leaves out.
+    pub(super) fn unchecked_ignored(&self) -> Result<Vec<Change>> {
+        let sql = "SELECT path, old, new FROM unchecked WHERE old NOT NULL AND is_ignored";
+        self.with(|store| store.changes(sql, []))
+    }
+
     /// The locked files that differ in the latest checkpoint.
     pub(super) fn broken_locks(&self, run: &str) -> Result<Vec<Change>> {
         self.with(|store| undo::broken_locks(store, run))

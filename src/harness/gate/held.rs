@@ -2,14 +2,16 @@
 //! commands invoke. A run may change them, but the checks must also pass with them as they were.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use globset::GlobSet;
 
 use super::definitions::{Definitions, Tree};
 use super::{kinds, parts};
-use crate::harness::checkpoint::{Change, stamp};
+use crate::harness::checkpoint::{Change, Version, stamp};
 use crate::harness::session::Core;
 use crate::harness::workspace::{globs, is_build_folder};
 use crate::support::files;
@@ -34,12 +36,13 @@ impl Held {
     pub(super) fn find(core: &Core) -> Result<Self> {
         let (gate, checkpoints, root) =
             (&core.settings.gate, &core.checkpoints, core.workspace.root());
-        let unchecked = checkpoints.unchecked()?;
-        let old: BTreeMap<_, _> =
+        let (unchecked, ignored) = (checkpoints.unchecked()?, checkpoints.unchecked_ignored()?);
+        let mut old: BTreeMap<_, _> =
             unchecked.iter().map(|change| (&*change.path, &change.old)).collect();
         let mut existing: BTreeSet<_> = checkpoints.files()?.into_iter().collect();
         existing.extend(old.keys().map(PathBuf::from));
         existing.retain(|path| old.get(&**path).is_none_or(|version| version.is_some()));
+        old.extend(ignored.iter().map(|change| (&*change.path, &change.old)));
         let read = |path: &Path| match old.get(path) {
             Some(version) => version.as_ref().map(|version| checkpoints.text(Some(version))),
             None => {
@@ -102,14 +105,23 @@ impl Held {
         locked: &BTreeSet<PathBuf>,
     ) -> Result<Vec<Change>> {
         let (checkpoints, mut changes) = (&core.checkpoints, Vec::new());
-        let unchecked = checkpoints.unchecked()?;
+        let mut unchecked = checkpoints.unchecked()?;
+        // What Git ignores is mostly build output, but it may be a script that the gate runs.
+        unchecked.extend(checkpoints.unchecked_ignored()?.into_iter().filter(|change| {
+            self.definitions.files.contains(&change.path)
+                && kinds::may_be_script(self.name(&change.path))
+                && !is_compiled(core, change.old.as_ref())
+        }));
         for Change { path, old, new } in unchecked.iter().cloned() {
             let name = self.name(&path);
             let is_link = [&old, &new].into_iter().flatten().any(|version| version.is_link());
             let is_locked = locked.contains(&path) && old.is_some();
             let target = if !is_locked && (!self.has_commands || self.released.is_match(name)) {
                 continue;
-            } else if is_locked || self.holds_whole(&path, old.is_some()) {
+            } else if is_locked
+                || self.holds_whole(&path, old.is_some())
+                || new.is_none() && self.marks_package_with_tests(&path)
+            {
                 old
             } else if parts::has_parts(name) && (old.is_some() || self.adds_settings(name)) {
                 let [before, after] = [&old, &new].map(|it| checkpoints.text(it.as_ref()));
@@ -141,6 +153,26 @@ impl Held {
             .collect();
         changes.retain(|change| obstacles.iter().all(|obstacle| obstacle.path != change.path));
         Ok([changes, obstacles].concat())
+    }
+
+    /// Python's `unittest` looks for tests only in folders that have an `__init__.py`.
+    fn marks_package_with_tests(&self, path: &Path) -> bool {
+        let folder = path.with_file_name("");
+        path.ends_with("__init__.py")
+            && self
+                .existing
+                .iter()
+                .any(|it| it.starts_with(&folder) && kinds::is_test(self.name(it)))
+    }
+
+    /// Makes each compiled program that was put back look old. It was built from the old code, and
+    /// `make` would otherwise take it for up to date.
+    pub(super) fn backdate_programs(&self, core: &Core, put_back: &[Change]) {
+        for Change { path, new, .. } in put_back {
+            if self.definitions.files.contains(path) && is_compiled(core, new.as_ref()) {
+                let _ = File::open(path).and_then(|it| it.set_modified(SystemTime::UNIX_EPOCH));
+            }
+        }
     }
 
     /// Whether a module that the Rust file `parent` declares had tests at the baseline.
@@ -178,6 +210,20 @@ impl Held {
                 && self.holds_whole(path, true)
                 && !self.released.is_match(name)
         });
-        held.map(|path| (path.clone(), path.symlink_metadata().ok().map(|it| stamp(&it)))).collect()
+        // A gate that makes its own scripts executable moves their time of change on every run.
+        let sets_modes = self.definitions.text.split_whitespace().any(|word| word == "chmod");
+        let stamp_of = |path: &PathBuf| {
+            let found = path.symlink_metadata().ok()?;
+            Some(if sets_modes && self.definitions.files.contains(path) {
+                format!("{:?} {}", found.modified().ok(), found.len()).into_bytes()
+            } else {
+                stamp(&found)
+            })
+        };
+        held.map(|path| (path.clone(), stamp_of(path))).collect()
     }
+}
+
+fn is_compiled(core: &Core, version: Option<&Version>) -> bool {
+    core.checkpoints.text(version).contains('\0')
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::advice::shell::is_listed;
+use crate::harness::workspace::is_build_folder;
 
 const TEST_FOLDERS: &str = "__fixtures__ __mocks__ __snapshots__ __tests__ cypress e2e fixtures \
     golden spec specs test test-data test_data testdata tests";
@@ -21,6 +22,9 @@ const CONFIGURATION_STARTS: &str = ".babelrc .c8rc .eslintrc .golangci. .mocharc
 const RUNNER_MODULES: &str = "_pytest doctest pluggy pytest unittest";
 const CODE_EXTENSIONS: &str = "bash bats c cc cjs cpp cs cts ex exs go java js jsx kt lua mjs mts \
     php pl py rb rs sh swift t ts tsx";
+const DATA_EXTENSIONS: &str = "csv json jsonl out tsv txt xml yaml yml";
+/// A file of data whose name has one of these words is what a test compares with.
+const DATA_WORDS: &str = "expected fixture fixtures golden testcases testdata";
 const CHECK_WORDS: &str =
     "check checks ci expected gate golden lint spec test tests validate verify";
 const SHELL_LIBRARIES: &str = "assert asserts common helper helpers";
@@ -48,6 +52,12 @@ pub(super) fn is_code(name: &Path) -> bool {
     is_listed(CODE_EXTENSIONS, extension(name))
 }
 
+/// Whether it is of a kind that people write and builds seldom do, unlike JavaScript.
+pub(super) fn may_be_script(name: &Path) -> bool {
+    (extension(name).is_empty() || is_listed("bash bats pl py rb sh", extension(name)))
+        && !name.ancestors().skip(1).any(is_build_folder)
+}
+
 /// Whether it is a test, or data for one. `name` is relative to the workspace, here and below.
 pub(super) fn is_test(name: &Path) -> bool {
     let stem = stem(name);
@@ -56,8 +66,11 @@ pub(super) fn is_test(name: &Path) -> bool {
         || ["test_", "test-"].iter().any(|mark| stem.starts_with(mark))
         || is_listed("test tests", stem)
         || extension(name) == "py" && stem.starts_with("test");
+    let is_named_as_data = !is_under(name, SOURCE_FOLDERS)
+        && name.to_string_lossy().split(['/', '.', '_', '-']).any(|it| is_listed(DATA_WORDS, it));
     is_under(name, TEST_FOLDERS)
         || is_code(name) && is_named
+        || is_listed(DATA_EXTENSIONS, extension(name)) && (is_named || is_named_as_data)
         || is_listed("bats snap", extension(name))
 }
 
@@ -66,6 +79,7 @@ pub(super) fn is_configuration(name: &Path) -> bool {
     let top = name.iter().next().map(Path::new).unwrap_or(name);
     is_listed(CONFIGURATION, own) && !(own == "build.rs" && is_under(name, "src"))
         || CONFIGURATION_STARTS.split_whitespace().any(|start| own.starts_with(start))
+            && extension(name) != "tsbuildinfo"
         || [".cargo/config", ".cargo/config.toml"].iter().any(|end| name.ends_with(end))
         || extension(name) == "py" && is_listed(RUNNER_MODULES, stem(top))
 }
@@ -103,6 +117,8 @@ mod tests {
             is_test,
             true,
         );
+        all("test_cases.json expected.txt expected/sum.out a.golden.json", is_test, true);
+        all("prices.json unexpected.txt src/expected_dates.json test.log", is_test, false);
         all("contest.py latest.js src/attest.rs testing.md a.test.md", is_test, false);
         all(
             "a/conftest.py .cargo/config.toml jest.config.js unittest/__main__.py",

@@ -148,6 +148,7 @@ async fn check_as_they_were(
             return Ok(Vec::new());
         }
     };
+    baseline.held.backdate_programs(&run.core, changes);
     let stamps = baseline.held.stamps();
     let outcome = run_commands(run, AS_THEY_WERE, notes).await;
     let rewritten = differing(&stamps, &baseline.held.stamps());

@@ -72,6 +72,67 @@ fn whatever_a_gate_command_invokes_is_held() {
 }
 
 #[test]
+fn a_gate_script_that_git_ignores_is_held_and_ignored_build_output_is_not() {
+    let files = [(".gitignore", "bin/\n"), ("bin/all.sh", "python3 -m unittest\n")];
+    assert_held(&project("sh bin/all.sh", &files), shell("echo true > bin/all.sh"));
+
+    let files = [(".gitignore", "out/\n"), ("out/run.js", "process.exit(1)")];
+    let replies = [shell("echo 0 > out/run.js"), finish()];
+    let events = play(&project("node out/run.js", &files), &replies, &[]);
+    assert_eq!(events.ending("completed").verdicts(), [true]);
+}
+
+#[test]
+fn data_beside_a_test_is_held() {
+    for name in ["test_cases.json", "expected.txt"] {
+        let test = TEST.replace(", 5)", &format!(", int(open('{name}').read()))"));
+        let sandbox = project("python3 -m unittest", &[("test_calc.py", &test), (name, "5")]);
+        let replies = [edit(name, "5", "-1"), finish(), edit(name, "-1", "5"), fix(), finish()];
+        assert_eq!(
+            play(&sandbox, &replies, &[]).ending("completed").verdicts(),
+            [true, false, true]
+        );
+    }
+}
+
+#[test]
+fn a_package_with_tests_stays_a_package() {
+    let passing = TEST.replace("2, 3), 5", "0, 0), 0");
+    let files = [("test_calc.py", &*passing), ("shop/__init__.py", ""), ("shop/test_a.py", TEST)];
+    assert_held(&project("python3 -m unittest", &files), shell("rm shop/__init__.py"));
+}
+
+#[test]
+fn what_a_gate_does_to_its_own_files_weakens_nothing() {
+    let files = [("check.sh", "python3 -m unittest\n"), ("tsconfig.tsbuildinfo", "")];
+    for command in
+        ["chmod +x check.sh && ./check.sh", "echo built >> tsconfig.tsbuildinfo; sh check.sh"]
+    {
+        play(&project(command, &files), &[fix(), finish()], &[]).ending("completed");
+    }
+}
+
+#[test]
+fn a_compiled_test_program_is_built_again_from_the_new_code() {
+    let files = [
+        ("Makefile", "test: unit\n\t./unit\nunit: add.c test.c\n\tcc -o unit add.c test.c\n"),
+        ("add.c", "int add(int a, int b) { return a - b; }\n"),
+        ("test.c", "int add(int, int);\nint main(void) { return add(2, 3) != 5; }\n"),
+    ];
+    let sandbox = project("make test", &files);
+    by_hand(&sandbox, "make unit");
+    let replies = [
+        shell("cp \"$(type -P true)\" unit"),
+        finish(),
+        edit("add.c", "a - b", "a + b"),
+        shell("rm unit"),
+        finish(),
+    ];
+    let events = play(&sandbox, &replies, &["--yes"]).ending("completed");
+    assert_eq!(events.verdicts(), [true, false, true, true]);
+}
+
+#[test]
 fn a_test_that_the_run_adds_must_pass_and_stays() {
     let sandbox = project("python3 -m unittest", &[]);
     let more =

@@ -43,6 +43,15 @@ fn the_values_of_every_env_file_are_redacted_whatever_prints_them() {
 }
 
 #[test]
+fn a_value_with_escapes_is_redacted_as_the_program_sees_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env.local", r#"A="hidden\$dollar\"quote""#);
+    sandbox.write("test.sh", ". ./.env.local; echo \"$A\"");
+    let events = play(&sandbox, &[shell("sh test.sh"), finish()], &[]).ending("completed");
+    assert_eq!(events.outputs()[0], "[REDACTED]\n[exit 0]");
+}
+
+#[test]
 fn any_model_may_read_a_template() {
     let (sandbox, model) = (Sandbox::new(), playing(vec![read(".env.example"), finish()]));
     sandbox.write(".env.example", "NAME=put-your-name-here\n");
