@@ -89,6 +89,9 @@ impl Held {
         if kinds::is_configuration(name) {
             return !self.test_languages.is_empty();
         }
+        if kinds::runner_shadowed_in(name).is_some_and(|folder| self.has_tests_under(folder)) {
+            return true;
+        }
         let mut words =
             self.definitions.text.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
         let first_word = kinds::stem(name).split('.').next().unwrap_or_default();
@@ -106,10 +109,12 @@ impl Held {
     ) -> Result<Vec<Change>> {
         let (checkpoints, mut changes) = (&core.checkpoints, Vec::new());
         let mut unchecked = checkpoints.unchecked()?;
-        // What Git ignores is mostly build output, but it may be a script that the gate runs.
+        // What Git ignores is mostly build output, but it may be a script or test that the gate runs.
         unchecked.extend(checkpoints.unchecked_ignored()?.into_iter().filter(|change| {
-            self.definitions.files.contains(&change.path)
-                && kinds::may_be_script(self.name(&change.path))
+            let name = self.name(&change.path);
+            (self.definitions.files.contains(&change.path)
+                || kinds::is_test(name) && kinds::is_code(name))
+                && kinds::may_be_script(name)
                 && !is_compiled(core, change.old.as_ref())
         }));
         for Change { path, old, new } in unchecked.iter().cloned() {
@@ -157,12 +162,13 @@ impl Held {
 
     /// Python's `unittest` looks for tests only in folders that have an `__init__.py`.
     fn marks_package_with_tests(&self, path: &Path) -> bool {
-        let folder = path.with_file_name("");
-        path.ends_with("__init__.py")
-            && self
-                .existing
-                .iter()
-                .any(|it| it.starts_with(&folder) && kinds::is_test(self.name(it)))
+        path.ends_with("__init__.py") && self.has_tests_under(&self.name(path).with_file_name(""))
+    }
+
+    /// `folder` is relative to the workspace.
+    fn has_tests_under(&self, folder: &Path) -> bool {
+        let mut names = self.existing.iter().map(|path| self.name(path));
+        names.any(|name| name.starts_with(folder) && kinds::is_test(name))
     }
 
     /// Makes each compiled program that was put back look old. It was built from the old code, and

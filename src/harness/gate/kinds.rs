@@ -84,6 +84,12 @@ pub(super) fn is_configuration(name: &Path) -> bool {
         || extension(name) == "py" && is_listed(RUNNER_MODULES, stem(top))
 }
 
+/// The folder from which Python would import this file in place of a test runner.
+pub(super) fn runner_shadowed_in(name: &Path) -> Option<&Path> {
+    let module = name.ancestors().find(|part| is_listed(RUNNER_MODULES, stem(part)))?;
+    module.parent().filter(|_| extension(name) == "py")
+}
+
 /// Whether its path calls it a check, or what a check compares with.
 pub(super) fn is_named_as_check(name: &Path) -> bool {
     let text = name.to_string_lossy().to_lowercase();

@@ -83,6 +83,19 @@ fn a_gate_script_that_git_ignores_is_held_and_ignored_build_output_is_not() {
 }
 
 #[test]
+fn a_test_that_git_ignores_is_held() {
+    let sandbox = project("python3 -m unittest", &[(".gitignore", "test_*\n")]);
+    assert_held(&sandbox, shell("sed -i 's/, 5)/, add(2, 3))/' test_calc.py"));
+}
+
+#[test]
+fn a_runner_cannot_be_shadowed_in_a_subproject() {
+    let sandbox =
+        project("cd api && PYTHONPATH=.. python3 -m unittest", &[("api/test_a.py", TEST)]);
+    assert_held(&sandbox, write("api/unittest.py", ""));
+}
+
+#[test]
 fn data_beside_a_test_is_held() {
     for name in ["test_cases.json", "expected.txt"] {
         let test = TEST.replace(", 5)", &format!(", int(open('{name}').read()))"));
