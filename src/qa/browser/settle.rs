@@ -165,8 +165,8 @@ impl Tab {
                 tokio::time::sleep(POLL).await;
             } else if is_at_work {
                 let _ = tokio::time::timeout(POLL, changed).await;
-            // An answer that came meanwhile may have set off more.
             } else if is_late || self.ended_requests() == ended {
+                // Had an answer come meanwhile, it might have set off more.
                 let what = stuck_region.map(|region| format!("the {region} that is marked busy"));
                 return Ok(what.map(|what| Unfinished { what, is_write: false }));
             }

@@ -3,20 +3,25 @@
 use serde_json::json;
 use url::Url;
 
-use super::whole::{is_same_page, place};
+use super::whole::{has_same_path, is_same_page, place};
 use super::{Judgement, Objection, Outcome, unknown, unmet};
+use crate::qa::contract::Assertion;
 
 /// Joins the checks that were made on a new load of `wanted`, which ended at `landed`.
 pub(crate) fn fresh_page(
     wanted: &Url,
     landed: &Url,
     status: Option<u16>,
+    checks: &[Assertion],
     nested: Vec<Judgement>,
 ) -> Judgement {
     let path = &place(wanted);
     let has_held = nested.iter().all(|judgement| judgement.outcome == Outcome::Held);
+    // Another page may happen to show the same words, so the checks must say that they mean it.
+    let is_meant = has_same_path(wanted, landed)
+        || checks.iter().any(|check| check.expects_nothing() || matches!(check, Assertion::Url(_)));
     let loaded = match status {
-        _ if !has_held && !is_same_page(wanted, landed) => unknown(format!(
+        _ if !(is_same_page(wanted, landed) || (has_held && is_meant)) => unknown(format!(
             "the fresh load of {path} ended at {}; give that path, or sign in first",
             place(landed)
         )),

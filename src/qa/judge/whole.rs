@@ -154,14 +154,19 @@ fn names_same_record(read: &Exchange, write: &Exchange) -> bool {
     is_deleted || !ids(read).is_disjoint(&ids(write))
 }
 
-/// The query does not count, nor does a slash at the end.
+/// A slash at the end does not count.
+pub(super) fn has_same_path(one: &Url, other: &Url) -> bool {
+    one.origin() == other.origin()
+        && one.path().trim_end_matches('/') == other.path().trim_end_matches('/')
+}
+
+/// A route in the fragment counts, but no query does.
 pub(super) fn is_same_page(one: &Url, other: &Url) -> bool {
-    let route = |url: &Url| {
-        let fragment = url.fragment().unwrap_or_default().split('?').next().unwrap_or_default();
-        let path = url.path().trim_end_matches('/').to_owned();
-        (url.origin(), path, fragment.trim_matches(['/', '!']).to_owned())
-    };
-    route(one) == route(other)
+    fn route(url: &Url) -> &str {
+        let fragment = url.fragment().unwrap_or_default();
+        fragment.split('?').next().unwrap_or_default().trim_matches(['/', '!'])
+    }
+    has_same_path(one, other) && route(one) == route(other)
 }
 
 /// The path and the fragment, without what may follow `?` or `=` in the fragment, such as a token.

@@ -132,7 +132,7 @@ impl Turn<'_, '_> {
                 *judgement = judgement.clone().in_doubt(doubt);
             }
         }
-        Ok(judge::fresh_page(url, &shown.url, helper.tab.document_status(), nested))
+        Ok(judge::fresh_page(url, &shown.url, helper.tab.document_status(), checks, nested))
     }
 
     async fn with_storage_advice(&self, helper: &Helper, mut judgement: Judgement) -> Judgement {

@@ -5,10 +5,19 @@ fn a_fresh_page_must_load_on_its_own_path() {
     let url = |path: &str| format!("http://app.test{path}").parse().unwrap();
     let held = || Judgement::of((), (), Ok(()));
     let check = |landed, status, nested| {
-        crate::qa::judge::fresh_page(&url("/list"), &url(landed), status, nested).outcome
+        crate::qa::judge::fresh_page(&url("/list"), &url(landed), status, &[], nested).outcome
     };
     assert_eq!(check("/list/", Some(200), vec![held()]), Held);
     assert_eq!(check("/login", Some(200), vec![held()]), Unknown);
+    let at_login = [assertion(&json!({"kind": "url", "path": "/login"}))];
+    let meant = crate::qa::judge::fresh_page(
+        &url("/list"),
+        &url("/login"),
+        Some(200),
+        &at_login,
+        vec![held()],
+    );
+    assert_eq!(meant.outcome, Held);
     assert_eq!(check("/list", Some(500), vec![held()]), Unmet);
     assert_eq!(check("/list", None, vec![held()]), Unknown);
     assert_eq!(check("/list", Some(200), vec![]), Unknown);
