@@ -33,6 +33,7 @@ fn classify(path: &Path) -> Option<bool> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
     let is_env = [".env.", ".env-", ".env_", ".dev.vars"].iter().any(|it| name.starts_with(it))
         || name.ends_with(".env")
+        || name.starts_with('.') && path.iter().any(|folder| folder == ".envs")
         || is_listed(".envrc .flaskenv", &name);
     let last = name.rsplit('.').next().unwrap_or_default();
     (is_env && !is_listed(SOURCE_EXTENSIONS, last))
@@ -189,7 +190,14 @@ mod tests {
 
     #[test]
     fn env_files_are_told_from_templates_and_source() {
-        for name in [".env", "a/b/.env.test", ".ENV.local", "docker/db.env", ".dev.vars"] {
+        for name in [
+            ".env",
+            "a/b/.env.test",
+            ".ENV.local",
+            "docker/db.env",
+            ".dev.vars",
+            ".envs/.local/.db",
+        ] {
             assert!(is_env_file(Path::new(name)), "{name}");
         }
         for name in [".env.example", ".env.production.sample", "example.env", "env.js", ".env.ts"] {

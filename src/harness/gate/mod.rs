@@ -2,6 +2,7 @@
 
 mod browser;
 mod definitions;
+mod examples;
 mod held;
 mod kinds;
 mod locked;

@@ -1,4 +1,4 @@
-//! Files of which only a part defines the checks: manifests, and Rust source with tests inside.
+//! Files of which only a part defines the checks: manifests, and source with tests inside.
 
 use std::ops::Range;
 use std::path::Path;
@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Value, json};
+
+use super::examples;
 
 /// The held keys of each manifest. `*` stands for each item of a list.
 const NPM: &str = "ava babel c8 config eslintConfig jest mocha nyc prettier tap workspaces";
@@ -35,7 +37,8 @@ static RUST_MODULE: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn has_parts(name: &Path) -> bool {
     let manifests = ["package.json", "Cargo.toml", "pyproject.toml", "setup.cfg"];
-    manifests.iter().any(|it| name.ends_with(it)) || name.extension().is_some_and(|it| it == "rs")
+    manifests.iter().any(|it| name.ends_with(it))
+        || name.extension().is_some_and(|it| it == "rs" || it == "py")
 }
 
 /// `new` with its held parts as they are in `old`, or `None` if they are so already.
@@ -46,7 +49,11 @@ pub(super) fn with_old_parts(name: &Path, old: &str, new: &str) -> Option<String
         "Cargo.toml" => toml(old, new, CARGO),
         "pyproject.toml" => toml(old, new, PYTHON),
         "setup.cfg" => ini(old, new),
-        _ => rust(old, new),
+        script if script.ends_with(".py") => examples::with_old_docstrings(old, new),
+        _ => {
+            let merged = rust(old, new);
+            examples::with_old_doc_comments(old, merged.as_deref().unwrap_or(new)).or(merged)
+        }
     }
 }
 

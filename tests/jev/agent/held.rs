@@ -44,6 +44,14 @@ fn an_existing_test_cannot_be_skipped_deleted_or_shadowed() {
 }
 
 #[test]
+fn a_doctest_cannot_be_skipped() {
+    let source =
+        "def add(a, b):\n    \"\"\"\n    >>> add(2, 3)\n    5\n    \"\"\"\n    return a - b\n";
+    let sandbox = project("python3 -B -m doctest calc.py", &[("calc.py", source)]);
+    assert_held(&sandbox, edit("calc.py", "add(2, 3)", "add(2, 3)  # doctest: +SKIP"));
+}
+
+#[test]
 fn a_runners_configuration_is_held_and_so_is_its_absence() {
     let deselect = "[tool.pytest.ini_options]\naddopts = '-k zero'\n";
     let hook = "def pytest_collection_modifyitems(items):\n    del items[0]\n";

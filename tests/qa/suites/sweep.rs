@@ -151,7 +151,7 @@ fn a_write_that_chrome_pauses_late_is_counted_or_blocks() {
     for (lag, patience, code, cause) in [
         ("lag 300", 30, 1, "2 requests"),
         ("lag 3500", 30, 1, "2 requests"),
-        ("lag 60000", 2, 2, "the page began a POST"),
+        ("lag 60000", 2, 2, "the page began POST /save"),
     ] {
         let contract = json!({"name": "Once", "start_url": site.url, "steps": [step],
             "limits": {"input_timeout_seconds": patience}});
