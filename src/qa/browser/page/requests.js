@@ -2,6 +2,7 @@
 // Runs in the page's own world. Tells the runner what led to each request, and passes that on to the code that takes its answer.
 
 import { currentCause, enter, followEvents, intercept, isFresh, isLoop, OLD_CAUSE, rootCause, tagOf, tallyOf, timeSkipped } from './causes.js';
+import { asTask } from './scheduling.js';
 
 /** @typedef {import('./causes.js').Cause} Cause */
 
@@ -98,7 +99,13 @@ intercept(globalThis, 'fetch', {
 });
 
 for (const name of ['arrayBuffer', 'blob', 'bytes', 'formData', 'json', 'text']) {
-  intercept(Response.prototype, name, { apply: (native, self, values) => resumeAs(currentCause(), Reflect.apply(native, self, values)) });
+  intercept(Response.prototype, name, {
+    apply(native, self, values) {
+      const body = Reflect.apply(native, self, values);
+      // The runner sees no request for a response that the page made itself, as it does to compress something.
+      return self.type === 'default' ? asTask(body) : resumeAs(currentCause(), body);
+    },
+  });
 }
 
 intercept(Response.prototype, 'clone', {

@@ -19,7 +19,7 @@ const LONGEST_INNER_FRAME = 250;
 const timers = new Map();
 /** @type {Map<number, {cause: Cause, due: number}>} */
 const drawings = new Map();
-/** @type {Set<{cause: Cause, port?: MessagePort}>} Messages that the page sent to itself, and view transitions. */
+/** @type {Set<{cause: Cause, port?: MessagePort}>} Messages that the page sent to itself, and what the browser is working out for it. */
 const tasks = new Set();
 /** @type {WeakMap<MessagePort, MessagePort>} */
 const peers = new WeakMap();
@@ -156,16 +156,35 @@ freshCodeListeners.push((cause) => {
   for (const task of tasks) if (!isFresh(task.cause)) task.cause = cause;
 });
 
+/**
+ * Counts a promise as work until it is settled.
+ * @template T
+ * @param {Promise<T>} promise @returns {Promise<T>} The one to give to the page.
+ */
+export function asTask(promise) {
+  const task = { cause: quickCause() };
+  tasks.add(task);
+  return promise.finally(() => {
+    tasks.delete(task);
+    enter(task.cause);
+  });
+}
+
 intercept(Document.prototype, 'startViewTransition', {
   apply(native, self, values) {
     const transition = Reflect.apply(native, self, values);
-    const task = { cause: currentCause() };
-    const forget = () => tasks.delete(task);
-    tasks.add(task);
-    transition.finished.then(forget, forget);
+    asTask(transition.finished).catch(() => {});
     return transition;
   },
 });
+
+// A page may hash, sign or read something before it sends it.
+/** @type {ProxyHandler<any>} */
+const trackingPromise = { apply: (native, self, values) => asTask(Reflect.apply(native, self, values)) };
+for (const name of ['arrayBuffer', 'bytes', 'text']) intercept(Blob.prototype, name, trackingPromise);
+for (const name of ['decrypt', 'deriveBits', 'deriveKey', 'digest', 'encrypt', 'exportKey', 'generateKey', 'importKey', 'sign']) {
+  intercept(globalThis.SubtleCrypto?.prototype, name, trackingPromise);
+}
 
 /** Whether a short timer, a frame or a task of this round or a later one is still to come. @param {number} from @returns {boolean} */
 export function hasScheduledWork(from) {

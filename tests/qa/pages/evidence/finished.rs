@@ -274,3 +274,14 @@ fn a_page_that_comes_back_from_the_cache_has_its_frames_and_none_of_its_old_erro
     case.steps(&[click("Next", &[seen("Second")]), back]).passes();
     assert_eq!(case.site.received("GET", "/").len(), 1);
 }
+
+#[test]
+fn absence_waits_for_what_the_browser_works_out_for_the_page() {
+    let slow_stream =
+        "new ReadableStream({start: (stream) => { setTimeout(() => stream.close(), 1500); }})";
+    waits_to_judge("", &format!("await new Response({slow_stream}).arrayBuffer(); show()"));
+    let key =
+        "await crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, ['deriveBits'])";
+    let how = "{name: 'PBKDF2', hash: 'SHA-512', salt: new Uint8Array(8), iterations: 500000}";
+    waits_to_judge("", &format!("await crypto.subtle.deriveBits({how}, {key}, 256); show()"));
+}
