@@ -213,7 +213,8 @@ impl Context {
         let keeps = |entry: &Entry| {
             !entry.is_own && (is_caused(entry.exchange.lineage) || sends_input(entry))
         };
-        let mut traffic = state.log.traffic(from, to, keeps);
+        let mut traffic =
+            state.log.traffic(from, to, |entry| keeps(entry) && !entry.awaits_cause());
         traffic.console.retain(|line| is_caused(line.lineage));
         traffic
     }

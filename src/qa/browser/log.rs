@@ -1,6 +1,7 @@
 //! Everything that a context's pages did, in order and within limits.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
@@ -8,7 +9,7 @@ use tokio::time::Instant;
 
 use super::connection::text;
 use crate::qa::evidence::{
-    Body, ConsoleEntry, Download, Exchange, Lineage, Progress, SocketMessage, Traffic,
+    Body, ConsoleEntry, Download, Exchange, Lineage, Progress, Resource, SocketMessage, Traffic,
 };
 use crate::qa::judge;
 
@@ -18,6 +19,8 @@ const MOST_EVENTS: usize = 50_000;
 const MOST_NOTES: usize = 200;
 /// How many requests may pause between one request's pause and the page's word of it.
 const MOST_OVERTAKEN: usize = 1000;
+/// A page that has gone never tells of its last requests.
+const LONGEST_WORD_OF_CAUSE: Duration = Duration::from_millis(500);
 
 /// A place in the log.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -85,6 +88,13 @@ impl Entry {
     pub(super) fn is_stream(&self) -> bool {
         let accepted = self.exchange.request_headers.get("accept");
         accepted.is_some_and(|kinds| kinds == "text/event-stream")
+    }
+
+    /// Chrome may pause a request before the page has said what led to it, which may be a poll.
+    pub(super) fn awaits_cause(&self) -> bool {
+        self.exchange.resource == Resource::Data
+            && self.loader.is_none()
+            && self.began.elapsed() < LONGEST_WORD_OF_CAUSE
     }
 
     fn learn_origin(&mut self, loader: String, told: Option<Lineage>) {

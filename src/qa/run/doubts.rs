@@ -186,8 +186,7 @@ impl Turn<'_, '_> {
             }
         });
         let checks: Vec<_> = checks.collect();
-        let caused = self.caused();
-        let has_written = caused.exchanges.iter().any(judge::is_write);
+        let has_written = self.caused().exchanges.iter().any(judge::is_write);
         let Some(missing) = judge::missing_proof(&checks, has_written, self.follows_other_write())
         else {
             return Ok(false);
@@ -196,9 +195,11 @@ impl Turn<'_, '_> {
             MissingProof::OldMessage(index) => index,
             MissingProof::NothingNew => {
                 let had_effect = |tab: Tab| async move { tab.had_effect().await };
-                if judge::has_activity(&caused)
+                // Once the page has answered, it has said what led to each request before that.
+                let end = self.context.mark();
+                if self.journey.read(&self.context, "checking it", had_effect).await?
+                    || judge::has_activity(&self.window.caused(&self.context, end))
                     || self.context.has_had_dialog()
-                    || self.journey.read(&self.context, "checking it", had_effect).await?
                 {
                     return Ok(false);
                 }
