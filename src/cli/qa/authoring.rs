@@ -8,9 +8,9 @@ use url::Url;
 
 use super::flags::{TargetFlags, http_url};
 use super::{exit, output};
+use crate::qa::commands::project;
 use crate::qa::contract::{Policy, Scenario, schema_of};
-use crate::qa::project;
-use crate::qa::report::Verdict;
+use crate::qa::model::verdict::Verdict;
 use crate::qa::suite::{DEFAULT_POLICY, DEFAULT_SCENARIOS, discover};
 use crate::support::text::count;
 use crate::support::text::printable;

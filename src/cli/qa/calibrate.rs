@@ -9,7 +9,7 @@ use clap::Args;
 use super::flags::DeciderName;
 use super::{block_on, exit, output};
 use crate::qa::contract::Permissions;
-use crate::qa::decide::{self, DeciderOptions, Deciders, Preference};
+use crate::qa::decide::{self, DeciderFactory, DeciderOptions, Preference};
 
 #[derive(Debug, Args)]
 pub(super) struct CalibrateArgs {
@@ -35,7 +35,7 @@ pub(super) fn run(args: CalibrateArgs) -> anyhow::Result<ExitCode> {
     let limit = args.limit.map_or(usize::MAX, NonZeroUsize::get);
     block_on(async |deadline| {
         // The pages are our own samples, so no project's policy is concerned.
-        let measured = match Deciders::choose(&options, &Permissions::unrestricted().policy) {
+        let measured = match DeciderFactory::choose(&options, &Permissions::unrestricted().policy) {
             Ok(deciders) => decide::calibrate(&deciders, limit, deadline).await,
             Err(unavailable) => Err(unavailable),
         };

@@ -9,8 +9,8 @@ use url::Url;
 
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags, http_url};
 use super::{exit, output};
+use crate::qa::commands::draft::{self, Brief};
 use crate::qa::contract::{Permissions, Policy, load_fixtures};
-use crate::qa::draft::{self, Brief};
 use crate::qa::report::to_json;
 use crate::qa::suite::{DEFAULT_POLICY, Options, ScreenshotChoice};
 use crate::support::deadline::Deadline;

@@ -9,9 +9,10 @@ use clap::{ArgGroup, Args, ValueEnum};
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
 use super::output;
 use super::publish::{ReportFlags, Shape};
+use crate::qa::commands::explore::{self, Brief, Host};
 use crate::qa::contract::{Limits, Seconds, load_fixtures};
-use crate::qa::explore::{self, Brief, Host};
-use crate::qa::report::{UNFINISHED, Verdict};
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::UNFINISHED;
 use crate::qa::suite::{Inputs, Options};
 use crate::support::deadline::Deadline;
 

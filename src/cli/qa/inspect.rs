@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
 use super::{exit, output};
-use crate::qa::inspect::{self, Page};
+use crate::qa::commands::inspect::{self, Page};
 use crate::qa::suite::{DEFAULT_POLICY, Options, ScreenshotChoice};
 use crate::support::deadline::Deadline;
 use crate::support::text::printable;

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
+use crate::qa::commands::mcp;
 use crate::qa::decide::Preference;
-use crate::qa::mcp;
 use crate::qa::suite::{DEFAULT_POLICY, Options};
 use crate::support::deadline::Deadline;
 

@@ -22,7 +22,7 @@ use std::process::ExitCode;
 
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::qa::report::Verdict;
+use crate::qa::model::verdict::Verdict;
 use crate::support::deadline::Deadline;
 
 /// Browser QA from plain-language steps, with verdicts that only code can give

@@ -9,10 +9,11 @@ use clap::Args;
 
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
 use super::{exit, output};
+use crate::qa::commands::mutate::{self, Mutation};
 use crate::qa::decide::{DeciderOptions, RecordingMode};
-use crate::qa::mutate::{self, Mutation};
-use crate::qa::report::{self, UNFINISHED, Verdict, to_json};
-use crate::qa::stop::Stop;
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{self, UNFINISHED, to_json};
 use crate::qa::suite::{
     DEFAULT_POLICY, DEFAULT_SCENARIOS, Inputs, Options, ScreenshotChoice, Serve, discover,
 };

@@ -9,7 +9,8 @@ use anyhow::{Context, anyhow};
 use clap::Args;
 
 use super::output;
-use crate::qa::report::{self, Report, SuiteReport, Verdict, github, html, junit, terminal};
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{self, Report, SuiteReport, github, html, junit, terminal};
 use crate::qa::suite::Inputs;
 use crate::support::files;
 use crate::support::text::one_line;

@@ -17,7 +17,8 @@ use super::output;
 use super::progress::Progress;
 use super::publish::{Publisher, ReportFlags, Shape};
 use crate::qa::decide::RecordingMode;
-use crate::qa::report::{Shard, SuiteReport, UNFINISHED, Verdict};
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{Shard, SuiteReport, UNFINISHED};
 use crate::qa::suite::{
     BrowserChoice, DEFAULT_POLICY, DEFAULT_SCENARIOS, Event, Inputs, Options, Runner, Selection,
     Serve, Watcher, require_own_recordings,

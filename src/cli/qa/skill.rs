@@ -7,7 +7,7 @@ use clap::Subcommand;
 
 use super::explore::HostName;
 use super::output;
-use crate::qa::skill;
+use crate::qa::commands::skill;
 
 #[derive(Debug, Subcommand)]
 pub(super) enum SkillCommand {

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::context::Tab;
 use super::world::World;
-use super::{BrowserError, Hindrance, Obstacle};
-use crate::qa::report::Rectangle;
+use super::{ActionError, BrowserError, Obstacle};
+use crate::qa::model::record::Rectangle;
 
 /// One look without scrolling, then one for each alignment.
 const LOOKS: usize = 4;
@@ -55,7 +55,7 @@ impl Tab {
         world: &World,
         element: u32,
         reach: Reach,
-    ) -> Result<Aim, Hindrance> {
+    ) -> Result<Aim, ActionError> {
         let mut attempt = 0;
         loop {
             let options = json!({ "attempt": attempt, "scroll": attempt > 0, "anyPart": reach == Reach::AnyPart });
@@ -101,7 +101,7 @@ impl Tab {
         world: &World,
         element: u32,
         reach: Reach,
-    ) -> Result<Aim, Hindrance> {
+    ) -> Result<Aim, ActionError> {
         let mut before = self.locate(world, element, reach).await?;
         for _ in 0..MOST_APPROACHES {
             self.move_pointer(before.point).await?;

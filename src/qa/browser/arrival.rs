@@ -6,7 +6,7 @@ use url::{Position, Url};
 use super::BrowserError;
 use super::context::Tab;
 use super::error::unless_gone;
-use crate::qa::evidence::{Exchange, PageFacts, Resource};
+use crate::qa::model::evidence::{Exchange, PageFacts, Resource};
 
 impl Tab {
     /// The page's address. For Chrome's own error page, that is the address that failed.

@@ -12,8 +12,8 @@ use super::context::Tab;
 use super::fill::{Entered, FieldState, POLL, REACTION_TIME};
 use super::pointer::{Acted, Press};
 use super::world::World;
-use super::{Hindrance, Obstacle};
-use crate::qa::observation::{Control, ListKind};
+use super::{ActionError, Obstacle};
+use crate::qa::model::observation::{Control, ListKind};
 use crate::support::text::fold_spaces;
 
 /// How long a list that has settled may still take to change, as after a debounce.
@@ -129,7 +129,7 @@ impl Tab {
         };
         // The list is open now, and another attempt would close it.
         match chosen {
-            Err(Hindrance::Obstacle(obstacle)) => Err(Hindrance::Final(obstacle.to_string())),
+            Err(ActionError::Obstacle(obstacle)) => Err(ActionError::Final(obstacle.to_string())),
             chosen => chosen.map(|()| area),
         }
     }
@@ -139,7 +139,7 @@ impl Tab {
         world: &World,
         element: u32,
         wanted: &str,
-    ) -> Result<(), Hindrance> {
+    ) -> Result<(), ActionError> {
         world.call::<FieldState>("focusField", json!([element, false])).await?;
         let before = self.shared.state().log.mark();
         self.note_input();
@@ -158,7 +158,7 @@ impl Tab {
                 None => return self.remember_entry(world, element).await,
                 Some(shown) if began.elapsed() > REACTION_TIME => {
                     let reason = format!("\"{wanted}\" was chosen, but it shows \"{shown}\"");
-                    return Err(Hindrance::Final(reason));
+                    return Err(ActionError::Final(reason));
                 }
                 Some(_) => tokio::time::sleep(POLL).await,
             }
@@ -171,7 +171,7 @@ impl Tab {
         element: u32,
         wanted: &str,
         patience: Duration,
-    ) -> Result<(), Hindrance> {
+    ) -> Result<(), ActionError> {
         let began = Instant::now();
         loop {
             self.settle(patience).await?;
@@ -180,14 +180,19 @@ impl Tab {
                 return Ok(());
             } else if began.elapsed() > LIST_TIME {
                 let missing = Obstacle::NoOption { wanted: wanted.into(), found: 0, options };
-                return Err(Hindrance::Final(missing.to_string()));
+                return Err(ActionError::Final(missing.to_string()));
             }
             tokio::time::sleep(POLL).await;
         }
     }
 
     /// Whether typed text is the field's value. A select drops it when it loses the focus.
-    async fn keeps_text(&self, world: &World, element: u32, text: &str) -> Result<bool, Hindrance> {
+    async fn keeps_text(
+        &self,
+        world: &World,
+        element: u32,
+        text: &str,
+    ) -> Result<bool, ActionError> {
         world.call::<()>("leaveCombobox", json!([element])).await?;
         let is_dropped = |field: &FieldState| field.connected && !field.holds(text);
         let Some(field) = self.watch_field(world, element, BLUR_TIME, is_dropped).await? else {
@@ -202,7 +207,7 @@ impl Tab {
 }
 
 impl Chooser<'_> {
-    async fn choose(&mut self, may_keep_text: bool) -> Result<(), Hindrance> {
+    async fn choose(&mut self, may_keep_text: bool) -> Result<(), ActionError> {
         if self.pick(REACTION_TIME, true).await? {
             return Ok(());
         }
@@ -231,13 +236,13 @@ impl Chooser<'_> {
         Err(Obstacle::NoOption { wanted: self.wanted.into(), found: 0, options }.into())
     }
 
-    async fn look(&mut self) -> Result<(), Hindrance> {
+    async fn look(&mut self) -> Result<(), ActionError> {
         self.last = self.world.call("findOpenOption", json!([self.element, self.wanted])).await?;
         self.offered.extend(self.last.options.iter().cloned());
         Ok(())
     }
 
-    async fn show_all(&mut self) -> Result<(), Hindrance> {
+    async fn show_all(&mut self) -> Result<(), ActionError> {
         self.look().await?;
         if self.last.filter.is_none() {
             self.tab.press_on(self.world, self.element, Press::Single).await?;
@@ -252,7 +257,7 @@ impl Chooser<'_> {
     }
 
     /// Clicks the option if the list shows it within `wait`, and says whether it did.
-    async fn pick(&mut self, wait: Duration, prefers_filter: bool) -> Result<bool, Hindrance> {
+    async fn pick(&mut self, wait: Duration, prefers_filter: bool) -> Result<bool, ActionError> {
         self.tab.settle(self.patience).await?;
         let began = Instant::now();
         let (mut since, mut has_scrolled) = (began, false);
@@ -261,7 +266,7 @@ impl Chooser<'_> {
             let mut obstacle = None;
             if let Some(option) = self.last.option.take() {
                 match self.click(&option).await {
-                    Err(Hindrance::Obstacle(in_the_way)) => obstacle = Some(in_the_way),
+                    Err(ActionError::Obstacle(in_the_way)) => obstacle = Some(in_the_way),
                     clicked => return clicked.map(|()| true),
                 }
             } else if self.last.found > 1 {
@@ -283,7 +288,7 @@ impl Chooser<'_> {
         }
     }
 
-    async fn click(&self, option: &Listed) -> Result<(), Hindrance> {
+    async fn click(&self, option: &Listed) -> Result<(), ActionError> {
         let before = self.tab.shared.state().log.mark();
         if !option.is_chosen {
             self.tab.press_on(self.world, option.element, Press::Single).await?;
@@ -304,7 +309,7 @@ impl Chooser<'_> {
                 }
                 Some(problem) if began.elapsed() > REACTION_TIME => {
                     let label = &option.label;
-                    return Err(Hindrance::Final(format!(
+                    return Err(ActionError::Final(format!(
                         "\"{label}\" was clicked, but {problem}"
                     )));
                 }
@@ -314,7 +319,7 @@ impl Chooser<'_> {
     }
 
     /// A list of several choices stays open, over the controls below it.
-    async fn close_list(&self) -> Result<(), Hindrance> {
+    async fn close_list(&self) -> Result<(), ActionError> {
         let (tab, world) = (self.tab, self.world);
         tab.unless_leaving(world, world.call::<()>("nextFrame", json!([]))).await?;
         let began = Instant::now();

@@ -8,7 +8,7 @@ use ruzstd::decoding::StreamingDecoder;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use super::log::LARGEST_BODY;
-use crate::qa::evidence::Headers;
+use crate::qa::model::evidence::Headers;
 
 const BUFFER: usize = 4096;
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::context::Shared;
+use super::context::ContextInner;
 use super::transport::{Incoming, Transport};
 use super::{BrowserError, targets};
 use crate::support::sync::lock;
@@ -44,7 +44,7 @@ struct Call {
 #[derive(Clone)]
 pub(super) struct Connection {
     calls: mpsc::UnboundedSender<Call>,
-    contexts: Arc<Mutex<Vec<Weak<Shared>>>>,
+    contexts: Arc<Mutex<Vec<Weak<ContextInner>>>>,
     pub closed: CancellationToken,
 }
 
@@ -75,7 +75,7 @@ impl Connection {
         Session { calls: self.calls.clone(), id: Some(id.to_owned()) }
     }
 
-    pub(super) fn subscribe(&self, context: &Arc<Shared>) {
+    pub(super) fn subscribe(&self, context: &Arc<ContextInner>) {
         let mut contexts = lock(&self.contexts);
         contexts.retain(|context| context.strong_count() > 0);
         contexts.push(Arc::downgrade(context));

@@ -4,11 +4,11 @@ use serde_json::Value;
 use url::Url;
 
 use super::connection::{items, text};
-use super::context::Shared;
+use super::context::ContextInner;
 use super::state::State;
-use crate::qa::evidence::ConsoleEntry;
+use crate::qa::model::evidence::ConsoleEntry;
 
-impl Shared {
+impl ContextInner {
     pub(super) fn on_console(&self, state: &mut State, session: &str, method: &str, event: &Value) {
         let (level, line, source) = match method {
             "Runtime.consoleAPICalled" => {

@@ -9,20 +9,20 @@ use tokio::sync::Notify;
 use url::Url;
 
 use super::connection::{Connection, Session, text};
-use super::log::{Entry, Log, Mark};
+use super::log::{Entry, Log, LogPosition};
 use super::proxy::Proxy;
 use super::state::State;
-use super::{Browser, BrowserError, Interference, Source};
+use super::{Browser, BrowserError, RequestRule, Source};
 use crate::qa::contract::{AppOrigins, BrowserSettings, DialogAnswer, Permissions};
-use crate::qa::evidence::{Exchange, Lineage, Traffic};
 use crate::qa::judge;
+use crate::qa::model::evidence::{Exchange, Lineage, Traffic};
 use crate::support::sync::lock;
 
 /// How the current step wants the page's requests and dialogs met.
 #[derive(Clone, Default)]
 pub(crate) struct StepRules {
     /// The first that intervenes in a request decides it.
-    pub interferences: Vec<Arc<dyn Interference>>,
+    pub interferences: Vec<Arc<dyn RequestRule>>,
     pub dialog: Option<DialogAnswer>,
     /// Also keep JSON of unknown length in answer to reads, which holds it back until it is whole.
     pub keeps_read_bodies: bool,
@@ -36,7 +36,7 @@ impl StepRules {
     }
 }
 
-pub(super) struct Shared {
+pub(super) struct ContextInner {
     pub connection: Connection,
     /// `None` in an attached browser's own profile.
     pub id: Option<String>,
@@ -48,7 +48,7 @@ pub(super) struct Shared {
     pub changed: Notify,
 }
 
-impl Shared {
+impl ContextInner {
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
     }
@@ -105,14 +105,14 @@ impl Shared {
 
 /// Dropping it closes its tabs and forgets its cookies.
 pub(crate) struct Context {
-    pub(super) shared: Arc<Shared>,
+    pub(super) shared: Arc<ContextInner>,
     _proxy: Option<Proxy>,
 }
 
 /// A handle on one tab.
 #[derive(Clone)]
 pub(crate) struct Tab {
-    pub(super) shared: Arc<Shared>,
+    pub(super) shared: Arc<ContextInner>,
     pub(super) id: String,
     pub(super) session: Session,
 }
@@ -135,7 +135,7 @@ impl Context {
             true => None,
             false => Some(create_isolated(browser, proxy.as_ref()).await?),
         };
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(ContextInner {
             connection: browser.connection.clone(),
             id,
             permissions: permissions.clone(),
@@ -184,22 +184,27 @@ impl Context {
     }
 
     /// The present end of the log.
-    pub(crate) fn mark(&self) -> Mark {
+    pub(crate) fn mark(&self) -> LogPosition {
         self.log(|log| log.mark())
     }
 
     /// What the app did between two marks.
-    pub(crate) fn traffic(&self, from: Mark, to: Mark) -> Traffic {
+    pub(crate) fn traffic(&self, from: LogPosition, to: LogPosition) -> Traffic {
         self.log(|log| log.traffic(from, to, |entry| !entry.is_own))
     }
 
     /// As [`Self::traffic`], with our own fresh reads and API calls among the exchanges.
-    pub(crate) fn all_traffic(&self, from: Mark, to: Mark) -> Traffic {
+    pub(crate) fn all_traffic(&self, from: LogPosition, to: LogPosition) -> Traffic {
         self.log(|log| log.traffic(from, to, |_| true))
     }
 
     /// As [`Self::traffic`], with only the requests and console lines that this round led to.
-    pub(crate) fn traffic_caused(&self, from: Mark, to: Mark, round: usize) -> Traffic {
+    pub(crate) fn traffic_caused(
+        &self,
+        from: LogPosition,
+        to: LogPosition,
+        round: usize,
+    ) -> Traffic {
         let state = self.shared.state();
         let is_caused = |lineage: Lineage| lineage.is_caused_by(round);
         // A loop from before the input may be what sends its text, as an autosave does.
@@ -220,7 +225,7 @@ impl Context {
     }
 
     /// The writes that the app made between two marks, in fresh pages too.
-    pub(crate) fn writes(&self, from: Mark, to: Mark) -> Vec<Exchange> {
+    pub(crate) fn writes(&self, from: LogPosition, to: LogPosition) -> Vec<Exchange> {
         self.log(|log| log.writes(from, to))
     }
 
@@ -229,7 +234,7 @@ impl Context {
     }
 
     /// Takes what must block the run: a denied request, an unseen write, or an unexpected dialog.
-    pub(crate) fn take_objection(&self) -> Option<String> {
+    pub(crate) fn take_violation(&self) -> Option<String> {
         self.log(|log| log.objection.take())
     }
 

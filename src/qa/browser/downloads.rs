@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 use super::connection::text;
-use super::context::Shared;
+use super::context::ContextInner;
 use super::state::State;
-use crate::qa::evidence::{Body, Download};
+use crate::qa::model::evidence::{Body, Download};
 use crate::support::files;
 
 const LARGEST_DOWNLOAD: u64 = 64 << 20;
 
-impl Shared {
+impl ContextInner {
     /// Says whether the download is this context's.
     pub(super) fn on_download(&self, state: &mut State, method: &str, event: &Value) -> bool {
         let id = text(&event["guid"]);

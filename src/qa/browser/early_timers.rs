@@ -10,7 +10,7 @@ use super::context::{Context, Tab};
 use super::error::unless_gone;
 use super::world::World;
 use crate::qa::contract::Direction;
-use crate::qa::evidence::SocketMessage;
+use crate::qa::model::evidence::SocketMessage;
 
 const MOST_TIMERS: usize = 200;
 

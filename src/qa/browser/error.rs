@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
+use crate::qa::model::stop::{Cause, Stop};
 use crate::support::deadline::Stopped;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -43,6 +44,17 @@ pub(crate) enum BrowserError {
     Other(String),
 }
 
+impl From<BrowserError> for Stop {
+    fn from(error: BrowserError) -> Self {
+        let cause = match error {
+            BrowserError::Selector(_) => Cause::Error,
+            BrowserError::Navigation { .. } | BrowserError::Gone => Cause::PageLoad,
+            _ => Cause::Browser,
+        };
+        Self::new(cause, error)
+    }
+}
+
 /// Why no input was sent. It may be out of the way a moment later.
 #[derive(Debug, Clone, PartialEq, Deserialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -79,21 +91,21 @@ fn listed(options: &[String]) -> String {
 
 /// Why an action did not end well.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Hindrance {
+pub(crate) enum ActionError {
     Obstacle(Obstacle),
     /// Input may have been sent, so trying again is not safe, or it would not help.
     Final(String),
     Browser(BrowserError),
 }
 
-impl From<Obstacle> for Hindrance {
+impl From<Obstacle> for ActionError {
     fn from(obstacle: Obstacle) -> Self {
         Self::Obstacle(obstacle)
     }
 }
 
 /// Only right before input is sent. Afterwards, use [`unless_gone`].
-impl From<BrowserError> for Hindrance {
+impl From<BrowserError> for ActionError {
     fn from(error: BrowserError) -> Self {
         match error {
             BrowserError::Gone => Self::Obstacle(Obstacle::Stale),

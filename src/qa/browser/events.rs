@@ -12,16 +12,16 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::connection::text;
-use super::context::Shared;
+use super::context::ContextInner;
 use super::log::Starting;
 use super::state::{Phase, State};
 use super::transport::Incoming;
 use super::world::World;
 use super::{BrowserError, rounds, targets};
 use crate::qa::contract::{DialogAnswer, Direction, is_read_method};
-use crate::qa::evidence::{Resource, SocketMessage};
+use crate::qa::model::evidence::{Resource, SocketMessage};
 
-impl Shared {
+impl ContextInner {
     /// Handles the event if it is this context's.
     pub(super) fn claims(self: &Arc<Self>, event: &Incoming) -> bool {
         let state = &mut *self.state();

@@ -16,8 +16,8 @@ use super::state::State;
 use super::world::World;
 use crate::qa::contract::Selector;
 use crate::qa::decide::bears_label;
-use crate::qa::evidence::{ElementFacts, Needs, PageFacts, Progress};
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::evidence::{ElementFacts, Needs, PageFacts, Progress};
+use crate::qa::model::observation::{Control, Observation};
 
 const LONGEST_LIST_WALK: Duration = Duration::from_secs(10);
 const SLOW_LIST: &str = "a list draws only some of its rows, and took too long to scroll through";

@@ -11,9 +11,9 @@ use super::context::Tab;
 use super::formatting::{self, Surface};
 use super::pointer::{Acted, Press};
 use super::world::World;
-use super::{BrowserError, Hindrance, Mark, Obstacle};
-use crate::qa::observation::Node;
-use crate::qa::report::Rectangle;
+use super::{ActionError, BrowserError, LogPosition, Obstacle};
+use crate::qa::model::observation::Node;
+use crate::qa::model::record::Rectangle;
 use crate::support::secret::Secret;
 use crate::support::text::shorten;
 
@@ -90,7 +90,7 @@ impl Tab {
         world: &World,
         element: u32,
         is_secret: bool,
-    ) -> Result<(Option<Rectangle>, FieldState), Hindrance> {
+    ) -> Result<(Option<Rectangle>, FieldState), ActionError> {
         let aim = self.locate(world, element, Reach::Control).await?;
         let mut field: FieldState = world.call("focusField", json!([element, is_secret])).await?;
         // Only a click moves the keyboard's focus into a frame of another process.
@@ -125,7 +125,9 @@ impl Tab {
                 if !world.call::<bool>("assignValue", json!([element, text])).await? {
                     let formats =
                         "write dates as 2030-01-31, times as 13:30, and keep to its range and step";
-                    return Err(Hindrance::Final(format!("it cannot hold \"{text}\"; {formats}")));
+                    return Err(ActionError::Final(format!(
+                        "it cannot hold \"{text}\"; {formats}"
+                    )));
                 }
             }
             Method::Keys | Method::Paste => self.type_over(&world, element, &field, text).await?,
@@ -138,7 +140,7 @@ impl Tab {
         &self,
         world: &World,
         element: u32,
-    ) -> Result<(), Hindrance> {
+    ) -> Result<(), ActionError> {
         self.unless_leaving(world, world.call::<()>("rememberEntry", json!([element]))).await?;
         Ok(())
     }
@@ -150,7 +152,7 @@ impl Tab {
         element: u32,
         field: &FieldState,
         text: &str,
-    ) -> Result<(), Hindrance> {
+    ) -> Result<(), ActionError> {
         let before = self.shared.state().log.mark();
         let has_written = || self.shared.state().log.wrote_since(before);
         let agrees = |now: &FieldState| !now.connected || now.holds(text);
@@ -185,11 +187,11 @@ impl Tab {
         }
         match &now.value {
             _ if agrees(&now) => Ok(()),
-            Some(held) if !now.secret => Err(Hindrance::Final(format!(
+            Some(held) if !now.secret => Err(ActionError::Final(format!(
                 "after typing it holds \"{}\"; give the value as the field shows it",
                 shorten(held, 600)
             ))),
-            _ => Err(Hindrance::Final("after typing it does not hold the text".to_owned())),
+            _ => Err(ActionError::Final("after typing it does not hold the text".to_owned())),
         }
     }
 
@@ -254,7 +256,7 @@ impl Tab {
         }
     }
 
-    async fn slide(&self, world: &World, element: u32, text: &str) -> Result<(), Hindrance> {
+    async fn slide(&self, world: &World, element: u32, text: &str) -> Result<(), ActionError> {
         let number = |text: &str| text.trim().parse::<f64>().ok();
         let mut visited = Vec::new();
         while visited.len() < MOST_SLIDER_KEYS {
@@ -272,7 +274,7 @@ impl Tab {
             self.press_named(if now < wanted { "ArrowRight" } else { "ArrowLeft" }).await?;
             world.call::<()>("nextFrame", json!([])).await?;
         }
-        Err(Hindrance::Final(format!("its arrow keys do not bring it to \"{text}\"")))
+        Err(ActionError::Final(format!("its arrow keys do not bring it to \"{text}\"")))
     }
 
     /// Leaves a checkbox, switch or radio in this state.
@@ -293,7 +295,7 @@ impl Tab {
         let now = self.watch_field(&world, element, REACTION_TIME, is_done).await?;
         match now.as_ref().is_none_or(is_done) {
             true => Ok(aim.area_before()),
-            false => Err(Hindrance::Final("it was clicked, and did not change".to_owned())),
+            false => Err(ActionError::Final("it was clicked, and did not change".to_owned())),
         }
     }
 
@@ -301,14 +303,14 @@ impl Tab {
     pub(super) async fn require_unaltered_entries(
         &self,
         target: Option<Node>,
-    ) -> Result<(), Hindrance> {
+    ) -> Result<(), ActionError> {
         let world = match target {
             Some(node) => self.world_of(node.document)?,
             None => self.top().await?,
         };
         self.unless_leaving(&world, world.call::<bool>("reviewEntries", json!([]))).await?;
         let altered = self.altered_entry(&world, None).await?;
-        altered.map_or(Ok(()), |reason| Err(Hindrance::Final(reason)))
+        altered.map_or(Ok(()), |reason| Err(ActionError::Final(reason)))
     }
 
     /// Why no click may follow, if a field has changed what was typed into it.
@@ -316,7 +318,7 @@ impl Tab {
     pub(super) async fn altered_entry(
         &self,
         world: &World,
-        pressed: Option<Mark>,
+        pressed: Option<LogPosition>,
     ) -> Result<Option<String>, BrowserError> {
         let rewritten = world.call::<Vec<Rewritten>>("takeRewrittenEntries", json!([]));
         let mut rewritten = self.unless_leaving(world, rewritten).await?.unwrap_or_default();

@@ -7,10 +7,10 @@ use url::Url;
 use super::BrowserError;
 use super::context::Tab;
 use super::error::unless_gone;
-use super::log::Mark;
+use super::log::LogPosition;
 use super::state::State;
 use super::world::{BUILT_INS, bundle};
-use crate::qa::evidence::{Exchange, Headers, Progress};
+use crate::qa::model::evidence::{Exchange, Headers, Progress};
 
 /// Marks a request as ours. It is taken off before the request leaves.
 pub(super) const TOKEN_HEADER: &str = "x-jev-qa-request";
@@ -27,7 +27,7 @@ pub(crate) struct OwnRequest {
 /// A tab that no step sees. Dropping it closes it.
 pub(crate) struct Helper {
     pub tab: Tab,
-    opened: Mark,
+    opened: LogPosition,
 }
 
 impl Drop for Helper {

@@ -16,14 +16,14 @@ use url::Url;
 
 use super::compression::{compress, decompress};
 use super::connection::{Session, items, text};
-use super::context::Shared;
+use super::context::ContextInner;
 use super::fresh::TOKEN_HEADER;
 use super::log::{Entry, LARGEST_BODY};
 use super::state::State;
-use super::{Answer, BrowserError, Handling, Intervention};
+use super::{Answer, BrowserError, Handling, RequestOverride};
 use crate::qa::contract::{Access, Permissions};
-use crate::qa::evidence::{Body, Exchange, Headers, Progress, Resource};
 use crate::qa::judge;
+use crate::qa::model::evidence::{Body, Exchange, Headers, Progress, Resource};
 
 /// These never leave the machine.
 const LOCAL_SCHEMES: [&str; 3] = ["data", "blob", "chrome-extension"];
@@ -31,12 +31,12 @@ const STREAMS: [&str; 5] = ["event-stream", "ndjson", "jsonl", "stream+json", "m
 
 /// One paused request or response.
 struct Paused {
-    shared: Arc<Shared>,
+    shared: Arc<ContextInner>,
     session: Session,
     id: String,
 }
 
-impl Shared {
+impl ContextInner {
     /// Asks the policy, and notes a refusal.
     pub(super) fn authorize(&self, state: &mut State, method: &str, address: &str) -> Access {
         let url = Url::parse(address).ok();
@@ -130,7 +130,12 @@ impl Shared {
         }
     }
 
-    async fn intervene(self: Arc<Self>, paused: Paused, index: usize, intervention: Intervention) {
+    async fn intervene(
+        self: Arc<Self>,
+        paused: Paused,
+        index: usize,
+        intervention: RequestOverride,
+    ) {
         tokio::time::sleep(intervention.delay).await;
         let log = &mut self.state().log;
         let Some(entry) = log.entries.get_mut(index) else { return paused.refuse() };

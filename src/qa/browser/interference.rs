@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use crate::qa::evidence::{Exchange, Headers};
+use crate::qa::model::evidence::{Exchange, Headers};
 
 /// Sees each allowed request of the app before it is sent. Never sees a fresh read.
-pub(crate) trait Interference: Send + Sync {
+pub(crate) trait RequestRule: Send + Sync {
     /// `None` leaves the request alone.
-    fn intervene(&self, request: &Exchange) -> Option<Intervention>;
+    fn intervene(&self, request: &Exchange) -> Option<RequestOverride>;
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Intervention {
+pub(crate) struct RequestOverride {
     pub delay: Duration,
     pub handling: Handling,
 }

@@ -8,8 +8,8 @@ use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 use super::connection::Pending;
 use super::context::Tab;
 use super::pointer::Acted;
-use super::{BrowserError, Hindrance};
-use crate::qa::observation::Node;
+use super::{ActionError, BrowserError};
+use crate::qa::model::observation::Node;
 
 const SHIFT: i64 = 8;
 const MODIFIERS: [(&str, i64); 4] = [("Alt", 1), ("Control", 2), ("Meta", 4), ("Shift", SHIFT)];
@@ -85,7 +85,7 @@ impl Tab {
     /// Presses a key or a chord, on the target or else on whatever has the focus.
     pub(crate) async fn press(&self, target: Option<Node>, chord: &str) -> Acted {
         let keys = parse_chord(chord).ok_or_else(|| {
-            Hindrance::Final(format!(
+            ActionError::Final(format!(
                 "\"{chord}\" is not a key; write it as Enter, F2 or Control+K"
             ))
         })?;

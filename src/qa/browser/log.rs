@@ -8,10 +8,10 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::connection::text;
-use crate::qa::evidence::{
+use crate::qa::judge;
+use crate::qa::model::evidence::{
     Body, ConsoleEntry, Download, Exchange, Lineage, Progress, Resource, SocketMessage, Traffic,
 };
-use crate::qa::judge;
 
 pub(super) const LARGEST_BODY: usize = 8 << 20;
 const MOST_BYTES: usize = 256 << 20;
@@ -24,7 +24,7 @@ const LONGEST_WORD_OF_CAUSE: Duration = Duration::from_millis(500);
 
 /// A place in the log.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Mark {
+pub(crate) struct LogPosition {
     entries: usize,
     messages: usize,
     downloads: usize,
@@ -141,8 +141,8 @@ pub(super) struct Log {
 }
 
 impl Log {
-    pub(super) fn mark(&self) -> Mark {
-        Mark {
+    pub(super) fn mark(&self) -> LogPosition {
+        LogPosition {
             entries: self.entries.len(),
             messages: self.messages.len(),
             downloads: self.downloads.len(),
@@ -312,23 +312,28 @@ impl Log {
         }
     }
 
-    pub(super) fn since(&self, mark: Mark) -> &[Entry] {
+    pub(super) fn since(&self, mark: LogPosition) -> &[Entry] {
         &self.entries[mark.entries..]
     }
 
-    pub(super) fn wrote_since(&self, mark: Mark) -> bool {
+    pub(super) fn wrote_since(&self, mark: LogPosition) -> bool {
         let mut entries = self.since(mark).iter();
         self.is_full || entries.any(|entry| !entry.is_own && entry.is_write)
     }
 
     /// The app's writes, those of fresh pages too.
-    pub(super) fn writes(&self, from: Mark, to: Mark) -> Vec<Exchange> {
+    pub(super) fn writes(&self, from: LogPosition, to: LogPosition) -> Vec<Exchange> {
         let entries = self.entries[from.entries..to.entries].iter();
         let sent = entries.filter(|entry| entry.token.is_none() && entry.is_recorded);
         sent.filter(|entry| entry.is_write).map(|entry| entry.exchange.clone()).collect()
     }
 
-    pub(super) fn traffic(&self, from: Mark, to: Mark, keeps: impl Fn(&Entry) -> bool) -> Traffic {
+    pub(super) fn traffic(
+        &self,
+        from: LogPosition,
+        to: LogPosition,
+        keeps: impl Fn(&Entry) -> bool,
+    ) -> Traffic {
         let entries = self.entries[from.entries..to.entries].iter();
         let (recorded, unrecorded): (Vec<_>, Vec<_>) =
             entries.filter(|entry| keeps(entry)).partition(|entry| entry.is_recorded);

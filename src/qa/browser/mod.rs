@@ -2,7 +2,6 @@
 //!
 //! Nothing here takes a deadline. Every operation is safe to drop, so callers bound it.
 
-mod adopt;
 mod aim;
 mod arrival;
 mod choose;
@@ -11,6 +10,7 @@ mod connection;
 mod console;
 mod context;
 mod discovery;
+mod dom_handles;
 mod downloads;
 mod early_timers;
 mod error;
@@ -48,13 +48,13 @@ use url::Url;
 use self::connection::Connection;
 pub(crate) use self::context::{Context, StepRules, Tab};
 pub(crate) use self::discovery::find_chrome;
-pub(crate) use self::error::{BrowserError, Hindrance, Obstacle};
+pub(crate) use self::error::{ActionError, BrowserError, Obstacle};
 pub(crate) use self::fill::Entered;
 pub(crate) use self::fresh::{Helper, OwnRequest};
-pub(crate) use self::interference::{Answer, Handling, Interference, Intervention};
+pub(crate) use self::interference::{Answer, Handling, RequestOverride, RequestRule};
 use self::launch::Process;
-pub(crate) use self::log::Mark;
-pub(crate) use self::observe::{Sighting, View};
+pub(crate) use self::log::LogPosition;
+pub(crate) use self::observe::{ObserveOptions, ScopedObservation};
 pub(crate) use self::pointer::{Acted, Press};
 pub(crate) use self::settle::{PATIENCES_PER_CHAIN, Wait};
 pub(crate) use self::storage::SignedIn;

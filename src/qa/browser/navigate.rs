@@ -6,7 +6,7 @@ use url::Url;
 use super::connection::{items, text};
 use super::context::Tab;
 use super::state::Phase;
-use super::{BrowserError, Hindrance};
+use super::{ActionError, BrowserError};
 
 impl Tab {
     /// Loads a new document, even where only the fragment differs, and returns once it is parsed.
@@ -49,13 +49,13 @@ impl Tab {
             .await
     }
 
-    pub(crate) async fn back(&self) -> Result<(), Hindrance> {
+    pub(crate) async fn back(&self) -> Result<(), ActionError> {
         let history = self.session.call(page::GetNavigationHistoryParams::default()).await?;
         let earlier = history["currentIndex"].as_u64().and_then(|index| index.checked_sub(1));
         let entry = earlier.and_then(|index| items(&history["entries"]).get(index as usize));
         let entry = entry.filter(|entry| text(&entry["url"]).starts_with("http"));
         let id = entry.and_then(|entry| entry["id"].as_i64());
-        let id = id.ok_or_else(|| Hindrance::Final("this tab has no earlier page".to_owned()))?;
+        let id = id.ok_or_else(|| ActionError::Final("this tab has no earlier page".to_owned()))?;
         self.note_input();
         Ok(self
             .deliver(vec![self.session.call(page::NavigateToHistoryEntryParams::new(id))])
@@ -63,14 +63,14 @@ impl Tab {
     }
 
     /// Brings forward the tab that was in front before this one.
-    pub(crate) async fn switch_away(&self) -> Result<(), Hindrance> {
+    pub(crate) async fn switch_away(&self) -> Result<(), ActionError> {
         let other = self.previous_tab()?;
         self.shared.state().tabs.sort_by_key(|tab| *tab == other);
         self.shared.connection.browser().call(target::ActivateTargetParams::new(other)).await?;
         Ok(())
     }
 
-    pub(crate) async fn close_for_previous(&self) -> Result<(), Hindrance> {
+    pub(crate) async fn close_for_previous(&self) -> Result<(), ActionError> {
         self.switch_away().await?;
         self.shared.state().tabs.retain(|tab| *tab != self.id);
         self.shared
@@ -81,9 +81,9 @@ impl Tab {
         Ok(())
     }
 
-    fn previous_tab(&self) -> Result<String, Hindrance> {
+    fn previous_tab(&self) -> Result<String, ActionError> {
         let other = self.shared.state().tabs.iter().rfind(|tab| **tab != self.id).cloned();
-        other.ok_or_else(|| Hindrance::Final("no other tab is open".to_owned()))
+        other.ok_or_else(|| ActionError::Final("no other tab is open".to_owned()))
     }
 }
 

@@ -11,7 +11,7 @@ use super::context::Tab;
 use super::error::unless_gone;
 use super::state::Phase;
 use crate::qa::contract::Selector;
-use crate::qa::observation::{Control, FieldKind, Observation, ScopeRow};
+use crate::qa::model::observation::{Control, FieldKind, Observation, ScopeRow};
 use crate::support::text::shorten;
 
 const TEXT_LIMIT: usize = 6000;
@@ -19,7 +19,7 @@ const MOST_FRAMES: usize = 50;
 
 /// What part of a page to observe.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct View<'a> {
+pub(crate) struct ObserveOptions<'a> {
     pub scope: Option<&'a Selector>,
     /// The step has sent input, so an overlay that is new belongs to its scope.
     pub acted: bool,
@@ -28,7 +28,7 @@ pub(crate) struct View<'a> {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Sighting {
+pub(crate) struct ScopedObservation {
     pub page: Observation,
     /// How many elements the scope matched.
     pub scopes: usize,
@@ -65,7 +65,10 @@ struct Backing {
 }
 
 impl Tab {
-    pub(crate) async fn observe(&self, view: View<'_>) -> Result<Sighting, BrowserError> {
+    pub(crate) async fn observe(
+        &self,
+        view: ObserveOptions<'_>,
+    ) -> Result<ScopedObservation, BrowserError> {
         let began = Instant::now();
         let scope_frames = match view.scope.and_then(|scope| scope.frame.as_deref()) {
             Some(frame) => Some(self.frames_matching(frame).await?),
@@ -105,7 +108,7 @@ impl Tab {
             ms = began.elapsed().as_millis(),
             "observed"
         );
-        Ok(Sighting { page, scopes })
+        Ok(ScopedObservation { page, scopes })
     }
 
     /// Chrome holds back calls to a frame until its next document arrives.
@@ -116,7 +119,7 @@ impl Tab {
     async fn read(
         &self,
         frame: &str,
-        view: View<'_>,
+        view: ObserveOptions<'_>,
         scope: Option<&Selector>,
         elsewhere: bool,
     ) -> Result<Document, BrowserError> {
@@ -128,7 +131,7 @@ impl Tab {
         if !is_large {
             world.adopt_listeners().await?;
         }
-        let View { acted, mentions, .. } = view;
+        let ObserveOptions { acted, mentions, .. } = view;
         let request = json!([{ "scope": scope, "elsewhere": elsewhere, "acted": acted, "mentions": mentions }]);
         let mut document: Document = world.call("observe", request.clone()).await?;
         if is_large && document.controls.iter().any(|control| control.role == "text") {

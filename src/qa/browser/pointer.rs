@@ -17,9 +17,9 @@ use super::context::Tab;
 use super::error::unless_gone;
 use super::state::Phase;
 use super::world::World;
-use super::{BrowserError, Hindrance, Obstacle};
-use crate::qa::observation::Node;
-use crate::qa::report::Rectangle;
+use super::{ActionError, BrowserError, Obstacle};
+use crate::qa::model::observation::Node;
+use crate::qa::model::record::Rectangle;
 
 const DRAG_STEPS: u32 = 8;
 const SHARE_SCROLLED: f64 = 0.8;
@@ -43,7 +43,7 @@ enum Outcome {
 }
 
 /// Each action returns where its target was, unless the page had to be scrolled to it.
-pub(crate) type Acted = Result<Option<Rectangle>, Hindrance>;
+pub(crate) type Acted = Result<Option<Rectangle>, ActionError>;
 
 fn mouse(kind: DispatchMouseEventType, at: Point) -> DispatchMouseEventParams {
     DispatchMouseEventParams::new(kind, at.x, at.y)
@@ -90,7 +90,7 @@ impl Tab {
         world: &World,
         element: u32,
         press: Press,
-    ) -> Result<Aim, Hindrance> {
+    ) -> Result<Aim, ActionError> {
         let aim = self.approach(world, element, Reach::Control).await?;
         let has_entries: bool = world.call("beginPress", json!([element])).await?;
         let before = self.shared.state().log.mark();
@@ -112,14 +112,14 @@ impl Tab {
         self.deliver(events.collect()).await?;
         let outcome = self.unless_leaving(world, world.call("pressOutcome", json!([]))).await?;
         if let Some(reason) = altered {
-            return Err(Hindrance::Final(reason));
+            return Err(ActionError::Final(reason));
         }
         match outcome.unwrap_or(Outcome::Delivered) {
             Outcome::Delivered => Ok(aim),
             Outcome::Replaced if self.shared.state().log.wrote_since(before) => Ok(aim),
             Outcome::Cancelled | Outcome::Replaced => Err(Obstacle::Stale.into()),
             Outcome::Unseen => {
-                Err(Hindrance::Final("the click was sent, but did not reach it".into()))
+                Err(ActionError::Final("the click was sent, but did not reach it".into()))
             }
         }
     }
@@ -149,7 +149,7 @@ impl Tab {
         self.move_pointer(aim.point).await?;
         match self.approach(&world, target.element, Reach::AnyPart).await {
             // What the pointer brought up may have changed the target's own text.
-            Ok(_) | Err(Hindrance::Obstacle(Obstacle::Stale)) => Ok(aim.area_before()),
+            Ok(_) | Err(ActionError::Obstacle(Obstacle::Stale)) => Ok(aim.area_before()),
             Err(hindrance) => Err(hindrance),
         }
     }
@@ -164,14 +164,19 @@ impl Tab {
         let carried = self.carry(start.point, &to, destination.element).await;
         self.session.send(SetInterceptDragsParams::new(false));
         match carried {
-            Err(Hindrance::Obstacle(obstacle)) => {
-                Err(Hindrance::Final(format!("the place to drop it cannot be reached: {obstacle}")))
-            }
+            Err(ActionError::Obstacle(obstacle)) => Err(ActionError::Final(format!(
+                "the place to drop it cannot be reached: {obstacle}"
+            ))),
             other => other.map(|()| start.area_before()),
         }
     }
 
-    async fn carry(&self, start: Point, world: &World, destination: u32) -> Result<(), Hindrance> {
+    async fn carry(
+        &self,
+        start: Point,
+        world: &World,
+        destination: u32,
+    ) -> Result<(), ActionError> {
         let end = self.locate(world, destination, Reach::AnyPart);
         self.button(true, start, MouseButton::Left, 1).await?;
         let end = end.await?.point;
@@ -262,7 +267,7 @@ impl Tab {
             self.unless_leaving(&world, world.call::<()>("nextFrame", json!([]))).await?;
             self.settle(patience).await?;
             if first_end.get_or_insert_with(Instant::now).elapsed() > patience {
-                return Err(Hindrance::Final(
+                return Err(ActionError::Final(
                     "it keeps loading more; write `Scroll down` or `Scroll to \"…\"`".to_owned(),
                 ));
             }
@@ -271,7 +276,10 @@ impl Tab {
     }
 
     /// The document that has something to scroll: a frame's, if the page itself has nothing.
-    async fn begin_scroll(&self, container: Option<Node>) -> Result<Option<Arc<World>>, Hindrance> {
+    async fn begin_scroll(
+        &self,
+        container: Option<Node>,
+    ) -> Result<Option<Arc<World>>, ActionError> {
         if let Some(node) = container {
             let world = self.world_of(node.document)?;
             self.locate(&world, node.element, Reach::AnyPart).await?;

@@ -9,7 +9,7 @@ use super::context::{Context, Tab};
 use super::error::unless_gone;
 use super::state::State;
 use super::world::World;
-use crate::qa::evidence::Lineage;
+use crate::qa::model::evidence::Lineage;
 
 /// The function through which `page/answers.js` says what led to an exception.
 pub(super) const THROWN_BY: &str = "jevqaThrownBy";

@@ -12,7 +12,7 @@ use super::BrowserError;
 use super::aim::Point;
 use super::connection::text;
 use super::context::Tab;
-use crate::qa::report::Rectangle;
+use crate::qa::model::record::Rectangle;
 use crate::support::secret::Secret;
 
 const MASK: Rgba<u8> = Rgba([32, 32, 32, 255]);

@@ -13,7 +13,7 @@ use super::error::unless_gone;
 use super::log::{Entry, Starting};
 use super::state::{Frame, Phase, State};
 use super::world::World;
-use crate::qa::evidence::{Exchange, Lineage, Progress, Resource, Unfinished};
+use crate::qa::model::evidence::{Exchange, Lineage, Progress, Resource, Unfinished};
 
 /// How long a page that the runner loaded gets for its reads and images before its first input.
 pub(super) const READ_PATIENCE: Duration = Duration::from_millis(1500);

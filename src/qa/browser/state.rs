@@ -13,7 +13,7 @@ use super::log::Log;
 use super::rounds::Rounds;
 use super::world::World;
 use super::{BrowserError, StepRules};
-use crate::qa::evidence::Lineage;
+use crate::qa::model::evidence::Lineage;
 
 #[derive(Default)]
 pub(super) struct State {

@@ -7,7 +7,7 @@ use chromiumoxide::cdp::js_protocol::runtime;
 use serde_json::Value;
 
 use super::connection::{Connection, Pending, Session, text};
-use super::context::Shared;
+use super::context::ContextInner;
 use super::state::{Phase, State, Target};
 use super::transport::Incoming;
 use super::world::{BUILT_INS, bundle};
@@ -53,7 +53,7 @@ pub(super) fn release(connection: &Connection, event: &Incoming) {
     connection.browser().send(target::DetachFromTargetParams { session_id });
 }
 
-impl Shared {
+impl ContextInner {
     /// Whether the target was ours. `parent` is the session that announced it.
     pub(super) fn attach(
         self: &Arc<Self>,

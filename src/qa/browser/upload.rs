@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::Hindrance;
+use super::ActionError;
 use super::aim::{Aim, Point, Reach};
 use super::connection::items;
 use super::context::Tab;
@@ -19,7 +19,7 @@ use super::error::Obstacle;
 use super::fill::{FieldState, POLL, REACTION_TIME};
 use super::pointer::{Acted, Press};
 use super::world::World;
-use crate::qa::observation::{Control, FieldKind};
+use crate::qa::model::observation::{Control, FieldKind};
 
 /// Most controls open their chooser within the click.
 const PROMPT_CHOOSER: Duration = Duration::from_millis(300);
@@ -46,21 +46,21 @@ fn paths(files: &[Upload]) -> Vec<String> {
     files.iter().map(|file| file.path.display().to_string()).collect()
 }
 
-fn require_room(files: &[Upload], takes_several: bool) -> Result<(), Hindrance> {
+fn require_room(files: &[Upload], takes_several: bool) -> Result<(), ActionError> {
     match files.len() {
         count if count > 1 && !takes_several => {
-            Err(Hindrance::Final(format!("it takes one file, and {count} were given")))
+            Err(ActionError::Final(format!("it takes one file, and {count} were given")))
         }
         _ => Ok(()),
     }
 }
 
 /// The page may have taken the files out of its input already.
-fn require_readable(files: &[Upload], sizes: Option<Vec<u64>>) -> Result<(), Hindrance> {
+fn require_readable(files: &[Upload], sizes: Option<Vec<u64>>) -> Result<(), ActionError> {
     match sizes.iter().flatten().zip(files).all(|(held, file)| *held == file.size) {
         true => Ok(()),
         false => {
-            Err(Hindrance::Final("Chrome cannot read the file; is it on another machine?".into()))
+            Err(ActionError::Final("Chrome cannot read the file; is it on another machine?".into()))
         }
     }
 }
@@ -87,7 +87,7 @@ impl Tab {
             || self.drop_files(world, aim.point, files, false).await?;
         match is_given {
             true => Ok(aim.area_before()),
-            false => Err(Hindrance::Final(
+            false => Err(ActionError::Final(
                 "it opened no file chooser, and takes no dropped file".to_owned(),
             )),
         }
@@ -102,11 +102,11 @@ impl Tab {
         // A file input takes a drop with no help from the page.
         match target.field.is_some() {
             true => self.upload(target, files).await,
-            false => Err(Hindrance::Final("it takes no dropped file".to_owned())),
+            false => Err(ActionError::Final("it takes no dropped file".to_owned())),
         }
     }
 
-    async fn locate_zone(&self, world: &World, target: &Control) -> Result<Aim, Hindrance> {
+    async fn locate_zone(&self, world: &World, target: &Control) -> Result<Aim, ActionError> {
         let zone = match target.role.as_str() {
             "text" => world.call("dropZoneOf", json!([target.node.element])).await?,
             _ => target.node.element,
@@ -119,7 +119,7 @@ impl Tab {
         world: &World,
         element: u32,
         files: &[Upload],
-    ) -> Result<(), Hindrance> {
+    ) -> Result<(), ActionError> {
         let field: FieldState = world.call("readField", json!([element])).await?;
         require_room(files, field.takes_several)?;
         let mut giving = SetFileInputFilesParams::new(paths(files));
@@ -132,7 +132,7 @@ impl Tab {
     }
 
     /// Says whether a chooser opened within `wait`.
-    async fn give_to_chooser(&self, files: &[Upload], wait: Duration) -> Result<bool, Hindrance> {
+    async fn give_to_chooser(&self, files: &[Upload], wait: Duration) -> Result<bool, ActionError> {
         let opened = self.shared.until(|state| state.chooser.take());
         let Ok(opened) = tokio::time::timeout(wait, opened).await else { return Ok(false) };
         let (session, input) = opened?;
@@ -157,7 +157,7 @@ impl Tab {
         at: Point,
         files: &[Upload],
         needs_own_zone: bool,
-    ) -> Result<bool, Hindrance> {
+    ) -> Result<bool, ActionError> {
         use DispatchDragEventType::{DragCancel, DragEnter, DragOver, Drop};
         // Chrome requires `items`, which the typed command leaves out when it is empty.
         let data = json!({"items": [], "files": paths(files), "dragOperationsMask": COPY});
@@ -192,7 +192,7 @@ impl Tab {
             if drag.sizes.is_some() && (over.is_own || has_effect) {
                 return require_readable(files, drag.sizes).map(|()| true);
             } else if began.elapsed() > REACTION_TIME {
-                return Err(Hindrance::Final("a file dropped on it had no effect".to_owned()));
+                return Err(ActionError::Final("a file dropped on it had no effect".to_owned()));
             }
             tokio::time::sleep(POLL).await;
         }

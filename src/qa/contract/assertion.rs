@@ -225,7 +225,7 @@ pub(crate) enum Direction {
 
 /// Where an assertion's evidence comes from, which decides when it is checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Basis {
+pub(crate) enum EvidenceSource {
     /// The page as it is now.
     Page,
     /// Something that happened during the step.
@@ -309,16 +309,16 @@ impl Assertion {
         }
     }
 
-    pub(crate) fn basis(&self) -> Basis {
+    pub(crate) fn basis(&self) -> EvidenceSource {
         match self {
             Self::NoRequest(_) | Self::NoErrors { .. } | Self::Websocket { absent: true, .. } => {
-                Basis::Absence
+                EvidenceSource::Absence
             }
             Self::Status { .. }
             | Self::Network(_)
             | Self::Websocket { .. }
-            | Self::Download { .. } => Basis::Traffic,
-            Self::Persistence(_) | Self::FreshPage { .. } => Basis::Fresh,
+            | Self::Download { .. } => EvidenceSource::Traffic,
+            Self::Persistence(_) | Self::FreshPage { .. } => EvidenceSource::Fresh,
             Self::Equals { .. }
             | Self::Contains { .. }
             | Self::Count { .. }
@@ -329,7 +329,7 @@ impl Assertion {
             | Self::Value { .. }
             | Self::State { .. }
             | Self::Url(_)
-            | Self::Title { .. } => Basis::Page,
+            | Self::Title { .. } => EvidenceSource::Page,
         }
     }
 

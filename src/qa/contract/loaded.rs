@@ -8,7 +8,9 @@ use url::Url;
 
 use super::permissions::parse_origin;
 use super::problems::{Findings, Problems, Severity, inside};
-use super::{AppOrigins, Assertion, Permissions, Scenario, names, reach, rules, shape};
+use super::{
+    AppOrigins, Assertion, Permissions, Scenario, check_placeholders, check_policy, rules, shape,
+};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Contract {
@@ -112,7 +114,7 @@ impl Contract {
             findings: Findings::default(),
         };
         rules::check(&contract, &mut findings);
-        names::check(&contract.scenario, &mut findings);
+        check_placeholders::check(&contract.scenario, &mut findings);
         Self { findings, ..contract }.with_shared_ignores()
     }
 
@@ -158,7 +160,7 @@ impl Contract {
     fn problems(&self, permissions: Option<&Permissions>) -> Problems {
         let mut findings = self.findings.clone();
         if let Some(permissions) = permissions {
-            reach::check(self, permissions, &mut findings);
+            check_policy::check(self, permissions, &mut findings);
         }
         let mut problems = findings.problems();
         for login in self.login.iter().chain(self.logins.values()) {

@@ -1,9 +1,11 @@
 //! Scenarios and policies: parsed, then validated once into types that the rest can trust.
 //!
 //! A file goes through [`document`] (syntax), [`shape`] (fields and types), then [`rules`] and
-//! [`names`] (meaning). Each stage goes on past a problem, so that all are reported at once.
+//! [`check_placeholders`] (meaning). Each stage goes on past a problem, so that all are reported at once.
 
 mod assertion;
+mod check_placeholders;
+mod check_policy;
 mod document;
 pub(crate) mod exact_json;
 mod file_list;
@@ -11,12 +13,10 @@ pub(crate) mod graphql;
 mod json_path;
 mod loaded;
 mod named_files;
-mod names;
 mod origins;
 mod permissions;
 mod policy;
 mod problems;
-mod reach;
 mod rules;
 mod scenario;
 mod selector;

@@ -9,8 +9,8 @@ use super::permissions::parse_origin;
 use super::problems::{Findings, inside, suggestion};
 use super::variables::is_identifier;
 use super::{
-    Address, ApiCall, Assertion, Basis, Contract, JsonPath, METHODS, Mode, Network, PageCapture,
-    Persistence, Selector, Step, Stub, TextMap, names_in,
+    Address, ApiCall, Assertion, Contract, EvidenceSource, JsonPath, METHODS, Mode, Network,
+    PageCapture, Persistence, Selector, Step, Stub, TextMap, names_in,
 };
 
 /// The roles of WAI-ARIA 1.2 that an element can have.
@@ -368,7 +368,7 @@ impl Rules<'_> {
                 for (index, nested) in assertions.iter().enumerate() {
                     let place = format!("{place}/assertions/{index}");
                     let message = "only checks of the page, such as `visible`, can be nested";
-                    self.require(nested.basis() == Basis::Page, &place, "kind", message);
+                    self.require(nested.basis() == EvidenceSource::Page, &place, "kind", message);
                     self.assertion(&place, nested);
                 }
             }

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Step, TextMap, exact_json};
+use crate::qa::model::stop::{Cause, Stop};
 use crate::support::secret::Secret;
 
 pub(crate) const RUN_ID: &str = "run_id";
@@ -55,6 +56,12 @@ pub(crate) enum VariableError {
     TooLong,
     #[error("a placeholder cannot stand here: {0}")]
     Misplaced(String),
+}
+
+impl From<VariableError> for Stop {
+    fn from(error: VariableError) -> Self {
+        Self::new(Cause::MissingValue, error)
+    }
 }
 
 type Expanded<T> = Result<T, VariableError>;

@@ -8,8 +8,8 @@ use super::recording::{Recording, RecordingMode, Replay};
 use super::{Builtin, Decider};
 use crate::jev::{Client, Error, UsageTotals};
 use crate::qa::contract::{Contract, Policy};
+use crate::qa::model::stop::Stop;
 use crate::qa::report::Report;
-use crate::qa::stop::Stop;
 use crate::support::redact::Redactor;
 use crate::support::secret::Secret;
 
@@ -49,13 +49,13 @@ impl Default for DeciderOptions {
 
 /// Makes the decider of each run.
 #[derive(Debug, Clone)]
-pub(crate) struct Deciders {
+pub(crate) struct DeciderFactory {
     jev: Option<JevSettings>,
     recordings: RecordingMode,
     recording: Option<Arc<Recording>>,
 }
 
-impl Deciders {
+impl DeciderFactory {
     pub(crate) fn builtin() -> Self {
         Self { jev: None, recordings: RecordingMode::Replay, recording: None }
     }
@@ -64,7 +64,7 @@ impl Deciders {
         let disclosure = &policy.model_disclosure;
         let builtin = Self { recordings: options.recordings, ..Self::builtin() };
         let unless_required = |reason: String| match options.preference {
-            Preference::Jev => Err(Stop::blocked(reason)),
+            Preference::Jev => Err(Stop::policy(reason)),
             Preference::Auto | Preference::Builtin => Ok(builtin.clone()),
         };
         if options.preference == Preference::Builtin || options.recordings == RecordingMode::Frozen

@@ -2,8 +2,8 @@
 
 use super::label::{has_letters, key, near};
 use super::vocabulary::{Term, content};
-use crate::qa::observation::Control;
-use crate::qa::report::Candidate;
+use crate::qa::model::observation::Control;
+use crate::qa::model::record::Candidate;
 use crate::support::redact::{REDACTED, Redactor};
 use crate::support::text::shorten;
 

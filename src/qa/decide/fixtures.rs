@@ -1,9 +1,9 @@
 //! Which field a fixture, secret or file goes into. Code settles this for every decider.
 
 use super::label::{self, Closeness, key};
-use super::{Doubt, Input, InputValue, describe};
-use crate::qa::action::{Action, Entry, Operation};
-use crate::qa::observation::{Control, Field, FieldKind, Observation};
+use super::{Input, InputValue, NoActionReason, describe};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, Field, FieldKind, Observation};
 
 const MOST_REFILLS: usize = 2;
 
@@ -112,7 +112,7 @@ fn operation(
     }
 }
 
-pub(super) fn no_field(input: &Input, page: &Observation) -> Doubt {
+pub(super) fn no_field(input: &Input, page: &Observation) -> NoActionReason {
     let fields = page.controls.iter().filter(|control| control.field.is_some());
     let wanted = key(&input.key);
     let is_keyed = fields.clone().any(|control| fit(input, &wanted, control, page).is_some());
@@ -128,7 +128,7 @@ pub(super) fn no_field(input: &Input, page: &Observation) -> Doubt {
             input.key
         )
     };
-    Doubt { reason, candidates: describe::nearest(&input.key, fields), seek: None }
+    NoActionReason { reason, candidates: describe::nearest(&input.key, fields), seek: None }
 }
 
 /// A step's inputs, and which of them have been entered.
@@ -182,7 +182,7 @@ impl Progress {
 
     /// A script that starts late may reset a form. What was typed there is then pending again,
     /// passwords included, though their loss cannot be seen.
-    pub(super) fn notice_losses(&mut self, page: &Observation) -> Result<(), Doubt> {
+    pub(super) fn notice_losses(&mut self, page: &Observation) -> Result<(), NoActionReason> {
         let Some((lost, _)) = self.unsent.iter().find(|(key, then)| self.is_lost(key, then, page))
         else {
             return Ok(());
@@ -190,7 +190,7 @@ impl Progress {
         if self.refills == MOST_REFILLS {
             let reason =
                 format!("the page keeps resetting the field \"{lost}\" after it is filled");
-            return Err(Doubt { reason, ..Doubt::default() });
+            return Err(NoActionReason { reason, ..NoActionReason::default() });
         }
         self.refills += 1;
         let again = std::mem::take(&mut self.unsent);

@@ -6,7 +6,7 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::vocabulary::{DESTROYING, content};
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::observation::{Control, Observation};
 use crate::support::text::fold_spaces;
 
 static SHORTCUT: LazyLock<Regex> = LazyLock::new(|| {

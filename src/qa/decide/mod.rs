@@ -20,14 +20,17 @@ pub(crate) use self::label::bears_label;
 use async_trait::async_trait;
 pub(crate) use builtin::Builtin;
 pub(crate) use calibrate::calibrate;
-pub(crate) use deciders::{DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Deciders, Preference};
+pub(crate) use deciders::{
+    DEFAULT_CONFIDENCE_THRESHOLD, DeciderFactory, DeciderOptions, Preference,
+};
 pub(crate) use passwords::passwords;
 pub(crate) use recording::RecordingMode;
 
-use super::action::Action;
-use super::contract::{Limits, Place, Step, Variables};
-use super::observation::Observation;
-use super::report::{Candidate, DecidedBy, Verdict};
+use crate::qa::contract::{Limits, Place, Step, Variables};
+use crate::qa::model::action::Action;
+use crate::qa::model::observation::Observation;
+use crate::qa::model::record::{Candidate, DecidedBy};
+use crate::qa::model::verdict::Verdict;
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 
@@ -106,9 +109,9 @@ pub(crate) enum Decision {
     /// Stop interacting. This is not a pass.
     Done,
     /// Nothing can be done on this page, but a later look may differ. Blocks if it never does.
-    NotYet(Doubt),
+    NotYet(NoActionReason),
     /// Ends the run now as `blocked` or `error`.
-    Stop(Verdict, Doubt),
+    Stop(Verdict, NoActionReason),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -123,7 +126,7 @@ pub(crate) struct Choice {
 
 /// Why a decider did not act.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Doubt {
+pub(crate) struct NoActionReason {
     /// The cause and the next thing to try.
     pub reason: String,
     /// The nearest controls.

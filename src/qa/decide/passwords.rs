@@ -2,7 +2,7 @@
 
 use super::{Input, InputValue, fixtures, goal, label};
 use crate::qa::contract::{Step, Variables};
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::is_password_name;
 use crate::support::secret::Secret;
 

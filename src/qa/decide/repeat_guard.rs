@@ -2,8 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::qa::action::{Action, Operation};
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::action::{Action, Operation};
+use crate::qa::model::observation::{Control, Observation};
 
 /// How often one action may be taken on one page.
 pub(crate) const MOST_TRIES: usize = 3;
@@ -145,7 +145,7 @@ fn fingerprint(action: &Action, page: &Observation) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::qa::observation::Node;
+    use crate::qa::model::observation::Node;
 
     fn button(element: u32, name: &str) -> Control {
         Control { node: Node { document: 1, element }, name: name.into(), ..Control::default() }

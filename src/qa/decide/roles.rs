@@ -1,7 +1,7 @@
 //! The nouns that people use for kinds of control.
 
 use super::vocabulary::Words;
-use crate::qa::observation::{Control, FieldKind, Observation};
+use crate::qa::model::observation::{Control, FieldKind, Observation};
 
 const NOUNS: Words = Words(
     "button icon link tab checkbox box switch toggle radio field input textbox textarea editor \

@@ -7,7 +7,7 @@ use url::Url;
 use super::request::{is_on, origin_advice, path_matches, query_matches};
 use super::{Judgement, Verified, unknown, unmet};
 use crate::qa::contract::Address;
-use crate::qa::evidence::PageFacts;
+use crate::qa::model::evidence::PageFacts;
 use crate::support::redact::Redactor;
 
 /// `wanted` has its placeholders filled in.

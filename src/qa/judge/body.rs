@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{Verified, unknown};
 use crate::qa::contract::exact_json;
-use crate::qa::evidence::{Body, Exchange, Headers};
+use crate::qa::model::evidence::{Body, Exchange, Headers};
 
 /// A body, read by its content type.
 #[derive(Debug, Clone, PartialEq)]

@@ -10,7 +10,7 @@ use super::body::{payload_of, response_of};
 use super::operation::{self, Kind, is_miss, operation};
 use super::trpc::procedures;
 use crate::qa::contract::{METHODS, exact_json, is_read_method};
-use crate::qa::evidence::{Body, Exchange, Headers};
+use crate::qa::model::evidence::{Body, Exchange, Headers};
 
 const OVERRIDE_HEADERS: [&str; 3] =
     ["x-http-method-override", "x-http-method", "x-method-override"];

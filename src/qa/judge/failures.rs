@@ -9,7 +9,7 @@ use super::operation::{error_in, is_miss, operation};
 use super::request::{Filter, is_on, stub_matches};
 use super::{Judgement, broken, complete, counted, unknown};
 use crate::qa::contract::{Assertion, Step, Variables, is_read_method};
-use crate::qa::evidence::{ConsoleEntry, Exchange, Progress, Resource, Traffic};
+use crate::qa::model::evidence::{ConsoleEntry, Exchange, Progress, Resource, Traffic};
 
 /// How many errors a result shows.
 const MOST_SHOWN: usize = 10;

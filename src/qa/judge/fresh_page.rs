@@ -16,7 +16,7 @@ pub(crate) fn fresh_page(
     nested: Vec<Judgement>,
 ) -> Judgement {
     let path = &place(wanted);
-    let has_held = nested.iter().all(|judgement| judgement.outcome == Outcome::Held);
+    let has_held = nested.iter().all(|judgement| judgement.outcome == Outcome::Passed);
     // Another page may happen to show the same words, so the checks must say that they mean it.
     let is_meant = has_same_path(wanted, landed)
         || checks.iter().any(|check| check.expects_nothing() || matches!(check, Assertion::Url(_)));
@@ -35,7 +35,7 @@ pub(crate) fn fresh_page(
     }
     match nested.iter().enumerate().rev().max_by_key(|(_, judgement)| judgement.outcome) {
         None => Judgement::unknown(format!("nothing was checked on the fresh load of {path}")),
-        Some((index, worst)) if worst.outcome != Outcome::Held => {
+        Some((index, worst)) if worst.outcome != Outcome::Passed => {
             let cause = worst.detail.as_deref().unwrap_or_default();
             let detail = format!("on a fresh load of {path}, check {index}: {cause}");
             Judgement::of(&worst.expected, &worst.observed, Err(Objection(worst.outcome, detail)))

@@ -5,8 +5,8 @@ use std::cell::LazyCell;
 use serde_json::Value;
 
 use super::{Judgement, Outcome, is_write, payload_json};
-use crate::qa::contract::{Assertion, Basis, Direction, Variables};
-use crate::qa::evidence::{Exchange, PageFacts, Resource, Traffic};
+use crate::qa::contract::{Assertion, Direction, EvidenceSource, Variables};
+use crate::qa::model::evidence::{Exchange, PageFacts, Resource, Traffic};
 
 /// Whether the message that a check matched was written by the latest input.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,11 +68,13 @@ pub(crate) fn missing_proof(
     follows_other_write: bool,
 ) -> Option<MissingProof> {
     let proves = |check: &HeldCheck| match check.assertion.basis() {
-        Basis::Traffic => true,
-        Basis::Fresh => has_written,
+        EvidenceSource::Traffic => true,
+        EvidenceSource::Fresh => has_written,
         // A field that holds what was typed says nothing of the button after it.
-        Basis::Page => !check.held_before && !matches!(check.assertion, Assertion::Value { .. }),
-        Basis::Absence => false,
+        EvidenceSource::Page => {
+            !check.held_before && !matches!(check.assertion, Assertion::Value { .. })
+        }
+        EvidenceSource::Absence => false,
     };
     let expects_nothing_sent = |check: &HeldCheck| {
         matches!(check.assertion, Assertion::NoRequest(_) | Assertion::Websocket { .. })
@@ -137,8 +139,8 @@ pub(crate) fn traffic_after_input(
     whole: &Traffic,
 ) -> Judgement {
     let judgement = super::traffic(assertion, variables, fresh);
-    if judgement.outcome != Outcome::Unmet
-        || super::traffic(assertion, variables, whole).outcome != Outcome::Held
+    if judgement.outcome != Outcome::NotYet
+        || super::traffic(assertion, variables, whole).outcome != Outcome::Passed
     {
         return judgement;
     }

@@ -4,7 +4,7 @@ use super::freshness::is_same_request;
 use super::is_write;
 use super::network::filter_of;
 use crate::qa::contract::Network;
-use crate::qa::evidence::{Exchange, Progress};
+use crate::qa::model::evidence::{Exchange, Progress};
 
 /// Whether a check of a message that has gone may stand.
 ///

@@ -39,21 +39,21 @@ pub(crate) use self::paging::Read;
 pub(crate) use self::persistence::Lookup;
 pub(crate) use self::request::{path_matches, stub_matches};
 pub(crate) use self::whole::{Arrival, doubt_about_unfinished};
-use super::contract::{Assertion, VariableError, Variables, exact_json};
-use super::evidence::Traffic;
+use crate::qa::contract::{Assertion, VariableError, Variables, exact_json};
+use crate::qa::model::evidence::Traffic;
 use crate::support::text::count as counted;
 use crate::support::text::shorten;
 
 /// What the evidence so far says of one assertion.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Outcome {
-    Held,
+    Passed,
     /// Evidence that it needs is missing or still on its way. Blocks if that never changes.
     Unknown,
     /// Not so, but it may yet be. Fails if that never changes.
-    Unmet,
+    NotYet,
     /// Contradicted for good, so there is nothing to wait for.
-    Broken,
+    Failed,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -117,11 +117,11 @@ fn unknown<T>(detail: impl Into<String>) -> Verified<T> {
 }
 
 fn unmet<T>(detail: impl Into<String>) -> Verified<T> {
-    Err(Objection(Outcome::Unmet, detail.into()))
+    Err(Objection(Outcome::NotYet, detail.into()))
 }
 
 fn broken<T>(detail: impl Into<String>) -> Verified<T> {
-    Err(Objection(Outcome::Broken, detail.into()))
+    Err(Objection(Outcome::Failed, detail.into()))
 }
 
 /// Absence and counts cannot be shown by a window that may have lost events.
@@ -159,7 +159,7 @@ impl Judgement {
 
     fn of(expected: impl Serialize, observed: impl Serialize, verified: Verified) -> Self {
         let (outcome, detail) = match verified {
-            Ok(()) => (Outcome::Held, None),
+            Ok(()) => (Outcome::Passed, None),
             Err(Objection(outcome, detail)) => (outcome, Some(detail)),
         };
         Self {
@@ -181,7 +181,7 @@ impl Judgement {
     }
 
     fn warning(mut self, warning: Option<impl Into<String>>) -> Self {
-        if self.outcome == Outcome::Held {
+        if self.outcome == Outcome::Passed {
             self.warnings.extend(warning.map(Into::into));
         }
         self

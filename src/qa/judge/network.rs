@@ -15,7 +15,7 @@ use super::{
     unmet,
 };
 use crate::qa::contract::{ApiCall, JsonPath, Network, NoRequest, TextMap, Variables, exact_json};
-use crate::qa::evidence::{Exchange, Progress, Traffic};
+use crate::qa::model::evidence::{Exchange, Progress, Traffic};
 
 type Captures = Vec<(String, Value)>;
 
@@ -149,7 +149,7 @@ impl Check {
         match verified {
             _ if last.call.status.is_none() && is_lost => (last, self.verify(last)),
             Err(_) if last.call.status.is_none() => (last, answered(&last.call).map(|_| vec![])),
-            Err(Objection(Outcome::Broken, detail)) => (hit, unmet(detail)),
+            Err(Objection(Outcome::Failed, detail)) => (hit, unmet(detail)),
             verified => (hit, verified),
         }
     }
@@ -221,7 +221,7 @@ impl Check {
 }
 
 fn outcome<T>(verified: &Verified<T>) -> Outcome {
-    verified.as_ref().err().map_or(Outcome::Held, |objection| objection.0)
+    verified.as_ref().err().map_or(Outcome::Passed, |objection| objection.0)
 }
 
 pub(super) fn whole_response(exchange: &Exchange) -> Verified<Content> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::body::{content_type, payload_of, response_of};
 use super::quoted;
 use crate::qa::contract::graphql;
-use crate::qa::evidence::Exchange;
+use crate::qa::model::evidence::Exchange;
 
 /// The fields under which clients send the id of a persisted document.
 const DOCUMENT_IDS: [&str; 6] = ["documentId", "doc_id", "queryId", "sha256Hash", "hash", "id"];

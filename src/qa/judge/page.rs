@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::reading::{as_drawn, as_read, has_part};
 use super::{Judgement, Verified, counted, settle, unknown, unmet};
 use crate::qa::contract::{Assertion, ExpectedValue, PageCapture, Variables};
-use crate::qa::evidence::{ChosenOption, ElementFacts, PageFacts};
+use crate::qa::model::evidence::{ChosenOption, ElementFacts, PageFacts};
 use crate::support::redact::REDACTED;
 
 /// Judges an assertion, as written, on the page and the matches of its selector.

@@ -12,7 +12,7 @@ use super::paging::{Page, Pager, Read, id_of};
 use super::pattern::{Pattern, Types};
 use super::{Judgement, Verified, broken, quoted, unknown, unmet};
 use crate::qa::contract::{JsonPath, Persistence, Variables};
-use crate::qa::evidence::Exchange;
+use crate::qa::model::evidence::Exchange;
 
 /// How many records a result shows. The others may be many, and are not this run's.
 const MOST_SHOWN: usize = 10;

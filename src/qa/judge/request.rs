@@ -9,7 +9,7 @@ use super::body::{content_type, form_pairs, payload_charset};
 use super::calls::{asked_method, calls, describe, graphql_name, is_write, mentioned};
 use super::operation::{Kind, is_miss, operation};
 use crate::qa::contract::{Stub, TextMap};
-use crate::qa::evidence::{Body, Exchange};
+use crate::qa::model::evidence::{Body, Exchange};
 
 /// Compares paths segment by segment, however they are escaped. `*` is any one segment.
 pub(crate) fn path_matches(pattern: &str, path: &str) -> bool {

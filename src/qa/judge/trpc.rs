@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::body::{payload_of, response_of};
 use super::calls::{part, status_in};
 use crate::qa::contract::exact_json;
-use crate::qa::evidence::Exchange;
+use crate::qa::model::evidence::Exchange;
 
 const MIXED_RESULTS: u16 = 207;
 /// How many promises one answer may hold. This ends one that holds itself.

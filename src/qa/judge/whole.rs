@@ -9,8 +9,8 @@ use super::body::{payload_json, response_of};
 use super::calls::{describe, is_write};
 use super::operation::{error_in, is_miss, operation};
 use super::request::path_matches;
-use crate::qa::contract::{Assertion, Basis};
-use crate::qa::evidence::{Exchange, Progress, Resource, Unfinished};
+use crate::qa::contract::{Assertion, EvidenceSource};
+use crate::qa::model::evidence::{Exchange, Progress, Resource, Unfinished};
 
 /// A page, and how it came to be shown.
 pub(crate) struct Arrival<'a> {
@@ -177,7 +177,7 @@ pub(super) fn place(url: &Url) -> String {
 
 /// Why a check that holds shows nothing while some of the step's work is unfinished.
 pub(crate) fn doubt_about_unfinished(check: &Assertion, work: &Unfinished) -> Option<String> {
-    let is_absence = check.expects_nothing() || check.basis() == Basis::Absence;
+    let is_absence = check.expects_nothing() || check.basis() == EvidenceSource::Absence;
     (is_absence || work.is_write).then(|| work.explanation())
 }
 

@@ -1,7 +1,8 @@
 //! JUnit XML. `fail` is a failure; `blocked` and `error` are errors; `complete` is skipped.
 
 use super::terminal::explanation;
-use super::{Report, SuiteReport, Verdict};
+use super::{Report, SuiteReport};
+use crate::qa::model::verdict::Verdict;
 use crate::support::text::printable;
 
 pub(crate) fn render(suite: &SuiteReport) -> String {

@@ -13,7 +13,6 @@ mod wording;
 
 pub(crate) use file::{UNFINISHED, is_report, save, supersede};
 pub(crate) use json::to_json;
-pub use model::Verdict;
 pub(crate) use model::*;
 pub(crate) use suite::{NotRun, Shard, ShardRecord, SuiteReport};
 pub(crate) use terminal::summary;

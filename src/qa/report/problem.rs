@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::{AssertionResult, Candidate, Report, StepResult};
+use super::{Report, StepResult};
+use crate::qa::model::record::{AssertionResult, Candidate};
 use crate::support::text::{one_line, shorten};
 
 const LONGEST_VALUE: usize = 400;

@@ -8,8 +8,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::model::note_lost_output;
-use super::{REPORT_VERSION, Report, Verdict};
+use super::{REPORT_VERSION, Report};
 use crate::jev::UsageTotals;
+use crate::qa::model::verdict::Verdict;
 use crate::support::redact::Redactor;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,9 @@
 //! Plain text for people. Whoever prints it makes terminal escapes inert.
 
 use super::wording::{assertions, count, duration, jev_usage};
-use super::{CleanupStatus, Report, SuiteReport, Verdict};
+use super::{Report, SuiteReport};
+use crate::qa::model::record::CleanupStatus;
+use crate::qa::model::verdict::Verdict;
 use crate::support::text::{hanging, one_line};
 
 /// The verdict, as wide as the widest.

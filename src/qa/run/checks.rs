@@ -1,9 +1,10 @@
 //! What a step requires, what the evidence says of each requirement, and how that is reported.
 
 use super::turn::Turn;
-use crate::qa::contract::{Assertion, Basis, Step};
+use crate::qa::contract::{Assertion, EvidenceSource, Step};
 use crate::qa::judge::{Judgement, Outcome};
-use crate::qa::report::{AssertionResult, Verdict};
+use crate::qa::model::record::AssertionResult;
+use crate::qa::model::verdict::Verdict;
 
 /// Something that a step requires, and what the evidence says of it.
 #[derive(Clone)]
@@ -53,7 +54,7 @@ impl Check {
         AssertionResult {
             name: self.name(step),
             kind: self.kind(step).to_owned(),
-            passed: outcome == Outcome::Held,
+            passed: outcome == Outcome::Passed,
             inconclusive: outcome == Outcome::Unknown,
             line,
             expected,
@@ -66,7 +67,7 @@ impl Check {
 impl<'j> Turn<'j, '_> {
     pub(super) fn assertions_on(
         &self,
-        basis: Basis,
+        basis: EvidenceSource,
     ) -> impl Iterator<Item = (usize, &'j Assertion)> + use<'j> {
         self.step
             .assertions
@@ -86,14 +87,14 @@ impl<'j> Turn<'j, '_> {
     }
 
     pub(super) fn worst(&self) -> Outcome {
-        self.checks.iter().map(|check| check.judgement.outcome).max().unwrap_or(Outcome::Held)
+        self.checks.iter().map(|check| check.judgement.outcome).max().unwrap_or(Outcome::Passed)
     }
 
     /// Checks that have not had their full chance cannot fail.
     pub(super) fn leave_open(&mut self, reason: &str) {
         for check in &mut self.checks {
             let Judgement { outcome, detail, .. } = &mut check.judgement;
-            if *outcome == Outcome::Unmet {
+            if *outcome == Outcome::NotYet {
                 *outcome = Outcome::Unknown;
                 *detail = Some(format!(
                     "{}, but {reason}",
@@ -117,9 +118,11 @@ impl<'j> Turn<'j, '_> {
                 None => checks.push(Check { subject, judgement: unreached }),
                 // Absence is shown only by the whole watch.
                 Some(check)
-                    if !is_whole && !self.is_watched() && assertion.basis() == Basis::Absence =>
+                    if !is_whole
+                        && !self.is_watched()
+                        && assertion.basis() == EvidenceSource::Absence =>
                 {
-                    if check.judgement.outcome == Outcome::Held {
+                    if check.judgement.outcome == Outcome::Passed {
                         check.judgement = unreached;
                     }
                 }
@@ -146,6 +149,6 @@ impl<'j> Turn<'j, '_> {
     fn is_watched(&self) -> bool {
         let is_noted =
             |index| self.checks.iter().any(|check| check.subject == Subject::Assertion(index));
-        self.assertions_on(Basis::Fresh).any(|(index, _)| is_noted(index))
+        self.assertions_on(EvidenceSource::Fresh).any(|(index, _)| is_noted(index))
     }
 }

@@ -7,9 +7,11 @@ use super::Journey;
 use super::checks::{Check, Subject};
 use super::turn::Turn;
 use crate::qa::contract::{Assertion, Place, Step, names_in};
-use crate::qa::evidence::{Exchange, Traffic};
 use crate::qa::judge;
-use crate::qa::report::{CleanupStatus, StepResult, Verdict};
+use crate::qa::model::evidence::{Exchange, Traffic};
+use crate::qa::model::record::CleanupStatus;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::StepResult;
 use crate::support::deadline::Stopped;
 
 /// What the run has shown to be its own.

@@ -5,10 +5,10 @@ use url::Url;
 use super::checks::Subject;
 use super::turn::Turn;
 use crate::qa::browser::{BrowserError, Tab};
-use crate::qa::contract::{Assertion, Basis, Scenario};
-use crate::qa::evidence::{Exchange, Resource};
+use crate::qa::contract::{Assertion, EvidenceSource, Scenario};
 use crate::qa::judge::{self, Arrival, HeldCheck, Judgement, MessageAge, MissingProof, Outcome};
-use crate::qa::stop::Stop;
+use crate::qa::model::evidence::{Exchange, Resource};
+use crate::qa::model::stop::Stop;
 
 /// A check that held on a new message, and the lines of all the messages at that time.
 pub(super) struct SeenMessage {
@@ -78,7 +78,8 @@ impl Turn<'_, '_> {
     /// The checks that hold on a new message now, which may be gone when the work is finished.
     pub(super) async fn look_for_messages(&self) -> Result<Vec<SeenMessage>, Stop> {
         let mut seen = Vec::new();
-        let checks = self.assertions_on(Basis::Page).filter(|(_, it)| it.looks_for_words());
+        let checks =
+            self.assertions_on(EvidenceSource::Page).filter(|(_, it)| it.looks_for_words());
         let checks: Vec<_> = checks.collect();
         if checks.is_empty() {
             return Ok(seen);
@@ -87,7 +88,7 @@ impl Turn<'_, '_> {
         let lines = self.message_lines().await?;
         for (index, assertion) in checks {
             let judgement = self.judge_on_page(None, assertion).await?;
-            if judgement.outcome == Outcome::Held && judgement.message == Some(MessageAge::New) {
+            if judgement.outcome == Outcome::Passed && judgement.message == Some(MessageAge::New) {
                 seen.push(SeenMessage { index, judgement, lines: lines.clone() });
             }
         }
@@ -102,7 +103,7 @@ impl Turn<'_, '_> {
     /// Lets a check stand whose message has gone, unless the app took the message back.
     pub(super) async fn excuse_gone_messages(&mut self) -> Result<(), Stop> {
         let has_gone = |seen: &&SeenMessage| {
-            self.judgement_of(seen.index).is_some_and(|now| now.outcome != Outcome::Held)
+            self.judgement_of(seen.index).is_some_and(|now| now.outcome != Outcome::Passed)
         };
         let gone: Vec<_> = self.seen_messages.iter().filter(has_gone).collect();
         if gone.is_empty() {
@@ -124,7 +125,7 @@ impl Turn<'_, '_> {
     pub(super) fn absence_depends_on_load(&self) -> bool {
         let mut baseline = self.pursuit.baseline.iter();
         baseline.any(|(index, before)| {
-            self.step.assertions[*index].expects_nothing() && before.outcome == Outcome::Held
+            self.step.assertions[*index].expects_nothing() && before.outcome == Outcome::Passed
         })
     }
 
@@ -165,9 +166,9 @@ impl Turn<'_, '_> {
         let before = &self.journey.seats[&self.step.role].window;
         let caused = before.caused(&self.context, self.window.from);
         let forbids =
-            |(_, check)| judge::traffic(check, &self.variables, &caused).outcome != Outcome::Held;
+            |(_, check)| judge::traffic(check, &self.variables, &caused).outcome != Outcome::Passed;
         caused.exchanges.iter().any(judge::is_write)
-            && !self.assertions_on(Basis::Absence).any(forbids)
+            && !self.assertions_on(EvidenceSource::Absence).any(forbids)
     }
 
     /// Puts checks in doubt that show nothing of the step's input. Returns true if it did.
@@ -181,7 +182,7 @@ impl Turn<'_, '_> {
             let message = self.judgement_of(index).and_then(|judgement| judgement.message);
             HeldCheck {
                 assertion,
-                held_before: before.is_some_and(|(_, it)| it.outcome == Outcome::Held),
+                held_before: before.is_some_and(|(_, it)| it.outcome == Outcome::Passed),
                 message: message.filter(|_| has_earlier_input),
             }
         });

@@ -12,10 +12,10 @@ use super::screenshots::Moment;
 use super::turn::Turn;
 use super::verify::POLL;
 use crate::qa::browser::{BrowserError, Helper, Wait};
-use crate::qa::contract::{Assertion, Basis};
-use crate::qa::evidence::Unfinished;
+use crate::qa::contract::{Assertion, EvidenceSource};
 use crate::qa::judge::{self, Judgement, Outcome};
-use crate::qa::stop::Stop;
+use crate::qa::model::evidence::Unfinished;
+use crate::qa::model::stop::Stop;
 
 /// A store may catch up late, so a read is repeated, ever less often.
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -37,7 +37,7 @@ impl Turn<'_, '_> {
             self.reload().await?;
         }
         let (gives_up, mut pause) = (Instant::now() + self.journey.input_timeout(), FIRST_PAUSE);
-        let mut waiting: Vec<_> = self.assertions_on(Basis::Fresh).collect();
+        let mut waiting: Vec<_> = self.assertions_on(EvidenceSource::Fresh).collect();
         loop {
             let is_last_look = Instant::now() >= gives_up;
             for (index, assertion) in std::mem::take(&mut waiting) {
@@ -48,12 +48,12 @@ impl Turn<'_, '_> {
                     }
                     _ => continue,
                 };
-                if judgement.outcome != Outcome::Held {
+                if judgement.outcome != Outcome::Passed {
                     waiting.push((index, assertion));
                 }
                 self.note(Subject::Assertion(index), judgement);
             }
-            if is_last_look || matches!(self.worst(), Outcome::Held | Outcome::Broken) {
+            if is_last_look || matches!(self.worst(), Outcome::Passed | Outcome::Failed) {
                 return Ok(());
             }
             let left = gives_up.saturating_duration_since(Instant::now());
@@ -106,7 +106,7 @@ impl Turn<'_, '_> {
         let page = FreshPage { helper, url, assertions, checks, unfinished };
         loop {
             let judgement = self.judge_fresh_page(&page).await?;
-            if judgement.outcome == Outcome::Held {
+            if judgement.outcome == Outcome::Passed {
                 return Ok(judgement);
             }
             if Instant::now() >= gives_up {
@@ -128,7 +128,7 @@ impl Turn<'_, '_> {
         for (assertion, judgement) in assertions.iter().zip(&mut nested) {
             let doubt = (shown.doubt_about(assertion, Some(url), &sent, checks, scenario))
                 .or_else(|| judge::doubt_about_unfinished(assertion, unfinished.as_ref()?));
-            if let Some(doubt) = doubt.filter(|_| judgement.outcome == Outcome::Held) {
+            if let Some(doubt) = doubt.filter(|_| judgement.outcome == Outcome::Passed) {
                 *judgement = judgement.clone().in_doubt(doubt);
             }
         }

@@ -10,12 +10,13 @@ use super::late_checks::LateCheck;
 use super::seat::Seat;
 use super::turn::Turn;
 use super::{Settings, record};
-use crate::qa::browser::{Browser, Interference};
+use crate::qa::browser::{Browser, RequestRule};
 use crate::qa::contract::{Contract, Limits, Mode, Place, Step, Variables};
-use crate::qa::decide::{Decider, Deciders};
-use crate::qa::evidence::Traffic;
-use crate::qa::report::{Report, StepResult, Verdict};
-use crate::qa::stop::{Cause, Stop};
+use crate::qa::decide::{Decider, DeciderFactory};
+use crate::qa::model::evidence::Traffic;
+use crate::qa::model::stop::{Cause, Stop};
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{Report, StepResult};
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::env::Env;
 use crate::support::redact::Redactor;
@@ -27,7 +28,7 @@ const CLOSING_TIME: Duration = Duration::from_secs(3);
 /// Defects to inject.
 pub(crate) trait Faults: Send + Sync {
     /// Asked as each step begins. It comes before the step's stubs.
-    fn interference(&self, place: Place, variables: &Variables) -> Option<Arc<dyn Interference>>;
+    fn interference(&self, place: Place, variables: &Variables) -> Option<Arc<dyn RequestRule>>;
 
     /// Whether the step's action with this index counts as delivered without being sent.
     fn swallows(&self, place: Place, action: usize) -> bool;
@@ -37,7 +38,7 @@ type WrapDecider = Arc<dyn Fn(Box<dyn Decider>) -> Box<dyn Decider> + Send + Syn
 
 /// What one step did, not redacted.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Trace {
+pub(crate) struct StepEvidence {
     /// The traffic that the step's assertions saw.
     pub traffic: Traffic,
     /// What came after that: the reload, and fresh reads.
@@ -53,7 +54,7 @@ pub(crate) struct Journey<'a> {
     pub(super) contract: &'a Contract,
     pub(super) settings: &'a Settings,
     pub(super) deadline: Deadline,
-    pub(super) deciders: Deciders,
+    pub(super) deciders: DeciderFactory,
     pub(super) wrap_decider: WrapDecider,
     pub(super) variables: Variables,
     pub(super) redactor: Redactor,
@@ -68,7 +69,7 @@ pub(crate) struct Journey<'a> {
     pub(super) ownership: Ownership,
     pub(super) report: Report,
     pub(super) faults: Option<Arc<dyn Faults>>,
-    pub(super) traces: Option<Vec<Trace>>,
+    pub(super) traces: Option<Vec<StepEvidence>>,
 }
 
 impl<'a> Journey<'a> {
@@ -119,12 +120,12 @@ impl<'a> Journey<'a> {
         Self { wrap_decider, ..self }
     }
 
-    /// Keeps a [`Trace`] of each step, with the bodies of reads.
+    /// Keeps a [`StepEvidence`] of each step, with the bodies of reads.
     pub(crate) fn traced(self) -> Self {
         Self { traces: Some(Vec::new()), ..self }
     }
 
-    pub(crate) fn traces(&self) -> &[Trace] {
+    pub(crate) fn traces(&self) -> &[StepEvidence] {
         self.traces.as_deref().unwrap_or_default()
     }
 
@@ -266,7 +267,7 @@ impl<'a> Journey<'a> {
                     self.limits().max_seconds.0
                 ),
             };
-            Stop::because(Cause::Deadline(stopped), reason)
+            Stop::new(Cause::from(stopped), reason)
         })
     }
 }

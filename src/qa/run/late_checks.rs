@@ -9,12 +9,12 @@ use url::Url;
 use super::checks::{Check, Subject};
 use super::window::{Input, Window};
 use super::{Journey, record};
-use crate::qa::browser::{Context, Mark, Wait};
-use crate::qa::contract::{Assertion, Basis, Network, Step, Variables};
-use crate::qa::evidence::{Body, Exchange, Progress};
+use crate::qa::browser::{Context, LogPosition, Wait};
+use crate::qa::contract::{Assertion, EvidenceSource, Network, Step, Variables};
 use crate::qa::judge::{self, Outcome, StepWrites};
-use crate::qa::report::Verdict;
-use crate::qa::stop::Stop;
+use crate::qa::model::evidence::{Body, Exchange, Progress};
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
 
 pub(super) struct LateCheck {
     pub step: Step,
@@ -26,9 +26,9 @@ pub(super) struct LateCheck {
     /// The window's input is this step's, and not that of a step before it.
     pub has_input: bool,
     /// Where the window ended, once the step's reload or another window has begun.
-    pub closed: Option<Mark>,
+    pub closed: Option<LogPosition>,
     /// Where the step's own reload ended.
-    pub reloaded: Option<Mark>,
+    pub reloaded: Option<LogPosition>,
     /// The requests that later steps expect, which this step therefore does not forbid.
     pub expected_later: Vec<Network>,
 }
@@ -52,14 +52,15 @@ impl LateCheck {
         };
         let unclaimed = late.iter().filter(is_unclaimed).cloned().collect();
         let with = |late| window.traffic(context, self.closed.unwrap_or(now)).with(late);
-        for (basis, late) in [(Basis::Traffic, late), (Basis::Absence, unclaimed)] {
+        for (basis, late) in [(EvidenceSource::Traffic, late), (EvidenceSource::Absence, unclaimed)]
+        {
             let traffic = LazyCell::new(|| with(late));
             let checks = step.assertions.iter().enumerate().filter(|(_, it)| it.basis() == basis);
             let mut judged = checks.map(|(index, assertion)| Check {
                 subject: Subject::Assertion(index),
                 judgement: traffic.judge(assertion, variables),
             });
-            if let Some(broken) = judged.find(|it| it.judgement.outcome == Outcome::Broken) {
+            if let Some(broken) = judged.find(|it| it.judgement.outcome == Outcome::Failed) {
                 return Some(broken);
             }
         }
@@ -74,13 +75,13 @@ impl LateCheck {
     }
 
     /// The writes outside the step's window that are the step's all the same.
-    fn late_writes(&self, now: Mark) -> Vec<Exchange> {
+    fn late_writes(&self, now: LogPosition) -> Vec<Exchange> {
         let Some(Input { mark, round }) = self.window.input else { return Vec::new() };
         let (context, closed) = (&self.context, self.closed.unwrap_or(now));
         let reloaded = self.reloaded.unwrap_or(closed);
         let (in_fresh_pages, own): (Vec<_>, Vec<_>) =
             context.writes(mark, closed).into_iter().partition(|it| it.lineage.is_in_fresh_page());
-        let before_input = context.writes(Mark::default(), mark);
+        let before_input = context.writes(LogPosition::default(), mark);
         let writes = StepWrites { round, before_input: &before_input, own: &own };
         let on_reload = context.writes(closed, reloaded).into_iter();
         let others = in_fresh_pages.into_iter().chain(context.writes(reloaded, now));
@@ -99,7 +100,7 @@ impl Journey<'_> {
     }
 
     /// Ends this context's open windows where its next one begins.
-    pub(super) fn close_windows(&mut self, context: &Arc<Context>, end: Mark) {
+    pub(super) fn close_windows(&mut self, context: &Arc<Context>, end: LogPosition) {
         for late in self.late_checks.iter_mut().filter(|it| Arc::ptr_eq(&it.context, context)) {
             late.closed.get_or_insert(end);
         }
@@ -169,7 +170,7 @@ impl Journey<'_> {
         let context = self.seats[role].context.clone();
         let rounds = self.rounds_with_counted_writes(&context);
         if rounds.is_empty() {
-            return context.take_objection().map_or(Ok(()), |it| Err(Stop::blocked(it)));
+            return context.take_violation().map_or(Ok(()), |it| Err(Stop::blocked(it)));
         }
         self.settle(&context, Wait::Load).await?;
         let needs_page = self.contract.scenario.cleanup.iter().any(|step| step.goal.is_some());

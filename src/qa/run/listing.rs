@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use crate::qa::evidence::{ConsoleEntry, Exchange, Progress, Resource};
+use crate::qa::model::evidence::{ConsoleEntry, Exchange, Progress, Resource};
 
 const MOST_ASSETS: usize = 100;
 const MOST_EXCHANGES: usize = 1000;

@@ -10,8 +10,8 @@ use tokio::sync::{Mutex, OnceCell};
 use super::{Journey, Settings};
 use crate::qa::browser::SignedIn;
 use crate::qa::contract::Contract;
-use crate::qa::report::Verdict;
-use crate::qa::stop::Stop;
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
 use crate::support::secret::Secret;
 
 type Attempt = Result<Session, Stop>;
@@ -69,7 +69,7 @@ impl Journey<'_> {
                 .map_or(login.scenario.name.clone(), |path| path.display().to_string());
             let note = report.note.unwrap_or_default();
             let reason = format!("the login {name} did not pass: {note}");
-            Err(Stop::new(report.verdict.max(Verdict::Blocked), reason))
+            Err(Stop::of_verdict(report.verdict.max(Verdict::Blocked), reason))
         })
     }
 }

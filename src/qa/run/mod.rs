@@ -23,14 +23,15 @@ mod window;
 
 use std::sync::Arc;
 
-pub(crate) use self::journey::{Faults, Journey, Trace};
+pub(crate) use self::journey::{Faults, Journey, StepEvidence};
 pub(crate) use self::login::Logins;
 pub(crate) use self::screenshots::{ScreenshotMode, Screenshots};
 pub(crate) use self::secrets::declared_secrets;
-use super::browser::Browser;
-use super::contract::{Contract, Permissions};
-use super::decide::Deciders;
-use super::report::{Report, Verdict};
+use crate::qa::browser::Browser;
+use crate::qa::contract::{Contract, Permissions};
+use crate::qa::decide::DeciderFactory;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::Report;
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 
@@ -38,7 +39,7 @@ use crate::support::redact::Redactor;
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub permissions: Arc<Permissions>,
-    pub deciders: Deciders,
+    pub deciders: DeciderFactory,
     pub screenshots: Option<Screenshots>,
     pub logins: Logins,
     /// Gathers the secrets of all the runs, for text that belongs to none of them.

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::record;
 use super::turn::Turn;
-use crate::qa::action::{Action, Entry, Operation};
-use crate::qa::browser::{Acted, Entered, Hindrance, Press, Tab, Upload};
-use crate::qa::decide::{Choice, Doubt};
-use crate::qa::observation::{Control, Observation};
-use crate::qa::report::{ActionRecord, Rectangle};
-use crate::qa::stop::Stop;
+use crate::qa::browser::{Acted, ActionError, Entered, Press, Tab, Upload};
+use crate::qa::decide::{Choice, NoActionReason};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, Observation};
+use crate::qa::model::record::{ActionRecord, Rectangle};
+use crate::qa::model::stop::Stop;
 use crate::support::redact::REDACTED;
 use crate::support::secret::Secret;
 
@@ -53,14 +53,14 @@ impl Turn<'_, '_> {
             faults.is_some_and(|faults| faults.swallows(self.place, self.pursuit.actions.len()));
         let area = match self.send(action, is_swallowed).await? {
             Ok(area) => area,
-            Err(Hindrance::Obstacle(obstacle)) => {
+            Err(ActionError::Obstacle(obstacle)) => {
                 return Ok(Attempt::HeldUp(format!("cannot {}: {obstacle}", describe(action))));
             }
-            Err(Hindrance::Browser(error)) => return Err(error.into()),
-            Err(Hindrance::Final(cause)) => {
+            Err(ActionError::Browser(error)) => return Err(error.into()),
+            Err(ActionError::Final(cause)) => {
                 self.record(choice, page, None, deciding);
                 let reason = format!("cannot {}: {cause}", describe(action));
-                return Err(self.give_up(Doubt { reason, ..Doubt::default() }));
+                return Err(self.give_up(NoActionReason { reason, ..NoActionReason::default() }));
             }
         };
         self.record(choice, page, area, deciding);
@@ -147,7 +147,7 @@ impl Turn<'_, '_> {
             }
             Operation::ScrollTo(words) => match tab.scroll_to(words).await? {
                 true => Ok(None),
-                false => Err(Hindrance::Final("no list or page has that text".to_owned())),
+                false => Err(ActionError::Final("no list or page has that text".to_owned())),
             },
             Operation::Back => tab.back().await.map(|()| None),
             Operation::SwitchTab => tab.switch_away().await.map(|()| None),
@@ -155,22 +155,22 @@ impl Turn<'_, '_> {
             Operation::Wait => {
                 Ok(tab.until_changed(self.journey.input_timeout() / 3).await.map(|()| None)?)
             }
-            _ => Err(Hindrance::Final("the decider named no control for it".to_owned())),
+            _ => Err(ActionError::Final("the decider named no control for it".to_owned())),
         }
     }
 
-    fn files_of(&self, key: &str) -> Result<Vec<Upload>, Hindrance> {
+    fn files_of(&self, key: &str) -> Result<Vec<Upload>, ActionError> {
         let find = |written: &String| {
             let file = self.variables.expand(written).map(|file| self.journey.contract.file(&file));
-            let file = file.map_err(|error| Hindrance::Final(error.to_string()))?;
+            let file = file.map_err(|error| ActionError::Final(error.to_string()))?;
             std::path::absolute(&file)
                 .and_then(|path| Ok(Upload { size: path.metadata()?.len(), path }))
-                .map_err(|cause| Hindrance::Final(format!("{}: {cause}", file.display())))
+                .map_err(|cause| ActionError::Final(format!("{}: {cause}", file.display())))
         };
         self.step.files.get(key).into_iter().flat_map(|files| files.paths()).map(find).collect()
     }
 
-    fn text_of(&self, entry: &Entry) -> Result<Entered, Hindrance> {
+    fn text_of(&self, entry: &Entry) -> Result<Entered, ActionError> {
         let plain = |text: String| Entered { text: Secret::new(text), is_secret: false };
         match entry {
             Entry::Literal(text) => Ok(plain(text.clone())),
@@ -179,7 +179,7 @@ impl Turn<'_, '_> {
                     .secrets
                     .get(key)
                     .map(|secret| Entered { text: secret.clone(), is_secret: true });
-                let missing = || Hindrance::Final(format!("the step has no fixture `{key}`"));
+                let missing = || ActionError::Final(format!("the step has no fixture `{key}`"));
                 secret.or_else(|| self.variables.get(key).map(plain)).ok_or_else(missing)
             }
         }

@@ -8,8 +8,8 @@ use super::Journey;
 use super::turn::Turn;
 use crate::qa::contract::{AppOrigins, Assertion, Place, Step, Variables};
 use crate::qa::judge::Judgement;
+use crate::qa::model::stop::Stop;
 use crate::qa::report::StepResult;
-use crate::qa::stop::Stop;
 
 /// How long a fresh page that has settled gets to draw what is looked for.
 const DRAWING_TIME: Duration = Duration::from_millis(300);

@@ -6,15 +6,17 @@ use tokio::time::Instant;
 
 use super::perform::Attempt;
 use super::turn::Turn;
-use crate::qa::action::{Action, Operation};
-use crate::qa::browser::{Context, Mark, Sighting, View};
+use crate::qa::browser::{Context, LogPosition, ObserveOptions, ScopedObservation};
 use crate::qa::contract::{Mode, Selector};
 use crate::qa::decide::repeat_guard::{MOST_TRIES, Move, Repeat, RepeatGuard, Writes, is_twin};
-use crate::qa::decide::{Choice, Decider, Decision, Doubt, Input, InputValue, Remaining, Task};
-use crate::qa::evidence::Unfinished;
+use crate::qa::decide::{
+    Choice, Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task,
+};
 use crate::qa::judge;
-use crate::qa::observation::{Control, Node, Observation};
-use crate::qa::stop::Stop;
+use crate::qa::model::action::{Action, Operation};
+use crate::qa::model::evidence::Unfinished;
+use crate::qa::model::observation::{Control, Node, Observation};
+use crate::qa::model::stop::Stop;
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -22,7 +24,7 @@ const POLL: Duration = Duration::from_millis(50);
 #[derive(Default)]
 pub(super) struct Pursuit {
     /// Each delivered action, with the end of the log just before it.
-    pub actions: Vec<(Action, Mark)>,
+    pub actions: Vec<(Action, LogPosition)>,
     /// What was entered since the last input that commits, and where.
     pub entered: Vec<(Node, Action)>,
     /// The decider found no way on. The browser and the policy are in order.
@@ -44,7 +46,7 @@ impl Pursuit {
         self.actions.iter().any(|(action, _)| action.operation != Operation::Wait)
     }
 
-    pub(super) fn writing_actions(&self, context: &Context, end: Mark) -> Vec<usize> {
+    pub(super) fn writing_actions(&self, context: &Context, end: LogPosition) -> Vec<usize> {
         let ends = self.actions.iter().skip(1).map(|(_, mark)| *mark).chain([end]);
         let wrote = |from, to| context.traffic(from, to).exchanges.iter().any(judge::is_write);
         let spans = self.actions.iter().zip(ends).enumerate();
@@ -63,7 +65,7 @@ struct Search {
 
 enum Next {
     Act(Box<Choice>),
-    Wait(Doubt),
+    Wait(NoActionReason),
     End,
 }
 
@@ -75,7 +77,7 @@ impl Turn<'_, '_> {
         let mut search = self.new_search();
         loop {
             self.journey.check(&self.context, "looking for the next action")?;
-            let view = View {
+            let view = ObserveOptions {
                 scope: scope.as_ref(),
                 acted: self.pursuit.has_acted(),
                 mentions: &mentions,
@@ -110,7 +112,7 @@ impl Turn<'_, '_> {
                             }
                             Attempt::HeldUp(reason) => {
                                 search.held_up = Some(choice);
-                                Doubt { reason, ..Doubt::default() }
+                                NoActionReason { reason, ..NoActionReason::default() }
                             }
                             Attempt::Delivered => {
                                 decider.acted(&choice.action);
@@ -158,11 +160,11 @@ impl Turn<'_, '_> {
     async fn next(
         &mut self,
         decider: &mut dyn Decider,
-        sighting: &Sighting,
+        sighting: &ScopedObservation,
         scope: Option<&Selector>,
         search: &mut Search,
     ) -> Result<Next, Stop> {
-        let Sighting { page, scopes } = sighting;
+        let ScopedObservation { page, scopes } = sighting;
         let has_acted = self.pursuit.has_acted();
         let scope_doubt = scope.filter(|_| *scopes != 1 && page.controls.is_empty()).map(|scope| {
             let written = serde_json::to_string(scope).unwrap_or_default();
@@ -177,7 +179,7 @@ impl Turn<'_, '_> {
                     format!("the scope {written} matches {many} elements; narrow it to one")
                 }
             };
-            Doubt { reason, ..Doubt::default() }
+            NoActionReason { reason, ..NoActionReason::default() }
         });
         match &scope_doubt {
             Some(_) if has_acted && *scopes == 0 && decider.remaining() == Remaining::Unknown => {
@@ -200,13 +202,13 @@ impl Turn<'_, '_> {
             Decision::Done => Next::End,
             Decision::NotYet(doubt) => Next::Wait(scope_doubt.unwrap_or(doubt)),
             Decision::Stop(verdict, doubt) => {
-                return Err(Stop::new(verdict, self.give_up(doubt).reason));
+                return Err(Stop::of_verdict(verdict, self.give_up(doubt).reason));
             }
         })
     }
 
     /// Gives the page a moment, or blocks if it has had its time.
-    async fn bide(&mut self, doubt: Doubt, search: &mut Search) -> Result<(), Stop> {
+    async fn bide(&mut self, doubt: NoActionReason, search: &mut Search) -> Result<(), Stop> {
         if let Some(words) = doubt.seek.as_deref().filter(|_| !search.has_sought) {
             search.has_sought = true;
             let (tab, began) = (self.context.front()?, Instant::now());
@@ -226,7 +228,7 @@ impl Turn<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn give_up(&mut self, doubt: Doubt) -> Stop {
+    pub(super) fn give_up(&mut self, doubt: NoActionReason) -> Stop {
         self.pursuit.is_stuck = self.pursuit.has_acted();
         self.result.candidates = doubt.candidates;
         let may_be_outside = self.step.scope.is_some() && doubt.seek.is_some();
@@ -288,7 +290,7 @@ impl Turn<'_, '_> {
                 let name = action.operation_name();
                 let reason =
                     format!("{name} changed nothing, {MOST_TRIES} times over; reword the goal");
-                Err(self.give_up(Doubt { reason, ..Doubt::default() }))
+                Err(self.give_up(NoActionReason { reason, ..NoActionReason::default() }))
             }
         }
     }

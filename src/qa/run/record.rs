@@ -8,13 +8,12 @@ use serde_json::{Value, json};
 use super::{Settings, listing};
 use crate::qa::browser::Browser;
 use crate::qa::contract::Contract;
-use crate::qa::decide::Deciders;
-use crate::qa::evidence::{Body, Exchange, Headers, Progress, Traffic};
+use crate::qa::decide::DeciderFactory;
 use crate::qa::judge;
-use crate::qa::report::{
-    AssertionResult, Candidate, ConsoleRecord, ExchangeRecord, REPORT_VERSION, Report, StepResult,
-    Verdict,
-};
+use crate::qa::model::evidence::{Body, Exchange, Headers, Progress, Traffic};
+use crate::qa::model::record::{AssertionResult, Candidate, ConsoleRecord, ExchangeRecord};
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{REPORT_VERSION, Report, StepResult};
 use crate::support::redact::{REDACTED, Redactor};
 use crate::support::text::shorten;
 
@@ -33,7 +32,7 @@ pub(super) fn now_ms() -> u64 {
 pub(super) fn new_report(contract: Option<&Contract>) -> Report {
     let fresh_id = || uuid::Uuid::new_v4().to_string();
     let run_id = |contract: &Contract| contract.scenario.run_id.clone().unwrap_or_else(fresh_id);
-    let builtin = Deciders::builtin();
+    let builtin = DeciderFactory::builtin();
     let mut report = Report {
         report_version: REPORT_VERSION.to_owned(),
         scenario_name: contract.map_or("unloaded", |contract| &contract.scenario.name).to_owned(),

@@ -9,9 +9,9 @@ use super::checks::Subject;
 use super::turn::Turn;
 use crate::qa::browser::OwnRequest;
 use crate::qa::contract::{ApiCall, Persistence, TextMap, exact_json};
-use crate::qa::evidence::{Exchange, Headers};
 use crate::qa::judge::{self, Judgement, Lookup, Outcome, Read};
-use crate::qa::stop::Stop;
+use crate::qa::model::evidence::{Exchange, Headers};
+use crate::qa::model::stop::Stop;
 
 const JSON: &str = "application/json";
 
@@ -38,8 +38,8 @@ impl Turn<'_, '_> {
         }
         let mut judgement = judge::api_call(&call, &self.variables, &exchange);
         // It is sent once, so there is nothing to wait for.
-        if judgement.outcome == Outcome::Unmet {
-            judgement.outcome = Outcome::Broken;
+        if judgement.outcome == Outcome::NotYet {
+            judgement.outcome = Outcome::Failed;
         }
         self.note(Subject::Request, judgement);
         Ok(())

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use super::record;
 use super::turn::Turn;
-use crate::qa::report::{Screenshot, Verdict};
-use crate::qa::stop::Stop;
+use crate::qa::model::record::Screenshot;
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
 use crate::support::files;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

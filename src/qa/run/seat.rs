@@ -8,11 +8,12 @@ use url::Url;
 use super::Journey;
 use super::window::Window;
 use crate::qa::browser::{
-    BrowserError, Context, Mark, PATIENCES_PER_CHAIN, Sighting, Tab, View, Wait,
+    BrowserError, Context, LogPosition, ObserveOptions, PATIENCES_PER_CHAIN, ScopedObservation,
+    Tab, Wait,
 };
 use crate::qa::contract::Selector;
-use crate::qa::evidence::Unfinished;
-use crate::qa::stop::Stop;
+use crate::qa::model::evidence::Unfinished;
+use crate::qa::model::stop::Stop;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(10);
 
@@ -20,7 +21,7 @@ pub(super) struct Seat {
     pub context: Arc<Context>,
     pub has_page: bool,
     /// Where its last step ended.
-    pub last_end: Mark,
+    pub last_end: LogPosition,
     /// That step's window.
     pub window: Window,
     pub has_had_input: bool,
@@ -36,7 +37,7 @@ impl Journey<'_> {
             let seat = Seat {
                 context,
                 has_page: false,
-                last_end: Mark::default(),
+                last_end: LogPosition::default(),
                 window: Window::default(),
                 has_had_input: false,
                 must_reload: None,
@@ -94,7 +95,7 @@ impl Journey<'_> {
 
     /// Fails for a denied request, an unexpected dialog, a crash, or the end of the run's time.
     pub(super) fn check(&self, context: &Context, doing: &str) -> Result<(), Stop> {
-        context.take_objection().map_or(Ok(()), |objection| Err(Stop::blocked(objection)))?;
+        context.take_violation().map_or(Ok(()), |objection| Err(Stop::blocked(objection)))?;
         self.check_time(doing)?;
         Ok(context.check()?)
     }
@@ -166,8 +167,12 @@ impl Journey<'_> {
     }
 
     /// What a decider would be offered now. It is not redacted.
-    pub(crate) async fn observe(&mut self, scope: Option<&Selector>) -> Result<Sighting, Stop> {
-        let (context, view) = (self.own_context().await?, View { scope, ..View::default() });
+    pub(crate) async fn observe(
+        &mut self,
+        scope: Option<&Selector>,
+    ) -> Result<ScopedObservation, Stop> {
+        let (context, view) =
+            (self.own_context().await?, ObserveOptions { scope, ..ObserveOptions::default() });
         self.read(&context, "reading it", |tab| async move { tab.observe(view).await }).await
     }
 
@@ -175,7 +180,7 @@ impl Journey<'_> {
     pub(crate) async fn observe_at_rest(
         &mut self,
         scope: Option<&Selector>,
-    ) -> Result<Sighting, Stop> {
+    ) -> Result<ScopedObservation, Stop> {
         let context = self.own_context().await?;
         self.settle(&context, Wait::Earlier).await?;
         self.observe(scope).await

@@ -2,10 +2,10 @@
 
 use super::Journey;
 use super::turn::Turn;
-use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::contract::{Contract, Step, Variables};
 use crate::qa::decide::passwords;
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, Observation};
 use crate::support::env::Env;
 use crate::support::redact::Redactor;
 use crate::support::secret::Secret;

@@ -4,22 +4,22 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::qa::browser::{Answer, Handling, Interference, Intervention};
+use crate::qa::browser::{Answer, Handling, RequestOverride, RequestRule};
 use crate::qa::contract::{Seconds, Step, Stub, Variables, exact_json};
-use crate::qa::evidence::{Exchange, Headers};
 use crate::qa::judge;
-use crate::qa::stop::Stop;
+use crate::qa::model::evidence::{Exchange, Headers};
+use crate::qa::model::stop::Stop;
 
-pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn Interference>>, Stop> {
+pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn RequestRule>>, Stop> {
     let expand = |stub: &Stub| {
         let body = stub.body.as_ref().map(|body| variables.expand_json(body)).transpose()?;
-        Ok(Arc::new(Stub { body, ..variables.expand_all(stub)? }) as Arc<dyn Interference>)
+        Ok(Arc::new(Stub { body, ..variables.expand_all(stub)? }) as Arc<dyn RequestRule>)
     };
     step.stubs.iter().map(expand).collect()
 }
 
-impl Interference for Stub {
-    fn intervene(&self, request: &Exchange) -> Option<Intervention> {
+impl RequestRule for Stub {
+    fn intervene(&self, request: &Exchange) -> Option<RequestOverride> {
         let announced = request.request_headers.get("access-control-request-method");
         let preflight = announced.filter(|_| request.method == "OPTIONS");
         let announced =
@@ -31,14 +31,15 @@ impl Interference for Stub {
         let delay = Seconds(self.delay_seconds.unwrap_or_default()).duration();
         match (preflight, self.fail, answers) {
             (Some(_), false, false) => None,
-            (Some(method), ..) => {
-                Some(Intervention { delay: Default::default(), handling: permit(request, method) })
-            }
-            (None, true, _) => Some(Intervention { delay, handling: Handling::Fail }),
+            (Some(method), ..) => Some(RequestOverride {
+                delay: Default::default(),
+                handling: permit(request, method),
+            }),
+            (None, true, _) => Some(RequestOverride { delay, handling: Handling::Fail }),
             (None, _, true) => {
-                Some(Intervention { delay, handling: Handling::Answer(answer(self)) })
+                Some(RequestOverride { delay, handling: Handling::Answer(answer(self)) })
             }
-            (None, _, false) => Some(Intervention { delay, handling: Handling::Forward }),
+            (None, _, false) => Some(RequestOverride { delay, handling: Handling::Forward }),
         }
     }
 }

@@ -8,18 +8,19 @@ use url::Url;
 
 use super::checks::{Check, Subject};
 use super::doubts::SeenMessage;
-use super::journey::Trace;
+use super::journey::StepEvidence;
 use super::late_checks::LateCheck;
 use super::pursue::Pursuit;
 use super::screenshots::Moment;
 use super::window::{Input, Window, WindowTraffic};
 use super::{Journey, record, stubs};
-use crate::qa::browser::{Context, Mark, StepRules};
+use crate::qa::browser::{Context, LogPosition, StepRules};
 use crate::qa::contract::{Assertion, Place, Step, Variables};
-use crate::qa::evidence::Traffic;
 use crate::qa::judge::Outcome;
-use crate::qa::report::{StepResult, Verdict};
-use crate::qa::stop::Stop;
+use crate::qa::model::evidence::Traffic;
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::StepResult;
 use crate::support::secret::Secret;
 
 pub(super) struct Turn<'j, 'a> {
@@ -31,13 +32,13 @@ pub(super) struct Turn<'j, 'a> {
     /// The step's secrets, and its fixtures that count as such, by key.
     pub secrets: IndexMap<String, Secret>,
     /// Where the log stood when this role's last step ended.
-    since: Mark,
+    since: LogPosition,
     pub window: Window,
     /// The step has begun a window of its own.
     has_opened: bool,
     /// Where that window ended, and then the reload that ended it.
-    closed: Option<Mark>,
-    pub reloaded: Option<Mark>,
+    closed: Option<LogPosition>,
+    pub reloaded: Option<LogPosition>,
     pub seen_messages: Vec<SeenMessage>,
     pub pursuit: Pursuit,
     pub checks: Vec<Check>,
@@ -235,7 +236,7 @@ impl<'j, 'a> Turn<'j, 'a> {
         self.journey.close_windows(&self.context, end);
     }
 
-    fn end(&self) -> Mark {
+    fn end(&self) -> LogPosition {
         self.closed.unwrap_or(self.context.mark())
     }
 
@@ -262,7 +263,7 @@ impl<'j, 'a> Turn<'j, 'a> {
     }
 
     pub(super) fn all_held(&self) -> bool {
-        self.checks.iter().all(|check| check.judgement.outcome == Outcome::Held)
+        self.checks.iter().all(|check| check.judgement.outcome == Outcome::Passed)
     }
 
     /// Gives the journey what outlives the step.
@@ -300,7 +301,7 @@ impl<'j, 'a> Turn<'j, 'a> {
         seat.has_had_input |= window.input.is_some();
         (seat.last_end, seat.window) = (end, window);
         if let Some(traces) = &mut self.journey.traces {
-            traces.push(Trace {
+            traces.push(StepEvidence {
                 traffic,
                 reads: self.context.all_traffic(to, end),
                 writing_actions: self.pursuit.writing_actions(&self.context, to),
@@ -311,7 +312,7 @@ impl<'j, 'a> Turn<'j, 'a> {
 
     fn verdict(&self) -> (Verdict, Option<String>) {
         let worst = self.checks.iter().rev().max_by_key(|check| check.judgement.outcome);
-        let Some(worst) = worst.filter(|check| check.judgement.outcome != Outcome::Held) else {
+        let Some(worst) = worst.filter(|check| check.judgement.outcome != Outcome::Passed) else {
             return (self.journey.success(), None);
         };
         let verdict = if worst.judgement.outcome == Outcome::Unknown {

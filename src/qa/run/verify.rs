@@ -8,10 +8,10 @@ use super::checks::Subject;
 use super::turn::Turn;
 use super::window::WindowTraffic;
 use crate::qa::browser::{Tab, Wait};
-use crate::qa::contract::{Assertion, Basis, PageCapture, Selector};
-use crate::qa::evidence::{Exchange, Needs, PageFacts, Progress, Resource, Unfinished};
+use crate::qa::contract::{Assertion, EvidenceSource, PageCapture, Selector};
 use crate::qa::judge::{self, Judgement, Outcome};
-use crate::qa::stop::Stop;
+use crate::qa::model::evidence::{Exchange, Needs, PageFacts, Progress, Resource, Unfinished};
+use crate::qa::model::stop::Stop;
 
 pub(super) const POLL: Duration = Duration::from_millis(25);
 /// How often a page that is still at work is searched for a message.
@@ -19,7 +19,7 @@ const MESSAGE_POLL: Duration = Duration::from_millis(60);
 const NO_FRAME: &str = "the selector's `frame` matches no loaded frame";
 
 impl Turn<'_, '_> {
-    fn judge_traffic(&mut self, basis: Basis, traffic: &WindowTraffic) {
+    fn judge_traffic(&mut self, basis: EvidenceSource, traffic: &WindowTraffic) {
         for (index, assertion) in self.assertions_on(basis) {
             let judgement = match assertion {
                 Assertion::Download { .. } if !self.context.keeps_downloads() => {
@@ -48,10 +48,10 @@ impl Turn<'_, '_> {
     /// Whether the traffic so far contradicts an assertion for good. If so, that is on record.
     pub(super) fn has_broken_traffic(&mut self) -> bool {
         let (traffic, before) = (self.window_traffic(), self.checks.clone());
-        self.judge_traffic(Basis::Traffic, &traffic);
-        self.judge_traffic(Basis::Absence, &traffic);
+        self.judge_traffic(EvidenceSource::Traffic, &traffic);
+        self.judge_traffic(EvidenceSource::Absence, &traffic);
         self.judge_failures();
-        let is_broken = self.worst() == Outcome::Broken;
+        let is_broken = self.worst() == Outcome::Failed;
         if is_broken {
             self.leave_open("the step ended at a conclusive failure");
         } else {
@@ -63,14 +63,14 @@ impl Turn<'_, '_> {
     /// Whether an assertion expects a write that has not been made.
     pub(super) fn awaits_another_write(&self) -> bool {
         let traffic = self.window_traffic();
-        self.assertions_on(Basis::Traffic).any(|(_, assertion)| {
+        self.assertions_on(EvidenceSource::Traffic).any(|(_, assertion)| {
             let method = match assertion {
                 Assertion::Network(network) => &network.method,
                 Assertion::Status { method, .. } => method,
                 _ => "GET",
             };
             !method.eq_ignore_ascii_case("GET")
-                && traffic.judge(assertion, &self.variables).outcome == Outcome::Unmet
+                && traffic.judge(assertion, &self.variables).outcome == Outcome::NotYet
         })
     }
 
@@ -109,7 +109,7 @@ impl Turn<'_, '_> {
     }
 
     async fn judge_page(&mut self) -> Result<(), Stop> {
-        for (index, assertion) in self.assertions_on(Basis::Page) {
+        for (index, assertion) in self.assertions_on(EvidenceSource::Page) {
             let judgement = self.judge_on_page(None, assertion).await?;
             self.note(Subject::Assertion(index), judgement);
         }
@@ -127,7 +127,7 @@ impl Turn<'_, '_> {
 
     pub(super) async fn take_baseline(&mut self) -> Result<(), Stop> {
         self.pursuit.baseline.clear();
-        for (index, assertion) in self.assertions_on(Basis::Page) {
+        for (index, assertion) in self.assertions_on(EvidenceSource::Page) {
             let judgement = self.judge_on_page(None, assertion).await?;
             self.pursuit.baseline.push((index, judgement));
         }
@@ -142,12 +142,12 @@ impl Turn<'_, '_> {
             return Ok(false);
         }
         let before = self.checks.clone();
-        self.judge_traffic(Basis::Traffic, &self.window_traffic());
+        self.judge_traffic(EvidenceSource::Traffic, &self.window_traffic());
         if self.all_held() {
             self.judge_page().await?;
         }
-        let is_new = self.assertions_on(Basis::Traffic).next().is_some()
-            || self.pursuit.baseline.iter().any(|(_, before)| before.outcome != Outcome::Held);
+        let is_new = self.assertions_on(EvidenceSource::Traffic).next().is_some()
+            || self.pursuit.baseline.iter().any(|(_, before)| before.outcome != Outcome::Passed);
         let is_conclusive = is_new && self.all_held();
         self.checks = before;
         Ok(is_conclusive)
@@ -181,7 +181,7 @@ impl Turn<'_, '_> {
             self.journey.settle(&self.context, Wait::Earlier).await?;
         }
         let gives_up = Instant::now() + self.journey.input_timeout();
-        let mut needs_quiet = self.assertions_on(Basis::Absence).next().is_some();
+        let mut needs_quiet = self.assertions_on(EvidenceSource::Absence).next().is_some();
         let mut is_at_rest = true;
         loop {
             let is_last_look = Instant::now() >= gives_up;
@@ -202,14 +202,14 @@ impl Turn<'_, '_> {
                 Box::pin(self.doubt_partial_page()).await?;
             }
             self.journey.lacks_proof = self.all_held() && self.doubt_missing_proof().await?;
-            if is_last_look || matches!(self.worst(), Outcome::Held | Outcome::Broken) {
+            if is_last_look || matches!(self.worst(), Outcome::Passed | Outcome::Failed) {
                 break;
             }
             self.keep_messages().await?;
             tokio::time::sleep(POLL).await;
             is_at_rest = false;
         }
-        if self.worst() == Outcome::Broken {
+        if self.worst() == Outcome::Failed {
             self.leave_open("the step ended at a conclusive failure");
         } else if let Some(write) = self.pending_write() {
             self.leave_open(&format!(
@@ -236,15 +236,15 @@ impl Turn<'_, '_> {
     async fn judge_all(&mut self) -> Result<(), Stop> {
         // A fresh read that was put in doubt has not been made yet.
         let fresh: Vec<_> =
-            self.assertions_on(Basis::Fresh).map(|it| Subject::Assertion(it.0)).collect();
+            self.assertions_on(EvidenceSource::Fresh).map(|it| Subject::Assertion(it.0)).collect();
         self.checks.retain(|check| !fresh.contains(&check.subject));
-        self.judge_traffic(Basis::Traffic, &self.window_traffic());
+        self.judge_traffic(EvidenceSource::Traffic, &self.window_traffic());
         self.judge_page().await?;
         self.excuse_gone_messages().await?;
         for (name, capture) in &self.step.capture {
             self.judge_capture(name, capture).await?;
         }
-        self.judge_traffic(Basis::Absence, &self.window_traffic());
+        self.judge_traffic(EvidenceSource::Absence, &self.window_traffic());
         self.judge_failures();
         Ok(())
     }
@@ -265,7 +265,7 @@ impl Turn<'_, '_> {
         while Instant::now() < ends && self.all_held() {
             self.context.next_event(POLL).await;
             self.journey.check(&self.context, "watching for what must not happen")?;
-            self.judge_traffic(Basis::Absence, &self.window_traffic());
+            self.judge_traffic(EvidenceSource::Absence, &self.window_traffic());
         }
         Ok(())
     }

@@ -2,15 +2,15 @@
 
 use url::Url;
 
-use crate::qa::browser::{Context, Mark};
-use crate::qa::contract::{Assertion, Basis, Variables};
-use crate::qa::evidence::{Exchange, Traffic};
+use crate::qa::browser::{Context, LogPosition};
+use crate::qa::contract::{Assertion, EvidenceSource, Variables};
 use crate::qa::judge::{self, Judgement};
+use crate::qa::model::evidence::{Exchange, Traffic};
 
 /// A step that only checks takes over the window of the step before it.
 #[derive(Clone, Default)]
 pub(super) struct Window {
-    pub from: Mark,
+    pub from: LogPosition,
     pub input: Option<Input>,
     /// Where the runner sent the tab, unless input has come since.
     pub asked_for: Option<Url>,
@@ -21,7 +21,7 @@ pub(super) struct Window {
 /// Where a step's input began.
 #[derive(Clone, Copy)]
 pub(super) struct Input {
-    pub mark: Mark,
+    pub mark: LogPosition,
     pub round: usize,
 }
 
@@ -34,20 +34,20 @@ pub(super) struct WindowTraffic {
 
 impl Window {
     /// The next window on the same page.
-    pub(super) fn next(&self, from: Mark) -> Self {
+    pub(super) fn next(&self, from: LogPosition) -> Self {
         Self { from, asked_for: self.asked_for.clone(), ..Self::default() }
     }
 
-    pub(super) fn traffic(&self, context: &Context, to: Mark) -> WindowTraffic {
+    pub(super) fn traffic(&self, context: &Context, to: LogPosition) -> WindowTraffic {
         let fresh = self.input.map(|Input { mark, round }| {
-            let earlier = || context.writes(Mark::default(), mark);
+            let earlier = || context.writes(LogPosition::default(), mark);
             judge::fresh_traffic(context.traffic(mark, to), round, earlier)
         });
         WindowTraffic { whole: context.traffic(self.from, to), fresh }
     }
 
     /// What the input led to.
-    pub(super) fn caused(&self, context: &Context, to: Mark) -> Traffic {
+    pub(super) fn caused(&self, context: &Context, to: LogPosition) -> Traffic {
         let caused = |input: Input| context.traffic_caused(input.mark, to, input.round);
         self.input.map(caused).unwrap_or_default()
     }
@@ -62,7 +62,7 @@ impl WindowTraffic {
 
     /// What must happen is judged on fresh traffic, and what must not on all of it.
     pub(super) fn judge(&self, assertion: &Assertion, variables: &Variables) -> Judgement {
-        match self.fresh.as_ref().filter(|_| assertion.basis() == Basis::Traffic) {
+        match self.fresh.as_ref().filter(|_| assertion.basis() == EvidenceSource::Traffic) {
             Some(fresh) => judge::traffic_after_input(assertion, variables, fresh, &self.whole),
             None => judge::traffic(assertion, variables, &self.whole),
         }

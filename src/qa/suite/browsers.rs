@@ -7,7 +7,7 @@ use url::Url;
 
 use super::grid;
 use crate::qa::browser::{Browser, Source};
-use crate::qa::stop::Stop;
+use crate::qa::model::stop::Stop;
 use crate::support::deadline::Deadline;
 
 enum Provider {
@@ -77,7 +77,7 @@ impl Browsers {
                 if let Some(session) = session {
                     session.release().await;
                 }
-                Err(deadline.check().map_or_else(Stop::blocked, |()| Stop::error(error)))
+                Err(deadline.check().map_or_else(Stop::from, |()| Stop::error(error)))
             }
         }
     }

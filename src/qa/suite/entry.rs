@@ -10,7 +10,8 @@ use super::{
     BrowserChoice, DEFAULT_SCENARIOS, Options, Runner, ScreenshotChoice, Selection, Serve,
 };
 use crate::qa::decide::{DeciderOptions, Preference};
-use crate::qa::report::{SuiteReport, Verdict, terminal};
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{SuiteReport, terminal};
 use crate::support::deadline::Deadline;
 use crate::support::text::printable;
 

@@ -10,7 +10,7 @@ use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::qa::stop::Stop;
+use crate::qa::model::stop::Stop;
 use crate::support::deadline::Deadline;
 use crate::support::http;
 use crate::support::redact::Redactor;
@@ -45,7 +45,7 @@ impl Session {
                 if let Ok(Ok((session, _))) = Deadline::after(RELEASE_LIMIT).run(request).await {
                     session.release().await;
                 }
-                return Err(Stop::blocked(stopped));
+                return Err(stopped.into());
             }
         };
         let Some(cdp) = cdp else {

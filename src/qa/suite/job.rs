@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::Options;
 use crate::qa::contract::Contract;
+use crate::qa::model::stop::Stop;
 use crate::qa::report::{NotRun, Report};
 use crate::qa::run;
-use crate::qa::stop::Stop;
 
 pub(super) struct Job {
     pub file: PathBuf,

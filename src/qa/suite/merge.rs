@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::qa::report::{Report, Shard, ShardRecord, SuiteReport, Verdict};
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{Report, Shard, ShardRecord, SuiteReport};
 
 /// A shard that is missing, repeated, unreadable or from another run makes the verdict `error`.
 pub(crate) fn merge(files: &[PathBuf]) -> SuiteReport {

@@ -27,9 +27,10 @@ pub(crate) use self::preflight::{BrowserChoice, Prepared, ScreenshotChoice};
 pub(crate) use self::select::Selection;
 pub(crate) use self::serve::{Serve, Server};
 pub(crate) use self::watch::Watcher;
-use super::decide::DeciderOptions;
-use super::report::{Report, SuiteReport, UNFINISHED, Verdict};
-use crate::qa::stop::Stop;
+use crate::qa::decide::DeciderOptions;
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{Report, SuiteReport, UNFINISHED};
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 
@@ -113,9 +114,10 @@ impl<'a> Runner<'a> {
                 report.overrule(death.to_string());
                 report
             }
-            (None, refusal) => {
-                job.refused(&refusal.unwrap_or_else(Stop::interrupted), self.options)
-            }
+            (None, refusal) => job.refused(
+                &refusal.unwrap_or_else(|| crate::support::deadline::Stopped::Cancelled.into()),
+                self.options,
+            ),
         }
     }
 

@@ -9,9 +9,9 @@ use url::Url;
 use super::Options;
 use crate::qa::browser::Source;
 use crate::qa::contract::{IdentityMode, Permissions, Policy};
-use crate::qa::decide::Deciders;
+use crate::qa::decide::DeciderFactory;
+use crate::qa::model::stop::Stop;
 use crate::qa::run::{ScreenshotMode, Screenshots, Settings};
-use crate::qa::stop::Stop;
 
 /// Which Chrome was asked for.
 #[derive(Debug, Clone, Default)]
@@ -33,19 +33,19 @@ impl BrowserChoice {
                 executable: self.executable.clone(),
                 headless: self.headless.unwrap_or_else(|| !has_display()),
             }),
-            (IdentityMode::Isolated, Some(_)) => Err(Stop::blocked(
+            (IdentityMode::Isolated, Some(_)) => Err(Stop::policy(
                 "the policy's identity.mode is isolated; to use a running Chrome, set it to attach \
                  and name the profile in identity.attach_profile_name",
             )),
-            (IdentityMode::Attach, None) => Err(Stop::blocked(
+            (IdentityMode::Attach, None) => Err(Stop::policy(
                 "the policy's identity.mode is attach; pass --cdp-url and --attach-profile",
             )),
             (IdentityMode::Attach, Some((_, name))) if approved != Some(name) => {
-                Err(Stop::blocked(format!(
+                Err(Stop::policy(format!(
                     "--attach-profile {name:?} is not the policy's identity.attach_profile_name"
                 )))
             }
-            (IdentityMode::Attach, Some(_)) if self.headless.is_some() => Err(Stop::blocked(
+            (IdentityMode::Attach, Some(_)) if self.headless.is_some() => Err(Stop::policy(
                 "an attached Chrome keeps its own mode; leave out --headless and --headed",
             )),
             (IdentityMode::Attach, Some((address, _))) => Ok(Source::Attach(address.clone())),
@@ -85,7 +85,7 @@ impl ScreenshotChoice {
             (Self::AsPolicyAllows, true) => (ScreenshotMode::All, None),
             (Self::Wanted { mode, every }, true) => (mode, every),
             (Self::Wanted { .. }, false) => {
-                return Err(Stop::blocked(
+                return Err(Stop::policy(
                     "the policy does not allow screenshots; \
                      set model_disclosure.allow_screenshots, or leave out the screenshot flags",
                 ));
@@ -112,13 +112,13 @@ impl Prepared {
     pub(crate) fn under(permissions: Permissions, options: &Options) -> Result<Self, Stop> {
         let policy = &permissions.policy;
         if policy.goal_only {
-            return Err(Stop::blocked(
+            return Err(Stop::policy(
                 "the policy sets goal_only, which only `explore --goal-only` can do; set it to false",
             ));
         }
         let source = options.browser.source(policy)?;
         let screenshots = options.screenshots.resolve(policy, &options.artifacts)?;
-        let deciders = Deciders::choose(&options.decider, policy)?;
+        let deciders = DeciderFactory::choose(&options.decider, policy)?;
         let permissions = Arc::new(permissions);
         let settings = Settings {
             permissions,

@@ -12,9 +12,9 @@ use super::preflight::Prepared;
 use super::{Event, Job, Listener, Options, Server};
 use crate::qa::browser::{Browser, Source};
 use crate::qa::contract::Contract;
+use crate::qa::model::stop::Stop;
 use crate::qa::report::Report;
 use crate::qa::run;
-use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 
 /// Beyond this, one Chrome and one development server are the limit, not the cores.
@@ -46,7 +46,7 @@ impl Plan<'_> {
     /// The contract, if its file is sound and the policy lets it start.
     fn admit<'j>(&self, job: &'j Job) -> Result<&'j Contract, Stop> {
         let contract = job.contract.as_ref().map_err(Stop::error)?;
-        contract.check_against(&self.prepared.settings.permissions).map_err(Stop::blocked)?;
+        contract.check_against(&self.prepared.settings.permissions).map_err(Stop::policy)?;
         Ok(contract)
     }
 }
@@ -119,7 +119,7 @@ impl Queue<'_> {
             if place >= plan.runs() || (plan.options.fail_fast && self.failed.load(Relaxed)) {
                 return Ok(None);
             }
-            self.deadline.check().map_err(Stop::blocked)?;
+            self.deadline.check()?;
             if let Some(death) = self.death.get() {
                 return Err(Stop::error(death));
             }

@@ -13,8 +13,8 @@ use tokio::process::{ChildStdin, Command};
 use url::Url;
 
 use crate::qa::contract::Contract;
+use crate::qa::model::stop::Stop;
 use crate::qa::run::declared_secrets;
-use crate::qa::stop::Stop;
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::http;
 use crate::support::process::ProcessTree;
@@ -95,7 +95,7 @@ impl Server {
         let output = server.last_output();
         server.stop().await;
         Err(match stopped {
-            Stopped::Cancelled => Stop::interrupted(),
+            Stopped::Cancelled => Stopped::Cancelled.into(),
             Stopped::TimedOut => Stop::error(format!(
                 "{address} did not answer within {} s of starting the app; \
                  check the address, or raise --serve-timeout{output}",

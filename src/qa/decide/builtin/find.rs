@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::fit::{self, Position, Search};
 use crate::qa::decide::goal::{Place, PlaceKind, Target};
 use crate::qa::decide::naming::Naming;
-use crate::qa::decide::{Doubt, describe, label, vocabulary};
-use crate::qa::observation::{Control, Node, Observation};
+use crate::qa::decide::{NoActionReason, describe, label, vocabulary};
+use crate::qa::model::observation::{Control, Node, Observation};
 
 /// What the step has done so far, which tells twins apart as it would for a person.
 #[derive(Debug, Default)]
@@ -144,7 +144,7 @@ impl<'a> Finder<'a> {
             && (!acts || one.row == other.row)
     }
 
-    pub(super) fn doubt(&self, miss: Miss, target: &Target) -> Doubt {
+    pub(super) fn doubt(&self, miss: Miss, target: &Target) -> NoActionReason {
         let phrase = &target.written;
         let (reason, candidates, seek) = match miss {
             Miss::Absent => {
@@ -173,7 +173,7 @@ impl<'a> Finder<'a> {
                 None,
             ),
         };
-        Doubt { reason, candidates, seek }
+        NoActionReason { reason, candidates, seek }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::qa::decide::label::{self, Closeness, has_letters, key};
 use crate::qa::decide::naming::Naming;
 use crate::qa::decide::roles;
 use crate::qa::decide::vocabulary::{self as words, Term, Words, content, terms};
-use crate::qa::observation::{Control, FieldKind, Observation};
+use crate::qa::model::observation::{Control, FieldKind, Observation};
 
 const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
 /// After a word of an id or a class, these make it another control's: `deploy-options`.

@@ -12,15 +12,18 @@ use std::collections::HashSet;
 use async_trait::async_trait;
 
 use self::find::{Finder, Miss, Recent, share_a_form};
-use self::perform::Performance;
+use self::perform::PlannedAction;
 use super::fixtures::{self, Progress};
 use super::goal::{self, Fill, Instruction, Target};
 use super::naming::Naming;
 use super::vocabulary::{SUBMITTING, Words};
-use super::{Choice, Decider, Decision, Doubt, Input, InputValue, Remaining, Task, describe};
-use crate::qa::action::{Action, Operation};
-use crate::qa::observation::{Control, FieldKind, Node, Observation};
-use crate::qa::report::{DecidedBy, Verdict};
+use super::{
+    Choice, Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task, describe,
+};
+use crate::qa::model::action::{Action, Operation};
+use crate::qa::model::observation::{Control, FieldKind, Node, Observation};
+use crate::qa::model::record::DecidedBy;
+use crate::qa::model::verdict::Verdict;
 use crate::support::deadline::Deadline;
 
 #[derive(Debug, Default)]
@@ -61,7 +64,7 @@ impl Builtin {
         self.chosen = Some((next, present));
     }
 
-    fn next_move(&self, page: &Observation) -> Result<Option<Move>, Doubt> {
+    fn next_move(&self, page: &Observation) -> Result<Option<Move>, NoActionReason> {
         let finder =
             Finder { page, recent: &self.recent, naming: &self.naming, is_scoped: self.is_scoped };
         for (index, instruction) in self.instructions.iter().enumerate().skip(self.cursor) {
@@ -85,7 +88,12 @@ impl Builtin {
     }
 
     /// The next input of a clause about typing; `None` when the clause is done.
-    fn fill(&self, index: usize, fill: &Fill, finder: Finder) -> Result<Option<Move>, Doubt> {
+    fn fill(
+        &self,
+        index: usize,
+        fill: &Fill,
+        finder: Finder,
+    ) -> Result<Option<Move>, NoActionReason> {
         let is_named = |input: &Input| fill.keys.contains(&input.key);
         let is_for_later =
             |input: &Input| self.fills_after(index).any(|it| it.keys.contains(&input.key));
@@ -136,7 +144,7 @@ impl Builtin {
         inputs: impl Iterator<Item = &'a Input>,
         finder: Finder,
         is_meant: impl Fn(&Control) -> bool,
-    ) -> Result<Option<Move>, Doubt> {
+    ) -> Result<Option<Move>, NoActionReason> {
         let next = LazyCell::new(|| self.next_target(index, finder));
         let is_submitted =
             |field: &Control| next.as_ref().is_some_and(|next| share_a_form(next, field));
@@ -178,11 +186,11 @@ impl Builtin {
         }
     }
 
-    fn carry_out(&self, index: usize, finder: Finder) -> Result<Option<Move>, Doubt> {
+    fn carry_out(&self, index: usize, finder: Finder) -> Result<Option<Move>, NoActionReason> {
         let instruction = &self.instructions[index];
         let performance = finder.perform(instruction);
         let target = match &performance {
-            Ok(Performance::Completes(action)) => action.target.as_ref(),
+            Ok(PlannedAction::Completes(action)) => action.target.as_ref(),
             _ => None,
         };
         if let Some(upload) =
@@ -223,9 +231,9 @@ impl Builtin {
             }
         }
         Ok(match performance? {
-            Performance::Completes(action) => Some(Move { action, cursor, enters: None }),
-            Performance::Prepares(action) => Some(Move { action, cursor: index, enters: None }),
-            Performance::NeedsNothing => None,
+            PlannedAction::Completes(action) => Some(Move { action, cursor, enters: None }),
+            PlannedAction::Prepares(action) => Some(Move { action, cursor: index, enters: None }),
+            PlannedAction::NeedsNothing => None,
         })
     }
 
@@ -253,7 +261,7 @@ fn field_named<'a>(field: &Target, input: &Input, finder: Finder<'a>) -> Result<
     fixtures::entering(input, control).ok_or(Miss::Absent)
 }
 
-fn unfilled(input: &Input, page: &Observation) -> Doubt {
+fn unfilled(input: &Input, page: &Observation) -> NoActionReason {
     let fields: Vec<_> =
         fixtures::bind(input, page).into_iter().filter_map(|it| it.target).collect();
     let reason = match fields.first() {
@@ -261,17 +269,17 @@ fn unfilled(input: &Input, page: &Observation) -> Doubt {
         Some(field) if field.disabled => format!("the field for \"{}\" is disabled", input.key),
         Some(_) => format!("the field for \"{}\" is not where the goal says", input.key),
     };
-    Doubt { reason, candidates: describe::candidates(&fields), seek: None }
+    NoActionReason { reason, candidates: describe::candidates(&fields), seek: None }
 }
 
-fn several_fields(input: &Input, fields: Vec<&Control>) -> Doubt {
+fn several_fields(input: &Input, fields: Vec<&Control>) -> NoActionReason {
     let reason = format!(
         "{} fields match the key \"{}\"; use a label that only one of them has, add `in the \"…\" \
          form` or `row`, or give the step a `scope`",
         fields.len(),
         input.key
     );
-    Doubt { reason, candidates: describe::candidates(fields), seek: None }
+    NoActionReason { reason, candidates: describe::candidates(fields), seek: None }
 }
 
 #[async_trait]
@@ -322,7 +330,10 @@ impl Decider for Builtin {
 
     async fn decide(&mut self, page: &Observation, _: &Deadline) -> Decision {
         if let Some(reason) = self.problem.clone() {
-            return Decision::Stop(Verdict::Blocked, Doubt { reason, ..Doubt::default() });
+            return Decision::Stop(
+                Verdict::Blocked,
+                NoActionReason { reason, ..NoActionReason::default() },
+            );
         }
         if let Err(doubt) = self.progress.notice_losses(page) {
             return Decision::Stop(Verdict::Blocked, doubt);

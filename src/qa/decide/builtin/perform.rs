@@ -1,15 +1,15 @@
 //! The action that carries out one instruction on one page.
 
 use super::find::{Finder, Found, Miss, share_a_form};
-use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::fixtures::entering_literal;
 use crate::qa::decide::goal::{Duty, Instruction, PlaceKind, Target};
 use crate::qa::decide::label::{self, key};
 use crate::qa::decide::vocabulary::{self as words, Words, content};
-use crate::qa::decide::{Doubt, roles};
-use crate::qa::observation::{Control, FieldKind};
+use crate::qa::decide::{NoActionReason, roles};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, FieldKind};
 
-pub(super) enum Performance {
+pub(super) enum PlannedAction {
     Completes(Action),
     /// The instruction needs another action after this one.
     Prepares(Action),
@@ -42,9 +42,12 @@ fn or_absent<'a>(found: Found<'a>, second: impl FnOnce() -> Found<'a>) -> Found<
 }
 
 impl<'a> Finder<'a> {
-    pub(super) fn perform(&self, instruction: &Instruction) -> Result<Performance, Doubt> {
+    pub(super) fn perform(
+        &self,
+        instruction: &Instruction,
+    ) -> Result<PlannedAction, NoActionReason> {
         let action = match instruction {
-            Instruction::Fill(_) => return Ok(Performance::NeedsNothing),
+            Instruction::Fill(_) => return Ok(PlannedAction::NeedsNothing),
             Instruction::Plain(operation) => self.plain(operation)?,
             Instruction::On(_, target)
             | Instruction::Choose(target)
@@ -68,14 +71,17 @@ impl<'a> Finder<'a> {
                 act(Operation::Drag(Box::new(place.clone())), source)
             }
         };
-        Ok(Performance::Completes(action))
+        Ok(PlannedAction::Completes(action))
     }
 
-    fn plain(&self, operation: &Operation) -> Result<Action, Doubt> {
+    fn plain(&self, operation: &Operation) -> Result<Action, NoActionReason> {
         if matches!(operation, Operation::SwitchTab | Operation::CloseTab)
             && self.page.other_tabs == 0
         {
-            return Err(Doubt { reason: "no other tab is open".to_owned(), ..Doubt::default() });
+            return Err(NoActionReason {
+                reason: "no other tab is open".to_owned(),
+                ..NoActionReason::default()
+            });
         }
         // In a step with a scope, the pane to scroll is the scope's.
         let is_to_end = matches!(operation, Operation::ScrollToBottom | Operation::ScrollToTop);
@@ -84,7 +90,7 @@ impl<'a> Finder<'a> {
         Ok(Action { operation: operation.clone(), target: target.cloned() })
     }
 
-    fn on(&self, operation: &Operation, target: &Target) -> Result<Action, Doubt> {
+    fn on(&self, operation: &Operation, target: &Target) -> Result<Action, NoActionReason> {
         let found = match operation {
             Operation::Click => {
                 // "Search" names both a field and its button; a click means the button.
@@ -125,7 +131,7 @@ impl<'a> Finder<'a> {
         &self,
         instruction: &Instruction,
         target: &Target,
-    ) -> Result<Performance, Doubt> {
+    ) -> Result<PlannedAction, NoActionReason> {
         let (menus, places) =
             target.places.iter().cloned().partition(|it| it.kind == PlaceKind::Menu);
         let menus: Vec<_> = menus;
@@ -140,8 +146,8 @@ impl<'a> Finder<'a> {
             _ => self.choose(&item),
         };
         match action {
-            Err(_) if !is_open => self.on(&Operation::Click, &opener).map(Performance::Prepares),
-            action => action.map(Performance::Completes),
+            Err(_) if !is_open => self.on(&Operation::Click, &opener).map(PlannedAction::Prepares),
+            action => action.map(PlannedAction::Completes),
         }
     }
 
@@ -150,7 +156,7 @@ impl<'a> Finder<'a> {
         last.is_some_and(|last| label::closeness(last, &key(label), self.page).is_some())
     }
 
-    fn enter(&self, text: &str, field: &Target) -> Result<Action, Doubt> {
+    fn enter(&self, text: &str, field: &Target) -> Result<Action, NoActionReason> {
         let takes_it = |control: &Control| entering_literal(text, control).is_some();
         let found = if field.is_blank() {
             let typed = self.page.controls.iter().filter(|it| kind(it) == Some(FieldKind::Text));
@@ -163,9 +169,9 @@ impl<'a> Finder<'a> {
         entering_literal(text, control).ok_or_else(|| self.doubt(Miss::Absent, field))
     }
 
-    fn choose_in(&self, option: &str, field: &Target) -> Result<Performance, Doubt> {
+    fn choose_in(&self, option: &str, field: &Target) -> Result<PlannedAction, NoActionReason> {
         let doubt = match self.enter(option, field) {
-            Ok(action) => return Ok(Performance::Completes(action)),
+            Ok(action) => return Ok(PlannedAction::Completes(action)),
             Err(doubt) => doubt,
         };
         let opener = self.control(field, |control| control.expanded.is_some()).ok();
@@ -173,14 +179,14 @@ impl<'a> Finder<'a> {
             self.was_last(&field.mention()) || opener.is_some_and(|it| it.expanded == Some(true));
         let within = Target { places: field.as_row().places, ..Target::labelled(option) };
         match opener {
-            _ if is_open => self.choose(&Target::labelled(option)).map(Performance::Completes),
-            Some(opener) => Ok(Performance::Prepares(act(Operation::Click, opener))),
+            _ if is_open => self.choose(&Target::labelled(option)).map(PlannedAction::Completes),
+            Some(opener) => Ok(PlannedAction::Prepares(act(Operation::Click, opener))),
             None if within.places.is_empty() => Err(doubt),
-            None => self.choose(&within).map(Performance::Completes).map_err(|_| doubt),
+            None => self.choose(&within).map(PlannedAction::Completes).map_err(|_| doubt),
         }
     }
 
-    fn choose(&self, target: &Target) -> Result<Action, Doubt> {
+    fn choose(&self, target: &Target) -> Result<Action, NoActionReason> {
         let is_choice = |control: &Control| is_checkable(control) || control.role == "option";
         let wanted = key(&target.mention());
         let offers = |control: &&Control| {
@@ -201,7 +207,7 @@ impl<'a> Finder<'a> {
         Ok(act(operation, control))
     }
 
-    fn check(&self, state: bool, target: &Target) -> Result<Action, Doubt> {
+    fn check(&self, state: bool, target: &Target) -> Result<Action, NoActionReason> {
         let can = |control: &Control| {
             is_checkable(control) && (state || kind(control) != Some(FieldKind::Radio))
         };
@@ -217,7 +223,7 @@ impl<'a> Finder<'a> {
         Ok(act(if can(control) { Operation::Check(state) } else { Operation::Click }, control))
     }
 
-    fn command(&self, verb: &str, target: &Target) -> Result<Action, Doubt> {
+    fn command(&self, verb: &str, target: &Target) -> Result<Action, NoActionReason> {
         let filled = self.recent.last_field.as_ref().filter(|_| words::SUBMITTING.has(verb));
         let found = match filled {
             Some(field) => self.submit(verb, target, field),
@@ -230,12 +236,12 @@ impl<'a> Finder<'a> {
             (Err(Miss::Absent), Some(_)) if verb == "search" => {
                 self.plain(&Operation::Press("Enter".to_owned()))
             }
-            (Err(Miss::Absent), None) if words::TYPING.has(verb) => Err(Doubt {
+            (Err(Miss::Absent), None) if words::TYPING.has(verb) => Err(NoActionReason {
                 reason: format!(
                     "`{}` has nothing to enter; give the step `fixtures`, or quote the text",
                     target.written
                 ),
-                ..Doubt::default()
+                ..NoActionReason::default()
             }),
             (found, _) => found
                 .map(|control| act(Operation::Click, control))

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::qa::action::{Action, Operation};
-use crate::qa::observation::{Control, Field, FieldKind, Node, Observation};
+use crate::qa::model::action::{Action, Operation};
+use crate::qa::model::observation::{Control, Field, FieldKind, Node, Observation};
 
 const CASES: &str = include_str!("decisions.jsonl");
 

@@ -8,10 +8,10 @@ use futures::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
 use self::cases::{Case, Kind};
-use super::{Deciders, Decision, Task};
+use super::{DeciderFactory, Decision, Task};
 use crate::jev::UsageTotals;
-use crate::qa::report::Verdict;
-use crate::qa::stop::Stop;
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
 use crate::support::deadline::Deadline;
 
 const THRESHOLDS: [f64; 6] = [0.0, 0.35, 0.55, 0.7, 0.8, 0.9];
@@ -78,7 +78,7 @@ impl Trial {
 
 /// Runs the first `limit` goals, and each again without its control. `deciders` must have no gate.
 pub(crate) async fn calibrate(
-    deciders: &Deciders,
+    deciders: &DeciderFactory,
     limit: usize,
     deadline: &Deadline,
 ) -> Result<Calibration, Stop> {
@@ -109,7 +109,7 @@ pub(crate) async fn calibrate(
     })
 }
 
-async fn trial(deciders: &Deciders, case: Case, deadline: &Deadline) -> Result<Trial, Stop> {
+async fn trial(deciders: &DeciderFactory, case: Case, deadline: &Deadline) -> Result<Trial, Stop> {
     let mut decider = deciders.decider();
     decider.begin(Task::of_goal(&case.goal));
     let started = Instant::now();
@@ -120,7 +120,7 @@ async fn trial(deciders: &Deciders, case: Case, deadline: &Deadline) -> Result<T
                 "{} (on goal {}); no figures are given for part of a run",
                 doubt.reason, case.id
             );
-            return Err(Stop::new(verdict.max(Verdict::Blocked), reason));
+            return Err(Stop::of_verdict(verdict.max(Verdict::Blocked), reason));
         }
         Decision::Done | Decision::NotYet(_) | Decision::Stop(..) => None,
     };

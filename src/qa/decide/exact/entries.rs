@@ -1,12 +1,12 @@
 //! How a value is meant to be entered: text for a combobox may be an option to choose, or only a
 //! query that brings options up, and a file may have to be dropped.
 
-use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::goal::{Instruction, Manner, Target};
 use crate::qa::decide::label::{closeness, key};
 use crate::qa::decide::vocabulary::Words;
 use crate::qa::decide::{Input, InputValue};
-use crate::qa::observation::{Control, ListKind, Observation};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, ListKind, Observation};
 
 const SUGGESTION_WORDS: Words = Words("option suggestion result match first second last");
 

@@ -12,10 +12,10 @@ use async_trait::async_trait;
 use self::names::Names;
 use super::goal::{self, Instruction};
 use super::naming::Naming;
-use super::{Decider, Decision, Doubt, Input, InputValue, Remaining, Task, describe};
-use crate::qa::action::{Action, Operation};
-use crate::qa::observation::Observation;
-use crate::qa::report::DecidedBy;
+use super::{Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task, describe};
+use crate::qa::model::action::{Action, Operation};
+use crate::qa::model::observation::Observation;
+use crate::qa::model::record::DecidedBy;
 use crate::support::deadline::Deadline;
 
 pub(super) struct Exact {
@@ -33,7 +33,7 @@ struct Step {
     /// The operation as the inner decider chose it.
     chosen: Option<Operation>,
     /// The page on which a choice was refused. A model is not asked about it again.
-    refused: Option<(u64, Doubt)>,
+    refused: Option<(u64, NoActionReason)>,
 }
 
 impl Exact {
@@ -44,14 +44,14 @@ impl Exact {
 
 impl Step {
     /// What the step does to its row may change the row's text, so only the first look counts.
-    fn scope_doubt(&self, page: &Observation) -> Option<Doubt> {
+    fn scope_doubt(&self, page: &Observation) -> Option<NoActionReason> {
         let mut rows = page.scope_rows.iter().filter(|_| !self.has_acted);
         let advice = rows.find_map(|row| self.naming.advice(&row.name, &row.texts))?;
         let reason = format!("the scope's `has_text` names no row: {advice}, with no scope");
-        Some(Doubt { reason, ..Doubt::default() })
+        Some(NoActionReason { reason, ..NoActionReason::default() })
     }
 
-    fn objection(&self, decision: &Decision, page: &Observation) -> Option<Doubt> {
+    fn objection(&self, decision: &Decision, page: &Observation) -> Option<NoActionReason> {
         match decision {
             // The built-in decider finds its controls by these same rules.
             Decision::Act(choice) if choice.decided_by != DecidedBy::Builtin => {
@@ -59,7 +59,11 @@ impl Step {
                 let target = choice.action.target.as_ref()?;
                 let who = if choice.decided_by == DecidedBy::Jev { "Jev" } else { "the recording" };
                 let reason = format!("{who} chose {}, but {problem}", target.describe());
-                Some(Doubt { reason, candidates: describe::candidates([target]), seek: None })
+                Some(NoActionReason {
+                    reason,
+                    candidates: describe::candidates([target]),
+                    seek: None,
+                })
             }
             _ => None,
         }

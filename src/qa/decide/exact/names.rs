@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::goal::{Instruction, PlaceKind, Target};
 use crate::qa::decide::label::{self, Closeness, has_name, has_words, key};
 use crate::qa::decide::naming::Naming;
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, Observation};
 
 /// What a goal names, and which of that its actions have reached.
 #[derive(Default)]

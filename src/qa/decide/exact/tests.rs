@@ -2,7 +2,7 @@ use futures::executor::block_on;
 
 use super::*;
 use crate::qa::decide::Builtin;
-use crate::qa::observation::{Control, Field, ListKind};
+use crate::qa::model::observation::{Control, Field, ListKind};
 
 /// The first operation for a goal, on a page with a combobox "City" and a button "Save".
 fn first_operation(goal: &str, field: &Field, fixture: Option<&str>) -> &'static str {

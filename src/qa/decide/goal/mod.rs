@@ -14,7 +14,7 @@ use self::clauses::{Clause, is_value_of, mentioned};
 use self::tokens::{Kind, Token, written};
 use super::vocabulary::{self as words, DETERMINERS, terms};
 use super::{Input, InputValue, Task, roles};
-use crate::qa::action::Operation;
+use crate::qa::model::action::Operation;
 
 const LONGEST_GOAL: usize = 10_000;
 const MOST_REPEATS: usize = 100;

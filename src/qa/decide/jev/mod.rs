@@ -15,11 +15,12 @@ use self::request::{Groups, Request};
 use self::wording::{BLOCKED, DONE, DROP, NONE};
 use super::fixtures::{self, Progress};
 use super::repeat_guard::{Move, Repeat, RepeatGuard, Writes};
-use super::{Choice, Decider, Decision, Doubt, Remaining, Task, describe};
+use super::{Choice, Decider, Decision, NoActionReason, Remaining, Task, describe};
 use crate::jev::{self, Answers, Client, Error, Questions};
-use crate::qa::action::{Action, Operation};
-use crate::qa::observation::{Control, Observation};
-use crate::qa::report::{Candidate, DecidedBy, Verdict};
+use crate::qa::model::action::{Action, Operation};
+use crate::qa::model::observation::{Control, Observation};
+use crate::qa::model::record::{Candidate, DecidedBy};
+use crate::qa::model::verdict::Verdict;
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 
@@ -48,7 +49,7 @@ struct Step {
     progress: Progress,
     history: Vec<Value>,
     /// A page on which Jev would not act. It is not asked about that page again.
-    doubted: Option<(u64, Doubt)>,
+    doubted: Option<(u64, NoActionReason)>,
     /// The action last chosen, its page's fingerprint, and the input that it enters.
     chosen: Option<(Move, u64, Option<String>)>,
     /// The fingerprint of the page that the last action was taken on.
@@ -184,7 +185,7 @@ impl Turn<'_> {
             "Jev's confidence in the {about} is {confidence:.2}, below the threshold of {threshold}; \
              name the control in the goal, or give the step a `scope`"
         );
-        let doubt = Doubt { reason, candidates: candidates.to_vec(), seek: None };
+        let doubt = NoActionReason { reason, candidates: candidates.to_vec(), seek: None };
         (confidence < threshold).then_some(Decision::Stop(Verdict::Blocked, doubt))
     }
 
@@ -203,7 +204,7 @@ impl Turn<'_> {
     fn not_yet(&self, reason: &str) -> Decision {
         let Step { task, extras, .. } = self.step;
         let is_missing = |text: &&String| !self.page.text.contains(text.as_str());
-        Decision::NotYet(Doubt {
+        Decision::NotYet(NoActionReason {
             reason: reason.to_owned(),
             candidates: describe::nearest(&task.goal, &self.page.controls),
             seek: extras.quotations.iter().find(is_missing).cloned(),
@@ -272,7 +273,11 @@ impl Step {
             let reason = format!(
                 "Jev chose {target} again, and input that may have written is never sent twice"
             );
-            return Decision::NotYet(Doubt { reason, candidates: choice.candidates, seek: None });
+            return Decision::NotYet(NoActionReason {
+                reason,
+                candidates: choice.candidates,
+                seek: None,
+            });
         }
         Decision::Act(choice)
     }
@@ -335,7 +340,10 @@ impl Decider for Jev {
             Err(error) => {
                 let verdict =
                     if error.is_service_failure() { Verdict::Error } else { Verdict::Blocked };
-                Decision::Stop(verdict, Doubt { reason: error.to_string(), ..Doubt::default() })
+                Decision::Stop(
+                    verdict,
+                    NoActionReason { reason: error.to_string(), ..NoActionReason::default() },
+                )
             }
         };
         match &decision {

@@ -3,13 +3,13 @@
 use indexmap::IndexMap;
 
 use super::wording;
-use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::Task;
 use crate::qa::decide::fixtures::{self, Progress};
 use crate::qa::decide::goal::{self, Instruction};
 use crate::qa::decide::label::{closeness, key};
 use crate::qa::decide::vocabulary::{Words, terms};
-use crate::qa::observation::{Control, Field, FieldKind, Observation};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, Field, FieldKind, Observation};
 
 /// One action that Jev may choose.
 #[derive(Debug, Clone)]

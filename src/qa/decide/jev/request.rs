@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::offers::{Offer, Offers};
 use super::wording::{self, BLOCKED, DONE, DROP, NONE};
 use crate::jev::{Question, Questions};
-use crate::qa::action::{Entry, Operation};
 use crate::qa::decide::fixtures::Progress;
 use crate::qa::decide::vocabulary::{content, terms};
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::action::{Entry, Operation};
+use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::Redactor;
 use crate::support::text::shorten;
 

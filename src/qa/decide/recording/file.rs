@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::pattern::{filled_in, with_placeholders};
 use super::target::Target;
-use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::{Task, fixtures};
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, Observation};
 use crate::support::files;
 use crate::support::redact::REDACTED;
 use crate::support::slips;

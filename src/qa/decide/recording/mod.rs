@@ -14,7 +14,9 @@ use std::time::Duration;
 pub(super) use replay::Replay;
 
 use self::file::RecordedStep;
-use crate::qa::report::{CleanupStatus, Report, Verdict};
+use crate::qa::model::record::CleanupStatus;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::Report;
 use crate::support::redact::Redactor;
 use crate::support::sync::lock;
 

@@ -7,13 +7,16 @@ use async_trait::async_trait;
 
 use super::file::{RecordedAction, RecordedOperation, RecordedStep};
 use super::{Recording, RecordingMode};
-use crate::qa::action::{Action, Operation};
 use crate::qa::decide::fixtures::Progress;
 use crate::qa::decide::label::key;
 use crate::qa::decide::vocabulary::{Words, terms};
-use crate::qa::decide::{Choice, Decider, Decision, Doubt, Remaining, Task, describe, goal};
-use crate::qa::observation::Observation;
-use crate::qa::report::{DecidedBy, Verdict};
+use crate::qa::decide::{
+    Choice, Decider, Decision, NoActionReason, Remaining, Task, describe, goal,
+};
+use crate::qa::model::action::{Action, Operation};
+use crate::qa::model::observation::Observation;
+use crate::qa::model::record::DecidedBy;
+use crate::qa::model::verdict::Verdict;
 use crate::support::deadline::Deadline;
 
 pub(in crate::qa::decide) struct Replay {
@@ -61,7 +64,10 @@ impl Replay {
             Script::Left(drift) if is_frozen => {
                 return Decision::Stop(
                     Verdict::Blocked,
-                    frozen(Doubt { reason: drift.clone().unwrap_or_default(), ..Doubt::default() }),
+                    frozen(NoActionReason {
+                        reason: drift.clone().unwrap_or_default(),
+                        ..NoActionReason::default()
+                    }),
                 );
             }
             Script::Left(drift) => drift.clone(),
@@ -94,9 +100,9 @@ impl Replay {
                 Some(doubt.reason)
             }
         };
-        let with_drift = |doubt: Doubt| match &drift {
+        let with_drift = |doubt: NoActionReason| match &drift {
             Some(drift) => {
-                Doubt { reason: format!("{drift}, and then: {}", doubt.reason), ..doubt }
+                NoActionReason { reason: format!("{drift}, and then: {}", doubt.reason), ..doubt }
             }
             None => doubt,
         };
@@ -112,8 +118,8 @@ impl Replay {
     }
 }
 
-fn frozen(doubt: Doubt) -> Doubt {
-    Doubt {
+fn frozen(doubt: NoActionReason) -> NoActionReason {
+    NoActionReason {
         reason: format!(
             "{}, and `--frozen` lets no decider take over; run with `--record`",
             doubt.reason
@@ -122,11 +128,15 @@ fn frozen(doubt: Doubt) -> Doubt {
     }
 }
 
-fn resolve(recorded: &RecordedAction, page: &Observation, task: &Task) -> Result<Action, Doubt> {
+fn resolve(
+    recorded: &RecordedAction,
+    page: &Observation,
+    task: &Task,
+) -> Result<Action, NoActionReason> {
     let mut controls = Vec::new();
     for target in recorded.targets() {
         let described = target.describe(task);
-        let doubt = |problem: &str, candidates| Doubt {
+        let doubt = |problem: &str, candidates| NoActionReason {
             reason: format!("the recorded {described} {problem}"),
             candidates,
             seek: None,
@@ -139,7 +149,7 @@ fn resolve(recorded: &RecordedAction, page: &Observation, task: &Task) -> Result
                     |text: &String| described.contains(text) && !page.text.contains(text);
                 let seek = goal::quotations(task).into_iter().find(is_sought);
                 let nearest = describe::nearest(&described, &page.controls);
-                return Err(Doubt { seek, ..doubt("is not on the page", nearest) });
+                return Err(NoActionReason { seek, ..doubt("is not on the page", nearest) });
             }
             ref several => {
                 return Err(doubt(
@@ -150,7 +160,7 @@ fn resolve(recorded: &RecordedAction, page: &Observation, task: &Task) -> Result
         }
     }
     let reason = "the recorded field cannot take the step's present value".to_owned();
-    recorded.on(&controls, task).ok_or(Doubt { reason, ..Doubt::default() })
+    recorded.on(&controls, task).ok_or(NoActionReason { reason, ..NoActionReason::default() })
 }
 
 impl Step {

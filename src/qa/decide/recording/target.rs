@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::pattern::{Blur, Pattern, blurred, filled_in, with_placeholders};
 use crate::qa::decide::Task;
 use crate::qa::decide::vocabulary::{DESTROYING, Term, content};
-use crate::qa::observation::{Control, FieldKind, Observation};
+use crate::qa::model::observation::{Control, FieldKind, Observation};
 use crate::support::redact::Redactor;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

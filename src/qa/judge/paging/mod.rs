@@ -16,7 +16,7 @@ pub(crate) use self::read::Read;
 use self::signs::{Role, Signs, text_of};
 use super::{Verified, counted, unknown};
 use crate::qa::contract::{JsonPath, Persistence};
-use crate::qa::evidence::Headers;
+use crate::qa::model::evidence::Headers;
 
 const MOST_PAGES: usize = 500;
 /// The fields in which a record has its own id.

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::qa::contract::{JsonPath, exact_json};
-use crate::qa::evidence::Headers;
+use crate::qa::model::evidence::Headers;
 
 /// What a field, a header, a query parameter or an argument tells, going by its name.
 #[derive(Debug, Clone, Copy, PartialEq)]

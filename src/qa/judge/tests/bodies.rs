@@ -1,6 +1,6 @@
 use super::*;
 use crate::qa::contract::{Direction, exact_json};
-use crate::qa::evidence::{Download, SocketMessage};
+use crate::qa::model::evidence::{Download, SocketMessage};
 
 fn check(field: &str, wanted: Value, seen: &Exchange) -> Judgement {
     let base = json!({ "kind": "network", "method": "POST", "path": "/a", "expected_status": 200 });
@@ -20,7 +20,7 @@ fn a_list_is_matched_item_by_item() {
         ];
         assert_eq!(
             wanted.map(|wanted| check(field, wanted, &seen).outcome),
-            [Held, Broken, Broken, Broken]
+            [Passed, Failed, Failed, Failed]
         );
     }
 }
@@ -36,7 +36,7 @@ fn ids_keep_every_digit() {
     };
     assert_eq!(
         [ID, "94001118992234567890120", "9.400111899223457e22"].map(sent),
-        [Held, Broken, Broken]
+        [Passed, Failed, Failed]
     );
     let judged = check("capture", json!({ "new": "$.id" }), &seen);
     let mut variables = variables();
@@ -48,11 +48,11 @@ fn ids_keep_every_digit() {
     );
     assert_eq!(judged.observed["response"]["id"], ID);
     let schema = json!({ "properties": { "id": { "type": "integer" } } });
-    assert_eq!(check("response_schema", schema, &seen).outcome, Held);
+    assert_eq!(check("response_schema", schema, &seen).outcome, Passed);
     let float = exchange("POST /a", json!(r#"{"id":9007199254740992.0}"#), 200, Value::Null);
     assert_eq!(
         check("payload_contains", json!({ "id": 9007199254740993_u64 }), &float).outcome,
-        Broken
+        Failed
     );
 }
 
@@ -74,7 +74,7 @@ fn a_body_is_read_in_its_charset() {
         let seen = headed(sent, "content-type", kind);
         let found = ["Müller", "Möller"]
             .map(|name| check("payload_contains", json!({ "n": name }), &seen).outcome);
-        assert_eq!(found, [Held, Broken], "{kind}");
+        assert_eq!(found, [Passed, Failed], "{kind}");
     }
     let seen = Exchange {
         response_headers: Headers::from([(
@@ -84,16 +84,16 @@ fn a_body_is_read_in_its_charset() {
         response_body: Body::Bytes(b"{\"n\":\"\x93\x8c\"}"[..].into()),
         ..bare("POST /a", 200)
     };
-    assert_eq!(check("response_contains", json!({ "n": "東" }), &seen).outcome, Held);
+    assert_eq!(check("response_contains", json!({ "n": "東" }), &seen).outcome, Passed);
 }
 
 #[test]
 fn a_download_is_read_in_its_charset_or_blocks() {
     let cases: [(&str, &[u8], _); 4] = [
-        ("text/csv; charset=windows-1252", b"Zo\xeb", Held),
-        ("", b"\xff\xfeZ\0o\0\xeb\0", Held),
+        ("text/csv; charset=windows-1252", b"Zo\xeb", Passed),
+        ("", b"\xff\xfeZ\0o\0\xeb\0", Passed),
         ("text/csv", b"Zo\xeb", Unknown),
-        ("text/csv", b"Zoe", Broken),
+        ("text/csv", b"Zoe", Failed),
     ];
     for (media_type, bytes, expected) in cases {
         let file = Download {
@@ -119,9 +119,9 @@ fn a_message_that_is_not_json_blocks_absence_only_if_it_could_match() {
     let texts = ["ping", r#"42["note",{"do":"pin"}]"#, r#"42["note",{"do":"drop"}]"#, "\u{8}\u{2}"];
     assert_eq!(
         texts.map(|text| absent(json!({ "do": "drop" }), text)),
-        [Held, Held, Unknown, Unknown]
+        [Passed, Passed, Unknown, Unknown]
     );
-    assert_eq!(absent(json!("Zoë"), r#"{"n":"Zo\u00eb"}"#), Broken);
+    assert_eq!(absent(json!("Zoë"), r#"{"n":"Zo\u00eb"}"#), Failed);
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn a_number_is_not_found_inside_a_longer_or_a_negative_one() {
             json!({ "kind": "websocket", "direction": "sent", "contains": part }),
             json!({ "kind": "download", "name": "a", "contains": part }),
         ];
-        checks.map(|check| on(&check, &seen).outcome == Held)
+        checks.map(|check| on(&check, &seen).outcome == Passed)
     };
     for (part, text) in [("id:7", "id:71"), ("5", "15"), ("5", "0.5"), ("5", "5.2"), ("5", "a,-5")]
     {

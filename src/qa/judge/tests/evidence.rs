@@ -1,7 +1,7 @@
 use url::Url;
 
 use super::*;
-use crate::qa::evidence::{ElementFacts, Lineage, PageFacts, Unfinished};
+use crate::qa::model::evidence::{ElementFacts, Lineage, PageFacts, Unfinished};
 
 const LOAD: Lineage =
     Lineage { round: 1, is_input: false, is_load: true, repeats: false, is_withheld: false };
@@ -39,7 +39,7 @@ fn a_check_that_only_the_load_meets_blocks_and_says_so() {
     let judged = |whole: &[Exchange]| {
         traffic_after_input(&check, &variables(), &window(&[]), &window(whole))
     };
-    assert_eq!(judged(&[]).outcome, Unmet);
+    assert_eq!(judged(&[]).outcome, NotYet);
     let loaded = judged(&[bare("GET /stock", 200)]);
     assert_eq!(loaded.outcome, Unknown);
     assert!(loaded.detail.unwrap().contains("a step with no goal"));

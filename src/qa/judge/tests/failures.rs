@@ -1,5 +1,5 @@
 use super::*;
-use crate::qa::evidence::{ConsoleEntry, Resource};
+use crate::qa::model::evidence::{ConsoleEntry, Resource};
 
 /// Whether a step with these fields fails on this traffic.
 fn fails(step: Value, seen: &Traffic) -> bool {
@@ -8,7 +8,7 @@ fn fails(step: Value, seen: &Traffic) -> bool {
     judged
         .inspect(|judged| {
             assert!(
-                judged.outcome == Broken
+                judged.outcome == Failed
                     && judged.detail.as_ref().unwrap().contains("`ignore_errors`")
             )
         })
@@ -115,9 +115,9 @@ fn no_errors_counts_a_missing_asset_and_what_is_kept_out_of_the_evidence() {
     let script = |status| Exchange { resource: Resource::Script, ..bare("GET /a.js", status) };
     let seen =
         [script(200), script(404), bare("GET /me", 401), lost("GET /a", "ConnectionRefused")];
-    assert_eq!(seen.map(|one| outcome(&check, &[one])), [Held, Broken, Held, Broken]);
+    assert_eq!(seen.map(|one| outcome(&check, &[one])), [Passed, Failed, Passed, Failed]);
     let unrecorded = |status| {
         on(&check, &Traffic { unrecorded: vec![bare("POST /a", status)], ..window(&[]) }).outcome
     };
-    assert_eq!([200, 500].map(unrecorded), [Held, Broken]);
+    assert_eq!([200, 500].map(unrecorded), [Passed, Failed]);
 }

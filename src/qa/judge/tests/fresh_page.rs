@@ -7,7 +7,7 @@ fn a_fresh_page_must_load_on_its_own_path() {
     let check = |landed, status, nested| {
         crate::qa::judge::fresh_page(&url("/list"), &url(landed), status, &[], nested).outcome
     };
-    assert_eq!(check("/list/", Some(200), vec![held()]), Held);
+    assert_eq!(check("/list/", Some(200), vec![held()]), Passed);
     assert_eq!(check("/login", Some(200), vec![held()]), Unknown);
     let at_login = [assertion(&json!({"kind": "url", "path": "/login"}))];
     let meant = crate::qa::judge::fresh_page(
@@ -17,9 +17,9 @@ fn a_fresh_page_must_load_on_its_own_path() {
         &at_login,
         vec![held()],
     );
-    assert_eq!(meant.outcome, Held);
-    assert_eq!(check("/list", Some(500), vec![held()]), Unmet);
+    assert_eq!(meant.outcome, Passed);
+    assert_eq!(check("/list", Some(500), vec![held()]), NotYet);
     assert_eq!(check("/list", None, vec![held()]), Unknown);
     assert_eq!(check("/list", Some(200), vec![]), Unknown);
-    assert_eq!(check("/list", Some(200), vec![held(), Judgement::of((), (), unmet("no"))]), Unmet);
+    assert_eq!(check("/list", Some(200), vec![held(), Judgement::of((), (), unmet("no"))]), NotYet);
 }

@@ -11,9 +11,9 @@ mod wrapped;
 
 use serde_json::json;
 
-use super::Outcome::{Broken, Held, Unknown, Unmet};
+use super::Outcome::{Failed, NotYet, Passed, Unknown};
 use super::*;
-use crate::qa::evidence::{Body, Exchange, Headers, Progress, Resource};
+use crate::qa::model::evidence::{Body, Exchange, Headers, Progress, Resource};
 
 fn variables() -> Variables {
     let mut variables = Variables::new("RUN");

@@ -1,5 +1,5 @@
 use super::*;
-use crate::qa::evidence::{ChosenOption, ElementFacts, PageFacts};
+use crate::qa::model::evidence::{ChosenOption, ElementFacts, PageFacts};
 
 fn shown(text: &str) -> ElementFacts {
     let visible_text = crate::support::text::fold_spaces(text);
@@ -36,51 +36,54 @@ fn the_raw_kinds_take_the_one_match_that_is_seen() {
     let check = |kind, expected: Value, elements: &[_]| {
         on(kind, json!({ "expected": expected }), elements).outcome
     };
-    assert_eq!(check("equals", json!("a {{id}}"), &[shown("a 7"), unseen("b")]), Held);
-    assert_eq!(check("equals", json!("a"), &[unseen("a")]), Unmet);
+    assert_eq!(check("equals", json!("a {{id}}"), &[shown("a 7"), unseen("b")]), Passed);
+    assert_eq!(check("equals", json!("a"), &[unseen("a")]), NotYet);
     assert_eq!(
         check("equals", json!("a"), &[ElementFacts { never_drawn: true, ..unseen("a") }]),
-        Held
+        Passed
     );
     assert_eq!(
         [unseen(""), unseen("a"), covered("a")].map(|one| check("equals", json!(""), &[one])),
-        [Held, Unmet, Unmet]
+        [Passed, NotYet, NotYet]
     );
-    assert_eq!(check("equals", json!("a"), &[shown(" a")]), Unmet);
-    assert_eq!(check("equals", json!(7), &[shown("7")]), Unmet);
-    assert_eq!(check("contains", json!("a"), &[shown("cat"), shown("cat")]), Unmet);
-    assert_eq!(check("contains", json!("a"), &[shown("cat")]), Held);
-    assert_eq!(check("contains", json!("5"), &[shown("15")]), Unmet);
+    assert_eq!(check("equals", json!("a"), &[shown(" a")]), NotYet);
+    assert_eq!(check("equals", json!(7), &[shown("7")]), NotYet);
+    assert_eq!(check("contains", json!("a"), &[shown("cat"), shown("cat")]), NotYet);
+    assert_eq!(check("contains", json!("a"), &[shown("cat")]), Passed);
+    assert_eq!(check("contains", json!("5"), &[shown("15")]), NotYet);
     let cells = ElementFacts { text_content: "53".into(), ..shown("5 3") };
-    assert_eq!(check("contains", json!("5"), &[cells]), Held);
+    assert_eq!(check("contains", json!("5"), &[cells]), Passed);
     assert_eq!(
         [1, 2].map(|count| check("count", json!(count), &[shown("a"), unseen("a")])),
-        [Held, Unmet]
+        [Passed, NotYet]
     );
     let no_attribute = |elements: &[_]| {
         on("attribute", json!({ "name": "x", "expected": null }), elements).outcome
     };
     assert_eq!(
         [no_attribute(&[shown("")]), no_attribute(&[]), no_attribute(&[unseen("")])],
-        [Held, Unmet, Unmet]
+        [Passed, NotYet, NotYet]
     );
-    assert_eq!(no_attribute(&[ElementFacts { shown_by_proxy: true, ..unseen("") }]), Held);
+    assert_eq!(no_attribute(&[ElementFacts { shown_by_proxy: true, ..unseen("") }]), Passed);
 }
 
 #[test]
 fn doubt_goes_against_the_check() {
     for kind in ["visible", "hidden"] {
-        assert_eq!(on(kind, json!({}), &[covered("a")]).outcome, Unmet);
+        assert_eq!(on(kind, json!({}), &[covered("a")]).outcome, NotYet);
     }
     for count in [1, 2] {
         assert_eq!(
             on("count", json!({ "expected": count }), &[shown("a"), covered("a")]).outcome,
-            Unmet
+            NotYet
         );
     }
     let every =
         |other| on("text", json!({ "expected": "a", "every": true }), &[shown("a"), other]).outcome;
-    assert_eq!([every(covered("a")), every(covered("b")), every(unseen("b"))], [Held, Unmet, Held]);
+    assert_eq!(
+        [every(covered("a")), every(covered("b")), every(unseen("b"))],
+        [Passed, NotYet, Passed]
+    );
     let partly =
         [ElementFacts { doubtful_texts: vec!["Not paid today".into()], ..shown("paid today") }];
     let tests = [
@@ -88,7 +91,7 @@ fn doubt_goes_against_the_check() {
         json!({ "contains": "Not" }),
         json!({ "contains": "today" }),
     ];
-    assert_eq!(tests.map(|test| on("text", test, &partly).outcome), [Unmet, Unmet, Held]);
+    assert_eq!(tests.map(|test| on("text", test, &partly).outcome), [NotYet, NotYet, Passed]);
 }
 
 #[test]
@@ -99,13 +102,13 @@ fn a_claim_about_every_match_blocks_on_rows_that_were_not_read() {
         crate::qa::judge::page(&assertion(&written), &variables(), &facts).outcome
     };
     let count = |expected| check(json!({ "kind": "count", "expected": expected }), &[shown("a")]);
-    assert_eq!([0, 1, 2].map(count), [Unmet, Unknown, Unknown]);
+    assert_eq!([0, 1, 2].map(count), [NotYet, Unknown, Unknown]);
     let hidden = |elements: &[_]| check(json!({ "kind": "hidden" }), elements);
-    assert_eq!([hidden(&[]), hidden(&[shown("a")])], [Unknown, Unmet]);
+    assert_eq!([hidden(&[]), hidden(&[shown("a")])], [Unknown, NotYet]);
     let every =
         |text| check(json!({ "kind": "text", "expected": text, "every": true }), &[shown("a")]);
-    assert_eq!(["a", "b"].map(every), [Unknown, Unmet]);
-    assert_eq!(check(json!({ "kind": "visible" }), &[shown("a")]), Held);
+    assert_eq!(["a", "b"].map(every), [Unknown, NotYet]);
+    assert_eq!(check(json!({ "kind": "visible" }), &[shown("a")]), Passed);
 }
 
 #[test]
@@ -115,7 +118,7 @@ fn a_value_is_all_that_is_chosen_and_nothing_that_is_only_typed() {
             |label: &&str| ChosenOption { label: label.to_string(), value: label.to_lowercase() };
         let chosen = Some(labels.iter().map(option).collect());
         let select = ElementFacts { chosen, value: Some("Viewer".into()), ..shown("") };
-        on("value", json!({ "expected": expected }), &[select]).outcome == Held
+        on("value", json!({ "expected": expected }), &[select]).outcome == Passed
     };
     let both = ["Viewer", "Admin"];
     assert!(holds(json!(["admin", "Viewer"]), &both) && holds(json!("Viewer, Admin"), &both));
@@ -132,19 +135,22 @@ fn a_value_is_all_that_is_chosen_and_nothing_that_is_only_typed() {
 fn the_visible_kinds_take_only_what_a_person_sees() {
     let both =
         |elements: &[_]| ["visible", "hidden"].map(|kind| on(kind, json!({}), elements).outcome);
-    assert_eq!(both(&[unseen("a"), shown("a")]), [Held, Unmet]);
-    assert_eq!([both(&[unseen("a")]), both(&[])], [[Unmet, Held]; 2]);
+    assert_eq!(both(&[unseen("a"), shown("a")]), [Passed, NotYet]);
+    assert_eq!([both(&[unseen("a")]), both(&[])], [[NotYet, Passed]; 2]);
     let text = |more, elements: &[_]| on("text", more, elements).outcome;
     assert_eq!(
         text(json!({ "expected": "café  au lait" }), &[unseen("x"), shown("cafe\u{301}\nau lait")]),
-        Held
+        Passed
     );
-    assert_eq!(text(json!({ "expected": "SAVE" }), &[shown("save")]), Held);
-    assert_eq!(text(json!({ "expected": "" }), &[unseen("")]), Unmet);
-    assert_eq!(text(json!({ "contains": "a" }), &[shown("a"), shown("a")]), Unmet);
+    assert_eq!(text(json!({ "expected": "SAVE" }), &[shown("save")]), Passed);
+    assert_eq!(text(json!({ "expected": "" }), &[unseen("")]), NotYet);
+    assert_eq!(text(json!({ "contains": "a" }), &[shown("a"), shown("a")]), NotYet);
     let every = json!({ "matches": "^\\d+$", "every": true });
-    assert_eq!(text(every.clone(), &[shown("1"), shown("22")]), Held);
-    assert_eq!([text(every.clone(), &[shown("1"), shown("x")]), text(every, &[])], [Unmet, Unmet]);
+    assert_eq!(text(every.clone(), &[shown("1"), shown("22")]), Passed);
+    assert_eq!(
+        [text(every.clone(), &[shown("1"), shown("x")]), text(every, &[])],
+        [NotYet, NotYet]
+    );
 }
 
 #[test]
@@ -165,9 +171,9 @@ fn controls_are_read_live_and_a_password_is_not_shown() {
     let value = |expected, elements: &[_]| on("value", json!({ "expected": expected }), elements);
     assert_eq!(
         ["fr", "France", ""].map(|expected| value(expected, &select).outcome),
-        [Held, Held, Unmet]
+        [Passed, Passed, NotYet]
     );
-    assert_eq!(value("", &[shown("")]).outcome, Unmet);
+    assert_eq!(value("", &[shown("")]).outcome, NotYet);
     let password = [ElementFacts { value: Some("hunter2".into()), secret: true, ..shown("") }];
     assert!(!format!("{:?}", value("", &password)).contains("hunter2"));
     let checkbox = [ElementFacts { checked: Some(false), enabled: true, ..shown("") }];
@@ -176,7 +182,7 @@ fn controls_are_read_live_and_a_password_is_not_shown() {
         json!({ "checked": true }),
         json!({ "expanded": false }),
     ];
-    assert_eq!(states.map(|state| on("state", state, &checkbox).outcome), [Held, Unmet, Unmet]);
+    assert_eq!(states.map(|state| on("state", state, &checkbox).outcome), [Passed, NotYet, NotYet]);
 }
 
 #[test]
@@ -188,15 +194,15 @@ fn the_url_and_title_are_compared_without_showing_the_query() {
     };
     assert_eq!(
         check(json!({ "kind": "url", "path": "/todos/{{id}}", "query": { "tab": "all" } })),
-        Held
+        Passed
     );
-    assert_eq!(check(json!({ "kind": "url", "path": "/todos" })), Unmet);
+    assert_eq!(check(json!({ "kind": "url", "path": "/todos" })), NotYet);
     assert_eq!(
         check(json!({ "kind": "url", "matches": "/todos/\\d", "query": { "tab": "x" } })),
-        Unmet
+        NotYet
     );
-    assert_eq!(check(json!({ "kind": "title", "expected": "Todos" })), Held);
-    assert_eq!(check(json!({ "kind": "title", "expected": "Todo" })), Unmet);
+    assert_eq!(check(json!({ "kind": "title", "expected": "Todos" })), Passed);
+    assert_eq!(check(json!({ "kind": "title", "expected": "Todo" })), NotYet);
 }
 
 #[test]

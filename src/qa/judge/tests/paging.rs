@@ -154,7 +154,7 @@ fn a_record_is_found_and_counted_on_whichever_page_it_is() {
                 (0..length).map(|id| json!({ "id": id, "title": "other" })).collect();
             let mut places: Vec<usize> = (0..length).collect();
             random.shuffle(&mut places);
-            for expected in [[Unmet, Held], [Held, Unmet], [Broken, Unmet]] {
+            for expected in [[NotYet, Passed], [Passed, NotYet], [Failed, NotYet]] {
                 let judge =
                     |absent| check(&more, absent, |read| server(&Asked { all: &all, read }));
                 let found = [false, true].map(|absent| judge(absent).0.outcome);
@@ -191,7 +191,7 @@ fn a_list_whose_end_cannot_be_reached_blocks_unless_the_check_says_it_is_whole()
         assert!(reads.iter().all(|read| read.url.host_str() == Some("app.test")));
         let (judged, reads) =
             check(&json!({ "records_path": "$.items", "paged": false }), absent, server);
-        assert_eq!((judged.outcome, reads.len()), (Held, 1));
+        assert_eq!((judged.outcome, reads.len()), (Passed, 1));
     }
 }
 
@@ -208,7 +208,7 @@ fn a_list_that_is_whole_takes_one_read() {
             with(&json!({ "items": [{ "title": "x", "price": 20, "qty": 3 }] }), sign.clone());
         let (judged, reads) =
             check(&json!({ "records_path": "$.items" }), true, |_| answer(cart.clone()));
-        assert_eq!((judged.outcome, reads.len()), (Held, 1), "{sign}");
+        assert_eq!((judged.outcome, reads.len()), (Passed, 1), "{sign}");
     }
 }
 
@@ -244,8 +244,8 @@ fn a_record_that_is_found_by_its_id_needs_no_later_page() {
     let server = |_: &Read| answer(json!({ "items": [{ "id": 7 }], "total": 90_000 }));
     let by_id = |id| json!({ "records_path": "$.items", "contains": { "id": id } });
     let (judged, reads) = check(&by_id(7), false, server);
-    assert_eq!((judged.outcome, reads.len()), (Held, 1));
-    assert_eq!(check(&by_id(7), true, server).0.outcome, Unmet);
+    assert_eq!((judged.outcome, reads.len()), (Passed, 1));
+    assert_eq!(check(&by_id(7), true, server).0.outcome, NotYet);
     assert_eq!(
         [false, true].map(|absent| check(&by_id(8), absent, server).0.outcome),
         [Unknown; 2]

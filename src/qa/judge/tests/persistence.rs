@@ -9,13 +9,16 @@ fn read(more: Value, status: u16, response: Value) -> Judgement {
 fn one_record_must_have_every_field() {
     let record = json!({ "id": 7, "title": "a" });
     let cases = [
-        (json!({ "todos": [record] }), [Held, Unmet]),
-        (json!({ "todos": [{ "id": "7", "title": "a" }] }), [Held, Unmet]),
-        (json!({ "todos": [record, record] }), [Broken, Unmet]),
-        (json!({ "todos": [{ "id": 7, "title": "b" }, { "id": 8, "title": "a" }] }), [Unmet, Held]),
-        (json!({ "todos": [] }), [Unmet, Held]),
-        (json!({ "todos": record }), [Held, Unknown]),
-        (json!({ "todos": null }), [Unmet, Unknown]),
+        (json!({ "todos": [record] }), [Passed, NotYet]),
+        (json!({ "todos": [{ "id": "7", "title": "a" }] }), [Passed, NotYet]),
+        (json!({ "todos": [record, record] }), [Failed, NotYet]),
+        (
+            json!({ "todos": [{ "id": 7, "title": "b" }, { "id": 8, "title": "a" }] }),
+            [NotYet, Passed],
+        ),
+        (json!({ "todos": [] }), [NotYet, Passed]),
+        (json!({ "todos": record }), [Passed, Unknown]),
+        (json!({ "todos": null }), [NotYet, Unknown]),
         (json!({ "todos": [7] }), [Unknown, Unknown]),
         (json!({ "items": [record] }), [Unknown, Unknown]),
         (json!("<html>Sign in</html>"), [Unknown, Unknown]),
@@ -30,16 +33,16 @@ fn one_record_must_have_every_field() {
 #[test]
 fn a_failed_read_never_shows_absence() {
     let absent = |status| read(json!({ "absent": true }), status, json!({ "todos": [] })).outcome;
-    assert_eq!([404, 500, 302, 401, 403].map(absent), [Unmet, Unmet, Unknown, Unknown, Unknown]);
+    assert_eq!([404, 500, 302, 401, 403].map(absent), [NotYet, NotYet, Unknown, Unknown, Unknown]);
     let gone = |status| {
         read(json!({ "contains": null, "expected_status": 404 }), status, Value::Null).outcome
     };
-    assert_eq!([404, 200, 401].map(gone), [Held, Unmet, Unknown]);
+    assert_eq!([404, 200, 401].map(gone), [Passed, NotYet, Unknown]);
     let refusal = json!({ "contains": null, "expected_status": 403 });
-    assert_eq!(read(refusal, 403, Value::Null).outcome, Held);
+    assert_eq!(read(refusal, 403, Value::Null).outcome, Passed);
     let by_query =
         |response| read(json!({ "absent": true, "query": "{ todos }" }), 200, response).outcome;
-    assert_eq!(by_query(json!({ "todos": null })), Held);
+    assert_eq!(by_query(json!({ "todos": null })), Passed);
     assert_eq!(by_query(json!({ "todos": null, "errors": [{ "message": "denied" }] })), Unknown);
 }
 
@@ -47,8 +50,8 @@ fn a_failed_read_never_shows_absence() {
 fn absence_that_any_app_would_show_blocks() {
     let todos = json!({ "todos": [{ "id": 8, "by": { "name": "a" }, "for": null }, { "id": 9, "tag": "x" }] });
     let cases = [
-        (json!({ "id": 7 }), Held),
-        (json!({ "tag": "y", "by": { "name": "b" }, "for": { "name": "b" } }), Held),
+        (json!({ "id": 7 }), Passed),
+        (json!({ "tag": "y", "by": { "name": "b" }, "for": { "name": "b" } }), Passed),
         (json!({ "id": "8" }), Unknown),
         (json!({ "idd": 8 }), Unknown),
         (json!({ "by": { "nam": "a" } }), Unknown),

@@ -1,6 +1,6 @@
 use super::*;
 use crate::qa::contract::{ApiCall, Direction};
-use crate::qa::evidence::{ConsoleEntry, Download, SocketMessage};
+use crate::qa::model::evidence::{ConsoleEntry, Download, SocketMessage};
 
 fn post() -> Value {
     json!({ "kind": "network", "method": "post", "path": "/todos", "expected_status": 201 })
@@ -10,12 +10,12 @@ fn post() -> Value {
 fn a_write_must_be_made_exactly_once_and_answered() {
     let good = || bare("POST /todos?x=1", 201);
     let cases = [
-        (vec![good(), bare("GET /todos", 200)], Held),
-        (vec![], Unmet),
-        (vec![bare("POST /todos/", 201)], Unmet),
-        (vec![good(), good()], Broken),
-        (vec![good(), unanswered(good(), Progress::Cancelled)], Broken),
-        (vec![bare("POST /todos", 503)], Broken),
+        (vec![good(), bare("GET /todos", 200)], Passed),
+        (vec![], NotYet),
+        (vec![bare("POST /todos/", 201)], NotYet),
+        (vec![good(), good()], Failed),
+        (vec![good(), unanswered(good(), Progress::Cancelled)], Failed),
+        (vec![bare("POST /todos", 503)], Failed),
         (vec![unanswered(good(), Progress::Pending)], Unknown),
         (vec![unanswered(good(), Progress::Cancelled)], Unknown),
         (vec![unanswered(good(), Progress::Denied)], Unknown),
@@ -25,7 +25,10 @@ fn a_write_must_be_made_exactly_once_and_answered() {
         assert_eq!(outcome(&post(), &exchanges), expected, "{exchanges:?}");
     }
     let twice = with(&post(), json!({ "count": 2 }));
-    assert_eq!([1, 2, 3].map(|count| outcome(&twice, &vec![good(); count])), [Unmet, Held, Broken]);
+    assert_eq!(
+        [1, 2, 3].map(|count| outcome(&twice, &vec![good(); count])),
+        [NotYet, Passed, Failed]
+    );
 }
 
 #[test]
@@ -33,15 +36,15 @@ fn reads_may_repeat_and_the_latest_counts() {
     let get =
         json!({ "kind": "status", "method": "GET", "path": "/todos", "expected_status": 200 });
     let (good, bad) = (|| bare("GET /todos", 200), || bare("GET /todos", 500));
-    assert_eq!(outcome(&get, &[good(), good(), unanswered(good(), Progress::Cancelled)]), Held);
-    assert_eq!(outcome(&get, &[good(), unanswered(good(), Progress::Pending)]), Held);
-    assert_eq!(outcome(&get, &[good(), bad()]), Unmet);
-    assert_eq!(outcome(&get, &[bare("GET /todos?page=2", 500), good()]), Unmet);
+    assert_eq!(outcome(&get, &[good(), good(), unanswered(good(), Progress::Cancelled)]), Passed);
+    assert_eq!(outcome(&get, &[good(), unanswered(good(), Progress::Pending)]), Passed);
+    assert_eq!(outcome(&get, &[good(), bad()]), NotYet);
+    assert_eq!(outcome(&get, &[bare("GET /todos?page=2", 500), good()]), NotYet);
     assert_eq!(
         outcome(&get, &[good(), unanswered(good(), Progress::Failed("reset".into()))]),
         Unknown
     );
-    assert_eq!(outcome(&get, &[bad(), good()]), Held);
+    assert_eq!(outcome(&get, &[bad(), good()]), Passed);
 }
 
 #[test]
@@ -52,7 +55,7 @@ fn a_window_with_holes_shows_neither_a_count_nor_absence() {
     for mut seen in [gap, Traffic { unrecorded, ..window(&[]) }] {
         assert_eq!([on(&none, &seen).outcome, on(&post(), &seen).outcome], [Unknown, Unknown]);
         seen.exchanges.push(bare("POST /todos", 201));
-        assert_eq!([on(&none, &seen).outcome, on(&post(), &seen).outcome], [Broken, Unknown]);
+        assert_eq!([on(&none, &seen).outcome, on(&post(), &seen).outcome], [Failed, Unknown]);
     }
 }
 
@@ -62,26 +65,26 @@ fn a_body_is_needed_only_by_the_assertion_that_reads_it() {
         response_body: Body::Unavailable("evidence_body_limit"),
         ..bare("POST /todos", 201)
     }];
-    assert_eq!(outcome(&post(), &lost), Held);
+    assert_eq!(outcome(&post(), &lost), Passed);
     assert_eq!(outcome(&with(&post(), json!({ "response_contains": { "a": 1 } })), &lost), Unknown);
 }
 
 #[test]
 fn json_matches_as_a_subset_with_its_types() {
     let cases = [
-        (json!({ "a": { "b": 1 } }), json!({ "a": { "b": 1.0, "c": 2 } }), Held),
+        (json!({ "a": { "b": 1 } }), json!({ "a": { "b": 1.0, "c": 2 } }), Passed),
         (
             json!({ "a": "{{id}}", "b": "{{id}}", "c": "{{from_url}}" }),
             json!({ "a": 7, "b": "7", "c": 7 }),
-            Held,
+            Passed,
         ),
-        (json!({ "a": "{{id}}" }), json!({ "a": "07" }), Broken),
-        (json!({ "a": "7" }), json!({ "a": 7 }), Broken),
-        (json!({ "a": true }), json!({ "a": 1 }), Broken),
-        (json!({ "a": null }), json!({}), Broken),
-        (json!({ "a": [1] }), json!({ "a": [1, 2] }), Broken),
-        (json!({ "a": 9007199254740993_u64 }), json!({ "a": 9007199254740992_u64 }), Broken),
-        (json!({ "a": 1 }), json!("a=1"), Broken),
+        (json!({ "a": "{{id}}" }), json!({ "a": "07" }), Failed),
+        (json!({ "a": "7" }), json!({ "a": 7 }), Failed),
+        (json!({ "a": true }), json!({ "a": 1 }), Failed),
+        (json!({ "a": null }), json!({}), Failed),
+        (json!({ "a": [1] }), json!({ "a": [1, 2] }), Failed),
+        (json!({ "a": 9007199254740993_u64 }), json!({ "a": 9007199254740992_u64 }), Failed),
+        (json!({ "a": 1 }), json!("a=1"), Failed),
         (json!({ "a": "{{later}}" }), json!({ "a": 1 }), Unknown),
     ];
     for (wanted, sent, expected) in cases {
@@ -128,9 +131,9 @@ fn any_subset_of_a_value_matches_and_any_changed_leaf_does_not() {
         let response = json!({ "root": tree(&mut random, 3) });
         let mut wanted = subset(&response, &mut random);
         let seen = [exchange("POST /todos", Value::Null, 201, response)];
-        assert_eq!(outcome(&with(&post(), json!({ "response_contains": wanted })), &seen), Held);
+        assert_eq!(outcome(&with(&post(), json!({ "response_contains": wanted })), &seen), Passed);
         spoil(&mut wanted);
-        assert_eq!(outcome(&with(&post(), json!({ "response_contains": wanted })), &seen), Broken);
+        assert_eq!(outcome(&with(&post(), json!({ "response_contains": wanted })), &seen), Failed);
     }
 }
 
@@ -157,9 +160,9 @@ fn forms_match_as_text() {
         let check = |fields| outcome(&with(&post(), json!({ "payload_contains": fields })), &sent);
         assert_eq!(
             check(json!({ "user[name]": "Zoë\nB", "n": 3, "tag": ["a", ""], "file": "a.png" })),
-            Held
+            Passed
         );
-        assert_eq!([check(json!({ "n": "03" })), check(json!({ "tag": "a" }))], [Broken, Broken]);
+        assert_eq!([check(json!({ "n": "03" })), check(json!({ "tag": "a" }))], [Failed, Failed]);
     }
 }
 
@@ -171,14 +174,14 @@ fn query_headers_and_wildcards_choose_the_request() {
         sent.request_headers.insert("x-role".into(), role.into());
         outcome(&with(&post(), more.clone()), &[sent])
     };
-    assert_eq!(check("POST /%C3%A9/1?z=1&q=a+b", "admin"), Held);
+    assert_eq!(check("POST /%C3%A9/1?z=1&q=a+b", "admin"), Passed);
     let others = [
         check("POST /é/1?q=a", "admin"),
         check("POST /é/1?q=a+b", "guest"),
         check("POST /é/1/2?q=a+b", "admin"),
         check("POST /é/?q=a+b", "admin"),
     ];
-    assert_eq!(others, [Unmet; 4]);
+    assert_eq!(others, [NotYet; 4]);
 }
 
 #[test]
@@ -189,16 +192,16 @@ fn graphql_is_told_apart_by_operation_and_fails_on_errors() {
     let call = |payload: &Value, response| exchange("POST /gql", payload.clone(), 200, response);
     let (fine, failed) = (json!({ "data": {} }), json!({ "errors": [{ "message": "no" }] }));
     let list = || call(&query, fine.clone());
-    assert_eq!(outcome(&add, &[list(), call(&mutation, fine.clone()), list()]), Held);
-    assert_eq!(outcome(&add, &[call(&mutation, failed.clone())]), Broken);
-    assert_eq!(outcome(&add, &[call(&json!([query, mutation]), json!([failed, fine]))]), Held);
-    assert_eq!(outcome(&add, &[call(&json!([mutation, mutation]), json!([fine, fine]))]), Broken);
+    assert_eq!(outcome(&add, &[list(), call(&mutation, fine.clone()), list()]), Passed);
+    assert_eq!(outcome(&add, &[call(&mutation, failed.clone())]), Failed);
+    assert_eq!(outcome(&add, &[call(&json!([query, mutation]), json!([failed, fine]))]), Passed);
+    assert_eq!(outcome(&add, &[call(&json!([mutation, mutation]), json!([fine, fine]))]), Failed);
     let refused = with(&add, json!({ "response_contains": failed }));
-    assert_eq!(outcome(&refused, &[call(&mutation, failed.clone())]), Held);
-    assert_eq!(outcome(&with(&add, json!({ "graphql": "List" })), &[list(), list()]), Held);
+    assert_eq!(outcome(&refused, &[call(&mutation, failed.clone())]), Passed);
+    assert_eq!(outcome(&with(&add, json!({ "graphql": "List" })), &[list(), list()]), Passed);
     let none = json!({ "kind": "no_request", "method": "POST", "path": "/gql", "graphql": "Add" });
     let unread = Exchange { request_body: Body::Unavailable("request_body_unavailable"), ..list() };
-    assert_eq!([outcome(&none, &[list()]), outcome(&none, &[unread])], [Held, Unknown]);
+    assert_eq!([outcome(&none, &[list()]), outcome(&none, &[unread])], [Passed, Unknown]);
     assert_eq!([is_write(&list()), is_write(&call(&mutation, fine.clone()))], [false, true]);
 }
 
@@ -212,7 +215,7 @@ fn a_response_must_meet_its_schema() {
         |response| outcome(&written, &[exchange("POST /todos", Value::Null, 201, response)]);
     assert_eq!(
         [json!({ "id": 1 }), json!({ "id": "1" }), json!("<html>")].map(check),
-        [Held, Broken, Broken]
+        [Passed, Failed, Failed]
     );
 }
 
@@ -238,7 +241,7 @@ fn a_capture_is_owned_only_if_the_server_took_the_run_id() {
     );
     let call = ApiCall { capture: [("new".into(), "$.id".into())].into(), ..ApiCall::default() };
     assert!(api_call(&call, &variables(), &created).owns_captures);
-    assert_eq!(api_call(&call, &variables(), &bare("POST /todos", 403)).outcome, Broken);
+    assert_eq!(api_call(&call, &variables(), &bare("POST /todos", 403)).outcome, Failed);
 }
 
 #[test]
@@ -249,12 +252,12 @@ fn no_request_does_not_pass_on_a_slip_in_its_path() {
             &[bare(request, 200)],
         )
     };
-    assert_eq!(check("/api/todos", "POST /api/todos"), Broken);
+    assert_eq!(check("/api/todos", "POST /api/todos"), Failed);
     assert_eq!(check("/api/todo", "POST /api/todos"), Unknown);
     assert_eq!(check("/api/todos", "POST /api/todos/"), Unknown);
-    assert_eq!(check("/api/todo", "GET /api/todos"), Held);
-    assert_eq!(check("/todos/1001", "POST /todos/1002"), Held);
-    assert_eq!(check("/api/todos", "GET /api/todos"), Held);
+    assert_eq!(check("/api/todo", "GET /api/todos"), Passed);
+    assert_eq!(check("/todos/1001", "POST /todos/1002"), Passed);
+    assert_eq!(check("/api/todos", "GET /api/todos"), Passed);
 }
 
 #[test]
@@ -268,10 +271,10 @@ fn socket_messages_match_by_direction_and_content() {
         let written = |absent| json!({ "kind": "websocket", "direction": direction, "contains": contains, "absent": absent });
         [false, true].map(|absent| on(&written(absent), &seen).outcome)
     };
-    assert_eq!(check("received", json!("added")), [Held, Broken]);
-    assert_eq!(check("received", json!({ "id": "{{id}}" })), [Held, Broken]);
-    assert_eq!(check("received", json!({ "id": "7" })), [Unmet, Unknown]);
-    assert_eq!(check("sent", json!("added")), [Unmet, Held]);
+    assert_eq!(check("received", json!("added")), [Passed, Failed]);
+    assert_eq!(check("received", json!({ "id": "{{id}}" })), [Passed, Failed]);
+    assert_eq!(check("received", json!({ "id": "7" })), [NotYet, Unknown]);
+    assert_eq!(check("sent", json!("added")), [NotYet, Passed]);
 }
 
 #[test]
@@ -292,7 +295,7 @@ fn a_download_must_have_finished_with_the_right_content() {
         check("a-1.csv", None),
         check("a-1xcsv", Some("abc")),
     ];
-    assert_eq!(found, [Held, Broken, Unknown, Unmet]);
+    assert_eq!(found, [Passed, Failed, Unknown, NotYet]);
 }
 
 #[test]
@@ -315,11 +318,11 @@ fn errors_count_unless_they_are_ignored() {
             logged("warning", ""),
             logged("error", "/noise.js")
         ],
-        [Broken, Broken, Held, Held]
+        [Failed, Failed, Passed, Passed]
     );
     let answers = [bare("GET /a", 500), bare("GET /noise", 500), bare("GET /a", 404)];
-    assert_eq!(answers.map(|exchange| outcome(&written, &[exchange])), [Broken, Held, Held]);
+    assert_eq!(answers.map(|exchange| outcome(&written, &[exchange])), [Failed, Passed, Passed]);
     let open = ["POST /a", "GET /poll"]
         .map(|request| outcome(&written, &[unanswered(bare(request, 0), Progress::Pending)]));
-    assert_eq!(open, [Unknown, Held]);
+    assert_eq!(open, [Unknown, Passed]);
 }

@@ -46,12 +46,12 @@ fn a_method_override_is_both_the_post_and_what_it_asks_for() {
     for sent in overridden {
         assert_eq!(
             (all(&sent), stub_matches(&stub, &sent)),
-            ([Broken, Held, Held], true),
+            ([Failed, Passed, Passed], true),
             "{sent:?}"
         );
     }
     for sent in [plain(), form("_method=patch")] {
-        assert_eq!((all(&sent), stub_matches(&stub, &sent)), ([Held, Unmet, Held], false));
+        assert_eq!((all(&sent), stub_matches(&stub, &sent)), ([Passed, NotYet, Passed], false));
     }
     let unread = Exchange { request_body: Body::Unavailable("evidence_body_limit"), ..form("") };
     assert_eq!(outcome(&checks[0], &[unread]), Unknown);
@@ -66,23 +66,23 @@ fn each_procedure_of_a_batch_has_its_own_payload_status_and_answer() {
         [exchange("POST /trpc/note.save,note.drop?batch=1", inputs, 207, json!([saved, refused]))];
     let save = |more| network("POST /trpc/note.save", more);
     let cases = [
-        (save(json!({ "payload_contains": { "title": "a" }, "response_contains": saved })), Held),
-        (save(json!({ "payload_contains": { "id": 2 } })), Broken),
-        (network("POST /trpc/note.drop", json!({})), Broken),
-        (network("POST /trpc/note.drop", json!({ "expected_status": 403 })), Held),
-        (network("POST /trpc/note.save,note.drop", json!({ "expected_status": 207 })), Held),
-        (never("POST /trpc/note.drop", None), Broken),
-        (never("POST /trpc/note.pin", None), Held),
+        (save(json!({ "payload_contains": { "title": "a" }, "response_contains": saved })), Passed),
+        (save(json!({ "payload_contains": { "id": 2 } })), Failed),
+        (network("POST /trpc/note.drop", json!({})), Failed),
+        (network("POST /trpc/note.drop", json!({ "expected_status": 403 })), Passed),
+        (network("POST /trpc/note.save,note.drop", json!({ "expected_status": 207 })), Passed),
+        (never("POST /trpc/note.drop", None), Failed),
+        (never("POST /trpc/note.pin", None), Passed),
     ];
     for (check, expected) in cases {
         assert_eq!(outcome(&check, &seen), expected, "{check}");
     }
     let twice = post("/trpc/note.save,note.save?batch=1", json!({}), json!([saved, saved]));
-    assert_eq!(outcome(&save(json!({})), &[twice]), Broken);
+    assert_eq!(outcome(&save(json!({})), &[twice]), Failed);
     let alone = [post("/trpc/note.save?batch=1", json!({ "0": { "title": "a" } }), json!([saved]))];
     let as_sent = json!({ "payload_contains": { "0": { "title": "a" } }, "capture": { "n": "$[0].result.data.id" } });
     let as_called = json!({ "payload_contains": { "title": "a" } });
-    assert_eq!([as_sent, as_called].map(|more| outcome(&save(more), &alone)), [Held, Held]);
+    assert_eq!([as_sent, as_called].map(|more| outcome(&save(more), &alone)), [Passed, Passed]);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_request_inside_another_counts_in_a_batch_and_blocks_elsewhere() {
     let forbidden = never("DELETE /api/notes/*", None);
     assert_eq!(
         [outcome(&forbidden, &batch), outcome(&network("DELETE /api/notes/7", json!({})), &batch)],
-        [Broken, Held]
+        [Failed, Passed]
     );
     let alike = [
         post("/api/queue", requests, json!({})),
@@ -109,7 +109,7 @@ fn a_request_inside_another_counts_in_a_batch_and_blocks_elsewhere() {
         ),
     ];
     assert_eq!(alike.clone().map(|sent| outcome(&forbidden, &[sent])), [Unknown; 3]);
-    assert_eq!(outcome(&never("DELETE /api/users/*", None), &alike), Held);
+    assert_eq!(outcome(&never("DELETE /api/users/*", None), &alike), Passed);
 }
 
 #[test]
@@ -121,11 +121,11 @@ fn an_operation_that_cannot_be_told_from_the_forbidden_one_blocks() {
         ("/gql", json!("77aa"), Unknown),
         ("/gql", json!({ "query": "mutation { drop }" }), Unknown),
         ("/gql", json!([{ "query": "query A { a }" }, hashed]), Unknown),
-        ("/gql?operationName=Drop", hashed.clone(), Broken),
-        ("/gql?operationName=Drop", json!({ "documentId": "77aa" }), Broken),
-        ("/gql?operationName=Pin", hashed.clone(), Held),
-        ("/gql", json!({ "query": "{ notes }" }), Held),
-        ("/other", hashed, Held),
+        ("/gql?operationName=Drop", hashed.clone(), Failed),
+        ("/gql?operationName=Drop", json!({ "documentId": "77aa" }), Failed),
+        ("/gql?operationName=Pin", hashed.clone(), Passed),
+        ("/gql", json!({ "query": "{ notes }" }), Passed),
+        ("/other", hashed, Passed),
     ];
     for (path, payload, expected) in cases {
         let seen = [post(path, payload.clone(), json!({}))];
@@ -153,20 +153,20 @@ fn the_miss_of_a_persisted_query_is_no_write_and_errors_fail_with_no_name_given(
         let unread =
             Exchange { progress: Progress::Pending, response_body: Body::Empty, ..miss(404) };
         let cases = [
-            (vec![miss(200), done()], Held),
-            (vec![miss(404), done()], Held),
+            (vec![miss(200), done()], Passed),
+            (vec![miss(404), done()], Passed),
             (vec![unread], Unknown),
-            (vec![miss(200)], Unmet),
-            (vec![miss(200), done(), done()], Broken),
-            (vec![post("/gql", hashed.clone(), refused.clone())], Broken),
-            (vec![post("/gql", json!([whole]), json!([refused]))], Broken),
+            (vec![miss(200)], NotYet),
+            (vec![miss(200), done(), done()], Failed),
+            (vec![post("/gql", hashed.clone(), refused.clone())], Failed),
+            (vec![post("/gql", json!([whole]), json!([refused]))], Failed),
         ];
         for (seen, expected) in cases {
             assert_eq!(outcome(&check, &seen), expected, "{seen:?}");
         }
     }
     let plain = post("/gql", json!({ "id": 1, "title": "a" }), refused);
-    assert_eq!(outcome(&network("POST /gql", json!({})), &[plain]), Held);
+    assert_eq!(outcome(&network("POST /gql", json!({})), &[plain]), Passed);
 }
 
 #[test]
@@ -191,7 +191,7 @@ fn a_procedure_of_a_streamed_batch_has_its_own_status_and_answer() {
             check("/trpc/b", 409),
             check("/trpc/c", 200),
         ];
-        assert_eq!(checks.map(|check| outcome(&check, &seen)), [Held, Broken, Held, Unknown]);
+        assert_eq!(checks.map(|check| outcome(&check, &seen)), [Passed, Failed, Passed, Unknown]);
     }
 }
 
@@ -202,8 +202,8 @@ fn a_request_that_a_server_may_route_as_the_forbidden_one_blocks() {
         ("GET /notes/7?_method=DELETE", Unknown),
         ("DELETE /notes/7.json", Unknown),
         ("DELETE /notes/7;jsessionid=a1", Unknown),
-        ("GET /notes/7?_method=PUT", Held),
-        ("DELETE /notes/8.json", Held),
+        ("GET /notes/7?_method=PUT", Passed),
+        ("DELETE /notes/8.json", Passed),
     ];
     for (request, expected) in cases {
         assert_eq!(outcome(&none, &[bare(request, 200)]), expected, "{request}");
@@ -216,7 +216,7 @@ fn queries_beside_a_mutation_are_not_counted_as_writes() {
         json!({ "kind": "network", "method": "POST", "path": "/gql", "expected_status": 200 });
     let sent = |query| exchange("POST /gql", json!({ "query": query }), 200, json!({ "data": {} }));
     let (write, read) = (|| sent("mutation { a }"), || sent("{ a }"));
-    assert_eq!(outcome(&check, &[read(), write(), read()]), Held);
-    assert_eq!(outcome(&check, &[write(), read(), write()]), Broken);
-    assert_eq!(outcome(&with(&check, json!({ "count": 2 })), &[write(), read()]), Held);
+    assert_eq!(outcome(&check, &[read(), write(), read()]), Passed);
+    assert_eq!(outcome(&check, &[write(), read(), write()]), Failed);
+    assert_eq!(outcome(&with(&check, json!({ "count": 2 })), &[write(), read()]), Passed);
 }

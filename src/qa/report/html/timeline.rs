@@ -1,7 +1,8 @@
 //! Pairs a run's actions with its screenshots.
 
 use super::{Gallery, Picture};
-use crate::qa::report::{ActionRecord, DecidedBy, Rectangle, Report, Screenshot, StepResult};
+use crate::qa::model::record::{ActionRecord, DecidedBy, Rectangle, Screenshot};
+use crate::qa::report::{Report, StepResult};
 
 pub(super) struct StepView<'a> {
     pub step: &'a StepResult,

@@ -4,13 +4,13 @@ use super::*;
 use crate::qa::decide::calibrate::cases::{Case, Kind, cases};
 
 /// The fixture's key names no field, so that only the goal can.
-fn first_action(case: &Case) -> Result<Action, Doubt> {
+fn first_action(case: &Case) -> Result<Action, NoActionReason> {
     let fixtures: Vec<_> = case.fixture.iter().map(|text| ("supplied", text.as_str())).collect();
     let mut decider = Builtin::new();
     decider.begin(task(&case.goal, &fixtures));
     match block_on(decider.decide(&case.page(), &Deadline::never())) {
         Decision::Act(choice) => Ok(choice.action),
-        Decision::Done => Err(Doubt::default()),
+        Decision::Done => Err(NoActionReason::default()),
         Decision::NotYet(doubt) | Decision::Stop(_, doubt) => Err(doubt),
     }
 }

@@ -5,8 +5,8 @@ mod targets;
 use futures::executor::block_on;
 
 use super::*;
-use crate::qa::action::Entry;
-use crate::qa::observation::Field;
+use crate::qa::model::action::Entry;
+use crate::qa::model::observation::Field;
 
 fn control(role: &str, name: &str) -> Control {
     Control { role: role.into(), name: name.into(), ..Control::default() }

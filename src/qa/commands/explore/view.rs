@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::qa::commands::inspect::Entry;
 use crate::qa::contract::{Access, Permissions};
-use crate::qa::inspect::Entry;
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::Redactor;
 use crate::support::text::shorten;
 

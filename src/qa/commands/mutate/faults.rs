@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::Value;
 use url::form_urlencoded::byte_serialize;
 
-use crate::qa::browser::{Answer, Handling, Interference, Intervention};
+use crate::qa::browser::{Answer, Handling, RequestOverride, RequestRule};
 use crate::qa::contract::{RUN_ID, Stub, Variables, exact_json};
-use crate::qa::evidence::{Body, Exchange, Headers, Resource};
 use crate::qa::judge;
+use crate::qa::model::evidence::{Body, Exchange, Headers, Resource};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -62,8 +62,8 @@ impl Injection {
     }
 }
 
-impl Interference for Injection {
-    fn intervene(&self, request: &Exchange) -> Option<Intervention> {
+impl RequestRule for Injection {
+    fn intervene(&self, request: &Exchange) -> Option<RequestOverride> {
         if !judge::stub_matches(&self.write, request) || !judge::is_write(request) {
             return None;
         }
@@ -72,7 +72,7 @@ impl Interference for Injection {
             Tampering::Alter { text, run_id } => Handling::Rewrite(alter(request, text, run_id)?),
         };
         self.has_struck.store(true, Ordering::Relaxed);
-        Some(Intervention { delay: Duration::ZERO, handling })
+        Some(RequestOverride { delay: Duration::ZERO, handling })
     }
 }
 
@@ -224,7 +224,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::qa::evidence::Progress;
+    use crate::qa::model::evidence::Progress;
 
     fn write(kind: &str, payload: &str, response: &str) -> Exchange {
         Exchange {

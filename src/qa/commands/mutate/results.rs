@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::faults::Fault;
-use crate::qa::draft::to_yaml_line;
-use crate::qa::report::{Report, Verdict};
+use crate::qa::commands::draft::to_yaml_line;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::Report;
 use crate::support::text::{hanging, one_line, shorten};
 
 const MUTATION_VERSION: &str = "1";

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 
-use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::repeat_guard::{Move, RepeatGuard, Writes};
 use crate::qa::decide::{Decider, Decision, Remaining, Task};
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, Observation};
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 use crate::support::sync::lock;

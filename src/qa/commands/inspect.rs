@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::browser::Browser;
-use super::contract::{Contract, Mode, Scenario, Selector, Step};
-use super::observation::{Control, FieldKind};
-use super::run::Journey;
-use super::suite::{Options, Prepared};
-use crate::qa::stop::Stop;
+use crate::qa::browser::Browser;
+use crate::qa::contract::{Contract, Mode, Scenario, Selector, Step};
+use crate::qa::model::observation::{Control, FieldKind};
+use crate::qa::model::stop::Stop;
+use crate::qa::run::Journey;
+use crate::qa::suite::{Options, Prepared};
 use crate::support::deadline::Deadline;
 use crate::support::text::shorten;
 
@@ -140,7 +140,7 @@ pub(crate) async fn inspect(
         ..Scenario::default()
     };
     let contract = Contract::new(scenario, options.base_url.as_ref()).map_err(Stop::error)?;
-    contract.check_against(&settings.permissions).map_err(Stop::blocked)?;
+    contract.check_against(&settings.permissions).map_err(Stop::policy)?;
     let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
     let mut journey = Journey::new(&browser, &contract, &settings, deadline);
     let sighting = Box::pin(journey.observe_at_rest(scope.as_ref())).await;
@@ -148,7 +148,7 @@ pub(crate) async fn inspect(
     Box::pin(journey.finish()).await;
     browser.close().await;
     let sighting =
-        sighting.map_err(|stop| Stop::new(stop.verdict(), redactor.text(&stop.reason)))?;
+        sighting.map_err(|stop| Stop::of_verdict(stop.verdict(), redactor.text(&stop.reason)))?;
     if scope.is_some() && sighting.scopes != 1 {
         let count = sighting.scopes;
         return Err(Stop::blocked(format!(

@@ -7,20 +7,20 @@ use std::path::Path;
 use anyhow::{Context, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::explore::Host;
-use super::project::make_folders;
+use crate::qa::commands::explore::Host;
+use crate::qa::commands::project::make_folders;
 use crate::support::files;
 use crate::support::hash::sha256;
 
 const FILES: [(&str, &str); 3] = [
-    ("SKILL.md", include_str!("../../skills/jevqa/SKILL.md")),
+    ("SKILL.md", include_str!("../../../skills/jevqa/SKILL.md")),
     (
         "references/safe-operation.md",
-        include_str!("../../skills/jevqa/references/safe-operation.md"),
+        include_str!("../../../skills/jevqa/references/safe-operation.md"),
     ),
     (
         "references/scenario-authoring.md",
-        include_str!("../../skills/jevqa/references/scenario-authoring.md"),
+        include_str!("../../../skills/jevqa/references/scenario-authoring.md"),
     ),
 ];
 const MANIFEST: &str = ".installed.json";

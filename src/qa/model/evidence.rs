@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::contract::{Assertion, Direction, PageCapture};
+use crate::qa::contract::{Assertion, Direction, PageCapture};
 
 /// Header names in lower case, with their values.
 pub(crate) type Headers = std::collections::BTreeMap<String, String>;

@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use super::faults::{self, Fault, Injection, Tampering};
-use crate::qa::browser::Interference;
+use crate::qa::browser::RequestRule;
+use crate::qa::commands::draft::Inferred;
 use crate::qa::contract::{Place, Step, Stub, Variables};
-use crate::qa::draft::Inferred;
-use crate::qa::evidence::Exchange;
-use crate::qa::run::{Faults, Trace};
+use crate::qa::model::evidence::Exchange;
+use crate::qa::run::{Faults, StepEvidence};
 use crate::support::redact::Redactor;
 
 /// One fault in one step, with what the baseline showed of that step's write.
@@ -36,7 +36,7 @@ impl Plan {
     pub(super) fn all_for(
         index: usize,
         step: &Step,
-        trace: &Trace,
+        trace: &StepEvidence,
         inferred: &Inferred,
         redactor: &Redactor,
     ) -> Option<Vec<Self>> {
@@ -133,13 +133,13 @@ fn route_of(network: &Value) -> Stub {
 }
 
 /// Carries out a plan in one run.
-pub(super) struct Sabotage {
+pub(super) struct FaultInjector {
     plan: Plan,
     injection: OnceLock<Arc<Injection>>,
     has_swallowed: AtomicBool,
 }
 
-impl Sabotage {
+impl FaultInjector {
     pub(super) fn new(plan: Plan) -> Self {
         Self { plan, injection: OnceLock::new(), has_swallowed: AtomicBool::new(false) }
     }
@@ -154,8 +154,8 @@ impl Sabotage {
     }
 }
 
-impl Faults for Sabotage {
-    fn interference(&self, place: Place, variables: &Variables) -> Option<Arc<dyn Interference>> {
+impl Faults for FaultInjector {
+    fn interference(&self, place: Place, variables: &Variables) -> Option<Arc<dyn RequestRule>> {
         let tampering = self.plan.tampering(variables).filter(|_| self.is_aimed_at(place))?;
         let injection = || Arc::new(Injection::new(self.plan.route.clone(), tampering));
         Some(self.injection.get_or_init(injection).clone())

@@ -8,10 +8,10 @@ use url::Url;
 
 use super::template::{Template, is_volatile, placeholder};
 use crate::qa::contract::{JsonPath, RUN_ID, Step, Variables};
-use crate::qa::evidence::{Exchange, Resource, Traffic};
 use crate::qa::judge::{self, Judgement, Outcome, payload_json, response_json};
+use crate::qa::model::evidence::{Exchange, Resource, Traffic};
 use crate::qa::report::StepResult;
-use crate::qa::run::{Journey, Trace};
+use crate::qa::run::{Journey, StepEvidence};
 
 const ID_KEYS: [&str; 7] = ["id", "uuid", "_id", "pk", "number", "key", "slug"];
 /// How many of the latest reads, and of the latest pages, are tried for a record.
@@ -73,7 +73,7 @@ impl Scene<'_, '_> {
     async fn judge(&mut self, check: &Value) -> Option<Judgement> {
         let assertion = serde_json::from_value(check.clone()).ok()?;
         let judged = self.journey.probe(self.step, &assertion, &self.variables).await.ok();
-        judged.filter(|judged| judged.outcome == Outcome::Held)
+        judged.filter(|judged| judged.outcome == Outcome::Passed)
     }
 
     async fn first_that_holds(&mut self, checks: Vec<Value>) -> Option<Value> {
@@ -108,7 +108,8 @@ impl Observer {
         step: &Step,
         result: &StepResult,
     ) -> Inferred {
-        let Some(Trace { traffic, reads, variables, .. }) = journey.traces().last().cloned() else {
+        let Some(StepEvidence { traffic, reads, variables, .. }) = journey.traces().last().cloned()
+        else {
             return Inferred::default();
         };
         let mut variables = variables.for_step(step).unwrap_or(variables);
@@ -432,7 +433,7 @@ fn network_check(scene: &Scene, write: &Exchange, traffic: &Traffic) -> Value {
     for (field, detail) in details.into_iter().filter(|(_, detail)| !detail.is_null()) {
         let mut fuller = check.clone();
         fuller[field] = detail;
-        if judge(&fuller).is_some_and(|judged| judged.outcome == Outcome::Held) {
+        if judge(&fuller).is_some_and(|judged| judged.outcome == Outcome::Passed) {
             check = fuller;
         }
     }

@@ -11,7 +11,7 @@ use tokio::process::Command;
 
 use super::hosts::{self, Host};
 use super::plan::{self, Plan};
-use crate::qa::stop::Stop;
+use crate::qa::model::stop::Stop;
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::process::ProcessTree;
 use crate::support::redact::Redactor;

@@ -1,6 +1,6 @@
 //! The input that a decider can ask for.
 
-use super::observation::Control;
+use crate::qa::model::observation::Control;
 
 /// One operation, and the observed control that it applies to.
 #[derive(Debug, Clone, PartialEq)]

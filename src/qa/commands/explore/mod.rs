@@ -1,11 +1,11 @@
 //! Exploration: a host agent plans subgoals, a decider carries them out, and code allows or
 //! refuses each one. It can end as `complete`, and never as a pass.
 
+mod exploration;
 mod hosts;
 mod plan;
 mod planner;
 mod supervisor;
-mod tour;
 mod view;
 
 use std::path::{Path, PathBuf};
@@ -13,18 +13,21 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use self::exploration::{Exploration, Record};
 pub(crate) use self::hosts::Host;
 use self::planner::Planner;
 use self::supervisor::{Memory, Supervisor};
-use self::tour::{Record, Tour};
-use super::browser::{Browser, Source};
-use super::contract::{Contract, IdentityMode, Limits, Mode, Permissions, Scenario, Step, TextMap};
-use super::decide::{DeciderOptions, Deciders};
-use super::draft::Drafter;
-use super::report::{Report, Verdict};
-use super::run::{self, Journey, Settings};
-use super::suite::{Options, ScreenshotChoice};
-use crate::qa::stop::Stop;
+use crate::qa::browser::{Browser, Source};
+use crate::qa::commands::draft::Drafter;
+use crate::qa::contract::{
+    Contract, IdentityMode, Limits, Mode, Permissions, Scenario, Step, TextMap,
+};
+use crate::qa::decide::{DeciderFactory, DeciderOptions};
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::Report;
+use crate::qa::run::{self, Journey, Settings};
+use crate::qa::suite::{Options, ScreenshotChoice};
 use crate::support::deadline::Deadline;
 use crate::support::text::shorten;
 
@@ -91,7 +94,7 @@ async fn begin(brief: &Brief, options: &Options, deadline: &Deadline) -> Result<
     let mut record = Record::default();
     record.drafter = brief.draft.as_ref().map(|_| Drafter::new(&contract));
     let permissions = &settings.permissions;
-    let mut tour = Tour {
+    let mut tour = Exploration {
         brief,
         journey: &mut journey,
         planner: &mut planner,
@@ -142,13 +145,13 @@ fn prepare(
     } else {
         let permissions =
             Permissions::load(&options.policy, options.base_url.as_ref()).map_err(Stop::error)?;
-        contract.check_against(&permissions).map_err(Stop::blocked)?;
+        contract.check_against(&permissions).map_err(Stop::policy)?;
         permissions
     };
     let policy = &permissions.policy;
     let disclosure = &policy.model_disclosure;
     if !(disclosure.allow_page_text && disclosure.allow_planner) {
-        return Err(Stop::blocked(
+        return Err(Stop::policy(
             "exploring sends page text to the planner's provider; if that is acceptable, set both \
              model_disclosure.allow_page_text and model_disclosure.allow_planner in the policy",
         ));
@@ -157,7 +160,7 @@ fn prepare(
     let screenshots = options.screenshots.resolve(policy, &options.artifacts)?;
     let confidence_threshold =
         if brief.goal_only { 0.0 } else { options.decider.confidence_threshold };
-    let deciders = Deciders::choose(
+    let deciders = DeciderFactory::choose(
         &DeciderOptions { confidence_threshold, ..options.decider.clone() },
         policy,
     )?;

@@ -10,17 +10,17 @@ use super::plan::{Move, Plan};
 use super::planner::Planner;
 use super::supervisor::Memory;
 use super::view::{self, Links, SCAN_LIMIT};
+use crate::qa::commands::draft::Drafter;
 use crate::qa::contract::{Permissions, Place, Step, TextMap};
-use crate::qa::draft::Drafter;
+use crate::qa::model::stop::Stop;
 use crate::qa::report::StepResult;
 use crate::qa::run::Journey;
-use crate::qa::stop::Stop;
 use crate::support::deadline::Deadline;
 
 const HISTORY: usize = 8;
 const MOST_CHECKPOINTS: usize = 3;
 
-pub(super) struct Tour<'t, 'j> {
+pub(super) struct Exploration<'t, 'j> {
     pub brief: &'t Brief,
     pub journey: &'t mut Journey<'j>,
     pub planner: &'t mut Planner,
@@ -57,7 +57,7 @@ fn without_placeholders(text: &str) -> String {
     text.replace("{{", "{ {").replace("{{", "{ {")
 }
 
-impl Tour<'_, '_> {
+impl Exploration<'_, '_> {
     /// `Ok` means that the planner called the goal complete.
     pub(super) async fn go(&mut self, entry: &Url) -> Result<(), Stop> {
         let arrival = self.step(0);
@@ -229,7 +229,7 @@ impl Tour<'_, '_> {
         if result.status.is_success() {
             return Ok(result);
         }
-        Err(Stop::new(result.status, result.note.unwrap_or_default()))
+        Err(Stop::of_verdict(result.status, result.note.unwrap_or_default()))
     }
 
     async fn draft(&mut self, step: Step, result: &StepResult) {

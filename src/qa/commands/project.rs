@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use url::Url;
 
-use super::contract::{self, Contract, Mode, Permissions, Policy, Problems};
+use crate::qa::contract::{self, Contract, Mode, Permissions, Policy, Problems};
 use crate::support::files;
 
-const IGNORE_RULES: &str = include_str!("../../artifacts.gitignore");
+const IGNORE_RULES: &str = include_str!("../../../artifacts.gitignore");
 const LARGEST_IGNORE_FILE: u64 = 1 << 20;
 
 /// Every problem of some scenarios and of their policy. Without a base URL, a stand-in is used.

@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
 
-use crate::qa::action::{Action, Entry, Operation};
 use crate::qa::decide::{Decider, Decision, InputValue, Remaining, Task};
-use crate::qa::observation::{Control, Observation};
+use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::observation::{Control, Observation};
 use crate::support::deadline::Deadline;
 use crate::support::sync::lock;
 

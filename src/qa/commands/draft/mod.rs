@@ -18,17 +18,18 @@ pub(crate) use self::infer::{Inferred, Observer};
 use self::marking::{Entries, Marker, SharedEntries, marked};
 use self::template::placeholder;
 pub(crate) use self::yaml::inline as to_yaml_line;
-use super::action::Entry;
-use super::browser::Browser;
-use super::contract::{
+use crate::qa::browser::Browser;
+use crate::qa::contract::{
     Contract, Mode, Permissions, Place, RUN_ID, Scenario, Step, TextMap, Variables,
 };
-use super::decide::passwords;
-use super::observation::Observation;
-use super::report::{Report, Verdict};
-use super::run::{Journey, Settings};
-use super::suite::{Options, Prepared};
-use crate::qa::stop::Stop;
+use crate::qa::decide::passwords;
+use crate::qa::model::action::Entry;
+use crate::qa::model::observation::Observation;
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::Report;
+use crate::qa::run::{Journey, Settings};
+use crate::qa::suite::{Options, Prepared};
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 use crate::support::text::shorten;
@@ -88,7 +89,7 @@ pub(crate) async fn draft(
         ..Scenario::default()
     };
     let contract = Contract::new(plan, options.base_url.as_ref()).map_err(Stop::error)?;
-    contract.check_against(&permissions).map_err(Stop::blocked)?;
+    contract.check_against(&permissions).map_err(Stop::policy)?;
     let Prepared { settings, source } = Prepared::under(permissions.watched(), options)?;
     let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
     let (drafter, report) =
@@ -97,7 +98,7 @@ pub(crate) async fn draft(
     let left: String =
         report.left_behind.iter().map(|made| format!("; left behind: {made}")).collect();
     let drafter = drafter.map_err(|refusal| {
-        Stop::new(refusal.verdict(), format!("{refusal}; nothing was written{left}"))
+        Stop::of_verdict(refusal.verdict(), format!("{refusal}; nothing was written{left}"))
     })?;
     let base_url: Option<&Url> = options.base_url.as_ref().filter(|_| brief.url.starts_with('/'));
     let drafted = drafter.save(&out, &settings, base_url).map_err(Stop::error)?;
@@ -138,7 +139,7 @@ async fn perform(
                 } else {
                     format!(" (nearest: {})", nearest.join("; "))
                 };
-                return Err(Stop::new(
+                return Err(Stop::of_verdict(
                     result.status.max(Verdict::Blocked),
                     format!("goal {}: {cause}{nearest}", index + 1),
                 ));

@@ -7,16 +7,17 @@ mod results;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::plan::{Plan, Sabotage};
+use self::plan::{FaultInjector, Plan};
 pub(crate) use self::results::Mutation;
 use self::results::{Mutant, Outcome};
-use super::browser::Browser;
-use super::contract::{Contract, Mode, Place};
-use super::draft::Observer;
-use super::report::{Report, Verdict};
-use super::run::{Journey, Settings};
-use super::suite::{Options, Prepared, Server};
-use crate::qa::stop::Stop;
+use crate::qa::browser::Browser;
+use crate::qa::commands::draft::Observer;
+use crate::qa::contract::{Contract, Mode, Place};
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::Report;
+use crate::qa::run::{Journey, Settings};
+use crate::qa::suite::{Options, Prepared, Server};
 use crate::support::deadline::Deadline;
 
 /// Is told of each run as it begins.
@@ -33,7 +34,7 @@ pub(crate) async fn mutate(
     let mut contracts = Vec::new();
     for file in files {
         let mut contract = Contract::load(file, options.base_url.as_ref()).map_err(Stop::error)?;
-        contract.check_against(&settings.permissions).map_err(Stop::blocked)?;
+        contract.check_against(&settings.permissions).map_err(Stop::policy)?;
         // Under a fixed run id, the baseline's record would stand in for a mutant's.
         contract.scenario.run_id = None;
         contracts.push(contract);
@@ -48,7 +49,7 @@ pub(crate) async fn mutate(
     };
     let outcome = async {
         let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
-        let bench = Bench { browser: &browser, settings: &settings, listener, deadline };
+        let bench = MutationRun { browser: &browser, settings: &settings, listener, deadline };
         let mut mutation = Mutation::default();
         for contract in &contracts {
             Box::pin(bench.try_contract(contract, &mut mutation)).await;
@@ -68,14 +69,14 @@ pub(crate) async fn mutate(
     outcome
 }
 
-struct Bench<'a> {
+struct MutationRun<'a> {
     browser: &'a Browser,
     settings: &'a Settings,
     listener: Listener<'a>,
     deadline: &'a Deadline,
 }
 
-impl Bench<'_> {
+impl MutationRun<'_> {
     async fn try_contract(&self, contract: &Contract, mutation: &mut Mutation) {
         let file = contract.path.clone().unwrap_or_default();
         if contract.scenario.mode == Mode::Exploratory {
@@ -95,7 +96,7 @@ impl Bench<'_> {
         for plan in plans {
             let step = &contract.scenario.steps[plan.step];
             (self.listener)(&format!("{}: {} in {}", file.display(), plan.fault.name(), step.id));
-            let sabotage = Arc::new(Sabotage::new(plan.clone()));
+            let sabotage = Arc::new(FaultInjector::new(plan.clone()));
             let journey = Journey::new(self.browser, contract, self.settings, self.deadline);
             let mut journey = journey.with_faults(sabotage.clone());
             journey.take_steps().await;

@@ -17,10 +17,11 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::Mutex;
 
-use super::contract::{Permissions, TextMap};
-use super::report::{self, SuiteReport, UNFINISHED, Verdict, terminal, to_json};
-use super::suite::{DEFAULT_SCENARIOS, Inputs, Options, Runner, Selection, discover};
-use super::{draft, inspect, mutate, project};
+use crate::qa::commands::{draft, inspect, mutate, project};
+use crate::qa::contract::{Permissions, TextMap};
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{self, SuiteReport, UNFINISHED, terminal, to_json};
+use crate::qa::suite::{DEFAULT_SCENARIOS, Inputs, Options, Runner, Selection, discover};
 use crate::support::deadline::Deadline;
 use crate::support::files;
 use crate::support::text::printable;

@@ -1,0 +1,9 @@
+//! What users do with the engine besides running a suite.
+
+pub(crate) mod draft;
+pub(crate) mod explore;
+pub(crate) mod inspect;
+pub(crate) mod mcp;
+pub(crate) mod mutate;
+pub(crate) mod project;
+pub(crate) mod skill;

@@ -1,0 +1,8 @@
+//! Plain data that the other parts of QA pass to each other. It imports none of them.
+
+pub(crate) mod action;
+pub(crate) mod evidence;
+pub(crate) mod observation;
+pub(crate) mod record;
+pub(crate) mod stop;
+pub(crate) mod verdict;

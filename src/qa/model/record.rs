@@ -1,0 +1,114 @@
+//! The entries of events and reports: what was done, seen and checked.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum CleanupStatus {
+    Done,
+    Failed,
+    Skipped,
+    #[default]
+    None,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct AssertionResult {
+    /// `<step id>.<index as written>.<kind>`.
+    pub name: String,
+    pub kind: String,
+    pub passed: bool,
+    /// It neither passed nor failed, for want of evidence.
+    pub inconclusive: bool,
+    pub line: Option<usize>,
+    pub expected: Value,
+    pub observed: Value,
+    pub detail: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ActionRecord {
+    pub step: String,
+    pub action_id: String,
+    pub label: String,
+    pub kind: String,
+    pub text: Option<String>,
+    pub confidence: Option<f64>,
+    pub operation: Option<String>,
+    /// The control's role, label and context.
+    pub target: Option<String>,
+    /// Where the target was in the viewport, in CSS pixels.
+    pub target_box: Option<Rectangle>,
+    pub page_url: Option<String>,
+    pub executed_at_ms: u64,
+    /// The time taken to decide.
+    pub latency_ms: u64,
+    pub decided_by: DecidedBy,
+    pub candidates: Vec<Candidate>,
+    pub drift: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rectangle {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum DecidedBy {
+    Jev,
+    #[default]
+    Builtin,
+    Recording,
+}
+
+/// A control that a decider weighed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Candidate {
+    pub target: String,
+    /// Jev's probability. The built-in decider has none.
+    pub probability: Option<f64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ExchangeRecord {
+    pub method: String,
+    pub url: String,
+    pub status: Option<u16>,
+    pub request_headers: BTreeMap<String, String>,
+    pub request_body: Value,
+    pub response_headers: BTreeMap<String, String>,
+    pub response_body: Value,
+    pub error: Option<String>,
+    pub incomplete: bool,
+    pub stubbed: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ConsoleRecord {
+    pub level: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Screenshot {
+    pub step: Option<String>,
+    pub phase: String,
+    /// Counts the run's actions from 1.
+    pub action_index: Option<usize>,
+    pub captured_at_ms: u64,
+    pub path: PathBuf,
+}
