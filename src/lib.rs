@@ -10,6 +10,8 @@ pub mod grammar;
 #[cfg(feature = "harness")]
 pub mod harness;
 pub mod jev;
+#[cfg(feature = "harness")]
+mod llm;
 pub mod program;
 pub mod qa;
 mod support;

@@ -15,7 +15,6 @@ use super::config::trust::Project;
 use super::config::{Catalog, Settings};
 use super::event::{Listener, Record};
 use super::launch::Launcher;
-use super::llm::Providers;
 use super::places::Places;
 use super::policy::Policy;
 use super::secrets::{Secrets, secret_variables};
@@ -26,6 +25,7 @@ use super::state::Store;
 use super::tools::{Registry, Tool};
 use super::workspace::Workspace;
 use crate::jev::{self, Client};
+use crate::llm::Providers;
 use crate::support::env::{Env, Origin};
 use crate::support::redact::Redactor;
 
@@ -202,7 +202,7 @@ impl Builder {
         let core = Core {
             controls: Mutex::new(Controls {
                 mode: settings.jev.mode,
-                catalog: Catalog::new(&settings)?,
+                catalog: Catalog::new(settings.model_settings())?,
                 is_pinned: !settings.llm.routing,
                 is_unattended: self.yes,
                 grants: Default::default(),

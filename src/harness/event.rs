@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::context::View;
 use super::tools::{ToolName, ToolRecord};
 use crate::jev::Choice;
+pub(crate) use crate::llm::Spend;
 
 /// The version of the event format, and so of journals.
 pub(crate) const SCHEMA: u32 = 1;
@@ -221,51 +222,6 @@ pub(crate) struct CheckResult {
 pub(crate) struct Usage {
     pub(crate) llm: Spend,
     pub(crate) jev: Spend,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Spend {
-    pub(crate) requests: u32,
-    #[serde(default, skip_serializing_if = "is_zero")]
-    pub(crate) questions: u64,
-    /// Every input token, cached or not.
-    pub(crate) input_tokens: u64,
-    pub(crate) cached_tokens: u64,
-    pub(crate) output_tokens: u64,
-    /// False once a reply has come without token counts, or has been broken off.
-    pub(crate) complete: bool,
-    /// Null once a reply has had no known price.
-    pub(crate) cost_usd: Option<f64>,
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
-}
-
-impl Default for Spend {
-    fn default() -> Self {
-        Self {
-            requests: 0,
-            questions: 0,
-            input_tokens: 0,
-            cached_tokens: 0,
-            output_tokens: 0,
-            complete: true,
-            cost_usd: Some(0.0),
-        }
-    }
-}
-
-impl Spend {
-    pub(crate) fn add(&mut self, other: &Self) {
-        self.requests += other.requests;
-        self.questions += other.questions;
-        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
-        self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
-        self.complete &= other.complete;
-        self.cost_usd = self.cost_usd.zip(other.cost_usd).map(|(left, right)| left + right);
-    }
 }
 
 impl Usage {

@@ -45,7 +45,6 @@ mod gate;
 mod guards;
 pub(crate) mod journal;
 pub(crate) mod launch;
-mod llm;
 mod permit;
 mod places;
 pub(crate) mod policy;

@@ -197,7 +197,10 @@ impl Run {
 
     pub(super) fn jev_clearance(&self) -> Tier {
         let settings = &self.core.settings;
-        settings.jev.trust.clearance([self.jev().model(), "jev"], settings)
+        settings
+            .jev
+            .trust
+            .clearance([self.jev().model(), "jev"], &settings.security.custom_excludes)
     }
 
     pub(super) fn usage(&self) -> Usage {

@@ -6,32 +6,18 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result};
 use globset::GlobSet;
-use serde::{Deserialize, Serialize};
 
 use super::config::SecuritySettings;
 use super::lock;
 use super::secrets::is_env_template;
 use super::workspace::{Workspace, globs};
+pub(crate) use crate::llm::Tier;
 use crate::support::files;
 
 /// A shorter piece of a restricted file would also be found in unrelated text.
 const MARK_BYTES: usize = 12;
 const MOST_FILES: usize = 200_000;
 const LARGEST_MARKED_FILE: u64 = 1 << 20;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Tier {
-    #[default]
-    Open,
-    Standard,
-    Restricted,
-    Custom,
-}
-
-impl Tier {
-    pub(crate) const ALL: [Self; 4] = [Self::Open, Self::Standard, Self::Restricted, Self::Custom];
-}
 
 /// Lines and values of restricted files, by their first bytes.
 type Marks = HashMap<[u8; MARK_BYTES], Vec<(String, Tier)>>;

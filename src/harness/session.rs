@@ -14,7 +14,6 @@ use super::config::{Catalog, Mode, Model, Role, Settings, name_of};
 use super::context::Placed;
 use super::event::{Listener, RunResult};
 use super::launch::Launcher;
-use super::llm::Providers;
 use super::places::{Places, Survey};
 use super::policy::{Facts, Policy};
 use super::run::Run;
@@ -27,6 +26,7 @@ use super::workspace::Workspace;
 use super::{lock, turns};
 use crate::Deadline;
 use crate::jev::Client;
+use crate::llm::Providers;
 
 /// A coding session in one workspace. Clones share it.
 #[derive(Clone)]
@@ -185,9 +185,9 @@ impl Core {
 
     /// Keeps every turn on the model `id`, or with `auto` goes back to the settings.
     pub(super) fn choose_model(&self, id: &str) -> Result<()> {
-        let mut catalog = Catalog::new(&self.settings)?;
+        let mut catalog = Catalog::new(self.settings.model_settings())?;
         if id != "auto" {
-            let model = Model::named(id, Role::Frontier, &self.settings)?;
+            let model = Model::named(id, Role::Frontier, self.settings.model_settings())?;
             self.providers.check(&model)?;
             catalog.0.retain(|other| other.id != id || other.role == Role::Cheap);
             catalog.0.insert(0, model);

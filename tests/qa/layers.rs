@@ -7,16 +7,17 @@ use regex::Regex;
 use crate::support::sandbox::repository;
 
 /// Each part of `src/`, and the other parts that it may name.
-const LAYERS: [(&str, &[&str]); 9] = [
+const LAYERS: [(&str, &[&str]); 10] = [
     ("support", &[]),
     ("demo", &["support"]),
     ("jev", &["support"]),
+    ("llm", &["support"]),
     ("program", &["support", "jev"]),
     ("grammar", &["support", "jev", "program"]),
     ("advice", &["support", "jev"]),
-    ("qa", &["support", "jev"]),
-    ("harness", &["support", "jev", "program", "grammar", "advice", "qa"]),
-    ("cli", &["support", "demo", "jev", "program", "grammar", "advice", "qa", "harness"]),
+    ("qa", &["support", "jev", "llm"]),
+    ("harness", &["support", "jev", "llm", "program", "grammar", "advice", "qa"]),
+    ("cli", &["support", "demo", "jev", "llm", "program", "grammar", "advice", "qa", "harness"]),
 ];
 
 fn sources(folder: &Path) -> Vec<PathBuf> {

@@ -8,11 +8,11 @@ use super::request::send;
 use super::{Author, Call, Step, tiered};
 use crate::harness::config::{Role, ToolCalling};
 use crate::harness::event::Status;
-use crate::harness::llm::{Ending, RawCall, Request};
 use crate::harness::run::{Halt, Run};
 use crate::harness::session::Core;
 use crate::harness::tools::ToolName;
 use crate::harness::{context, skills};
+use crate::llm::{Ending, RawCall, Request};
 
 const SYSTEM: &str = include_str!("system.md");
 const AS_DELEGATE: &str = "\nYou are a sub-agent that can only read. Answer the task in the summary \
@@ -41,6 +41,7 @@ impl Author for Generative {
         run.state().taint = context.tier;
         let is_tiered = run.core.settings.llm.tool_calling == ToolCalling::Tiered;
         let tools = if is_tiered { Vec::new() } else { run.tools() };
+        let tools = tools.iter().map(|tool| tool.definition()).collect();
         let system = system(run, is_tiered);
         let request = Request { system, blocks: context.blocks, tools, tier: context.tier };
         let reply = send(run, &context.models, &request, true).await?;

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use crate::harness::config::Model;
 use crate::harness::event::{Event, Spend, Status};
-use crate::harness::llm::{Block, Reply, Request, uncounted};
 use crate::harness::run::{Halt, Run};
 use crate::harness::{lock, router};
+use crate::llm::{Block, Reply, Request, uncounted};
 
 const RETRIES: u32 = 2;
 const FIRST_WAIT: Duration = Duration::from_millis(500);

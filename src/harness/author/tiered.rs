@@ -8,11 +8,11 @@ use serde_json::json;
 use super::generative::parse;
 use super::{Step, ask_helper};
 use crate::harness::event::{DecidedBy, Decision, Event};
-use crate::harness::llm::{Block, Ending, Request};
 use crate::harness::run::{Halt, Run};
 use crate::harness::state::{overlap, terms};
 use crate::harness::tools::{ToolName, ToolSpec};
 use crate::jev::{Question, Questions};
+use crate::llm::{Block, Ending, Request};
 use crate::support::text::shorten;
 
 const SHORTLIST: usize = 3;
@@ -40,14 +40,16 @@ pub(super) async fn interpret(run: &Run, reply: &str) -> Result<Step, Halt> {
     let intent = rest.rsplit_once("</act>").map_or(rest, |(intent, _)| intent).trim();
     let tools = shortlist(run, intent).await;
     let blocks = vec![Block::new(intent)];
-    let mut request = Request { system: FILL.into(), blocks, tools, tier: run.taint() };
+    let definitions = tools.iter().map(|tool| tool.definition()).collect();
+    let mut request =
+        Request { system: FILL.into(), blocks, tools: definitions, tier: run.taint() };
     let mut problem = String::new();
     for _ in 0..TRIES {
         let reply = ask_helper(run, &request).await?;
         let call =
             reply.calls.into_iter().next().filter(|_| reply.ending == Ending::Whole).map(parse);
         let checked = call.ok_or("no tool was called".to_owned()).and_then(|call| {
-            let tool = request.tools.iter().find(|tool| tool.name == call.tool);
+            let tool = tools.iter().find(|tool| tool.name == call.tool);
             let (tool, arguments) = (tool.ok_or("that tool was not offered")?, call.arguments?);
             tool.validate(&arguments).map_err(|error| error.to_string())?;
             Ok(Step::call(tool.name.clone(), arguments))

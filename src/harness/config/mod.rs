@@ -1,6 +1,5 @@
 //! `jev.toml`: the user's file under the project's, over the defaults.
 
-mod models;
 pub(crate) mod trust;
 
 use std::collections::BTreeMap;
@@ -11,7 +10,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub(crate) use self::models::{Api, Catalog, Model, ModelEntry, Prices, Role, Trust};
+pub(crate) use crate::llm::{Catalog, Model, Prices, Role, ToolCalling};
+use crate::llm::{LlmSettings, ModelEntry, ModelSettings, ProviderSettings, Trust};
 use crate::support::files;
 
 pub(crate) const FILE: &str = "jev.toml";
@@ -50,31 +50,21 @@ table!(Settings {
     mcp: BTreeMap<String, McpSettings> = BTreeMap::new(),
 });
 
+impl Settings {
+    pub(crate) fn model_settings(&self) -> ModelSettings<'_> {
+        ModelSettings {
+            llm: &self.llm,
+            providers: &self.providers,
+            models: &self.models,
+            custom_excludes: &self.security.custom_excludes,
+        }
+    }
+}
+
 table!(JevSettings {
     mode: Mode = Mode::Assist,
     trust: Trust = Trust::Vetted,
     timeout_ms: u64 = 3_000,
-});
-
-table!(LlmSettings {
-    provider: String = "anthropic".into(),
-    base_url: Option<String> = None,
-    api_key_env: Option<String> = None,
-    script: Option<PathBuf> = None,
-    frontier: Option<String> = None,
-    worker: Option<String> = None,
-    cheap: Option<String> = None,
-    max_tokens: u32 = 16_000,
-    effort: Option<String> = None,
-    routing: bool = true,
-    fallbacks: bool = true,
-    tool_calling: ToolCalling = ToolCalling::Native,
-});
-
-table!(ProviderSettings {
-    api: Api = Api::Openai,
-    base_url: Option<String> = None,
-    api_key_env: Option<String> = None,
 });
 
 table!(BudgetSettings {
@@ -157,13 +147,6 @@ pub(crate) enum Mode {
     Observe,
     /// Never ask Jev
     Off,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum ToolCalling {
-    Native,
-    Tiered,
 }
 
 fn words(list: &str) -> Vec<String> {

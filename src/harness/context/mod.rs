@@ -13,13 +13,13 @@ use serde::{Deserialize, Serialize};
 use self::ladder::Wanted;
 use super::config::{Model, Role, name_of};
 use super::event::{ContextReport, ContextRow, DecidedBy, Decision, Event, Status};
-use super::llm::Block;
 use super::run::{Halt, Run, WITHHELD};
 use super::sensitivity::Tier;
 use super::session::Harness;
 use super::state::{Entry, tokens};
 use super::{lock, router};
 use crate::Deadline;
+use crate::llm::Block;
 
 /// How much of a chunk is shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -7,11 +7,11 @@ use super::ladder::Wanted;
 use super::{Placed, View};
 use crate::harness::author::ask_helper;
 use crate::harness::config::{Role, name_of};
-use crate::harness::llm::{Block, Ending, Request};
 use crate::harness::run::{Run, WITHHELD};
 use crate::harness::sensitivity::Tier;
 use crate::harness::state::Chunk;
 use crate::harness::tools::clip;
+use crate::llm::{Block, Ending, Request};
 
 const MOST_SUMMARIES_A_TURN: usize = 4;
 /// Below this size in bytes, a chunk's two ends say as much as a summary would.

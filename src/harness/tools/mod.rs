@@ -24,6 +24,7 @@ use super::run::{Halt, Run};
 use super::sensitivity::Tier;
 use super::workspace::Workspace;
 use crate::Deadline;
+use crate::llm::ToolDefinition;
 use crate::support::text::shorten;
 
 /// What a tool can do, which is the action that the policy judges.
@@ -52,6 +53,15 @@ impl ToolSpec {
     /// `schema` is the JSON Schema of the arguments. Calls that break it never reach the tool.
     pub fn new(name: &str, description: &str, effect: Effect, schema: Value) -> Self {
         Self { name: name.into(), description: description.into(), effect, schema }
+    }
+
+    /// Returns what a model is told about the tool.
+    pub(crate) fn definition(&self) -> ToolDefinition {
+        ToolDefinition {
+            name: self.name.to_string(),
+            description: self.description.clone(),
+            schema: self.schema.clone(),
+        }
     }
 
     /// The first sentence of the description.

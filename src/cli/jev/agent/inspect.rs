@@ -252,7 +252,7 @@ pub(super) fn cost(args: &Cost) -> Result<String> {
     let worker =
         args.worker.as_ref().or(settings.llm.worker.as_ref()).map_or("claude-sonnet-5", |id| id);
     let prices = |id| {
-        let model = config::Model::named(id, Role::Worker, &settings)?;
+        let model = config::Model::named(id, Role::Worker, settings.model_settings())?;
         model.prices.with_context(|| {
             format!("{id} has no known price; give input and output under [[models]]")
         })

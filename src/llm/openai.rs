@@ -5,14 +5,17 @@ use std::collections::BTreeMap;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
+use super::failure::Failure;
 use super::http::Http;
-use super::{Assembler, Ending, Failure, OnText, RawCall, Reply, Request, Tokens, parse_event};
-use crate::harness::config::{LlmSettings, Model, Role};
+use super::message::{Ending, OnText, RawCall, Reply, Request, Tokens};
+use super::model::Model;
+use super::settings::{LlmSettings, Role};
+use super::stream::{Assembler, parse_event};
 use crate::support::secret::Secret;
 use crate::support::text::shorten;
 
-/// The reasons for which a reply has come to its own end: OpenAI's, then those of other servers.
-const WHOLE: [&str; 8] = [
+/// The values of `finish_reason` for a complete reply: OpenAI's, then those of other servers.
+const NORMAL_FINISH_REASONS: [&str; 8] = [
     "stop",
     "tool_calls",
     "function_call",
@@ -52,7 +55,9 @@ pub(super) fn post(
         });
         body["tools"] = tools.collect();
     }
-    if let Some(effort) = settings.effort.as_ref().filter(|_| model.role != Role::Cheap) {
+    if let Some(effort) = &settings.effort
+        && model.role != Role::Cheap
+    {
         body["reasoning_effort"] = effort.as_str().into();
     }
     let post = http.post(model, "/chat/completions")?.json(&body);
@@ -72,9 +77,9 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    fn join(&mut self, piece: &Value) {
+    fn add_to_call(&mut self, piece: &Value) {
         let name = piece["function"]["name"].as_str().filter(|name| !name.is_empty());
-        // Some servers give no index: there a name begins the next call.
+        // Some servers give no index. Then a name marks the start of the next call.
         let last = (self.calls.len() as u64).saturating_sub(u64::from(name.is_none()));
         let call = self.calls.entry(piece["index"].as_u64().unwrap_or(last)).or_default();
         if let Some(name) = name {
@@ -85,9 +90,10 @@ impl Stream {
 }
 
 impl Assembler for Stream {
-    fn take(&mut self, data: &str, on_text: OnText) -> Result<bool, Failure> {
+    fn read_event(&mut self, data: &str, on_text: OnText) -> Result<bool, Failure> {
         if data.trim() == "[DONE]" {
-            // Some servers give no reason. Words alone end a run, so they need one.
+            // Some servers give no finish reason. We accept that for tool calls, but not for plain
+            // text, because a reply without a call tells the caller that the work is done.
             if !self.calls.is_empty() {
                 self.ending.get_or_insert_default();
             }
@@ -99,24 +105,31 @@ impl Assembler for Stream {
             return Err(Failure::transient(message.unwrap_or("the stream failed")));
         }
         self.tokens = tokens(&event["usage"]).or(self.tokens);
-        let (choice, delta) = (&event["choices"][0], &event["choices"][0]["delta"]);
+        let choice = &event["choices"][0];
+        let delta = &choice["delta"];
         let refusal = delta["refusal"].as_str().filter(|text| !text.is_empty());
         self.has_refused |= refusal.is_some();
         if let Some(text) = refusal.or(delta["content"].as_str()) {
             on_text(text);
             self.text.push_str(text);
         }
-        delta["tool_calls"].as_array().into_iter().flatten().for_each(|piece| self.join(piece));
+        delta["tool_calls"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|piece| self.add_to_call(piece));
         match choice["finish_reason"].as_str() {
             Some("length" | "model_length") => self.ending = Some(Ending::CutShort),
             Some("content_filter") => self.ending = Some(Ending::Refused),
             Some("") | None => {}
-            Some(reason) if WHOLE.contains(&reason.to_lowercase().as_str()) => {
+            Some(reason) if NORMAL_FINISH_REASONS.contains(&reason.to_lowercase().as_str()) => {
                 self.ending = Some(Ending::Whole);
             }
             Some(reason) => {
                 let reason = shorten(reason, 60);
-                return Err(Failure::transient(format!("the reply broke off ({reason})")));
+                return Err(Failure::transient(format!(
+                    "the server stopped the reply early ({reason})"
+                )));
             }
         }
         Ok(false)
@@ -129,10 +142,11 @@ impl Assembler for Stream {
     }
 }
 
-/// Here `prompt_tokens` includes the cached ones.
+/// In this API, `prompt_tokens` includes the cached ones.
 fn tokens(usage: &Value) -> Option<Tokens> {
     let detail = |name: &str| usage["prompt_tokens_details"][name].as_u64().unwrap_or_default();
-    let (cache_read, cache_write) = (detail("cached_tokens"), detail("cache_write_tokens"));
+    let cache_read = detail("cached_tokens");
+    let cache_write = detail("cache_write_tokens");
     let fresh = usage["prompt_tokens"].as_u64()?.saturating_sub(cache_read);
     let output = usage["completion_tokens"].as_u64()?;
     Some(Tokens { fresh: fresh.saturating_sub(cache_write), cache_read, cache_write, output })

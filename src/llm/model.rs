@@ -1,11 +1,10 @@
-//! The models that a session may use: where each is served, what it costs and what it may see.
+//! The models that may be used: where each is served, what it costs and what it may see.
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{ProviderSettings, Settings};
-use crate::harness::sensitivity::Tier;
+use super::settings::{Api, ModelEntry, ModelSettings, ProviderSettings, Role, Trust};
+use super::tier::Tier;
 use crate::support::http::is_loopback;
 
 const ANTHROPIC_URL: &str = "https://api.anthropic.com";
@@ -23,60 +22,6 @@ const LIST_PRICES: [(&str, [f64; 3]); 7] = [
 ];
 const ANTHROPIC_CACHE_WRITE: f64 = 1.25;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Api {
-    Anthropic,
-    Openai,
-    Scripted,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Trust {
-    FirstParty,
-    Vetted,
-    Open,
-}
-
-impl Trust {
-    /// The highest tier that `name` may see. Custom content is restricted content with excludes.
-    pub(crate) fn clearance(self, names: [&str; 2], settings: &Settings) -> Tier {
-        let excludes = &settings.security.custom_excludes;
-        match self {
-            Self::Open => Tier::Open,
-            Self::Vetted => Tier::Standard,
-            Self::FirstParty if excludes.iter().any(|name| names.contains(&name.as_str())) => {
-                Tier::Restricted
-            }
-            Self::FirstParty => Tier::Custom,
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Role {
-    Frontier,
-    Worker,
-    Cheap,
-}
-
-/// One `[[models]]` table.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ModelEntry {
-    id: String,
-    provider: Option<String>,
-    input: Option<f64>,
-    cached: Option<f64>,
-    cache_write: Option<f64>,
-    output: Option<f64>,
-    trust: Option<Trust>,
-    tier: Option<Role>,
-    description: Option<String>,
-}
-
 /// USD per million tokens.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Prices {
@@ -93,10 +38,11 @@ pub(crate) struct Model {
     pub(crate) api: Api,
     pub(crate) base_url: Url,
     pub(crate) key_variable: Option<String>,
-    /// A vendor's own host always wants a key; another server may not.
+    /// A vendor's own host always needs a key. Another server may not need one.
     pub(crate) needs_key: bool,
     pub(crate) role: Role,
     pub(crate) prices: Option<Prices>,
+    /// The most sensitive tier that the model may see.
     pub(crate) clearance: Tier,
     pub(crate) description: String,
 }
@@ -106,16 +52,17 @@ pub(crate) struct Model {
 pub(crate) struct Catalog(pub(crate) Vec<Model>);
 
 impl Catalog {
-    pub(crate) fn new(settings: &Settings) -> Result<Self> {
-        let llm = &settings.llm;
-        let is_stock = llm.provider == "anthropic" && llm.frontier.is_none();
-        let is_stock = is_stock && settings.models.iter().all(|entry| entry.tier.is_none());
-        let stock = |id: &str| is_stock.then(|| id.to_owned());
+    pub(crate) fn new(settings: ModelSettings) -> Result<Self> {
+        let llm = settings.llm;
+        let uses_defaults = llm.provider == "anthropic"
+            && llm.frontier.is_none()
+            && settings.models.iter().all(|entry| entry.tier.is_none());
+        let default = |id: &str| uses_defaults.then(|| id.to_owned());
         let scripted = (llm.provider == "scripted").then(|| "scripted".to_owned());
         let named = [
-            (llm.frontier.clone().or(scripted).or(stock("claude-opus-5-5")), Role::Frontier),
-            (llm.worker.clone().or(stock("claude-sonnet-5-5")), Role::Worker),
-            (llm.cheap.clone().or(stock("claude-haiku-5-5")), Role::Cheap),
+            (llm.frontier.clone().or(scripted).or(default("claude-opus-5-5")), Role::Frontier),
+            (llm.worker.clone().or(default("claude-sonnet-5-5")), Role::Worker),
+            (llm.cheap.clone().or(default("claude-haiku-5-5")), Role::Cheap),
         ];
         let named = named.into_iter().filter_map(|(id, role)| Some((id?, role)));
         let listed =
@@ -132,7 +79,7 @@ impl Catalog {
 }
 
 impl Model {
-    pub(crate) fn named(id: &str, role: Role, settings: &Settings) -> Result<Self> {
+    pub(crate) fn named(id: &str, role: Role, settings: ModelSettings) -> Result<Self> {
         let unlisted = ModelEntry::default();
         let entry = settings.models.iter().find(|entry| entry.id == id).unwrap_or(&unlisted);
         let provider = entry.provider.clone().unwrap_or_else(|| settings.llm.provider.clone());
@@ -148,7 +95,10 @@ impl Model {
         let trust = if is_first_party { Trust::FirstParty } else { Trust::Vetted };
         Ok(Self {
             id: id.to_owned(),
-            clearance: entry.trust.unwrap_or(trust).clearance([id, &provider], settings),
+            clearance: entry
+                .trust
+                .unwrap_or(trust)
+                .clearance([id, &provider], settings.custom_excludes),
             provider,
             api,
             base_url,
@@ -181,17 +131,17 @@ fn list_prices(id: &str) -> Option<Prices> {
     Some(Prices { input, cached, cache_write: input * ANTHROPIC_CACHE_WRITE, output })
 }
 
-fn provider_named(name: &str, settings: &Settings) -> Result<ProviderSettings> {
-    let stock = |api, prefix: &str| ProviderSettings {
+fn provider_named(name: &str, settings: ModelSettings) -> Result<ProviderSettings> {
+    let built_in = |api, prefix: &str| ProviderSettings {
         api,
-        // Never from a project's `.env`: that would send the key where the project likes.
+        // A project's `.env` is not read here, or the project could have the key sent to any server.
         base_url: std::env::var(format!("{prefix}_BASE_URL")).ok().filter(|url| !url.is_empty()),
         api_key_env: Some(format!("{prefix}_API_KEY")),
     };
     let mut provider = match (settings.providers.get(name), name) {
         (Some(provider), _) => provider.clone(),
-        (None, "anthropic") => stock(Api::Anthropic, "ANTHROPIC"),
-        (None, "openai") => stock(Api::Openai, "OPENAI"),
+        (None, "anthropic") => built_in(Api::Anthropic, "ANTHROPIC"),
+        (None, "openai") => built_in(Api::Openai, "OPENAI"),
         (None, "scripted") => ProviderSettings { api: Api::Scripted, ..Default::default() },
         (None, _) => {
             anyhow::bail!("no provider {name}; use anthropic, openai or [providers.{name}]")

@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
+use super::failure::Failure;
 use super::http::{Http, key_header};
-use super::{Assembler, Ending, Failure, OnText, RawCall, Reply, Request, Tokens, parse_event};
-use crate::harness::config::{LlmSettings, Model, Role};
+use super::message::{Ending, OnText, RawCall, Reply, Request, Tokens};
+use super::model::Model;
+use super::settings::{LlmSettings, Role};
+use super::stream::{Assembler, parse_event};
 use crate::support::secret::Secret;
 
-/// The version that compatible servers know too.
+/// Compatible servers accept this version too.
 const API_VERSION: &str = "2023-06-01";
 
 pub(super) fn post(
@@ -20,10 +23,6 @@ pub(super) fn post(
     request: &Request,
     settings: &LlmSettings,
 ) -> Result<RequestBuilder, Failure> {
-    let block = |text: &str, ends_prefix: bool| match ends_prefix {
-        true => json!({"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}),
-        false => json!({"type": "text", "text": text}),
-    };
     let content: Vec<_> = request.blocks.iter().map(|b| block(&b.text, b.ends_prefix)).collect();
     let mut body = json!({
         "model": model.id,
@@ -38,7 +37,9 @@ pub(super) fn post(
         });
         body["tools"] = tools.collect();
     }
-    if let Some(effort) = settings.effort.as_ref().filter(|_| model.role != Role::Cheap) {
+    if let Some(effort) = &settings.effort
+        && model.role != Role::Cheap
+    {
         body["output_config"] = json!({"effort": effort});
     }
     let has_version = model.base_url.path().trim_end_matches('/').ends_with("/v1");
@@ -50,6 +51,14 @@ pub(super) fn post(
     })
 }
 
+fn block(text: &str, ends_prefix: bool) -> Value {
+    let mut block = json!({"type": "text", "text": text});
+    if ends_prefix {
+        block["cache_control"] = json!({"type": "ephemeral"});
+    }
+    block
+}
+
 #[derive(Default)]
 pub(super) struct Stream {
     text: String,
@@ -59,7 +68,7 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    /// Counts are cumulative: a later one replaces an earlier one.
+    /// The counts are cumulative, so a later one replaces an earlier one.
     fn count(&mut self, usage: &Value) {
         if !usage.is_object() {
             return;
@@ -78,9 +87,10 @@ impl Stream {
 }
 
 impl Assembler for Stream {
-    fn take(&mut self, data: &str, on_text: OnText) -> Result<bool, Failure> {
+    fn read_event(&mut self, data: &str, on_text: OnText) -> Result<bool, Failure> {
         let event = parse_event(data)?;
-        let (index, delta) = (event["index"].as_u64().unwrap_or_default(), &event["delta"]);
+        let index = event["index"].as_u64().unwrap_or_default();
+        let delta = &event["delta"];
         match event["type"].as_str().unwrap_or_default() {
             "message_start" => self.count(&event["message"]["usage"]),
             "content_block_start" if event["content_block"]["type"] == "tool_use" => {
@@ -112,7 +122,7 @@ impl Assembler for Stream {
                     Some(
                         "overloaded_error" | "api_error" | "rate_limit_error" | "timeout_error",
                     ) => Failure::transient(message),
-                    _ => Failure::lasting(message),
+                    _ => Failure::permanent(message),
                 });
             }
             _ => {}
