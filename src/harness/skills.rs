@@ -1,14 +1,13 @@
-//! Skills: folders with a `SKILL.md`, and Jev's advice on which of them a task needs.
+//! Finds and reads skills. A skill is a folder with a `SKILL.md`.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use serde_json::json;
+use regex::Regex;
 
-use super::event::{DecidedBy, Decision};
-use super::run::Run;
-use super::sensitivity::Tier;
-use crate::jev::{Question, Questions};
+use crate::qa::contract::yaml_text_fields;
 use crate::support::files;
 use crate::support::text::{fold_spaces, shorten};
 
@@ -19,27 +18,18 @@ const MOST_SKILLS: usize = 254;
 pub(super) struct Skill {
     pub(super) name: String,
     pub(super) description: String,
-    /// False for a skill that only the person may call up.
+    /// False if only the user may invoke the skill.
     pub(super) is_for_model: bool,
     folder: PathBuf,
-    body: String,
+    pub(super) body: String,
 }
 
 impl Skill {
     fn parse(folder: PathBuf, text: &str) -> Option<Self> {
         let text = text.replace("\r\n", "\n");
         let (header, body) = text.strip_prefix("---\n")?.split_once("\n---")?;
-        let field = |name: &str| {
-            let mut lines = header.lines();
-            let first = lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))?;
-            let rest: Vec<_> = lines.take_while(|line| line.starts_with(' ')).collect();
-            let first = first.trim().trim_start_matches(['>', '|', '-']);
-            Some(
-                fold_spaces(&format!("{first} {}", rest.join(" ")))
-                    .trim_matches(['"', '\''])
-                    .to_owned(),
-            )
-        };
+        let fields = front_matter_fields(header)?;
+        let field = |name: &str| fields.get(name).map(|value| fold_spaces(value));
         Some(Self {
             name: field("name").or(Some(folder.file_name()?.to_string_lossy().into_owned()))?,
             description: shorten(&field("description")?, 240),
@@ -59,18 +49,30 @@ impl Skill {
     }
 }
 
-/// The project's skills, then the user's. The first of a name wins.
+/// Reads the YAML at the top of a `SKILL.md`.
+///
+/// Published skills often have headers that are not valid YAML, such as `description: Use when: x`.
+/// If the header does not parse, each unquoted value is therefore read as plain text.
+fn front_matter_fields(header: &str) -> Option<HashMap<String, String>> {
+    static UNQUOTED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)^([A-Za-z0-9_-]+): +([^"'|> \n].*)$"#).expect("the pattern is valid")
+    });
+    yaml_text_fields(header)
+        .or_else(|| yaml_text_fields(&UNQUOTED_VALUE.replace_all(header, "$1: >-\n $2")))
+}
+
+/// Returns the project's skills, then the user's. If two have the same name, the first is kept.
 pub(super) fn discover(root: &Path, home: &Path) -> Vec<Skill> {
     let in_project = FOLDERS.iter().map(|folder| (root.join(folder), true));
     let mut skills: Vec<Skill> = Vec::new();
-    for (parent, is_projects) in in_project.chain([(home.join("skills"), false)]) {
+    for (parent, is_in_project) in in_project.chain([(home.join("skills"), false)]) {
         let entries = std::fs::read_dir(parent).into_iter().flatten().flatten();
         let mut folders: Vec<_> = entries.map(|entry| entry.path()).collect();
         folders.sort();
         for folder in folders {
             let file = folder.join("SKILL.md").canonicalize().ok();
             let file =
-                file.filter(|file| file.is_file() && (!is_projects || file.starts_with(root)));
+                file.filter(|file| file.is_file() && (!is_in_project || file.starts_with(root)));
             let text = file.and_then(|file| files::read_text(&file, LARGEST_FILE).ok());
             let skill = text.and_then(|text| Skill::parse(folder, &text));
             skills
@@ -84,57 +86,12 @@ pub(super) fn discover(root: &Path, home: &Path) -> Vec<Skill> {
 pub(super) fn named<'a>(skills: &'a [Skill], name: &str) -> Result<&'a Skill> {
     skills.iter().find(|skill| skill.name == name).with_context(|| {
         let names: Vec<_> = skills.iter().map(|skill| skill.name.as_str()).collect();
-        match names.is_empty() {
-            true => format!("no skill {name}; none is installed"),
-            false => format!("no skill {name}; there are {}", names.join(", ")),
+        if names.is_empty() {
+            format!("no skill {name}; none is installed")
+        } else {
+            format!("no skill {name}; there are {}", names.join(", "))
         }
     })
-}
-
-/// What to tell the model about skills for this run. The person's own choice is final.
-pub(super) async fn select(run: &Run) -> Result<String> {
-    let goal = run.goal();
-    match goal.strip_prefix("/skill:").and_then(|rest| rest.split_whitespace().next()) {
-        Some(name) => {
-            Ok(format!("The user chose this skill.\n{}", named(&run.core.skills, name)?.text()))
-        }
-        None => Ok(suggest(run, &goal).await.unwrap_or_default()),
-    }
-}
-
-async fn suggest(run: &Run, goal: &str) -> Option<String> {
-    let skills: Vec<_> = run.core.skills.iter().filter(|skill| skill.is_for_model).collect();
-    if skills.is_empty() {
-        return None;
-    }
-    let roster: Vec<_> = skills.iter().map(|s| (s.name.clone(), s.description.clone())).collect();
-    let request = shorten(goal, 2_000);
-    let state = json!({"request": request, "skills": roster});
-    let questions = Questions::new()
-        .with("skill.needed", Question::noul("Would one of `skills` help to carry out `request`?"))
-        .with("skill", Question::choice("Which skill best fits `request`?", roster));
-    let first = run.advise("skills", Tier::Standard, state, questions).await?;
-    if first.noul("skill.needed").ok()? < 0.6 {
-        first.record(run, Decision::new("skill", "none", DecidedBy::Jev));
-        return None;
-    }
-    let ranked = first.choice("skill").ok()?.ranked().into_iter().take(3);
-    let shortlist: Vec<_> =
-        ranked.filter_map(|(name, _)| named(&run.core.skills, name).ok()).collect();
-    let bodies: Vec<_> = shortlist.iter().map(|skill| shorten(&skill.body, 6_000)).collect();
-    let questions = (0..shortlist.len()).map(|index| {
-        let question = format!("Do the instructions in `skills[{index}]` apply to `request`?");
-        (format!("skill.{index}"), Question::noul(question))
-    });
-    let state = json!({"request": request, "skills": bodies});
-    let second = run.advise("skills", Tier::Standard, state, questions.collect()).await?;
-    let fits = |index: &usize| second.noul(&format!("skill.{index}")).is_ok_and(|fit| fit >= 0.75);
-    let kept = (0..shortlist.len()).filter(fits).take(2);
-    let names = kept.map(|index| shortlist[index].name.as_str()).collect::<Vec<_>>().join(", ");
-    let choice = if names.is_empty() { "none" } else { &names };
-    let applies = second.record(run, Decision::new("skill", choice, DecidedBy::Jev));
-    (applies && !names.is_empty())
-        .then(|| format!("Jev suggests these skills; load one with `skill` if it fits: {names}"))
 }
 
 #[cfg(test)]
@@ -150,5 +107,16 @@ mod tests {
             ["ship", "Ships a release", "Tag it."]
         );
         assert!(!skill.is_for_model);
+    }
+
+    #[test]
+    fn a_header_is_read_as_yaml_and_an_unquoted_colon_is_tolerated() {
+        for (header, description) in [
+            ("description: 'It''s done' # why\nmetadata:\n  description: other", "It's done"),
+            ("description: Use when: asked\n  twice\nhint: [a] [b]", "Use when: asked twice"),
+        ] {
+            let skill = Skill::parse("a".into(), &format!("---\n{header}\n---\n")).unwrap();
+            assert_eq!(skill.description, description);
+        }
     }
 }

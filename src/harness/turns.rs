@@ -16,8 +16,8 @@ use super::run::{Halt, Run};
 use super::sensitivity::Tier;
 use super::state::Kind;
 use super::tools::{self, Outcome};
-use super::view::{count, list};
 use super::{guards, lock};
+use crate::support::text::{count, list};
 
 /// Takes a run from its prompt to its status.
 pub(super) async fn drive(run: &Run) -> RunResult {

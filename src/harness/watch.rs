@@ -12,7 +12,7 @@ use super::launch::Executables;
 use super::places::Survey;
 use super::policy::Facts;
 use super::run::Run;
-use super::view::list;
+use crate::support::text::list;
 
 pub(super) struct Watch {
     step: Step,

@@ -36,6 +36,16 @@ pub(crate) fn count(number: impl std::fmt::Display, noun: &str) -> String {
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
 }
 
+/// Joins names with commas. After the first 200, it only says how many more there are.
+#[cfg(feature = "harness")]
+pub(crate) fn list(names: &[String]) -> String {
+    const MOST_NAMES: usize = 200;
+    match names.split_at_checked(MOST_NAMES) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
 pub(crate) fn duration(milliseconds: u64) -> String {
     match milliseconds {
         ..1000 => format!("{milliseconds} ms"),

@@ -5,13 +5,13 @@ use async_trait::async_trait;
 use serde_json::json;
 
 use super::request::send;
-use super::{Author, Call, Step, tiered};
+use super::{Author, Call, Step, skill_advice, tiered};
 use crate::harness::config::{Role, ToolCalling};
+use crate::harness::context;
 use crate::harness::event::Status;
 use crate::harness::run::{Halt, Run};
 use crate::harness::session::Core;
 use crate::harness::tools::ToolName;
-use crate::harness::{context, skills};
 use crate::llm::{Ending, RawCall, Request};
 
 const SYSTEM: &str = include_str!("system.md");
@@ -34,7 +34,7 @@ impl Author for Generative {
 
     async fn next(&self, run: &Run) -> Result<Step, Halt> {
         if run.turn() == 1 && !run.is_delegated {
-            let advice = skills::select(run).await?;
+            let advice = skill_advice::select(run).await?;
             run.state().skill_advice = advice;
         }
         let context = context::assemble(run, true).await?;

@@ -3,6 +3,7 @@
 mod generative;
 pub(crate) mod grammar;
 mod request;
+mod skill_advice;
 mod tiered;
 
 use async_trait::async_trait;

@@ -196,7 +196,7 @@ fn route(
     let by = if guess.is_some() { DecidedBy::Jev } else { DecidedBy::Policy };
     let tier = guess.unwrap_or(tier);
     let security = Decision::new("security", name_of(tier), by);
-    run.emit(Event::Decision(security.detail(super::view::count(paths, "path"))));
+    run.emit(Event::Decision(security.detail(crate::support::text::count(paths, "path"))));
     let mut eligible: Vec<_> = router::eligible(&models, tier).into_iter().cloned().collect();
     let pick = advised.route.as_ref().and_then(|decision| {
         Some((eligible.iter().position(|model| model.id == decision.choice)?, decision.clone()))

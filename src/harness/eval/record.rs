@@ -83,8 +83,8 @@ impl std::fmt::Display for Record {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { task, status, turns, requests, check, .. } = self;
         let (verdict, seconds, reason) = (self.verdict(), self.seconds(), &check.reason);
-        let turns = crate::harness::view::count(turns, "turn");
-        let requests = crate::harness::view::count(requests, "request");
+        let turns = crate::support::text::count(turns, "turn");
+        let requests = crate::support::text::count(requests, "request");
         write!(
             formatter,
             "{verdict}  {task}: {reason} ({status}, {turns}, {requests}, {seconds:.1} s)"

@@ -26,8 +26,8 @@ use super::run::{Halt, Run};
 use super::sensitivity::Tier;
 use super::tools::shell::{self, Job, Reach};
 use super::tools::{Outcome, ToolName, clip};
-use super::view::list;
 use crate::jev::{Question, Questions};
+use crate::support::text::list;
 use crate::support::text::shorten;
 
 const EVIDENCE_CHARACTERS: usize = 4_000;

@@ -10,11 +10,11 @@ use super::{FileChange, Output, ToolName};
 use crate::harness::checkpoint::Reading;
 use crate::harness::run::Run;
 use crate::harness::sensitivity::Tier;
-use crate::harness::view::count;
 use crate::harness::workspace::{Workspace, glob};
 use crate::harness::writes::{Change, unified_diff};
 use crate::support::files;
 use crate::support::redact::REDACTED;
+use crate::support::text::count;
 use crate::support::text::shorten;
 
 const LARGEST_FILE: u64 = 32 << 20;

@@ -22,10 +22,10 @@ use crate::harness::policy::Facts;
 use crate::harness::run::{Halt, Run};
 use crate::harness::sensitivity::Tier;
 use crate::harness::state::Kind;
-use crate::harness::view::list;
 use crate::harness::watch::Watch;
 use crate::harness::writes::{Change, unified_diff};
 use crate::harness::{gate, guards, lock, skills};
+use crate::support::text::list;
 use crate::support::text::{fold_spaces, nearest, shorten};
 
 const SHELL_SECONDS: u64 = 120;

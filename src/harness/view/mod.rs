@@ -13,7 +13,7 @@ pub(crate) use self::plain::Plain;
 pub(super) use self::plain::model_label;
 use super::event::{Decision, RunResult, Spend, Usage};
 use crate::support::text::printable;
-pub(crate) use crate::support::text::{count, duration};
+pub(crate) use crate::support::text::{count, duration, list};
 
 pub(super) type Row = Line<'static>;
 
@@ -82,15 +82,6 @@ pub(super) fn hanging(mark: Span<'static>, text: &str, style: Style, width: usiz
     let rows = wrap(text.trim_end(), width.saturating_sub(mark.width()));
     let marks = std::iter::once(mark).chain(std::iter::repeat(indent));
     marks.zip(rows).map(|(mark, row)| Line::from(vec![mark, Span::styled(row, style)])).collect()
-}
-
-/// Names on one line. Past a number that nobody would read, the rest are counted.
-pub(super) fn list(names: &[String]) -> String {
-    const MOST_NAMES: usize = 200;
-    match names.split_at_checked(MOST_NAMES) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
 }
 
 pub(crate) fn amount(tokens: u64) -> String {

@@ -122,6 +122,19 @@ pub(super) fn parse(path: &Path, text: &str) -> Parsed<Node> {
     })
 }
 
+/// Returns the fields of a YAML map whose values are scalars, each as it is written.
+/// Returns `None` if the text is not a valid YAML map.
+#[cfg(feature = "harness")]
+pub(crate) fn yaml_text_fields(text: &str) -> Option<HashMap<String, String>> {
+    let root = Yaml::parse(text).ok()?;
+    let Content::Map(fields) = &*root.content else { return None };
+    let scalars = fields.iter().filter_map(|(key, value)| match &*value.content {
+        Content::Scalar(text, _) => Some((key.clone(), text.clone())),
+        Content::List(_) | Content::Map(_) => None,
+    });
+    Some(scalars.collect())
+}
+
 fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
 }

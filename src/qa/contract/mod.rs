@@ -27,6 +27,8 @@ mod variables;
 
 pub(crate) use assertion::*;
 pub(crate) use document::LARGEST_FILE;
+#[cfg(feature = "harness")]
+pub(crate) use document::yaml_text_fields;
 pub(crate) use json_path::JsonPath;
 pub(crate) use loaded::Contract;
 pub(crate) use named_files::{NamedFiles, kind_of_file};
