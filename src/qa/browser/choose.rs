@@ -9,8 +9,8 @@ use tokio::time::Instant;
 
 use super::aim::Reach;
 use super::context::Tab;
-use super::fill::{Entered, FieldState, POLL, REACTION_TIME};
-use super::pointer::{Acted, Press};
+use super::fill::{FieldState, POLL, REACTION_TIME, TextToEnter};
+use super::pointer::{ActionResult, ClickKind};
 use super::world::World;
 use super::{ActionError, Obstacle};
 use crate::qa::model::observation::{Control, ListKind};
@@ -71,9 +71,9 @@ impl Tab {
     pub(crate) async fn select(
         &self,
         target: &Control,
-        entered: &Entered,
+        entered: &TextToEnter,
         patience: Duration,
-    ) -> Acted {
+    ) -> ActionResult {
         self.choose(target, entered, patience, false).await
     }
 
@@ -81,9 +81,9 @@ impl Tab {
     pub(crate) async fn fill_or_select(
         &self,
         target: &Control,
-        entered: &Entered,
+        entered: &TextToEnter,
         patience: Duration,
-    ) -> Acted {
+    ) -> ActionResult {
         let text = entered.text.expose();
         if entered.is_secret || text.is_empty() {
             return self.fill(target.node, entered).await;
@@ -103,10 +103,10 @@ impl Tab {
     async fn choose(
         &self,
         target: &Control,
-        entered: &Entered,
+        entered: &TextToEnter,
         patience: Duration,
         may_keep_text: bool,
-    ) -> Acted {
+    ) -> ActionResult {
         let (world, element) = (&*self.world_of(target.node.document)?, target.node.element);
         let wanted = entered.text.expose();
         let area = self.locate(world, element, Reach::Control).await?.area_before();
@@ -119,7 +119,7 @@ impl Tab {
             return self.require_in_datalist(world, element, wanted, patience).await.map(|()| area);
         }
         if !beginning.is_open && !beginning.is_chosen {
-            self.press_on(world, element, Press::Single).await?;
+            self.press_on(world, element, ClickKind::Single).await?;
         }
         let (offered, last) = Default::default();
         let mut chooser = Chooser { tab: self, world, element, wanted, patience, offered, last };
@@ -141,7 +141,7 @@ impl Tab {
         wanted: &str,
     ) -> Result<(), ActionError> {
         world.call::<FieldState>("focusField", json!([element, false])).await?;
-        let before = self.shared.state().log.mark();
+        let before = self.shared.state().log.position();
         self.note_input();
         let chosen = world.call::<Listing>("chooseNativeOption", json!([element, wanted]));
         if let Some(Listing { found, options, .. }) =
@@ -154,7 +154,7 @@ impl Tab {
             let shown =
                 world.call::<Option<String>>("nativeChoiceUndone", json!([element, wanted]));
             let shown = self.unless_leaving(world, shown).await?.flatten();
-            match shown.filter(|_| self.shared.state().log.mark() == before) {
+            match shown.filter(|_| self.shared.state().log.position() == before) {
                 None => return self.remember_entry(world, element).await,
                 Some(shown) if began.elapsed() > REACTION_TIME => {
                     let reason = format!("\"{wanted}\" was chosen, but it shows \"{shown}\"");
@@ -245,7 +245,7 @@ impl Chooser<'_> {
     async fn show_all(&mut self) -> Result<(), ActionError> {
         self.look().await?;
         if self.last.filter.is_none() {
-            self.tab.press_on(self.world, self.element, Press::Single).await?;
+            self.tab.press_on(self.world, self.element, ClickKind::Single).await?;
             self.look().await?;
         }
         // In an empty filter, Backspace would take back an earlier choice.
@@ -289,9 +289,9 @@ impl Chooser<'_> {
     }
 
     async fn click(&self, option: &Listed) -> Result<(), ActionError> {
-        let before = self.tab.shared.state().log.mark();
+        let before = self.tab.shared.state().log.position();
         if !option.is_chosen {
-            self.tab.press_on(self.world, option.element, Press::Single).await?;
+            self.tab.press_on(self.world, option.element, ClickKind::Single).await?;
         }
         let (began, mut has_settled) = (Instant::now(), false);
         let asked = json!([self.element, option.label, self.offered]);

@@ -12,17 +12,18 @@ use super::connection::{Connection, Session, text};
 use super::log::{Entry, Log, LogPosition};
 use super::proxy::Proxy;
 use super::state::State;
-use super::{Browser, BrowserError, RequestRule, Source};
+use super::{Browser, BrowserError, BrowserSource, RequestRule};
 use crate::qa::contract::{AppOrigins, BrowserSettings, DialogAnswer, Permissions};
 use crate::qa::judge;
 use crate::qa::model::evidence::{Exchange, Lineage, Traffic};
+use crate::qa::model::stop::Stop;
 use crate::support::sync::lock;
 
 /// How the current step wants the page's requests and dialogs met.
 #[derive(Clone, Default)]
 pub(crate) struct StepRules {
     /// The first that intervenes in a request decides it.
-    pub interferences: Vec<Arc<dyn RequestRule>>,
+    pub request_rules: Vec<Arc<dyn RequestRule>>,
     pub dialog: Option<DialogAnswer>,
     /// Also keep JSON of unknown length in answer to reads, which holds it back until it is whole.
     pub keeps_read_bodies: bool,
@@ -63,12 +64,12 @@ impl ContextInner {
             if let Some(found) = look(&mut self.state()) {
                 return Ok(found);
             }
-            self.check()?;
+            self.ensure_usable()?;
             self.connection.closed.run_until_cancelled(changed).await;
         }
     }
 
-    pub(super) fn check(&self) -> Result<(), BrowserError> {
+    pub(super) fn ensure_usable(&self) -> Result<(), BrowserError> {
         match self.connection.is_open() {
             true => self.state().fault.clone().map_or(Ok(()), Err),
             false => Err(BrowserError::Closed),
@@ -126,10 +127,12 @@ impl Context {
         app_origins: &AppOrigins,
     ) -> Result<Self, BrowserError> {
         let proxy = match browser.source {
-            Source::Launch { .. } => Some(Proxy::start(permissions).await.map_err(|cause| {
-                BrowserError::Other(format!("cannot start the policy's proxy: {cause}"))
-            })?),
-            Source::Attach(_) | Source::Remote(_) => None,
+            BrowserSource::Launch { .. } => {
+                Some(Proxy::start(permissions).await.map_err(|cause| {
+                    BrowserError::Other(format!("cannot start the policy's proxy: {cause}"))
+                })?)
+            }
+            BrowserSource::Attach(_) | BrowserSource::Remote(_) => None,
         };
         let id = match browser.is_attached() {
             true => None,
@@ -152,8 +155,8 @@ impl Context {
     }
 
     /// The tab in front: the newest, unless a step went back to another.
-    pub(crate) fn front(&self) -> Result<Tab, BrowserError> {
-        self.check()?;
+    pub(crate) fn front_tab(&self) -> Result<Tab, BrowserError> {
+        self.ensure_usable()?;
         let state = self.shared.state();
         let id = state.tabs.last().ok_or(BrowserError::NoTab)?;
         let frame = state.frames.get(id).ok_or(BrowserError::NoTab)?;
@@ -162,8 +165,8 @@ impl Context {
     }
 
     /// Fails if Chrome has gone, or if the log can no longer be trusted.
-    pub(crate) fn check(&self) -> Result<(), BrowserError> {
-        self.shared.check()
+    pub(crate) fn ensure_usable(&self) -> Result<(), BrowserError> {
+        self.shared.ensure_usable()
     }
 
     pub(crate) fn set_rules(&self, rules: StepRules) {
@@ -184,8 +187,8 @@ impl Context {
     }
 
     /// The present end of the log.
-    pub(crate) fn mark(&self) -> LogPosition {
-        self.log(|log| log.mark())
+    pub(crate) fn position(&self) -> LogPosition {
+        self.log(|log| log.position())
     }
 
     /// What the app did between two marks.
@@ -234,8 +237,8 @@ impl Context {
     }
 
     /// Takes what must block the run: a denied request, an unseen write, or an unexpected dialog.
-    pub(crate) fn take_violation(&self) -> Option<String> {
-        self.log(|log| log.objection.take())
+    pub(crate) fn take_violation(&self) -> Option<Stop> {
+        self.log(|log| log.violation.take())
     }
 
     pub(crate) fn take_dialogs(&self) -> Vec<String> {

@@ -21,7 +21,7 @@ impl Context {
         rounds: &[usize],
         horizon: Duration,
     ) -> Result<bool, BrowserError> {
-        let (tab, mut has_run) = (self.front()?, false);
+        let (tab, mut has_run) = (self.front_tab()?, false);
         if tab.is_navigating(&tab.id) {
             return Ok(false);
         }

@@ -20,6 +20,7 @@ use super::world::World;
 use super::{BrowserError, rounds, targets};
 use crate::qa::contract::{DialogAnswer, Direction, is_read_method};
 use crate::qa::model::evidence::{Resource, SocketMessage};
+use crate::qa::model::stop::{Cause, Stop};
 
 impl ContextInner {
     /// Handles the event if it is this context's.
@@ -136,10 +137,10 @@ impl ContextInner {
         let outcome = if accept { "accepted" } else { "dismissed" };
         state.log.add_dialog(format!("{kind} \"{message}\": {outcome}"));
         if answer.is_none() {
-            state.log.objection.get_or_insert(format!(
+            state.log.violation.get_or_insert(Stop::new(Cause::Dialog, format!(
                 "the page opened a {kind} that the step does not expect, \"{message}\", so it was \
                  dismissed; give the step `dialog: accept` or `dialog: dismiss`"
-            ));
+            )));
         }
     }
 

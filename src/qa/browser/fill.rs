@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use super::aim::Reach;
 use super::context::Tab;
 use super::formatting::{self, Surface};
-use super::pointer::{Acted, Press};
+use super::pointer::{ActionResult, ClickKind};
 use super::world::World;
 use super::{ActionError, BrowserError, LogPosition, Obstacle};
 use crate::qa::model::observation::Node;
@@ -30,7 +30,7 @@ pub(super) const POLL: Duration = Duration::from_millis(20);
 
 /// Text for a field.
 #[derive(Debug, Clone)]
-pub(crate) struct Entered {
+pub(crate) struct TextToEnter {
     pub text: Secret,
     pub is_secret: bool,
 }
@@ -98,7 +98,7 @@ impl Tab {
             && (!field.focused || world.frame != self.id)
             && field.entry != Method::Assign
         {
-            self.press_on(world, element, Press::Single).await?;
+            self.press_on(world, element, ClickKind::Single).await?;
             field = world.call("focusField", json!([element, is_secret])).await?;
         }
         match field.focused {
@@ -109,7 +109,7 @@ impl Tab {
     }
 
     /// Replaces a field's content.
-    pub(crate) async fn fill(&self, target: Node, entered: &Entered) -> Acted {
+    pub(crate) async fn fill(&self, target: Node, entered: &TextToEnter) -> ActionResult {
         let (world, element) = (self.world_of(target.document)?, target.element);
         let text = entered.text.expose();
         // The texts are sent to every frame that is searched, so a secret is left out.
@@ -153,7 +153,7 @@ impl Tab {
         field: &FieldState,
         text: &str,
     ) -> Result<(), ActionError> {
-        let before = self.shared.state().log.mark();
+        let before = self.shared.state().log.position();
         let has_written = || self.shared.state().log.wrote_since(before);
         let agrees = |now: &FieldState| !now.connected || now.holds(text);
         let was_empty = field.value.as_deref() == Some("");
@@ -278,14 +278,14 @@ impl Tab {
     }
 
     /// Leaves a checkbox, switch or radio in this state.
-    pub(crate) async fn set_checked(&self, target: Node, wanted: bool) -> Acted {
+    pub(crate) async fn set_checked(&self, target: Node, wanted: bool) -> ActionResult {
         let (world, element) = (self.world_of(target.document)?, target.element);
         let field: FieldState = world.call("readField", json!([element])).await?;
         if field.connected && field.checked == Some(wanted) {
             return Ok(None);
         }
-        let before = self.shared.state().log.mark();
-        let aim = self.press_on(&world, element, Press::Single).await?;
+        let before = self.shared.state().log.position();
+        let aim = self.press_on(&world, element, ClickKind::Single).await?;
         // Once the app has been told, what comes of it is for the assertions to judge.
         let is_done = |now: &FieldState| {
             !now.connected

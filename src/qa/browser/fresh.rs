@@ -25,12 +25,12 @@ pub(crate) struct OwnRequest {
 }
 
 /// A tab that no step sees. Dropping it closes it.
-pub(crate) struct Helper {
+pub(crate) struct FreshTab {
     pub tab: Tab,
     opened: LogPosition,
 }
 
-impl Drop for Helper {
+impl Drop for FreshTab {
     fn drop(&mut self) {
         let close = target::CloseTargetParams::new(self.tab.id.clone());
         self.tab.shared.connection.browser().send(close);
@@ -81,9 +81,9 @@ impl Tab {
         self.shared.until(ended).await?.map(Some).ok_or_else(unlogged)
     }
 
-    async fn helper(&self) -> Result<Helper, BrowserError> {
-        let opened = self.shared.state().log.mark();
-        let helper = Helper { tab: self.shared.open_tab(true).await?, opened };
+    async fn helper(&self) -> Result<FreshTab, BrowserError> {
+        let opened = self.shared.state().log.position();
+        let helper = FreshTab { tab: self.shared.open_tab(true).await?, opened };
         let uncached = helper.tab.session.call(network::SetCacheDisabledParams::new(true));
         let direct = helper.tab.session.call(network::SetBypassServiceWorkerParams::new(true));
         uncached.await.and(direct.await).map(|_| helper)
@@ -101,7 +101,7 @@ impl Tab {
         &self,
         url: &Url,
         sought: &[String],
-    ) -> Result<Helper, BrowserError> {
+    ) -> Result<FreshTab, BrowserError> {
         let (storage, helper) =
             tokio::try_join!(async { unless_gone(self.storage().await) }, self.helper())?;
         if let Some(storage) = storage.flatten().filter(|storage| !storage.session.is_empty()) {
@@ -121,7 +121,7 @@ impl Tab {
     }
 }
 
-impl Helper {
+impl FreshTab {
     /// The requests that its page has made.
     pub(crate) fn sent(&self) -> Vec<Exchange> {
         let state = self.tab.shared.state();

@@ -20,10 +20,11 @@ use super::context::ContextInner;
 use super::fresh::TOKEN_HEADER;
 use super::log::{Entry, LARGEST_BODY};
 use super::state::State;
-use super::{Answer, BrowserError, Handling, RequestOverride};
+use super::{BrowserError, Handling, RequestOverride, StubResponse};
 use crate::qa::contract::{Access, Permissions};
 use crate::qa::judge;
 use crate::qa::model::evidence::{Body, Exchange, Headers, Progress, Resource};
+use crate::qa::model::stop::Stop;
 
 /// These never leave the machine.
 const LOCAL_SCHEMES: [&str; 3] = ["data", "blob", "chrome-extension"];
@@ -47,8 +48,8 @@ impl ContextInner {
             Access::Drop => state.log.add_dropped(method, place),
             Access::Deny => {
                 let advice = url.as_ref().map_or("it is not a URL", Permissions::advice);
-                let objection = format!("the policy denies {method} {place}; {advice}");
-                state.log.objection.get_or_insert(objection);
+                let reason = format!("the policy denies {method} {place}; {advice}");
+                state.log.violation.get_or_insert(Stop::policy(reason));
             }
         }
         access
@@ -78,7 +79,7 @@ impl ContextInner {
         let frame = text(&event["frameId"]);
         if request.resource == Resource::Document && state.blank.remove(frame) {
             let headers = Headers::from([("content-type".into(), "text/html".into())]);
-            return paused.answer(&Answer { status: 200, headers, body: Vec::new() });
+            return paused.answer(&StubResponse { status: 200, headers, body: Vec::new() });
         }
         if is_chromes_own(&request) {
             return paused.refuse();
@@ -102,9 +103,9 @@ impl ContextInner {
         if let Some(own) = &own {
             request.request_headers.extend(own.headers.clone());
         }
-        let interferences = state.rules.interferences.iter().filter(|_| !is_own);
+        let request_rules = state.rules.request_rules.iter().filter(|_| !is_own);
         let intervention = match access {
-            Access::Allow => interferences.into_iter().find_map(|each| each.intervene(&request)),
+            Access::Allow => request_rules.into_iter().find_map(|each| each.override_for(&request)),
             _ => None,
         };
         let headers = own.map(|_| request.request_headers.clone());
@@ -259,7 +260,7 @@ impl Paused {
         self.release(FailRequestParams::new(self.id.clone(), reason));
     }
 
-    fn answer(self, answer: &Answer) {
+    fn answer(self, answer: &StubResponse) {
         self.release(FulfillRequestParams {
             response_headers: Some(header_entries(&answer.headers)),
             body: Some(STANDARD.encode(&answer.body).into()),

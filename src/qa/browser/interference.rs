@@ -7,7 +7,7 @@ use crate::qa::model::evidence::{Exchange, Headers};
 /// Sees each allowed request of the app before it is sent. Never sees a fresh read.
 pub(crate) trait RequestRule: Send + Sync {
     /// `None` leaves the request alone.
-    fn intervene(&self, request: &Exchange) -> Option<RequestOverride>;
+    fn override_for(&self, request: &Exchange) -> Option<RequestOverride>;
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -21,13 +21,13 @@ pub(crate) enum Handling {
     Forward,
     /// Forwards the request with this body, which the evidence then shows.
     Rewrite(Vec<u8>),
-    Answer(Answer),
+    Answer(StubResponse),
     /// As a lost connection does.
     Fail,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Answer {
+pub(crate) struct StubResponse {
     pub status: u16,
     pub headers: Headers,
     pub body: Vec<u8>,

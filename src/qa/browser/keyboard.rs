@@ -7,7 +7,7 @@ use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 
 use super::connection::Pending;
 use super::context::Tab;
-use super::pointer::Acted;
+use super::pointer::ActionResult;
 use super::{ActionError, BrowserError};
 use crate::qa::model::observation::Node;
 
@@ -83,7 +83,7 @@ fn release(down: DispatchKeyEventParams) -> DispatchKeyEventParams {
 
 impl Tab {
     /// Presses a key or a chord, on the target or else on whatever has the focus.
-    pub(crate) async fn press(&self, target: Option<Node>, chord: &str) -> Acted {
+    pub(crate) async fn press(&self, target: Option<Node>, chord: &str) -> ActionResult {
         let keys = parse_chord(chord).ok_or_else(|| {
             ActionError::Final(format!(
                 "\"{chord}\" is not a key; write it as Enter, F2 or Control+K"

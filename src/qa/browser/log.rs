@@ -12,6 +12,7 @@ use crate::qa::judge;
 use crate::qa::model::evidence::{
     Body, ConsoleEntry, Download, Exchange, Lineage, Progress, Resource, SocketMessage, Traffic,
 };
+use crate::qa::model::stop::Stop;
 
 pub(super) const LARGEST_BODY: usize = 8 << 20;
 const MOST_BYTES: usize = 256 << 20;
@@ -133,7 +134,7 @@ pub(super) struct Log {
     console: Vec<ConsoleEntry>,
     pub dialogs: Vec<String>,
     pub dropped: IndexSet<(String, String)>,
-    pub objection: Option<String>,
+    pub violation: Option<Stop>,
     /// How many requests have ended that are not a poll's.
     pub ended: usize,
     bytes: usize,
@@ -141,7 +142,7 @@ pub(super) struct Log {
 }
 
 impl Log {
-    pub(super) fn mark(&self) -> LogPosition {
+    pub(super) fn position(&self) -> LogPosition {
         LogPosition {
             entries: self.entries.len(),
             messages: self.messages.len(),

@@ -49,15 +49,15 @@ use self::connection::Connection;
 pub(crate) use self::context::{Context, StepRules, Tab};
 pub(crate) use self::discovery::find_chrome;
 pub(crate) use self::error::{ActionError, BrowserError, Obstacle};
-pub(crate) use self::fill::Entered;
-pub(crate) use self::fresh::{Helper, OwnRequest};
-pub(crate) use self::interference::{Answer, Handling, RequestOverride, RequestRule};
+pub(crate) use self::fill::TextToEnter;
+pub(crate) use self::fresh::{FreshTab, OwnRequest};
+pub(crate) use self::interference::{Handling, RequestOverride, RequestRule, StubResponse};
 use self::launch::Process;
 pub(crate) use self::log::LogPosition;
 pub(crate) use self::observe::{ObserveOptions, ScopedObservation};
-pub(crate) use self::pointer::{Acted, Press};
-pub(crate) use self::settle::{PATIENCES_PER_CHAIN, Wait};
-pub(crate) use self::storage::SignedIn;
+pub(crate) use self::pointer::{ActionResult, ClickKind};
+pub(crate) use self::settle::{TIMEOUTS_PER_WAIT, Wait};
+pub(crate) use self::storage::LoginState;
 use self::transport::Transport;
 pub(crate) use self::upload::Upload;
 use crate::support::deadline::Deadline;
@@ -66,7 +66,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Which Chrome to drive.
 #[derive(Debug, Clone)]
-pub(crate) enum Source {
+pub(crate) enum BrowserSource {
     /// A new process with a temporary profile. Without an executable, one is looked for.
     Launch { executable: Option<PathBuf>, headless: bool },
     /// New tabs in the profile of a running Chrome, with its cookies.
@@ -78,27 +78,32 @@ pub(crate) enum Source {
 /// One Chrome. Dropping it ends the process, if it is ours.
 pub(crate) struct Browser {
     connection: Connection,
-    source: Source,
+    source: BrowserSource,
     /// Where downloads are saved, if Chrome shares our disk.
     downloads: Option<PathBuf>,
     process: Mutex<Option<Process>>,
 }
 
 impl Browser {
-    pub(crate) async fn start(source: &Source, deadline: &Deadline) -> Result<Self, BrowserError> {
+    pub(crate) async fn start(
+        source: &BrowserSource,
+        deadline: &Deadline,
+    ) -> Result<Self, BrowserError> {
         let started = deadline.within(START_TIMEOUT).run(Self::connect(source, true)).await;
         started.map_err(BrowserError::NotStarted)?
     }
 
-    async fn connect(source: &Source, wants_sandbox: bool) -> Result<Self, BrowserError> {
+    async fn connect(source: &BrowserSource, wants_sandbox: bool) -> Result<Self, BrowserError> {
         let (transport, process) = match source {
-            Source::Launch { executable, headless } => {
+            BrowserSource::Launch { executable, headless } => {
                 let executable = find_chrome(executable.as_deref(), *headless)?;
                 let (transport, process) =
                     Process::spawn(&executable, *headless, wants_sandbox).await?;
                 (transport, Some(process))
             }
-            Source::Attach(url) | Source::Remote(url) => (Transport::connect(url).await?, None),
+            BrowserSource::Attach(url) | BrowserSource::Remote(url) => {
+                (Transport::connect(url).await?, None)
+            }
         };
         let connection = Connection::open(transport);
         let greeting = connection.browser().call(GetVersionParams::default());
@@ -119,7 +124,7 @@ impl Browser {
     }
 
     /// Gives up on a Chrome that no longer answers, so that a suite starts another.
-    pub(crate) async fn probe(&self, patience: Duration) {
+    pub(crate) async fn drop_if_unresponsive(&self, patience: Duration) {
         let greeting = self.connection.browser().call(GetVersionParams::default());
         if tokio::time::timeout(patience, greeting).await.is_err() {
             self.connection.close();
@@ -127,7 +132,7 @@ impl Browser {
     }
 
     pub(crate) fn is_attached(&self) -> bool {
-        matches!(self.source, Source::Attach(_))
+        matches!(self.source, BrowserSource::Attach(_))
     }
 
     /// Disconnects, and ends the process and removes its profile if they are ours.

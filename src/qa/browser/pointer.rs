@@ -25,7 +25,7 @@ const DRAG_STEPS: u32 = 8;
 const SHARE_SCROLLED: f64 = 0.8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Press {
+pub(crate) enum ClickKind {
     Single,
     Double,
     Right,
@@ -43,7 +43,7 @@ enum Outcome {
 }
 
 /// Each action returns where its target was, unless the page had to be scrolled to it.
-pub(crate) type Acted = Result<Option<Rectangle>, ActionError>;
+pub(crate) type ActionResult = Result<Option<Rectangle>, ActionError>;
 
 fn mouse(kind: DispatchMouseEventType, at: Point) -> DispatchMouseEventParams {
     DispatchMouseEventParams::new(kind, at.x, at.y)
@@ -74,13 +74,13 @@ impl Tab {
         })
     }
 
-    pub(crate) async fn click(&self, target: Node, press: Press) -> Acted {
+    pub(crate) async fn click(&self, target: Node, press: ClickKind) -> ActionResult {
         let world = self.world_of(target.document)?;
         Ok(self.press_on(&world, target.element, press).await?.area_before())
     }
 
     /// Checks that the element could be clicked, and sends nothing.
-    pub(crate) async fn reach(&self, target: Node) -> Acted {
+    pub(crate) async fn reach(&self, target: Node) -> ActionResult {
         let world = self.world_of(target.document)?;
         Ok(self.locate(&world, target.element, Reach::Control).await?.area_before())
     }
@@ -89,14 +89,14 @@ impl Tab {
         &self,
         world: &World,
         element: u32,
-        press: Press,
+        press: ClickKind,
     ) -> Result<Aim, ActionError> {
         let aim = self.approach(world, element, Reach::Control).await?;
         let has_entries: bool = world.call("beginPress", json!([element])).await?;
-        let before = self.shared.state().log.mark();
+        let before = self.shared.state().log.position();
         self.note_input();
-        let button = if press == Press::Right { MouseButton::Right } else { MouseButton::Left };
-        let counts = 1..=if press == Press::Double { 2 } else { 1 };
+        let button = if press == ClickKind::Right { MouseButton::Right } else { MouseButton::Left };
+        let counts = 1..=if press == ClickKind::Double { 2 } else { 1 };
         let strokes = counts.flat_map(|count| [(true, count), (false, count)]);
         let mut events =
             strokes.map(|(is_down, count)| self.button(is_down, aim.point, button.clone(), count));
@@ -142,7 +142,7 @@ impl Tab {
         }
     }
 
-    pub(crate) async fn hover(&self, target: Node) -> Acted {
+    pub(crate) async fn hover(&self, target: Node) -> ActionResult {
         let world = self.world_of(target.document)?;
         let aim = self.locate(&world, target.element, Reach::AnyPart).await?;
         self.note_input();
@@ -154,7 +154,7 @@ impl Tab {
         }
     }
 
-    pub(crate) async fn drag(&self, source: Node, destination: Node) -> Acted {
+    pub(crate) async fn drag(&self, source: Node, destination: Node) -> ActionResult {
         let (from, to) = (self.world_of(source.document)?, self.world_of(destination.document)?);
         self.locate(&to, destination.element, Reach::AnyPart).await?;
         let start = self.approach(&from, source.element, Reach::AnyPart).await?;
@@ -218,7 +218,7 @@ impl Tab {
     }
 
     /// Turns the wheel over a container, or else over the page.
-    pub(crate) async fn scroll(&self, container: Option<Node>, is_down: bool) -> Acted {
+    pub(crate) async fn scroll(&self, container: Option<Node>, is_down: bool) -> ActionResult {
         let top = self.top().await?;
         let viewport: Rectangle = top.call("size", json!([])).await?;
         let (at, height) = match container {
@@ -250,7 +250,7 @@ impl Tab {
         container: Option<Node>,
         is_down: bool,
         patience: Duration,
-    ) -> Acted {
+    ) -> ActionResult {
         let Some(world) = self.begin_scroll(container).await? else { return Ok(None) };
         let stride =
             || self.unless_leaving(&world, world.call("scrollOneStride", json!([is_down])));

@@ -14,11 +14,12 @@ use super::log::{Entry, Starting};
 use super::state::{Frame, Phase, State};
 use super::world::World;
 use crate::qa::model::evidence::{Exchange, Lineage, Progress, Resource, Unfinished};
+use crate::qa::model::stop::Stop;
 
 /// How long a page that the runner loaded gets for its reads and images before its first input.
 pub(super) const READ_PATIENCE: Duration = Duration::from_millis(1500);
 /// Each request gets the whole patience. A chain of work gets this many times that.
-pub(crate) const PATIENCES_PER_CHAIN: u32 = 3;
+pub(crate) const TIMEOUTS_PER_WAIT: u32 = 3;
 const POLL: Duration = Duration::from_millis(10);
 
 /// How much to wait for.
@@ -67,9 +68,9 @@ impl Context {
         patience: Duration,
     ) -> Result<Option<Unfinished>, BrowserError> {
         loop {
-            let tab = self.front()?;
+            let tab = self.front_tab()?;
             let unfinished = tab.finish(wait, patience).await?;
-            if self.front()?.id == tab.id {
+            if self.front_tab()?.id == tab.id {
                 object_to_unseen_write(&mut tab.shared.state(), patience);
                 return Ok(unfinished);
             }
@@ -130,7 +131,7 @@ impl Tab {
             _ if state.gave_up_on == Some((round, state.last_input)) => (patience, 0),
             Wait::Earlier => (patience / 2, 1),
             Wait::Load | Wait::Requests => (patience, 1),
-            Wait::Round => (patience, PATIENCES_PER_CHAIN),
+            Wait::Round => (patience, TIMEOUTS_PER_WAIT),
         };
         let (since, ends) = (if is_whole { 0 } else { round }, Instant::now() + patience * times);
         Waiting { wait, since, after: None, patience, ends }
@@ -139,7 +140,7 @@ impl Tab {
     /// Returns the page's own work that outlasted the wait.
     async fn wait_out(&self, waiting: Waiting) -> Result<Option<Unfinished>, BrowserError> {
         loop {
-            self.shared.check()?;
+            self.shared.ensure_usable()?;
             let changed = self.shared.changed.notified();
             if let Some(until) = self.busy_until(&waiting, None) {
                 let _ = tokio::time::timeout_at(until.min(Instant::now() + READ_PATIENCE), changed)
@@ -337,9 +338,9 @@ fn object_to_unseen_write(state: &mut State, patience: Duration) {
     };
     let route = state.log.starting().find(is_overdue).map(|request| request.route.clone());
     if let Some(route) = route {
-        state.log.objection.get_or_insert(format!(
+        state.log.violation.get_or_insert(Stop::policy(format!(
             "the page began {route}, which Chrome has not sent yet, perhaps behind a slow CORS \
              preflight; raise limits.input_timeout_seconds"
-        ));
+        )));
     }
 }

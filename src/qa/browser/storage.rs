@@ -13,7 +13,7 @@ use super::context::{Context, Tab};
 
 /// Cookies, and the storage of the origin where a login ended. It is kept in memory only.
 #[derive(Clone, Default)]
-pub(crate) struct SignedIn {
+pub(crate) struct LoginState {
     cookies: Vec<CookieParam>,
     storage: Option<Storage>,
 }
@@ -26,18 +26,18 @@ pub(super) struct Storage {
 }
 
 impl Context {
-    pub(crate) async fn signed_in(&self) -> Result<SignedIn, BrowserError> {
+    pub(crate) async fn login_state(&self) -> Result<LoginState, BrowserError> {
         let browser_context_id = self.shared.id.clone().map(Into::into);
         let jar =
             self.shared.connection.browser().call(storage::GetCookiesParams { browser_context_id });
-        let storage = self.front()?.storage().await?;
+        let storage = self.front_tab()?.storage().await?;
         let cookies = items(&jar.await?["cookies"]).iter().map(settable).collect::<Result<_, _>>();
         let cookies = cookies
             .map_err(|error| BrowserError::Other(format!("cannot copy a cookie: {error}")))?;
-        Ok(SignedIn { cookies, storage })
+        Ok(LoginState { cookies, storage })
     }
 
-    pub(crate) async fn sign_in(&self, login: &SignedIn) -> Result<(), BrowserError> {
+    pub(crate) async fn restore_login(&self, login: &LoginState) -> Result<(), BrowserError> {
         let cookies = storage::SetCookiesParams {
             cookies: login.cookies.clone(),
             browser_context_id: self.shared.id.clone().map(Into::into),
@@ -48,7 +48,7 @@ impl Context {
         }
         match &login.storage {
             Some(storage) if storage.local.len() + storage.session.len() > 0 => {
-                self.front()?.restore_storage(storage).await
+                self.front_tab()?.restore_storage(storage).await
             }
             _ => Ok(()),
         }

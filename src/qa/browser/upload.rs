@@ -17,7 +17,7 @@ use super::connection::items;
 use super::context::Tab;
 use super::error::Obstacle;
 use super::fill::{FieldState, POLL, REACTION_TIME};
-use super::pointer::{Acted, Press};
+use super::pointer::{ActionResult, ClickKind};
 use super::world::World;
 use crate::qa::model::observation::{Control, FieldKind};
 
@@ -66,7 +66,7 @@ fn require_readable(files: &[Upload], sizes: Option<Vec<u64>>) -> Result<(), Act
 }
 
 impl Tab {
-    pub(crate) async fn upload(&self, target: &Control, files: &[Upload]) -> Acted {
+    pub(crate) async fn upload(&self, target: &Control, files: &[Upload]) -> ActionResult {
         let (world, element) = (&*self.world_of(target.node.document)?, target.node.element);
         let aim = self.locate_zone(world, target).await?;
         if target.disabled {
@@ -79,7 +79,7 @@ impl Tab {
         let is_clicked = target.role != "text";
         self.shared.state().chooser = None;
         if is_clicked {
-            self.press_on(world, element, Press::Single).await?;
+            self.press_on(world, element, ClickKind::Single).await?;
         }
         let is_given = (is_clicked && self.give_to_chooser(files, PROMPT_CHOOSER).await?)
             || self.drop_files(world, aim.point, files, true).await?
@@ -93,7 +93,7 @@ impl Tab {
         }
     }
 
-    pub(crate) async fn drop_on(&self, target: &Control, files: &[Upload]) -> Acted {
+    pub(crate) async fn drop_on(&self, target: &Control, files: &[Upload]) -> ActionResult {
         let world = &*self.world_of(target.node.document)?;
         let aim = self.locate_zone(world, target).await?;
         if self.drop_files(world, aim.point, files, false).await? {
@@ -183,7 +183,7 @@ impl Tab {
             send(DragCancel).await?;
             return Ok(false);
         };
-        let (before, began) = (self.shared.state().log.mark(), Instant::now());
+        let (before, began) = (self.shared.state().log.position(), Instant::now());
         send(Drop).await?;
         loop {
             let Some(drag) = state().await? else { return Ok(true) };

@@ -197,7 +197,7 @@ impl Turn<'_, '_> {
             MissingProof::NothingNew => {
                 let had_effect = |tab: Tab| async move { tab.had_effect().await };
                 // Once the page has answered, it has said what led to each request before that.
-                let end = self.context.mark();
+                let end = self.context.position();
                 if self.journey.read(&self.context, "checking it", had_effect).await?
                     || judge::has_activity(&self.window.caused(&self.context, end))
                     || self.context.has_had_dialog()

@@ -11,7 +11,7 @@ use super::late_checks::counts_writes;
 use super::screenshots::Moment;
 use super::turn::Turn;
 use super::verify::POLL;
-use crate::qa::browser::{BrowserError, Helper, Wait};
+use crate::qa::browser::{BrowserError, FreshTab, Wait};
 use crate::qa::contract::{Assertion, EvidenceSource};
 use crate::qa::judge::{self, Judgement, Outcome};
 use crate::qa::model::evidence::Unfinished;
@@ -23,7 +23,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// A new load of a page, and what must hold on it.
 struct FreshPage<'a> {
-    helper: Helper,
+    helper: FreshTab,
     url: Url,
     assertions: &'a [Assertion],
     /// The assertions with their placeholders filled in.
@@ -74,7 +74,7 @@ impl Turn<'_, '_> {
         if !rounds.is_empty() {
             self.journey.settle(&self.context, Wait::Earlier).await?;
         }
-        self.reloaded = Some(self.context.mark());
+        self.reloaded = Some(self.context.position());
         self.shoot(Moment::AfterReload).await;
         Ok(())
     }
@@ -86,7 +86,7 @@ impl Turn<'_, '_> {
         assertions: &[Assertion],
         drawing_time: Duration,
     ) -> Result<Judgement, Stop> {
-        let (url, tab) = (self.address(None, path)?, self.context.front()?);
+        let (url, tab) = (self.address(None, path)?, self.context.front_tab()?);
         let (doing, patience) =
             (format!("loading {} afresh", url.path()), self.journey.input_timeout());
         let checks: Vec<_> =
@@ -135,7 +135,7 @@ impl Turn<'_, '_> {
         Ok(judge::fresh_page(url, &shown.url, helper.tab.document_status(), checks, nested))
     }
 
-    async fn with_storage_advice(&self, helper: &Helper, mut judgement: Judgement) -> Judgement {
+    async fn with_storage_advice(&self, helper: &FreshTab, mut judgement: Judgement) -> Judgement {
         let asked = self.journey.persist("checking it", || helper.has_masked_storage()).await;
         if let Some(detail) = judgement.detail.as_mut().filter(|_| asked == Ok(true)) {
             *detail += "; the browser's storage has it, but a fresh page asks the server, so for an \

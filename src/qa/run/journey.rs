@@ -221,7 +221,7 @@ impl<'a> Journey<'a> {
             if let Some(context) = Arc::into_inner(seat.context)
                 && tokio::time::timeout(CLOSING_TIME, context.close()).await.is_err()
             {
-                self.browser.probe(CLOSING_TIME).await;
+                self.browser.drop_if_unresponsive(CLOSING_TIME).await;
             }
         }
         let success = self.success();

@@ -45,7 +45,7 @@ impl LateCheck {
     /// The first check that no longer holds.
     fn broken(&self, ignored: &[String]) -> Option<Check> {
         let Self { step, context, variables, window, .. } = self;
-        let now = context.mark();
+        let now = context.position();
         let late = if counts_writes(step) { self.late_writes(now) } else { Vec::new() };
         let is_unclaimed = |write: &&Exchange| {
             !self.expected_later.iter().any(|it| judge::is_expected_by(it, write))
@@ -139,11 +139,11 @@ impl Journey<'_> {
         if rounds.is_empty() {
             return Ok(false);
         }
-        let (before, horizon) = (context.mark(), self.input_timeout());
+        let (before, horizon) = (context.position(), self.input_timeout());
         let running = Box::pin(context.run_timers_early(rounds, horizon));
         let ran = self.bounded(self.longest_wait(), DOING, running).await;
         self.check(context, DOING)?;
-        let writes = context.writes(before, context.mark());
+        let writes = context.writes(before, context.position());
         if let Some(write) = writes.iter().find(|it| it.lineage.is_withheld && !it.foreign) {
             self.withheld_write = Some(judge::describe(write));
         }
@@ -170,15 +170,15 @@ impl Journey<'_> {
         let context = self.seats[role].context.clone();
         let rounds = self.rounds_with_counted_writes(&context);
         if rounds.is_empty() {
-            return context.take_violation().map_or(Ok(()), |it| Err(Stop::blocked(it)));
+            return context.take_violation().map_or(Ok(()), Err);
         }
         self.settle(&context, Wait::Load).await?;
         let needs_page = self.contract.scenario.cleanup.iter().any(|step| step.goal.is_some());
         let before = if needs_page { Some(self.address_of(&context).await?) } else { None };
-        let mark = context.mark();
+        let mark = context.position();
         if self.run_timers_early(&context, &rounds).await?
             && let Some(before) = before
-            && (!context.writes(mark, context.mark()).is_empty()
+            && (!context.writes(mark, context.position()).is_empty()
                 || self.address_of(&context).await? != before)
         {
             self.seats[role].must_reload = Some(before);
@@ -202,7 +202,7 @@ impl Journey<'_> {
         }
         result.status = Verdict::Fail;
         result.note = Some(self.redactor.text(&broken.explain(step)));
-        let everything = context.all_traffic(window.from, context.mark());
+        let everything = context.all_traffic(window.from, context.position());
         record::add_evidence(result, &everything, &self.redactor);
     }
 }

@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use tokio::sync::{Mutex, OnceCell};
 
 use super::{Journey, Settings};
-use crate::qa::browser::SignedIn;
+use crate::qa::browser::LoginState;
 use crate::qa::contract::Contract;
 use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
@@ -23,12 +23,12 @@ pub(crate) struct Logins(Arc<Mutex<Attempts>>);
 
 #[derive(Clone)]
 struct Session {
-    signed_in: SignedIn,
+    signed_in: LoginState,
     secrets: Vec<Secret>,
 }
 
 impl Journey<'_> {
-    pub(super) async fn sign_in(&mut self, login: &Contract) -> Result<SignedIn, Stop> {
+    pub(super) async fn sign_in(&mut self, login: &Contract) -> Result<LoginState, Stop> {
         const DOING: &str = "signing in";
         let cell =
             self.settings.logins.0.lock().await.entry(login.path.clone()).or_default().clone();
@@ -55,7 +55,9 @@ impl Journey<'_> {
             journey.deciders.count_in(&self.deciders);
             journey.take_steps().await;
             let signed_in = match journey.seats.get(&None).filter(|_| journey.has_gone_well()) {
-                Some(seat) => journey.persist("saving a login", || seat.context.signed_in()).await,
+                Some(seat) => {
+                    journey.persist("saving a login", || seat.context.login_state()).await
+                }
                 None => Err(Stop::blocked("the login never opened a page")),
             };
             let secrets = journey.secrets.clone();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::record;
 use super::turn::Turn;
-use crate::qa::browser::{Acted, ActionError, Entered, Press, Tab, Upload};
+use crate::qa::browser::{ActionError, ActionResult, ClickKind, Tab, TextToEnter, Upload};
 use crate::qa::decide::{Choice, NoActionReason};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
@@ -47,7 +47,7 @@ impl Turn<'_, '_> {
         self.keep_password_of(action);
         let announce = |tab: Tab| async move { tab.announce_round().await };
         self.journey.read(&self.context, "reading it", announce).await?;
-        let before = self.context.mark();
+        let before = self.context.position();
         let faults = self.journey.faults.as_ref();
         let is_swallowed =
             faults.is_some_and(|faults| faults.swallows(self.place, self.pursuit.actions.len()));
@@ -97,8 +97,8 @@ impl Turn<'_, '_> {
     }
 
     /// Input that runs out of time may have been delivered, so that ends the step.
-    async fn send(&self, action: &Action, is_swallowed: bool) -> Result<Acted, Stop> {
-        let (tab, doing) = (self.context.front()?, format!("trying to {}", describe(action)));
+    async fn send(&self, action: &Action, is_swallowed: bool) -> Result<ActionResult, Stop> {
+        let (tab, doing) = (self.context.front_tab()?, format!("trying to {}", describe(action)));
         let send = async {
             match &action.target {
                 Some(target) if is_swallowed => tab.reach(target.node).await,
@@ -111,12 +111,12 @@ impl Turn<'_, '_> {
         self.journey.bounded(limit, &doing, Box::pin(send)).await
     }
 
-    async fn send_to(&self, tab: &Tab, operation: &Operation, target: &Control) -> Acted {
+    async fn send_to(&self, tab: &Tab, operation: &Operation, target: &Control) -> ActionResult {
         let (node, patience) = (target.node, self.journey.input_timeout());
         match operation {
-            Operation::Click => tab.click(node, Press::Single).await,
-            Operation::DoubleClick => tab.click(node, Press::Double).await,
-            Operation::RightClick => tab.click(node, Press::Right).await,
+            Operation::Click => tab.click(node, ClickKind::Single).await,
+            Operation::DoubleClick => tab.click(node, ClickKind::Double).await,
+            Operation::RightClick => tab.click(node, ClickKind::Right).await,
             Operation::Hover => tab.hover(node).await,
             Operation::Type(entry) => tab.fill(node, &self.text_of(entry)?).await,
             Operation::Select(entry) => tab.select(target, &self.text_of(entry)?, patience).await,
@@ -136,7 +136,7 @@ impl Turn<'_, '_> {
         }
     }
 
-    async fn send_to_page(&self, tab: &Tab, operation: &Operation) -> Acted {
+    async fn send_to_page(&self, tab: &Tab, operation: &Operation) -> ActionResult {
         match operation {
             Operation::Press(chord) => tab.press(None, chord).await,
             Operation::ScrollDown => tab.scroll(None, true).await,
@@ -170,15 +170,15 @@ impl Turn<'_, '_> {
         self.step.files.get(key).into_iter().flat_map(|files| files.paths()).map(find).collect()
     }
 
-    fn text_of(&self, entry: &Entry) -> Result<Entered, ActionError> {
-        let plain = |text: String| Entered { text: Secret::new(text), is_secret: false };
+    fn text_of(&self, entry: &Entry) -> Result<TextToEnter, ActionError> {
+        let plain = |text: String| TextToEnter { text: Secret::new(text), is_secret: false };
         match entry {
             Entry::Literal(text) => Ok(plain(text.clone())),
             Entry::Input(key) => {
                 let secret = self
                     .secrets
                     .get(key)
-                    .map(|secret| Entered { text: secret.clone(), is_secret: true });
+                    .map(|secret| TextToEnter { text: secret.clone(), is_secret: true });
                 let missing = || ActionError::Final(format!("the step has no fixture `{key}`"));
                 secret.or_else(|| self.variables.get(key).map(plain)).ok_or_else(missing)
             }

@@ -211,7 +211,7 @@ impl Turn<'_, '_> {
     async fn bide(&mut self, doubt: NoActionReason, search: &mut Search) -> Result<(), Stop> {
         if let Some(words) = doubt.seek.as_deref().filter(|_| !search.has_sought) {
             search.has_sought = true;
-            let (tab, began) = (self.context.front()?, Instant::now());
+            let (tab, began) = (self.context.front_tab()?, Instant::now());
             // A list with no end is searched for as long as a page may take to load.
             let _ = self
                 .journey
@@ -273,7 +273,7 @@ impl Turn<'_, '_> {
 
     /// Returns true if the action would write again, which ends the goal without it.
     fn refuse_repeat(&mut self, action: &Action, page: &Observation) -> Result<bool, Stop> {
-        let mut writers = self.pursuit.writing_actions(&self.context, self.context.mark());
+        let mut writers = self.pursuit.writing_actions(&self.context, self.context.position());
         if !writers.is_empty() && self.awaits_another_write() {
             writers.clear();
         }

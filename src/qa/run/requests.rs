@@ -101,7 +101,7 @@ impl Turn<'_, '_> {
             headers,
             body: body.map(|(_, body)| body),
         };
-        let tab = self.context.front()?;
+        let tab = self.context.front_tab()?;
         let exchange = self
             .journey
             .bounded(self.journey.page_timeout(), &doing, Box::pin(tab.request(&request)))

@@ -8,8 +8,8 @@ use url::Url;
 use super::Journey;
 use super::window::Window;
 use crate::qa::browser::{
-    BrowserError, Context, LogPosition, ObserveOptions, PATIENCES_PER_CHAIN, ScopedObservation,
-    Tab, Wait,
+    BrowserError, Context, LogPosition, ObserveOptions, ScopedObservation, TIMEOUTS_PER_WAIT, Tab,
+    Wait,
 };
 use crate::qa::contract::Selector;
 use crate::qa::model::evidence::Unfinished;
@@ -73,7 +73,7 @@ impl Journey<'_> {
             )
             .await?;
             if let Some(signed_in) = &signed_in {
-                context.sign_in(signed_in).await?;
+                context.restore_login(signed_in).await?;
             }
             Ok::<_, BrowserError>(context)
         };
@@ -90,14 +90,14 @@ impl Journey<'_> {
 
     /// How long a page may take to finish its work and to say so.
     pub(super) fn longest_wait(&self) -> Duration {
-        self.input_timeout() * PATIENCES_PER_CHAIN + self.page_timeout()
+        self.input_timeout() * TIMEOUTS_PER_WAIT + self.page_timeout()
     }
 
     /// Fails for a denied request, an unexpected dialog, a crash, or the end of the run's time.
     pub(super) fn check(&self, context: &Context, doing: &str) -> Result<(), Stop> {
-        context.take_violation().map_or(Ok(()), |objection| Err(Stop::blocked(objection)))?;
+        context.take_violation().map_or(Ok(()), Err)?;
         self.check_time(doing)?;
-        Ok(context.check()?)
+        Ok(context.ensure_usable()?)
     }
 
     /// Reads the tab in front, and again if its document changes meanwhile.
@@ -108,7 +108,7 @@ impl Journey<'_> {
         read: impl Fn(Tab) -> F,
     ) -> Result<T, Stop> {
         self.persist(doing, || {
-            let reading = context.front().map(&read).map(Box::pin);
+            let reading = context.front_tab().map(&read).map(Box::pin);
             async { reading?.await }
         })
         .await
@@ -147,7 +147,7 @@ impl Journey<'_> {
 
     pub(super) async fn load(&self, context: &Context, url: &Url) -> Result<(), Stop> {
         let (tab, doing) =
-            (context.front()?, format!("loading {}", self.redactor.url(url.as_str())));
+            (context.front_tab()?, format!("loading {}", self.redactor.url(url.as_str())));
         let loaded = self.bounded(self.page_timeout(), &doing, tab.navigate(url)).await;
         // A refused redirect explains itself better than the failed load does.
         self.check(context, &doing)?;

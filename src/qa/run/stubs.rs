@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::qa::browser::{Answer, Handling, RequestOverride, RequestRule};
+use crate::qa::browser::{Handling, RequestOverride, RequestRule, StubResponse};
 use crate::qa::contract::{Seconds, Step, Stub, Variables, exact_json};
 use crate::qa::judge;
 use crate::qa::model::evidence::{Exchange, Headers};
@@ -19,7 +19,7 @@ pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn Reque
 }
 
 impl RequestRule for Stub {
-    fn intervene(&self, request: &Exchange) -> Option<RequestOverride> {
+    fn override_for(&self, request: &Exchange) -> Option<RequestOverride> {
         let announced = request.request_headers.get("access-control-request-method");
         let preflight = announced.filter(|_| request.method == "OPTIONS");
         let announced =
@@ -51,10 +51,10 @@ fn permit(preflight: &Exchange, method: &str) -> Handling {
         ("access-control-allow-methods".to_owned(), method.to_owned()),
         ("access-control-allow-headers".to_owned(), asked.cloned().unwrap_or_default()),
     ]);
-    Handling::Answer(Answer { status: 204, headers, body: Vec::new() })
+    Handling::Answer(StubResponse { status: 204, headers, body: Vec::new() })
 }
 
-fn answer(stub: &Stub) -> Answer {
+fn answer(stub: &Stub) -> StubResponse {
     let (kind, body) = match &stub.body {
         None => ("text/plain", String::new()),
         Some(json @ Value::String(text)) if exact_json::digits(json).is_none() => {
@@ -64,5 +64,5 @@ fn answer(stub: &Stub) -> Answer {
     };
     let mut headers = Headers::from([("content-type".to_owned(), kind.to_owned())]);
     headers.extend(stub.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())));
-    Answer { status: stub.status.unwrap_or(200), headers, body: body.into_bytes() }
+    StubResponse { status: stub.status.unwrap_or(200), headers, body: body.into_bytes() }
 }

@@ -163,7 +163,7 @@ impl<'j, 'a> Turn<'j, 'a> {
         let fault = faults.and_then(|faults| faults.interference(self.place, &self.variables));
         let reads_bodies = |assertion: &Assertion| matches!(assertion, Assertion::Network(_));
         self.context.set_rules(StepRules {
-            interferences: fault
+            request_rules: fault
                 .into_iter()
                 .chain(stubs::of(self.step, &self.variables)?)
                 .collect(),
@@ -211,7 +211,7 @@ impl<'j, 'a> Turn<'j, 'a> {
     /// Called before anything that the app could answer. The steps before are checked once more.
     fn open_window(&mut self) -> Result<(), Stop> {
         if !std::mem::replace(&mut self.has_opened, true) {
-            self.window = self.window.next(self.context.mark());
+            self.window = self.window.next(self.context.position());
             self.journey.close_windows(&self.context, self.window.from);
             self.is_preempted = !self.journey.recheck_steps() && !self.result.cleanup;
         }
@@ -224,20 +224,20 @@ impl<'j, 'a> Turn<'j, 'a> {
     /// Called before the step's first action.
     pub(super) fn begin_input(&mut self) -> Result<(), Stop> {
         self.open_window()?;
-        let input = Input { mark: self.context.mark(), round: self.context.begin_input() };
+        let input = Input { mark: self.context.position(), round: self.context.begin_input() };
         (self.window.input, self.window.asked_for) = (Some(input), None);
         Ok(())
     }
 
     /// Nothing later belongs to this window.
     pub(super) fn close_window(&mut self) {
-        let end = self.context.mark();
+        let end = self.context.position();
         self.closed = Some(end);
         self.journey.close_windows(&self.context, end);
     }
 
     fn end(&self) -> LogPosition {
-        self.closed.unwrap_or(self.context.mark())
+        self.closed.unwrap_or(self.context.position())
     }
 
     pub(super) fn traffic(&self) -> Traffic {
@@ -268,7 +268,7 @@ impl<'j, 'a> Turn<'j, 'a> {
 
     /// Gives the journey what outlives the step.
     fn hand_over(&mut self) {
-        let (to, end) = (self.end(), self.context.mark());
+        let (to, end) = (self.end(), self.context.position());
         let own_from = if self.has_opened { self.window.from } else { self.since };
         let traffic = self.context.traffic(own_from, to);
         let everything = self.context.all_traffic(self.since, end);

@@ -6,12 +6,12 @@ use tokio::sync::Mutex;
 use url::Url;
 
 use super::grid;
-use crate::qa::browser::{Browser, Source};
+use crate::qa::browser::{Browser, BrowserSource};
 use crate::qa::model::stop::Stop;
 use crate::support::deadline::Deadline;
 
 enum Provider {
-    Local(Source),
+    Local(BrowserSource),
     Grid { hub: Url, headless: bool },
 }
 
@@ -40,7 +40,7 @@ impl Lease {
 }
 
 impl Browsers {
-    pub(super) fn local(source: Source) -> Self {
+    pub(super) fn local(source: BrowserSource) -> Self {
         Self { provider: Provider::Local(source), current: Mutex::default() }
     }
 
@@ -68,7 +68,7 @@ impl Browsers {
             Provider::Local(source) => (source.clone(), None),
             Provider::Grid { hub, headless } => {
                 let (session, cdp) = grid::Session::open(hub, *headless, deadline).await?;
-                (Source::Remote(cdp), Some(session))
+                (BrowserSource::Remote(cdp), Some(session))
             }
         };
         match Browser::start(&source, deadline).await {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::Options;
-use crate::qa::browser::Source;
+use crate::qa::browser::BrowserSource;
 use crate::qa::contract::{IdentityMode, Permissions, Policy};
 use crate::qa::decide::DeciderFactory;
 use crate::qa::model::stop::Stop;
@@ -26,10 +26,10 @@ pub(crate) struct BrowserChoice {
 
 impl BrowserChoice {
     /// The browser to use, if the policy's identity agrees with it.
-    pub(crate) fn source(&self, policy: &Policy) -> Result<Source, Stop> {
+    pub(crate) fn source(&self, policy: &Policy) -> Result<BrowserSource, Stop> {
         let approved = policy.identity.attach_profile_name.as_deref();
         match (policy.identity.mode, &self.attach) {
-            (IdentityMode::Isolated, None) => Ok(Source::Launch {
+            (IdentityMode::Isolated, None) => Ok(BrowserSource::Launch {
                 executable: self.executable.clone(),
                 headless: self.headless.unwrap_or_else(|| !has_display()),
             }),
@@ -48,7 +48,9 @@ impl BrowserChoice {
             (IdentityMode::Attach, Some(_)) if self.headless.is_some() => Err(Stop::policy(
                 "an attached Chrome keeps its own mode; leave out --headless and --headed",
             )),
-            (IdentityMode::Attach, Some((address, _))) => Ok(Source::Attach(address.clone())),
+            (IdentityMode::Attach, Some((address, _))) => {
+                Ok(BrowserSource::Attach(address.clone()))
+            }
         }
     }
 }
@@ -98,7 +100,7 @@ impl ScreenshotChoice {
 
 pub(crate) struct Prepared {
     pub settings: Settings,
-    pub source: Source,
+    pub source: BrowserSource,
 }
 
 impl Prepared {

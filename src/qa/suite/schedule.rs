@@ -10,7 +10,7 @@ use futures::future::join_all;
 use super::browsers::Browsers;
 use super::preflight::Prepared;
 use super::{Event, Job, Listener, Options, Server};
-use crate::qa::browser::{Browser, Source};
+use crate::qa::browser::{Browser, BrowserSource};
 use crate::qa::contract::Contract;
 use crate::qa::model::stop::Stop;
 use crate::qa::report::Report;
@@ -36,7 +36,7 @@ impl Plan<'_> {
     fn workers(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let usual = match (&self.prepared.source, &self.options.browser.grid) {
-            (Source::Launch { headless: true, .. }, _) | (_, Some(_)) => cores,
+            (BrowserSource::Launch { headless: true, .. }, _) | (_, Some(_)) => cores,
             // Windows that someone watches, or tabs that share one profile, go one at a time.
             _ => 1,
         };

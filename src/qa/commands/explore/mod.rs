@@ -17,7 +17,7 @@ use self::exploration::{Exploration, Record};
 pub(crate) use self::hosts::Host;
 use self::planner::Planner;
 use self::supervisor::{Memory, Supervisor};
-use crate::qa::browser::{Browser, Source};
+use crate::qa::browser::{Browser, BrowserSource};
 use crate::qa::commands::draft::Drafter;
 use crate::qa::contract::{
     Contract, IdentityMode, Limits, Mode, Permissions, Scenario, Step, TextMap,
@@ -130,7 +130,7 @@ fn prepare(
     brief: &Brief,
     contract: &Contract,
     options: &Options,
-) -> Result<(Settings, Source), Stop> {
+) -> Result<(Settings, BrowserSource), Stop> {
     let permissions = if brief.goal_only {
         // The flags alone give the consent that a policy otherwise would.
         let mut permissions = Permissions::unrestricted();

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 use url::form_urlencoded::byte_serialize;
 
-use crate::qa::browser::{Answer, Handling, RequestOverride, RequestRule};
+use crate::qa::browser::{Handling, RequestOverride, RequestRule, StubResponse};
 use crate::qa::contract::{RUN_ID, Stub, Variables, exact_json};
 use crate::qa::judge;
 use crate::qa::model::evidence::{Body, Exchange, Headers, Resource};
@@ -44,7 +44,7 @@ pub(super) struct Injection {
 }
 
 pub(super) enum Tampering {
-    Answer(Answer),
+    Answer(StubResponse),
     /// Alters this text wherever the payload has it as a value. It may hold this run id.
     Alter {
         text: String,
@@ -63,7 +63,7 @@ impl Injection {
 }
 
 impl RequestRule for Injection {
-    fn intervene(&self, request: &Exchange) -> Option<RequestOverride> {
+    fn override_for(&self, request: &Exchange) -> Option<RequestOverride> {
         if !judge::stub_matches(&self.write, request) || !judge::is_write(request) {
             return None;
         }
@@ -85,12 +85,12 @@ fn bytes_of(body: &Body) -> Option<&[u8]> {
 }
 
 /// A 500 in the language of the real reply, so that the page gets as far as its error handling.
-pub(super) fn server_error(write: &Exchange) -> Answer {
+pub(super) fn server_error(write: &Exchange) -> StubResponse {
     let (kind, body) = match write.resource {
         Resource::Document => ("text/html", "<h1>Internal Server Error</h1>"),
         _ => ("application/json", r#"{"error":"Internal Server Error"}"#),
     };
-    Answer {
+    StubResponse {
         status: 500,
         headers: Headers::from([("content-type".into(), kind.into())]),
         body: body.into(),
@@ -98,7 +98,7 @@ pub(super) fn server_error(write: &Exchange) -> Answer {
 }
 
 /// The baseline's reply to a write, with this run's id and captures in place of the baseline's.
-pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Option<Answer> {
+pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Option<StubResponse> {
     let changes = then.pairs().into_iter().filter(|(name, _)| name != RUN_ID);
     let changes: Vec<_> = changes.filter_map(|(name, old)| Some((old, now.get(&name)?))).collect();
     let swap =
@@ -131,7 +131,7 @@ pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Opt
     let headers = headers.map(|(name, value)| {
         (name.clone(), if name.ends_with("location") { update(value) } else { value.clone() })
     });
-    Some(Answer { status: write.status?, headers: headers.collect(), body })
+    Some(StubResponse { status: write.status?, headers: headers.collect(), body })
 }
 
 /// A number as JSON writes it.
