@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use clap::{Args, ValueEnum};
 use url::Url;
 
+use super::exit::exit;
 use super::flags::{TargetFlags, http_url};
-use super::{exit, output};
+use super::output;
 use crate::qa::commands::project;
 use crate::qa::contract::{Policy, Scenario, schema_of};
 use crate::qa::model::verdict::Verdict;

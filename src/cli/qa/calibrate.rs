@@ -6,10 +6,12 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use super::exit::exit;
 use super::flags::DeciderName;
-use super::{block_on, exit, output};
+use super::output;
 use crate::qa::contract::Permissions;
 use crate::qa::decide::{self, DeciderFactory, DeciderOptions, Preference};
+use crate::support::deadline::Deadline;
 
 #[derive(Debug, Args)]
 pub(super) struct CalibrateArgs {
@@ -24,7 +26,7 @@ pub(super) struct CalibrateArgs {
     limit: Option<NonZeroUsize>,
 }
 
-pub(super) fn run(args: CalibrateArgs) -> anyhow::Result<ExitCode> {
+pub(super) async fn run(args: CalibrateArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
     let preference = Preference::from(args.decider);
     let options = DeciderOptions {
         preference,
@@ -33,23 +35,21 @@ pub(super) fn run(args: CalibrateArgs) -> anyhow::Result<ExitCode> {
         ..DeciderOptions::default()
     };
     let limit = args.limit.map_or(usize::MAX, NonZeroUsize::get);
-    block_on(async |deadline| {
-        // The pages are our own samples, so no project's policy is concerned.
-        let measured = match DeciderFactory::choose(&options, &Permissions::unrestricted().policy) {
-            Ok(deciders) => decide::calibrate(&deciders, limit, deadline).await,
-            Err(unavailable) => Err(unavailable),
-        };
-        let calibration = match measured {
-            Ok(calibration) => calibration,
-            Err(stop) => {
-                output::note(&format!("{}: {stop}", stop.verdict().as_str()));
-                return Ok(exit(stop.verdict()));
-            }
-        };
-        output::note(&calibration.summary());
-        if !std::io::stdout().is_terminal() {
-            output::print(&serde_json::to_string_pretty(&calibration)?)?;
+    // The pages are our own samples, so no project's policy is concerned.
+    let measured = match DeciderFactory::choose(&options, &Permissions::unrestricted().policy) {
+        Ok(deciders) => decide::calibrate(&deciders, limit, deadline).await,
+        Err(unavailable) => Err(unavailable),
+    };
+    let calibration = match measured {
+        Ok(calibration) => calibration,
+        Err(stop) => {
+            output::note(&format!("{}: {stop}", stop.verdict().as_str()));
+            return Ok(exit(stop.verdict()));
         }
-        Ok(ExitCode::SUCCESS)
-    })
+    };
+    output::note(&calibration.summary());
+    if !std::io::stdout().is_terminal() {
+        output::print(&serde_json::to_string_pretty(&calibration)?)?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 
+use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags};
+use super::output;
 use super::publish::{ReportFlags, Shape};
-use super::{exit, output};
 use crate::demo::{App, Variant};
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::{Report, SuiteReport, terminal};

@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use clap::Args;
 use url::Url;
 
+use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags, http_url};
-use super::{exit, output};
+use super::output;
 use crate::qa::commands::draft::{self, Brief};
 use crate::qa::contract::{Permissions, Policy, load_fixtures};
 use crate::qa::report::to_json;

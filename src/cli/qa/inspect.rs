@@ -6,8 +6,9 @@ use std::process::ExitCode;
 
 use clap::Args;
 
+use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
-use super::{exit, output};
+use super::output;
 use crate::qa::commands::inspect::{self, Page};
 use crate::qa::suite::{DEFAULT_POLICY, Options, ScreenshotChoice};
 use crate::support::deadline::Deadline;

@@ -4,6 +4,7 @@ mod authoring;
 mod calibrate;
 mod demo;
 mod draft;
+mod exit;
 mod explore;
 mod flags;
 mod inspect;
@@ -22,6 +23,7 @@ use std::process::ExitCode;
 
 use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::exit::exit;
 use crate::qa::model::verdict::Verdict;
 use crate::support::deadline::Deadline;
 
@@ -90,7 +92,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Explore(args) => block_on(async |deadline| explore::run(*args, deadline).await),
         Command::Mcp(args) => block_on(async |deadline| mcp::serve(*args, deadline).await),
         Command::Skill(command) => skill::run(command),
-        Command::Calibrate(args) => calibrate::run(args),
+        Command::Calibrate(args) => block_on(async |deadline| calibrate::run(args, deadline).await),
         Command::Completions { shell } => print_completions(shell),
     }
 }
@@ -127,10 +129,6 @@ pub(crate) fn main_as(name: &str, arguments: impl IntoIterator<Item = OsString>)
 #[cfg(feature = "harness")]
 pub(super) fn command() -> clap::Command {
     Cli::command()
-}
-
-fn exit(verdict: Verdict) -> ExitCode {
-    ExitCode::from(verdict.exit_code())
 }
 
 fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
-use super::{exit, output};
+use super::output;
 use crate::qa::commands::mutate::{self, Mutation};
 use crate::qa::decide::{DeciderOptions, RecordingMode};
 use crate::qa::model::stop::Stop;
