@@ -5,11 +5,10 @@ use std::sync::Arc;
 use super::exact::Exact;
 use super::jev::{Jev, JevSettings};
 use super::recording::{Recording, RecordingMode, Replay};
-use super::{Builtin, Decider};
+use super::{Builtin, Decider, FinishedRun, RecordingOutcome};
 use crate::jev::{Client, Error, UsageTotals};
 use crate::qa::contract::{Contract, Policy};
 use crate::qa::model::stop::Stop;
-use crate::qa::report::Report;
 use crate::support::redact::Redactor;
 use crate::support::secret::Secret;
 
@@ -115,11 +114,13 @@ impl DeciderFactory {
         Ok(Self { recording: recording.transpose()?.flatten().map(Arc::new), ..self.clone() })
     }
 
-    /// Notes any drift in a finished report, and writes the recording if that is due.
-    pub(crate) fn finish_recording(&self, report: &mut Report, redactor: &Redactor) {
-        if let Some(recording) = &self.recording {
-            recording.finish(report, redactor);
-        }
+    /// Warns of each drift, and writes the recording if that is due.
+    pub(crate) fn finish_recording(
+        &self,
+        run: &FinishedRun,
+        redactor: &Redactor,
+    ) -> RecordingOutcome {
+        self.recording.as_ref().map(|it| it.finish(run, redactor)).unwrap_or_default()
     }
 
     pub(crate) fn decider(&self) -> Box<dyn Decider> {

@@ -1,40 +1,15 @@
 //! A control in words, for people and for models.
 
-use super::label::{has_letters, key, near};
+use super::label::key;
 use super::vocabulary::{Term, content};
-use crate::qa::model::observation::Control;
+use crate::qa::model::observation::{Control, LONGEST_QUOTE};
 use crate::qa::model::record::Candidate;
 use crate::support::redact::{REDACTED, Redactor};
 use crate::support::text::shorten;
 
-const LONGEST_TEXT: usize = 120;
 const NEAREST: usize = 3;
 
 impl Control {
-    /// Its role, label and context: `button "Delete" in the "Bob Stone" row`.
-    pub(crate) fn describe(&self) -> String {
-        let quote = |text: &str| format!("\"{}\"", shorten(text, LONGEST_TEXT));
-        let mut parts = vec![self.role.clone()];
-        parts.extend(self.label().map(quote));
-        if !self.label().is_some_and(has_letters) {
-            let beside = near(self);
-            parts.extend((!beside.is_empty()).then(|| format!("near {}", quote(beside))));
-            parts.extend((!self.hint.is_empty()).then(|| format!("({})", self.hint)));
-        }
-        let group = self.field.as_ref().map_or("", |field| &field.group);
-        let row = if self.is_row || self.row == self.name { "" } else { &self.row };
-        for (name, kind) in [(group, "group"), (row, "row"), (&self.form, "form")] {
-            parts.extend((!name.is_empty()).then(|| format!("in the {} {kind}", quote(name))));
-        }
-        for (name, kind) in [(&self.dialog, "dialog"), (&self.frame, "frame")] {
-            parts.extend(name.as_deref().map(|name| match name {
-                "" => format!("in a {kind}"),
-                name => format!("in the {} {kind}", quote(name)),
-            }));
-        }
-        parts.join(" ")
-    }
-
     /// A copy with no secret in it. Redact before shortening: half a secret is not recognised.
     pub(crate) fn redacted(&self, redactor: &Redactor) -> Self {
         let mut copy = self.clone();
@@ -72,15 +47,6 @@ impl Control {
         }
         copy
     }
-
-    /// The text that best names it.
-    pub(crate) fn label(&self) -> Option<&str> {
-        let placeholder = self.field.as_ref().map_or("", |field| &field.placeholder);
-        let shown = if self.field.is_some() { near(self) } else { &self.text };
-        let texts = [&self.name, &self.description, placeholder, shown];
-        let mut texts = texts.into_iter().filter(|text| !text.is_empty());
-        texts.clone().find(|text| has_letters(text)).or_else(|| texts.next())
-    }
 }
 
 pub(super) fn candidates<'a>(controls: impl IntoIterator<Item = &'a Control>) -> Vec<Candidate> {
@@ -102,9 +68,9 @@ pub(super) fn nearest<'a>(
         wanted.iter().filter(is_in).count() as f64
     };
     let likeness = |control: &Control| {
-        let label = shorten(control.label().unwrap_or(&control.hint), LONGEST_TEXT);
+        let label = shorten(control.label().unwrap_or(&control.hint), LONGEST_QUOTE);
         let spelling = strsim::sorensen_dice(&whole, &key(&label));
-        2.0 * shared(&label) + shared(&shorten(&control.row, LONGEST_TEXT)) + 2.0 * spelling
+        2.0 * shared(&label) + shared(&shorten(&control.row, LONGEST_QUOTE)) + 2.0 * spelling
     };
     let mut scored: Vec<_> = controls.into_iter().map(|each| (likeness(each), each)).collect();
     scored.sort_by(|left, right| right.0.total_cmp(&left.0));

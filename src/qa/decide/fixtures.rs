@@ -4,6 +4,7 @@ use super::label::{self, Closeness, key};
 use super::{Input, InputValue, NoActionReason, describe};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Field, FieldKind, Observation};
+use crate::qa::model::stop::Cause;
 
 const MOST_REFILLS: usize = 2;
 
@@ -128,7 +129,8 @@ pub(super) fn no_field(input: &Input, page: &Observation) -> NoActionReason {
             input.key
         )
     };
-    NoActionReason { reason, candidates: describe::nearest(&input.key, fields), seek: None }
+    let cause = if is_keyed { Cause::InputRefused } else { Cause::NoControl };
+    NoActionReason::new(cause, reason).with_candidates(describe::nearest(&input.key, fields))
 }
 
 /// A step's inputs, and which of them have been entered.
@@ -162,7 +164,7 @@ impl Progress {
     /// The key of the pending input that `action` enters, if it enters one.
     pub(super) fn entered_by(&self, action: &Action, page: &Observation) -> Option<String> {
         let bound = || self.pending().find(|input| bind(input, page).contains(action));
-        action.operation.input_key().or_else(|| bound().map(|input| &input.key)).cloned()
+        action.operation.input_key().or_else(|| bound().map(|input| &*input.key)).map(str::to_owned)
     }
 
     /// Notes a delivered action, and the key of the input that it entered.
@@ -190,7 +192,7 @@ impl Progress {
         if self.refills == MOST_REFILLS {
             let reason =
                 format!("the page keeps resetting the field \"{lost}\" after it is filled");
-            return Err(NoActionReason { reason, ..NoActionReason::default() });
+            return Err(NoActionReason::new(Cause::InputRefused, reason));
         }
         self.refills += 1;
         let again = std::mem::take(&mut self.unsent);

@@ -6,7 +6,7 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use super::vocabulary::{DESTROYING, content};
-use crate::qa::model::observation::{Control, Observation};
+use crate::qa::model::observation::{Control, Observation, has_letters};
 use crate::support::text::fold_spaces;
 
 static SHORTCUT: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,10 +37,6 @@ pub(crate) fn key(text: &str) -> String {
         "" => folded,
         bare => bare.to_owned(),
     }
-}
-
-pub(super) fn has_letters(text: &str) -> bool {
-    text.chars().any(char::is_alphanumeric)
 }
 
 /// Whether `text` holds `phrase` as whole words. Both are keys.
@@ -134,17 +130,12 @@ pub(super) fn labels(control: &Control) -> Vec<String> {
     let mut texts = vec![control.name.as_str()];
     match &control.field {
         None => texts.push(&control.text),
-        Some(field) => texts.extend([field.placeholder.as_str(), near(control)]),
+        Some(field) => texts.extend([field.placeholder.as_str(), control.text_beside()]),
     }
     if !has_letters(&control.name) {
         texts.push(&control.description);
     }
     texts.into_iter().map(key).filter(|label| !label.is_empty()).collect()
-}
-
-/// The text beside an unlabelled control, unless it belongs to a neighbouring row.
-pub(super) fn near(control: &Control) -> &str {
-    if control.row.is_empty() || control.row.contains(&control.near) { &control.near } else { "" }
 }
 
 /// How closely a control bears a label. Less is closer.

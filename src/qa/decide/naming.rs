@@ -1,8 +1,9 @@
 //! When a written name is a row's name. "Bob Stone" is not "Bob Stone Jr".
 
-use super::label::{has_letters, has_words, key};
+use super::label::{has_words, key};
 use super::vocabulary::{Term, content};
 use super::{Task, goal};
+use crate::qa::model::observation::has_letters;
 
 /// The exceptions that one step makes to the rule.
 #[derive(Debug, Clone, Default)]

@@ -6,14 +6,6 @@ use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::is_password_name;
 use crate::support::secret::Secret;
 
-impl Control {
-    pub(crate) fn is_password(&self) -> bool {
-        self.field.as_ref().is_some_and(|field| {
-            field.input_type == "password" || field.autocomplete.ends_with("-password")
-        })
-    }
-}
-
 /// The fixtures that belong in a password field of `page`, and the quotations that the goal puts
 /// into such a field or into one that is named like it.
 pub(crate) fn passwords(step: &Step, variables: &Variables, page: &Observation) -> Vec<Secret> {

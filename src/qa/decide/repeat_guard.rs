@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::{Control, Observation};
+use crate::qa::model::operation::ReportKind;
 
 /// How often one action may be taken on one page.
 pub(crate) const MOST_TRIES: usize = 3;
@@ -41,7 +42,7 @@ impl Move {
 
     fn submits(&self) -> bool {
         let Action { operation, target } = &self.action;
-        *operation == Operation::Press("Enter".into())
+        operation.is_enter_key()
             || (operation.commits() && target.as_ref().is_some_and(|target| target.submits))
     }
 
@@ -108,7 +109,7 @@ impl RepeatGuard {
                 || self.moves.iter().any(|earlier| earlier.is_copy_of(next));
         }
         // A click that changed nothing on the page may still have written.
-        matches!(next.action.operation, Operation::Click | Operation::DoubleClick)
+        next.action.spec().report_kind == ReportKind::Click
             && self.moves.iter().rfind(is_input).is_some_and(|last| last.is_copy_of(next))
     }
 }
@@ -127,10 +128,9 @@ pub(crate) fn is_twin(left: &Control, right: &Control) -> bool {
 fn fingerprint(action: &Action, page: &Observation) -> u64 {
     let mut hasher = DefaultHasher::new();
     (&page.url, &page.text).hash(&mut hasher);
-    let moves_about = match &action.operation {
-        Operation::Press(key) => key != "Enter",
-        other => !other.commits(),
-    };
+    let is_other_key =
+        action.spec().report_kind == ReportKind::Key && !action.operation.is_enter_key();
+    let moves_about = is_other_key || !action.operation.commits();
     for control in &page.controls {
         let value = control.field.as_ref().map(|field| &field.value);
         (&control.role, &control.name, &control.row, value).hash(&mut hasher);

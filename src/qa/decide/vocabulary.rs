@@ -1,6 +1,9 @@
 //! General English, as people write instructions in it. No word here belongs to one app.
 
+use std::sync::LazyLock;
+
 use super::label;
+use crate::qa::model::operation::{CLICK_VERBS, Operation, SELECT_VERBS, Syntax, TYPE_VERBS};
 
 /// Words separated by spaces.
 #[derive(Debug, Clone, Copy)]
@@ -48,16 +51,13 @@ pub(super) const KINDS: Words = Words(
      comment file document image folder label tag filter order product project issue ticket \
      event report change result thing object view setting",
 );
-pub(super) const CLICKING: Words = Words("click tap press hit push open follow visit activate");
-pub(super) const CHOOSING: Words = Words("select choose pick");
-pub(super) const TYPING: Words =
-    Words("enter type fill input write set provide supply put paste specify retype re-enter");
+pub(super) const CLICKING: Words = Words(CLICK_VERBS);
+pub(super) const CHOOSING: Words = Words(SELECT_VERBS);
+pub(super) const TYPING: Words = Words(TYPE_VERBS);
 /// Mean typing only when they speak of a fixture or give a text.
 pub(super) const REWRITING: Words = Words("change update replace edit modify rename correct use");
-const HANDLING: Words = Words(
-    "check tick untick uncheck deselect unselect toggle hover double-click right-click double \
-     right drag scroll upload attach switch go navigate turn clear",
-);
+/// These verbs name an input, but the rest of the clause says which operation it is.
+const GENERAL_INPUT_VERBS: Words = Words("toggle switch go navigate turn clear");
 /// Can mean "submit the form that was just filled".
 pub(super) const SUBMITTING: Words = Words(
     "submit save create add send login signup register search confirm apply update post publish \
@@ -115,13 +115,37 @@ const COMPOUNDS: [(&str, &str, &str); 10] = [
     ("drop", "down", "dropdown"),
 ];
 
-/// A verb that names a kind of input, rather than what the input is for.
+/// The verbs of the table of operations. `right-click` adds `right`, which begins `right click`.
+static OPERATION_VERBS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let lists = Operation::all().filter_map(|operation| match operation.syntax() {
+        Syntax::VerbAndControl { verbs, .. } | Syntax::Custom { verbs } => Some(verbs),
+        Syntax::Phrase { .. } | Syntax::None => None,
+    });
+    let verbs = lists.flat_map(|verbs| verbs.split(' '));
+    verbs.flat_map(|verb| [Some(verb), verb.strip_suffix("-click")]).flatten().collect()
+});
+/// The verbs that name an operation only in a fixed phrase, as `close` does in `Close this tab`.
+static PHRASE_VERBS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let lists = Operation::all().filter_map(|operation| match operation.syntax() {
+        Syntax::Phrase { verbs, .. } => Some(verbs),
+        _ => None,
+    });
+    lists.flat_map(|verbs| verbs.split(' ')).collect()
+});
+
+/// Returns true if the verb names a kind of input ("click") and not its purpose ("delete").
 pub(super) fn is_primitive(word: &str) -> bool {
-    [CLICKING, CHOOSING, TYPING, HANDLING].iter().any(|verbs| verbs.has(word))
+    OPERATION_VERBS.contains(&word) || GENERAL_INPUT_VERBS.has(word)
+}
+
+/// Returns true for `double-click` and the other special clicks.
+pub(super) fn is_special_click(word: &str) -> bool {
+    word.ends_with("-click") && is_primitive(word)
 }
 
 pub(super) fn is_verb(word: &str) -> bool {
     is_primitive(word)
+        || PHRASE_VERBS.contains(&word)
         || [SUBMITTING, DESTROYING, REWRITING, OTHER_VERBS].iter().any(|verbs| verbs.has(word))
 }
 

@@ -1,6 +1,8 @@
 //! The input that a decider can ask for.
 
-use crate::qa::model::observation::Control;
+use super::observation::Control;
+use super::operation::OperationSpec;
+pub(crate) use super::operation::{Argument, Entry, Operation};
 
 /// One operation, and the observed control that it applies to.
 #[derive(Debug, Clone, PartialEq)]
@@ -10,108 +12,55 @@ pub(crate) struct Action {
     pub target: Option<Control>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Operation {
-    Click,
-    DoubleClick,
-    RightClick,
-    Hover,
-    /// Replaces a field's content.
-    Type(Entry),
-    /// Chooses an option by its label or value. A custom select is opened first.
-    Select(Entry),
-    /// Chooses a combobox's option with this text. If it has none, it must keep the text as typed.
-    TypeOrSelect(Entry),
-    /// Leaves a checkbox, switch or radio in this state, with a click only if it needs one.
-    Check(bool),
-    /// Gives the files with this key to a file input, the chooser that the target opens, or a drop zone.
-    Upload(String),
-    /// Drops the files with this key on the target, even if it has a chooser too.
-    DropFiles(String),
-    /// A key or a chord, such as `Enter` or `Control+Shift+K`.
-    Press(String),
-    /// Drags the target onto this control.
-    Drag(Box<Control>),
-    ScrollDown,
-    ScrollUp,
-    /// Scrolls the target, or else the page or its main pane, as far as it goes.
-    ScrollToBottom,
-    ScrollToTop,
-    /// Scrolls lists and the page until this text appears.
-    ScrollTo(String),
-    Back,
-    /// Goes to the tab that was in front before this one.
-    SwitchTab,
-    CloseTab,
-    Wait,
-}
-
-/// Where the text for a field comes from. A decider never holds a secret.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Entry {
-    /// The fixture or secret with this key.
-    Input(String),
-    /// Text that the goal spells out.
-    Literal(String),
-}
-
 impl Action {
-    /// The operation's name in reports and in questions to Jev.
+    pub(crate) fn spec(&self) -> OperationSpec<'_> {
+        self.operation.spec(self.target.is_some())
+    }
+
+    /// Returns the operation's name in reports and in questions to a model.
     pub(crate) fn operation_name(&self) -> &'static str {
-        match &self.operation {
-            Operation::Click => "CLICK",
-            Operation::DoubleClick => "DOUBLE_CLICK",
-            Operation::RightClick => "RIGHT_CLICK",
-            Operation::Hover => "HOVER",
-            Operation::Type(_) | Operation::TypeOrSelect(_) => "TYPE_TEXT",
-            Operation::Select(_) => "SELECT",
-            Operation::Check(true) => "CHECK",
-            Operation::Check(false) => "UNCHECK",
-            Operation::Upload(_) | Operation::DropFiles(_) => "UPLOAD",
-            Operation::Press(key) => match key.as_str() {
-                "Enter" => "PRESS_ENTER",
-                "Escape" => "PRESS_ESCAPE",
-                "ArrowDown" => "ARROW_DOWN",
-                "ArrowUp" => "ARROW_UP",
-                _ => "PRESS_KEY",
-            },
-            Operation::Drag(_) => "DRAG",
-            Operation::ScrollDown if self.target.is_some() => "SCROLL_ELEMENT_DOWN",
-            Operation::ScrollUp if self.target.is_some() => "SCROLL_ELEMENT_UP",
-            Operation::ScrollDown => "SCROLL_DOWN",
-            Operation::ScrollUp => "SCROLL_UP",
-            Operation::ScrollToBottom => "SCROLL_TO_BOTTOM",
-            Operation::ScrollToTop => "SCROLL_TO_TOP",
-            Operation::ScrollTo(_) => "SCROLL_TO",
-            Operation::Back => "BACK",
-            Operation::SwitchTab => "SWITCH_TAB",
-            Operation::CloseTab => "CLOSE_TAB",
-            Operation::Wait => "WAIT",
-        }
+        self.spec().name
+    }
+
+    /// Returns the action's `kind` in a report.
+    pub(crate) fn report_kind(&self) -> &'static str {
+        self.spec().report_kind.into()
+    }
+
+    /// Returns words that complete "cannot …", such as `click button "Save"`.
+    pub(crate) fn describe(&self) -> String {
+        let verb = self.spec().wording.replace("{}", self.operation.text().unwrap_or_default());
+        let target = self.target.as_ref().map_or("the page".to_owned(), Control::describe);
+        format!("{verb} {target}")
+    }
+
+    /// Returns the target, and then the destination if there is one.
+    pub(crate) fn controls(&self) -> impl Iterator<Item = &Control> {
+        self.target.iter().chain(self.operation.destination())
     }
 }
 
-impl Operation {
-    /// The text that it puts into a field.
-    pub(crate) fn entry(&self) -> Option<&Entry> {
-        match self {
-            Self::Type(entry) | Self::Select(entry) | Self::TypeOrSelect(entry) => Some(entry),
-            _ => None,
-        }
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    /// The key of the fixture, secret or files that it enters.
-    pub(crate) fn input_key(&self) -> Option<&String> {
-        match (self, self.entry()) {
-            (Self::Upload(key) | Self::DropFiles(key), _) | (_, Some(Entry::Input(key))) => {
-                Some(key)
-            }
-            _ => None,
-        }
-    }
-
-    /// Whether this is the kind of input that submits what was entered before it.
-    pub(crate) fn commits(&self) -> bool {
-        matches!(self, Self::Click | Self::DoubleClick | Self::Press(_) | Self::Drag(_))
+    #[test]
+    fn the_name_kind_and_wording_follow_the_argument_and_the_target() {
+        let list = Control { role: "scrollable".into(), name: "Log".into(), ..Control::default() };
+        let words = |operation, target: Option<&Control>| {
+            let action = Action { operation, target: target.cloned() };
+            format!("{} {}: {}", action.operation_name(), action.report_kind(), action.describe())
+        };
+        assert_eq!(words(Operation::ScrollUp, None), "SCROLL_UP scroll: scroll the page");
+        assert_eq!(
+            words(Operation::ScrollUp, Some(&list)),
+            "SCROLL_ELEMENT_UP scroll_element: scroll scrollable \"Log\""
+        );
+        assert_eq!(
+            words(Operation::Press("Enter".into()), None),
+            "PRESS_ENTER key: press Enter in the page"
+        );
+        let typing = Operation::Type(Entry::Literal("private".into()));
+        assert_eq!(words(typing, Some(&list)), "TYPE_TEXT fill: fill scrollable \"Log\"");
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod action;
 pub(crate) mod evidence;
 pub(crate) mod observation;
+pub(crate) mod operation;
 pub(crate) mod record;
 pub(crate) mod stop;
 pub(crate) mod verdict;

@@ -2,6 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::support::text::shorten;
+
+/// A description quotes at most this many characters of each text.
+pub(crate) const LONGEST_QUOTE: usize = 120;
+
 /// A page, narrowed to the step's scope and to any open modal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub(crate) struct Observation {
@@ -83,6 +88,57 @@ pub(crate) struct Control {
     /// For a `scrollable`: which ways it can still move.
     pub can_scroll_up: bool,
     pub can_scroll_down: bool,
+}
+
+impl Control {
+    /// Returns its role, label and context: `button "Delete" in the "Bob Stone" row`.
+    pub(crate) fn describe(&self) -> String {
+        let quote = |text: &str| format!("\"{}\"", shorten(text, LONGEST_QUOTE));
+        let mut parts = vec![self.role.clone()];
+        parts.extend(self.label().map(quote));
+        if !self.label().is_some_and(has_letters) {
+            let beside = self.text_beside();
+            parts.extend((!beside.is_empty()).then(|| format!("near {}", quote(beside))));
+            parts.extend((!self.hint.is_empty()).then(|| format!("({})", self.hint)));
+        }
+        let group = self.field.as_ref().map_or("", |field| &field.group);
+        let row = if self.is_row || self.row == self.name { "" } else { &self.row };
+        for (name, kind) in [(group, "group"), (row, "row"), (&self.form, "form")] {
+            parts.extend((!name.is_empty()).then(|| format!("in the {} {kind}", quote(name))));
+        }
+        for (name, kind) in [(&self.dialog, "dialog"), (&self.frame, "frame")] {
+            parts.extend(name.as_deref().map(|name| match name {
+                "" => format!("in a {kind}"),
+                name => format!("in the {} {kind}", quote(name)),
+            }));
+        }
+        parts.join(" ")
+    }
+
+    /// Returns the text that best names it.
+    pub(crate) fn label(&self) -> Option<&str> {
+        let placeholder = self.field.as_ref().map_or("", |field| &field.placeholder);
+        let shown = if self.field.is_some() { self.text_beside() } else { &self.text };
+        let texts = [&self.name, &self.description, placeholder, shown];
+        let mut texts = texts.into_iter().filter(|text| !text.is_empty());
+        texts.clone().find(|text| has_letters(text)).or_else(|| texts.next())
+    }
+
+    /// Returns the text beside an unlabelled control, unless that belongs to another row.
+    pub(crate) fn text_beside(&self) -> &str {
+        if self.row.is_empty() || self.row.contains(&self.near) { &self.near } else { "" }
+    }
+
+    pub(crate) fn is_password(&self) -> bool {
+        self.field.as_ref().is_some_and(|field| {
+            field.input_type == "password" || field.autocomplete.ends_with("-password")
+        })
+    }
+}
+
+/// Returns true if the text has a letter or a digit, and so is more than an icon.
+pub(crate) fn has_letters(text: &str) -> bool {
+    text.chars().any(char::is_alphanumeric)
 }
 
 /// The browser's handle on an element. It means nothing in another document.

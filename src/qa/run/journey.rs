@@ -12,7 +12,7 @@ use super::turn::Turn;
 use super::{Settings, record};
 use crate::qa::browser::{Browser, RequestRule};
 use crate::qa::contract::{Contract, Limits, Mode, Place, Step, Variables};
-use crate::qa::decide::{Decider, DeciderFactory};
+use crate::qa::decide::{Decider, DeciderFactory, FinishedRun};
 use crate::qa::model::evidence::Traffic;
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
@@ -229,7 +229,23 @@ impl<'a> Journey<'a> {
             serde_json::to_value(self.deciders.usage()).unwrap_or_default();
         record::redact_again(&mut self.report, &self.redactor);
         record::conclude(&mut self.report, success);
-        self.deciders.finish_recording(&mut self.report, &self.redactor);
+        let report = &mut self.report;
+        let actions = report.steps.iter().flat_map(|step| &step.actions);
+        let run = FinishedRun {
+            has_passed: report.verdict == Verdict::Pass,
+            has_cleaned_up: report.cleanup_status == crate::qa::model::record::CleanupStatus::Done,
+            steps: report.steps.iter().map(|step| (step.id.clone(), step.cleanup)).collect(),
+            drifts: actions.filter_map(|it| Some((it.step.clone(), it.drift.clone()?))).collect(),
+        };
+        let recording = self.deciders.finish_recording(&run, &self.redactor);
+        report.warnings.extend(recording.warnings);
+        match recording.saved {
+            Some(Ok(path)) => {
+                report.metadata.insert("recording".to_owned(), path.display().to_string());
+            }
+            Some(Err(reason)) => report.overrule(reason),
+            None => {}
+        }
         self.report
     }
 

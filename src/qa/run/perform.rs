@@ -6,10 +6,10 @@ use super::record;
 use super::turn::Turn;
 use crate::qa::browser::{ActionError, ActionResult, ClickKind, Tab, TextToEnter, Upload};
 use crate::qa::decide::{Choice, NoActionReason};
-use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::action::{Action, Argument, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
 use crate::qa::model::record::{ActionRecord, Rectangle};
-use crate::qa::model::stop::Stop;
+use crate::qa::model::stop::{Cause, Stop};
 use crate::support::redact::REDACTED;
 use crate::support::secret::Secret;
 
@@ -30,7 +30,7 @@ impl Turn<'_, '_> {
     ) -> Result<Attempt, Stop> {
         let (action, most) = (&choice.action, self.journey.limits().max_actions);
         if self.journey.report.session_stats.actions >= most as usize {
-            let next = describe(action);
+            let next = action.describe();
             return Err(Stop::blocked(format!(
                 "all {most} of limits.max_actions are spent, and the next would {next}"
             )));
@@ -54,13 +54,13 @@ impl Turn<'_, '_> {
         let area = match self.send(action, is_swallowed).await? {
             Ok(area) => area,
             Err(ActionError::Obstacle(obstacle)) => {
-                return Ok(Attempt::HeldUp(format!("cannot {}: {obstacle}", describe(action))));
+                return Ok(Attempt::HeldUp(format!("cannot {}: {obstacle}", action.describe())));
             }
             Err(ActionError::Browser(error)) => return Err(error.into()),
             Err(ActionError::Final(cause)) => {
                 self.record(choice, page, None, deciding);
-                let reason = format!("cannot {}: {cause}", describe(action));
-                return Err(self.give_up(NoActionReason { reason, ..NoActionReason::default() }));
+                let reason = format!("cannot {}: {cause}", action.describe());
+                return Err(self.give_up(NoActionReason::new(Cause::InputRefused, reason)));
             }
         };
         self.record(choice, page, area, deciding);
@@ -84,7 +84,7 @@ impl Turn<'_, '_> {
                 .read(&self.context, "reading it", |tab| async move { tab.lost_entry(node).await });
             let Some((node, target)) = lost.await?.zip(action.target.as_mut()) else { continue };
             target.node = node;
-            let what = describe(&action);
+            let what = action.describe();
             if self.send(&action, false).await?.is_err() {
                 return Err(Stop::blocked(format!(
                     "the page undid an entry, and it is not possible to {what} again"
@@ -98,7 +98,7 @@ impl Turn<'_, '_> {
 
     /// Input that runs out of time may have been delivered, so that ends the step.
     async fn send(&self, action: &Action, is_swallowed: bool) -> Result<ActionResult, Stop> {
-        let (tab, doing) = (self.context.front_tab()?, format!("trying to {}", describe(action)));
+        let (tab, doing) = (self.context.front_tab()?, format!("trying to {}", action.describe()));
         let send = async {
             match &action.target {
                 Some(target) if is_swallowed => tab.reach(target.node).await,
@@ -197,25 +197,23 @@ impl Turn<'_, '_> {
             .iter()
             .flat_map(|target| &target.field)
             .any(|field| field.input_type == "password");
-        let text = match operation {
-            Operation::Type(entry) | Operation::Select(entry) | Operation::TypeOrSelect(entry) => {
-                self.text_of(entry).ok().map(|entered| {
-                    if entered.is_secret || is_password { REDACTED } else { entered.text.expose() }
-                        .to_owned()
-                })
-            }
-            Operation::Upload(key) | Operation::DropFiles(key) => {
+        let text = match operation.argument() {
+            Some(Argument::Entry(entry)) => self.text_of(entry).ok().map(|entered| {
+                if entered.is_secret || is_password { REDACTED } else { entered.text.expose() }
+                    .to_owned()
+            }),
+            Some(Argument::Files(key)) => {
                 self.step.files.get(key).map(|files| files.paths().join(", "))
             }
-            Operation::Press(text) | Operation::ScrollTo(text) => Some(text.clone()),
-            Operation::Drag(destination) => Some(destination.describe()),
-            _ => None,
+            Some(Argument::Text(text)) => Some(text.to_owned()),
+            Some(Argument::Destination(destination)) => Some(destination.describe()),
+            None => None,
         };
         let name = choice.action.operation_name();
         let position = target
             .as_ref()
             .and_then(|target| page.controls.iter().position(|each| each.node == target.node));
-        tracing::debug!(action = %self.journey.redactor.text(&describe(&choice.action)), "acted");
+        tracing::debug!(action = %self.journey.redactor.text(&choice.action.describe()), "acted");
         self.journey.report.session_stats.actions += 1;
         self.result.actions.push(ActionRecord {
             step: self.step.id.clone(),
@@ -223,7 +221,7 @@ impl Turn<'_, '_> {
             label: target
                 .as_ref()
                 .map_or(name.to_lowercase().replace('_', " "), |target| target.name.clone()),
-            kind: kind_of(&choice.action).to_owned(),
+            kind: choice.action.report_kind().to_owned(),
             text,
             confidence: choice.confidence,
             operation: Some(name.to_owned()),
@@ -237,62 +235,4 @@ impl Turn<'_, '_> {
             drift: choice.drift.clone(),
         });
     }
-}
-
-fn kind_of(action: &Action) -> &'static str {
-    match action.operation {
-        Operation::Click | Operation::DoubleClick | Operation::RightClick | Operation::Check(_) => {
-            "click"
-        }
-        Operation::Type(_)
-        | Operation::Select(_)
-        | Operation::TypeOrSelect(_)
-        | Operation::Upload(_)
-        | Operation::DropFiles(_) => "fill",
-        Operation::Press(_) => "key",
-        Operation::Hover => "hover",
-        Operation::Drag(_) => "drag",
-        Operation::ScrollDown
-        | Operation::ScrollUp
-        | Operation::ScrollToBottom
-        | Operation::ScrollToTop
-            if action.target.is_some() =>
-        {
-            "scroll_element"
-        }
-        Operation::ScrollDown
-        | Operation::ScrollUp
-        | Operation::ScrollToBottom
-        | Operation::ScrollToTop
-        | Operation::ScrollTo(_) => "scroll",
-        Operation::Back | Operation::SwitchTab | Operation::CloseTab => "navigate",
-        Operation::Wait => "wait",
-    }
-}
-
-/// Completes "cannot …".
-fn describe(action: &Action) -> String {
-    let verb = match &action.operation {
-        Operation::Click => "click",
-        Operation::DoubleClick => "double-click",
-        Operation::RightClick => "right-click",
-        Operation::Hover => "hover over",
-        Operation::Type(_) | Operation::TypeOrSelect(_) => "fill",
-        Operation::Select(_) => "choose in",
-        Operation::Check(true) => "check",
-        Operation::Check(false) => "uncheck",
-        Operation::Upload(_) => "upload through",
-        Operation::DropFiles(_) => "drop files on",
-        Operation::Press(chord) => &format!("press {chord} in"),
-        Operation::Drag(_) => "drag",
-        Operation::ScrollDown | Operation::ScrollUp => "scroll",
-        Operation::ScrollToBottom => "scroll to the bottom of",
-        Operation::ScrollToTop => "scroll to the top of",
-        Operation::ScrollTo(words) => &format!("scroll to \"{words}\" in"),
-        Operation::Back => "go back from",
-        Operation::SwitchTab => "switch tabs from",
-        Operation::CloseTab => "close",
-        Operation::Wait => "wait for",
-    };
-    format!("{verb} {}", action.target.as_ref().map_or("the page".to_owned(), Control::describe))
 }

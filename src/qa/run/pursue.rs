@@ -16,7 +16,7 @@ use crate::qa::judge;
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::evidence::Unfinished;
 use crate::qa::model::observation::{Control, Node, Observation};
-use crate::qa::model::stop::Stop;
+use crate::qa::model::stop::{Cause, Stop};
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -112,7 +112,7 @@ impl Turn<'_, '_> {
                             }
                             Attempt::HeldUp(reason) => {
                                 search.held_up = Some(choice);
-                                NoActionReason { reason, ..NoActionReason::default() }
+                                NoActionReason::new(Cause::InputRefused, reason)
                             }
                             Attempt::Delivered => {
                                 decider.acted(&choice.action);
@@ -179,7 +179,7 @@ impl Turn<'_, '_> {
                     format!("the scope {written} matches {many} elements; narrow it to one")
                 }
             };
-            NoActionReason { reason, ..NoActionReason::default() }
+            NoActionReason::new(Cause::Scope, reason)
         });
         match &scope_doubt {
             Some(_) if has_acted && *scopes == 0 && decider.remaining() == Remaining::Unknown => {
@@ -201,9 +201,7 @@ impl Turn<'_, '_> {
             Decision::Act(choice) => Next::Act(choice),
             Decision::Done => Next::End,
             Decision::NotYet(doubt) => Next::Wait(scope_doubt.unwrap_or(doubt)),
-            Decision::Stop(verdict, doubt) => {
-                return Err(Stop::of_verdict(verdict, self.give_up(doubt).reason));
-            }
+            Decision::Stop(doubt) => return Err(self.give_up(doubt)),
         })
     }
 
@@ -237,7 +235,7 @@ impl Turn<'_, '_> {
         } else {
             ""
         };
-        Stop::blocked(doubt.reason + aside)
+        Stop::new(doubt.cause, doubt.reason + aside)
     }
 
     fn end_pursuit(&mut self) -> Result<(), Stop> {
@@ -264,7 +262,10 @@ impl Turn<'_, '_> {
 
     pub(super) fn has_entered_everything(&self) -> bool {
         let was_used = |key: &String| {
-            self.pursuit.actions.iter().any(|(action, _)| action.operation.input_key() == Some(key))
+            self.pursuit
+                .actions
+                .iter()
+                .any(|(action, _)| action.operation.input_key() == Some(key.as_str()))
         };
         let step = self.step;
         let mut keys = step.fixtures.keys().chain(step.secrets.keys()).chain(step.files.keys());
@@ -290,7 +291,7 @@ impl Turn<'_, '_> {
                 let name = action.operation_name();
                 let reason =
                     format!("{name} changed nothing, {MOST_TRIES} times over; reword the goal");
-                Err(self.give_up(NoActionReason { reason, ..NoActionReason::default() }))
+                Err(self.give_up(NoActionReason::new(Cause::ModelUnsure, reason)))
             }
         }
     }
@@ -304,8 +305,8 @@ fn retarget(mut choice: Box<Choice>, page: &Observation) -> Option<Box<Choice>> 
         same.or(twins.first().filter(|_| twins.len() == 1)).map(|new| (*new).clone())
     };
     choice.action.target = Some(find(choice.action.target.as_ref()?)?);
-    if let Operation::Drag(destination) = &mut choice.action.operation {
-        **destination = find(destination)?;
+    if let Some(destination) = choice.action.operation.destination_mut() {
+        *destination = find(destination)?;
     }
     Some(choice)
 }

@@ -7,6 +7,7 @@ use crate::qa::decide::goal::{Place, PlaceKind, Target};
 use crate::qa::decide::naming::Naming;
 use crate::qa::decide::{NoActionReason, describe, label, vocabulary};
 use crate::qa::model::observation::{Control, Node, Observation};
+use crate::qa::model::stop::Cause;
 
 /// What the step has done so far, which tells twins apart as it would for a person.
 #[derive(Debug, Default)]
@@ -146,7 +147,7 @@ impl<'a> Finder<'a> {
 
     pub(super) fn doubt(&self, miss: Miss, target: &Target) -> NoActionReason {
         let phrase = &target.written;
-        let (reason, candidates, seek) = match miss {
+        match miss {
             Miss::Absent => {
                 let hint = match &self.page.modal {
                     Some(name) => {
@@ -157,7 +158,11 @@ impl<'a> Finder<'a> {
                 };
                 let hint = self.longer_name(target).unwrap_or(hint);
                 let reason = format!("no control matches `{phrase}`; {hint}");
-                (reason, describe::nearest(phrase, &self.page.controls), target.landmark())
+                NoActionReason {
+                    candidates: describe::nearest(phrase, &self.page.controls),
+                    seek: target.landmark(),
+                    ..NoActionReason::new(Cause::NoControl, reason)
+                }
             }
             Miss::Several(controls) => {
                 let reason = format!(
@@ -165,15 +170,15 @@ impl<'a> Finder<'a> {
                      `button` or `link`, or give the step a `scope`",
                     controls.len()
                 );
-                (reason, describe::candidates(controls), None)
+                NoActionReason::new(Cause::AmbiguousControl, reason)
+                    .with_candidates(describe::candidates(controls))
             }
-            Miss::Disabled(control) => (
-                format!("{} is disabled", control.describe()),
-                describe::candidates([control]),
-                None,
-            ),
-        };
-        NoActionReason { reason, candidates, seek }
+            Miss::Disabled(control) => {
+                let reason = format!("{} is disabled", control.describe());
+                NoActionReason::new(Cause::InputRefused, reason)
+                    .with_candidates(describe::candidates([control]))
+            }
+        }
     }
 }
 

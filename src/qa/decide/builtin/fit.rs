@@ -4,11 +4,11 @@
 use std::cmp::Reverse;
 
 use crate::qa::decide::goal::{Duty, Place, PlaceKind, Target};
-use crate::qa::decide::label::{self, Closeness, has_letters, key};
+use crate::qa::decide::label::{self, Closeness, key};
 use crate::qa::decide::naming::Naming;
 use crate::qa::decide::roles;
 use crate::qa::decide::vocabulary::{self as words, Term, Words, content, terms};
-use crate::qa::model::observation::{Control, FieldKind, Observation};
+use crate::qa::model::observation::{Control, FieldKind, Observation, has_letters};
 
 const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
 /// After a word of an id or a class, these make it another control's: `deploy-options`.
@@ -390,7 +390,7 @@ fn surrounding_texts(control: &Control) -> impl Iterator<Item = &str> {
     // A long description is help text, which speaks of other things too.
     let is_caption = control.description.split(' ').count() <= 4;
     let description = if is_caption { &control.description } else { "" };
-    [&control.row, description, label::near(control)].into_iter().chain(container_names(control))
+    [&control.row, description, control.text_beside()].into_iter().chain(container_names(control))
 }
 
 fn surroundings(control: &Control, with_name: bool) -> Vec<Term> {

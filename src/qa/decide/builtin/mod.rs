@@ -22,15 +22,16 @@ use super::{
 };
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::{Control, FieldKind, Node, Observation};
+use crate::qa::model::operation::Effect;
 use crate::qa::model::record::DecidedBy;
-use crate::qa::model::verdict::Verdict;
+use crate::qa::model::stop::Cause;
 use crate::support::deadline::Deadline;
 
 #[derive(Debug, Default)]
 pub(crate) struct Builtin {
     instructions: Vec<Instruction>,
     /// Why the goal cannot be followed.
-    problem: Option<String>,
+    problem: Option<NoActionReason>,
     naming: Naming,
     is_scoped: bool,
     is_exploratory: bool,
@@ -57,9 +58,7 @@ impl Builtin {
     }
 
     fn choose(&mut self, next: Move, page: &Observation) {
-        let operation = &next.action.operation;
-        let may_open =
-            operation.commits() || matches!(operation, Operation::Hover | Operation::RightClick);
+        let may_open = next.action.operation.effect() != Effect::Local;
         let present = may_open.then(|| page.controls.iter().map(|it| it.node).collect());
         self.chosen = Some((next, present));
     }
@@ -264,12 +263,13 @@ fn field_named<'a>(field: &Target, input: &Input, finder: Finder<'a>) -> Result<
 fn unfilled(input: &Input, page: &Observation) -> NoActionReason {
     let fields: Vec<_> =
         fixtures::bind(input, page).into_iter().filter_map(|it| it.target).collect();
-    let reason = match fields.first() {
+    let (cause, problem) = match fields.first() {
         None => return fixtures::no_field(input, page),
-        Some(field) if field.disabled => format!("the field for \"{}\" is disabled", input.key),
-        Some(_) => format!("the field for \"{}\" is not where the goal says", input.key),
+        Some(field) if field.disabled => (Cause::InputRefused, "is disabled"),
+        Some(_) => (Cause::NoControl, "is not where the goal says"),
     };
-    NoActionReason { reason, candidates: describe::candidates(&fields), seek: None }
+    NoActionReason::new(cause, format!("the field for \"{}\" {problem}", input.key))
+        .with_candidates(describe::candidates(&fields))
 }
 
 fn several_fields(input: &Input, fields: Vec<&Control>) -> NoActionReason {
@@ -279,7 +279,8 @@ fn several_fields(input: &Input, fields: Vec<&Control>) -> NoActionReason {
         fields.len(),
         input.key
     );
-    NoActionReason { reason, candidates: describe::candidates(fields), seek: None }
+    NoActionReason::new(Cause::AmbiguousControl, reason)
+        .with_candidates(describe::candidates(fields))
 }
 
 #[async_trait]
@@ -287,7 +288,7 @@ impl Decider for Builtin {
     fn begin(&mut self, task: Task) {
         let (instructions, problem) = match goal::read(&task) {
             Ok(instructions) => (instructions, None),
-            Err(problem) => (Vec::new(), Some(problem)),
+            Err(problem) => (Vec::new(), Some(NoActionReason::new(Cause::UnclearGoal, problem))),
         };
         let (is_scoped, is_exploratory) = (task.step.scope.is_some(), task.exploratory);
         let naming = Naming::of(&task);
@@ -329,14 +330,11 @@ impl Decider for Builtin {
     }
 
     async fn decide(&mut self, page: &Observation, _: &Deadline) -> Decision {
-        if let Some(reason) = self.problem.clone() {
-            return Decision::Stop(
-                Verdict::Blocked,
-                NoActionReason { reason, ..NoActionReason::default() },
-            );
+        if let Some(problem) = &self.problem {
+            return Decision::Stop(problem.clone());
         }
         if let Err(doubt) = self.progress.notice_losses(page) {
-            return Decision::Stop(Verdict::Blocked, doubt);
+            return Decision::Stop(doubt);
         }
         match self.next_move(page) {
             Ok(Some(next)) => {
@@ -359,7 +357,7 @@ impl Decider for Builtin {
                 // Starting again from the top could send a write a second time.
                 let problem =
                     "the built-in decider cannot tell how much of the goal the recording has done";
-                self.problem.get_or_insert_with(|| problem.to_owned());
+                self.problem.get_or_insert_with(|| NoActionReason::new(Cause::Recording, problem));
                 self.cursor
             }
             _ => self.cursor,

@@ -8,6 +8,8 @@ use crate::qa::decide::vocabulary::{self as words, Words, content};
 use crate::qa::decide::{NoActionReason, roles};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, FieldKind};
+use crate::qa::model::operation::AppliesTo;
+use crate::qa::model::stop::Cause;
 
 pub(super) enum PlannedAction {
     Completes(Action),
@@ -62,13 +64,13 @@ impl<'a> Finder<'a> {
             Instruction::Choose(target) => self.choose(target)?,
             Instruction::Check(state, target) => self.check(*state, target)?,
             Instruction::Command { target, verb } => self.command(verb, target)?,
-            Instruction::Drag(from, to) => {
+            Instruction::Drag { operation, from, to } => {
                 let draggable = self.control(from, |control| control.draggable);
                 let source = or_absent(draggable, || self.control(from, |_| true));
                 let source = source.map_err(|miss| self.doubt(miss, from))?;
                 let place = self.control(to, |control| control.node != source.node);
                 let place = place.map_err(|miss| self.doubt(miss, to))?;
-                act(Operation::Drag(Box::new(place.clone())), source)
+                act(operation.clone().with_destination(place.clone()), source)
             }
         };
         Ok(PlannedAction::Completes(action))
@@ -78,10 +80,7 @@ impl<'a> Finder<'a> {
         if matches!(operation, Operation::SwitchTab | Operation::CloseTab)
             && self.page.other_tabs == 0
         {
-            return Err(NoActionReason {
-                reason: "no other tab is open".to_owned(),
-                ..NoActionReason::default()
-            });
+            return Err(NoActionReason::new(Cause::NoControl, "no other tab is open"));
         }
         // In a step with a scope, the pane to scroll is the scope's.
         let is_to_end = matches!(operation, Operation::ScrollToBottom | Operation::ScrollToTop);
@@ -91,8 +90,8 @@ impl<'a> Finder<'a> {
     }
 
     fn on(&self, operation: &Operation, target: &Target) -> Result<Action, NoActionReason> {
-        let found = match operation {
-            Operation::Click => {
+        let found = match operation.applies_to() {
+            AppliesTo::Clickable => {
                 // "Search" names both a field and its button; a click means the button.
                 let says_field = target.words.iter().any(|word| roles::is_noun(&word.term.text));
                 let is_search = |control: &Control| {
@@ -107,19 +106,18 @@ impl<'a> Finder<'a> {
                             && (says_field || !(is_search(control) || was_filled(control))))
                 })
             }
-            Operation::ScrollDown
-            | Operation::ScrollUp
-            | Operation::ScrollToBottom
-            | Operation::ScrollToTop => {
+            AppliesTo::Pane => {
                 let scrolls = |control: &Control| control.role == "scrollable";
                 let all = || self.page.controls.iter().filter(|control| scrolls(control)).collect();
                 let named = self.control(target, scrolls);
                 if target.label.is_some() { named } else { or_absent(named, || self.only(all())) }
             }
-            Operation::Press(_) => or_absent(self.field(target, |it| it.field.is_some()), || {
+            AppliesTo::Field => self.field(target, |control| control.field.is_some()),
+            AppliesTo::Focusable => or_absent(self.field(target, |it| it.field.is_some()), || {
                 self.control(target, takes_clicks)
             }),
-            _ => self.control(target, |control| control.role != "scrollable"),
+            AppliesTo::AnyElement => self.control(target, |control| control.role != "scrollable"),
+            AppliesTo::Page => return self.plain(operation),
         };
         found
             .map(|control| act(operation.clone(), control))
@@ -236,13 +234,13 @@ impl<'a> Finder<'a> {
             (Err(Miss::Absent), Some(_)) if verb == "search" => {
                 self.plain(&Operation::Press("Enter".to_owned()))
             }
-            (Err(Miss::Absent), None) if words::TYPING.has(verb) => Err(NoActionReason {
-                reason: format!(
+            (Err(Miss::Absent), None) if words::TYPING.has(verb) => Err(NoActionReason::new(
+                Cause::UnclearGoal,
+                format!(
                     "`{}` has nothing to enter; give the step `fixtures`, or quote the text",
                     target.written
                 ),
-                ..NoActionReason::default()
-            }),
+            )),
             (found, _) => found
                 .map(|control| act(Operation::Click, control))
                 .map_err(|miss| self.doubt(miss, target)),

@@ -11,7 +11,6 @@ use self::cases::{Case, Kind};
 use super::{DeciderFactory, Decision, Task};
 use crate::jev::UsageTotals;
 use crate::qa::model::stop::Stop;
-use crate::qa::model::verdict::Verdict;
 use crate::support::deadline::Deadline;
 
 const THRESHOLDS: [f64; 6] = [0.0, 0.35, 0.55, 0.7, 0.8, 0.9];
@@ -115,12 +114,12 @@ async fn trial(deciders: &DeciderFactory, case: Case, deadline: &Deadline) -> Re
     let started = Instant::now();
     let choice = match decider.decide(&case.page(), deadline).await {
         Decision::Act(choice) => Some(choice),
-        Decision::Stop(verdict, doubt) if deciders.model().is_some() => {
+        Decision::Stop(doubt) if deciders.model().is_some() => {
             let reason = format!(
                 "{} (on goal {}); no figures are given for part of a run",
                 doubt.reason, case.id
             );
-            return Err(Stop::of_verdict(verdict.max(Verdict::Blocked), reason));
+            return Err(Stop::new(doubt.cause, reason));
         }
         Decision::Done | Decision::NotYet(_) | Decision::Stop(..) => None,
     };

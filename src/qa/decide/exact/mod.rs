@@ -16,6 +16,7 @@ use super::{Decider, Decision, Input, InputValue, NoActionReason, Remaining, Tas
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::Observation;
 use crate::qa::model::record::DecidedBy;
+use crate::qa::model::stop::Cause;
 use crate::support::deadline::Deadline;
 
 pub(super) struct Exact {
@@ -48,7 +49,7 @@ impl Step {
         let mut rows = page.scope_rows.iter().filter(|_| !self.has_acted);
         let advice = rows.find_map(|row| self.naming.advice(&row.name, &row.texts))?;
         let reason = format!("the scope's `has_text` names no row: {advice}, with no scope");
-        Some(NoActionReason { reason, ..NoActionReason::default() })
+        Some(NoActionReason::new(Cause::Scope, reason))
     }
 
     fn objection(&self, decision: &Decision, page: &Observation) -> Option<NoActionReason> {
@@ -59,11 +60,10 @@ impl Step {
                 let target = choice.action.target.as_ref()?;
                 let who = if choice.decided_by == DecidedBy::Jev { "Jev" } else { "the recording" };
                 let reason = format!("{who} chose {}, but {problem}", target.describe());
-                Some(NoActionReason {
-                    reason,
-                    candidates: describe::candidates([target]),
-                    seek: None,
-                })
+                Some(
+                    NoActionReason::new(Cause::AmbiguousControl, reason)
+                        .with_candidates(describe::candidates([target])),
+                )
             }
             _ => None,
         }

@@ -143,7 +143,8 @@ impl Names {
             self.reached.insert(text.clone());
         }
         let page = Observation::default();
-        for (control, phrase) in controls_of(action)
+        for (control, phrase) in action
+            .controls()
             .flat_map(|control| self.phrases.iter().map(move |phrase| (control, phrase)))
         {
             let rows = phrase.rows.iter().filter(|row| row.holds(control, naming));
@@ -160,7 +161,7 @@ impl Names {
         naming: &Naming,
     ) -> Option<String> {
         let is_bound_by_code = action.operation.input_key().is_some();
-        controls_of(action).find_map(|control| {
+        action.controls().find_map(|control| {
             let bears = |phrase: &&Phrase| phrase.labels(control, page, naming);
             let own: Vec<_> = self.phrases.iter().filter(bears).collect();
             if own.is_empty() {
@@ -236,12 +237,4 @@ impl Names {
         let skipped = options.find(|it| !self.reached.contains(*it) && !is_shown(&key(it)))?;
         Some(format!("\"{skipped}\" has not been chosen"))
     }
-}
-
-fn controls_of(action: &Action) -> impl Iterator<Item = &Control> {
-    let destination = match &action.operation {
-        Operation::Drag(destination) => Some(&**destination),
-        _ => None,
-    };
-    action.target.iter().chain(destination)
 }

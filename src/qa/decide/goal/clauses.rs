@@ -241,7 +241,7 @@ fn share_field(earlier: &mut [(Opening, Vec<Token>)], last: &[Token]) {
 
 fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[Input]) -> bool {
     let first = &segment.tokens[0];
-    let is_plain_input = first.is("click press hit tap double-click right-click");
+    let is_plain_input = first.is("click press hit tap") || words::is_special_click(&first.word);
     match opening {
         Opening::Forbids => !segment.follows("then but just only instead"),
         Opening::Place => false,

@@ -12,9 +12,9 @@ pub(super) use target::{Duty, Place, PlaceKind, Target};
 
 use self::clauses::{Clause, is_value_of, mentioned};
 use self::tokens::{Kind, Token, written};
-use super::vocabulary::{self as words, DETERMINERS, terms};
+use super::vocabulary::{self as words, DETERMINERS, Words, terms};
 use super::{Input, InputValue, Task, roles};
-use crate::qa::model::action::Operation;
+use crate::qa::model::operation::{Operation, Syntax};
 
 const LONGEST_GOAL: usize = 10_000;
 const MOST_REPEATS: usize = 100;
@@ -47,7 +47,12 @@ pub(super) enum Instruction {
         verb: String,
     },
     Check(bool, Target),
-    Drag(Target, Target),
+    /// Move one control to another. The operation's own destination is still empty.
+    Drag {
+        operation: Operation,
+        from: Target,
+        to: Target,
+    },
     /// Input that has no target.
     Plain(Operation),
 }
@@ -77,7 +82,7 @@ impl Instruction {
         match self {
             Self::Choose(target) | Self::On(_, target) | Self::Check(_, target) => vec![target],
             Self::Command { target, .. } | Self::ChooseIn { field: target, .. } => vec![target],
-            Self::Drag(from, to) => vec![from, to],
+            Self::Drag { from, to, .. } => vec![from, to],
             Self::Fill(_) | Self::Enter { .. } | Self::Plain(_) => Vec::new(),
         }
     }
@@ -85,8 +90,10 @@ impl Instruction {
     /// Whether it could submit what was entered before it.
     pub(super) fn commits(&self) -> bool {
         match self {
-            Self::On(operation, _) | Self::Plain(operation) => operation.commits(),
-            Self::Command { .. } | Self::Drag(..) => true,
+            Self::On(operation, _) | Self::Plain(operation) | Self::Drag { operation, .. } => {
+                operation.commits()
+            }
+            Self::Command { .. } => true,
             _ => false,
         }
     }
@@ -240,29 +247,30 @@ impl Reader<'_> {
         let says = |list| object.iter().any(|token| token.is(list));
         let says_only = |list| object.iter().all(|token| token.is(list) || token.is("the to this"));
         let is_address = |token: &Token| token.text.starts_with('/') || token.text.contains("://");
-        let tabs =
-            "back tab window popup new other previous original first main current opener browser";
-        let is_tab = says("tab window popup") && says_only(tabs);
-        let operation = match verb.word.as_str() {
-            "scroll" => return Ok(Some(self.scrolling(object))),
-            "switch" | "go" | "return" if is_tab => Operation::SwitchTab,
-            "close" if is_tab => Operation::CloseTab,
-            "go" | "navigate" if says("back") && says_only("back previous page one") => {
-                Operation::Back
+        let is_asked_for = |operation: &Operation| match operation.syntax() {
+            Syntax::Phrase { verbs, keywords, fillers } => {
+                let belongs = |token: &Token| {
+                    token.is(keywords) || token.is(fillers) || token.is("the to this")
+                };
+                verb.is(verbs) && says(keywords) && object.iter().all(belongs)
             }
+            _ => false,
+        };
+        if let Some(operation) = Operation::all().find(is_asked_for) {
+            return Ok(Some(Instruction::Plain(operation)));
+        }
+        match verb.word.as_str() {
+            "scroll" => Ok(Some(self.scrolling(object))),
             "reload" | "refresh" if says("page") && says_only("page") => {
-                return Err(
-                    "a goal cannot reload the page; use `reload_after`, or a step's `url`".into()
-                );
+                Err("a goal cannot reload the page; use `reload_after`, or a step's `url`".into())
             }
             "go" | "navigate" | "visit" | "open"
                 if object.iter().any(|it| it.kind != Kind::Quote && is_address(it)) =>
             {
-                return Err("a goal cannot go to an address; put it in the step's `url`".into());
+                Err("a goal cannot go to an address; put it in the step's `url`".into())
             }
-            _ => return Ok(None),
-        };
-        Ok(Some(Instruction::Plain(operation)))
+            _ => Ok(None),
+        }
     }
 
     fn scrolling(&self, object: &[Token]) -> Instruction {
@@ -381,11 +389,8 @@ impl Reader<'_> {
             });
         }
         match verb.word.as_str() {
-            "double-click" | "doubleclick" => on(Operation::DoubleClick),
-            "right-click" | "rightclick" => on(Operation::RightClick),
-            "hover" => on(Operation::Hover),
-            "check" | "tick" | "enable" | "turn-on" if !says("out") => check(true),
-            "uncheck" | "untick" | "disable" | "turn-off" | "deselect" | "unselect" => check(false),
+            "enable" | "turn-on" if !says("out") => check(true),
+            "disable" | "turn-off" => check(false),
             "select" | "choose" | "pick" if says("checkbox box radio") => check(true),
             "mark"
                 if object.last().is_some_and(|it| it.is("done complete completed"))
@@ -399,20 +404,39 @@ impl Reader<'_> {
                 );
                 object.iter().any(Token::is_literal).then_some(Instruction::Check(true, target))
             }
-            "drag" => {
-                let joint = object.iter().position(|token| token.is("to onto into over"))?;
-                let from: Vec<_> =
-                    object[..joint].iter().take_while(|it| !it.is("from")).cloned().collect();
-                Some(Instruction::Drag(
-                    self.target(verb, &from),
-                    Target::object(None, &object[joint + 1..], &[]),
-                ))
-            }
             "go" | "navigate" | "switch" | "toggle" | "view" | "use" => on(Operation::Click),
             "expand" | "collapse" if object.iter().any(Token::is_literal) => on(Operation::Click),
-            _ if verb.is_in(words::CLICKING) => on(Operation::Click),
-            _ => None,
+            _ => match operation_of_verb(verb)? {
+                // `Check out` is a label.
+                Operation::Check(true) if says("out") => None,
+                Operation::Check(state) => check(state),
+                operation => self.with_argument(operation, verb, object),
+            },
         }
+    }
+
+    /// Reads the control that an operation applies to, and its argument if it takes one.
+    fn with_argument(
+        &self,
+        operation: Operation,
+        verb: &Token,
+        object: &[Token],
+    ) -> Option<Instruction> {
+        if operation.destination().is_some() {
+            let joint = object.iter().position(|token| token.is("to onto into over"))?;
+            let source: Vec<_> =
+                object[..joint].iter().take_while(|it| !it.is("from")).cloned().collect();
+            let to = Target::object(None, &object[joint + 1..], &[]);
+            return Some(Instruction::Drag { operation, from: self.target(verb, &source), to });
+        }
+        if operation.text().is_some() {
+            let quotation = object.iter().position(Token::is_literal)?;
+            let operation = operation.with_text(object[quotation].text.clone());
+            // One preposition stands between the text and the control.
+            let control = object.get(quotation + 2..).unwrap_or_default();
+            return Some(Instruction::On(operation, self.target(verb, control)));
+        }
+        Some(Instruction::On(operation, self.target(verb, object)))
     }
 
     /// A clause whose verb says what the input is for.
@@ -458,10 +482,21 @@ impl Reader<'_> {
     }
 }
 
+/// Returns the operation that the table gives for this verb with a control after it.
+fn operation_of_verb(verb: &Token) -> Option<Operation> {
+    let is_written = |known: &str| verb.word == known || verb.word == known.replace('-', "");
+    Operation::all().find(|operation| match operation.syntax() {
+        Syntax::VerbAndControl { verbs, .. } => verbs.split(' ').any(is_written),
+        _ => false,
+    })
+}
+
 /// The verb with its particle, and what follows.
 fn verb_and_object(tokens: &[Token]) -> (Token, &[Token]) {
     let (verb, object) = match tokens {
-        [way, click, rest @ ..] if way.is("double right") && click.is("click") => {
+        [way, click, rest @ ..]
+            if click.is("click") && words::is_special_click(&format!("{}-click", way.word)) =>
+        {
             (Token::word(&format!("{}-click", way.word)), rest)
         }
         [turn, state, rest @ ..] if turn.is("turn switch toggle") && state.is("on off") => {
@@ -472,11 +507,12 @@ fn verb_and_object(tokens: &[Token]) -> (Token, &[Token]) {
         }
         _ => (tokens[0].clone(), &tokens[1..]),
     };
-    let has_particle = |first: &Token| match verb.word.as_str() {
-        "go" | "navigate" | "switch" => first.is("to"),
-        "hover" => first.is("over on"),
-        _ => first.is("on") && (verb.word.ends_with("click") || verb.is_in(words::CLICKING)),
+    let particles = match operation_of_verb(&verb).map(|operation| operation.syntax()) {
+        Some(Syntax::VerbAndControl { particles, .. }) => particles,
+        _ if verb.is("go navigate switch") => "to",
+        _ => "",
     };
+    let has_particle = |first: &Token| !particles.is_empty() && first.is_in(Words(particles));
     match object {
         [first, rest @ ..] if has_particle(first) && !rest.is_empty() => (verb, rest),
         _ => (verb, object),

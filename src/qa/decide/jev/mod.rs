@@ -20,7 +20,7 @@ use crate::jev::{self, Answers, Client, Error, Questions};
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::{Control, Observation};
 use crate::qa::model::record::{Candidate, DecidedBy};
-use crate::qa::model::verdict::Verdict;
+use crate::qa::model::stop::Cause;
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 
@@ -101,7 +101,10 @@ impl Turn<'_> {
         match name {
             DONE => return Ok(self.done()),
             BLOCKED => {
-                return Ok(self.not_yet("Jev sees no way to go on with the goal on this page"));
+                return Ok(self.not_yet(
+                    Cause::NoControl,
+                    "Jev sees no way to go on with the goal on this page",
+                ));
             }
             _ => {}
         }
@@ -110,21 +113,23 @@ impl Turn<'_> {
             candidates: operations,
             ..Choice::of(Action { operation: Operation::Wait, target: None }, DecidedBy::Jev)
         };
-        for asked in [name].into_iter().chain((name == "DRAG").then_some(DROP)) {
+        let needs_destination = self.offers[name].iter().any(Offer::needs_destination);
+        for asked in [name].into_iter().chain(needs_destination.then_some(DROP)) {
             let target = self.target(asked, &answers, &groups).await?;
             let confidence = target.confidence.unwrap_or(operation.confidence);
             if let Some(stop) = self.gate(confidence, "target", &target.candidates) {
                 return Ok(stop);
             }
             let Some(action) = target.offer.map(|offer| offer.action(self.page)) else {
-                return Ok(
-                    self.not_yet(&format!("Jev finds no target for {name} that fits the goal"))
-                );
+                return Ok(self.not_yet(
+                    Cause::NoControl,
+                    &format!("Jev finds no target for {name} that fits the goal"),
+                ));
             };
             choice.confidence = choice.confidence.map(|so_far| so_far.min(confidence));
             if asked == DROP {
                 choice.action.operation =
-                    Operation::Drag(Box::new(action.target.unwrap_or_default()));
+                    choice.action.operation.with_destination(action.target.unwrap_or_default());
             } else {
                 choice.action = action;
                 if !target.candidates.is_empty() {
@@ -185,8 +190,9 @@ impl Turn<'_> {
             "Jev's confidence in the {about} is {confidence:.2}, below the threshold of {threshold}; \
              name the control in the goal, or give the step a `scope`"
         );
-        let doubt = NoActionReason { reason, candidates: candidates.to_vec(), seek: None };
-        (confidence < threshold).then_some(Decision::Stop(Verdict::Blocked, doubt))
+        let doubt =
+            NoActionReason::new(Cause::ModelUnsure, reason).with_candidates(candidates.to_vec());
+        (confidence < threshold).then_some(Decision::Stop(doubt))
     }
 
     fn done(&self) -> Decision {
@@ -194,21 +200,31 @@ impl Turn<'_> {
             Some(input) if fixtures::bind(input, self.page).is_empty() => {
                 Decision::NotYet(fixtures::no_field(input, self.page))
             }
-            Some(input) => {
-                self.not_yet(&format!("Jev stopped before \"{}\" was entered", input.key))
-            }
+            Some(input) => self.not_yet(
+                Cause::ModelUnsure,
+                &format!("Jev stopped before \"{}\" was entered", input.key),
+            ),
             None => Decision::Done,
         }
     }
 
-    fn not_yet(&self, reason: &str) -> Decision {
+    fn not_yet(&self, cause: Cause, reason: &str) -> Decision {
         let Step { task, extras, .. } = self.step;
         let is_missing = |text: &&String| !self.page.text.contains(text.as_str());
         Decision::NotYet(NoActionReason {
+            cause,
             reason: reason.to_owned(),
             candidates: describe::nearest(&task.goal, &self.page.controls),
             seek: extras.quotations.iter().find(is_missing).cloned(),
         })
+    }
+}
+
+fn cause_of(error: &Error) -> Cause {
+    match error {
+        _ if error.is_service_failure() => Cause::Error,
+        Error::Cancelled => Cause::Interrupted,
+        _ => Cause::ModelUnsure,
     }
 }
 
@@ -252,7 +268,7 @@ impl Step {
     /// Holds back a choice that would submit too early or twice.
     fn vet(&self, choice: Box<Choice>, page: &Observation) -> Decision {
         let action = &choice.action;
-        let is_enter = action.operation == Operation::Press("Enter".to_owned());
+        let is_enter = action.operation.is_enter_key();
         let submit = action
             .target
             .as_ref()
@@ -273,11 +289,9 @@ impl Step {
             let reason = format!(
                 "Jev chose {target} again, and input that may have written is never sent twice"
             );
-            return Decision::NotYet(NoActionReason {
-                reason,
-                candidates: choice.candidates,
-                seek: None,
-            });
+            return Decision::NotYet(
+                NoActionReason::new(Cause::ModelUnsure, reason).with_candidates(choice.candidates),
+            );
         }
         Decision::Act(choice)
     }
@@ -319,7 +333,7 @@ impl Decider for Jev {
             return Decision::NotYet(doubt.clone());
         }
         if let Err(doubt) = step.progress.notice_losses(page) {
-            return Decision::Stop(Verdict::Blocked, doubt);
+            return Decision::Stop(doubt);
         }
         if let (Some(before), Some(entry)) = (&step.last, step.history.last_mut()) {
             entry["page_changed"] = json!(*before != fingerprint(page, true));
@@ -337,14 +351,7 @@ impl Decider for Jev {
         let decision = match outcome {
             Ok(Decision::Act(choice)) => step.vet(choice, page),
             Ok(decision) => decision,
-            Err(error) => {
-                let verdict =
-                    if error.is_service_failure() { Verdict::Error } else { Verdict::Blocked };
-                Decision::Stop(
-                    verdict,
-                    NoActionReason { reason: error.to_string(), ..NoActionReason::default() },
-                )
-            }
+            Err(error) => Decision::Stop(NoActionReason::new(cause_of(&error), error)),
         };
         match &decision {
             Decision::Act(choice) => self.shadow(&choice.action, page),

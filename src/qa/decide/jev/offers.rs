@@ -10,6 +10,7 @@ use crate::qa::decide::label::{closeness, key};
 use crate::qa::decide::vocabulary::{Words, terms};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Field, FieldKind, Observation};
+use crate::qa::model::operation::{AppliesTo, Offered, OperationSpec};
 
 /// One action that Jev may choose.
 #[derive(Debug, Clone)]
@@ -20,6 +21,14 @@ pub(super) struct Offer {
 }
 
 impl Offer {
+    pub(super) fn spec(&self) -> OperationSpec<'_> {
+        self.operation.spec(self.element.is_some())
+    }
+
+    pub(super) fn needs_destination(&self) -> bool {
+        self.operation.destination().is_some()
+    }
+
     pub(super) fn action(&self, page: &Observation) -> Action {
         let target = self.element.map(|index| page.controls[index].clone());
         Action { operation: self.operation.clone(), target }
@@ -38,7 +47,7 @@ pub(super) struct Extras {
     literals: Vec<String>,
     /// Options that the goal says to choose, each with its field's label if that is quoted.
     options: Vec<(String, Option<String>)>,
-    /// Keys to press, and texts to scroll to.
+    /// The operations that are offered only because the goal asks for them.
     plain: Vec<Operation>,
 }
 
@@ -53,20 +62,13 @@ impl Extras {
                     extras.options.push((option.clone(), field.label));
                     extras.quotations.push(option);
                 }
-                Instruction::Plain(operation) | Instruction::On(operation, _) => {
-                    let is_extra = match &operation {
-                        Operation::Press(key) => key != "Enter",
-                        other => matches!(
-                            other,
-                            Operation::ScrollTo(_)
-                                | Operation::ScrollToBottom
-                                | Operation::ScrollToTop
-                                | Operation::Back
-                        ),
-                    };
-                    if is_extra && !extras.plain.contains(&operation) {
-                        extras.plain.push(operation);
-                    }
+                Instruction::Plain(operation)
+                | Instruction::On(operation, _)
+                | Instruction::Drag { operation, .. }
+                    if operation.offered() == Offered::IfGoalAsks
+                        && !extras.plain.contains(&operation) =>
+                {
+                    extras.plain.push(operation);
                 }
                 _ => {}
             }
@@ -86,9 +88,8 @@ impl Extras {
 pub(super) fn offers(page: &Observation, progress: &Progress, extras: &Extras) -> Offers {
     let mut offers = Offers::new();
     let mut add = |operation: Operation, element: Option<usize>| {
-        let named = Action { operation, target: element.map(|_| Control::default()) };
-        let name = named.operation_name();
-        offers.entry(name).or_default().push(Offer { operation: named.operation, element });
+        let offer = Offer { operation, element };
+        offers.entry(offer.spec().name).or_default().push(offer);
     };
     for Action { operation, target } in
         progress.pending().flat_map(|input| fixtures::bind(input, page))
@@ -130,10 +131,13 @@ pub(super) fn offers(page: &Observation, progress: &Progress, extras: &Extras) -
     ];
     let usual =
         plain.into_iter().filter(|(it, is_possible)| *is_possible && !extras.plain.contains(it));
-    for operation in extras.plain.iter().cloned().chain(usual.map(|(operation, _)| operation)) {
+    let requested = extras.plain.iter().filter(|operation| !needs_control(operation));
+    for operation in requested.cloned().chain(usual.map(|(operation, _)| operation)) {
         add(operation, None);
     }
-    if let Some(sources) = offers.get("DRAG").cloned() {
+    if let Some(sources) =
+        offers.values().find(|it| it.iter().any(Offer::needs_destination)).cloned()
+    {
         offers.insert(wording::DROP, sources);
     }
     offers
@@ -189,13 +193,15 @@ fn operations(control: &Control, extras: &Extras) -> Vec<Operation> {
         (_, Some(field)) if field.kind == FieldKind::File => {}
         _ => operations.push(Operation::Click),
     }
-    let on_request = [
-        (Operation::Hover, "hover"),
-        (Operation::DoubleClick, "double doubleclick"),
-        (Operation::RightClick, "right rightclick context"),
-        (Operation::Drag(Box::default()), "drag drop reorder"),
-    ];
+    let is_said = |operation: &Operation| matches!(operation.offered(), Offered::IfGoalSays(words) if extras.says(words));
+    operations.extend(Operation::all().filter(is_said));
+    operations.extend(extras.plain.iter().filter(|operation| needs_control(operation)).cloned());
     operations
-        .extend(on_request.into_iter().filter(|(_, words)| extras.says(words)).map(|(it, _)| it));
-    operations
+}
+
+fn needs_control(operation: &Operation) -> bool {
+    match operation.applies_to() {
+        AppliesTo::Clickable | AppliesTo::AnyElement | AppliesTo::Field => true,
+        AppliesTo::Focusable | AppliesTo::Pane | AppliesTo::Page => false,
+    }
 }

@@ -10,7 +10,7 @@ use super::wording::{self, BLOCKED, DONE, DROP, NONE};
 use crate::jev::{Question, Questions};
 use crate::qa::decide::fixtures::Progress;
 use crate::qa::decide::vocabulary::{content, terms};
-use crate::qa::model::action::{Entry, Operation};
+use crate::qa::model::action::{Argument, Entry};
 use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::Redactor;
 use crate::support::text::shorten;
@@ -162,16 +162,13 @@ impl<'a> Request<'a> {
             }
             _ => None,
         }));
-        parts.extend(match &offer.operation {
-            Operation::Type(Entry::Input(key))
-            | Operation::Select(Entry::Input(key))
-            | Operation::Upload(key) => Some(wording::supplied_value(&quoted(key))),
-            Operation::Type(Entry::Literal(text)) | Operation::Select(Entry::Literal(text)) => {
+        parts.extend(match offer.operation.argument() {
+            Some(Argument::Entry(Entry::Input(key))) => Some(wording::supplied_value(&quoted(key))),
+            Some(Argument::Files(key)) => Some(wording::supplied_value(&quoted(key))),
+            Some(Argument::Entry(Entry::Literal(text))) => {
                 Some(wording::spelt_value(&quoted(text)))
             }
-            Operation::Press(text) | Operation::ScrollTo(text) if control.is_none() => {
-                Some(quoted(text))
-            }
+            Some(Argument::Text(text)) if control.is_none() => Some(quoted(text)),
             _ => None,
         });
         parts.join(", ")
@@ -181,9 +178,11 @@ impl<'a> Request<'a> {
     pub(super) fn questions(&self, offers: &Offers) -> (Questions, IndexMap<&'static str, Groups>) {
         let operations = offers.iter().filter(|(name, _)| **name != DROP).map(|(name, offers)| {
             let only = offers.first().filter(|_| offers.len() == 1).map(|only| self.describe(only));
-            (*name, wording::operation(name, only.as_deref().filter(|text| !text.is_empty())))
+            let meaning = offers.first().map_or("", |offer| offer.spec().meaning);
+            (*name, wording::operation(meaning, only.as_deref().filter(|text| !text.is_empty())))
         });
-        let stops = [DONE, BLOCKED].map(|name| (name, wording::operation(name, None)));
+        let stops =
+            [(DONE, wording::DONE_MEANS.to_owned()), (BLOCKED, wording::BLOCKED_MEANS.to_owned())];
         let question =
             Question::choice(wording::operation_question(&self.goal), operations.chain(stops));
         let mut questions = Questions::new().with(wording::OPERATION, question);

@@ -6,11 +6,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::operation::{RecordedOperation, blank_form};
 use super::pattern::{filled_in, with_placeholders};
 use super::target::Target;
 use crate::qa::decide::{Task, fixtures};
-use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::{Control, Observation};
+use crate::qa::model::operation::Recorded;
 use crate::support::files;
 use crate::support::redact::REDACTED;
 use crate::support::slips;
@@ -48,31 +50,6 @@ pub(super) struct RecordedAction {
     pub operation: RecordedOperation,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<Target>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum RecordedOperation {
-    Click,
-    DoubleClick,
-    RightClick,
-    Hover,
-    /// The input with this key, in whatever way its field and its present value need.
-    Enter(String),
-    Type(String),
-    Select(String),
-    Check,
-    Uncheck,
-    Press(String),
-    DragTo(Box<Target>),
-    ScrollDown,
-    ScrollUp,
-    ScrollToBottom,
-    ScrollToTop,
-    ScrollTo(String),
-    Back,
-    SwitchTab,
-    CloseTab,
 }
 
 impl RecordedStep {
@@ -123,42 +100,14 @@ impl RecordedAction {
         page: &Observation,
         task: &Task,
     ) -> Option<Self> {
-        use RecordedOperation as Recorded;
-        let text = |text: &str| with_placeholders(&task.redactor.text(text), task);
-        let entered = |text: &str| with_placeholders(text, task);
-        let operation = match (&action.operation, input) {
-            (Operation::Wait, _) => return None,
-            (_, Some(key)) => Recorded::Enter(key.to_owned()),
-            (
-                Operation::Type(Entry::Input(key))
-                | Operation::Select(Entry::Input(key))
-                | Operation::TypeOrSelect(Entry::Input(key))
-                | Operation::Upload(key)
-                | Operation::DropFiles(key),
-                _,
-            ) => Recorded::Enter(key.clone()),
-            (
-                Operation::Type(Entry::Literal(literal))
-                | Operation::TypeOrSelect(Entry::Literal(literal)),
-                _,
-            ) => Recorded::Type(entered(literal)),
-            (Operation::Select(Entry::Literal(literal)), _) => Recorded::Select(entered(literal)),
-            (Operation::Click, _) => Recorded::Click,
-            (Operation::DoubleClick, _) => Recorded::DoubleClick,
-            (Operation::RightClick, _) => Recorded::RightClick,
-            (Operation::Hover, _) => Recorded::Hover,
-            (Operation::Check(true), _) => Recorded::Check,
-            (Operation::Check(false), _) => Recorded::Uncheck,
-            (Operation::Press(key), _) => Recorded::Press(key.clone()),
-            (Operation::Drag(onto), _) => Recorded::DragTo(Box::new(Target::of(onto, page, task))),
-            (Operation::ScrollDown, _) => Recorded::ScrollDown,
-            (Operation::ScrollUp, _) => Recorded::ScrollUp,
-            (Operation::ScrollToBottom, _) => Recorded::ScrollToBottom,
-            (Operation::ScrollToTop, _) => Recorded::ScrollToTop,
-            (Operation::ScrollTo(sought), _) => Recorded::ScrollTo(text(sought)),
-            (Operation::Back, _) => Recorded::Back,
-            (Operation::SwitchTab, _) => Recorded::SwitchTab,
-            (Operation::CloseTab, _) => Recorded::CloseTab,
+        let operation = if let Some(key) = input.or(action.operation.input_key()) {
+            RecordedOperation::Enter(key.to_owned())
+        } else if let Some(destination) = action.operation.destination() {
+            let destination = Box::new(Target::of(destination, page, task));
+            RecordedOperation::WithDestination(blank_form(&action.operation)?, destination)
+        } else {
+            let text = stored_text(&action.operation, task);
+            RecordedOperation::Simple(blank_form(&action.operation)?.with_text(text))
         };
         Some(Self {
             operation,
@@ -168,7 +117,7 @@ impl RecordedAction {
 
     pub(super) fn targets(&self) -> impl Iterator<Item = &Target> {
         let onto = match &self.operation {
-            RecordedOperation::DragTo(onto) => Some(&**onto),
+            RecordedOperation::WithDestination(_, onto) => Some(&**onto),
             _ => None,
         };
         self.target.iter().chain(onto)
@@ -176,35 +125,40 @@ impl RecordedAction {
 
     /// The action on the controls that `targets` found; `None` if they cannot take it.
     pub(super) fn on(&self, controls: &[&Control], task: &Task) -> Option<Action> {
-        use RecordedOperation as Recorded;
-        let text = |text: &str| filled_in(text, &task.variables);
-        let literal =
-            |written: &str| (!written.contains(REDACTED)).then(|| Entry::Literal(text(written)));
         let operation = match &self.operation {
-            Recorded::Enter(key) => {
+            RecordedOperation::Enter(key) => {
                 let input = task.inputs.iter().find(|input| input.key == *key)?;
                 return fixtures::entering(input, controls.first()?);
             }
-            Recorded::Type(written) => Operation::Type(literal(written)?),
-            Recorded::Select(written) => Operation::Select(literal(written)?),
-            Recorded::Click => Operation::Click,
-            Recorded::DoubleClick => Operation::DoubleClick,
-            Recorded::RightClick => Operation::RightClick,
-            Recorded::Hover => Operation::Hover,
-            Recorded::Check => Operation::Check(true),
-            Recorded::Uncheck => Operation::Check(false),
-            Recorded::Press(key) => Operation::Press(key.clone()),
-            Recorded::DragTo(_) => Operation::Drag(Box::new((*controls.get(1)?).clone())),
-            Recorded::ScrollDown => Operation::ScrollDown,
-            Recorded::ScrollUp => Operation::ScrollUp,
-            Recorded::ScrollToBottom => Operation::ScrollToBottom,
-            Recorded::ScrollToTop => Operation::ScrollToTop,
-            Recorded::ScrollTo(sought) => Operation::ScrollTo(text(sought)),
-            Recorded::Back => Operation::Back,
-            Recorded::SwitchTab => Operation::SwitchTab,
-            Recorded::CloseTab => Operation::CloseTab,
+            RecordedOperation::WithDestination(operation, _) => {
+                operation.clone().with_destination((*controls.get(1)?).clone())
+            }
+            RecordedOperation::Simple(operation) => {
+                operation.clone().with_text(replayed_text(operation, task)?)
+            }
         };
         Some(Action { operation, target: controls.first().map(|control| (*control).clone()) })
+    }
+}
+
+/// Returns the operation's text as a recording holds it.
+fn stored_text(operation: &Operation, task: &Task) -> String {
+    let text = operation.text().unwrap_or_default();
+    match operation.recorded() {
+        Recorded::Verbatim(_) => text.to_owned(),
+        // A value for a field is redacted when the file is saved, in a way that can be replayed.
+        _ if operation.entry().is_some() => with_placeholders(text, task),
+        _ => with_placeholders(&task.redactor.text(text), task),
+    }
+}
+
+/// Returns a recorded operation's text for this run, or `None` if it would type a hidden secret.
+fn replayed_text(operation: &Operation, task: &Task) -> Option<String> {
+    let text = operation.text().unwrap_or_default();
+    match operation.recorded() {
+        Recorded::Verbatim(_) => Some(text.to_owned()),
+        _ if operation.entry().is_some() && text.contains(REDACTED) => None,
+        _ => Some(filled_in(text, &task.variables)),
     }
 }
 

@@ -2,6 +2,7 @@
 //! They choose actions only. Every assertion is judged afresh.
 
 mod file;
+mod operation;
 mod pattern;
 mod replay;
 mod secrets;
@@ -14,9 +15,6 @@ use std::time::Duration;
 pub(super) use replay::Replay;
 
 use self::file::RecordedStep;
-use crate::qa::model::record::CleanupStatus;
-use crate::qa::model::verdict::Verdict;
-use crate::qa::report::Report;
 use crate::support::redact::Redactor;
 use crate::support::sync::lock;
 
@@ -32,6 +30,25 @@ pub(crate) enum RecordingMode {
     Record,
     /// Only replay: a miss blocks.
     Frozen,
+}
+
+/// What a recording needs to know about a run that has ended.
+#[derive(Debug)]
+pub(crate) struct FinishedRun {
+    pub has_passed: bool,
+    pub has_cleaned_up: bool,
+    /// Each step's id and whether it is a cleanup step, in the order in which they ran.
+    pub steps: Vec<(String, bool)>,
+    /// A step's id, and how its page differed from the recording.
+    pub drifts: Vec<(String, String)>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct RecordingOutcome {
+    pub warnings: Vec<String>,
+    /// The recording's path, or a whole message that says why it could not be written.
+    /// It is `None` if nothing was to be written.
+    pub saved: Option<Result<PathBuf, String>>,
 }
 
 /// One run's recording: what it had at the start, and what the run did.
@@ -86,54 +103,42 @@ impl Recording {
         })
     }
 
-    /// Writes the recording if that was asked for and earned, and notes any drift in the report.
-    pub(super) fn finish(&self, report: &mut Report, redactor: &Redactor) {
-        let drifts = report.steps.iter().flat_map(|step| &step.actions);
-        let drifts = drifts.filter_map(|action| Some((&action.step, action.drift.as_ref()?)));
-        let is_written = self.mode == RecordingMode::Record && report.verdict == Verdict::Pass;
-        let next = if is_written {
+    /// Warns of each drift, and writes the recording if that was asked for and the run passed.
+    pub(super) fn finish(&self, run: &FinishedRun, redactor: &Redactor) -> RecordingOutcome {
+        let should_save = self.mode == RecordingMode::Record && run.has_passed;
+        let advice = if should_save {
             "the recording now has the change"
         } else {
             "update it with `--record`"
         };
-        let warnings: Vec<_> = drifts
-            .map(|(step, drift)| {
-                format!("step `{step}` drifted from its recording: {drift}; {next}")
-            })
-            .collect();
-        report.warnings.extend(warnings);
-        if !is_written {
-            return;
+        let warning = |(step, drift): &(String, String)| {
+            format!("step `{step}` drifted from its recording: {drift}; {advice}")
+        };
+        RecordingOutcome {
+            warnings: run.drifts.iter().map(warning).collect(),
+            saved: should_save.then(|| self.save(run, redactor)),
         }
+    }
+
+    fn save(&self, run: &FinishedRun, redactor: &Redactor) -> Result<PathBuf, String> {
+        let position = |step: &RecordedStep| {
+            run.steps.iter().position(|(id, cleanup)| *id == step.id && *cleanup == step.cleanup)
+        };
         let mut steps: Vec<_> =
             self.taken().iter().map(|step| step.clone().concealed(redactor)).collect();
-        steps.retain(|step| !step.cleanup || report.cleanup_status == CleanupStatus::Done);
+        steps.retain(|step| !step.cleanup || run.has_cleaned_up);
         // A step that had nothing to do this time may have work in the next run.
-        let is_in_report = |old: &RecordedStep| {
-            report.steps.iter().any(|it| (&it.id, it.cleanup) == (&old.id, old.cleanup))
+        let was_idle = |old: &&RecordedStep| {
+            position(old).is_some() && !steps.iter().any(|new| new.has_place_of(old))
         };
-        let idle = self
-            .before
-            .iter()
-            .flatten()
-            .filter(|old| is_in_report(old) && !steps.iter().any(|it| it.has_place_of(old)));
-        let idle: Vec<_> = idle.cloned().collect();
+        let idle: Vec<_> = self.before.iter().flatten().filter(was_idle).cloned().collect();
         steps.extend(idle);
-        steps.sort_by_key(|step| {
-            report.steps.iter().position(|it| (&it.id, it.cleanup) == (&step.id, step.cleanup))
-        });
-        let written = if self.before.as_ref() == Some(&steps) {
-            Ok(())
-        } else {
-            file::write(&self.path, steps)
-        };
-        match written {
-            Ok(()) => drop(
-                report.metadata.insert("recording".to_owned(), self.path.display().to_string()),
-            ),
-            Err(problem) => {
-                report.overrule(format!("the contract passed, but it was not recorded: {problem}"));
-            }
+        steps.sort_by_key(position);
+        if self.before.as_ref() != Some(&steps) {
+            file::write(&self.path, steps).map_err(|problem| {
+                format!("the contract passed, but it was not recorded: {problem}")
+            })?;
         }
+        Ok(self.path.clone())
     }
 }

@@ -5,7 +5,8 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 
-use super::file::{RecordedAction, RecordedOperation, RecordedStep};
+use super::file::{RecordedAction, RecordedStep};
+use super::operation::RecordedOperation;
 use super::{Recording, RecordingMode};
 use crate::qa::decide::fixtures::Progress;
 use crate::qa::decide::label::key;
@@ -16,7 +17,7 @@ use crate::qa::decide::{
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::Observation;
 use crate::qa::model::record::DecidedBy;
-use crate::qa::model::verdict::Verdict;
+use crate::qa::model::stop::Cause;
 use crate::support::deadline::Deadline;
 
 pub(in crate::qa::decide) struct Replay {
@@ -62,18 +63,15 @@ impl Replay {
         let Some(step) = &mut self.step else { return Decision::Done };
         let drift = match &mut step.script {
             Script::Left(drift) if is_frozen => {
-                return Decision::Stop(
-                    Verdict::Blocked,
-                    frozen(NoActionReason {
-                        reason: drift.clone().unwrap_or_default(),
-                        ..NoActionReason::default()
-                    }),
-                );
+                return Decision::Stop(frozen(NoActionReason::new(
+                    Cause::Recording,
+                    drift.clone().unwrap_or_default(),
+                )));
             }
             Script::Left(drift) => drift.clone(),
             Script::Following { actions, next, missing_since } => {
                 if let Err(doubt) = step.progress.notice_losses(page) {
-                    return Decision::Stop(Verdict::Blocked, doubt);
+                    return Decision::Stop(doubt);
                 }
                 let is_lost = |action: &RecordedAction| {
                     step.progress.pending().any(|input| {
@@ -112,7 +110,7 @@ impl Replay {
             }
             Decision::Act(choice) => Decision::Act(Box::new(Choice { drift, ..*choice })),
             Decision::NotYet(doubt) => Decision::NotYet(with_drift(doubt)),
-            Decision::Stop(verdict, doubt) => Decision::Stop(verdict, with_drift(doubt)),
+            Decision::Stop(doubt) => Decision::Stop(with_drift(doubt)),
             Decision::Done => Decision::Done,
         }
     }
@@ -137,6 +135,7 @@ fn resolve(
     for target in recorded.targets() {
         let described = target.describe(task);
         let doubt = |problem: &str, candidates| NoActionReason {
+            cause: Cause::Recording,
             reason: format!("the recorded {described} {problem}"),
             candidates,
             seek: None,
@@ -160,7 +159,7 @@ fn resolve(
         }
     }
     let reason = "the recorded field cannot take the step's present value".to_owned();
-    recorded.on(&controls, task).ok_or(NoActionReason { reason, ..NoActionReason::default() })
+    recorded.on(&controls, task).ok_or(NoActionReason::new(Cause::Recording, reason))
 }
 
 impl Step {
@@ -252,12 +251,20 @@ impl Decider for Replay {
         let asks_for_key = || terms(&task.goal).iter().any(|it| Words("press hit").has(&it.text));
         match actions.get(next + 1..).unwrap_or_default() {
             // A key that the goal does not ask for, and that is not the final submit.
-            [RecordedAction { operation: RecordedOperation::Press(_), .. }, _, ..] => {
-                !asks_for_key()
-            }
-            [RecordedAction { operation: RecordedOperation::Click, target: Some(it) }, ..] => {
-                it.is_option() && key(&it.label(task)).contains(&key(typed))
-            }
+            [
+                RecordedAction {
+                    operation: RecordedOperation::Simple(Operation::Press(_)), ..
+                },
+                _,
+                ..,
+            ] => !asks_for_key(),
+            [
+                RecordedAction {
+                    operation: RecordedOperation::Simple(Operation::Click),
+                    target: Some(it),
+                },
+                ..,
+            ] => it.is_option() && key(&it.label(task)).contains(&key(typed)),
             _ => false,
         }
     }

@@ -3,7 +3,9 @@
 //! The recorded goal has a mark in the password's place. An action that types it names the mark
 //! by its number, as in `[REDACTED] 1`, and a replay takes the text from the scenario's own goal.
 
-use super::file::{RecordedOperation, RecordedStep};
+use super::file::RecordedStep;
+use super::operation::RecordedOperation;
+use crate::qa::model::operation::Recorded;
 use crate::support::redact::{REDACTED, Redactor};
 
 impl RecordedStep {
@@ -15,8 +17,15 @@ impl RecordedStep {
         for action in &mut self.actions {
             action.target.iter_mut().for_each(|target| target.conceal(redactor));
             match &mut action.operation {
-                RecordedOperation::DragTo(onto) => onto.conceal(redactor),
-                RecordedOperation::ScrollTo(text) => *text = redactor.known_secrets(text),
+                RecordedOperation::WithDestination(_, onto) => onto.conceal(redactor),
+                RecordedOperation::Simple(operation)
+                    if operation.entry().is_none()
+                        && matches!(operation.recorded(), Recorded::As(_)) =>
+                {
+                    if let Some(text) = operation.text_mut() {
+                        *text = redactor.known_secrets(text);
+                    }
+                }
                 _ => {}
             }
         }
@@ -81,7 +90,9 @@ impl RecordedStep {
 
     fn entered_texts(&mut self) -> impl Iterator<Item = &mut String> {
         self.actions.iter_mut().filter_map(|action| match &mut action.operation {
-            RecordedOperation::Type(text) | RecordedOperation::Select(text) => Some(text),
+            RecordedOperation::Simple(operation) if operation.entry().is_some() => {
+                operation.text_mut()
+            }
             _ => None,
         })
     }

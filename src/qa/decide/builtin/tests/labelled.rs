@@ -10,8 +10,8 @@ fn first_action(case: &Case) -> Result<Action, NoActionReason> {
     decider.begin(task(&case.goal, &fixtures));
     match block_on(decider.decide(&case.page(), &Deadline::never())) {
         Decision::Act(choice) => Ok(choice.action),
-        Decision::Done => Err(NoActionReason::default()),
-        Decision::NotYet(doubt) | Decision::Stop(_, doubt) => Err(doubt),
+        Decision::Done => Err(NoActionReason::new(Cause::UnclearGoal, "no action")),
+        Decision::NotYet(doubt) | Decision::Stop(doubt) => Err(doubt),
     }
 }
 

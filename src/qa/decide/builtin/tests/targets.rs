@@ -181,7 +181,9 @@ fn a_field_that_the_page_emptied_is_filled_again_before_the_click() {
         decider.acted(&choice.action);
     }
     let last = block_on(decider.decide(&form, &Deadline::never()));
-    assert!(matches!(last, Decision::Stop(_, doubt) if doubt.reason.contains("keeps resetting")));
+    assert!(
+        matches!(last, Decision::Stop(doubt) if doubt.cause == Cause::InputRefused && doubt.reason.contains("keeps resetting"))
+    );
 }
 
 #[test]
