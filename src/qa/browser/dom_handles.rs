@@ -25,7 +25,7 @@ const MOUSE_EVENTS: [&str; 8] = [
 ];
 const TYPING_EVENTS: [&str; 6] =
     ["keydown", "keypress", "keyup", "beforeinput", "textInput", "input"];
-/// Those that `page/causes.js` puts on the window.
+/// Those that `page/main_world/causes.js` puts on the window.
 const OWN_TYPING_LISTENERS: usize = 2;
 /// Each costs a call, so a huge page's are taken over several looks.
 const MOST_LISTENERS_AT_ONCE: usize = 500;

@@ -35,7 +35,7 @@ pub(super) struct FrameFacts {
     view: Value,
 }
 
-/// What `page/facts.js` is asked.
+/// What `page/read/facts.js` is asked.
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Query<'a> {

@@ -113,7 +113,7 @@ impl Tab {
             part.contains(char::is_alphanumeric) && sought.iter().any(|text| text.contains(part))
         });
         let sought = [sought, &typed].concat();
-        let modules = [BUILT_INS, include_str!("page/storage_mask.js")];
+        let modules = [BUILT_INS, include_str!("page/main_world/storage_mask.js")];
         let mask = bundle(&modules, &format!("maskStorage({});", json!(sought)));
         helper.tab.session.call(page::AddScriptToEvaluateOnNewDocumentParams::new(mask)).await?;
         helper.tab.navigate(url).await?;

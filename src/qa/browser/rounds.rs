@@ -11,9 +11,9 @@ use super::state::State;
 use super::world::World;
 use crate::qa::model::evidence::Lineage;
 
-/// The function through which `page/answers.js` says what led to an exception.
+/// The function through which `page/main_world/answers.js` says what led to an exception.
 pub(super) const THROWN_BY: &str = "jevqaThrownBy";
-/// How the names that `page/causes.js` gives to causes begin.
+/// How the names that `page/main_world/causes.js` gives to causes begin.
 const TAG_PREFIX: &str = "jevqa_";
 
 /// Whether each round is a step's input. The first is 1, so that 0 is older than any.

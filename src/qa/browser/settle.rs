@@ -35,7 +35,7 @@ pub(crate) enum Wait {
     Earlier,
 }
 
-/// What `page/activity.js` finds.
+/// What `page/wait/activity.js` finds.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Activity {

@@ -14,18 +14,18 @@ use super::world::{BUILT_INS, bundle};
 use super::{BrowserError, error, rounds};
 use crate::qa::contract::ColorScheme;
 
-/// The function that `page/charset.js` calls.
+/// The function that `page/main_world/charset.js` calls.
 pub(super) const FORM_CHARSETS: &str = "jevqaFormCharsets";
 
 static PAGE_WORLD_SCRIPT: LazyLock<String> = LazyLock::new(|| {
     let tracking = [
         BUILT_INS,
-        include_str!("page/causes.js"),
-        include_str!("page/scheduling.js"),
-        include_str!("page/requests.js"),
-        include_str!("page/answers.js"),
+        include_str!("page/main_world/causes.js"),
+        include_str!("page/main_world/scheduling.js"),
+        include_str!("page/main_world/requests.js"),
+        include_str!("page/main_world/answers.js"),
     ];
-    let others = [include_str!("page/speculation.js"), include_str!("page/charset.js")];
+    let others = [include_str!("page/main_world/speculation.js"), include_str!("page/main_world/charset.js")];
     bundle(&tracking, "") + &others.map(|script| bundle(&[script], "")).concat()
 });
 

@@ -1,24 +1,24 @@
 // Everything that the runner calls in a document. It runs in a world that the page cannot touch.
 
-import { activity, beginInput, isBlank, nextFrameIfDrawn, nextTask } from './activity.js';
-import { aim, cancelPress, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './aim.js';
-import { dropZoneOf, fileDragState, watchFileDrag } from './drop.js';
-import { assignValue, focusField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries } from './edit.js';
-import { askChromeForNames } from './aria.js';
-import { leaveColumns, nextColumns } from './columns.js';
-import { describeFrame, matchFacts, wholeText } from './facts.js';
-import { awaitRows, leaveList, nextRows } from './lists.js';
-import { hadEffect } from './effects.js';
-import { messageLines } from './messages.js';
-import { askPage } from './questions.js';
-import { frameIds, isLarge, listening, observe, observed } from './observe.js';
-import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, nativeChoiceUndone, openListState, scrollOptions } from './options.js';
-import { beginScroll, scrollOneStride } from './scroll.js';
-import { secretBoxes } from './secrets.js';
-import { select } from './select.js';
-import { isReachable, isScroller } from './sight.js';
-import { contextText, hasWords, leadingText } from './text.js';
-import { adoptClosedRoot, closest, countClosedRoots, elementAt, forgetMemos, queryDeep } from './tree.js';
+import { activity, beginInput, isBlank, nextFrameIfDrawn, nextTask } from './wait/activity.js';
+import { aim, cancelPress, obstacleOverFrame, pressOutcome, throughFrame, watchPress } from './input/aim.js';
+import { dropZoneOf, fileDragState, watchFileDrag } from './input/drop.js';
+import { assignValue, focusField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries } from './input/edit.js';
+import { askChromeForNames } from './dom/aria.js';
+import { leaveColumns, nextColumns } from './read/virtual_columns.js';
+import { describeFrame, matchFacts, wholeText } from './read/facts.js';
+import { awaitRows, leaveList, nextRows } from './read/virtual_lists.js';
+import { hadEffect } from './wait/effects.js';
+import { messageLines } from './read/messages.js';
+import { askPage } from './wait/ask_page.js';
+import { frameIds, isLarge, listening, observe, observed } from './read/observe.js';
+import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, nativeChoiceUndone, openListState, scrollOptions } from './input/options.js';
+import { beginScroll, scrollOneStride } from './input/scroll.js';
+import { secretBoxes } from './read/secrets.js';
+import { select } from './read/selectors.js';
+import { isReachable, isScroller } from './dom/layout.js';
+import { contextText, hasWords, leadingText } from './dom/text.js';
+import { adoptClosedRoot, closest, countClosedRoots, elementAt, forgetMemos, queryDeep } from './dom/tree.js';
 
 /** @type {Map<string, Element>} */
 const frameOwners = new Map();

@@ -1,11 +1,11 @@
 // @ts-check
 // The separate texts of a row. A name must begin and end where they do.
 
-import { roleOf } from './aria.js';
-import { isRow, rowElementOf, rowOf } from './context.js';
-import { select } from './select.js';
-import { contextText, fold, isBranch, labelKey, textOutsideBranches } from './text.js';
-import { childrenOf, closest, isUndisplayed, memoized, styleOf } from './tree.js';
+import { roleOf } from '../dom/aria.js';
+import { isRow, rowElementOf, rowOf } from '../dom/containers.js';
+import { select } from './selectors.js';
+import { contextText, fold, isBranch, labelKey, textOutsideBranches } from '../dom/text.js';
+import { childrenOf, closest, isUndisplayed, memoized, styleOf } from '../dom/tree.js';
 
 const HOLDS_NO_ROW_TEXT = new Set(['script', 'style', 'noscript', 'template', 'textarea', 'select']);
 const LONGEST_ROW_TEXTS = 700;

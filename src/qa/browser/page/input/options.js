@@ -1,16 +1,16 @@
 // @ts-check
 // Finds the option to choose, and reads what came of choosing it.
 
-import { contentName, hasPointerCursor, isDisabled, nameOf } from './aria.js';
-import { isListInput, isListOpen, isSearchBox, listsOf, typedQueries } from './combobox.js';
-import { dialogOf, isDialog } from './context.js';
+import { contentName, hasPointerCursor, isDisabled, nameOf } from '../dom/aria.js';
+import { isListInput, isListOpen, isSearchBox, listsOf, typedQueries } from '../dom/combobox.js';
+import { dialogOf, isDialog } from '../dom/containers.js';
 import { announceChange, elementOf } from './edit.js';
-import { backingOf, chosenOf, fieldKindOf, holdsFreeText, valueOf } from './fields.js';
-import { identityOf, idOf, observed } from './observe.js';
-import { hasLetterOrDigit } from './patterns.js';
-import { isReachable, isRoot } from './sight.js';
-import { contextText, fold, labelKey } from './text.js';
-import { childrenOf, closest, focusedElement, holds, parentOf, queryDeep, styleOf } from './tree.js';
+import { backingOf, chosenOf, fieldKindOf, holdsFreeText, valueOf } from '../dom/fields.js';
+import { identityOf, idOf, observed } from '../read/observe.js';
+import { hasLetterOrDigit } from '../dom/patterns.js';
+import { isReachable, isRoot } from '../dom/layout.js';
+import { contextText, fold, labelKey } from '../dom/text.js';
+import { childrenOf, closest, focusedElement, holds, parentOf, queryDeep, styleOf } from '../dom/tree.js';
 
 const DECLARED_OPTIONS = '[role=option], [role=menuitem], [role=menuitemradio], [role=menuitemcheckbox], [role=treeitem]';
 const UNDECLARED_OPTIONS = 'li, [data-value]';

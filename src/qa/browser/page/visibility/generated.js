@@ -1,7 +1,7 @@
 // @ts-check
 // What styles add to an element with `::before`, `::after` and `::marker`.
 
-import { boxOf, closest, memoized, shadowOf, styleOf } from './tree.js';
+import { boxOf, closest, memoized, shadowOf, styleOf } from '../dom/tree.js';
 
 const PSEUDO = /::?(before|after|marker)\b/g;
 // Below this many elements, it is quicker to ask each than to read the style sheets.

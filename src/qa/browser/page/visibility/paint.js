@@ -3,8 +3,8 @@
 // Geometry answers this, because a hit test misses what is off screen or lets the pointer through.
 
 import { floatingBoxOf, generatedStyleOf } from './generated.js';
-import { containerOf, isCollapsed, isPainted, isRoot, isTurnedAway } from './sight.js';
-import { boxOf, childrenOf, closest, displayOf, isUndisplayed, memoized, parentOf, styleOf } from './tree.js';
+import { containerOf, isCollapsed, isPainted, isRoot, isTurnedAway } from '../dom/layout.js';
+import { boxOf, childrenOf, closest, displayOf, isUndisplayed, memoized, parentOf, styleOf } from '../dom/tree.js';
 
 /** @typedef {[number, number, number, number]} Colour Red, green and blue up to 255, and alpha up to 1. */
 /** @typedef {{left: number, right: number, top: number, bottom: number}} Area */

@@ -1,7 +1,7 @@
 // Finds what a person would call the open modal, whether or not the markup says so.
 
-import { isDialog } from './context.js';
-import { isInViewport, isReachable, isRoot } from './sight.js';
+import { isDialog } from './containers.js';
+import { isInViewport, isReachable, isRoot } from './layout.js';
 import { boxOf, closest, elementAt, holds, styleOf } from './tree.js';
 
 const SAMPLES = [0.03, 0.5, 0.97];

@@ -2,9 +2,9 @@
 // Watches how a page answers files that are dragged over it.
 
 import { elementOf } from './edit.js';
-import { identityOf, idOf, observed } from './observe.js';
-import { isReachable } from './sight.js';
-import { queryDeep, referencedBy } from './tree.js';
+import { identityOf, idOf, observed } from '../read/observe.js';
+import { isReachable } from '../dom/layout.js';
+import { queryDeep, referencedBy } from '../dom/tree.js';
 
 /** @type {{over?: DragEvent, isOwn: boolean, sizes: ?number[], hasChanged: boolean}} */
 let fileDrag = { isOwn: false, sizes: null, hasChanged: false };

@@ -1,9 +1,9 @@
 // @ts-check
 // Finds where a page shows a secret, so that a screenshot can be masked there.
 
-import { isSecretField, valueOf } from './fields.js';
-import { lettersAndDigitsOf, unicodePattern } from './patterns.js';
-import { childrenOf, queryDeep } from './tree.js';
+import { isSecretField, valueOf } from '../dom/fields.js';
+import { lettersAndDigitsOf, unicodePattern } from '../dom/patterns.js';
+import { childrenOf, queryDeep } from '../dom/tree.js';
 
 /** With fewer letters and digits than this, a secret must be shown with its own punctuation. */
 const SHORTEST_REGROUPED = 6;

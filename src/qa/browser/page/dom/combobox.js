@@ -3,7 +3,7 @@
 
 import { labelOf, labelsOf, nameOf, roleOf } from './aria.js';
 import { hasLetterOrDigit } from './patterns.js';
-import { isReachable, isRoot } from './sight.js';
+import { isReachable, isRoot } from './layout.js';
 import { fold, labelKey } from './text.js';
 import { childrenOf, closest, focusedElement, holds, parentOf, referencedBy, styleOf } from './tree.js';
 

@@ -1,16 +1,16 @@
 // One walk of the document that finds everything input can reach.
 
-import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, labelOf, markupLabelOf, markupNameOf, nameOf, roleOf, selectedOf } from './aria.js';
-import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, listNameOf, nearbyText, rowOf, sectionOf } from './context.js';
-import { backingOf, fieldKindOf, fieldOf, surfaceOf } from './fields.js';
-import { appearsOnHover, hoverAnchorOf } from './hover.js';
-import { findModal, isUsableUnder } from './modal.js';
-import { hasLetterOrDigit } from './patterns.js';
+import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, labelOf, markupLabelOf, markupNameOf, nameOf, roleOf, selectedOf } from '../dom/aria.js';
+import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, listNameOf, nearbyText, rowOf, sectionOf } from '../dom/containers.js';
+import { backingOf, fieldKindOf, fieldOf, surfaceOf } from '../dom/fields.js';
+import { appearsOnHover, hoverAnchorOf } from '../dom/hover.js';
+import { findModal, isUsableUnder } from '../dom/modal.js';
+import { hasLetterOrDigit } from '../dom/patterns.js';
 import { closestScopes, rowsOfScope, rowTextsOf } from './rows.js';
-import { select } from './select.js';
-import { isInViewport, isReachable, isRoot, isScroller, isVisible, scrollRoom } from './sight.js';
-import { contextText, labelKey, leadingText } from './text.js';
-import { boxOf, childrenOf, closest, focusedElement, holds, isUndisplayed, parentOf, queryDeep, referencedBy, rootsIn, shadowOf } from './tree.js';
+import { select } from './selectors.js';
+import { isInViewport, isReachable, isRoot, isScroller, isVisible, scrollRoom } from '../dom/layout.js';
+import { contextText, labelKey, leadingText } from '../dom/text.js';
+import { boxOf, childrenOf, closest, focusedElement, holds, isUndisplayed, parentOf, queryDeep, referencedBy, rootsIn, shadowOf } from '../dom/tree.js';
 
 const CONTROL_ROLES = new Set([
   'button', 'checkbox', 'combobox', 'link', 'menuitem', 'menuitemcheckbox', 'menuitemradio', 'option', 'radio',

@@ -1,8 +1,8 @@
 // @ts-check
 // Messages: toasts and live regions. They may go once they are seen, and an old one proves nothing new.
 
-import { fold } from './text.js';
-import { boxOf, closest, displayOf, holds, memoized, queryDeep, styleOf } from './tree.js';
+import { fold } from '../dom/text.js';
+import { boxOf, closest, displayOf, holds, memoized, queryDeep, styleOf } from '../dom/tree.js';
 
 const LIVE = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
 const RECORD = 'li, tr, article, [role=row], [role=listitem], [role=article], [role=option], [role=treeitem]';

@@ -2,8 +2,8 @@
 // Whether something that is drawn lies under an opaque surface, or has its background's colour.
 
 import { colourDrawnBy, colourOf, compareDepths, contentAnchorOf, fillOf, holdsPoint, outerAnchorOf, scrollsContent, surfacesAt } from './paint.js';
-import { containerOf, hasTextEffect, isRoot, opacityOf } from './sight.js';
-import { boxOf, closest, displayOf, elementAt, holds, memoized, queryDeep, styleOf } from './tree.js';
+import { containerOf, hasTextEffect, isRoot, opacityOf } from '../dom/layout.js';
+import { boxOf, closest, displayOf, elementAt, holds, memoized, queryDeep, styleOf } from '../dom/tree.js';
 
 /** @typedef {import('./paint.js').Area} Area */
 /** @typedef {import('./paint.js').Colour} Colour */

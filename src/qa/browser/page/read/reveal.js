@@ -1,9 +1,9 @@
 // @ts-check
 // Looks at what a page shows only once it is scrolled to: a section that fades in, or a lazy image or frame.
 
-import { isSeen } from './seen.js';
-import { isInViewport, isPainted, isVisible } from './sight.js';
-import { boxOf, closest, forgetMemos, parentOf, queryDeep } from './tree.js';
+import { isSeen } from '../visibility/seen.js';
+import { isInViewport, isPainted, isVisible } from '../dom/layout.js';
+import { boxOf, closest, forgetMemos, parentOf, queryDeep } from '../dom/tree.js';
 
 const REVEAL_POLL_MS = 15;
 // Pages throttle their scroll handlers.

@@ -2,8 +2,8 @@
 
 import { contentName, isEditor, labelsOf, nameOf, roleOf } from './aria.js';
 import { isListInput, isOnlyTyped, isSearchBox, shownChoices, typedQueries, widgetOf } from './combobox.js';
-import { groupOf } from './context.js';
-import { isReachable, isRoot } from './sight.js';
+import { groupOf } from './containers.js';
+import { isReachable, isRoot } from './layout.js';
 import { contextText, fold } from './text.js';
 import { closest, focusedElement, memoized, parentOf, queryDeep } from './tree.js';
 

@@ -1,9 +1,9 @@
 // @ts-check
 // Watches whether a step's input has any effect on the document. A clock or a poll is none.
 
-import { hasOldMessages, markMessagesAsOld, renewMessages } from './messages.js';
-import { askPage } from './questions.js';
-import { rootsIn } from './tree.js';
+import { hasOldMessages, markMessagesAsOld, renewMessages } from '../read/messages.js';
+import { askPage } from './ask_page.js';
+import { rootsIn } from '../dom/tree.js';
 
 const PRESSABLE = 'a, button, summary, [role], [tabindex]';
 

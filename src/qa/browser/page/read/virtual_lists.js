@@ -1,12 +1,12 @@
 // @ts-check
 // Finds the lists that draw only some of their rows, and scrolls through them.
 
-import { nameOf, roleOf } from './aria.js';
-import { contentAnchorOf, scrollsContent } from './paint.js';
+import { nameOf, roleOf } from '../dom/aria.js';
+import { contentAnchorOf, scrollsContent } from '../visibility/paint.js';
 import { awaitFrame, pollPage } from './reveal.js';
-import { containersOf } from './select.js';
-import { isRoot, isVisible } from './sight.js';
-import { boxOf, childrenOf, closest, holds, memoized, parentOf, queryDeep, styleOf } from './tree.js';
+import { containersOf } from './selectors.js';
+import { isRoot, isVisible } from '../dom/layout.js';
+import { boxOf, childrenOf, closest, holds, memoized, parentOf, queryDeep, styleOf } from '../dom/tree.js';
 
 /** @typedef {{top: number, bottom: number}} Span */
 /** @typedef {Span & {parent: Element, pitch: number}} Rows Like elements, one above another. */
@@ -149,7 +149,7 @@ function declaredTables() {
   return [...queryDeep('[aria-rowcount]').filter(lacksRows), ...lists].filter((table) => isVisible(table) && !hasPager(table));
 }
 
-/** @param {import('./select.js').Selector} selector @param {Element} scope @returns {boolean} */
+/** @param {import('./selectors.js').Selector} selector @param {Element} scope @returns {boolean} */
 export function couldMatchIn(selector, scope) {
   if (NEVER_IN_A_ROW.includes(selector.role ?? '')) return false;
   if (!selector.within) return true;
@@ -159,7 +159,7 @@ export function couldMatchIn(selector, scope) {
 
 /**
  * Gets ready to scroll through the lists whose rows the selector could match.
- * @param {import('./select.js').Selector} selector @param {Element[]} matches
+ * @param {import('./selectors.js').Selector} selector @param {Element[]} matches
  * @returns {{hasLists: boolean, unread?: string}} `unread` says why some rows are out of reach.
  */
 export function planListWalk(selector, matches) {

@@ -1,10 +1,10 @@
 // @ts-check
 // Finds the lists and grids that draw only some of their columns, and scrolls across them.
 
-import { contentsOf, couldMatchIn, SIZERS } from './lists.js';
+import { contentsOf, couldMatchIn, SIZERS } from './virtual_lists.js';
 import { awaitFrame, pollPage } from './reveal.js';
-import { isRoot, isVisible } from './sight.js';
-import { boxOf, closest, holds, memoized, parentOf, queryDeep, styleOf } from './tree.js';
+import { isRoot, isVisible } from '../dom/layout.js';
+import { boxOf, closest, holds, memoized, parentOf, queryDeep, styleOf } from '../dom/tree.js';
 
 const LEAST_COLUMN_ROOM = 200;
 const COLUMN_STRIDE_SHARE = 0.7;
@@ -37,7 +37,7 @@ function offsetOf(scroller) {
   return scroller.scrollLeft + (styleOf(scroller).direction === 'rtl' ? scroller.scrollWidth - scroller.clientWidth : 0);
 }
 
-/** The scrollers that keep room to one side for what they do not draw. @param {import('./select.js').Selector} selector @returns {Element[]} */
+/** The scrollers that keep room to one side for what they do not draw. @param {import('./selectors.js').Selector} selector @returns {Element[]} */
 export function partialScrollers(selector) {
   const scrollers = [...new Set(queryDeep(SIZERS).map(sidewaysScrollerOf))].filter((scroller) => scroller !== null);
   return scrollers.filter((scroller) => {
@@ -76,7 +76,7 @@ export async function leaveColumns() {
 
 /**
  * Scrolls to the next screen of columns.
- * @param {?import('./select.js').Selector} selector Given with the first call only.
+ * @param {?import('./selectors.js').Selector} selector Given with the first call only.
  * @returns {Promise<boolean>} False once every scroller has been crossed.
  */
 export async function nextColumns(selector) {

@@ -1,16 +1,16 @@
 // @ts-check
 // What a person can see and read: the one definition that checks, captures and selectors share.
 
-import { labelsOf, roleOf, sketch } from './aria.js';
+import { labelsOf, roleOf, sketch } from '../dom/aria.js';
 import { coverOver, isBeyondLockedPage, isInBackgroundColour } from './cover.js';
-import { fieldKindOf, isSecretField } from './fields.js';
+import { fieldKindOf, isSecretField } from '../dom/fields.js';
 import { floatingBoxOf, generatedTextOf } from './generated.js';
-import { frameIds } from './observe.js';
+import { frameIds } from '../read/observe.js';
 import { blurOf, contentDepthOf, fillOf } from './paint.js';
-import { hasLetterOrDigit, unicodePattern } from './patterns.js';
-import { drawsText, isRoot, isTextVisible, isVisible, rangeAround } from './sight.js';
-import { fold, foldProse, isBlock, labelKey, spelling, startsWithAmount } from './text.js';
-import { boxOf, childrenOf, isUndisplayed, memoized, parentOf, queryDeep, referencedBy, styleOf } from './tree.js';
+import { hasLetterOrDigit, unicodePattern } from '../dom/patterns.js';
+import { drawsText, isRoot, isTextVisible, isVisible, rangeAround } from '../dom/layout.js';
+import { fold, foldProse, isBlock, labelKey, spelling, startsWithAmount } from '../dom/text.js';
+import { boxOf, childrenOf, isUndisplayed, memoized, parentOf, queryDeep, referencedBy, styleOf } from '../dom/tree.js';
 import { holdsTypedValue, isTypedText } from './typed.js';
 
 /** @typedef {{level: number, why?: string}} Sight `why` ends the sentence "A person cannot see it, because …". */

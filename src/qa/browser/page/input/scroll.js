@@ -1,11 +1,11 @@
 // @ts-check
 // Takes a page or a pane to its top or bottom.
 
-import { isDialog } from './context.js';
-import { findModal } from './modal.js';
-import { observed } from './observe.js';
-import { isInViewport, isReachable, isScroller } from './sight.js';
-import { boxOf, holds, queryDeep, styleOf } from './tree.js';
+import { isDialog } from '../dom/containers.js';
+import { findModal } from '../dom/modal.js';
+import { observed } from '../read/observe.js';
+import { isInViewport, isReachable, isScroller } from '../dom/layout.js';
+import { boxOf, holds, queryDeep, styleOf } from '../dom/tree.js';
 
 /** A page that moves no further than this has only a margin to show. */
 const SLIGHT_ROOM = 40;

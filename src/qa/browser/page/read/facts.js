@@ -1,21 +1,21 @@
 // @ts-check
 // The facts about a selector's matches that the judge needs.
 
-import { checkedOf, expandedOf, isDisabled } from './aria.js';
-import { partialScrollers, runAcross } from './columns.js';
-import { colourBehind, setColourBehindFrame } from './cover.js';
-import { chosenOf, fieldKindOf, isSecretField, surfaceOf, valueOf } from './fields.js';
-import { couldMatchIn, isNewInListWalk, planListWalk } from './lists.js';
+import { checkedOf, expandedOf, isDisabled } from '../dom/aria.js';
+import { partialScrollers, runAcross } from './virtual_columns.js';
+import { colourBehind, setColourBehindFrame } from '../visibility/cover.js';
+import { chosenOf, fieldKindOf, isSecretField, surfaceOf, valueOf } from '../dom/fields.js';
+import { couldMatchIn, isNewInListWalk, planListWalk } from './virtual_lists.js';
 import { messageFactsOf } from './messages.js';
 import { frameIds } from './observe.js';
 import { hasStayedHidden, loadLazyFrames, mayAppearInView, readInView } from './reveal.js';
-import { drawingOf, frameTexts, isShownByProxy, leastSight, LEVEL, readingsOf, seenContentOf, sightOf, whyTextIsUnseen } from './seen.js';
-import { containersOf, select, sightOfMatch } from './select.js';
-import { boxOf, focusedElement, holds, queryDeep, shadowOf } from './tree.js';
-import { setTypedTexts } from './typed.js';
+import { drawingOf, frameTexts, isShownByProxy, leastSight, LEVEL, readingsOf, seenContentOf, sightOf, whyTextIsUnseen } from '../visibility/seen.js';
+import { containersOf, select, sightOfMatch } from './selectors.js';
+import { boxOf, focusedElement, holds, queryDeep, shadowOf } from '../dom/tree.js';
+import { setTypedTexts } from '../visibility/typed.js';
 
-/** @typedef {import('./select.js').Selector} Selector */
-/** @typedef {{sight: import('./seen.js').Sight, colourBehind?: ?import('./paint.js').Colour}} FrameView How a document shows through its frames. */
+/** @typedef {import('./selectors.js').Selector} Selector */
+/** @typedef {{sight: import('../visibility/seen.js').Sight, colourBehind?: ?import('../visibility/paint.js').Colour}} FrameView How a document shows through its frames. */
 /**
  * @typedef {object} Query See `Query` in facts.rs.
  * @property {Selector} selector

@@ -2,10 +2,10 @@
 // What a document is still doing: its timers and frames, its transitions, and regions marked busy.
 
 import { watchEffects } from './effects.js';
-import { isMessage } from './messages.js';
-import { askPage } from './questions.js';
-import { fold, leadingText } from './text.js';
-import { boxOf, forgetMemos, queryDeep, rootsIn } from './tree.js';
+import { isMessage } from '../read/messages.js';
+import { askPage } from './ask_page.js';
+import { fold, leadingText } from '../dom/text.js';
+import { boxOf, forgetMemos, queryDeep, rootsIn } from '../dom/tree.js';
 
 /** A longer delay or countdown is a long timer, which holds nothing up. */
 const SHORT_TIME = 1000;

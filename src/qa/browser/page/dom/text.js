@@ -1,7 +1,7 @@
 // Reading text out of elements, and comparing it.
 
 import { unicodePattern } from './patterns.js';
-import { isTextVisible } from './sight.js';
+import { isTextVisible } from './layout.js';
 import { childrenOf, displayOf, isUndisplayed, memoized, shadowOf } from './tree.js';
 
 const UNREAD = new Set(['script', 'style', 'noscript', 'template', 'textarea', 'select', 'head']);

@@ -1,9 +1,9 @@
 // @ts-check
 // The fields and editors that the run typed into. Finding its own text there proves nothing.
 
-import { isEditor } from './aria.js';
-import { fold, labelKey } from './text.js';
-import { closest, focusedElement, memoized, parentOf } from './tree.js';
+import { isEditor } from '../dom/aria.js';
+import { fold, labelKey } from '../dom/text.js';
+import { closest, focusedElement, memoized, parentOf } from '../dom/tree.js';
 
 /** @type {WeakMap<Element, string>} Each field or editor that was typed into, with the text that it had before. */
 const textBeforeTyping = new WeakMap();

@@ -1,12 +1,12 @@
 // Focus, values and read-back for the fields that a step fills.
 
-import { checkedOf, nameOf, roleOf } from './aria.js';
-import { isListInput } from './combobox.js';
-import { backingOf, chosenLabelOf, fieldKindOf, isSecretField, secretFields, valueOf } from './fields.js';
-import { identityOf, idOf, observed } from './observe.js';
-import { isReachable } from './sight.js';
-import { fold, labelKey } from './text.js';
-import { focusedElement, holds, queryDeep } from './tree.js';
+import { checkedOf, nameOf, roleOf } from '../dom/aria.js';
+import { isListInput } from '../dom/combobox.js';
+import { backingOf, chosenLabelOf, fieldKindOf, isSecretField, secretFields, valueOf } from '../dom/fields.js';
+import { identityOf, idOf, observed } from '../read/observe.js';
+import { isReachable } from '../dom/layout.js';
+import { fold, labelKey } from '../dom/text.js';
+import { focusedElement, holds, queryDeep } from '../dom/tree.js';
 
 // Their keyboard layout depends on the locale, so they are given their value directly.
 const ASSIGNED_TYPES = ['date', 'time', 'datetime-local', 'month', 'week', 'range', 'color'];

@@ -1,6 +1,6 @@
 // Controls that a style rule shows only while the pointer is over them or their row.
 
-import { isReachable } from './sight.js';
+import { isReachable } from './layout.js';
 import { closest, memoized } from './tree.js';
 
 /** @param {CSSRuleList} rules @param {string} outer @returns {string[]} */

@@ -1,14 +1,14 @@
 // Finds the elements that an author's selector means.
 
-import { contentName, descriptionOf, labelOf, labelsOf, markupLabelOf, markupNameOf, markupRoleOf, nameOf, roleOf } from './aria.js';
-import { isRow, nearbyText, rowOf } from './context.js';
-import { fieldKindOf } from './fields.js';
+import { contentName, descriptionOf, labelOf, labelsOf, markupLabelOf, markupNameOf, markupRoleOf, nameOf, roleOf } from '../dom/aria.js';
+import { isRow, nearbyText, rowOf } from '../dom/containers.js';
+import { fieldKindOf } from '../dom/fields.js';
 import { idOf } from './observe.js';
-import { lettersAndDigitsOf } from './patterns.js';
-import { doubtOfWords, LEVEL, leastSight, readingsOf, searchableTextOf, sightOf, sightOfName, whyTextIsUnseen } from './seen.js';
-import { isVisible, rangeAround } from './sight.js';
-import { contextText, cutsNumber, fold, hasWords, isBlock, labelKey, spelling } from './text.js';
-import { childrenOf, closest, holds, queryDeep } from './tree.js';
+import { lettersAndDigitsOf } from '../dom/patterns.js';
+import { doubtOfWords, LEVEL, leastSight, readingsOf, searchableTextOf, sightOf, sightOfName, whyTextIsUnseen } from '../visibility/seen.js';
+import { isVisible, rangeAround } from '../dom/layout.js';
+import { contextText, cutsNumber, fold, hasWords, isBlock, labelKey, spelling } from '../dom/text.js';
+import { childrenOf, closest, holds, queryDeep } from '../dom/tree.js';
 
 /** @typedef {{css?: string, testid?: string, role?: string, name?: string, label?: string, text?: string, has_text?: string, include_hidden?: boolean, within?: Selector}} Selector */
 /**
@@ -139,7 +139,7 @@ export function containersOf({ within, include_hidden }, loose) {
   return select({ include_hidden, ...within }, loose);
 }
 
-/** A match is seen no better than the words by which it was found. @param {Element} element @param {Selector} selector @returns {import('./seen.js').Sight} */
+/** A match is seen no better than the words by which it was found. @param {Element} element @param {Selector} selector @returns {import('../visibility/seen.js').Sight} */
 export function sightOfMatch(element, { text, has_text, name }) {
   const sightOfWords = (words) => {
     const level = Math.max(levelOfWords(element, words), LEVEL.unseen);

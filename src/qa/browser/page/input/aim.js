@@ -1,12 +1,12 @@
 // Finds a point where input reaches its target, and watches that it does.
 
-import { isDisabled, labelsOf, roleOf, sketch } from './aria.js';
-import { fieldKindOf, surfaceOf } from './fields.js';
-import { hoverAnchorOf } from './hover.js';
-import { elementIds, identityOf, observed } from './observe.js';
-import { isReachable } from './sight.js';
-import { contextText } from './text.js';
-import { childrenOf, closest, elementAt, forgetMemos, holds, parentOf, styleOf } from './tree.js';
+import { isDisabled, labelsOf, roleOf, sketch } from '../dom/aria.js';
+import { fieldKindOf, surfaceOf } from '../dom/fields.js';
+import { hoverAnchorOf } from '../dom/hover.js';
+import { elementIds, identityOf, observed } from '../read/observe.js';
+import { isReachable } from '../dom/layout.js';
+import { contextText } from '../dom/text.js';
+import { childrenOf, closest, elementAt, forgetMemos, holds, parentOf, styleOf } from '../dom/tree.js';
 
 /** @typedef {{x: number, y: number}} Point */
 

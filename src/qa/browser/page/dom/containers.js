@@ -2,7 +2,7 @@
 
 import { contentName, labelOf, nameOf, roleOf } from './aria.js';
 import { unicodePattern } from './patterns.js';
-import { isRoot } from './sight.js';
+import { isRoot } from './layout.js';
 import { contextText, fold, isBranch, plainText, textOutsideBranches } from './text.js';
 import { closest, displayOf, holds, memoized, nearest, parentOf, queryDeep } from './tree.js';
 
