@@ -28,14 +28,14 @@ pub(crate) enum BrowserError {
     Crashed,
     #[error("the page closed its last tab")]
     NoTab,
-    /// The document or tab went away during a call. Another look will find its successor.
-    #[error("the page kept changing documents")]
+    /// The document or tab went away during a call. Trying again will find the new one.
+    #[error("the page kept navigating, so it could not be read")]
     Gone,
     #[error("Chrome refused {method}: {message}")]
     Refused { method: String, message: String },
     #[error("the page could not be read: {0}")]
     Script(String),
-    /// Holds Chrome's words on a CSS selector that it cannot parse.
+    /// A CSS selector is not valid. This holds Chrome's explanation.
     #[error("{0}")]
     Selector(String),
     #[error("cannot load {url}: {cause}")]
@@ -55,7 +55,7 @@ impl From<BrowserError> for Stop {
     }
 }
 
-/// Why no input was sent. It may be out of the way a moment later.
+/// Why no input was sent. The obstacle may be gone a moment later, so the action can be retried.
 #[derive(Debug, Clone, PartialEq, Deserialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub(crate) enum Obstacle {
@@ -67,13 +67,13 @@ pub(crate) enum Obstacle {
     ReadOnly,
     #[error("it is hidden")]
     Hidden,
-    #[error("it does not stop moving")]
+    #[error("it keeps moving")]
     Moving,
     #[error("it is covered by {by}")]
     Covered { by: String },
     #[error("it cannot be scrolled into view")]
     Offscreen,
-    #[error("it does not take the keyboard's focus")]
+    #[error("it does not accept the keyboard focus")]
     Unfocused,
     #[error("{found} of its options match \"{wanted}\"; it offers: {}", listed(.options))]
     NoOption { wanted: String, found: usize, options: Vec<String> },
@@ -89,11 +89,11 @@ fn listed(options: &[String]) -> String {
     }
 }
 
-/// Why an action did not end well.
+/// Why an action failed.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum ActionError {
     Obstacle(Obstacle),
-    /// Input may have been sent, so trying again is not safe, or it would not help.
+    /// The action must not be retried, because input may have been sent or a retry would not help.
     Final(String),
     Browser(BrowserError),
 }
@@ -104,7 +104,7 @@ impl From<Obstacle> for ActionError {
     }
 }
 
-/// Only right before input is sent. Afterwards, use [`unless_gone`].
+/// Use this only before input is sent, since it invites a retry. Afterwards, use [`unless_gone`].
 impl From<BrowserError> for ActionError {
     fn from(error: BrowserError) -> Self {
         match error {
@@ -114,7 +114,7 @@ impl From<BrowserError> for ActionError {
     }
 }
 
-/// Input often ends the document that got it, which is no failure.
+/// Turns [`BrowserError::Gone`] into `None`. Input often ends its document, which is not a failure.
 pub(super) fn unless_gone<T>(result: Result<T, BrowserError>) -> Result<Option<T>, BrowserError> {
     match result {
         Err(BrowserError::Gone) => Ok(None),

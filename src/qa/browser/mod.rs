@@ -1,152 +1,59 @@
-//! The only code that speaks CDP: launch, observe, act, police, capture.
+//! Drives Chrome. This is the only code that speaks the Chrome DevTools Protocol (CDP).
 //!
-//! Nothing here takes a deadline. Every operation is safe to drop, so callers bound it.
+//! A [`Browser`] is one Chrome. A [`Context`] is one identity in it, with its own cookies, policy
+//! and log. A [`Tab`] is what a step reads and sends input to.
+//!
+//! Nothing here takes a deadline, except for starting Chrome. Every operation is safe to drop, so
+//! callers put their own time limit around it.
+//!
+//! Each part uses only the parts above it in this table.
+//!
+//! | Part | Job |
+//! |---|---|
+//! | `error` | The errors of the browser and of an action |
+//! | `cdp` | Finds and starts Chrome, and exchanges messages with it |
+//! | `page` | The scripts that run in a page, and the way to call them |
+//! | `state` | What is known about one context: its frames, its rules and its log |
+//! | `network` | Applies the policy to each request, and records it |
+//! | `events` | Routes Chrome's events to a context, and updates its state |
+//! | `chrome`, `tab`, `context` | The three handles |
+//! | `navigate`, `login` | Loads a page, and copies a login between contexts |
+//! | `read` | Reads controls, facts and screenshots from a tab |
+//! | `wait` | Waits for the work that an input caused |
+//! | `input` | Clicks, types, chooses, scrolls and uploads |
+//! | `fresh` | Sends the runner's own requests, and opens fresh tabs |
 
-mod aim;
-mod arrival;
-mod choose;
-mod compression;
-mod connection;
-mod console;
+mod cdp;
+mod chrome;
 mod context;
-mod discovery;
-mod dom_handles;
-mod downloads;
-mod early_timers;
 mod error;
 mod events;
-mod facts;
-mod fill;
-mod formatting;
 mod fresh;
-mod intercept;
-mod interference;
-mod keyboard;
-mod launch;
-mod log;
+mod input;
+mod login;
 mod navigate;
-mod observe;
-mod pointer;
-mod proxy;
-mod rounds;
-mod screenshot;
-mod settle;
+mod network;
+mod page;
+mod read;
 mod state;
-mod storage;
-mod targets;
-mod transport;
-mod upload;
-mod world;
+mod tab;
+mod wait;
 
-use std::path::PathBuf;
-use std::sync::Mutex;
-use std::time::Duration;
-
-use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
-use url::Url;
-
-use self::connection::Connection;
-pub(crate) use self::context::{Context, StepRules, Tab};
-pub(crate) use self::discovery::find_chrome;
-pub(crate) use self::error::{ActionError, BrowserError, Obstacle};
-pub(crate) use self::fill::TextToEnter;
-pub(crate) use self::fresh::{FreshTab, OwnRequest};
-pub(crate) use self::interference::{Handling, RequestOverride, RequestRule, StubResponse};
-use self::launch::Process;
-pub(crate) use self::log::LogPosition;
-pub(crate) use self::observe::{ObserveOptions, ScopedObservation};
-pub(crate) use self::pointer::{ActionResult, ClickKind};
-pub(crate) use self::settle::{TIMEOUTS_PER_WAIT, Wait};
-pub(crate) use self::storage::LoginState;
-use self::transport::Transport;
-pub(crate) use self::upload::Upload;
-use crate::support::deadline::Deadline;
-
-const START_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Which Chrome to drive.
-#[derive(Debug, Clone)]
-pub(crate) enum BrowserSource {
-    /// A new process with a temporary profile. Without an executable, one is looked for.
-    Launch { executable: Option<PathBuf>, headless: bool },
-    /// New tabs in the profile of a running Chrome, with its cookies.
-    Attach(Url),
-    /// Isolated contexts in a Chrome that may be on another machine.
-    Remote(Url),
-}
-
-/// One Chrome. Dropping it ends the process, if it is ours.
-pub(crate) struct Browser {
-    connection: Connection,
-    source: BrowserSource,
-    /// Where downloads are saved, if Chrome shares our disk.
-    downloads: Option<PathBuf>,
-    process: Mutex<Option<Process>>,
-}
-
-impl Browser {
-    pub(crate) async fn start(
-        source: &BrowserSource,
-        deadline: &Deadline,
-    ) -> Result<Self, BrowserError> {
-        let started = deadline.within(START_TIMEOUT).run(Self::connect(source, true)).await;
-        started.map_err(BrowserError::NotStarted)?
-    }
-
-    async fn connect(source: &BrowserSource, wants_sandbox: bool) -> Result<Self, BrowserError> {
-        let (transport, process) = match source {
-            BrowserSource::Launch { executable, headless } => {
-                let executable = find_chrome(executable.as_deref(), *headless)?;
-                let (transport, process) =
-                    Process::spawn(&executable, *headless, wants_sandbox).await?;
-                (transport, Some(process))
-            }
-            BrowserSource::Attach(url) | BrowserSource::Remote(url) => {
-                (Transport::connect(url).await?, None)
-            }
-        };
-        let connection = Connection::open(transport);
-        let greeting = connection.browser().call(GetVersionParams::default());
-        let watching = targets::watch_browser(&connection);
-        if let Err(error) = greeting.await.and(watching.await) {
-            if wants_sandbox && process.as_ref().is_some_and(Process::lacked_sandbox) {
-                tracing::warn!("this system gives Chrome no sandbox, so it runs without one");
-                return Box::pin(Self::connect(source, false)).await;
-            }
-            return Err(process.map_or(error, |process| process.explain_exit()));
-        }
-        let downloads = process.as_ref().map(Process::downloads);
-        Ok(Self { connection, source: source.clone(), downloads, process: Mutex::new(process) })
-    }
-
-    pub(crate) fn is_alive(&self) -> bool {
-        self.connection.is_open()
-    }
-
-    /// Gives up on a Chrome that no longer answers, so that a suite starts another.
-    pub(crate) async fn drop_if_unresponsive(&self, patience: Duration) {
-        let greeting = self.connection.browser().call(GetVersionParams::default());
-        if tokio::time::timeout(patience, greeting).await.is_err() {
-            self.connection.close();
-        }
-    }
-
-    pub(crate) fn is_attached(&self) -> bool {
-        matches!(self.source, BrowserSource::Attach(_))
-    }
-
-    /// Disconnects, and ends the process and removes its profile if they are ours.
-    pub(crate) async fn close(&self) {
-        self.connection.close();
-        let process = crate::support::sync::lock(&self.process).take();
-        if let Some(process) = process {
-            process.end().await;
-        }
-    }
-}
-
-impl Drop for Browser {
-    fn drop(&mut self) {
-        self.connection.close();
-    }
-}
+pub(crate) use self::cdp::find_chrome;
+pub(crate) use self::chrome::{Browser, BrowserSource};
+pub(crate) use self::context::Context;
+#[allow(
+    unused_imports,
+    reason = "callers get one inside an `ActionError`, and need not name it"
+)]
+pub(crate) use self::error::Obstacle;
+pub(crate) use self::error::{ActionError, BrowserError};
+pub(crate) use self::fresh::FreshTab;
+pub(crate) use self::input::{ActionResult, ClickKind, TextToEnter, Upload};
+pub(crate) use self::login::LoginState;
+pub(crate) use self::read::{ObserveOptions, ScopedObservation};
+pub(crate) use self::state::{
+    Handling, LogPosition, OwnRequest, RequestOverride, RequestRule, StepRules, StubResponse,
+};
+pub(crate) use self::tab::Tab;
+pub(crate) use self::wait::{TIMEOUTS_PER_WAIT, Wait};

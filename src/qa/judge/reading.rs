@@ -24,7 +24,7 @@ pub(super) fn as_read(text: &str) -> String {
 }
 
 /// Whether `text` holds `part`, but not as a piece of a longer or a negative number.
-/// `page/text.js` has the same rule of numbers for selectors.
+/// `page/dom/text.js` has the same rule of numbers for selectors.
 pub(super) fn has_part(text: &str, part: &str) -> bool {
     let (text, part) = (as_drawn(text), as_drawn(part));
     // People type a plain space where a page keeps the groups of a number together.

@@ -1,9 +1,9 @@
-// Roles, names and states, for goals and selectors alike. Chrome gives the roles and names. The markup
+// Gives the roles, names and states that both goals and selectors use. Chrome computes the roles and names. The markup
 // is read only where Chrome has none: for what is hidden, behind a modal, or outside the standard.
 
 import { lettersAndDigitsOf } from './patterns.js';
-import { fold } from './text.js';
-import { childrenOf, displayOf, memoized, nearest, referencedBy, styleOf } from './tree.js';
+import { foldSpaces } from './text.js';
+import { childrenOf, closestAmong, displayOf, memoized, referencedBy, styleOf } from './tree.js';
 
 const TAG_ROLES = new Map(Object.entries({
   article: 'article', aside: 'complementary', button: 'button', details: 'group', dialog: 'dialog',
@@ -23,15 +23,15 @@ const NAMED_BY_CONTENT = new Set([
   'menuitemradio', 'option', 'radio', 'row', 'rowheader', 'switch', 'tab', 'tooltip', 'treeitem',
 ]);
 const CAPTIONS = new Map([['fieldset', 'legend'], ['table', 'caption'], ['figure', 'figcaption'], ['svg', 'title']]);
-// Their role follows from the tag, and most of a page is made of them.
+// Chrome is not asked about these tags. Their role follows from the tag, and most of a page is made of them.
 const PLAIN_TAGS = new Set(['div', 'span', 'b', 'i', 'p', 'li', 'tr', 'br', 'label', 'button', 'path']);
 
-// Chrome lends these functions of its console only while this script is being installed.
+// Chrome exposes these console functions only while this script is being installed.
 const { getAccessibleName, getAccessibleRole } = globalThis;
 let asksChrome = false;
 
 /**
- * Call this once Chrome keeps the document's accessibility tree. Until then, each question would build it anew.
+ * Call this once Chrome keeps the document's accessibility tree. Before that, each query would rebuild the tree.
  * @returns {boolean} Whether this Chrome can be asked.
  */
 export function askChromeForNames() {
@@ -82,10 +82,10 @@ function contentOf(element, withHidden) {
   return text;
 }
 
-/** The text that names an element from inside. @param {Element} element @returns {string} */
+/** Returns the name that an element gets from its content. @param {Element} element @returns {string} */
 export function contentName(element) {
   const isHidden = !element.checkVisibility() && displayOf(element) !== 'contents';
-  return fold(contentOf(element, isHidden)) || fold(generated(element, '::before') + generated(element, '::after'));
+  return foldSpaces(contentOf(element, isHidden)) || foldSpaces(generated(element, '::before') + generated(element, '::after'));
 }
 
 /** `element.labels` searches the whole tree for each field, which is quadratic on a long form. */
@@ -98,7 +98,7 @@ export function labelsOf(element) {
 
 /** @param {Element[]} sources @returns {string} */
 function joined(sources) {
-  return sources.length ? fold(sources.map((source) => source.ariaLabel || contentName(source)).join(' ')) : '';
+  return sources.length ? foldSpaces(sources.map((source) => source.ariaLabel || contentName(source)).join(' ')) : '';
 }
 
 /** @param {string} text @returns {string} */
@@ -107,18 +107,18 @@ const lettersOf = (text) => lettersAndDigitsOf(text).toLowerCase();
 export const nameOf = memoized((element) => {
   const written = markupNameOf(element);
   // Chrome adds the chosen file to the name of a file input.
-  const name = asksChrome && element.type !== 'file' ? fold(getAccessibleName(element)) : '';
-  // Capitals and marks that a style adds, such as a required field's star, are no part of a name.
+  const name = asksChrome && element.type !== 'file' ? foldSpaces(getAccessibleName(element)) : '';
+  // Capitals and marks that a style adds, such as a required field's star, are not part of a name.
   return !name || name === written || (written && lettersOf(name) === lettersOf(written)) ? written : name;
 });
 
-/** The name, if an author gave it with a label of some kind. @param {Element} element @returns {string} */
+/** Returns the name if it comes from a label of some kind, or else an empty string. @param {Element} element @returns {string} */
 export function labelOf(element) {
   return markupLabelOf(element) && nameOf(element);
 }
 
 export const markupLabelOf = memoized(
-  (element) => joined(referencedBy(element, 'aria-labelledby')) || fold(element.ariaLabel) || joined(labelsOf(element)),
+  (element) => joined(referencedBy(element, 'aria-labelledby')) || foldSpaces(element.ariaLabel) || joined(labelsOf(element)),
 );
 
 /** Unlike Chrome's name, this stays the same when the pointer brings up a generated tooltip. */
@@ -126,17 +126,17 @@ export const markupNameOf = memoized((element) => {
   const label = markupLabelOf(element);
   if (label) return label;
   if (element.localName === 'input' && element.matches(':is([type=submit], [type=button], [type=reset])')) {
-    return fold(element.value) || { submit: 'Submit', reset: 'Reset', button: '' }[element.type];
+    return foldSpaces(element.value) || { submit: 'Submit', reset: 'Reset', button: '' }[element.type];
   }
   const caption = CAPTIONS.has(element.localName) && element.querySelector(`:scope > ${CAPTIONS.get(element.localName)}`);
   const inner = caption ? contentName(caption) : NAMED_BY_CONTENT.has(roleOf(element)) && contentName(element);
-  return inner || fold(['alt', 'title', 'placeholder', 'aria-placeholder'].map((name) => element.getAttribute(name)).find(Boolean));
+  return inner || foldSpaces(['alt', 'title', 'placeholder', 'aria-placeholder'].map((name) => element.getAttribute(name)).find(Boolean));
 });
 
 /** @param {Element} element @returns {string} */
 export function descriptionOf(element) {
   const described = referencedBy(element, 'aria-describedby').map(contentName).join(' ');
-  return fold(described) || fold(element.ariaDescription) || fold(element.getAttribute('title'));
+  return foldSpaces(described) || foldSpaces(element.ariaDescription) || foldSpaces(element.getAttribute('title'));
 }
 
 /** @param {?string} value @returns {boolean | undefined} */
@@ -161,7 +161,7 @@ export function selectedOf(element) {
   return flag(element.ariaSelected);
 }
 
-const disabledAround = nearest('[aria-disabled=true]', () => true);
+const disabledAround = closestAmong('[aria-disabled=true]', () => true);
 
 /** @param {Element} element @returns {boolean} */
 export function isDisabled(element) {
@@ -173,9 +173,14 @@ export function hasPointerCursor(element) {
   return styleOf(element).cursor === 'pointer';
 }
 
-/** Words for an element in a message. @param {Element} element @returns {string} */
-export function sketch(element) {
+/** Describes an element without its text, as in `<button#save>`. @param {Element} element @returns {string} */
+export function describeTag(element) {
   const mark = element.id ? `#${element.id}` : [...element.classList].slice(0, 2).map((name) => `.${name}`).join('');
+  return `<${element.localName}${mark}>`;
+}
+
+/** Describes an element for a message, as in `<button#save> "Save"`. @param {Element} element @returns {string} */
+export function describeElement(element) {
   const words = nameOf(element) || contentName(element);
-  return `<${element.localName}${mark}>${words ? ` "${words.length > 200 ? 'a long text' : words}"` : ''}`;
+  return `${describeTag(element)}${words ? ` "${words.length > 200 ? 'a long text' : words}"` : ''}`;
 }

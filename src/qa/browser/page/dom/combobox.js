@@ -1,11 +1,11 @@
 // @ts-check
-// The parts of a custom select or a typeable combobox, known by roles and relations.
+// Finds the parts of a custom select or a combobox by their ARIA roles and relations.
 
 import { labelOf, labelsOf, nameOf, roleOf } from './aria.js';
-import { hasLetterOrDigit } from './patterns.js';
 import { isReachable, isRoot } from './layout.js';
-import { fold, labelKey } from './text.js';
-import { childrenOf, closest, focusedElement, holds, parentOf, referencedBy, styleOf } from './tree.js';
+import { hasLetterOrDigit } from './patterns.js';
+import { foldSpaces, labelKey } from './text.js';
+import { childrenOf, closest, containsDeep, focusedElement, parentOf, referencedBy, styleOf } from './tree.js';
 
 const NEVER_A_CHOICE = `label, legend, button, svg, input, select, script, style, h1, h2, h3, h4, h5, h6, [aria-hidden=true], [aria-live],
   [role=listbox], [role=menu], [role=status], [role=alert], [role=log], [role=img], [role=tooltip]`;
@@ -13,24 +13,30 @@ const LEVELS_OF_A_WIDGET = 3;
 
 /**
  * What was last typed into each combobox, and what has become of it.
- * @type {WeakMap<Element, {text: string, fate: 'typed' | 'picked' | 'kept'}>}
+ * @type {WeakMap<Element, {text: string, state: 'typed' | 'picked' | 'kept'}>}
  */
 export const typedQueries = new WeakMap();
 
-/** The element that has the combobox's role and state: the input, or in older markup its wrapper. @param {Element} element @returns {Element} */
+/**
+ * Returns the element that has the combobox's role and state. That is the input, or in older markup its wrapper.
+ * @param {Element} element @returns {Element}
+ */
 export function comboboxOf(element) {
   if (element.localName !== 'input' || element.getAttribute('role') === 'combobox') return element;
   return element.closest('[role=combobox]') ?? element;
 }
 
-/** A text input with a list of options that the page draws. @param {Element} element @returns {boolean} */
+/** Returns true for a text input with a list of options that the page draws. @param {Element} element @returns {boolean} */
 export function isListInput(element) {
   if (!(element instanceof HTMLInputElement) || element.list || element.type === 'hidden') return false;
   const box = comboboxOf(element);
   return (roleOf(box) === 'combobox' || ['list', 'both'].includes(element.ariaAutoComplete ?? '')) && box.ariaHasPopup !== 'dialog';
 }
 
-/** Its options are suggestions. Selects use `type=search` too, but they give it no name. @param {HTMLInputElement} input @returns {boolean} */
+/**
+ * Returns true if the input's options are search suggestions. Selects use `type=search` too, but without a `name`.
+ * @param {HTMLInputElement} input @returns {boolean}
+ */
 export function isSearchBox(input) {
   const isDeclared = input.closest('search, [role=search]') !== null || input.enterKeyHint === 'search';
   return isDeclared || (input.type === 'search' && input.name !== '') || /^search\b/i.test(nameOf(input));
@@ -41,7 +47,7 @@ export function isListOpen(element) {
   return comboboxOf(element).ariaExpanded === 'true';
 }
 
-/** The lists that a combobox says are its own. @param {Element} element @returns {Element[]} */
+/** Returns the lists that a combobox declares as its own. @param {Element} element @returns {Element[]} */
 export function listsOf(element) {
   const owners = [...new Set([element, comboboxOf(element)])];
   return [...new Set(owners.flatMap((owner) => [...referencedBy(owner, 'aria-controls'), ...referencedBy(owner, 'aria-owns')]))];
@@ -53,7 +59,10 @@ function hasOutline(element) {
   return parseFloat(borderBottomWidth) > 0 || boxShadow !== 'none';
 }
 
-/** The box that a person takes for the field. Widgets draw their choices in it, beside a bare input. @param {Element} input @returns {Element} */
+/**
+ * Returns the box that looks like the field. Widgets draw their chosen options in it, beside a borderless input.
+ * @param {Element} input @returns {Element}
+ */
 export function widgetOf(input) {
   const isBare = !hasOutline(input);
   // Beside an ordinary input with no label, the text is its label.
@@ -71,11 +80,11 @@ export function widgetOf(input) {
 }
 
 /** @param {Element} element @param {Element} control @returns {boolean} */
-function isPrompt(element, control) {
+function isPlaceholderText(element, control) {
   if (element.getAttribute('data-placeholder') === '' || referencedBy(control, 'aria-describedby').includes(element)) return true;
-  // A prompt is drawn faintly. So is a choice while its list is open, or its field is disabled.
+  // A placeholder is drawn faintly. So is a chosen option while its list is open or its field is disabled.
   const alpha = Number(/^rgba\(.*, ([\d.]+)\)$/.exec(styleOf(element).color)?.[1] ?? 1);
-  return alpha < 0.5 && !holds(element, control) && !control.matches(':disabled, [aria-disabled=true]');
+  return alpha < 0.5 && !containsDeep(element, control) && !control.matches(':disabled, [aria-disabled=true]');
 }
 
 /** @param {Node} node @returns {boolean} */
@@ -85,37 +94,37 @@ function isChip(node) {
   return isFilled || hasOutline(node) || roleOf(node) === 'listitem' || node.querySelector('button, [role=button]') !== null;
 }
 
-/** The texts that a widget shows as its choices. @param {Element} control @returns {string[]} */
+/** Returns the texts that a widget shows as its chosen options. @param {Element} control @returns {string[]} */
 export function shownChoices(control) {
   const isInput = control.localName === 'input';
   const others = [...listsOf(control), ...(isInput ? referencedBy(control, 'aria-labelledby') : [])];
-  // After an ordinary input come its hints and errors.
+  // The text after an ordinary input is its hints and errors.
   const isAfter = (/** @type {Node} */ node) => isInput && hasOutline(control) && control.compareDocumentPosition(node) === Node.DOCUMENT_POSITION_FOLLOWING;
   /** @type {(node: Node) => string[]} */
   const read = (node) => {
     if (isAfter(node)) return [];
-    if (node instanceof Text) return hasLetterOrDigit(node.data) && isReachable(/** @type {Element} */ (parentOf(node))) ? [fold(node.data)] : [];
-    if (!(node instanceof Element) || others.includes(node) || isPrompt(node, control)) return [];
+    if (node instanceof Text) return hasLetterOrDigit(node.data) && isReachable(/** @type {Element} */ (parentOf(node))) ? [foldSpaces(node.data)] : [];
+    if (!(node instanceof Element) || others.includes(node) || isPlaceholderText(node, control)) return [];
     if (node.matches(NEVER_A_CHOICE) && (isInput || node !== control)) return [];
     /** @type {Node[]} */
     const children = childrenOf(node);
     if (children.every((child) => !(child instanceof Element))) {
-      return children.some((child) => read(child).length) ? [fold(children.map((child) => (child instanceof Text ? child.data : '')).join(''))] : [];
+      return children.some((child) => read(child).length) ? [foldSpaces(children.map((child) => (child instanceof Text ? child.data : '')).join(''))] : [];
     }
     const parts = children.map((child) => ({ child, texts: read(child) })).filter(({ texts }) => texts.length);
     const texts = parts.flatMap((part) => part.texts);
-    const areSeveral = parts.length < 2 || (isInput && holds(node, control)) || parts.every(({ child }) => isChip(child));
+    const areSeveral = parts.length < 2 || (isInput && containsDeep(node, control)) || parts.every(({ child }) => isChip(child));
     return areSeveral ? texts : [texts.join(' ')];
   };
-  const prompts = ['placeholder', 'aria-placeholder'].map((name) => control.getAttribute(name));
-  return read(isInput ? widgetOf(control) : control).filter((text) => !prompts.includes(text));
+  const placeholders = ['placeholder', 'aria-placeholder'].map((name) => control.getAttribute(name));
+  return read(isInput ? widgetOf(control) : control).filter((text) => !placeholders.includes(text));
 }
 
-/** Whether the input's text was typed, and no option has been picked for it. @param {HTMLInputElement} input @returns {boolean} */
+/** Returns true if the input's text was typed, and no option has been picked for it. @param {HTMLInputElement} input @returns {boolean} */
 export function isOnlyTyped(input) {
   const query = typedQueries.get(input);
   if (!query) return false;
-  if (query.fate === 'picked') return isListOpen(input) && input.value === query.text;
+  if (query.state === 'picked') return isListOpen(input) && input.value === query.text;
   return isListOpen(input) || labelKey(input.value) === labelKey(query.text);
 }
 
@@ -123,13 +132,13 @@ export function isOnlyTyped(input) {
 function followQuery(event) {
   const input = focusedElement();
   if (!event.isTrusted || !(input instanceof HTMLInputElement) || !isListInput(input)) return;
-  if (event.type === 'input') typedQueries.set(input, { text: input.value, fate: 'typed' });
+  if (event.type === 'input') typedQueries.set(input, { text: input.value, state: 'typed' });
   const query = typedQueries.get(input);
   if (!query) return;
   const takesActiveOption = event instanceof KeyboardEvent && event.key === 'Enter' && input.getAttribute('aria-activedescendant');
   const [hit] = event.composedPath();
   const isOption = (/** @type {Element} */ outer) => roleOf(outer) === 'option' || listsOf(input).includes(outer);
-  if (takesActiveOption || (event.type === 'pointerdown' && hit instanceof Element && closest(hit, isOption))) query.fate = 'picked';
+  if (takesActiveOption || (event.type === 'pointerdown' && hit instanceof Element && closest(hit, isOption))) query.state = 'picked';
 }
 
 for (const type of ['input', 'keydown', 'pointerdown']) addEventListener(type, followQuery, { capture: true });

@@ -1,10 +1,10 @@
-// The row, form and dialog that tell one control from its twins.
+// Finds the row, form, dialog and section around a control. They tell it apart from controls with the same name.
 
 import { contentName, labelOf, nameOf, roleOf } from './aria.js';
-import { unicodePattern } from './patterns.js';
 import { isRoot } from './layout.js';
-import { contextText, fold, isBranch, plainText, textOutsideBranches } from './text.js';
-import { closest, displayOf, holds, memoized, nearest, parentOf, queryDeep } from './tree.js';
+import { unicodePattern } from './patterns.js';
+import { contextText, foldSpaces, isListItem, plainText, textOutsideNestedItems } from './text.js';
+import { closest, closestAmong, containsDeep, displayOf, memoized, parentOf, queryDeep } from './tree.js';
 
 const HINT_WORD = unicodePattern('[\\p{L}]{2,}', 'g');
 const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'option']);
@@ -18,7 +18,7 @@ function isSameKind(element, other) {
   return [...element.classList].some((name) => other.classList.contains(name));
 }
 
-const lookalikesOf = memoized((element) =>
+const similarSiblingsOf = memoized((element) =>
   [element.previousElementSibling, element.nextElementSibling].filter((other) => isSameKind(element, other)),
 );
 
@@ -26,30 +26,30 @@ const lookalikesOf = memoized((element) =>
 export function isRow(element) {
   if (ROW_ROLES.has(roleOf(element))) return true;
   if (element.childElementCount < 2 || element.localName === 'button') return false;
-  return !displayOf(element).startsWith('inline') && lookalikesOf(element).length > 0;
+  return !displayOf(element).startsWith('inline') && similarSiblingsOf(element).length > 0;
 }
 
-/** Too large a part of the page to be about one record. @param {Element} element @returns {boolean} */
+/** Returns true if an element is too large a part of the page to be about one record. @param {Element} element @returns {boolean} */
 function isPageSection(element) {
   return roleOf(element) === 'main' || element.querySelector('main, h1, :scope > :is(h2 ~ h2, h3 ~ h3, h4 ~ h4)') !== null;
 }
 
 /**
- * A row that the markup does not declare. The smallest candidate wins, because a row that
- * takes in its neighbour's text would send that neighbour's click here.
+ * Finds a row that the markup does not declare. The smallest candidate wins, because a row that included its
+ * neighbour's text would attract the clicks that are meant for that neighbour.
  * @param {Element} control @returns {?Element}
  */
 function cardOf(control) {
   const label = contextText(control);
-  const hasTwin = (other) => (label ? contextText(other).includes(label) : other.querySelector(control.localName));
+  const hasSameControl = (other) => (label ? contextText(other).includes(label) : other.querySelector(control.localName));
   let firstWithText = null;
   let levelsLeft = 6;
   for (let outer = parentOf(control); outer && !isRoot(outer) && levelsLeft-- > 0; outer = parentOf(outer)) {
     if (outer.childElementCount > 20 || contextText(outer).length > LONGEST_ROW || isPageSection(outer)) break;
     const hasText = plainText(outer).replace(label, '').trim() !== '';
-    const lookalikes = lookalikesOf(outer);
-    if (hasText && lookalikes.length) return outer;
-    if (contextText(outer) !== label && lookalikes.some(hasTwin)) return outer;
+    const similarSiblings = similarSiblingsOf(outer);
+    if (hasText && similarSiblings.length) return outer;
+    if (contextText(outer) !== label && similarSiblings.some(hasSameControl)) return outer;
     if (!hasText || firstWithText) continue;
     firstWithText = outer;
     levelsLeft = Math.min(levelsLeft, 2);
@@ -57,7 +57,7 @@ function cardOf(control) {
   return firstWithText;
 }
 
-/** The table row, list item or card that holds a control, or is it. */
+/** Returns the table row, list item or card around a control, which may be the control itself. */
 export const rowElementOf = memoized((control) => {
   if (isRow(control)) return control;
   const label = contextText(control);
@@ -69,18 +69,18 @@ export const rowOf = memoized((control) => {
   if (row === control) return label.slice(0, LONGEST_ROW);
   if (!row) return '';
   // In a tree, a child's name must not lead to its parent's buttons.
-  const own = isBranch(row) && textOutsideBranches(row);
+  const own = isListItem(row) && textOutsideNestedItems(row);
   return (own && own !== label ? own : contextText(row)).slice(0, LONGEST_ROW);
 });
 
-/** The part of the page that a heading is about: its parent, past any wrapper of its own. */
-const reachOf = memoized((heading) =>
+/** Returns the part of the page that a heading is about: its parent, skipping any wrapper around the heading alone. */
+const sectionElementOf = memoized((heading) =>
   closest(parentOf(heading), (outer) => isRoot(outer) || outer.childElementCount > 3 || (outer.localName !== 'header' && plainText(outer) !== plainText(heading))),
 );
 
-/** @param {Element} control @param {Element[]} headings Those before it; any that have ended are taken off. @returns {string} */
+/** @param {Element} control @param {Element[]} headings The headings before it. Those whose section has ended are removed. @returns {string} */
 export function sectionOf(control, headings) {
-  while (headings.length && !holds(reachOf(headings.at(-1)), control)) headings.pop();
+  while (headings.length && !containsDeep(sectionElementOf(headings.at(-1)), control)) headings.pop();
   return headings.length ? contextText(headings.at(-1)).slice(0, LONGEST_NEARBY_TEXT) : '';
 }
 
@@ -102,8 +102,8 @@ export function isDialog(element) {
   return roleOf(element) === 'dialog' || roleOf(element) === 'alertdialog';
 }
 
-export const dialogOf = nearest('dialog, [role*=dialog]', isDialog);
-const enclosingFormOf = nearest('form, search, [role*=form], [role*=search]', (outer) => ['form', 'search'].includes(roleOf(outer)));
+export const dialogOf = closestAmong('dialog, [role*=dialog]', isDialog);
+const enclosingFormOf = closestAmong('form, search, [role*=form], [role*=search]', (outer) => ['form', 'search'].includes(roleOf(outer)));
 
 /** @param {Element} element @returns {?Element} */
 export function formOf(element) {
@@ -113,16 +113,16 @@ export function formOf(element) {
 export const formName = memoized((form) => {
   const before = form.previousElementSibling;
   const heading = before && roleOf(before) === 'heading' ? contentName(before) : '';
-  return titleOf(form) || heading || fold(form.getAttribute('name'));
+  return titleOf(form) || heading || foldSpaces(form.getAttribute('name'));
 });
 
-/** The legend or label of the group that holds a radio or checkbox. @param {Element} element @returns {string} */
+/** Returns the legend or label of the group around a radio or checkbox. @param {Element} element @returns {string} */
 export function groupOf(element) {
   const group = closest(element, (outer) => roleOf(outer) === 'group' || roleOf(outer) === 'radiogroup');
   return group ? nameOf(group) : '';
 }
 
-/** The label of the listbox that holds an option. @param {Element} option @returns {string} */
+/** Returns the label of the listbox around an option. @param {Element} option @returns {string} */
 export function listNameOf(option) {
   const list = closest(option, (outer) => roleOf(outer) === 'listbox');
   return list ? listName(list) : '';
@@ -130,7 +130,7 @@ export function listNameOf(option) {
 
 const listName = memoized((list) => nameOf(list));
 
-/** The text beside a control that has no name. @param {Element} control @returns {string} */
+/** Returns the text beside a control that has no name. @param {Element} control @returns {string} */
 export function nearbyText(control) {
   const labelFollows = control.matches('[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch]');
   const sides = labelFollows ? ['nextSibling', 'previousSibling'] : ['previousSibling', 'nextSibling'];
@@ -152,19 +152,19 @@ function textToward(element, side) {
     if (isElement && displayOf(node) === 'none') continue;
     // Text beyond another control belongs to that one.
     if (isElement && (node.matches(control) || node.querySelector(control))) break;
-    const text = isElement ? contextText(node) : node.nodeType === Node.TEXT_NODE && fold(node.data);
+    const text = isElement ? contextText(node) : node.nodeType === Node.TEXT_NODE && foldSpaces(node.data);
     if (text) return text;
   }
   return '';
 }
 
-/** Words from the markup of a control that has no name. @param {Element} control @returns {string} */
+/** Returns words from the ids, classes and icons of a control that has no name. @param {Element} control @returns {string} */
 export function hintOf(control) {
   const parts = [control, ...[...control.querySelectorAll('i, span, svg, use, img')].slice(0, 3)];
   const marks = parts.flatMap((part) => ['id', 'class', 'name', 'data-testid', 'data-icon'].map((name) => part.getAttribute(name)));
   const files = parts.map((part) => (part === control ? null : (part.getAttribute('src') ?? part.getAttribute('href'))));
   const icons = files.map((file) => (file?.startsWith('data:') ? '' : file?.split(/[/#]/).at(-1).split('.')[0]));
-  const parted = [...marks, ...icons].join(' ').replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase();
-  const words = parted.match(HINT_WORD(parted));
+  const spaced = [...marks, ...icons].join(' ').replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase();
+  const words = spaced.match(HINT_WORD(spaced));
   return [...new Set(words)].slice(0, 12).join(' ');
 }

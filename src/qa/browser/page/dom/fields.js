@@ -1,10 +1,10 @@
-// Controls that hold a value, and the widgets that stand in for hidden ones.
+// Reads the controls that hold a value, and the widgets that replace hidden ones.
 
 import { contentName, isEditor, labelsOf, nameOf, roleOf } from './aria.js';
 import { isListInput, isOnlyTyped, isSearchBox, shownChoices, typedQueries, widgetOf } from './combobox.js';
 import { groupOf } from './containers.js';
 import { isReachable, isRoot } from './layout.js';
-import { contextText, fold } from './text.js';
+import { contextText, foldSpaces } from './text.js';
 import { closest, focusedElement, memoized, parentOf, queryDeep } from './tree.js';
 
 const CHECKABLE = new Map([
@@ -53,16 +53,16 @@ export function valueOf(element) {
 /** @param {Element} element @returns {string | undefined} */
 export function chosenLabelOf(element) {
   if (element.localName !== 'select') return undefined;
-  return [...element.selectedOptions].map((option) => fold(option.label)).join(', ');
+  return [...element.selectedOptions].map((option) => foldSpaces(option.label)).join(', ');
 }
 
 /**
- * The options that a control shows as chosen. Text that was only typed is not a choice.
+ * Returns the options that a control shows as chosen. Text that was only typed is not a choice.
  * @param {Element} element
  * @returns {?{label: string, value: string}[]} Null if it offers no choice, or holds free text.
  */
 export function chosenOf(element) {
-  if (element.localName === 'select') return [...element.selectedOptions].map((option) => ({ label: fold(option.label), value: option.value }));
+  if (element.localName === 'select') return [...element.selectedOptions].map((option) => ({ label: foldSpaces(option.label), value: option.value }));
   if (roleOf(element) === 'listbox') {
     return queryDeep('[role=option]:is([aria-selected=true], [aria-checked=true])', element).map((option) => {
       const label = nameOf(option) || contentName(option);
@@ -72,23 +72,27 @@ export function chosenOf(element) {
   if (!isListInput(element) && fieldKindOf(element) !== 'select') return null;
   const inner = queryDeep('input', element).find(isListInput);
   if (inner) return chosenOf(inner);
-  const backing = backingOf(element);
+  const backing = backingFieldOf(element);
   const hasText = element.localName === 'input' && element.value !== '';
   if (hasText && holdsFreeText(element)) return null;
-  const labels = hasText && !isOnlyTyped(element) ? [fold(element.value)] : shownChoices(element);
+  const labels = hasText && !isOnlyTyped(element) ? [foldSpaces(element.value)] : shownChoices(element);
   const stored = backing?.localName === 'select' ? chosenOf(backing) : [];
   const valueFor = (label) => stored.find((option) => option.label === label)?.value ?? ((labels.length === 1 && backing?.value) || label);
   return labels.map((label) => ({ label, value: valueFor(label) }));
 }
 
-/** A select drops typed text when it loses the focus, or keeps its real value elsewhere. @param {Element} input @returns {boolean} */
+/**
+ * Returns true if the typed text is the field's value. A select drops such text when it loses the focus, or keeps its
+ * value elsewhere.
+ * @param {Element} input @returns {boolean}
+ */
 export function holdsFreeText(input) {
-  if (!isListInput(input) || !isOnlyTyped(input) || input.ariaInvalid === 'true' || backingOf(input)?.value === '') return false;
-  return isSearchBox(input) || typedQueries.get(input).fate === 'kept' || input !== focusedElement();
+  if (!isListInput(input) || !isOnlyTyped(input) || input.ariaInvalid === 'true' || backingFieldOf(input)?.value === '') return false;
+  return isSearchBox(input) || typedQueries.get(input).state === 'kept' || input !== focusedElement();
 }
 
-/** The hidden field whose value an editor or a custom select keeps. */
-export const backingOf = memoized((element) => {
+/** Returns the hidden field in which an editor or a custom select stores its value. */
+export const backingFieldOf = memoized((element) => {
   const isNative = element.matches('input, select, textarea');
   if (isNative && element.name) return null;
   const css = fieldKindOf(element) === 'select' ? 'select, input[type=hidden]' : 'textarea, input[type=hidden]';
@@ -105,10 +109,10 @@ export const backingOf = memoized((element) => {
   return null;
 });
 
-/** Where to point for a native field that a page has hidden behind its own drawing. */
-export const surfaceOf = memoized((element) => {
+/** Returns the element to point at in order to use this one. They differ if the page draws its own version of a native field. */
+export const pointerTargetOf = memoized((element) => {
   if (isReachable(element)) return element;
-  if (element.localName === 'textarea' && !element.name && element.checkVisibility() && backingOf(element)) {
+  if (element.localName === 'textarea' && !element.name && element.checkVisibility() && backingFieldOf(element)) {
     return closest(element, (outer) => outer !== element && isReachable(outer));
   }
   // A select may hide its input while it shows a choice.
@@ -118,8 +122,8 @@ export const surfaceOf = memoized((element) => {
   if (!element.matches('input:is([type=checkbox], [type=radio], [type=file]), select')) return null;
   const { width, height } = element.getBoundingClientRect();
   const parent = parentOf(element);
-  const isOverArtwork = width > 1 && height > 1 && element.checkVisibility({ visibilityProperty: true });
-  if (isOverArtwork && isReachable(parent)) return element;
+  const isOverCustomControl = width > 1 && height > 1 && element.checkVisibility({ visibilityProperty: true });
+  if (isOverCustomControl && isReachable(parent)) return element;
   if (element.localName === 'select') return null;
   return labelsOf(element).find(isReachable) ?? (element.type === 'file' && isReachable(parent) ? parent : null);
 });
@@ -128,7 +132,7 @@ export const surfaceOf = memoized((element) => {
 export function fieldOf(element) {
   const kind = fieldKindOf(element);
   if (!kind) return undefined;
-  const source = kind === 'text' || kind === 'select' ? (backingOf(element) ?? element) : element;
+  const source = kind === 'text' || kind === 'select' ? (backingFieldOf(element) ?? element) : element;
   const host = element.getRootNode().host;
   const hasList = isListInput(element);
   const chosen = hasList && element.value === '' ? chosenOf(element).map((option) => option.label).join(', ') : undefined;
@@ -143,7 +147,7 @@ export function fieldOf(element) {
     group: kind === 'checkbox' || kind === 'radio' ? groupOf(element) : undefined,
     value: isSecretField(element) ? undefined : (chosen ?? chosenLabelOf(element) ?? valueOf(element) ?? attribute('value')),
     list: hasList && kind === 'text' ? (isSearchBox(element) ? 'suggestions' : 'options') : undefined,
-    options: element.localName === 'select' ? [...element.options].map((option) => fold(option.label)) : undefined,
+    options: element.localName === 'select' ? [...element.options].map((option) => foldSpaces(option.label)) : undefined,
     required: source.required === true || element.ariaRequired === 'true' || undefined,
     invalid: element.ariaInvalid === 'true' || element.matches(':user-invalid') || undefined,
   };

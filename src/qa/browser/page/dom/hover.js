@@ -1,4 +1,4 @@
-// Controls that a style rule shows only while the pointer is over them or their row.
+// Finds the controls that a style rule shows only while the pointer is over them or their row.
 
 import { isReachable } from './layout.js';
 import { closest, memoized } from './tree.js';
@@ -43,7 +43,7 @@ export function appearsOnHover(element) {
   return revealedIn(element.getRootNode()).has(element);
 }
 
-/** What to point at so that a hidden control appears. @param {Element} element @returns {?Element} */
+/** Returns the element to hover over so that a hidden control appears. @param {Element} element @returns {?Element} */
 export function hoverAnchorOf(element) {
   let revealed = false;
   const anchor = closest(element, (outer) => {

@@ -1,5 +1,5 @@
-// What is drawn where scrolling can reach it. Checks go on to ask seen.js whether a person can
-// make it out; acting uses a lenient rule, then a hit test.
+// Decides from layout alone whether something is drawn where scrolling can reach it. Checks also ask
+// `visibility/seen.js` whether a person can see it. Actions use a lenient rule and then a hit test.
 
 import { boxOf, childrenOf, closest, displayOf, memoized, parentOf, styleOf } from './tree.js';
 
@@ -30,7 +30,7 @@ export function isPainted(element) {
   return opacityOf(element) >= FAINTEST_OPACITY;
 }
 
-/** The ancestor whose overflow applies: positioned elements escape some. */
+/** Returns the ancestor whose `overflow` applies to an element. A positioned element skips some ancestors. */
 export const containerOf = memoized((element) => {
   const { position } = styleOf(element);
   if (position !== 'fixed' && position !== 'absolute') return parentOf(element);
@@ -42,15 +42,15 @@ export const containerOf = memoized((element) => {
   return null;
 });
 
-const isCutToNothing = memoized((element) => {
+const isFullyClipped = memoized((element) => {
   const { clip, clipPath, position } = styleOf(element);
   const edges = position === 'absolute' || position === 'fixed' ? clip.match(/-?[\d.]+/g) : null;
   if (edges?.length === 4 && (edges[1] - edges[3] <= 1 || edges[2] - edges[0] <= 1)) return true;
-  return clipPath !== 'none' && leavesNothing(clipPath, boxOf(element));
+  return clipPath !== 'none' && clipsEverything(clipPath, boxOf(element));
 });
 
 /** @param {string} clipPath @param {DOMRect} box @returns {boolean} */
-function leavesNothing(clipPath, { width, height }) {
+function clipsEverything(clipPath, { width, height }) {
   const [, shape, inside = ''] = /^(\w+)\(([^()]*)\)/.exec(clipPath) ?? [];
   const lengths = inside.split(/ round | at /)[0].match(/-?[\d.]+%?/g) ?? [];
   const pixels = (length, whole) => parseFloat(length) * (length.endsWith('%') ? whole / 100 : 1);
@@ -67,7 +67,7 @@ function leavesNothing(clipPath, { width, height }) {
 export const isCollapsed = memoized((element) => {
   if (isRoot(element)) return false;
   const container = containerOf(element);
-  if (isCutToNothing(element) || (container && isCollapsed(container))) return true;
+  if (isFullyClipped(element) || (container && isCollapsed(container))) return true;
   const { overflowX, overflowY } = /paint|content|strict/.test(styleOf(element).contain) ? { overflowX: 'clip', overflowY: 'clip' } : styleOf(element);
   if (overflowX === 'visible' && overflowY === 'visible') return false;
   if (displayOf(element) === 'inline' || displayOf(element) === 'contents') return false;
@@ -75,10 +75,10 @@ export const isCollapsed = memoized((element) => {
   return (overflowX !== 'visible' && width <= 1) || (overflowY !== 'visible' && height <= 1);
 });
 
-/** The hidden back of a card that flips. */
-export const isTurnedAway = memoized((element) => {
+/** Returns true for the hidden back of a card that flips. */
+export const showsBackface = memoized((element) => {
   const parent = parentOf(element);
-  if (parent && isTurnedAway(parent)) return true;
+  if (parent && showsBackface(parent)) return true;
   if (styleOf(element).backfaceVisibility !== 'hidden') return false;
   let facing = 1;
   for (let outer = element; outer; outer = parentOf(outer)) facing *= new DOMMatrix(styleOf(outer).transform).m33;
@@ -86,7 +86,7 @@ export const isTurnedAway = memoized((element) => {
 });
 
 /**
- * Whether scrolling could bring any of `box` into view.
+ * Returns true if scrolling could bring any part of `box` into view.
  * @param {DOMRect} box @param {Element} owner @returns {boolean}
  */
 function isWithinReach(box, owner) {
@@ -97,7 +97,7 @@ function isWithinReach(box, owner) {
     if (displayOf(outer) === 'inline' || displayOf(outer) === 'contents') continue;
     const { overflowX, overflowY, textOverflow, webkitLineClamp } = styleOf(outer);
     const frame = boxOf(outer);
-    // What an ellipsis stands for counts as shown.
+    // Text that is cut off by an ellipsis counts as shown.
     if (SCROLLS.test(overflowX) || (overflowX !== 'visible' && textOverflow === 'ellipsis')) {
       if (right + outer.scrollLeft <= frame.left && styleOf(outer).direction === 'ltr') return false;
       ({ left, right } = frame);
@@ -113,15 +113,15 @@ function isWithinReach(box, owner) {
   return bottom + scrollY > 0 && (!startsLeft || right + scrollX > 0);
 }
 
-/** Its letters are cut out of a background, or have an outline. @param {CSSStyleDeclaration} style @param {Element} owner */
+/** Returns true if the letters have a shadow or an outline, or are filled with a background. @param {CSSStyleDeclaration} style @param {Element} owner */
 export function hasTextEffect(style, owner) {
   if (style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0 || style.backgroundClip.includes('text')) return true;
   return closest(owner, (outer) => styleOf(outer).backgroundClip.includes('text')) !== null;
 }
 
-/** Whether text of this style is drawn in this box. @param {DOMRect} box @param {Element} owner @param {CSSStyleDeclaration} style */
+/** Returns true if text of this style is drawn in this box. @param {DOMRect} box @param {Element} owner @param {CSSStyleDeclaration} style */
 export function drawsText(box, owner, style) {
-  if (box.width <= 0 || box.height <= 0 || !isPainted(owner) || isCollapsed(owner) || isTurnedAway(owner)) return false;
+  if (box.width <= 0 || box.height <= 0 || !isPainted(owner) || isCollapsed(owner) || showsBackface(owner)) return false;
   if (style.contentVisibility === 'hidden' || style.fontSize === '0px') return false;
   if (/^rgba\(.*, 0\)$|\/ 0\)$/.test(style.webkitTextFillColor) && !hasTextEffect(style, owner)) return false;
   return isWithinReach(box, owner);
@@ -144,7 +144,7 @@ export function isTextVisible(node) {
 /** @param {Element} element @returns {boolean} */
 export function isVisible(element) {
   if (element.localName === 'option' && element.closest('select')) return displayOf(element) !== 'none' && isVisible(element.closest('select'));
-  if (!isDrawn(element) || isCollapsed(element) || isTurnedAway(element)) return false;
+  if (!isDrawn(element) || isCollapsed(element) || showsBackface(element)) return false;
   const box = boxOf(element);
   if (box.width > 0 && box.height > 0 && isPainted(element)) return isWithinReach(box, element);
   return childrenOf(element).some((child) =>
@@ -152,7 +152,7 @@ export function isVisible(element) {
   );
 }
 
-/** Whether input could be aimed at it, perhaps after scrolling. */
+/** Returns true if the pointer could reach the element, perhaps after scrolling. */
 export const isReachable = memoized((element) => {
   if (!isPainted(element) || isCollapsed(element)) return false;
   const box = boxOf(element);

@@ -2,7 +2,7 @@
 
 import { isDialog } from './containers.js';
 import { isInViewport, isReachable, isRoot } from './layout.js';
-import { boxOf, closest, elementAt, holds, styleOf } from './tree.js';
+import { boxOf, closest, containsDeep, elementAt, styleOf } from './tree.js';
 
 const SAMPLES = [0.03, 0.5, 0.97];
 
@@ -14,7 +14,7 @@ function elementAtCentreOf(element) {
 
 /** @param {Element} element @returns {boolean} */
 function isOnTop(element) {
-  return isInViewport(element) && holds(element, elementAtCentreOf(element));
+  return isInViewport(element) && containsDeep(element, elementAtCentreOf(element));
 }
 
 /** @param {Element} element @returns {boolean} */
@@ -31,14 +31,14 @@ function declaredModal(overlays) {
   return modals.findLast(isOnTop) ?? modals.at(-1) ?? null;
 }
 
-/** A backdrop that covers some control, or the panel that lies on it. @param {Element[]} controls @returns {?Element} */
+/** Finds a backdrop that covers some control, or the panel that lies on that backdrop. @param {Element[]} controls @returns {?Element} */
 function undeclaredModal(controls) {
   const hits = SAMPLES.flatMap((x) => SAMPLES.map((y) => elementAt(x * innerWidth, y * innerHeight)));
   const backdrop = hits.map((hit) => closest(hit, isBackdrop)).find(Boolean);
   if (!backdrop) return null;
-  const outside = controls.filter((control) => isInViewport(control) && !holds(backdrop, control));
-  if (!outside.some((control) => holds(backdrop, elementAtCentreOf(control)))) return null;
-  if (controls.some((control) => control !== backdrop && holds(backdrop, control))) return backdrop;
+  const outside = controls.filter((control) => isInViewport(control) && !containsDeep(backdrop, control));
+  if (!outside.some((control) => containsDeep(backdrop, elementAtCentreOf(control)))) return null;
+  if (controls.some((control) => control !== backdrop && containsDeep(backdrop, control))) return backdrop;
   const floats = (element) => ['fixed', 'absolute'].includes(styleOf(element).position);
   return closest(outside.findLast(isOnTop) ?? null, (element) => isDialog(element) || floats(element));
 }
@@ -50,7 +50,7 @@ export function findModal(controls, overlays) {
 
 /** A modal's menus are often drawn outside it, but above it. @param {Element} modal @param {Element} control */
 export function isUsableUnder(modal, control) {
-  if (holds(modal, control) || isOnTop(control)) return true;
+  if (containsDeep(modal, control) || isOnTop(control)) return true;
   const list = closest(control, (outer) => outer.role === 'listbox' || outer.role === 'menu');
   return list !== null && isOnTop(list);
 }

@@ -1,5 +1,5 @@
 // @ts-check
-// Patterns with Unicode classes. Each takes milliseconds to compile, and most text needs none.
+// Compiles patterns with Unicode classes lazily. Each takes milliseconds, and ASCII text needs none of them.
 
 /** @type {Record<string, string>} The ASCII members of each class that has any. */
 const ASCII_MEMBERS = { L: 'a-zA-Z', N: '0-9', Sc: '$' };

@@ -1,14 +1,14 @@
-// Reading text out of elements, and comparing it.
+// Reads the text of elements, and compares texts.
 
-import { unicodePattern } from './patterns.js';
 import { isTextVisible } from './layout.js';
+import { unicodePattern } from './patterns.js';
 import { childrenOf, displayOf, isUndisplayed, memoized, shadowOf } from './tree.js';
 
-const UNREAD = new Set(['script', 'style', 'noscript', 'template', 'textarea', 'select', 'head']);
+const TAGS_WITHOUT_TEXT = new Set(['script', 'style', 'noscript', 'template', 'textarea', 'select', 'head']);
 const WITHIN_A_WORD = new Set(['b', 'i', 'em', 'strong', 'mark', 'u', 's', 'sub', 'sup', 'wbr']);
-const UNFOLDED = /^ | $| {2}|[^ -~]/;
+const NEEDS_FOLDING = /^ | $| {2}|[^ -~]/;
 // Direction marks, optional breaks, and the private-use characters of icon fonts.
-const UNSPOKEN = unicodePattern('[\\p{Bidi_Control}\u200b\u00ad\u2060-\u2064\ufeff\ue000-\uf8ff]', 'g');
+const FORMATTING_CHARACTERS = unicodePattern('[\\p{Bidi_Control}\u200b\u00ad\u2060-\u2064\ufeff\ue000-\uf8ff]', 'g');
 const INVISIBLE = unicodePattern('[\\p{Default_Ignorable_Code_Point}]', 'g');
 const AMOUNT = unicodePattern('^[\\p{Sc}]?\\d');
 const SIGN_BEFORE = unicodePattern('(^|[^\\p{L}\\p{N}])[-−–][\\p{Sc}]?$');
@@ -17,30 +17,30 @@ const DIGIT_GROUP_SPACE = '\u202f';
 // Scripts that are written without spaces have no word edges to respect.
 const WORD_CHARACTER = unicodePattern('(?![\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}])[\\p{L}\\p{N}]');
 
-/** Folds spacing, and drops the characters that say nothing. @param {?string} text @returns {string} */
-export function fold(text) {
-  if (!text || !UNFOLDED.test(text)) return text ?? '';
-  return text.replace(UNSPOKEN(text), '').replace(/\s+/g, ' ').trim();
+/** Collapses whitespace, and drops invisible formatting characters. @param {?string} text @returns {string} */
+export function foldSpaces(text) {
+  if (!text || !NEEDS_FOLDING.test(text)) return text ?? '';
+  return text.replace(FORMATTING_CHARACTERS(text), '').replace(/\s+/g, ' ').trim();
 }
 
-/** The form in which two labels are the same label. @param {string} text @returns {string} */
+/** Returns the form in which labels are compared. @param {string} text @returns {string} */
 export function labelKey(text) {
-  return spelling(fold(text)).toLowerCase().replace(/[\s:*]+$/, '');
+  return normalizeSpelling(foldSpaces(text)).toLowerCase().replace(/[\s:*]+$/, '');
 }
 
-/** One spelling for each accent and quotation mark, with no invisible character. @param {string} text @returns {string} */
-export function spelling(text) {
+/** Gives each accent and quotation mark one spelling, and drops invisible characters. @param {string} text @returns {string} */
+export function normalizeSpelling(text) {
   if (!/[^\s -~]/.test(text)) return text;
   return text.replace(INVISIBLE(text), '').normalize('NFC').replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 }
 
 /**
- * Whether `text` holds these whole words. "$10" is not in "$10.99" or "-$10", nor "500" in "1,500".
- * `judge/reading.rs` has the same rule of numbers for `contains`.
+ * Returns true if `text` contains these whole words. "$10" is not in "$10.99" or "-$10", and "500" is not in "1,500".
+ * The judge applies the same rule to numbers in a `contains` check.
  * @param {string} text @param {string} words @returns {boolean}
  */
 export function hasWords(text, words) {
-  const [whole, part] = [spelling(text), spelling(fold(words))];
+  const [whole, part] = [normalizeSpelling(text), normalizeSpelling(foldSpaces(words))];
   const joins = (left = '', right = '') => WORD_CHARACTER(left).test(left) && WORD_CHARACTER(right).test(right);
   if (!part) return true;
   const searched = whole.replaceAll(DIGIT_GROUP_SPACE, ' ');
@@ -55,16 +55,16 @@ export function hasWords(text, words) {
 /** @param {string} text @returns {boolean} */
 export const startsWithAmount = (text) => AMOUNT(text).test(text);
 
-/** Whether a number at either end of `part` goes on outside it. @param {string} before @param {string} part @param {string} after */
+/** Returns true if a number at either end of `part` continues outside it. @param {string} before @param {string} part @param {string} after */
 export function cutsNumber(before, part, after) {
   if (startsWithAmount(part) && SIGN_BEFORE(before).test(before)) return true;
   if (/^\d/.test(part) && DIGITS_BEFORE(before).test(before)) return true;
   return /\d$/.test(part) && /^[.,'\u202f]?\d/.test(after);
 }
 
-/** As `fold`, but a no-break space between groups of digits still joins them. @param {string} text @returns {string} */
+/** Like `foldSpaces`, but keeps a no-break space between groups of digits, so that they stay one number. @param {string} text @returns {string} */
 export function foldProse(text) {
-  return text.split(/(?<=\d)[\u00a0\u2009\u202f](?=\d{3})/).map(fold).join(DIGIT_GROUP_SPACE);
+  return text.split(/(?<=\d)[\u00a0\u2009\u202f](?=\d{3})/).map(foldSpaces).join(DIGIT_GROUP_SPACE);
 }
 
 /**
@@ -72,10 +72,10 @@ export function foldProse(text) {
  * @param {(element: Element) => boolean} isSkipped
  * @returns {(element: Element) => string}
  */
-function reader(isApart, isSkipped) {
+function textReader(isApart, isSkipped) {
   const readAll = (element) => {
     let text = '';
-    if (UNREAD.has(element.localName)) return text;
+    if (TAGS_WITHOUT_TEXT.has(element.localName)) return text;
     if (!element.firstElementChild && element.localName !== 'slot' && !shadowOf(element)) return element.textContent;
     for (const child of childrenOf(element)) {
       if (child.nodeType === Node.TEXT_NODE) text += child.data.trim() ? child.data : ' ';
@@ -86,7 +86,7 @@ function reader(isApart, isSkipped) {
   };
   const remembered = memoized(readAll);
   const unfolded = (element) => (element.childElementCount > 1 ? remembered(element) : readAll(element));
-  return memoized((element) => fold(unfolded(element)));
+  return memoized((element) => foldSpaces(unfolded(element)));
 }
 
 /** @param {Element} element @returns {boolean} */
@@ -97,21 +97,21 @@ export function isBlock(element) {
 const labelsTextField = (element) => element.localName === 'label' && element.control?.matches(':not([type=checkbox], [type=radio])');
 const isOwnWord = (element) => !WITHIN_A_WORD.has(element.localName);
 
-/** Quick text for context. Adjacent cells, badges and buttons stay separate words. */
-export const contextText = reader(isOwnWord, isUndisplayed);
-export const isBranch = (element) => element.localName === 'li' || element.role === 'treeitem';
-export const textOutsideBranches = reader(isOwnWord, (element) => isUndisplayed(element) || isBranch(element));
-/** As `contextText`, without what controls and passing messages say. */
-export const plainText = reader(
+/** Returns an element's text quickly, without checking visibility. Adjacent cells, badges and buttons stay separate words. */
+export const contextText = textReader(isOwnWord, isUndisplayed);
+export const isListItem = (element) => element.localName === 'li' || element.role === 'treeitem';
+export const textOutsideNestedItems = textReader(isOwnWord, (element) => isUndisplayed(element) || isListItem(element));
+/** Like `contextText`, but without the text of controls and status messages. */
+export const plainText = textReader(
   isOwnWord,
   (element) => isUndisplayed(element) || element.matches('a, button, [role=button], [role=menuitem], [role=status], [role=alert]') || labelsTextField(element),
 );
 
-/** The visible text, read no further than `limit`. @param {Element} root @param {number} limit @returns {string} */
+/** Returns the visible text, up to about `limit` characters. @param {Element} root @param {number} limit @returns {string} */
 export function leadingText(root, limit) {
   let text = '';
   const visit = (element) => {
-    if (UNREAD.has(element.localName) || isUndisplayed(element) || element.isContentEditable) return;
+    if (TAGS_WITHOUT_TEXT.has(element.localName) || isUndisplayed(element) || element.isContentEditable) return;
     const gap = isBlock(element) ? '\n' : '';
     text += text.endsWith('\n') ? '' : gap;
     for (const child of childrenOf(element)) {

@@ -1,4 +1,4 @@
-// The page as it is drawn: shadow roots, closed ones too, with slotted content in its place.
+// Walks the page as it is drawn: through open and closed shadow roots, with slotted content in its slot.
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 const closedRoots = new WeakMap();
@@ -8,7 +8,7 @@ const closedRootList = [];
 const memos = [];
 
 /**
- * Remembers `compute`'s results until the page can next have changed.
+ * Caches the results of `compute` until `forgetMemos` is called, which happens whenever the page may have changed.
  * @template T
  * @template [Key=any]
  * @param {(key: Key) => T} compute
@@ -34,8 +34,13 @@ export const displayOf = memoized((element) => styleOf(element).display);
 export const isUndisplayed = (element) => !element.checkVisibility() && displayOf(element) === 'none';
 export const boxOf = memoized((element) => element.getBoundingClientRect());
 
-/** @param {Node} inside A node that CDP found in a closed root. */
-export function adoptClosedRoot(inside) {
+/** @param {...Node} nodes Nodes that CDP found in closed shadow roots. */
+export function registerClosedRoots(...nodes) {
+  nodes.forEach(registerRootsAround);
+}
+
+/** @param {Node} inside */
+function registerRootsAround(inside) {
   for (let root = inside.getRootNode(); root.host; root = root.host.getRootNode()) {
     if (root.mode !== 'closed' || closedRoots.has(root.host)) continue;
     closedRoots.set(root.host, root);
@@ -82,10 +87,10 @@ export function closest(start, test) {
 const allMatching = memoized((css) => new Set(queryDeep(css)));
 
 /**
- * As `closest`, for a test that only matches of `css` can pass. Most pages have none, and then it costs nothing.
+ * Returns a `closest` for a test that only matches of `css` can pass. It costs nothing on a page without such matches.
  * @param {string} css @param {(element: Element) => unknown} test @returns {(start: Element) => Element | null}
  */
-export function nearest(css, test) {
+export function closestAmong(css, test) {
   return (start) => {
     const matches = allMatching(css);
     return matches.size ? closest(start, (outer) => matches.has(outer) && test(outer)) : null;
@@ -93,7 +98,7 @@ export function nearest(css, test) {
 }
 
 /** @param {Element} outer @param {Element | null} inner @returns {boolean} */
-export function holds(outer, inner) {
+export function containsDeep(outer, inner) {
   return closest(inner, (element) => element === outer) !== null;
 }
 
@@ -102,7 +107,7 @@ export function queryDeep(css, root = document) {
   return rootsIn(root).flatMap((each) => [...each.querySelectorAll(css)]);
 }
 
-/** This node, and every shadow root at or below it. @type {(root: Document | Element | ShadowRoot) => Node[]} */
+/** Returns this node, and every shadow root at or below it. @type {(root: Document | Element | ShadowRoot) => Node[]} */
 export const rootsIn = memoized((root) => {
   const roots = [root];
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
@@ -118,7 +123,7 @@ export function elementAt(x, y) {
   let element = document.elementFromPoint(x, y);
   while (element) {
     const inner = shadowOf(element)?.elementsFromPoint(x, y)[0];
-    if (!inner || inner === element || !holds(element, inner)) break;
+    if (!inner || inner === element || !containsDeep(element, inner)) break;
     element = inner;
   }
   return element;

@@ -1,10 +1,11 @@
 // @ts-check
-// Watches how a page answers files that are dragged over it.
+// Watches how a page reacts to files that are dragged over it.
 
-import { elementOf } from './edit.js';
-import { identityOf, idOf, observed } from '../read/observe.js';
 import { isReachable } from '../dom/layout.js';
+import { idOf, observed } from '../dom/registry.js';
 import { queryDeep, referencedBy } from '../dom/tree.js';
+import { identityOf } from '../read/observe.js';
+import { elementOf } from './edit.js';
 
 /** @type {{over?: DragEvent, isOwn: boolean, sizes: ?number[], hasChanged: boolean}} */
 let fileDrag = { isOwn: false, sizes: null, hasChanged: false };
@@ -30,7 +31,7 @@ function noteDrop(event) {
   changesAfterDrop.observe(document, { subtree: true, childList: true, characterData: true });
 }
 
-/** A heading stands for the zone that it labels. @param {number} id @returns {number} */
+/** Returns the drop zone that a heading labels, or else the element itself. @param {number} id @returns {number} */
 export function dropZoneOf(id) {
   const isLabelled = (/** @type {Element} */ zone) => referencedBy(zone, 'aria-labelledby').includes(elementOf(id)) && isReachable(zone);
   const [zone, ...others] = queryDeep('[aria-labelledby]').filter(isLabelled);

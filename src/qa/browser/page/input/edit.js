@@ -1,14 +1,15 @@
-// Focus, values and read-back for the fields that a step fills.
+// Focuses the fields that a step fills, sets their values, and reads them back.
 
 import { checkedOf, nameOf, roleOf } from '../dom/aria.js';
 import { isListInput } from '../dom/combobox.js';
-import { backingOf, chosenLabelOf, fieldKindOf, isSecretField, secretFields, valueOf } from '../dom/fields.js';
-import { identityOf, idOf, observed } from '../read/observe.js';
+import { backingFieldOf, chosenLabelOf, fieldKindOf, isSecretField, secretFields, valueOf } from '../dom/fields.js';
 import { isReachable } from '../dom/layout.js';
-import { fold, labelKey } from '../dom/text.js';
-import { focusedElement, holds, queryDeep } from '../dom/tree.js';
+import { idOf, observed } from '../dom/registry.js';
+import { foldSpaces, labelKey } from '../dom/text.js';
+import { containsDeep, focusedElement, queryDeep } from '../dom/tree.js';
+import { identityOf } from '../read/observe.js';
 
-// Their keyboard layout depends on the locale, so they are given their value directly.
+// The keys for these inputs depend on the locale, so their value is set directly.
 const ASSIGNED_TYPES = ['date', 'time', 'datetime-local', 'month', 'week', 'range', 'color'];
 
 /** @type {Map<number, {element: Element, value: string, name: string}>} What was entered and not yet committed. */
@@ -40,7 +41,7 @@ export function readField(id) {
     value: keepsNoValue(element) ? null : (chosenLabelOf(element) ?? valueOf(element) ?? null),
     secret: isSecretField(element),
     readOnly: element.readOnly === true || element.ariaReadOnly === 'true',
-    focused: holds(element, focusedElement()),
+    focused: containsDeep(element, focusedElement()),
     checked: checkedOf(element) ?? null,
     isEditor: element.isContentEditable === true,
     takesSeveral: element.multiple === true || element.webkitdirectory === true,
@@ -54,7 +55,7 @@ export function focusField(id, secret) {
   const element = elementOf(id);
   if (secret) secretFields.add(element);
   untypedValues.set(element, element.value);
-  if (!holds(element, focusedElement())) element.focus({ preventScroll: true });
+  if (!containsDeep(element, focusedElement())) element.focus({ preventScroll: true });
   return readField(id);
 }
 
@@ -79,7 +80,7 @@ export function assignValue(id, value) {
 
 /** @param {Element} element @returns {string} */
 function fieldName(element) {
-  return [element.localName, (backingOf(element) ?? element).getAttribute('name'), nameOf(element)].join('\n');
+  return [element.localName, (backingFieldOf(element) ?? element).getAttribute('name'), nameOf(element)].join('\n');
 }
 
 /** @param {number} id */
@@ -101,7 +102,7 @@ function followEntry(event) {
   if (entry && field.value === entry.before) entry.isLeft = true;
 }
 
-/** Notes which entries have changed with no input, as under a mask that waits. @returns {boolean} Whether any is unsent. */
+/** Notes which entries have changed without input, as with a delayed input mask. @returns {boolean} Whether any is unsent. */
 export function reviewEntries() {
   for (const [field, entry] of unsentEntries) {
     entry.isIntact = field.value === entry.before;
@@ -110,7 +111,10 @@ export function reviewEntries() {
   return unsentEntries.size > 0;
 }
 
-/** A field for tags empties itself too, but then shows the text beside it. @param {Element} field @param {string} typed @returns {boolean} */
+/**
+ * Returns true if a field dropped its text. A field for tags empties itself too, but then shows the text beside it.
+ * @param {Element} field @param {string} typed @returns {boolean}
+ */
 function hasDroppedText(field, typed) {
   const isLeftForButton = focusedElement()?.matches('button, [role=button], input[type=submit]');
   const isUndone = field.value === '' || field.value === untypedValues.get(field);
@@ -118,7 +122,7 @@ function hasDroppedText(field, typed) {
   return Boolean(isLeftForButton) && isUndone && !isListInput(field) && !mayShowText;
 }
 
-/** The entries that their fields changed by themselves, or on losing the focus. @returns {object[]} */
+/** Returns, and forgets, the entries that their fields changed by themselves or on losing the focus. @returns {object[]} */
 export function takeRewrittenEntries() {
   const rewritten = [...unsentEntries].filter(([field, { before, isLeft }]) => isLeft && field.isConnected && field.value !== before);
   unsentEntries.clear();
@@ -138,10 +142,10 @@ export function lostEntry(id) {
   const copies = () => queryDeep(entry.element.localName).filter((other) => fieldKindOf(other) && fieldName(other) === entry.name);
   const [element, ...others] = entry.element.isConnected ? [entry.element] : copies();
   if (!element || others.length || !isReachable(element)) return null;
-  // Formatting on blur is no loss; going back to nothing or to the markup's value is.
+  // An entry is lost if the field is empty or has its initial value again, but not if it was only formatted.
   const value = valueOf(element);
   const initial = element.localName === 'select' ? ([...element.options].find((option) => option.defaultSelected) ?? element.options[0])?.value : element.defaultValue;
-  if (value === entry.value || (value !== '' && value !== initial) || fold(value) === fold(entry.value)) return null;
+  if (value === entry.value || (value !== '' && value !== initial) || foldSpaces(value) === foldSpaces(entry.value)) return null;
   observed.set(idOf(element), { element, role: roleOf(element), identity: identityOf(element, roleOf(element)) });
   return idOf(element);
 }

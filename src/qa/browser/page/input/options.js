@@ -1,22 +1,23 @@
 // @ts-check
-// Finds the option to choose, and reads what came of choosing it.
+// Finds the option to choose, and checks the result of choosing it.
 
 import { contentName, hasPointerCursor, isDisabled, nameOf } from '../dom/aria.js';
 import { isListInput, isListOpen, isSearchBox, listsOf, typedQueries } from '../dom/combobox.js';
 import { dialogOf, isDialog } from '../dom/containers.js';
-import { announceChange, elementOf } from './edit.js';
-import { backingOf, chosenOf, fieldKindOf, holdsFreeText, valueOf } from '../dom/fields.js';
-import { identityOf, idOf, observed } from '../read/observe.js';
-import { hasLetterOrDigit } from '../dom/patterns.js';
+import { backingFieldOf, chosenOf, fieldKindOf, holdsFreeText, valueOf } from '../dom/fields.js';
 import { isReachable, isRoot } from '../dom/layout.js';
-import { contextText, fold, labelKey } from '../dom/text.js';
-import { childrenOf, closest, focusedElement, holds, parentOf, queryDeep, styleOf } from '../dom/tree.js';
+import { hasLetterOrDigit } from '../dom/patterns.js';
+import { idOf, observed } from '../dom/registry.js';
+import { contextText, foldSpaces, labelKey } from '../dom/text.js';
+import { childrenOf, closest, containsDeep, focusedElement, parentOf, queryDeep, styleOf } from '../dom/tree.js';
+import { identityOf } from '../read/observe.js';
+import { announceChange, elementOf } from './edit.js';
 
 const DECLARED_OPTIONS = '[role=option], [role=menuitem], [role=menuitemradio], [role=menuitemcheckbox], [role=treeitem]';
 const UNDECLARED_OPTIONS = 'li, [data-value]';
 
 /**
- * What was on the page before the list was opened, and so is no part of it.
+ * What was on the page before the list was opened, and so is not part of it.
  * @type {Set<Element>}
  */
 let beforeOpening = new Set();
@@ -30,39 +31,39 @@ function pageText() {
 
 /** @param {Element} box @returns {string} */
 function shownNow(box) {
-  return [valueOf(box), backingOf(box)?.outerHTML, pageText()].join('\n');
+  return [valueOf(box), backingFieldOf(box)?.outerHTML, pageText()].join('\n');
 }
 
 /** @param {Element} option @returns {string} */
 function optionLabel(option) {
-  return option instanceof HTMLOptionElement ? fold(option.label || option.value) : nameOf(option) || contentName(option);
+  return option instanceof HTMLOptionElement ? foldSpaces(option.label || option.value) : nameOf(option) || contentName(option);
 }
 
-/** An option's name, without a description that is drawn below it or well apart from it. @param {Element} option @returns {string} */
-function leadOf(option) {
+/** Returns an option's name, without a description that is drawn below it or well apart from it. @param {Element} option @returns {string} */
+function mainTextOf(option) {
   const [walker, range] = [document.createTreeWalker(option, NodeFilter.SHOW_TEXT), new Range()];
-  let lead = '';
+  let mainText = '';
   /** @type {DOMRect | undefined} */
   let last;
   while (walker.nextNode()) {
     range.selectNode(walker.currentNode);
     const boxes = [...range.getClientRects()];
     if (last && boxes.length && (boxes[0].top > last.top + last.height / 2 || boxes[0].left > last.right + last.height / 2)) break;
-    if (boxes.length) lead += walker.currentNode.textContent;
-    if (hasLetterOrDigit(lead)) last = boxes.at(-1) ?? last;
-    else lead = '';
+    if (boxes.length) mainText += walker.currentNode.textContent;
+    if (hasLetterOrDigit(mainText)) last = boxes.at(-1) ?? last;
+    else mainText = '';
   }
-  return lead;
+  return mainText;
 }
 
 /** @param {Element[]} options @param {string} wanted @returns {Element[]} */
 function optionsNamed(options, wanted) {
   /** @type {((option: Element) => boolean)[]} */
   const tests = [
-    (option) => optionLabel(option) === fold(wanted),
+    (option) => optionLabel(option) === foldSpaces(wanted),
     (option) => labelKey(optionLabel(option)) === labelKey(wanted),
     (option) => (option.getAttribute('value') ?? option.getAttribute('data-value')) === wanted,
-    (option) => wanted !== '' && labelKey(leadOf(option)) === labelKey(wanted),
+    (option) => wanted !== '' && labelKey(mainTextOf(option)) === labelKey(wanted),
   ];
   for (const test of tests) if (options.some(test)) return options.filter(test);
   return [];
@@ -83,7 +84,10 @@ export function chooseNativeOption(id, wanted) {
   return { found: matches.length, options: options.map(optionLabel) };
 }
 
-/** A select that works as a menu lets go of its option too, but then something else changes. @param {number} id @param {string} wanted @returns {?string} What it shows instead. */
+/**
+ * Checks whether a select dropped the chosen option. One that works as a menu does so too, but then the page changes.
+ * @param {number} id @param {string} wanted @returns {?string} What it shows instead.
+ */
 export function nativeChoiceUndone(id, wanted) {
   const select = /** @type {HTMLSelectElement} */ (elementOf(id));
   const chosen = [...select.selectedOptions];
@@ -99,15 +103,15 @@ export function datalistValues(id) {
 /** A long list may be declared in an empty box, beside the rows that are drawn for it. @param {Element} box @returns {Element[]} */
 function popupsOf(box) {
   const drawn = listsOf(box).filter((list) => list.checkVisibility()).map((list) => closest(list, isReachable));
-  return drawn.filter((popup) => popup !== null).filter((popup) => !holds(popup, box));
+  return drawn.filter((popup) => popup !== null).filter((popup) => !containsDeep(popup, box));
 }
 
-/** What is drawn in a list. A web component gets its options through a slot. @param {Element} outer @returns {Element[]} */
+/** Returns the elements that are drawn in a list. A web component gets its options through a slot. @param {Element} outer @returns {Element[]} */
 function drawnInside(outer) {
   return childrenOf(outer).filter((child) => child instanceof Element).flatMap((child) => [child, ...drawnInside(child)]);
 }
 
-/** The rows of a list whose markup names none. @param {Element} popup @returns {Element[]} */
+/** Returns the rows of a list whose markup declares no options. @param {Element} popup @returns {Element[]} */
 function rowsIn(popup) {
   const isOutermost = (/** @type {Element} */ row) => hasPointerCursor(row) && !hasPointerCursor(parentOf(row) ?? popup);
   const rows = drawnInside(popup).filter(isOutermost);
@@ -147,16 +151,16 @@ export function beginChoice(id, wanted) {
   // The options on the page may be this box's own, unless it says which list is.
   if (mayBeOpen && !listsOf(box).length) for (const option of queryDeep(DECLARED_OPTIONS)) beforeOpening.delete(option);
   shownEarlier.beforeOpening = shownNow(box);
-  const backing = /** @type {?HTMLInputElement} */ (backingOf(box));
+  const backing = /** @type {?HTMLInputElement} */ (backingFieldOf(box));
   const isChosen = showsAsChosen(box, wanted) && backing?.value !== '' && !(isListInput(box) && isSearchBox(box));
   return { isOpen, isChosen, hasDatalist: Boolean(box.list) };
 }
 
-/** The field in which typing would filter the list. @param {Element} box @returns {?HTMLInputElement} */
+/** Returns the field in which typing would filter the list. @param {Element} box @returns {?HTMLInputElement} */
 function filterOf(box) {
   const focused = focusedElement();
   if (!(focused instanceof HTMLInputElement) || focused.readOnly || fieldKindOf(focused) !== 'text') return null;
-  return holds(box, focused) || focused.value === '' || typedQueries.has(focused) ? focused : null;
+  return containsDeep(box, focused) || focused.value === '' || typedQueries.has(focused) ? focused : null;
 }
 
 /** Looks in the list that a custom select has opened. @param {number} id @param {string} wanted @returns {object} */
@@ -169,7 +173,7 @@ export function findOpenOption(id, wanted) {
   const [option] = matches;
   shownEarlier.beforeClick = shownNow(box);
   observed.set(idOf(option), { element: option, role: 'option', identity: identityOf(option, 'option') });
-  // In a list of several choices, another click would take it back.
+  // In a multi-select, another click would deselect it.
   const isChosen = option.matches('[aria-multiselectable=true] [aria-selected=true], [role=menuitemcheckbox][aria-checked=true]');
   return { ...seen, option: { element: idOf(option), label: optionLabel(option), isChosen } };
 }
@@ -180,20 +184,20 @@ export function scrollOptions(id, fromTop) {
   const clips = (/** @type {Element} */ outer) => styleOf(outer).overflowY !== 'visible' && outer.scrollHeight > outer.clientHeight + 2;
   const [first] = openOptions(box);
   const scroller = first && closest(parentOf(first), clips);
-  if (!scroller || isRoot(scroller) || holds(scroller, box)) return false;
+  if (!scroller || isRoot(scroller) || containsDeep(scroller, box)) return false;
   const before = scroller.scrollTop;
   scroller.scrollTo({ top: fromTop && before > 0 ? 0 : before + scroller.clientHeight * 0.9, behavior: /** @type {ScrollBehavior} */ ('instant') });
   return scroller.scrollTop !== before;
 }
 
 /**
- * What the widget shows that goes against the option that was clicked. Many show nothing either way.
+ * Returns what shows that the clicked option was not chosen, or null. Many widgets show nothing either way.
  * @param {number} id @param {string} label @param {string[]} offered @returns {?string}
  */
 export function choiceProblem(id, label, offered) {
   const box = /** @type {HTMLInputElement} */ (elementOf(id));
   const query = typedQueries.get(box);
-  if (query) query.fate = 'picked';
+  if (query) query.state = 'picked';
   const asksToConfirm = queryDeep('dialog, [role*=dialog]').some((/** @type {Element} */ each) => isDialog(each) && isReachable(each) && !beforeOpening.has(each));
   if (!box.isConnected || showsAsChosen(box, label) || asksToConfirm) return null;
   const [shown, ...more] = chosenOf(box) ?? [];
@@ -208,7 +212,7 @@ export function choiceProblem(id, label, offered) {
 }
 
 /**
- * How to close a list that stays open for more choices, and would cover the next control.
+ * Reports whether a multi-select's list is still open over the next control, and whether Escape may close it.
  * @param {number} id @returns {{isInTheWay: boolean, takesEscape: boolean}}
  */
 export function openListState(id) {
@@ -216,25 +220,25 @@ export function openListState(id) {
   const [first] = box.isConnected && isListOpen(box) ? openOptions(box) : [];
   const floats = (/** @type {Element} */ outer) => ['absolute', 'fixed'].includes(styleOf(outer).position);
   const popup = first && closest(parentOf(first), floats);
-  if (!popup || holds(popup, box)) return { isInTheWay: false, takesEscape: false };
+  if (!popup || containsDeep(popup, box)) return { isInTheWay: false, takesEscape: false };
   // A list with a button of its own waits for that button.
   const hasButton = queryDeep('button', popup).some((/** @type {Element} */ button) => !button.closest(DECLARED_OPTIONS) && contextText(button));
-  return { isInTheWay: !hasButton, takesEscape: holds(popup, focusedElement()) || !dialogOf(box) };
+  return { isInTheWay: !hasButton, takesEscape: containsDeep(popup, focusedElement()) || !dialogOf(box) };
 }
 
 /** Takes the focus from a combobox, as moving to the next field does. @param {number} id */
 export function leaveCombobox(id) {
   const focused = focusedElement();
-  if (focused instanceof HTMLElement && holds(elementOf(id), focused)) focused.blur();
+  if (focused instanceof HTMLElement && containsDeep(elementOf(id), focused)) focused.blur();
 }
 
-/** Notes that text which has outlasted the focus is the field's value. @param {number} id @returns {boolean} Whether it is. */
+/** Marks text that the field kept after losing the focus as its value. @param {number} id @returns {boolean} Whether it is. */
 export function keepFreeText(id) {
   const input = /** @type {HTMLInputElement} */ (elementOf(id));
   const query = typedQueries.get(input);
   const keepsValueElsewhere = [input.previousElementSibling, input.nextElementSibling].some((other) => other instanceof HTMLInputElement && other.type === 'hidden' && other.value === '');
   if (!query || !holdsFreeText(input) || keepsValueElsewhere) return false;
-  query.fate = 'kept';
+  query.state = 'kept';
   input.focus({ preventScroll: true });
   return true;
 }

@@ -1,7 +1,7 @@
 // @ts-check
-// Runs in the page's own world, and answers the questions that `questions.js` asks from ours.
+// Runs in the main world. Answers the questions that `wait/ask_page.js` sends from the isolated world.
 
-import { beginRound, causeOfError, clock, currentCause, intercept, isFresh, tagOf, timeSkipped } from './causes.js';
+import { beginRound, causeOfError, clock, currentCause, intercept, isFromLatestRound, tagOf, timeSkipped } from './causes.js';
 import { unreadResponses, withheldMessages } from './requests.js';
 import { hasScheduledWork, nextTimer, outdateScheduledWork } from './scheduling.js';
 
@@ -9,7 +9,7 @@ const { parse, stringify } = JSON;
 const NativeCustomEvent = CustomEvent;
 const announce = dispatchEvent.bind(globalThis);
 /** The runner adds this function to each document. */
-const reportThrower = Reflect.get(globalThis, 'jevqaThrownBy');
+const reportErrorCause = Reflect.get(globalThis, 'jevqaThrownBy');
 Reflect.deleteProperty(globalThis, 'jevqaThrownBy');
 
 /** When skipping began, by the page's clock. */
@@ -17,7 +17,7 @@ let skippingBegan = 0;
 /** @type {(() => void)[]} */
 const clockRestorers = [];
 
-/** A debounce looks at the clock when its timer fires. */
+/** Moves the page's clock along with the skipped time, because a debounce reads it when its timer fires. */
 function startSkipping() {
   timeSkipped.isSkipping = true;
   skippingBegan = clock();
@@ -37,10 +37,10 @@ function timerWithin(rounds, horizon) {
 /** @type {Record<string, (...values: any[]) => unknown>} */
 const answers = {
   beginRound,
-  isRunningFreshCode: () => isFresh(currentCause()),
+  isRunningLatestRound: () => isFromLatestRound(currentCause()),
   work: (from) => ({ isWorking: hasScheduledWork(from), unread: unreadResponses() }),
   hasTimerWithin: (rounds, horizon) => Boolean(timerWithin(rounds, horizon)),
-  /** Says if there was one to run. */
+  /** Returns true if it ran a timer. */
   runNextTimer(rounds, horizon) {
     const timer = timerWithin(rounds, horizon);
     if (!timer) return false;
@@ -49,7 +49,7 @@ const answers = {
     try {
       timer.run();
     } catch {
-      // What the page does ahead of time is judged only by its writes.
+      // Only the writes of a timer that runs early are judged, so its errors are ignored.
     }
     return true;
   },
@@ -66,7 +66,7 @@ addEventListener('jevqa:question', (event) => {
   if (Object.hasOwn(answers, name)) announce(new NativeCustomEvent('jevqa:answer', { detail: stringify(answers[name](...values) ?? null) }));
 });
 
-for (const type of ['error', 'unhandledrejection']) addEventListener(type, () => reportThrower?.(tagOf(causeOfError())));
+for (const type of ['error', 'unhandledrejection']) addEventListener(type, () => reportErrorCause?.(tagOf(causeOfError())));
 
 // A document that comes back from the back/forward cache counts as loaded now.
 addEventListener('pageshow', (event) => {

@@ -1,6 +1,6 @@
 // @ts-check
-// Runs in the page's own world. Knows what led to the code that is running: the document's load,
-// a step's input, or a loop such as a poll or a clock.
+// Runs in the main world. Tracks the cause of the code that is running: the document's load, a step's input, or a loop
+// such as a poll or a clock. `state/rounds.rs` explains rounds and tags.
 
 /** @typedef {{first: number, count: number}} Tally When something first happened in a chain of causes, and how often. */
 /**
@@ -9,10 +9,10 @@
  * @property {boolean} repeats It is part of a loop.
  * @property {Map<string, Tally>} timers The kinds of timer that led to it.
  * @property {Map<string, Tally>} requests The requests that led to it.
- * @property {Tally} [quick] The unbroken run of frames and very short timers that led to it.
+ * @property {Tally} [quick] The unbroken chain of animation frames and very short timers that led to it.
  */
 
-/** Something that has come round again for about a second is a loop. */
+/** Something that keeps repeating for about a second is a loop. */
 const LOOP_TIME = 950;
 /** A promise chain that a callback starts is taken to end within this many microtasks. */
 const LONGEST_PROMISE_CHAIN = 100;
@@ -24,19 +24,19 @@ const nativeNow = performance.now.bind(performance);
 const firstCause = (round) => ({ round, repeats: round < 0, timers: new Map(), requests: new Map() });
 export const OLD_CAUSE = firstCause(-1);
 
-/** Stands for code that nothing tracked has led to, such as the handler of a click. */
+/** The cause of code that no tracked work started, such as a click handler. */
 let root = firstCause(0);
 /** @type {Map<string, Tally>} What such code has started since the last input event. */
 let startedByRoot = new Map();
 /** @type {?Cause} */
 let running = null;
-let turn = 0;
+let causesEntered = 0;
 /** @type {?{event: Event, cause: Cause}} */
 let dispatching = null;
 /** @type {Cause[]} What ran in the last few tasks. */
 const recent = [];
-/** @type {((cause: Cause) => void)[]} Each is told when code of the latest round runs. */
-export const freshCodeListeners = [];
+/** @type {((cause: Cause) => void)[]} Each is called when code of the latest round runs. */
+export const latestRoundListeners = [];
 
 /** How far the page's clock is ahead while timers are run early, in milliseconds. */
 export const timeSkipped = { amount: 0, isSkipping: false };
@@ -56,14 +56,14 @@ export function currentCause() {
 }
 
 /** @param {Cause} cause @returns {boolean} */
-export const isFresh = (cause) => cause.round === root.round && !cause.repeats;
+export const isFromLatestRound = (cause) => cause.round === root.round && !cause.repeats;
 
-/** Chrome reports a rejected promise a task after the code that led to it. @returns {Cause} */
+/** Chrome reports a rejected promise one task after the code that caused it. @returns {Cause} */
 export function causeOfError() {
-  return running ?? recent.find(isFresh) ?? recent.at(-1) ?? root;
+  return running ?? recent.find(isFromLatestRound) ?? recent.at(-1) ?? root;
 }
 
-/** The name by which the runner reads a cause. @param {Cause} cause @returns {string} */
+/** Returns the function name from which the runner reads a cause. @param {Cause} cause @returns {string} */
 export const tagOf = ({ round, repeats }) => `jevqa_${round < 0 ? 'old' : round}_${repeats ? 'loop' : 'once'}`;
 
 /** @param {Cause} cause */
@@ -71,19 +71,22 @@ function noteRunning(cause) {
   if (cause.repeats && cause.quick) return;
   recent.push(cause);
   nativeSetTimeout(() => recent.shift(), 1);
-  if (isFresh(cause)) for (const listener of freshCodeListeners) listener(cause);
+  if (isFromLatestRound(cause)) for (const listener of latestRoundListeners) listener(cause);
 }
 
 /** Gives this cause to the rest of the task, with the promise chains that it starts. @param {Cause} cause */
-export async function enter(cause) {
-  const own = ++turn;
+export async function enterCause(cause) {
+  const own = ++causesEntered;
   running = cause;
   noteRunning(cause);
-  for (let count = 0; count < LONGEST_PROMISE_CHAIN && own === turn; count++) await null;
-  if (own === turn) running = null;
+  for (let count = 0; count < LONGEST_PROMISE_CHAIN && own === causesEntered; count++) await null;
+  if (own === causesEntered) running = null;
 }
 
-/** Gives a cause to the page's listeners of a new target. @param {EventTarget} target @param {string[]} types @param {(event: Event) => Cause} causeOf */
+/**
+ * Gives a cause to the page's listeners on a new target. Call it before the page adds any.
+ * @param {EventTarget} target @param {string[]} types @param {(event: Event) => Cause} causeOf
+ */
 export function followEvents(target, types, causeOf) {
   /** @param {Event} event */
   const listener = (event) => {
@@ -94,15 +97,15 @@ export function followEvents(target, types, causeOf) {
 }
 
 /** @param {Tally | undefined} earlier @returns {Tally} */
-export const tallied = (earlier) => ({ first: earlier?.first ?? clock(), count: (earlier?.count ?? 0) + 1 });
+export const incremented = (earlier) => ({ first: earlier?.first ?? clock(), count: (earlier?.count ?? 0) + 1 });
 
 /** @param {Tally} tally @param {number} most How often it may happen without being a loop. @param {number} [time] And for how long. @returns {boolean} */
 export const isLoop = ({ first, count }, most, time = LOOP_TIME) => count > most && clock() - first >= time;
 
-/** Counts one more of a kind. @param {Cause} parent @param {Map<string, Tally>} earlier @param {string} kind @returns {Tally} */
-export function tallyOf(parent, earlier, kind) {
-  if (parent !== root) return tallied(earlier.get(kind));
-  const tally = tallied(startedByRoot.get(kind));
+/** Counts one more timer or request of this kind. @param {Cause} parent @param {Map<string, Tally>} earlier @param {string} kind @returns {Tally} */
+export function countOccurrence(parent, earlier, kind) {
+  if (parent !== root) return incremented(earlier.get(kind));
+  const tally = incremented(startedByRoot.get(kind));
   startedByRoot.set(kind, tally);
   return tally;
 }
@@ -115,7 +118,7 @@ export function intercept(owner, name, handler) {
   if (typeof owner?.[name] === 'function') owner[name] = new Proxy(owner[name], handler);
 }
 
-// `OWN_TYPING_LISTENERS` in adopt.rs counts the first two.
+// `OWN_TYPING_LISTENERS` in `dom_handles.rs` counts the first two.
 for (const type of ['keydown', 'input', 'pointerdown', 'pointerup', 'click', 'scroll', 'drop']) {
   addEventListener(type, (event) => {
     if (!event.isTrusted) return;

@@ -1,6 +1,5 @@
 // @ts-check
-// Runs in the page's own world. Tells the runner the charset of each form that is submitted, since
-// the request does not declare it.
+// Runs in the main world. Tells the runner the charset of each submitted form, since the request does not declare it.
 
 const tell = Reflect.get(globalThis, 'jevqaFormCharsets');
 Reflect.deleteProperty(globalThis, 'jevqaFormCharsets');

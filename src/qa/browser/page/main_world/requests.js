@@ -1,14 +1,15 @@
 // @ts-check
-// Runs in the page's own world. Tells the runner what led to each request, and passes that on to the code that takes its answer.
+// Runs in the main world. Tells the runner the cause of each request, and passes that cause on to the code that handles
+// the response.
 
-import { currentCause, enter, followEvents, intercept, isFresh, isLoop, OLD_CAUSE, rootCause, tagOf, tallyOf, timeSkipped } from './causes.js';
+import { countOccurrence, currentCause, enterCause, followEvents, intercept, isFromLatestRound, isLoop, OLD_CAUSE, rootCause, tagOf, timeSkipped } from './causes.js';
 import { asTask } from './scheduling.js';
 
 /** @typedef {import('./causes.js').Cause} Cause */
 
 /** How often one chain of causes may make the very same request without being a poll. */
 const MOST_IDENTICAL = 2;
-/** A poll with a cursor looks like the pages of a list, until it has gone on for this many reads, or for fewer and this long. */
+/** A poll with a cursor looks like paging through a list. It counts as a poll after this many requests, or after a few slow ones. */
 const MOST_TO_ONE_PATH = 10;
 const MOST_SLOW_TO_ONE_PATH = 3;
 const SLOW_POLL_TIME = 5000;
@@ -21,7 +22,7 @@ const opened = new WeakMap();
 /** @type {Set<string>} Each round, with each path that it has requested. */
 const requested = new Set();
 /** @type {?Cause} The latest round in which the page sent something, which a stream may answer. */
-let answerable = null;
+let lastSendingCause = null;
 /** @type {string[]} What the page would have sent over WebSockets while its timers ran early. */
 export const withheldMessages = [];
 
@@ -29,7 +30,7 @@ export const withheldMessages = [];
 const resolved = (url) => URL.parse(String(url), document.baseURI);
 
 function noteSending() {
-  if (isFresh(currentCause())) answerable = rootCause();
+  if (isFromLatestRound(currentCause())) lastSendingCause = rootCause();
 }
 
 /** @param {string} method @param {unknown} address @param {unknown} body @returns {Cause} */
@@ -41,23 +42,26 @@ function requestCause(method, address, body) {
   const path = `${method} ${url?.pathname.replace(/\/\d+(?=\/|$)/g, '/')}`;
   const isNewToRound = !requested.has(`${parent.round} ${path}`);
   requested.add(`${parent.round} ${path}`);
-  // A loop that asks for something new has come to its end, as when a job that it polled is done.
+  // A loop has ended if it requests something new, as when the job that it polled is done.
   if (parent.repeats && (!isNewToRound || parent.round < 0)) return { ...parent, quick: undefined };
   // A long number is most likely the time, which a poll adds to get past caches.
   const content = isRead || typeof body === 'string' ? body : Math.random();
   const whole = `${method} ${url?.pathname}${url?.search} ${content}`.slice(0, 2000).replace(/\d{10,}/g, '');
-  const [ofPath, ofWhole] = [path, whole].map((kind) => tallyOf(parent, parent.requests, kind));
+  const [ofPath, ofWhole] = [path, whole].map((kind) => countOccurrence(parent, parent.requests, kind));
   const followsCursor = isLoop(ofPath, MOST_TO_ONE_PATH) || (isRead && isLoop(ofPath, MOST_SLOW_TO_ONE_PATH, SLOW_POLL_TIME));
   return {
     round: parent.round,
     repeats: isLoop(ofWhole, MOST_IDENTICAL) || (parent !== rootCause() && followsCursor),
-    // A request to a new address is progress, so the timers before it were no loop.
+    // A request to a new path is progress, so the timers before it were not a loop.
     timers: ofPath.count === 1 ? new Map() : parent.timers,
     requests: new Map(parent.requests).set(path, ofPath).set(whole, ofWhole),
   };
 }
 
-/** Chrome reports the names of the functions that made a request. @param {Cause} cause @param {Function} native @param {unknown} self @param {unknown[]} values @returns {any} */
+/**
+ * Makes the request from a function that is named for its cause, since Chrome reports the call stack.
+ * @param {Cause} cause @param {Function} native @param {unknown} self @param {unknown[]} values @returns {any}
+ */
 function sendAs(cause, native, self, values) {
   const tag = tagOf(cause);
   return { [tag]: () => Reflect.apply(native, self, values) }[tag]();
@@ -71,13 +75,13 @@ function resumeAs(cause, answer) {
   const isEarly = timeSkipped.isSkipping;
   return answer.then(
     (value) => {
-      enter(cause);
+      enterCause(cause);
       return value;
     },
     (error) => {
       // A page that saw its withheld write fail might save it for later, or report an error.
       if (isEarly) return new Promise(() => {});
-      enter(cause);
+      enterCause(cause);
       throw error;
     },
   );
@@ -115,7 +119,7 @@ intercept(Response.prototype, 'clone', {
   },
 });
 
-/** Chrome never says that such a request has ended. @returns {string[]} */
+/** Returns the URLs of the responses whose body the page has not read. Chrome never reports the end of those. @returns {string[]} */
 export function unreadResponses() {
   return [...responses].filter(([, response]) => !response.bodyUsed).map(([url]) => url);
 }
@@ -154,7 +158,7 @@ for (const name of ['WebSocket', 'EventSource']) {
     construct(native, values, target) {
       const stream = Reflect.construct(native, values, target);
       noteSending();
-      followEvents(stream, ['message'], () => (answerable === rootCause() ? answerable : OLD_CAUSE));
+      followEvents(stream, ['message'], () => (lastSendingCause === rootCause() ? lastSendingCause : OLD_CAUSE));
       return stream;
     },
   });

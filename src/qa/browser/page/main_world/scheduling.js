@@ -1,13 +1,13 @@
 // @ts-check
-// Runs in the page's own world. Tracks what the page has scheduled, and passes causes on to it.
+// Runs in the main world. Tracks the page's timers, animation frames and tasks, and passes causes on to them.
 
-import { clock, currentCause, enter, followEvents, freshCodeListeners, intercept, isFresh, isLoop, OLD_CAUSE, rootCause, tallied, tallyOf, timeSkipped } from './causes.js';
+import { clock, countOccurrence, currentCause, enterCause, followEvents, incremented, intercept, isFromLatestRound, isLoop, latestRoundListeners, OLD_CAUSE, rootCause, timeSkipped } from './causes.js';
 
 /** @typedef {import('./causes.js').Cause} Cause */
 /** @typedef {{cause: Cause, delay: number, due: number, callback: Function, kind: string, run: () => void, cancel: () => void}} Timer */
 
 const LONGEST_AWAITED_TIMER = 1000;
-/** Shorter timers are told apart no more than frames are. */
+/** A shorter timer is treated like an animation frame. */
 const QUICK_TIMER = 100;
 const FEW_FRAMES = 8;
 /** A script's animation often lasts a whole second. */
@@ -18,8 +18,8 @@ const LONGEST_INNER_FRAME = 250;
 /** @type {Map<number, Timer>} */
 const timers = new Map();
 /** @type {Map<number, {cause: Cause, due: number}>} */
-const drawings = new Map();
-/** @type {Set<{cause: Cause, port?: MessagePort}>} Messages that the page sent to itself, and what the browser is working out for it. */
+const animationFrames = new Map();
+/** @type {Set<{cause: Cause, port?: MessagePort}>} Messages that the page sent to itself, and results that the browser is computing for it. */
 const tasks = new Set();
 /** @type {WeakMap<MessagePort, MessagePort>} */
 const peers = new WeakMap();
@@ -29,7 +29,7 @@ let firing = null;
 /** @returns {Cause} */
 function quickCause() {
   const parent = currentCause();
-  const quick = tallied(parent.quick);
+  const quick = incremented(parent.quick);
   return { ...parent, quick, repeats: parent.repeats || isLoop(quick, FEW_FRAMES, LONGEST_SCRIPTED_ANIMATION) };
 }
 
@@ -38,7 +38,7 @@ function timerCause(kind, delay) {
   if (delay < QUICK_TIMER) return quickCause();
   const parent = currentCause();
   if (parent.repeats) return { ...parent, quick: undefined };
-  const tally = tallyOf(parent, parent.timers, kind);
+  const tally = countOccurrence(parent, parent.timers, kind);
   return { ...parent, quick: undefined, repeats: isLoop(tally, 1), timers: new Map(parent.timers).set(kind, tally) };
 }
 
@@ -57,14 +57,14 @@ const trackingTimers = (isInterval) => ({
     const delay = Math.max(0, Number(given) || 0);
     const kind = kindOf(callback, delay);
     let cause = timerCause(kind, delay);
-    // A debounce that is already under way answers new input by setting itself again for the time that is left.
+    // A running debounce reacts to new input by setting itself again for the time that is left.
     if (firing && firing.callback === callback && firing.delay !== delay && !cause.repeats) cause = { ...cause, round: rootCause().round };
     if (isInterval && cause.round === 0 && delay >= QUICK_TIMER) cause = { ...cause, repeats: true };
     const cancel = () => cancelTimer(id);
     /** @type {Timer} */
     const timer = { cause, delay, due: clock() + delay, callback, kind, cancel, run };
     function run() {
-      enter(timer.cause);
+      enterCause(timer.cause);
       if (isInterval) Object.assign(timer, { due: clock() + delay, cause: timerCause(kind, delay) });
       else cancel();
       firing = timer;
@@ -74,7 +74,7 @@ const trackingTimers = (isInterval) => ({
         firing = null;
       }
     }
-    // A timer that is set ahead of time never runs by itself.
+    // A timer that is set while time is being skipped never fires by itself.
     const id = Reflect.apply(native, self, [timeSkipped.isSkipping ? () => {} : run, delay]);
     timers.set(id, timer);
     return id;
@@ -100,7 +100,7 @@ intercept(globalThis, 'setTimeout', trackingTimers(false));
 intercept(globalThis, 'setInterval', trackingTimers(true));
 intercept(globalThis, 'clearTimeout', forgetting(timers));
 intercept(globalThis, 'clearInterval', forgetting(timers));
-intercept(globalThis, 'cancelAnimationFrame', forgetting(drawings));
+intercept(globalThis, 'cancelAnimationFrame', forgetting(animationFrames));
 
 intercept(globalThis, 'requestAnimationFrame', {
   apply(native, self, [callback]) {
@@ -108,17 +108,17 @@ intercept(globalThis, 'requestAnimationFrame', {
     const cause = quickCause();
     /** @param {number} time */
     const run = (time) => {
-      drawings.delete(id);
-      enter(cause);
+      animationFrames.delete(id);
+      enterCause(cause);
       callback(time);
     };
     const id = Reflect.apply(native, self, [run]);
-    drawings.set(id, { cause, due: clock() });
+    animationFrames.set(id, { cause, due: clock() });
     return id;
   },
 });
 
-// Frameworks put off drawing by sending themselves a message.
+// Frameworks schedule rendering by sending themselves a message.
 intercept(globalThis, 'MessageChannel', {
   construct(native, values, target) {
     const channel = Reflect.construct(native, values, target);
@@ -151,9 +151,9 @@ intercept(MessagePort.prototype, 'close', {
   },
 });
 
-// One such message draws every change that was made before it arrives.
-freshCodeListeners.push((cause) => {
-  for (const task of tasks) if (!isFresh(task.cause)) task.cause = cause;
+// A pending message renders every change made before it arrives, so it takes on the newest cause.
+latestRoundListeners.push((cause) => {
+  for (const task of tasks) if (!isFromLatestRound(task.cause)) task.cause = cause;
 });
 
 /**
@@ -166,7 +166,7 @@ export function asTask(promise) {
   tasks.add(task);
   return promise.finally(() => {
     tasks.delete(task);
-    enter(task.cause);
+    enterCause(task.cause);
   });
 }
 
@@ -186,23 +186,27 @@ for (const name of ['decrypt', 'deriveBits', 'deriveKey', 'digest', 'encrypt', '
   intercept(globalThis.SubtleCrypto?.prototype, name, trackingPromise);
 }
 
-/** Whether a short timer, a frame or a task of this round or a later one is still to come. @param {number} from @returns {boolean} */
+/** Returns true if a short timer, an animation frame or a task of this round or a later one is pending. @param {number} from @returns {boolean} */
 export function hasScheduledWork(from) {
   /** @param {{cause: Cause}} work */
   const counts = ({ cause }) => cause.round >= from && !cause.repeats;
-  /** @param {{due: number}} drawing */
+  /** @param {{due: number}} frame */
   const willBeDrawn = ({ due }) => !document.hidden && (top === globalThis.window || clock() - due < LONGEST_INNER_FRAME);
   return [...timers.values()].some((timer) => counts(timer) && timer.delay <= LONGEST_AWAITED_TIMER)
-    || [...drawings.values()].some((drawing) => counts(drawing) && willBeDrawn(drawing))
+    || [...animationFrames.values()].some((frame) => counts(frame) && willBeDrawn(frame))
     || [...tasks].some(counts);
 }
 
 /** Makes all that is scheduled count as older than any round. */
 export function outdateScheduledWork() {
-  for (const work of [...timers.values(), ...drawings.values(), ...tasks]) work.cause = OLD_CAUSE;
+  for (const work of [...timers.values(), ...animationFrames.values(), ...tasks]) work.cause = OLD_CAUSE;
 }
 
-/** The timer of these rounds that is due first. A countdown counts, but not an animation or a clock of the page's load. @param {number[]} rounds @returns {Timer | undefined} */
+/**
+ * Returns the next timer of these rounds. A countdown counts, but an animation or a clock from the page's load does
+ * not.
+ * @param {number[]} rounds @returns {Timer | undefined}
+ */
 export function nextTimer(rounds) {
   /** @param {Timer} timer */
   const counts = ({ cause }) => rounds.includes(cause.round) && !(cause.repeats && (cause.quick || cause.round === 0));

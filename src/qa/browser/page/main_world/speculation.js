@@ -1,4 +1,5 @@
-// Chrome loads what speculation rules name without asking the policy, so the rules are removed.
+// Runs in the main world. Removes speculation rules, because Chrome loads what they name without pausing for the
+// policy.
 
 new MutationObserver((changes) => {
   const rules = 'script[type="speculationrules" i]';

@@ -1,6 +1,6 @@
 // @ts-check
-// Runs in the page's own world in a fresh page. Hides the client's stored copies of what a check
-// looks for, so that only the server can supply it. The page under test keeps them.
+// Runs in the main world of a fresh tab. Hides the browser's stored copies of what a check looks for, so that only the
+// server can supply it. The page under test keeps its copies.
 
 const CREDENTIAL = /token|session|auth|jwt/i;
 const IDENTITY = /token|session|auth|jwt|user|account/i;
@@ -9,7 +9,7 @@ const OWN_CHANGES = 'jevqa:local';
 const LONGEST_KEPT_CHANGE = 10_000;
 
 /** @param {string[]} texts @returns {(value: unknown) => boolean} */
-function finderOf(texts) {
+function textFinder(texts) {
   /** @param {string} text */
   const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   const pattern = new RegExp(`(?<![\\p{L}\\p{N}])(${texts.map(escaped).join('|')})(?![\\p{L}\\p{N}])`, 'iu');
@@ -36,20 +36,24 @@ function parsedObject(text) {
   }
 }
 
-/** What is left of a value that holds the texts: nothing, unless it also holds the login. @param {unknown} value @param {(value: unknown) => boolean} isSought @param {string} [key] @returns {unknown} */
-function remainderOf(value, isSought, key = '') {
+/**
+ * Returns what the page may see of a value that contains the texts. That is nothing, unless the value also holds the
+ * login.
+ * @param {unknown} value @param {(value: unknown) => boolean} shouldMask @param {string} [key] @returns {unknown}
+ */
+function maskedValue(value, shouldMask, key = '') {
   const fields = typeof value === 'string' ? parsedObject(value) : value;
   if (!fields || typeof fields !== 'object' || Array.isArray(fields)) return undefined;
-  const entries = Object.entries(fields).map(([name, field]) => [name, isSought(field) ? remainderOf(field, isSought, name) : field]);
+  const entries = Object.entries(fields).map(([name, field]) => [name, shouldMask(field) ? maskedValue(field, shouldMask, name) : field]);
   const kept = entries.filter(([, field]) => field !== undefined);
   if (!IDENTITY.test(key) && !kept.some(([name, field]) => CREDENTIAL.test(name) || field !== Reflect.get(fields, name))) return undefined;
   return typeof value === 'string' ? JSON.stringify(Object.fromEntries(kept)) : Object.fromEntries(kept);
 }
 
 /**
- * A view of a storage in which the `replaced` entries are this page's alone.
+ * Returns a view of a storage, in which only this page sees the `replaced` entries.
  * @param {Storage} real @param {Map<string, ?string>} replaced
- * @param {(key: string, value: ?string) => boolean} keepsPrivate Is asked of each change.
+ * @param {(key: string, value: ?string) => boolean} keepsPrivate Returns true for a change that only this page may see.
  * @returns {Storage}
  */
 function maskedStorage(real, replaced, keepsPrivate) {
@@ -94,17 +98,17 @@ function changeGetter(owner, name, change) {
   });
 }
 
-/** @param {(value: unknown) => boolean} isSought */
-function maskDatabases(isSought) {
+/** @param {(value: unknown) => boolean} shouldMask */
+function maskDatabases(shouldMask) {
   /** @type {Set<string>} */
   const maskedStores = new Set();
   changeGetter(IDBRequest.prototype, 'result', (result, { source }) => {
-    if (!source || !isSought(result instanceof IDBCursorWithValue ? result.value : result)) return result;
+    if (!source || !shouldMask(result instanceof IDBCursorWithValue ? result.value : result)) return result;
     maskedStores.add((source.objectStore ?? source).name);
     if (result instanceof IDBCursor) return null;
-    return Array.isArray(result) ? [] : remainderOf(result, isSought);
+    return Array.isArray(result) ? [] : maskedValue(result, shouldMask);
   });
-  // What this page would write back lacks what was hidden from it.
+  // Writes to a masked store are dropped, because they would lack what was hidden from this page.
   for (const name of ['add', 'put', 'delete', 'clear']) {
     Reflect.set(IDBObjectStore.prototype, name, new Proxy(Reflect.get(IDBObjectStore.prototype, name), {
       apply: (native, store, values) => (maskedStores.has(store.name) ? store.count() : Reflect.apply(native, store, values)),
@@ -116,16 +120,16 @@ function maskDatabases(isSought) {
 export function maskStorage(texts) {
   // A sandboxed frame has no storage, and throws when it is asked for.
   if (globalThis.origin === 'null') return;
-  const finds = finderOf(texts);
+  const finds = textFinder(texts);
   let hasMasked = false;
   /** @param {unknown} value */
-  const isSought = (value) => finds(value) && (hasMasked = true);
+  const shouldMask = (value) => finds(value) && (hasMasked = true);
   addEventListener('jevqa:question', (event) => {
     if (/** @type {CustomEvent} */ (event).detail === '["hasMaskedStorage"]') dispatchEvent(new CustomEvent('jevqa:answer', { detail: String(hasMasked) }));
   });
   const { localStorage: local, sessionStorage: session } = globalThis;
   const ownChanges = JSON.parse(session.getItem(OWN_CHANGES) ?? '{}');
-  /** A renewed token must reach the page under test, whose old one may be spent. @param {string} key @param {?string} value */
+  /** A renewed token must reach the page under test, because its old one may no longer be valid. @param {string} key @param {?string} value */
   const keepsLocalChange = (key, value) => {
     if (CREDENTIAL.test(key) && value !== null) return false;
     // A large value is a cache, which the next document can fill again.
@@ -134,13 +138,13 @@ export function maskStorage(texts) {
     return true;
   };
   /** @param {Storage} real @returns {[string, any][]} */
-  const soughtIn = (real) => Object.entries(real).filter(([key, value]) => key !== OWN_CHANGES && isSought(value)).map(([key, value]) => [key, remainderOf(value, finds, key) ?? null]);
+  const soughtIn = (real) => Object.entries(real).filter(([key, value]) => key !== OWN_CHANGES && shouldMask(value)).map(([key, value]) => [key, maskedValue(value, finds, key) ?? null]);
   const views = {
     localStorage: maskedStorage(local, new Map([...soughtIn(local), ...Object.entries(ownChanges)]), keepsLocalChange),
     sessionStorage: maskedStorage(session, new Map([...soughtIn(session), [OWN_CHANGES, null]]), () => false),
   };
   for (const [name, view] of Object.entries(views)) Object.defineProperty(globalThis, name, { configurable: true, get: () => view });
-  changeGetter(Document.prototype, 'cookie', (jar) => jar.split('; ').filter((/** @type {string} */ cookie) => !isSought(cookie.slice(cookie.indexOf('=') + 1))).join('; '));
-  maskDatabases(isSought);
+  changeGetter(Document.prototype, 'cookie', (jar) => jar.split('; ').filter((/** @type {string} */ cookie) => !shouldMask(cookie.slice(cookie.indexOf('=') + 1))).join('; '));
+  maskDatabases(shouldMask);
   for (const cache of [globalThis.Cache, globalThis.CacheStorage]) if (cache) cache.prototype.match = async () => undefined;
 }

@@ -1,26 +1,27 @@
 // @ts-check
-// Messages: toasts and live regions. They may go once they are seen, and an old one proves nothing new.
+// Tracks messages, which are toasts and live regions. A message may disappear once it has been seen, and an old one
+// proves nothing about new input.
 
-import { fold } from '../dom/text.js';
-import { boxOf, closest, displayOf, holds, memoized, queryDeep, styleOf } from '../dom/tree.js';
+import { foldSpaces } from '../dom/text.js';
+import { boxOf, closest, containsDeep, displayOf, memoized, queryDeep, styleOf } from '../dom/tree.js';
 
 const LIVE = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
 const RECORD = 'li, tr, article, [role=row], [role=listitem], [role=article], [role=option], [role=treeitem]';
-const FIXTURE = 'dialog, form, header, nav, main, table, input, select, textarea, [role=dialog], [role=alertdialog], [role=menu], [role=listbox], [role=navigation], [role=banner]';
+const PAGE_STRUCTURE = 'dialog, form, header, nav, main, table, input, select, textarea, [role=dialog], [role=alertdialog], [role=menu], [role=listbox], [role=navigation], [role=banner]';
 const LONGEST_MESSAGE = 400;
 const SHOWN = { opacityProperty: true, visibilityProperty: true };
 
 /** @type {Set<Element>} The messages that checks have matched since the last input began. */
 let matched = new Set();
-/** @type {Map<Element, ?Element>} The box of each, and the parent in which another may take its place. */
+/** @type {Map<Element, ?Element>} The box of each matched message, and the parent in which another may take its place. */
 const matchedBoxes = new Map();
-/** @type {Set<Element>} Those that were matched before it, and that it has not written again. */
+/** @type {Set<Element>} The messages that were matched before the last input, and that it has not written again. */
 let leftOver = new Set();
-/** @type {string[]} What the messages said before it, such as "Ready". */
-let restingLines = [];
+/** @type {string[]} What the messages said before the last input, such as "Ready". */
+let linesBeforeInput = [];
 
 /** @param {Element} box @returns {boolean} */
-const holdsOnlyMessages = (box) => !box.matches(FIXTURE) && !box.querySelector(FIXTURE) && fold(box.textContent ?? '').length <= LONGEST_MESSAGE;
+const holdsOnlyMessages = (box) => !box.matches(PAGE_STRUCTURE) && !box.querySelector(PAGE_STRUCTURE) && foldSpaces(box.textContent ?? '').length <= LONGEST_MESSAGE;
 
 /** @param {Element} element @returns {boolean} */
 const floats = (element) => styleOf(element).position === 'fixed';
@@ -28,14 +29,17 @@ const floats = (element) => styleOf(element).position === 'fixed';
 /** @param {Element} element @returns {boolean} */
 const isLive = (element) => element.matches(LIVE);
 
-/** Whether an element is one of several rows in a region, or is marked as a record. @param {Element} element @param {Element} region @returns {boolean} */
+/**
+ * Returns true if an element is one of several rows in a region, or is marked as a record.
+ * @param {Element} element @param {Element} region @returns {boolean}
+ */
 function isRecordIn(element, region) {
   const rows = [...region.children].filter((row) => displayOf(row) !== 'inline' && row.textContent?.trim());
   const hasRows = rows.length > 1 && !region.matches('[role=status], output') && !floats(region);
   return hasRows || closest(element, (outer) => outer === region || outer.matches(RECORD)) !== region;
 }
 
-/** The toast or live region that an element is part of. A list of records is neither. @type {(element: Element) => ?Element} */
+/** Returns the toast or live region that an element is part of. A list of records is neither. @type {(element: Element) => ?Element} */
 const messageBoxOf = memoized((element) => {
   const [floating, region] = [closest(element, floats), closest(element, isLive)];
   if (floating && holdsOnlyMessages(floating)) {
@@ -67,19 +71,19 @@ function shownLines() {
   const shown = boxes.filter((box) => box.checkVisibility(SHOWN) && boxOf(box).width > 1 && isMessage(box));
   return shown.flatMap((box) => {
     const text = box instanceof HTMLElement ? box.innerText : '';
-    // A count or a clock in another region may move on.
-    return (matchedBoxes.has(messageBoxOf(box) ?? box) ? text : text.replace(/\d+/g, '0')).split('\n').map(fold).filter(Boolean);
+    // Digits are ignored in the regions that no check matched, since a count or a clock may change by itself.
+    return (matchedBoxes.has(messageBoxOf(box) ?? box) ? text : text.replace(/\d+/g, '0')).split('\n').map(foldSpaces).filter(Boolean);
   });
 }
 
-/** Each line of the messages that are showing, but for a region's words at rest. @returns {string[]} */
+/** Returns each line of the messages that are showing, except for those that were there before the input. @returns {string[]} */
 export function messageLines() {
-  return shownLines().filter((line) => !restingLines.includes(line));
+  return shownLines().filter((line) => !linesBeforeInput.includes(line));
 }
 
 export function markMessagesAsOld() {
-  // A count that returns to its old number has been taken back.
-  restingLines = shownLines().filter((line) => !/\d/.test(line));
+  // Lines with digits are left out, because a count that returns to its old number means that a change was undone.
+  linesBeforeInput = shownLines().filter((line) => !/\d/.test(line));
   [leftOver, matched] = [matched, new Set()];
   matchedBoxes.clear();
 }
@@ -93,7 +97,7 @@ export function renewMessages(changes) {
   };
   const written = leftOver.size ? changes.map(writtenIn) : [];
   for (const message of leftOver) {
-    if (!message.checkVisibility(SHOWN) || written.some((element) => holds(message, element))) leftOver.delete(message);
+    if (!message.checkVisibility(SHOWN) || written.some((element) => containsDeep(message, element))) leftOver.delete(message);
   }
 }
 

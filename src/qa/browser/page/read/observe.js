@@ -1,48 +1,34 @@
-// One walk of the document that finds everything input can reach.
+// Walks the document once, and describes every control that input can reach.
 
 import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, labelOf, markupLabelOf, markupNameOf, nameOf, roleOf, selectedOf } from '../dom/aria.js';
 import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, listNameOf, nearbyText, rowOf, sectionOf } from '../dom/containers.js';
-import { backingOf, fieldKindOf, fieldOf, surfaceOf } from '../dom/fields.js';
+import { backingFieldOf, fieldKindOf, fieldOf, pointerTargetOf } from '../dom/fields.js';
 import { appearsOnHover, hoverAnchorOf } from '../dom/hover.js';
+import { isInViewport, isReachable, isRoot, isScroller, isVisible, scrollRoom } from '../dom/layout.js';
 import { findModal, isUsableUnder } from '../dom/modal.js';
 import { hasLetterOrDigit } from '../dom/patterns.js';
+import { frameIds, idOf, listening, observed } from '../dom/registry.js';
+import { contextText, labelKey, leadingText } from '../dom/text.js';
+import { boxOf, childrenOf, closest, containsDeep, focusedElement, isUndisplayed, parentOf, queryDeep, referencedBy, rootsIn, shadowOf } from '../dom/tree.js';
 import { closestScopes, rowsOfScope, rowTextsOf } from './rows.js';
 import { select } from './selectors.js';
-import { isInViewport, isReachable, isRoot, isScroller, isVisible, scrollRoom } from '../dom/layout.js';
-import { contextText, labelKey, leadingText } from '../dom/text.js';
-import { boxOf, childrenOf, closest, focusedElement, holds, isUndisplayed, parentOf, queryDeep, referencedBy, rootsIn, shadowOf } from '../dom/tree.js';
 
 const CONTROL_ROLES = new Set([
   'button', 'checkbox', 'combobox', 'link', 'menuitem', 'menuitemcheckbox', 'menuitemradio', 'option', 'radio',
   'searchbox', 'slider', 'spinbutton', 'switch', 'tab', 'textbox', 'treeitem',
 ]);
-const LEAVES = new Set(['select', 'textarea', 'button', 'svg', 'script', 'style', 'head']);
+const TAGS_WITHOUT_CONTROLS = new Set(['select', 'textarea', 'button', 'svg', 'script', 'style', 'head']);
 const NOT_CLICKED = 'h1, h2, h3, h4, h5, h6, label, legend, caption, th, p';
 const TYPED_INTO = 'textarea, input:not([type=hidden], [type=checkbox], [type=radio])';
-const NOTABLE = `a[href], area, button, input, select, textarea, summary, dialog, iframe, frame, object, embed, slot, svg, h1, h2, h3, h4,
+const OBSERVED_OFF_SCREEN = `a[href], area, button, input, select, textarea, summary, dialog, iframe, frame, object, embed, slot, svg, h1, h2, h3, h4,
   [role], [onclick], [draggable], [contenteditable], [aria-haspopup], [inert]`;
 const PAINTED = { opacityProperty: true, visibilityProperty: true };
 const LARGE_PAGE = 5000;
 const TEXT_LIMIT = 6000;
 const LONGEST_NAME = 300;
 
-/** @type {WeakSet<Element>} Elements that CDP says have a mouse listener. */
-export const listening = new WeakSet();
-/** @type {WeakMap<Element, string>} The CDP frame that each frame element holds. */
-export const frameIds = new WeakMap();
-/** @type {WeakMap<Element, number>} */
-export const elementIds = new WeakMap();
-/** @type {Map<number, {element: Element, role: string, identity: string}>} */
-export const observed = new Map();
-let lastElementId = 0;
 /** @type {Set<Element>} The overlays that were open before the step's first input. */
 let earlierOverlays = new Set();
-
-/** @param {Element} element @returns {number} */
-export function idOf(element) {
-  if (!elementIds.has(element)) elementIds.set(element, ++lastElementId);
-  return elementIds.get(element);
-}
 
 /** @param {Element} element @param {boolean} inControl @returns {boolean} */
 function reactsToClicks(element, inControl) {
@@ -55,8 +41,8 @@ function reactsToClicks(element, inControl) {
   return pointsHere || (!isContainer && contextText(element).length <= LONGEST_NAME);
 }
 
-/** The elements whose own text or label is one of these. @param {string[]} labels @returns {Set<Element>} */
-function elementsSaying(labels) {
+/** Returns the elements whose own text or label is one of these. @param {string[]} labels @returns {Set<Element>} */
+function elementsWithLabel(labels) {
   const keys = new Set(labels.map(labelKey).filter(Boolean));
   if (!keys.size) return new Set();
   // A plain word of each label rules out most text quickly.
@@ -70,7 +56,7 @@ function elementsSaying(labels) {
   return found;
 }
 
-/** Off screen, such a page offers only what its markup declares and what the goal names. @returns {boolean} */
+/** On a large page, an off-screen element is observed only if its markup declares a control or the goal names it. @returns {boolean} */
 export function isLarge() {
   return document.getElementsByTagName('*').length > LARGE_PAGE;
 }
@@ -89,17 +75,17 @@ function hasDelegatedHandler(element) {
 }
 
 /** @param {Set<Element>} mentioned @returns {{roles: Map<Element, string>, overlays: Element[], frames: Element[], far: Set<Element>, sections: Map<Element, string>}} */
-function survey(mentioned) {
+function findControls(mentioned) {
   const found = { roles: new Map(), overlays: [], frames: [], far: new Set(), sections: new Map() };
   const headings = [];
-  const notable = isLarge() ? new Set([...queryDeep(NOTABLE), ...mentioned]) : null;
+  const notable = isLarge() ? new Set([...queryDeep(OBSERVED_OFF_SCREEN), ...mentioned]) : null;
   const visit = (element, inControl, isFar) => {
     isFar ||= notable !== null && boxOf(element).height > 0 && !isInViewport(element);
     if (isFar && !notable.has(element) && !shadowOf(element)) {
       for (let child = element.firstElementChild; child; child = child.nextElementSibling) visit(child, inControl, true);
       return;
     }
-    const isShown = () => (isFar && element.checkVisibility(PAINTED)) || surfaceOf(element) || hoverAnchorOf(element);
+    const isShown = () => (isFar && element.checkVisibility(PAINTED)) || pointerTargetOf(element) || hoverAnchorOf(element);
     const offer = (role) => {
       if (!isShown()) return;
       found.roles.set(element, role);
@@ -118,7 +104,7 @@ function survey(mentioned) {
     else if (isClickable) offer('clickable');
     else if (!inControl && mentioned.has(element)) offer(hasDelegatedHandler(element) ? 'clickable' : 'text');
     if (isDialog(element) || role === 'menu' || role === 'listbox') found.overlays.push(element);
-    if (LEAVES.has(element.localName) || (isControl && element.isContentEditable)) return;
+    if (TAGS_WITHOUT_CONTROLS.has(element.localName) || (isControl && element.isContentEditable)) return;
     const isSingle = isControl ? role !== 'combobox' && role !== 'treeitem' : isClickable && hasPointerCursor(element);
     for (const child of childrenOf(element)) {
       if (child.nodeType === Node.ELEMENT_NODE) visit(child, inControl || isSingle, isFar);
@@ -129,7 +115,7 @@ function survey(mentioned) {
   return found;
 }
 
-/** A clickable that only wraps a real control would be that control's twin. @param {Map<Element, string>} roles */
+/** Removes each clickable element that only wraps a real control, since it would be a duplicate. @param {Map<Element, string>} roles */
 function dropWrappers(roles) {
   if (![...roles.values()].includes('clickable')) return;
   for (const [element, role] of roles) {
@@ -146,11 +132,11 @@ function dropWrappers(roles) {
 function displayName(element, role) {
   if (role === 'scrollable') return labelOf(element);
   if (role === 'clickable' || role === 'text') return (labelOf(element) || contextText(element) || contentName(element) || nameOf(element)).slice(0, LONGEST_NAME);
-  const backing = ['text', 'select'].includes(fieldKindOf(element)) && backingOf(element);
+  const backing = ['text', 'select'].includes(fieldKindOf(element)) && backingFieldOf(element);
   return (labelOf(element) || (backing && nameOf(backing)) || nameOf(element)).slice(0, LONGEST_NAME);
 }
 
-/** What must still be true of an element when input is sent. A running clock is no change. */
+/** Returns a text that must be the same when input is sent, or else the element is stale. Clock times in it are ignored. */
 export function identityOf(element, role) {
   const name = ['scrollable', 'clickable', 'text'].includes(role) ? displayName(element, role) : markupNameOf(element);
   const row = role === 'scrollable' ? '' : rowOf(element);
@@ -164,7 +150,7 @@ function describe(element, role, modal, isFar, section) {
   const text = role === 'scrollable' || element.isContentEditable ? '' : contextText(element).slice(0, LONGEST_NAME);
   const description = descriptionOf(element).slice(0, LONGEST_NAME);
   const [form, field] = [formOf(element), fieldOf(element)];
-  const dialog = dialogOf(element) ?? (modal && holds(modal, element) ? modal : null);
+  const dialog = dialogOf(element) ?? (modal && containsDeep(modal, element) ? modal : null);
   const isUnlabelled = field ? !labelOf(element) : !hasLetterOrDigit(name);
   const room = role === 'scrollable' ? scrollRoom(element) : null;
   const id = idOf(element);
@@ -175,7 +161,7 @@ function describe(element, role, modal, isFar, section) {
     name,
     text: text && text !== name ? text : undefined,
     description: description && description !== name ? description : undefined,
-    near: isUnlabelled ? nearbyText(surfaceOf(element) ?? element) : (field && markupLabelOf(element) !== name && markupLabelOf(element)) || undefined,
+    near: isUnlabelled ? nearbyText(pointerTargetOf(element) ?? element) : (field && markupLabelOf(element) !== name && markupLabelOf(element)) || undefined,
     hint: isUnlabelled ? hintOf(element) : undefined,
     row: role === 'scrollable' ? undefined : rowOf(element) || undefined,
     rowTexts: role === 'scrollable' ? undefined : rowTextsOf(element),
@@ -203,7 +189,7 @@ function describe(element, role, modal, isFar, section) {
 /** @param {Element} scope @returns {Element[]} The elements that describe the scope's content. */
 function descriptionsIn(scope) {
   const described = [scope, ...queryDeep('[aria-describedby]', scope)];
-  return [...new Set(described.flatMap((element) => referencedBy(element, 'aria-describedby')))].filter((each) => !holds(scope, each));
+  return [...new Set(described.flatMap((element) => referencedBy(element, 'aria-describedby')))].filter((each) => !containsDeep(scope, each));
 }
 
 /**
@@ -212,7 +198,7 @@ function descriptionsIn(scope) {
  * @returns {object}
  */
 export function observe({ scope, elsewhere, acted, mentions }) {
-  const { roles, overlays, frames, far, sections } = survey(elementsSaying(mentions));
+  const { roles, overlays, frames, far, sections } = findControls(elementsWithLabel(mentions));
   const visibleFrames = frames.filter(isReachable);
   const modal = findModal([...roles.keys(), ...visibleFrames], overlays);
   const open = [...overlays.filter(isReachable), ...(modal ? [modal] : [])];
@@ -223,10 +209,10 @@ export function observe({ scope, elsewhere, acted, mentions }) {
   const scopes = closestScopes(scope, matches.length > 1 && matches.some(isVisible) ? matches.filter(isVisible) : matches);
   const isScoped = Boolean(scope) || elsewhere;
   const regions = isScoped ? [...(scopes.length === 1 ? scopes : []), ...opened] : [modal ?? document.documentElement];
-  // A modal that was already in a scope's way is left for the hit test to name.
+  // If a modal already covered the scope, the controls are still offered, so that the hit test names the modal.
   const blocker = isScoped && !opened.includes(modal) ? null : modal;
   const isOffered = (element) =>
-    (!isScoped || regions.some((region) => holds(region, element))) && (!blocker || isUsableUnder(blocker, surfaceOf(element) ?? element));
+    (!isScoped || regions.some((region) => containsDeep(region, element))) && (!blocker || isUsableUnder(blocker, pointerTargetOf(element) ?? element));
 
   observed.clear();
   const read = regions.filter(Boolean).flatMap((region) => [region, ...(scope ? descriptionsIn(region) : [])]);
@@ -241,7 +227,7 @@ export function observe({ scope, elsewhere, acted, mentions }) {
     frames: visibleFrames.filter(isOffered).map((frame) => ({
       id: frameIds.get(frame),
       title: frame.title || frame.name || '',
-      backing: backingOf(frame) ? { name: backingOf(frame).name, label: labelOf(backingOf(frame)) } : undefined,
+      backing: backingFieldOf(frame) ? { name: backingFieldOf(frame).name, label: labelOf(backingFieldOf(frame)) } : undefined,
     })),
     ...(document.scrollingElement && scrollRoom(document.scrollingElement)),
   };

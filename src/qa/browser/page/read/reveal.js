@@ -1,9 +1,9 @@
 // @ts-check
-// Looks at what a page shows only once it is scrolled to: a section that fades in, or a lazy image or frame.
+// Reads what a page shows only once it is scrolled to: a section that fades in, or a lazy image or frame.
 
-import { isSeen } from '../visibility/seen.js';
 import { isInViewport, isPainted, isVisible } from '../dom/layout.js';
 import { boxOf, closest, forgetMemos, parentOf, queryDeep } from '../dom/tree.js';
+import { isSeen } from '../visibility/seen.js';
 
 const REVEAL_POLL_MS = 15;
 // Pages throttle their scroll handlers.
@@ -11,10 +11,10 @@ const LEAST_REVEAL_MS = 200;
 const LONGEST_REVEAL_MS = 2000;
 const LONGEST_FRAME_MS = 500;
 
-/** @type {WeakSet<Element>} Those that scrolling did not bring out. */
+/** @type {WeakSet<Element>} The elements that stayed hidden when they were scrolled to. */
 const stayedHidden = new WeakSet();
 /** @type {WeakSet<Element>} */
-const hastenedFrames = new WeakSet();
+const eagerFrames = new WeakSet();
 
 /** Waits until `isDone`, for at most `longest` ms. @param {() => boolean} isDone @param {number} longest @returns {Promise<boolean>} */
 export async function pollPage(isDone, longest) {
@@ -59,9 +59,9 @@ export async function readInView(element, read) {
   const starts = [];
   for (let outer = parentOf(element); outer; outer = parentOf(outer)) starts.push({ outer, top: outer.scrollTop, left: outer.scrollLeft });
   element.scrollIntoView({ block: 'center', behavior: 'instant' });
-  const isOnItsWay = () => awaitsImage(element) || closest(element, (outer) => outer.getAnimations().some((each) => each.playState === 'running')) !== null;
-  await pollPage(() => isSeen(element) || isOnItsWay(), LEAST_REVEAL_MS);
-  await pollPage(() => isSeen(element) || !isOnItsWay(), LONGEST_REVEAL_MS);
+  const isAppearing = () => awaitsImage(element) || closest(element, (outer) => outer.getAnimations().some((each) => each.playState === 'running')) !== null;
+  await pollPage(() => isSeen(element) || isAppearing(), LEAST_REVEAL_MS);
+  await pollPage(() => isSeen(element) || !isAppearing(), LONGEST_REVEAL_MS);
   const result = isSeen(element) ? read() : null;
   if (!result && !awaitsImage(element)) stayedHidden.add(element);
   for (const { outer, top, left } of starts) outer.scrollTo({ top, left, behavior: 'instant' });
@@ -75,15 +75,15 @@ export function hasStayedHidden(element) {
 }
 
 /**
- * Starts to load the page's own frames that wait to be scrolled to. Those of other origins may be outside the policy.
+ * Starts to load the lazy frames of the page's own origin. Those of other origins may be outside the policy.
  * @param {Element[]} frames @returns {boolean} Whether any of them has yet to load.
  */
 export function loadLazyFrames(frames) {
   const isWaiting = (/** @type {HTMLIFrameElement} */ frame) =>
-    (frame.loading === 'lazy' || hastenedFrames.has(frame)) && frame.contentDocument?.URL === 'about:blank' && URL.parse(frame.src)?.origin === location.origin;
+    (frame.loading === 'lazy' || eagerFrames.has(frame)) && frame.contentDocument?.URL === 'about:blank' && URL.parse(frame.src)?.origin === location.origin;
   const waiting = frames.filter((frame) => frame instanceof HTMLIFrameElement).filter((frame) => isWaiting(frame) && isVisible(frame));
-  for (const frame of waiting.filter((each) => !hastenedFrames.has(each))) {
-    hastenedFrames.add(frame);
+  for (const frame of waiting.filter((each) => !eagerFrames.has(each))) {
+    eagerFrames.add(frame);
     frame.loading = 'eager';
   }
   return waiting.length > 0;

@@ -1,28 +1,28 @@
 // @ts-check
-// The separate texts of a row. A name must begin and end where they do.
+// Splits a row into its separate texts. A name in a goal must begin and end where one of them does.
 
 import { roleOf } from '../dom/aria.js';
 import { isRow, rowElementOf, rowOf } from '../dom/containers.js';
-import { select } from './selectors.js';
-import { contextText, fold, isBranch, labelKey, textOutsideBranches } from '../dom/text.js';
+import { contextText, foldSpaces, isListItem, labelKey, textOutsideNestedItems } from '../dom/text.js';
 import { childrenOf, closest, isUndisplayed, memoized, styleOf } from '../dom/tree.js';
+import { select } from './selectors.js';
 
 const HOLDS_NO_ROW_TEXT = new Set(['script', 'style', 'noscript', 'template', 'textarea', 'select']);
 const LONGEST_ROW_TEXTS = 700;
 const PANELS = 'section, form, details, fieldset, dialog, nav, aside, table, ul, ol';
 
-/** @param {Element} row @param {boolean} withBranches Whether the rows nested in it count. @returns {string[]} */
-function separateTexts(row, withBranches) {
+/** @param {Element} row @param {boolean} withNestedItems Whether the rows nested in it count. @returns {string[]} */
+function separateTexts(row, withNestedItems) {
   /** @type {string[]} */
   const texts = [];
   let [open, length] = ['', 0];
   const close = () => {
-    const text = fold(open);
+    const text = foldSpaces(open);
     if (text) texts.push(text.slice(0, LONGEST_ROW_TEXTS));
     [open, length] = ['', length + text.length];
   };
   const add = (/** @type {string} */ data, /** @type {Element} */ owner) => {
-    // Templates cut one name into several nodes, so only punctuation parts two that touch.
+    // Templates split one name into several nodes, so only punctuation separates two nodes that touch.
     if (/^\s*[(·•|]|^[,:;]\s|^\s+[-–—/]\s/.test(data)) close();
     const keepsLines = /\S\s*\n\s*\S/.test(data) && /^(pre|break)/.test(styleOf(owner).whiteSpace);
     (keepsLines ? data.split('\n') : [data]).forEach((line, index) => {
@@ -38,7 +38,7 @@ function separateTexts(row, withBranches) {
       // A search highlights part of a name.
       const isApart = child.localName !== 'mark' && child.localName !== 'wbr';
       if (isApart) close();
-      if (withBranches || !isBranch(child)) visit(child);
+      if (withNestedItems || !isListItem(child)) visit(child);
       if (isApart) close();
     }
   };
@@ -49,17 +49,20 @@ function separateTexts(row, withBranches) {
 
 const separateTextsOf = memoized((/** @type {Element} */ row) => separateTexts(row, true));
 
-/** Those of the control's row, or else its own. @param {Element} control @returns {string[]} */
+/** Returns the separate texts of a control's row, or else of the control itself. @param {Element} control @returns {string[]} */
 export function rowTextsOf(control) {
   const row = rowElementOf(control);
   // In a tree, a row's text leaves out its children's.
-  if (row && isBranch(row) && row !== control && rowOf(control) === textOutsideBranches(row) && rowOf(control) !== contextText(row)) return separateTexts(row, false);
+  if (row && isListItem(row) && row !== control && rowOf(control) === textOutsideNestedItems(row) && rowOf(control) !== contextText(row)) return separateTexts(row, false);
   return row || !control.matches('[contenteditable]') ? separateTextsOf(row ?? control) : [];
 }
 
 /** @typedef {{has_text?: string, within?: Scope}} Scope */
 
-/** The rows that a scope picks by `has_text`, on the way to one match. @param {Scope} scope @param {Element} match @returns {{name: string, texts: string[]}[]} */
+/**
+ * Returns the rows around a match that the scope picked by `has_text`.
+ * @param {Scope} scope @param {Element} match @returns {{name: string, texts: string[]}[]}
+ */
 export function rowsOfScope(scope, match) {
   const rows = [];
   for (let /** @type {Scope | undefined} */ level = scope; level; level = level.within) {

@@ -1,28 +1,31 @@
-// Finds the elements that an author's selector means.
+// Finds the elements that a scenario's selector matches.
 
 import { contentName, descriptionOf, labelOf, labelsOf, markupLabelOf, markupNameOf, markupRoleOf, nameOf, roleOf } from '../dom/aria.js';
 import { isRow, nearbyText, rowOf } from '../dom/containers.js';
 import { fieldKindOf } from '../dom/fields.js';
-import { idOf } from './observe.js';
-import { lettersAndDigitsOf } from '../dom/patterns.js';
-import { doubtOfWords, LEVEL, leastSight, readingsOf, searchableTextOf, sightOf, sightOfName, whyTextIsUnseen } from '../visibility/seen.js';
 import { isVisible, rangeAround } from '../dom/layout.js';
-import { contextText, cutsNumber, fold, hasWords, isBlock, labelKey, spelling } from '../dom/text.js';
-import { childrenOf, closest, holds, queryDeep } from '../dom/tree.js';
+import { lettersAndDigitsOf } from '../dom/patterns.js';
+import { idOf } from '../dom/registry.js';
+import { contextText, cutsNumber, foldSpaces, hasWords, isBlock, labelKey, normalizeSpelling } from '../dom/text.js';
+import { childrenOf, closest, containsDeep, queryDeep } from '../dom/tree.js';
+import { doubtAboutWords, leastVisible, LEVEL, searchableTextOf, textVariantsOf, visibilityOf, visibilityOfName, whyTextIsUnseen } from '../visibility/seen.js';
 
 /** @typedef {{css?: string, testid?: string, role?: string, name?: string, label?: string, text?: string, has_text?: string, include_hidden?: boolean, within?: Selector}} Selector */
 /**
- * @typedef {object} Looseness For a check of absence, which matches a name as loosely as a goal does.
- * @property {[string, number][]} accepted The names and elements that the runner has found near enough.
- * @property {{name: string, control: object}[]} offered Gains those that it has yet to be asked about.
+ * @typedef {object} LooseMatch For a check of absence, which matches a name as loosely as a goal does.
+ * @property {[string, number][]} accepted The names and elements that the runner has accepted.
+ * @property {{name: string, control: object}[]} offered Collects the candidates that the runner must still decide on.
  */
 
 /** @param {string} words @returns {string[]} */
 function tokensOf(words) {
-  return spelling(fold(words)).toLowerCase().split(' ');
+  return normalizeSpelling(foldSpaces(words)).toLowerCase().split(' ');
 }
 
-/** The characters that touch an element's text on one side, in its line. @param {Element} element @param {'previous' | 'next'} side @returns {string} */
+/**
+ * Returns the text that directly touches an element's text on one side, in the same line.
+ * @param {Element} element @param {'previous' | 'next'} side @returns {string}
+ */
 function touchingText(element, side) {
   const walker = document.createTreeWalker(closest(element, isBlock) ?? element, NodeFilter.SHOW_TEXT);
   walker.currentNode = element;
@@ -35,33 +38,36 @@ function touchingText(element, side) {
   return Math.abs(before.at(-1)?.right - after[0]?.left) < 1 ? node.data : '';
 }
 
-/** In `-<b>5</b>`, the number goes on outside the element. @param {Element} element @param {string} words @param {string} text */
+/** Returns true if a number continues outside the element, as in `-<b>5</b>`. @param {Element} element @param {string} words @param {string} text */
 function continuesNumber(element, words, text) {
   if (!/\d/.test(words) || isBlock(element)) return false;
   return cutsNumber(text.startsWith(words) ? touchingText(element, 'previous') : '', words, text.endsWith(words) ? touchingText(element, 'next') : '');
 }
 
 /** @param {Element} element @param {string} words @param {number} level @returns {boolean} */
-function says(element, words, level) {
-  return readingsOf(element, level).some((text) => hasWords(text, words) && !continuesNumber(element, words, text));
-}
-
-/** How well a person sees these words in an element, or -1 if it lacks them. @param {Element} element @param {string} words @returns {number} */
-function levelOfWords(element, words) {
-  if (!tokensOf(words).every((token) => searchableTextOf(element).includes(token))) return -1;
-  if (says(element, words, LEVEL.doubtful)) return says(element, words, LEVEL.seen) && !doubtOfWords(element, words) ? LEVEL.seen : LEVEL.doubtful;
-  return says(element, words, LEVEL.unseen) ? LEVEL.unseen : -1;
+function showsWords(element, words, level) {
+  return textVariantsOf(element, level).some((text) => hasWords(text, words) && !continuesNumber(element, words, text));
 }
 
 /**
- * The smallest elements that hold the words. A hidden one does not stand in for a larger one that shows them.
+ * Returns the `LEVEL` at which a person sees these words in an element, or -1 if it lacks them.
+ * @param {Element} element @param {string} words @returns {number}
+ */
+function levelOfWords(element, words) {
+  if (!tokensOf(words).every((token) => searchableTextOf(element).includes(token))) return -1;
+  if (showsWords(element, words, LEVEL.doubtful)) return showsWords(element, words, LEVEL.seen) && !doubtAboutWords(element, words) ? LEVEL.seen : LEVEL.doubtful;
+  return showsWords(element, words, LEVEL.unseen) ? LEVEL.unseen : -1;
+}
+
+/**
+ * Returns the smallest elements that contain the words. A hidden one does not replace a larger one that shows them.
  * @param {Element} element @param {string} words @param {string[]} tokens @returns {{element: Element, level: number}[]}
  */
-function smallestHolding(element, words, tokens) {
+function smallestContaining(element, words, tokens) {
   if (!tokens.every((token) => searchableTextOf(element).includes(token))) return [];
   const inner = childrenOf(element)
     .filter((child) => child.nodeType === Node.ELEMENT_NODE && element.localName !== 'select')
-    .flatMap((child) => smallestHolding(child, words, tokens));
+    .flatMap((child) => smallestContaining(child, words, tokens));
   const best = inner.reduce((most, match) => Math.max(most, match.level), -1);
   const timesIn = (outer, token) => searchableTextOf(outer).split(token).length - 1;
   const isElsewhere = (token) => timesIn(element, token) > inner.reduce((sum, match) => sum + timesIn(match.element, token), 0);
@@ -70,7 +76,7 @@ function smallestHolding(element, words, tokens) {
   return level > best ? [...inner, { element, level }] : inner;
 }
 
-/** What a decider would know of the element, as far as its name goes. @param {Element} element @returns {object} */
+/** Describes the element as a decider would see it, with only the fields that affect its name. @param {Element} element @returns {object} */
 function asControl(element) {
   const [kind, name] = [fieldKindOf(element), nameOf(element) || contentName(element)];
   const field = kind && { kind, placeholder: element.getAttribute('placeholder') ?? '' };
@@ -78,8 +84,8 @@ function asControl(element) {
   return { node: { element: idOf(element) }, role: roleOf(element), name, text: contextText(element), description: descriptionOf(element), field, near };
 }
 
-/** @param {Element} element @param {string} name @param {?Looseness} loose @returns {boolean} */
-function isNearlyNamed(element, name, loose) {
+/** @param {Element} element @param {string} name @param {?LooseMatch} loose @returns {boolean} */
+function matchNameLoosely(element, name, loose) {
   if (!loose) return false;
   if (labelKey(markupNameOf(element)) === labelKey(name)) return true;
   if (loose.accepted.some(([accepted, id]) => accepted === name && id === idOf(element))) return true;
@@ -98,14 +104,14 @@ function isNamed(element, name) {
   return element.matches(':hover') && labelKey(markupNameOf(element)) === labelKey(name);
 }
 
-/** @param {Element} element @param {string} label @param {?Looseness} loose @returns {boolean} */
-function isLabelled(element, label, loose) {
+/** @param {Element} element @param {string} label @param {?LooseMatch} loose @returns {boolean} */
+function matchLabel(element, label, loose) {
   const labels = [labelOf(element), ...labelsOf(element).map(contentName)].filter(Boolean);
   if (labels.some((text) => labelKey(text) === labelKey(label))) return true;
-  return loose !== null && (labels.length > 0 || fieldKindOf(element) !== undefined) && isNearlyNamed(element, label, loose);
+  return loose !== null && (labels.length > 0 || fieldKindOf(element) !== undefined) && matchNameLoosely(element, label, loose);
 }
 
-/** @param {Selector} selector @param {?Looseness} loose @returns {Element[]} */
+/** @param {Selector} selector @param {?LooseMatch} loose @returns {Element[]} */
 function candidatesFor({ css, testid, role, label, text }, loose) {
   if (css) return queryDeep(css);
   if (testid) return queryDeep(`[data-testid="${CSS.escape(testid)}"]`);
@@ -114,37 +120,40 @@ function candidatesFor({ css, testid, role, label, text }, loose) {
     return queryDeep('*').filter((element) => roles.includes(roleOf(element)) || (loose && roles.includes(markupRoleOf(element))));
   }
   if (label) {
-    const labelled = queryDeep('*').filter((element) => isLabelled(element, label, loose));
+    const labelled = queryDeep('*').filter((element) => matchLabel(element, label, loose));
     return !loose && labelled.some(fieldKindOf) ? labelled.filter(fieldKindOf) : labelled;
   }
-  return smallestHolding(document.documentElement, text, tokensOf(text)).map((match) => match.element);
+  return smallestContaining(document.documentElement, text, tokensOf(text)).map((match) => match.element);
 }
 
-/** The matches, hidden ones too. @param {Selector} selector @param {?Looseness} loose @returns {Element[]} */
+/** Returns the matches, including hidden ones. @param {Selector} selector @param {?LooseMatch} loose @returns {Element[]} */
 export function select(selector, loose = null) {
   let found = candidatesFor(selector, loose);
   if (selector.within) {
     const containers = containersOf(selector, loose);
-    found = found.filter((element) => containers.some((outer) => (outer !== element || selector.text) && holds(outer, element)));
+    found = found.filter((element) => containers.some((outer) => (outer !== element || selector.text) && containsDeep(outer, element)));
   }
   const { name, has_text: words } = selector;
-  if (name != null) found = found.filter((element) => isNamed(element, name) || isNearlyNamed(element, name, loose));
+  if (name != null) found = found.filter((element) => isNamed(element, name) || matchNameLoosely(element, name, loose));
   // Hidden words inside an element that is drawn do not count.
   const leastLevelIn = (element) => (selector.include_hidden || !isVisible(element) ? LEVEL.unseen : LEVEL.doubtful);
   return words == null ? found : found.filter((element) => levelOfWords(element, words) >= leastLevelIn(element));
 }
 
-/** @param {Selector} selector One that has `within`. @param {?Looseness} loose @returns {Element[]} */
+/** @param {Selector} selector One that has `within`. @param {?LooseMatch} loose @returns {Element[]} */
 export function containersOf({ within, include_hidden }, loose) {
   return select({ include_hidden, ...within }, loose);
 }
 
-/** A match is seen no better than the words by which it was found. @param {Element} element @param {Selector} selector @returns {import('../visibility/seen.js').Sight} */
-export function sightOfMatch(element, { text, has_text, name }) {
-  const sightOfWords = (words) => {
+/**
+ * A match is only as visible as the words by which it was found.
+ * @param {Element} element @param {Selector} selector @returns {import('../visibility/seen.js').Visibility}
+ */
+export function visibilityOfMatch(element, { text, has_text, name }) {
+  const visibilityOfWords = (words) => {
     const level = Math.max(levelOfWords(element, words), LEVEL.unseen);
-    return { level, why: level < LEVEL.seen ? (doubtOfWords(element, words)?.why ?? whyTextIsUnseen(element)) : undefined };
+    return { level, why: level < LEVEL.seen ? (doubtAboutWords(element, words)?.why ?? whyTextIsUnseen(element)) : undefined };
   };
-  const sights = [text, has_text].filter((words) => words != null).map(sightOfWords);
-  return leastSight(sightOf(element), ...sights, ...(name == null || labelOf(element) ? [] : [sightOfName(element, name)]));
+  const visibilities = [text, has_text].filter((words) => words != null).map(visibilityOfWords);
+  return leastVisible(visibilityOf(element), ...visibilities, ...(name == null || labelOf(element) ? [] : [visibilityOfName(element, name)]));
 }

@@ -1,45 +1,45 @@
 // @ts-check
-// Finds the lists that draw only some of their rows, and scrolls through them.
+// Finds virtual lists, which draw only the rows that are in view, and scrolls through them.
 
 import { nameOf, roleOf } from '../dom/aria.js';
+import { isRoot, isVisible } from '../dom/layout.js';
+import { boxOf, childrenOf, closest, containsDeep, memoized, parentOf, queryDeep, styleOf } from '../dom/tree.js';
 import { contentAnchorOf, scrollsContent } from '../visibility/paint.js';
 import { awaitFrame, pollPage } from './reveal.js';
 import { containersOf } from './selectors.js';
-import { isRoot, isVisible } from '../dom/layout.js';
-import { boxOf, childrenOf, closest, holds, memoized, parentOf, queryDeep, styleOf } from '../dom/tree.js';
 
 /** @typedef {{top: number, bottom: number}} Span */
-/** @typedef {Span & {parent: Element, pitch: number}} Rows Like elements, one above another. */
+/** @typedef {Span & {parent: Element, rowHeight: number}} Rows Similar elements, one above another. */
 /**
  * @typedef {object} PartialList
  * @property {Element} scroller
- * @property {Element} scope It holds the rows and what keeps room for the others.
+ * @property {Element} container It contains the rows, and the space that is reserved for the others.
  * @property {Rows} rows
- * @property {number} lead How far from the start of the scroller's content the list begins.
- * @property {number} tail How far from its end the list ends.
+ * @property {number} startOffset How far from the start of the scroller's content the list begins.
+ * @property {number} endOffset How far from its end the list ends.
  * @property {boolean} isDeclared The page says that it has more rows, and offers no pager.
  */
 /**
  * @typedef {object} ListWalk
  * @property {PartialList[]} lists
  * @property {number} index
- * @property {?{start: number, from: number, to: number, hasChanged: boolean, observer: MutationObserver}} stride
+ * @property {?{start: number, from: number, to: number, hasChanged: boolean, observer: MutationObserver}} progress
  * @property {WeakSet<Element>} counted
  */
 
 export const SIZERS = '[style*=px]:not(img, svg *, canvas, video, iframe)';
 const MOST_SCREENS = 400;
-const STRIDE_SHARE = 0.9;
-// How many rows' worth of empty space is room for rows that are not drawn.
+const ROW_STEP_SHARE = 0.9;
+// Empty space of more than this many rows is taken to be reserved for rows that are not drawn.
 const LEAST_ROOM = 1.5;
 const REDRAW_MS = { usual: 400, first: 1000, longest: 3000 };
 const NEVER_IN_A_ROW = ['dialog', 'alertdialog', 'banner', 'main', 'navigation', 'contentinfo', 'complementary', 'search', 'tabpanel'];
 const LISTS = '[role=list], [role=feed], [role=listbox], [role=tree], [role=treegrid], :is(ul, ol):not([role])';
 const PAGER_NAME = /\b(next|previous|pages?|pagination|more)\b|^[›»>→]+$/i;
-const CANNOT_SCROLL = 'a list says that it has rows that it does not draw, and scrolling does not bring them';
+const CANNOT_SCROLL = 'a list declares more rows than it draws, and scrolling does not show them';
 
-/** @type {WeakMap<Element, number>} Scopes that drew nothing new when scrolled, with their scroller's height then. */
-const stillScopes = new WeakMap();
+/** @type {WeakMap<Element, number>} Containers that drew nothing new when scrolled, with their scroller's height then. */
+const staticContainers = new WeakMap();
 /** @type {Set<string>} Selectors that have matched outside the lists of this document. */
 const foundOutsideLists = new Set();
 /** @type {?ListWalk} */
@@ -64,14 +64,14 @@ function scrollerAround(start) {
   return closest(start, (outer) => overflows(outer) && (isRoot(outer) ? scrollsContent(outer) : /auto|scroll|hidden/.test(styleOf(outer).overflowY)));
 }
 
-/** The elements in a scroller that show text or a picture of their own, from the top. @type {(scroller: Element) => Element[]} */
+/** Returns the elements in a scroller that show text or a picture of their own, from the top down. @type {(scroller: Element) => Element[]} */
 export const contentsOf = memoized((scroller) => {
   const hasText = (/** @type {Element} */ element) => childrenOf(element).some((child) => child instanceof Text && child.data.trim());
   const shows = (/** @type {Element} */ element) => boxOf(element).height > 0 && (hasText(element) || element.matches('img, svg, canvas, video, iframe, input, textarea'));
   return queryDeep('*', scroller).filter(shows).sort((one, other) => boxOf(one).top - boxOf(other).top);
 });
 
-/** The tallest run of rows at or below an element. @type {(element: Element) => ?Rows} */
+/** Returns the tallest run of rows at or below an element. @type {(element: Element) => ?Rows} */
 const rowRunIn = memoized((parent) => {
   const children = childrenOf(parent).filter((child) => child instanceof Element);
   const tallest = scrollerAround(parent)?.clientHeight ?? innerHeight;
@@ -80,12 +80,12 @@ const rowRunIn = memoized((parent) => {
   const boxes = rows.filter((row) => row.localName === rows[rows.length >> 1].localName).map(boxOf);
   const [top, bottom] = [Math.min(...boxes.map((box) => box.top)), Math.max(...boxes.map((box) => box.bottom))];
   const lines = new Set(boxes.map((box) => Math.round(box.top))).size;
-  const own = lines > 1 ? { parent, top, bottom, pitch: (bottom - top) / lines } : null;
+  const own = lines > 1 ? { parent, top, bottom, rowHeight: (bottom - top) / lines } : null;
   const height = (/** @type {?Rows} */ each) => (each ? each.bottom - each.top : 0);
   return children.map(rowRunIn).reduce((best, each) => (height(each) > height(best) ? each : best), own);
 });
 
-/** The empty space above and below some rows. @param {Rows} rows @param {Element} scroller @returns {[Span, Span]} */
+/** Returns the empty space above and below some rows. @param {Rows} rows @param {Element} scroller @returns {[Span, Span]} */
 function roomAround(rows, scroller) {
   const boxes = contentsOf(scroller).filter((element) => !isPinnedIn(scroller, element, rows)).map(boxOf);
   const whole = contentSpanOf(scroller);
@@ -93,40 +93,46 @@ function roomAround(rows, scroller) {
   return [{ top: above, bottom: rows.top }, { top: rows.bottom, bottom: boxes.find((box) => box.top >= rows.bottom)?.top ?? whole.bottom }];
 }
 
-/** Whether it stays in view while the rows scroll, as a header does. @param {Element} scroller @param {Element} element @param {Rows} rows */
+/**
+ * Returns true if an element stays in view while the rows scroll, as a header does.
+ * @param {Element} scroller @param {Element} element @param {Rows} rows
+ */
 function isPinnedIn(scroller, element, rows) {
   const anchor = contentAnchorOf(element);
   if (!anchor) return scroller === document.scrollingElement;
-  return styleOf(anchor).position === 'sticky' && holds(scroller, anchor) && !holds(anchor, rows.parent);
+  return styleOf(anchor).position === 'sticky' && containsDeep(scroller, anchor) && !containsDeep(anchor, rows.parent);
 }
 
-/** @param {Element} scroller @param {Element} scope @param {Rows} rows @param {boolean} isDeclared @returns {PartialList} */
-function partialList(scroller, scope, rows, isDeclared) {
+/** @param {Element} scroller @param {Element} container @param {Rows} rows @param {boolean} isDeclared @returns {PartialList} */
+function partialList(scroller, container, rows, isDeclared) {
   const [[above, below], whole] = [roomAround(rows, scroller), contentSpanOf(scroller)];
-  return { scroller, scope, rows, lead: above.top - whole.top, tail: whole.bottom - below.bottom, isDeclared };
+  return { scroller, container, rows, startOffset: above.top - whole.top, endOffset: whole.bottom - below.bottom, isDeclared };
 }
 
-/** A script keeps room for the rows that it leaves out, by giving some element a size. @param {Element} sizer @returns {?PartialList} */
+/**
+ * Finds the virtual list for which an element with an inline size reserves the space of the missing rows.
+ * @param {Element} sizer @returns {?PartialList}
+ */
 function listSizedBy(sizer) {
   const scroller = scrollerAround(parentOf(sizer));
   if (!scroller) return null;
   const [view, box, style] = [viewOf(scroller), boxOf(sizer), styleOf(sizer)];
   const [top, bottom] = [box.top - parseFloat(style.marginTop), box.bottom + parseFloat(style.marginBottom)];
   if (top >= view.top && bottom <= view.bottom) return null;
-  const scope = closest(sizer, (outer) => outer === scroller || rowRunIn(outer));
-  const rows = scope && rowRunIn(scope);
-  if (!scope || !rows || scrollerAround(rows.parent) !== scroller || stillScopes.get(scope) === scroller.scrollHeight || !isVisible(scope)) return null;
-  const isKept = (/** @type {Span} */ room) => {
+  const container = closest(sizer, (outer) => outer === scroller || rowRunIn(outer));
+  const rows = container && rowRunIn(container);
+  if (!container || !rows || scrollerAround(rows.parent) !== scroller || staticContainers.get(container) === scroller.scrollHeight || !isVisible(container)) return null;
+  const isReserved = (/** @type {Span} */ room) => {
     const shared = Math.min(room.bottom, bottom) - Math.max(room.top, top);
     const isOutOfView = room.top < view.top || room.bottom > view.bottom;
-    return isOutOfView && room.bottom - room.top > rows.pitch * LEAST_ROOM && (shared > rows.pitch || (shared >= 0 && !sizer.firstChild));
+    return isOutOfView && room.bottom - room.top > rows.rowHeight * LEAST_ROOM && (shared > rows.rowHeight || (shared >= 0 && !sizer.firstChild));
   };
-  return roomAroundRowsOf(scope).some(isKept) ? partialList(scroller, scope, rows, false) : null;
+  return roomAroundRowsOf(container).some(isReserved) ? partialList(scroller, container, rows, false) : null;
 }
 
-/** @type {(scope: Element) => Span[]} */
-const roomAroundRowsOf = memoized((scope) => {
-  const rows = rowRunIn(scope);
+/** @type {(container: Element) => Span[]} */
+const roomAroundRowsOf = memoized((container) => {
+  const rows = rowRunIn(container);
   const scroller = rows && scrollerAround(rows.parent);
   return rows && scroller ? roomAround(rows, scroller) : [];
 });
@@ -139,7 +145,7 @@ function hasPager(table) {
   return queryDeep('nav, a, button, [role=button], [role=navigation]', around).some(isPager);
 }
 
-/** The tables and lists that say that they have more rows than they draw. @returns {Element[]} */
+/** Returns the tables and lists whose ARIA attributes declare more rows than they draw. @returns {Element[]} */
 function declaredTables() {
   // A header may be counted and not marked as a row.
   const lacksRows = (/** @type {Element} */ table) => Number(table.ariaRowCount) > queryDeep('tr, [role=row]', table).length + 1;
@@ -149,12 +155,12 @@ function declaredTables() {
   return [...queryDeep('[aria-rowcount]').filter(lacksRows), ...lists].filter((table) => isVisible(table) && !hasPager(table));
 }
 
-/** @param {import('./selectors.js').Selector} selector @param {Element} scope @returns {boolean} */
-export function couldMatchIn(selector, scope) {
+/** @param {import('./selectors.js').Selector} selector @param {Element} container @returns {boolean} */
+export function couldMatchIn(selector, container) {
   if (NEVER_IN_A_ROW.includes(selector.role ?? '')) return false;
   if (!selector.within) return true;
   const containers = containersOf(selector, null);
-  return containers.length ? containers.some((outer) => holds(outer, scope) || holds(scope, outer)) : couldMatchIn(selector.within, scope);
+  return containers.length ? containers.some((outer) => containsDeep(outer, container) || containsDeep(container, outer)) : couldMatchIn(selector.within, container);
 }
 
 /**
@@ -168,7 +174,7 @@ export function planListWalk(selector, matches) {
   let unread;
   for (const sizer of queryDeep(SIZERS)) {
     const list = listSizedBy(sizer);
-    if (list && !found.has(list.scroller) && couldMatchIn(selector, list.scope)) found.set(list.scroller, list);
+    if (list && !found.has(list.scroller) && couldMatchIn(selector, list.container)) found.set(list.scroller, list);
   }
   for (const table of declaredTables().filter((each) => couldMatchIn(selector, each))) {
     const rows = rowRunIn(table);
@@ -177,30 +183,30 @@ export function planListWalk(selector, matches) {
     else unread = CANNOT_SCROLL;
   }
   const lists = [...found.values()];
-  // A dialog or a spinner that was once found elsewhere is not looked for in a list of any length.
+  // A selector that has matched outside the lists, such as a spinner's, is not blocked by a list that is too long.
   const key = JSON.stringify(selector);
-  if (lists.some((list) => matches.some((match) => holds(list.scope, match)))) foundOutsideLists.delete(key);
+  if (lists.some((list) => matches.some((match) => containsDeep(list.container, match)))) foundOutsideLists.delete(key);
   else if (matches.length && (selector.css || selector.testid) && !selector.has_text) foundOutsideLists.add(key);
   const short = lists.filter(({ scroller }) => scroller.scrollHeight <= scroller.clientHeight * MOST_SCREENS);
   if (short.length < lists.length && !foundOutsideLists.has(key)) unread = 'a list draws only some of its rows, and is too long to scroll through';
-  listWalk = { lists: short, index: 0, stride: null, counted: new WeakSet() };
+  listWalk = { lists: short, index: 0, progress: null, counted: new WeakSet() };
   return { hasLists: short.length > 0, unread };
 }
 
 /** @param {PartialList} list @returns {'drawn' | 'partly' | 'missing'} The state of the rows in view. */
-function stateOfRows({ scroller, scope, rows, lead, tail }) {
-  if (scope.ariaBusy === 'true' || scope.querySelector('[aria-busy=true]')) return 'missing';
+function stateOfRows({ scroller, container, rows, startOffset, endOffset }) {
+  if (container.ariaBusy === 'true' || container.querySelector('[aria-busy=true]')) return 'missing';
   const [view, whole] = [viewOf(scroller), contentSpanOf(scroller)];
-  const [top, bottom] = [Math.max(view.top, whole.top + lead), Math.min(view.bottom, whole.bottom - tail)];
-  if (bottom - top <= rows.pitch * LEAST_ROOM) return 'drawn';
+  const [top, bottom] = [Math.max(view.top, whole.top + startOffset), Math.min(view.bottom, whole.bottom - endOffset)];
+  if (bottom - top <= rows.rowHeight * LEAST_ROOM) return 'drawn';
   const shown = contentsOf(scroller).filter((each) => boxOf(each).bottom > top && boxOf(each).top < bottom && !isPinnedIn(scroller, each, rows));
   if (!shown.length) return 'missing';
   let [edge, widest] = [top, 0];
   for (const box of [...shown.map(boxOf), { top: bottom, bottom }]) [widest, edge] = [Math.max(widest, box.top - edge), Math.max(edge, box.bottom)];
-  // Rows that are on their way all say the same.
+  // Placeholders for rows that are still loading all have the same text.
   const last = shown.slice(-3);
   const isPlaceholder = new Set(last.map((each) => boxOf(each).top)).size === 3 && new Set(last.map((each) => each.textContent)).size === 1;
-  return widest > rows.pitch * LEAST_ROOM || isPlaceholder ? 'partly' : 'drawn';
+  return widest > rows.rowHeight * LEAST_ROOM || isPlaceholder ? 'partly' : 'drawn';
 }
 
 /** A list may leave out the rows that lie under its header. @param {PartialList} list @returns {number} */
@@ -210,13 +216,13 @@ function headerHeightOf({ scroller, rows }) {
   return Math.ceil(Math.max(0, ...pinned.filter((height) => height < (bottom - top) / 2)));
 }
 
-/** How far to scroll next: most of a screen, but not past a row that is yet to be drawn. @param {PartialList} list @returns {number} */
-function strideOf(list) {
+/** Returns how far to scroll next: most of a screen, but not past a row that has not been drawn yet. @param {PartialList} list @returns {number} */
+function nextStepOf(list) {
   const { scroller, rows } = list;
   const { top, bottom } = viewOf(scroller);
   const shown = contentsOf(scroller).filter((each) => boxOf(each).top < bottom && !isPinnedIn(scroller, each, rows));
   const drawn = shown.reduce((edge, each) => Math.max(edge, boxOf(each).bottom - top - 1), 0);
-  return Math.min(drawn > rows.pitch + headerHeightOf(list) ? drawn : Infinity, (bottom - top) * STRIDE_SHARE);
+  return Math.min(drawn > rows.rowHeight + headerHeightOf(list) ? drawn : Infinity, (bottom - top) * ROW_STEP_SHARE);
 }
 
 /** The event is sent at once, since Chrome's own would cost a frame for each screen. @param {Element} scroller @param {number} top */
@@ -228,28 +234,28 @@ function scrollListTo(scroller, top) {
 
 /** Puts the list that is being walked back where it was. @returns {Promise<void>} */
 export async function leaveList() {
-  if (!listWalk?.stride) return;
-  const [list, { start, observer }] = [listWalk.lists[listWalk.index++], listWalk.stride];
-  listWalk.stride = null;
+  if (!listWalk?.progress) return;
+  const [list, { start, observer }] = [listWalk.lists[listWalk.index++], listWalk.progress];
+  listWalk.progress = null;
   observer.disconnect();
   scrollListTo(list.scroller, start);
-  await pollPage(() => stillScopes.has(list.scope) || stateOfRows(list) === 'drawn', REDRAW_MS.usual);
+  await pollPage(() => staticContainers.has(list.container) || stateOfRows(list) === 'drawn', REDRAW_MS.usual);
 }
 
 /** Scrolls to the next screen of rows. @returns {Promise<boolean>} False once every list has been walked. */
 export async function nextRows() {
-  if (listWalk?.stride?.to === Infinity) await leaveList();
+  if (listWalk?.progress?.to === Infinity) await leaveList();
   const list = listWalk?.lists[listWalk.index];
   if (!listWalk || !list) return false;
-  const { scroller, scope } = list;
-  if (!listWalk.stride) {
-    const observer = new MutationObserver(() => (stride.hasChanged = true));
-    const stride = { start: scroller.scrollTop, from: -Infinity, to: -Infinity, hasChanged: false, observer };
-    observer.observe(scope, { subtree: true, childList: true, characterData: true });
-    listWalk.stride = stride;
+  const { scroller, container } = list;
+  if (!listWalk.progress) {
+    const observer = new MutationObserver(() => (progress.hasChanged = true));
+    const progress = { start: scroller.scrollTop, from: -Infinity, to: -Infinity, hasChanged: false, observer };
+    observer.observe(container, { subtree: true, childList: true, characterData: true });
+    listWalk.progress = progress;
   }
-  listWalk.stride.from = listWalk.stride.to;
-  scrollListTo(scroller, Math.max(listWalk.stride.from - headerHeightOf(list), -scroller.scrollHeight));
+  listWalk.progress.from = listWalk.progress.to;
+  scrollListTo(scroller, Math.max(listWalk.progress.from - headerHeightOf(list), -scroller.scrollHeight));
   await pollPage(() => stateOfRows(list) === 'drawn', REDRAW_MS.usual);
   return true;
 }
@@ -259,39 +265,39 @@ export async function nextRows() {
  * @param {boolean} hasFetched @returns {Promise<?string>} Why the rows cannot be read.
  */
 export async function awaitRows(hasFetched) {
-  if (!listWalk?.stride) return null;
-  const [list, stride] = [listWalk.lists[listWalk.index], listWalk.stride];
-  const { scroller, scope, isDeclared } = list;
+  if (!listWalk?.progress) return null;
+  const [list, progress] = [listWalk.lists[listWalk.index], listWalk.progress];
+  const { scroller, container, isDeclared } = list;
   if (hasFetched) await pollPage(() => stateOfRows(list) === 'drawn', REDRAW_MS.usual);
   const isThere = () => stateOfRows(list) !== 'missing';
-  const isDrawn = isThere() || (await pollPage(isThere, REDRAW_MS.first)) || (stride.hasChanged && (await pollPage(isThere, REDRAW_MS.longest)));
-  // Until it has drawn a frame, a list may place its rows by a guess at their height, and would skip some.
+  const isDrawn = isThere() || (await pollPage(isThere, REDRAW_MS.first)) || (progress.hasChanged && (await pollPage(isThere, REDRAW_MS.longest)));
+  // Until the next frame, a list may place its rows by an estimate of their height, and some would be skipped.
   await awaitFrame();
   if (!scroller.isConnected) return 'a list was replaced while it was being scrolled through';
-  if (!isDrawn && stride.hasChanged) return 'a list draws only some of its rows, and the others did not come when it was scrolled';
+  if (!isDrawn && progress.hasChanged) return 'a list draws only some of its rows, and the others did not appear when it was scrolled';
   const isAtEnd = () => contentSpanOf(scroller).bottom - viewOf(scroller).bottom < 2;
   // The last rows may move the end once they are measured.
   if (isAtEnd()) await awaitFrame();
   // The odd fraction keeps the edge of a row off the border between two screens.
-  stride.to = isAtEnd() || !isDrawn ? Infinity : scroller.scrollTop + Math.floor(strideOf(list)) + 0.37;
-  if (stride.to <= stride.from) return 'a list draws only some of its rows, and does not stay where it is scrolled to';
-  if (stride.to < Infinity || stride.hasChanged) return null;
+  progress.to = isAtEnd() || !isDrawn ? Infinity : scroller.scrollTop + Math.floor(nextStepOf(list)) + 0.37;
+  if (progress.to <= progress.from) return 'a list draws only some of its rows, and does not stay where it is scrolled to';
+  if (progress.to < Infinity || progress.hasChanged) return null;
   if (isDeclared) return CANNOT_SCROLL;
-  stillScopes.set(scope, scroller.scrollHeight);
+  staticContainers.set(container, scroller.scrollHeight);
   return null;
 }
 
-/** Whether this screen is the one on which a match is counted. @param {Element} match @returns {boolean} */
-export function isNewInListWalk(match) {
-  if (!listWalk?.stride) return true;
-  const { lists, index, stride, counted } = listWalk;
+/** Counts a match. Returns false if it belongs to another screen of the list, or has been counted already. @param {Element} match @returns {boolean} */
+export function countInListWalk(match) {
+  if (!listWalk?.progress) return true;
+  const { lists, index, progress, counted } = listWalk;
   const isIn = (/** @type {PartialList} */ { scroller, rows }) =>
-    holds(scroller, match) && !holds(match, rows.parent) && match !== scroller && !isPinnedIn(scroller, match, rows);
+    containsDeep(scroller, match) && !containsDeep(match, rows.parent) && match !== scroller && !isPinnedIn(scroller, match, rows);
   // The page's own scroller holds every other list.
-  const [list] = lists.filter(isIn).sort((one, other) => (holds(one.scroller, other.scroller) ? 1 : -1));
+  const [list] = lists.filter(isIn).sort((one, other) => (containsDeep(one.scroller, other.scroller) ? 1 : -1));
   if (!list) return !counted.has(match) && Boolean(counted.add(match));
   // Lists reuse the elements of their rows, so a row is known by its place.
   const placed = closest(match, (outer) => outer.getClientRects().length > 0) ?? match;
   const place = boxOf(placed).top - viewOf(list.scroller).top + list.scroller.scrollTop;
-  return list === lists[index] && stride.from <= place && place < stride.to;
+  return list === lists[index] && progress.from <= place && place < progress.to;
 }

@@ -1,9 +1,9 @@
 // @ts-check
-// Whether something that is drawn lies under an opaque surface, or has its background's colour.
+// Decides whether something that is drawn lies under an opaque surface, or has the colour of its background.
 
-import { colourDrawnBy, colourOf, compareDepths, contentAnchorOf, fillOf, holdsPoint, outerAnchorOf, scrollsContent, surfacesAt } from './paint.js';
 import { containerOf, hasTextEffect, isRoot, opacityOf } from '../dom/layout.js';
-import { boxOf, closest, displayOf, elementAt, holds, memoized, queryDeep, styleOf } from '../dom/tree.js';
+import { boxOf, closest, containsDeep, displayOf, elementAt, memoized, queryDeep, styleOf } from '../dom/tree.js';
+import { colourDrawnBy, colourOf, compareDepths, contentAnchorOf, fillOf, holdsPoint, outerAnchorOf, scrollsContent, surfacesAt } from './paint.js';
 
 /** @typedef {import('./paint.js').Area} Area */
 /** @typedef {import('./paint.js').Colour} Colour */
@@ -13,16 +13,16 @@ import { boxOf, closest, displayOf, elementAt, holds, memoized, queryDeep, style
  * @property {Element} owner
  * @property {Area[]} areas
  * @property {number[]} depth
- * @property {boolean} [isWhole] It is the element with all that it holds.
+ * @property {boolean} [isWhole] It is the element with all of its content.
  */
 /** @typedef {{anchor: ?Element, area: Area, hasMoved: boolean}} Place */
 
 const LEAST_OPAQUE = 0.95;
-// The most by which a channel, of 255, differs between two colours that a person cannot tell apart.
+// A person cannot tell two colours apart if no channel differs by more than this, out of 255.
 const SAME_COLOUR = 8;
 const SAMPLE_SHARES = [0.5, 0.02, 0.98, 0.25, 0.75];
 const OVERLAYS = 'dialog, [role=dialog], [role=alertdialog], [role=menu], [role=listbox]';
-const PASSING_MESSAGE = '[role=status], [role=alert], [aria-live=polite], [aria-live=assertive], output';
+const LIVE_REGIONS = '[role=status], [role=alert], [aria-live=polite], [aria-live=assertive], output';
 
 /** @type {?Colour | undefined} What lies behind this document if it is a frame's; null if that is not one colour. */
 let colourBehindFrame;
@@ -39,7 +39,7 @@ function confined(area, frame) {
   return { left, right, top, bottom };
 }
 
-/** The boxes that clip what `start` holds, up to its anchor. @type {(start: Element) => Area[]} */
+/** Returns the boxes that clip the content of `start`, up to its anchor. @type {(start: Element) => Area[]} */
 const clipsOf = memoized((start) => {
   if (isRoot(start) || scrollsContent(start)) return [];
   const container = containerOf(start);
@@ -48,7 +48,7 @@ const clipsOf = memoized((start) => {
   return [...(clips ? [boxOf(start)] : []), ...(container ? clipsOf(container) : [])];
 });
 
-/** How far a scroller can move its content each way, and its view. @type {(scroller: Element) => {slack: Area, view: Area}} */
+/** Returns how far a scroller can move its content in each direction, and its visible area. @type {(scroller: Element) => {slack: Area, view: Area}} */
 const scrollRangeOf = memoized((scroller) => {
   const { scrollTop, scrollLeft } = scroller;
   const [tall, wide] = [scroller.scrollHeight - scroller.clientHeight, scroller.scrollWidth - scroller.clientWidth];
@@ -60,13 +60,16 @@ const scrollRangeOf = memoized((scroller) => {
   return { slack: { left: wide - right, right, top: tall - bottom, bottom }, view: view.toJSON() };
 });
 
-/** Everywhere in a scroller's view that scrolling can take an area. @param {Area} area @param {Element} scroller @returns {Area} */
+/** Returns the part of a scroller's view through which scrolling can move an area. @param {Area} area @param {Element} scroller @returns {Area} */
 function scrolledArea({ left, right, top, bottom }, scroller) {
   const { slack, view } = scrollRangeOf(scroller);
   return confined({ left: left - slack.left, right: right + slack.right, top: top - slack.top, bottom: bottom + slack.bottom }, view);
 }
 
-/** Where an area is among the things that move with it, then where it can go among those further out. @param {Area} start @param {Element} owner @returns {Place[]} */
+/**
+ * Returns where an area lies relative to its own anchor, followed by where it can move relative to each outer anchor.
+ * @param {Area} start @param {Element} owner @returns {Place[]}
+ */
 function placesOf(start, owner) {
   let place = { anchor: contentAnchorOf(owner), area: clipsOf(owner).reduce(confined, start), hasMoved: false };
   const places = [place];
@@ -101,7 +104,7 @@ function shownSurfacesAt(x, y, anchor) {
   });
 }
 
-/** Whether a picture has no clear parts. Undefined if its pixels cannot be read. @type {(element: Element) => boolean | undefined} */
+/** Returns true if a picture has no transparent parts, or undefined if its pixels cannot be read. @type {(element: Element) => boolean | undefined} */
 const isOpaquePicture = memoized((element) => {
   if (element instanceof HTMLVideoElement) return element.readyState > 1;
   if (element instanceof HTMLIFrameElement) {
@@ -116,39 +119,42 @@ const isOpaquePicture = memoized((element) => {
   }
 });
 
-/** @param {Surface} surface @returns {number} How much it hides of what is beneath, at full strength. */
+/** @param {Surface} surface @returns {number} How much it hides of what is beneath it, ignoring `opacity`. */
 function alphaOf({ element, style, fill, isPseudo }) {
   const isFilledByImage = style.backgroundImage.includes('url(') && (/^cover|^100% 100%/.test(style.backgroundSize) || style.backgroundRepeat === 'repeat');
   const isOpaque = isFilledByImage ? undefined : !isPseudo && isOpaquePicture(element);
-  // Of the pictures that we cannot read, those that are meant to be seen through, such as a watermark, let the pointer through too.
+  // An unreadable picture counts as opaque unless it lets the pointer through, as a watermark does.
   return (isOpaque ?? style.pointerEvents !== 'none') ? 1 : fill.colour[3];
 }
 
-/** Whether it may leave out some of its box, or blend with what is beneath. @param {CSSStyleDeclaration} style @returns {boolean} */
+/**
+ * Returns true if an element may leave part of its box unpainted, or blend with what is beneath it.
+ * @param {CSSStyleDeclaration} style @returns {boolean}
+ */
 function isIrregular({ clipPath, maskImage, mixBlendMode, rotate, transform }) {
   const isTurned = transform.startsWith('matrix') && Math.abs(new DOMMatrix(transform).b) + Math.abs(new DOMMatrix(transform).c) > 0.01;
   return isTurned || rotate !== 'none' || clipPath !== 'none' || maskImage !== 'none' || mixBlendMode !== 'normal';
 }
 
-/** How much of a surface shows, where it and `owner` do not fade together. @param {Surface} surface @param {Element} owner @returns {number} */
-function strengthOf({ element, style, isPseudo }, owner) {
-  const shared = closest(element, (outer) => holds(outer, owner));
+/** Returns a surface's opacity, without the opacity that it shares with `owner`. @param {Surface} surface @param {Element} owner @returns {number} */
+function relativeOpacityOf({ element, style, isPseudo }, owner) {
+  const shared = closest(element, (outer) => containsDeep(outer, owner));
   return (opacityOf(element) / ((shared && opacityOf(shared)) || 1)) * (isPseudo ? Number(style.opacity) : 1);
 }
 
-/** A toast or a tooltip goes by itself, and a run does not wait for that. @param {Surface} surface @returns {boolean} */
-function isPassingCover({ element, area }) {
+/** A toast or a tooltip disappears by itself, and a run does not wait for that, so it hides nothing. @param {Surface} surface @returns {boolean} */
+function isTemporaryCover({ element, area }) {
   if ((area.right - area.left) * (area.bottom - area.top) > (innerWidth * innerHeight) / 4) return false;
-  const isToast = closest(element, (outer) => outer.matches(PASSING_MESSAGE)) && closest(element, (outer) => styleOf(outer).position === 'fixed');
+  const isToast = closest(element, (outer) => outer.matches(LIVE_REGIONS)) && closest(element, (outer) => styleOf(outer).position === 'fixed');
   return Boolean(isToast || closest(element, (outer) => outer.role === 'tooltip'));
 }
 
 /** @param {Surface} surface @param {Drawing} drawing @returns {number} The share of the drawing that it hides. */
 function shareHiddenBy(surface, { owner, depth, isWhole }) {
   const { element, style } = surface;
-  if (compareDepths(surface.depth, depth) <= 0 || (isWhole && holds(owner, element)) || isIrregular(style) || isPassingCover(surface)) return 0;
+  if (compareDepths(surface.depth, depth) <= 0 || (isWhole && containsDeep(owner, element)) || isIrregular(style) || isTemporaryCover(surface)) return 0;
   const irregular = closest(element, (outer) => isIrregular(styleOf(outer)));
-  return !irregular || holds(irregular, owner) ? alphaOf(surface) * strengthOf(surface, owner) : 0;
+  return !irregular || containsDeep(irregular, owner) ? alphaOf(surface) * relativeOpacityOf(surface, owner) : 0;
 }
 
 /** @param {Place} place @param {Drawing} drawing @returns {?Element} */
@@ -158,14 +164,14 @@ function coverAt({ anchor, area, hasMoved }, drawing) {
     let shown = 1;
     cover = shownSurfacesAt(x, y, anchor).find((surface) => (shown *= 1 - shareHiddenBy(surface, drawing)) < 1 - LEAST_OPAQUE);
     if (!cover) return null;
-    // Where a hit test can tell, it knows better: of round corners, for one.
+    // A hit test is more exact where it can be used. It knows about round corners, for example.
     const canBeHit = !hasMoved && cover.element !== drawing.owner && cover.style.pointerEvents !== 'none' && !cover.element.closest('[inert]');
     if (canBeHit && elementAt(x, y) === drawing.owner) return null;
   }
   return cover?.element ?? null;
 }
 
-/** What hides all of a drawing, however the page is scrolled. @param {Drawing} drawing @returns {?Element} */
+/** Returns the element that hides all of a drawing, however the page is scrolled. @param {Drawing} drawing @returns {?Element} */
 export function coverOver(drawing) {
   let cover = null;
   for (const area of drawing.areas) {
@@ -175,7 +181,7 @@ export function coverOver(drawing) {
   return cover;
 }
 
-/** Whether a drawing lies outside the window of a page that cannot be scrolled. @param {Drawing} drawing @returns {boolean} */
+/** Returns true if a drawing lies outside the window of a page that cannot be scrolled. @param {Drawing} drawing @returns {boolean} */
 export function isBeyondLockedPage({ owner, areas }) {
   if (!isPageLocked(document)) return false;
   return areas.every((start) => {
@@ -193,9 +199,9 @@ const isPageLocked = memoized(({ documentElement, body }) => {
   return !isCovered && !queryDeep(OVERLAYS).some((overlay) => overlay.checkVisibility({ visibilityProperty: true }));
 });
 
-/** @param {Colour} upper @param {Colour} lower An opaque colour. @param {number} strength @returns {Colour} */
-function blended(upper, lower, strength) {
-  const mix = (/** @type {number} */ channel) => lower[channel] + (upper[channel] - lower[channel]) * upper[3] * strength;
+/** @param {Colour} upper @param {Colour} lower An opaque colour. @param {number} opacity @returns {Colour} */
+function blended(upper, lower, opacity) {
+  const mix = (/** @type {number} */ channel) => lower[channel] + (upper[channel] - lower[channel]) * upper[3] * opacity;
   return [mix(0), mix(1), mix(2), 1];
 }
 
@@ -212,7 +218,10 @@ function windowColour() {
   return window === top ? [255, 255, 255, 1] : (colourBehindFrame ?? null);
 }
 
-/** The colour behind a point of a drawing, or null if it is a picture's. @param {Drawing} drawing @param {number} x @param {number} y @returns {?Colour} */
+/**
+ * Returns the colour behind a point of a drawing, or null if a picture is there.
+ * @param {Drawing} drawing @param {number} x @param {number} y @returns {?Colour}
+ */
 export function colourBehind({ owner, depth, isWhole }, x, y) {
   const beneath = placesOf({ left: x, right: x, top: y, bottom: y }, owner).flatMap(({ anchor, area, hasMoved }) => {
     // Anything may lie behind what is fixed or sticky.
@@ -225,30 +234,30 @@ export function colourBehind({ owner, depth, isWhole }, x, y) {
     if (index === stack.length) return windowColour();
     const { element, style, fill } = stack[index];
     const isOwnPicture = isWhole && element === owner && style.backgroundImage === 'none';
-    const isFiltered = style.filter !== 'none' && !holds(element, owner);
+    const isFiltered = style.filter !== 'none' && !containsDeep(element, owner);
     if ((fill.isPicture && !isOwnPicture) || isFiltered || isIrregular(style)) return null;
-    const strength = strengthOf(stack[index], owner);
-    const lower = fill.colour[3] * strength >= 1 ? fill.colour : colourFrom(index + 1);
-    return lower && blended(fill.colour, lower, strength);
+    const opacity = relativeOpacityOf(stack[index], owner);
+    const lower = fill.colour[3] * opacity >= 1 ? fill.colour : colourFrom(index + 1);
+    return lower && blended(fill.colour, lower, opacity);
   };
   return colourFrom(0);
 }
 
-/** Whether all of some text has its background's colour. @param {Drawing} drawing @param {CSSStyleDeclaration} style @returns {boolean} */
+/** Returns true if all of a text has the colour of its background. @param {Drawing} drawing @param {CSSStyleDeclaration} style @returns {boolean} */
 export function isInBackgroundColour(drawing, style) {
   const { owner, areas } = drawing;
-  // A pseudo-element in the flow is no surface, so its own background is added here.
+  // A pseudo-element in the flow is not listed as a surface, so its own background is added here.
   const own = style === styleOf(owner) ? null : fillOf(style);
   const isSvg = owner instanceof SVGElement;
   if (own?.isPicture || (isSvg && (style.stroke !== 'none' || style.fill.startsWith('url')))) return false;
-  const ink = colourOf(isSvg ? style.fill.replace('none', 'rgba(0, 0, 0, 0)') : style.webkitTextFillColor);
-  const isLostAt = (/** @type {{x: number, y: number}} */ { x, y }) => {
+  const textColour = colourOf(isSvg ? style.fill.replace('none', 'rgba(0, 0, 0, 0)') : style.webkitTextFillColor);
+  const blendsInAt = (/** @type {{x: number, y: number}} */ { x, y }) => {
     const behind = colourBehind(drawing, x, y);
     if (!behind) return false;
-    const ground = own ? blended(own.colour, behind, 1) : behind;
-    return blended(ink, ground, 1).every((channel, at) => Math.abs(channel - ground[at]) <= SAME_COLOUR);
+    const background = own ? blended(own.colour, behind, 1) : behind;
+    return blended(textColour, background, 1).every((channel, at) => Math.abs(channel - background[at]) <= SAME_COLOUR);
   };
-  if (!areas.every((area) => samplePointsIn(area).every(isLostAt)) || hasTextEffect(style, owner)) return false;
+  if (!areas.every((area) => samplePointsIn(area).every(blendsInAt)) || hasTextEffect(style, owner)) return false;
   // A filter or a blend changes the text's colour in ways that we do not follow.
   const altered = closest(owner, (outer) => styleOf(outer).mixBlendMode !== 'normal' || styleOf(outer).filter !== 'none');
   return !altered || (fillOf(styleOf(altered)).colour[3] === 1 && styleOf(altered).mixBlendMode === 'normal');

@@ -1,5 +1,5 @@
 // @ts-check
-// What styles add to an element with `::before`, `::after` and `::marker`.
+// Reads what styles add to an element with `::before`, `::after` and `::marker`.
 
 import { boxOf, closest, memoized, shadowOf, styleOf } from '../dom/tree.js';
 
@@ -7,7 +7,7 @@ const PSEUDO = /::?(before|after|marker)\b/g;
 // Below this many elements, it is quicker to ask each than to read the style sheets.
 const FEWEST_TO_INDEX = 500;
 
-/** The selectors of the rules that generate content, or null if we cannot tell them. @param {CSSRuleList} rules @returns {?string[]} */
+/** Returns the selectors of the rules that generate content, or null if they cannot be listed. @param {CSSRuleList} rules @returns {?string[]} */
 function generatingSelectorsIn(rules) {
   const selectors = [];
   for (const rule of rules) {
@@ -22,7 +22,10 @@ function generatingSelectorsIn(rules) {
   return selectors;
 }
 
-/** The elements for which the document's styles may generate content, or null if any may. @type {(root: Document) => ?Set<Element>} */
+/**
+ * Returns the elements for which the document's styles may generate content, or null if that could be any element.
+ * @type {(root: Document) => ?Set<Element>}
+ */
 const generatingHostsOf = memoized((root) => {
   if (root.getElementsByTagName('*').length < FEWEST_TO_INDEX) return null;
   try {
@@ -41,7 +44,7 @@ function isStyledByShadow(element) {
   return Boolean(shadowOf(element) || (element.parentElement && shadowOf(element.parentElement))) || element.getRootNode() !== document;
 }
 
-/** The style of a pseudo-element, if it has content. @param {Element} host @param {string} pseudo @returns {?CSSStyleDeclaration} */
+/** Returns the style of a pseudo-element, if it has content. @param {Element} host @param {string} pseudo @returns {?CSSStyleDeclaration} */
 export function generatedStyleOf(host, pseudo) {
   if (generatingHostsOf(document)?.has(host) === false && !isStyledByShadow(host)) return null;
   const style = getComputedStyle(host, pseudo);
@@ -70,7 +73,10 @@ function transformedBox({ x, y, width, height }, { translate, scale, transform, 
   return new DOMQuad(...[[0, 0], [width, 0], [width, height], [0, height]].map(([left, top]) => matrix.transformPoint({ x: left, y: top }))).getBounds();
 }
 
-/** Where a pseudo-element lies, if it is out of the flow. @param {Element} host @param {CSSStyleDeclaration} style @returns {?DOMRect} */
+/**
+ * Returns the box of a pseudo-element, if it is positioned out of the flow.
+ * @param {Element} host @param {CSSStyleDeclaration} style @returns {?DOMRect}
+ */
 export function floatingBoxOf(host, style) {
   if (style.display === 'none' || !/absolute|fixed/.test(style.position)) return null;
   const holder = closest(host, (outer) => styleOf(outer).transform !== 'none' || (style.position === 'absolute' && styleOf(outer).position !== 'static'));

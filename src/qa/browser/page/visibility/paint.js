@@ -1,20 +1,20 @@
 // @ts-check
-// The surfaces that a page paints: where they lie, in what colour, and in which order.
-// Geometry answers this, because a hit test misses what is off screen or lets the pointer through.
+// Lists the surfaces that a page paints: where they lie, in what colour, and in which order. It uses geometry, because
+// a hit test misses what is off screen or has `pointer-events: none`.
 
-import { floatingBoxOf, generatedStyleOf } from './generated.js';
-import { containerOf, isCollapsed, isPainted, isRoot, isTurnedAway } from '../dom/layout.js';
+import { containerOf, isCollapsed, isPainted, isRoot, showsBackface } from '../dom/layout.js';
 import { boxOf, childrenOf, closest, displayOf, isUndisplayed, memoized, parentOf, styleOf } from '../dom/tree.js';
+import { floatingBoxOf, generatedStyleOf } from './generated.js';
 
 /** @typedef {[number, number, number, number]} Colour Red, green and blue up to 255, and alpha up to 1. */
 /** @typedef {{left: number, right: number, top: number, bottom: number}} Area */
-/** @typedef {{colour: Colour, isPicture: boolean}} Fill A picture has colours that we cannot tell. */
+/** @typedef {{colour: Colour, isPicture: boolean}} Fill The colours of a picture are unknown. */
 /** @typedef {{element: Element, style: CSSStyleDeclaration, area: Area, fill: Fill, depth: number[], isPseudo: boolean}} Surface */
 /** @typedef {{path: number[], context: number[], isOwn: boolean}} Layer */
 
 const BAND_HEIGHT = 200;
 const MOST_BANDS = 20;
-// Nothing can be made out through glass that blurs by this many pixels.
+// Nothing can be read through a backdrop that blurs by this many pixels.
 const OPAQUE_BLUR = 16;
 const PICTURES = 'img, canvas, video, iframe, embed, object, progress, meter, svg, svg *';
 const LAYER_EFFECTS = ['transform', 'translate', 'scale', 'rotate', 'perspective', 'filter', 'backdrop-filter', 'clip-path', 'mask-image'];
@@ -62,14 +62,14 @@ export function fillOf(style) {
   return { colour: colourOf(stops[0] ?? backgroundColor), isPicture: new Set(stops).size > 1 };
 }
 
-/** Every drawn element, numbered in tree order, and filed by the bands of the page that it crosses. */
+/** Indexes every drawn element by its place in tree order, and by the horizontal bands of the page that it crosses. */
 const paintIndexOf = memoized(() => {
   /** @type {Map<Element, {first: number, last: number}>} */
   const ranks = new Map();
   /** @type {Map<number, (Area & {element: Element})[]>} */
   const bands = new Map();
   /** @type {Element[]} */
-  const unfiled = [];
+  const unindexed = [];
   const visit = (/** @type {Element} */ element) => {
     const { left, right, top, bottom, width, height } = boxOf(element);
     const isEmpty = width === 0 || height === 0;
@@ -77,18 +77,18 @@ const paintIndexOf = memoized(() => {
     const rank = { first: ranks.size, last: 0 };
     ranks.set(element, rank);
     // What an empty element generates, and a dialog's backdrop, can lie anywhere.
-    if (isEmpty || isRoot(element) || element.localName === 'dialog' || height > BAND_HEIGHT * MOST_BANDS) unfiled.push(element);
+    if (isEmpty || isRoot(element) || element.localName === 'dialog' || height > BAND_HEIGHT * MOST_BANDS) unindexed.push(element);
     else {
       for (let band = Math.floor(top / BAND_HEIGHT); band * BAND_HEIGHT <= bottom; band++) {
-        const filed = { element, left, right, top, bottom };
-        if (!bands.get(band)?.push(filed)) bands.set(band, [filed]);
+        const indexed = { element, left, right, top, bottom };
+        if (!bands.get(band)?.push(indexed)) bands.set(band, [indexed]);
       }
     }
     for (const child of childrenOf(element)) if (child instanceof Element) visit(child);
     rank.last = ranks.size - 1;
   };
   visit(document.documentElement);
-  return { ranks, bands, unfiled };
+  return { ranks, bands, unindexed };
 });
 
 /** @param {Element} element @returns {{first: number, last: number}} */
@@ -132,7 +132,10 @@ function pseudoLayerOf(element, pseudo) {
   return layerFor(getComputedStyle(element, pseudo), element, pseudo === '::before' ? first + 0.1 : last + 0.5, false);
 }
 
-/** When the text of an element, or of its pseudo-element, is painted. @param {Element} element @param {string} [pseudo] @returns {number[]} */
+/**
+ * Returns the place in the paint order of an element's text, or of its pseudo-element's.
+ * @param {Element} element @param {string} [pseudo] @returns {number[]}
+ */
 export function contentDepthOf(element, pseudo) {
   return [...(pseudo ? pseudoLayerOf(element, pseudo) : layerOf(element)).path, PAINT_STEP.content, rankOf(element).first + 0.2];
 }
@@ -160,7 +163,7 @@ function ownFillOf(element) {
 
 /** @type {(element: Element) => Surface[]} */
 const surfacesOf = memoized((element) => {
-  if (!isPainted(element) || isCollapsed(element) || isTurnedAway(element)) return [];
+  if (!isPainted(element) || isCollapsed(element) || showsBackface(element)) return [];
   /** @type {Surface[]} */
   const surfaces = [];
   /** @type {(style: CSSStyleDeclaration, areas: Area[], depthOf: () => number[], isPseudo: boolean) => void} */
@@ -186,10 +189,10 @@ const surfacesOf = memoized((element) => {
   return surfaces;
 });
 
-const unfiledSurfacesOf = memoized(() => {
+const unindexedSurfacesOf = memoized(() => {
   // A small element may generate a layer over the whole window, and a hit test finds that.
   const hit = document.elementsFromPoint(innerWidth / 2, innerHeight / 2);
-  return [...new Set([...paintIndexOf(document.documentElement).unfiled, ...hit])].flatMap(surfacesOf);
+  return [...new Set([...paintIndexOf(document.documentElement).unindexed, ...hit])].flatMap(surfacesOf);
 });
 
 /** @param {Area} area @param {number} x @param {number} y @returns {boolean} */
@@ -197,14 +200,14 @@ export function holdsPoint(area, x, y) {
   return area.left <= x && x <= area.right && area.top <= y && y <= area.bottom;
 }
 
-/** The surfaces that span a point, before any clipping. @param {number} x @param {number} y @returns {Surface[]} */
+/** Returns the surfaces that span a point, before any clipping. @param {number} x @param {number} y @returns {Surface[]} */
 export function surfacesAt(x, y) {
   const band = paintIndexOf(document.documentElement).bands.get(Math.floor(y / BAND_HEIGHT)) ?? [];
-  const near = band.filter((filed) => holdsPoint(filed, x, y)).flatMap((filed) => surfacesOf(filed.element));
-  return [...new Set([...near, ...unfiledSurfacesOf(document.documentElement)])].filter((surface) => holdsPoint(surface.area, x, y));
+  const near = band.filter((indexed) => holdsPoint(indexed, x, y)).flatMap((indexed) => surfacesOf(indexed.element));
+  return [...new Set([...near, ...unindexedSurfacesOf(document.documentElement)])].filter((surface) => holdsPoint(surface.area, x, y));
 }
 
-/** Whether a person can scroll its content. @type {(element: Element) => boolean} */
+/** Returns true if a person can scroll the element's content. @type {(element: Element) => boolean} */
 export const scrollsContent = memoized((element) => {
   const page = document.scrollingElement ?? document.documentElement;
   const { overflowX, overflowY } = styleOf(element);
@@ -216,8 +219,8 @@ export const scrollsContent = memoized((element) => {
 });
 
 /**
- * What an element's content moves with: a scroller, a sticky element, or null for the window.
- * Things with one anchor keep their places to each other, however the page is scrolled.
+ * Returns the anchor that an element's content moves with: a scroller, a sticky element, or null for the window. Things
+ * with the same anchor stay in place relative to each other, however the page is scrolled.
  * @type {(element: Element) => ?Element}
  */
 export const contentAnchorOf = memoized((element) => {
@@ -226,7 +229,7 @@ export const contentAnchorOf = memoized((element) => {
   return outer && styleOf(element).position === 'sticky' ? element : outer;
 });
 
-/** What the element itself moves with, stickiness aside. @param {Element} element @returns {?Element} */
+/** Returns the anchor that the element itself moves with, ignoring its own `position: sticky`. @param {Element} element @returns {?Element} */
 export function outerAnchorOf(element) {
   const container = containerOf(element);
   if (container) return contentAnchorOf(container);

@@ -1,19 +1,19 @@
 // @ts-check
-// What a person can see and read: the one definition that checks, captures and selectors share.
+// Defines what a person can see and read. Checks, captures and selectors all use this one definition.
 
-import { labelsOf, roleOf, sketch } from '../dom/aria.js';
-import { coverOver, isBeyondLockedPage, isInBackgroundColour } from './cover.js';
+import { describeTag, labelsOf, roleOf } from '../dom/aria.js';
 import { fieldKindOf, isSecretField } from '../dom/fields.js';
-import { floatingBoxOf, generatedTextOf } from './generated.js';
-import { frameIds } from '../read/observe.js';
-import { blurOf, contentDepthOf, fillOf } from './paint.js';
-import { hasLetterOrDigit, unicodePattern } from '../dom/patterns.js';
 import { drawsText, isRoot, isTextVisible, isVisible, rangeAround } from '../dom/layout.js';
-import { fold, foldProse, isBlock, labelKey, spelling, startsWithAmount } from '../dom/text.js';
+import { hasLetterOrDigit, unicodePattern } from '../dom/patterns.js';
+import { frameIds } from '../dom/registry.js';
+import { foldProse, foldSpaces, isBlock, labelKey, normalizeSpelling, startsWithAmount } from '../dom/text.js';
 import { boxOf, childrenOf, isUndisplayed, memoized, parentOf, queryDeep, referencedBy, styleOf } from '../dom/tree.js';
+import { coverOver, isBeyondLockedPage, isInBackgroundColour } from './cover.js';
+import { floatingBoxOf, generatedTextOf } from './generated.js';
+import { blurOf, contentDepthOf, fillOf } from './paint.js';
 import { holdsTypedValue, isTypedText } from './typed.js';
 
-/** @typedef {{level: number, why?: string}} Sight `why` ends the sentence "A person cannot see it, because …". */
+/** @typedef {{level: number, why?: string}} Visibility `why` ends the sentence "A person cannot see it, because …". */
 /**
  * @typedef {object} Piece A run of text.
  * @property {'markup' | 'generated' | 'embedded' | 'gap'} kind Embedded text is a field's or a frame's.
@@ -26,32 +26,32 @@ import { holdsTypedValue, isTypedText } from './typed.js';
 const INITIAL = unicodePattern('(?<=^|\\s)[\\p{L}]', 'g');
 const ENDS_IN_SIGN = unicodePattern('[-−][\\p{Sc}]?$');
 
-/** What is doubtful is drawn, but may not be made out. It shows neither presence nor absence. */
+/** Something is doubtful if it is drawn but may be unreadable. It then proves neither presence nor absence. */
 export const LEVEL = { unseen: 0, doubtful: 1, seen: 2 };
-/** @type {Sight} */
-const IN_SIGHT = { level: LEVEL.seen };
-/** @type {Sight} */
-const OUT_OF_SIGHT = { level: LEVEL.unseen };
-const OWN_TYPING = 'the text is only where the run typed it, which a `value` check reads';
-const SAME_AS_BACKGROUND = "the text has its background's colour";
-const HOLDS_NO_PROSE = new Set(['script', 'style', 'noscript', 'template', 'head', 'datalist']);
+/** @type {Visibility} */
+const SEEN = { level: LEVEL.seen };
+/** @type {Visibility} */
+const UNSEEN = { level: LEVEL.unseen };
+const OWN_TYPING = 'the text appears only in the field that the run typed it into; use a `value` check for that';
+const SAME_AS_BACKGROUND = "the text has the same colour as its background";
+const TAGS_WITHOUT_PIECES = new Set(['script', 'style', 'noscript', 'template', 'head', 'datalist']);
 const SHOWS_NO_TEXT = ['hidden', 'checkbox', 'radio', 'file', 'range', 'color', 'image'];
 const SHOWN_AS_A_BOX = 'img, svg, canvas, video, iframe, embed, object, input, select, textarea, progress, meter';
 const MOST_LINES_TRIED = 30;
 const SMALLEST_LEGIBLE = 3;
-// Of the font's size.
+// A blur of this share of the font size makes text unreadable.
 const MOST_BLUR_SHARE = 0.25;
-const TALLEST_ARTWORK = 120;
+const TALLEST_CUSTOM_CONTROL = 120;
 
 /** @type {{known: Record<string, string>, wanted: Set<string>}} The text of frames, which only the runner can fetch. */
 export const frameTexts = { known: {}, wanted: new Set() };
 
-/** @param {string} why @returns {Sight} */
-const inDoubt = (why) => ({ level: LEVEL.doubtful, why });
+/** @param {string} why @returns {Visibility} */
+const doubtful = (why) => ({ level: LEVEL.doubtful, why });
 
-/** @param {Sight[]} sights @returns {Sight} */
-export function leastSight(...sights) {
-  return sights.reduce((least, sight) => (sight.level < least.level ? sight : least));
+/** @param {Visibility[]} visibilities @returns {Visibility} */
+export function leastVisible(...visibilities) {
+  return visibilities.reduce((least, visibility) => (visibility.level < least.level ? visibility : least));
 }
 
 /** @param {Element} element @returns {string | undefined} Undefined unless it is a field or a frame. */
@@ -70,16 +70,16 @@ function embeddedTextOf(element) {
   return frameTexts.known[frame] ?? '';
 }
 
-/** An element's own pieces and child elements, in reading order. @type {(element: Element) => (Piece | Element)[]} */
+/** Returns an element's own pieces of text and its child elements, in reading order. @type {(element: Element) => (Piece | Element)[]} */
 const partsOf = memoized((owner) => {
-  if (HOLDS_NO_PROSE.has(owner.localName)) return [];
+  if (TAGS_WITHOUT_PIECES.has(owner.localName)) return [];
   const embedded = embeddedTextOf(owner);
   if (embedded !== undefined) return [{ kind: 'embedded', text: embedded, owner }];
   /** @type {(Piece | Element)[]} */
   const parts = [];
   const addGenerated = (/** @type {string} */ pseudo) => {
     const text = generatedTextOf(owner, pseudo);
-    if (fold(text) && !isUndisplayed(owner)) parts.push({ kind: 'generated', text, owner, pseudo });
+    if (foldSpaces(text) && !isUndisplayed(owner)) parts.push({ kind: 'generated', text, owner, pseudo });
   };
   if (owner.localName === 'li') addGenerated('::marker');
   addGenerated('::before');
@@ -91,9 +91,9 @@ const partsOf = memoized((owner) => {
   return parts;
 });
 
-/** All that an element holds, hidden or not, in lower case. It rules elements out cheaply. @type {(element: Element) => string} */
+/** Returns all of an element's text, hidden or not, in lower case. It is a cheap way to rule elements out. @type {(element: Element) => string} */
 export const searchableTextOf = memoized((element) =>
-  partsOf(element).map((part) => (part instanceof Element ? searchableTextOf(part) : spelling(fold(part.text)).toLowerCase())).join(''),
+  partsOf(element).map((part) => (part instanceof Element ? searchableTextOf(part) : normalizeSpelling(foldSpaces(part.text)).toLowerCase())).join(''),
 );
 
 /** @param {Element} element @param {boolean} withHidden @param {Piece[]} pieces @returns {Piece[]} */
@@ -132,11 +132,11 @@ const isPieceDrawn = memoized((/** @type {Piece} */ piece) => {
   return drawsText(boxOfPiece(piece), piece.owner, style);
 });
 
-/** @param {import('./cover.js').Drawing} drawing @returns {?Sight} */
-function doubtFromPlace(drawing) {
+/** @param {import('./cover.js').Drawing} drawing @returns {?Visibility} */
+function doubtFromPosition(drawing) {
   const cover = coverOver(drawing);
-  if (cover) return inDoubt(`it lies under ${sketch(cover).replace(/ ".*/s, '')}`);
-  return isBeyondLockedPage(drawing) ? inDoubt('it is outside the window, and the page cannot be scrolled') : null;
+  if (cover) return doubtful(`it lies under ${describeTag(cover)}`);
+  return isBeyondLockedPage(drawing) ? doubtful('it is outside the window, and the page cannot be scrolled') : null;
 }
 
 /** @type {(element: Element) => number} */
@@ -145,52 +145,55 @@ const blurAround = memoized((element) => {
   return Math.max(blurOf(styleOf(element).filter), parent ? blurAround(parent) : 0);
 });
 
-/** How well some drawn text of a piece can be made out, whoever wrote it. @param {Piece} piece @param {DOMRect[]} boxes @returns {Sight} */
+/**
+ * Returns how well the text of a piece can be read in these boxes, whether or not the run typed it.
+ * @param {Piece} piece @param {DOMRect[]} boxes @returns {Visibility}
+ */
 function legibilityIn(piece, boxes) {
   const [{ owner, pseudo }, style] = [piece, styleOfPiece(piece)];
   const lines = boxes.filter((line) => line.width > 0);
-  if (lines.every((line) => line.height < SMALLEST_LEGIBLE)) return inDoubt('the text is too small to read');
+  if (lines.every((line) => line.height < SMALLEST_LEGIBLE)) return doubtful('the text is too small to read');
   const isBlurred = blurAround(owner) > 0 && blurAround(owner) >= parseFloat(style.fontSize) * MOST_BLUR_SHARE;
-  if (isBlurred || style.getPropertyValue('-webkit-text-security') !== 'none') return inDoubt('the text is blurred or masked');
+  if (isBlurred || style.getPropertyValue('-webkit-text-security') !== 'none') return doubtful('the text is blurred or masked');
   const stride = Math.ceil(lines.length / MOST_LINES_TRIED);
   const areas = lines.filter((_, at) => at % stride === 0).map(({ left, right, y, height }) => ({ left, right, top: y + height / 2, bottom: y + height / 2 }));
   const drawing = { owner, areas, depth: contentDepthOf(owner, pseudo) };
-  return doubtFromPlace(drawing) ?? (isInBackgroundColour(drawing, style) ? inDoubt(SAME_AS_BACKGROUND) : IN_SIGHT);
+  return doubtFromPosition(drawing) ?? (isInBackgroundColour(drawing, style) ? doubtful(SAME_AS_BACKGROUND) : SEEN);
 }
 
-/** @type {(piece: Piece) => Sight} */
+/** @type {(piece: Piece) => Visibility} */
 const legibilityOf = memoized((/** @type {Piece} */ piece) => {
-  if (frameIds.has(piece.owner)) return sightOfBox(piece.owner);
+  if (frameIds.has(piece.owner)) return visibilityOfBox(piece.owner);
   return legibilityIn(piece, piece.node ? [...rangeAround(piece.node).getClientRects()] : [boxOfPiece(piece)]);
 });
 
 /**
- * A long text is seen if any of it is, yet some words of it may be wholly cut off or covered.
- * @param {Element} element @param {string} words @returns {?Sight} Null unless that is so wherever they stand.
+ * A long text is seen if any part of it is, but these particular words may be cut off or covered.
+ * @param {Element} element @param {string} words @returns {?Visibility} The doubt, or null if the words can be read somewhere.
  */
-export function doubtOfWords(element, words) {
-  /** @type {?Sight} */
+export function doubtAboutWords(element, words) {
+  /** @type {?Visibility} */
   let doubt = null;
   for (const piece of piecesOf(element, false)) {
     const { node, owner, text } = piece;
-    if (!text.includes(words) || sightOfPiece(piece).level < LEVEL.seen) continue;
+    if (!text.includes(words) || visibilityOfPiece(piece).level < LEVEL.seen) continue;
     if (!node || text.trim() === words) return null;
     for (let at = text.indexOf(words); at >= 0; at = text.indexOf(words, at + words.length)) {
       const range = document.createRange();
       range.setStart(node, at);
       range.setEnd(node, at + words.length);
       const isDrawn = drawsText(range.getBoundingClientRect(), owner, styleOf(owner));
-      doubt = isDrawn ? legibilityIn(piece, [...range.getClientRects()]) : inDoubt('those words are cut off');
+      doubt = isDrawn ? legibilityIn(piece, [...range.getClientRects()]) : doubtful('those words are cut off');
       if (doubt.level === LEVEL.seen) return null;
     }
   }
   return doubt;
 }
 
-/** @param {Piece} piece @returns {Sight} */
-function sightOfPiece(piece) {
-  if (!isPieceDrawn(piece)) return isTypedValue(piece) ? { ...OUT_OF_SIGHT, why: OWN_TYPING } : OUT_OF_SIGHT;
-  return piece.node && isTypedText(piece.node, piece.owner) ? inDoubt(OWN_TYPING) : legibilityOf(piece);
+/** @param {Piece} piece @returns {Visibility} */
+function visibilityOfPiece(piece) {
+  if (!isPieceDrawn(piece)) return isTypedValue(piece) ? { ...UNSEEN, why: OWN_TYPING } : UNSEEN;
+  return piece.node && isTypedText(piece.node, piece.owner) ? doubtful(OWN_TYPING) : legibilityOf(piece);
 }
 
 /** @param {Element} element @returns {import('./cover.js').Drawing} */
@@ -198,69 +201,72 @@ export function drawingOf(element) {
   return { owner: element, areas: [boxOf(element)], depth: contentDepthOf(element), isWhole: true };
 }
 
-/** @param {Element} element @returns {Sight} */
-function sightOfBox(element) {
+/** @param {Element} element @returns {Visibility} */
+function visibilityOfBox(element) {
   if (element instanceof HTMLImageElement && (!element.complete || element.naturalWidth === 0)) {
-    return inDoubt(element.complete ? 'the image failed to load' : 'the image has not loaded');
+    return doubtful(element.complete ? 'the image failed to load' : 'the image has not loaded');
   }
-  return doubtFromPlace(drawingOf(element)) ?? IN_SIGHT;
+  return doubtFromPosition(drawingOf(element)) ?? SEEN;
 }
 
-/** @param {Element} element @returns {Generator<Sight>} One for each text and picture that is drawn in it. */
-function* sightsWithin(element) {
+/** @param {Element} element @returns {Generator<Visibility>} One for each text and picture that is drawn in it. */
+function* visibilitiesWithin(element) {
   for (const part of partsOf(element)) {
     if (!(part instanceof Element)) {
       if (part.kind !== 'gap' && isPieceDrawn(part)) yield legibilityOf(part);
     } else if (part.matches(SHOWN_AS_A_BOX)) {
-      if (isVisible(part)) yield sightOfBox(part);
+      if (isVisible(part)) yield visibilityOfBox(part);
     } else if (!isUndisplayed(part)) {
-      yield* sightsWithin(part);
+      yield* visibilitiesWithin(part);
     }
   }
 }
 
-/** An element is seen if something in it is, or else if its own box is all there is to see. @type {(element: Element) => Sight} */
-const ownSightOf = memoized((element) => {
-  if (!isVisible(element)) return OUT_OF_SIGHT;
+/** An element is seen if something in it is seen, or if it shows only its own box and that is seen. @type {(element: Element) => Visibility} */
+const ownVisibilityOf = memoized((element) => {
+  if (!isVisible(element)) return UNSEEN;
   const select = element.closest('select');
-  if (select || element.matches(SHOWN_AS_A_BOX)) return sightOfBox(select ?? element);
-  /** @type {Sight | undefined} */
+  if (select || element.matches(SHOWN_AS_A_BOX)) return visibilityOfBox(select ?? element);
+  /** @type {Visibility | undefined} */
   let doubt;
-  for (const sight of sightsWithin(element)) {
-    if (sight.level === LEVEL.seen) return sight;
-    doubt = doubt?.why === SAME_AS_BACKGROUND ? doubt : sight;
+  for (const visibility of visibilitiesWithin(element)) {
+    if (visibility.level === LEVEL.seen) return visibility;
+    doubt = doubt?.why === SAME_AS_BACKGROUND ? doubt : visibility;
   }
   const { colour, isPicture } = fillOf(styleOf(element));
   const showsBox = (colour[3] > 0 || isPicture) && doubt?.why !== SAME_AS_BACKGROUND;
-  return doubt && !showsBox ? doubt : sightOfBox(element);
+  return doubt && !showsBox ? doubt : visibilityOfBox(element);
 });
 
 /** @param {Element} element @returns {boolean} */
 export function isSeen(element) {
-  return ownSightOf(element).level === LEVEL.seen;
+  return ownVisibilityOf(element).level === LEVEL.seen;
 }
 
-/** A restyled checkbox or radio is clear, and its label is what a person sees. @param {Element} element @returns {Sight} */
-export function sightOf(element) {
+/** A restyled checkbox or radio is transparent, so its label decides whether it is seen. @param {Element} element @returns {Visibility} */
+export function visibilityOf(element) {
   const isLaidOut = element.matches('input:is([type=checkbox], [type=radio])') && element.checkVisibility({ visibilityProperty: true });
-  const sights = [element, ...(isLaidOut ? labelsOf(element) : [])].map(ownSightOf);
-  return sights.reduce((best, sight) => (sight.level > best.level ? sight : best));
+  const visibilities = [element, ...(isLaidOut ? labelsOf(element) : [])].map(ownVisibilityOf);
+  return visibilities.reduce((best, visibility) => (visibility.level > best.level ? visibility : best));
 }
 
-/** A cell or a row takes its name from the fields in it too. @param {Element} element @param {string} name @returns {Sight} */
-export function sightOfName(element, name) {
-  const isInName = (/** @type {Piece} */ piece) => piece.kind !== 'gap' && sightOfPiece(piece).why === OWN_TYPING && labelKey(name).includes(labelKey(piece.text));
+/**
+ * The name of a cell or a row includes the values of its fields, so it may be only what the run typed.
+ * @param {Element} element @param {string} name @returns {Visibility}
+ */
+export function visibilityOfName(element, name) {
+  const isInName = (/** @type {Piece} */ piece) => piece.kind !== 'gap' && visibilityOfPiece(piece).why === OWN_TYPING && labelKey(name).includes(labelKey(piece.text));
   const hasField = !fieldKindOf(element) && queryDeep('input, textarea, [contenteditable]', element).length > 0;
-  return hasField && piecesOf(element, false).some(isInName) ? inDoubt(OWN_TYPING) : IN_SIGHT;
+  return hasField && piecesOf(element, false).some(isInName) ? doubtful(OWN_TYPING) : SEEN;
 }
 
-/** Whether a person sees a control's label, or the artwork that stands in for it. @param {Element} control @returns {boolean} */
+/** Returns true if a person sees a control's label, or the custom drawing that replaces the control. @param {Element} control @returns {boolean} */
 export function isShownByProxy(control) {
   if ([...labelsOf(control), ...referencedBy(control, 'aria-labelledby')].some(isSeen)) return true;
   const parent = parentOf(control);
   const mayBeRestyled = control.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])') || roleOf(control) === 'combobox';
   if (!parent || isRoot(parent) || !mayBeRestyled || !control.checkVisibility({ visibilityProperty: true })) return false;
-  return boxOf(parent).height <= TALLEST_ARTWORK && isSeen(parent);
+  return boxOf(parent).height <= TALLEST_CUSTOM_CONTROL && isSeen(parent);
 }
 
 /** @param {Piece} piece @returns {string} */
@@ -272,29 +278,29 @@ function transformedText(piece) {
 }
 
 /**
- * The ways in which people would quote an element's text, the plainest first: without and with the
- * fields and generated ornaments in it, and in the markup's letter case and the style's.
- * @param {Element} element @param {number} level The least that a piece must have. @returns {string[]}
+ * Returns the ways in which people would quote an element's text, the plainest first. They differ in whether they
+ * include fields and generated symbols, and in whether `text-transform` is applied.
+ * @param {Element} element @param {number} level The lowest `LEVEL` at which a piece is included. @returns {string[]}
  */
-export function readingsOf(element, level) {
-  const counts = (/** @type {Piece} */ piece) => (level === LEVEL.seen ? sightOfPiece(piece).level === level : isPieceDrawn(piece));
+export function textVariantsOf(element, level) {
+  const counts = (/** @type {Piece} */ piece) => (level === LEVEL.seen ? visibilityOfPiece(piece).level === level : isPieceDrawn(piece));
   const full = piecesOf(element, level === LEVEL.unseen).filter((piece) => level === LEVEL.unseen || piece.kind === 'gap' || counts(piece));
-  const isOrnament = (/** @type {Piece} */ { text }, /** @type {number} */ at) =>
+  const isDecoration = (/** @type {Piece} */ { text }, /** @type {number} */ at) =>
     !hasLetterOrDigit(text) && !(ENDS_IN_SIGN(text).test(text) && startsWithAmount(full[at + 1]?.text ?? ''));
-  const plain = full.filter((piece, at) => (piece.kind === 'embedded' ? piece.owner === element : piece.kind !== 'generated' || !isOrnament(piece, at)));
+  const plain = full.filter((piece, at) => (piece.kind === 'embedded' ? piece.owner === element : piece.kind !== 'generated' || !isDecoration(piece, at)));
   const versions = plain.length === full.length ? [full] : [plain, full];
   const texts = versions.flatMap((pieces) => [pieces.map((piece) => piece.text).join(''), pieces.map(transformedText).join('')]);
   return [...new Set([...new Set(texts)].map(foldProse))];
 }
 
-/** Raw `textContent`, without the text that a person cannot see. @param {Element} element @returns {string} */
+/** Returns the raw `textContent`, without the text that a person cannot see. @param {Element} element @returns {string} */
 export function seenContentOf(element) {
   if (element.closest('select, textarea')) return element.textContent ?? '';
   const pieces = piecesOf(element, false).filter((piece) => piece.node && element.contains(piece.node));
-  return pieces.filter((piece) => piece.kind === 'gap' || sightOfPiece(piece).level === LEVEL.seen).map((piece) => piece.text).join('');
+  return pieces.filter((piece) => piece.kind === 'gap' || visibilityOfPiece(piece).level === LEVEL.seen).map((piece) => piece.text).join('');
 }
 
 /** @param {Element} element @returns {string | undefined} Why some of its text cannot be seen, if that is worth saying. */
 export function whyTextIsUnseen(element) {
-  return piecesOf(element, false).map((piece) => (piece.kind === 'gap' ? undefined : sightOfPiece(piece).why)).find(Boolean);
+  return piecesOf(element, false).map((piece) => (piece.kind === 'gap' ? undefined : visibilityOfPiece(piece).why)).find(Boolean);
 }

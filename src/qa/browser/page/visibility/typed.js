@@ -1,8 +1,8 @@
 // @ts-check
-// The fields and editors that the run typed into. Finding its own text there proves nothing.
+// Tracks the fields and editors that the run typed into. Finding the typed text there proves nothing about the app.
 
 import { isEditor } from '../dom/aria.js';
-import { fold, labelKey } from '../dom/text.js';
+import { foldSpaces, labelKey } from '../dom/text.js';
 import { closest, focusedElement, memoized, parentOf } from '../dom/tree.js';
 
 /** @type {WeakMap<Element, string>} Each field or editor that was typed into, with the text that it had before. */
@@ -19,12 +19,12 @@ export function setTypedTexts(texts) {
 function noteTyping(event) {
   const field = focusedElement();
   if (!field || event.target !== document.activeElement || (field === document.body && !isEditor(field)) || field.matches('select, [type=checkbox], [type=radio]')) return;
-  // An editor with a hidden field shows the text in what holds that field.
+  // An editor with a hidden field shows the text in the element around that field.
   const { width, height } = field.getBoundingClientRect();
   const isHidden = field.localName === 'textarea' && Math.min(width, height) <= 2;
   const holder = isHidden ? closest(parentOf(field), (outer) => outer.textContent?.trim()) : null;
   for (const element of [field, ...(holder && holder !== document.body ? [holder] : [])]) {
-    if (!textBeforeTyping.has(element)) textBeforeTyping.set(element, event.type === 'input' ? '' : fold(element.textContent));
+    if (!textBeforeTyping.has(element)) textBeforeTyping.set(element, event.type === 'input' ? '' : foldSpaces(element.textContent));
   }
 }
 
@@ -35,7 +35,10 @@ export function holdsTypedValue(field) {
   return textBeforeTyping.has(field) || typedKeys.includes(labelKey(field.value));
 }
 
-/** The earlier text of the typed-into editor around an element, or null if there is none. @type {(element: Element) => ?string} */
+/**
+ * Returns what the editor around an element held before the run typed into it, or null if there is no such editor.
+ * @type {(element: Element) => ?string}
+ */
 const earlierTextAround = memoized((element) => {
   const known = textBeforeTyping.get(element);
   if (known !== undefined) return known;
@@ -47,5 +50,5 @@ const earlierTextAround = memoized((element) => {
 /** @param {Text} node @param {Element} owner @returns {boolean} */
 export function isTypedText(node, owner) {
   const earlier = earlierTextAround(owner);
-  return earlier !== null && !earlier.includes(fold(node.data));
+  return earlier !== null && !earlier.includes(foldSpaces(node.data));
 }

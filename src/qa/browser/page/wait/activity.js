@@ -1,13 +1,12 @@
 // @ts-check
-// What a document is still doing: its timers and frames, its transitions, and regions marked busy.
+// Reports what a document is still doing: timers, animation frames, transitions, and regions marked busy.
 
-import { watchEffects } from './effects.js';
+import { forgetMemos, queryDeep, rootsIn } from '../dom/tree.js';
 import { isMessage } from '../read/messages.js';
 import { askPage } from './ask_page.js';
-import { fold, leadingText } from '../dom/text.js';
-import { boxOf, forgetMemos, queryDeep, rootsIn } from '../dom/tree.js';
+import { hasEffectSoFar, watchEffects } from './effects.js';
 
-/** A longer delay or countdown is a long timer, which holds nothing up. */
+/** An animation with a longer delay or countdown is not waited for. */
 const SHORT_TIME = 1000;
 const PAINT_ONLY = /^(offset|computedOffset|easing|composite)$|color|shadow|outline|background|fill|stroke/i;
 
@@ -20,7 +19,7 @@ let firstAnimated = new WeakMap();
 let wasAnimating = false;
 
 /** Lets the tasks that the page has already queued run first. @returns {Promise<void>} */
-export function nextTask() {
+function nextTask() {
   return new Promise((resolve) => {
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => resolve();
@@ -28,35 +27,41 @@ export function nextTask() {
   });
 }
 
-/** As the next frame, for a document that may be out of view and get none. @returns {Promise<unknown>} */
-export function nextFrameIfDrawn() {
+/** Waits for the next animation frame, or for a short time, since a document that is out of view gets none. @returns {Promise<unknown>} */
+function nextFrameIfDrawn() {
   return new Promise((resolve) => {
     requestAnimationFrame(resolve);
     setTimeout(resolve, 250);
   }).then(nextTask);
 }
 
+/** Waits for the next animation frame, and for the tasks that follow it. @returns {Promise<void>} */
+export const nextFrame = () => new Promise((resolve) => requestAnimationFrame(resolve)).then(nextTask);
+
+/** @returns {Promise<?boolean>} */
+export const hadEffect = () => nextFrameIfDrawn().then(hasEffectSoFar);
+
 const busyRegions = () => queryDeep('[aria-busy=true]').filter((region) => region.checkVisibility());
 const allAnimations = () => rootsIn(document).flatMap((root) => /** @type {Document} */ (root).getAnimations());
 
 /** @template {object} T @param {WeakMap<T, number>} times @param {T} key @returns {number} */
-function firstTime(times, key) {
+function noteFirstTime(times, key) {
   if (!times.has(key)) times.set(key, performance.now());
   return Number(times.get(key));
 }
 
-/** @param {Animation} animation @param {number} patience @returns {boolean} */
-function isTransition(animation, patience) {
+/** @param {Animation} animation @param {number} timeout @returns {boolean} */
+function countAsTransition(animation, timeout) {
   const { effect } = animation;
   if (animation.playState !== 'running' || !(effect instanceof KeyframeEffect) || !effect.target) return false;
   const { endTime, delay = 0 } = effect.getComputedTiming();
-  if (typeof endTime !== 'number' || endTime > patience || delay > SHORT_TIME) return false;
+  if (typeof endTime !== 'number' || endTime > timeout || delay > SHORT_TIME) return false;
   const keyframes = effect.getKeyframes();
   if (keyframes.every((keyframe) => Object.keys(keyframe).every((property) => PAINT_ONLY.test(property)))) return false;
   const fadesAway = keyframes.at(-1)?.opacity === '0' && !effect.target.querySelector('a, button, input, select');
   if (endTime > SHORT_TIME && (fadesAway || isMessage(effect.target))) return false;
   // An element that is animated again and again is in an endless animation.
-  return firstTime(firstFound, animation) - firstTime(firstAnimated, effect.target) < SHORT_TIME;
+  return noteFirstTime(firstFound, animation) - noteFirstTime(firstAnimated, effect.target) < SHORT_TIME;
 }
 
 /** Tells the document that a step's input begins. @param {number} round */
@@ -68,33 +73,26 @@ export function beginInput(round) {
 }
 
 /**
- * See `Activity` in settle.rs.
+ * See `Activity` in `wait/settle.rs`.
  * @param {number} from The first round that counts; 0 is the document's load.
- * @param {?number} patience In milliseconds. Without it, only the page's responses are asked about.
+ * @param {?number} timeout In milliseconds. Without it, only the page's responses are asked about.
  */
-export async function activity(from, patience) {
+export async function activity(from, timeout) {
   // A transition's last event comes with the frame after its end.
-  await (wasAnimating && patience ? nextFrameIfDrawn() : nextTask());
+  await (wasAnimating && timeout ? nextFrameIfDrawn() : nextTask());
   const { isWorking = false, unread = [] } = askPage('work', from) ?? {};
-  if (!patience) return { unread };
+  if (!timeout) return { unread };
   forgetMemos();
   /** @param {Element | Animation} each */
   const counts = (each) => from === 0 || !fromBefore.has(each);
   const hadAnimation = wasAnimating;
-  wasAnimating = allAnimations().some((animation) => counts(animation) && isTransition(animation, patience));
+  wasAnimating = allAnimations().some((animation) => counts(animation) && countAsTransition(animation, timeout));
   const busy = busyRegions().filter(counts);
-  const overdue = busy.filter((region) => performance.now() - firstTime(firstFound, region) >= patience);
+  const overdue = busy.filter((region) => performance.now() - noteFirstTime(firstFound, region) >= timeout);
   return {
     isWorking: isWorking || wasAnimating || hadAnimation,
     isBusy: busy.length > overdue.length,
     stuckRegion: overdue.length ? `<${overdue[0].localName}>` : null,
     unread,
   };
-}
-
-/** Whether a person sees nothing at all. @returns {boolean} */
-export function isBlank() {
-  /** @param {Element} element */
-  const isDrawn = (element) => element.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && boxOf(element).height > 1;
-  return !fold(leadingText(document.documentElement, 20)) && !queryDeep('img, canvas, video, iframe, input, button, select, textarea').some(isDrawn);
 }

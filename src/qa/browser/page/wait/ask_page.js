@@ -1,5 +1,5 @@
 // @ts-check
-// Asks our scripts in the page's own world, which only events can reach from here.
+// Sends a question to our scripts in the main world. Only DOM events reach them from here.
 
 /** Returns null if nothing answers, as after `document.open`. @param {string} name @param {...unknown} values @returns {any} */
 export function askPage(name, ...values) {

@@ -1,9 +1,9 @@
 // @ts-check
-// Watches whether a step's input has any effect on the document. A clock or a poll is none.
+// Watches whether a step's input changes the document. Changes by a clock or a poll do not count.
 
+import { rootsIn } from '../dom/tree.js';
 import { hasOldMessages, markMessagesAsOld, renewMessages } from '../read/messages.js';
 import { askPage } from './ask_page.js';
-import { rootsIn } from '../dom/tree.js';
 
 const PRESSABLE = 'a, button, summary, [role], [tabindex]';
 
@@ -26,7 +26,7 @@ function isRealChange({ type, target, attributeName, oldValue, addedNodes, remov
 }
 
 const changeObserver = new MutationObserver((changes) => {
-  if (!effects || askPage('isRunningFreshCode') === false) return;
+  if (!effects || askPage('isRunningLatestRound') === false) return;
   renewMessages(changes);
   // What changes before the press comes from the runner's own scrolling and aiming.
   effects.hasEffect ||= Boolean(effects.pressed) && changes.some(isRealChange);
@@ -60,8 +60,8 @@ export function watchEffects() {
   }
 }
 
-/** @returns {?boolean} Null in a document that came after the input began. */
-export function hadEffect() {
+/** Returns null in a document that was loaded after the input began. @returns {?boolean} */
+export function hasEffectSoFar() {
   const staysRestyled = effects?.restyled.some(([element, name, before]) => (element.getAttribute(name) || '') !== (before || ''));
   return effects && (effects.hasEffect || staysRestyled || effects.address !== location.href);
 }

@@ -1,0 +1,14 @@
+//! Routes each of Chrome's events to the context that it belongs to, and updates that context's
+//! state. The handlers run in the order of the events, with the state locked, so none may wait.
+
+mod console;
+mod dialogs;
+mod downloads;
+mod frames;
+mod router;
+mod runtime;
+mod setup;
+mod targets;
+
+pub(super) use self::router::Router;
+pub(super) use self::setup::watch_browser;

@@ -1,0 +1,121 @@
+//! The commands that prepare a new target while Chrome keeps it paused.
+
+use chromiumoxide::cdp::browser_protocol::{emulation, fetch, log, network, page, target};
+use chromiumoxide::cdp::js_protocol::runtime;
+
+use crate::qa::browser::cdp::{Connection, PendingReply, Session};
+use crate::qa::browser::page::{EXCEPTION_CAUSE_BINDING, FORM_CHARSET_BINDING, MAIN_WORLD_SCRIPT};
+use crate::qa::browser::state::ContextInner;
+use crate::qa::contract::ColorScheme;
+
+/// The kinds of target that we attach to, under Chrome's names for them.
+#[derive(Clone, Copy, PartialEq, Eq, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub(super) enum TargetKind {
+    Page,
+    /// A frame in a process of its own.
+    Iframe,
+    /// A dedicated worker.
+    Worker,
+    SharedWorker,
+    ServiceWorker,
+    Other,
+}
+
+impl TargetKind {
+    pub(super) fn has_document(self) -> bool {
+        matches!(self, Self::Page | Self::Iframe)
+    }
+}
+
+/// Returns the command that makes Chrome attach to new targets of these kinds, and pause them.
+fn auto_attach(kinds: &[TargetKind]) -> target::SetAutoAttachParams {
+    let entry =
+        |kind: &TargetKind| target::FilterEntry { exclude: None, r#type: Some(kind.to_string()) };
+    target::SetAutoAttachParams {
+        flatten: Some(true),
+        filter: Some(target::TargetFilter::new(kinds.iter().map(entry).collect::<Vec<_>>())),
+        ..target::SetAutoAttachParams::new(true, true)
+    }
+}
+
+/// Asks Chrome to announce and pause each new tab, service worker and shared worker.
+pub(crate) fn watch_browser(connection: &Connection) -> PendingReply {
+    let kinds = [TargetKind::Page, TargetKind::ServiceWorker, TargetKind::SharedWorker];
+    connection.browser().call(auto_attach(&kinds))
+}
+
+/// Makes Chrome pause the target's requests. A dedicated worker's are paused through its page.
+pub(super) fn enable_interception(session: &Session, kind: TargetKind) -> Option<PendingReply> {
+    let pattern =
+        |stage| fetch::RequestPattern { request_stage: Some(stage), ..Default::default() };
+    let stages = [fetch::RequestStage::Request, fetch::RequestStage::Response];
+    let patterns = Some(stages.map(pattern).into());
+    (kind != TargetKind::Worker)
+        .then(|| session.call(fetch::EnableParams { patterns, ..Default::default() }))
+}
+
+/// Turns on the events that become evidence, adds our script, and applies the scenario's settings.
+pub(super) fn configure_target(
+    context: &ContextInner,
+    session: &Session,
+    kind: TargetKind,
+) -> Vec<PendingReply> {
+    let mut calls = vec![
+        // Bodies are taken while their responses are paused, so Chrome needs no buffer.
+        session.call(network::EnableParams {
+            max_total_buffer_size: Some(0),
+            max_resource_buffer_size: Some(0),
+            max_post_data_size: Some(1),
+            ..Default::default()
+        }),
+        session.call(runtime::EnableParams::default()),
+        session.call(log::EnableParams::default()),
+    ];
+    if kind.has_document() || kind == TargetKind::Worker {
+        calls.push(session.call(auto_attach(&[TargetKind::Iframe, TargetKind::Worker])));
+    }
+    if !kind.has_document() {
+        return calls;
+    }
+    let script = page::AddScriptToEvaluateOnNewDocumentParams::new(MAIN_WORLD_SCRIPT.as_str());
+    calls.extend([
+        session.call(page::EnableParams::default()),
+        session.call(runtime::AddBindingParams::new(FORM_CHARSET_BINDING)),
+        session.call(runtime::AddBindingParams::new(EXCEPTION_CAUSE_BINDING)),
+        session.call(script),
+        session.call(page::SetInterceptFileChooserDialogParams::new(true)),
+    ]);
+    if context.id.is_none() {
+        // The user's own tabs share their service workers, so the policy cannot apply to those.
+        calls.push(session.call(network::SetBypassServiceWorkerParams::new(true)));
+    }
+    if kind == TargetKind::Page {
+        let size = context.settings.viewport;
+        let metrics =
+            emulation::SetDeviceMetricsOverrideParams::new(size.width, size.height, 1, false);
+        calls.push(session.call(metrics));
+        calls.push(session.call(emulation::SetFocusEmulationEnabledParams::new(true)));
+    }
+    emulate(context, session, &mut calls);
+    calls
+}
+
+fn emulate(context: &ContextInner, session: &Session, calls: &mut Vec<PendingReply>) {
+    if let Some(locale) = &context.settings.locale {
+        calls.push(session.call(emulation::SetUserAgentOverrideParams {
+            accept_language: Some(locale.clone()),
+            ..emulation::SetUserAgentOverrideParams::new("")
+        }));
+        let locale = Some(locale.clone());
+        calls.push(session.call(emulation::SetLocaleOverrideParams { locale }));
+    }
+    if let Some(zone) = &context.settings.timezone {
+        calls.push(session.call(emulation::SetTimezoneOverrideParams::new(zone)));
+    }
+    if let Some(scheme) = context.settings.color_scheme {
+        let value = if scheme == ColorScheme::Dark { "dark" } else { "light" };
+        let features = Some(vec![emulation::MediaFeature::new("prefers-color-scheme", value)]);
+        calls.push(session.call(emulation::SetEmulatedMediaParams { media: None, features }));
+    }
+}

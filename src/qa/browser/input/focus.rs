@@ -1,0 +1,61 @@
+//! Gives an element the keyboard's focus, and presses keys in it.
+
+use serde_json::json;
+
+use super::aim::HitRule;
+use super::click::ClickKind;
+use super::dispatch::ActionResult;
+use super::field::{EntryMethod, FieldState};
+use super::keyboard::parse_chord;
+use crate::qa::browser::error::{ActionError, Obstacle};
+use crate::qa::browser::page::World;
+use crate::qa::browser::tab::Tab;
+use crate::qa::model::observation::Node;
+use crate::qa::model::record::Rectangle;
+
+impl Tab {
+    /// Returns where the element was, and its state with the focus. `is_secret` marks it as a
+    /// field whose value must never be shown.
+    pub(super) async fn focus(
+        &self,
+        world: &World,
+        element: u32,
+        is_secret: bool,
+    ) -> Result<(Option<Rectangle>, FieldState), ActionError> {
+        let aim = self.locate(world, element, HitRule::Control).await?;
+        let mut field: FieldState = world.call("focusField", json!([element, is_secret])).await?;
+        // Only a click moves the keyboard's focus into a frame of another process.
+        if field.value.is_some()
+            && (!field.focused || world.frame != self.id)
+            && field.entry != EntryMethod::Assign
+        {
+            self.click_element(world, element, ClickKind::Single).await?;
+            field = world.call("focusField", json!([element, is_secret])).await?;
+        }
+        if field.focused {
+            Ok((aim.area_before(), field))
+        } else if field.connected {
+            Err(Obstacle::Unfocused.into())
+        } else {
+            Err(Obstacle::Stale.into())
+        }
+    }
+
+    /// Presses a key or a chord, on the target or else on whatever has the focus.
+    pub(crate) async fn press(&self, target: Option<Node>, chord: &str) -> ActionResult {
+        let keys = parse_chord(chord).ok_or_else(|| {
+            ActionError::Final(format!(
+                "\"{chord}\" is not a key; write it as Enter, F2 or Control+K"
+            ))
+        })?;
+        let mut area = None;
+        if let Some(node) = target {
+            area = self.focus(&*self.world_of(node.document)?, node.element, false).await?.0;
+        }
+        if keys.last().is_some_and(|key| key.key == "Enter") {
+            self.require_unaltered_entries(target).await?;
+        }
+        self.press_keys(&keys).await?;
+        Ok(area)
+    }
+}

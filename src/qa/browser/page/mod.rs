@@ -1,0 +1,25 @@
+//! The scripts that run in a page, and the way to call them.
+//!
+//! Most scripts run in an *isolated world*: a JavaScript scope that shares the page's DOM, but
+//! that the page can neither see nor patch. `api.js` lists the functions that Rust calls there.
+//! Each folder of that world imports only from those above it in this table.
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `dom` | The element tree, text, roles, names and fields |
+//! | `visibility` | Decides what a person can see |
+//! | `read` | Selectors, observations and facts |
+//! | `wait` | Reports unfinished work and the effect of an input |
+//! | `input` | Finds where to click, and reads fields back |
+//!
+//! The scripts in `main_world` run in the page's own scope, because they wrap its timers, requests
+//! and storage. The two worlds talk through DOM events.
+
+mod bundle;
+mod dom_handles;
+mod world;
+
+pub(super) use self::bundle::{
+    EXCEPTION_CAUSE_BINDING, FORM_CHARSET_BINDING, MAIN_WORLD_SCRIPT, storage_mask_script,
+};
+pub(super) use self::world::{WORLD_NAMES, World};

@@ -1,0 +1,8 @@
+//! Reads a tab: its controls for a decider, its facts for the judge, and its picture for a report.
+
+mod document;
+mod facts;
+mod observe;
+mod screenshot;
+
+pub(crate) use self::observe::{ObserveOptions, ScopedObservation};

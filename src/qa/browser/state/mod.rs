@@ -1,0 +1,20 @@
+//! What is known about one browser context. Chrome's events keep it up to date, and the code that
+//! reads, waits and acts looks things up in it.
+
+mod context_state;
+mod frame;
+mod inner;
+mod log;
+mod own_request;
+mod rounds;
+mod rules;
+
+pub(super) use self::context_state::{AttachedTarget, State};
+pub(super) use self::frame::{Frame, LoadPhase};
+pub(super) use self::inner::ContextInner;
+pub(crate) use self::log::LogPosition;
+pub(super) use self::log::{LARGEST_BODY, Log, LoggedRequest, StartingRequest};
+pub(crate) use self::own_request::OwnRequest;
+pub(super) use self::own_request::TOKEN_HEADER;
+pub(super) use self::rounds::tag_in;
+pub(crate) use self::rules::{Handling, RequestOverride, RequestRule, StepRules, StubResponse};
