@@ -1,6 +1,6 @@
 //! A control in words, for people and for models.
 
-use super::label::key;
+use super::normalize::normalize;
 use super::vocabulary::{Term, content};
 use crate::qa::model::observation::{Control, LONGEST_QUOTE};
 use crate::qa::model::record::Candidate;
@@ -31,7 +31,7 @@ impl Control {
         let mut texts = vec![name, text, description, near, row, list, section, form];
         texts.extend(dialog.iter_mut().chain(frame).chain(row_texts));
         if let Some(field) = field {
-            let names = [&field.name, &field.id, &key(&self.name)];
+            let names = [&field.name, &field.id, &normalize(&self.name)];
             if !field.value.is_empty() && names.iter().any(|name| redactor.is_sensitive_field(name))
             {
                 field.value = REDACTED.to_owned();
@@ -59,7 +59,7 @@ pub(super) fn nearest<'a>(
     words: &str,
     controls: impl IntoIterator<Item = &'a Control>,
 ) -> Vec<Candidate> {
-    let (wanted, whole) = (content(words), key(words));
+    let (wanted, whole) = (content(words), normalize(words));
     let shared = |text: &str| {
         let terms = content(text);
         let is_in = |word: &&Term| {
@@ -69,7 +69,7 @@ pub(super) fn nearest<'a>(
     };
     let likeness = |control: &Control| {
         let label = shorten(control.label().unwrap_or(&control.hint), LONGEST_QUOTE);
-        let spelling = strsim::sorensen_dice(&whole, &key(&label));
+        let spelling = strsim::sorensen_dice(&whole, &normalize(&label));
         2.0 * shared(&label) + shared(&shorten(&control.row, LONGEST_QUOTE)) + 2.0 * spelling
     };
     let mut scored: Vec<_> = controls.into_iter().map(|each| (likeness(each), each)).collect();

@@ -1,12 +1,11 @@
 //! Which field a fixture, secret or file goes into. Code settles this for every decider.
 
-use super::label::{self, Closeness, key};
+use super::label::{self, Closeness};
+use super::normalize::normalize;
 use super::{Input, InputValue, NoActionReason, describe};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Field, FieldKind, Observation};
 use crate::qa::model::stop::Cause;
-
-const MOST_REFILLS: usize = 2;
 
 /// The actions that would enter `input`, one for each field that its key fits best.
 pub(super) fn bind(input: &Input, page: &Observation) -> Vec<Action> {
@@ -18,7 +17,7 @@ pub(super) fn bind_among(
     page: &Observation,
     is_meant: impl Fn(&Control) -> bool,
 ) -> Vec<Action> {
-    let wanted = key(&input.key);
+    let wanted = normalize(&input.key);
     let fits = page.controls.iter().filter(|control| is_meant(control)).filter_map(|control| {
         Some((fit(input, &wanted, control, page)?, entering(input, control)?))
     });
@@ -36,24 +35,25 @@ fn fit(input: &Input, wanted: &str, control: &Control, page: &Observation) -> Op
         return (input.value == InputValue::File).then(labelled).flatten().map(|_| rank);
     };
     let labels = label::labels(control);
-    let is_respelt = |text: &str| !text.is_empty() && squeeze(text) == squeeze(wanted);
+    let is_same_name =
+        |text: &str| !text.is_empty() && without_separators(text) == without_separators(wanted);
     let last_part = field.name.rsplit(['[', ']', '.']).find(|part| !part.is_empty());
     let tests = [
         field.name == input.key,
-        key(&control.name) == wanted || key(&field.group) == wanted,
+        normalize(&control.name) == wanted || normalize(&field.group) == wanted,
         field.id == input.key,
         labelled().is_some(),
-        labels.iter().chain([&field.name, &field.id, &field.group]).any(|text| is_respelt(text)),
-        labels.iter().any(|label| is_respelt(without_requirement(label))),
-        field.autocomplete.split(' ').any(is_respelt) || last_part.is_some_and(is_respelt),
+        labels.iter().chain([&field.name, &field.id, &field.group]).any(|text| is_same_name(text)),
+        labels.iter().any(|label| is_same_name(without_requirement(label))),
+        field.autocomplete.split(' ').any(is_same_name) || last_part.is_some_and(is_same_name),
         wanted == "password" && field.input_type == "password",
     ];
     (0..).zip(tests).find_map(|(rank, holds)| (holds && !wanted.is_empty()).then_some(rank))
 }
 
 /// `First name`, `first_name` and `firstName` are one key.
-fn squeeze(text: &str) -> String {
-    key(text).replace([' ', '_', '-'], "")
+fn without_separators(text: &str) -> String {
+    normalize(text).replace([' ', '_', '-'], "")
 }
 
 fn without_requirement(label: &str) -> &str {
@@ -88,25 +88,26 @@ fn operation(
     control: &Control,
     field: &Field,
 ) -> Option<Operation> {
-    let state = || match key(text?).as_str() {
+    let state = || match normalize(text?).as_str() {
         "true" | "yes" | "on" | "1" | "checked" => Some(true),
         "false" | "no" | "off" | "0" | "unchecked" | "" => Some(false),
         _ => None,
     };
-    let is_the_one = || {
+    let is_named_by_value = || {
         text.is_some_and(|text| {
-            label::labels(control).contains(&key(text)) || (field.value == text && !text.is_empty())
+            label::labels(control).contains(&normalize(text))
+                || (field.value == text && !text.is_empty())
         })
     };
     let is_keyed_by_label =
-        matches!(&entry, Entry::Input(name) if label::labels(control).contains(&key(name)));
+        matches!(&entry, Entry::Input(name) if label::labels(control).contains(&normalize(name)));
     match field.kind {
         FieldKind::Text => Some(Operation::Type(entry)),
         FieldKind::Select => Some(Operation::Select(entry)),
-        FieldKind::Checkbox if is_the_one() => Some(Operation::Check(true)),
+        FieldKind::Checkbox if is_named_by_value() => Some(Operation::Check(true)),
         FieldKind::Checkbox => state().map(Operation::Check),
         FieldKind::Radio => {
-            let is_chosen = is_the_one() || (is_keyed_by_label && state() == Some(true));
+            let is_chosen = is_named_by_value() || (is_keyed_by_label && state() == Some(true));
             is_chosen.then_some(Operation::Check(true))
         }
         FieldKind::File => None,
@@ -115,7 +116,7 @@ fn operation(
 
 pub(super) fn no_field(input: &Input, page: &Observation) -> NoActionReason {
     let fields = page.controls.iter().filter(|control| control.field.is_some());
-    let wanted = key(&input.key);
+    let wanted = normalize(&input.key);
     let is_keyed = fields.clone().any(|control| fit(input, &wanted, control, page).is_some());
     let reason = if is_keyed {
         format!(
@@ -131,100 +132,4 @@ pub(super) fn no_field(input: &Input, page: &Observation) -> NoActionReason {
     };
     let cause = if is_keyed { Cause::InputRefused } else { Cause::NoControl };
     NoActionReason::new(cause, reason).with_candidates(describe::nearest(&input.key, fields))
-}
-
-/// A step's inputs, and which of them have been entered.
-#[derive(Debug, Default)]
-pub(super) struct Progress {
-    inputs: Vec<Input>,
-    entered: Vec<String>,
-    /// What was typed since the last input that could have submitted it.
-    unsent: Vec<(String, Control)>,
-    refills: usize,
-}
-
-impl Progress {
-    pub(super) fn new(inputs: Vec<Input>) -> Self {
-        Self { inputs, ..Self::default() }
-    }
-
-    pub(super) fn inputs(&self) -> &[Input] {
-        &self.inputs
-    }
-
-    pub(super) fn pending(&self) -> impl Iterator<Item = &Input> {
-        self.inputs.iter().filter(|input| !self.entered.contains(&input.key))
-    }
-
-    /// The first input that has to reach a field and has not.
-    pub(super) fn owed(&self) -> Option<&Input> {
-        self.pending().find(|input| !input.is_variable)
-    }
-
-    /// The key of the pending input that `action` enters, if it enters one.
-    pub(super) fn entered_by(&self, action: &Action, page: &Observation) -> Option<String> {
-        let bound = || self.pending().find(|input| bind(input, page).contains(action));
-        action.operation.input_key().or_else(|| bound().map(|input| &*input.key)).map(str::to_owned)
-    }
-
-    /// Notes a delivered action, and the key of the input that it entered.
-    pub(super) fn note(&mut self, action: &Action, key: Option<&str>) {
-        self.entered.extend(key.map(str::to_owned));
-        match (&action.operation, &action.target) {
-            (Operation::Type(Entry::Input(key)), Some(field)) => {
-                self.unsent.push((key.clone(), field.clone()));
-            }
-            (Operation::Type(_), Some(field)) => {
-                self.unsent.retain(|(_, typed)| typed.node != field.node);
-            }
-            (operation, _) if operation.commits() => self.unsent.clear(),
-            _ => {}
-        }
-    }
-
-    /// A script that starts late may reset a form. What was typed there is then pending again,
-    /// passwords included, though their loss cannot be seen.
-    pub(super) fn notice_losses(&mut self, page: &Observation) -> Result<(), NoActionReason> {
-        let Some((lost, _)) = self.unsent.iter().find(|(key, then)| self.is_lost(key, then, page))
-        else {
-            return Ok(());
-        };
-        if self.refills == MOST_REFILLS {
-            let reason =
-                format!("the page keeps resetting the field \"{lost}\" after it is filled");
-            return Err(NoActionReason::new(Cause::InputRefused, reason));
-        }
-        self.refills += 1;
-        let again = std::mem::take(&mut self.unsent);
-        self.entered.retain(|key| again.iter().all(|(typed, _)| typed != key));
-        Ok(())
-    }
-
-    fn is_lost(&self, key: &str, then: &Control, page: &Observation) -> bool {
-        let input = self.inputs.iter().find(|input| input.key == key);
-        let (Some(InputValue::Text(text)), Some(before)) = (input.map(|it| &it.value), &then.field)
-        else {
-            return false;
-        };
-        let is_readable =
-            before.input_type != "password" && then.role == "textbox" && before.list.is_none();
-        let is_same = |now: &&Control| {
-            let names = now.field.as_ref().map(|field| (&field.name, &field.id));
-            (&now.name, &now.form, names)
-                == (&then.name, &then.form, Some((&before.name, &before.id)))
-        };
-        let by_node = page.controls.iter().find(|now| now.node == then.node);
-        let now = by_node.or_else(|| page.controls.iter().find(is_same));
-        let value = now.and_then(|now| now.field.as_ref()).map(|field| field.value.trim());
-        // A mask may redraw the same value as before, so only letters and digits are compared.
-        is_readable
-            && value.is_some_and(|value| {
-                (value.is_empty() || value == before.value.trim())
-                    && letters(value) != letters(text)
-            })
-    }
-}
-
-fn letters(text: &str) -> String {
-    key(text).chars().filter(|c| c.is_alphanumeric()).collect()
 }

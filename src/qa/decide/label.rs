@@ -3,11 +3,10 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use unicode_normalization::UnicodeNormalization;
 
-use super::vocabulary::{DESTROYING, content};
+use super::normalize::normalize;
+use super::vocabulary::{DESTRUCTIVE, content};
 use crate::qa::model::observation::{Control, Observation, has_letters};
-use crate::support::text::fold_spaces;
 
 static SHORTCUT: LazyLock<Regex> = LazyLock::new(|| {
     let modifier = r"(ctrl|control|cmd|command|alt|option|shift|meta) ?[+-] ?|[⌘⌥⇧⌃] ?\+? ?";
@@ -18,26 +17,6 @@ static COUNT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r" ?[(\[]\d[\d,.]*[k+]?( [^()]*)?[)\]]$| \d[\d,.]*[k+%]?$|^\(?\d[\d,]*\+?\)? ")
         .expect("the pattern is fixed")
 });
-
-/// A label without its letter case, spacing, quote style, and trailing `:` or `*`.
-pub(crate) fn key(text: &str) -> String {
-    let is_direction_mark = |c: &char| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}');
-    let plain = text
-        .chars()
-        .filter(|c| !matches!(c, '\u{200b}' | '\u{ad}' | '\u{feff}') && !is_direction_mark(c))
-        .nfc();
-    let plain: String = plain
-        .map(|c| match c {
-            '‘' | '’' | '“' | '”' | '"' => '\'',
-            other => other,
-        })
-        .collect();
-    let folded = fold_spaces(&plain).to_lowercase();
-    match folded.trim_end_matches([' ', ':', '*', '：']) {
-        "" => folded,
-        bare => bare.to_owned(),
-    }
-}
 
 /// Whether `text` holds `phrase` as whole words. Both are keys.
 pub(super) fn has_words(text: &str, phrase: &str) -> bool {
@@ -88,7 +67,7 @@ pub(super) fn stands_apart(text: &str, phrase: &str) -> bool {
 }
 
 /// A key without the icon glyphs and dots around its words.
-pub(super) fn without_ornaments(label: &str) -> &str {
+pub(super) fn without_icons(label: &str) -> &str {
     if !label.chars().any(char::is_alphabetic) {
         return label;
     }
@@ -104,25 +83,25 @@ pub(super) fn without_ornaments(label: &str) -> &str {
 
 /// A key without its ornaments, shortcut and count.
 pub(super) fn core(label: &str) -> String {
-    let plain = SHORTCUT.replace(without_ornaments(label), "");
+    let plain = SHORTCUT.replace(without_icons(label), "");
     let uncounted = COUNT.replace(&plain, "");
     let has_words_left = uncounted.chars().any(char::is_alphabetic);
-    without_ornaments(if has_words_left { &uncounted } else { &plain }).to_owned()
+    without_icons(if has_words_left { &uncounted } else { &plain }).to_owned()
 }
 
 /// As `core`, for one of a control's labels. A bare number in the same text as the words is
 /// no count: "Room 3" is not "Room".
 pub(super) fn core_of(control: &Control, label: &str) -> String {
-    let (core, plain) = (core(label), without_ornaments(label));
+    let (core, plain) = (core(label), without_icons(label));
     let rest = plain.replacen(&core, "", 1);
     let is_bare_number = rest.trim().chars().all(|c| c.is_ascii_digit() || ",.%".contains(c));
-    let is_one_text = || control.row_texts.iter().any(|it| without_ornaments(&key(it)) == plain);
+    let is_one_text = || control.row_texts.iter().any(|it| without_icons(&normalize(it)) == plain);
     if is_bare_number && is_one_text() { plain.to_owned() } else { core }
 }
 
 /// Whether a control's label says that it deletes or undoes something.
 pub(super) fn destroys(control: &Control) -> bool {
-    content(&control.name).iter().any(|term| DESTROYING.has(&term.text))
+    content(&control.name).iter().any(|term| DESTRUCTIVE.has(&term.text))
 }
 
 /// The keys of the texts that label a control.
@@ -135,7 +114,7 @@ pub(super) fn labels(control: &Control) -> Vec<String> {
     if !has_letters(&control.name) {
         texts.push(&control.description);
     }
-    texts.into_iter().map(key).filter(|label| !label.is_empty()).collect()
+    texts.into_iter().map(normalize).filter(|label| !label.is_empty()).collect()
 }
 
 /// How closely a control bears a label. Less is closer.
@@ -150,7 +129,7 @@ pub(super) enum Closeness {
 
 /// Whether a goal that quotes `written` could mean this control.
 pub(crate) fn bears_label(control: &Control, written: &str, page: &Observation) -> bool {
-    closeness(control, &key(written), page).is_some()
+    closeness(control, &normalize(written), page).is_some()
 }
 
 /// `wanted` is a key.
@@ -162,7 +141,7 @@ pub(super) fn closeness(control: &Control, wanted: &str, page: &Observation) -> 
     let wanted = wanted.strip_suffix('.').filter(|bare| has_letters(bare)).unwrap_or(wanted);
     let mut holding = labels.iter().filter(|label| label.contains(wanted)).peekable();
     holding.peek()?;
-    if holding.any(|label| without_ornaments(label) == wanted || core_of(control, label) == wanted)
+    if holding.any(|label| without_icons(label) == wanted || core_of(control, label) == wanted)
         || adds_only_row_text(control, wanted, page)
     {
         return Some(Closeness::Extended);
@@ -170,10 +149,10 @@ pub(super) fn closeness(control: &Control, wanted: &str, page: &Observation) -> 
     is_named_by_part(control, wanted).then_some(Closeness::InRow)
 }
 
-/// A row of a list may be named by some of its words, if `Naming` agrees. A short label that
+/// A row of a list may be named by some of its words, if `RowNaming` agrees. A short label that
 /// begins with the words is another label, as "Delete account" is to "Delete".
 fn is_named_by_part(control: &Control, wanted: &str) -> bool {
-    let name = key(&control.name);
+    let name = normalize(&control.name);
     let words = name.split(' ').count();
     let is_entry = matches!(control.role.as_str(), "link" | "clickable" | "option" | "treeitem");
     let is_row = match control.role.as_str() {
@@ -186,16 +165,16 @@ fn is_named_by_part(control: &Control, wanted: &str) -> bool {
 }
 
 fn adds_only_row_text(control: &Control, wanted: &str, page: &Observation) -> bool {
-    let name = key(&control.name);
+    let name = normalize(&control.name);
     let Some(extra) = remainder(&name, wanted).filter(|_| !control.is_row) else { return false };
-    let row = key(&control.row);
+    let row = normalize(&control.row);
     // "Delete Bob Stone" is not "Delete Bob Stone Jr" with a word of its row added.
     let is_cut = |text: String| {
         let is_longer = text != name && text.len() > name.len() - wanted.len();
         is_longer && name.contains(&text) && has_words(&text, extra)
     };
     if !has_words(&row.replacen(&name, " ", 1), extra)
-        || control.row_texts.iter().map(|text| key(text)).any(is_cut)
+        || control.row_texts.iter().map(|text| normalize(text)).any(is_cut)
     {
         return false;
     }
@@ -204,11 +183,11 @@ fn adds_only_row_text(control: &Control, wanted: &str, page: &Observation) -> bo
     let is_shown = has_words(&row, &name);
     !is_shown
         || page.controls.iter().filter(|other| other.node != control.node).any(|other| {
-            let other_name = key(&other.name);
+            let other_name = normalize(&other.name);
             if other.row == control.row {
                 other_name != name && other_name != extra && other_name.ends_with(extra)
             } else {
-                let row = key(&other.row).replacen(&other_name, " ", 1);
+                let row = normalize(&other.row).replacen(&other_name, " ", 1);
                 remainder(&other_name, wanted).is_some_and(|extra| has_words(&row, extra))
             }
         })
@@ -216,12 +195,12 @@ fn adds_only_row_text(control: &Control, wanted: &str, page: &Observation) -> bo
 
 /// What a name has before or after `wanted`, without the words and marks that join them.
 fn remainder<'a>(name: &'a str, wanted: &str) -> Option<&'a str> {
-    let is_joint = |c: char| " '-–—:,()".contains(c);
-    let after = name.strip_prefix(wanted).filter(|rest| rest.starts_with(is_joint));
-    let before = || name.strip_suffix(wanted).filter(|rest| rest.ends_with(is_joint));
-    let extra = after.or_else(before)?.trim_matches(is_joint);
+    let is_separator = |c: char| " '-–—:,()".contains(c);
+    let after = name.strip_prefix(wanted).filter(|rest| rest.starts_with(is_separator));
+    let before = || name.strip_suffix(wanted).filter(|rest| rest.ends_with(is_separator));
+    let extra = after.or_else(before)?.trim_matches(is_separator);
     let joined = ["for ", "of ", "to "].iter().find_map(|word| extra.strip_prefix(word));
-    Some(joined.unwrap_or(extra).trim_matches(is_joint)).filter(|extra| !extra.is_empty())
+    Some(joined.unwrap_or(extra).trim_matches(is_separator)).filter(|extra| !extra.is_empty())
 }
 
 #[cfg(test)]
@@ -232,10 +211,10 @@ mod tests {
     fn only_counts_shortcuts_and_icons_are_extras() {
         for label in ["Inbox 3", "Inbox (12 new)", "✉ Inbox", "Inbox (Ctrl+Shift+I)", "Inbox ⌘I"]
         {
-            assert_eq!(core(&key(label)), "inbox", "{label}");
+            assert_eq!(core(&normalize(label)), "inbox", "{label}");
         }
         for label in ["Inbox rules", "Inbox (shared)", "Empty inbox", "C++", "+ 1"] {
-            assert_eq!(core(&key(label)), key(label));
+            assert_eq!(core(&normalize(label)), normalize(label));
         }
     }
 
@@ -265,8 +244,8 @@ mod tests {
         let alphabet: Vec<char> = "aÉe\u{301}1 :*“'(+)…⌘山\n".chars().collect();
         for _ in 0..3000 {
             let text: String = (0..8).map(|_| *random.choice(&alphabet).unwrap()).collect();
-            let label = key(&text);
-            assert_eq!(key(&label), label);
+            let label = normalize(&text);
+            assert_eq!(normalize(&label), label);
             assert!(label.is_empty() || has_words(&label, &label), "{label}");
             assert!(label.contains(&core(&label)), "{label}");
         }

@@ -1,5 +1,6 @@
 //! Which of a step's texts are passwords, as far as that can be told before they are typed.
 
+use super::normalize::normalize;
 use super::{Input, InputValue, fixtures, goal, label};
 use crate::qa::contract::{Step, Variables};
 use crate::qa::model::observation::{Control, Observation};
@@ -14,7 +15,7 @@ pub(crate) fn passwords(step: &Step, variables: &Variables, page: &Observation) 
     let mut found = goal::quoted_passwords(
         step.goal.as_deref().unwrap_or_default(),
         &|text| variables.expand(text).unwrap_or_else(|_| text.to_owned()),
-        &|name| is_password_name(name) || labels.contains(&label::key(name)),
+        &|name| is_password_name(name) || labels.contains(&normalize(name)),
     );
     let is_for_password = |key: &&String| {
         let input = Input { key: (*key).clone(), value: InputValue::Secret, is_variable: false };

@@ -130,12 +130,12 @@ fn fingerprint(action: &Action, page: &Observation) -> u64 {
     (&page.url, &page.text).hash(&mut hasher);
     let is_other_key =
         action.spec().report_kind == ReportKind::Key && !action.operation.is_enter_key();
-    let moves_about = is_other_key || !action.operation.commits();
+    let counts_focus_and_scroll = is_other_key || !action.operation.commits();
     for control in &page.controls {
         let value = control.field.as_ref().map(|field| &field.value);
         (&control.role, &control.name, &control.row, value).hash(&mut hasher);
         (control.checked, control.expanded, control.selected, control.disabled).hash(&mut hasher);
-        if moves_about {
+        if counts_focus_and_scroll {
             (control.focused, control.in_viewport, control.can_scroll_down).hash(&mut hasher);
         }
     }

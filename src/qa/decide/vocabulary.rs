@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::label;
+use super::normalize::normalize;
 use crate::qa::model::operation::{CLICK_VERBS, Operation, SELECT_VERBS, Syntax, TYPE_VERBS};
 
 /// Words separated by spaces.
@@ -63,7 +63,7 @@ pub(super) const SUBMITTING: Words = Words(
     "submit save create add send login signup register search confirm apply update post publish \
      continue invite subscribe finish",
 );
-pub(super) const DESTROYING: Words =
+pub(super) const DESTRUCTIVE: Words =
     Words("delete remove trash destroy discard erase cancel reset clear revoke");
 const OTHER_VERBS: Words = Words(
     "log sign logout close dismiss accept decline reject approve archive restore undo redo copy \
@@ -134,22 +134,22 @@ static PHRASE_VERBS: LazyLock<Vec<&str>> = LazyLock::new(|| {
 });
 
 /// Returns true if the verb names a kind of input ("click") and not its purpose ("delete").
-pub(super) fn is_primitive(word: &str) -> bool {
+pub(super) fn is_input_verb(word: &str) -> bool {
     OPERATION_VERBS.contains(&word) || GENERAL_INPUT_VERBS.has(word)
 }
 
 /// Returns true for `double-click` and the other special clicks.
 pub(super) fn is_special_click(word: &str) -> bool {
-    word.ends_with("-click") && is_primitive(word)
+    word.ends_with("-click") && is_input_verb(word)
 }
 
 pub(super) fn is_verb(word: &str) -> bool {
-    is_primitive(word)
+    is_input_verb(word)
         || PHRASE_VERBS.contains(&word)
-        || [SUBMITTING, DESTROYING, REWRITING, OTHER_VERBS].iter().any(|verbs| verbs.has(word))
+        || [SUBMITTING, DESTRUCTIVE, REWRITING, OTHER_VERBS].iter().any(|verbs| verbs.has(word))
 }
 
-pub(super) fn is_empty_word(word: &str) -> bool {
+pub(super) fn is_stop_word(word: &str) -> bool {
     DETERMINERS.has(word) || JOINING.has(word)
 }
 
@@ -159,7 +159,7 @@ pub(super) fn verb_of_gerund(word: &str) -> Option<String> {
     let undoubled = root.char_indices().next_back().map(|(last, _)| &root[..last])?;
     [root.to_owned(), format!("{root}e"), undoubled.to_owned()]
         .into_iter()
-        .find(|verb| is_primitive(verb))
+        .find(|verb| is_input_verb(verb))
 }
 
 /// One word of a goal or a label.
@@ -174,7 +174,7 @@ pub(crate) struct Term {
 
 impl Term {
     fn new(written: &str) -> Self {
-        let text = label::key(written);
+        let text = normalize(written);
         let is_name = written.chars().any(|c| c.is_uppercase() || c.is_numeric());
         Self { stem: stem(&text), text, is_name }
     }
@@ -211,7 +211,7 @@ pub(super) fn terms(text: &str) -> Vec<Term> {
 
 /// The terms that carry meaning.
 pub(super) fn content(text: &str) -> Vec<Term> {
-    terms(text).into_iter().filter(|term| !is_empty_word(&term.text)).collect()
+    terms(text).into_iter().filter(|term| !is_stop_word(&term.text)).collect()
 }
 
 /// Takes off the plural. Tenses stay apart: the filter "Completed" is not the command "Complete".

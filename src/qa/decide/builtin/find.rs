@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 
-use super::fit::{self, Position, Search};
-use crate::qa::decide::goal::{Place, PlaceKind, Target};
-use crate::qa::decide::naming::Naming;
+use super::fit::{self, Matcher, Position};
+use crate::qa::decide::goal::{GoalPlace, GoalTarget, PlaceKind};
+use crate::qa::decide::normalize::normalize;
+use crate::qa::decide::row_naming::RowNaming;
 use crate::qa::decide::{NoActionReason, describe, label, vocabulary};
 use crate::qa::model::observation::{Control, Node, Observation};
 use crate::qa::model::stop::Cause;
 
 /// What the step has done so far, which tells twins apart as it would for a person.
 #[derive(Debug, Default)]
-pub(super) struct Recent {
+pub(super) struct RecentActions {
     pub last_target: Option<Control>,
     pub last_field: Option<Control>,
     /// The controls that were there before the last click, hover or key.
@@ -19,7 +20,7 @@ pub(super) struct Recent {
 }
 
 #[derive(Debug)]
-pub(super) enum Miss<'a> {
+pub(super) enum FindError<'a> {
     Absent,
     Several(Vec<&'a Control>),
     Disabled(&'a Control),
@@ -28,26 +29,34 @@ pub(super) enum Miss<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Finder<'a> {
     pub page: &'a Observation,
-    pub recent: &'a Recent,
-    pub naming: &'a Naming,
+    pub recent: &'a RecentActions,
+    pub naming: &'a RowNaming,
     pub is_scoped: bool,
 }
 
-pub(super) type Found<'a> = Result<&'a Control, Miss<'a>>;
+pub(super) type Found<'a> = Result<&'a Control, FindError<'a>>;
 
 impl<'a> Finder<'a> {
-    pub(super) fn control(&self, target: &Target, accepts: impl Fn(&Control) -> bool) -> Found<'a> {
+    pub(super) fn control(
+        &self,
+        target: &GoalTarget,
+        accepts: impl Fn(&Control) -> bool,
+    ) -> Found<'a> {
         self.find(target, false, &accepts)
     }
 
     /// As `control`, for a verb that says what kind of field is meant.
-    pub(super) fn field(&self, target: &Target, accepts: impl Fn(&Control) -> bool) -> Found<'a> {
+    pub(super) fn field(
+        &self,
+        target: &GoalTarget,
+        accepts: impl Fn(&Control) -> bool,
+    ) -> Found<'a> {
         self.find(target, true, &accepts)
     }
 
     fn find(
         &self,
-        target: &Target,
+        target: &GoalTarget,
         implies_role: bool,
         accepts: &dyn Fn(&Control) -> bool,
     ) -> Found<'a> {
@@ -56,7 +65,7 @@ impl<'a> Finder<'a> {
         if let Some(last) = self.recent.last_target.as_ref().filter(|_| says_it) {
             return self.only(controls.filter(|control| control.node == last.node).collect());
         }
-        let search = Search {
+        let matcher = Matcher {
             target,
             page: self.page,
             naming: self.naming,
@@ -64,8 +73,8 @@ impl<'a> Finder<'a> {
             implies_role,
         };
         let fits: Vec<_> =
-            controls.filter_map(|control| Some((search.fit(control)?, control))).collect();
-        let best = fits.iter().map(|(fit, _)| *fit).min().ok_or(Miss::Absent)?;
+            controls.filter_map(|control| Some((matcher.fit(control)?, control))).collect();
+        let best = fits.iter().map(|(fit, _)| *fit).min().ok_or(FindError::Absent)?;
         let equals: Vec<_> =
             fits.into_iter().filter(|(fit, _)| *fit == best).map(|(_, it)| it).collect();
         self.only(match best.position {
@@ -75,21 +84,21 @@ impl<'a> Finder<'a> {
         })
     }
 
-    pub(super) fn is_in(&self, places: &[Place], control: &Control) -> bool {
-        fit::looseness(places, control, self.page, self.naming).is_some()
+    pub(super) fn is_in(&self, places: &[GoalPlace], control: &Control) -> bool {
+        fit::loose_place_count(places, control, self.page, self.naming).is_some()
     }
 
     /// What to write, if a name in the phrase is on the page only as a part of a longer one.
-    fn longer_name(&self, target: &Target) -> Option<String> {
+    fn longer_name(&self, target: &GoalTarget) -> Option<String> {
         let rows = target.places.iter().filter(|it| it.kind != PlaceKind::Menu);
         let names = rows.map(|place| place.text.clone()).chain(target.names());
         let names =
             names.map(|name| (name, false)).chain(target.label.clone().map(|it| (it, true)));
         names.into_iter().find_map(|(name, is_label)| {
-            let wanted = label::key(&name);
+            let wanted = normalize(&name);
             let holds = |control: &&Control| {
                 (!is_label || control.is_row || control.checked.is_some())
-                    && label::has_words(&label::key(&control.row), &wanted)
+                    && label::has_words(&normalize(&control.row), &wanted)
             };
             let holders = self.page.controls.iter().filter(holds);
             let advice = holders.map(|control| self.naming.advice(&name, &control.row_texts));
@@ -99,7 +108,7 @@ impl<'a> Finder<'a> {
 
     /// The one of these equally good matches that the step's earlier actions point to.
     pub(super) fn only(&self, mut controls: Vec<&'a Control>) -> Found<'a> {
-        let Recent { last_target, last_field, earlier } = self.recent;
+        let RecentActions { last_target, last_field, earlier } = self.recent;
         let was_opened = |control: &Control| {
             let is_of_overlay = control.dialog.is_some()
                 || control.form_id.is_some()
@@ -124,31 +133,31 @@ impl<'a> Finder<'a> {
             }
         }
         match controls[..] {
-            [] => Err(Miss::Absent),
+            [] => Err(FindError::Absent),
             [first, ref rest @ ..]
-                if rest.iter().all(|other| self.lead_to_one_page(first, other)) =>
+                if rest.iter().all(|other| self.link_to_same_page(first, other)) =>
             {
-                if first.disabled { Err(Miss::Disabled(first)) } else { Ok(first) }
+                if first.disabled { Err(FindError::Disabled(first)) } else { Ok(first) }
             }
-            _ => Err(Miss::Several(controls)),
+            _ => Err(FindError::Several(controls)),
         }
     }
 
     /// Links that act on their row may share an address, and differ in what their script sends.
-    fn lead_to_one_page(&self, one: &Control, other: &Control) -> bool {
+    fn link_to_same_page(&self, one: &Control, other: &Control) -> bool {
         let page = |url: &'a str| url.split('#').next();
         let acts =
-            vocabulary::DESTROYING.has(label::key(&one.name).split(' ').next().unwrap_or_default());
+            vocabulary::DESTRUCTIVE.has(normalize(&one.name).split(' ').next().unwrap_or_default());
         one.href == other.href
             && one.href.starts_with("http")
             && (one.href.split('#').next() != page(&self.page.url) || one.href.contains("#/"))
             && (!acts || one.row == other.row)
     }
 
-    pub(super) fn doubt(&self, miss: Miss, target: &Target) -> NoActionReason {
+    pub(super) fn explain(&self, error: FindError, target: &GoalTarget) -> NoActionReason {
         let phrase = &target.written;
-        match miss {
-            Miss::Absent => {
+        match error {
+            FindError::Absent => {
                 let hint = match &self.page.modal {
                     Some(name) => {
                         format!("the dialog \"{name}\" is open, and only its controls count")
@@ -160,11 +169,11 @@ impl<'a> Finder<'a> {
                 let reason = format!("no control matches `{phrase}`; {hint}");
                 NoActionReason {
                     candidates: describe::nearest(phrase, &self.page.controls),
-                    seek: target.landmark(),
+                    seek: target.text_to_scroll_to(),
                     ..NoActionReason::new(Cause::NoControl, reason)
                 }
             }
-            Miss::Several(controls) => {
+            FindError::Several(controls) => {
                 let reason = format!(
                     "{} controls match `{phrase}`; add `in the \"…\" row`, `dialog` or `form`, say \
                      `button` or `link`, or give the step a `scope`",
@@ -173,7 +182,7 @@ impl<'a> Finder<'a> {
                 NoActionReason::new(Cause::AmbiguousControl, reason)
                     .with_candidates(describe::candidates(controls))
             }
-            Miss::Disabled(control) => {
+            FindError::Disabled(control) => {
                 let reason = format!("{} is disabled", control.describe());
                 NoActionReason::new(Cause::InputRefused, reason)
                     .with_candidates(describe::candidates([control]))

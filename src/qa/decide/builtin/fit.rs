@@ -3,10 +3,11 @@
 
 use std::cmp::Reverse;
 
-use crate::qa::decide::goal::{Duty, Place, PlaceKind, Target};
-use crate::qa::decide::label::{self, Closeness, key};
-use crate::qa::decide::naming::Naming;
+use crate::qa::decide::goal::{GoalPlace, GoalTarget, PlaceKind, WordKind};
+use crate::qa::decide::label::{self, Closeness};
+use crate::qa::decide::normalize::normalize;
 use crate::qa::decide::roles;
+use crate::qa::decide::row_naming::RowNaming;
 use crate::qa::decide::vocabulary::{self as words, Term, Words, content, terms};
 use crate::qa::model::observation::{Control, FieldKind, Observation, has_letters};
 
@@ -18,7 +19,7 @@ const VARIANTS: Words = Words("options menu all dropdown more arrow caret out of
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Fit {
     label_words: Reverse<usize>,
-    has_spare_noun: bool,
+    has_extra_noun: bool,
     synonyms: usize,
     closeness: Closeness,
     is_other_role: bool,
@@ -34,10 +35,10 @@ pub(super) enum Position {
     Last,
 }
 
-pub(super) struct Search<'a> {
-    pub target: &'a Target,
+pub(super) struct Matcher<'a> {
+    pub target: &'a GoalTarget,
     pub page: &'a Observation,
-    pub naming: &'a Naming,
+    pub naming: &'a RowNaming,
     /// The step has a scope, which already says which record is meant.
     pub is_scoped: bool,
     /// The verb says what kind of control is meant, as "tick" does.
@@ -45,41 +46,42 @@ pub(super) struct Search<'a> {
 }
 
 /// The words of the phrase that one label accounts for.
-struct Reading {
+struct LabelMatch {
     used: Vec<usize>,
     synonyms: usize,
     closeness: Closeness,
     label: Vec<Term>,
 }
 
-impl Reading {
+impl LabelMatch {
     fn of_no_words(closeness: Closeness) -> Self {
         Self { used: Vec::new(), synonyms: 0, closeness, label: Vec::new() }
     }
 }
 
-impl Search<'_> {
+impl Matcher<'_> {
     pub(super) fn fit(&self, control: &Control) -> Option<Fit> {
-        let readings = match &self.target.label {
-            Some(label) => self.quoted(&key(label), control).into_iter().collect(),
-            None => self.readings(control),
+        let label_matches = match &self.target.label {
+            Some(label) => self.quoted(&normalize(label), control).into_iter().collect(),
+            None => self.label_matches(control),
         };
-        if readings.is_empty() {
+        if label_matches.is_empty() {
             return None;
         }
-        let loose_places = looseness(&self.target.places, control, self.page, self.naming)?;
-        let fits = readings.iter().filter_map(|reading| self.account_for_rest(reading, control));
+        let loose_places = loose_place_count(&self.target.places, control, self.page, self.naming)?;
+        let fits =
+            label_matches.iter().filter_map(|matched| self.check_other_words(matched, control));
         fits.min().map(|fit| Fit { loose_places, ..fit })
     }
 
-    fn quoted(&self, wanted: &str, control: &Control) -> Option<Reading> {
+    fn quoted(&self, wanted: &str, control: &Control) -> Option<LabelMatch> {
         let field = control.field.as_ref().filter(|_| self.implies_role);
         let is_its_name = field.is_some_and(|field| {
-            key(&field.name) == wanted
-                || (field.kind == FieldKind::Radio && key(&field.group) == wanted)
+            normalize(&field.name) == wanted
+                || (field.kind == FieldKind::Radio && normalize(&field.group) == wanted)
         });
         let closeness = self.closeness(control, wanted);
-        closeness.or(is_its_name.then_some(Closeness::Extended)).map(Reading::of_no_words)
+        closeness.or(is_its_name.then_some(Closeness::Extended)).map(LabelMatch::of_no_words)
     }
 
     fn closeness(&self, control: &Control, wanted: &str) -> Option<Closeness> {
@@ -88,14 +90,14 @@ impl Search<'_> {
         })
     }
 
-    fn readings(&self, control: &Control) -> Vec<Reading> {
+    fn label_matches(&self, control: &Control) -> Vec<LabelMatch> {
         let labels = self.labels(control).into_iter();
-        let mut readings: Vec<_> =
+        let mut label_matches: Vec<_> =
             labels.filter_map(|(label, closeness)| self.read(&label, closeness, control)).collect();
-        readings.extend(self.as_part_of_row(control));
-        readings.extend(self.as_icon(control));
-        readings.extend(self.by_role_alone(control));
-        readings
+        label_matches.extend(self.as_part_of_row(control));
+        label_matches.extend(self.as_icon(control));
+        label_matches.extend(self.by_role_alone(control));
+        label_matches
     }
 
     fn labels(&self, control: &Control) -> Vec<(String, Closeness)> {
@@ -127,30 +129,33 @@ impl Search<'_> {
         labels
     }
 
-    fn read(&self, label: &str, closeness: Closeness, control: &Control) -> Option<Reading> {
+    fn read(&self, label: &str, closeness: Closeness, control: &Control) -> Option<LabelMatch> {
         let said = &self.target.words;
-        let mut reading = Reading { label: content(label), ..Reading::of_no_words(closeness) };
-        for term in &reading.label {
-            let free = || (0..said.len()).filter(|index| !reading.used.contains(index));
+        let mut matched =
+            LabelMatch { label: content(label), ..LabelMatch::of_no_words(closeness) };
+        for term in &matched.label {
+            let free = || (0..said.len()).filter(|index| !matched.used.contains(index));
             let same = free().find(|index| said[*index].term.stem == term.stem);
             let alike = || free().find(|index| means(term, &said[*index].term, control));
             let index = same.or_else(alike)?;
-            reading.synonyms += usize::from(same.is_none());
-            reading.used.push(index);
+            matched.synonyms += usize::from(same.is_none());
+            matched.used.push(index);
         }
         // "Move A to B" is not "Move B to A".
-        let is_in_order = reading.used.is_sorted() || !label.contains(" to ");
-        let has_head =
-            reading.used.iter().any(|index| matches!(said[*index].duty, Duty::Verb | Duty::Head));
-        let has_no_head = said.iter().all(|word| word.duty == Duty::Optional);
-        (is_in_order && (has_head || (has_no_head && reading.used.iter().any(|index| *index > 0))))
-            .then_some(reading)
+        let is_in_order = matched.used.is_sorted() || !label.contains(" to ");
+        let has_head = matched
+            .used
+            .iter()
+            .any(|index| matches!(said[*index].kind, WordKind::Verb | WordKind::Head));
+        let has_no_head = said.iter().all(|word| word.kind == WordKind::Optional);
+        (is_in_order && (has_head || (has_no_head && matched.used.iter().any(|index| *index > 0))))
+            .then_some(matched)
     }
 
     fn head(&self) -> Vec<usize> {
         let said = &self.target.words;
         (0..said.len())
-            .filter(|index| matches!(said[*index].duty, Duty::Verb | Duty::Head))
+            .filter(|index| matches!(said[*index].kind, WordKind::Verb | WordKind::Head))
             .collect()
     }
 
@@ -163,19 +168,19 @@ impl Search<'_> {
     }
 
     /// `Open the Weekly digest email`, where the list's row is the control.
-    fn as_part_of_row(&self, control: &Control) -> Option<Reading> {
+    fn as_part_of_row(&self, control: &Control) -> Option<LabelMatch> {
         let mut head = self.head();
         if head.last().is_some_and(|last| is_kind(&self.target.words[*last].term)) {
             head.pop();
         }
         let closeness = self.closeness(control, &self.phrase(&head));
-        let is_command = self.target.words.iter().any(|word| word.duty == Duty::Verb);
+        let is_command = self.target.words.iter().any(|word| word.kind == WordKind::Verb);
         (closeness == Some(Closeness::InRow) && !is_command)
-            .then(|| Reading { used: head, ..Reading::of_no_words(Closeness::InRow) })
+            .then(|| LabelMatch { used: head, ..LabelMatch::of_no_words(Closeness::InRow) })
     }
 
     /// A control with no name, known by its id, classes or icon.
-    fn as_icon(&self, control: &Control) -> Option<Reading> {
+    fn as_icon(&self, control: &Control) -> Option<LabelMatch> {
         if control.hint.is_empty() || label::labels(control).iter().any(|label| has_letters(label))
         {
             return None;
@@ -196,47 +201,52 @@ impl Search<'_> {
             };
             let start = (0..hint.len()).find(is_run)?;
             let label = hint[start..start + used.len()].to_vec();
-            Some(Reading { used: used.to_vec(), synonyms: 1, closeness: Closeness::InRow, label })
+            Some(LabelMatch {
+                used: used.to_vec(),
+                synonyms: 1,
+                closeness: Closeness::InRow,
+                label,
+            })
         })
     }
 
     /// `the checkbox in the "Bob" row`. Words before a preposition could be a label
     /// that the control lacks, so they are allowed only where its label says nothing.
-    fn by_role_alone(&self, control: &Control) -> Option<Reading> {
+    fn by_role_alone(&self, control: &Control) -> Option<LabelMatch> {
         let head: Vec<_> =
             self.head().iter().map(|index| &self.target.words[*index].term).collect();
         let has_noun = head.iter().any(|term| roles::is_noun(&term.text));
         let is_bare =
             head.iter().all(|term| roles::is_noun(&term.text) || position(term).is_some());
-        let name = key(&control.name);
+        let name = normalize(&control.name);
         let first_word = name.split(' ').next().unwrap_or_default();
         let is_row_mark = control.checked.is_some()
             && !control.row.is_empty()
             && (!has_letters(&name) || Words("select toggle mark done complete").has(first_word));
-        let is_command = self.target.words.iter().any(|word| word.duty == Duty::Verb);
+        let is_command = self.target.words.iter().any(|word| word.kind == WordKind::Verb);
         let is_meant = (is_bare && has_noun) || (is_row_mark && (has_noun || self.implies_role));
-        (is_meant && !is_command).then(|| Reading::of_no_words(Closeness::InRow))
+        (is_meant && !is_command).then(|| LabelMatch::of_no_words(Closeness::InRow))
     }
 
-    fn account_for_rest(&self, reading: &Reading, control: &Control) -> Option<Fit> {
+    fn check_other_words(&self, matched: &LabelMatch, control: &Control) -> Option<Fit> {
         let mut fit = Fit {
-            label_words: Reverse(reading.used.len()),
-            has_spare_noun: false,
-            synonyms: reading.synonyms,
-            closeness: reading.closeness,
+            label_words: Reverse(matched.used.len()),
+            has_extra_noun: false,
+            synonyms: matched.synonyms,
+            closeness: matched.closeness,
             is_other_role: false,
             loose_places: 0,
             class: class(control),
             position: None,
         };
         let said = &self.target.words;
-        let around = surroundings(control, reading.used.is_empty() && self.target.label.is_none());
+        let around = surroundings(control, matched.used.is_empty() && self.target.label.is_none());
         let first_head = self.head().first().copied();
         let mut is_placed = !self.target.places.is_empty();
         let mut last_name = None;
-        let mut spare = None;
+        let mut extra_noun = None;
         for (index, word) in
-            said.iter().enumerate().filter(|(index, _)| !reading.used.contains(index))
+            said.iter().enumerate().filter(|(index, _)| !matched.used.contains(index))
         {
             let (term, text) = (&word.term, word.term.text.as_str());
             let leads = Some(index) == first_head && words::is_verb(text) && !roles::is_noun(text);
@@ -252,19 +262,19 @@ impl Search<'_> {
                     .any(|pair| pair[0].stem == said[index - 1].term.stem && is_around(&pair[1])),
                 false => around.iter().any(is_around),
             };
-            match word.duty {
-                Duty::Optional => {}
-                Duty::Verb => return None,
+            match word.kind {
+                WordKind::Optional => {}
+                WordKind::Verb => return None,
                 _ if leads && term.is_name => return None,
-                Duty::Head if roles::is_noun(text) && !(text == "menu" && is_placed) => {
+                WordKind::Head if roles::is_noun(text) && !(text == "menu" && is_placed) => {
                     fit.is_other_role |= !roles::fits(text, control, self.page)?;
                 }
                 _ if words::DIALOGS.has(text) => drop(control.dialog.as_ref()?),
                 _ if position(term).is_some() && !(term.is_name && is_found) => {
                     fit.position = position(term)
                 }
-                _ if text == "new" && reading.label.iter().any(|it| it.is_synonym_of(term)) => {}
-                _ if is_found && !leads && self.is_piece_of_name(term, reading, control) => {
+                _ if text == "new" && matched.label.iter().any(|it| it.is_synonym_of(term)) => {}
+                _ if is_found && !leads && self.is_piece_of_name(term, matched, control) => {
                     return None;
                 }
                 _ if is_found && !leads => {
@@ -272,25 +282,25 @@ impl Search<'_> {
                     last_name = (!is_kind(term)).then_some(index);
                 }
                 _ if term.is_name => return None,
-                Duty::Tail if is_kind(term) || roles::is_noun(text) => {}
+                WordKind::Tail if is_kind(term) || roles::is_noun(text) => {}
                 _ if self.target.label.is_some() && words::REGIONS.has(text) => {}
-                _ if spare.is_none() && (is_kind(term) || self.is_topic(term)) => {
-                    spare = Some(index)
+                _ if extra_noun.is_none() && (is_kind(term) || self.is_topic(term)) => {
+                    extra_noun = Some(index)
                 }
                 _ => return None,
             }
         }
-        if let Some(index) = spare {
-            self.allows_spare(index, reading, control, is_placed).then_some(())?;
-            fit.has_spare_noun = true;
+        if let Some(index) = extra_noun {
+            self.allows_extra_noun(index, matched, control, is_placed).then_some(())?;
+            fit.has_extra_noun = true;
         }
-        let is_cross = reading.label.first().is_some_and(|term| term.text == "×");
-        let deletes = said.iter().any(|word| words::DESTROYING.has(&word.term.text));
+        let is_cross = matched.label.first().is_some_and(|term| term.text == "×");
+        let deletes = said.iter().any(|word| words::DESTRUCTIVE.has(&word.term.text));
         (!(is_cross && deletes) || is_placed || self.is_scoped).then_some(fit)
     }
 
     /// Whether the phrase has this word of the control's row without the rest of the name it is in.
-    fn is_piece_of_name(&self, word: &Term, reading: &Reading, control: &Control) -> bool {
+    fn is_piece_of_name(&self, word: &Term, matched: &LabelMatch, control: &Control) -> bool {
         let find = |text: &str| terms(text).into_iter().find(|term| term.stem == word.stem);
         let Some(shown) = find(&control.row) else { return false };
         if container_names(control).any(|name| find(name).is_some()) {
@@ -301,7 +311,7 @@ impl Search<'_> {
             || word.text.contains(char::is_numeric)
             || (!is_kind(word)
                 && (shown.is_name
-                    || reading.label.iter().any(|term| words::DESTROYING.has(&term.text))
+                    || matched.label.iter().any(|term| words::DESTRUCTIVE.has(&term.text))
                     || self
                         .page
                         .controls
@@ -312,10 +322,10 @@ impl Search<'_> {
     }
 
     /// Whether a noun can be only the kind of thing: "user" in `Open the user carol`.
-    fn allows_spare(
+    fn allows_extra_noun(
         &self,
         index: usize,
-        reading: &Reading,
+        matched: &LabelMatch,
         control: &Control,
         is_placed: bool,
     ) -> bool {
@@ -324,19 +334,19 @@ impl Search<'_> {
         // `Click Add user` gives a label, and `Delete account` is one.
         let is_described = said[..index].iter().any(|word| words::DETERMINERS.has(&word.term.text));
         let is_inside_label =
-            reading.used.iter().any(|used| *used > index) && reading.used.len() > 1;
-        let is_command = reading.label.iter().any(|term| words::is_verb(&term.text));
+            matched.used.iter().any(|used| *used > index) && matched.used.len() > 1;
+        let is_command = matched.label.iter().any(|term| words::is_verb(&term.text));
         let is_of_a_record = is_command && !control.row.is_empty() && control.row != control.name;
-        let destroys = reading.label.iter().any(|term| words::DESTROYING.has(&term.text));
+        let destroys = matched.label.iter().any(|term| words::DESTRUCTIVE.has(&term.text));
         let names_a_row = |other: &Control| {
             terms(&other.row).first().is_some_and(|it| it.stem == said[index].term.stem)
         };
         let is_doubtful =
-            destroys || reading.synonyms > 0 || self.page.controls.iter().any(names_a_row);
+            destroys || matched.synonyms > 0 || self.page.controls.iter().any(names_a_row);
         let could_be_another = is_of_a_record && is_doubtful && !words::ROWS.has(noun);
-        let is_known_by_little = reading.closeness == Closeness::InRow && reading.synonyms > 0;
+        let is_known_by_little = matched.closeness == Closeness::InRow && matched.synonyms > 0;
         let is_certain = is_placed || self.is_scoped;
-        (is_described || is_inside_label || reading.used.len() > 1 || is_placed)
+        (is_described || is_inside_label || matched.used.len() > 1 || is_placed)
             && (is_certain || !(could_be_another || is_known_by_little))
     }
 
@@ -364,7 +374,7 @@ fn position(term: &Term) -> Option<Position> {
 fn means(on_label: &Term, said: &Term, control: &Control) -> bool {
     let closes =
         control.dialog.is_some() || control.row.is_empty() || control.hint.contains("close");
-    let is_right_cross = on_label.text != "×" || closes != words::DESTROYING.has(&said.text);
+    let is_right_cross = on_label.text != "×" || closes != words::DESTRUCTIVE.has(&said.text);
     on_label.is_synonym_of(said) && is_right_cross
 }
 
@@ -399,14 +409,14 @@ fn surroundings(control: &Control, with_name: bool) -> Vec<Term> {
 }
 
 /// `None` unless the control is in all these places; else how many of them only nearly stand apart.
-pub(super) fn looseness(
-    places: &[Place],
+pub(super) fn loose_place_count(
+    places: &[GoalPlace],
     control: &Control,
     page: &Observation,
-    naming: &Naming,
+    naming: &RowNaming,
 ) -> Option<usize> {
     let each = places.iter().map(|place| {
-        let wanted = key(&place.text);
+        let wanted = normalize(&place.text);
         let group = control.field.as_ref().map_or("", |field| &field.group);
         let texts: Vec<&str> = match place.kind {
             PlaceKind::Row if control.row.is_empty() => vec![&control.name],
@@ -414,11 +424,11 @@ pub(super) fn looseness(
             PlaceKind::Form => vec![&control.form, group],
             PlaceKind::Frame => vec![control.frame.as_deref()?],
             PlaceKind::Dialog if page.modal.is_some() => {
-                let opens = |line: &&str| key(line).starts_with(&wanted);
+                let opens = |line: &&str| normalize(line).starts_with(&wanted);
                 page.text.lines().filter(opens).chain([control.dialog.as_deref()?]).collect()
             }
             PlaceKind::Section => {
-                let titled = Some(&*control.row).filter(|row| key(row).starts_with(&wanted));
+                let titled = Some(&*control.row).filter(|row| normalize(row).starts_with(&wanted));
                 [&control.section, &control.form, group].into_iter().chain(titled).collect()
             }
             PlaceKind::Dialog => vec![control.dialog.as_deref()?],
@@ -426,20 +436,24 @@ pub(super) fn looseness(
                 surrounding_texts(control).chain([&*control.name]).collect()
             }
         };
-        let holding: Vec<_> =
-            texts.into_iter().map(key).filter(|text| label::has_name(text, &wanted)).collect();
-        let holds = |text: &str| label::has_words(&key(text), &wanted);
-        let is_in_row_only =
-            || holds(&control.row) && !container_names(control).any(|name| key(name) == wanted);
-        let has_twin = || {
-            let is_twin = |it: &Control| it.name == control.name && it.row != control.row;
-            control.field.is_none() && page.controls.iter().any(is_twin)
+        let holding: Vec<_> = texts
+            .into_iter()
+            .map(normalize)
+            .filter(|text| label::has_name(text, &wanted))
+            .collect();
+        let holds = |text: &str| label::has_words(&normalize(text), &wanted);
+        let is_in_row_only = || {
+            holds(&control.row) && !container_names(control).any(|name| normalize(name) == wanted)
+        };
+        let has_duplicate = || {
+            let is_duplicate = |it: &Control| it.name == control.name && it.row != control.row;
+            control.field.is_none() && page.controls.iter().any(is_duplicate)
         };
         let names_row = match place.kind {
             _ if holding.is_empty() => return None,
             PlaceKind::Row => !control.row.is_empty() || holds(&control.row_texts.join(" ")),
             // A card may be a form or a section, under its record's name.
-            PlaceKind::Any if control.dialog.is_none() && has_twin() => is_in_row_only(),
+            PlaceKind::Any if control.dialog.is_none() && has_duplicate() => is_in_row_only(),
             PlaceKind::Any | PlaceKind::Form | PlaceKind::Section
                 if control.dialog.is_none() && label::destroys(control) =>
             {

@@ -2,7 +2,7 @@
 
 mod find;
 mod fit;
-mod perform;
+mod plan;
 #[cfg(test)]
 mod tests;
 
@@ -11,11 +11,12 @@ use std::collections::HashSet;
 
 use async_trait::async_trait;
 
-use self::find::{Finder, Miss, Recent, share_a_form};
-use self::perform::PlannedAction;
-use super::fixtures::{self, Progress};
-use super::goal::{self, Fill, Instruction, Target};
-use super::naming::Naming;
+use self::find::{FindError, Finder, RecentActions, share_a_form};
+use self::plan::PlannedAction;
+use super::fixture_progress::FixtureProgress;
+use super::fixtures;
+use super::goal::{self, Fill, GoalTarget, Instruction};
+use super::row_naming::RowNaming;
 use super::vocabulary::{SUBMITTING, Words};
 use super::{
     Choice, Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task, describe,
@@ -32,21 +33,21 @@ pub(crate) struct Builtin {
     instructions: Vec<Instruction>,
     /// Why the goal cannot be followed.
     problem: Option<NoActionReason>,
-    naming: Naming,
+    naming: RowNaming,
     is_scoped: bool,
     is_exploratory: bool,
     /// The first instruction that is not done.
     cursor: usize,
     /// The instruction at the cursor has entered an input.
     has_filled: bool,
-    progress: Progress,
-    recent: Recent,
-    chosen: Option<(Move, Option<HashSet<Node>>)>,
+    progress: FixtureProgress,
+    recent: RecentActions,
+    chosen: Option<(NextAction, Option<HashSet<Node>>)>,
 }
 
 /// An action, and what delivering it achieves.
 #[derive(Debug, Clone)]
-struct Move {
+struct NextAction {
     action: Action,
     cursor: usize,
     enters: Option<String>,
@@ -57,31 +58,34 @@ impl Builtin {
         Self::default()
     }
 
-    fn choose(&mut self, next: Move, page: &Observation) {
+    fn choose(&mut self, next: NextAction, page: &Observation) {
         let may_open = next.action.operation.effect() != Effect::Local;
         let present = may_open.then(|| page.controls.iter().map(|it| it.node).collect());
         self.chosen = Some((next, present));
     }
 
-    fn next_move(&self, page: &Observation) -> Result<Option<Move>, NoActionReason> {
+    fn next_action(&self, page: &Observation) -> Result<Option<NextAction>, NoActionReason> {
         let finder =
             Finder { page, recent: &self.recent, naming: &self.naming, is_scoped: self.is_scoped };
         for (index, instruction) in self.instructions.iter().enumerate().skip(self.cursor) {
             let found = match instruction {
                 Instruction::Fill(fill) => self.fill(index, fill, finder)?,
-                _ => self.carry_out(index, finder)?,
+                _ => self.follow_instruction(index, finder)?,
             };
             if found.is_some() {
                 return Ok(found);
             }
         }
-        if self.instructions.is_empty() && self.progress.owed().is_none() {
+        if self.instructions.is_empty() && self.progress.next_required().is_none() {
             return Ok(None);
         }
         let end = self.instructions.len();
-        let owed = self.progress.pending().filter(|input| !input.is_variable);
-        match self.first_entry(end, owed, finder, |_| true)? {
-            None => self.progress.owed().map_or(Ok(None), |input| Err(unfilled(input, page))),
+        let required = self.progress.pending().filter(|input| !input.is_variable);
+        match self.first_entry(end, required, finder, |_| true)? {
+            None => self
+                .progress
+                .next_required()
+                .map_or(Ok(None), |input| Err(not_filled_reason(input, page))),
             found => Ok(found),
         }
     }
@@ -92,7 +96,7 @@ impl Builtin {
         index: usize,
         fill: &Fill,
         finder: Finder,
-    ) -> Result<Option<Move>, NoActionReason> {
+    ) -> Result<Option<NextAction>, NoActionReason> {
         let is_named = |input: &Input| fill.keys.contains(&input.key);
         let is_for_later =
             |input: &Input| self.fills_after(index).any(|it| it.keys.contains(&input.key));
@@ -108,14 +112,14 @@ impl Builtin {
         if let Some(input) = subject.filter(|input| fill.is_explicit || is_unbound(input)) {
             match field_named(&fill.field, input, finder) {
                 Ok(action) => {
-                    return Ok(Some(Move {
+                    return Ok(Some(NextAction {
                         action,
                         cursor: index,
                         enters: Some(input.key.clone()),
                     }));
                 }
-                Err(Miss::Absent) if !fill.is_explicit => {}
-                Err(miss) => return Err(finder.doubt(miss, &fill.field)),
+                Err(FindError::Absent) if !fill.is_explicit => {}
+                Err(error) => return Err(finder.explain(error, &fill.field)),
             }
         }
         let places = if fill.is_explicit { &[][..] } else { &fill.field.places };
@@ -126,7 +130,10 @@ impl Builtin {
         let is_idle = !has_filled && fill.keys.is_empty();
         let is_missed =
             |input: &&&Input| is_idle || (is_named(input) && !(input.is_variable && has_filled));
-        pending.iter().find(is_missed).map_or(Ok(None), |input| Err(unfilled(input, finder.page)))
+        pending
+            .iter()
+            .find(is_missed)
+            .map_or(Ok(None), |input| Err(not_filled_reason(input, finder.page)))
     }
 
     fn fills_after(&self, index: usize) -> impl Iterator<Item = &Fill> {
@@ -143,7 +150,7 @@ impl Builtin {
         inputs: impl Iterator<Item = &'a Input>,
         finder: Finder,
         is_meant: impl Fn(&Control) -> bool,
-    ) -> Result<Option<Move>, NoActionReason> {
+    ) -> Result<Option<NextAction>, NoActionReason> {
         let next = LazyCell::new(|| self.next_target(index, finder));
         let is_submitted =
             |field: &Control| next.as_ref().is_some_and(|next| share_a_form(next, field));
@@ -158,7 +165,7 @@ impl Builtin {
             let fields = actions.iter().filter_map(|action| action.target.as_ref());
             let fields: Vec<_> = fields.filter(|field| is_meant(field)).collect();
             let field = match finder.only(fields) {
-                Err(Miss::Several(mut fields)) => {
+                Err(FindError::Several(mut fields)) => {
                     let all = fields.clone();
                     fields.retain(|field| is_submitted(field));
                     finder.only(fields).map_err(|_| several_fields(input, all))?
@@ -167,7 +174,7 @@ impl Builtin {
                 Err(_) => continue,
             };
             let enters = Some(input.key.clone());
-            return Ok(fixtures::entering(input, field).map(|action| Move {
+            return Ok(fixtures::entering(input, field).map(|action| NextAction {
                 action,
                 cursor: index,
                 enters,
@@ -180,15 +187,19 @@ impl Builtin {
     fn next_target(&self, index: usize, finder: Finder) -> Option<Control> {
         let instruction = self.instructions.iter().skip(index).find(|it| it.commits())?;
         match finder.control(instruction.targets().first()?, |control| control.field.is_none()) {
-            Ok(control) | Err(Miss::Disabled(control)) => Some(control.clone()),
+            Ok(control) | Err(FindError::Disabled(control)) => Some(control.clone()),
             Err(_) => None,
         }
     }
 
-    fn carry_out(&self, index: usize, finder: Finder) -> Result<Option<Move>, NoActionReason> {
+    fn follow_instruction(
+        &self,
+        index: usize,
+        finder: Finder,
+    ) -> Result<Option<NextAction>, NoActionReason> {
         let instruction = &self.instructions[index];
-        let performance = finder.perform(instruction);
-        let target = match &performance {
+        let planned = finder.plan(instruction);
+        let target = match &planned {
             Ok(PlannedAction::Completes(action)) => action.target.as_ref(),
             _ => None,
         };
@@ -221,33 +232,46 @@ impl Builtin {
                 && self.recent.last_target.is_none()
                 && target.is_some_and(|target| !target.submits)
                 && Words("add create edit").has(verb);
-            match self.progress.owed() {
+            match self.progress.next_required() {
                 _ if opens_form && self.progress.pending().next().is_some() && verb != "edit" => {
                     cursor = index
                 }
-                Some(input) if is_last && !opens_form => return Err(unfilled(input, finder.page)),
+                Some(input) if is_last && !opens_form => {
+                    return Err(not_filled_reason(input, finder.page));
+                }
                 _ => {}
             }
         }
-        Ok(match performance? {
-            PlannedAction::Completes(action) => Some(Move { action, cursor, enters: None }),
-            PlannedAction::Prepares(action) => Some(Move { action, cursor: index, enters: None }),
+        Ok(match planned? {
+            PlannedAction::Completes(action) => Some(NextAction { action, cursor, enters: None }),
+            PlannedAction::Prepares(action) => {
+                Some(NextAction { action, cursor: index, enters: None })
+            }
             PlannedAction::NeedsNothing => None,
         })
     }
 
     /// A click on the control that a file belongs to is that file's upload.
-    fn upload_through(&self, index: usize, target: &Control, page: &Observation) -> Option<Move> {
+    fn upload_through(
+        &self,
+        index: usize,
+        target: &Control,
+        page: &Observation,
+    ) -> Option<NextAction> {
         let files = self.progress.pending().filter(|input| input.value == InputValue::File);
         let mut uploads =
             files.flat_map(|file| fixtures::bind(file, page).into_iter().map(move |it| (file, it)));
         let (file, action) = uploads.find(|(_, action)| action.target.as_ref() == Some(target))?;
-        Some(Move { action, cursor: index + 1, enters: Some(file.key.clone()) })
+        Some(NextAction { action, cursor: index + 1, enters: Some(file.key.clone()) })
     }
 }
 
 /// The entry of `input` into the field that a clause names.
-fn field_named<'a>(field: &Target, input: &Input, finder: Finder<'a>) -> Result<Action, Miss<'a>> {
+fn field_named<'a>(
+    field: &GoalTarget,
+    input: &Input,
+    finder: Finder<'a>,
+) -> Result<Action, FindError<'a>> {
     let takes_it = |control: &Control| fixtures::entering(input, control).is_some();
     let is_for_files =
         |control: &&Control| control.field.as_ref().is_some_and(|it| it.kind == FieldKind::File);
@@ -257,10 +281,10 @@ fn field_named<'a>(field: &Target, input: &Input, finder: Finder<'a>) -> Result<
         }
         _ => finder.field(field, takes_it)?,
     };
-    fixtures::entering(input, control).ok_or(Miss::Absent)
+    fixtures::entering(input, control).ok_or(FindError::Absent)
 }
 
-fn unfilled(input: &Input, page: &Observation) -> NoActionReason {
+fn not_filled_reason(input: &Input, page: &Observation) -> NoActionReason {
     let fields: Vec<_> =
         fixtures::bind(input, page).into_iter().filter_map(|it| it.target).collect();
     let (cause, problem) = match fields.first() {
@@ -291,11 +315,11 @@ impl Decider for Builtin {
             Err(problem) => (Vec::new(), Some(NoActionReason::new(Cause::UnclearGoal, problem))),
         };
         let (is_scoped, is_exploratory) = (task.step.scope.is_some(), task.exploratory);
-        let naming = Naming::of(&task);
+        let naming = RowNaming::of(&task);
         // An exploration's fixtures are there to be used, not owed.
         let is_optional =
             |input: Input| Input { is_variable: input.is_variable || is_exploratory, ..input };
-        let progress = Progress::new(task.inputs.into_iter().map(is_optional).collect());
+        let progress = FixtureProgress::new(task.inputs.into_iter().map(is_optional).collect());
         *self = Self {
             instructions,
             problem,
@@ -313,7 +337,7 @@ impl Decider for Builtin {
             Instruction::ChooseIn { option, .. } => Some(option.clone()),
             _ => None,
         });
-        targets.map(Target::mention).chain(options).filter(|label| !label.is_empty()).collect()
+        targets.map(GoalTarget::mention).chain(options).filter(|label| !label.is_empty()).collect()
     }
 
     fn remaining(&self) -> Remaining {
@@ -322,7 +346,7 @@ impl Decider for Builtin {
             _ => index < self.cursor,
         };
         let all_done = self.instructions.iter().enumerate().skip(self.cursor).all(is_done);
-        if all_done && self.problem.is_none() && self.progress.owed().is_none() {
+        if all_done && self.problem.is_none() && self.progress.next_required().is_none() {
             Remaining::Nothing
         } else {
             Remaining::Something
@@ -333,24 +357,24 @@ impl Decider for Builtin {
         if let Some(problem) = &self.problem {
             return Decision::Stop(problem.clone());
         }
-        if let Err(doubt) = self.progress.notice_losses(page) {
-            return Decision::Stop(doubt);
+        if let Err(no_action) = self.progress.detect_reset_fields(page) {
+            return Decision::Stop(no_action);
         }
-        match self.next_move(page) {
+        match self.next_action(page) {
             Ok(Some(next)) => {
                 let action = next.action.clone();
                 self.choose(next, page);
                 Decision::Act(Box::new(Choice::of(action, DecidedBy::Builtin)))
             }
             Ok(None) => Decision::Done,
-            Err(doubt) => Decision::NotYet(doubt),
+            Err(no_action) => Decision::NotYet(no_action),
         }
     }
 
     fn shadow(&mut self, action: &Action, page: &Observation) {
-        let own = self.next_move(page).ok().flatten();
+        let own = self.next_action(page).ok().flatten();
         let enters = self.progress.entered_by(action, page);
-        let is_same = |own: &Move| own.action.target == action.target && own.enters == enters;
+        let is_same = |own: &NextAction| own.action.target == action.target && own.enters == enters;
         let cursor = match own {
             Some(own) if is_same(&own) || (enters.is_some() && own.enters.is_some()) => own.cursor,
             _ if action.operation.commits() => {
@@ -362,7 +386,7 @@ impl Decider for Builtin {
             }
             _ => self.cursor,
         };
-        self.choose(Move { action: action.clone(), cursor, enters }, page);
+        self.choose(NextAction { action: action.clone(), cursor, enters }, page);
     }
 
     fn acted(&mut self, action: &Action) {

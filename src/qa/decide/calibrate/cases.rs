@@ -11,17 +11,18 @@ const CASES: &str = include_str!("decisions.jsonl");
 pub(in crate::qa::decide) struct Case {
     pub id: u32,
     url: String,
-    pub kind: Kind,
+    pub kind: CaseKind,
     pub goal: String,
     pub fixture: Option<String>,
     /// The right controls. None, if the page has no such control.
-    pub gold: Vec<u32>,
-    candidates: Vec<Listed>,
+    #[serde(rename = "gold")]
+    pub right_controls: Vec<u32>,
+    candidates: Vec<SampleControl>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(in crate::qa::decide) enum Kind {
+pub(in crate::qa::decide) enum CaseKind {
     /// The goal uses the control's visible label.
     Label,
     Paraphrase,
@@ -31,7 +32,7 @@ pub(in crate::qa::decide) enum Kind {
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
-struct Listed {
+struct SampleControl {
     i: u32,
     role: String,
     name: String,
@@ -57,21 +58,23 @@ impl Case {
     }
 
     /// The same case after its right control has gone from the page, as in a regression.
-    pub fn gone(&self) -> Option<Self> {
-        let candidates = self.candidates.iter().filter(|it| !self.gold.contains(&it.i)).cloned();
-        let gone = Self { gold: Vec::new(), candidates: candidates.collect(), ..self.clone() };
-        (!self.gold.is_empty()).then_some(gone)
+    pub fn without_right_control(&self) -> Option<Self> {
+        let candidates =
+            self.candidates.iter().filter(|it| !self.right_controls.contains(&it.i)).cloned();
+        let changed =
+            Self { right_controls: Vec::new(), candidates: candidates.collect(), ..self.clone() };
+        (!self.right_controls.is_empty()).then_some(changed)
     }
 
     pub fn is_met_by(&self, action: &Action) -> bool {
-        let is_gold = |control: &Control| self.gold.contains(&control.node.element);
-        action.operation != Operation::Hover && action.target.as_ref().is_some_and(is_gold)
+        let is_right = |control: &Control| self.right_controls.contains(&control.node.element);
+        action.operation != Operation::Hover && action.target.as_ref().is_some_and(is_right)
     }
 }
 
-impl From<Listed> for Control {
-    fn from(listed: Listed) -> Self {
-        let kind = match listed.role.as_str() {
+impl From<SampleControl> for Control {
+    fn from(sample: SampleControl) -> Self {
+        let kind = match sample.role.as_str() {
             "textbox" | "searchbox" | "spinbutton" | "slider" => Some(FieldKind::Text),
             "combobox" | "listbox" => Some(FieldKind::Select),
             "checkbox" | "switch" => Some(FieldKind::Checkbox),
@@ -79,19 +82,19 @@ impl From<Listed> for Control {
             _ => None,
         };
         Self {
-            node: Node { document: 0, element: listed.i },
+            node: Node { document: 0, element: sample.i },
             checked: matches!(kind, Some(FieldKind::Checkbox | FieldKind::Radio)).then_some(false),
-            field: kind.map(|kind| Field { kind, value: listed.value, ..Field::default() }),
-            role: listed.role,
-            name: listed.name,
-            description: listed.desc,
-            near: listed.near,
-            hint: listed.hint,
-            row: listed.row,
-            form: listed.form,
-            dialog: listed.dialog,
-            frame: listed.frame.map(|_| String::new()),
-            disabled: listed.disabled,
+            field: kind.map(|kind| Field { kind, value: sample.value, ..Field::default() }),
+            role: sample.role,
+            name: sample.name,
+            description: sample.desc,
+            near: sample.near,
+            hint: sample.hint,
+            row: sample.row,
+            form: sample.form,
+            dialog: sample.dialog,
+            frame: sample.frame.map(|_| String::new()),
+            disabled: sample.disabled,
             in_viewport: true,
             ..Self::default()
         }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
-use self::cases::{Case, Kind};
+use self::cases::{Case, CaseKind};
 use super::{DeciderFactory, Decision, Task};
 use crate::jev::UsageTotals;
 use crate::qa::model::stop::Stop;
@@ -83,7 +83,7 @@ pub(crate) async fn calibrate(
 ) -> Result<Calibration, Stop> {
     // Code binds a fixture to its field, so those goals would not measure a model.
     let cases = cases::cases().into_iter().filter(|case| case.fixture.is_none()).take(limit);
-    let cases = cases.flat_map(|case| [case.gone(), Some(case)]).flatten();
+    let cases = cases.flat_map(|case| [case.without_right_control(), Some(case)]).flatten();
     let trials = stream::iter(cases).map(|case| trial(deciders, case, deadline));
     let trials: Vec<Trial> = trials.buffered(AT_ONCE).try_collect().await?;
     let mut latencies: Vec<_> = trials.iter().map(|trial| trial.latency.as_millis()).collect();
@@ -91,7 +91,7 @@ pub(crate) async fn calibrate(
     let percentile =
         |share: usize| latencies.get(latencies.len() * share / 100).copied().unwrap_or(0);
     let thresholds: Vec<_> = THRESHOLDS.map(|threshold| at_threshold(&trials, threshold)).into();
-    let answerable = trials.iter().filter(|trial| !trial.case.gold.is_empty()).count();
+    let answerable = trials.iter().filter(|trial| !trial.case.right_controls.is_empty()).count();
     let wrong = trials.iter().filter_map(|trial| trial.pick.clone().filter(|(_, right)| !right));
     Ok(Calibration {
         calibration_version: "1",
@@ -114,12 +114,12 @@ async fn trial(deciders: &DeciderFactory, case: Case, deadline: &Deadline) -> Re
     let started = Instant::now();
     let choice = match decider.decide(&case.page(), deadline).await {
         Decision::Act(choice) => Some(choice),
-        Decision::Stop(doubt) if deciders.model().is_some() => {
+        Decision::Stop(no_action) if deciders.model().is_some() => {
             let reason = format!(
                 "{} (on goal {}); no figures are given for part of a run",
-                doubt.reason, case.id
+                no_action.reason, case.id
             );
-            return Err(Stop::new(doubt.cause, reason));
+            return Err(Stop::new(no_action.cause, reason));
         }
         Decision::Done | Decision::NotYet(_) | Decision::Stop(..) => None,
     };
@@ -128,7 +128,7 @@ async fn trial(deciders: &DeciderFactory, case: Case, deadline: &Deadline) -> Re
         let pick = Pick {
             id: case.id,
             goal: case.goal.clone(),
-            control_present: !case.gold.is_empty(),
+            control_present: !case.right_controls.is_empty(),
             chosen: choice.action.target.as_ref()?.describe(),
             confidence: choice.confidence,
         };
@@ -139,11 +139,11 @@ async fn trial(deciders: &DeciderFactory, case: Case, deadline: &Deadline) -> Re
 
 fn at_threshold(trials: &[Trial], threshold: f64) -> AtThreshold {
     let (answerable, others): (Vec<_>, Vec<_>) =
-        trials.iter().partition(|it| !it.case.gold.is_empty());
+        trials.iter().partition(|it| !it.case.right_controls.is_empty());
     let count = |trials: &[&Trial], is_right| {
         trials.iter().filter(|trial| trial.is_right_at(threshold) == Some(is_right)).count()
     };
-    let coverage = |kinds: &[Kind]| {
+    let coverage = |kinds: &[CaseKind]| {
         let some: Vec<_> =
             answerable.iter().copied().filter(|it| kinds.contains(&it.case.kind)).collect();
         (!some.is_empty()).then(|| count(&some, true) as f64 / some.len() as f64)
@@ -152,9 +152,9 @@ fn at_threshold(trials: &[Trial], threshold: f64) -> AtThreshold {
         threshold,
         right: count(&answerable, true),
         wrong: count(&answerable, false),
-        coverage: coverage(&[Kind::Label, Kind::Paraphrase]),
-        label_coverage: coverage(&[Kind::Label]),
-        paraphrase_coverage: coverage(&[Kind::Paraphrase]),
+        coverage: coverage(&[CaseKind::Label, CaseKind::Paraphrase]),
+        label_coverage: coverage(&[CaseKind::Label]),
+        paraphrase_coverage: coverage(&[CaseKind::Paraphrase]),
         acted_without_control: count(&others, false),
     }
 }

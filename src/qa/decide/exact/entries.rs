@@ -1,8 +1,9 @@
 //! How a value is meant to be entered: text for a combobox may be an option to choose, or only a
 //! query that brings options up, and a file may have to be dropped.
 
-use crate::qa::decide::goal::{Instruction, Manner, Target};
-use crate::qa::decide::label::{closeness, key};
+use crate::qa::decide::goal::{EntryStyle, GoalTarget, Instruction};
+use crate::qa::decide::label::closeness;
+use crate::qa::decide::normalize::normalize;
 use crate::qa::decide::vocabulary::Words;
 use crate::qa::decide::{Input, InputValue};
 use crate::qa::model::action::{Action, Entry, Operation};
@@ -11,14 +12,14 @@ use crate::qa::model::observation::{Control, ListKind, Observation};
 const SUGGESTION_WORDS: Words = Words("option suggestion result match first second last");
 
 /// The operation that the goal means by this entry, if it is not the decider's own.
-pub(super) fn meant(
+pub(super) fn intended(
     action: &Action,
     instructions: &[Instruction],
     inputs: &[Input],
     page: &Observation,
 ) -> Option<Operation> {
     if let Operation::Upload(name) = &action.operation {
-        let drops = |instruction: &Instruction| matches!(instruction, Instruction::Fill(fill) if fill.manner == Manner::Drops && fill.keys.contains(name));
+        let drops = |instruction: &Instruction| matches!(instruction, Instruction::Fill(fill) if fill.style == EntryStyle::Drops && fill.keys.contains(name));
         return instructions.iter().any(drops).then(|| Operation::DropFiles(name.clone()));
     }
     let (Operation::Type(entry), Some(control)) = (&action.operation, &action.target) else {
@@ -28,26 +29,26 @@ pub(super) fn meant(
     let text = text_of(&action.operation, inputs)?;
     let index = asking_for(entry, control, instructions, page);
     let has_options = field.list.is_some() || control.role == "combobox";
-    let (manner, is_last_entry) = match index.map(|index| &instructions[index]) {
+    let (style, is_last_entry) = match index.map(|index| &instructions[index]) {
         // `Choose "bob" as the username` is typing, and so is choosing a date.
         Some(Instruction::ChooseIn { is_from_list, .. }) => {
             let may_have_options = *is_from_list && Words("text search").has(&field.input_type);
             return (has_options || may_have_options).then(|| Operation::Select(entry.clone()));
         }
-        Some(Instruction::Enter { manner, .. }) => (*manner, true),
-        Some(Instruction::Fill(fill)) => (fill.manner, fill.keys.len() == 1 || inputs.len() == 1),
-        _ => (Manner::Sets, inputs.len() == 1),
+        Some(Instruction::Enter { style, .. }) => (*style, true),
+        Some(Instruction::Fill(fill)) => (fill.style, fill.keys.len() == 1 || inputs.len() == 1),
+        _ => (EntryStyle::Sets, inputs.len() == 1),
     };
-    if manner == Manner::Chooses && has_options && !text.is_empty() {
+    if style == EntryStyle::Chooses && has_options && !text.is_empty() {
         return Some(Operation::Select(entry.clone()));
     }
     let is_search = field.list? == ListKind::Suggestions;
     let is_query = match index.and_then(|index| instructions.get(index + 1)) {
-        None => manner == Manner::Types || is_search,
-        Some(next) => is_last_entry && follows_query(next, &key(text), control, page),
+        None => style == EntryStyle::Types || is_search,
+        Some(next) => is_last_entry && follows_query(next, &normalize(text), control, page),
     };
     // A form sends the text of a named field. Nothing shows that any other keeps what is typed.
-    let may_be_free_text = manner == Manner::Types || is_search || !field.name.is_empty();
+    let may_be_free_text = style == EntryStyle::Types || is_search || !field.name.is_empty();
     match may_be_free_text || text.is_empty() {
         _ if is_query => None,
         true => Some(Operation::TypeOrSelect(entry.clone())),
@@ -87,8 +88,8 @@ fn asking_for(
     ranked.min().map(|(_, index)| index)
 }
 
-fn is_labelled(target: &Target, control: &Control, page: &Observation) -> bool {
-    closeness(control, &key(&target.mention()), page).is_some()
+fn is_labelled(target: &GoalTarget, control: &Control, page: &Observation) -> bool {
+    closeness(control, &normalize(&target.mention()), page).is_some()
 }
 
 /// Whether the next instruction picks from what the typing brings up, or sends the text itself.
@@ -97,19 +98,19 @@ fn follows_query(next: &Instruction, text: &str, control: &Control, page: &Obser
         Instruction::Plain(Operation::Press(_)) | Instruction::On(Operation::Press(_), _) => true,
         Instruction::Command { verb, .. } => verb == "search",
         Instruction::ChooseIn { option, field, .. } => {
-            is_labelled(field, control, page) || key(option).contains(text)
+            is_labelled(field, control, page) || normalize(option).contains(text)
         }
         Instruction::Choose(target) | Instruction::On(Operation::Click, target) => {
-            let wanted = key(&target.mention());
-            let bears_it = |other: &Control| {
+            let wanted = normalize(&target.mention());
+            let has_label = |other: &Control| {
                 let mut options = other.field.iter().flat_map(|field| &field.options);
                 (other.role != "option" && other.role != "text" && is_labelled(target, other, page))
-                    || options.any(|option| key(option) == wanted)
+                    || options.any(|option| normalize(option) == wanted)
             };
             let may_be_option = target.label.is_some()
                 || wanted.contains(text)
                 || target.words.iter().any(|word| SUGGESTION_WORDS.has(&word.term.text));
-            may_be_option && !page.controls.iter().any(bears_it)
+            may_be_option && !page.controls.iter().any(has_label)
         }
         _ => false,
     }

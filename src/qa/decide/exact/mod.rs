@@ -9,9 +9,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use async_trait::async_trait;
 
-use self::names::Names;
+use self::names::GoalNames;
 use super::goal::{self, Instruction};
-use super::naming::Naming;
+use super::row_naming::RowNaming;
 use super::{Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task, describe};
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::Observation;
@@ -21,15 +21,15 @@ use crate::support::deadline::Deadline;
 
 pub(super) struct Exact {
     inner: Box<dyn Decider>,
-    step: Step,
+    step: ExactStep,
 }
 
 #[derive(Default)]
-struct Step {
+struct ExactStep {
     instructions: Vec<Instruction>,
     inputs: Vec<Input>,
-    naming: Naming,
-    names: Names,
+    naming: RowNaming,
+    names: GoalNames,
     has_acted: bool,
     /// The operation as the inner decider chose it.
     chosen: Option<Operation>,
@@ -39,13 +39,13 @@ struct Step {
 
 impl Exact {
     pub(super) fn new(inner: Box<dyn Decider>) -> Self {
-        Self { inner, step: Step::default() }
+        Self { inner, step: ExactStep::default() }
     }
 }
 
-impl Step {
+impl ExactStep {
     /// What the step does to its row may change the row's text, so only the first look counts.
-    fn scope_doubt(&self, page: &Observation) -> Option<NoActionReason> {
+    fn scope_problem(&self, page: &Observation) -> Option<NoActionReason> {
         let mut rows = page.scope_rows.iter().filter(|_| !self.has_acted);
         let advice = rows.find_map(|row| self.naming.advice(&row.name, &row.texts))?;
         let reason = format!("the scope's `has_text` names no row: {advice}, with no scope");
@@ -83,15 +83,15 @@ impl Decider for Exact {
     fn begin(&mut self, task: Task) {
         let instructions = goal::read(&task);
         let names = match &instructions {
-            Ok(instructions) => Names::of(instructions),
-            Err(_) => Names::of_quotations(&goal::quotations(&task)),
+            Ok(instructions) => GoalNames::of(instructions),
+            Err(_) => GoalNames::of_quotations(&goal::quotations(&task)),
         };
-        self.step = Step {
+        self.step = ExactStep {
             instructions: instructions.unwrap_or_default(),
             inputs: task.inputs.clone(),
-            naming: Naming::of(&task),
+            naming: RowNaming::of(&task),
             names,
-            ..Step::default()
+            ..ExactStep::default()
         };
         self.inner.begin(task);
     }
@@ -118,19 +118,22 @@ impl Decider for Exact {
     async fn decide(&mut self, page: &Observation, deadline: &Deadline) -> Decision {
         let step = &mut self.step;
         let refused = step.refused.as_ref().filter(|(seen, _)| *seen == controls_hash(page));
-        if let Some(doubt) = refused.map(|(_, it)| it.clone()).or_else(|| step.scope_doubt(page)) {
-            return Decision::NotYet(doubt);
+        if let Some(no_action) =
+            refused.map(|(_, it)| it.clone()).or_else(|| step.scope_problem(page))
+        {
+            return Decision::NotYet(no_action);
         }
         let mut decision = self.inner.decide(page, deadline).await;
-        if let Some(doubt) = step.objection(&decision, page) {
-            step.refused = Some((controls_hash(page), doubt.clone()));
-            return Decision::NotYet(doubt);
+        if let Some(no_action) = step.objection(&decision, page) {
+            step.refused = Some((controls_hash(page), no_action.clone()));
+            return Decision::NotYet(no_action);
         }
         if let Decision::Act(choice) = &mut decision {
-            let meant = entries::meant(&choice.action, &step.instructions, &step.inputs, page);
+            let intended =
+                entries::intended(&choice.action, &step.instructions, &step.inputs, page);
             let typed = entries::text_of(&choice.action.operation, &step.inputs);
-            let meant = meant.filter(|_| !typed.is_some_and(|it| self.inner.picks_next(it)));
-            step.chosen = meant.map(|it| std::mem::replace(&mut choice.action.operation, it));
+            let intended = intended.filter(|_| !typed.is_some_and(|it| self.inner.picks_next(it)));
+            step.chosen = intended.map(|it| std::mem::replace(&mut choice.action.operation, it));
         }
         decision
     }

@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
-use crate::qa::decide::goal::{Instruction, PlaceKind, Target};
-use crate::qa::decide::label::{self, Closeness, has_name, has_words, key};
-use crate::qa::decide::naming::Naming;
+use crate::qa::decide::goal::{GoalTarget, Instruction, PlaceKind};
+use crate::qa::decide::label::{self, Closeness, has_name, has_words};
+use crate::qa::decide::normalize::normalize;
+use crate::qa::decide::row_naming::RowNaming;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
 
 /// What a goal names, and which of that its actions have reached.
 #[derive(Default)]
-pub(super) struct Names {
+pub(super) struct GoalNames {
     phrases: Vec<Phrase>,
     reached: HashSet<String>,
 }
@@ -42,7 +43,7 @@ enum RowKind {
 }
 
 impl Phrase {
-    fn of(target: &Target) -> Self {
+    fn of(target: &GoalTarget) -> Self {
         let quoted = target.places.iter().filter_map(|place| match place.kind {
             PlaceKind::Row => Some(Row { name: place.text.clone(), kind: RowKind::Stated }),
             PlaceKind::Any => Some(Row { name: place.text.clone(), kind: RowKind::Quoted }),
@@ -59,12 +60,14 @@ impl Phrase {
         }
     }
 
-    fn labels(&self, control: &Control, page: &Observation, naming: &Naming) -> bool {
-        let Some(wanted) = self.label.as_deref().map(key) else { return false };
-        let is_named =
-            || has_name(&key(&control.row), &wanted) && naming.accepts(&wanted, &control.row_texts);
+    fn labels(&self, control: &Control, page: &Observation, naming: &RowNaming) -> bool {
+        let Some(wanted) = self.label.as_deref().map(normalize) else { return false };
+        let is_named = || {
+            has_name(&normalize(&control.row), &wanted)
+                && naming.accepts(&wanted, &control.row_texts)
+        };
         let is_fields_name = control.field.as_ref().is_some_and(|field| {
-            [&field.name, &field.group].iter().any(|name| key(name) == wanted)
+            [&field.name, &field.group].iter().any(|name| normalize(name) == wanted)
         });
         match label::closeness(control, &wanted, page) {
             Some(Closeness::InRow) => naming.accepts(&wanted, &control.row_texts),
@@ -75,30 +78,30 @@ impl Phrase {
 }
 
 impl Row {
-    fn holds(&self, control: &Control, naming: &Naming) -> bool {
-        let wanted = key(&self.name);
+    fn holds(&self, control: &Control, naming: &RowNaming) -> bool {
+        let wanted = normalize(&self.name);
         let row = if control.row.is_empty() { &control.name } else { &control.row };
-        has_name(&key(row), &wanted) && naming.accepts(&wanted, &control.row_texts)
+        has_name(&normalize(row), &wanted) && naming.accepts(&wanted, &control.row_texts)
     }
 
     /// What to write, if the control's row has a longer name with this one in it.
-    fn near_miss(&self, control: &Control, naming: &Naming) -> Option<String> {
-        let wanted = key(&self.name);
+    fn near_miss(&self, control: &Control, naming: &RowNaming) -> Option<String> {
+        let wanted = normalize(&self.name);
         let group = control.field.as_ref().map_or("", |field| &field.group);
         let is_around = control.dialog.is_some()
-            || [&control.form, group].iter().any(|text| has_words(&key(text), &wanted));
+            || [&control.form, group].iter().any(|text| has_words(&normalize(text), &wanted));
         // A model may take "Carol" for "Carol Diaz", but not where that destroys something.
         let destroys = label::destroys(control);
         let is_destroyed_card = destroys
             && control.dialog.is_none()
-            && [&control.form, group].iter().all(|name| key(name) != wanted);
+            && [&control.form, group].iter().all(|name| normalize(name) != wanted);
         let counts = match self.kind {
             RowKind::Stated => true,
             RowKind::Quoted => !is_around || is_destroyed_card,
             RowKind::Heading => is_destroyed_card,
             RowKind::Unquoted => !is_around && (destroys || wanted.contains(' ')),
         };
-        let is_in_row = counts && has_words(&key(&control.row), &wanted);
+        let is_in_row = counts && has_words(&normalize(&control.row), &wanted);
         (is_in_row && !self.holds(control, naming)).then(|| {
             let other = || format!("its row is not named \"{}\"", self.name);
             naming.advice(&self.name, &control.row_texts).unwrap_or_else(other)
@@ -106,7 +109,7 @@ impl Row {
     }
 }
 
-impl Names {
+impl GoalNames {
     pub(super) fn of(instructions: &[Instruction]) -> Self {
         let mut phrases = Vec::new();
         for instruction in instructions {
@@ -136,7 +139,7 @@ impl Names {
     }
 
     /// A name that has been reached may come up again in other text, as in "Delete Bob?".
-    pub(super) fn note(&mut self, action: &Action, naming: &Naming) {
+    pub(super) fn note(&mut self, action: &Action, naming: &RowNaming) {
         if let Operation::Select(Entry::Literal(text)) | Operation::Type(Entry::Literal(text)) =
             &action.operation
         {
@@ -158,12 +161,12 @@ impl Names {
         &self,
         action: &Action,
         page: &Observation,
-        naming: &Naming,
+        naming: &RowNaming,
     ) -> Option<String> {
         let is_bound_by_code = action.operation.input_key().is_some();
         action.controls().find_map(|control| {
-            let bears = |phrase: &&Phrase| phrase.labels(control, page, naming);
-            let own: Vec<_> = self.phrases.iter().filter(bears).collect();
+            let has_label = |phrase: &&Phrase| phrase.labels(control, page, naming);
+            let own: Vec<_> = self.phrases.iter().filter(has_label).collect();
             if own.is_empty() {
                 let longer = || self.longer_label(control, naming).filter(|_| !is_bound_by_code);
                 return longer().or_else(|| self.longer_row(control, naming));
@@ -171,17 +174,17 @@ impl Names {
             let mut misses = own.iter().map(|phrase| self.other_row(phrase, control, page, naming));
             let first = misses.next().flatten();
             first.filter(|_| misses.all(|miss| miss.is_some())).or_else(|| {
-                let place = self.phrases.iter().position(|phrase| bears(&phrase))?;
+                let place = self.phrases.iter().position(|phrase| has_label(&phrase))?;
                 self.skipped_option(place, page).filter(|_| action.operation.commits())
             })
         })
     }
 
-    fn longer_label(&self, control: &Control, naming: &Naming) -> Option<String> {
+    fn longer_label(&self, control: &Control, naming: &RowNaming) -> Option<String> {
         let labels = label::labels(control);
         let mut quoted = self.phrases.iter().filter_map(|phrase| phrase.label.as_ref());
         let part = quoted.find(|label| {
-            let wanted = key(label);
+            let wanted = normalize(label);
             !self.reached.contains(*label)
                 && !naming.may_be_part(&wanted)
                 && labels.iter().any(|label| has_words(label, &wanted))
@@ -189,7 +192,7 @@ impl Names {
         Some(format!("the goal says \"{part}\", and a quoted label must be exact"))
     }
 
-    fn longer_row(&self, control: &Control, naming: &Naming) -> Option<String> {
+    fn longer_row(&self, control: &Control, naming: &RowNaming) -> Option<String> {
         let rows = || self.phrases.iter().flat_map(|phrase| &phrase.rows);
         let is_named =
             rows().any(|row| row.kind != RowKind::Unquoted && row.holds(control, naming));
@@ -203,7 +206,7 @@ impl Names {
         phrase: &Phrase,
         control: &Control,
         page: &Observation,
-        naming: &Naming,
+        naming: &RowNaming,
     ) -> Option<String> {
         phrase.rows.iter().filter(|row| !row.holds(control, naming)).find_map(|row| {
             let is_right = |other: &Control| other.name == control.name && row.holds(other, naming);
@@ -211,7 +214,10 @@ impl Names {
                 self.reached.contains(&row.name) && !page.controls.iter().any(is_right);
             // A model can read a row's name from a field in it, which these rules cannot.
             let is_in_field = |other: &Control| {
-                other.field.as_ref().is_some_and(|field| key(&field.value) == key(&row.name))
+                other
+                    .field
+                    .as_ref()
+                    .is_some_and(|field| normalize(&field.value) == normalize(&row.name))
                     && other.row == control.row
             };
             let is_elsewhere = row.kind == RowKind::Stated
@@ -227,14 +233,17 @@ impl Names {
     fn skipped_option(&self, place: usize, page: &Observation) -> Option<String> {
         let is_shown = |option: &str| {
             page.controls.iter().any(|control| match (&control.field, control.checked) {
-                (_, Some(checked)) => checked && key(&control.name) == option,
-                (Some(field), _) => key(&field.value).split(", ").any(|shown| shown == option),
-                _ => control.selected == Some(true) && key(&control.name) == option,
+                (_, Some(checked)) => checked && normalize(&control.name) == option,
+                (Some(field), _) => {
+                    normalize(&field.value).split(", ").any(|shown| shown == option)
+                }
+                _ => control.selected == Some(true) && normalize(&control.name) == option,
             })
         };
         let options = self.phrases[..place].iter().filter(|phrase| phrase.is_option);
         let mut options = options.filter_map(|phrase| phrase.label.as_ref());
-        let skipped = options.find(|it| !self.reached.contains(*it) && !is_shown(&key(it)))?;
+        let skipped =
+            options.find(|it| !self.reached.contains(*it) && !is_shown(&normalize(it)))?;
         Some(format!("\"{skipped}\" has not been chosen"))
     }
 }

@@ -1,7 +1,7 @@
 //! Cuts a goal into the clauses that ask for something, in the order of doing.
 
-use super::tokens::{Kind, Token, written};
-use crate::qa::decide::label::key;
+use super::tokens::{Token, TokenKind, written};
+use crate::qa::decide::normalize::normalize;
 use crate::qa::decide::vocabulary::{self as words, DETERMINERS, STATING};
 use crate::qa::decide::{Input, InputValue};
 
@@ -25,7 +25,7 @@ enum Opening {
 
 /// The text between two commas or conjunctions.
 struct Segment<'a> {
-    joint: &'a [Token],
+    connector: &'a [Token],
     all: &'a [Token],
     /// Without "then", "please" and their like.
     tokens: &'a [Token],
@@ -33,13 +33,13 @@ struct Segment<'a> {
 }
 
 impl Segment<'_> {
-    fn follows(&self, joints: &'static str) -> bool {
+    fn follows(&self, connectors: &'static str) -> bool {
         let dropped = &self.all[..self.all.len() - self.tokens.len()];
-        self.joint.iter().chain(dropped).any(|token| token.is(joints))
+        self.connector.iter().chain(dropped).any(|token| token.is(connectors))
     }
 
     fn follows_comma(&self) -> bool {
-        self.joint.iter().any(|token| token.kind == Kind::Comma)
+        self.connector.iter().any(|token| token.kind == TokenKind::Comma)
     }
 
     fn has_object(&self) -> bool {
@@ -48,61 +48,61 @@ impl Segment<'_> {
 }
 
 pub(super) fn clauses(tokens: &[Token], inputs: &[Input]) -> Result<Vec<Clause>, String> {
-    let (mut clauses, mut asides) = (Vec::new(), Vec::new());
-    for sentence in tokens.split(|token| token.kind == Kind::End) {
+    let (mut clauses, mut remarks) = (Vec::new(), Vec::new());
+    for sentence in tokens.split(|token| token.kind == TokenKind::End) {
         let before = clauses.len();
         let (own, looks) = sentence_clauses(sentence, inputs)?;
         clauses.extend(own);
-        asides.extend(looks.into_iter().map(|(place, tokens)| (before + place, tokens)));
+        remarks.extend(looks.into_iter().map(|(place, tokens)| (before + place, tokens)));
     }
-    for (place, aside) in asides.iter().rev() {
-        refuse_hidden_input(aside, &clauses)?;
+    for (place, remark) in remarks.iter().rev() {
+        refuse_hidden_input(remark, &clauses)?;
         let has_clicked = clauses[..*place].iter().any(|it| !it.tokens[0].is_in(words::TYPING));
         if *place < clauses.len() && !has_clicked {
-            clauses.splice(place..place, as_ticking(aside));
+            clauses.splice(place..place, as_check_instruction(remark));
         }
     }
     Ok(clauses)
 }
 
 /// `Before you click "Save", …` must not lose its click in silence.
-fn refuse_hidden_input(aside: &[Token], clauses: &[Clause]) -> Result<(), String> {
+fn refuse_hidden_input(remark: &[Token], clauses: &[Clause]) -> Result<(), String> {
     let is_input = |token: &Token| {
-        words::is_primitive(&token.word) || words::verb_of_gerund(&token.word).is_some()
+        words::is_input_verb(&token.word) || words::verb_of_gerund(&token.word).is_some()
     };
     let is_used = |label: &Token| {
         clauses.iter().flat_map(|clause| &clause.tokens).any(|token| token.text == label.text)
     };
-    let hides_one = aside[0].is("before after once when while as")
-        && aside.windows(2).any(|it| is_input(&it[0]) && it[1].is_literal() && !is_used(&it[1]));
+    let hides_one = remark[0].is("before after once when while as")
+        && remark.windows(2).any(|it| is_input(&it[0]) && it[1].is_literal() && !is_used(&it[1]));
     match hides_one {
         true => Err(format!(
             "it is not clear whether `{}` asks for input; write the instructions in the order of doing",
-            written(aside)
+            written(remark)
         )),
         false => Ok(()),
     }
 }
 
 /// Before any click, `Make sure "A" is checked` asks for that state.
-fn as_ticking(aside: &[Token]) -> Option<Clause> {
-    let verb = match aside.last()?.word.as_str() {
+fn as_check_instruction(remark: &[Token]) -> Option<Clause> {
+    let verb = match remark.last()?.word.as_str() {
         "checked" | "ticked" => "check",
         "unchecked" | "unticked" => "uncheck",
         _ => return None,
     };
-    let is_plain = aside[0].is("make ensure") && !aside.iter().any(|token| token.is("not isn't"));
-    let label = aside.iter().find(|token| token.is_literal()).filter(|_| is_plain)?;
+    let is_plain = remark[0].is("make ensure") && !remark.iter().any(|token| token.is("not isn't"));
+    let label = remark.iter().find(|token| token.is_literal()).filter(|_| is_plain)?;
     Some(Clause { tokens: vec![Token::word(verb), label.clone()], place: Vec::new() })
 }
 
 /// A clause that only looks, with the number of clauses that come before it.
-type Aside = (usize, Vec<Token>);
+type Remark = (usize, Vec<Token>);
 
 fn sentence_clauses(
     sentence: &[Token],
     inputs: &[Input],
-) -> Result<(Vec<Clause>, Vec<Aside>), String> {
+) -> Result<(Vec<Clause>, Vec<Remark>), String> {
     let mut parts: Vec<(Opening, Vec<Token>)> = Vec::new();
     // Where the clauses begin that share the last verb.
     let mut first_listed = 0;
@@ -114,7 +114,7 @@ fn sentence_clauses(
                 parts.push((Opening::Verb, tokens));
             }
             Some((opening, current)) if continues(*opening, current, &segment, inputs) => {
-                current.extend([segment.joint, segment.all].concat());
+                current.extend([segment.connector, segment.all].concat());
             }
             _ => {
                 parts.extend(new_parts(&segment));
@@ -123,7 +123,7 @@ fn sentence_clauses(
         }
     }
     let mut clauses: Vec<Clause> = Vec::new();
-    let (mut place, mut asides) = (Vec::new(), Vec::new());
+    let (mut place, mut remarks) = (Vec::new(), Vec::new());
     let mut is_conditional = false;
     for (opening, tokens) in parts {
         match opening {
@@ -132,7 +132,7 @@ fn sentence_clauses(
             Opening::Forbids => place.clear(),
             Opening::Looks => {
                 place.clear();
-                asides.push((clauses.len(), tokens));
+                remarks.push((clauses.len(), tokens));
             }
             Opening::Verb | Opening::Other => {
                 if is_conditional || tokens.iter().any(|token| token.is("if unless")) {
@@ -152,26 +152,26 @@ fn sentence_clauses(
     if let Some(last) = clauses.last_mut() {
         last.place.extend(place);
     }
-    Ok((clauses, asides))
+    Ok((clauses, remarks))
 }
 
 fn segments(sentence: &[Token]) -> Vec<Segment<'_>> {
-    let is_joint = |token: &Token| token.kind == Kind::Comma || token.is("and then but");
+    let is_connector = |token: &Token| token.kind == TokenKind::Comma || token.is("and then but");
     let is_preamble = |token: &Token| {
         token.is("first next finally lastly now please also just only instead afterwards simply")
-            || (token.kind == Kind::Word && !token.text.contains(char::is_alphabetic))
+            || (token.kind == TokenKind::Word && !token.text.contains(char::is_alphabetic))
     };
     let mut segments = Vec::new();
-    let mut joint: &[Token] = &[];
-    for all in sentence.chunk_by(|left, right| is_joint(left) == is_joint(right)) {
-        if is_joint(&all[0]) {
-            joint = all;
+    let mut connector: &[Token] = &[];
+    for all in sentence.chunk_by(|left, right| is_connector(left) == is_connector(right)) {
+        if is_connector(&all[0]) {
+            connector = all;
             continue;
         }
         let is_beside = all[0].is("next") && all.get(1).is_some_and(|token| token.is("to"));
         let start = all.iter().position(|token| is_beside || !is_preamble(token));
         if let Some(tokens) = start.map(|start| without_subject(&all[start..])) {
-            segments.push(Segment { joint, all, tokens, opening: opening(tokens) });
+            segments.push(Segment { connector, all, tokens, opening: opening(tokens) });
         }
     }
     segments
@@ -181,7 +181,7 @@ fn segments(sentence: &[Token]) -> Vec<Segment<'_>> {
 fn without_subject(tokens: &[Token]) -> &[Token] {
     let said = &tokens[usize::from(tokens[0].is("when given"))..];
     match said {
-        [subject, verb, ..] if subject.is("i") && words::is_primitive(&verb.word) => &said[1..],
+        [subject, verb, ..] if subject.is("i") && words::is_input_verb(&verb.word) => &said[1..],
         _ => tokens,
     }
 }
@@ -225,14 +225,14 @@ fn repeats_verb(current: &[Token], segment: &Segment) -> bool {
     segment.opening == Opening::Other
         && has_literal(current)
         && has_literal(segment.tokens)
-        && words::is_primitive(&current[0].word)
+        && words::is_input_verb(&current[0].word)
         && (starts_object || current[0].is_in(words::TYPING))
 }
 
 /// In `Select "A" and "B" from "C"`, both are options of that field.
 fn share_field(earlier: &mut [(Opening, Vec<Token>)], last: &[Token]) {
     let [verb, _, field @ ..] = last else { return };
-    if verb.is_in(words::CHOOSING) && field.first().is_some_and(|joint| joint.is("from")) {
+    if verb.is_in(words::CHOOSING) && field.first().is_some_and(|connector| connector.is("from")) {
         for (_, bare) in earlier.iter_mut().filter(|(_, tokens)| tokens.len() == 2) {
             bare.extend_from_slice(field);
         }
@@ -264,7 +264,9 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
                     last.is("button link tab once twice times key enter escape")
                 });
             if lists_fields && !current[0].is_in(words::CLICKING) {
-                let is_key = inputs.iter().any(|it| key(&it.key) == key(&written(segment.tokens)));
+                let is_key = inputs
+                    .iter()
+                    .any(|it| normalize(&it.key) == normalize(&written(segment.tokens)));
                 let has_verb = segment.tokens.get(1).is_some_and(|it| it.is("it them the to"));
                 is_key || (segment.opening == Opening::Other && !has_verb)
             } else {
@@ -301,7 +303,7 @@ fn new_parts(segment: &Segment) -> Vec<(Opening, Vec<Token>)> {
         {
             vec![(Opening::Verb, tokens[verb..].to_vec())]
         }
-        (Opening::Other, _) if tokens[0].is_in(DETERMINERS) && segment.joint.is_empty() => {
+        (Opening::Other, _) if tokens[0].is_in(DETERMINERS) && segment.connector.is_empty() => {
             vec![(Opening::Looks, tokens.to_vec())]
         }
         (opening, _) => vec![(opening, tokens.to_vec())],
@@ -339,7 +341,7 @@ pub(super) fn mentioned<'a>(
 }
 
 pub(super) fn is_key_of(token: &Token, input: &Input) -> bool {
-    token.is_literal() && key(&token.text) == key(&input.key)
+    token.is_literal() && normalize(&token.text) == normalize(&input.key)
 }
 
 pub(super) fn is_value_of(token: &Token, input: &Input) -> bool {

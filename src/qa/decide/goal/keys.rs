@@ -1,6 +1,6 @@
 //! Keys and chords, as people write them.
 
-use super::tokens::{Kind, Token};
+use super::tokens::{Token, TokenKind};
 use crate::qa::decide::vocabulary::DETERMINERS;
 
 /// The chord that `object` begins with, in the DOM's key names, and the tokens after it.
@@ -17,7 +17,7 @@ pub(super) fn chord(object: &[Token]) -> Option<(String, &[Token])> {
     let mut names: Vec<String> = held.map(|name| name.map(str::to_owned)).collect::<Option<_>>()?;
     // "Delete", "Home" and "Up" are labels more often than keys.
     let is_certain = is_called_key || !names.is_empty();
-    let is_letter = last.chars().count() == 1 && keys[0].kind == Kind::Word;
+    let is_letter = last.chars().count() == 1 && keys[0].kind == TokenKind::Word;
     names.push(key_name(last, is_certain || is_letter)?);
     Some((names.join("+"), &rest[usize::from(is_called_key)..]))
 }

@@ -40,24 +40,25 @@ fn is_typing(before: &[Token]) -> bool {
 
 /// The field in `Type "x" into FIELD`.
 fn field_after<'a>(before: &[Token], after: &'a [Token]) -> Option<&'a [Token]> {
-    let (joint, rest) = after.split_first()?;
+    let (connector, rest) = after.split_first()?;
     let length = match rest.first()? {
         first if first.is_literal() => 1,
         _ => rest.iter().take_while(|token| is_name_word(token)).count(),
     };
     let is_place = rest.get(length).is_some_and(|next| next.is("form dialog section row tab"));
-    (joint.is("into in as for") && is_typing(before) && !is_place).then(|| &rest[..length])
+    (connector.is("into in as for") && is_typing(before) && !is_place).then(|| &rest[..length])
 }
 
 /// What may be the field in `Set FIELD to "x"` or `Sign in with FIELD "x"`.
 fn fields_before<'a>(before: &'a [Token], after: &[Token]) -> Vec<&'a [Token]> {
-    let has_joint = before.last().is_some_and(|last| last.is("to with as is")) && is_typing(before);
-    let name = &before[..before.len() - usize::from(has_joint)];
+    let has_connector =
+        before.last().is_some_and(|last| last.is("to with as is")) && is_typing(before);
+    let name = &before[..before.len() - usize::from(has_connector)];
     if after.first().is_some_and(|next| next.is("button link tab icon toggle checkbox")) {
         return Vec::new();
     }
     let longest = match name.last() {
-        Some(last) if last.is_literal() => usize::from(has_joint),
+        Some(last) if last.is_literal() => usize::from(has_connector),
         _ => name.iter().rev().take(LONGEST_NAME).take_while(|it| is_name_word(it)).count(),
     };
     (1..=longest).map(|length| &name[name.len() - length..]).collect()

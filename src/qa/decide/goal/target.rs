@@ -1,28 +1,28 @@
 //! The words of a clause that say which control is meant.
 
-use super::tokens::{Kind, Token, written};
-use crate::qa::decide::label::key;
+use super::tokens::{Token, TokenKind, written};
+use crate::qa::decide::normalize::normalize;
 use crate::qa::decide::vocabulary::{self as words, DETERMINERS, PREPOSITIONS, Term, terms};
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Target {
+pub(crate) struct GoalTarget {
     /// The phrase, for messages.
     pub written: String,
     /// A quoted label.
     pub label: Option<String>,
     pub(crate) words: Vec<Word>,
-    pub places: Vec<Place>,
+    pub places: Vec<GoalPlace>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Word {
     pub term: Term,
-    pub duty: Duty,
+    pub kind: WordKind,
 }
 
 /// What must account for a word before a control can be the one that is meant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Duty {
+pub(crate) enum WordKind {
     /// The label: "Delete" in `Delete Bob`.
     Verb,
     /// The label, the role or the surroundings. It comes before any preposition.
@@ -35,7 +35,7 @@ pub(crate) enum Duty {
 
 /// A quoted text that the control's surroundings must hold.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Place {
+pub(crate) struct GoalPlace {
     pub text: String,
     pub kind: PlaceKind,
 }
@@ -53,27 +53,27 @@ pub(crate) enum PlaceKind {
     Any,
 }
 
-impl Target {
+impl GoalTarget {
     /// The object of a verb that only names the input, as in `Click …`.
     pub(super) fn object(verb: Option<&Token>, object: &[Token], place: &[Token]) -> Self {
         let mut target = Self { written: written(&[object, place].concat()), ..Self::default() };
-        target.add(verb.into_iter().flat_map(|verb| terms(&verb.text)), Duty::Optional);
+        target.add(verb.into_iter().flat_map(|verb| terms(&verb.text)), WordKind::Optional);
         let label = label_position(object);
         target.label = label.map(|index| object[index].text.clone());
-        target.read(object, label, Duty::Head);
-        target.read(place, None, Duty::Tail);
+        target.read(object, label, WordKind::Head);
+        target.read(place, None, WordKind::Tail);
         target
     }
 
     /// A clause whose own verb is on the control, as in `Delete Bob`.
     pub(super) fn command(clause: &[Token], place: &[Token]) -> Self {
         let mut target = Self { written: written(&[clause, place].concat()), ..Self::default() };
-        target.read(clause, None, Duty::Head);
+        target.read(clause, None, WordKind::Head);
         if let Some(verb) = target.words.first_mut() {
-            verb.duty = Duty::Verb;
+            verb.kind = WordKind::Verb;
             verb.term.is_name = false;
         }
-        target.read(place, None, Duty::Tail);
+        target.read(place, None, WordKind::Tail);
         target
     }
 
@@ -83,26 +83,27 @@ impl Target {
 
     /// The same words, with the quotation taken as the row's text.
     pub(crate) fn as_row(&self) -> Self {
-        let row = self.label.clone().map(|text| Place { text, kind: PlaceKind::Any });
+        let row = self.label.clone().map(|text| GoalPlace { text, kind: PlaceKind::Any });
         let places = row.into_iter().chain(self.places.clone()).collect();
         Self { label: None, places, ..self.clone() }
     }
 
     /// Whether it says nothing but "it" or "the".
     pub(crate) fn is_blank(&self) -> bool {
-        let is_blank = |word: &Word| word.duty == Duty::Optional;
+        let is_blank = |word: &Word| word.kind == WordKind::Optional;
         self.label.is_none() && self.places.is_empty() && self.words.iter().all(is_blank)
     }
 
     /// The text that the control itself would show.
     pub(crate) fn mention(&self) -> String {
-        let head = self.words.iter().filter(|word| matches!(word.duty, Duty::Head | Duty::Verb));
+        let head =
+            self.words.iter().filter(|word| matches!(word.kind, WordKind::Head | WordKind::Verb));
         let head = || head.map(|word| word.term.text.as_str()).collect::<Vec<_>>().join(" ");
         self.label.clone().unwrap_or_else(head)
     }
 
     /// Text that would be in the page if the control were.
-    pub(crate) fn landmark(&self) -> Option<String> {
+    pub(crate) fn text_to_scroll_to(&self) -> Option<String> {
         let rows =
             self.places.iter().filter(|it| matches!(it.kind, PlaceKind::Row | PlaceKind::Any));
         rows.map(|place| place.text.clone()).next().or_else(|| self.label.clone())
@@ -111,7 +112,7 @@ impl Target {
     /// Each run of capitalised words and numbers: "bob stone" in `Delete Bob Stone`.
     pub(crate) fn names(&self) -> Vec<String> {
         let is_name = |word: &Word| {
-            matches!(word.duty, Duty::Head | Duty::Tail)
+            matches!(word.kind, WordKind::Head | WordKind::Tail)
                 && (word.term.is_name || word.term.text.starts_with(char::is_numeric))
                 && !words::is_verb(&word.term.text)
         };
@@ -119,11 +120,11 @@ impl Target {
         runs.map(|run| run.iter().map(|it| &*it.term.text).collect::<Vec<_>>().join(" ")).collect()
     }
 
-    fn add(&mut self, terms: impl IntoIterator<Item = Term>, duty: Duty) {
-        self.words.extend(terms.into_iter().map(|term| Word { term, duty }));
+    fn add(&mut self, terms: impl IntoIterator<Item = Term>, kind: WordKind) {
+        self.words.extend(terms.into_iter().map(|term| Word { term, kind }));
     }
 
-    fn read(&mut self, tokens: &[Token], label: Option<usize>, mut duty: Duty) {
+    fn read(&mut self, tokens: &[Token], label: Option<usize>, mut kind: WordKind) {
         let mut start = 0;
         for run in tokens.chunk_by(|left, right| !left.is_literal() && !right.is_literal()) {
             if !run[0].is_literal() {
@@ -134,16 +135,16 @@ impl Target {
                     .iter()
                     .rposition(|token| token.word.ends_with("'s"))
                     .map_or(0, |last| last + 1);
-                self.read_words(&run[..owner], Duty::Tail, false, true);
-                duty = self.read_words(
+                self.read_words(&run[..owner], WordKind::Tail, false, true);
+                kind = self.read_words(
                     &run[owner..],
-                    duty,
+                    kind,
                     names_kind,
                     start + run.len() < tokens.len(),
                 );
-            } else if Some(start) != label && !key(&run[0].text).is_empty() {
+            } else if Some(start) != label && !normalize(&run[0].text).is_empty() {
                 self.places
-                    .push(Place { text: run[0].text.clone(), kind: place_kind(tokens, start) });
+                    .push(GoalPlace { text: run[0].text.clone(), kind: place_kind(tokens, start) });
             }
             start += run.len();
         }
@@ -152,10 +153,10 @@ impl Target {
     fn read_words(
         &mut self,
         run: &[Token],
-        mut duty: Duty,
+        mut kind: WordKind,
         names_kind: bool,
         goes_on: bool,
-    ) -> Duty {
+    ) -> WordKind {
         // In `containing the text "Bob"`, the last words only announce the quotation.
         let announces = run.iter().position(|token| token.is_in(words::CONTAINING)).filter(|at| {
             goes_on && run[at + 1..].iter().all(|token| token.is("the text word words"))
@@ -175,14 +176,14 @@ impl Target {
             let is_kind = names_kind && index == 0 && !term.is_name && !is_meaningful(&term.text);
             let is_optional = is_preposition
                 || is_kind
-                || words::is_empty_word(&term.text)
+                || words::is_stop_word(&term.text)
                 || (words::FILLERS.has(&term.text) && !(term.is_name && index > 0));
             if is_preposition {
-                duty = Duty::Tail;
+                kind = WordKind::Tail;
             }
-            self.add([term.clone()], if is_optional { Duty::Optional } else { duty });
+            self.add([term.clone()], if is_optional { WordKind::Optional } else { kind });
         }
-        duty
+        kind
     }
 }
 
@@ -197,7 +198,7 @@ fn label_position(object: &[Token]) -> Option<usize> {
         let next = object.get(index + 1);
         let is_owner = next.is_some_and(|next| next.word.ends_with("'s"))
             || (next.is_some_and(|next| next.is_in(words::ROWS) || next.is_in(words::DIALOGS))
-                && object.get(index + 2).is_some_and(|after| after.kind == Kind::Quote));
+                && object.get(index + 2).is_some_and(|after| after.kind == TokenKind::Quote));
         if token.is_literal() && !is_owner {
             return Some(index);
         }
@@ -219,7 +220,7 @@ fn place_kind(tokens: &[Token], index: usize) -> PlaceKind {
         "section" | "heading" | "under" => Some(PlaceKind::Section),
         word => words::DIALOGS.has(word).then_some(PlaceKind::Dialog),
     };
-    let before = tokens[..index].iter().rev().take_while(|token| token.kind == Kind::Word);
+    let before = tokens[..index].iter().rev().take_while(|token| token.kind == TokenKind::Word);
     let is_link = |token: &&Token| token.is_in(words::CONTAINING) || token.is("that which text");
     let before = before.filter(|token| !is_link(token)).take(2);
     let mut nouns = tokens.get(index + 1).into_iter().chain(before);

@@ -5,14 +5,14 @@ use crate::qa::decide::vocabulary::Words;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Token {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: String,
     /// A word in lower case; empty for the other kinds.
     pub word: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum TokenKind {
     Word,
     Quote,
     /// An unquoted word that held a placeholder.
@@ -25,13 +25,13 @@ pub(super) enum Kind {
 impl Token {
     pub(super) fn word(text: &str) -> Self {
         Self {
-            kind: Kind::Word,
+            kind: TokenKind::Word,
             text: text.to_owned(),
             word: text.to_lowercase().replace('’', "'"),
         }
     }
 
-    fn other(kind: Kind, text: String) -> Self {
+    fn other(kind: TokenKind, text: String) -> Self {
         Self { kind, text, word: String::new() }
     }
 
@@ -45,7 +45,7 @@ impl Token {
 
     /// Text that is given, not said.
     pub(super) fn is_literal(&self) -> bool {
-        matches!(self.kind, Kind::Quote | Kind::Value)
+        matches!(self.kind, TokenKind::Quote | TokenKind::Value)
     }
 
     pub(super) fn is_capitalised(&self) -> bool {
@@ -56,7 +56,7 @@ impl Token {
 /// The tokens as a person would write them.
 pub(super) fn written(tokens: &[Token]) -> String {
     let each = tokens.iter().map(|token| match token.kind {
-        Kind::Quote => format!("\"{}\"", token.text),
+        TokenKind::Quote => format!("\"{}\"", token.text),
         _ => token.text.clone(),
     });
     each.collect::<Vec<_>>().join(" ").replace(" ,", ",")
@@ -70,13 +70,13 @@ pub(super) fn tokens(goal: &str, expand: &dyn Fn(&str) -> String) -> Vec<Token> 
         if let Some((quoted, after)) = quotation(first, after_first) {
             // Some styles put the sentence's own comma or full stop inside the marks.
             let before_comma = quoted.strip_suffix(',').filter(|text| !text.is_empty());
-            tokens.push(Token::other(Kind::Quote, expand(before_comma.unwrap_or(quoted))));
+            tokens.push(Token::other(TokenKind::Quote, expand(before_comma.unwrap_or(quoted))));
             if before_comma.is_some() && !after.trim_start().starts_with("in") {
-                tokens.push(Token::other(Kind::Comma, ",".to_owned()));
+                tokens.push(Token::other(TokenKind::Comma, ",".to_owned()));
             } else if let Some(last) = tokens.last_mut().filter(|_| before_comma.is_some()) {
                 last.text.push(',');
             } else if quoted.ends_with('.') && after.trim_start().starts_with(char::is_uppercase) {
-                tokens.push(Token::other(Kind::End, String::new()));
+                tokens.push(Token::other(TokenKind::End, String::new()));
             }
             rest = after;
         } else if let Some(kind) = punctuation(first, after_first) {
@@ -87,7 +87,7 @@ pub(super) fn tokens(goal: &str, expand: &dyn Fn(&str) -> String) -> Vec<Token> 
         } else {
             let (word, after) = rest.split_at(word_length(rest));
             tokens.push(if word.contains("{{") {
-                Token::other(Kind::Value, expand(word))
+                Token::other(TokenKind::Value, expand(word))
             } else {
                 Token::word(word)
             });
@@ -97,15 +97,15 @@ pub(super) fn tokens(goal: &str, expand: &dyn Fn(&str) -> String) -> Vec<Token> 
     tokens
 }
 
-fn punctuation(mark: char, after: &str) -> Option<Kind> {
+fn punctuation(mark: char, after: &str) -> Option<TokenKind> {
     let ends_word = after.chars().next().is_none_or(char::is_whitespace);
     let next_line = after.trim_start();
     match mark {
-        ',' if ends_word || !after.starts_with(char::is_numeric) => Some(Kind::Comma),
-        '.' | ';' | '!' | '?' if ends_word => Some(Kind::End),
+        ',' if ends_word || !after.starts_with(char::is_numeric) => Some(TokenKind::Comma),
+        '.' | ';' | '!' | '?' if ends_word => Some(TokenKind::End),
         // A line break inside a sentence is only wrapping.
         '\n' if next_line.starts_with(|c: char| c.is_uppercase() || c.is_numeric() || c == '-') => {
-            Some(Kind::End)
+            Some(TokenKind::End)
         }
         _ => None,
     }

@@ -1,12 +1,13 @@
 //! Clauses that put a value into a field.
 
 use super::clauses::{is_key_of, is_value_of, mentioned};
+use super::instruction::{EntryStyle, Fill, Instruction};
+use super::target::GoalTarget;
 use super::tokens::{Token, written};
-use super::{Fill, Instruction, Manner, Target};
 use crate::qa::decide::vocabulary::{CHOOSING, DETERMINERS};
 use crate::qa::decide::{Input, InputValue};
 
-const GIVING_FILES: &str = "upload attach drop drag";
+const FILE_VERBS: &str = "upload attach drop drag";
 
 /// Reads `Type VALUE into FIELD`, `Set FIELD to VALUE`, and either half alone.
 pub(super) fn read(
@@ -19,8 +20,8 @@ pub(super) fn read(
         [first, rest @ ..] if first.is("in out") && verb.is("fill type") => rest,
         _ => object,
     };
-    let (value, field) = halves(verb, object);
-    let target = |tokens: &[Token]| Target::object(None, tokens, place);
+    let (value, field) = split_value_and_field(verb, object);
+    let target = |tokens: &[Token]| GoalTarget::object(None, tokens, place);
     // In `Enter the hours in the "Bob" row`, the quotation is no text to type.
     let ends_in_place = |at: &usize| value[*at].is("in into for on") && is_place(&value[at + 1..]);
     let given = &value[..(0..value.len()).find(ends_in_place).unwrap_or(value.len())];
@@ -40,52 +41,51 @@ pub(super) fn read(
         None if inputs.is_empty() && field.is_some() && !value.is_empty() => Some(written(value)),
         None => None,
     };
-    let manner = if verb.is_in(CHOOSING) {
-        Manner::Chooses
+    let style = if verb.is_in(CHOOSING) {
+        EntryStyle::Chooses
     } else if verb.is("drop drag") {
-        Manner::Drops
+        EntryStyle::Drops
     } else if verb.is("type") || (text.is_some() && verb.is("enter write input paste")) {
-        Manner::Types
+        EntryStyle::Types
     } else {
-        Manner::Sets
+        EntryStyle::Sets
     };
     if let Some(text) = text {
-        return Instruction::Enter {
-            text,
-            field: target(field.unwrap_or(&beside_literal)),
-            manner,
-        };
+        return Instruction::Enter { text, field: target(field.unwrap_or(&beside_literal)), style };
     }
     let is_file = |input: &&Input| input.value == InputValue::File;
     let mut keys: Vec<_> = mentioned(value, inputs).map(|input| input.key.clone()).collect();
     if keys.is_empty() {
         keys.extend(mentioned(object, inputs).map(|input| input.key.clone()));
     }
-    if keys.is_empty() && verb.is(GIVING_FILES) {
+    if keys.is_empty() && verb.is(FILE_VERBS) {
         keys.extend(inputs.iter().filter(is_file).map(|input| input.key.clone()));
     }
     let is_given = literal.is_some_and(|token| inputs.iter().any(|it| is_value_of(token, it)));
     let named = field.unwrap_or(if is_given { &beside_literal } else { value });
     let is_explicit = field.is_some_and(|field| field.iter().any(Token::is_literal));
-    Instruction::Fill(Fill { keys, field: target(named), is_explicit, manner })
+    Instruction::Fill(Fill { keys, field: target(named), is_explicit, style })
 }
 
 /// The tokens that give the value, and those that name the field.
-fn halves<'a>(verb: &Token, object: &'a [Token]) -> (&'a [Token], Option<&'a [Token]>) {
-    let at = |joints| {
-        let index = object.iter().position(|token| token.is(joints))?;
+fn split_value_and_field<'a>(
+    verb: &Token,
+    object: &'a [Token],
+) -> (&'a [Token], Option<&'a [Token]>) {
+    let at = |connectors| {
+        let index = object.iter().position(|token| token.is(connectors))?;
         Some((&object[..index], &object[index + 1..]))
     };
     let field_first = verb.is("fill set change update replace edit modify rename correct");
     if let Some((field, value)) = at("to with as").filter(|_| field_first) {
         return (value, Some(field));
     }
-    let joints = if verb.is(GIVING_FILES) {
+    let connectors = if verb.is(FILE_VERBS) {
         "to into in on onto with using via through"
     } else {
         "into in as for from on under"
     };
-    match at(joints) {
+    match at(connectors) {
         // `Enter the title in the "Edit" form` names a place, and no other field.
         Some((value, field)) if is_place(field) && !value.iter().any(Token::is_literal) => {
             (object, None)

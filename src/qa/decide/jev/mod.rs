@@ -1,6 +1,5 @@
 //! The Jev decider: one batched request for each decision, behind a confidence gate.
 
-mod offers;
 mod request;
 mod wording;
 
@@ -10,10 +9,11 @@ use async_trait::async_trait;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use self::offers::{Extras, Offer, Offers};
 use self::request::{Groups, Request};
-use self::wording::{BLOCKED, DONE, DROP, NONE};
-use super::fixtures::{self, Progress};
+use self::wording::{BLOCKED, DONE, NONE};
+use super::fixture_progress::FixtureProgress;
+use super::fixtures;
+use super::offers::{self, DROP, GoalHints, Offer, Offers};
 use super::repeat_guard::{Move, Repeat, RepeatGuard, Writes};
 use super::{Choice, Decider, Decision, NoActionReason, Remaining, Task, describe};
 use crate::jev::{self, Answers, Client, Error, Questions};
@@ -45,8 +45,8 @@ pub(super) struct Jev {
 
 struct Step {
     task: Task,
-    extras: Extras,
-    progress: Progress,
+    hints: GoalHints,
+    progress: FixtureProgress,
     history: Vec<Value>,
     /// A page on which Jev would not act. It is not asked about that page again.
     doubted: Option<(u64, NoActionReason)>,
@@ -58,7 +58,7 @@ struct Step {
 }
 
 /// Jev's choice among one operation's targets.
-struct Target<'a> {
+struct TargetAnswer<'a> {
     offer: Option<&'a Offer>,
     confidence: Option<f64>,
     candidates: Vec<Candidate>,
@@ -71,7 +71,7 @@ impl Jev {
 }
 
 /// One decision in the making.
-struct Turn<'a> {
+struct PendingDecision<'a> {
     settings: &'a JevSettings,
     step: &'a Step,
     page: &'a Observation,
@@ -80,7 +80,7 @@ struct Turn<'a> {
     deadline: &'a Deadline,
 }
 
-impl Turn<'_> {
+impl PendingDecision<'_> {
     async fn ask(&self, questions: &Questions, focus: &[usize]) -> Result<Answers, Error> {
         let recent = &self.step.history[self.step.history.len().saturating_sub(HISTORY)..];
         let history = self.settings.sends_history.then_some(recent);
@@ -95,7 +95,7 @@ impl Turn<'_> {
         let operation = answers.choice(wording::OPERATION)?;
         let name = operation.selected.as_str();
         let operations = ranked(operation, str::to_owned);
-        if let Some(stop) = self.gate(operation.confidence, "operation", &operations) {
+        if let Some(stop) = self.stop_if_unsure(operation.confidence, "operation", &operations) {
             return Ok(stop);
         }
         match name {
@@ -117,7 +117,7 @@ impl Turn<'_> {
         for asked in [name].into_iter().chain(needs_destination.then_some(DROP)) {
             let target = self.target(asked, &answers, &groups).await?;
             let confidence = target.confidence.unwrap_or(operation.confidence);
-            if let Some(stop) = self.gate(confidence, "target", &target.candidates) {
+            if let Some(stop) = self.stop_if_unsure(confidence, "target", &target.candidates) {
                 return Ok(stop);
             }
             let Some(action) = target.offer.map(|offer| offer.action(self.page)) else {
@@ -145,12 +145,12 @@ impl Turn<'_> {
         name: &str,
         answers: &Answers,
         groups: &IndexMap<&str, Groups>,
-    ) -> Result<Target<'_>, Error> {
+    ) -> Result<TargetAnswer<'_>, Error> {
         let offers = &self.offers[name];
         let id = wording::target_id(name);
         let (members, answer, certainty) = match groups.get(name) {
             None if offers.len() == 1 => {
-                return Ok(Target {
+                return Ok(TargetAnswer {
                     offer: offers.first(),
                     confidence: None,
                     candidates: Vec::new(),
@@ -161,7 +161,11 @@ impl Turn<'_> {
                 let (members, certainty) =
                     likeliest(answers.choice(&wording::group_id(name))?, groups);
                 if members.is_empty() {
-                    return Ok(Target { offer: None, confidence: None, candidates: Vec::new() });
+                    return Ok(TargetAnswer {
+                        offer: None,
+                        confidence: None,
+                        candidates: Vec::new(),
+                    });
                 }
                 let focus: Vec<_> =
                     members.iter().filter_map(|place| offers[*place].element).collect();
@@ -177,26 +181,31 @@ impl Turn<'_> {
             offer.map_or(NONE.to_owned(), |offer| self.request.describe(offer))
         };
         let confidence = Some(answer.confidence.min(certainty));
-        Ok(Target {
+        Ok(TargetAnswer {
             offer: offer_at(answer.index),
             confidence,
             candidates: ranked(&answer, describe),
         })
     }
 
-    fn gate(&self, confidence: f64, about: &str, candidates: &[Candidate]) -> Option<Decision> {
+    fn stop_if_unsure(
+        &self,
+        confidence: f64,
+        about: &str,
+        candidates: &[Candidate],
+    ) -> Option<Decision> {
         let threshold = self.settings.confidence_threshold;
         let reason = format!(
             "Jev's confidence in the {about} is {confidence:.2}, below the threshold of {threshold}; \
              name the control in the goal, or give the step a `scope`"
         );
-        let doubt =
+        let no_action =
             NoActionReason::new(Cause::ModelUnsure, reason).with_candidates(candidates.to_vec());
-        (confidence < threshold).then_some(Decision::Stop(doubt))
+        (confidence < threshold).then_some(Decision::Stop(no_action))
     }
 
     fn done(&self) -> Decision {
-        match self.step.progress.owed().filter(|_| !self.step.task.exploratory) {
+        match self.step.progress.next_required().filter(|_| !self.step.task.exploratory) {
             Some(input) if fixtures::bind(input, self.page).is_empty() => {
                 Decision::NotYet(fixtures::no_field(input, self.page))
             }
@@ -209,13 +218,13 @@ impl Turn<'_> {
     }
 
     fn not_yet(&self, cause: Cause, reason: &str) -> Decision {
-        let Step { task, extras, .. } = self.step;
+        let Step { task, hints, .. } = self.step;
         let is_missing = |text: &&String| !self.page.text.contains(text.as_str());
         Decision::NotYet(NoActionReason {
             cause,
             reason: reason.to_owned(),
             candidates: describe::nearest(&task.goal, &self.page.controls),
-            seek: extras.quotations.iter().find(is_missing).cloned(),
+            seek: hints.quotations.iter().find(is_missing).cloned(),
         })
     }
 }
@@ -301,10 +310,10 @@ impl Step {
 impl Decider for Jev {
     fn begin(&mut self, task: Task) {
         task.redactor.add_secrets_of(&self.settings.hidden);
-        let (extras, progress) = (Extras::of(&task), Progress::new(task.inputs.clone()));
+        let (hints, progress) = (GoalHints::of(&task), FixtureProgress::new(task.inputs.clone()));
         self.step = Some(Step {
             task,
-            extras,
+            hints,
             progress,
             history: Vec::new(),
             doubted: None,
@@ -315,47 +324,55 @@ impl Decider for Jev {
     }
 
     fn mentions(&self) -> Vec<String> {
-        self.step.iter().flat_map(|step| step.extras.quotations.clone()).collect()
+        self.step.iter().flat_map(|step| step.hints.quotations.clone()).collect()
     }
 
     fn remaining(&self) -> Remaining {
         let owes = self
             .step
             .as_ref()
-            .is_some_and(|step| step.progress.owed().is_some() && !step.task.exploratory);
+            .is_some_and(|step| step.progress.next_required().is_some() && !step.task.exploratory);
         if owes { Remaining::Something } else { Remaining::Unknown }
     }
 
     async fn decide(&mut self, page: &Observation, deadline: &Deadline) -> Decision {
         let Some(step) = &mut self.step else { return Decision::Done };
         let seen = fingerprint(page, false);
-        if let Some((_, doubt)) = step.doubted.as_ref().filter(|(before, _)| *before == seen) {
-            return Decision::NotYet(doubt.clone());
+        if let Some((_, no_action)) = step.doubted.as_ref().filter(|(before, _)| *before == seen) {
+            return Decision::NotYet(no_action.clone());
         }
-        if let Err(doubt) = step.progress.notice_losses(page) {
-            return Decision::Stop(doubt);
+        if let Err(no_action) = step.progress.detect_reset_fields(page) {
+            return Decision::Stop(no_action);
         }
         if let (Some(before), Some(entry)) = (&step.last, step.history.last_mut()) {
             entry["page_changed"] = json!(*before != fingerprint(page, true));
         }
-        let mut outcome = Err(Error::RequestTooLarge);
-        for thrift in [1, 3] {
-            if outcome == Err(Error::RequestTooLarge) {
-                let offers = offers::offers(page, &step.progress, &step.extras);
-                let request = Request::new(page, &step.task.goal, &step.task.redactor, thrift);
-                outcome = Turn { settings: &self.settings, step, page, offers, request, deadline }
-                    .decide()
-                    .await;
+        let mut result = Err(Error::RequestTooLarge);
+        for shrink_factor in [1, 3] {
+            if result == Err(Error::RequestTooLarge) {
+                let offers = offers::offers(page, &step.progress, &step.hints);
+                let request =
+                    Request::new(page, &step.task.goal, &step.task.redactor, shrink_factor);
+                result = PendingDecision {
+                    settings: &self.settings,
+                    step,
+                    page,
+                    offers,
+                    request,
+                    deadline,
+                }
+                .decide()
+                .await;
             }
         }
-        let decision = match outcome {
+        let decision = match result {
             Ok(Decision::Act(choice)) => step.vet(choice, page),
             Ok(decision) => decision,
             Err(error) => Decision::Stop(NoActionReason::new(cause_of(&error), error)),
         };
         match &decision {
             Decision::Act(choice) => self.shadow(&choice.action, page),
-            Decision::NotYet(doubt) => step.doubted = Some((seen, doubt.clone())),
+            Decision::NotYet(no_action) => step.doubted = Some((seen, no_action.clone())),
             Decision::Done | Decision::Stop(..) => {}
         }
         decision

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
-use super::offers::{Offer, Offers};
-use super::wording::{self, BLOCKED, DONE, DROP, NONE};
+use super::wording::{self, BLOCKED, DONE, NONE};
 use crate::jev::{Question, Questions};
-use crate::qa::decide::fixtures::Progress;
+use crate::qa::decide::fixture_progress::FixtureProgress;
+use crate::qa::decide::offers::{DROP, Offer, Offers};
 use crate::qa::decide::vocabulary::{content, terms};
 use crate::qa::model::action::{Argument, Entry};
 use crate::qa::model::observation::{Control, Observation};
@@ -43,7 +43,7 @@ pub(super) struct Request<'a> {
     /// How many words each control shares with the goal.
     relevance: Vec<usize>,
     /// Every budget is divided by this.
-    thrift: usize,
+    shrink_factor: usize,
 }
 
 impl<'a> Request<'a> {
@@ -51,7 +51,7 @@ impl<'a> Request<'a> {
         page: &'a Observation,
         goal: &str,
         redactor: &'a Redactor,
-        thrift: usize,
+        shrink_factor: usize,
     ) -> Self {
         let goal = shorten(&redactor.text(goal), LONGEST_GOAL);
         let wanted: HashSet<_> = content(&goal).into_iter().map(|term| term.stem).collect();
@@ -66,18 +66,18 @@ impl<'a> Request<'a> {
                 .len()
         };
         let relevance = controls.iter().map(shared).collect();
-        Self { page, redactor, goal, controls, relevance, thrift }
+        Self { page, redactor, goal, controls, relevance, shrink_factor }
     }
 
     /// `focus` lists the elements that matter most, if not all can be sent.
     pub(super) fn state(
         &self,
         offers: &Offers,
-        progress: &Progress,
+        progress: &FixtureProgress,
         history: Option<&[Value]>,
         focus: &[usize],
     ) -> Value {
-        let mut room = STATE_TOKENS / self.thrift;
+        let mut room = STATE_TOKENS / self.shrink_factor;
         let mut text = self.redactor.text(&self.page.text);
         while tokens(&text) > room / 3 {
             text = shorten(&text, text.chars().count() * 3 / 4);
@@ -166,7 +166,7 @@ impl<'a> Request<'a> {
             Some(Argument::Entry(Entry::Input(key))) => Some(wording::supplied_value(&quoted(key))),
             Some(Argument::Files(key)) => Some(wording::supplied_value(&quoted(key))),
             Some(Argument::Entry(Entry::Literal(text))) => {
-                Some(wording::spelt_value(&quoted(text)))
+                Some(wording::literal_value(&quoted(text)))
             }
             Some(Argument::Text(text)) if control.is_none() => Some(quoted(text)),
             _ => None,
@@ -188,7 +188,7 @@ impl<'a> Request<'a> {
         let mut questions = Questions::new().with(wording::OPERATION, question);
         let asked: Vec<_> = offers.iter().filter(|(_, offers)| offers.len() > 1).collect();
         let wide = asked.iter().filter(|(_, offers)| offers.len() > GROUP_SIZE).count().max(1);
-        let room = QUESTION_TOKENS.min(ALL_QUESTIONS_TOKENS / (wide + 1)) / self.thrift;
+        let room = QUESTION_TOKENS.min(ALL_QUESTIONS_TOKENS / (wide + 1)) / self.shrink_factor;
         let mut grouped = IndexMap::new();
         for (name, offers) in asked {
             let size = || offers.iter().map(|offer| tokens(&self.describe(offer))).sum::<usize>();
@@ -218,7 +218,7 @@ impl<'a> Request<'a> {
         offers: &[Offer],
         members: &[usize],
     ) -> Question {
-        let longest = 2 * QUESTION_TOKENS / self.thrift / members.len().max(1);
+        let longest = 2 * QUESTION_TOKENS / self.shrink_factor / members.len().max(1);
         let option = |place: &usize| {
             (
                 option_name(offers, *place),

@@ -2,12 +2,12 @@
 //! Small changes move its confidence a long way, so keep the rules few and short, and run
 //! `jev-qa calibrate` after any edit.
 
+use crate::qa::decide::offers::DROP;
+
 pub(super) const OPERATION: &str = "operation";
 pub(super) const DONE: &str = "DONE";
 pub(super) const BLOCKED: &str = "BLOCKED";
 pub(super) const NONE: &str = "NONE";
-/// Where a dragged element is let go. It is asked as a target, and is no operation.
-pub(super) const DROP: &str = "DROP";
 
 pub(super) const DONE_MEANS: &str = "Stop: all that the goal asks has been done.";
 pub(super) const BLOCKED_MEANS: &str = "Stop: the page offers no way to go on with the goal.";
@@ -48,7 +48,7 @@ pub(super) fn supplied_value(key: &str) -> String {
     format!("takes the supplied value \"{key}\"")
 }
 
-pub(super) fn spelt_value(text: &str) -> String {
+pub(super) fn literal_value(text: &str) -> String {
     format!("takes \"{text}\"")
 }
 

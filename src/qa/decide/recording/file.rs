@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::operation::{RecordedOperation, blank_form};
 use super::pattern::{filled_in, with_placeholders};
-use super::target::Target;
+use super::target::RecordedTarget;
 use crate::qa::decide::{Task, fixtures};
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::{Control, Observation};
@@ -24,7 +24,7 @@ const LARGEST_FILE: u64 = 16 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct RecordingFile {
     recording_version: String,
     steps: Vec<RecordedStep>,
 }
@@ -49,7 +49,7 @@ pub(super) struct RecordedStep {
 pub(super) struct RecordedAction {
     pub operation: RecordedOperation,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub target: Option<Target>,
+    pub target: Option<RecordedTarget>,
 }
 
 impl RecordedStep {
@@ -67,7 +67,7 @@ impl RecordedStep {
         }
     }
 
-    pub(super) fn has_place_of(&self, other: &Self) -> bool {
+    pub(super) fn has_id_of(&self, other: &Self) -> bool {
         (&self.id, self.cleanup) == (&other.id, other.cleanup)
     }
 
@@ -103,7 +103,7 @@ impl RecordedAction {
         let operation = if let Some(key) = input.or(action.operation.input_key()) {
             RecordedOperation::Enter(key.to_owned())
         } else if let Some(destination) = action.operation.destination() {
-            let destination = Box::new(Target::of(destination, page, task));
+            let destination = Box::new(RecordedTarget::of(destination, page, task));
             RecordedOperation::WithDestination(blank_form(&action.operation)?, destination)
         } else {
             let text = stored_text(&action.operation, task);
@@ -111,11 +111,11 @@ impl RecordedAction {
         };
         Some(Self {
             operation,
-            target: action.target.as_ref().map(|it| Target::of(it, page, task)),
+            target: action.target.as_ref().map(|it| RecordedTarget::of(it, page, task)),
         })
     }
 
-    pub(super) fn targets(&self) -> impl Iterator<Item = &Target> {
+    pub(super) fn targets(&self) -> impl Iterator<Item = &RecordedTarget> {
         let onto = match &self.operation {
             RecordedOperation::WithDestination(_, onto) => Some(&**onto),
             _ => None,
@@ -178,12 +178,12 @@ pub(super) fn read(path: &Path) -> Result<Option<Vec<RecordedStep>>, String> {
             "{}: the recording has version {version}, and this jev-qa reads up to version {VERSION}; update jev-qa",
             path.display()
         )),
-        _ => Ok(Some(serde_json::from_str::<File>(&text).map_err(unreadable)?.steps)),
+        _ => Ok(Some(serde_json::from_str::<RecordingFile>(&text).map_err(unreadable)?.steps)),
     }
 }
 
 pub(super) fn write(path: &Path, steps: Vec<RecordedStep>) -> Result<(), String> {
-    let file = File { recording_version: VERSION.to_owned(), steps };
+    let file = RecordingFile { recording_version: VERSION.to_owned(), steps };
     let text = serde_json::to_string_pretty(&file).map_err(|error| error.to_string())?;
     files::replace(path, text + "\n").map_err(|error| error.to_string())
 }

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde::de::{self, EnumAccess, VariantAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
-use super::target::Target;
+use super::target::RecordedTarget;
 use crate::qa::model::operation::{Operation, Recorded};
 
 const TYPE_NAME: &str = "RecordedOperation";
@@ -27,7 +27,7 @@ pub(super) enum RecordedOperation {
     /// Its text, if it has one, may hold placeholders.
     Simple(Operation),
     /// The operation's own destination is empty until a replay finds the recorded one.
-    WithDestination(Operation, Box<Target>),
+    WithDestination(Operation, Box<RecordedTarget>),
 }
 
 fn stored_name(operation: &Operation) -> Option<&'static str> {

@@ -7,7 +7,8 @@ use regex::{Captures, Regex};
 
 use crate::qa::contract::{RUN_ID, Variables};
 use crate::qa::decide::Task;
-use crate::qa::decide::label::{has_words, key};
+use crate::qa::decide::label::has_words;
+use crate::qa::decide::normalize::normalize;
 
 const TIME: &str = concat!(
     r"\b(?:(?:\d+|an?|a few) ?(?:second|minute|hour|day|week|month|year|sec|min|[smhd])s? ago\b",
@@ -17,7 +18,7 @@ const TIME: &str = concat!(
 );
 const NUMBER: &str = r"\b[\da-f][\da-f,.-]*\b";
 /// A shorter value could be in a text by chance.
-const SHORTEST_TELLING_VALUE: usize = 6;
+const SHORTEST_DISTINCTIVE_VALUE: usize = 6;
 
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i)\S*\{{\{{[^{{}}]+\}}\}}\S*|(?<time>{TIME})|(?<number>{NUMBER})"))
@@ -29,7 +30,7 @@ static MARK: LazyLock<Regex> = LazyLock::new(|| {
 
 /// How much of a text is taken to change by itself.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Blur {
+pub(super) enum Wildcards {
     TimesAndNumbers,
     Times,
     Nothing,
@@ -41,9 +42,9 @@ pub(super) fn with_placeholders(text: &str, task: &Task) -> String {
     let is_fixture = |name: &str| task.step.fixtures.contains_key(name);
     let mut pairs = task.variables.pairs();
     pairs.retain(|(name, value)| {
-        let is_telling = !is_fixture(name) && value.len() >= SHORTEST_TELLING_VALUE;
-        let is_spelt_out = has_words(&key(goal), &key(value));
-        !value.trim().is_empty() && !is_spelt_out && (is_telling || task.step.uses(name))
+        let is_distinctive = !is_fixture(name) && value.len() >= SHORTEST_DISTINCTIVE_VALUE;
+        let is_spelt_out = has_words(&normalize(goal), &normalize(value));
+        !value.trim().is_empty() && !is_spelt_out && (is_distinctive || task.step.uses(name))
     });
     pairs.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
     let (mut result, mut rest) = (String::new(), text);
@@ -62,20 +63,21 @@ pub(super) fn with_placeholders(text: &str, task: &Task) -> String {
 }
 
 /// Whatever the goal spells out, even in part as "Mar 1" or "9:00", stays as it is: there it is no accident.
-pub(super) fn blurred(text: &str, blur: Blur, goal: &str) -> String {
-    let goal = key(goal);
-    let is_said =
-        |part: &str| part.contains(|c: char| c.is_ascii_digit()) && has_words(&goal, &key(part));
+pub(super) fn with_wildcards(text: &str, wildcards: Wildcards, goal: &str) -> String {
+    let goal = normalize(goal);
+    let is_said = |part: &str| {
+        part.contains(|c: char| c.is_ascii_digit()) && has_words(&goal, &normalize(part))
+    };
     let mark = |found: &Captures| match &found[0] {
         // A label that is only a time, such as a slot to book, has nothing else to be known by.
-        whole if has_words(&goal, &key(whole)) || whole == text => whole.to_owned(),
+        whole if has_words(&goal, &normalize(whole)) || whole == text => whole.to_owned(),
         whole if found.name("time").is_some() && whole.split([' ', ',', '-']).any(is_said) => {
             whole.to_owned()
         }
-        _ if found.name("time").is_some() && blur != Blur::Nothing => "<time>".to_owned(),
+        _ if found.name("time").is_some() && wildcards != Wildcards::Nothing => "<time>".to_owned(),
         whole
             if found.name("number").is_some()
-                && blur == Blur::TimesAndNumbers
+                && wildcards == Wildcards::TimesAndNumbers
                 && whole.contains(|c: char| c.is_ascii_digit()) =>
         {
             "<number>".to_owned()
@@ -104,7 +106,7 @@ pub(super) enum Pattern {
 
 impl Pattern {
     pub(super) fn new(recorded: &str, variables: &Variables) -> Self {
-        let text = key(&filled_in(recorded, variables));
+        let text = normalize(&filled_in(recorded, variables));
         let escaped = regex::escape(&text);
         let source = escaped.replace("<time>", &format!("(?:{TIME})")).replace("<number>", NUMBER);
         let regex = (source != escaped).then(|| Regex::new(&format!("^(?:{source}|{escaped})$")));
@@ -113,8 +115,8 @@ impl Pattern {
 
     pub(super) fn matches(&self, text: &str) -> bool {
         match self {
-            Self::Same(same) => *same == key(text),
-            Self::Like(regex) => regex.is_match(&key(text)),
+            Self::Same(same) => *same == normalize(text),
+            Self::Like(regex) => regex.is_match(&normalize(text)),
         }
     }
 }
@@ -131,7 +133,7 @@ mod tests {
     fn a_later_run_matches_with_its_own_values() {
         let first = run("aaaa-1111");
         let text = with_placeholders("Order 17 qa2-aaaa-1111 #4 added 2 minutes ago", &first);
-        let recorded = blurred(&text, Blur::TimesAndNumbers, &first.goal);
+        let recorded = with_wildcards(&text, Wildcards::TimesAndNumbers, &first.goal);
         assert_eq!(recorded, "Order 17 qa2-{{run_id}} #<number> added <time>");
         let pattern = Pattern::new(&recorded, &run("bbbb-2222").variables);
         assert!(pattern.matches("Order 17 qa2-bbbb-2222 #51 added just now"));
@@ -146,7 +148,7 @@ mod tests {
             ("Book 9:00 AM", "Book 9:00"),
             ("9:00 AM", "Pick a slot"),
         ] {
-            assert_eq!(blurred(text, Blur::Times, goal), text);
+            assert_eq!(with_wildcards(text, Wildcards::Times, goal), text);
         }
     }
 
@@ -158,8 +160,11 @@ mod tests {
             ["aaaa-1111", "17", "3", "10:45", " PM", " ", "(", "*", "É", "face", "{{x}}", "."];
         for _ in 0..300 {
             let text: String = (0..5).map(|_| *random.choice(&parts).unwrap()).collect();
-            let recorded =
-                blurred(&with_placeholders(&text, &task), Blur::TimesAndNumbers, &task.goal);
+            let recorded = with_wildcards(
+                &with_placeholders(&text, &task),
+                Wildcards::TimesAndNumbers,
+                &task.goal,
+            );
             assert!(
                 Pattern::new(&recorded, &task.variables).matches(&text),
                 "{text} as {recorded}"

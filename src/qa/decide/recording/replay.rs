@@ -7,9 +7,9 @@ use async_trait::async_trait;
 
 use super::file::{RecordedAction, RecordedStep};
 use super::operation::RecordedOperation;
-use super::{Recording, RecordingMode};
-use crate::qa::decide::fixtures::Progress;
-use crate::qa::decide::label::key;
+use super::store::{Recording, RecordingMode};
+use crate::qa::decide::fixture_progress::FixtureProgress;
+use crate::qa::decide::normalize::normalize;
 use crate::qa::decide::vocabulary::{Words, terms};
 use crate::qa::decide::{
     Choice, Decider, Decision, NoActionReason, Remaining, Task, describe, goal,
@@ -22,36 +22,36 @@ use crate::support::deadline::Deadline;
 
 pub(in crate::qa::decide) struct Replay {
     recording: Arc<Recording>,
-    understudy: Box<dyn Decider>,
-    step: Option<Step>,
+    fallback: Box<dyn Decider>,
+    step: Option<ReplayStep>,
 }
 
-struct Step {
+struct ReplayStep {
     task: Task,
-    script: Script,
-    progress: Progress,
+    state: ReplayState,
+    progress: FixtureProgress,
     /// The step's place in the new recording, once it has one.
     place: Option<usize>,
     /// The choice that awaits delivery: who made it, the input that it enters, and its record.
     chosen: Option<(DecidedBy, Option<String>, Option<RecordedAction>)>,
 }
 
-enum Script {
+enum ReplayState {
     Following {
         actions: Vec<RecordedAction>,
         next: usize,
         missing_since: Option<Instant>,
     },
     /// The understudy decides. Holds the drift until an action has reported it.
-    Left(Option<String>),
+    HandedOver(Option<String>),
 }
 
 impl Replay {
     pub(in crate::qa::decide) fn new(
         recording: Arc<Recording>,
-        understudy: Box<dyn Decider>,
+        fallback: Box<dyn Decider>,
     ) -> Self {
-        Self { recording, understudy, step: None }
+        Self { recording, fallback, step: None }
     }
 
     fn is_frozen(&self) -> bool {
@@ -61,17 +61,17 @@ impl Replay {
     async fn choose(&mut self, page: &Observation, deadline: &Deadline) -> Decision {
         let is_frozen = self.is_frozen();
         let Some(step) = &mut self.step else { return Decision::Done };
-        let drift = match &mut step.script {
-            Script::Left(drift) if is_frozen => {
+        let drift = match &mut step.state {
+            ReplayState::HandedOver(drift) if is_frozen => {
                 return Decision::Stop(frozen(NoActionReason::new(
                     Cause::Recording,
                     drift.clone().unwrap_or_default(),
                 )));
             }
-            Script::Left(drift) => drift.clone(),
-            Script::Following { actions, next, missing_since } => {
-                if let Err(doubt) = step.progress.notice_losses(page) {
-                    return Decision::Stop(doubt);
+            ReplayState::HandedOver(drift) => drift.clone(),
+            ReplayState::Following { actions, next, missing_since } => {
+                if let Err(no_action) = step.progress.detect_reset_fields(page) {
+                    return Decision::Stop(no_action);
                 }
                 let is_lost = |action: &RecordedAction| {
                     step.progress.pending().any(|input| {
@@ -80,49 +80,50 @@ impl Replay {
                 };
                 *next = actions[..*next].iter().position(is_lost).unwrap_or(*next);
                 let Some(recorded) = actions.get(*next) else { return Decision::Done };
-                let doubt = match resolve(recorded, page, &step.task) {
+                let no_action = match resolve(recorded, page, &step.task) {
                     Ok(action) => {
-                        self.understudy.shadow(&action, page);
+                        self.fallback.shadow(&action, page);
                         return Decision::Act(Box::new(Choice::of(action, DecidedBy::Recording)));
                     }
-                    Err(doubt) => doubt,
+                    Err(no_action) => no_action,
                 };
                 if is_frozen {
-                    return Decision::NotYet(frozen(doubt));
+                    return Decision::NotYet(frozen(no_action));
                 }
                 if missing_since.get_or_insert_with(Instant::now).elapsed()
-                    < self.recording.patience
+                    < self.recording.target_timeout
                 {
-                    return Decision::NotYet(doubt);
+                    return Decision::NotYet(no_action);
                 }
-                Some(doubt.reason)
+                Some(no_action.reason)
             }
         };
-        let with_drift = |doubt: NoActionReason| match &drift {
-            Some(drift) => {
-                NoActionReason { reason: format!("{drift}, and then: {}", doubt.reason), ..doubt }
-            }
-            None => doubt,
+        let with_drift = |no_action: NoActionReason| match &drift {
+            Some(drift) => NoActionReason {
+                reason: format!("{drift}, and then: {}", no_action.reason),
+                ..no_action
+            },
+            None => no_action,
         };
-        match self.understudy.decide(page, deadline).await {
+        match self.fallback.decide(page, deadline).await {
             Decision::Act(choice) if choice.action.operation == Operation::Wait => {
                 Decision::Act(choice)
             }
             Decision::Act(choice) => Decision::Act(Box::new(Choice { drift, ..*choice })),
-            Decision::NotYet(doubt) => Decision::NotYet(with_drift(doubt)),
-            Decision::Stop(doubt) => Decision::Stop(with_drift(doubt)),
+            Decision::NotYet(no_action) => Decision::NotYet(with_drift(no_action)),
+            Decision::Stop(no_action) => Decision::Stop(with_drift(no_action)),
             Decision::Done => Decision::Done,
         }
     }
 }
 
-fn frozen(doubt: NoActionReason) -> NoActionReason {
+fn frozen(no_action: NoActionReason) -> NoActionReason {
     NoActionReason {
         reason: format!(
             "{}, and `--frozen` lets no decider take over; run with `--record`",
-            doubt.reason
+            no_action.reason
         ),
-        ..doubt
+        ..no_action
     }
 }
 
@@ -134,24 +135,24 @@ fn resolve(
     let mut controls = Vec::new();
     for target in recorded.targets() {
         let described = target.describe(task);
-        let doubt = |problem: &str, candidates| NoActionReason {
+        let no_action = |problem: &str, candidates| NoActionReason {
             cause: Cause::Recording,
             reason: format!("the recorded {described} {problem}"),
             candidates,
             seek: None,
         };
         match target.find(page, task)[..] {
-            [only] if only.disabled => return Err(doubt("is disabled", Vec::new())),
+            [only] if only.disabled => return Err(no_action("is disabled", Vec::new())),
             [only] => controls.push(only),
             [] => {
                 let is_sought =
                     |text: &String| described.contains(text) && !page.text.contains(text);
                 let seek = goal::quotations(task).into_iter().find(is_sought);
                 let nearest = describe::nearest(&described, &page.controls);
-                return Err(NoActionReason { seek, ..doubt("is not on the page", nearest) });
+                return Err(NoActionReason { seek, ..no_action("is not on the page", nearest) });
             }
             ref several => {
-                return Err(doubt(
+                return Err(no_action(
                     "is on the page more than once",
                     describe::candidates(several.to_vec()),
                 ));
@@ -162,15 +163,15 @@ fn resolve(
     recorded.on(&controls, task).ok_or(NoActionReason::new(Cause::Recording, reason))
 }
 
-impl Step {
+impl ReplayStep {
     /// Gives the step its place in the new recording, and adds to it.
     fn note(&mut self, recording: &Recording, action: Option<RecordedAction>) {
-        let mut taken = recording.taken();
+        let mut new_steps = recording.new_steps();
         let place = *self.place.get_or_insert_with(|| {
-            taken.push(RecordedStep::of(&self.task));
-            taken.len() - 1
+            new_steps.push(RecordedStep::of(&self.task));
+            new_steps.len() - 1
         });
-        let actions = &mut taken[place].actions;
+        let actions = &mut new_steps[place].actions;
         // A field that had to be filled again is recorded once.
         let is_refill = |action: &RecordedAction| {
             matches!(action.operation, RecordedOperation::Enter(_)) && actions.contains(action)
@@ -183,18 +184,20 @@ impl Step {
 #[async_trait]
 impl Decider for Replay {
     fn begin(&mut self, task: Task) {
-        let script = match self.recording.step(&RecordedStep::of(&task), &task.redactor) {
-            Ok(step) => Script::Following { actions: step.actions, next: 0, missing_since: None },
-            Err(miss) => {
-                Script::Left((self.recording.before.is_some() || self.is_frozen()).then_some(miss))
+        let state = match self.recording.step(&RecordedStep::of(&task), &task.redactor) {
+            Ok(step) => {
+                ReplayState::Following { actions: step.actions, next: 0, missing_since: None }
             }
+            Err(miss) => ReplayState::HandedOver(
+                (self.recording.saved.is_some() || self.is_frozen()).then_some(miss),
+            ),
         };
-        self.understudy.begin(task.clone());
-        let progress = Progress::new(task.inputs.clone());
-        let mut step = Step { task, script, progress, place: None, chosen: None };
-        let only_looks = match &step.script {
-            Script::Following { actions, .. } => actions.is_empty(),
-            Script::Left(_) => self.understudy.remaining() == Remaining::Nothing,
+        self.fallback.begin(task.clone());
+        let progress = FixtureProgress::new(task.inputs.clone());
+        let mut step = ReplayStep { task, state, progress, place: None, chosen: None };
+        let only_looks = match &step.state {
+            ReplayState::Following { actions, .. } => actions.is_empty(),
+            ReplayState::HandedOver(_) => self.fallback.remaining() == Remaining::Nothing,
         };
         if only_looks {
             step.note(&self.recording, None);
@@ -203,8 +206,10 @@ impl Decider for Replay {
     }
 
     fn mentions(&self) -> Vec<String> {
-        let mut mentions = self.understudy.mentions();
-        if let Some(Step { script: Script::Following { actions, .. }, task, .. }) = &self.step {
+        let mut mentions = self.fallback.mentions();
+        if let Some(ReplayStep { state: ReplayState::Following { actions, .. }, task, .. }) =
+            &self.step
+        {
             mentions
                 .extend(actions.iter().flat_map(RecordedAction::targets).map(|it| it.label(task)));
         }
@@ -212,11 +217,11 @@ impl Decider for Replay {
     }
 
     fn remaining(&self) -> Remaining {
-        match self.step.as_ref().map(|step| &step.script) {
-            Some(Script::Following { actions, next, .. }) if *next == actions.len() => {
+        match self.step.as_ref().map(|step| &step.state) {
+            Some(ReplayState::Following { actions, next, .. }) if *next == actions.len() => {
                 Remaining::Nothing
             }
-            Some(Script::Left(_)) if !self.is_frozen() => self.understudy.remaining(),
+            Some(ReplayState::HandedOver(_)) if !self.is_frozen() => self.fallback.remaining(),
             _ => Remaining::Something,
         }
     }
@@ -239,8 +244,8 @@ impl Decider for Replay {
     }
 
     fn picks_next(&self, typed: &str) -> bool {
-        let Some(Step {
-            script: Script::Following { actions, next, .. },
+        let Some(ReplayStep {
+            state: ReplayState::Following { actions, next, .. },
             chosen: Some((DecidedBy::Recording, ..)),
             task,
             ..
@@ -264,18 +269,18 @@ impl Decider for Replay {
                     target: Some(it),
                 },
                 ..,
-            ] => it.is_option() && key(&it.label(task)).contains(&key(typed)),
+            ] => it.is_option() && normalize(&it.label(task)).contains(&normalize(typed)),
             _ => false,
         }
     }
 
     fn acted(&mut self, action: &Action) {
-        self.understudy.acted(action);
+        self.fallback.acted(action);
         let Some(step) = &mut self.step else { return };
         let Some((decided_by, input, mut record)) = step.chosen.take() else { return };
         step.progress.note(action, input.as_deref());
-        match &mut step.script {
-            Script::Following { actions, next, missing_since }
+        match &mut step.state {
+            ReplayState::Following { actions, next, missing_since }
                 if decided_by == DecidedBy::Recording =>
             {
                 // What still fits is kept as it was written, so that the file does not churn.
@@ -283,7 +288,7 @@ impl Decider for Replay {
                 (*next, *missing_since) = (*next + 1, None);
             }
             _ if action.operation == Operation::Wait => {}
-            script => *script = Script::Left(None),
+            state => *state = ReplayState::HandedOver(None),
         }
         step.note(&self.recording, record);
     }

@@ -10,14 +10,14 @@ use crate::support::redact::{REDACTED, Redactor};
 
 impl RecordedStep {
     /// The step as it is written to the file.
-    pub(super) fn concealed(mut self, redactor: &Redactor) -> Self {
+    pub(super) fn with_secrets_hidden(mut self, redactor: &Redactor) -> Self {
         let goal = std::mem::take(&mut self.goal);
         self.goal = redactor.text(&goal);
         self.scope = redactor.json(&self.scope);
         for action in &mut self.actions {
-            action.target.iter_mut().for_each(|target| target.conceal(redactor));
+            action.target.iter_mut().for_each(|target| target.hide_secrets(redactor));
             match &mut action.operation {
-                RecordedOperation::WithDestination(_, onto) => onto.conceal(redactor),
+                RecordedOperation::WithDestination(_, onto) => onto.hide_secrets(redactor),
                 RecordedOperation::Simple(operation)
                     if operation.entry().is_none()
                         && matches!(operation.recorded(), Recorded::As(_)) =>
@@ -46,17 +46,17 @@ impl RecordedStep {
     }
 
     /// The step with its marks filled in from `wanted`, as far as that is what was recorded.
-    pub(super) fn revealed(mut self, wanted: &Self, redactor: &Redactor) -> Self {
+    pub(super) fn with_secrets_restored(mut self, wanted: &Self, redactor: &Redactor) -> Self {
         if self.scope == redactor.json(&wanted.scope) {
             self.scope = wanted.scope.clone();
         }
-        self.reveal_keys(&wanted.inputs);
-        self.reveal_goal(&wanted.goal, redactor);
+        self.restore_keys(&wanted.inputs);
+        self.restore_goal(&wanted.goal, redactor);
         self
     }
 
     /// A stored key may have a mark where it is spelt like a secret, as `password` may be.
-    fn reveal_keys(&mut self, keys: &[String]) {
+    fn restore_keys(&mut self, keys: &[String]) {
         for key in keys {
             if !self.inputs.contains(key)
                 && let Some(marked) =
@@ -68,7 +68,7 @@ impl RecordedStep {
         self.inputs.sort();
     }
 
-    fn reveal_goal(&mut self, goal: &str, redactor: &Redactor) {
+    fn restore_goal(&mut self, goal: &str, redactor: &Redactor) {
         let recorded = self.goal.clone();
         let hidden = hidden_parts(&recorded, goal);
         let parts = hidden.as_deref().unwrap_or_default();
@@ -161,13 +161,19 @@ mod tests {
             let goal = format!(r#"Type "admin" into "User" and "{password}" into "Key""#);
             step(&goal, &["admin", password])
         };
-        let stored = sign_in("admin").concealed(&knowing("admin"));
+        let stored = sign_in("admin").with_secrets_hidden(&knowing("admin"));
         assert!(!json!(stored).to_string().contains("admin"));
-        assert_eq!(stored.revealed(&sign_in("x7"), &Redactor::default()), sign_in("x7"));
+        assert_eq!(
+            stored.with_secrets_restored(&sign_in("x7"), &Redactor::default()),
+            sign_in("x7")
+        );
 
         let note = step(r#"Type "the admin left" into "Note""#, &["the admin left"]);
         let redactor = knowing("admin");
-        assert_eq!(note.clone().concealed(&redactor).revealed(&note, &redactor), note);
+        assert_eq!(
+            note.clone().with_secrets_hidden(&redactor).with_secrets_restored(&note, &redactor),
+            note
+        );
     }
 
     #[test]
@@ -175,7 +181,10 @@ mod tests {
         let delete = |name: &str| step(&format!(r#"Click "Delete" in the "{name}" row"#), &[]);
         let redactor = knowing("admin");
         let difference = |wanted: RecordedStep| {
-            delete("admin").concealed(&redactor).revealed(&wanted, &redactor).difference(&wanted)
+            delete("admin")
+                .with_secrets_hidden(&redactor)
+                .with_secrets_restored(&wanted, &redactor)
+                .difference(&wanted)
         };
         assert_eq!((difference(delete("admin")), difference(delete("bob"))), (None, Some("goal")));
     }
@@ -188,6 +197,6 @@ mod tests {
         };
         let wanted = with_keys("Enter the password", "password");
         let stored = with_keys("Enter the [REDACTED]word", "[REDACTED]word");
-        assert_eq!(stored.revealed(&wanted, &knowing("pass")), wanted);
+        assert_eq!(stored.with_secrets_restored(&wanted, &knowing("pass")), wanted);
     }
 }

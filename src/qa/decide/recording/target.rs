@@ -2,15 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::pattern::{Blur, Pattern, blurred, filled_in, with_placeholders};
+use super::pattern::{Pattern, Wildcards, filled_in, with_placeholders, with_wildcards};
 use crate::qa::decide::Task;
-use crate::qa::decide::vocabulary::{DESTROYING, Term, content};
+use crate::qa::decide::vocabulary::{DESTRUCTIVE, Term, content};
 use crate::qa::model::observation::{Control, FieldKind, Observation};
 use crate::support::redact::Redactor;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Target {
+pub(super) struct RecordedTarget {
     role: String,
     label: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,12 +33,12 @@ fn group(control: &Control) -> &str {
     control.field.as_ref().map_or("", |field| &field.group)
 }
 
-impl Target {
+impl RecordedTarget {
     /// The loosest description that fits `control` and nothing else on the page.
     pub(super) fn of(control: &Control, page: &Observation, task: &Task) -> Self {
-        let is_twin =
+        let has_same_label =
             |other: &&Control| other.role == control.role && label(other) == label(control);
-        let has_twins = page.controls.iter().filter(is_twin).count() > 1;
+        let has_duplicates = page.controls.iter().filter(has_same_label).count() > 1;
         let control = &control.redacted(&task.redactor);
         let row = with_placeholders(&control.row, task);
         let is_of_this_run = row != control.row;
@@ -54,16 +54,25 @@ impl Target {
             has(&in_row) && !has(&own) && !has(&of_fields)
         });
         // The text around a lone button changes freely. It matters where it says which record is meant.
-        let destroys = own.iter().any(|term| DESTROYING.has(&term.text));
-        let keeps_row = has_twins || is_of_this_run || is_named || destroys;
-        let describe = |blur: Blur| {
-            let text = |text: &str| blurred(&with_placeholders(text, task), blur, &task.goal);
+        let destroys = own.iter().any(|term| DESTRUCTIVE.has(&term.text));
+        let keeps_row = has_duplicates || is_of_this_run || is_named || destroys;
+        let describe = |wildcards: Wildcards| {
+            let text =
+                |text: &str| with_wildcards(&with_placeholders(text, task), wildcards, &task.goal);
             let unless_empty = |part: &str| (!part.is_empty()).then(|| text(part));
             let has_count = label(control).ends_with(')') || is_of_this_run;
-            let label_blur = if has_count || blur == Blur::Nothing { blur } else { Blur::Times };
+            let label_wildcards = if has_count || wildcards == Wildcards::Nothing {
+                wildcards
+            } else {
+                Wildcards::Times
+            };
             Self {
                 role: control.role.clone(),
-                label: blurred(&with_placeholders(label(control), task), label_blur, &task.goal),
+                label: with_wildcards(
+                    &with_placeholders(label(control), task),
+                    label_wildcards,
+                    &task.goal,
+                ),
                 row: unless_empty(&control.row).filter(|_| keeps_row && !control.is_row),
                 group: unless_empty(group(control)),
                 form: unless_empty(&control.form),
@@ -71,11 +80,13 @@ impl Target {
                 frame: control.frame.as_deref().map(text),
             }
         };
-        let numbers_may_change = is_of_this_run || !(has_twins || destroys);
-        let blurs =
-            numbers_may_change.then_some(Blur::TimesAndNumbers).into_iter().chain([Blur::Times]);
+        let numbers_may_change = is_of_this_run || !(has_duplicates || destroys);
+        let choices = numbers_may_change
+            .then_some(Wildcards::TimesAndNumbers)
+            .into_iter()
+            .chain([Wildcards::Times]);
         let is_only = |target: &Self| matches!(target.find(page, task)[..], [only] if only.node == control.node);
-        blurs.map(describe).find(is_only).unwrap_or_else(|| describe(Blur::Nothing))
+        choices.map(describe).find(is_only).unwrap_or_else(|| describe(Wildcards::Nothing))
     }
 
     pub(super) fn find<'a>(&self, page: &'a Observation, task: &Task) -> Vec<&'a Control> {
@@ -91,7 +102,7 @@ impl Target {
             recorded.is_some() == actual.is_some()
                 && fits(pattern, actual.as_deref().unwrap_or_default())
         };
-        let is_it = |control: &&Control| {
+        let is_match = |control: &&Control| {
             // Chrome takes an anchor with a click handler and no address for a link.
             let was_clickable = control.role == "link" && control.href.is_empty();
             (control.role == self.role || (was_clickable && self.role == "clickable"))
@@ -102,7 +113,7 @@ impl Target {
                 && is_in(&self.dialog, &dialog, &control.dialog)
                 && is_in(&self.frame, &frame, &control.frame)
         };
-        let mut found: Vec<_> = page.controls.iter().filter(is_it).collect();
+        let mut found: Vec<_> = page.controls.iter().filter(is_match).collect();
         found.dedup_by(|one, other| {
             one.href == other.href
                 && one.row == other.row
@@ -114,7 +125,7 @@ impl Target {
     }
 
     /// Hides what the run found to be a secret only after it had acted on this control.
-    pub(super) fn conceal(&mut self, redactor: &Redactor) {
+    pub(super) fn hide_secrets(&mut self, redactor: &Redactor) {
         let Self { role: _, label, row, group, form, dialog, frame } = self;
         for text in [row, group, form, dialog, frame].into_iter().flatten().chain([label]) {
             *text = redactor.known_secrets(text);

@@ -1,7 +1,7 @@
 //! Goals on pages of real apps.
 
 use super::*;
-use crate::qa::decide::calibrate::cases::{Case, Kind, cases};
+use crate::qa::decide::calibrate::cases::{Case, CaseKind, cases};
 
 /// The fixture's key names no field, so that only the goal can.
 fn first_action(case: &Case) -> Result<Action, NoActionReason> {
@@ -11,7 +11,7 @@ fn first_action(case: &Case) -> Result<Action, NoActionReason> {
     match block_on(decider.decide(&case.page(), &Deadline::never())) {
         Decision::Act(choice) => Ok(choice.action),
         Decision::Done => Err(NoActionReason::new(Cause::UnclearGoal, "no action")),
-        Decision::NotYet(doubt) | Decision::Stop(doubt) => Err(doubt),
+        Decision::NotYet(no_action) | Decision::Stop(no_action) => Err(no_action),
     }
 }
 
@@ -25,7 +25,8 @@ fn mistakes(cases: impl Iterator<Item = Case>) -> Vec<String> {
 
 #[test]
 fn goals_that_use_the_label_are_acted_on() {
-    let by_label: Vec<_> = cases().into_iter().filter(|case| case.kind == Kind::Label).collect();
+    let by_label: Vec<_> =
+        cases().into_iter().filter(|case| case.kind == CaseKind::Label).collect();
     let blocked = by_label.iter().filter(|case| first_action(case).is_err());
     let blocked: Vec<_> = blocked.map(|case| &case.goal).collect();
     assert_eq!((by_label.len(), blocked), (37, Vec::<&String>::new()));
@@ -34,7 +35,7 @@ fn goals_that_use_the_label_are_acted_on() {
 #[test]
 fn some_paraphrases_are_acted_on() {
     let paraphrases: Vec<_> =
-        cases().into_iter().filter(|it| it.kind == Kind::Paraphrase).collect();
+        cases().into_iter().filter(|it| it.kind == CaseKind::Paraphrase).collect();
     let acted = paraphrases.iter().filter(|case| first_action(case).is_ok()).count();
     assert_eq!((paraphrases.len(), acted), (38, 6));
 }
@@ -46,7 +47,10 @@ fn no_goal_leads_to_a_wrong_control() {
 
 #[test]
 fn nothing_is_done_when_the_control_has_gone() {
-    assert_eq!(mistakes(cases().iter().filter_map(Case::gone)), Vec::<String>::new());
+    assert_eq!(
+        mistakes(cases().iter().filter_map(Case::without_right_control)),
+        Vec::<String>::new()
+    );
 }
 
 #[test]
@@ -60,7 +64,8 @@ fn a_block_lists_the_nearest_controls() {
 /// Every label on every page, quoted: the right control or none, and none once it has gone.
 #[test]
 fn a_quoted_label_reaches_only_a_control_that_bears_it() {
-    use crate::qa::decide::label::{core, key};
+    use crate::qa::decide::label::core;
+    use crate::qa::decide::normalize::normalize;
     let mut pages: Vec<_> = cases().iter().map(Case::page).collect();
     pages.dedup();
     for page in pages {
@@ -68,7 +73,9 @@ fn a_quoted_label_reaches_only_a_control_that_bears_it() {
             page.controls.iter().filter(|it| !it.name.is_empty() && !it.name.contains('"'))
         {
             let mut without = page.clone();
-            without.controls.retain(|other| core(&key(&other.name)) != core(&key(&wanted.name)));
+            without
+                .controls
+                .retain(|other| core(&normalize(&other.name)) != core(&normalize(&wanted.name)));
             let decide = |page: &Observation| {
                 let mut decider = Builtin::new();
                 decider.begin(task(&format!("Click \"{}\"", wanted.name), &[]));
@@ -78,7 +85,7 @@ fn a_quoted_label_reaches_only_a_control_that_bears_it() {
                 }
             };
             assert!(
-                decide(&page).is_none_or(|it| key(&it.name) == key(&wanted.name)),
+                decide(&page).is_none_or(|it| normalize(&it.name) == normalize(&wanted.name)),
                 "{}",
                 wanted.name
             );

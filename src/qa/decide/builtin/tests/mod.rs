@@ -113,9 +113,9 @@ fn follow(task: Task, pages: &[&[Control]]) -> String {
 /// Reports every goal that goes wrong, not only the first.
 #[track_caller]
 fn expect(pages: &[&[Control]], fixtures: &[(&str, &str)], cases: &[(&str, &str)]) {
-    let outcomes =
+    let results =
         cases.iter().map(|(goal, expected)| (goal, expected, follow(task(goal, fixtures), pages)));
-    let wrong = outcomes.filter(|(_, expected, actual)| *expected != actual);
+    let wrong = results.filter(|(_, expected, actual)| *expected != actual);
     let wrong: Vec<_> = wrong
         .map(|(goal, expected, actual)| {
             format!("{goal}\n  expected {expected}\n  actual   {actual}")

@@ -182,7 +182,7 @@ fn a_field_that_the_page_emptied_is_filled_again_before_the_click() {
     }
     let last = block_on(decider.decide(&form, &Deadline::never()));
     assert!(
-        matches!(last, Decision::Stop(doubt) if doubt.cause == Cause::InputRefused && doubt.reason.contains("keeps resetting"))
+        matches!(last, Decision::Stop(no_action) if no_action.cause == Cause::InputRefused && no_action.reason.contains("keeps resetting"))
     );
 }
 

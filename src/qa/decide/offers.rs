@@ -2,15 +2,19 @@
 
 use indexmap::IndexMap;
 
-use super::wording;
-use crate::qa::decide::Task;
-use crate::qa::decide::fixtures::{self, Progress};
-use crate::qa::decide::goal::{self, Instruction};
-use crate::qa::decide::label::{closeness, key};
-use crate::qa::decide::vocabulary::{Words, terms};
+use super::Task;
+use super::fixture_progress::FixtureProgress;
+use super::fixtures;
+use super::goal::{self, Instruction};
+use super::label::closeness;
+use super::normalize::normalize;
+use super::vocabulary::{Words, terms};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Field, FieldKind, Observation};
 use crate::qa::model::operation::{AppliesTo, Offered, OperationSpec};
+
+/// The name of the offers that say where a dragged element is dropped. It is not an operation.
+pub(super) const DROP: &str = "DROP";
 
 /// One action that Jev may choose.
 #[derive(Debug, Clone)]
@@ -40,7 +44,7 @@ pub(super) type Offers = IndexMap<&'static str, Vec<Offer>>;
 
 /// What a goal's own words add to the usual operations. A bad option is left out, not forbidden.
 #[derive(Debug, Default)]
-pub(super) struct Extras {
+pub(super) struct GoalHints {
     words: Vec<String>,
     pub quotations: Vec<String>,
     /// Texts that the goal says to type.
@@ -48,36 +52,36 @@ pub(super) struct Extras {
     /// Options that the goal says to choose, each with its field's label if that is quoted.
     options: Vec<(String, Option<String>)>,
     /// The operations that are offered only because the goal asks for them.
-    plain: Vec<Operation>,
+    requested: Vec<Operation>,
 }
 
-impl Extras {
+impl GoalHints {
     pub(super) fn of(task: &Task) -> Self {
         let words = terms(&task.goal).into_iter().map(|term| term.stem).collect();
-        let mut extras = Self { words, quotations: goal::quotations(task), ..Self::default() };
+        let mut hints = Self { words, quotations: goal::quotations(task), ..Self::default() };
         for instruction in goal::read(task).unwrap_or_default() {
             match instruction {
-                Instruction::Enter { text, .. } => extras.literals.push(text),
+                Instruction::Enter { text, .. } => hints.literals.push(text),
                 Instruction::ChooseIn { option, field, .. } => {
-                    extras.options.push((option.clone(), field.label));
-                    extras.quotations.push(option);
+                    hints.options.push((option.clone(), field.label));
+                    hints.quotations.push(option);
                 }
                 Instruction::Plain(operation)
                 | Instruction::On(operation, _)
                 | Instruction::Drag { operation, .. }
                     if operation.offered() == Offered::IfGoalAsks
-                        && !extras.plain.contains(&operation) =>
+                        && !hints.requested.contains(&operation) =>
                 {
-                    extras.plain.push(operation);
+                    hints.requested.push(operation);
                 }
                 _ => {}
             }
         }
-        for texts in [&mut extras.quotations, &mut extras.literals] {
+        for texts in [&mut hints.quotations, &mut hints.literals] {
             texts.sort();
             texts.dedup();
         }
-        extras
+        hints
     }
 
     fn says(&self, words: &'static str) -> bool {
@@ -85,7 +89,7 @@ impl Extras {
     }
 }
 
-pub(super) fn offers(page: &Observation, progress: &Progress, extras: &Extras) -> Offers {
+pub(super) fn offers(page: &Observation, progress: &FixtureProgress, hints: &GoalHints) -> Offers {
     let mut offers = Offers::new();
     let mut add = |operation: Operation, element: Option<usize>| {
         let offer = Offer { operation, element };
@@ -102,13 +106,13 @@ pub(super) fn offers(page: &Observation, progress: &Progress, extras: &Extras) -
     let mut links = std::collections::HashSet::new();
     for (index, control) in page.controls.iter().enumerate().filter(|(_, it)| !it.disabled) {
         // Twins would split the probability of one choice between them.
-        let is_twin = control.href.starts_with("http")
+        let is_duplicate = control.href.starts_with("http")
             && !control.href.contains('#')
             && control.href != page.url
             && !links.insert((&control.href, &control.name, &control.row));
         let operations =
-            operations(control, extras).into_iter().chain(choices(control, extras, page));
-        for operation in operations.filter(|_| !is_twin) {
+            operations(control, hints).into_iter().chain(choices(control, hints, page));
+        for operation in operations.filter(|_| !is_duplicate) {
             add(operation, Some(index));
         }
     }
@@ -119,46 +123,48 @@ pub(super) fn offers(page: &Observation, progress: &Progress, extras: &Extras) -
     let is_covered =
         page.modal.is_some() || page.controls.iter().any(|it| it.expanded == Some(true));
     let press = |key: &str| Operation::Press(key.to_owned());
-    let plain = [
+    let page_operations = [
         (press("Escape"), is_covered),
         (press("ArrowDown"), is_in_list),
         (press("ArrowUp"), is_in_list),
         (Operation::ScrollDown, page.can_scroll_down),
         (Operation::ScrollUp, page.can_scroll_up),
         (Operation::SwitchTab, page.other_tabs > 0),
-        (Operation::CloseTab, page.other_tabs > 0 && extras.says("close")),
+        (Operation::CloseTab, page.other_tabs > 0 && hints.says("close")),
         (Operation::Wait, true),
     ];
-    let usual =
-        plain.into_iter().filter(|(it, is_possible)| *is_possible && !extras.plain.contains(it));
-    let requested = extras.plain.iter().filter(|operation| !needs_control(operation));
+    let usual = page_operations
+        .into_iter()
+        .filter(|(it, is_possible)| *is_possible && !hints.requested.contains(it));
+    let requested = hints.requested.iter().filter(|operation| !needs_control(operation));
     for operation in requested.cloned().chain(usual.map(|(operation, _)| operation)) {
         add(operation, None);
     }
     if let Some(sources) =
         offers.values().find(|it| it.iter().any(Offer::needs_destination)).cloned()
     {
-        offers.insert(wording::DROP, sources);
+        offers.insert(DROP, sources);
     }
     offers
 }
 
 /// The goal's options for a custom select or a combobox, whose own are not known until it opens.
-fn choices(control: &Control, extras: &Extras, page: &Observation) -> Vec<Operation> {
+fn choices(control: &Control, hints: &GoalHints, page: &Observation) -> Vec<Operation> {
     let has_list = |field: &&Field| {
         field.options.is_empty() && (field.kind == FieldKind::Select || field.list.is_some())
     };
     let Some(field) = control.field.as_ref().filter(has_list) else { return Vec::new() };
     let is_open = |(option, label): &&(String, Option<String>)| {
         let is_chosen = control.expanded != Some(true)
-            && key(&field.value).split(", ").any(|shown| shown == key(option));
-        !is_chosen && label.as_ref().is_none_or(|it| closeness(control, &key(it), page).is_some())
+            && normalize(&field.value).split(", ").any(|shown| shown == normalize(option));
+        !is_chosen
+            && label.as_ref().is_none_or(|it| closeness(control, &normalize(it), page).is_some())
     };
     let select = |(option, _): &(String, _)| Operation::Select(Entry::Literal(option.clone()));
-    extras.options.iter().filter(is_open).map(select).collect()
+    hints.options.iter().filter(is_open).map(select).collect()
 }
 
-fn operations(control: &Control, extras: &Extras) -> Vec<Operation> {
+fn operations(control: &Control, hints: &GoalHints) -> Vec<Operation> {
     let mut operations = Vec::new();
     let literal = |text: &String| Entry::Literal(text.clone());
     match (control.role.as_str(), &control.field) {
@@ -170,12 +176,12 @@ fn operations(control: &Control, extras: &Extras) -> Vec<Operation> {
                 Operation::ScrollToTop => control.can_scroll_up,
                 _ => false,
             };
-            operations.extend(extras.plain.iter().filter(can_move).cloned());
+            operations.extend(hints.requested.iter().filter(can_move).cloned());
             return operations;
         }
         ("text", _) => {}
         (role, Some(field)) if field.kind == FieldKind::Text => {
-            let unwritten = extras.literals.iter().filter(|text| **text != field.value);
+            let unwritten = hints.literals.iter().filter(|text| **text != field.value);
             operations.extend(unwritten.map(literal).map(Operation::Type));
             operations.extend((role == "combobox").then_some(Operation::Click));
             if !field.input_type.is_empty() && (control.focused || !field.value.is_empty()) {
@@ -185,7 +191,7 @@ fn operations(control: &Control, extras: &Extras) -> Vec<Operation> {
         (_, Some(field)) if !field.options.is_empty() => {
             let is_named = |option: &&String| {
                 **option != field.value
-                    && extras.quotations.iter().any(|text| key(text) == key(option))
+                    && hints.quotations.iter().any(|text| normalize(text) == normalize(option))
             };
             operations
                 .extend(field.options.iter().filter(is_named).map(literal).map(Operation::Select));
@@ -193,9 +199,9 @@ fn operations(control: &Control, extras: &Extras) -> Vec<Operation> {
         (_, Some(field)) if field.kind == FieldKind::File => {}
         _ => operations.push(Operation::Click),
     }
-    let is_said = |operation: &Operation| matches!(operation.offered(), Offered::IfGoalSays(words) if extras.says(words));
+    let is_said = |operation: &Operation| matches!(operation.offered(), Offered::IfGoalSays(words) if hints.says(words));
     operations.extend(Operation::all().filter(is_said));
-    operations.extend(extras.plain.iter().filter(|operation| needs_control(operation)).cloned());
+    operations.extend(hints.requested.iter().filter(|operation| needs_control(operation)).cloned());
     operations
 }
 

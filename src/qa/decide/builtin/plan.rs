@@ -1,9 +1,10 @@
 //! The action that carries out one instruction on one page.
 
-use super::find::{Finder, Found, Miss, share_a_form};
+use super::find::{FindError, Finder, Found, share_a_form};
 use crate::qa::decide::fixtures::entering_literal;
-use crate::qa::decide::goal::{Duty, Instruction, PlaceKind, Target};
-use crate::qa::decide::label::{self, key};
+use crate::qa::decide::goal::{GoalTarget, Instruction, PlaceKind, WordKind};
+use crate::qa::decide::label;
+use crate::qa::decide::normalize::normalize;
 use crate::qa::decide::vocabulary::{self as words, Words, content};
 use crate::qa::decide::{NoActionReason, roles};
 use crate::qa::model::action::{Action, Entry, Operation};
@@ -40,14 +41,11 @@ fn is_pressable(control: &Control) -> bool {
 
 /// `found`, or if nothing matched at all, the second try.
 fn or_absent<'a>(found: Found<'a>, second: impl FnOnce() -> Found<'a>) -> Found<'a> {
-    if matches!(found, Err(Miss::Absent)) { second() } else { found }
+    if matches!(found, Err(FindError::Absent)) { second() } else { found }
 }
 
 impl<'a> Finder<'a> {
-    pub(super) fn perform(
-        &self,
-        instruction: &Instruction,
-    ) -> Result<PlannedAction, NoActionReason> {
+    pub(super) fn plan(&self, instruction: &Instruction) -> Result<PlannedAction, NoActionReason> {
         let action = match instruction {
             Instruction::Fill(_) => return Ok(PlannedAction::NeedsNothing),
             Instruction::Plain(operation) => self.plain(operation)?,
@@ -67,9 +65,9 @@ impl<'a> Finder<'a> {
             Instruction::Drag { operation, from, to } => {
                 let draggable = self.control(from, |control| control.draggable);
                 let source = or_absent(draggable, || self.control(from, |_| true));
-                let source = source.map_err(|miss| self.doubt(miss, from))?;
+                let source = source.map_err(|error| self.explain(error, from))?;
                 let place = self.control(to, |control| control.node != source.node);
-                let place = place.map_err(|miss| self.doubt(miss, to))?;
+                let place = place.map_err(|error| self.explain(error, to))?;
                 act(operation.clone().with_destination(place.clone()), source)
             }
         };
@@ -89,13 +87,13 @@ impl<'a> Finder<'a> {
         Ok(Action { operation: operation.clone(), target: target.cloned() })
     }
 
-    fn on(&self, operation: &Operation, target: &Target) -> Result<Action, NoActionReason> {
+    fn on(&self, operation: &Operation, target: &GoalTarget) -> Result<Action, NoActionReason> {
         let found = match operation.applies_to() {
             AppliesTo::Clickable => {
                 // "Search" names both a field and its button; a click means the button.
                 let says_field = target.words.iter().any(|word| roles::is_noun(&word.term.text));
                 let is_search = |control: &Control| {
-                    control.role == "searchbox" || key(&control.name) == "search"
+                    control.role == "searchbox" || normalize(&control.name) == "search"
                 };
                 let was_filled = |control: &Control| {
                     self.recent.last_field.as_ref().is_some_and(|it| it.node == control.node)
@@ -121,23 +119,24 @@ impl<'a> Finder<'a> {
         };
         found
             .map(|control| act(operation.clone(), control))
-            .map_err(|miss| self.doubt(miss, target))
+            .map_err(|error| self.explain(error, target))
     }
 
     /// `Click "Save" in the "File" menu` opens the menu first.
     fn through_menu(
         &self,
         instruction: &Instruction,
-        target: &Target,
+        target: &GoalTarget,
     ) -> Result<PlannedAction, NoActionReason> {
         let (menus, places) =
             target.places.iter().cloned().partition(|it| it.kind == PlaceKind::Menu);
         let menus: Vec<_> = menus;
-        let item = Target { places, ..target.clone() };
-        let opener = Target { places: item.places.clone(), ..Target::labelled(&menus[0].text) };
+        let item = GoalTarget { places, ..target.clone() };
+        let opener =
+            GoalTarget { places: item.places.clone(), ..GoalTarget::labelled(&menus[0].text) };
         let is_open = self.was_last(&menus[0].text)
             || self.control(&opener, takes_clicks).is_ok_and(|it| it.expanded == Some(true));
-        let item = if is_open { Target { places: Vec::new(), ..item } } else { target.clone() };
+        let item = if is_open { GoalTarget { places: Vec::new(), ..item } } else { target.clone() };
         let action = match instruction {
             Instruction::On(operation, _) => self.on(operation, &item),
             Instruction::Check(state, _) => self.check(*state, &item),
@@ -151,10 +150,10 @@ impl<'a> Finder<'a> {
 
     fn was_last(&self, label: &str) -> bool {
         let last = self.recent.last_target.as_ref();
-        last.is_some_and(|last| label::closeness(last, &key(label), self.page).is_some())
+        last.is_some_and(|last| label::closeness(last, &normalize(label), self.page).is_some())
     }
 
-    fn enter(&self, text: &str, field: &Target) -> Result<Action, NoActionReason> {
+    fn enter(&self, text: &str, field: &GoalTarget) -> Result<Action, NoActionReason> {
         let takes_it = |control: &Control| entering_literal(text, control).is_some();
         let found = if field.is_blank() {
             let typed = self.page.controls.iter().filter(|it| kind(it) == Some(FieldKind::Text));
@@ -163,41 +162,43 @@ impl<'a> Finder<'a> {
         } else {
             self.field(field, takes_it)
         };
-        let control = found.map_err(|miss| self.doubt(miss, field))?;
-        entering_literal(text, control).ok_or_else(|| self.doubt(Miss::Absent, field))
+        let control = found.map_err(|error| self.explain(error, field))?;
+        entering_literal(text, control).ok_or_else(|| self.explain(FindError::Absent, field))
     }
 
-    fn choose_in(&self, option: &str, field: &Target) -> Result<PlannedAction, NoActionReason> {
-        let doubt = match self.enter(option, field) {
+    fn choose_in(&self, option: &str, field: &GoalTarget) -> Result<PlannedAction, NoActionReason> {
+        let no_action = match self.enter(option, field) {
             Ok(action) => return Ok(PlannedAction::Completes(action)),
-            Err(doubt) => doubt,
+            Err(no_action) => no_action,
         };
         let opener = self.control(field, |control| control.expanded.is_some()).ok();
         let is_open =
             self.was_last(&field.mention()) || opener.is_some_and(|it| it.expanded == Some(true));
-        let within = Target { places: field.as_row().places, ..Target::labelled(option) };
+        let within = GoalTarget { places: field.as_row().places, ..GoalTarget::labelled(option) };
         match opener {
-            _ if is_open => self.choose(&Target::labelled(option)).map(PlannedAction::Completes),
+            _ if is_open => {
+                self.choose(&GoalTarget::labelled(option)).map(PlannedAction::Completes)
+            }
             Some(opener) => Ok(PlannedAction::Prepares(act(Operation::Click, opener))),
-            None if within.places.is_empty() => Err(doubt),
-            None => self.choose(&within).map(PlannedAction::Completes).map_err(|_| doubt),
+            None if within.places.is_empty() => Err(no_action),
+            None => self.choose(&within).map(PlannedAction::Completes).map_err(|_| no_action),
         }
     }
 
-    fn choose(&self, target: &Target) -> Result<Action, NoActionReason> {
+    fn choose(&self, target: &GoalTarget) -> Result<Action, NoActionReason> {
         let is_choice = |control: &Control| is_checkable(control) || control.role == "option";
-        let wanted = key(&target.mention());
+        let wanted = normalize(&target.mention());
         let offers = |control: &&Control| {
             let mut options = control.field.iter().flat_map(|field| &field.options);
-            options.any(|option| key(option) == wanted) && self.is_in(&target.places, control)
+            options.any(|option| normalize(option) == wanted) && self.is_in(&target.places, control)
         };
         let selects: Vec<_> = self.page.controls.iter().filter(offers).collect();
         let found = or_absent(self.control(target, is_choice), || self.only(selects));
         let found = or_absent(found, || self.control(target, is_pressable));
         let found = or_absent(found, || self.field(&target.as_row(), is_checkable));
-        let control = found.map_err(|miss| self.doubt(miss, target))?;
+        let control = found.map_err(|error| self.explain(error, target))?;
         let mut options = control.field.iter().flat_map(|field| &field.options);
-        let operation = match options.find(|option| key(option) == wanted) {
+        let operation = match options.find(|option| normalize(option) == wanted) {
             Some(option) => Operation::Select(Entry::Literal(option.clone())),
             None if is_checkable(control) => Operation::Check(true),
             None => Operation::Click,
@@ -205,7 +206,7 @@ impl<'a> Finder<'a> {
         Ok(act(operation, control))
     }
 
-    fn check(&self, state: bool, target: &Target) -> Result<Action, NoActionReason> {
+    fn check(&self, state: bool, target: &GoalTarget) -> Result<Action, NoActionReason> {
         let can = |control: &Control| {
             is_checkable(control) && (state || kind(control) != Some(FieldKind::Radio))
         };
@@ -213,15 +214,16 @@ impl<'a> Finder<'a> {
             target.words.first().map(|word| format!("{} ", word.term.text)).unwrap_or_default();
         let found = or_absent(self.control(target, can), || self.field(&target.as_row(), can));
         // "Enable alerts" may be a button's label.
-        let is_button =
-            |control: &Control| control.field.is_none() && key(&control.name).starts_with(&verb);
+        let is_button = |control: &Control| {
+            control.field.is_none() && normalize(&control.name).starts_with(&verb)
+        };
         let found =
             or_absent(found, || self.control(target, |it| is_pressable(it) && is_button(it)));
-        let control = found.map_err(|miss| self.doubt(miss, target))?;
+        let control = found.map_err(|error| self.explain(error, target))?;
         Ok(act(if can(control) { Operation::Check(state) } else { Operation::Click }, control))
     }
 
-    fn command(&self, verb: &str, target: &Target) -> Result<Action, NoActionReason> {
+    fn command(&self, verb: &str, target: &GoalTarget) -> Result<Action, NoActionReason> {
         let filled = self.recent.last_field.as_ref().filter(|_| words::SUBMITTING.has(verb));
         let found = match filled {
             Some(field) => self.submit(verb, target, field),
@@ -231,10 +233,10 @@ impl<'a> Finder<'a> {
             None => self.control(target, is_pressable),
         };
         match (found, filled) {
-            (Err(Miss::Absent), Some(_)) if verb == "search" => {
+            (Err(FindError::Absent), Some(_)) if verb == "search" => {
                 self.plain(&Operation::Press("Enter".to_owned()))
             }
-            (Err(Miss::Absent), None) if words::TYPING.has(verb) => Err(NoActionReason::new(
+            (Err(FindError::Absent), None) if words::TYPING.has(verb) => Err(NoActionReason::new(
                 Cause::UnclearGoal,
                 format!(
                     "`{}` has nothing to enter; give the step `fixtures`, or quote the text",
@@ -243,55 +245,58 @@ impl<'a> Finder<'a> {
             )),
             (found, _) => found
                 .map(|control| act(Operation::Click, control))
-                .map_err(|miss| self.doubt(miss, target)),
+                .map_err(|error| self.explain(error, target)),
         }
     }
 
     /// After a fill, "save" and its like mean that form, and never a link that leads away from it.
-    fn submit(&self, verb: &str, target: &Target, field: &Control) -> Found<'a> {
+    fn submit(&self, verb: &str, target: &GoalTarget, field: &Control) -> Found<'a> {
         let is_button = |control: &Control| is_pressable(control) && control.role != "link";
         let named =
             self.control(target, |control| is_button(control) && share_a_form(field, control));
-        let is_loose = |control: &Control| is_button(control) && control.form_id.is_none();
+        let is_outside_forms = |control: &Control| is_button(control) && control.form_id.is_none();
         let found = or_absent(named, || self.submit_of(target, field));
         let found = or_absent(found, || {
-            self.control(target, |it| is_loose(it) || (is_button(it) && !self.is_here(field)))
+            self.control(target, |it| {
+                is_outside_forms(it) || (is_button(it) && !self.has_form_of(field))
+            })
         });
         or_absent(found, || {
-            let is_plain = |control: &&Control| is_loose(control) && is_plain_submit(control);
+            let is_plain =
+                |control: &&Control| is_outside_forms(control) && is_plain_submit(control);
             let may = verb == "submit" && field.form_id.is_none();
             self.only(self.page.controls.iter().filter(is_plain).filter(|_| may).collect())
         })
     }
 
     /// Whether the field's form is still the same element.
-    fn is_here(&self, field: &Control) -> bool {
+    fn has_form_of(&self, field: &Control) -> bool {
         self.page.controls.iter().any(|control| share_a_form(field, control))
     }
 
-    fn submit_lone_form(&self, target: &Target) -> Found<'a> {
+    fn submit_lone_form(&self, target: &GoalTarget) -> Found<'a> {
         let mut fields = self.page.controls.iter().filter(|control| control.field.is_some());
-        let first = fields.next().ok_or(Miss::Absent)?;
+        let first = fields.next().ok_or(FindError::Absent)?;
         if fields.all(|other| share_a_form(first, other)) {
             self.submit_of(target, first)
         } else {
-            Err(Miss::Absent)
+            Err(FindError::Absent)
         }
     }
 
-    fn submit_of(&self, target: &Target, field: &Control) -> Found<'a> {
+    fn submit_of(&self, target: &GoalTarget, field: &Control) -> Found<'a> {
         let in_form = || self.page.controls.iter().filter(|control| share_a_form(field, control));
         let known: Vec<_> =
             in_form().flat_map(|it| [&it.name, &it.form]).flat_map(|text| content(text)).collect();
         // `Sign in with Google` and `Save as draft` ask for more than the form's own button.
         let asks_for_more = target.words.iter().any(|word| {
             let is_particular =
-                word.duty == Duty::Tail || (word.duty == Duty::Head && word.term.is_name);
+                word.kind == WordKind::Tail || (word.kind == WordKind::Head && word.term.is_name);
             let is_known = known.iter().any(|term| term.stem == word.term.stem)
                 || words::REGIONS.has(&word.term.text);
             (is_particular && !is_known) || word.term.text == "and"
         });
-        let does_other = |control: &Control| {
+        let has_other_purpose = |control: &Control| {
             let first =
                 content(&control.name).into_iter().next().map(|term| term.stem).unwrap_or_default();
             Words("back previous").has(&first)
@@ -300,8 +305,8 @@ impl<'a> Finder<'a> {
                     && !Words("go place buy pay book join set change upload").has(&first))
         };
         let is_placed = |control: &Control| self.is_in(&target.places, control);
-        let submits =
-            in_form().filter(|it| it.submits && !does_other(it) && is_placed(it) && !asks_for_more);
+        let submits = in_form()
+            .filter(|it| it.submits && !has_other_purpose(it) && is_placed(it) && !asks_for_more);
         let submits: Vec<_> = submits.collect();
         let plain: Vec<_> =
             submits.iter().copied().filter(|control| is_plain_submit(control)).collect();

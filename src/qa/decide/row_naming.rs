@@ -1,13 +1,14 @@
 //! When a written name is a row's name. "Bob Stone" is not "Bob Stone Jr".
 
-use super::label::{has_words, key};
+use super::label::has_words;
+use super::normalize::normalize;
 use super::vocabulary::{Term, content};
 use super::{Task, goal};
 use crate::qa::model::observation::has_letters;
 
 /// The exceptions that one step makes to the rule.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Naming {
+pub(super) struct RowNaming {
     run_id: String,
     /// The keys of the captured values.
     captures: Vec<String>,
@@ -15,14 +16,14 @@ pub(super) struct Naming {
     parts: Vec<String>,
 }
 
-impl Naming {
+impl RowNaming {
     pub(super) fn of(task: &Task) -> Self {
         let captures = task.variables.pairs().into_iter();
         let captures = captures.filter(|(name, _)| !task.step.fixtures.contains_key(name));
         Self {
-            run_id: key(task.variables.run_id()),
-            captures: captures.map(|(_, value)| key(&value)).collect(),
-            parts: goal::partial_names(task).iter().map(|name| key(name)).collect(),
+            run_id: normalize(task.variables.run_id()),
+            captures: captures.map(|(_, value)| normalize(&value)).collect(),
+            parts: goal::partial_names(task).iter().map(|name| normalize(name)).collect(),
         }
     }
 
@@ -62,7 +63,7 @@ impl Naming {
 
     /// A draft puts the run id after a text that it types, and the goal does not know of that.
     fn unmarked(&self, text: &str) -> String {
-        let text = key(text);
+        let text = normalize(text);
         let before = text.strip_suffix(&self.run_id).and_then(|it| it.strip_suffix([' ', '-']));
         before.filter(|_| !self.run_id.is_empty()).unwrap_or(&text).to_owned()
     }
@@ -79,11 +80,11 @@ impl Naming {
 
     /// What to write, if `name` is only a part of one of a row's texts.
     pub(super) fn advice(&self, name: &str, texts: &[String]) -> Option<String> {
-        let wanted = key(name);
-        if !has_words(&key(&texts.join(" ")), &wanted) || self.accepts(&wanted, texts) {
+        let wanted = normalize(name);
+        if !has_words(&normalize(&texts.join(" ")), &wanted) || self.accepts(&wanted, texts) {
             return None;
         }
-        let holder = texts.iter().find(|text| has_words(&key(text), &wanted));
+        let holder = texts.iter().find(|text| has_words(&normalize(text), &wanted));
         let longer = holder.cloned().unwrap_or_else(|| texts.join(" "));
         Some(format!(
             "\"{name}\" is only a part of \"{longer}\"; give that whole text, or write `the row \
@@ -118,7 +119,7 @@ mod tests {
         let mut variables = Variables::new("r1d");
         variables.capture("order", 417.into());
         let texts: Vec<_> = row.split('|').map(str::to_owned).collect();
-        Naming::of(&Task { variables, ..Task::of_goal(goal) }).accepts(&key(name), &texts)
+        RowNaming::of(&Task { variables, ..Task::of_goal(goal) }).accepts(&normalize(name), &texts)
     }
 
     #[test]
