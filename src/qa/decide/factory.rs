@@ -46,17 +46,26 @@ impl Default for DeciderOptions {
     }
 }
 
+/// What chooses the actions that no recording supplies. Its name is a report's `model_provider`.
+#[derive(Debug, Clone, strum::IntoStaticStr)]
+enum Backend {
+    #[strum(serialize = "builtin")]
+    Builtin,
+    #[strum(serialize = "typesafe")]
+    Jev(Box<JevSettings>),
+}
+
 /// Makes the decider of each run.
 #[derive(Debug, Clone)]
 pub(crate) struct DeciderFactory {
-    jev: Option<JevSettings>,
+    backend: Backend,
     recordings: RecordingMode,
     recording: Option<Arc<Recording>>,
 }
 
 impl DeciderFactory {
     pub(crate) fn builtin() -> Self {
-        Self { jev: None, recordings: RecordingMode::Replay, recording: None }
+        Self { backend: Backend::Builtin, recordings: RecordingMode::Replay, recording: None }
     }
 
     pub(crate) fn choose(options: &DeciderOptions, policy: &Policy) -> Result<Self, Stop> {
@@ -89,21 +98,22 @@ impl DeciderFactory {
             sends_history: disclosure.allow_action_history,
             hidden: options.hidden.clone(),
         };
-        Ok(Self { jev: Some(settings), ..builtin })
+        Ok(Self { backend: Backend::Jev(Box::new(settings)), ..builtin })
     }
 
     /// The same choice, with usage totals that start at zero.
     pub(crate) fn for_run(&self) -> Self {
-        let fresh = |jev: &JevSettings| JevSettings {
-            client: jev.client.with_fresh_usage(),
-            ..jev.clone()
-        };
-        Self { jev: self.jev.as_ref().map(fresh), ..self.clone() }
+        let mut factory = self.clone();
+        match &mut factory.backend {
+            Backend::Builtin => {}
+            Backend::Jev(settings) => settings.client = settings.client.with_fresh_usage(),
+        }
+        factory
     }
 
     /// Counts this run's requests in the totals of another run.
     pub(crate) fn count_in(&mut self, other: &Self) {
-        self.jev = other.jev.clone();
+        self.backend = other.backend.clone();
     }
 
     /// The same choice and totals, with the recording that lies beside the contract's file.
@@ -124,9 +134,9 @@ impl DeciderFactory {
     }
 
     pub(crate) fn decider(&self) -> Box<dyn Decider> {
-        let decider: Box<dyn Decider> = match &self.jev {
-            Some(settings) => Box::new(Jev::new(settings.clone())),
-            None => Box::new(Builtin::new()),
+        let decider: Box<dyn Decider> = match &self.backend {
+            Backend::Builtin => Box::new(Builtin::new()),
+            Backend::Jev(settings) => Box::new(Jev::new(JevSettings::clone(settings))),
         };
         Box::new(Exact::new(match &self.recording {
             Some(recording) => Box::new(Replay::new(recording.clone(), decider)),
@@ -135,19 +145,28 @@ impl DeciderFactory {
     }
 
     pub(crate) fn provider(&self) -> &'static str {
-        if self.jev.is_some() { "typesafe" } else { "builtin" }
+        (&self.backend).into()
     }
 
     pub(crate) fn model(&self) -> Option<String> {
-        self.jev.as_ref().map(|jev| jev.client.model().to_owned())
+        match &self.backend {
+            Backend::Builtin => None,
+            Backend::Jev(settings) => Some(settings.client.model().to_owned()),
+        }
     }
 
     pub(crate) fn usage(&self) -> UsageTotals {
-        self.jev.as_ref().map(|jev| jev.client.usage()).unwrap_or_default()
+        match &self.backend {
+            Backend::Builtin => UsageTotals::default(),
+            Backend::Jev(settings) => settings.client.usage(),
+        }
     }
 
     /// The API key, so that it can be redacted.
     pub(crate) fn key(&self) -> Option<Secret> {
-        self.jev.as_ref()?.client.key()
+        match &self.backend {
+            Backend::Builtin => None,
+            Backend::Jev(settings) => settings.client.key(),
+        }
     }
 }

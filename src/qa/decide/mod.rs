@@ -11,6 +11,7 @@ mod fixtures;
 mod goal;
 mod jev;
 mod label;
+mod model_step;
 mod normalize;
 mod offers;
 mod passwords;

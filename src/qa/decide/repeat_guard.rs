@@ -40,12 +40,6 @@ impl Move {
         Self { action: action.clone(), url: page.url.clone(), page: fingerprint(action, page) }
     }
 
-    fn submits(&self) -> bool {
-        let Action { operation, target } = &self.action;
-        operation.is_enter_key()
-            || (operation.commits() && target.as_ref().is_some_and(|target| target.submits))
-    }
-
     fn has_action_of(&self, other: &Self) -> bool {
         // What a write does to its row, such as counting a vote, does not make its button another.
         let is_same_target = match (&self.action.target, &other.action.target) {
@@ -63,7 +57,10 @@ impl Move {
     fn submits_form_of(&self, other: &Self) -> bool {
         let form = |one: &Self| one.action.target.as_ref().and_then(|target| target.form_id);
         let is_same_form = form(self).zip(form(other)).is_none_or(|(left, right)| left == right);
-        self.submits() && other.submits() && is_same_form && self.url == other.url
+        self.action.submits_form()
+            && other.action.submits_form()
+            && is_same_form
+            && self.url == other.url
     }
 }
 
@@ -102,7 +99,7 @@ impl RepeatGuard {
 
     fn may_write_again(&self, next: &Move) -> bool {
         let is_input = |one: &&Move| one.action.operation != Operation::Wait;
-        if next.submits() {
+        if next.action.submits_form() {
             let last = self.moves[self.earlier..].iter().rfind(is_input);
             let node = |one: &Move| one.action.target.as_ref().map(|target| target.node);
             return last.is_some_and(|last| last.has_action_of(next) && node(last) == node(next))

@@ -34,6 +34,12 @@ impl Action {
         format!("{verb} {target}")
     }
 
+    /// Returns true for the Enter key, and for input that commits on a form's submit button.
+    pub(crate) fn submits_form(&self) -> bool {
+        let is_on_submit_button = self.target.as_ref().is_some_and(|target| target.submits);
+        self.operation.is_enter_key() || (self.operation.commits() && is_on_submit_button)
+    }
+
     /// Returns the target, and then the destination if there is one.
     pub(crate) fn controls(&self) -> impl Iterator<Item = &Control> {
         self.target.iter().chain(self.operation.destination())

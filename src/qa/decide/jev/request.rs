@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::wording::{self, BLOCKED, DONE, NONE};
 use crate::jev::{Question, Questions};
 use crate::qa::decide::fixture_progress::FixtureProgress;
+use crate::qa::decide::model_step::PastAction;
 use crate::qa::decide::offers::{DROP, Offer, Offers};
 use crate::qa::decide::vocabulary::{content, terms};
 use crate::qa::model::action::{Argument, Entry};
@@ -74,7 +75,7 @@ impl<'a> Request<'a> {
         &self,
         offers: &Offers,
         progress: &FixtureProgress,
-        history: Option<&[Value]>,
+        history: Option<&[PastAction]>,
         focus: &[usize],
     ) -> Value {
         let mut room = STATE_TOKENS / self.shrink_factor;
