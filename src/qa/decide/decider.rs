@@ -14,27 +14,29 @@ use crate::support::deadline::Deadline;
 /// Works through one step's goal at a time.
 #[async_trait]
 pub(crate) trait Decider: Send {
-    /// Starts a step, and forgets the one before.
+    /// Starts a step, and forgets the previous one.
     fn begin(&mut self, task: Task);
 
-    /// Labels in the goal, so that plain text with one of them is observed as well.
+    /// Returns the labels in the goal, so that plain text with one of them is observed too.
     fn mentions(&self) -> Vec<String>;
 
-    /// What is left of the goal, as far as that is known without looking at the page.
+    /// Returns what is left of the goal, as far as that is known without looking at the page.
     fn remaining(&self) -> Remaining;
 
-    /// May be asked many times before an action is taken, so only `acted` makes progress.
+    /// Chooses the next action. It may be called many times before an action is taken, so only
+    /// `acted` moves the goal forward.
     async fn decide(&mut self, page: &Observation, deadline: &Deadline) -> Decision;
 
-    /// Another decider chose `action` on `page`. This one keeps up, in case it has to take over.
+    /// Tells this decider that another one chose `action`, so that it can take over later.
     fn shadow(&mut self, _action: &Action, _page: &Observation) {}
 
-    /// Whether the action after the one last chosen picks from the list that its typing brings up.
+    /// Returns true if the action last chosen types a query, and the next one picks from the list
+    /// that the query brings up.
     fn picks_next(&self, _typed: &str) -> bool {
         false
     }
 
-    /// The action last chosen was delivered.
+    /// Tells the decider that the action last chosen was delivered.
     fn acted(&mut self, action: &Action);
 }
 
@@ -51,9 +53,9 @@ pub(crate) enum Remaining {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Decision {
     Act(Box<Choice>),
-    /// Stop interacting. This is not a pass.
+    /// The goal needs no more input. This is not a pass.
     Done,
-    /// Nothing can be done on this page, but a later look may differ. Blocks if it never does.
+    /// Nothing can be done on this page yet. The step blocks if that does not change.
     NotYet(NoActionReason),
     /// The run ends now. The cause says whether it is `blocked` or an `error`.
     Stop(NoActionReason),
@@ -75,7 +77,7 @@ pub(crate) struct NoActionReason {
     pub cause: Cause,
     /// What happened, and the next thing to try.
     pub reason: String,
-    /// The nearest controls.
+    /// The controls that are most like the one that was wanted.
     pub candidates: Vec<Candidate>,
     /// Text that scrolling a long list might bring into the page.
     pub seek: Option<String>,

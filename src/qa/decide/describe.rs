@@ -1,4 +1,4 @@
-//! A control in words, for people and for models.
+//! Prepares controls for people and models to read: redacts them, and ranks the nearest ones.
 
 use super::normalize::normalize;
 use super::vocabulary::{Term, content};
@@ -10,7 +10,8 @@ use crate::support::text::shorten;
 const NEAREST: usize = 3;
 
 impl Control {
-    /// A copy with no secret in it. Redact before shortening: half a secret is not recognised.
+    /// Returns a copy with no secret in it. Call it before shortening any text, because half a
+    /// secret is not recognised.
     pub(crate) fn redacted(&self, redactor: &Redactor) -> Self {
         let mut copy = self.clone();
         let Self {
@@ -54,12 +55,14 @@ pub(super) fn candidates<'a>(controls: impl IntoIterator<Item = &'a Control>) ->
     controls.into_iter().take(NEAREST).map(candidate).collect()
 }
 
-/// The controls that look most like `words`. They are for a person to read, never to act on.
+/// Returns the controls that look most like `words`. They are for a person to read, and are never
+/// acted on.
 pub(super) fn nearest<'a>(
     words: &str,
     controls: impl IntoIterator<Item = &'a Control>,
 ) -> Vec<Candidate> {
-    let (wanted, whole) = (content(words), normalize(words));
+    let wanted = content(words);
+    let whole = normalize(words);
     let shared = |text: &str| {
         let terms = content(text);
         let is_in = |word: &&Term| {

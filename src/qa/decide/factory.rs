@@ -101,7 +101,7 @@ impl DeciderFactory {
         Ok(Self { backend: Backend::Jev(Box::new(settings)), ..builtin })
     }
 
-    /// The same choice, with usage totals that start at zero.
+    /// Returns a copy whose usage totals start at zero.
     pub(crate) fn for_run(&self) -> Self {
         let mut factory = self.clone();
         match &mut factory.backend {
@@ -116,7 +116,7 @@ impl DeciderFactory {
         self.backend = other.backend.clone();
     }
 
-    /// The same choice and totals, with the recording that lies beside the contract's file.
+    /// Returns a copy that uses the recording beside the scenario's file.
     pub(crate) fn with_recording_of(&self, contract: &Contract) -> Result<Self, String> {
         let timeout = contract.scenario.limits.input_timeout_seconds.duration();
         let recording =
@@ -162,7 +162,7 @@ impl DeciderFactory {
         }
     }
 
-    /// The API key, so that it can be redacted.
+    /// Returns the API key, so that it can be redacted.
     pub(crate) fn key(&self) -> Option<Secret> {
         match &self.backend {
             Backend::Builtin => None,

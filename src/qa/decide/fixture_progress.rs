@@ -32,12 +32,12 @@ impl FixtureProgress {
         self.inputs.iter().filter(|input| !self.entered.contains(&input.key))
     }
 
-    /// The first input that has to reach a field and has not.
+    /// Returns the first input that must go into a field and has not been entered.
     pub(super) fn next_required(&self) -> Option<&Input> {
         self.pending().find(|input| !input.is_variable)
     }
 
-    /// The key of the pending input that `action` enters, if it enters one.
+    /// Returns the key of the pending input that `action` enters, if it enters one.
     pub(super) fn entered_by(&self, action: &Action, page: &Observation) -> Option<String> {
         let bound = || self.pending().find(|input| bind(input, page).contains(action));
         action.operation.input_key().or_else(|| bound().map(|input| &*input.key)).map(str::to_owned)
@@ -58,16 +58,18 @@ impl FixtureProgress {
         }
     }
 
-    /// A script that starts late may reset a form. What was typed there is then pending again,
-    /// passwords included, though their loss cannot be seen.
+    /// Makes typed inputs pending again if the page has reset one of their fields, as a script that
+    /// starts late may do. Passwords are included, because their fields cannot be read back.
     pub(super) fn detect_reset_fields(&mut self, page: &Observation) -> Result<(), NoActionReason> {
         let Some((lost, _)) = self.unsent.iter().find(|(key, then)| self.is_lost(key, then, page))
         else {
             return Ok(());
         };
         if self.refills == MOST_REFILLS {
-            let reason =
-                format!("the page keeps resetting the field \"{lost}\" after it is filled");
+            let reason = format!(
+                "the page keeps resetting the field \"{lost}\" after it is filled; check whether a \
+                 script draws the form again"
+            );
             return Err(NoActionReason::new(Cause::InputRefused, reason));
         }
         self.refills += 1;

@@ -1,4 +1,4 @@
-//! Which field a fixture, secret or file goes into. Code settles this for every decider.
+//! Finds the field that a fixture, secret or file goes into. Every decider uses these rules.
 
 use super::label::{self, Closeness};
 use super::normalize::normalize;
@@ -7,7 +7,7 @@ use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Field, FieldKind, Observation};
 use crate::qa::model::stop::Cause;
 
-/// The actions that would enter `input`, one for each field that its key fits best.
+/// Returns the actions that would enter `input`, one for each field that its key fits best.
 pub(super) fn bind(input: &Input, page: &Observation) -> Vec<Action> {
     bind_among(input, page, |_| true)
 }
@@ -26,7 +26,7 @@ pub(super) fn bind_among(
     fits.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, action)| action).collect()
 }
 
-/// Less is better.
+/// Returns how well the input's key fits the control. A lower rank is better.
 fn fit(input: &Input, wanted: &str, control: &Control, page: &Observation) -> Option<u8> {
     let labelled = || label::closeness(control, wanted, page).filter(|it| *it != Closeness::InRow);
     let Some(field) = &control.field else {
@@ -51,7 +51,7 @@ fn fit(input: &Input, wanted: &str, control: &Control, page: &Observation) -> Op
     (0..).zip(tests).find_map(|(rank, holds)| (holds && !wanted.is_empty()).then_some(rank))
 }
 
-/// `First name`, `first_name` and `firstName` are one key.
+/// Makes `First name`, `first_name` and `firstName` equal.
 fn without_separators(text: &str) -> String {
     normalize(text).replace([' ', '_', '-'], "")
 }
@@ -60,7 +60,7 @@ fn without_requirement(label: &str) -> &str {
     label.trim_end_matches(" (required)").trim_end_matches(" (optional)")
 }
 
-/// The action that gives `input` to `control`, if the control can take it.
+/// Returns the action that gives `input` to `control`, if the control can take it.
 pub(super) fn entering(input: &Input, control: &Control) -> Option<Action> {
     let entry = Entry::Input(input.key.clone());
     let operation = match (&input.value, &control.field) {
@@ -75,7 +75,7 @@ pub(super) fn entering(input: &Input, control: &Control) -> Option<Action> {
     Some(Action { operation, target: Some(control.clone()) })
 }
 
-/// The action that gives a text from the goal to `control`, if the control can take it.
+/// Returns the action that gives a text from the goal to `control`, if the control can take it.
 pub(super) fn entering_literal(text: &str, control: &Control) -> Option<Action> {
     let entry = Entry::Literal(text.to_owned());
     let operation = operation(entry, Some(text), control, control.field.as_ref()?)?;
@@ -120,8 +120,8 @@ pub(super) fn no_field(input: &Input, page: &Observation) -> NoActionReason {
     let is_keyed = fields.clone().any(|control| fit(input, &wanted, control, page).is_some());
     let reason = if is_keyed {
         format!(
-            "the field \"{}\" cannot take its value: a checkbox takes true or false, a radio the \
-             label of one of its choices, and a file input an entry of `files`",
+            "the field \"{}\" cannot take the value that the step gives; a checkbox takes true or \
+             false, a radio takes the label of one choice, and a file input takes an entry of `files`",
             input.key
         )
     } else {

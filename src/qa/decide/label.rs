@@ -1,4 +1,4 @@
-//! When a written label is a control's label. There are no near misses here.
+//! Decides whether a label in a goal is a control's label. Similar spelling is never enough.
 
 use std::sync::LazyLock;
 
@@ -18,18 +18,19 @@ static COUNT: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is fixed")
 });
 
-/// Whether `text` holds `phrase` as whole words. Both are keys.
+/// Returns true if `text` has `phrase` as whole words. Both must be normalized.
 pub(super) fn has_words(text: &str, phrase: &str) -> bool {
     places_of(text, phrase).next().is_some()
 }
 
-/// As `has_words`, but not as a piece of a longer name: `api` is not in `api-backup`, nor `v1.2` in `v1.2.1`.
+/// Works like `has_words`, but refuses a piece of a longer name: `api` is not in `api-backup`, and
+/// `v1.2` is not in `v1.2.1`.
 pub(super) fn has_name(text: &str, phrase: &str) -> bool {
-    // Nothing else is called by a run id, whatever prefix it has.
+    // A phrase as long as a run id is unique, so a prefix before it does not matter.
     const SHORTEST_ID: usize = 32;
     places_of(text, phrase).any(|(before, after)| {
-        let (prefix, suffix) =
-            (before.strip_suffix(['-', '_', '.']), after.strip_prefix(['-', '_']));
+        let prefix = before.strip_suffix(['-', '_', '.']);
+        let suffix = after.strip_prefix(['-', '_']);
         let has_prefix = prefix.is_some_and(|rest| rest.ends_with(char::is_alphanumeric));
         let has_suffix = suffix.is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
             || after.strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_numeric));
@@ -38,7 +39,7 @@ pub(super) fn has_name(text: &str, phrase: &str) -> bool {
     })
 }
 
-/// 5 is not in -5, in 5,000 or in 1,5.
+/// Returns true if the phrase is part of another number, as 5 is in -5, 5,000 and 1,5.
 fn is_in_other_number(before: &str, phrase: &str, after: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
     let is_preceded = before.ends_with(['-', '−'])
@@ -48,11 +49,12 @@ fn is_in_other_number(before: &str, phrase: &str, after: &str) -> bool {
         || (phrase.ends_with(is_digit) && goes_on)
 }
 
-/// The text before and after each place where `phrase` stands as whole words.
+/// Returns the text before and after each occurrence of `phrase` as whole words.
 fn places_of<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-    // Scripts that are written without spaces have no word edges to respect.
+    // Chinese and Japanese are written without spaces, so they have no word boundaries.
     let joins = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && c < '\u{2e80}');
-    let (first, last) = (phrase.chars().next(), phrase.chars().next_back());
+    let first = phrase.chars().next();
+    let last = phrase.chars().next_back();
     let sides = move |(start, _)| (&text[..start], &text[start + phrase.len()..]);
     text.match_indices(phrase).map(sides).filter(move |(before, after)| {
         let is_joined = (joins(first) && joins(before.chars().next_back()))
@@ -61,12 +63,13 @@ fn places_of<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = (&'a st
     })
 }
 
-/// Whether `text` holds `phrase` between spaces: `qa-1` stands apart in `qa-1 Edit`, not in `qa-1-copy`.
+/// Returns true if `text` has `phrase` between spaces: `qa-1` is in `qa-1 Edit`, but not in
+/// `qa-1-copy`.
 pub(super) fn stands_apart(text: &str, phrase: &str) -> bool {
     format!(" {text} ").contains(&format!(" {phrase} "))
 }
 
-/// A key without the icon glyphs and dots around its words.
+/// Returns a normalized label without the icon glyphs and dots around its words.
 pub(super) fn without_icons(label: &str) -> &str {
     if !label.chars().any(char::is_alphabetic) {
         return label;
@@ -81,7 +84,7 @@ pub(super) fn without_icons(label: &str) -> &str {
     rest.trim_end_matches(['.', '…'])
 }
 
-/// A key without its ornaments, shortcut and count.
+/// Returns a normalized label without its icons, keyboard shortcut and count.
 pub(super) fn core(label: &str) -> String {
     let plain = SHORTCUT.replace(without_icons(label), "");
     let uncounted = COUNT.replace(&plain, "");
@@ -89,22 +92,23 @@ pub(super) fn core(label: &str) -> String {
     without_icons(if has_words_left { &uncounted } else { &plain }).to_owned()
 }
 
-/// As `core`, for one of a control's labels. A bare number in the same text as the words is
-/// no count: "Room 3" is not "Room".
+/// Works like `core`, but keeps a bare number that is in the same element as the words: "Room 3" is
+/// not "Room".
 pub(super) fn core_of(control: &Control, label: &str) -> String {
-    let (core, plain) = (core(label), without_icons(label));
+    let core = core(label);
+    let plain = without_icons(label);
     let rest = plain.replacen(&core, "", 1);
     let is_bare_number = rest.trim().chars().all(|c| c.is_ascii_digit() || ",.%".contains(c));
     let is_one_text = || control.row_texts.iter().any(|it| without_icons(&normalize(it)) == plain);
     if is_bare_number && is_one_text() { plain.to_owned() } else { core }
 }
 
-/// Whether a control's label says that it deletes or undoes something.
+/// Returns true if a control's label says that it deletes or undoes something.
 pub(super) fn destroys(control: &Control) -> bool {
     content(&control.name).iter().any(|term| DESTRUCTIVE.has(&term.text))
 }
 
-/// The keys of the texts that label a control.
+/// Returns the normalized texts that label a control.
 pub(super) fn labels(control: &Control) -> Vec<String> {
     let mut texts = vec![control.name.as_str()];
     match &control.field {
@@ -117,7 +121,7 @@ pub(super) fn labels(control: &Control) -> Vec<String> {
     texts.into_iter().map(normalize).filter(|label| !label.is_empty()).collect()
 }
 
-/// How closely a control bears a label. Less is closer.
+/// How closely a control's label matches a written one. The closest comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Closeness {
     Exact,
@@ -127,12 +131,12 @@ pub(super) enum Closeness {
     InRow,
 }
 
-/// Whether a goal that quotes `written` could mean this control.
+/// Returns true if a goal that quotes `written` could mean this control.
 pub(crate) fn bears_label(control: &Control, written: &str, page: &Observation) -> bool {
     closeness(control, &normalize(written), page).is_some()
 }
 
-/// `wanted` is a key.
+/// Returns how closely the control matches `wanted`, which must be normalized.
 pub(super) fn closeness(control: &Control, wanted: &str, page: &Observation) -> Option<Closeness> {
     let labels = labels(control);
     if labels.iter().any(|label| label == wanted) {
@@ -150,7 +154,7 @@ pub(super) fn closeness(control: &Control, wanted: &str, page: &Observation) -> 
 }
 
 /// A row of a list may be named by some of its words, if `RowNaming` agrees. A short label that
-/// begins with the words is another label, as "Delete account" is to "Delete".
+/// begins with those words is a different label: "Delete account" is not "Delete".
 fn is_named_by_part(control: &Control, wanted: &str) -> bool {
     let name = normalize(&control.name);
     let words = name.split(' ').count();
@@ -166,7 +170,10 @@ fn is_named_by_part(control: &Control, wanted: &str) -> bool {
 
 fn adds_only_row_text(control: &Control, wanted: &str, page: &Observation) -> bool {
     let name = normalize(&control.name);
-    let Some(extra) = remainder(&name, wanted).filter(|_| !control.is_row) else { return false };
+    if control.is_row {
+        return false;
+    }
+    let Some(extra) = remainder(&name, wanted) else { return false };
     let row = normalize(&control.row);
     // "Delete Bob Stone" is not "Delete Bob Stone Jr" with a word of its row added.
     let is_cut = |text: String| {
@@ -193,7 +200,7 @@ fn adds_only_row_text(control: &Control, wanted: &str, page: &Observation) -> bo
         })
 }
 
-/// What a name has before or after `wanted`, without the words and marks that join them.
+/// Returns what a name has before or after `wanted`, without the words and marks that join them.
 fn remainder<'a>(name: &'a str, wanted: &str) -> Option<&'a str> {
     let is_separator = |c: char| " '-–—:,()".contains(c);
     let after = name.strip_prefix(wanted).filter(|rest| rest.starts_with(is_separator));

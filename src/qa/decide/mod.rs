@@ -1,4 +1,11 @@
 //! Chooses the next action of a step. A decider never gives a verdict.
+//!
+//! `DeciderFactory` builds a decider in up to three layers. The innermost is the backend: the
+//! rules in `builtin`, or the model in `jev`. `recording` replays saved actions in front of it, and
+//! `exact` refuses any choice that is not what the goal names.
+//!
+//! All of them read the goal with `goal` and bind fixtures to fields with `fixtures`. A decider
+//! that asks a model builds on `model_step` and `offers`.
 
 mod builtin;
 mod calibrate;

@@ -1,4 +1,4 @@
-//! What can be done on a page. Jev chooses among these, and can do nothing else.
+//! Lists what can be done on a page. A model chooses among these offers and can do nothing else.
 
 use indexmap::IndexMap;
 
@@ -16,11 +16,11 @@ use crate::qa::model::operation::{AppliesTo, Offered, OperationSpec};
 /// The name of the offers that say where a dragged element is dropped. It is not an operation.
 pub(super) const DROP: &str = "DROP";
 
-/// One action that Jev may choose.
+/// One action that a model may choose.
 #[derive(Debug, Clone)]
 pub(super) struct Offer {
     pub operation: Operation,
-    /// The target's place among the page's controls.
+    /// The target's index among the page's controls.
     pub element: Option<usize>,
 }
 
@@ -42,7 +42,8 @@ impl Offer {
 /// The offers under each operation's name.
 pub(super) type Offers = IndexMap<&'static str, Vec<Offer>>;
 
-/// What a goal's own words add to the usual operations. A bad option is left out, not forbidden.
+/// What the goal adds to the usual offers. Unusual operations are offered only if it mentions them,
+/// because leaving an option out works better than telling a model to avoid it.
 #[derive(Debug, Default)]
 pub(super) struct GoalHints {
     words: Vec<String>,
@@ -105,14 +106,16 @@ pub(super) fn offers(page: &Observation, progress: &FixtureProgress, hints: &Goa
     }
     let mut links = std::collections::HashSet::new();
     for (index, control) in page.controls.iter().enumerate().filter(|(_, it)| !it.disabled) {
-        // Twins would split the probability of one choice between them.
+        // Two equal links would split the probability of one choice between them.
         let is_duplicate = control.href.starts_with("http")
             && !control.href.contains('#')
             && control.href != page.url
             && !links.insert((&control.href, &control.name, &control.row));
-        let operations =
-            operations(control, hints).into_iter().chain(choices(control, hints, page));
-        for operation in operations.filter(|_| !is_duplicate) {
+        if is_duplicate {
+            continue;
+        }
+        for operation in operations(control, hints).into_iter().chain(choices(control, hints, page))
+        {
             add(operation, Some(index));
         }
     }
@@ -148,7 +151,8 @@ pub(super) fn offers(page: &Observation, progress: &FixtureProgress, hints: &Goa
     offers
 }
 
-/// The goal's options for a custom select or a combobox, whose own are not known until it opens.
+/// Returns the goal's options for a custom select or a combobox. Its own options are not known
+/// until it opens.
 fn choices(control: &Control, hints: &GoalHints, page: &Observation) -> Vec<Operation> {
     let has_list = |field: &&Field| {
         field.options.is_empty() && (field.kind == FieldKind::Select || field.list.is_some())

@@ -7,8 +7,8 @@ use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::is_password_name;
 use crate::support::secret::Secret;
 
-/// The fixtures that belong in a password field of `page`, and the quotations that the goal puts
-/// into such a field or into one that is named like it.
+/// Returns the fixtures that belong in a password field of `page`, and the quotations that the goal
+/// puts into such a field or into one with a similar name.
 pub(crate) fn passwords(step: &Step, variables: &Variables, page: &Observation) -> Vec<Secret> {
     let fields = page.controls.iter().filter(|control| control.is_password());
     let labels: Vec<_> = fields.clone().flat_map(label::labels).collect();

@@ -1,4 +1,4 @@
-//! Never write twice, and never go round in circles: the one rule for input that a model repeats.
+//! Stops a model from sending a write twice, and from repeating an action that has no effect.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -12,9 +12,9 @@ pub(crate) const MOST_TRIES: usize = 3;
 /// Why an action must not be sent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Repeat {
-    /// It would send again what has written, or may have.
+    /// It would repeat an action that wrote, or that may have written.
     Write,
-    /// It has been tried often enough on this very page.
+    /// It has been tried `MOST_TRIES` times on an identical page.
     NoEffect,
 }
 
@@ -23,7 +23,7 @@ pub(crate) enum Repeat {
 pub(crate) enum Writes<'a> {
     /// The traffic shows that the actions with these indexes wrote, and no others.
     Seen(&'a [usize]),
-    /// There is no traffic to go by, so whatever could have written is taken to have.
+    /// No traffic is available, so every action that could write is assumed to have written.
     Unknown,
 }
 
@@ -41,7 +41,7 @@ impl Move {
     }
 
     fn has_action_of(&self, other: &Self) -> bool {
-        // What a write does to its row, such as counting a vote, does not make its button another.
+        // A write may change its row's text, as a vote does. The button is still the same one.
         let is_same_target = match (&self.action.target, &other.action.target) {
             (Some(left), Some(right)) => left.node == right.node || is_twin(left, right),
             (left, right) => left.is_none() && right.is_none(),
@@ -111,7 +111,8 @@ impl RepeatGuard {
     }
 }
 
-/// Whether two controls say the same in the same place, as one does before and after a redraw.
+/// Returns true if two controls have the same label and context, as one control has before and
+/// after the page draws it again.
 pub(crate) fn is_twin(left: &Control, right: &Control) -> bool {
     let field_name = |control: &Control| control.field.as_ref().map(|field| field.name.clone());
     (&left.role, &left.name, &left.row, &left.near, &left.hint)
@@ -120,8 +121,8 @@ pub(crate) fn is_twin(left: &Control, right: &Control) -> bool {
         && field_name(left) == field_name(right)
 }
 
-/// Tells pages apart by what they say. A click moves the focus and may scroll, and that is no
-/// effect of it; for a key or a scroll, it is.
+/// Returns a hash of what the page says. Any click moves the focus and may scroll, so those changes
+/// count as an effect only for other input, such as a key or a scroll.
 fn fingerprint(action: &Action, page: &Observation) -> u64 {
     let mut hasher = DefaultHasher::new();
     (&page.url, &page.text).hash(&mut hasher);
@@ -198,8 +199,9 @@ mod tests {
     }
 
     #[test]
-    fn a_circle_is_stopped_and_progress_is_not() {
-        let (open, close) = (click("shut", button(1, "Open")), click("open", button(2, "Close")));
+    fn a_loop_is_stopped_and_progress_is_not() {
+        let open = click("shut", button(1, "Open"));
+        let close = click("open", button(2, "Close"));
         let mut guard = RepeatGuard::default();
         for round in 0..MOST_TRIES {
             assert_eq!(guard.objection(&open, Writes::Unknown), None);
@@ -208,5 +210,68 @@ mod tests {
         }
         assert_eq!(guard.objection(&open, Writes::Unknown), Some(Repeat::NoEffect));
         assert_eq!(guard.objection(&on("end", Operation::ScrollDown, None), Writes::Unknown), None);
+    }
+
+    fn on_page(page: &Observation, operation: Operation, target: Option<Control>) -> Move {
+        Move::new(&Action { operation, target }, page)
+    }
+
+    #[test]
+    fn a_button_is_the_same_after_a_redraw_or_a_change_of_its_row_but_not_in_another_row() {
+        let vote = |element, row: &str| Control { row: row.into(), ..button(element, "Vote") };
+        let guard = after(&[click("a", vote(1, "Ann 0"))]);
+        let again = |target| guard.objection(&click("b", target), Writes::Seen(&[0]));
+        assert_eq!(again(vote(1, "Ann 1")), Some(Repeat::Write));
+        assert_eq!(again(vote(7, "Ann 0")), Some(Repeat::Write));
+        assert_eq!(again(vote(2, "Bob 0")), None);
+    }
+
+    #[test]
+    fn input_that_does_not_commit_may_be_repeated_after_it_wrote() {
+        let check = on("a", Operation::Check(true), Some(button(1, "Alerts")));
+        let guard = after(std::slice::from_ref(&check));
+        assert_eq!(guard.objection(&check, Writes::Seen(&[0])), None);
+        assert_eq!(guard.objection(&check, Writes::Unknown), None);
+    }
+
+    #[test]
+    fn a_form_at_another_address_is_another_form() {
+        let guard = after(&[click("a", submit(1, 1))]);
+        let next_page = Observation { url: "http://app.test/2".into(), ..Observation::default() };
+        let finish = Control { name: "Finish".into(), ..submit(2, 1) };
+        let next = on_page(&next_page, Operation::Click, Some(finish.clone()));
+        assert_eq!(guard.objection(&next, Writes::Seen(&[0])), None);
+        assert_eq!(guard.objection(&click("b", finish), Writes::Seen(&[0])), Some(Repeat::Write));
+    }
+
+    #[test]
+    fn enter_with_no_target_may_send_the_form_that_wrote() {
+        let guard = after(&[click("a", submit(1, 1))]);
+        let press = |key: &str| on("b", Operation::Press(key.into()), None);
+        assert_eq!(guard.objection(&press("Enter"), Writes::Seen(&[0])), Some(Repeat::Write));
+        assert_eq!(guard.objection(&press("Escape"), Writes::Seen(&[0])), None);
+    }
+
+    #[test]
+    fn without_traffic_a_form_is_sent_again_after_other_input_changed_the_page() {
+        let guard = after(&[click("1", submit(1, 1)), click("2", button(2, "Terms"))]);
+        let again = |text| guard.objection(&click(text, submit(1, 1)), Writes::Unknown);
+        assert_eq!((again("1"), again("3")), (Some(Repeat::Write), None));
+    }
+
+    #[test]
+    fn a_moved_focus_is_an_effect_of_a_key_but_not_of_a_click() {
+        let page = |focused| Observation {
+            controls: vec![Control { focused, ..button(1, "Next") }],
+            ..Observation::default()
+        };
+        let objection = |operation: Operation| {
+            let tried = on_page(&page(false), operation.clone(), None);
+            let next = on_page(&page(true), operation, None);
+            after(&vec![tried; MOST_TRIES]).objection(&next, Writes::Seen(&[]))
+        };
+        assert_eq!(objection(Operation::Press("Tab".into())), None);
+        assert_eq!(objection(Operation::Click), Some(Repeat::NoEffect));
+        assert_eq!(objection(Operation::Press("Enter".into())), Some(Repeat::NoEffect));
     }
 }

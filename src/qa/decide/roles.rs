@@ -12,9 +12,11 @@ pub(super) fn is_noun(word: &str) -> bool {
     NOUNS.has(word)
 }
 
-/// `None` if nobody would call the control that; else whether it is exactly that.
+/// Returns `Some(true)` if the noun is the exact word for the control, `Some(false)` if people
+/// might use it loosely, and `None` if it does not fit.
 pub(super) fn fits(noun: &str, control: &Control, page: &Observation) -> Option<bool> {
-    let (role, kind) = (control.role.as_str(), control.field.as_ref().map(|field| field.kind));
+    let role = control.role.as_str();
+    let kind = control.field.as_ref().map(|field| field.kind);
     let is_one_of = |roles| Words(roles).has(role);
     let (exactly, loosely) = match noun {
         "button" => (
@@ -40,8 +42,8 @@ pub(super) fn fits(noun: &str, control: &Control, page: &Observation) -> Option<
     (exactly || loosely).then_some(exactly)
 }
 
-/// Links are often drawn as buttons. One that leads to the page itself is more likely
-/// the navigation's twin of a button that is missing, as "Sign in" is on a sign-in page.
+/// Links are often drawn as buttons. A link to the current page does not count: "Sign in" on a
+/// sign-in page is probably navigation, and must not stand in for a missing button.
 fn looks_like_button(control: &Control, page: &Observation) -> bool {
     let path = |url: &'_ str| url.split(['?', '#']).next().map(str::to_owned);
     let leads_away = !control.href.is_empty() && path(&control.href) != path(&page.url);

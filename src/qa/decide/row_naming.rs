@@ -1,4 +1,5 @@
-//! When a written name is a row's name. "Bob Stone" is not "Bob Stone Jr".
+//! Decides whether a name in a goal names a row. It must match whole texts of the row, so "Bob
+//! Stone" is not "Bob Stone Jr".
 
 use super::label::has_words;
 use super::normalize::normalize;
@@ -6,13 +7,13 @@ use super::vocabulary::{Term, content};
 use super::{Task, goal};
 use crate::qa::model::observation::has_letters;
 
-/// The exceptions that one step makes to the rule.
+/// What one step may name a row by, even if it is only a part of a text.
 #[derive(Debug, Clone, Default)]
 pub(super) struct RowNaming {
     run_id: String,
-    /// The keys of the captured values.
+    /// The captured values, normalized.
     captures: Vec<String>,
-    /// The keys of the texts that the goal calls a part, as in `the row containing "Bob"`.
+    /// The normalized texts that the goal calls a part, as in `the row containing "Bob"`.
     parts: Vec<String>,
 }
 
@@ -27,8 +28,8 @@ impl RowNaming {
         }
     }
 
-    /// Whether `wanted`, a key that a row holds as words, names that row. `texts` are the row's
-    /// separate texts. A sample page that lacks them is not held to the rule.
+    /// Returns true if `wanted`, which is normalized and occurs in a row, names that row. `texts`
+    /// are the row's separate texts. Any name is accepted on a sample page that lacks them.
     pub(super) fn accepts(&self, wanted: &str, texts: &[String]) -> bool {
         texts.is_empty() || self.may_be_part(wanted) || self.is_whole(wanted, texts)
     }
@@ -47,38 +48,41 @@ impl RowNaming {
         !self.run_id.is_empty() && text.contains(&self.run_id)
     }
 
-    /// Whether `wanted` is all of one text, or all of several that follow each other.
+    /// Returns true if `wanted` is all of one text, or all of several that follow each other.
     pub(super) fn is_whole(&self, wanted: &str, texts: &[String]) -> bool {
-        let texts: Vec<_> = texts.iter().map(|text| self.unmarked(text)).collect();
-        let wanted = bare(wanted).replace(' ', "");
+        let texts: Vec<_> = texts.iter().map(|text| self.without_run_id(text)).collect();
+        let wanted = without_punctuation(wanted).replace(' ', "");
         (0..texts.len()).any(|first| {
             let mut joined = String::new();
             texts[first..].iter().any(|text| {
                 joined.push_str(text);
                 joined.push(' ');
-                bare(&joined).replace(' ', "") == wanted
+                without_punctuation(&joined).replace(' ', "") == wanted
             })
         })
     }
 
     /// A draft puts the run id after a text that it types, and the goal does not know of that.
-    fn unmarked(&self, text: &str) -> String {
+    fn without_run_id(&self, text: &str) -> String {
         let text = normalize(text);
+        if self.run_id.is_empty() {
+            return text;
+        }
         let before = text.strip_suffix(&self.run_id).and_then(|it| it.strip_suffix([' ', '-']));
-        before.filter(|_| !self.run_id.is_empty()).unwrap_or(&text).to_owned()
+        before.unwrap_or(&text).to_owned()
     }
 
-    /// Whether some text of the row has `word`, and no word that is not among those `said`.
+    /// Returns true if one text of the row has `word`, and all its words are among those `said`.
     pub(super) fn is_said_whole(&self, word: &Term, said: &[&Term], texts: &[String]) -> bool {
         let is_said = |term: &Term| said.iter().any(|other| other.stem == term.stem);
         let is_whole = |text: &String| {
-            let terms = content(&self.unmarked(text));
+            let terms = content(&self.without_run_id(text));
             terms.iter().any(|term| term.stem == word.stem) && terms.iter().all(is_said)
         };
         texts.is_empty() || self.is_called_part(&word.text) || texts.iter().any(is_whole)
     }
 
-    /// What to write, if `name` is only a part of one of a row's texts.
+    /// Returns advice for the user if `name` is only a part of one of a row's texts.
     pub(super) fn advice(&self, name: &str, texts: &[String]) -> Option<String> {
         let wanted = normalize(name);
         if !has_words(&normalize(&texts.join(" ")), &wanted) || self.accepts(&wanted, texts) {
@@ -93,8 +97,8 @@ impl RowNaming {
     }
 }
 
-/// A key without the icons and the sentence's punctuation around it.
-fn bare(text: &str) -> &str {
+/// Returns a normalized text without the icons and the punctuation around it.
+fn without_punctuation(text: &str) -> &str {
     let mut rest = text.trim();
     if !has_letters(rest) {
         return rest;
@@ -105,7 +109,7 @@ fn bare(text: &str) -> &str {
     while let Some((before, _)) = rest.rsplit_once(' ').filter(|(_, word)| !has_letters(word)) {
         rest = before;
     }
-    // Dots that trail off stand for more of the name.
+    // An ellipsis stays, because it shows that the name was cut short.
     let rest = rest.strip_suffix('.').filter(|it| !it.ends_with('.')).unwrap_or(rest);
     rest.trim_start_matches(['#', '@', '(', '\'']).trim_end_matches([',', ';', ':', ')', '\''])
 }

@@ -3,7 +3,7 @@
 use crate::qa::contract::{Limits, Place, Step, Variables};
 use crate::support::redact::Redactor;
 
-/// One step, as a decider needs it.
+/// What a decider is given at the start of a step.
 #[derive(Debug, Clone)]
 pub(crate) struct Task {
     /// The step as written, with its placeholders.
@@ -36,7 +36,7 @@ pub(crate) enum InputValue {
 }
 
 impl Task {
-    /// A step that has a goal and nothing else.
+    /// Returns a task that has a goal and nothing else.
     pub(super) fn of_goal(goal: &str) -> Self {
         Self {
             step: Step { goal: Some(goal.to_owned()), ..Step::default() },

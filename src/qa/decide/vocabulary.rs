@@ -21,22 +21,22 @@ impl Words {
 
 pub(super) const DETERMINERS: Words =
     Words("the a an its it this that these those my your our their his her");
-/// Carry no meaning in a label or in a goal.
+/// These words have no meaning of their own in a label or in a goal.
 const JOINING: Words = Words("of to for as with and please here them is be");
-/// May be left over in a goal, though they count in a label.
+/// These words are ignored in a goal, but they count in a label.
 pub(super) const FILLERS: Words = Words(
     "once exactly one single only just again now scoped owned supplied given provided specified \
      exact current same existing visible labelled labeled named called titled whose which has \
      having containing contains showing shows says saying reads",
 );
-/// Say that the text after them is only a part of what the page shows.
+/// These words say that the text after them is only a part of what the page shows.
 pub(super) const CONTAINING: Words =
     Words("containing contains including includes mentioning mentions matching about");
 pub(super) const PREPOSITIONS: Words = Words(
     "in on at for of from inside within under beside near by to with into onto \
      against alongside belonging",
 );
-/// Say where a control is, in a way that an observation cannot confirm.
+/// These words say where a control is, in a way that an observation cannot confirm.
 pub(super) const REGIONS: Words = Words(
     "row line item entry record card page screen section panel pane area region sidebar side \
      header footer toolbar bar navbar nav navigation menu list table grid form frame iframe popup \
@@ -45,7 +45,7 @@ pub(super) const REGIONS: Words = Words(
 );
 pub(super) const DIALOGS: Words = Words("dialog dialogue modal drawer");
 pub(super) const ROWS: Words = Words("row line item entry record card");
-/// Say what kind of thing is meant, never which one.
+/// These words say what kind of thing is meant, but not which one.
 pub(super) const KINDS: Words = Words(
     "user member account person customer contact message email mail todo task note post article \
      comment file document image folder label tag filter order product project issue ticket \
@@ -54,11 +54,11 @@ pub(super) const KINDS: Words = Words(
 pub(super) const CLICKING: Words = Words(CLICK_VERBS);
 pub(super) const CHOOSING: Words = Words(SELECT_VERBS);
 pub(super) const TYPING: Words = Words(TYPE_VERBS);
-/// Mean typing only when they speak of a fixture or give a text.
+/// These verbs mean typing only when the clause mentions a fixture or gives a text.
 pub(super) const REWRITING: Words = Words("change update replace edit modify rename correct use");
 /// These verbs name an input, but the rest of the clause says which operation it is.
 const GENERAL_INPUT_VERBS: Words = Words("toggle switch go navigate turn clear");
-/// Can mean "submit the form that was just filled".
+/// These verbs can mean "submit the form that was just filled".
 pub(super) const SUBMITTING: Words = Words(
     "submit save create add send login signup register search confirm apply update post publish \
      continue invite subscribe finish",
@@ -72,14 +72,14 @@ const OTHER_VERBS: Words = Words(
      unlock enable disable start run deploy install assign reply buy pay place book join \
      unsubscribe pin unpin star like zoom proceed return generate verify preview resend agree consent",
 );
-/// Begin a clause that only looks, or says when to stop or what to expect.
+/// These words begin a clause that only looks, or says when to stop or what to expect.
 pub(super) const LOOKING: Words = Words(
     "look observe inspect examine explore read review view see notice note watch verify ensure \
      expect expected assert validate make stop wait leave keep stay remain report describe \
      identify determine when once after before until while as so because nothing no",
 );
 pub(super) const FORBIDDING: Words = Words("don't dont never avoid without not");
-/// Make a clause a statement.
+/// These verbs make a clause a statement.
 pub(super) const STATING: Words = Words(
     "should must will shall is are was were has have appears appear disappears shows displays \
      contains opens closes becomes remains stays exists loads responds changes",
@@ -153,7 +153,7 @@ pub(super) fn is_stop_word(word: &str) -> bool {
     DETERMINERS.has(word) || JOINING.has(word)
 }
 
-/// The verb of `clicking` and its like.
+/// Returns `click` for `clicking`, and likewise for the other input verbs.
 pub(super) fn verb_of_gerund(word: &str) -> Option<String> {
     let root = word.strip_suffix("ing")?;
     let undoubled = root.char_indices().next_back().map(|(last, _)| &root[..last])?;
@@ -165,10 +165,10 @@ pub(super) fn verb_of_gerund(word: &str) -> Option<String> {
 /// One word of a goal or a label.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Term {
-    /// In lower case.
+    /// The word, normalized.
     pub text: String,
     pub stem: String,
-    /// Written with a capital or a digit, as names are.
+    /// It is written with a capital or a digit, as names are.
     pub is_name: bool,
 }
 
@@ -209,12 +209,13 @@ pub(super) fn terms(text: &str) -> Vec<Term> {
     terms
 }
 
-/// The terms that carry meaning.
+/// Returns the terms without the stop words.
 pub(super) fn content(text: &str) -> Vec<Term> {
     terms(text).into_iter().filter(|term| !is_stop_word(&term.text)).collect()
 }
 
-/// Takes off the plural. Tenses stay apart: the filter "Completed" is not the command "Complete".
+/// Removes the plural ending. Tenses are kept, because the filter "Completed" is not the command
+/// "Complete".
 fn stem(word: &str) -> String {
     let is_plural = word.len() > 3 && !["ss", "us", "is"].iter().any(|end| word.ends_with(end));
     match word {

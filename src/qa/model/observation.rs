@@ -14,7 +14,8 @@ pub(crate) struct Observation {
     pub title: String,
     /// Visible text, cut at 6,000 characters.
     pub text: String,
-    /// In page order, frames last. Those outside the viewport are included: acting scrolls.
+    /// The controls are in page order, with frames last. Those outside the viewport are included,
+    /// because an action scrolls to its target.
     pub controls: Vec<Control>,
     /// The name, perhaps empty, of the open modal.
     pub modal: Option<String>,
@@ -33,7 +34,7 @@ pub(crate) struct Observation {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub(crate) struct ScopeRow {
     pub name: String,
-    /// As [`Control::row_texts`].
+    /// The row's separate texts, as in [`Control::row_texts`].
     pub texts: Vec<String>,
 }
 
@@ -50,9 +51,9 @@ pub(crate) struct Control {
     pub text: String,
     /// Its accessible description or `title`.
     pub description: String,
-    /// For a control with no name: the text beside it.
+    /// If the control has no name, this is the text beside it.
     pub near: String,
-    /// For a control with no name: words from its id, classes and icon.
+    /// If the control has no name, these are words from its id, classes and icon.
     pub hint: String,
     /// The text of the table row, list item or card that holds it.
     pub row: String,
@@ -62,7 +63,7 @@ pub(crate) struct Control {
     /// The name of the listbox whose option it is.
     #[serde(skip_serializing)]
     pub list: String,
-    /// The heading that it stands under.
+    /// The nearest heading above it.
     pub section: String,
     /// The control is itself a row of a list.
     pub is_row: bool,
@@ -177,24 +178,24 @@ pub(crate) struct Field {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum ListKind {
-    /// Values to choose from.
+    /// The list has values to choose from.
     Options,
-    /// A search box's proposals.
+    /// The list has a search box's suggestions.
     Suggestions,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum FieldKind {
-    /// Takes [`Operation::Type`](super::action::Operation): text, passwords, dates, ranges, editors.
+    /// The field takes typing: text, a password, a date, a range or an editor.
     #[default]
     Text,
-    /// Takes `Select`: a native select, or a custom one that opens a list.
+    /// The field is a native select, or a custom one that opens a list.
     Select,
-    /// Takes `Check`, as switches do.
+    /// The field is a checkbox or a switch.
     Checkbox,
-    /// Takes `Check(true)`.
+    /// The field is a radio, which can only be turned on.
     Radio,
-    /// Takes `Upload`.
+    /// The field is a file input.
     File,
 }

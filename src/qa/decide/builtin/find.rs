@@ -1,4 +1,4 @@
-//! The one control that a phrase names, or why there is not exactly one.
+//! Finds the one control that a phrase names, or says why there is not exactly one.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use crate::qa::decide::{NoActionReason, describe, label, vocabulary};
 use crate::qa::model::observation::{Control, Node, Observation};
 use crate::qa::model::stop::Cause;
 
-/// What the step has done so far, which tells twins apart as it would for a person.
+/// What the step has done so far. It decides between controls that match equally well.
 #[derive(Debug, Default)]
 pub(super) struct RecentActions {
     pub last_target: Option<Control>,
@@ -45,7 +45,7 @@ impl<'a> Finder<'a> {
         self.find(target, false, &accepts)
     }
 
-    /// As `control`, for a verb that says what kind of field is meant.
+    /// Works like `control`, for a verb that says what kind of field is meant.
     pub(super) fn field(
         &self,
         target: &GoalTarget,
@@ -62,7 +62,7 @@ impl<'a> Finder<'a> {
     ) -> Found<'a> {
         let controls = self.page.controls.iter().filter(|control| accepts(control));
         let says_it = target.is_blank() && target.words.iter().any(|word| word.term.text == "it");
-        if let Some(last) = self.recent.last_target.as_ref().filter(|_| says_it) {
+        if says_it && let Some(last) = &self.recent.last_target {
             return self.only(controls.filter(|control| control.node == last.node).collect());
         }
         let matcher = Matcher {
@@ -88,7 +88,8 @@ impl<'a> Finder<'a> {
         fit::loose_place_count(places, control, self.page, self.naming).is_some()
     }
 
-    /// What to write, if a name in the phrase is on the page only as a part of a longer one.
+    /// Returns advice for the user if a name in the phrase is on the page only as a part of a
+    /// longer one.
     fn longer_name(&self, target: &GoalTarget) -> Option<String> {
         let rows = target.places.iter().filter(|it| it.kind != PlaceKind::Menu);
         let names = rows.map(|place| place.text.clone()).chain(target.names());
@@ -106,7 +107,7 @@ impl<'a> Finder<'a> {
         })
     }
 
-    /// The one of these equally good matches that the step's earlier actions point to.
+    /// Returns the one among equally good matches that the step's earlier actions point to.
     pub(super) fn only(&self, mut controls: Vec<&'a Control>) -> Found<'a> {
         let RecentActions { last_target, last_field, earlier } = self.recent;
         let was_opened = |control: &Control| {
@@ -160,7 +161,9 @@ impl<'a> Finder<'a> {
             FindError::Absent => {
                 let hint = match &self.page.modal {
                     Some(name) => {
-                        format!("the dialog \"{name}\" is open, and only its controls count")
+                        format!(
+                            "the dialog \"{name}\" is open, so only the controls in it can be used"
+                        )
                     }
                     None if target.label.is_some() => "a quoted label must be exact".to_owned(),
                     None => "quote the label that the control shows".to_owned(),
@@ -175,15 +178,19 @@ impl<'a> Finder<'a> {
             }
             FindError::Several(controls) => {
                 let reason = format!(
-                    "{} controls match `{phrase}`; add `in the \"…\" row`, `dialog` or `form`, say \
-                     `button` or `link`, or give the step a `scope`",
+                    "{} controls match `{phrase}`; say in the goal where the control is (`in the \
+                     \"…\" row`, `dialog` or `form`) or what it is (`button` or `link`), or give \
+                     the step a `scope`",
                     controls.len()
                 );
                 NoActionReason::new(Cause::AmbiguousControl, reason)
                     .with_candidates(describe::candidates(controls))
             }
             FindError::Disabled(control) => {
-                let reason = format!("{} is disabled", control.describe());
+                let reason = format!(
+                    "{} is disabled; add the action that enables it to the goal",
+                    control.describe()
+                );
                 NoActionReason::new(Cause::InputRefused, reason)
                     .with_candidates(describe::candidates([control]))
             }

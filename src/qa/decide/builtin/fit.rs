@@ -1,5 +1,5 @@
-//! Whether one control is what a phrase names. Its whole label must be in the phrase,
-//! and every other word of the phrase must be true of it.
+//! Decides whether one control is what a phrase names. Its whole label must be in the phrase, and
+//! every other word of the phrase must be true of it.
 
 use std::cmp::Reverse;
 
@@ -12,10 +12,10 @@ use crate::qa::decide::vocabulary::{self as words, Term, Words, content, terms};
 use crate::qa::model::observation::{Control, FieldKind, Observation, has_letters};
 
 const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
-/// After a word of an id or a class, these make it another control's: `deploy-options`.
+/// In an id or a class, these words mark a different control: `deploy-options` is not `deploy`.
 const VARIANTS: Words = Words("options menu all dropdown more arrow caret out off wrapper group");
 
-/// How well a control fits. Less is better, field by field.
+/// How well a control fits. The fields are compared in order, and a lower value is better.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Fit {
     label_words: Reverse<usize>,
@@ -24,7 +24,8 @@ pub(super) struct Fit {
     closeness: Closeness,
     is_other_role: bool,
     loose_places: usize,
-    /// Real controls, then text fields, then what only reacts to clicks, then plain text.
+    /// Real controls come first, then text fields, elements that only react to clicks, and plain
+    /// text.
     class: u8,
     pub position: Option<Position>,
 }
@@ -75,11 +76,11 @@ impl Matcher<'_> {
     }
 
     fn quoted(&self, wanted: &str, control: &Control) -> Option<LabelMatch> {
-        let field = control.field.as_ref().filter(|_| self.implies_role);
-        let is_its_name = field.is_some_and(|field| {
-            normalize(&field.name) == wanted
-                || (field.kind == FieldKind::Radio && normalize(&field.group) == wanted)
-        });
+        let is_its_name = self.implies_role
+            && control.field.as_ref().is_some_and(|field| {
+                normalize(&field.name) == wanted
+                    || (field.kind == FieldKind::Radio && normalize(&field.group) == wanted)
+            });
         let closeness = self.closeness(control, wanted);
         closeness.or(is_its_name.then_some(Closeness::Extended)).map(LabelMatch::of_no_words)
     }
@@ -120,7 +121,9 @@ impl Matcher<'_> {
             labels.extend(shorter.into_iter().map(|label| (label, Closeness::Extended)));
             labels.push((whole, Closeness::Exact));
         }
-        if let Some(field) = control.field.as_ref().filter(|_| self.implies_role) {
+        if self.implies_role
+            && let Some(field) = &control.field
+        {
             let is_search = control.role == "searchbox" || field.input_type == "search";
             let group = if field.kind == FieldKind::Radio { &field.group } else { "" };
             let others = [field.name.as_str(), group, if is_search { "search" } else { "" }];
@@ -167,7 +170,8 @@ impl Matcher<'_> {
         words.collect::<Vec<_>>().join(" ")
     }
 
-    /// `Open the Weekly digest email`, where the list's row is the control.
+    /// Matches a phrase such as `Open the Weekly digest email`, where the list's row is the
+    /// control.
     fn as_part_of_row(&self, control: &Control) -> Option<LabelMatch> {
         let mut head = self.head();
         if head.last().is_some_and(|last| is_kind(&self.target.words[*last].term)) {
@@ -179,7 +183,7 @@ impl Matcher<'_> {
             .then(|| LabelMatch { used: head, ..LabelMatch::of_no_words(Closeness::InRow) })
     }
 
-    /// A control with no name, known by its id, classes or icon.
+    /// Matches a control that has no name by its id, classes or icon.
     fn as_icon(&self, control: &Control) -> Option<LabelMatch> {
         if control.hint.is_empty() || label::labels(control).iter().any(|label| has_letters(label))
         {
@@ -210,8 +214,8 @@ impl Matcher<'_> {
         })
     }
 
-    /// `the checkbox in the "Bob" row`. Words before a preposition could be a label
-    /// that the control lacks, so they are allowed only where its label says nothing.
+    /// Matches a phrase such as `the checkbox in the "Bob" row`. Other words before the preposition
+    /// could be a label that the control lacks, so they are allowed only if it has no useful label.
     fn by_role_alone(&self, control: &Control) -> Option<LabelMatch> {
         let head: Vec<_> =
             self.head().iter().map(|index| &self.target.words[*index].term).collect();
@@ -248,7 +252,8 @@ impl Matcher<'_> {
         for (index, word) in
             said.iter().enumerate().filter(|(index, _)| !matched.used.contains(index))
         {
-            let (term, text) = (&word.term, word.term.text.as_str());
+            let term = &word.term;
+            let text = word.term.text.as_str();
             let leads = Some(index) == first_head && words::is_verb(text) && !roles::is_noun(text);
             let is_around = |other: &Term| {
                 if term.is_name { other.text == text } else { other.stem == term.stem }
@@ -256,11 +261,12 @@ impl Matcher<'_> {
             // The parts of a name stand together: "Bob Stone" is not in "Bob Ray, Ann Stone".
             let follows_name =
                 last_name.is_some_and(|last| last + 1 == index) && (term.is_name || !is_kind(term));
-            let is_found = match follows_name {
-                true => around
+            let is_found = if follows_name {
+                around
                     .windows(2)
-                    .any(|pair| pair[0].stem == said[index - 1].term.stem && is_around(&pair[1])),
-                false => around.iter().any(is_around),
+                    .any(|pair| pair[0].stem == said[index - 1].term.stem && is_around(&pair[1]))
+            } else {
+                around.iter().any(is_around)
             };
             match word.kind {
                 WordKind::Optional => {}
@@ -269,7 +275,8 @@ impl Matcher<'_> {
                 WordKind::Head if roles::is_noun(text) && !(text == "menu" && is_placed) => {
                     fit.is_other_role |= !roles::fits(text, control, self.page)?;
                 }
-                _ if words::DIALOGS.has(text) => drop(control.dialog.as_ref()?),
+                _ if words::DIALOGS.has(text) && control.dialog.is_none() => return None,
+                _ if words::DIALOGS.has(text) => {}
                 _ if position(term).is_some() && !(term.is_name && is_found) => {
                     fit.position = position(term)
                 }
@@ -291,7 +298,9 @@ impl Matcher<'_> {
             }
         }
         if let Some(index) = extra_noun {
-            self.allows_extra_noun(index, matched, control, is_placed).then_some(())?;
+            if !self.allows_extra_noun(index, matched, control, is_placed) {
+                return None;
+            }
             fit.has_extra_noun = true;
         }
         let is_cross = matched.label.first().is_some_and(|term| term.text == "×");
@@ -299,7 +308,8 @@ impl Matcher<'_> {
         (!(is_cross && deletes) || is_placed || self.is_scoped).then_some(fit)
     }
 
-    /// Whether the phrase has this word of the control's row without the rest of the name it is in.
+    /// Returns true if the phrase has this word of the control's row without the rest of the name
+    /// it is in.
     fn is_piece_of_name(&self, word: &Term, matched: &LabelMatch, control: &Control) -> bool {
         let find = |text: &str| terms(text).into_iter().find(|term| term.stem == word.stem);
         let Some(shown) = find(&control.row) else { return false };
@@ -321,7 +331,7 @@ impl Matcher<'_> {
         is_name && !self.naming.is_said_whole(word, &said, &control.row_texts)
     }
 
-    /// Whether a noun can be only the kind of thing: "user" in `Open the user carol`.
+    /// Returns true if a noun can be only the kind of thing: "user" in `Open the user carol`.
     fn allows_extra_noun(
         &self,
         index: usize,
@@ -350,7 +360,7 @@ impl Matcher<'_> {
             && (is_certain || !(could_be_another || is_known_by_little))
     }
 
-    /// The page is about this, and no row is.
+    /// Returns true if the page's title, path or captions have this noun.
     fn is_topic(&self, term: &Term) -> bool {
         let has = |text: &str| terms(text).iter().any(|other| other.stem == term.stem);
         let path = self.page.url.splitn(4, '/').nth(3).unwrap_or_default();
@@ -370,7 +380,8 @@ fn position(term: &Term) -> Option<Position> {
     index.map(Position::Index).or((term.text == "last").then_some(Position::Last))
 }
 
-/// A cross closes a dialog, and deletes a row.
+/// Returns true if the two words mean the same. A "×" means "close" in a dialog and "delete" in a
+/// row.
 fn means(on_label: &Term, said: &Term, control: &Control) -> bool {
     let closes =
         control.dialog.is_some() || control.row.is_empty() || control.hint.contains("close");
@@ -387,7 +398,7 @@ fn class(control: &Control) -> u8 {
     }
 }
 
-/// The names of the form, group, list, dialog and frame that hold a control.
+/// Returns the names of the form, group, list, dialog and frame that hold a control.
 fn container_names(control: &Control) -> impl Iterator<Item = &str> {
     let group = control.field.as_ref().map_or("", |field| &field.group);
     [&control.form, group, &control.list]
@@ -408,7 +419,8 @@ fn surroundings(control: &Control, with_name: bool) -> Vec<Term> {
     surrounding_texts(control).chain(name).flat_map(terms).collect()
 }
 
-/// `None` unless the control is in all these places; else how many of them only nearly stand apart.
+/// Returns `None` unless the control is in all these places. Otherwise it counts the matches that
+/// are only part of a longer text.
 pub(super) fn loose_place_count(
     places: &[GoalPlace],
     control: &Control,

@@ -1,4 +1,5 @@
-//! The built-in decider: "name the control you see". It is deterministic, and asks no model.
+//! The built-in decider matches the labels that a goal names. It is deterministic, and asks no
+//! model.
 
 mod find;
 mod fit;
@@ -36,7 +37,7 @@ pub(crate) struct Builtin {
     naming: RowNaming,
     is_scoped: bool,
     is_exploratory: bool,
-    /// The first instruction that is not done.
+    /// The index of the first instruction that is not done.
     cursor: usize,
     /// The instruction at the cursor has entered an input.
     has_filled: bool,
@@ -90,7 +91,7 @@ impl Builtin {
         }
     }
 
-    /// The next input of a clause about typing; `None` when the clause is done.
+    /// Returns the next entry for a clause about typing, or `None` when the clause is done.
     fn fill(
         &self,
         index: usize,
@@ -156,7 +157,8 @@ impl Builtin {
             |field: &Control| next.as_ref().is_some_and(|next| share_a_form(next, field));
         for input in inputs {
             let mut actions = fixtures::bind(input, finder.page);
-            // A closer fit in another form, such as a newsletter's, would not be sent.
+            // The form that will be submitted comes before a closer fit in another form, such as a
+            // newsletter's.
             if !actions.iter().flat_map(|action| &action.target).any(is_submitted) {
                 let own =
                     fixtures::bind_among(input, finder.page, |it| is_submitted(it) && is_meant(it));
@@ -183,7 +185,7 @@ impl Builtin {
         Ok(None)
     }
 
-    /// The control that will be clicked next, whose form tells like fields apart.
+    /// Returns the control that will be clicked next. Its form decides between similar fields.
     fn next_target(&self, index: usize, finder: Finder) -> Option<Control> {
         let instruction = self.instructions.iter().skip(index).find(|it| it.commits())?;
         match finder.control(instruction.targets().first()?, |control| control.field.is_none()) {
@@ -266,7 +268,7 @@ impl Builtin {
     }
 }
 
-/// The entry of `input` into the field that a clause names.
+/// Returns the action that enters `input` into the field that a clause names.
 fn field_named<'a>(
     field: &GoalTarget,
     input: &Input,
@@ -289,8 +291,13 @@ fn not_filled_reason(input: &Input, page: &Observation) -> NoActionReason {
         fixtures::bind(input, page).into_iter().filter_map(|it| it.target).collect();
     let (cause, problem) = match fields.first() {
         None => return fixtures::no_field(input, page),
-        Some(field) if field.disabled => (Cause::InputRefused, "is disabled"),
-        Some(_) => (Cause::NoControl, "is not where the goal says"),
+        Some(field) if field.disabled => {
+            (Cause::InputRefused, "is disabled; add the action that enables it to the goal")
+        }
+        Some(_) => (
+            Cause::NoControl,
+            "is not where the goal says; check the name of the row, form or dialog",
+        ),
     };
     NoActionReason::new(cause, format!("the field for \"{}\" {problem}", input.key))
         .with_candidates(describe::candidates(&fields))
@@ -298,8 +305,8 @@ fn not_filled_reason(input: &Input, page: &Observation) -> NoActionReason {
 
 fn several_fields(input: &Input, fields: Vec<&Control>) -> NoActionReason {
     let reason = format!(
-        "{} fields match the key \"{}\"; use a label that only one of them has, add `in the \"…\" \
-         form` or `row`, or give the step a `scope`",
+        "{} fields match the key \"{}\"; use a label that only one of them has as the key, name the \
+         form or row in the goal (`in the \"…\" form`), or give the step a `scope`",
         fields.len(),
         input.key
     );
@@ -314,9 +321,10 @@ impl Decider for Builtin {
             Ok(instructions) => (instructions, None),
             Err(problem) => (Vec::new(), Some(NoActionReason::new(Cause::UnclearGoal, problem))),
         };
-        let (is_scoped, is_exploratory) = (task.step.scope.is_some(), task.exploratory);
+        let is_scoped = task.step.scope.is_some();
+        let is_exploratory = task.exploratory;
         let naming = RowNaming::of(&task);
-        // An exploration's fixtures are there to be used, not owed.
+        // An exploration may use its fixtures, but does not have to.
         let is_optional =
             |input: Input| Input { is_variable: input.is_variable || is_exploratory, ..input };
         let progress = FixtureProgress::new(task.inputs.into_iter().map(is_optional).collect());
@@ -379,8 +387,9 @@ impl Decider for Builtin {
             Some(own) if is_same(&own) || (enters.is_some() && own.enters.is_some()) => own.cursor,
             _ if action.operation.commits() => {
                 // Starting again from the top could send a write a second time.
-                let problem =
-                    "the built-in decider cannot tell how much of the goal the recording has done";
+                let problem = "the built-in decider cannot tell which of the goal's instructions \
+                               the recording has carried out; delete the recording, and run with \
+                               `--record`";
                 self.problem.get_or_insert_with(|| NoActionReason::new(Cause::Recording, problem));
                 self.cursor
             }

@@ -1,4 +1,4 @@
-//! The action that carries out one instruction on one page.
+//! Plans the action that carries out one instruction on one page.
 
 use super::find::{FindError, Finder, Found, share_a_form};
 use crate::qa::decide::fixtures::entering_literal;
@@ -39,7 +39,7 @@ fn is_pressable(control: &Control) -> bool {
     takes_clicks(control) && kind(control) != Some(FieldKind::Text)
 }
 
-/// `found`, or if nothing matched at all, the second try.
+/// Returns `found`, or the result of `second` if nothing matched at all.
 fn or_absent<'a>(found: Found<'a>, second: impl FnOnce() -> Found<'a>) -> Found<'a> {
     if matches!(found, Err(FindError::Absent)) { second() } else { found }
 }
@@ -78,12 +78,17 @@ impl<'a> Finder<'a> {
         if matches!(operation, Operation::SwitchTab | Operation::CloseTab)
             && self.page.other_tabs == 0
         {
-            return Err(NoActionReason::new(Cause::NoControl, "no other tab is open"));
+            let reason = "no other tab is open; add the click that opens one to the goal";
+            return Err(NoActionReason::new(Cause::NoControl, reason));
         }
         // In a step with a scope, the pane to scroll is the scope's.
         let is_to_end = matches!(operation, Operation::ScrollToBottom | Operation::ScrollToTop);
-        let mut panes = self.page.controls.iter().filter(|control| control.role == "scrollable");
-        let target = panes.next().filter(|_| is_to_end && self.is_scoped && panes.next().is_none());
+        let panes: Vec<_> =
+            self.page.controls.iter().filter(|control| control.role == "scrollable").collect();
+        let target = match panes[..] {
+            [only] if is_to_end && self.is_scoped => Some(only),
+            _ => None,
+        };
         Ok(Action { operation: operation.clone(), target: target.cloned() })
     }
 
@@ -224,7 +229,8 @@ impl<'a> Finder<'a> {
     }
 
     fn command(&self, verb: &str, target: &GoalTarget) -> Result<Action, NoActionReason> {
-        let filled = self.recent.last_field.as_ref().filter(|_| words::SUBMITTING.has(verb));
+        let filled =
+            if words::SUBMITTING.has(verb) { self.recent.last_field.as_ref() } else { None };
         let found = match filled {
             Some(field) => self.submit(verb, target, field),
             None if verb == "submit" => {
@@ -239,7 +245,7 @@ impl<'a> Finder<'a> {
             (Err(FindError::Absent), None) if words::TYPING.has(verb) => Err(NoActionReason::new(
                 Cause::UnclearGoal,
                 format!(
-                    "`{}` has nothing to enter; give the step `fixtures`, or quote the text",
+                    "`{}` does not say what to type; give the step `fixtures`, or quote the text",
                     target.written
                 ),
             )),
@@ -264,12 +270,14 @@ impl<'a> Finder<'a> {
         or_absent(found, || {
             let is_plain =
                 |control: &&Control| is_outside_forms(control) && is_plain_submit(control);
-            let may = verb == "submit" && field.form_id.is_none();
-            self.only(self.page.controls.iter().filter(is_plain).filter(|_| may).collect())
+            if verb != "submit" || field.form_id.is_some() {
+                return Err(FindError::Absent);
+            }
+            self.only(self.page.controls.iter().filter(is_plain).collect())
         })
     }
 
-    /// Whether the field's form is still the same element.
+    /// Returns true if the field's form is still the same element.
     fn has_form_of(&self, field: &Control) -> bool {
         self.page.controls.iter().any(|control| share_a_form(field, control))
     }
@@ -310,7 +318,7 @@ impl<'a> Finder<'a> {
         let submits: Vec<_> = submits.collect();
         let plain: Vec<_> =
             submits.iter().copied().filter(|control| is_plain_submit(control)).collect();
-        // Of "Save" and "Save and add another", the first.
+        // Between "Save" and "Save and add another", the first is meant.
         let extends =
             |label: &Control| submits.iter().all(|other| other.name.starts_with(&label.name));
         match plain[..] {

@@ -14,7 +14,7 @@ pub(in crate::qa::decide) struct Case {
     pub kind: CaseKind,
     pub goal: String,
     pub fixture: Option<String>,
-    /// The right controls. None, if the page has no such control.
+    /// The indexes of the right controls. It is empty if the page has no such control.
     #[serde(rename = "gold")]
     pub right_controls: Vec<u32>,
     candidates: Vec<SampleControl>,
@@ -57,7 +57,7 @@ impl Case {
         Observation { url: self.url.clone(), controls, ..Observation::default() }
     }
 
-    /// The same case after its right control has gone from the page, as in a regression.
+    /// Returns the same case with its right control removed from the page, as in a regression.
     pub fn without_right_control(&self) -> Option<Self> {
         let candidates =
             self.candidates.iter().filter(|it| !self.right_controls.contains(&it.i)).cloned();

@@ -75,7 +75,8 @@ impl Trial {
     }
 }
 
-/// Runs the first `limit` goals, and each again without its control. `deciders` must have no gate.
+/// Runs the first `limit` goals, and each again without its control. `deciders` must have a
+/// confidence threshold of zero.
 pub(crate) async fn calibrate(
     deciders: &DeciderFactory,
     limit: usize,
@@ -116,7 +117,7 @@ async fn trial(deciders: &DeciderFactory, case: Case, deadline: &Deadline) -> Re
         Decision::Act(choice) => Some(choice),
         Decision::Stop(no_action) if deciders.model().is_some() => {
             let reason = format!(
-                "{} (on goal {}); no figures are given for part of a run",
+                "{} (on goal {}); the calibration is incomplete, so it has no results",
                 no_action.reason, case.id
             );
             return Err(Stop::new(no_action.cause, reason));

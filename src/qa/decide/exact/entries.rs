@@ -11,7 +11,7 @@ use crate::qa::model::observation::{Control, ListKind, Observation};
 
 const SUGGESTION_WORDS: Words = Words("option suggestion result match first second last");
 
-/// The operation that the goal means by this entry, if it is not the decider's own.
+/// Returns the operation that the goal means by this entry, if it differs from the decider's.
 pub(super) fn intended(
     action: &Action,
     instructions: &[Instruction],
@@ -49,14 +49,16 @@ pub(super) fn intended(
     };
     // A form sends the text of a named field. Nothing shows that any other keeps what is typed.
     let may_be_free_text = style == EntryStyle::Types || is_search || !field.name.is_empty();
-    match may_be_free_text || text.is_empty() {
-        _ if is_query => None,
-        true => Some(Operation::TypeOrSelect(entry.clone())),
-        false => Some(Operation::Select(entry.clone())),
+    if is_query {
+        None
+    } else if may_be_free_text || text.is_empty() {
+        Some(Operation::TypeOrSelect(entry.clone()))
+    } else {
+        Some(Operation::Select(entry.clone()))
     }
 }
 
-/// What an operation enters, unless that is a secret.
+/// Returns the text that an operation enters, unless that is a secret.
 pub(super) fn text_of<'a>(operation: &'a Operation, inputs: &'a [Input]) -> Option<&'a str> {
     match operation.entry()? {
         Entry::Literal(text) => Some(text),
@@ -67,7 +69,7 @@ pub(super) fn text_of<'a>(operation: &'a Operation, inputs: &'a [Input]) -> Opti
     }
 }
 
-/// The place of the instruction that asks for this entry.
+/// Returns the index of the instruction that asks for this entry.
 fn asking_for(
     entry: &Entry,
     control: &Control,
@@ -92,7 +94,8 @@ fn is_labelled(target: &GoalTarget, control: &Control, page: &Observation) -> bo
     closeness(control, &normalize(&target.mention()), page).is_some()
 }
 
-/// Whether the next instruction picks from what the typing brings up, or sends the text itself.
+/// Returns true if the next instruction picks from what the typing brings up, or sends the text
+/// itself.
 fn follows_query(next: &Instruction, text: &str, control: &Control, page: &Observation) -> bool {
     match next {
         Instruction::Plain(Operation::Press(_)) | Instruction::On(Operation::Press(_), _) => true,

@@ -1,4 +1,4 @@
-//! Holds every decider to what the goal asks: the row, label and option that it names, and no other.
+//! Wraps any decider, and lets it use only the row, label and option that the goal names.
 
 mod entries;
 mod names;
@@ -44,11 +44,17 @@ impl Exact {
 }
 
 impl ExactStep {
-    /// What the step does to its row may change the row's text, so only the first look counts.
+    /// The step's actions may change the row's text, so the scope is checked only before the first
+    /// one.
     fn scope_problem(&self, page: &Observation) -> Option<NoActionReason> {
-        let mut rows = page.scope_rows.iter().filter(|_| !self.has_acted);
+        if self.has_acted {
+            return None;
+        }
+        let mut rows = page.scope_rows.iter();
         let advice = rows.find_map(|row| self.naming.advice(&row.name, &row.texts))?;
-        let reason = format!("the scope's `has_text` names no row: {advice}, with no scope");
+        let reason = format!(
+            "the scope's `has_text` does not name a whole row: {advice} and remove the scope"
+        );
         Some(NoActionReason::new(Cause::Scope, reason))
     }
 
@@ -59,7 +65,10 @@ impl ExactStep {
                 let problem = self.names.objection(&choice.action, page, &self.naming)?;
                 let target = choice.action.target.as_ref()?;
                 let who = if choice.decided_by == DecidedBy::Jev { "Jev" } else { "the recording" };
-                let reason = format!("{who} chose {}, but {problem}", target.describe());
+                let reason = format!(
+                    "{who} chose {}, and it was not used because {problem}",
+                    target.describe()
+                );
                 Some(
                     NoActionReason::new(Cause::AmbiguousControl, reason)
                         .with_candidates(describe::candidates([target])),
@@ -132,7 +141,8 @@ impl Decider for Exact {
             let intended =
                 entries::intended(&choice.action, &step.instructions, &step.inputs, page);
             let typed = entries::text_of(&choice.action.operation, &step.inputs);
-            let intended = intended.filter(|_| !typed.is_some_and(|it| self.inner.picks_next(it)));
+            let is_query = typed.is_some_and(|it| self.inner.picks_next(it));
+            let intended = if is_query { None } else { intended };
             step.chosen = intended.map(|it| std::mem::replace(&mut choice.action.operation, it));
         }
         decision

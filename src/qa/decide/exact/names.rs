@@ -34,11 +34,11 @@ struct Row {
 enum RowKind {
     /// The goal calls it a row.
     Stated,
-    /// A quotation that may as well be a form's or a dialog's.
+    /// The goal quotes it, but it could also be a form's or a dialog's name.
     Quoted,
     /// The name of a form or a section, which may be a record's card.
     Heading,
-    /// Capitalised words.
+    /// The goal gives it as capitalised words with no quotes.
     Unquoted,
 }
 
@@ -60,7 +60,7 @@ impl Phrase {
         }
     }
 
-    fn labels(&self, control: &Control, page: &Observation, naming: &RowNaming) -> bool {
+    fn has_label_of(&self, control: &Control, page: &Observation, naming: &RowNaming) -> bool {
         let Some(wanted) = self.label.as_deref().map(normalize) else { return false };
         let is_named = || {
             has_name(&normalize(&control.row), &wanted)
@@ -78,13 +78,13 @@ impl Phrase {
 }
 
 impl Row {
-    fn holds(&self, control: &Control, naming: &RowNaming) -> bool {
+    fn contains(&self, control: &Control, naming: &RowNaming) -> bool {
         let wanted = normalize(&self.name);
         let row = if control.row.is_empty() { &control.name } else { &control.row };
         has_name(&normalize(row), &wanted) && naming.accepts(&wanted, &control.row_texts)
     }
 
-    /// What to write, if the control's row has a longer name with this one in it.
+    /// Returns advice for the user if the control's row has a longer name with this one in it.
     fn near_miss(&self, control: &Control, naming: &RowNaming) -> Option<String> {
         let wanted = normalize(&self.name);
         let group = control.field.as_ref().map_or("", |field| &field.group);
@@ -102,7 +102,7 @@ impl Row {
             RowKind::Unquoted => !is_around && (destroys || wanted.contains(' ')),
         };
         let is_in_row = counts && has_words(&normalize(&control.row), &wanted);
-        (is_in_row && !self.holds(control, naming)).then(|| {
+        (is_in_row && !self.contains(control, naming)).then(|| {
             let other = || format!("its row is not named \"{}\"", self.name);
             naming.advice(&self.name, &control.row_texts).unwrap_or_else(other)
         })
@@ -126,7 +126,7 @@ impl GoalNames {
         Self { phrases, ..Self::default() }
     }
 
-    /// For a goal that only a model can read.
+    /// Takes the names from the quotations of a goal that only a model can read.
     pub(super) fn of_quotations(quotations: &[String]) -> Self {
         let row = |name: &String| Row { name: name.clone(), kind: RowKind::Quoted };
         let phrase = |label: &String| Phrase {
@@ -138,7 +138,8 @@ impl GoalNames {
         Self { phrases: quotations.iter().map(phrase).chain([rows]).collect(), ..Self::default() }
     }
 
-    /// A name that has been reached may come up again in other text, as in "Delete Bob?".
+    /// Notes the names that an action used. They may then appear in longer text, as in "Delete
+    /// Bob?".
     pub(super) fn note(&mut self, action: &Action, naming: &RowNaming) {
         if let Operation::Select(Entry::Literal(text)) | Operation::Type(Entry::Literal(text)) =
             &action.operation
@@ -150,10 +151,11 @@ impl GoalNames {
             .controls()
             .flat_map(|control| self.phrases.iter().map(move |phrase| (control, phrase)))
         {
-            let rows = phrase.rows.iter().filter(|row| row.holds(control, naming));
+            let rows = phrase.rows.iter().filter(|row| row.contains(control, naming));
             self.reached.extend(rows.map(|row| row.name.clone()));
-            self.reached
-                .extend(phrase.label.clone().filter(|_| phrase.labels(control, &page, naming)));
+            if phrase.has_label_of(control, &page, naming) {
+                self.reached.extend(phrase.label.clone());
+            }
         }
     }
 
@@ -165,18 +167,23 @@ impl GoalNames {
     ) -> Option<String> {
         let is_bound_by_code = action.operation.input_key().is_some();
         action.controls().find_map(|control| {
-            let has_label = |phrase: &&Phrase| phrase.labels(control, page, naming);
+            let has_label = |phrase: &&Phrase| phrase.has_label_of(control, page, naming);
             let own: Vec<_> = self.phrases.iter().filter(has_label).collect();
             if own.is_empty() {
-                let longer = || self.longer_label(control, naming).filter(|_| !is_bound_by_code);
-                return longer().or_else(|| self.longer_row(control, naming));
+                let longer_label =
+                    if is_bound_by_code { None } else { self.longer_label(control, naming) };
+                return longer_label.or_else(|| self.longer_row(control, naming));
             }
             let mut misses = own.iter().map(|phrase| self.other_row(phrase, control, page, naming));
             let first = misses.next().flatten();
-            first.filter(|_| misses.all(|miss| miss.is_some())).or_else(|| {
-                let place = self.phrases.iter().position(|phrase| has_label(&phrase))?;
-                self.skipped_option(place, page).filter(|_| action.operation.commits())
-            })
+            if first.is_some() && misses.all(|miss| miss.is_some()) {
+                return first;
+            }
+            if !action.operation.commits() {
+                return None;
+            }
+            let place = self.phrases.iter().position(|phrase| has_label(&phrase))?;
+            self.skipped_option(place, page)
         })
     }
 
@@ -195,12 +202,12 @@ impl GoalNames {
     fn longer_row(&self, control: &Control, naming: &RowNaming) -> Option<String> {
         let rows = || self.phrases.iter().flat_map(|phrase| &phrase.rows);
         let is_named =
-            rows().any(|row| row.kind != RowKind::Unquoted && row.holds(control, naming));
+            rows().any(|row| row.kind != RowKind::Unquoted && row.contains(control, naming));
         let mut open = rows().filter(|row| !is_named && !self.reached.contains(&row.name));
         open.find_map(|row| row.near_miss(control, naming))
     }
 
-    /// Why a control that has the phrase's label is not in the phrase's row.
+    /// Returns why a control with the phrase's label is not in the phrase's row, if it is not.
     fn other_row(
         &self,
         phrase: &Phrase,
@@ -208,10 +215,14 @@ impl GoalNames {
         page: &Observation,
         naming: &RowNaming,
     ) -> Option<String> {
-        phrase.rows.iter().filter(|row| !row.holds(control, naming)).find_map(|row| {
-            let is_right = |other: &Control| other.name == control.name && row.holds(other, naming);
+        phrase.rows.iter().filter(|row| !row.contains(control, naming)).find_map(|row| {
+            let is_right =
+                |other: &Control| other.name == control.name && row.contains(other, naming);
             let is_settled =
                 self.reached.contains(&row.name) && !page.controls.iter().any(is_right);
+            if is_settled {
+                return None;
+            }
             // A model can read a row's name from a field in it, which these rules cannot.
             let is_in_field = |other: &Control| {
                 other
@@ -224,12 +235,12 @@ impl GoalNames {
                 && !control.row.is_empty()
                 && !page.controls.iter().any(is_in_field);
             let elsewhere =
-                || is_elsewhere.then(|| format!("that is not the \"{}\" row", row.name));
-            row.near_miss(control, naming).or_else(elsewhere).filter(|_| !is_settled)
+                || is_elsewhere.then(|| format!("it is not in the \"{}\" row", row.name));
+            row.near_miss(control, naming).or_else(elsewhere)
         })
     }
 
-    /// An option that an earlier phrase than this one asks for, and that nothing has chosen.
+    /// Reports an option that a phrase before `place` asks for, and that has not been chosen.
     fn skipped_option(&self, place: usize, page: &Observation) -> Option<String> {
         let is_shown = |option: &str| {
             page.controls.iter().any(|control| match (&control.field, control.checked) {
@@ -244,6 +255,6 @@ impl GoalNames {
         let mut options = options.filter_map(|phrase| phrase.label.as_ref());
         let skipped =
             options.find(|it| !self.reached.contains(*it) && !is_shown(&normalize(it)))?;
-        Some(format!("\"{skipped}\" has not been chosen"))
+        Some(format!("\"{skipped}\" has not been chosen yet; check that the list has that option"))
     }
 }

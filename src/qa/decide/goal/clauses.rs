@@ -1,4 +1,4 @@
-//! Cuts a goal into the clauses that ask for something, in the order of doing.
+//! Splits a goal into the clauses that ask for something, in the order in which they happen.
 
 use super::tokens::{Token, TokenKind, written};
 use crate::qa::decide::normalize::normalize;
@@ -7,7 +7,7 @@ use crate::qa::decide::{Input, InputValue};
 
 #[derive(Debug, Default)]
 pub(super) struct Clause {
-    /// From the verb on.
+    /// The verb and everything after it.
     pub tokens: Vec<Token>,
     /// A phrase before the verb that says where: `In the "Bob" row, …`.
     pub place: Vec<Token>,
@@ -27,7 +27,7 @@ enum Opening {
 struct Segment<'a> {
     connector: &'a [Token],
     all: &'a [Token],
-    /// Without "then", "please" and their like.
+    /// The tokens without opening words such as "then" and "please".
     tokens: &'a [Token],
     opening: Opening,
 }
@@ -48,7 +48,8 @@ impl Segment<'_> {
 }
 
 pub(super) fn clauses(tokens: &[Token], inputs: &[Input]) -> Result<Vec<Clause>, String> {
-    let (mut clauses, mut remarks) = (Vec::new(), Vec::new());
+    let mut clauses = Vec::new();
+    let mut remarks = Vec::new();
     for sentence in tokens.split(|token| token.kind == TokenKind::End) {
         let before = clauses.len();
         let (own, looks) = sentence_clauses(sentence, inputs)?;
@@ -65,7 +66,8 @@ pub(super) fn clauses(tokens: &[Token], inputs: &[Input]) -> Result<Vec<Clause>,
     Ok(clauses)
 }
 
-/// `Before you click "Save", …` must not lose its click in silence.
+/// Refuses a remark such as `Before you click "Save", …`, whose click would otherwise be skipped
+/// without warning.
 fn refuse_hidden_input(remark: &[Token], clauses: &[Clause]) -> Result<(), String> {
     let is_input = |token: &Token| {
         words::is_input_verb(&token.word) || words::verb_of_gerund(&token.word).is_some()
@@ -75,16 +77,17 @@ fn refuse_hidden_input(remark: &[Token], clauses: &[Clause]) -> Result<(), Strin
     };
     let hides_one = remark[0].is("before after once when while as")
         && remark.windows(2).any(|it| is_input(&it[0]) && it[1].is_literal() && !is_used(&it[1]));
-    match hides_one {
-        true => Err(format!(
-            "it is not clear whether `{}` asks for input; write the instructions in the order of doing",
+    if hides_one {
+        return Err(format!(
+            "it is not clear whether `{}` asks for an action; write each action as an instruction \
+             of its own, in the order in which they happen",
             written(remark)
-        )),
-        false => Ok(()),
+        ));
     }
+    Ok(())
 }
 
-/// Before any click, `Make sure "A" is checked` asks for that state.
+/// Reads `Make sure "A" is checked` as `Check "A"`. This applies only before the first click.
 fn as_check_instruction(remark: &[Token]) -> Option<Clause> {
     let verb = match remark.last()?.word.as_str() {
         "checked" | "ticked" => "check",
@@ -92,7 +95,10 @@ fn as_check_instruction(remark: &[Token]) -> Option<Clause> {
         _ => return None,
     };
     let is_plain = remark[0].is("make ensure") && !remark.iter().any(|token| token.is("not isn't"));
-    let label = remark.iter().find(|token| token.is_literal()).filter(|_| is_plain)?;
+    if !is_plain {
+        return None;
+    }
+    let label = remark.iter().find(|token| token.is_literal())?;
     Some(Clause { tokens: vec![Token::word(verb), label.clone()], place: Vec::new() })
 }
 
@@ -104,7 +110,7 @@ fn sentence_clauses(
     inputs: &[Input],
 ) -> Result<(Vec<Clause>, Vec<Remark>), String> {
     let mut parts: Vec<(Opening, Vec<Token>)> = Vec::new();
-    // Where the clauses begin that share the last verb.
+    // This is the index of the first clause that shares the last verb.
     let mut first_listed = 0;
     for segment in segments(sentence) {
         match parts.last_mut() {
@@ -123,7 +129,8 @@ fn sentence_clauses(
         }
     }
     let mut clauses: Vec<Clause> = Vec::new();
-    let (mut place, mut remarks) = (Vec::new(), Vec::new());
+    let mut place = Vec::new();
+    let mut remarks = Vec::new();
     let mut is_conditional = false;
     for (opening, tokens) in parts {
         match opening {
@@ -137,8 +144,8 @@ fn sentence_clauses(
             Opening::Verb | Opening::Other => {
                 if is_conditional || tokens.iter().any(|token| token.is("if unless")) {
                     return Err(format!(
-                        "the built-in decider does not follow a condition, as in `{}`; give the \
-                         step a `scope` and `skip_if_absent`",
+                        "the built-in decider cannot follow the condition in `{}`; instead, give \
+                         the step a `scope` and `skip_if_absent`",
                         written(sentence)
                     ));
                 }
@@ -294,7 +301,7 @@ fn new_parts(segment: &Segment) -> Vec<(Opening, Vec<Token>)> {
                 (Opening::Verb, tokens[verb..].to_vec()),
             ]
         }
-        // `Once it is filled in click "Save"` has lost its comma.
+        // `Once it is filled in click "Save"` is two clauses with no comma between them.
         (Opening::Looks, Some(verb))
             if tokens[0].is("once when")
                 && tokens[..verb].iter().any(|token| token.is_in(STATING))
@@ -313,7 +320,10 @@ fn new_parts(segment: &Segment) -> Vec<(Opening, Vec<Token>)> {
 /// `Save after clicking "A"` is two clauses, and the second comes first.
 fn split_at_gerund(tokens: &[Token]) -> (&[Token], Option<Vec<Token>>) {
     let found = tokens.windows(2).enumerate().find_map(|(index, pair)| {
-        Some((index, words::verb_of_gerund(&pair[1].word).filter(|_| pair[0].is("after"))?))
+        if !pair[0].is("after") {
+            return None;
+        }
+        Some((index, words::verb_of_gerund(&pair[1].word)?))
     });
     match found {
         Some((index, verb)) => {
@@ -323,7 +333,7 @@ fn split_at_gerund(tokens: &[Token]) -> (&[Token], Option<Vec<Token>>) {
     }
 }
 
-/// The inputs that these tokens speak of, by key or by value.
+/// Returns the inputs that these tokens mention, by key or by value.
 pub(super) fn mentioned<'a>(
     tokens: &'a [Token],
     inputs: &'a [Input],

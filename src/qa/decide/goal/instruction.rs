@@ -37,7 +37,7 @@ pub(crate) enum Instruction {
         from: GoalTarget,
         to: GoalTarget,
     },
-    /// Input that has no target.
+    /// Send input that has no target.
     Plain(Operation),
 }
 
@@ -47,16 +47,16 @@ pub(crate) enum EntryStyle {
     Types,
     Chooses,
     Drops,
-    /// In whatever way the field needs.
+    /// The value is entered in whatever way the field needs.
     Sets,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Fill {
-    /// The inputs that the clause speaks of.
+    /// The keys of the inputs that the clause mentions.
     pub keys: Vec<String>,
     pub field: GoalTarget,
-    /// The clause quotes the field, so no key can overrule it.
+    /// The clause quotes the field's label, which takes priority over the input's key.
     pub is_explicit: bool,
     pub style: EntryStyle,
 }
@@ -71,7 +71,7 @@ impl Instruction {
         }
     }
 
-    /// Whether it could submit what was entered before it.
+    /// Returns true if it could submit what was entered before it.
     pub(crate) fn commits(&self) -> bool {
         match self {
             Self::On(operation, _) | Self::Plain(operation) | Self::Drag { operation, .. } => {

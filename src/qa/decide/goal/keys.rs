@@ -3,7 +3,7 @@
 use super::tokens::{Token, TokenKind};
 use crate::qa::decide::vocabulary::DETERMINERS;
 
-/// The chord that `object` begins with, in the DOM's key names, and the tokens after it.
+/// Returns the chord that `object` begins with, in the DOM's key names, and the tokens after it.
 pub(super) fn chord(object: &[Token]) -> Option<(String, &[Token])> {
     let object = &object[object.iter().position(|token| !token.is_in(DETERMINERS))?..];
     let is_rest = |token: &Token| token.is("key keys in on inside within to once twice again");

@@ -25,12 +25,12 @@ fn task_tokens(task: &Task) -> Vec<Token> {
     tokens::tokens(task.step.goal.as_deref().unwrap_or(&task.goal), &expand)
 }
 
-/// Every text that the goal quotes.
+/// Returns every text that the goal quotes.
 pub(super) fn quotations(task: &Task) -> Vec<String> {
     task_tokens(task).into_iter().filter(Token::is_literal).map(|token| token.text).collect()
 }
 
-/// Every text that the goal calls a part of something, as in `the row containing "Bob"`.
+/// Returns every text that the goal calls a part of something, as in `the row containing "Bob"`.
 pub(super) fn partial_names(task: &Task) -> Vec<String> {
     let tokens = task_tokens(task);
     let starts = tokens.iter().enumerate().filter(|(_, token)| token.is_in(words::CONTAINING));
@@ -44,7 +44,7 @@ pub(super) fn partial_names(task: &Task) -> Vec<String> {
     starts.filter_map(name_after).collect()
 }
 
-/// The goal's instructions, or why they cannot be followed.
+/// Returns the goal's instructions, or why they cannot be followed.
 pub(super) fn read(task: &Task) -> Result<Vec<Instruction>, String> {
     if task.goal.len() > LONGEST_GOAL {
         return Err(format!("the goal is longer than {LONGEST_GOAL} bytes; split it into steps"));
@@ -61,7 +61,7 @@ pub(super) fn read(task: &Task) -> Result<Vec<Instruction>, String> {
     Ok(instructions)
 }
 
-/// A clause without its `twice` or `3 times`, and that number.
+/// Returns a clause without its `twice` or `3 times`, and that number.
 fn repetitions(tokens: &[Token]) -> (&[Token], usize) {
     const NUMBERS: [&str; 9] =
         ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];

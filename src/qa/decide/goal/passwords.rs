@@ -8,7 +8,7 @@ const FIELD_WORDS: &str = "field box input";
 /// A field's name is looked for in up to this many words.
 const LONGEST_NAME: usize = 4;
 
-/// The quotations that the goal puts into a field whose name `is_password`.
+/// Returns the quotations that the goal puts into a field whose name passes `is_password`.
 pub(in crate::qa::decide) fn quoted_passwords(
     goal: &str,
     expand: &dyn Fn(&str) -> String,
@@ -20,7 +20,8 @@ pub(in crate::qa::decide) fn quoted_passwords(
         is_password(&name.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" "))
     };
     let is_given = |index: usize| {
-        let (before, after) = (&tokens[..index], &tokens[index + 1..]);
+        let before = &tokens[..index];
+        let after = &tokens[index + 1..];
         field_after(before, after).is_some_and(names_password)
             || fields_before(before, after).into_iter().any(names_password)
     };
@@ -32,13 +33,13 @@ fn is_name_word(token: &Token) -> bool {
     !token.word.is_empty() && !token.is("and then in on of to with") && !token.is(TYPING_VERBS)
 }
 
-/// Whether the last thing that was asked for is typing.
+/// Returns true if the last thing that was asked for is typing.
 fn is_typing(before: &[Token]) -> bool {
     let is_verb = |token: &&Token| token.is(TYPING_VERBS) || token.is("click press select choose");
     before.iter().rfind(is_verb).is_some_and(|verb| verb.is(TYPING_VERBS))
 }
 
-/// The field in `Type "x" into FIELD`.
+/// Returns the field in `Type "x" into FIELD`.
 fn field_after<'a>(before: &[Token], after: &'a [Token]) -> Option<&'a [Token]> {
     let (connector, rest) = after.split_first()?;
     let length = match rest.first()? {
@@ -49,7 +50,8 @@ fn field_after<'a>(before: &[Token], after: &'a [Token]) -> Option<&'a [Token]> 
     (connector.is("into in as for") && is_typing(before) && !is_place).then(|| &rest[..length])
 }
 
-/// What may be the field in `Set FIELD to "x"` or `Sign in with FIELD "x"`.
+/// Returns each run of words that may be the field in `Set FIELD to "x"` or `Sign in with FIELD
+/// "x"`.
 fn fields_before<'a>(before: &'a [Token], after: &[Token]) -> Vec<&'a [Token]> {
     let has_connector =
         before.last().is_some_and(|last| last.is("to with as is")) && is_typing(before);

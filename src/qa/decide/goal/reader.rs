@@ -5,7 +5,7 @@ use super::instruction::{EntryStyle, Instruction};
 use super::target::GoalTarget;
 use super::tokens::{Token, TokenKind, written};
 use super::{keys, typing};
-use crate::qa::decide::vocabulary::{self as words, DETERMINERS, Words, terms};
+use crate::qa::decide::vocabulary::{self as words, DETERMINERS, terms};
 use crate::qa::decide::{Input, InputValue, roles};
 use crate::qa::model::operation::{Operation, Syntax};
 
@@ -41,7 +41,7 @@ impl ClauseReader<'_> {
         GoalTarget::object(Some(verb), object, &self.place)
     }
 
-    /// Of `Delete Bob by clicking "Remove"`, the click.
+    /// Returns the part that names the input: the click in `Delete Bob by clicking "Remove"`.
     fn main_action(&mut self, tokens: &[Token]) -> Vec<Token> {
         for (index, pair) in tokens.windows(2).enumerate().skip(1) {
             let rest = &tokens[index + 1..];
@@ -59,10 +59,12 @@ impl ClauseReader<'_> {
         tokens.to_vec()
     }
 
-    /// Drops `to save it`, `until it closes` and their like.
+    /// Removes an ending such as `to save it` or `until it closes`.
     fn without_purpose(&mut self, tokens: &[Token]) -> Vec<Token> {
         let is_end = |index: usize| {
-            let (before, token, after) = (&tokens[index - 1], &tokens[index], &tokens[index + 1]);
+            let before = &tokens[index - 1];
+            let token = &tokens[index];
+            let after = &tokens[index + 1];
             let is_complete = before.is_literal()
                 || roles::is_noun(&before.word)
                 || before.is("once enter escape row dialog");
@@ -101,7 +103,7 @@ impl ClauseReader<'_> {
         }
     }
 
-    /// Scrolling, history and tabs.
+    /// Reads a clause about scrolling, history or tabs.
     fn read_navigation(
         &self,
         verb: &Token,
@@ -130,7 +132,7 @@ impl ClauseReader<'_> {
             "go" | "navigate" | "visit" | "open"
                 if object.iter().any(|it| it.kind != TokenKind::Quote && is_address(it)) =>
             {
-                Err("a goal cannot go to an address; put it in the step's `url`".into())
+                Err("a goal cannot open a URL; put it in the step's `url`".into())
             }
             _ => Ok(None),
         }
@@ -162,7 +164,7 @@ impl ClauseReader<'_> {
         }
     }
 
-    /// Typing, choosing and uploading.
+    /// Reads a clause about typing, choosing or uploading.
     fn read_entry(&self, verb: &Token, object: &[Token]) -> Option<Instruction> {
         let has_files = self.inputs.iter().any(|input| input.value == InputValue::File);
         let is_file = |input: &Input| input.value == InputValue::File;
@@ -215,7 +217,8 @@ impl ClauseReader<'_> {
             Some(connector)
                 if connector > 0 && !is_row && (has_literal || !object[connector].is("for")) =>
             {
-                let (option, field) = (&object[..connector], &object[connector + 1..]);
+                let option = &object[..connector];
+                let field = &object[connector + 1..];
                 let said: Vec<_> =
                     option.iter().filter(|it| !it.is("the option")).cloned().collect();
                 let quoted = option.iter().find(|token| token.is_literal());
@@ -235,17 +238,20 @@ impl ClauseReader<'_> {
         })
     }
 
-    /// The pointer and the keyboard.
+    /// Reads a clause about the pointer or the keyboard.
     fn read_pointer_or_key(&self, verb: &Token, object: &[Token]) -> Option<Instruction> {
         let on = |operation| Some(Instruction::On(operation, self.target(verb, object)));
         let check = |state| Some(Instruction::Check(state, self.target(verb, object)));
         let says = |list| object.iter().any(|token| token.is(list));
-        if let Some((chord, rest)) = keys::chord(object).filter(|_| verb.is("press hit")) {
-            let target = GoalTarget::object(
-                None,
-                rest.get(1..).filter(|_| !rest[0].is("to")).unwrap_or_default(),
-                &[],
-            );
+        if verb.is("press hit")
+            && let Some((chord, rest)) = keys::chord(object)
+        {
+            // `Press Enter in "Search"` names a control, and `Press Enter to accept` does not.
+            let control = match rest {
+                [preposition, control @ ..] if !preposition.is("to") => control,
+                _ => &[],
+            };
+            let target = GoalTarget::object(None, control, &[]);
             let operation = Operation::Press(chord);
             let has_target = !target.is_blank();
             return Some(if has_target {
@@ -305,7 +311,7 @@ impl ClauseReader<'_> {
         Some(Instruction::On(operation, self.target(verb, object)))
     }
 
-    /// A clause whose verb says what the input is for.
+    /// Reads a clause whose verb gives a purpose and not an input, such as `Delete Bob`.
     fn command(&self, tokens: &[Token]) -> Vec<Instruction> {
         if tokens[0].is_literal() {
             return vec![Instruction::On(
@@ -340,7 +346,8 @@ impl ClauseReader<'_> {
         match tokens[..end].iter().find(|token| token.is_literal()) {
             Some(query) if verb == "search" => {
                 let field = GoalTarget::object(None, &tokens[..1], &self.place);
-                let (text, style) = (query.text.clone(), EntryStyle::Types);
+                let text = query.text.clone();
+                let style = EntryStyle::Types;
                 vec![Instruction::Enter { text, field, style }, command(&tokens[..1])]
             }
             _ => vec![command(&tokens[..end])],
@@ -357,7 +364,7 @@ fn operation_of_verb(verb: &Token) -> Option<Operation> {
     })
 }
 
-/// The verb with its particle, and what follows.
+/// Splits a clause into its verb and its object. A particle such as "on" is left out.
 fn verb_and_object(tokens: &[Token]) -> (Token, &[Token]) {
     let (verb, object) = match tokens {
         [way, click, rest @ ..]
@@ -378,7 +385,7 @@ fn verb_and_object(tokens: &[Token]) -> (Token, &[Token]) {
         _ if verb.is("go navigate switch") => "to",
         _ => "",
     };
-    let has_particle = |first: &Token| !particles.is_empty() && first.is_in(Words(particles));
+    let has_particle = |first: &Token| !particles.is_empty() && first.is(particles);
     match object {
         [first, rest @ ..] if has_particle(first) && !rest.is_empty() => (verb, rest),
         _ => (verb, object),

@@ -20,16 +20,16 @@ pub(crate) struct Word {
     pub kind: WordKind,
 }
 
-/// What must account for a word before a control can be the one that is meant.
+/// Says which part of a control must match a word for the control to be the one that is meant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum WordKind {
-    /// The label: "Delete" in `Delete Bob`.
+    /// The label must have it: "Delete" in `Delete Bob`.
     Verb,
-    /// The label, the role or the surroundings. It comes before any preposition.
+    /// It comes before any preposition. The label, the role or the surroundings must match it.
     Head,
-    /// The same, after a preposition.
+    /// It comes after a preposition, and is matched as a `Head` word is.
     Tail,
-    /// Nothing, though the label may: "Open" in `Open settings`.
+    /// Nothing has to match it, though the label may: "Open" in `Open settings`.
     Optional,
 }
 
@@ -48,13 +48,13 @@ pub(crate) enum PlaceKind {
     Frame,
     /// A menu or list, whose name an observation does not hold.
     Menu,
-    /// Under a heading.
+    /// The part of the page under a heading.
     Section,
     Any,
 }
 
 impl GoalTarget {
-    /// The object of a verb that only names the input, as in `Click …`.
+    /// Reads the object of a verb that only names the input, as in `Click …`.
     pub(super) fn object(verb: Option<&Token>, object: &[Token], place: &[Token]) -> Self {
         let mut target = Self { written: written(&[object, place].concat()), ..Self::default() };
         target.add(verb.into_iter().flat_map(|verb| terms(&verb.text)), WordKind::Optional);
@@ -65,7 +65,7 @@ impl GoalTarget {
         target
     }
 
-    /// A clause whose own verb is on the control, as in `Delete Bob`.
+    /// Reads a clause whose verb is part of the control's label, as in `Delete Bob`.
     pub(super) fn command(clause: &[Token], place: &[Token]) -> Self {
         let mut target = Self { written: written(&[clause, place].concat()), ..Self::default() };
         target.read(clause, None, WordKind::Head);
@@ -81,20 +81,20 @@ impl GoalTarget {
         Self { written: format!("\"{label}\""), label: Some(label.to_owned()), ..Self::default() }
     }
 
-    /// The same words, with the quotation taken as the row's text.
+    /// Returns a copy in which the quoted label is taken as the row's text.
     pub(crate) fn as_row(&self) -> Self {
         let row = self.label.clone().map(|text| GoalPlace { text, kind: PlaceKind::Any });
         let places = row.into_iter().chain(self.places.clone()).collect();
         Self { label: None, places, ..self.clone() }
     }
 
-    /// Whether it says nothing but "it" or "the".
+    /// Returns true if it says nothing but "it" or "the".
     pub(crate) fn is_blank(&self) -> bool {
         let is_blank = |word: &Word| word.kind == WordKind::Optional;
         self.label.is_none() && self.places.is_empty() && self.words.iter().all(is_blank)
     }
 
-    /// The text that the control itself would show.
+    /// Returns the text that the control itself would show.
     pub(crate) fn mention(&self) -> String {
         let head =
             self.words.iter().filter(|word| matches!(word.kind, WordKind::Head | WordKind::Verb));
@@ -102,14 +102,14 @@ impl GoalTarget {
         self.label.clone().unwrap_or_else(head)
     }
 
-    /// Text that would be in the page if the control were.
+    /// Returns text that would be on the page if the control were.
     pub(crate) fn text_to_scroll_to(&self) -> Option<String> {
         let rows =
             self.places.iter().filter(|it| matches!(it.kind, PlaceKind::Row | PlaceKind::Any));
         rows.map(|place| place.text.clone()).next().or_else(|| self.label.clone())
     }
 
-    /// Each run of capitalised words and numbers: "bob stone" in `Delete Bob Stone`.
+    /// Returns each run of capitalised words and numbers: "bob stone" in `Delete Bob Stone`.
     pub(crate) fn names(&self) -> Vec<String> {
         let is_name = |word: &Word| {
             matches!(word.kind, WordKind::Head | WordKind::Tail)
@@ -187,12 +187,12 @@ impl GoalTarget {
     }
 }
 
-/// A noun that says something which can be checked.
+/// Returns true for a noun that can be checked against a control, such as "dialog" or "button".
 fn is_meaningful(word: &str) -> bool {
     words::DIALOGS.has(word) || crate::qa::decide::roles::is_noun(word)
 }
 
-/// The quotation that is the control's own label, rather than its row's or its dialog's.
+/// Returns the index of the quotation that is the control's label, and not its row's or dialog's.
 fn label_position(object: &[Token]) -> Option<usize> {
     for (index, token) in object.iter().enumerate() {
         let next = object.get(index + 1);

@@ -1,5 +1,5 @@
-//! A goal as words and quotations. Placeholders are filled in afterwards,
-//! so that no value, which may come from a page, is ever read as an instruction.
+//! Splits a goal into words and quotations. Placeholders are filled in afterwards, so that a value,
+//! which may come from a page, is never read as an instruction.
 
 use crate::qa::decide::vocabulary::Words;
 
@@ -7,7 +7,7 @@ use crate::qa::decide::vocabulary::Words;
 pub(super) struct Token {
     pub kind: TokenKind,
     pub text: String,
-    /// A word in lower case; empty for the other kinds.
+    /// The word in lower case. It is empty for the other kinds.
     pub word: String,
 }
 
@@ -43,7 +43,7 @@ impl Token {
         words.has(&self.word)
     }
 
-    /// Text that is given, not said.
+    /// Returns true for a quotation or a value, which is data and never part of an instruction.
     pub(super) fn is_literal(&self) -> bool {
         matches!(self.kind, TokenKind::Quote | TokenKind::Value)
     }
@@ -53,7 +53,7 @@ impl Token {
     }
 }
 
-/// The tokens as a person would write them.
+/// Returns the tokens as a person would write them.
 pub(super) fn written(tokens: &[Token]) -> String {
     let each = tokens.iter().map(|token| match token.kind {
         TokenKind::Quote => format!("\"{}\"", token.text),
@@ -73,7 +73,9 @@ pub(super) fn tokens(goal: &str, expand: &dyn Fn(&str) -> String) -> Vec<Token> 
             tokens.push(Token::other(TokenKind::Quote, expand(before_comma.unwrap_or(quoted))));
             if before_comma.is_some() && !after.trim_start().starts_with("in") {
                 tokens.push(Token::other(TokenKind::Comma, ",".to_owned()));
-            } else if let Some(last) = tokens.last_mut().filter(|_| before_comma.is_some()) {
+            } else if before_comma.is_some()
+                && let Some(last) = tokens.last_mut()
+            {
                 last.text.push(',');
             } else if quoted.ends_with('.') && after.trim_start().starts_with(char::is_uppercase) {
                 tokens.push(Token::other(TokenKind::End, String::new()));
@@ -126,7 +128,7 @@ fn word_length(text: &str) -> usize {
     text.len()
 }
 
-/// The quotation that `opening` starts, and the text after it.
+/// Returns the quotation that `opening` starts, and the text after it.
 fn quotation(opening: char, text: &str) -> Option<(&str, &str)> {
     let closing: &[char] = match opening {
         '"' => &['"', '”'],
@@ -138,14 +140,17 @@ fn quotation(opening: char, text: &str) -> Option<(&str, &str)> {
         _ => return None,
     };
     let is_possessive = text.starts_with("s ") && closing.contains(&'\'');
+    if is_possessive {
+        return None;
+    }
     let mut depth = 0;
-    for (index, mark) in text.match_indices(closing).filter(|_| !is_possessive) {
+    for (index, mark) in text.match_indices(closing) {
         let after = &text[index + mark.len()..];
         let starts_word = after.starts_with(|c: char| c.is_alphanumeric() || c == '{');
         if starts_word && text[..index].ends_with(' ') {
             depth += 1;
         } else if starts_word && opening != '「' {
-            // An apostrophe.
+            // This mark is an apostrophe.
         } else if depth > 0 {
             depth -= 1;
         } else {

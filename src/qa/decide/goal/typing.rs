@@ -1,4 +1,4 @@
-//! Clauses that put a value into a field.
+//! Reads the clauses that put a value into a field.
 
 use super::clauses::{is_key_of, is_value_of, mentioned};
 use super::instruction::{EntryStyle, Fill, Instruction};
@@ -22,7 +22,7 @@ pub(super) fn read(
     };
     let (value, field) = split_value_and_field(verb, object);
     let target = |tokens: &[Token]| GoalTarget::object(None, tokens, place);
-    // In `Enter the hours in the "Bob" row`, the quotation is no text to type.
+    // In `Enter the hours in the "Bob" row`, the quotation is not text to type.
     let ends_in_place = |at: &usize| value[*at].is("in into for on") && is_place(&value[at + 1..]);
     let given = &value[..(0..value.len()).find(ends_in_place).unwrap_or(value.len())];
     let literal = given.iter().find(|token| token.is_literal());
@@ -67,7 +67,7 @@ pub(super) fn read(
     Instruction::Fill(Fill { keys, field: target(named), is_explicit, style })
 }
 
-/// The tokens that give the value, and those that name the field.
+/// Returns the tokens that give the value, and those that name the field.
 fn split_value_and_field<'a>(
     verb: &Token,
     object: &'a [Token],
@@ -77,7 +77,7 @@ fn split_value_and_field<'a>(
         Some((&object[..index], &object[index + 1..]))
     };
     let field_first = verb.is("fill set change update replace edit modify rename correct");
-    if let Some((field, value)) = at("to with as").filter(|_| field_first) {
+    if field_first && let Some((field, value)) = at("to with as") {
         return (value, Some(field));
     }
     let connectors = if verb.is(FILE_VERBS) {

@@ -1,4 +1,5 @@
-//! The Jev decider: one batched request for each decision, behind a confidence gate.
+//! The Jev decider sends one batched request for each decision, and acts only on a confident
+//! answer.
 
 mod request;
 mod wording;
@@ -22,7 +23,8 @@ use crate::support::redact::Redactor;
 /// If Jev finds a request too large, it is sent once more with its budgets divided by this.
 const RETRY_SHRINK_FACTOR: usize = 3;
 const MOST_CANDIDATES: usize = 3;
-/// The second stage takes the likeliest groups, until they hold this much or are this many.
+/// When there are too many targets for one question, Jev first ranks groups of them. The likeliest
+/// groups are kept, until their probabilities add up to this.
 const ENOUGH_PROBABILITY: f64 = 0.9;
 const MOST_GROUPS_KEPT: usize = 4;
 
@@ -53,7 +55,7 @@ impl Jev {
     }
 }
 
-/// One decision in the making.
+/// The questions and answers that lead to one decision.
 struct PendingDecision<'a> {
     settings: &'a JevSettings,
     step: &'a ModelStep,
@@ -204,7 +206,7 @@ fn ranked(answer: &jev::Choice, describe: impl Fn(&str) -> String) -> Vec<Candid
     answer.ranked().into_iter().take(MOST_CANDIDATES).map(candidate).collect()
 }
 
-/// The members of the likeliest groups, and how likely it is that the target is among them.
+/// Returns the members of the likeliest groups, and the probability that the target is among them.
 fn likeliest(answer: &jev::Choice, groups: &Groups) -> (Vec<usize>, f64) {
     if answer.selected == NONE {
         return (Vec::new(), 0.0);

@@ -27,12 +27,12 @@ const QUESTION_TOKENS: usize = 15_000;
 const ALL_QUESTIONS_TOKENS: usize = 42_000;
 const LONGEST_GOAL: usize = 2000;
 
-/// A generous guess: no tokenizer is published.
+/// Overestimates the number of tokens, because Jev's tokenizer is not published.
 fn tokens(text: &str) -> usize {
     text.chars().map(|c| if c.is_ascii() { 2 } else { 8 }).sum::<usize>() / 5 + 4
 }
 
-/// The options of one question, each with its offers' places in the operation's list.
+/// Each group's id, with the indexes of its offers in the operation's list.
 pub(super) type Groups = IndexMap<String, Vec<usize>>;
 
 pub(super) struct Request<'a> {
@@ -70,7 +70,7 @@ impl<'a> Request<'a> {
         Self { page, redactor, goal, controls, relevance, shrink_factor }
     }
 
-    /// `focus` lists the elements that matter most, if not all can be sent.
+    /// Returns the page as Jev sees it. If not all elements fit, those in `focus` are kept first.
     pub(super) fn state(
         &self,
         offers: &Offers,
@@ -131,12 +131,17 @@ impl<'a> Request<'a> {
         let field = control.field.as_ref();
         let text = |text: &str| (!text.is_empty()).then(|| json!(shorten(text, 120)));
         let flag = |is_set: bool| is_set.then_some(Value::Bool(true));
+        let value = match field {
+            Some(field) if control.checked.is_none() => field.value.as_str(),
+            _ => "",
+        };
+        let row = if control.row == control.name { "" } else { &control.row };
         let entries = [
             ("index", Some(json!(index))),
             ("role", text(&control.role)),
             ("label", text(control.label().unwrap_or(&control.hint))),
-            ("value", field.filter(|_| control.checked.is_none()).and_then(|it| text(&it.value))),
-            ("row", text(&control.row).filter(|_| control.row != control.name)),
+            ("value", text(value)),
+            ("row", text(row)),
             ("form", text(&control.form)),
             ("dialog", control.dialog.as_deref().and_then(text)),
             ("checked", control.checked.map(Value::Bool)),
@@ -175,10 +180,14 @@ impl<'a> Request<'a> {
         parts.join(", ")
     }
 
-    /// The first request's questions, and the groups of each operation that has too many targets.
+    /// Returns the first request's questions, and the groups of each operation that has too many
+    /// targets.
     pub(super) fn questions(&self, offers: &Offers) -> (Questions, IndexMap<&'static str, Groups>) {
         let operations = offers.iter().filter(|(name, _)| **name != DROP).map(|(name, offers)| {
-            let only = offers.first().filter(|_| offers.len() == 1).map(|only| self.describe(only));
+            let only = match &offers[..] {
+                [only] => Some(self.describe(only)),
+                _ => None,
+            };
             let meaning = offers.first().map_or("", |offer| offer.spec().meaning);
             (*name, wording::operation(meaning, only.as_deref().filter(|text| !text.is_empty())))
         });
@@ -232,7 +241,8 @@ impl<'a> Request<'a> {
         )
     }
 
-    /// Runs of neighbours. On a page too large even for that, the targets most like the goal.
+    /// Groups neighbouring targets. If there are too many even for that, it keeps those most like
+    /// the goal.
     fn groups(&self, offers: &[Offer]) -> Groups {
         let mut places: Vec<usize> = (0..offers.len()).collect();
         places.sort_by_key(|place| std::cmp::Reverse(self.relevance_of(&offers[*place])));
@@ -246,7 +256,8 @@ impl<'a> Request<'a> {
         offer.element.map_or(0, |index| self.relevance[index])
     }
 
-    /// A group's distinct labels and rows. Those most like the goal come first, as the rest may be cut.
+    /// Returns a group's distinct labels and rows. Those most like the goal come first, because the
+    /// rest may be cut.
     fn summary(&self, offers: &[Offer], members: &[usize], mut room: usize) -> String {
         let mut members: Vec<_> = members.iter().map(|place| &offers[*place]).collect();
         members.sort_by_key(|offer| std::cmp::Reverse(self.relevance_of(offer)));
@@ -271,7 +282,8 @@ fn with_none(
     options.chain([(NONE.to_owned(), wording::NONE_MEANS.to_owned())])
 }
 
-/// The element's index, as in the state; with the offer's place too if it has several offers.
+/// Returns the element's index in the state. If the element has several offers, the offer's index
+/// is added.
 fn option_name(offers: &[Offer], place: usize) -> String {
     let element = offers[place].element;
     let is_alone = offers.iter().filter(|offer| offer.element == element).count() == 1;

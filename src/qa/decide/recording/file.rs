@@ -1,4 +1,4 @@
-//! `<scenario>.recording.json`.
+//! Reads and writes `<scenario>.recording.json`.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -53,7 +53,7 @@ pub(super) struct RecordedAction {
 }
 
 impl RecordedStep {
-    /// The step with no actions yet. It is redacted as it is saved.
+    /// Returns the step with no actions yet. It is redacted when it is saved.
     pub(super) fn of(task: &Task) -> Self {
         let mut inputs: Vec<_> = task.inputs.iter().map(|it| it.key.clone()).collect();
         inputs.sort();
@@ -71,7 +71,7 @@ impl RecordedStep {
         (&self.id, self.cleanup) == (&other.id, other.cleanup)
     }
 
-    /// The first thing that the two steps ask differently.
+    /// Returns the name of the first part in which the two steps differ.
     pub(super) fn difference(&self, other: &Self) -> Option<&'static str> {
         let parts = [
             ("goal", self.goal != other.goal),
@@ -93,7 +93,8 @@ fn without_nulls(value: Value) -> Value {
 }
 
 impl RecordedAction {
-    /// `None` for waiting, which a replay does by itself. `input` is the key that the action enters.
+    /// Returns `None` for waiting, which a replay does by itself. `input` is the key that the
+    /// action enters.
     pub(super) fn of(
         action: &Action,
         input: Option<&str>,
@@ -123,7 +124,7 @@ impl RecordedAction {
         self.target.iter().chain(onto)
     }
 
-    /// The action on the controls that `targets` found; `None` if they cannot take it.
+    /// Returns the action on the controls found for `targets`, or `None` if they cannot take it.
     pub(super) fn on(&self, controls: &[&Control], task: &Task) -> Option<Action> {
         let operation = match &self.operation {
             RecordedOperation::Enter(key) => {
@@ -162,7 +163,7 @@ fn replayed_text(operation: &Operation, task: &Task) -> Option<String> {
     }
 }
 
-/// `None` if there is no such file.
+/// Returns `None` if there is no such file.
 pub(super) fn read(path: &Path) -> Result<Option<Vec<RecordedStep>>, String> {
     let text = match files::read_text(path, LARGEST_FILE) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -170,7 +171,10 @@ pub(super) fn read(path: &Path) -> Result<Option<Vec<RecordedStep>>, String> {
     };
     let unreadable = |error| {
         let cause = slips::explain_json(&text, &error);
-        format!("{}: {cause}; mend the file, or delete it and run with `--record`", path.display())
+        format!(
+            "{}: {cause}; correct the file, or delete it and run with `--record`",
+            path.display()
+        )
     };
     let value: Value = serde_json::from_str(&text).map_err(unreadable)?;
     match value["recording_version"].as_str() {

@@ -49,7 +49,8 @@ pub(super) fn blank_form(operation: &Operation) -> Option<Operation> {
 impl Serialize for RecordedOperation {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let name = |operation| {
-            stored_name(operation).ok_or_else(|| ser::Error::custom("it cannot be recorded"))
+            stored_name(operation)
+                .ok_or_else(|| ser::Error::custom("the operation has no name in recordings"))
         };
         match self {
             Self::Enter(key) => out.serialize_newtype_variant(TYPE_NAME, 0, ENTER, key),

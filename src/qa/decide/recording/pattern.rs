@@ -28,7 +28,7 @@ static MARK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{\{([^{}]+)\}\}|<time>|<number>").expect("the pattern is fixed")
 });
 
-/// How much of a text is taken to change by itself.
+/// Which parts of a text may differ between runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wildcards {
     TimesAndNumbers,
@@ -36,7 +36,7 @@ pub(super) enum Wildcards {
     Nothing,
 }
 
-/// `text` with the values of this run as placeholders.
+/// Returns `text` with the values of this run as placeholders.
 pub(super) fn with_placeholders(text: &str, task: &Task) -> String {
     let goal = task.step.goal.as_deref().unwrap_or_default();
     let is_fixture = |name: &str| task.step.fixtures.contains_key(name);
@@ -47,7 +47,8 @@ pub(super) fn with_placeholders(text: &str, task: &Task) -> String {
         !value.trim().is_empty() && !is_spelt_out && (is_distinctive || task.step.uses(name))
     });
     pairs.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
-    let (mut result, mut rest) = (String::new(), text);
+    let mut result = String::new();
+    let mut rest = text;
     while let Some(next) = rest.chars().next() {
         let starts_word = !text[..text.len() - rest.len()].ends_with(char::is_alphanumeric);
         let found = pairs.iter().find_map(|(name, value)| {
@@ -62,14 +63,15 @@ pub(super) fn with_placeholders(text: &str, task: &Task) -> String {
     result
 }
 
-/// Whatever the goal spells out, even in part as "Mar 1" or "9:00", stays as it is: there it is no accident.
+/// Replaces times and numbers by `<time>` and `<number>`. One that the goal spells out, even in
+/// part as "Mar 1" or "9:00", is kept, because it identifies the control.
 pub(super) fn with_wildcards(text: &str, wildcards: Wildcards, goal: &str) -> String {
     let goal = normalize(goal);
     let is_said = |part: &str| {
         part.contains(|c: char| c.is_ascii_digit()) && has_words(&goal, &normalize(part))
     };
     let mark = |found: &Captures| match &found[0] {
-        // A label that is only a time, such as a slot to book, has nothing else to be known by.
+        // A label that is only a time, such as a slot to book, has nothing else to identify it.
         whole if has_words(&goal, &normalize(whole)) || whole == text => whole.to_owned(),
         whole if found.name("time").is_some() && whole.split([' ', ',', '-']).any(is_said) => {
             whole.to_owned()
@@ -87,7 +89,8 @@ pub(super) fn with_wildcards(text: &str, wildcards: Wildcards, goal: &str) -> St
     VOLATILE.replace_all(text, mark).into_owned()
 }
 
-/// A name with no value is page text that happens to have braces.
+/// Fills in the placeholders. A name with no value is left alone, because it is page text that
+/// happens to have braces.
 pub(super) fn filled_in(recorded: &str, variables: &Variables) -> String {
     let value = |found: &Captures| {
         found

@@ -1,4 +1,5 @@
-//! The decider that follows a recording, hands over on a miss, and notes what is done.
+//! The decider that follows a recording, lets a fallback decider take over where it no longer fits,
+//! and notes what is done.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -16,9 +17,13 @@ use crate::qa::decide::{
 };
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::Observation;
-use crate::qa::model::record::DecidedBy;
+use crate::qa::model::record::{Candidate, DecidedBy};
 use crate::qa::model::stop::Cause;
 use crate::support::deadline::Deadline;
+
+const FROZEN_ADVICE: &str =
+    "`--frozen` allows only recorded actions, so run with `--record` to update the recording";
+const UPDATE_ADVICE: &str = "if the app has changed, run with `--record` to update the recording";
 
 pub(in crate::qa::decide) struct Replay {
     recording: Arc<Recording>,
@@ -30,7 +35,7 @@ struct ReplayStep {
     task: Task,
     state: ReplayState,
     progress: FixtureProgress,
-    /// The step's place in the new recording, once it has one.
+    /// The step's index in the new recording, once it has one.
     place: Option<usize>,
     /// The choice that awaits delivery: who made it, the input that it enters, and its record.
     chosen: Option<(DecidedBy, Option<String>, Option<RecordedAction>)>,
@@ -42,7 +47,7 @@ enum ReplayState {
         next: usize,
         missing_since: Option<Instant>,
     },
-    /// The understudy decides. Holds the drift until an action has reported it.
+    /// The fallback decides. The drift is kept here until an action has reported it.
     HandedOver(Option<String>),
 }
 
@@ -63,10 +68,8 @@ impl Replay {
         let Some(step) = &mut self.step else { return Decision::Done };
         let drift = match &mut step.state {
             ReplayState::HandedOver(drift) if is_frozen => {
-                return Decision::Stop(frozen(NoActionReason::new(
-                    Cause::Recording,
-                    drift.clone().unwrap_or_default(),
-                )));
+                let drift = Drift::new(drift.clone().unwrap_or_default());
+                return Decision::Stop(drift.into_reason(FROZEN_ADVICE));
             }
             ReplayState::HandedOver(drift) => drift.clone(),
             ReplayState::Following { actions, next, missing_since } => {
@@ -80,27 +83,30 @@ impl Replay {
                 };
                 *next = actions[..*next].iter().position(is_lost).unwrap_or(*next);
                 let Some(recorded) = actions.get(*next) else { return Decision::Done };
-                let no_action = match resolve(recorded, page, &step.task) {
+                let drift = match resolve(recorded, page, &step.task) {
                     Ok(action) => {
                         self.fallback.shadow(&action, page);
                         return Decision::Act(Box::new(Choice::of(action, DecidedBy::Recording)));
                     }
-                    Err(no_action) => no_action,
+                    Err(drift) => drift,
                 };
                 if is_frozen {
-                    return Decision::NotYet(frozen(no_action));
+                    return Decision::NotYet(drift.into_reason(FROZEN_ADVICE));
                 }
                 if missing_since.get_or_insert_with(Instant::now).elapsed()
                     < self.recording.target_timeout
                 {
-                    return Decision::NotYet(no_action);
+                    return Decision::NotYet(drift.into_reason(UPDATE_ADVICE));
                 }
-                Some(no_action.reason)
+                Some(drift.description)
             }
         };
         let with_drift = |no_action: NoActionReason| match &drift {
             Some(drift) => NoActionReason {
-                reason: format!("{drift}, and then: {}", no_action.reason),
+                reason: format!(
+                    "{drift}, and the decider that took over could not go on: {}",
+                    no_action.reason
+                ),
                 ..no_action
             },
             None => no_action,
@@ -117,50 +123,53 @@ impl Replay {
     }
 }
 
-fn frozen(no_action: NoActionReason) -> NoActionReason {
-    NoActionReason {
-        reason: format!(
-            "{}, and `--frozen` lets no decider take over; run with `--record`",
-            no_action.reason
-        ),
-        ..no_action
+/// How the page or the step differs from the recording.
+struct Drift {
+    description: String,
+    candidates: Vec<Candidate>,
+    /// Text that scrolling a long list might bring into the page.
+    seek: Option<String>,
+}
+
+impl Drift {
+    fn new(description: String) -> Self {
+        Self { description, candidates: Vec::new(), seek: None }
+    }
+
+    fn into_reason(self, advice: &str) -> NoActionReason {
+        let Self { description, candidates, seek } = self;
+        let reason = format!("{description}; {advice}");
+        NoActionReason { cause: Cause::Recording, reason, candidates, seek }
     }
 }
 
-fn resolve(
-    recorded: &RecordedAction,
-    page: &Observation,
-    task: &Task,
-) -> Result<Action, NoActionReason> {
+/// Returns the recorded action on this page's controls.
+fn resolve(recorded: &RecordedAction, page: &Observation, task: &Task) -> Result<Action, Drift> {
     let mut controls = Vec::new();
     for target in recorded.targets() {
         let described = target.describe(task);
-        let no_action = |problem: &str, candidates| NoActionReason {
-            cause: Cause::Recording,
-            reason: format!("the recorded {described} {problem}"),
-            candidates,
-            seek: None,
-        };
+        let drift = |problem: &str| Drift::new(format!("the recorded {described} {problem}"));
         match target.find(page, task)[..] {
-            [only] if only.disabled => return Err(no_action("is disabled", Vec::new())),
+            [only] if only.disabled => return Err(drift("is disabled")),
             [only] => controls.push(only),
             [] => {
                 let is_sought =
                     |text: &String| described.contains(text) && !page.text.contains(text);
-                let seek = goal::quotations(task).into_iter().find(is_sought);
-                let nearest = describe::nearest(&described, &page.controls);
-                return Err(NoActionReason { seek, ..no_action("is not on the page", nearest) });
+                return Err(Drift {
+                    candidates: describe::nearest(&described, &page.controls),
+                    seek: goal::quotations(task).into_iter().find(is_sought),
+                    ..drift("is not on the page")
+                });
             }
             ref several => {
-                return Err(no_action(
-                    "is on the page more than once",
-                    describe::candidates(several.to_vec()),
-                ));
+                let candidates = describe::candidates(several.to_vec());
+                return Err(Drift { candidates, ..drift("is on the page more than once") });
             }
         }
     }
-    let reason = "the recorded field cannot take the step's present value".to_owned();
-    recorded.on(&controls, task).ok_or(NoActionReason::new(Cause::Recording, reason))
+    recorded.on(&controls, task).ok_or_else(|| {
+        Drift::new("the recorded field cannot take the value that the step now gives".to_owned())
+    })
 }
 
 impl ReplayStep {
@@ -189,7 +198,7 @@ impl Decider for Replay {
                 ReplayState::Following { actions: step.actions, next: 0, missing_since: None }
             }
             Err(miss) => ReplayState::HandedOver(
-                (self.recording.saved.is_some() || self.is_frozen()).then_some(miss),
+                (self.recording.old_steps.is_some() || self.is_frozen()).then_some(miss),
             ),
         };
         self.fallback.begin(task.clone());
@@ -255,7 +264,8 @@ impl Decider for Replay {
         };
         let asks_for_key = || terms(&task.goal).iter().any(|it| Words("press hit").has(&it.text));
         match actions.get(next + 1..).unwrap_or_default() {
-            // A key that the goal does not ask for, and that is not the final submit.
+            // A key picks from the list if the goal does not ask for it and it is not the last
+            // action.
             [
                 RecordedAction {
                     operation: RecordedOperation::Simple(Operation::Press(_)), ..
@@ -283,9 +293,11 @@ impl Decider for Replay {
             ReplayState::Following { actions, next, missing_since }
                 if decided_by == DecidedBy::Recording =>
             {
-                // What still fits is kept as it was written, so that the file does not churn.
+                // An action that still fits is kept as it was written, so that the file changes
+                // little.
                 record = actions.get(*next).cloned();
-                (*next, *missing_since) = (*next + 1, None);
+                *next += 1;
+                *missing_since = None;
             }
             _ if action.operation == Operation::Wait => {}
             state => *state = ReplayState::HandedOver(None),

@@ -1,4 +1,4 @@
-//! Keeps a password that a goal spells out from the recording, which still replays it.
+//! Keeps a password that a goal spells out from being saved, in a way that can still be replayed.
 //!
 //! The recorded goal has a mark in the password's place. An action that types it names the mark
 //! by its number, as in `[REDACTED] 1`, and a replay takes the text from the scenario's own goal.
@@ -9,7 +9,7 @@ use crate::qa::model::operation::Recorded;
 use crate::support::redact::{REDACTED, Redactor};
 
 impl RecordedStep {
-    /// The step as it is written to the file.
+    /// Returns the step as it is written to the file.
     pub(super) fn with_secrets_hidden(mut self, redactor: &Redactor) -> Self {
         let goal = std::mem::take(&mut self.goal);
         self.goal = redactor.text(&goal);
@@ -45,7 +45,7 @@ impl RecordedStep {
         self
     }
 
-    /// The step with its marks filled in from `wanted`, as far as that is what was recorded.
+    /// Returns the step with its marks filled in from `wanted`, where the rest of the text matches.
     pub(super) fn with_secrets_restored(mut self, wanted: &Self, redactor: &Redactor) -> Self {
         if self.scope == redactor.json(&wanted.scope) {
             self.scope = wanted.scope.clone();
@@ -81,7 +81,8 @@ impl RecordedStep {
                 *text = whole;
             }
         }
-        // A mark that no action types may name a row, and another text there is another goal.
+        // A mark that no action types may name a row. A different text there makes a different
+        // goal.
         let is_secret = |part: &&str| typed.contains(part) || redactor.text(part) == REDACTED;
         if (hidden.is_some() && parts.iter().all(is_secret)) || recorded == redactor.text(goal) {
             self.goal = goal.to_owned();
@@ -102,7 +103,7 @@ fn mark(index: usize) -> String {
     format!("{REDACTED} {}", index + 1)
 }
 
-/// A text with secrets inside it, filled in from the one place where the recorded goal has it.
+/// Fills in the secrets inside a text, from the one place where the recorded goal has that text.
 fn filled_from(recorded_goal: &str, hidden: &[&str], text: &str) -> Option<String> {
     let start = recorded_goal.find(text).filter(|at| recorded_goal.rfind(text) == Some(*at))?;
     let mut hidden = hidden.iter().skip(recorded_goal[..start].matches(REDACTED).count());
@@ -111,8 +112,8 @@ fn filled_from(recorded_goal: &str, hidden: &[&str], text: &str) -> Option<Strin
     shown.try_fold(first, |whole, next| Some(whole + *hidden.next()? + next))
 }
 
-/// What `goal` has in the place of each mark, if the rest is the same. A mark stands for the text
-/// up to the character that follows it, so it cannot take in another clause.
+/// Returns what `goal` has in the place of each mark, if the rest is the same. A mark stands for
+/// the text up to the character that follows it, so it cannot cover another clause.
 fn hidden_parts<'a>(redacted: &str, goal: &'a str) -> Option<Vec<&'a str>> {
     let mut shown = redacted.split(REDACTED);
     let mut rest = goal.strip_prefix(shown.next()?)?;

@@ -13,12 +13,12 @@ const LONGEST_TARGET_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum RecordingMode {
-    /// Replay a recording if there is one; on a miss, the decider takes over.
+    /// Replay a recording if there is one. Where it no longer fits, the decider takes over.
     #[default]
     Replay,
-    /// The same, and write the recording after a pass.
+    /// Do the same, and write the recording after a pass.
     Record,
-    /// Only replay: a miss blocks.
+    /// Only replay. The step blocks where the recording does not fit.
     Frozen,
 }
 
@@ -47,27 +47,27 @@ pub(in crate::qa::decide) struct Recording {
     path: PathBuf,
     pub(super) mode: RecordingMode,
     pub(super) target_timeout: Duration,
-    /// `None` if there is no file.
-    pub(super) saved: Option<Vec<RecordedStep>>,
+    /// The steps in the file, or `None` if there is no file.
+    pub(super) old_steps: Option<Vec<RecordedStep>>,
     new_steps: Mutex<Vec<RecordedStep>>,
 }
 
 impl Recording {
-    /// `None` if there is nothing to replay, write or insist on.
+    /// Returns `None` if there is no file and the mode needs none.
     pub(in crate::qa::decide) fn open(
         scenario: &Path,
         mode: RecordingMode,
         input_timeout: Duration,
     ) -> Result<Option<Self>, String> {
         let path = scenario.with_extension("recording.json");
-        let saved = file::read(&path)?;
+        let old_steps = file::read(&path)?;
         let target_timeout = LONGEST_TARGET_WAIT.min(input_timeout / 4);
-        let is_needed = saved.is_some() || mode != RecordingMode::Replay;
+        let is_needed = old_steps.is_some() || mode != RecordingMode::Replay;
         Ok(is_needed.then(|| Self {
             path,
             mode,
             target_timeout,
-            saved,
+            old_steps,
             new_steps: Mutex::default(),
         }))
     }
@@ -76,14 +76,16 @@ impl Recording {
         lock(&self.new_steps)
     }
 
-    /// The recorded step that asks what `wanted` asks, or why there is none.
+    /// Returns the recorded step with the same id, goal, scope and inputs, or why there is none.
     pub(super) fn step(
         &self,
         wanted: &RecordedStep,
         redactor: &Redactor,
     ) -> Result<RecordedStep, String> {
-        let steps =
-            self.saved.as_ref().ok_or_else(|| format!("{} does not exist", self.path.display()))?;
+        let steps = self
+            .old_steps
+            .as_ref()
+            .ok_or_else(|| format!("{} does not exist", self.path.display()))?;
         // Ids need not be unique, so the nth step of an id goes with the nth recorded.
         let earlier = self
             .new_steps()
@@ -136,12 +138,12 @@ impl Recording {
         let was_idle = |old: &&RecordedStep| {
             position(old).is_some() && !steps.iter().any(|new| new.has_id_of(old))
         };
-        let idle: Vec<_> = self.saved.iter().flatten().filter(was_idle).cloned().collect();
+        let idle: Vec<_> = self.old_steps.iter().flatten().filter(was_idle).cloned().collect();
         steps.extend(idle);
         steps.sort_by_key(position);
-        if self.saved.as_ref() != Some(&steps) {
+        if self.old_steps.as_ref() != Some(&steps) {
             file::write(&self.path, steps).map_err(|problem| {
-                format!("the contract passed, but it was not recorded: {problem}")
+                format!("the scenario passed, but its recording could not be saved: {problem}")
             })?;
         }
         Ok(self.path.clone())

@@ -1,4 +1,4 @@
-//! A control as a recording knows it: by role, label and context, never by position.
+//! A recording identifies a control by its role, label and context, and never by its position.
 
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +34,7 @@ fn group(control: &Control) -> &str {
 }
 
 impl RecordedTarget {
-    /// The loosest description that fits `control` and nothing else on the page.
+    /// Returns the loosest description that fits `control` and nothing else on the page.
     pub(super) fn of(control: &Control, page: &Observation, task: &Task) -> Self {
         let has_same_label =
             |other: &&Control| other.role == control.role && label(other) == label(control);
@@ -43,7 +43,8 @@ impl RecordedTarget {
         let row = with_placeholders(&control.row, task);
         let is_of_this_run = row != control.row;
         let own = content(label(control));
-        let (said, in_row) = (content(&task.goal), content(&control.row));
+        let said = content(&task.goal);
+        let in_row = content(&control.row);
         let is_typed_into = |other: &&Control| {
             other.field.as_ref().is_some_and(|field| field.kind == FieldKind::Text)
         };
@@ -73,7 +74,7 @@ impl RecordedTarget {
                     label_wildcards,
                     &task.goal,
                 ),
-                row: unless_empty(&control.row).filter(|_| keeps_row && !control.is_row),
+                row: if keeps_row && !control.is_row { unless_empty(&control.row) } else { None },
                 group: unless_empty(group(control)),
                 form: unless_empty(&control.form),
                 dialog: control.dialog.as_deref().map(text),
@@ -92,9 +93,12 @@ impl RecordedTarget {
     pub(super) fn find<'a>(&self, page: &'a Observation, task: &Task) -> Vec<&'a Control> {
         let pattern = |text: &str| Pattern::new(text, &task.variables);
         let or_empty = |text: &Option<String>| pattern(text.as_deref().unwrap_or_default());
-        let (wanted, row) = (pattern(&self.label), self.row.as_deref().map(pattern));
-        let (in_group, form) = (or_empty(&self.group), or_empty(&self.form));
-        let (dialog, frame) = (or_empty(&self.dialog), or_empty(&self.frame));
+        let wanted = pattern(&self.label);
+        let row = self.row.as_deref().map(pattern);
+        let in_group = or_empty(&self.group);
+        let form = or_empty(&self.form);
+        let dialog = or_empty(&self.dialog);
+        let frame = or_empty(&self.frame);
         let fits = |pattern: &Pattern, text: &str| {
             pattern.matches(text) || pattern.matches(&task.redactor.text(text))
         };

@@ -1,6 +1,7 @@
 //! What a goal's clauses ask for.
 
 use super::*;
+use crate::qa::model::operation::{Argument, Syntax};
 
 fn form() -> Vec<Control> {
     let own = [
@@ -178,6 +179,46 @@ fn every_operation_can_be_asked_for() {
         r#"Open the File menu and choose "Export""#,
     ];
     expect(&[&[file], &open], &[], &goals.map(|goal| (goal, "CLICK 0; CLICK 1")));
+}
+
+#[test]
+fn every_verb_in_the_table_is_read_as_its_operation() {
+    let controls = [field(FieldKind::Checkbox, "A", ""), button("B")];
+    for operation in Operation::all() {
+        let (verbs, object) = match operation.syntax() {
+            Syntax::VerbAndControl { verbs, .. } => match operation.argument() {
+                None => (verbs, r#""A""#),
+                Some(Argument::Destination(_)) => (verbs, r#""A" to "B""#),
+                Some(_) => (verbs, r#""text" in "A""#),
+            },
+            Syntax::Phrase { verbs, keywords, .. } => (verbs, keywords.split(' ').next().unwrap()),
+            Syntax::Custom { .. } | Syntax::None => continue,
+        };
+        for verb in verbs.split(' ') {
+            let goal = format!("{verb} {object}");
+            let done = follow(task(&goal, &[]), &[&controls]);
+            assert_eq!(done.split(' ').next(), Some(operation.spec(false).name), "{goal}");
+        }
+    }
+}
+
+#[test]
+fn each_way_to_be_stuck_has_its_cause() {
+    let send = Control { disabled: true, ..button("Send") };
+    let shown = page(&[button("Edit"), button("Edit"), send]);
+    for (goal, expected) in [
+        (r#"If it fails, click "Edit""#, Cause::UnclearGoal),
+        (r#"Click "Save""#, Cause::NoControl),
+        (r#"Click "Edit""#, Cause::AmbiguousControl),
+        (r#"Click "Send""#, Cause::InputRefused),
+    ] {
+        let mut decider = Builtin::new();
+        decider.begin(task(goal, &[]));
+        match block_on(decider.decide(&shown, &Deadline::never())) {
+            Decision::NotYet(it) | Decision::Stop(it) => assert_eq!(it.cause, expected, "{goal}"),
+            other => panic!("{goal}: {other:?}"),
+        }
+    }
 }
 
 #[test]

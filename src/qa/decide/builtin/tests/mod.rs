@@ -73,7 +73,8 @@ fn task(goal: &str, fixtures: &[(&str, &str)]) -> Task {
 fn follow(task: Task, pages: &[&[Control]]) -> String {
     let mut decider = Builtin::new();
     decider.begin(task);
-    let (mut turned, mut shown) = (0, page(pages[0]));
+    let mut turned = 0;
+    let mut shown = page(pages[0]);
     let mut done = Vec::new();
     while done.len() < 200 {
         let remaining = decider.remaining();
