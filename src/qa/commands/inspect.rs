@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::qa::browser::Browser;
-use crate::qa::contract::{Contract, Mode, Scenario, Selector, Step};
+use crate::qa::contract::{Contract, Mode, Scenario, Selector};
 use crate::qa::model::observation::{Control, FieldKind};
 use crate::qa::model::stop::Stop;
 use crate::qa::run::Journey;
@@ -132,14 +132,10 @@ pub(crate) async fn inspect(
         mode: Mode::Exploratory,
         start_url: page.url.clone(),
         login: page.login.clone(),
-        steps: vec![Step {
-            id: "inspect".to_owned(),
-            goal: Some("Look".to_owned()),
-            ..Step::default()
-        }],
         ..Scenario::default()
     };
-    let contract = Contract::new(scenario, options.base_url.as_ref()).map_err(Stop::error)?;
+    let contract =
+        Contract::without_steps(scenario, options.base_url.as_ref()).map_err(Stop::error)?;
     contract.check_against(&settings.permissions).map_err(Stop::policy)?;
     let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
     let mut journey = Journey::new(&browser, &contract, &settings, deadline);

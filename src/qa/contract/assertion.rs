@@ -1,16 +1,17 @@
-//! What a step can require. Doc comments here become descriptions in the JSON Schema.
+//! An assertion as its author writes it: its fields, its validation, and the [`Check`] that it
+//! compiles into. Doc comments on [`Assertion`] become descriptions in the JSON Schema.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::{Selector, TextMap};
-
-pub(crate) const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
-
-pub(crate) fn is_read_method(method: &str) -> bool {
-    ["GET", "HEAD", "OPTIONS"].iter().any(|read| read.eq_ignore_ascii_case(method))
-}
+use super::assertion_fields::{Address, ExpectedValue, Network, NoRequest, Persistence};
+use super::check::{Check, FreshCheck};
+use super::page_check::PageCheck;
+use super::selector::Selector;
+use super::traffic_check::TrafficCheck;
+use super::validator::Validator;
+use crate::qa::model::evidence::Direction;
 
 /// One check, chosen by `kind`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -109,242 +110,147 @@ pub(crate) enum Assertion {
     },
 }
 
-/// The file's shape has been checked before this is read, so no message depends on `untagged`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub(crate) enum ExpectedValue {
-    Text(String),
-    /// The chosen options, in any order.
-    Options(Vec<String>),
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Address {
-    /// The URL's path. `*` stands for one segment.
-    pub path: Option<String>,
-    /// The origin that `path` is on. Without one, any of the app's.
-    pub origin: Option<String>,
-    /// A regular expression on the whole URL.
-    pub matches: Option<String>,
-    /// Query parameters that the URL must have.
-    #[serde(default)]
-    pub query: TextMap,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Network {
-    /// The HTTP method.
-    pub method: String,
-    /// The URL's path. `*` stands for one segment.
-    pub path: String,
-    /// The origin that `path` is on. Without one, any of the app's.
-    pub origin: Option<String>,
-    /// Query parameters that the request must have.
-    #[serde(default)]
-    pub query: TextMap,
-    /// Headers that the request must have.
-    #[serde(default)]
-    pub headers: TextMap,
-    /// The name of the GraphQL operation.
-    pub graphql: Option<String>,
-    /// The response's status.
-    #[schemars(range(min = 100, max = 599))]
-    pub expected_status: u16,
-    /// How many such requests. Without it: one write, or any number of reads.
-    #[schemars(range(min = 1))]
-    pub count: Option<usize>,
-    /// Fields that the JSON, form or multipart request body must have, or the items of a list.
-    #[schemars(extend("type" = ["object", "array", "null"]))]
-    pub payload_contains: Option<Value>,
-    /// Fields that the JSON response must have, or the items of a list.
-    #[schemars(extend("type" = ["object", "array", "null"]))]
-    pub response_contains: Option<Value>,
-    /// A JSON Schema that the response must meet.
-    pub response_schema: Option<Value>,
-    /// A path into the JSON response, such as `$.todo.id`, for each name.
-    #[serde(default)]
-    pub capture: TextMap,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct NoRequest {
-    /// The HTTP method.
-    pub method: String,
-    /// The URL's path. `*` stands for one segment.
-    pub path: String,
-    /// Only requests with these query parameters count.
-    #[serde(default)]
-    pub query: TextMap,
-    /// Only requests with these headers count.
-    #[serde(default)]
-    pub headers: TextMap,
-    /// Only this GraphQL operation counts.
-    pub graphql: Option<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Persistence {
-    /// `GET`, or `POST` with a GraphQL `query`. It follows from `query`, so it can be left out.
-    pub method: Option<String>,
-    /// The path to read, with any query string.
-    pub path: String,
-    /// Where to read, if not from the origin of `start_url`.
-    pub origin: Option<String>,
-    /// Values may use the step's secrets, as `{{name}}`.
-    #[serde(default)]
-    pub headers: TextMap,
-    /// A GraphQL query to post.
-    pub query: Option<String>,
-    /// The status to require, such as 404 for a record that is gone. Without one, any 2xx.
-    #[schemars(range(min = 100, max = 599))]
-    pub expected_status: Option<u16>,
-    /// Where the record or the list of records is, such as `$.todos`. Without one, `$`.
-    pub records_path: Option<String>,
-    /// The fields that one record must have. Needed unless `expected_status` is given.
-    pub contains: Option<Map<String, Value>>,
-    /// Require that no record matches.
-    #[serde(default)]
-    pub absent: bool,
-    /// The query parameter or GraphQL argument that takes a page's number, offset or cursor, if
-    /// it has an unusual name.
-    pub page_parameter: Option<String>,
-    /// False says that the first answer holds every record that counts, whatever it says of more.
-    pub paged: Option<bool>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Direction {
-    Sent,
-    Received,
-}
-
-/// Where an assertion's evidence comes from, which decides when it is checked.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum EvidenceSource {
-    /// The page as it is now.
-    Page,
-    /// Something that happened during the step.
-    Traffic,
-    /// Something that did not happen during the step and a quiet spell after it.
-    Absence,
-    /// A new read from the server.
-    Fresh,
-}
-
-impl Persistence {
-    pub(crate) fn http_method(&self) -> &'static str {
-        if self.query.is_some() { "POST" } else { "GET" }
+impl Check {
+    /// Compiles a written assertion. Its placeholders stay as they are.
+    pub(crate) fn of(assertion: &Assertion) -> Self {
+        match assertion.clone() {
+            Assertion::Equals { selector, expected } => {
+                Self::Page(PageCheck::Equals { selector, expected })
+            }
+            Assertion::Contains { selector, expected } => {
+                Self::Page(PageCheck::Contains { selector, expected })
+            }
+            Assertion::Count { selector, expected } => {
+                Self::Page(PageCheck::Count { selector, expected })
+            }
+            Assertion::Attribute { selector, name, expected } => {
+                Self::Page(PageCheck::Attribute { selector, name, expected })
+            }
+            Assertion::Visible { selector } => Self::Page(PageCheck::Visible { selector }),
+            Assertion::Hidden { selector } => Self::Page(PageCheck::Hidden { selector }),
+            Assertion::Text { selector, expected, contains, matches, every } => {
+                Self::Page(PageCheck::Text { selector, expected, contains, matches, every })
+            }
+            Assertion::Value { selector, expected } => {
+                Self::Page(PageCheck::Value { selector, expected })
+            }
+            Assertion::State { selector, checked, enabled, focused, expanded } => {
+                Self::Page(PageCheck::State { selector, checked, enabled, focused, expanded })
+            }
+            Assertion::Url(address) => Self::Page(PageCheck::Url(address)),
+            Assertion::Title { expected } => Self::Page(PageCheck::Title { expected }),
+            Assertion::Status { method, path, origin, expected_status } => {
+                let request =
+                    Network { method, path, origin, expected_status, ..Network::default() };
+                Self::Traffic(TrafficCheck::Status(request))
+            }
+            Assertion::Network(request) => Self::Traffic(TrafficCheck::Network(request)),
+            Assertion::NoRequest(request) => Self::Traffic(TrafficCheck::NoRequest(request)),
+            Assertion::Websocket { direction, contains, absent } => {
+                Self::Traffic(TrafficCheck::Websocket { direction, contains, absent })
+            }
+            Assertion::Download { name, contains, sha256 } => {
+                Self::Traffic(TrafficCheck::Download { name, contains, sha256 })
+            }
+            Assertion::NoErrors { ignore } => Self::Traffic(TrafficCheck::NoErrors { ignore }),
+            Assertion::Persistence(read) => Self::Fresh(FreshCheck::Read(read)),
+            Assertion::FreshPage { path, assertions } => {
+                // Validation refuses any nested assertion that is not about the page.
+                let checks = assertions.iter().filter_map(|it| Self::of(it).as_page().cloned());
+                Self::Fresh(FreshCheck::Page { path, checks: checks.collect() })
+            }
+        }
     }
 }
 
 impl Assertion {
-    /// A `network` check, or a `status` check as the `network` check that it is short for.
-    pub(crate) fn as_network(&self) -> Option<Network> {
-        match self.clone() {
-            Self::Network(network) => Some(network),
-            Self::Status { method, path, origin, expected_status } => {
-                Some(Network { method, path, origin, expected_status, ..Network::default() })
-            }
-            _ => None,
+    /// Reports what the schema cannot. Most rules refuse an assertion that could never fail.
+    pub(super) fn validate(&self, fields: &mut Validator) {
+        if let Some(selector) = Check::of(self).as_page().and_then(PageCheck::selector) {
+            selector.validate(&mut fields.at("selector"));
         }
-    }
-
-    /// Whether it would hold on a page that has not drawn its content yet.
-    pub(crate) fn expects_nothing(&self) -> bool {
-        matches!(self, Self::Hidden { .. } | Self::Count { expected: 0, .. })
-    }
-
-    /// Whether a message could meet it.
-    pub(crate) fn looks_for_words(&self) -> bool {
-        matches!(
-            self,
-            Self::Visible { .. }
-                | Self::Text { every: false, .. }
-                | Self::Contains { .. }
-                | Self::Equals { .. }
-        )
-    }
-
-    /// The texts of the page's that it looks for, or wants gone.
-    pub(crate) fn sought_texts(&self) -> Vec<String> {
-        let selectors = self.selector().into_iter().flat_map(Selector::outward);
-        let named = selectors.flat_map(|it| [&it.text, &it.has_text, &it.name]).flatten().cloned();
-        let expected = match self {
-            Self::Equals { expected, .. } | Self::Contains { expected, .. } => json!(expected),
-            Self::Text { expected, contains, .. } => json!([expected, contains]),
-            Self::Value { expected, .. } => json!(expected),
-            Self::Title { expected } => json!(expected),
-            _ => Value::Null,
-        };
-        let values = expected.as_array().map_or(std::slice::from_ref(&expected), Vec::as_slice);
-        named.chain(values.iter().filter_map(Value::as_str).map(str::to_owned)).collect()
-    }
-
-    pub(crate) fn kind(&self) -> &'static str {
         match self {
-            Self::Equals { .. } => "equals",
-            Self::Contains { .. } => "contains",
-            Self::Count { .. } => "count",
-            Self::Attribute { .. } => "attribute",
-            Self::Visible { .. } => "visible",
-            Self::Hidden { .. } => "hidden",
-            Self::Text { .. } => "text",
-            Self::Value { .. } => "value",
-            Self::State { .. } => "state",
-            Self::Url(_) => "url",
-            Self::Title { .. } => "title",
-            Self::Status { .. } => "status",
-            Self::Network(_) => "network",
-            Self::NoRequest(_) => "no_request",
-            Self::Websocket { .. } => "websocket",
-            Self::Download { .. } => "download",
-            Self::NoErrors { .. } => "no_errors",
-            Self::Persistence(_) => "persistence",
-            Self::FreshPage { .. } => "fresh_page",
-        }
-    }
-
-    pub(crate) fn basis(&self) -> EvidenceSource {
-        match self {
-            Self::NoRequest(_) | Self::NoErrors { .. } | Self::Websocket { absent: true, .. } => {
-                EvidenceSource::Absence
+            Self::Equals { expected, .. } => warn_unless_text(expected, fields),
+            Self::Contains { expected, .. } => {
+                warn_unless_text(expected, fields);
+                if expected == "" {
+                    fields.warn("expected", "any text holds the empty text");
+                }
             }
-            Self::Status { .. }
-            | Self::Network(_)
-            | Self::Websocket { .. }
-            | Self::Download { .. } => EvidenceSource::Traffic,
-            Self::Persistence(_) | Self::FreshPage { .. } => EvidenceSource::Fresh,
-            Self::Equals { .. }
-            | Self::Contains { .. }
-            | Self::Count { .. }
-            | Self::Attribute { .. }
+            Self::Attribute { name, .. } => {
+                fields.require(!name.is_empty(), "name", "name the attribute");
+            }
+            Self::Text { expected, contains, matches, .. } => {
+                fields.exactly_one_of(&[
+                    ("expected", expected.is_some()),
+                    ("contains", contains.is_some()),
+                    ("matches", matches.is_some()),
+                ]);
+                fields.refuse_blank(contains, "contains", "any text holds this");
+                fields.regex("matches", matches.as_deref());
+            }
+            Self::State { checked, enabled, focused, expanded, .. } => fields.at_least_one_of(&[
+                ("checked", checked.is_some()),
+                ("enabled", enabled.is_some()),
+                ("focused", focused.is_some()),
+                ("expanded", expanded.is_some()),
+            ]),
+            Self::Url(address) => address.validate(fields),
+            Self::Status { method, path, origin, .. } => {
+                fields.request_pattern(method, path);
+                fields.origin(origin.as_deref());
+            }
+            Self::Network(request) => request.validate(fields),
+            Self::NoRequest(request) => {
+                fields.request_pattern(&request.method, &request.path);
+                fields.headers(&request.headers);
+            }
+            Self::Download { name, contains, sha256 } => {
+                fields.require(!name.is_empty(), "name", "give the file's name");
+                fields.refuse_blank(contains, "contains", "give some text");
+                let is_hash =
+                    |hash: &String| hash.len() == 64 && hash.chars().all(|c| c.is_ascii_hexdigit());
+                let message = "expected 64 hexadecimal digits";
+                fields.require(sha256.as_ref().is_none_or(is_hash), "sha256", message);
+            }
+            Self::NoErrors { ignore } => {
+                let has_blank = ignore.iter().any(|text| text.trim().is_empty());
+                fields.require(!has_blank, "ignore", "empty text would ignore every error");
+            }
+            Self::Persistence(read) => read.validate(fields),
+            Self::FreshPage { path, assertions } => {
+                fields.request_target(None, path);
+                fields.require(!assertions.is_empty(), "assertions", "give at least one");
+                for (index, nested) in assertions.iter().enumerate() {
+                    nested.validate_nested(&mut fields.at("assertions").at(index));
+                }
+            }
+            // The schema and the selector's own rules cover these.
+            Self::Count { .. }
             | Self::Visible { .. }
             | Self::Hidden { .. }
-            | Self::Text { .. }
             | Self::Value { .. }
-            | Self::State { .. }
-            | Self::Url(_)
-            | Self::Title { .. } => EvidenceSource::Page,
+            | Self::Title { .. }
+            | Self::Websocket { .. } => {}
         }
     }
 
-    pub(crate) fn selector(&self) -> Option<&Selector> {
-        match self {
-            Self::Equals { selector, .. }
-            | Self::Contains { selector, .. }
-            | Self::Count { selector, .. }
-            | Self::Attribute { selector, .. }
-            | Self::Visible { selector }
-            | Self::Hidden { selector }
-            | Self::Text { selector, .. }
-            | Self::Value { selector, .. }
-            | Self::State { selector, .. } => Some(selector),
-            _ => None,
+    fn validate_nested(&self, fields: &mut Validator) {
+        let message = "only checks of the page, such as `visible`, can be nested";
+        fields.require(Check::of(self).as_page().is_some(), "kind", message);
+        self.validate(fields);
+    }
+
+    /// Adds the scenario's `ignore_errors` to the list of a `no_errors` assertion.
+    pub(super) fn also_ignore(&mut self, errors: &[String]) {
+        if let Self::NoErrors { ignore } = self {
+            ignore.extend_from_slice(errors);
         }
+    }
+}
+
+fn warn_unless_text(expected: &Value, fields: &mut Validator) {
+    if !expected.is_string() {
+        fields.warn("expected", "only text can match, so this never passes; put it in quotes");
     }
 }

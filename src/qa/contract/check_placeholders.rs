@@ -5,9 +5,12 @@ use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::check::Check;
+use super::methods::is_read_method;
 use super::problems::{Findings, Severity, inside, suggestion};
-use super::variables::{VariableError, is_identifier};
-use super::{Assertion, Network, RUN_ID, Scenario, Step, Variables, is_read_method, names_in};
+use super::scenario::{Scenario, Step};
+use super::template::{is_identifier, names_in};
+use super::variables::{RUN_ID, VariableError, Variables};
 use crate::support::text::nearest;
 
 /// How many names are weighed as what an unknown one misspells.
@@ -81,18 +84,18 @@ enum Phase {
     FreshChecks,
 }
 
-struct Capture<'a> {
+struct Capture {
     place: String,
-    name: &'a str,
+    name: String,
     known_from: Phase,
     owned: bool,
 }
 
-fn captures_of<'a>(place: &str, step: &'a Step) -> Vec<Capture<'a>> {
+fn captures_of(place: &str, step: &Step) -> Vec<Capture> {
     let mut captures = Vec::new();
-    let mut add = |holder: String, name: &'a String, known_from, owned| {
+    let mut add = |holder: String, name: &str, known_from, owned| {
         let place = inside(&format!("{holder}/capture"), name);
-        captures.push(Capture { place, name, known_from, owned });
+        captures.push(Capture { place, name: name.to_owned(), known_from, owned });
     };
     let creates = |method: &str, sent: IndexSet<String>| {
         method.eq_ignore_ascii_case("POST") && sent.contains(RUN_ID)
@@ -103,8 +106,8 @@ fn captures_of<'a>(place: &str, step: &'a Step) -> Vec<Capture<'a>> {
             add(format!("{place}/request"), name, Phase::AfterRequest, owned);
         }
     }
-    for (index, assertion) in step.assertions.iter().enumerate() {
-        let Assertion::Network(network) = assertion else { continue };
+    for (index, check) in step.checks().enumerate() {
+        let Some(network) = check.expected_request() else { continue };
         let owned = creates(&network.method, step.sources(&network.payload_contains));
         for name in network.capture.keys() {
             add(format!("{place}/assertions/{index}"), name, Phase::AfterExchange(index), owned);
@@ -133,13 +136,13 @@ fn usage(step: &Step, place: &str) -> Option<(Phase, bool)> {
         ["capture", ..] => (Phase::PageChecks, false),
         ["assertions", index, field, ..] => {
             let index: usize = index.parse().ok()?;
-            match step.assertions.get(index)? {
-                Assertion::Persistence(_) => (Phase::FreshChecks, field == "headers"),
-                Assertion::FreshPage { .. } => (Phase::FreshChecks, false),
-                Assertion::Network(_) => {
+            match Check::of(step.assertions.get(index)?) {
+                Check::Fresh(check) => (Phase::FreshChecks, check.allows_secrets_in(field)),
+                // A check that reads bodies may capture, so it can use only earlier captures.
+                Check::Traffic(check) if check.needs_read_bodies() => {
                     (index.checked_sub(1).map_or(Phase::AfterRequest, Phase::AfterExchange), false)
                 }
-                _ => (Phase::PageChecks, false),
+                Check::Traffic(_) | Check::Page(_) => (Phase::PageChecks, false),
             }
         }
         _ => (Phase::AfterRequest, false),
@@ -149,11 +152,8 @@ fn usage(step: &Step, place: &str) -> Option<(Phase, bool)> {
 /// Whether the step checks a write, and could have put the run id into it.
 fn may_write(step: &Step) -> bool {
     step.request.as_ref().is_some_and(|call| !is_read_method(&call.method))
-        || step.assertions.iter().any(|assertion| match assertion {
-            Assertion::Status { method, .. } | Assertion::Network(Network { method, .. }) => {
-                !is_read_method(method)
-            }
-            _ => false,
+        || step.checks().any(|check| {
+            check.expected_request().is_some_and(|request| !is_read_method(&request.method))
         })
 }
 
@@ -166,14 +166,12 @@ pub(super) fn check(scenario: &Scenario, findings: &mut Findings) {
         let severity = if is_cleanup { Severity::StopsCleanup } else { Severity::StopsRun };
         let captures = captures_of(&place, step);
         let all_known = check_uses(&place, step, &run, &captures, severity, findings);
-        match run.for_step(step) {
-            Ok(_) | Err(VariableError::Unknown(_)) => {}
-            Err(error) => findings.add(severity, &inside(&place, "fixtures"), error.to_string()),
-        }
+        check_fixture_chain(&place, step, &run, severity, findings);
         if is_cleanup && all_known && !step.is_tied(&owned, wrote_run_id) {
             report_untied(&place, step, findings);
         }
         for Capture { place, name, owned: is_owned, .. } in captures {
+            let name = name.as_str();
             if !is_identifier(name) || name == RUN_ID {
                 let message = "name a capture with ASCII letters, digits and _, and not `run_id`";
                 findings.error(&place, message);
@@ -186,6 +184,27 @@ pub(super) fn check(scenario: &Scenario, findings: &mut Findings) {
         }
         typed_run_id |= step.uses(RUN_ID);
         wrote_run_id |= typed_run_id && may_write(step);
+    }
+}
+
+/// Validates the placeholders of a step that has only fixtures and belongs to no scenario.
+pub(super) fn check_fixtures(step: &Step, findings: &mut Findings) {
+    let run = Variables::new("");
+    check_uses("", step, &run, &[], Severity::StopsRun, findings);
+    check_fixture_chain("", step, &run, Severity::StopsRun, findings);
+}
+
+/// Reports fixtures that refer to each other in a circle, hide another name or grow too long.
+fn check_fixture_chain(
+    place: &str,
+    step: &Step,
+    run: &Variables,
+    severity: Severity,
+    findings: &mut Findings,
+) {
+    match run.for_step(step) {
+        Ok(_) | Err(VariableError::Unknown(_)) => {}
+        Err(error) => findings.add(severity, &inside(place, "fixtures"), error.to_string()),
     }
 }
 
@@ -215,7 +234,7 @@ fn check_uses(
             None if step.secrets.contains_key(&name) => VariableError::Secret(name).to_string(),
             None => {
                 let own = step.fixtures.keys().map(String::as_str);
-                let own = own.chain(captures.iter().map(|capture| capture.name));
+                let own = own.chain(captures.iter().map(|capture| capture.name.as_str()));
                 let known = [RUN_ID].into_iter().chain(own).chain(run.captured());
                 let known: Vec<_> = known.take(MOST_SUGGESTED).collect();
                 if !is_identifier(&name) && nearest(&name, known.iter().copied()).is_none() {
@@ -225,7 +244,7 @@ fn check_uses(
                 format!("{{{{{name}}}}} is not a capture or a fixture of this step; {advice}")
             }
         };
-        findings.add(severity, &format!("{step_place}/{place}"), message);
+        findings.add(severity, format!("{step_place}/{place}").trim_start_matches('/'), message);
         all_known = false;
     }
     all_known

@@ -3,26 +3,26 @@
 use serde_json::Value;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct JsonPath(Vec<Part>);
+pub(crate) struct JsonPath(Vec<Segment>);
 
 #[derive(Debug, Clone, PartialEq)]
-enum Part {
+enum Segment {
     Key(String),
     Index(usize),
 }
 
 impl JsonPath {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
-        let parts = || {
-            let (mut parts, mut rest) = (Vec::new(), text.strip_prefix('$')?);
+        let segments = || {
+            let (mut segments, mut rest) = (Vec::new(), text.strip_prefix('$')?);
             while !rest.is_empty() {
-                let (part, after) = next_part(rest)?;
-                parts.push(part);
+                let (segment, after) = next_segment(rest)?;
+                segments.push(segment);
                 rest = after;
             }
-            Some(Self(parts))
+            Some(Self(segments))
         };
-        parts().ok_or_else(|| {
+        segments().ok_or_else(|| {
             format!("`{text}` is not a JSON path; write one like $.todos[0].id, with no wildcard")
         })
     }
@@ -43,16 +43,16 @@ impl JsonPath {
     pub(crate) fn keys(&self) -> Option<Vec<&str>> {
         self.0
             .iter()
-            .map(|part| if let Part::Key(key) = part { Some(key.as_str()) } else { None })
+            .map(|segment| if let Segment::Key(key) = segment { Some(key.as_str()) } else { None })
             .collect()
     }
 
     /// The values on the way from the root to the path's end, as far as they exist.
     pub(crate) fn trail<'a>(&self, root: &'a Value) -> Vec<&'a Value> {
-        let mut parts = self.0.iter();
-        let step = |value: &&'a Value| match parts.next()? {
-            Part::Key(key) => value.get(key),
-            Part::Index(index) => value.get(index),
+        let mut segments = self.0.iter();
+        let step = |value: &&'a Value| match segments.next()? {
+            Segment::Key(key) => value.get(key),
+            Segment::Index(index) => value.get(index),
         };
         std::iter::successors(Some(root), step).collect()
     }
@@ -62,19 +62,19 @@ fn is_key_character(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '-')
 }
 
-fn next_part(text: &str) -> Option<(Part, &str)> {
+fn next_segment(text: &str) -> Option<(Segment, &str)> {
     if let Some(rest) = text.strip_prefix('.') {
         let (key, rest) = rest.split_at(rest.find(|c| !is_key_character(c)).unwrap_or(rest.len()));
-        return (!key.is_empty()).then(|| (Part::Key(key.to_owned()), rest));
+        return (!key.is_empty()).then(|| (Segment::Key(key.to_owned()), rest));
     }
     let rest = text.strip_prefix('[')?;
     if !rest.starts_with('"') {
         let (index, rest) = rest.split_once(']')?;
-        return Some((Part::Index(index.parse().ok()?), rest));
+        return Some((Segment::Index(index.parse().ok()?), rest));
     }
     let mut keys = serde_json::Deserializer::from_str(rest).into_iter();
     let key = keys.next()?.ok()?;
-    Some((Part::Key(key), rest[keys.byte_offset()..].strip_prefix(']')?))
+    Some((Segment::Key(key), rest[keys.byte_offset()..].strip_prefix(']')?))
 }
 
 #[cfg(test)]

@@ -6,11 +6,16 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use url::Url;
 
-use super::permissions::parse_origin;
+use super::locations::{self, Locations, resolve_url};
+use super::origins::AppOrigins;
+use super::permissions::Permissions;
+use super::place::{Part, Place};
 use super::problems::{Findings, Problems, Severity, inside};
-use super::{
-    AppOrigins, Assertion, Permissions, Scenario, check_placeholders, check_policy, rules, shape,
-};
+use super::rules::{self, StepSource};
+use super::scenario::{Scenario, Step};
+use super::template::TextMap;
+use super::validator::Validator;
+use super::{check_placeholders, check_policy, shape};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Contract {
@@ -27,7 +32,7 @@ pub(crate) struct Contract {
 impl Contract {
     /// Stands for the base URL where files are checked without one.
     pub(crate) fn unknown_base_url() -> Url {
-        Url::parse("http://base-url.invalid").expect("the URL is valid")
+        locations::unknown_base_url()
     }
 
     pub(crate) fn load(path: &Path, base_url: Option<&Url>) -> Result<Self, Problems> {
@@ -36,7 +41,28 @@ impl Contract {
 
     /// Files and logins are relative to the current folder.
     pub(crate) fn new(scenario: Scenario, base_url: Option<&Url>) -> Result<Self, Problems> {
-        Self::check(None, scenario, base_url, Findings::default()).with_logins(base_url).accepted()
+        let contract =
+            Self::check(None, scenario, StepSource::Scenario, base_url, Findings::default());
+        contract.with_logins(base_url).accepted()
+    }
+
+    /// Works like [`new`](Self::new), for a run that is given its steps one at a time later.
+    pub(crate) fn without_steps(
+        scenario: Scenario,
+        base_url: Option<&Url>,
+    ) -> Result<Self, Problems> {
+        let contract =
+            Self::check(None, scenario, StepSource::Caller, base_url, Findings::default());
+        contract.with_logins(base_url).accepted()
+    }
+
+    /// Validates the fixtures of the steps that a run will be given later.
+    pub(crate) fn check_fixtures(&self, fixtures: &TextMap) -> Result<(), Problems> {
+        let step = Step { fixtures: fixtures.clone(), ..Step::default() };
+        let mut findings = Findings::default();
+        rules::validate_inputs(&step, self.locations(), &mut Validator::new("", &mut findings));
+        check_placeholders::check_fixtures(&step, &mut findings);
+        findings.problems().refuse(Severity::StopsRun)
     }
 
     /// Checks the text of `source` as if it were saved at `destination`, and refuses any error.
@@ -47,8 +73,14 @@ impl Contract {
     ) -> Result<Self, Problems> {
         let (scenario, findings) = shape::read_text(source, text);
         let base = Some(&Self::unknown_base_url());
-        let contract =
-            Self::check(Some(destination.to_owned()), scenario, base, findings).with_logins(base);
+        let contract = Self::check(
+            Some(destination.to_owned()),
+            scenario,
+            StepSource::Scenario,
+            base,
+            findings,
+        )
+        .with_logins(base);
         contract.problems(None).refuse(Severity::StopsCleanup).map(|()| contract)
     }
 
@@ -72,61 +104,58 @@ impl Contract {
         self.problems(None).lines(|severity| severity < Severity::StopsRun)
     }
 
-    /// The line of a place such as `steps/0` or `cleanup/1/assertions/2`.
-    pub(crate) fn line(&self, place: &str) -> Option<usize> {
-        self.findings.line(place)
+    /// Returns the line of a part of a step, or else that of the step.
+    pub(crate) fn line_of(&self, place: Place, part: Part) -> Option<usize> {
+        self.findings.line(&place.path_of(part))
     }
 
+    /// Resolves a path against the scenario's folder.
     pub(crate) fn file(&self, relative: impl AsRef<Path>) -> PathBuf {
-        self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new("")).join(relative)
+        self.locations().file(relative)
     }
 
-    /// A URL, or a path on `origin` or else on that of the start URL.
+    /// Resolves a URL, or a path on `origin` or else on the origin of the start URL.
     pub(crate) fn url(&self, origin: Option<&str>, target: &str) -> Result<Url, String> {
-        let origin = origin.map(parse_origin).transpose()?;
-        resolve(Some(origin.as_ref().unwrap_or(&self.start_url)), target)
+        self.locations().url(origin, target)
+    }
+
+    fn locations(&self) -> Locations<'_> {
+        Locations { start_url: &self.start_url, scenario_file: self.path.as_deref() }
     }
 
     fn read(path: &Path, base_url: Option<&Url>) -> Self {
         let (scenario, findings) = shape::read(path);
-        Self::check(Some(path.to_owned()), scenario, base_url, findings)
+        Self::check(Some(path.to_owned()), scenario, StepSource::Scenario, base_url, findings)
     }
 
     fn check(
         path: Option<PathBuf>,
-        scenario: Scenario,
+        mut scenario: Scenario,
+        source: StepSource,
         base_url: Option<&Url>,
         mut findings: Findings,
     ) -> Self {
-        let start_url = resolve(base_url, &scenario.start_url).unwrap_or_else(|message| {
+        let start_url = resolve_url(base_url, &scenario.start_url).unwrap_or_else(|message| {
             findings.replace("start_url", message);
             Self::unknown_base_url()
         });
         let app_origins = AppOrigins::new(&scenario, &start_url, base_url, &mut findings);
-        let (login, logins) = Default::default();
-        let contract = Self {
+        let locations = Locations { start_url: &start_url, scenario_file: path.as_deref() };
+        rules::validate_scenario(&scenario, source, locations, &mut findings);
+        check_placeholders::check(&scenario, &mut findings);
+        let Scenario { steps, cleanup, ignore_errors, .. } = &mut scenario;
+        for assertion in steps.iter_mut().chain(cleanup).flat_map(|step| &mut step.assertions) {
+            assertion.also_ignore(ignore_errors);
+        }
+        Self {
             path,
             scenario,
             start_url,
             app_origins,
-            login,
-            logins,
-            findings: Findings::default(),
-        };
-        rules::check(&contract, &mut findings);
-        check_placeholders::check(&contract.scenario, &mut findings);
-        Self { findings, ..contract }.with_shared_ignores()
-    }
-
-    /// What the scenario ignores, each `no_errors` check ignores too.
-    fn with_shared_ignores(mut self) -> Self {
-        let Scenario { steps, cleanup, ignore_errors, .. } = &mut self.scenario;
-        for assertion in steps.iter_mut().chain(cleanup).flat_map(|step| &mut step.assertions) {
-            if let Assertion::NoErrors { ignore } = assertion {
-                ignore.extend_from_slice(ignore_errors);
-            }
+            login: None,
+            logins: IndexMap::new(),
+            findings,
         }
-        self
     }
 
     fn with_logins(mut self, base_url: Option<&Url>) -> Self {
@@ -160,7 +189,12 @@ impl Contract {
     fn problems(&self, permissions: Option<&Permissions>) -> Problems {
         let mut findings = self.findings.clone();
         if let Some(permissions) = permissions {
-            check_policy::check(self, permissions, &mut findings);
+            check_policy::find_denied_requests(
+                &self.scenario,
+                self.locations(),
+                permissions,
+                &mut findings,
+            );
         }
         let mut problems = findings.problems();
         for login in self.login.iter().chain(self.logins.values()) {
@@ -171,24 +205,5 @@ impl Contract {
 
     fn accepted(self) -> Result<Self, Problems> {
         self.problems(None).refuse(Severity::Malformed).map(|()| self)
-    }
-}
-
-fn resolve(base: Option<&Url>, target: &str) -> Result<Url, String> {
-    let url = match base {
-        _ if !rules::is_path(target) => Url::parse(target),
-        Some(base) => base.join(target),
-        None => {
-            return Err("a path needs a base URL; pass --base-url or set JEV_QA_BASE_URL".into());
-        }
-    };
-    match url {
-        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
-            Err("a URL must not hold credentials; sign in with a `login` scenario".into())
-        }
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-        _ => {
-            Err("expected a URL that begins with http:// or https://, or a path with one /".into())
-        }
     }
 }

@@ -4,6 +4,8 @@
 //! [`check_placeholders`] (meaning). Each stage goes on past a problem, so that all are reported at once.
 
 mod assertion;
+mod assertion_fields;
+mod check;
 mod check_placeholders;
 mod check_policy;
 mod document;
@@ -12,31 +14,45 @@ mod file_list;
 pub(crate) mod graphql;
 mod json_path;
 mod loaded;
+mod locations;
+mod methods;
 mod named_files;
 mod origins;
+mod page_check;
 mod permissions;
+mod place;
 mod policy;
 mod problems;
 mod rules;
 mod scenario;
 mod selector;
 mod shape;
+mod template;
 #[cfg(test)]
 mod tests;
+mod traffic_check;
+mod validator;
 mod variables;
 
-pub(crate) use assertion::*;
+pub(crate) use assertion::Assertion;
+pub(crate) use assertion_fields::*;
+pub(crate) use check::{Check, FreshCheck};
 pub(crate) use document::LARGEST_FILE;
 #[cfg(feature = "harness")]
 pub(crate) use document::yaml_text_fields;
 pub(crate) use json_path::JsonPath;
 pub(crate) use loaded::Contract;
+pub(crate) use methods::{METHODS, is_read_method};
 pub(crate) use named_files::{NamedFiles, kind_of_file};
 pub(crate) use origins::AppOrigins;
+pub(crate) use page_check::{PageCheck, PageClaim};
 pub(crate) use permissions::{Access, Permissions, Requests};
+pub(crate) use place::{Part, Place};
 pub(crate) use policy::*;
 pub(crate) use problems::Problems;
 pub(crate) use scenario::*;
 pub(crate) use selector::*;
 pub(crate) use shape::{load_fixtures, schema_of};
+pub(crate) use template::{TextMap, names_in};
+pub(crate) use traffic_check::{TrafficCheck, TrafficClaim};
 pub(crate) use variables::*;

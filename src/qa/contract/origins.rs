@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::Scenario;
-use super::permissions::parse_rule_origin;
+use super::locations::parse_rule_origin;
 use super::problems::{Findings, inside};
 
 /// The site of the start URL, and the scenario's `app_origins`.

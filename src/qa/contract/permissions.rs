@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
+use super::locations::parse_rule_origin;
 use super::problems::{Findings, Problems, Severity, inside};
-use super::rules::check_method;
-use super::{Disclosure, IdentityMode, METHODS, Policy, Rule, names_in, shape};
+use super::validator::Validator;
+use super::{Disclosure, IdentityMode, METHODS, Policy, Rule, shape};
 use crate::support::redact::Redactor;
 
 const MOST_DECODINGS: usize = 8;
@@ -202,7 +203,7 @@ impl Grant {
         findings: &mut Findings,
     ) -> Option<Self> {
         for (index, method) in rule.methods.iter().flatten().enumerate() {
-            check_method(method, &format!("{place}/methods/{index}"), findings);
+            Validator::new(place, findings).at("methods").method(index, method);
         }
         let methods = rule.methods.clone().or_else(|| {
             default_methods.map(|methods| methods.iter().map(|&name| name.into()).collect())
@@ -249,31 +250,6 @@ impl Grant {
 
     fn some_origin(&self) -> Url {
         self.origin_text().replace('*', "any").parse().unwrap_or_else(|_| self.origin.clone())
-    }
-}
-
-/// The origin, and whether it stands for its subdomains.
-pub(super) fn parse_rule_origin(text: &str, base_url: Option<&Url>) -> Result<(Url, bool), String> {
-    if names_in(text) == ["base_url"] && text.trim_end_matches('/').ends_with("}}") {
-        let missing = "{{base_url}} has no value; pass --base-url or set JEV_QA_BASE_URL";
-        return Ok((base_url.ok_or(missing)?.clone(), false));
-    }
-    let origin = parse_origin(&text.replacen("://*.", "://", 1))?;
-    match text.contains("://*.") {
-        true if origin.domain().is_none() => Err("`*.` needs a domain name after it".into()),
-        subdomains => Ok((origin, subdomains)),
-    }
-}
-
-pub(super) fn parse_origin(text: &str) -> Result<Url, String> {
-    let url = Url::parse(text).ok().filter(|_| !text.contains(['*', '{']));
-    let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https")) else {
-        return Err("expected an http or https origin, such as http://127.0.0.1:3000".into());
-    };
-    let origin = url.origin().ascii_serialization();
-    match url.as_str().strip_suffix('/') == Some(&origin) {
-        true => Ok(url),
-        false => Err(format!("an origin has no path, query or credentials; write {origin}")),
     }
 }
 

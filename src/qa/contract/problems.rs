@@ -84,6 +84,11 @@ impl Problems {
         }
     }
 
+    /// Returns true if some input is invalid. Other errors would only block a run.
+    pub(crate) fn is_malformed(&self) -> bool {
+        self.0.iter().any(|found| found.severity == Severity::Malformed)
+    }
+
     /// What must be fixed.
     pub(crate) fn errors(&self) -> Vec<String> {
         self.lines(|severity| severity > Severity::Warning)

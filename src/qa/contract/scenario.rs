@@ -1,6 +1,5 @@
 //! The scenario file. Doc comments here become the descriptions in its JSON Schema.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,11 +8,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::assertion::Assertion;
+use super::check::Check;
 use super::file_list::FileList;
-use super::{Assertion, Selector};
-
-/// Names and their texts, in the order written.
-pub(crate) type TextMap = IndexMap<String, String>;
+use super::place::Place;
+use super::selector::Selector;
+use super::template::{Syntax, Template, TextMap, Texts};
+use crate::qa::model::evidence::Needs;
 
 /// One journey through an app, and what must be true along the way.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -69,29 +70,6 @@ impl Scenario {
     pub(crate) fn all_steps(&self) -> impl Iterator<Item = (Place, &Step)> {
         let steps = (0..).map(Place::Step).zip(&self.steps);
         steps.chain((0..).map(Place::Cleanup).zip(&self.cleanup))
-    }
-}
-
-/// Where a step stands in its scenario.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Place {
-    Step(usize),
-    Cleanup(usize),
-}
-
-impl Place {
-    pub(crate) fn is_cleanup(self) -> bool {
-        matches!(self, Self::Cleanup(_))
-    }
-}
-
-/// Writes the step's path in the file, such as `steps/0`.
-impl fmt::Display for Place {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Step(index) => write!(out, "steps/{index}"),
-            Self::Cleanup(index) => write!(out, "cleanup/{index}"),
-        }
     }
 }
 
@@ -155,6 +133,13 @@ pub(crate) struct Step {
     pub reload_after: bool,
 }
 
+impl Step {
+    /// Compiles the step's assertions, in their order.
+    pub(crate) fn checks(&self) -> impl Iterator<Item = Check> {
+        self.assertions.iter().map(Check::of)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum DialogAnswer {
@@ -162,6 +147,15 @@ pub(crate) enum DialogAnswer {
     Dismiss,
     /// Accept a prompt with this text.
     Text(String),
+}
+
+impl Template for DialogAnswer {
+    fn texts(&mut self) -> Texts<'_> {
+        match self {
+            Self::Text(text) => text.texts(),
+            Self::Accept | Self::Dismiss => Texts::default(),
+        }
+    }
 }
 
 /// A request that sets up or cleans up, sent with the browser's cookies and within the policy.
@@ -218,6 +212,23 @@ pub(crate) struct Stub {
     pub fail: bool,
 }
 
+impl Template for Stub {
+    fn texts(&mut self) -> Texts<'_> {
+        let Self {
+            method,
+            path,
+            query,
+            graphql,
+            status: _,
+            headers,
+            body,
+            delay_seconds: _,
+            fail: _,
+        } = self;
+        method.texts().and_in(Syntax::Url, [path]).and(query).and(graphql).and(headers).and(body)
+    }
+}
+
 /// A value from the page. Give `url` or `selector`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -230,6 +241,18 @@ pub(crate) struct PageCapture {
     pub attribute: Option<String>,
     /// With `selector`: a regular expression that picks the value out of what was read.
     pub matches: Option<String>,
+}
+
+impl PageCapture {
+    /// Returns what the browser must read from the selector's matches.
+    pub(crate) fn needs(&self) -> Needs<'_> {
+        Needs {
+            attribute: self.attribute.as_deref(),
+            text: true,
+            control: true,
+            ..Needs::default()
+        }
+    }
 }
 
 /// How the browser presents itself to the app.

@@ -1,15 +1,14 @@
 //! The values of `{{name}}` placeholders.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
-use regex::Regex;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Step, TextMap, exact_json};
+use super::exact_json;
+use super::scenario::Step;
+use super::template::{PLACEHOLDER, Syntax, Template, TextMap, is_identifier, name_of, names_in};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::support::secret::Secret;
 
@@ -21,24 +20,6 @@ const LONGEST_CHAIN: usize = 32;
 
 const URL_SYNTAX: &AsciiSet =
     &CONTROLS.add(b' ').add(b'?').add(b'#').add(b'&').add(b'*').add(b'\\');
-
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{([^{}]+)\}\}").expect("the pattern is valid"));
-
-/// What stands between each pair of double braces.
-pub(crate) fn names_in(text: &str) -> Vec<&str> {
-    PLACEHOLDER.find_iter(text).map(|found| name_of(found.as_str())).collect()
-}
-
-fn name_of(placeholder: &str) -> &str {
-    placeholder[2..placeholder.len() - 2].trim()
-}
-
-/// Such a name must have a value. Anything else in braces, like `{{7*7}}`, may be mere text.
-pub(super) fn is_identifier(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub(crate) enum VariableError {
@@ -54,8 +35,6 @@ pub(crate) enum VariableError {
     LeavesPath(String),
     #[error("with its placeholders filled in, the text passes the limit of 4 MiB")]
     TooLong,
-    #[error("a placeholder cannot stand here: {0}")]
-    Misplaced(String),
 }
 
 impl From<VariableError> for Stop {
@@ -65,16 +44,6 @@ impl From<VariableError> for Stop {
 }
 
 type Expanded<T> = Result<T, VariableError>;
-
-/// The language of the text around a placeholder, in which its value must stay plain text.
-#[derive(Clone, Copy, PartialEq)]
-enum Syntax {
-    Text,
-    TextWithSecrets,
-    Css,
-    Regex,
-    Url,
-}
 
 /// The names in view of a step.
 #[derive(Debug, Clone, Default)]
@@ -169,22 +138,22 @@ impl Variables {
     }
 
     pub(crate) fn expand(&self, text: &str) -> Expanded<String> {
-        self.fill(text, Syntax::Text)
+        self.expand_in(text, Syntax::Text)
     }
 
     pub(crate) fn expand_with_secrets(&self, text: &str) -> Expanded<String> {
-        self.fill(text, Syntax::TextWithSecrets)
+        self.expand_in(text, Syntax::TextWithSecrets)
     }
 
     /// A captured value can neither add a query nor climb out of the path, unless it is the start
     /// of the text and so the URL itself.
     pub(crate) fn expand_url(&self, text: &str) -> Expanded<String> {
-        self.fill(text, Syntax::Url)
+        self.expand_in(text, Syntax::Url)
     }
 
     /// Values match literally.
     pub(crate) fn expand_regex(&self, text: &str) -> Expanded<String> {
-        self.fill(text, Syntax::Regex)
+        self.expand_in(text, Syntax::Regex)
     }
 
     /// A body to send. It may use secrets, and a capture that stands alone keeps its type.
@@ -195,37 +164,18 @@ impl Variables {
         })
     }
 
-    /// Fills in every text of a part of a scenario, such as a selector or a stub.
-    pub(crate) fn expand_all<T: Serialize + DeserializeOwned>(&self, part: &T) -> Expanded<T> {
-        let misplaced = |error: serde_json::Error| VariableError::Misplaced(error.to_string());
-        let written = serde_json::to_value(part).map_err(misplaced)?;
-        serde_json::from_value(self.expand_field("selector", &written)?).map_err(misplaced)
-    }
-
-    fn expand_field(&self, field: &str, value: &Value) -> Expanded<Value> {
-        let syntax = match (field, value) {
-            ("selector" | "scope" | "within" | "frame" | "assertions" | "stubs", nested) => {
-                match nested {
-                    Value::Array(items) => {
-                        return items.iter().map(|item| self.expand_field(field, item)).collect();
-                    }
-                    Value::Object(fields) => {
-                        let fields = fields.iter();
-                        return fields.map(|(k, v)| Ok((k, self.expand_field(k, v)?))).collect();
-                    }
-                    _ => Syntax::Text,
-                }
-            }
-            ("css", _) => Syntax::Css,
-            ("matches", _) => Syntax::Regex,
-            ("path", _) => Syntax::Url,
-            _ => Syntax::Text,
-        };
-        map_texts(value, &|text| self.fill(text, syntax).map(Value::from))
+    /// Returns a copy of a part of a scenario, such as a check or a stub, with its placeholders
+    /// filled in. It may not use secrets.
+    pub(crate) fn fill<T: Template>(&self, part: &T) -> Expanded<T> {
+        let mut filled = part.clone();
+        for (text, syntax) in filled.texts().0 {
+            *text = self.expand_in(text, syntax)?;
+        }
+        Ok(filled)
     }
 
     /// One pass, so that braces inside a value are never read as a placeholder.
-    fn fill(&self, text: &str, syntax: Syntax) -> Expanded<String> {
+    fn expand_in(&self, text: &str, syntax: Syntax) -> Expanded<String> {
         let (mut filled, mut done) = (String::new(), 0);
         for found in PLACEHOLDER.find_iter(text) {
             let name = name_of(found.as_str());

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::body::declared_charset;
 use super::pattern::{Pattern, Types};
 use super::{Judged, Judgement, Verified, broken, complete, counted, unknown, unmet};
-use crate::qa::contract::{Direction, Variables, exact_json};
-use crate::qa::model::evidence::{Body, Download, Traffic};
+use crate::qa::contract::{Variables, exact_json};
+use crate::qa::model::evidence::{Body, Direction, Download, Traffic};
 use crate::support::hash;
 
 /// How many messages a result shows.

@@ -8,7 +8,7 @@ use super::network::{all_of, filter_of};
 use super::operation::{error_in, is_miss, operation};
 use super::request::{Filter, is_on, stub_matches};
 use super::{Judgement, broken, complete, counted, unknown};
-use crate::qa::contract::{Assertion, Step, Variables, is_read_method};
+use crate::qa::contract::{Check, Step, TrafficCheck, TrafficClaim, Variables, is_read_method};
 use crate::qa::model::evidence::{ConsoleEntry, Exchange, Progress, Resource, Traffic};
 
 /// How many errors a result shows.
@@ -37,8 +37,9 @@ pub(crate) fn unexplained_failure(
     traffic: &Traffic,
 ) -> Option<Judgement> {
     let mut ignored = ignored.to_vec();
-    for assertion in &step.assertions {
-        if let Assertion::NoErrors { ignore } = assertion {
+    for check in step.checks() {
+        if let Some(TrafficClaim::NoErrors { ignore }) = check.as_traffic().map(TrafficCheck::claim)
+        {
             ignored.extend(ignore.iter().filter_map(|text| variables.expand(text).ok()));
         }
     }
@@ -105,14 +106,14 @@ fn server_failure(call: &Exchange) -> Option<String> {
 
 /// A stub that only delays a request leaves its answer to the server, and so explains nothing.
 fn is_stubbed_by(step: &Step, variables: &Variables, sent: &Exchange) -> bool {
-    let mut stubs = step.stubs.iter().filter_map(|stub| variables.expand_all(stub).ok());
+    let mut stubs = step.stubs.iter().filter_map(|stub| variables.fill(stub).ok());
     sent.stubbed && stubs.any(|stub| stub_matches(&stub, sent))
 }
 
 /// A check judges every write that it matches, but of reads only the latest.
 fn is_checked_by(step: &Step, variables: &Variables, sent: &Exchange, call: &Exchange) -> bool {
-    let checks = step.assertions.iter().filter_map(Assertion::as_network);
-    checks.filter_map(|check| variables.expand_all(&check).ok()).any(|check| {
+    let fill = |check: Check| variables.fill(check.expected_request()?).ok();
+    step.checks().filter_map(fill).any(|check| {
         let (filter, status) = (filter_of(&check), Some(check.expected_status));
         let is_hit = |exchange| !filter.hits(std::slice::from_ref(exchange)).is_empty();
         is_on(check.origin.as_deref(), &call.url, call.foreign)

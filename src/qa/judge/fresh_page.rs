@@ -5,21 +5,21 @@ use url::Url;
 
 use super::whole::{has_same_path, is_same_page, place};
 use super::{Judgement, Objection, Outcome, unknown, unmet};
-use crate::qa::contract::Assertion;
+use crate::qa::contract::PageCheck;
 
 /// Joins the checks that were made on a new load of `wanted`, which ended at `landed`.
 pub(crate) fn fresh_page(
     wanted: &Url,
     landed: &Url,
     status: Option<u16>,
-    checks: &[Assertion],
+    checks: &[PageCheck],
     nested: Vec<Judgement>,
 ) -> Judgement {
     let path = &place(wanted);
     let has_held = nested.iter().all(|judgement| judgement.outcome == Outcome::Passed);
     // Another page may happen to show the same words, so the checks must say that they mean it.
-    let is_meant = has_same_path(wanted, landed)
-        || checks.iter().any(|check| check.expects_nothing() || matches!(check, Assertion::Url(_)));
+    let is_meant =
+        has_same_path(wanted, landed) || checks.iter().any(PageCheck::depends_on_whole_page);
     let loaded = match status {
         _ if !(is_same_page(wanted, landed) || (has_held && is_meant)) => unknown(format!(
             "the fresh load of {path} ended at {}; give that path, or sign in first",

@@ -5,8 +5,8 @@ use std::cell::LazyCell;
 use serde_json::Value;
 
 use super::{Judgement, Outcome, is_write, payload_json};
-use crate::qa::contract::{Assertion, Direction, EvidenceSource, Variables};
-use crate::qa::model::evidence::{Exchange, PageFacts, Resource, Traffic};
+use crate::qa::contract::{Check, PageCheck, PageClaim, TrafficCheck, Variables};
+use crate::qa::model::evidence::{Direction, Exchange, PageFacts, Resource, Traffic};
 
 /// Whether the message that a check matched was written by the latest input.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,9 +16,9 @@ pub(crate) enum MessageAge {
 }
 
 /// A check that holds after an input.
-pub(crate) struct HeldCheck<'a> {
-    pub assertion: &'a Assertion,
-    pub held_before: bool,
+pub(crate) struct PassedCheck<'a> {
+    pub check: &'a Check,
+    pub passed_before: bool,
     pub message: Option<MessageAge>,
 }
 
@@ -47,12 +47,9 @@ impl MissingProof {
 }
 
 /// `None` unless the check looks for words, and all that it found are messages.
-pub(crate) fn message_age(assertion: &Assertion, page: &PageFacts) -> Option<MessageAge> {
+pub(crate) fn message_age(check: &PageCheck, page: &PageFacts) -> Option<MessageAge> {
     let seen: Vec<_> = page.elements.iter().filter(|element| element.visible).collect();
-    if !assertion.looks_for_words()
-        || seen.is_empty()
-        || !seen.iter().all(|element| element.message)
-    {
+    if !check.looks_for_words() || seen.is_empty() || !seen.iter().all(|element| element.message) {
         return None;
     }
     let is_old = seen.iter().all(|element| element.left_over);
@@ -63,22 +60,18 @@ pub(crate) fn message_age(assertion: &Assertion, page: &PageFacts) -> Option<Mes
 /// `follows_other_write` says that the input before it made a write that no check here forbids, so
 /// that an old message is about something else than these checks are.
 pub(crate) fn missing_proof(
-    checks: &[HeldCheck],
+    checks: &[PassedCheck],
     has_written: bool,
     follows_other_write: bool,
 ) -> Option<MissingProof> {
-    let proves = |check: &HeldCheck| match check.assertion.basis() {
-        EvidenceSource::Traffic => true,
-        EvidenceSource::Fresh => has_written,
+    let proves = |passed: &PassedCheck| match passed.check {
+        Check::Traffic(check) => !check.is_absence(),
+        Check::Fresh(_) => has_written,
         // A field that holds what was typed says nothing of the button after it.
-        EvidenceSource::Page => {
-            !check.held_before && !matches!(check.assertion, Assertion::Value { .. })
-        }
-        EvidenceSource::Absence => false,
+        Check::Page(check) => !passed.passed_before && check.claim() != PageClaim::FieldValue,
     };
-    let expects_nothing_sent = |check: &HeldCheck| {
-        matches!(check.assertion, Assertion::NoRequest(_) | Assertion::Websocket { .. })
-    };
+    let expects_nothing_sent =
+        |passed: &PassedCheck| passed.check.as_traffic().is_some_and(TrafficCheck::forbids_traffic);
     if checks.is_empty() || checks.iter().any(proves) {
         return None;
     }
@@ -133,14 +126,14 @@ pub(super) fn is_same_request(one: &Exchange, other: &Exchange) -> bool {
 
 /// Judges a check on `fresh` traffic. One that only the `whole` window would meet says so.
 pub(crate) fn traffic_after_input(
-    assertion: &Assertion,
+    check: &TrafficCheck,
     variables: &Variables,
     fresh: &Traffic,
     whole: &Traffic,
 ) -> Judgement {
-    let judgement = super::traffic(assertion, variables, fresh);
+    let judgement = super::traffic(check, variables, fresh);
     if judgement.outcome != Outcome::NotYet
-        || super::traffic(assertion, variables, whole).outcome != Outcome::Passed
+        || super::traffic(check, variables, whole).outcome != Outcome::Passed
     {
         return judgement;
     }

@@ -29,7 +29,7 @@ pub(crate) use self::calls::{describe, graphql_name, is_write, writes_in};
 pub(crate) use self::failures::unexplained_failure;
 pub(crate) use self::fresh_page::fresh_page;
 pub(crate) use self::freshness::{
-    HeldCheck, MessageAge, MissingProof, carries_text, fresh_traffic, has_activity, message_age,
+    MessageAge, MissingProof, PassedCheck, carries_text, fresh_traffic, has_activity, message_age,
     missing_proof, traffic_after_input,
 };
 pub(crate) use self::lasting::{StepWrites, is_expected_by, may_have_gone};
@@ -39,7 +39,7 @@ pub(crate) use self::paging::Read;
 pub(crate) use self::persistence::Lookup;
 pub(crate) use self::request::{path_matches, stub_matches};
 pub(crate) use self::whole::{Arrival, doubt_about_unfinished};
-use crate::qa::contract::{Assertion, VariableError, Variables, exact_json};
+use crate::qa::contract::{TrafficCheck, VariableError, Variables, exact_json};
 use crate::qa::model::evidence::Traffic;
 use crate::support::text::count as counted;
 use crate::support::text::shorten;
@@ -75,27 +75,32 @@ pub(crate) struct Judgement {
     pub message: Option<MessageAge>,
 }
 
-/// Judges an assertion, as written, on what happened during its step.
-pub(crate) fn traffic(assertion: &Assertion, variables: &Variables, seen: &Traffic) -> Judgement {
-    settle(|| match (assertion, variables.expand_all(assertion)?) {
-        (Assertion::Network(written), _) => network::network(written, variables, seen),
-        (Assertion::Status { expected_status, .. }, _) => {
-            let written = assertion.as_network().unwrap_or_default();
-            let mut judgement = network::network(&written, variables, seen)?;
+/// Judges a check on what happened during its step. Its placeholders are filled in here.
+pub(crate) fn traffic(check: &TrafficCheck, variables: &Variables, seen: &Traffic) -> Judgement {
+    settle(|| match check {
+        TrafficCheck::Network(request) => network::network(request, variables, seen),
+        TrafficCheck::Status(request) => {
+            let mut judgement = network::network(request, variables, seen)?;
             if let Some(status) = judgement.observed.get("status") {
                 judgement.observed = status.clone();
             }
-            Ok(Judgement { expected: (*expected_status).into(), ..judgement })
+            Ok(Judgement { expected: request.expected_status.into(), ..judgement })
         }
-        (_, Assertion::NoRequest(request)) => Ok(network::no_request(&request, seen)),
-        (Assertion::Websocket { direction, contains, absent }, _) => {
+        TrafficCheck::NoRequest(request) => {
+            Ok(network::no_request(&variables.fill(request)?, seen))
+        }
+        TrafficCheck::Websocket { direction, contains, absent } => {
             events::websocket(*direction, contains, *absent, variables, seen)
         }
-        (_, Assertion::Download { name, contains, sha256 }) => {
+        TrafficCheck::Download { name, contains, sha256 } => {
+            let name = variables.fill(name)?;
+            let contains = variables.fill(contains)?;
+            let sha256 = variables.fill(sha256)?;
             Ok(events::download(&name, contains.as_deref(), sha256.as_deref(), seen))
         }
-        (_, Assertion::NoErrors { ignore }) => Ok(failures::no_errors(&ignore, seen)),
-        _ => Ok(Judgement::unknown(format!("`{}` is not a check of traffic", assertion.kind()))),
+        TrafficCheck::NoErrors { ignore } => {
+            Ok(failures::no_errors(&variables.fill(ignore)?, seen))
+        }
     })
 }
 

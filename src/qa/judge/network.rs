@@ -23,7 +23,7 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
     let pattern =
         |part: &Option<Value>| part.as_ref().map(|part| Pattern::new(part, variables)).transpose();
     let check = Check {
-        wanted: variables.expand_all(written)?,
+        wanted: variables.fill(written)?,
         payload: pattern(&written.payload_contains)?,
         response: pattern(&written.response_contains)?,
     };

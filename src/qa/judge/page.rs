@@ -5,22 +5,22 @@ use serde_json::{Map, Value, json};
 
 use super::reading::{as_drawn, as_read, has_part};
 use super::{Judgement, Verified, counted, settle, unknown, unmet};
-use crate::qa::contract::{Assertion, ExpectedValue, PageCapture, Variables};
+use crate::qa::contract::{ExpectedValue, PageCapture, PageCheck, Variables};
 use crate::qa::model::evidence::{ChosenOption, ElementFacts, PageFacts};
 use crate::support::redact::REDACTED;
 
 /// Judges an assertion, as written, on the page and the matches of its selector.
-pub(crate) fn page(assertion: &Assertion, variables: &Variables, facts: &PageFacts) -> Judgement {
+pub(crate) fn page(check: &PageCheck, variables: &Variables, facts: &PageFacts) -> Judgement {
     // Everything is absent from the browser's own error page.
     if facts.url.starts_with("chrome-error:") {
         return Judgement::unknown("the page did not load");
     }
     let all = facts.elements.as_slice();
     settle(|| {
-        Ok(match variables.expand_all(assertion)? {
-            Assertion::Equals { expected, .. } => equals(&expected, all),
-            Assertion::Contains { expected, .. } => contains(&expected, all),
-            Assertion::Attribute { expected, .. } => match control(all) {
+        Ok(match variables.fill(check)? {
+            PageCheck::Equals { expected, .. } => equals(&expected, all),
+            PageCheck::Contains { expected, .. } => contains(&expected, all),
+            PageCheck::Attribute { expected, .. } => match control(all) {
                 Ok(one) => {
                     let verified =
                         require(one.attribute == expected, || "the attribute differs".into());
@@ -28,30 +28,29 @@ pub(crate) fn page(assertion: &Assertion, variables: &Variables, facts: &PageFac
                 }
                 Err(objection) => Judgement::of(expected, (), Err(objection)),
             },
-            Assertion::Count { expected, .. } => count(expected, facts),
-            Assertion::Visible { .. } => {
+            PageCheck::Count { expected, .. } => count(expected, facts),
+            PageCheck::Visible { .. } => {
                 let verified = require(all.iter().any(|one| one.visible), || none_visible(all));
                 Judgement::of("visible", visibility(all), verified)
             }
-            Assertion::Hidden { .. } => {
+            PageCheck::Hidden { .. } => {
                 let verified = none_shown(all).and_then(|()| all_searched(facts));
                 Judgement::of("hidden", visibility(all), verified)
             }
-            Assertion::Text { expected, contains, matches, every, .. } => {
+            PageCheck::Text { expected, contains, matches, every, .. } => {
                 text(&TextTest { expected, contains, matches }, every, facts)
             }
-            Assertion::Value { expected, .. } => value(&expected, control(all)),
-            Assertion::State { checked, enabled, focused, expanded, .. } => {
+            PageCheck::Value { expected, .. } => value(&expected, control(all)),
+            PageCheck::State { checked, enabled, focused, expanded, .. } => {
                 state([checked, enabled, focused, expanded], control(all))
             }
-            Assertion::Url(wanted) => super::address::url(&wanted, facts),
-            Assertion::Title { expected } => {
+            PageCheck::Url(wanted) => super::address::url(&wanted, facts),
+            PageCheck::Title { expected } => {
                 let verified = require(as_read(&expected) == as_read(&facts.title), || {
                     "the title differs".into()
                 });
                 Judgement::of(expected, &facts.title, verified)
             }
-            other => Judgement::unknown(format!("`{}` is not a check of the page", other.kind())),
         })
     })
 }

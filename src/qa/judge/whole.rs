@@ -9,7 +9,7 @@ use super::body::{payload_json, response_of};
 use super::calls::{describe, is_write};
 use super::operation::{error_in, is_miss, operation};
 use super::request::path_matches;
-use crate::qa::contract::{Assertion, EvidenceSource};
+use crate::qa::contract::{Check, PageCheck, PageClaim};
 use crate::qa::model::evidence::{Exchange, Progress, Resource, Unfinished};
 
 /// A page, and how it came to be shown.
@@ -22,7 +22,7 @@ pub(crate) struct Arrival<'a> {
     /// The requests that brought the page's content.
     pub sent: &'a [Exchange],
     /// The checks of this page, with their placeholders filled in.
-    pub checks: &'a [Assertion],
+    pub checks: &'a [Check],
     /// The scenario's `ignore_errors`.
     pub ignored: &'a [String],
     /// The scenario's `background`.
@@ -30,14 +30,29 @@ pub(crate) struct Arrival<'a> {
 }
 
 impl Arrival<'_> {
+    /// Returns why a check that passed on this page proves nothing, if that is so.
+    pub(crate) fn doubt_about(&self, check: &PageCheck) -> Option<String> {
+        match check.claim() {
+            PageClaim::Absence => self.doubt_about_absence(),
+            PageClaim::Address => self.doubt_about_error(),
+            PageClaim::Words | PageClaim::Elements | PageClaim::FieldValue | PageClaim::Title => {
+                None
+            }
+        }
+    }
+
+    fn claims(&self) -> impl Iterator<Item = PageClaim> {
+        self.checks.iter().filter_map(Check::as_page).map(PageCheck::claim)
+    }
+
     /// Why it shows nothing that something is missing from this page.
-    pub(crate) fn doubt_about_absence(&self) -> Option<String> {
+    fn doubt_about_absence(&self) -> Option<String> {
         let is_elsewhere = self.asked_for.is_some_and(|asked| !is_same_page(asked, self.url));
-        let checks_address = self.checks.iter().any(|check| matches!(check, Assertion::Url(_)));
+        let checks_address = self.claims().any(|claim| claim == PageClaim::Address);
         if let Some(doubt) = self.doubt_about_error() {
             return Some(doubt);
         }
-        if self.is_blank && !self.checks_status() && !self.checks.iter().any(reads_content) {
+        if self.is_blank && !self.checks_status() && !self.claims().any(needs_body_content) {
             let doubt = "the page is blank, so what it lacks shows nothing; if that is meant, \
                          check its `status` too";
             return Some(doubt.to_owned());
@@ -59,7 +74,7 @@ impl Arrival<'_> {
     }
 
     /// Why the page's address, or what it lacks, shows nothing: it is an error page.
-    pub(crate) fn doubt_about_error(&self) -> Option<String> {
+    fn doubt_about_error(&self) -> Option<String> {
         let status = self.status.filter(|status| *status >= 400)?;
         (!self.checks_status() && !self.checks_content()).then(|| {
             format!(
@@ -70,19 +85,18 @@ impl Arrival<'_> {
     }
 
     fn checks_content(&self) -> bool {
-        let is_title = |check: &Assertion| matches!(check, Assertion::Title { .. });
-        self.checks.iter().any(|check| reads_content(check) || is_title(check))
+        self.claims().any(|claim| needs_body_content(claim) || claim == PageClaim::Title)
     }
 
     fn checks_status(&self) -> bool {
-        let mut checks = self.checks.iter().filter_map(Assertion::as_network);
+        let mut checks = self.checks.iter().filter_map(Check::expected_request);
         checks.any(|check| {
             Some(check.expected_status) == self.status && path_matches(&check.path, self.url.path())
         })
     }
 
     fn checks_redirect(&self) -> bool {
-        let mut checks = self.checks.iter().filter_map(Assertion::as_network);
+        let mut checks = self.checks.iter().filter_map(Check::expected_request);
         checks.any(|check| (300..400).contains(&check.expected_status))
     }
 
@@ -112,16 +126,20 @@ impl Arrival<'_> {
     }
 
     fn is_named(&self, read: &Exchange) -> bool {
-        let mut checks = self.checks.iter().filter_map(Assertion::as_network);
+        let mut checks = self.checks.iter().filter_map(Check::expected_request);
         read.stubbed
             || self.background.iter().any(|path| path_matches(path, read.url.path()))
             || self.ignored.iter().any(|part| read.url.as_str().contains(part))
-            || checks.any(|check| super::is_expected_by(&check, read))
+            || checks.any(|check| super::is_expected_by(check, read))
     }
 }
 
-fn reads_content(check: &Assertion) -> bool {
-    check.selector().is_some() && !check.expects_nothing()
+/// Returns true if the claim cannot be true of a blank page.
+fn needs_body_content(claim: PageClaim) -> bool {
+    match claim {
+        PageClaim::Words | PageClaim::Elements | PageClaim::FieldValue => true,
+        PageClaim::Absence | PageClaim::Address | PageClaim::Title => false,
+    }
 }
 
 fn refusal_of(read: &Exchange, earlier_writes: &[&Exchange]) -> Option<String> {
@@ -176,8 +194,12 @@ pub(super) fn place(url: &Url) -> String {
 }
 
 /// Why a check that holds shows nothing while some of the step's work is unfinished.
-pub(crate) fn doubt_about_unfinished(check: &Assertion, work: &Unfinished) -> Option<String> {
-    let is_absence = check.expects_nothing() || check.basis() == EvidenceSource::Absence;
+pub(crate) fn doubt_about_unfinished(check: &Check, work: &Unfinished) -> Option<String> {
+    let is_absence = match check {
+        Check::Page(check) => check.expects_nothing(),
+        Check::Traffic(check) => check.is_absence(),
+        Check::Fresh(_) => false,
+    };
     (is_absence || work.is_write).then(|| work.explanation())
 }
 

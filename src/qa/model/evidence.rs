@@ -1,9 +1,8 @@
 //! What the browser saw, as plain data for the judge. Nothing here is redacted yet.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
-
-use crate::qa::contract::{Assertion, Direction, PageCapture};
 
 /// Header names in lower case, with their values.
 pub(crate) type Headers = std::collections::BTreeMap<String, String>;
@@ -119,6 +118,13 @@ pub(crate) enum Progress {
     Denied,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Direction {
+    Sent,
+    Received,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct SocketMessage {
     pub direction: Direction,
@@ -176,34 +182,6 @@ pub(crate) struct Needs<'a> {
     pub absence: bool,
     /// It is about every match, in every frame and in the rows that a list has not drawn.
     pub whole: bool,
-}
-
-impl<'a> Needs<'a> {
-    pub(crate) fn of(assertion: &'a Assertion) -> Self {
-        let none = Self::default();
-        match assertion {
-            Assertion::Hidden { .. } => Self { absence: true, whole: true, ..none },
-            Assertion::Count { expected, .. } => {
-                Self { absence: *expected == 0, whole: true, ..none }
-            }
-            Assertion::Text { every, .. } => Self { text: true, whole: *every, ..none },
-            Assertion::Equals { .. } | Assertion::Contains { .. } => Self { text: true, ..none },
-            Assertion::Attribute { name, .. } => {
-                Self { attribute: Some(name), control: true, ..none }
-            }
-            Assertion::Value { .. } | Assertion::State { .. } => Self { control: true, ..none },
-            _ => none,
-        }
-    }
-
-    pub(crate) fn of_capture(capture: &'a PageCapture) -> Self {
-        Self {
-            attribute: capture.attribute.as_deref(),
-            text: true,
-            control: true,
-            ..Self::default()
-        }
-    }
 }
 
 /// The page, and the matches of one assertion's selector.

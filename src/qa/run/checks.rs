@@ -1,7 +1,7 @@
 //! What a step requires, what the evidence says of each requirement, and how that is reported.
 
 use super::turn::Turn;
-use crate::qa::contract::{Assertion, EvidenceSource, Step};
+use crate::qa::contract::{self, FreshCheck, PageCheck, Part, Step, TrafficCheck};
 use crate::qa::judge::{Judgement, Outcome};
 use crate::qa::model::record::AssertionResult;
 use crate::qa::model::verdict::Verdict;
@@ -26,7 +26,7 @@ impl Check {
     fn kind(&self, step: &Step) -> &'static str {
         match self.subject {
             Subject::Request => "request",
-            Subject::Assertion(index) => step.assertions[index].kind(),
+            Subject::Assertion(index) => contract::Check::of(&step.assertions[index]).kind(),
             Subject::Capture(_) => "capture",
             Subject::Failure => "failure",
         }
@@ -64,16 +64,24 @@ impl Check {
     }
 }
 
-impl<'j> Turn<'j, '_> {
-    pub(super) fn assertions_on(
-        &self,
-        basis: EvidenceSource,
-    ) -> impl Iterator<Item = (usize, &'j Assertion)> + use<'j> {
-        self.step
-            .assertions
-            .iter()
-            .enumerate()
-            .filter(move |(_, assertion)| assertion.basis() == basis)
+pub(super) fn traffic_checks(step: &Step, is_absence: bool) -> Vec<(usize, TrafficCheck)> {
+    let all = step.checks().enumerate();
+    let traffic = all.filter_map(|(index, check)| Some((index, check.as_traffic()?.clone())));
+    traffic.filter(|(_, check)| check.is_absence() == is_absence).collect()
+}
+
+impl Turn<'_, '_> {
+    pub(super) fn page_checks(&self) -> Vec<(usize, PageCheck)> {
+        let all = self.step.checks().enumerate();
+        all.filter_map(|(index, check)| Some((index, check.as_page()?.clone()))).collect()
+    }
+
+    pub(super) fn fresh_checks(&self) -> Vec<(usize, FreshCheck)> {
+        let fresh = |(index, check)| match check {
+            contract::Check::Fresh(check) => Some((index, check)),
+            _ => None,
+        };
+        self.step.checks().enumerate().filter_map(fresh).collect()
     }
 
     pub(super) fn note(&mut self, subject: Subject, judgement: Judgement) {
@@ -111,7 +119,7 @@ impl<'j> Turn<'j, '_> {
             self.leave_open("the step was stopped");
         }
         let mut checks = self.checks.clone();
-        for (index, assertion) in self.step.assertions.iter().enumerate() {
+        for (index, assertion) in self.step.checks().enumerate() {
             let subject = Subject::Assertion(index);
             let unreached = Judgement::unknown("it was not checked, because the step ended first");
             match checks.iter_mut().find(|check| check.subject == subject) {
@@ -120,7 +128,7 @@ impl<'j> Turn<'j, '_> {
                 Some(check)
                     if !is_whole
                         && !self.is_watched()
-                        && assertion.basis() == EvidenceSource::Absence =>
+                        && assertion.as_traffic().is_some_and(TrafficCheck::is_absence) =>
                 {
                     if check.judgement.outcome == Outcome::Passed {
                         check.judgement = unreached;
@@ -130,15 +138,15 @@ impl<'j> Turn<'j, '_> {
             }
         }
         for check in checks {
-            let place = match &check.subject {
-                Subject::Request => format!("{}/request", self.place),
-                Subject::Assertion(index) => format!("{}/assertions/{index}", self.place),
-                Subject::Capture(name) => format!("{}/capture/{name}", self.place),
-                Subject::Failure => self.place.to_string(),
+            let part = match &check.subject {
+                Subject::Request => Part::Request,
+                Subject::Assertion(index) => Part::Assertion(*index),
+                Subject::Capture(name) => Part::Capture(name),
+                Subject::Failure => Part::Step,
             };
             self.result
                 .assertions
-                .push(check.result(self.step, self.journey.contract.line(&place)));
+                .push(check.result(self.step, self.journey.contract.line_of(self.place, part)));
             for warning in &check.judgement.warnings {
                 self.journey.warn(&format!("{}: {warning}", check.name(self.step)));
             }
@@ -149,6 +157,6 @@ impl<'j> Turn<'j, '_> {
     fn is_watched(&self) -> bool {
         let is_noted =
             |index| self.checks.iter().any(|check| check.subject == Subject::Assertion(index));
-        self.assertions_on(EvidenceSource::Fresh).any(|(index, _)| is_noted(index))
+        self.fresh_checks().into_iter().any(|(index, _)| is_noted(index))
     }
 }

@@ -6,7 +6,7 @@ use url::Url;
 use super::Journey;
 use super::checks::{Check, Subject};
 use super::turn::Turn;
-use crate::qa::contract::{Assertion, Place, Step, names_in};
+use crate::qa::contract::{Part, Place, Step, names_in};
 use crate::qa::judge;
 use crate::qa::model::evidence::{Exchange, Traffic};
 use crate::qa::model::record::CleanupStatus;
@@ -69,7 +69,7 @@ impl Turn<'_, '_> {
             traffic.exchanges.iter().filter(|it| it.method == "DELETE" && succeeded(it));
         deleted.extend(deletions.map(|exchange| exchange.url.clone()));
         let is_foreseen = self.result.status.is_success() || wrote_here;
-        let shows_it_gone = created.is_empty() && self.step.assertions.iter().any(shows_absence);
+        let shows_it_gone = created.is_empty() && self.step.checks().any(|it| it.shows_removal());
         let has_deleted = traffic.exchanges.iter().any(|exchange| {
             succeeded(exchange)
                 && (exchange.method == "DELETE" || (shows_it_gone && judge::is_write(exchange)))
@@ -113,17 +113,6 @@ impl Turn<'_, '_> {
     }
 }
 
-/// A form deletes with a POST, so only a fresh read tells that from another write.
-fn shows_absence(assertion: &Assertion) -> bool {
-    match assertion {
-        Assertion::Persistence(read) => read.absent || read.expected_status == Some(404),
-        Assertion::FreshPage { assertions, .. } => {
-            assertions.iter().any(Assertion::expects_nothing)
-        }
-        _ => false,
-    }
-}
-
 fn succeeded(exchange: &Exchange) -> bool {
     !exchange.stubbed && exchange.status.is_some_and(|status| (200..400).contains(&status))
 }
@@ -149,7 +138,7 @@ impl Journey<'_> {
                 self.report.steps.push(StepResult {
                     id: step.id.clone(),
                     status: Verdict::Blocked,
-                    line: contract.line(&Place::Cleanup(index).to_string()),
+                    line: contract.line_of(Place::Cleanup(index), Part::Step),
                     cleanup: true,
                     note: Some(obstacle.clone()),
                     ..StepResult::default()

@@ -2,11 +2,11 @@
 
 use url::Url;
 
-use super::checks::Subject;
+use super::checks::{Subject, traffic_checks};
 use super::turn::Turn;
 use crate::qa::browser::{BrowserError, Tab};
-use crate::qa::contract::{Assertion, EvidenceSource, Scenario};
-use crate::qa::judge::{self, Arrival, HeldCheck, Judgement, MessageAge, MissingProof, Outcome};
+use crate::qa::contract::{Check, PageCheck, Scenario};
+use crate::qa::judge::{self, Arrival, Judgement, MessageAge, MissingProof, Outcome, PassedCheck};
 use crate::qa::model::evidence::{Exchange, Resource};
 use crate::qa::model::stop::Stop;
 
@@ -25,19 +25,20 @@ pub(super) struct Shown {
 }
 
 impl Shown {
-    pub(super) async fn read(tab: &Tab, checks: &[Assertion]) -> Result<Self, BrowserError> {
+    pub(super) async fn read(tab: &Tab, checks: &[Check]) -> Result<Self, BrowserError> {
         let url = tab.address().await?;
-        let is_blank = checks.iter().any(Assertion::expects_nothing) && tab.is_blank().await?;
+        let is_blank = checks.iter().filter_map(Check::as_page).any(PageCheck::expects_nothing)
+            && tab.is_blank().await?;
         Ok(Self { status: tab.status_of(&url), url, is_blank })
     }
 
     /// Why this check, which holds, shows nothing on this page.
     pub(super) fn doubt_about(
         &self,
-        assertion: &Assertion,
+        assertion: &PageCheck,
         asked_for: Option<&Url>,
         sent: &[Exchange],
-        checks: &[Assertion],
+        checks: &[Check],
         scenario: &Scenario,
     ) -> Option<String> {
         let Self { url, status, is_blank } = self;
@@ -51,11 +52,7 @@ impl Shown {
             ignored: &scenario.ignore_errors,
             background: &scenario.background,
         };
-        match assertion {
-            Assertion::Url(_) => page.doubt_about_error(),
-            _ if assertion.expects_nothing() => page.doubt_about_absence(),
-            _ => None,
-        }
+        page.doubt_about(assertion)
     }
 }
 
@@ -78,8 +75,7 @@ impl Turn<'_, '_> {
     /// The checks that hold on a new message now, which may be gone when the work is finished.
     pub(super) async fn look_for_messages(&self) -> Result<Vec<SeenMessage>, Stop> {
         let mut seen = Vec::new();
-        let checks =
-            self.assertions_on(EvidenceSource::Page).filter(|(_, it)| it.looks_for_words());
+        let checks = self.page_checks().into_iter().filter(|(_, it)| it.looks_for_words());
         let checks: Vec<_> = checks.collect();
         if checks.is_empty() {
             return Ok(seen);
@@ -87,7 +83,7 @@ impl Turn<'_, '_> {
         // These come first, so that a message which replaces the wanted one is never among them.
         let lines = self.message_lines().await?;
         for (index, assertion) in checks {
-            let judgement = self.judge_on_page(None, assertion).await?;
+            let judgement = self.judge_on_page(None, &assertion).await?;
             if judgement.outcome == Outcome::Passed && judgement.message == Some(MessageAge::New) {
                 seen.push(SeenMessage { index, judgement, lines: lines.clone() });
             }
@@ -125,19 +121,20 @@ impl Turn<'_, '_> {
     pub(super) fn absence_depends_on_load(&self) -> bool {
         let mut baseline = self.pursuit.baseline.iter();
         baseline.any(|(index, before)| {
-            self.step.assertions[*index].expects_nothing() && before.outcome == Outcome::Passed
+            Check::of(&self.step.assertions[*index])
+                .as_page()
+                .is_some_and(PageCheck::expects_nothing)
+                && before.outcome == Outcome::Passed
         })
     }
 
     /// Puts absence, and the address, in doubt on a page that is not the whole one.
     pub(super) async fn doubt_partial_page(&mut self) -> Result<(), Stop> {
-        let depends_on_page =
-            |check: &Assertion| check.expects_nothing() || matches!(check, Assertion::Url(_));
-        let step = self.step;
-        if !step.assertions.iter().any(depends_on_page) {
+        let written: &Vec<_> = &self.step.checks().collect();
+        if !written.iter().filter_map(Check::as_page).any(PageCheck::depends_on_whole_page) {
             return Ok(());
         }
-        let read = |tab: Tab| async move { Shown::read(&tab, &step.assertions).await };
+        let read = |tab: Tab| async move { Shown::read(&tab, written).await };
         let shown = self.journey.read(&self.context, "checking it", read).await?;
         let mut sent = self.traffic().exchanges;
         let last_load =
@@ -151,10 +148,14 @@ impl Turn<'_, '_> {
         }
         let checks = [self.window.earlier_checks.clone(), self.expanded_checks()].concat();
         let (asked_for, contract) = (self.window.asked_for.clone(), self.journey.contract);
-        for (index, assertion) in step.assertions.iter().enumerate() {
-            if let Some(doubt) =
-                shown.doubt_about(assertion, asked_for.as_ref(), &sent, &checks, &contract.scenario)
-            {
+        for (index, assertion) in self.page_checks() {
+            if let Some(doubt) = shown.doubt_about(
+                &assertion,
+                asked_for.as_ref(),
+                &sent,
+                &checks,
+                &contract.scenario,
+            ) {
                 self.doubt(index, doubt);
             }
         }
@@ -165,10 +166,11 @@ impl Turn<'_, '_> {
     fn follows_other_write(&self) -> bool {
         let before = &self.journey.seats[&self.step.role].window;
         let caused = before.caused(&self.context, self.window.from);
-        let forbids =
-            |(_, check)| judge::traffic(check, &self.variables, &caused).outcome != Outcome::Passed;
+        let forbids = |(_, check)| {
+            judge::traffic(&check, &self.variables, &caused).outcome != Outcome::Passed
+        };
         caused.exchanges.iter().any(judge::is_write)
-            && !self.assertions_on(EvidenceSource::Absence).any(forbids)
+            && !traffic_checks(self.step, true).into_iter().any(forbids)
     }
 
     /// Puts checks in doubt that show nothing of the step's input. Returns true if it did.
@@ -177,12 +179,13 @@ impl Turn<'_, '_> {
             return Ok(false);
         }
         let has_earlier_input = self.journey.seats[&self.step.role].has_had_input;
-        let checks = self.step.assertions.iter().enumerate().map(|(index, assertion)| {
+        let written: Vec<_> = self.step.checks().collect();
+        let checks = written.iter().enumerate().map(|(index, check)| {
             let before = self.pursuit.baseline.iter().find(|(each, _)| *each == index);
             let message = self.judgement_of(index).and_then(|judgement| judgement.message);
-            HeldCheck {
-                assertion,
-                held_before: before.is_some_and(|(_, it)| it.outcome == Outcome::Passed),
+            PassedCheck {
+                check,
+                passed_before: before.is_some_and(|(_, it)| it.outcome == Outcome::Passed),
                 message: message.filter(|_| has_earlier_input),
             }
         });

@@ -12,7 +12,7 @@ use super::screenshots::Moment;
 use super::turn::Turn;
 use super::verify::POLL;
 use crate::qa::browser::{BrowserError, FreshTab, Wait};
-use crate::qa::contract::{Assertion, EvidenceSource};
+use crate::qa::contract::{Check, FreshCheck, PageCheck};
 use crate::qa::judge::{self, Judgement, Outcome};
 use crate::qa::model::evidence::Unfinished;
 use crate::qa::model::stop::Stop;
@@ -25,9 +25,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 struct FreshPage<'a> {
     helper: FreshTab,
     url: Url,
-    assertions: &'a [Assertion],
+    assertions: &'a [PageCheck],
     /// The assertions with their placeholders filled in.
-    checks: Vec<Assertion>,
+    checks: Vec<PageCheck>,
     unfinished: Option<Unfinished>,
 }
 
@@ -37,16 +37,15 @@ impl Turn<'_, '_> {
             self.reload().await?;
         }
         let (gives_up, mut pause) = (Instant::now() + self.journey.input_timeout(), FIRST_PAUSE);
-        let mut waiting: Vec<_> = self.assertions_on(EvidenceSource::Fresh).collect();
+        let mut waiting: Vec<_> = self.fresh_checks();
         loop {
             let is_last_look = Instant::now() >= gives_up;
             for (index, assertion) in std::mem::take(&mut waiting) {
-                let judgement = match assertion {
-                    Assertion::Persistence(wanted) => self.read_back(wanted).await?,
-                    Assertion::FreshPage { path, assertions } => {
+                let judgement = match &assertion {
+                    FreshCheck::Read(wanted) => self.read_back(wanted).await?,
+                    FreshCheck::Page { path, checks: assertions } => {
                         self.load_afresh(path, assertions, pause * 2).await?
                     }
-                    _ => continue,
                 };
                 if judgement.outcome != Outcome::Passed {
                     waiting.push((index, assertion));
@@ -83,15 +82,15 @@ impl Turn<'_, '_> {
     pub(super) async fn load_afresh(
         &self,
         path: &str,
-        assertions: &[Assertion],
+        assertions: &[PageCheck],
         drawing_time: Duration,
     ) -> Result<Judgement, Stop> {
         let (url, tab) = (self.address(None, path)?, self.context.front_tab()?);
         let (doing, patience) =
             (format!("loading {} afresh", url.path()), self.journey.input_timeout());
         let checks: Vec<_> =
-            assertions.iter().filter_map(|check| self.variables.expand_all(check).ok()).collect();
-        let sought = checks.iter().flat_map(Assertion::sought_texts);
+            assertions.iter().filter_map(|check| self.variables.fill(check).ok()).collect();
+        let sought = checks.iter().flat_map(PageCheck::sought_texts);
         let sought = sought.chain([self.variables.run_id().to_owned()]);
         let sought: Vec<_> = sought.filter(|text| text.contains(char::is_alphanumeric)).collect();
         let load = async {
@@ -122,12 +121,17 @@ impl Turn<'_, '_> {
         for assertion in *assertions {
             nested.push(self.judge_on_page(Some(&helper.tab), assertion).await?);
         }
-        let shown =
-            self.journey.persist("checking it", || Shown::read(&helper.tab, checks)).await?;
+        let all: Vec<_> = checks.iter().cloned().map(Check::Page).collect();
+        let shown = self.journey.persist("checking it", || Shown::read(&helper.tab, &all)).await?;
         let (sent, scenario) = (helper.sent(), &self.journey.contract.scenario);
         for (assertion, judgement) in assertions.iter().zip(&mut nested) {
-            let doubt = (shown.doubt_about(assertion, Some(url), &sent, checks, scenario))
-                .or_else(|| judge::doubt_about_unfinished(assertion, unfinished.as_ref()?));
+            let doubt =
+                (shown.doubt_about(assertion, Some(url), &sent, &all, scenario)).or_else(|| {
+                    judge::doubt_about_unfinished(
+                        &Check::Page(assertion.clone()),
+                        unfinished.as_ref()?,
+                    )
+                });
             if let Some(doubt) = doubt.filter(|_| judgement.outcome == Outcome::Passed) {
                 *judgement = judgement.clone().in_doubt(doubt);
             }

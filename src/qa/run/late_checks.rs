@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use url::Url;
 
-use super::checks::{Check, Subject};
+use super::checks::{Check, Subject, traffic_checks};
 use super::window::{Input, Window};
 use super::{Journey, record};
 use crate::qa::browser::{Context, LogPosition, Wait};
-use crate::qa::contract::{Assertion, EvidenceSource, Network, Step, Variables};
+use crate::qa::contract::{self, Network, Step, TrafficCheck, Variables};
 use crate::qa::judge::{self, Outcome, StepWrites};
 use crate::qa::model::evidence::{Body, Exchange, Progress};
 use crate::qa::model::stop::Stop;
@@ -35,10 +35,7 @@ pub(super) struct LateCheck {
 
 /// Whether a write that came later could contradict one of the step's checks.
 pub(super) fn counts_writes(step: &Step) -> bool {
-    step.assertions.iter().any(|assertion| match assertion {
-        Assertion::NoRequest(_) | Assertion::Websocket { absent: true, .. } => true,
-        other => other.as_network().is_some_and(|check| !check.method.eq_ignore_ascii_case("GET")),
-    })
+    step.checks().any(|check| check.as_traffic().is_some_and(TrafficCheck::counts_writes))
 }
 
 impl LateCheck {
@@ -52,13 +49,12 @@ impl LateCheck {
         };
         let unclaimed = late.iter().filter(is_unclaimed).cloned().collect();
         let with = |late| window.traffic(context, self.closed.unwrap_or(now)).with(late);
-        for (basis, late) in [(EvidenceSource::Traffic, late), (EvidenceSource::Absence, unclaimed)]
-        {
+        for (is_absence, late) in [(false, late), (true, unclaimed)] {
             let traffic = LazyCell::new(|| with(late));
-            let checks = step.assertions.iter().enumerate().filter(|(_, it)| it.basis() == basis);
+            let checks = traffic_checks(step, is_absence).into_iter();
             let mut judged = checks.map(|(index, assertion)| Check {
                 subject: Subject::Assertion(index),
-                judgement: traffic.judge(assertion, variables),
+                judgement: traffic.judge(&assertion, variables),
             });
             if let Some(broken) = judged.find(|it| it.judgement.outcome == Outcome::Failed) {
                 return Some(broken);
@@ -93,9 +89,10 @@ impl LateCheck {
 
 impl Journey<'_> {
     /// Notes the requests that a step which is about to begin expects.
-    pub(super) fn expect_requests(&mut self, checks: &[Assertion]) {
+    pub(super) fn expect_requests(&mut self, checks: &[contract::Check]) {
         for late in &mut self.late_checks {
-            late.expected_later.extend(checks.iter().filter_map(Assertion::as_network));
+            late.expected_later
+                .extend(checks.iter().filter_map(|check| check.as_traffic()?.as_network()));
         }
     }
 

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::Journey;
 use super::turn::Turn;
-use crate::qa::contract::{AppOrigins, Assertion, Place, Step, Variables};
+use crate::qa::contract::{AppOrigins, Assertion, Check, FreshCheck, Place, Step, Variables};
 use crate::qa::judge::Judgement;
 use crate::qa::model::stop::Stop;
 use crate::qa::report::StepResult;
@@ -34,12 +34,13 @@ impl Journey<'_> {
         let step = Step { role: step.role.clone(), ..Step::default() };
         let mut turn = Turn::prepare(self, &step, Place::Step(0), StepResult::default()).await?;
         turn.variables = variables.clone();
-        match assertion {
-            Assertion::Persistence(wanted) => turn.read_back(wanted).await,
-            Assertion::FreshPage { path, assertions } => {
+        match &Check::of(assertion) {
+            Check::Fresh(FreshCheck::Read(wanted)) => turn.read_back(wanted).await,
+            Check::Fresh(FreshCheck::Page { path, checks: assertions }) => {
                 turn.load_afresh(path, assertions, DRAWING_TIME).await
             }
-            _ => turn.judge_on_page(None, assertion).await,
+            Check::Page(check) => turn.judge_on_page(None, check).await,
+            Check::Traffic(_) => Ok(Judgement::unknown("a check of traffic cannot be probed")),
         }
     }
 

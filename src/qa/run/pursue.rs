@@ -73,7 +73,7 @@ impl Turn<'_, '_> {
     pub(super) async fn pursue(&mut self) -> Result<(), Stop> {
         let mut decider = (self.journey.wrap_decider)(self.journey.deciders.decider());
         decider.begin(self.task()?);
-        let (scope, mentions) = (self.variables.expand_all(&self.step.scope)?, decider.mentions());
+        let (scope, mentions) = (self.variables.fill(&self.step.scope)?, decider.mentions());
         let mut search = self.new_search();
         loop {
             self.journey.check(&self.context, "looking for the next action")?;

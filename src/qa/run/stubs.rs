@@ -13,7 +13,7 @@ use crate::qa::model::stop::Stop;
 pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn RequestRule>>, Stop> {
     let expand = |stub: &Stub| {
         let body = stub.body.as_ref().map(|body| variables.expand_json(body)).transpose()?;
-        Ok(Arc::new(Stub { body, ..variables.expand_all(stub)? }) as Arc<dyn RequestRule>)
+        Ok(Arc::new(Stub { body, ..variables.fill(stub)? }) as Arc<dyn RequestRule>)
     };
     step.stubs.iter().map(expand).collect()
 }

@@ -15,7 +15,7 @@ use super::screenshots::Moment;
 use super::window::{Input, Window, WindowTraffic};
 use super::{Journey, record, stubs};
 use crate::qa::browser::{Context, LogPosition, StepRules};
-use crate::qa::contract::{Assertion, Place, Step, Variables};
+use crate::qa::contract::{self, Part, Place, Step, TrafficCheck, Variables};
 use crate::qa::judge::Outcome;
 use crate::qa::model::evidence::Traffic;
 use crate::qa::model::stop::Stop;
@@ -58,7 +58,7 @@ impl<'j, 'a> Turn<'j, 'a> {
         let blank = StepResult {
             id: step.id.clone(),
             goal: step.goal.clone(),
-            line: journey.contract.line(&place.to_string()),
+            line: journey.contract.line_of(place, Part::Step),
             cleanup: place.is_cleanup(),
             ..StepResult::default()
         };
@@ -161,15 +161,17 @@ impl<'j, 'a> Turn<'j, 'a> {
     fn set_rules(&self) -> Result<(), Stop> {
         let faults = self.journey.faults.as_ref();
         let fault = faults.and_then(|faults| faults.interference(self.place, &self.variables));
-        let reads_bodies = |assertion: &Assertion| matches!(assertion, Assertion::Network(_));
+        let reads_bodies = |check: contract::Check| {
+            check.as_traffic().is_some_and(TrafficCheck::needs_read_bodies)
+        };
         self.context.set_rules(StepRules {
             request_rules: fault
                 .into_iter()
                 .chain(stubs::of(self.step, &self.variables)?)
                 .collect(),
-            dialog: self.variables.expand_all(&self.step.dialog)?,
+            dialog: self.variables.fill(&self.step.dialog)?,
             keeps_read_bodies: self.journey.traces.is_some()
-                || self.step.assertions.iter().any(reads_bodies),
+                || self.step.checks().any(reads_bodies),
             background: self.journey.contract.scenario.background.clone(),
         });
         Ok(())
@@ -254,8 +256,8 @@ impl<'j, 'a> Turn<'j, 'a> {
     }
 
     /// The step's assertions, but for those whose placeholders have no value yet.
-    pub(super) fn expanded_checks(&self) -> Vec<Assertion> {
-        self.step.assertions.iter().filter_map(|it| self.variables.expand_all(it).ok()).collect()
+    pub(super) fn expanded_checks(&self) -> Vec<contract::Check> {
+        self.step.checks().filter_map(|it| self.variables.fill(&it).ok()).collect()
     }
 
     pub(super) fn warn(&mut self, warning: &str) {

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::checks::Subject;
+use super::checks::{Subject, traffic_checks};
 use super::turn::Turn;
 use super::window::WindowTraffic;
 use crate::qa::browser::{Tab, Wait};
-use crate::qa::contract::{Assertion, EvidenceSource, PageCapture, Selector};
+use crate::qa::contract::{PageCapture, PageCheck, Selector};
 use crate::qa::judge::{self, Judgement, Outcome};
 use crate::qa::model::evidence::{Exchange, Needs, PageFacts, Progress, Resource, Unfinished};
 use crate::qa::model::stop::Stop;
@@ -19,15 +19,12 @@ const MESSAGE_POLL: Duration = Duration::from_millis(60);
 const NO_FRAME: &str = "the selector's `frame` matches no loaded frame";
 
 impl Turn<'_, '_> {
-    fn judge_traffic(&mut self, basis: EvidenceSource, traffic: &WindowTraffic) {
-        for (index, assertion) in self.assertions_on(basis) {
-            let judgement = match assertion {
-                Assertion::Download { .. } if !self.context.keeps_downloads() => {
-                    Judgement::unknown(
-                        "downloads can be read only from a Chrome that jev-qa started",
-                    )
-                }
-                _ => traffic.judge(assertion, &self.variables),
+    fn judge_traffic(&mut self, is_absence: bool, traffic: &WindowTraffic) {
+        for (index, check) in traffic_checks(self.step, is_absence) {
+            let judgement = if check.needs_downloads() && !self.context.keeps_downloads() {
+                Judgement::unknown("downloads can be read only from a Chrome that jev-qa started")
+            } else {
+                traffic.judge(&check, &self.variables)
             };
             self.note(Subject::Assertion(index), judgement);
         }
@@ -48,8 +45,8 @@ impl Turn<'_, '_> {
     /// Whether the traffic so far contradicts an assertion for good. If so, that is on record.
     pub(super) fn has_broken_traffic(&mut self) -> bool {
         let (traffic, before) = (self.window_traffic(), self.checks.clone());
-        self.judge_traffic(EvidenceSource::Traffic, &traffic);
-        self.judge_traffic(EvidenceSource::Absence, &traffic);
+        self.judge_traffic(false, &traffic);
+        self.judge_traffic(true, &traffic);
         self.judge_failures();
         let is_broken = self.worst() == Outcome::Failed;
         if is_broken {
@@ -63,13 +60,8 @@ impl Turn<'_, '_> {
     /// Whether an assertion expects a write that has not been made.
     pub(super) fn awaits_another_write(&self) -> bool {
         let traffic = self.window_traffic();
-        self.assertions_on(EvidenceSource::Traffic).any(|(_, assertion)| {
-            let method = match assertion {
-                Assertion::Network(network) => &network.method,
-                Assertion::Status { method, .. } => method,
-                _ => "GET",
-            };
-            !method.eq_ignore_ascii_case("GET")
+        traffic_checks(self.step, false).iter().any(|(_, assertion)| {
+            assertion.expects_write()
                 && traffic.judge(assertion, &self.variables).outcome == Outcome::NotYet
         })
     }
@@ -81,7 +73,7 @@ impl Turn<'_, '_> {
         selector: Option<&Selector>,
         needs: Option<Needs<'_>>,
     ) -> Result<Result<PageFacts, Judgement>, Stop> {
-        let selector = match self.variables.expand_all(&selector.cloned()) {
+        let selector = match self.variables.fill(&selector.cloned()) {
             Ok(selector) => selector,
             Err(unnamed) => return Ok(Err(Judgement::unknown(unnamed.to_string()))),
         };
@@ -96,9 +88,9 @@ impl Turn<'_, '_> {
     pub(super) async fn judge_on_page(
         &self,
         tab: Option<&Tab>,
-        assertion: &Assertion,
+        assertion: &PageCheck,
     ) -> Result<Judgement, Stop> {
-        let facts = self.facts_for(tab, assertion.selector(), Some(Needs::of(assertion))).await?;
+        let facts = self.facts_for(tab, assertion.selector(), Some(assertion.needs())).await?;
         Ok(facts.map_or_else(
             |unknown| unknown,
             |facts| Judgement {
@@ -109,17 +101,15 @@ impl Turn<'_, '_> {
     }
 
     async fn judge_page(&mut self) -> Result<(), Stop> {
-        for (index, assertion) in self.assertions_on(EvidenceSource::Page) {
-            let judgement = self.judge_on_page(None, assertion).await?;
+        for (index, assertion) in self.page_checks() {
+            let judgement = self.judge_on_page(None, &assertion).await?;
             self.note(Subject::Assertion(index), judgement);
         }
         Ok(())
     }
 
     async fn judge_capture(&mut self, name: &str, capture: &PageCapture) -> Result<(), Stop> {
-        let facts = self
-            .facts_for(None, capture.selector.as_ref(), Some(Needs::of_capture(capture)))
-            .await?;
+        let facts = self.facts_for(None, capture.selector.as_ref(), Some(capture.needs())).await?;
         let judge = |facts| judge::page_capture(name, capture, &self.variables, &facts);
         self.note(Subject::Capture(name.to_owned()), facts.map_or_else(|unknown| unknown, judge));
         Ok(())
@@ -127,8 +117,8 @@ impl Turn<'_, '_> {
 
     pub(super) async fn take_baseline(&mut self) -> Result<(), Stop> {
         self.pursuit.baseline.clear();
-        for (index, assertion) in self.assertions_on(EvidenceSource::Page) {
-            let judgement = self.judge_on_page(None, assertion).await?;
+        for (index, assertion) in self.page_checks() {
+            let judgement = self.judge_on_page(None, &assertion).await?;
             self.pursuit.baseline.push((index, judgement));
         }
         Ok(())
@@ -142,11 +132,11 @@ impl Turn<'_, '_> {
             return Ok(false);
         }
         let before = self.checks.clone();
-        self.judge_traffic(EvidenceSource::Traffic, &self.window_traffic());
+        self.judge_traffic(false, &self.window_traffic());
         if self.all_held() {
             self.judge_page().await?;
         }
-        let is_new = self.assertions_on(EvidenceSource::Traffic).next().is_some()
+        let is_new = !traffic_checks(self.step, false).is_empty()
             || self.pursuit.baseline.iter().any(|(_, before)| before.outcome != Outcome::Passed);
         let is_conclusive = is_new && self.all_held();
         self.checks = before;
@@ -181,7 +171,7 @@ impl Turn<'_, '_> {
             self.journey.settle(&self.context, Wait::Earlier).await?;
         }
         let gives_up = Instant::now() + self.journey.input_timeout();
-        let mut needs_quiet = self.assertions_on(EvidenceSource::Absence).next().is_some();
+        let mut needs_quiet = !traffic_checks(self.step, true).is_empty();
         let mut is_at_rest = true;
         loop {
             let is_last_look = Instant::now() >= gives_up;
@@ -235,24 +225,23 @@ impl Turn<'_, '_> {
 
     async fn judge_all(&mut self) -> Result<(), Stop> {
         // A fresh read that was put in doubt has not been made yet.
-        let fresh: Vec<_> =
-            self.assertions_on(EvidenceSource::Fresh).map(|it| Subject::Assertion(it.0)).collect();
+        let fresh: Vec<_> = self.fresh_checks().iter().map(|it| Subject::Assertion(it.0)).collect();
         self.checks.retain(|check| !fresh.contains(&check.subject));
-        self.judge_traffic(EvidenceSource::Traffic, &self.window_traffic());
+        self.judge_traffic(false, &self.window_traffic());
         self.judge_page().await?;
         self.excuse_gone_messages().await?;
         for (name, capture) in &self.step.capture {
             self.judge_capture(name, capture).await?;
         }
-        self.judge_traffic(EvidenceSource::Absence, &self.window_traffic());
+        self.judge_traffic(true, &self.window_traffic());
         self.judge_failures();
         Ok(())
     }
 
     /// Returns true if unfinished work puts a check in doubt.
     fn doubt_unfinished(&mut self, work: &Unfinished) -> bool {
-        for (index, assertion) in self.step.assertions.iter().enumerate() {
-            if let Some(doubt) = judge::doubt_about_unfinished(assertion, work) {
+        for (index, assertion) in self.step.checks().enumerate() {
+            if let Some(doubt) = judge::doubt_about_unfinished(&assertion, work) {
                 self.doubt(index, doubt);
             }
         }
@@ -265,7 +254,7 @@ impl Turn<'_, '_> {
         while Instant::now() < ends && self.all_held() {
             self.context.next_event(POLL).await;
             self.journey.check(&self.context, "watching for what must not happen")?;
-            self.judge_traffic(EvidenceSource::Absence, &self.window_traffic());
+            self.judge_traffic(true, &self.window_traffic());
         }
         Ok(())
     }

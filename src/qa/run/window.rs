@@ -3,7 +3,7 @@
 use url::Url;
 
 use crate::qa::browser::{Context, LogPosition};
-use crate::qa::contract::{Assertion, EvidenceSource, Variables};
+use crate::qa::contract::{Check, TrafficCheck, Variables};
 use crate::qa::judge::{self, Judgement};
 use crate::qa::model::evidence::{Exchange, Traffic};
 
@@ -15,7 +15,7 @@ pub(super) struct Window {
     /// Where the runner sent the tab, unless input has come since.
     pub asked_for: Option<Url>,
     /// The checks of the earlier steps in this window, with their placeholders filled in.
-    pub earlier_checks: Vec<Assertion>,
+    pub earlier_checks: Vec<Check>,
 }
 
 /// Where a step's input began.
@@ -61,8 +61,8 @@ impl WindowTraffic {
     }
 
     /// What must happen is judged on fresh traffic, and what must not on all of it.
-    pub(super) fn judge(&self, assertion: &Assertion, variables: &Variables) -> Judgement {
-        match self.fresh.as_ref().filter(|_| assertion.basis() == EvidenceSource::Traffic) {
+    pub(super) fn judge(&self, assertion: &TrafficCheck, variables: &Variables) -> Judgement {
+        match self.fresh.as_ref().filter(|_| !assertion.is_absence()) {
             Some(fresh) => judge::traffic_after_input(assertion, variables, fresh, &self.whole),
             None => judge::traffic(assertion, variables, &self.whole),
         }

@@ -9,8 +9,8 @@ use url::Url;
 use super::intercept::authorize;
 use crate::qa::browser::cdp::text;
 use crate::qa::browser::state::{ContextInner, StartingRequest, State, tag_in};
-use crate::qa::contract::{Direction, is_read_method};
-use crate::qa::model::evidence::{Resource, SocketMessage};
+use crate::qa::contract::is_read_method;
+use crate::qa::model::evidence::{Direction, Resource, SocketMessage};
 
 pub(crate) fn on_network(
     context: &ContextInner,

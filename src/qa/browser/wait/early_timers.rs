@@ -9,8 +9,7 @@ use crate::qa::browser::context::Context;
 use crate::qa::browser::error::{BrowserError, unless_gone};
 use crate::qa::browser::page::World;
 use crate::qa::browser::tab::Tab;
-use crate::qa::contract::Direction;
-use crate::qa::model::evidence::SocketMessage;
+use crate::qa::model::evidence::{Direction, SocketMessage};
 
 const MOST_TIMERS: usize = 200;
 

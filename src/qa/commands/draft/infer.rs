@@ -420,8 +420,8 @@ fn network_check(scene: &Scene, write: &Exchange, traffic: &Traffic) -> Value {
         "expected_status": write.status,
     }));
     let judge = |check: &Value| {
-        let assertion = serde_json::from_value(check.clone()).ok()?;
-        Some(judge::traffic(&assertion, &scene.variables, traffic))
+        let check = crate::qa::contract::Check::of(&serde_json::from_value(check.clone()).ok()?);
+        Some(judge::traffic(check.as_traffic()?, &scene.variables, traffic))
     };
     let repeats = judge(&check).map(|judged| judged.observed["requests"].clone());
     let flags = method_of(write) != "POST";

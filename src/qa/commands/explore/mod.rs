@@ -19,9 +19,7 @@ use self::planner::Planner;
 use self::supervisor::{Memory, Supervisor};
 use crate::qa::browser::{Browser, BrowserSource};
 use crate::qa::commands::draft::Drafter;
-use crate::qa::contract::{
-    Contract, IdentityMode, Limits, Mode, Permissions, Scenario, Step, TextMap,
-};
+use crate::qa::contract::{Contract, IdentityMode, Limits, Mode, Permissions, Scenario, TextMap};
 use crate::qa::decide::{DeciderFactory, DeciderOptions};
 use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
@@ -69,15 +67,13 @@ async fn begin(brief: &Brief, options: &Options, deadline: &Deadline) -> Result<
         start_url: brief.url.clone(),
         login: brief.login.clone(),
         limits: brief.limits,
-        steps: vec![Step {
-            id: "explore".to_owned(),
-            goal: Some("Look".to_owned()),
-            fixtures: brief.fixtures.clone(),
-            ..Step::default()
-        }],
         ..Scenario::default()
     };
-    let contract = Contract::new(scenario, options.base_url.as_ref()).map_err(Stop::error)?;
+    let contract =
+        Contract::without_steps(scenario, options.base_url.as_ref()).map_err(Stop::error)?;
+    contract.check_fixtures(&brief.fixtures).map_err(|problems| {
+        if problems.is_malformed() { Stop::error(problems) } else { Stop::policy(problems) }
+    })?;
     let (settings, source) = prepare(brief, &contract, options)?;
     let login_steps = contract.login.iter().flat_map(|login| login.scenario.all_steps());
     let secrets = login_steps.flat_map(|(_, step)| step.secrets.values().cloned()).collect();

@@ -12,7 +12,7 @@ pub(crate) use self::results::Mutation;
 use self::results::{Mutant, Outcome};
 use crate::qa::browser::Browser;
 use crate::qa::commands::draft::Observer;
-use crate::qa::contract::{Contract, Mode, Place};
+use crate::qa::contract::{Contract, Mode, Part, Place};
 use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::Report;
@@ -110,7 +110,7 @@ impl MutationRun<'_> {
             mutation.mutants.push(Mutant {
                 scenario: file.clone(),
                 step: step.id.clone(),
-                line: contract.line(&Place::Step(plan.step).to_string()),
+                line: contract.line_of(Place::Step(plan.step), Part::Step),
                 fault: plan.fault,
                 outcome,
                 detail,

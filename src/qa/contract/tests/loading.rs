@@ -67,7 +67,7 @@ fn a_file_as_people_save_it_loads_as_the_clean_one_does() {
     for (name, text) in &untidy {
         assert_eq!(load(name, text).scenario, clean.scenario, "{text}");
     }
-    assert_eq!(load("s.yml", &untidy[0].1).line("steps/0/assertions/0"), Some(9));
+    assert_eq!(load("s.yml", &untidy[0].1).line_of(Place::Step(0), Part::Assertion(0)), Some(9));
 }
 
 #[test]

@@ -36,10 +36,12 @@ fn a_captured_value_stays_text_in_a_selector_a_pattern_and_a_path() {
     let view = view(&[]).unwrap();
     let written =
         json!({ "kind": "text", "selector": { "css": "[a='{{odd}}']" }, "matches": "^{{odd}}$" });
-    let expanded =
-        json!(view.expand_all(&serde_json::from_value::<Assertion>(written).unwrap()).unwrap());
-    assert_eq!(expanded["selector"]["css"], r"[a='a\27 \5d \3f \7b \7b id\7d \7d ']");
-    assert_eq!(expanded["matches"], r"^a'\]\?\{\{id\}\}$");
+    let check = Check::of(&serde_json::from_value(written).unwrap());
+    let Ok(Check::Page(PageCheck::Text { selector, matches, .. })) = view.fill(&check) else {
+        panic!("the check is still a `text` check");
+    };
+    assert_eq!(selector.css.unwrap(), r"[a='a\27 \5d \3f \7b \7b id\7d \7d ']");
+    assert_eq!(matches.unwrap(), r"^a'\]\?\{\{id\}\}$");
     assert_eq!(view.expand_url("/a/{{odd}}").unwrap(), "/a/a']%3F{{id}}");
     assert_eq!(view.expand_url("/a/{{up}}"), Err(VariableError::LeavesPath("up".into())));
 }

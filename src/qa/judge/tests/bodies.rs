@@ -1,6 +1,6 @@
 use super::*;
-use crate::qa::contract::{Direction, exact_json};
-use crate::qa::model::evidence::{Download, SocketMessage};
+use crate::qa::contract::exact_json;
+use crate::qa::model::evidence::{Direction, Download, SocketMessage};
 
 fn check(field: &str, wanted: Value, seen: &Exchange) -> Judgement {
     let base = json!({ "kind": "network", "method": "POST", "path": "/a", "expected_status": 200 });

@@ -35,7 +35,7 @@ fn only_an_inputs_own_reads_and_any_new_write_are_fresh() {
 
 #[test]
 fn a_check_that_only_the_load_meets_blocks_and_says_so() {
-    let check = assertion(&status("/stock", 200));
+    let check = traffic_check(&status("/stock", 200));
     let judged = |whole: &[Exchange]| {
         traffic_after_input(&check, &variables(), &window(&[]), &window(whole))
     };
@@ -55,7 +55,7 @@ fn a_message_is_left_over_only_if_every_match_is() {
             ..ElementFacts::default()
         };
         let elements = matches.iter().map(facts).collect();
-        message_age(&assertion(&visible()), &PageFacts { elements, ..PageFacts::default() })
+        message_age(&page_check(&visible()), &PageFacts { elements, ..PageFacts::default() })
     };
     assert_eq!(age(&[(true, true)]), Some(MessageAge::LeftOver));
     assert_eq!(age(&[(true, true), (true, false)]), Some(MessageAge::New));
@@ -66,9 +66,9 @@ fn a_message_is_left_over_only_if_every_match_is() {
 #[test]
 fn checks_that_held_before_need_another_proof() {
     let missing = |checks: &[(Value, bool, Option<MessageAge>)], has_written| {
-        let assertions: Vec<_> = checks.iter().map(|check| assertion(&check.0)).collect();
-        let held = assertions.iter().zip(checks).map(|(assertion, (_, held_before, message))| {
-            HeldCheck { assertion, held_before: *held_before, message: *message }
+        let assertions: Vec<_> = checks.iter().map(|check| compiled(&check.0)).collect();
+        let held = assertions.iter().zip(checks).map(|(check, (_, passed_before, message))| {
+            PassedCheck { check, passed_before: *passed_before, message: *message }
         });
         missing_proof(&held.collect::<Vec<_>>(), has_written, false)
     };
@@ -111,7 +111,7 @@ fn a_late_write_counts_for_the_step_that_led_to_it() {
 /// The doubt about absence on a page at `address`, for which `/reports` was asked.
 fn doubt(address: &str, status: u16, is_blank: bool, reads: &[Exchange], more: &[Value]) -> String {
     let url = |place: &str| Url::parse(&format!("http://app.test{place}")).unwrap();
-    let checks: Vec<_> = more.iter().chain([&hidden()]).map(assertion).collect();
+    let checks: Vec<_> = more.iter().chain([&hidden()]).map(compiled).collect();
     let page = Arrival {
         url: &url(address),
         asked_for: Some(&url("/reports")),
@@ -122,7 +122,7 @@ fn doubt(address: &str, status: u16, is_blank: bool, reads: &[Exchange], more: &
         ignored: &["/optional".to_owned()],
         background: &[],
     };
-    page.doubt_about_absence().unwrap_or_default()
+    page.doubt_about(&page_check(&hidden())).unwrap_or_default()
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn absence_needs_every_read_answered_or_named() {
 fn an_unfinished_read_blocks_absence_and_an_unanswered_write_blocks_all() {
     let blocks = |check: Value, is_write| {
         let work = Unfinished { what: "GET /slow".into(), is_write };
-        doubt_about_unfinished(&assertion(&check), &work).is_some()
+        doubt_about_unfinished(&compiled(&check), &work).is_some()
     };
     assert!(blocks(hidden(), false) && blocks(json!({"kind": "no_errors"}), false));
     assert!(!blocks(visible(), false) && blocks(visible(), true));

@@ -9,7 +9,7 @@ fn a_fresh_page_must_load_on_its_own_path() {
     };
     assert_eq!(check("/list/", Some(200), vec![held()]), Passed);
     assert_eq!(check("/login", Some(200), vec![held()]), Unknown);
-    let at_login = [assertion(&json!({"kind": "url", "path": "/login"}))];
+    let at_login = [page_check(&json!({"kind": "url", "path": "/login"}))];
     let meant = crate::qa::judge::fresh_page(
         &url("/list"),
         &url("/login"),

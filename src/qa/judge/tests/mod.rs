@@ -13,6 +13,7 @@ use serde_json::json;
 
 use super::Outcome::{Failed, NotYet, Passed, Unknown};
 use super::*;
+use crate::qa::contract::{Check, PageCheck};
 use crate::qa::model::evidence::{Body, Exchange, Headers, Progress, Resource};
 
 fn variables() -> Variables {
@@ -22,8 +23,16 @@ fn variables() -> Variables {
     variables
 }
 
-fn assertion(written: &Value) -> Assertion {
-    serde_json::from_value(written.clone()).unwrap()
+fn compiled(written: &Value) -> Check {
+    Check::of(&serde_json::from_value(written.clone()).unwrap())
+}
+
+fn page_check(written: &Value) -> PageCheck {
+    compiled(written).as_page().unwrap().clone()
+}
+
+fn traffic_check(written: &Value) -> TrafficCheck {
+    compiled(written).as_traffic().unwrap().clone()
 }
 
 /// `base` with more fields.
@@ -65,7 +74,7 @@ fn exchange(request: &str, payload: Value, status: u16, response: Value) -> Exch
 }
 
 fn on(written: &Value, seen: &Traffic) -> Judgement {
-    crate::qa::judge::traffic(&assertion(written), &variables(), seen)
+    crate::qa::judge::traffic(&traffic_check(written), &variables(), seen)
 }
 
 fn window(exchanges: &[Exchange]) -> Traffic {

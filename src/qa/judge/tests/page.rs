@@ -28,7 +28,7 @@ fn facts(elements: &[ElementFacts]) -> PageFacts {
 
 fn on(kind: &str, more: Value, elements: &[ElementFacts]) -> Judgement {
     let written = with(&json!({ "kind": kind, "selector": { "css": "p" } }), more);
-    crate::qa::judge::page(&assertion(&written), &variables(), &facts(elements))
+    crate::qa::judge::page(&page_check(&written), &variables(), &facts(elements))
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_claim_about_every_match_blocks_on_rows_that_were_not_read() {
     let check = |written: Value, elements: &[_]| {
         let facts = PageFacts { unread: Some("a list is too long".into()), ..facts(elements) };
         let written = with(&json!({ "selector": { "css": "p" } }), written);
-        crate::qa::judge::page(&assertion(&written), &variables(), &facts).outcome
+        crate::qa::judge::page(&page_check(&written), &variables(), &facts).outcome
     };
     let count = |expected| check(json!({ "kind": "count", "expected": expected }), &[shown("a")]);
     assert_eq!([0, 1, 2].map(count), [NotYet, Unknown, Unknown]);
@@ -157,7 +157,7 @@ fn the_visible_kinds_take_only_what_a_person_sees() {
 fn nothing_is_absent_from_a_page_that_did_not_load() {
     let error_page =
         PageFacts { url: "chrome-error://chromewebdata/".into(), ..PageFacts::default() };
-    let hidden = assertion(&json!({ "kind": "hidden", "selector": { "css": "p" } }));
+    let hidden = page_check(&json!({ "kind": "hidden", "selector": { "css": "p" } }));
     assert_eq!(crate::qa::judge::page(&hidden, &variables(), &error_page).outcome, Unknown);
 }
 
@@ -188,7 +188,7 @@ fn controls_are_read_live_and_a_password_is_not_shown() {
 #[test]
 fn the_url_and_title_are_compared_without_showing_the_query() {
     let check = |written: Value| {
-        let judged = crate::qa::judge::page(&assertion(&written), &variables(), &facts(&[]));
+        let judged = crate::qa::judge::page(&page_check(&written), &variables(), &facts(&[]));
         assert!(!format!("{judged:?}").contains("s3cret"));
         judged.outcome
     };

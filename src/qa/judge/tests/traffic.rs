@@ -1,6 +1,6 @@
 use super::*;
-use crate::qa::contract::{ApiCall, Direction};
-use crate::qa::model::evidence::{ConsoleEntry, Download, SocketMessage};
+use crate::qa::contract::ApiCall;
+use crate::qa::model::evidence::{ConsoleEntry, Direction, Download, SocketMessage};
 
 fn post() -> Value {
     json!({ "kind": "network", "method": "post", "path": "/todos", "expected_status": 201 })
