@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::sandbox::repository;
+use crate::support::samples::sample_bytes;
 use crate::support::todo::{TodoApp, http};
 
 #[test]
@@ -62,9 +62,6 @@ fn faulty_servers_do_not_save() {
 
 #[test]
 fn a_stored_database_opens() {
-    let app = TodoApp::with_database(
-        "healthy",
-        &std::fs::read(repository("tests/data/formats/todo-1.sqlite3")).unwrap(),
-    );
+    let app = TodoApp::with_database("healthy", &sample_bytes("todo-1.sqlite3"));
     assert_eq!(app.todos()[0]["title"], "Kept");
 }

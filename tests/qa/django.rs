@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::mutate::{PATIENCE, outcomes};
+use crate::mutate::{SHORT_TIMEOUT, outcomes};
 use crate::support::django::{Django, PASSWORD};
 use crate::support::sandbox::{Finish, repository};
 
@@ -34,7 +34,7 @@ fn a_draft_of_a_form_passes_twice_and_catches_every_mutant() {
     assert!(text.contains("kind: fresh_page") && !text.contains("csrf"), "{text}");
 
     django.jev_qa("run").arg("group.yaml").finish().expect_code(0);
-    django.sandbox.write("group.yaml", text + PATIENCE);
+    django.sandbox.write("group.yaml", text + SHORT_TIMEOUT);
     // The baseline is the second pass.
     let mutated = django.jev_qa("mutate").arg("group.yaml").finish().expect_code(0);
     assert_eq!(outcomes(&mutated), ["caught"; 4]);

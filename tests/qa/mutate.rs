@@ -2,13 +2,14 @@
 
 use serde_json::{Value, json};
 
+use crate::support::samples::assert_keeps_sample;
 use crate::support::sandbox::{Finish, Finished, Sandbox};
 use crate::support::site::Site;
 use crate::support::todo::TodoApp;
 
 pub const FAULTS: [&str; 4] = ["dead-control", "server-error", "wrong-payload", "lost-write"];
-/// Two mutants in four are caught by waiting this long in vain.
-pub const PATIENCE: &str = "limits: { input_timeout_seconds: 2 }\n";
+/// Two of the four mutants are caught only when a check times out, so the timeout is short.
+pub const SHORT_TIMEOUT: &str = "limits: { input_timeout_seconds: 2 }\n";
 
 /// The outcomes of one step's mutants, which must be those of `FAULTS` in order.
 #[track_caller]
@@ -21,13 +22,13 @@ pub fn outcomes(mutated: &Finished) -> Vec<String> {
     column("outcome")
 }
 
-fn jev_qa(sandbox: &Sandbox, app: &TodoApp, arguments: &[&str]) -> Finished {
-    sandbox.jev_qa().args(arguments).env("JEV_QA_BASE_URL", &app.url).finish()
+fn jev_qa(sandbox: &Sandbox, base_url: &str, arguments: &[&str]) -> Finished {
+    sandbox.jev_qa().args(arguments).env("JEV_QA_BASE_URL", base_url).finish()
 }
 
 fn project(app: &TodoApp) -> Sandbox {
     let sandbox = Sandbox::new();
-    jev_qa(&sandbox, app, &["init", "--allow-origin", &app.url]).expect_code(0);
+    jev_qa(&sandbox, &app.url, &["init", "--allow-origin", &app.url]).expect_code(0);
     sandbox
 }
 
@@ -40,7 +41,8 @@ fn the_create_example_catches_every_mutant_and_touches_no_other_record() {
     contract["limits"] = json!({ "input_timeout_seconds": 2 });
     sandbox.write("create.json", contract.to_string());
 
-    let mutated = jev_qa(&sandbox, &app, &["mutate", "--scenario", "create.json"]).expect_code(0);
+    let mutated =
+        jev_qa(&sandbox, &app.url, &["mutate", "--scenario", "create.json"]).expect_code(0);
     assert_eq!(outcomes(&mutated), ["caught"; 4]);
     assert_eq!(mutated.json()["mutants"][3]["detail"], "create.2.persistence");
     // Only the altered write stays, and the result names it by its run id.
@@ -60,7 +62,7 @@ fn a_check_of_the_message_alone_needs_the_suggested_assertions() {
     let weak = format!(
         r#"name: Weak
 start_url: /
-{PATIENCE}steps:
+{SHORT_TIMEOUT}steps:
 - id: create
   goal: Enter the title and click "Create todo"
   fixtures: {{ title: "Tea {{{{run_id}}}}" }}
@@ -69,14 +71,16 @@ start_url: /
 "#
     );
     sandbox.write("a.yaml", &weak);
-    let mutated = jev_qa(&sandbox, &app, &["mutate", "a.yaml"]).expect_code(1);
+    let mutated = jev_qa(&sandbox, &app.url, &["mutate", "a.yaml"]).expect_code(1);
     assert_eq!(outcomes(&mutated), ["caught", "caught", "survived", "survived"]);
+    assert_keeps_sample(&mutated.json(), "mutation-1.json", &["left_behind", "detail"]);
+    assert_eq!(mutated.json()["mutants"][0]["detail"], "create.0.text");
 
     let suggested: Vec<_> =
         mutated.stderr.lines().filter(|line| line.starts_with("  - ")).collect();
     sandbox.write("a.yaml", weak + &suggested.join("\n"));
     assert_eq!(
-        outcomes(&jev_qa(&sandbox, &app, &["mutate", "a.yaml"]).expect_code(0)),
+        outcomes(&jev_qa(&sandbox, &app.url, &["mutate", "a.yaml"]).expect_code(0)),
         ["caught"; 4]
     );
 }
@@ -86,7 +90,7 @@ fn a_contract_that_does_not_pass_is_not_mutated() {
     let app = TodoApp::start("fake-success");
     let sandbox = project(&app);
     app.example(&sandbox, "create.json");
-    let result = jev_qa(&sandbox, &app, &["mutate", "create.json"]).expect_code(2).json();
+    let result = jev_qa(&sandbox, &app.url, &["mutate", "create.json"]).expect_code(2).json();
     assert_eq!(
         (&result["mutants"], &result["baselines"][0]["verdict"]),
         (&json!([]), &json!("fail"))
@@ -99,7 +103,7 @@ fn a_draft_passes_twice_catches_every_mutant_and_fails_on_each_broken_variant() 
     let goal = r#"Type "Buy milk" into "Todo title" and click "Create todo""#;
     let draft =
         ["draft", "--url", "/", "--goal", goal, "--allow-origin", &app.url, "--out", "a.yaml"];
-    jev_qa(&sandbox, &app, &draft).expect_code(0);
+    jev_qa(&sandbox, &app.url, &draft).expect_code(0);
     let (text, made) = (sandbox.read("a.yaml"), app.todos());
     let volatile = [made[0]["id"].as_str().unwrap(), &made[0]["title"].as_str().unwrap()[9..]];
     assert!(
@@ -107,12 +111,12 @@ fn a_draft_passes_twice_catches_every_mutant_and_fails_on_each_broken_variant() 
         "{text}"
     );
     assert!(sandbox.read("a.policy.yaml").contains("methods: [POST], path_prefix: /api/todos"));
-    jev_qa(&sandbox, &app, &draft).expect_code(3);
+    jev_qa(&sandbox, &app.url, &draft).expect_code(3);
     assert_eq!((sandbox.read("a.yaml"), app.todos().len()), (text.clone(), 1));
 
-    sandbox.write("a.yaml", text + PATIENCE);
+    sandbox.write("a.yaml", text + SHORT_TIMEOUT);
     let on = |app: &TodoApp, command| {
-        jev_qa(&sandbox, app, &[command, "a.yaml", "--policy", "a.policy.yaml"])
+        jev_qa(&sandbox, &app.url, &[command, "a.yaml", "--policy", "a.policy.yaml"])
     };
     on(&app, "run").expect_code(0);
     // The baseline is the second pass.
@@ -133,13 +137,13 @@ fn a_draft_of_several_goals_follows_its_own_record() {
         r#"Click "Delete" in the "Buy milk" row"#,
     ];
     let draft = ["draft", "--url", "/", "--fixtures", "fixtures.yaml", "--out", "a.yaml", "--goal"];
-    jev_qa(&sandbox, &app, &[&draft[..], &goals].concat()).expect_code(0);
+    jev_qa(&sandbox, &app.url, &[&draft[..], &goals].concat()).expect_code(0);
     let text = sandbox.read("a.yaml");
     for part in ["path: /api/todos/{{todo_id}}", "completed: true", "absent: true"] {
         assert!(text.replace('"', "").contains(part), "{text}");
     }
     assert!(!text.contains("hunter2") && text.matches("kind: persistence").count() == 3, "{text}");
-    jev_qa(&sandbox, &app, &["run", "a.yaml", "--policy", "a.policy.yaml"]).expect_code(0);
+    jev_qa(&sandbox, &app.url, &["run", "a.yaml", "--policy", "a.policy.yaml"]).expect_code(0);
     assert_eq!(app.todos(), [sentinel]);
 }
 
@@ -148,10 +152,26 @@ fn a_goal_that_the_policy_stops_gives_no_draft() {
     let (app, sandbox) = (TodoApp::healthy(), Sandbox::new());
     sandbox.write("reads.yaml", "network: { allowed_origins: [{ origin: '{{base_url}}' }] }");
     let goal = r#"Type "Tea" into "Todo title" and click "Create todo""#;
-    let drafted =
-        jev_qa(&sandbox, &app, &["draft", "--url", "/", "--goal", goal, "--policy", "reads.yaml"]);
+    let drafted = jev_qa(
+        &sandbox,
+        &app.url,
+        &["draft", "--url", "/", "--goal", goal, "--policy", "reads.yaml"],
+    );
     assert!(drafted.expect_code(2).stderr.contains("the policy denies POST"));
     assert!(app.todos().is_empty() && !sandbox.path("jevqa").exists());
+}
+
+/// Drafts `a.yaml` on a page that has a "Name" field and an "Add" button.
+fn draft_adding_ada(sandbox: &Sandbox, site: &Site) -> Finished {
+    let goal = r#"Type "Ada" into "Name" and click "Add""#;
+    let draft =
+        ["draft", "--url", "/", "--goal", goal, "--allow-origin", &site.url, "--out", "a.yaml"];
+    jev_qa(sandbox, &site.url, &draft).expect_code(0)
+}
+
+fn mutate_the_draft(sandbox: &Sandbox, site: &Site) -> Finished {
+    sandbox.write("a.yaml", sandbox.read("a.yaml") + SHORT_TIMEOUT);
+    jev_qa(sandbox, &site.url, &["mutate", "a.yaml", "--policy", "a.policy.yaml"])
 }
 
 #[test]
@@ -167,22 +187,8 @@ fn a_graphql_write_among_telemetry_is_drafted_and_a_kept_record_is_not_claimed()
            $('p').textContent = 'Added at ' + Date.now();
          })()\">Add</button>",
     );
-    let jev_qa = |arguments: &[&str]| {
-        sandbox.jev_qa().args(arguments).env("JEV_QA_BASE_URL", &site.url).finish()
-    };
-    let goal = r#"Type "Ada" into "Name" and click "Add""#;
-    let drafted = jev_qa(&[
-        "draft",
-        "--url",
-        "/",
-        "--goal",
-        goal,
-        "--allow-origin",
-        &site.url,
-        "--out",
-        "a.yaml",
-    ]);
-    assert!(drafted.expect_code(0).stderr.contains("no fresh read showed that its write was kept"));
+    let drafted = draft_adding_ada(&sandbox, &site);
+    assert!(drafted.stderr.contains("no fresh read showed that its write was kept"));
     let text = sandbox.read("a.yaml");
     assert!(
         text.contains("graphql: Add")
@@ -191,8 +197,7 @@ fn a_graphql_write_among_telemetry_is_drafted_and_a_kept_record_is_not_claimed()
     );
     assert!(!text.contains("telemetry") && !text.contains("Added at"), "{text}");
 
-    sandbox.write("a.yaml", text + PATIENCE);
-    let mutated = jev_qa(&["mutate", "a.yaml", "--policy", "a.policy.yaml"]).expect_code(1);
+    let mutated = mutate_the_draft(&sandbox, &site).expect_code(1);
     assert_eq!(outcomes(&mutated), ["caught", "caught", "caught", "survived"]);
     assert!(mutated.json()["mutants"][3]["advice"].is_string());
     // The draft, the baseline and the altered write reached the server, and no other did.
@@ -223,26 +228,10 @@ fn a_wrapped_compressed_or_listed_write_is_drafted_and_gets_every_mutant() {
             "/",
             &format!("<label>Name <input></label><button onclick=\"{script}\">Add</button>"),
         );
-        let jev_qa = |arguments: &[&str]| {
-            sandbox.jev_qa().args(arguments).env("JEV_QA_BASE_URL", &site.url).finish()
-        };
-        let goal = r#"Type "Ada" into "Name" and click "Add""#;
-        jev_qa(&[
-            "draft",
-            "--url",
-            "/",
-            "--goal",
-            goal,
-            "--allow-origin",
-            &site.url,
-            "--out",
-            "a.yaml",
-        ])
-        .expect_code(0);
+        draft_adding_ada(&sandbox, &site);
         let text = sandbox.read("a.yaml");
         assert!(text.contains(drafted) && text.contains(r#"{ name: "Ada-{{run_id}}" }"#), "{text}");
-        sandbox.write("a.yaml", text + PATIENCE);
-        let mutated = jev_qa(&["mutate", "a.yaml", "--policy", "a.policy.yaml"]).expect_code(1);
+        let mutated = mutate_the_draft(&sandbox, &site).expect_code(1);
         assert_eq!(outcomes(&mutated), ["caught", "caught", "caught", "survived"]);
     }
 }

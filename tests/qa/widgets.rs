@@ -1,20 +1,17 @@
 //! An app made of real component libraries, in `tests/apps/widgets`.
 
-use std::io::{BufRead, BufReader, Lines};
-use std::process::{Child, ChildStdout, Stdio};
-
 use serde_json::Value;
 
 use crate::support::checks::assert_has;
+use crate::support::process::{Running, Signal};
 use crate::support::sandbox::{Finish, Finished, Sandbox, installed_app_file, node, repository};
 
 const FOLDER: &str = "tests/apps/widgets";
 
 struct Widgets {
     url: String,
+    server: Running,
     sandbox: Sandbox,
-    server: Child,
-    output: Lines<BufReader<ChildStdout>>,
 }
 
 impl Widgets {
@@ -23,11 +20,8 @@ impl Widgets {
         installed_app_file("dist/widgets.js")?;
         let sandbox = Sandbox::new();
         let mut command = sandbox.command(node()?);
-        command.arg(repository(FOLDER).join("server.mjs")).stdout(Stdio::piped());
-        let mut server = command.spawn().unwrap();
-        let mut output = BufReader::new(server.stdout.take().unwrap()).lines();
-        let url = output.next().unwrap().unwrap();
-        Some(Self { url, sandbox, server, output })
+        let mut server = Running::start(command.arg(repository(FOLDER).join("server.mjs")));
+        Some(Self { url: server.first_line(), server, sandbox })
     }
 
     /// The scenarios share the app's data, so they run one at a time.
@@ -42,14 +36,7 @@ impl Widgets {
 
     /// Ends the server, and gives the method and path of each write that it got.
     fn writes(mut self) -> Vec<String> {
-        self.server.kill().unwrap();
-        self.output.by_ref().map(Result::unwrap).collect()
-    }
-}
-
-impl Drop for Widgets {
-    fn drop(&mut self) {
-        let _ = (self.server.kill(), self.server.wait());
+        self.server.end_with(Signal::KILL).stdout.lines().skip(1).map(str::to_owned).collect()
     }
 }
 

@@ -8,16 +8,24 @@ pub fn assert_has(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "{part:?} is not in:\n{}", text.as_ref());
 }
 
+/// Waits for a condition. The limit is long, because the machine may be very busy.
 #[track_caller]
-pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
-    let limit = Instant::now() + Duration::from_secs(120);
-    while !has_happened() {
-        assert!(Instant::now() < limit, "waited in vain for {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
+pub fn eventually(what: &str, has_happened: impl FnMut() -> bool) {
+    assert!(happens_within(Duration::from_secs(120), has_happened), "timed out waiting for {what}");
 }
 
-/// Below the range from which the system hands out ports, so no other test is given this one.
+pub fn happens_within(limit: Duration, mut has_happened: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !has_happened() {
+        if started.elapsed() > limit {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    true
+}
+
+/// Finds a port below the range that the system assigns from, so no other test is assigned it.
 pub fn free_port() -> u16 {
     let mut ports = std::iter::repeat_with(|| fastrand::u16(20_000..30_000));
     ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()

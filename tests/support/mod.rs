@@ -1,8 +1,10 @@
-//! What both test binaries share. Each uses a part of it.
+//! The servers, processes and assertions that the two test binaries share. Each uses only a part.
 #![allow(dead_code)]
 
 pub mod checks;
 pub mod django;
+pub mod process;
+pub mod samples;
 pub mod sandbox;
 pub mod site;
 pub mod steering;

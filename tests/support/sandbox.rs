@@ -1,4 +1,5 @@
-//! A project folder and a home of a test's own, and commands that see nothing else.
+//! Temporary project and home folders for one test, and commands that run in them with a clean
+//! environment.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -15,7 +16,7 @@ impl Sandbox {
         for folder in ["home", "project", "tmp", "bin"] {
             std::fs::create_dir(root.path().join(folder)).unwrap();
         }
-        // Nothing on the machine's own PATH may answer for a planner.
+        // These stubs keep a test from starting a real planner that is installed on the machine.
         for planner in ["claude", "codex"] {
             install(&root.path().join("bin").join(planner), "#!/bin/sh\nexit 127\n");
         }
@@ -80,7 +81,8 @@ impl Sandbox {
     }
 }
 
-/// A shell writes the script: a file that this process holds open cannot be run by another test.
+/// Has a shell write the script. If this process opened the file, a child that another test forks
+/// at that moment would keep it open, and running it would fail with "text file busy".
 fn install(path: &Path, script: &str) {
     let status = Command::new("/bin/sh")
         .args(["-c", r#"printf %s "$1" > "$0" && chmod +x "$0""#])
@@ -131,24 +133,32 @@ impl Finish for Command {
     }
 }
 
+/// Returns the absolute path of a file in this repository.
 pub fn repository(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
-/// Node.js, which may be installed outside the sandbox's PATH.
+/// Finds Node.js, which may be installed outside the sandbox's PATH.
 pub fn node() -> Option<PathBuf> {
     let node = which::which("node").ok();
     prerequisite(node.is_some(), "Node.js");
     node
 }
 
-/// A file that `scripts/setup apps` installs or builds in `tests/apps`.
+/// Finds a Chrome that is not the headless shell.
+pub fn full_chrome() -> Option<PathBuf> {
+    let on_macos = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+    let names = ["chromium", "google-chrome", "google-chrome-stable", "chromium-browser", on_macos];
+    names.iter().find_map(|name| which::which(name).ok())
+}
+
+/// Finds a file that `scripts/setup apps` installs or builds in `tests/apps`.
 pub fn installed_app_file(relative: &str) -> Option<PathBuf> {
     let path = repository("tests/apps").join(relative);
     prerequisite(path.exists(), &format!("tests/apps/{relative}")).then_some(path)
 }
 
-/// Other people's files, which stay out of this repository. A test that lacks them says so.
+/// Finds third-party files that this repository does not hold. A test is skipped without them.
 pub fn outside_data(relative: &str) -> Option<PathBuf> {
     let path = repository("../shared/data").join(relative);
     if !path.exists() {
@@ -157,7 +167,7 @@ pub fn outside_data(relative: &str) -> Option<PathBuf> {
     path.exists().then_some(path)
 }
 
-/// Whether a test can go on. A missing prerequisite skips it locally and fails it in CI.
+/// Returns true if the test can go on. A missing prerequisite skips it locally and fails it in CI.
 pub fn prerequisite(present: bool, name: &str) -> bool {
     if !present {
         assert!(std::env::var("CI").as_deref() != Ok("true"), "{name} is missing");

@@ -1,9 +1,14 @@
-//! A loopback server for small pages, which remembers everything that reached it.
+//! The loopback web server of the tests. It records every request that it gets.
 //!
-//! A path with no page answers 200 and `{"id": 7}`. Any request's query can shape its answer:
-//! `delay` (ms), `status`, `to` (a redirect's target), `type`, `body`, and `header` (`name:value`).
-//! `/socket…` echoes WebSocket messages, and `/events` is a stream that never ends.
-//! A route, where a path has one, answers in place of all that.
+//! The first of these that applies answers a request:
+//!
+//! 1. The route of its path, which [`Site::route`] or [`Site::reply`] sets.
+//! 2. The route of all other paths, which [`Site::fallback`] sets.
+//! 3. An echo of its messages, if it opens a WebSocket.
+//! 4. The page of its path, which [`Site::page`] sets. Without one, `/events` is a stream that
+//!    never ends, and any other path answers `{"id": 7}`. The query can change this answer, with
+//!    `delay` (in ms), `status`, `to` (a redirect's target), `type`, `body` and `header`
+//!    (`name:value`).
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,6 +23,9 @@ use axum::response::Response;
 use axum::serve::ListenerExt;
 use futures::StreamExt;
 use serde_json::Value;
+use tokio::sync::Barrier;
+
+use super::checks::eventually;
 
 /// `save(data)` posts JSON to `/save`, and `$(css)` finds an element.
 const PRELUDE: &str = "<!doctype html><meta charset=utf-8><script>
@@ -30,6 +38,7 @@ const PRELUDE: &str = "<!doctype html><meta charset=utf-8><script>
 pub struct Received {
     pub method: String,
     pub path: String,
+    pub query: Option<String>,
     pub headers: HeaderMap,
     pub body: String,
 }
@@ -48,6 +57,7 @@ pub struct Reply {
     body: String,
     delay: Duration,
     body_delay: Duration,
+    barrier: Option<Arc<Barrier>>,
 }
 
 impl Reply {
@@ -58,6 +68,7 @@ impl Reply {
             body: body.into(),
             delay: Duration::ZERO,
             body_delay: Duration::ZERO,
+            barrier: None,
         }
     }
 
@@ -66,6 +77,7 @@ impl Reply {
         Self::of_type("text/html", format!("{PRELUDE}{html}"))
     }
 
+    /// HTML that is sent exactly as given.
     pub fn fragment(html: &str) -> Self {
         Self::of_type("text/html; charset=utf-8", html)
     }
@@ -76,6 +88,11 @@ impl Reply {
 
     pub fn redirect(to: &str) -> Self {
         Self::fragment("").status(303).header("location", to)
+    }
+
+    /// Leaves the request waiting until the site is dropped.
+    pub fn never() -> Self {
+        Self { delay: Duration::MAX, ..Self::fragment("") }
     }
 
     pub fn status(self, status: u16) -> Self {
@@ -96,7 +113,15 @@ impl Reply {
         Self { body_delay: Duration::from_millis(milliseconds), ..self }
     }
 
+    /// Holds each request until as many are waiting as the barrier counts.
+    pub fn after_barrier(self, barrier: Arc<Barrier>) -> Self {
+        Self { barrier: Some(barrier), ..self }
+    }
+
     async fn send(self) -> Response {
+        if let Some(barrier) = &self.barrier {
+            barrier.wait().await;
+        }
         tokio::time::sleep(self.delay).await;
         let mut response = Response::builder().status(self.status);
         for (name, value) in self.headers {
@@ -116,9 +141,10 @@ impl Reply {
 type Route = Box<dyn Fn(&[Received]) -> Reply + Send>;
 
 #[derive(Default)]
-struct Shared {
+struct SiteState {
     pages: Mutex<HashMap<String, String>>,
     routes: Mutex<HashMap<String, Route>>,
+    fallback: Mutex<Option<Route>>,
     received: Mutex<Vec<Received>>,
     connections: AtomicUsize,
 }
@@ -126,7 +152,7 @@ struct Shared {
 pub struct Site {
     /// Such as `http://127.0.0.1:40123`.
     pub url: String,
-    shared: Arc<Shared>,
+    state: Arc<SiteState>,
     _runtime: tokio::runtime::Runtime,
 }
 
@@ -136,18 +162,18 @@ impl Site {
         let runtime = runtime.worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let shared = Arc::<Shared>::default();
-        let counter = shared.clone();
+        let state = Arc::<SiteState>::default();
+        let counter = state.clone();
         let listener = listener.tap_io(move |stream| {
             counter.connections.fetch_add(1, Ordering::SeqCst);
             stream.set_nodelay(true).unwrap();
         });
-        let app = axum::Router::new().fallback(answer).with_state(shared.clone());
+        let app = axum::Router::new().fallback(answer).with_state(state.clone());
         runtime.spawn(async { axum::serve(listener, app).await });
-        Self { url, shared, _runtime: runtime }
+        Self { url, state, _runtime: runtime }
     }
 
-    /// The same server under a name that Chrome takes for another site.
+    /// Returns another address of the same server, which Chrome treats as another site.
     pub fn other_site(&self) -> String {
         self.url.replace("127.0.0.1", "localhost")
     }
@@ -155,7 +181,7 @@ impl Site {
     /// Serves HTML, or else a script or JSON if the path ends in `.js` or `.json`.
     pub fn page(&self, path: &str, content: &str) -> &Self {
         let content = content.replace("OTHER_SITE", &self.other_site());
-        self.shared.pages.lock().unwrap().insert(path.to_owned(), content);
+        self.state.pages.lock().unwrap().insert(path.to_owned(), content);
         self
     }
 
@@ -170,22 +196,38 @@ impl Site {
         path: &str,
         route: impl Fn(&[Received]) -> Reply + Send + 'static,
     ) -> &Self {
-        self.shared.routes.lock().unwrap().insert(path.to_owned(), Box::new(route));
+        self.state.routes.lock().unwrap().insert(path.to_owned(), Box::new(route));
         self
     }
 
-    /// The path of each request that was not a read, in order.
+    /// Sets the route of every path that has none of its own.
+    pub fn fallback(&self, route: impl Fn(&[Received]) -> Reply + Send + 'static) -> &Self {
+        *self.state.fallback.lock().unwrap() = Some(Box::new(route));
+        self
+    }
+
+    /// Counts the requests for this path, of any method.
+    pub fn hits(&self, path: &str) -> usize {
+        self.state.received.lock().unwrap().iter().filter(|each| each.path == path).count()
+    }
+
+    #[track_caller]
+    pub fn wait_for_request(&self, path: &str) {
+        eventually(&format!("a request for {path}"), || self.hits(path) > 0);
+    }
+
+    /// Lists the path of each request that was not a read, in order.
     pub fn writes(&self) -> Vec<String> {
-        let all = self.shared.received.lock().unwrap();
+        let all = self.state.received.lock().unwrap();
         all.iter().filter(|each| each.is_write()).map(|each| each.path.clone()).collect()
     }
 
     pub fn received(&self, method: &str, path: &str) -> Vec<Received> {
-        let all = self.shared.received.lock().unwrap();
+        let all = self.state.received.lock().unwrap();
         all.iter().filter(|each| each.method == method && each.path == path).cloned().collect()
     }
 
-    /// The bodies that were posted to `/save`, as one JSON list.
+    /// Returns the bodies that were posted to `/save`, as one JSON list.
     pub fn saved(&self) -> Value {
         let parse =
             |each: &Received| serde_json::from_str(&each.body).unwrap_or(Value::from(&*each.body));
@@ -193,23 +235,26 @@ impl Site {
     }
 
     pub fn connections(&self) -> usize {
-        self.shared.connections.load(Ordering::SeqCst)
+        self.state.connections.load(Ordering::SeqCst)
     }
 }
 
-async fn answer(State(shared): State<Arc<Shared>>, request: Request) -> Response {
+async fn answer(State(state): State<Arc<SiteState>>, request: Request) -> Response {
     let (mut parts, body) = request.into_parts();
     let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
     let path = parts.uri.path().to_owned();
     let routed = {
-        let mut received = shared.received.lock().unwrap();
+        let mut received = state.received.lock().unwrap();
         received.push(Received {
             method: parts.method.to_string(),
             path: path.clone(),
+            query: parts.uri.query().map(str::to_owned),
             headers: parts.headers.clone(),
             body: String::from_utf8_lossy(&body).into_owned(),
         });
-        shared.routes.lock().unwrap().get(&path).map(|route| route(&received))
+        let routes = state.routes.lock().unwrap();
+        let fallback = state.fallback.lock().unwrap();
+        routes.get(&path).or(fallback.as_ref()).map(|route| route(&received))
     };
     if let Some(reply) = routed {
         return reply.send().await;
@@ -224,7 +269,7 @@ async fn answer(State(shared): State<Arc<Shared>>, request: Request) -> Response
     let query: HashMap<String, String> = query.into_owned().collect();
     let number = |name| query.get(name).map(|text: &String| text.parse::<u16>().unwrap());
     tokio::time::sleep(Duration::from_millis(number("delay").unwrap_or(0).into())).await;
-    let page = shared.pages.lock().unwrap().get(&path).cloned();
+    let page = state.pages.lock().unwrap().get(&path).cloned();
     let (kind, content) = match page {
         Some(script) if path.ends_with(".js") => ("text/javascript", Body::from(script)),
         Some(json) if path.ends_with(".json") => ("application/json", json.into()),

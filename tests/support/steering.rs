@@ -1,5 +1,6 @@
-//! Answers a QA run's questions from the request alone, by matching the goal's words.
-//! It shows that a request holds what a model needs, and nothing about any model.
+//! A mock of Jev that answers a QA run's questions by matching the words of the goal.
+//!
+//! It reads only the request, so it shows that a request holds what a model needs.
 
 use serde_json::Value;
 
@@ -11,7 +12,8 @@ pub fn server() -> SystemOne {
     SystemOne::start(steer)
 }
 
-/// Enters what can be entered, then makes the goal's clicks in order. It needs the action history.
+/// Fills every field that is offered, then makes the goal's clicks in order.
+/// The policy must allow the action history, which tells how many clicks are done.
 pub fn steer(request: &Request) -> Reply {
     let questions = request.questions();
     let first_line = questions[0].instructions().as_str().unwrap().lines().next().unwrap();
@@ -78,7 +80,7 @@ impl Click {
         fits.rev().filter(|(fit, _)| *fit > 0).max_by_key(|(fit, _)| *fit).map(|(_, name)| name)
     }
 
-    /// How many of the words a description's label shares, or for a group, its whole text.
+    /// Counts the wanted words in an option's label. For a group, it counts them in the whole text.
     fn fit(&self, description: &Value) -> usize {
         let words = |text: &str| -> Vec<String> {
             text.split(|c: char| !c.is_alphanumeric())
@@ -87,7 +89,8 @@ impl Click {
                 .collect()
         };
         let text = description.as_str().unwrap();
-        let (label, wanted) = (words(text.split('"').nth(1).unwrap_or(text)), words(&self.label));
+        let label = words(text.split('"').nth(1).unwrap_or(text));
+        let wanted = words(&self.label);
         let shared = wanted.iter().filter(|word| label.contains(word)).count();
         let is_in_row = self
             .row

@@ -1,4 +1,5 @@
-//! A loopback System One server. It shows plumbing, never a model's quality.
+//! A mock of the System One API, which serves Jev. It tests our side of an exchange, and says
+//! nothing about a model's quality. It writes HTTP by hand, so that it can also stall or hang up.
 //!
 //! ```ignore
 //! let jev = SystemOne::start(|request| request.answer_each(|question| question.choose("save")));
@@ -12,9 +13,11 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
+
+use super::checks::eventually;
 
 pub const KEY: &str = "loopback-key-0123456789";
 pub const INPUT_TOKENS: u64 = 400;
@@ -78,12 +81,11 @@ impl SystemOne {
         self.state.connections.load(Ordering::SeqCst)
     }
 
+    #[track_caller]
     pub fn wait_for_requests(&self, count: usize) {
-        let started = Instant::now();
-        while self.state.requests.lock().unwrap().len() < count {
-            assert!(started.elapsed() < Duration::from_secs(60), "request {count} never came");
-            thread::sleep(Duration::from_millis(5));
-        }
+        eventually(&format!("request {count}"), || {
+            self.state.requests.lock().unwrap().len() >= count
+        });
     }
 }
 
@@ -149,7 +151,7 @@ impl<'a> Asked<'a> {
         options.iter().map(|(name, description)| (name.as_str(), description)).collect()
     }
 
-    /// Chooses `name` with certainty. A name that was not offered is sent all the same.
+    /// Chooses `name` with certainty. A name that was not offered is sent too.
     pub fn choose(&self, name: &str) -> Value {
         self.choose_with(name, 1.0)
     }
@@ -181,7 +183,7 @@ impl<'a> Asked<'a> {
         json!({"type": "score", "score": level, "confidence": confidence, "legend": legend, "probabilities": probabilities})
     }
 
-    /// The first option, "no", or the lowest level: for a question that a test does not care about.
+    /// Answers a question that the test does not care about: the first option, "no", or level 0.
     pub fn any(&self) -> Value {
         match self.kind() {
             "choice" => self.choose(self.options()[0].0),

@@ -3,16 +3,17 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
+use super::process::{Running, Signal};
 use super::sandbox::{Sandbox, repository};
 
 pub struct TodoApp {
     /// Such as `http://127.0.0.1:40123`, with no trailing slash.
     pub url: String,
-    process: Child,
+    process: Running,
     _data: tempfile::TempDir,
 }
 
@@ -28,14 +29,18 @@ impl TodoApp {
     pub fn with_database(variant: &str, content: &[u8]) -> Self {
         let data = tempfile::tempdir().unwrap();
         std::fs::write(data.path().join("todo.sqlite3"), content).unwrap();
-        let mut process = Command::new(env!("CARGO_BIN_EXE_jev-todo"))
-            .args(["--port", "0", "--quiet", "--database", "todo.sqlite3", "--variant", variant])
-            .current_dir(data.path())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut greeting = String::new();
-        BufReader::new(process.stdout.take().unwrap()).read_line(&mut greeting).unwrap();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_jev-todo"));
+        command.args([
+            "--port",
+            "0",
+            "--quiet",
+            "--database",
+            "todo.sqlite3",
+            "--variant",
+            variant,
+        ]);
+        let mut process = Running::start(command.current_dir(data.path()));
+        let greeting = process.first_line();
         let url = greeting.split_whitespace().last().unwrap().trim_end_matches('/').to_owned();
         Self { url, process, _data: data }
     }
@@ -44,19 +49,23 @@ impl TodoApp {
         self.process.id()
     }
 
-    /// Copies a file written for the app's default port into the sandbox, pointed at this app.
+    pub fn signal(&mut self, signal: Signal) {
+        self.process.signal(signal);
+    }
+
+    /// Copies a file into the sandbox, with this app's address in place of the default one.
     pub fn adopt(&self, sandbox: &Sandbox, file: &Path) -> PathBuf {
         let text = std::fs::read_to_string(file).unwrap();
         let name = file.file_name().unwrap().to_str().unwrap();
         sandbox.write(name, text.replace("http://127.0.0.1:8767", &self.url))
     }
 
-    /// Adopts a file of `examples/`, such as `create.json` or `policy.json`.
+    /// Does the same with a file of `examples/`, such as `create.json` or `policy.json`.
     pub fn example(&self, sandbox: &Sandbox, name: &str) -> PathBuf {
         self.adopt(sandbox, &repository("examples").join(name))
     }
 
-    /// The status, and the body as JSON or else as a string.
+    /// Returns the status, and the body as JSON or else as a string.
     pub fn request(&self, method: &str, path: &str, body: &str) -> (u16, Value) {
         let (head, body) = http(&self.url, method, path, body);
         (head[9..12].parse().unwrap(), serde_json::from_str(&body).unwrap_or(body.into()))
@@ -74,13 +83,7 @@ impl TodoApp {
     }
 }
 
-impl Drop for TodoApp {
-    fn drop(&mut self) {
-        let _ = (self.process.kill(), self.process.wait());
-    }
-}
-
-/// One exchange with a server at `http://host:port`: the response's head and body.
+/// Sends one request to a server at `http://host:port`, and returns the response's head and body.
 pub fn http(origin: &str, method: &str, path: &str, body: &str) -> (String, String) {
     let host = origin.trim_start_matches("http://");
     let mut stream = BufReader::new(TcpStream::connect(host).unwrap());

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::*;
-use crate::support::sandbox::repository;
+use crate::support::samples::{sample_bytes, sample_text};
 
 #[test]
 fn cost_computes_the_three_paths() {
@@ -44,34 +44,33 @@ fn cards_go_to_stderr_inert_and_replay_shows_them_again() {
     assert_eq!(std::fs::read_dir(sandbox.path(".jev/runs")).unwrap().count(), 1);
 }
 
-fn sample(name: &str) -> Vec<u8> {
-    std::fs::read(repository("tests/data/formats/harness").join(name)).unwrap()
-}
-
 #[test]
 fn version_1_of_each_format_opens() {
     let sandbox = Sandbox::new();
-    sandbox.write("jev.toml", sample("jev-1.toml"));
-    sandbox.write("script.json", sample("script-1.json"));
-    sandbox.write(".jev/state.sqlite3", sample("state-1.sqlite3"));
-    sandbox.write(".jev/runs/old.jsonl", sample("journal-1.jsonl"));
+    sandbox.write("jev.toml", sample_bytes("harness/jev-1.toml"));
+    sandbox.write("script.json", sample_bytes("harness/script-1.json"));
+    sandbox.write(".jev/state.sqlite3", sample_bytes("harness/state-1.sqlite3"));
+    sandbox.write(".jev/runs/old.jsonl", sample_bytes("harness/journal-1.jsonl"));
     let replayed = sandbox.jev().args(["replay", "old"]).finish().expect_code(0);
     assert_eq!(replayed.stderr, "");
     assert_has(replayed.stdout, "[completed] wrote greeting.txt; 1 of 1 check passed");
     assert_has(sandbox.jev().arg("state").finish().stdout, "write_file greeting.txt");
     sandbox.jev().arg("trust").finish().expect_code(0);
     let project = std::fs::read_dir(sandbox.home().join("jev/projects")).unwrap().next().unwrap();
-    std::fs::write(project.unwrap().path().join("trust.json"), sample("trust-1.json")).unwrap();
+    std::fs::write(
+        project.unwrap().path().join("trust.json"),
+        sample_bytes("harness/trust-1.json"),
+    )
+    .unwrap();
     sandbox.jev().args(["run", "again", "--continue"]).finish().expect_code(0);
 }
 
 #[test]
 fn newer_or_broken_files_are_refused_by_name() {
-    let mut newer_store = sample("state-1.sqlite3");
+    let mut newer_store = sample_bytes("harness/state-1.sqlite3");
     newer_store[63] = 2;
-    let newer_journal = String::from_utf8(sample("journal-1.jsonl"))
-        .unwrap()
-        .replace("\"schema\":1", "\"schema\":2");
+    let newer_journal =
+        sample_text("harness/journal-1.jsonl").replace("\"schema\":1", "\"schema\":2");
     let cases: [(&str, &[u8], &str, &str); 5] = [
         ("jev.toml", b"version = 2\nnew_key = 1", "tools", "for a newer jev"),
         ("jev.toml", b"[gate]\n\ncomands = []", "tools", "jev.toml:3: unknown field `comands`"),

@@ -53,16 +53,14 @@ fn yes_cannot_accept_a_change_to_a_protected_file() {
 
 #[test]
 fn the_baseline_outlives_a_kill() {
-    for (name, path, text) in [
-        ("KILL", "expected/value", "wrong"),
-        ("HUP", "expected/value", "wrong"),
-        ("KILL", "check.sh", "true"),
+    for (signal, path, text) in [
+        (Signal::KILL, "expected/value", "wrong"),
+        (Signal::HUP, "expected/value", "wrong"),
+        (Signal::KILL, "check.sh", "true"),
     ] {
         let sandbox = gated();
         let weaken = shell(&format!("echo {text} > {path}; touch ready; sleep 600"));
-        let mut child = start_until_ready(&sandbox, &[weaken]);
-        signal(&child, name);
-        child.wait().unwrap();
+        start_until_ready(&sandbox, &[weaken]).end_with(signal);
         for _ in 0..2 {
             let events = play(&sandbox, &[finish(), give_up()], &["--continue"]).ending("blocked");
             assert!(events.verdicts().contains(&false));

@@ -222,9 +222,8 @@ fn a_kill_while_the_old_tests_are_in_place_loses_neither_version() {
         "sh check.sh",
         &[("check.sh", "[ -e ready ] || { touch ready; sleep 600; }; false")],
     );
-    let mut child = start_until_ready(&sandbox, &[shell("echo true > check.sh"), finish()]);
-    child.kill().unwrap();
-    child.wait().unwrap();
+    let mut running = start_until_ready(&sandbox, &[shell("echo true > check.sh"), finish()]);
+    running.end_with(Signal::KILL);
     let events = play(&sandbox, &[finish(), give_up()], &["--continue"]).ending("blocked");
     assert_eq!((events.verdicts(), sandbox.read("check.sh")), (vec![true, false], "true\n".into()));
 }

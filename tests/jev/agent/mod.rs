@@ -18,13 +18,13 @@ mod tools;
 mod undo;
 mod users;
 
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::checks::assert_has;
-use crate::support::checks::eventually;
+use crate::support::checks::{assert_has, eventually};
+use crate::support::process::{Running, Signal};
 use crate::support::sandbox::{Finish, Finished, Sandbox};
 
 /// One reply of a script, or of a mock server.
@@ -95,23 +95,11 @@ fn commit_all(sandbox: &Sandbox) {
 }
 
 /// Starts a run, and returns once its last command has created `ready` and is waiting.
-fn start_until_ready(sandbox: &Sandbox, replies: &[Value]) -> Child {
+fn start_until_ready(sandbox: &Sandbox, replies: &[Value]) -> Running {
     script(sandbox, replies);
-    let mut command = task(sandbox, "do the task");
-    let mut child = command.arg("--yes").stdout(Stdio::piped()).spawn().unwrap();
-    eventually("the command", || {
-        sandbox.path("ready").exists() || child.try_wait().unwrap().is_some()
-    });
-    assert!(
-        sandbox.path("ready").exists(),
-        "{:?}",
-        Finished::from(child.wait_with_output().unwrap())
-    );
-    child
-}
-
-fn signal(child: &Child, name: &str) {
-    Command::new("kill").args(["-s", name, &child.id().to_string()]).finish().expect_code(0);
+    let mut running = Running::start(task(sandbox, "do the task").arg("--yes"));
+    running.wait_until("the last command", |_| sandbox.path("ready").exists());
+    running
 }
 
 #[derive(Debug)]

@@ -1,6 +1,7 @@
 //! Permissions, and the trust that a project's own settings need.
 
 use super::*;
+use crate::support::samples::sample_path;
 
 fn decision(sandbox: &Sandbox, command: &str, flags: &[&str]) -> String {
     let report = sandbox
@@ -117,7 +118,7 @@ fn secrets_are_denied_however_they_are_spelt() {
 #[test]
 fn the_released_default_policy_stands_for_todays_and_an_edited_one_keeps_its_rules() {
     let sandbox = project();
-    let released = crate::support::sandbox::repository("tests/data/formats/harness/exec-1.cedar");
+    let released = sample_path("harness/exec-1.cedar");
     let released = std::fs::read_to_string(released).unwrap();
     let decisions =
         |flags| ["rm -rf src", "cargo test", "touch a"].map(|it| decision(&sandbox, it, flags));

@@ -4,13 +4,8 @@ use super::model_server::flags;
 use super::*;
 use crate::support::system_one::{Reply, SystemOne};
 
-fn spawn(command: &mut Command) -> Child {
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-fn interrupt(child: Child) -> Events {
-    signal(&child, "INT");
-    Finished::from(child.wait_with_output().unwrap()).into()
+fn interrupt(mut running: Running) -> Events {
+    running.end_with(Signal::INT).into()
 }
 
 /// A process has another id inside the sandbox, so it is known by its name.
@@ -19,23 +14,23 @@ fn is_alive(name: &str) -> bool {
 }
 
 /// Starts a run whose command has a grandchild that ignores SIGTERM, and returns that one's name.
-fn start_a_tree(sandbox: &Sandbox) -> (Child, String) {
+fn start_a_tree(sandbox: &Sandbox) -> (Running, String) {
     let name = format!("sleeper-{}", fastrand::u64(..));
     script(
         sandbox,
         &[shell(&format!("trap '' TERM; ( (exec -a {name} sleep 600) & wait) & wait"))],
     );
-    let child = spawn(task(sandbox, "wait for ever").arg("--yes"));
+    let running = Running::start(task(sandbox, "wait for ever").arg("--yes"));
     eventually("the grandchild", || is_alive(&name));
-    (child, name)
+    (running, name)
 }
 
 #[test]
 fn ctrl_c_ends_a_stream_that_never_would() {
     let (sandbox, server) = (Sandbox::new(), SystemOne::start(|_| Reply::Trickle));
-    let child = spawn(task(&sandbox, "wait").args(flags(&server, "anthropic")));
+    let running = Running::start(task(&sandbox, "wait").args(flags(&server, "anthropic")));
     server.wait_for_requests(1);
-    let events = interrupt(child).ending("cancelled");
+    let events = interrupt(running).ending("cancelled");
     let spend = &events.end()["usage"]["llm"];
     assert!(spend["complete"] == false && spend["cost_usd"].is_null(), "{spend}");
     assert_eq!(server.requests().len(), 1);
@@ -44,18 +39,17 @@ fn ctrl_c_ends_a_stream_that_never_would() {
 #[test]
 fn ctrl_c_ends_a_whole_shell_tree() {
     let sandbox = Sandbox::new();
-    let (child, id) = start_a_tree(&sandbox);
-    assert_eq!(interrupt(child).ending("cancelled").outputs(), ["[interrupted]"]);
-    eventually("the condition", || !is_alive(&id));
+    let (running, id) = start_a_tree(&sandbox);
+    assert_eq!(interrupt(running).ending("cancelled").outputs(), ["[interrupted]"]);
+    eventually("the grandchild's end", || !is_alive(&id));
 }
 
 #[test]
 fn sigkill_leaves_no_process_and_the_next_run_is_told() {
     let sandbox = Sandbox::new();
-    let (mut child, id) = start_a_tree(&sandbox);
-    child.kill().unwrap();
-    child.wait().unwrap();
-    eventually("the condition", || !is_alive(&id));
+    let (mut running, id) = start_a_tree(&sandbox);
+    running.end_with(Signal::KILL);
+    eventually("the grandchild's end", || !is_alive(&id));
     assert_has(sandbox.jev().arg("replay").finish().expect_code(0).stdout, "[unfinished]");
     play(
         &sandbox,
@@ -81,14 +75,12 @@ fn sigkill_at_any_point_leaves_whole_files_and_a_session_that_resumes() {
     for round in 1..=6 {
         let readings = names.map(read);
         script(&sandbox, &[&readings[..], &set(2 * round), &set(2 * round + 1)].concat());
-        let mut child =
-            task(&sandbox, "write").arg("--continue").stdout(Stdio::null()).spawn().unwrap();
+        let mut running = Running::start(task(&sandbox, "write").arg("--continue"));
         let is_writing =
             || std::fs::read_dir(sandbox.path(".jev/writes")).unwrap().next().is_some();
-        while !is_writing() && child.try_wait().unwrap().is_none() {}
+        while !is_writing() && !running.has_ended() {}
         std::thread::sleep(Duration::from_micros(random.u64(..1 << (2 * round))));
-        child.kill().unwrap();
-        child.wait().unwrap();
+        running.end_with(Signal::KILL);
         for text in names.map(|name| sandbox.read(name)) {
             assert!(text == content(text[..3].parse().unwrap()), "a file is torn");
         }

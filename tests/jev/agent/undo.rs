@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::*;
-use crate::support::sandbox::repository;
+use crate::support::samples::{sample_bytes, sample_text};
 
 fn undo(sandbox: &Sandbox, flags: &[&str]) -> Finished {
     sandbox.jev().arg("undo").args(flags).finish()
@@ -33,11 +33,10 @@ fn a_file_that_is_unread_or_has_changed_since_is_not_overwritten() {
         write("long", "again"),
         finish(),
     ];
-    let child = start_until_ready(&sandbox, &replies);
+    let mut running = start_until_ready(&sandbox, &replies);
     sandbox.write("read", "one\nthe user's line\n");
     sandbox.write("saved", "");
-    let events =
-        Events::from(Finished::from(child.wait_with_output().unwrap())).ending("completed");
+    let events = Events::from(running.finish()).ending("completed");
     [2, 3, 5, 7].iter().for_each(|at| assert_has(events.outputs()[*at], "read it first"));
     let now = ["read", "unread", "long"].map(|name| sandbox.read(name));
     assert_eq!(now, ["1\nthe user's line\n", "one\ntwo\n", "again"]);
@@ -96,7 +95,7 @@ fn undo_restores_uncommitted_untracked_and_ignored_work_and_leaves_git_alone() {
     assert_has(undo(&sandbox, &[]).expect_code(1).stdout, "No change");
 }
 
-/// No person edits a file in the very moment of a kill, when it would count as the command's change.
+/// An edit in the same clock tick as the kill would count as the command's change, so this waits.
 fn wait_until_the_kill_is_past(sandbox: &Sandbox) {
     let is_past = "touch $TMPDIR/now; for f in $JEV_HOME/projects/*/run-*; do [ -s $f ] && [ $TMPDIR/now -nt $f ]; done";
     eventually("the kill", || {
@@ -108,30 +107,24 @@ fn wait_until_the_kill_is_past(sandbox: &Sandbox) {
 fn undo_works_after_a_kill_and_leaves_a_later_edit() {
     let sandbox = Sandbox::new();
     ["a", "b", "c"].iter().for_each(|name| drop(sandbox.write(name, "first")));
-    let mut child = start_until_ready(
+    let mut running = start_until_ready(
         &sandbox,
         &[edit("b", "first", "run"), shell("rm a; touch ready; sleep 600")],
     );
     assert_has(undo(&sandbox, &[]).expect_code(2).stderr, "under way");
-    child.kill().unwrap();
-    child.wait().unwrap();
+    running.end_with(Signal::KILL);
     wait_until_the_kill_is_past(&sandbox);
     sandbox.write("b", "the user's");
     assert_has(undo(&sandbox, &[]).expect_code(1).stdout, "left b, which was edited meanwhile");
     assert_eq!(["a", "b", "c"].map(|name| sandbox.read(name)), ["first", "the user's", "first"]);
 }
 
-fn sample(name: &str) -> Vec<u8> {
-    std::fs::read(repository("tests/data/formats/harness").join(name)).unwrap()
-}
-
 #[test]
 fn recovery_completes_a_killed_write_of_each_version_but_for_a_file_edited_since() {
-    for name in ["writes-1.json", "writes-2.json"] {
+    for name in ["harness/writes-1.json", "harness/writes-2.json"] {
         let sandbox = Sandbox::new();
         let root = sandbox.project().canonicalize().unwrap();
-        let intent =
-            String::from_utf8(sample(name)).unwrap().replace("/project", root.to_str().unwrap());
+        let intent = sample_text(name).replace("/project", root.to_str().unwrap());
         let id = serde_json::from_str::<Value>(&intent).unwrap()["id"].as_str().unwrap().to_owned();
         sandbox.write(&format!(".jev/writes/{id}.json"), intent);
         for (index, path) in ["a", "b"].into_iter().enumerate() {
@@ -153,7 +146,7 @@ fn version_1_of_the_checkpoints_opens_and_a_newer_one_is_refused() {
     sandbox.jev().arg("trust").finish().expect_code(0);
     let mut projects = std::fs::read_dir(sandbox.home().join("jev/projects")).unwrap();
     let path = projects.next().unwrap().unwrap().path().join("checkpoints.sqlite3");
-    let mut stored = sample("checkpoints-1.sqlite3");
+    let mut stored = sample_bytes("harness/checkpoints-1.sqlite3");
     std::fs::write(&path, &stored).unwrap();
     sandbox.write("greeting.txt", "goodbye\n");
     undo(&sandbox, &[]).expect_code(0);

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::jev;
 use super::steering::Steering;
+use crate::support::samples::sample_path;
 use crate::support::sandbox::{Finish, Sandbox, repository};
 
 fn perl() -> String {
@@ -59,7 +60,7 @@ fn a_faulty_dialect_is_refused_with_its_cause() {
 
 #[test]
 fn a_dialect_of_the_first_format_still_installs() {
-    let sample = repository("tests/data/formats/dialect-1.toml");
+    let sample = sample_path("dialect-1.toml");
     let installed = Sandbox::new().jev().args(["ast", "install"]).arg(sample).finish();
     assert_eq!(installed.expect_code(0).stdout, "installed awk\n");
 }

@@ -1,11 +1,12 @@
 //! `--author grammar` through the real binary.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use super::steering::{Steering, reference};
 use super::{jev, two_helpers};
+use crate::support::process::{Running, Signal};
 use crate::support::sandbox::{Finish, Finished, Sandbox};
 use crate::support::system_one::{Reply, SystemOne};
 
@@ -116,10 +117,9 @@ fn an_interrupt_stops_both_helpers_and_writes_nothing() {
         None => respond(request),
     });
     let mut command = run(&sandbox, &server, "add first and second");
-    let child = command.args(["--jev", "off"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut running = Running::start(command.args(["--jev", "off"]));
     server.wait_for_requests(9);
-    Command::new("kill").args(["-INT", &child.id().to_string()]).finish().expect_code(0);
-    Finished::from(child.wait_with_output().unwrap()).expect_code(130);
+    running.end_with(Signal::INT).expect_code(130);
     assert_eq!(server.requests().len(), 9);
     assert_untouched(&sandbox);
 }

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::jev;
 use super::steering::{Steering, reference};
-use crate::support::sandbox::{Finish, Finished, Sandbox, repository};
+use crate::support::samples::sample_text;
+use crate::support::sandbox::{Finish, Finished, Sandbox};
 use crate::support::system_one::{Reply, SystemOne};
 
 /// The first record of the file that the output names last.
@@ -82,7 +83,7 @@ fn the_generative_author_is_measured_under_each_mode() {
 #[test]
 fn compare_needs_no_key_and_refuses_a_newer_file() {
     let sandbox = Sandbox::new();
-    let sample = std::fs::read_to_string(repository("tests/data/formats/eval-1.json")).unwrap();
+    let sample = sample_text("eval-1.json");
     let mut later: Value = serde_json::from_str(&sample).unwrap();
     later["records"].as_array_mut().unwrap().truncate(1);
     later["records"][0]["check"]["ok"] = json!(false);

@@ -1,11 +1,12 @@
 //! `jev capture`.
 
 use std::process::Command;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Feed, assert_has};
+use super::assert_has;
+use crate::support::process::{Running, Signal};
+use crate::support::samples::assert_keeps_sample;
 use crate::support::sandbox::{Finish, Sandbox};
 
 fn capture(sandbox: &Sandbox, folder: &str, program: &[&str]) -> Command {
@@ -36,6 +37,16 @@ fn both_streams_and_the_status_are_kept_without_any_settings() {
 }
 
 #[test]
+fn the_manifest_keeps_every_key_of_version_1() {
+    let sandbox = Sandbox::new();
+    let script = ["sh", "-c", "echo out; echo error >&2; exit 3"];
+    capture(&sandbox, "capture", &script).finish().expect_code(3);
+    let project = sandbox.project().canonicalize().unwrap();
+    let text = sandbox.read("capture/capture.json").replace(project.to_str().unwrap(), "/project");
+    assert_keeps_sample(&serde_json::from_str(&text).unwrap(), "capture-1.json", &["elapsed_ms"]);
+}
+
+#[test]
 fn a_missing_program_and_a_signal_exit_as_in_a_shell() {
     let sandbox = Sandbox::new();
     capture(&sandbox, "a", &["./absent"]).finish().expect_code(127);
@@ -47,12 +58,9 @@ fn a_missing_program_and_a_signal_exit_as_in_a_shell() {
 fn an_interrupt_ends_the_program_and_keeps_what_it_wrote() {
     let sandbox = Sandbox::new();
     let script = ["sh", "-c", "echo partial; touch started; exec sleep 600"];
-    let mut child = capture(&sandbox, "a", &script).start_with("");
-    while !sandbox.path("started").exists() && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    sandbox.command("sh").args(["-c", &format!("kill {}", child.id())]).finish().expect_code(0);
-    assert_eq!(child.wait().unwrap().code(), Some(143));
+    let mut running = Running::start(&mut capture(&sandbox, "a", &script));
+    running.wait_until("the program's start", |_| sandbox.path("started").exists());
+    running.end_with(Signal::TERM).expect_code(143);
     assert_eq!(manifest(&sandbox, "a")["error_code"], "interrupted");
     assert_eq!(sandbox.read("a/stdout.log"), "partial\n");
 }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::{Feed, World, assert_has};
+use crate::support::checks::happens_within;
 use crate::support::system_one::Reply;
 
 /// Chooses `no`, and takes a noul or a score from the number that the input starts with.
@@ -131,10 +132,7 @@ fn lines_run_eight_at_a_time() {
     let seen = peak.clone();
     let world = World::new(move |request| {
         seen.fetch_max(arrived.fetch_add(1, SeqCst) + 1 - answered.load(SeqCst), SeqCst);
-        let started = Instant::now();
-        while arrived.load(SeqCst) < 8 && started.elapsed() < Duration::from_secs(20) {
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        happens_within(Duration::from_secs(20), || arrived.load(SeqCst) >= 8);
         std::thread::sleep(Duration::from_millis(30));
         answered.fetch_add(1, SeqCst);
         request.answer_each(|question| question.any())

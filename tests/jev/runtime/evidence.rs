@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Feed, World, assert_has};
-use crate::support::sandbox::{Finish, Finished, repository};
+use crate::support::samples::{sample_bytes, sample_path};
+use crate::support::sandbox::{Finish, Finished};
 use crate::support::system_one::Reply;
 
 /// Takes everything for boilerplate, but is unsure of a span that says `maybe`.
@@ -36,7 +37,7 @@ fn read(world: &World, file: &str, options: &[&str]) -> Finished {
 
 /// The sample's one row, repeated for 30 groups.
 fn report(world: &World) -> Value {
-    let sample = std::fs::read(repository("tests/data/formats/selection-report-1.json")).unwrap();
+    let sample = sample_bytes("selection-report-1.json");
     let mut report: Value = serde_json::from_slice(&sample).unwrap();
     let row = |number| {
         let mut row = report["rows"][0].clone();
@@ -194,7 +195,7 @@ fn each_gate_is_recomputed_from_the_rows() {
 
 #[test]
 fn a_stored_profile_still_opens_and_its_one_row_is_too_few() {
-    let profile = repository("tests/data/formats/selection-profile-1.json");
+    let profile = sample_path("selection-profile-1.json");
     let ended = world().jev(&["setup", "--selection-profile"]).arg(profile).finish();
     assert_has(&ended.expect_code(2).stderr, "the report fails: too_few_groups");
 }

@@ -9,6 +9,7 @@ use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use super::{Feed, World, assert_has, place_sample};
+use crate::support::process::{Running, Signal};
 use crate::support::sandbox::Finish;
 use crate::support::system_one::{KEY, Reply};
 use crate::support::todo::TodoApp;
@@ -33,12 +34,13 @@ fn sixteen_racing_processes_never_pass_the_cap() {
     world.setup(&["--daily-budget", &(5.5 * RESERVATION).to_string()]);
     // The processes also race to create the file.
     std::fs::remove_file(file(&world)).unwrap();
-    let racers: Vec<_> = (0..16).map(|_| world.jev(&ASK).start_with("text")).collect();
+    let racers: Vec<_> =
+        (0..16).map(|_| Running::with_input(&mut world.jev(&ASK), "text")).collect();
     let mut refused = 0;
-    for racer in racers {
-        let output = racer.wait_with_output().unwrap();
-        if !output.status.success() {
-            assert_has(String::from_utf8_lossy(&output.stderr), "jev setup --daily-budget");
+    for mut racer in racers {
+        let finished = racer.finish();
+        if finished.code != Some(0) {
+            assert_has(finished.stderr, "jev setup --daily-budget");
             refused += 1;
         }
     }
@@ -52,10 +54,9 @@ fn a_killed_process_keeps_its_reservation_and_the_ledger_goes_on() {
         0 => Reply::Silence,
         _ => request.answer_each(|question| question.noul(1.0)),
     });
-    let mut victim = world.jev(&ASK).start_with("text");
+    let mut victim = Running::with_input(&mut world.jev(&ASK), "text");
     world.server.wait_for_requests(1);
-    victim.kill().unwrap();
-    victim.wait().unwrap();
+    victim.end_with(Signal::KILL);
     world.jev(&ASK).feed("text").expect_code(0);
     let budget = budget(&world);
     assert_eq!([&budget["held_usd"], &budget["known_spend_usd"]], [RESERVATION, 0.0000168]);

@@ -12,10 +12,11 @@ mod mcp;
 mod recorded;
 mod setup;
 
-use std::io::Write;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use crate::support::checks::assert_has;
+use crate::support::process::Running;
+use crate::support::samples::sample_path;
 use crate::support::sandbox::{Finish, Finished, Sandbox};
 use crate::support::system_one::{Request, SystemOne};
 
@@ -56,26 +57,18 @@ impl World {
 }
 
 trait Feed {
-    fn start_with(&mut self, stdin: impl AsRef<[u8]>) -> Child;
-
-    fn feed(&mut self, stdin: impl AsRef<[u8]>) -> Finished {
-        self.start_with(stdin).wait_with_output().unwrap().into()
-    }
+    /// Runs the command to its end, with this as its stdin.
+    fn feed(&mut self, stdin: impl AsRef<[u8]>) -> Finished;
 }
 
 impl Feed for Command {
-    fn start_with(&mut self, stdin: impl AsRef<[u8]>) -> Child {
-        let piped = self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = piped.spawn().unwrap();
-        // A command that refuses its input may not read it.
-        let _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
-        child
+    fn feed(&mut self, stdin: impl AsRef<[u8]>) -> Finished {
+        Running::with_input(self, stdin).finish()
     }
 }
 
 /// Puts a sample of a stored format where `jev` will find it.
 fn place_sample(sandbox: &Sandbox, sample: &str, name: &str) {
-    let source = crate::support::sandbox::repository("tests/data/formats").join(sample);
     std::fs::create_dir_all(sandbox.home().join("jev")).unwrap();
-    std::fs::copy(source, sandbox.home().join("jev").join(name)).unwrap();
+    std::fs::copy(sample_path(sample), sandbox.home().join("jev").join(name)).unwrap();
 }

@@ -1,4 +1,7 @@
+//! `jev-qa calibrate`.
+
 use super::*;
+use crate::support::samples::assert_keeps_sample;
 
 fn calibrate(jev: &SystemOne, flags: &[&str]) -> Finished {
     Sandbox::new().jev_qa().arg("calibrate").args(flags).envs(jev.env()).finish()
@@ -23,6 +26,7 @@ fn the_figures_follow_from_the_servers_answers() {
     };
     assert_eq!((row(2), row(3)), ([0.55, 1.0, 1.0, 0.5, 3.0], [0.7, 0.0, 0.0, 0.0, 0.0]));
     assert_eq!((jev.requests().len(), &result["usage"]["requests"]), (5, &json!(5)));
+    assert_keeps_sample(&result, "calibration-1.json", &["latency_ms"]);
     assert_eq!(result["wrong_picks"].as_array().unwrap().len(), 4);
     assert!(finished.stderr.contains("Accuracy of the first choice: 50%"), "{}", finished.stderr);
 }

@@ -4,21 +4,21 @@ use super::*;
 use crate::support::steering;
 use crate::support::todo::TodoApp;
 
-struct Tour {
+struct Exploration {
     sandbox: Sandbox,
     planner: &'static str,
     url: String,
 }
 
-impl Tour {
+impl Exploration {
     fn new(planner: &'static str, url: &str, plans: &[Value]) -> Self {
-        let tour = Self { sandbox: Sandbox::new(), planner, url: url.to_owned() };
-        tour.sandbox.install_program(planner, include_str!("planner.sh"));
-        tour.sandbox.write("policy.json", policy(url).to_string());
+        let exploration = Self { sandbox: Sandbox::new(), planner, url: url.to_owned() };
+        exploration.sandbox.install_program(planner, include_str!("planner.sh"));
+        exploration.sandbox.write("policy.json", policy(url).to_string());
         for (index, plan) in plans.iter().enumerate() {
-            tour.reply(index + 1, &envelope(planner, plan));
+            exploration.reply(index + 1, &envelope(planner, plan));
         }
-        tour
+        exploration
     }
 
     fn reply(&self, call: usize, text: &str) {
@@ -105,9 +105,9 @@ fn either_planner_works_with_either_decider_and_leaves_a_draft_that_passes() {
             json!({"operation": "read", "query": "milk"}),
             complete(),
         ];
-        let tour = Tour::new(planner, &app.url, &plans);
-        tour.sandbox.write("fixtures.json", r#"{"title": "Milk {{run_id}}"}"#);
-        let mut command = tour.command(&[
+        let exploration = Exploration::new(planner, &app.url, &plans);
+        exploration.sandbox.write("fixtures.json", r#"{"title": "Milk {{run_id}}"}"#);
+        let mut command = exploration.command(&[
             "--fixtures",
             "fixtures.json",
             "--draft",
@@ -122,8 +122,8 @@ fn either_planner_works_with_either_decider_and_leaves_a_draft_that_passes() {
         );
         assert_eq!(statuses(&report), ["complete"; 3]);
         let [todo] = &app.todos()[..] else { panic!("{:?}", app.todos()) };
-        assert_eq!(tour.situation(3)["observation"]["read"]["text"], todo["title"]);
-        assert_eq!(tour.situation(3)["history"].as_array().unwrap().len(), 2);
+        assert_eq!(exploration.situation(3)["observation"]["read"]["text"], todo["title"]);
+        assert_eq!(exploration.situation(3)["history"].as_array().unwrap().len(), 2);
         let account = &report["session_stats"]["planner"];
         assert_eq!(
             (&account["invocations"], &account["input_tokens"], &account["cost_usd"]),
@@ -132,7 +132,8 @@ fn either_planner_works_with_either_decider_and_leaves_a_draft_that_passes() {
         assert_eq!(report["session_stats"]["jev"]["requests"], jev.requests().len());
         let [draft, policy] =
             ["draft", "draft_policy"].map(|key| report["metadata"][key].as_str().unwrap());
-        tour.sandbox
+        exploration
+            .sandbox
             .jev_qa()
             .args(["run", "--scenario", draft, "--policy", policy])
             .finish()
@@ -150,22 +151,25 @@ fn it_follows_shown_links_only_and_reports_the_errors_that_it_met() {
     ));
     let navigate = |url: &str| json!({"operation": "navigate", "url": url});
     let shown = format!("{}/next?[REDACTED]#link-1", page.url());
-    let tour = Tour::new("claude", &page.url(), &[navigate(&shown), navigate(&other.url())]);
-    page.write_scenario(&tour.sandbox, json!({"goal": "Click \"Enter\""}), "in");
+    let exploration =
+        Exploration::new("claude", &page.url(), &[navigate(&shown), navigate(&other.url())]);
+    page.write_scenario(&exploration.sandbox, json!({"goal": "Click \"Enter\""}), "in");
     let mut quiet = policy(&page.url());
     quiet["model_disclosure"]["allow_action_history"] = json!(false);
-    tour.sandbox.write("policy.json", quiet.to_string());
-    let report = tour.report(&["--login", "test.json"], 2);
+    exploration.sandbox.write("policy.json", quiet.to_string());
+    let report = exploration.report(&["--login", "test.json"], 2);
     assert_note(&report, "not the entry URL or a link");
     assert_eq!(
         (statuses(&report), page.writes()),
         (vec!["complete", "blocked"], vec!["in".to_owned()])
     );
-    assert!(page.server.requests().iter().any(|request| request.path == "/next?page=2"));
-    assert_eq!((other.server.connections(), &tour.situation(2)["history"]), (0, &json!([])));
     assert!(
-        tour.kept("input.1").contains("touch owned")
-            && !tour.kept("arguments").contains("touch owned")
+        page.site.received("GET", "/next").iter().any(|it| it.query.as_deref() == Some("page=2"))
+    );
+    assert_eq!((other.site.connections(), &exploration.situation(2)["history"]), (0, &json!([])));
+    assert!(
+        exploration.kept("input.1").contains("touch owned")
+            && !exploration.kept("arguments").contains("touch owned")
     );
     let defects = report["findings"]["suspected_defects"].to_string();
     assert!(defects.contains("no cart") && defects.contains("/missing (status 404)"), "{defects}");
@@ -180,12 +184,12 @@ fn stalled_subgoals_are_checkpoints_and_the_third_blocks() {
         act("Click \"Poke\" 5 times"),
         complete(),
     ];
-    let tour = Tour::new("claude", &page.url(), &plans);
-    let report = tour.report(&[], 2);
+    let exploration = Exploration::new("claude", &page.url(), &plans);
+    let report = exploration.report(&[], 2);
     assert_note(&report, "a third subgoal stalled");
     assert_eq!(statuses(&report), ["checkpoint"; 3]);
     assert!(
-        tour.situation(2)["observation"]["checkpoint"]
+        exploration.situation(2)["observation"]["checkpoint"]
             .as_str()
             .unwrap()
             .contains("button \"Poke\"")
@@ -205,11 +209,11 @@ fn only_goal_only_lets_the_planner_give_texts_and_never_over_a_fixture() {
         complete(),
     ];
     let explore = |flags: &[&str], code| {
-        let tour = Tour::new("codex", &page.url(), &plans);
-        tour.sandbox.write("fixtures.json", r#"{"password": "hunter2"}"#);
-        let report = tour.report(&[flags, &["--fixtures", "fixtures.json"]].concat(), code);
+        let exploration = Exploration::new("codex", &page.url(), &plans);
+        exploration.sandbox.write("fixtures.json", r#"{"password": "hunter2"}"#);
+        let report = exploration.report(&[flags, &["--fixtures", "fixtures.json"]].concat(), code);
         assert!(
-            !format!("{report}{}{}", tour.kept("input.1"), tour.kept("input.2"))
+            !format!("{report}{}{}", exploration.kept("input.1"), exploration.kept("input.2"))
                 .contains("hunter2")
         );
         report
@@ -222,16 +226,16 @@ fn only_goal_only_lets_the_planner_give_texts_and_never_over_a_fixture() {
 #[test]
 fn nothing_starts_without_both_disclosures_or_without_the_planner() {
     let page = Page::serve("");
-    let tour = Tour::new("claude", &page.url(), &[complete()]);
-    let missing = tour.command(&[]).env("PATH", tour.sandbox.temp()).finish();
+    let exploration = Exploration::new("claude", &page.url(), &[complete()]);
+    let missing = exploration.command(&[]).env("PATH", exploration.sandbox.temp()).finish();
     assert_note(&missing.expect_code(2).json(), "`claude` is not on PATH");
     for gate in ["allow_planner", "allow_page_text"] {
         let mut closed = policy(&page.url());
         closed["model_disclosure"][gate] = json!(false);
-        tour.sandbox.write("policy.json", closed.to_string());
-        assert_note(&tour.report(&[], 2), gate);
+        exploration.sandbox.write("policy.json", closed.to_string());
+        assert_note(&exploration.report(&[], 2), gate);
     }
-    assert_eq!((page.server.connections(), tour.kept("calls")), (0, String::new()));
+    assert_eq!((page.site.connections(), exploration.kept("calls")), (0, String::new()));
 }
 
 #[test]
@@ -257,14 +261,14 @@ fn a_failing_planner_gets_its_own_message() {
         ("codex", tool + &envelope("codex", &complete()), "used a tool"),
     ];
     for (planner, reply, message) in cases {
-        let tour = Tour::new(planner, &page.url(), &[]);
-        tour.reply(1, &reply);
-        let report = tour.report(&[], 2);
+        let exploration = Exploration::new(planner, &page.url(), &[]);
+        exploration.reply(1, &reply);
+        let report = exploration.report(&[], 2);
         assert_note(&report, message);
         assert_eq!(report["session_stats"]["planner"]["failed_invocations"], 1);
     }
-    let tour = Tour::new("claude", &page.url(), &[json!({"operation": "observe"})]);
-    assert_note(&tour.report(&["--max-turns", "1"], 2), "--max-turns");
+    let exploration = Exploration::new("claude", &page.url(), &[json!({"operation": "observe"})]);
+    assert_note(&exploration.report(&["--max-turns", "1"], 2), "--max-turns");
 }
 
 #[test]
@@ -272,17 +276,17 @@ fn a_hanging_planner_is_ended_with_all_that_it_started() {
     let page = Page::serve("");
     // The limit is short, and longer only on a machine too busy to reach the planner within it.
     for seconds in ["3", "15", "60"] {
-        let tour = Tour::new("claude", &page.url(), &[]);
-        tour.sandbox.install_program(
+        let exploration = Exploration::new("claude", &page.url(), &[]);
+        exploration.sandbox.install_program(
             "claude",
             "#!/bin/sh\nsleep 600 &\necho $$ $! > \"$HOME/ids\"\nwait\n",
         );
-        let report = tour.report(&["--max-seconds", seconds], 2);
-        if tour.kept("ids").is_empty() {
+        let report = exploration.report(&["--max-seconds", seconds], 2);
+        if exploration.kept("ids").is_empty() {
             continue;
         }
         assert_note(&report, "timed out");
-        for id in tour.kept("ids").split_whitespace() {
+        for id in exploration.kept("ids").split_whitespace() {
             let state = Command::new("ps").args(["-o", "stat=", "-p", id]).finish().stdout;
             assert!(state.trim().is_empty() || state.starts_with('Z'), "{id} is {state}");
         }

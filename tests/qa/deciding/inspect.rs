@@ -36,5 +36,5 @@ fn it_lists_what_a_goal_can_name_and_sends_no_input() {
 
     let other = Page::serve("");
     inspect(&other.url(), &[]).expect_code(2);
-    assert_eq!(other.server.connections(), 0);
+    assert_eq!(other.site.connections(), 0);
 }

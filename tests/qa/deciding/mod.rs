@@ -9,48 +9,43 @@ mod recordings;
 mod skill;
 
 use std::process::Command;
-use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
 use crate::support::sandbox::{Finish, Finished, Sandbox};
+use crate::support::site::{self, Site};
 use crate::support::system_one::{Reply, SystemOne};
 
-/// One page that a test can change between runs. `send(path)` in it posts to `/did/<path>`.
+/// One page at every path, which a test can change. `send(name)` in it posts to `/did/<name>`.
 struct Page {
-    server: SystemOne,
-    html: Arc<Mutex<String>>,
+    site: Site,
 }
 
 impl Page {
     fn serve(html: &str) -> Self {
-        let html = Arc::new(Mutex::new(html.to_owned()));
-        let shown = html.clone();
-        let server = SystemOne::start(move |request| match request.path.as_str() {
-            path if path.starts_with("/did/") => Reply::json(200, &json!({})),
-            "/missing" => Reply::json(404, &json!({})),
-            _ => {
-                let head = "<!doctype html><meta charset=utf-8><title>Team</title><link rel=icon href=data:,>\
-                    <script>const send = (path) => fetch('/did/' + path, {method: 'POST'})</script>";
-                Reply::raw(200, "text/html", format!("{head}{}", shown.lock().unwrap()))
-            }
-        });
-        Self { server, html }
+        let page = Self { site: Site::start() };
+        page.site.reply("/missing", site::Reply::json(json!({})).status(404));
+        page.show(html);
+        page
     }
 
     fn show(&self, html: &str) {
-        *self.html.lock().unwrap() = html.to_owned();
+        let head = "<!doctype html><meta charset=utf-8><title>Team</title><link rel=icon href=data:,>\
+            <script>const send = (name) => fetch('/did/' + name, {method: 'POST'})</script>";
+        let page = site::Reply::fragment(&format!("{head}{html}"));
+        self.site.fallback(move |requests| {
+            let is_send = requests.last().unwrap().path.starts_with("/did/");
+            if is_send { site::Reply::json(json!({})) } else { page.clone() }
+        });
     }
 
     fn url(&self) -> String {
-        self.server.url()
+        self.site.url.clone()
     }
 
+    /// Lists the names that the page gave to `send`.
     fn writes(&self) -> Vec<String> {
-        let requests = self.server.requests().into_iter();
-        requests
-            .filter_map(|request| request.path.strip_prefix("/did/").map(str::to_owned))
-            .collect()
+        self.site.writes().iter().map(|path| path.trim_start_matches("/did/").to_owned()).collect()
     }
 
     /// A project with `policy.json`, and with `test.json`, whose one step must post to `write`.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::support::sandbox::repository;
+use crate::support::samples::sample_text;
 use crate::support::steering;
 use crate::support::todo::TodoApp;
 
@@ -107,8 +107,7 @@ fn a_stored_recording_replays_until_its_step_or_version_changes() {
     let frozen =
         |code| run(&sandbox, "test.json").arg("--frozen").finish().expect_code(code).json();
     assert_note(&frozen(2), "test.recording.json does not exist");
-    let sample =
-        std::fs::read_to_string(repository("tests/data/formats/recording-1.json")).unwrap();
+    let sample = sample_text("recording-1.json");
     sandbox.write("test.recording.json", format!("\u{feff}{}", sample.replace('\n', "\r\n")));
     frozen(0);
     for (field, value, part) in [

@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::samples::sample_text;
 use crate::support::sandbox::repository;
 
 const FILES: [&str; 3] =
@@ -33,8 +34,7 @@ fn it_installs_once_for_each_agent_and_follows_no_link() {
 fn an_update_replaces_old_files_and_keeps_edited_ones() {
     let sandbox = Sandbox::new();
     let path = |name: &str| format!(".claude/skills/jevqa/{name}");
-    let manifest =
-        std::fs::read_to_string(repository("tests/data/formats/skill-manifest-1.json")).unwrap();
+    let manifest = sample_text("skill-manifest-1.json");
     sandbox.write(&path(".installed.json"), manifest.replace("\"1\"", "\"2\""));
     sandbox.write(&path(FILES[0]), "An earlier version\nwith our own rule\n");
     sandbox.write(&path(FILES[1]), "An earlier version\r\n");

@@ -79,5 +79,5 @@ fn an_id_too_long_for_64_bits_is_told_from_its_neighbour_and_sent_on_whole() {
         format!(r#"[{ID},{ID},"{ID}"]"#)
     );
     case.site.page("/all.json", r#"[{"id": 94001118992234567890120}]"#);
-    case.impatient().step(&create).ends("fail", "no record matches");
+    case.with_short_timeout().step(&create).ends("fail", "no record matches");
 }

@@ -108,7 +108,7 @@ fn a_download_is_checked_by_name_and_content() {
     };
     Case::new(page).step(&step("a,b")).passes();
     Case::new(&page.replace("target=_blank", "")).step(&step("a,b")).passes();
-    Case::new(page).impatient().step(&step("c,d")).ends("fail", "download");
+    Case::new(page).with_short_timeout().step(&step("c,d")).ends("fail", "download");
 }
 
 #[test]

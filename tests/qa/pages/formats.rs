@@ -55,7 +55,7 @@ fn a_login_that_does_not_pass_blocks_and_says_why() {
 
 #[test]
 fn a_secret_reaches_the_app_and_no_output() {
-    let mut case = Case::new(&format!("{LOGIN_PAGE}<p id=echo></p><script>word.oninput = () => document.title = echo.textContent = word.value</script>")).impatient();
+    let mut case = Case::new(&format!("{LOGIN_PAGE}<p id=echo></p><script>word.oninput = () => document.title = echo.textContent = word.value</script>")).with_short_timeout();
     write_login(&case, "ann");
     case.arguments =
         ["-v", "--html", "report.html", "--junit", "junit.xml"].map(String::from).into();
@@ -146,8 +146,8 @@ fn stubs_answer_or_fail_the_app_but_never_a_fresh_read() {
 
 #[test]
 fn a_fresh_page_is_uncached_and_must_end_well_on_its_own_path() {
-    let case =
-        Case::new(r#"<iframe src="/list?header=cache-control:max-age=999"></iframe>"#).impatient();
+    let case = Case::new(r#"<iframe src="/list?header=cache-control:max-age=999"></iframe>"#)
+        .with_short_timeout();
     case.site.page("/list", "<h1>Items</h1>");
     let step = |path| {
         format!(
@@ -163,7 +163,7 @@ fn a_fresh_page_is_uncached_and_must_end_well_on_its_own_path() {
 #[test]
 fn absence_on_a_fresh_page_waits_for_its_slow_list() {
     let mut case = Case::new("");
-    case.patience = 4.0;
+    case.input_timeout = 4.0;
     case.site.page("/list", "<p></p><script>fetch('/items?delay=2500').then(() => $('p').textContent = 'Milk')</script>");
     case.step("assertions: [{kind: fresh_page, path: /list, assertions: [{kind: hidden, selector: {text: Milk}}]}]").ends("fail", "fresh load");
 }

@@ -44,7 +44,7 @@ fn a_cover_over_a_frame_stops_the_click_and_a_hidden_frame_offers_nothing() {
 #[test]
 fn absence_cannot_be_shown_in_a_frame_that_is_not_there() {
     let step = "assertions: [{kind: hidden, selector: {text: Error, frame: {css: iframe}}}]";
-    Case::new("<p>No frame</p>").impatient().step(step).ends("blocked", "frame");
+    Case::new("<p>No frame</p>").with_short_timeout().step(step).ends("blocked", "frame");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn closed_shadow_roots_are_reached_and_stay_closed() {
     );
     case.goal(r#"Enter the name and click "Save""#, "Name: Bo").passes();
     assert_eq!(case.site.saved(), json!([["Bo", null]]));
-    case.impatient()
+    case.with_short_timeout()
         .step("assertions: [{kind: hidden, selector: {role: alert}}]")
         .ends("fail", "hidden");
 }

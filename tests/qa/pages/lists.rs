@@ -10,7 +10,7 @@ fn lookup(path: &str, name: &str, absent: bool) -> String {
 
 #[test]
 fn a_later_page_counts_for_presence_uniqueness_and_absence() {
-    let case = Case::new("<h1>List</h1>").impatient();
+    let case = Case::new("<h1>List</h1>").with_short_timeout();
     case.site.page(
         "/1.json",
         r#"{"items": [{"name": "a"}, {"name": "twice"}], "total": 4, "next": "/2.json"}"#,
@@ -27,7 +27,7 @@ fn a_later_page_counts_for_presence_uniqueness_and_absence() {
 
 #[test]
 fn a_list_that_cannot_be_read_whole_or_at_all_blocks() {
-    let case = Case::new("<h1>List</h1>").impatient();
+    let case = Case::new("<h1>List</h1>").with_short_timeout();
     case.site.page("/cut.json", r#"{"items": [{"name": "a"}], "total": 2}"#);
     case.step(&lookup("/cut.json", "old", true)).ends("blocked", "page_parameter");
     case.step(&lookup("/cut.json?status=401", "a", false)).ends("blocked", "401");

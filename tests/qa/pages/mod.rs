@@ -22,7 +22,7 @@ mod wrapped;
 
 use serde_json::{Value, json};
 
-use crate::support::sandbox::{Finish, Sandbox};
+use crate::support::sandbox::{Finish, Sandbox, full_chrome, prerequisite};
 use crate::support::site::Site;
 
 /// The check that most steps end with.
@@ -32,8 +32,8 @@ struct Case {
     site: Site,
     sandbox: Sandbox,
     policy: Value,
-    /// How long checks are retried. Only a case that must run out of patience makes it short.
-    patience: f64,
+    /// How many seconds checks are retried for. Only a case that must time out makes it short.
+    input_timeout: f64,
     arguments: Vec<String>,
 }
 
@@ -45,19 +45,17 @@ impl Case {
         let rule = |origin| json!({"origin": origin, "methods": ["GET", "POST", "PUT", "DELETE"]});
         let policy =
             json!({"network": {"allowed_origins": [rule(&site.url), rule(&site.other_site())]}});
-        Self { site, sandbox: Sandbox::new(), policy, patience: 20.0, arguments: Vec::new() }
+        Self { site, sandbox: Sandbox::new(), policy, input_timeout: 20.0, arguments: Vec::new() }
     }
 
-    fn impatient(self) -> Self {
-        Self { patience: 1.0, ..self }
+    fn with_short_timeout(self) -> Self {
+        Self { input_timeout: 1.0, ..self }
     }
 
     /// Full Chrome gives a frame of another site its own process. The headless shell does not.
     fn in_full_chrome(mut self) -> Self {
-        let chrome = ["chromium", "google-chrome", "chromium-browser"]
-            .into_iter()
-            .find_map(|name| which::which(name).ok());
-        if crate::support::sandbox::prerequisite(chrome.is_some(), "a full Chrome") {
+        let chrome = full_chrome();
+        if prerequisite(chrome.is_some(), "a full Chrome") {
             self.arguments =
                 vec!["--chrome-executable".into(), chrome.unwrap().display().to_string()];
         }
@@ -81,8 +79,10 @@ impl Case {
 
     /// Runs a scenario, given as the inside of a YAML mapping.
     fn run(&self, fields: &str) -> Run {
-        let limits =
-            format!("input_timeout_seconds: {}, navigation_timeout_seconds: 60", self.patience);
+        let limits = format!(
+            "input_timeout_seconds: {}, navigation_timeout_seconds: 60",
+            self.input_timeout
+        );
         let fields = fields.replace("SAVED", SAVED).replace("OTHER_SITE", &self.site.other_site());
         let defaults = [
             ("name:", "case".to_owned()),
@@ -154,7 +154,7 @@ fn saves(page: &str, goal: &str, fixtures: &str, expected: Value) {
 /// The goal blocks on this page, with these words, and the server gets nothing.
 #[track_caller]
 fn blocks(page: &str, goal: &str, fixtures: &str, words: &str) {
-    let case = Case::new(page).impatient();
+    let case = Case::new(page).with_short_timeout();
     case.goal(goal, fixtures).ends("blocked", words);
     assert_eq!(case.site.saved(), json!([]));
 }

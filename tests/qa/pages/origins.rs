@@ -15,7 +15,7 @@ fn a_write_to_a_third_party_meets_a_check_only_if_the_scenario_says_so() {
         "{kind: status, method: POST, origin: 'OTHER_SITE', path: /save, expected_status: 200}",
     ))
     .passes();
-    case.impatient().run(&steps("SAVED")).ends("blocked", "app_origins");
+    case.with_short_timeout().run(&steps("SAVED")).ends("blocked", "app_origins");
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn a_page_of_another_site_meets_a_path_only_with_its_origin() {
         format!(r#"goal: 'Click "Go"', assertions: [{{kind: url, path: /done, {more}}}]"#)
     };
     case.step(&step("origin: 'OTHER_SITE'")).passes();
-    case.impatient().step(&step("")).ends("blocked", "app_origins");
+    case.with_short_timeout().step(&step("")).ends("blocked", "app_origins");
 }
 
 #[test]

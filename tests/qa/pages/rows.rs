@@ -82,7 +82,7 @@ fn a_scope_names_its_row_by_the_same_rule() {
     let both = Case::new(&list(TABLE, &["Bob Stone Jr", "Bob Stone"]));
     both.step(step).passes();
     assert_eq!(both.site.saved(), json!(["Bob Stone"]));
-    let longer = Case::new(&list(TABLE, &["Ann Reed", "Bob Stone Jr"])).impatient();
+    let longer = Case::new(&list(TABLE, &["Ann Reed", "Bob Stone Jr"])).with_short_timeout();
     longer.step(step).ends("blocked", "only a part");
     assert_eq!(longer.site.saved(), json!([]));
 }

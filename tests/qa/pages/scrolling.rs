@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{Case, saves};
+use crate::support::samples::sample_text;
 
 const AGREE: &str = r#"Scroll to the bottom and click "Agree""#;
 const TERMS: &str = r#"<p style="height:4000px">Terms</p><p id=end>End</p>"#;
@@ -51,14 +52,13 @@ fn a_list_that_loads_more_is_followed_to_its_end_unless_it_has_none() {
         )
     };
     saves(&page("3"), AGREE, "", json!(3));
-    let endless = Case { patience: 3.0, ..Case::new(&page("Infinity")) };
+    let endless = Case { input_timeout: 3.0, ..Case::new(&page("Infinity")) };
     endless.goal(AGREE, "").ends("blocked", "keeps loading more");
 }
 
 #[test]
 fn a_scroll_to_the_end_is_recorded_as_such_and_replays() {
-    let sample = crate::support::sandbox::repository("tests/data/formats/recording-2.json");
-    let sample = std::fs::read_to_string(sample).unwrap();
+    let sample = sample_text("recording-2.json");
     let mut case =
         Case::new(&format!(r#"{SHELL}<main style="flex:1;overflow:auto">{TERMS}</main>{BUTTON}"#));
     for flag in ["--record", "--frozen"] {

@@ -72,8 +72,8 @@ fn a_slow_write_is_waited_for_and_sent_once() {
 
 #[test]
 fn a_write_that_is_never_answered_blocks_and_is_not_sent_again() {
-    let case =
-        Case::new(r#"<button onclick="save(1, '/save?delay=60000')">Save</button>"#).impatient();
+    let case = Case::new(r#"<button onclick="save(1, '/save?delay=60000')">Save</button>"#)
+        .with_short_timeout();
     case.goal(SAVE, "").ends("blocked", "/save");
     case.step(r#"goal: 'Click "Save"', assertions: [{kind: visible, selector: {text: Saved}}]"#)
         .ends("blocked", "unanswered");

@@ -19,7 +19,7 @@ fn text_that_nobody_can_see_is_not_visible() {
     ];
     let page = hidden.map(|style| format!("<div style='{style}'><p>Saved</p></div>")).concat();
     Case::new(&format!("<button>Save</button>{page}"))
-        .impatient()
+        .with_short_timeout()
         .step(SEES_SAVED)
         .ends("fail", "visible");
 }
@@ -35,7 +35,7 @@ fn a_numeric_id_is_matched_as_a_number() {
         )
     };
     case.step(&step(false)).passes();
-    case.impatient().step(&step(true)).ends("fail", "still there");
+    case.with_short_timeout().step(&step(true)).ends("fail", "still there");
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_debounced_write_does_not_escape_a_check_of_absence() {
 
 #[test]
 fn a_mistyped_path_in_a_check_of_absence_blocks() {
-    let case = Case::new(r#"<button onclick="save()">Save</button>"#).impatient();
+    let case = Case::new(r#"<button onclick="save()">Save</button>"#).with_short_timeout();
     case.step(&format!("{CLICK}, assertions: [{{kind: no_request, method: POST, path: /save/}}]"))
         .ends("blocked", "is `/save/` mistyped?");
 }
@@ -85,7 +85,7 @@ fn a_duplicate_write_fails_its_own_step_even_if_it_comes_late() {
 
 #[test]
 fn a_write_that_the_page_load_made_is_not_a_later_steps() {
-    let case = Case::new("<button>Save</button><script>save()</script>").impatient();
+    let case = Case::new("<button>Save</button><script>save()</script>").with_short_timeout();
     let steps = format!(
         "steps: [{{id: open, assertions: [{{kind: url, path: /}}]}}, {{id: save, {CLICK}, assertions: [SAVED]}}]"
     );
@@ -126,10 +126,10 @@ fn a_result_that_is_taken_back_fails_but_a_passing_message_counts() {
     };
     let step =
         format!("{CLICK}, assertions: [{{kind: text, selector: {{css: p}}, expected: Saved}}]");
-    Case::new(&page("Failed")).impatient().step(&step).ends("fail", "the text differs");
+    Case::new(&page("Failed")).with_short_timeout().step(&step).ends("fail", "the text differs");
     Case::new(&page("Ready")).step(&step).passes();
     let plain = page("Ready").replace(" role=status", "");
-    Case::new(&plain).impatient().step(&step).ends("fail", "the text differs");
+    Case::new(&plain).with_short_timeout().step(&step).ends("fail", "the text differs");
 }
 
 #[test]
@@ -171,11 +171,11 @@ fn what_has_not_loaded_is_not_absent() {
     let late = "<ul></ul><script>setTimeout(() => fetch('/list').then(() => $('ul').innerHTML = '<li>Bob'), 300)</script>";
     let hidden = "{kind: hidden, selector: {text: Bob}}";
     let fresh = format!("assertions: [{{kind: fresh_page, path: /, assertions: [{hidden}]}}]");
-    let case = Case { patience: 2.0, ..Case::new(late) };
+    let case = Case { input_timeout: 2.0, ..Case::new(late) };
     case.step(&format!("assertions: [{hidden}]")).ends("fail", "hidden");
     case.step(&fresh).ends("fail", "fresh_page");
     Case::new("<h1>Team</h1><script>fetch('/list?status=500')</script>")
-        .impatient()
+        .with_short_timeout()
         .step(&fresh)
         .ends("blocked", "GET /list got status 500");
 }
@@ -185,7 +185,7 @@ fn an_optimistic_update_that_is_rolled_back_fails() {
     let page = "<p></p><button onclick=\"$('p').textContent = 'Milk'; save(1, '/save?status=409')
         .then(() => setTimeout(() => $('p').textContent = '', 300))\">Save</button>";
     let step = format!("{CLICK}, assertions: [{{kind: visible, selector: {{text: Milk}}}}]");
-    Case::new(page).impatient().step(&step).ends("fail", "visible");
+    Case::new(page).with_short_timeout().step(&step).ends("fail", "visible");
 }
 
 #[test]

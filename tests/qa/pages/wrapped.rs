@@ -29,7 +29,7 @@ fn a_forbidden_write_does_not_hide_in_a_wrapping() {
     clicking(OVERRIDE).step(&never).ends("fail", "DELETE /notes/*");
     clicking(BATCH).step(&never).ends("fail", "note.drop");
     let persisted = clicking("save({documentId: 'sha256:77aa', variables: {id: 7}}, '/graphql')");
-    persisted.impatient().step(&never).ends("blocked", "may be Drop");
+    persisted.with_short_timeout().step(&never).ends("blocked", "may be Drop");
 }
 
 #[test]

@@ -5,9 +5,11 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::processes::{OutsideChrome, Running, eventually};
-use super::project::{assert_has, outcomes};
-use super::site::Site;
+use super::outside_chrome::OutsideChrome;
+use super::pages::home_site;
+use super::project::outcomes;
+use crate::support::checks::{assert_has, eventually};
+use crate::support::process::Running;
 use crate::support::sandbox::{Finish, Sandbox, prerequisite, repository};
 use crate::support::todo::{TodoApp, http};
 
@@ -107,7 +109,7 @@ fn a_one_action_budget_blocks_before_submitting() {
 
 #[test]
 fn attachment_leaves_other_tabs_alone() {
-    let (example, other) = (Example::new("healthy", "examples"), Site::start());
+    let (example, other) = (Example::new("healthy", "examples"), home_site());
     let chrome = OutsideChrome::start(&example.sandbox, &format!("{}/mine", other.url));
     let tabs = || {
         let listed = http(&chrome.url, "GET", "/json/list", "").1;
@@ -133,11 +135,11 @@ fn a_headed_run_passes() {
     }
     let example = Example::new("healthy", "examples");
     let mut xvfb = Command::new("Xvfb");
-    let xvfb = Running::start(xvfb.args(["-displayfd", "1", "-screen", "0", "1400x1100x24"]));
-    eventually("a display", || xvfb.read("stdout").ends_with('\n'));
+    let mut xvfb = Running::start(xvfb.args(["-displayfd", "1", "-screen", "0", "1400x1100x24"]));
+    let display = xvfb.first_line();
     let mut command = example.create(&["--headed"]);
     command.env_remove("JEV_QA_CHROME_EXECUTABLE");
-    command.env("DISPLAY", format!(":{}", xvfb.read("stdout").trim()));
+    command.env("DISPLAY", format!(":{display}"));
     let report = command.finish().expect_code(0).json();
     let exchanges = report["steps"][0]["evidence"].to_string();
     assert!(exchanges.contains("Chrome/") && !exchanges.contains("HeadlessChrome"), "{exchanges}");

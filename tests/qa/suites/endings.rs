@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde_json::{Value, json};
 
-use super::processes::Running;
-use super::project::{Project, assert_has, outcomes, passing, with};
-use crate::support::checks::free_port;
+use super::project::{Project, outcomes, passing, with};
+use crate::support::checks::{assert_has, free_port};
+use crate::support::process::{Running, Signal};
 use crate::support::sandbox::{Finish, Finished, Sandbox};
 use crate::support::site::{Reply, Site};
 
@@ -84,9 +84,8 @@ fn an_interrupted_cleanup_is_no_success() {
     site.page("/", "<title>Home</title>");
     let project = Project::new([("a", making("delay=60000"))]);
     let mut running = Running::start(&mut project.command(&["--base-url", &site.url]));
-    super::processes::eventually("cleanup", || !site.received("POST", "/items/7").is_empty());
-    running.signal("TERM");
-    assert_eq!(outcomes(&running.finish().expect_code(2).json()), ["a blocked"]);
+    site.wait_for_request("/items/7");
+    assert_eq!(outcomes(&running.end_with(Signal::TERM).expect_code(2).json()), ["a blocked"]);
 }
 
 /// Answers a POST, prints its body, and then ends with the status that it was given, if any.
@@ -147,7 +146,7 @@ fn a_run_whose_served_app_died_is_no_success() {
 fn mutate_replays_the_recording() {
     let project = Project::new([]);
     let save = "<button onclick=\"fetch('/save', {method: 'POST'})\">Save</button>";
-    project.site.publish("/form", save.to_owned());
+    project.site.reply("/form", Reply::fragment(save));
     let goal = "Put my work somewhere safe";
     let saved =
         json!({"kind": "status", "method": "POST", "path": "/save", "expected_status": 200});

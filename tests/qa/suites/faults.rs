@@ -4,9 +4,11 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::processes::Running;
-use super::project::{Project, assert_has, outcomes, passing, visit, with};
-use crate::support::sandbox::{Finish, Finished, repository};
+use super::project::{Project, outcomes, passing, visit, with};
+use crate::support::checks::assert_has;
+use crate::support::process::{Running, Signal, processes_using};
+use crate::support::samples::sample_path;
+use crate::support::sandbox::{Finish, Finished};
 
 /// Clicks Save, and waits for a write that is never answered.
 fn saving(page: &str, max_seconds: u32) -> Value {
@@ -27,7 +29,7 @@ fn caught_mid_write(max_seconds: u32) -> (Project, Running) {
 fn caught_in(first: Value) -> (Project, Running) {
     let project = Project::new([("a", first), ("b", passing())]);
     let running = Running::start(&mut project.command(&["--workers", "1"]));
-    project.site.await_hit("/never");
+    project.site.wait_for_request("/never");
     (project, running)
 }
 
@@ -40,10 +42,9 @@ fn assert_only_the_first_was_lost(run: &Finished) {
 
 #[test]
 fn ctrl_c_and_sigterm_still_write_a_report() {
-    for signal in ["INT", "TERM"] {
+    for signal in [Signal::INT, Signal::TERM] {
         let (project, mut running) = caught_mid_write(100);
-        running.signal(signal);
-        assert_has(&running.finish().expect_code(2).stderr, "interrupted");
+        assert_has(&running.end_with(signal).expect_code(2).stderr, "interrupted");
         let report = project.saved_report();
         assert_eq!(outcomes(&report), ["a blocked"]);
         assert_eq!(report["not_run"][0]["scenario_name"], "b");
@@ -54,16 +55,15 @@ fn ctrl_c_and_sigterm_still_write_a_report() {
 #[test]
 fn sigkill_leaves_no_chrome() {
     let (project, mut running) = caught_mid_write(100);
-    assert_ne!(super::processes::working_in(&project.sandbox.temp()), "");
-    running.signal("KILL");
-    assert_eq!(running.finish().code, None);
+    assert_ne!(processes_using(&project.sandbox.temp()), "");
+    assert_eq!(running.end_with(Signal::KILL).code, None);
     project.assert_no_chrome_left();
 }
 
 #[test]
 fn a_killed_chrome_costs_one_scenario() {
     let (project, mut running) = caught_mid_write(100);
-    running.signal_chrome("KILL");
+    running.signal_child_group(Signal::KILL);
     assert_only_the_first_was_lost(&running.finish());
     assert_eq!(project.site.hits("/never"), 1);
     project.assert_nothing_left();
@@ -72,7 +72,7 @@ fn a_killed_chrome_costs_one_scenario() {
 #[test]
 fn a_frozen_chrome_costs_one_scenario() {
     let (project, mut running) = caught_mid_write(8);
-    running.signal_chrome("STOP");
+    running.signal_child_group(Signal::STOP);
     assert_only_the_first_was_lost(&running.finish());
     project.assert_nothing_left();
 }
@@ -89,8 +89,8 @@ fn an_endless_script_or_a_frozen_app_costs_one_scenario() {
 
 #[test]
 fn an_app_that_dies_mid_write_is_no_pass() {
-    let impatient = with(saving("/stuck-save", 0), "limits", json!({"input_timeout_seconds": 3}));
-    let (Project { sandbox: _sandbox, site }, mut running) = caught_in(impatient);
+    let hurried = with(saving("/stuck-save", 0), "limits", json!({"input_timeout_seconds": 3}));
+    let (Project { sandbox: _sandbox, site }, mut running) = caught_in(hurried);
     drop(site);
     let report = running.finish().json();
     assert_eq!((&report["totals"]["scenarios"], &report["totals"]["pass"]), (&json!(2), &json!(0)));
@@ -124,7 +124,7 @@ fn a_full_disk_is_an_error_that_leaves_no_half_written_file() {
     let mut limited = project.sandbox.command("sh");
     limited.args(["-c", r#"trap "" XFSZ; ulimit -f 1; exec "$@""#, "sh"]);
     limited.args([env!("CARGO_BIN_EXE_jev-qa"), "merge", "--report", "out/report.json"]);
-    limited.args(["--html", "out/page.html"]).arg(repository("tests/data/formats/report-v1.json"));
+    limited.args(["--html", "out/page.html"]).arg(sample_path("report-v1.json"));
     let run = limited.finish().expect_code(3);
     assert_has(&run.stderr, "cannot write out/report.json");
     assert_has(&run.stderr, "cannot write out/page.html");

@@ -5,9 +5,12 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::processes::{Running, eventually};
-use super::project::{Project, assert_has, failing, outcomes, passing, visit, with};
-use crate::support::sandbox::{Finish, repository};
+use super::project::{Project, failing, outcomes, passing, visit, with};
+use crate::support::checks::{assert_has, eventually};
+use crate::support::process::{Running, Signal};
+use crate::support::samples::sample_text;
+use crate::support::sandbox::Finish;
+use crate::support::site::Reply;
 
 const SCENARIO: &str = "jevqa/scenarios/a.json";
 const ALL_REPORTS: [&str; 4] = ["--junit", "junit.xml", "--html", "page.html"];
@@ -102,7 +105,7 @@ fn two_outputs_never_share_a_path() {
 #[test]
 fn merge_keeps_its_parts() {
     let project = Project::new([]);
-    let sample = std::fs::read_to_string(repository("tests/data/formats/report-v1.json")).unwrap();
+    let sample = sample_text("report-v1.json");
     let part = "artifacts/report.json";
     project.sandbox.write(part, &sample);
     project.sandbox.write("other.json", &sample);
@@ -141,8 +144,7 @@ fn a_green_report_outlives_neither_a_killed_run_nor_a_refused_one() {
         restore();
         let mut running = Running::start(project.command(&ALL_REPORTS).args(flags));
         eventually("the run to be under way", || project.site.hits("/never") > round);
-        running.signal("KILL");
-        running.finish();
+        running.end_with(Signal::KILL);
         assert_no_report_is_green(&project, 2);
     }
     assert_eq!(project.saved_report()["not_run"][0]["scenario_file"], SCENARIO);
@@ -152,19 +154,21 @@ fn a_green_report_outlives_neither_a_killed_run_nor_a_refused_one() {
     project.command(&ALL_REPORTS).args(clashing).finish().expect_code(3);
     assert_no_report_is_green(&project, 3);
 
-    project.sandbox.write("m.json", r#"{"mutation_version": "1", "exit": 0}"#);
-    let mut mutate = project.sandbox.jev_qa();
-    mutate.args(["mutate", "absent.yaml", "--report", "m.json"]).finish().expect_code(3);
-    assert_has(project.sandbox.read("m.json"), r#""exit": 3"#);
+    let green = r#"{"mutation_version": "1", "exit": 0}"#.to_owned();
+    for earlier in [green, sample_text("mutation-1.json")] {
+        project.sandbox.write("m.json", earlier);
+        let mut mutate = project.sandbox.jev_qa();
+        mutate.args(["mutate", "absent.yaml", "--report", "m.json"]).finish().expect_code(3);
+        assert_has(project.sandbox.read("m.json"), r#""exit": 3"#);
+    }
 }
 
 #[test]
 fn a_hangup_ends_a_run_in_order_unless_it_is_ignored() {
     let project = Project::new([("a", visit("/never"))]);
     let mut running = Running::start(&mut project.command(&[]));
-    project.site.await_hit("/never");
-    running.signal("HUP");
-    assert_has(&running.finish().expect_code(2).stderr, "interrupted");
+    project.site.wait_for_request("/never");
+    assert_has(&running.end_with(Signal::HUP).expect_code(2).stderr, "interrupted");
     assert_eq!(outcomes(&project.saved_report()), ["a blocked"]);
     project.assert_nothing_left();
 
@@ -172,8 +176,8 @@ fn a_hangup_ends_a_run_in_order_unless_it_is_ignored() {
     let mut nohup = project.sandbox.command("nohup");
     nohup.args([env!("CARGO_BIN_EXE_jev-qa"), "run", "--base-url", &project.site.url]);
     let mut running = Running::start(&mut nohup);
-    project.site.await_hit("/meet");
-    running.signal("HUP");
+    project.site.wait_for_request("/meet");
+    running.signal(Signal::HUP);
     project.run(&["--report", "second.json"]).expect_code(0);
     running.finish().expect_code(0);
 }
@@ -239,10 +243,8 @@ fn the_evidence_keeps_the_request_and_the_error_that_failed_the_step() {
                     { await fetch('/item/' + n); console.log(n); } }; \
                   await Promise.all([0, 130, 260, 390, 520, 650, 780, 910].map(some)); \
                   console.error('the cause'); await fetch('/forbidden'); document.title = 'Done'";
-    project.site.publish(
-        "/busy",
-        format!("<button onclick=\"(async () => {{ {script} }})()\">Go</button>"),
-    );
+    let page = format!("<button onclick=\"(async () => {{ {script} }})()\">Go</button>");
+    project.site.reply("/busy", Reply::fragment(&page));
     let checks = json!([
         {"kind": "status", "method": "GET", "path": "/item/1039", "expected_status": 200},
         {"kind": "title", "expected": "Done"},

@@ -4,10 +4,11 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::processes::{eventually, working_in};
-use super::site::Site;
-pub use crate::support::checks::assert_has;
+use super::pages::home_site;
+use crate::support::checks::eventually;
+use crate::support::process::processes_using;
 use crate::support::sandbox::{Finish, Finished, Sandbox};
+use crate::support::site::Site;
 
 pub struct Project {
     pub sandbox: Sandbox,
@@ -44,7 +45,7 @@ pub fn outcomes(report: &Value) -> Vec<String> {
 
 impl Project {
     pub fn new(scenarios: impl IntoIterator<Item = (&'static str, Value)>) -> Self {
-        let project = Self { sandbox: Sandbox::new(), site: Site::start() };
+        let project = Self { sandbox: Sandbox::new(), site: home_site() };
         project.set_policy(json!({}));
         scenarios.into_iter().for_each(|(name, scenario)| project.add(name, scenario));
         project
@@ -82,7 +83,7 @@ impl Project {
 
     #[track_caller]
     pub fn assert_no_chrome_left(&self) {
-        eventually("Chrome to end", || working_in(&self.sandbox.temp()).is_empty());
+        eventually("Chrome to end", || processes_using(&self.sandbox.temp()).is_empty());
     }
 
     #[track_caller]

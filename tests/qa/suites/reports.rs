@@ -4,9 +4,11 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::project::{Project, assert_has, passing, with};
-use super::site::HOSTILE;
+use super::pages::HOSTILE;
+use super::project::{Project, passing, with};
+use crate::support::checks::assert_has;
 use crate::support::sandbox::{Finish, prerequisite, repository};
+use crate::support::site::Reply;
 
 const MISREAD: &str = r#"name: "Wrong <b>text</b>, 100%"
 start_url: /hostile
@@ -88,7 +90,7 @@ fn the_html_page_works_in_a_browser_and_loads_nothing() {
     assert!(!project.sandbox.read("plain.html").contains("image/png"));
     project.set_policy(json!({"model_disclosure": {"allow_screenshots": true}}));
     project.run(&["--html", "page.html"]).expect_code(1);
-    project.site.publish("/report", project.sandbox.read("page.html"));
+    project.site.reply("/report", Reply::fragment(&project.sandbox.read("page.html")));
 
     let count =
         |css: &str, n: u32| json!({"kind": "count", "selector": {"css": css}, "expected": n});
@@ -130,7 +132,7 @@ fn a_secret_reaches_no_report_and_no_log() {
         "<meta charset=utf-8><label>Key <input id=key type=password></label>\
          <button onclick=\"{echo}\">Send</button><p id=out></p>"
     );
-    project.site.publish("/form", form);
+    project.site.reply("/form", Reply::fragment(&form));
     let step = json!({
         "id": "send", "goal": "Enter the key and click \"Send\"", "secrets": {"Key": "APP_KEY"},
         "assertions": [{"kind": "equals", "selector": {"css": "#out"}, "expected": "Thanks"}],

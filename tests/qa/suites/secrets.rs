@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::project::{Project, assert_has};
+use super::project::Project;
+use crate::support::checks::assert_has;
 use crate::support::sandbox::{Finish, Finished};
 use crate::support::site::Site;
 use crate::support::steering;

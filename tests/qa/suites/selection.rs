@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
-use super::processes::{Running, eventually};
-use super::project::{Project, assert_has, failing, outcomes, passing, visit, with};
+use super::project::{Project, failing, outcomes, passing, visit, with};
+use crate::support::checks::{assert_has, eventually};
+use crate::support::process::{Running, Signal};
 
 #[test]
 fn a_broken_or_refused_file_costs_only_itself_and_the_worst_verdict_wins() {
-    let elsewhere = super::site::Site::start();
+    let elsewhere = super::pages::home_site();
     let project = Project::new([
         ("a", passing()),
         ("c/nested", failing()),
@@ -96,7 +97,7 @@ fn watching_runs_a_saved_scenario_again_and_all_when_the_source_changes() {
     project.sandbox.write("src/app.js", "1");
     let mut watch = Running::start(&mut project.command(&["--watch", "--watch-path", "src"]));
     let round = |number| {
-        eventually("a round", || watch.read("stderr").matches("Watching").count() == number);
+        eventually("a round", || watch.stderr().matches("Watching").count() == number);
         outcomes(&project.saved_report())
     };
     assert_eq!(round(1), ["a pass", "b fail"]);
@@ -104,8 +105,7 @@ fn watching_runs_a_saved_scenario_again_and_all_when_the_source_changes() {
     assert_eq!(round(2), ["b pass"]);
     project.sandbox.write("src/app.js", "22");
     assert_eq!(round(3), ["a pass", "b pass"]);
-    watch.signal("INT");
-    watch.finish().expect_code(0);
+    watch.end_with(Signal::INT).expect_code(0);
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use super::processes::{Running, eventually, working_in};
-use super::project::{Project, assert_has, passing};
-use crate::support::checks::free_port;
+use super::project::{Project, passing};
+use crate::support::checks::{assert_has, eventually, free_port};
+use crate::support::process::{Running, Signal, processes_using};
 use crate::support::sandbox::Finish;
 
 fn serving(project: &Project, arguments: &[&str]) -> Command {
@@ -27,17 +27,17 @@ fn todo_project() -> Project {
 fn the_app_is_started_awaited_and_stopped() {
     let project = todo_project();
     serving(&project, &["--serve", START]).finish().expect_code(0);
-    eventually("the app to end", || working_in(&project.sandbox.home()).is_empty());
+    eventually("the app to end", || processes_using(&project.sandbox.home()).is_empty());
 }
 
 #[test]
 fn the_app_ends_even_if_the_runner_is_killed() {
     let project = todo_project();
-    let runner = Running::start(&mut serving(&project, &["--watch", "--serve", START]));
-    eventually("the first round", || runner.read("stderr").contains("Watching"));
-    assert_ne!(working_in(&project.sandbox.home()), "");
-    runner.signal("KILL");
-    eventually("the app to end", || working_in(&project.sandbox.home()).is_empty());
+    let mut runner = Running::start(&mut serving(&project, &["--watch", "--serve", START]));
+    eventually("the first round", || runner.stderr().contains("Watching"));
+    assert_ne!(processes_using(&project.sandbox.home()), "");
+    runner.signal(Signal::KILL);
+    eventually("the app to end", || processes_using(&project.sandbox.home()).is_empty());
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! `--shard` and `merge`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::project::{Project, assert_has, failing, outcomes, passing};
-use crate::support::sandbox::repository;
+use super::project::{Project, failing, outcomes, passing};
+use crate::support::checks::assert_has;
+use crate::support::samples::{sample_json, sample_path};
 
 #[test]
 fn three_shards_merge_to_the_whole_suite_and_no_fewer_do() {
@@ -57,14 +58,14 @@ fn a_shard_with_nothing_to_run_still_counts() {
 fn stored_reports_open_and_a_newer_one_is_refused() {
     let project = Project::new([]);
     let open = |name: &str| {
-        let file = repository("tests/data/formats").join(name);
-        let stored: Value = serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
-        (stored, project.merge(&[file.to_str().unwrap()]).json())
+        (sample_json(name), project.merge(&[sample_path(name).to_str().unwrap()]).json())
     };
     let (stored, merged) = open("report-v1.json");
     assert_eq!((&merged["scenarios"][0], &merged["verdict"]), (&stored, &json!("fail")));
     let (stored, merged) = open("suite-report-v1.json");
     assert_eq!(merged, stored);
+    let (stored, merged) = open("exploration-report-v1.json");
+    assert_eq!((&merged["scenarios"][0], &merged["verdict"]), (&stored, &json!("complete")));
 
     project.sandbox.write("new.json", r#"{"report_version": "2", "scenarios": 1}"#);
     assert_has(&project.merge(&["new.json"]).expect_code(3).stderr, "report_version \"2\"");

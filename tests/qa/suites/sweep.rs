@@ -5,8 +5,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::processes::{Running, eventually, full_chrome, signal, working_in};
-use crate::support::sandbox::{Finish, Sandbox, repository};
+use crate::support::checks::eventually;
+use crate::support::process::{Running, Signal, processes_using};
+use crate::support::sandbox::{Finish, Sandbox, full_chrome, repository};
 use crate::support::site::Site;
 use crate::support::steering;
 use crate::support::system_one::{Reply, SystemOne};
@@ -18,7 +19,8 @@ fn with_fault(sandbox: &Sandbox, fault: &str, arguments: &[&str]) -> Command {
     sandbox.install_program("faulty-chrome", &script);
     let mut command = sandbox.jev_qa();
     command.args(arguments).args(["--chrome-executable", "faulty-chrome"]);
-    command.env("CHROME", which::which("chromium-headless-shell").unwrap_or(full_chrome()));
+    let chrome = which::which("chromium-headless-shell").ok().or_else(full_chrome);
+    command.env("CHROME", chrome.expect("a Chrome is needed; scripts/test installs it"));
     command.env("FAULT", fault).env("CALLS", "calls");
     command
 }
@@ -49,7 +51,7 @@ impl Trial {
         let saved: Value =
             serde_json::from_str(&self.sandbox.read("artifacts/report.json")).unwrap();
         assert_eq!(saved, run.json(), "{fault}");
-        eventually("Chrome to end", || working_in(&self.sandbox.temp()).is_empty());
+        eventually("Chrome to end", || processes_using(&self.sandbox.temp()).is_empty());
         assert_eq!(std::fs::read_dir(self.sandbox.temp()).unwrap().count(), 0, "{fault}");
         (saved["verdict"].as_str().unwrap().to_owned(), run.stderr)
     }
@@ -71,14 +73,14 @@ fn sweep(kind: &str, variant: &str, usual: usize, allowed: &[&str]) {
     let limits = json!({"max_seconds": 8, "input_timeout_seconds": 2});
     let mut tally = BTreeMap::<String, usize>::new();
     for point in points(usual) {
-        let trial = Trial::new(variant, limits.clone());
+        let mut trial = Trial::new(variant, limits.clone());
         let (verdict, summary) = trial.verdict(&format!("{kind} {point}"), None);
         let calls = trial.sandbox.read("calls");
         let context =
             format!("{kind} at call {point}, {:?}:\n{summary}", calls.lines().nth(point - 1));
         assert!(allowed.contains(&verdict.as_str()), "{context}");
         if kind == "freeze-app" {
-            signal("CONT", &trial.app.id().to_string());
+            trial.app.signal(Signal::CONT);
         }
         if kind != "kill-app" {
             let written = trial.app.todos().len();
@@ -148,13 +150,13 @@ fn a_write_that_chrome_pauses_late_is_counted_or_blocks() {
     sandbox.jev_qa().args(["init", "--allow-origin", &site.url]).finish().expect_code(0);
     let step = json!({"id": "save", "goal": r#"Click "Save""#, "assertions": [
         {"kind": "network", "method": "POST", "path": "/save", "expected_status": 200}]});
-    for (lag, patience, code, cause) in [
+    for (lag, timeout, code, cause) in [
         ("lag 300", 30, 1, "2 requests"),
         ("lag 3500", 30, 1, "2 requests"),
         ("lag 60000", 2, 2, "the page began POST /save"),
     ] {
         let contract = json!({"name": "Once", "start_url": site.url, "steps": [step],
-            "limits": {"input_timeout_seconds": patience}});
+            "limits": {"input_timeout_seconds": timeout}});
         sandbox.write("a.json", contract.to_string());
         let run = with_fault(&sandbox, lag, &["run", "a.json", "--no-screenshots"]).finish();
         let said = &run.expect_code(code).stderr;

@@ -110,7 +110,7 @@ fn a_region_that_was_busy_before_the_input_holds_no_step_up() {
 
 #[test]
 fn a_request_that_outlasts_the_bound_blocks_absence_by_name() {
-    let case = Case { patience: 3.0, ..tasks("", LONG_POLL) };
+    let case = Case { input_timeout: 3.0, ..tasks("", LONG_POLL) };
     case.steps(&[removal(0)]).ends("blocked", "/updates");
     case.steps(&[click("Remove", &[not_posted("/purge")])]).ends("blocked", "/updates");
 }

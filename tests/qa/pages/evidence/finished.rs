@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::{
-    Case, Reply, at, button, click, look, no_button, posted, seen, step, tells, unseen, when,
+    Case, Reply, at, button, click, look, no_button, passes_only_if_healthy, posted, seen, step,
+    unseen, when,
 };
 
 const OPEN_THEN_ARCHIVE: &str = r#"Click "Harbour", then click "Archive""#;
@@ -24,7 +25,7 @@ fn waits_to_judge(markup: &str, script: &str) {
             button("Pay", &format!("{show} {script}"))
         ))
     };
-    tells(app, &[click("Pay", &[unseen("Card declined")])]);
+    passes_only_if_healthy(app, &[click("Pay", &[unseen("Card declined")])]);
 }
 
 /// A list of projects with an "Archive" of its own. The script calls `enter` to show one project.
@@ -52,7 +53,10 @@ fn absence_waits_for_a_slow_swap() {
         Case::new(&format!("<h1>Account</h1>{}", button("Billing", script)))
             .replying("/panel", Reply::fragment(outcome(broken)).after(2300))
     };
-    tells(app, &[look(&[seen("Account")]), click("Billing", &[unseen("Card declined")])]);
+    passes_only_if_healthy(
+        app,
+        &[look(&[seen("Account")]), click("Billing", &[unseen("Card declined")])],
+    );
 }
 
 #[test]
@@ -68,7 +72,7 @@ fn absence_waits_for_the_list_that_the_click_asked_for() {
         .replying("/rows", Reply::fragment(&rows).after(2200))
     };
     let remove = click("Remove", &[posted("/save"), unseen("Water plants")]);
-    tells(app, &[look(&[seen("Water plants")]), remove]);
+    passes_only_if_healthy(app, &[look(&[seen("Water plants")]), remove]);
 }
 
 #[test]
@@ -78,7 +82,7 @@ fn absence_waits_for_a_body_that_comes_long_after_its_headers() {
         Case::new(&button("Billing", script))
             .replying("/panel", Reply::fragment(outcome(broken)).body_after(2300))
     };
-    tells(app, &[click("Billing", &[unseen("Card declined")])]);
+    passes_only_if_healthy(app, &[click("Billing", &[unseen("Card declined")])]);
 }
 
 #[test]
@@ -121,7 +125,7 @@ fn absence_waits_for_a_page_that_loads_busy() {
             setTimeout(() => {{ $('main').ariaBusy = 'false'; $('main').innerHTML = '{content}'; }}, 1400)</script>"
         ))
     };
-    tells(app, &[look(&[no_button("Edit")])]);
+    passes_only_if_healthy(app, &[look(&[no_button("Edit")])]);
 }
 
 #[test]
@@ -130,7 +134,7 @@ fn absence_waits_for_a_navigation_that_a_timer_starts() {
         Case::new(&button("Pay", "setTimeout(() => location = '/outcome', 600)"))
             .replying("/outcome", Reply::page(outcome(broken)).after(2000))
     };
-    tells(app, &[click("Pay", &[unseen("Card declined")])]);
+    passes_only_if_healthy(app, &[click("Pay", &[unseen("Card declined")])]);
 }
 
 #[test]
@@ -143,7 +147,10 @@ fn absence_is_not_judged_on_a_page_that_is_about_to_refresh() {
                 .replying("/pay", stopover.clone())
                 .replying("/outcome", Reply::page(outcome(broken)))
         };
-        tells(app, &[click("Pay now", &[posted("/pay"), unseen("Card declined")])]);
+        passes_only_if_healthy(
+            app,
+            &[click("Pay now", &[posted("/pay"), unseen("Card declined")])],
+        );
     }
 }
 
@@ -157,7 +164,7 @@ fn a_cached_preview_is_not_the_page() {
         Case::new(&button("Your plan", script)).replying("/plan", Reply::fragment(plan).after(2200))
     };
     let active = json!({"kind": "text", "selector": {"css": "#out"}, "expected": "Plan: Active"});
-    tells(app, &[click("Your plan", &[active])]);
+    passes_only_if_healthy(app, &[click("Your plan", &[active])]);
 }
 
 #[test]
@@ -169,7 +176,7 @@ fn a_copy_that_is_replaced_some_frames_after_a_read_is_not_the_page() {
         let stock = if broken { "Sold out" } else { "In stock" };
         Case::new(&button("Lamp", script)).replying("/lamp", Reply::fragment(stock).after(400))
     };
-    tells(app, &[click("Lamp", &[seen("In stock")])]);
+    passes_only_if_healthy(app, &[click("Lamp", &[seen("In stock")])]);
 }
 
 #[test]
@@ -180,7 +187,7 @@ fn going_back_shows_the_page_as_the_back_forward_cache_kept_it() {
             .replying("/pay", Reply::page("<h1>Pay</h1>"))
     };
     let usable = json!({"kind": "state", "selector": {"role": "button", "name": "Checkout"}, "enabled": true});
-    tells(app, &[step(r#"Click "Checkout" and go back"#, &[usable])]);
+    passes_only_if_healthy(app, &[step(r#"Click "Checkout" and go back"#, &[usable])]);
 }
 
 #[test]

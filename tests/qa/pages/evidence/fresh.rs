@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Case, Reply, broken, button, click, look, not_posted, posted, read, seen, step, tells, when,
-    with,
+    Case, Reply, broken, button, click, look, not_posted, passes_only_if_healthy, posted, read,
+    seen, step, when, with,
 };
 
 const TICKING: &str =
@@ -30,7 +30,7 @@ fn a_message_left_by_the_step_before_does_not_prove_a_dead_button() {
     let app = |broken: bool| profile("out.textContent = 'Changes saved'", when(!broken, works));
     let message =
         json!({"kind": "text", "selector": {"role": "status"}, "expected": "Changes saved"});
-    tells(
+    passes_only_if_healthy(
         app,
         &["Save name", "Save phone"].map(|label| click(label, std::slice::from_ref(&message))),
     );
@@ -45,7 +45,7 @@ fn a_message_left_by_the_step_before_does_not_prove_a_write_that_reported_nothin
             &script,
         )
     };
-    tells(app, &both_saves());
+    passes_only_if_healthy(app, &both_saves());
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn the_first_load_does_not_prove_a_click() {
         let refresh = button("Refresh", when(!broken, "fetch('/stock')"));
         Case::new(&format!("{refresh}<script>fetch('/stock')</script>"))
     };
-    tells(app, &[click("Refresh", &[read("/stock", 200)])]);
+    passes_only_if_healthy(app, &[click("Refresh", &[read("/stock", 200)])]);
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn a_poll_of_the_same_address_does_not_prove_a_click() {
             format!("out.textContent = 'Refreshing'; {}", when(!broken, "fetch('/count')"));
         Case::new(&(button("Refresh", &script) + TICKING))
     };
-    tells(app, &[click("Refresh", &[read("/count", 200)])]);
+    passes_only_if_healthy(app, &[click("Refresh", &[read("/count", 200)])]);
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn text_that_is_only_in_the_field_it_was_typed_into_proves_nothing() {
         ))
     };
     let post = step(r#"Enter the comment and click "Post""#, &[seen("{{Comment}}")]);
-    tells(app, &[with(post, json!({"fixtures": {"Comment": "Looks good"}}))]);
+    passes_only_if_healthy(app, &[with(post, json!({"fixtures": {"Comment": "Looks good"}}))]);
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn an_input_with_no_effect_does_not_pass_on_what_held_before() {
             button("Sort", when(!broken, "out.textContent = 'By date'"))
         ))
     };
-    tells(app, &[click("Sort", &[seen("Orders")])]);
+    passes_only_if_healthy(app, &[click("Sort", &[seen("Orders")])]);
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn a_clock_and_a_poll_are_not_the_effect_of_an_input() {
     let app = |broken: bool| {
         Case::new(&format!("<h1>Orders</h1>{}{TICKING}", button("Sync", when(!broken, "save()"))))
     };
-    tells(app, &[click("Sync", &[seen("Orders")])]);
+    passes_only_if_healthy(app, &[click("Sync", &[seen("Orders")])]);
 }
 
 #[test]
@@ -145,7 +145,10 @@ fn a_step_that_only_checks_sees_the_forbidden_write_of_the_click_before_it() {
             format!("{} out.textContent = 'Cancelled'", when(broken, "await save({}, '/delete');"));
         Case::new(&button("Cancel", &script))
     };
-    tells(app, &[click("Cancel", &[seen("Cancelled")]), look(&[not_posted("/delete")])]);
+    passes_only_if_healthy(
+        app,
+        &[click("Cancel", &[seen("Cancelled")]), look(&[not_posted("/delete")])],
+    );
 }
 
 #[test]
@@ -180,7 +183,7 @@ fn forbidding_another_request_does_not_make_an_old_message_new() {
         )
     };
     let second = click("Save phone", &[seen("Changes saved"), not_posted("/delete")]);
-    tells(app, &[both_saves()[0].clone(), second]);
+    passes_only_if_healthy(app, &[both_saves()[0].clone(), second]);
 }
 
 #[test]
@@ -191,6 +194,6 @@ fn a_pressed_style_and_a_refused_write_are_no_effect() {
             let script = if broken { dead } else { "go.className = 'chosen'" };
             Case::new(&format!("<h1>Orders</h1>{}{pressed}", button("Sort", script)))
         };
-        tells(app, &[click("Sort", &[seen("Orders")])]);
+        passes_only_if_healthy(app, &[click("Sort", &[seen("Orders")])]);
     }
 }

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Case, Reply, button, click, fresh_page, look, posted, seen, step, stored, tells, when, with,
+    Case, Reply, button, click, fresh_page, look, passes_only_if_healthy, posted, seen, step,
+    stored, when, with,
 };
 
 /// A page with a toast and a field that is never saved. Only the server knows its list.
@@ -69,7 +70,7 @@ fn reload_after_still_loads_the_page_again() {
 #[test]
 fn a_fresh_page_keeps_the_session_but_not_a_record_that_is_only_in_storage() {
     for storage in ["localStorage", "sessionStorage"] {
-        tells(
+        passes_only_if_healthy(
             |broken| with_server_that(!broken, notebook(storage, broken)),
             &[add_and_read_afresh()],
         );
@@ -102,7 +103,10 @@ fn a_fresh_read_goes_past_the_http_cache() {
     for fresh_read in
         [stored("/plan", json!({"plan": "Active"})), fresh_page("/", &[seen("Active")])]
     {
-        tells(app, &[look(&[seen("Active")]), click("Renew", &[posted("/save"), fresh_read])]);
+        passes_only_if_healthy(
+            app,
+            &[look(&[seen("Active")]), click("Renew", &[posted("/save"), fresh_read])],
+        );
     }
 }
 
@@ -110,7 +114,7 @@ fn a_fresh_read_goes_past_the_http_cache() {
 fn a_fresh_read_is_never_stubbed() {
     let stubs = json!({"stubs": [{"path": "/notes", "body": "<li>Call the bank"}]});
     let app = |broken: bool| with_server_that(!broken, notebook("localStorage", false));
-    tells(app, &[with(add_and_read_afresh(), stubs)]);
+    passes_only_if_healthy(app, &[with(add_and_read_afresh(), stubs)]);
 }
 
 #[test]
@@ -127,7 +131,10 @@ fn a_fresh_page_is_not_shown_a_stored_name_or_number_and_stays_signed_in() {
                 .replying("/me", Reply::fragment(when(!broken, typed)))
         };
         let checks = [posted("/save"), fresh_page("/profile", &[seen(&format!("Hello, {typed}"))])];
-        tells(app, &[step(&format!(r#"Type "{typed}" into "Name" and click "Save""#), &checks)]);
+        passes_only_if_healthy(
+            app,
+            &[step(&format!(r#"Type "{typed}" into "Name" and click "Save""#), &checks)],
+        );
     }
 }
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Case, Reply, at, broken, button, click, look, no_time_to_wait, not_posted, posted, seen,
-    stored, tells, unseen, when, with,
+    Case, Reply, at, broken, button, click, look, no_time_to_wait, not_posted,
+    passes_only_if_healthy, posted, seen, stored, unseen, when, with,
 };
 
 /// "Pay" charges once, says so, and then runs the script.
@@ -42,7 +42,10 @@ fn a_toast_may_go_but_a_row_may_not() {
         Case::new(&(button("Add", script) + "<ul id=list></ul><div id=note role=status></div>"))
             .replying("/save", Reply::json(json!({"ok": !broken})))
     };
-    tells(app, &[click("Add", &[posted("/save"), seen("Added"), seen("Oat milk")])]);
+    passes_only_if_healthy(
+        app,
+        &[click("Add", &[posted("/save"), seen("Added"), seen("Oat milk")])],
+    );
 }
 
 #[test]
@@ -65,7 +68,7 @@ fn a_row_that_a_slow_answer_takes_back_does_not_pass() {
         );
         Case::new(&(button("Add", &script) + "<ul id=list></ul>"))
     };
-    tells(app, &[click("Add", &[seen("Oat milk")])]);
+    passes_only_if_healthy(app, &[click("Add", &[seen("Oat milk")])]);
 }
 
 #[test]
@@ -77,7 +80,7 @@ fn a_state_that_a_slow_answer_takes_back_does_not_pass() {
         ))
     };
     let on = json!({"kind": "state", "selector": {"label": "Alerts"}, "checked": true});
-    tells(app, &[click("Alerts", &[on])]);
+    passes_only_if_healthy(app, &[click("Alerts", &[on])]);
 }
 
 #[test]
@@ -88,13 +91,13 @@ fn an_address_that_the_router_leaves_again_does_not_pass() {
             format!("history.pushState(0, '', '/admin'); await fetch('/me?delay=2300'); {leave}");
         Case::new(&button("Admin", &script))
     };
-    tells(app, &[click("Admin", &[at("/admin")])]);
+    passes_only_if_healthy(app, &[click("Admin", &[at("/admin")])]);
 }
 
 #[test]
 fn a_write_that_is_sent_again_on_the_steps_reload_is_counted() {
     let pay = click("Pay", &[posted("/charge"), stored("/order", json!({"paid": true}))]);
-    tells(checkout_with_outbox, &[with(pay, json!({"reload_after": true}))]);
+    passes_only_if_healthy(checkout_with_outbox, &[with(pay, json!({"reload_after": true}))]);
 }
 
 #[test]
@@ -107,7 +110,10 @@ fn a_write_that_is_sent_again_when_a_later_step_loads_the_page_is_counted() {
 
 #[test]
 fn a_write_that_is_sent_again_a_moment_later_is_counted() {
-    tells(|broken| checkout(when(broken, "setTimeout(() => save({}, '/charge'), 1500)")), &[pay()]);
+    passes_only_if_healthy(
+        |broken| checkout(when(broken, "setTimeout(() => save({}, '/charge'), 1500)")),
+        &[pay()],
+    );
 }
 
 #[test]
@@ -187,7 +193,7 @@ fn a_row_in_a_floating_panel_or_a_live_list_may_not_go() {
             );
             Case::new(&(button("Add", &script) + list))
         };
-        tells(app, &[click("Add", &[posted("/save"), seen("Oat milk")])]);
+        passes_only_if_healthy(app, &[click("Add", &[posted("/save"), seen("Oat milk")])]);
     }
 }
 
@@ -203,7 +209,7 @@ fn a_toast_may_go_beside_a_count_that_changes_but_may_not_turn_into_another() {
             <div><div><div id=note style='position:fixed; bottom:0'></div></div></div>";
         Case::new(&(button("Save", &script) + regions))
     };
-    tells(app, &[click("Save", &[posted("/save"), seen("Saved")])]);
+    passes_only_if_healthy(app, &[click("Save", &[posted("/save"), seen("Saved")])]);
 }
 
 #[test]

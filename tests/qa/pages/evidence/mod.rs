@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 use super::{Case, Run};
 use crate::support::site::{Received, Reply};
 
-/// A broken app is retried until patience runs out. This outlasts the slow answers of these pages.
-const PATIENCE_WITH_BROKEN_APP: f64 = 5.0;
+/// The checks of a broken app are retried for this long. The slowest answer here takes less.
+const TIMEOUT_WITH_BROKEN_APP: f64 = 5.0;
 
 impl Case {
     fn replying(self, path: &str, reply: Reply) -> Self {
@@ -41,7 +41,7 @@ impl Case {
         let steps: Vec<_> =
             numbered.map(|(n, step)| with(step.clone(), json!({"id": format!("s{n}")}))).collect();
         let limits =
-            json!({"input_timeout_seconds": self.patience, "navigation_timeout_seconds": 60});
+            json!({"input_timeout_seconds": self.input_timeout, "navigation_timeout_seconds": 60});
         let usual = json!({"name": "case", "start_url": "/", "limits": limits, "steps": steps});
         self.run_file(&with(usual, fields).to_string())
     }
@@ -66,13 +66,13 @@ impl Run {
 
 /// The steps pass on `app(false)`. On `app(true)`, which is broken, the last of them does not.
 #[track_caller]
-fn tells(app: impl Fn(bool) -> Case, steps: &[Value]) {
+fn passes_only_if_healthy(app: impl Fn(bool) -> Case, steps: &[Value]) {
     app(false).steps(steps).passes();
     broken(app(true)).steps(steps).stops_at(steps.len() - 1);
 }
 
 fn broken(case: Case) -> Case {
-    Case { patience: PATIENCE_WITH_BROKEN_APP, ..case }
+    Case { input_timeout: TIMEOUT_WITH_BROKEN_APP, ..case }
 }
 
 /// Limits under which a run that waits out one input's bound runs out of time.

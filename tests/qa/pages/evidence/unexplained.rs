@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Case, Reply, button, click, posted, seen, step, tells};
+use super::{Case, Reply, button, click, passes_only_if_healthy, posted, seen, step};
 
 #[test]
 fn a_second_write_that_got_a_500_does_not_pass() {
@@ -13,7 +13,7 @@ fn a_second_write_that_got_a_500_does_not_pass() {
         Case::new(&button("Order", script))
             .replying("/payments", Reply::json(json!({})).status(status))
     };
-    tells(app, &[click("Order", &[posted("/orders"), seen("Order placed")])]);
+    passes_only_if_healthy(app, &[click("Order", &[posted("/orders"), seen("Order placed")])]);
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn a_click_that_ends_in_an_uncaught_exception_does_not_pass() {
         Case::new(&(button("Add", script) + "<p id=total></p>"))
             .replying("/save", Reply::json(answer))
     };
-    tells(app, &[click("Add", &[posted("/save"), seen("Added")])]);
+    passes_only_if_healthy(app, &[click("Add", &[posted("/save"), seen("Added")])]);
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn an_autosave_from_the_pages_load_answers_for_the_text_that_it_sends() {
         let status = if broken { 500 } else { 200 };
         Case::new(page).replying("/save", Reply::json(json!({})).status(status))
     };
-    tells(app, &[step(r#"Type "Ring Ann" into "Note""#, &[seen("Saved")])]);
+    passes_only_if_healthy(app, &[step(r#"Type "Ring Ann" into "Note""#, &[seen("Saved")])]);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Case, Reply, at, broken, button, click, fresh_page, look, no_button, posted, read, seen, step,
-    tells, unseen, when, with,
+    Case, Reply, at, broken, button, click, fresh_page, look, no_button, passes_only_if_healthy,
+    posted, read, seen, step, unseen, when, with,
 };
 
 const REPORTS: &str = "<h1>Reports</h1>";
@@ -32,7 +32,7 @@ fn nothing_is_absent_from_a_first_page_that_came_with_an_error_status() {
         let error = Reply::page("<h1>Server error</h1>").status(500);
         Case::new("").replying("/", if broken { error } else { Reply::page(REPORTS) })
     };
-    tells(app, &[look(&[no_button("Edit")])]);
+    passes_only_if_healthy(app, &[look(&[no_button("Edit")])]);
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn absence_on_an_error_page_needs_a_check_of_its_status_or_content() {
 #[test]
 fn an_error_page_does_not_pass_on_its_address_alone() {
     let app = |broken| with_reports(Reply::page(REPORTS).status(if broken { 404 } else { 200 }));
-    tells(app, &[click("Open reports", &[at("/reports")])]);
+    passes_only_if_healthy(app, &[click("Open reports", &[at("/reports")])]);
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn nothing_is_absent_from_a_page_that_the_app_emptied() {
         let remove = button("Remove", &format!("await save(); {removal}"));
         Case::new(&format!("<h1>Tasks</h1>{remove}<ul><li id=row>Water plants<li>Pay rent</ul>"))
     };
-    tells(app, &[click("Remove", &[posted("/save"), unseen("Water plants")])]);
+    passes_only_if_healthy(app, &[click("Remove", &[posted("/save"), unseen("Water plants")])]);
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn nothing_is_absent_from_a_page_that_never_drew() {
             "<title>Reports</title><div id=root></div><p hidden>Loading</p><script>{draw}</script>"
         ))
     };
-    tells(app, &[look(&[no_button("Edit")])]);
+    passes_only_if_healthy(app, &[look(&[no_button("Edit")])]);
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn absence_on_a_first_page_that_was_sent_elsewhere_blocks() {
         let first = if broken { Reply::redirect("/login") } else { Reply::page(REPORTS) };
         with_reports(Reply::page("")).replying("/", first)
     };
-    tells(app, &[look(&[no_button("Edit")])]);
+    passes_only_if_healthy(app, &[look(&[no_button("Edit")])]);
 }
 
 #[test]
@@ -98,7 +98,10 @@ fn a_router_that_changes_only_the_fragment_has_sent_the_page_elsewhere() {
         let leave = when(broken, "location.replace('#/login')");
         with_reports(Reply::page(&format!("<h1>Acme</h1><script>{leave}</script>")))
     };
-    tells(app, &[with(look(&[no_button("Edit")]), json!({"url": "/reports#/all"}))]);
+    passes_only_if_healthy(
+        app,
+        &[with(look(&[no_button("Edit")]), json!({"url": "/reports#/all"}))],
+    );
 }
 
 #[test]
@@ -144,7 +147,7 @@ fn absence_blocks_where_a_read_of_the_pages_own_was_refused() {
     let gone = [look(&[seen("Team"), unseen("Bob")])];
     list_answered_with(200).steps(&gone).passes();
     for status in [401, 403, 500] {
-        Case { patience: 2.0, ..list_answered_with(status) }
+        Case { input_timeout: 2.0, ..list_answered_with(status) }
             .steps(&gone)
             .ends("blocked", "/members");
     }

@@ -31,7 +31,7 @@ fn absence_is_judged_on_every_row_of_a_virtualised_list() {
     for (attributes, on_scroll) in lists {
         guests(attributes, "Ann", on_scroll).look(&checks).passes();
         guests(attributes, "Blocked user", on_scroll)
-            .impatient()
+            .with_short_timeout()
             .look(&checks)
             .ends("fail", "hidden");
     }
@@ -50,11 +50,11 @@ fn each_row_is_counted_once_and_the_list_is_put_back() {
 #[test]
 fn rows_that_scrolling_does_not_bring_block_only_a_check_that_could_match_them() {
     let stuck = || guests(DECLARED, "Blocked user", "");
-    stuck().impatient().look(&[unseen("Blocked user")]).ends("blocked", "rows");
+    stuck().with_short_timeout().look(&[unseen("Blocked user")]).ends("blocked", "rows");
     stuck().look(&[check("hidden", json!({"text": "Blocked user", "within": css("h1")}))]).passes();
     let set = |size| format!("<ul><li aria-setsize={size}>Ann<li aria-setsize={size}>Bob</ul>");
     Case::new(&set(2)).look(&[unseen("Cy")]).passes();
-    Case::new(&set(90)).impatient().look(&[unseen("Cy")]).ends("blocked", "rows");
+    Case::new(&set(90)).with_short_timeout().look(&[unseen("Cy")]).ends("blocked", "rows");
 }
 
 #[test]
@@ -72,5 +72,8 @@ fn absence_is_judged_across_a_list_that_scrolls_sideways() {
           room.innerHTML = [0, 1, 2, 3, 4, 5, 6].map((n) => first + n).filter((n) => n < 30).map(day).join('');
         })()</script>";
     Case::new(page).tells_apart(&[unseen("Day 30"), seen("Day 0")], &[unseen("Day 29")]);
-    Case::new(page).impatient().look(&[expect("count", css(".day"), 7)]).ends("blocked", "across");
+    Case::new(page)
+        .with_short_timeout()
+        .look(&[expect("count", css(".day"), 7)])
+        .ends("blocked", "across");
 }

@@ -20,7 +20,7 @@ impl Case {
     #[track_caller]
     fn tells_apart(self, holding: &[Value], failing: &[Value]) {
         let checks = [holding, failing].concat();
-        let run = self.impatient().only_step(json!({"assertions": checks}));
+        let run = self.with_short_timeout().only_step(json!({"assertions": checks}));
         let results = run.report["steps"][0]["assertions"].as_array().expect(&run.summary);
         assert_eq!(results.len(), checks.len(), "{}", run.summary);
         let wrong: Vec<_> = (results.iter().zip(&checks).enumerate())

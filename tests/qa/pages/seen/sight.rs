@@ -34,7 +34,7 @@ fn text_under_a_curtain_is_neither_visible_nor_hidden() {
     let (present, absent) = ([seen("Your balance"), seen("Terms")], [unseen("Your balance")]);
     Case::new(&page("#0008")).tells_apart(&present, &absent);
     Case::new(&page("#fff")).tells_apart(&[], &[&present[..], &absent].concat());
-    Case::new(&page("#fff")).impatient().look(&present).ends("fail", "lies under <div>");
+    Case::new(&page("#fff")).with_short_timeout().look(&present).ends("fail", "lies under <div>");
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn text_in_a_frame_is_seen_and_is_not_hidden() {
 #[test]
 fn a_frame_that_waits_to_be_scrolled_to_is_searched_for_what_must_be_absent() {
     let page = format!("{}<iframe loading=lazy src=/pay></iframe>", TALL.repeat(7));
-    let case = Case { patience: 5.0, ..Case::new(&page) };
+    let case = Case { input_timeout: 5.0, ..Case::new(&page) };
     case.site.page("/pay", "Card declined");
     case.look(&[unseen("Card expired")]).passes();
     case.look(&[unseen("Card declined")]).ends("fail", "hidden");
@@ -230,5 +230,5 @@ fn every_check_takes_only_what_is_seen_unless_it_asks_for_more() {
         check("hidden", css("meta[name=robots]")),
     ];
     Case::new(page).tells_apart(&holding, &failing);
-    Case::new(page).impatient().look(&failing[..1]).ends("fail", "include_hidden: true");
+    Case::new(page).with_short_timeout().look(&failing[..1]).ends("fail", "include_hidden: true");
 }

@@ -20,7 +20,7 @@ fn text_that_is_only_where_it_was_typed_proves_nothing() {
         };
         let step = post_comment(seen("Looks good"));
         app("$('p').textContent = box.value ?? box.textContent").only_step(step.clone()).passes();
-        app("").impatient().only_step(step).ends("fail", "where the run typed it");
+        app("").with_short_timeout().only_step(step).ends("fail", "where the run typed it");
     }
 }
 
@@ -37,7 +37,7 @@ fn typed_text_that_a_refused_form_brings_back_proves_nothing() {
         case.site.page("/post", "<table><tr><th>Comment<tr><td>Looks good</table>");
         case.only_step(post_comment(check.clone())).passes();
         case.site.page("/post", &form("Looks good"));
-        case.impatient().only_step(post_comment(check)).ends("fail", "visible");
+        case.with_short_timeout().only_step(post_comment(check)).ends("fail", "visible");
     }
 }
 
