@@ -51,9 +51,53 @@ const QA: Table = Table {
     ],
 };
 
-const BROWSER: Table = Table { folder: "src/qa/browser", rows: &[] };
+const BROWSER: Table = Table {
+    folder: "src/qa/browser",
+    rows: &[
+        ("error", ""),
+        ("cdp", "error"),
+        ("page", "error cdp"),
+        ("state", "error cdp page"),
+        ("network", "error cdp page state"),
+        ("events", "error cdp page state network"),
+        ("chrome", "error cdp events"),
+        ("tab", "error cdp page state"),
+        ("context", "error cdp state network chrome tab"),
+        ("wait", "error cdp page state tab context"),
+        ("read", "error cdp page state tab"),
+        ("input", "error cdp page state tab wait"),
+    ],
+};
 
-const HARNESS: Table = Table { folder: "src/harness", rows: &[] };
+const HARNESS: Table = Table {
+    folder: "src/harness",
+    rows: &[
+        ("model", ""),
+        ("config", ""),
+        ("workspace", "config"),
+        ("store", "model workspace"),
+        ("launch", "config workspace"),
+        ("policy", "model config workspace"),
+        ("checkpoint", "config workspace launch"),
+        ("session", "model config workspace store launch policy checkpoint"),
+        ("services", "model config workspace store launch checkpoint session"),
+        ("context", "model config workspace session services"),
+        ("gate", "model workspace launch policy checkpoint session services"),
+        ("tools", "model config workspace store launch policy checkpoint session services gate"),
+        ("run", "model policy session services context tools"),
+        ("author", "model session services context run"),
+        ("turn_loop", "model checkpoint session services gate tools run author"),
+        ("handle", "model policy session context tools run author turn_loop"),
+        (
+            "builder",
+            "model config workspace store launch policy checkpoint session tools author handle",
+        ),
+        ("view", "model"),
+        ("tui", "model config store session handle builder view"),
+        ("eval", "model builder"),
+        ("demo", ""),
+    ],
+};
 
 static IMPORTS: LazyLock<Imports> = LazyLock::new(|| Imports::of(&read_sources("src")));
 
