@@ -54,7 +54,7 @@ impl TodoApp {
     }
 
     /// Copies a file into the sandbox, with this app's address in place of the default one.
-    pub fn adopt(&self, sandbox: &Sandbox, file: &Path) -> PathBuf {
+    pub fn copy_into(&self, sandbox: &Sandbox, file: &Path) -> PathBuf {
         let text = std::fs::read_to_string(file).unwrap();
         let name = file.file_name().unwrap().to_str().unwrap();
         sandbox.write(name, text.replace("http://127.0.0.1:8767", &self.url))
@@ -62,7 +62,7 @@ impl TodoApp {
 
     /// Does the same with a file of `examples/`, such as `create.json` or `policy.json`.
     pub fn example(&self, sandbox: &Sandbox, name: &str) -> PathBuf {
-        self.adopt(sandbox, &repository("examples").join(name))
+        self.copy_into(sandbox, &repository("examples").join(name))
     }
 
     /// Returns the status, and the body as JSON or else as a string.

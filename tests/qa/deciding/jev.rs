@@ -55,8 +55,8 @@ fn each_planted_defect_fails_for_its_own_reason() {
 fn files_of_the_original_tool_run_unchanged() {
     let Some(folder) = outside_data("existing-files") else { return };
     let (app, sandbox, jev) = (TodoApp::healthy(), Sandbox::new(), steering::server());
-    app.adopt(&sandbox, &folder.join("policy.json"));
-    app.adopt(&sandbox, &folder.join("create.json"));
+    app.copy_into(&sandbox, &folder.join("policy.json"));
+    app.copy_into(&sandbox, &folder.join("create.json"));
     for decider in ["jev", "builtin"] {
         let report = run(&sandbox, "create.json")
             .envs(jev.env())

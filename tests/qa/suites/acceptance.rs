@@ -22,7 +22,7 @@ impl Example {
     fn new(variant: &str, folder: &str) -> Self {
         let (sandbox, app) = (Sandbox::new(), TodoApp::start(variant));
         for name in ["create.json", "policy.json"] {
-            app.adopt(&sandbox, &repository(folder).join(name));
+            app.copy_into(&sandbox, &repository(folder).join(name));
         }
         Self { sandbox, app }
     }
