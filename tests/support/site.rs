@@ -3,7 +3,7 @@
 //! The first of these that applies answers a request:
 //!
 //! 1. The route of its path, which [`Site::route`] or [`Site::reply`] sets.
-//! 2. The route of all other paths, which [`Site::fallback`] sets.
+//! 2. The route that [`Site::fallback`] sets, unless the path has a page.
 //! 3. An echo of its messages, if it opens a WebSocket.
 //! 4. The page of its path, which [`Site::page`] sets. Without one, `/events` is a stream that
 //!    never ends, and any other path answers `{"id": 7}`. The query can change this answer, with
@@ -200,7 +200,7 @@ impl Site {
         self
     }
 
-    /// Sets the route of every path that has none of its own.
+    /// Sets the route of every path that has neither a route nor a page.
     pub fn fallback(&self, route: impl Fn(&[Received]) -> Reply + Send + 'static) -> &Self {
         *self.state.fallback.lock().unwrap() = Some(Box::new(route));
         self
@@ -243,6 +243,7 @@ async fn answer(State(state): State<Arc<SiteState>>, request: Request) -> Respon
     let (mut parts, body) = request.into_parts();
     let body = to_bytes(body, usize::MAX).await.unwrap_or_default();
     let path = parts.uri.path().to_owned();
+    let page = state.pages.lock().unwrap().get(&path).cloned();
     let routed = {
         let mut received = state.received.lock().unwrap();
         received.push(Received {
@@ -254,7 +255,8 @@ async fn answer(State(state): State<Arc<SiteState>>, request: Request) -> Respon
         });
         let routes = state.routes.lock().unwrap();
         let fallback = state.fallback.lock().unwrap();
-        routes.get(&path).or(fallback.as_ref()).map(|route| route(&received))
+        let fallback = if page.is_some() { None } else { fallback.as_ref() };
+        routes.get(&path).or(fallback).map(|route| route(&received))
     };
     if let Some(reply) = routed {
         return reply.send().await;
@@ -269,7 +271,6 @@ async fn answer(State(state): State<Arc<SiteState>>, request: Request) -> Respon
     let query: HashMap<String, String> = query.into_owned().collect();
     let number = |name| query.get(name).map(|text: &String| text.parse::<u16>().unwrap());
     tokio::time::sleep(Duration::from_millis(number("delay").unwrap_or(0).into())).await;
-    let page = state.pages.lock().unwrap().get(&path).cloned();
     let (kind, content) = match page {
         Some(script) if path.ends_with(".js") => ("text/javascript", Body::from(script)),
         Some(json) if path.ends_with(".json") => ("application/json", json.into()),
