@@ -12,7 +12,8 @@ use super::output;
 use crate::qa::commands::project;
 use crate::qa::contract::{Policy, Scenario, schema_of};
 use crate::qa::model::verdict::Verdict;
-use crate::qa::suite::{DEFAULT_POLICY, DEFAULT_SCENARIOS, discover};
+use crate::qa::run::DEFAULT_POLICY;
+use crate::qa::suite::{DEFAULT_SCENARIOS, discover};
 use crate::support::text::count;
 use crate::support::text::printable;
 

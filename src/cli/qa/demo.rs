@@ -12,7 +12,8 @@ use super::publish::{ReportFlags, Shape};
 use crate::demo::{App, Variant};
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::{Report, SuiteReport, terminal};
-use crate::qa::suite::{Inputs, Options, Runner, Selection};
+use crate::qa::run::Settings;
+use crate::qa::suite::{Inputs, Runner, Selection};
 use crate::support::deadline::Deadline;
 use crate::support::files;
 
@@ -97,16 +98,16 @@ async fn visit(
 ) -> anyhow::Result<SuiteReport> {
     let data = tempfile::tempdir()?;
     let app = App::bind(("127.0.0.1", 0), &data.path().join("todo.sqlite3"), variant).await?;
-    let options = Options {
+    let settings = Settings {
         policy: args.out.join("policy.yaml"),
         base_url: Some(format!("http://{}/", app.address).parse()?),
         browser: args.browser.choice(),
         decider: args.decider.options(),
         artifacts: args.out.clone(),
-        ..Options::default()
+        ..Settings::default()
     };
     let serving = tokio::spawn(app.serve());
-    let suite = Runner::new(&options, &|_| {}).suite(selection, deadline).await;
+    let suite = Runner::new(&settings, &|_| {}).suite(selection, deadline).await;
     serving.abort();
     Ok(suite)
 }

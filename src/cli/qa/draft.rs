@@ -13,7 +13,7 @@ use super::output;
 use crate::qa::commands::draft::{self, Brief};
 use crate::qa::contract::{Permissions, Policy, load_fixtures};
 use crate::qa::report::to_json;
-use crate::qa::suite::{DEFAULT_POLICY, Options, ScreenshotChoice};
+use crate::qa::run::{DEFAULT_POLICY, ScreenshotChoice, Settings};
 use crate::support::deadline::Deadline;
 
 #[derive(Args)]
@@ -64,8 +64,8 @@ pub(super) async fn run(args: DraftArgs, deadline: &Deadline) -> anyhow::Result<
     let brief = Brief { url, goals, fixtures, login, name, out, exact };
     let (browser, decider, screenshots) =
         (browser.choice(), decider.options(), ScreenshotChoice::Never);
-    let options = Options { base_url, browser, decider, screenshots, ..Options::default() };
-    let drafted = match draft::draft(&brief, permissions, &options, deadline).await {
+    let settings = Settings { base_url, browser, decider, screenshots, ..Settings::default() };
+    let drafted = match draft::draft(&brief, permissions, &settings, deadline).await {
         Ok(drafted) => drafted,
         Err(refusal) => {
             output::message(refusal.verdict().as_str(), &refusal);

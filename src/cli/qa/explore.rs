@@ -11,9 +11,8 @@ use super::output;
 use super::publish::{ReportFlags, Shape};
 use crate::qa::commands::explore::{self, Brief, Host};
 use crate::qa::contract::{Limits, Seconds, load_fixtures};
-use crate::qa::model::verdict::Verdict;
-use crate::qa::report::UNFINISHED;
-use crate::qa::suite::{Inputs, Options};
+use crate::qa::run::Settings;
+use crate::qa::suite::Inputs;
 use crate::support::deadline::Deadline;
 
 #[derive(Debug, Args)]
@@ -84,20 +83,20 @@ impl From<HostName> for Host {
     }
 }
 
-fn prepare(args: ExploreArgs) -> anyhow::Result<(Brief, Options)> {
+fn prepare(args: ExploreArgs) -> anyhow::Result<(Brief, Settings)> {
     anyhow::ensure!(!args.goal.trim().is_empty(), "--goal is empty");
     anyhow::ensure!(
         args.max_seconds.is_finite() && args.max_seconds > 0.0,
         "--max-seconds must be above zero"
     );
-    let options = Options {
+    let settings = Settings {
         policy: args.policy.unwrap_or_default(),
         base_url: args.target.base_url,
         browser: args.browser.choice(),
         decider: args.decider.options(),
         screenshots: args.screenshots.choice()?,
         artifacts: args.reports.folder(),
-        ..Options::default()
+        ..Settings::default()
     };
     let (max_actions, max_seconds) = (args.max_actions.get(), Seconds(args.max_seconds));
     let brief = Brief {
@@ -112,7 +111,7 @@ fn prepare(args: ExploreArgs) -> anyhow::Result<(Brief, Options)> {
         limits: Limits { max_actions, max_seconds, ..Limits::default() },
         draft: args.draft,
     };
-    Ok((brief, options))
+    Ok((brief, settings))
 }
 
 pub(super) async fn run(args: ExploreArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
@@ -120,12 +119,12 @@ pub(super) async fn run(args: ExploreArgs, deadline: &Deadline) -> anyhow::Resul
         .with("fixtures", &args.fixtures)
         .with_logins(args.login.as_slice());
     let (publisher, claimed) = args.reports.claim(&inputs, Shape::Single);
-    let (brief, options) = match claimed.and_then(|()| prepare(args)) {
+    let (brief, settings) = match claimed.and_then(|()| prepare(args)) {
         Ok(prepared) => prepared,
         Err(error) => return Ok(publisher.refuse(&error)),
     };
-    publisher.begin(&publisher.stopped(Verdict::Blocked, UNFINISHED));
-    let report = explore::explore(&brief, &options, deadline).await;
+    publisher.begin(&publisher.unfinished());
+    let report = explore::explore(&brief, &settings, deadline).await;
     let (account, draft) =
         (report.session_stats.planner.clone(), report.metadata.get("draft").cloned());
     let code = publisher.publish(report.into());

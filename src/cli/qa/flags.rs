@@ -2,13 +2,13 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::qa::run::ScreenshotMode;
-use crate::qa::suite::{BrowserChoice, ScreenshotChoice};
 use clap::{Args, ValueEnum};
 use url::Url;
 
 use crate::qa::decide::{DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Preference, RecordingMode};
+use crate::qa::run::{BrowserChoice, ScreenshotChoice, ScreenshotMode, Serve};
 
 /// Where the app is.
 #[derive(Debug, Clone, Args)]
@@ -16,6 +16,25 @@ pub(super) struct TargetFlags {
     /// The app's address, for a `start_url` that is a path and a policy's `{{base_url}}`
     #[arg(long, env = "JEV_QA_BASE_URL", value_name = "URL", value_parser = http_url)]
     pub base_url: Option<Url>,
+}
+
+/// How to start the app.
+#[derive(Debug, Clone, Args)]
+pub(super) struct ServeFlags {
+    /// Start the app with this shell command, wait until it answers, and stop it at the end
+    #[arg(long, value_name = "COMMAND")]
+    serve: Option<String>,
+    /// How long the app may take to answer
+    #[arg(long, value_name = "SECONDS", requires = "serve")]
+    #[arg(default_value_t = Serve::USUAL_TIMEOUT_SECONDS)]
+    serve_timeout: u64,
+}
+
+impl ServeFlags {
+    pub(super) fn choice(&self) -> Option<Serve> {
+        let timeout = Duration::from_secs(self.serve_timeout);
+        self.serve.clone().map(|command| Serve { command, timeout })
+    }
 }
 
 /// Which Chrome to drive.
@@ -37,10 +56,10 @@ pub(super) struct BrowserFlags {
     /// The name that the policy gives to the attached profile
     #[arg(long, value_name = "NAME", requires = "cdp_url")]
     pub attach_profile: Option<String>,
-    /// Accepted for existing scripts. Profiles are temporary, and removed after the run.
+    /// A flag of the original tool, which has no effect: profiles are temporary here.
     #[arg(long, hide = true)]
     work_dir: Option<PathBuf>,
-    /// Accepted for existing scripts.
+    /// A flag of the original tool, which has no effect.
     #[arg(long, hide = true)]
     bu_name: Option<String>,
 }

@@ -10,7 +10,7 @@ use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
 use super::output;
 use crate::qa::commands::inspect::{self, Page};
-use crate::qa::suite::{DEFAULT_POLICY, Options, ScreenshotChoice};
+use crate::qa::run::{DEFAULT_POLICY, ScreenshotChoice, Settings};
 use crate::support::deadline::Deadline;
 use crate::support::text::printable;
 
@@ -39,16 +39,16 @@ pub(super) struct InspectArgs {
 }
 
 pub(super) async fn run(args: InspectArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
-    let options = Options {
+    let settings = Settings {
         policy: args.policy,
         base_url: args.target.base_url,
         browser: args.browser.choice(),
         decider: args.decider.options(),
         screenshots: ScreenshotChoice::Never,
-        ..Options::default()
+        ..Settings::default()
     };
     let page = Page { url: args.url, login: args.login, scope: args.scope };
-    match inspect::inspect(&page, &options, deadline).await {
+    match inspect::inspect(&page, &settings, deadline).await {
         Ok(listing) if args.text || io::stdout().is_terminal() => {
             output::print(&printable(&listing.to_string()))?;
         }

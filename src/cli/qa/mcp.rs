@@ -8,7 +8,7 @@ use clap::Args;
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
 use crate::qa::commands::mcp;
 use crate::qa::decide::Preference;
-use crate::qa::suite::{DEFAULT_POLICY, Options};
+use crate::qa::run::{DEFAULT_POLICY, Settings};
 use crate::support::deadline::Deadline;
 
 #[derive(Args)]
@@ -37,7 +37,7 @@ pub(super) async fn serve(args: McpArgs, deadline: &Deadline) -> anyhow::Result<
     let (policy, base_url, artifacts) =
         (args.policy, args.target.base_url, "artifacts/jevqa".into());
     mcp::serve(
-        Options { policy, base_url, browser, decider, artifacts, ..Options::default() },
+        Settings { policy, base_url, browser, decider, artifacts, ..Settings::default() },
         deadline,
     )
     .await?;

@@ -3,21 +3,19 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::Args;
 
 use super::exit::exit;
-use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
+use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, ServeFlags, TargetFlags};
 use super::output;
 use crate::qa::commands::mutate::{self, Mutation};
 use crate::qa::decide::{DeciderOptions, RecordingMode};
 use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::{self, UNFINISHED, to_json};
-use crate::qa::suite::{
-    DEFAULT_POLICY, DEFAULT_SCENARIOS, Inputs, Options, ScreenshotChoice, Serve, discover,
-};
+use crate::qa::run::{DEFAULT_POLICY, ScreenshotChoice, Settings};
+use crate::qa::suite::{DEFAULT_SCENARIOS, Inputs, discover};
 use crate::support::deadline::Deadline;
 use crate::support::text::one_line;
 
@@ -37,13 +35,8 @@ pub(super) struct MutateArgs {
     policy: PathBuf,
     #[command(flatten)]
     target: TargetFlags,
-    /// Start the app with this shell command, wait until it answers, and stop it at the end
-    #[arg(long, value_name = "COMMAND")]
-    serve: Option<String>,
-    /// How long the app may take to answer
-    #[arg(long, value_name = "SECONDS", requires = "serve")]
-    #[arg(default_value_t = Serve::USUAL_TIMEOUT_SECONDS)]
-    serve_timeout: u64,
+    #[command(flatten)]
+    serve: ServeFlags,
     /// The JSON result. It also goes to stdout, unless that is a terminal
     #[arg(long, value_name = "FILE", default_value = "artifacts/jevqa/mutation.json")]
     report: PathBuf,
@@ -96,9 +89,8 @@ async fn perform(
     paths: &[PathBuf],
     deadline: &Deadline,
 ) -> Result<Mutation, Stop> {
-    let timeout = Duration::from_secs(args.serve_timeout);
     let recordings = if args.frozen { RecordingMode::Frozen } else { RecordingMode::Replay };
-    let options = Options {
+    let settings = Settings {
         policy: args.policy,
         base_url: args.target.base_url,
         browser: args.browser.choice(),
@@ -108,8 +100,8 @@ async fn perform(
             asked => asked,
         },
         artifacts: args.report.with_file_name(""),
-        serve: args.serve.map(|command| Serve { command, timeout }),
-        ..Options::default()
+        serve: args.serve.choice(),
+        ..Settings::default()
     };
     let show_progress = |run: &str| {
         if io::stderr().is_terminal() {
@@ -117,5 +109,5 @@ async fn perform(
         }
     };
     let files = discover(paths).map_err(Stop::error)?;
-    mutate::mutate(&files, &options, &show_progress, deadline).await
+    mutate::mutate(&files, &settings, &show_progress, deadline).await
 }

@@ -6,32 +6,43 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output;
-use crate::qa::report::terminal;
-use crate::qa::suite::Event;
+use crate::qa::model::event::RunEvent;
+use crate::qa::report::{progress, terminal};
+use crate::qa::suite::SuiteEvent;
+use crate::support::sync::lock;
 use crate::support::text::{count, fold_spaces, printable};
 
 #[derive(Default)]
 pub(super) struct Progress(Mutex<Option<ProgressBar>>);
 
 impl Progress {
-    pub(super) fn show(&self, event: Event) {
-        let Ok(mut bar) = self.0.lock() else { return };
+    pub(super) fn show_suite_event(&self, event: &SuiteEvent) {
+        let mut bar = lock(&self.0);
         match (event, &*bar) {
-            (Event::Planned { runs, workers }, _) => {
-                output::note(&format!("Running {}, {workers} at a time", count(runs, "scenario")));
-                *bar = Some(live_line(runs));
+            (SuiteEvent::Planned { runs, workers }, _) => {
+                output::note(&format!("Running {}, {workers} at a time", count(*runs, "scenario")));
+                *bar = Some(live_line(*runs));
             }
-            (Event::Started(name), Some(bar)) => bar.set_message(fold_spaces(&printable(name))),
-            (Event::Finished(report), Some(bar)) => {
-                bar.suspend(|| output::verdicts(&terminal::headline(report)));
+            (SuiteEvent::Finished(run), Some(bar)) => {
+                bar.suspend(|| output::verdicts(&terminal::headline(&run.report)));
                 bar.inc(1);
             }
-            (Event::Selected(_), _) | (_, None) => {}
+            (SuiteEvent::Selected(_), _) | (_, None) => {}
+        }
+    }
+
+    /// The live line shows only what lasts long enough to be read.
+    pub(super) fn show_run_event(&self, scenario: &str, event: &RunEvent) {
+        if matches!(event, RunEvent::StepStarted { .. } | RunEvent::Waiting { .. })
+            && let Some(bar) = &*lock(&self.0)
+        {
+            let line = format!("{scenario}: {}", progress::line(event));
+            bar.set_message(fold_spaces(&printable(&line)));
         }
     }
 
     pub(super) fn clear(&self) {
-        if let Some(bar) = self.0.lock().ok().and_then(|mut bar| bar.take()) {
+        if let Some(bar) = lock(&self.0).take() {
             bar.finish_and_clear();
             output::note("");
         }

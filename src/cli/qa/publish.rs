@@ -4,15 +4,20 @@ use std::fs::OpenOptions;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Mutex;
 
 use anyhow::{Context, anyhow};
 use clap::Args;
 
 use super::output;
-use crate::qa::model::verdict::Verdict;
-use crate::qa::report::{self, Report, SuiteReport, github, html, junit, terminal};
+use crate::qa::model::stop::{Cause, Stop};
+use crate::qa::report::{
+    self, Report, SuiteReport, TraceFile, UNFINISHED, github, html, junit, terminal,
+};
+use crate::qa::run::{Refusal, RunResult};
 use crate::qa::suite::Inputs;
 use crate::support::files;
+use crate::support::sync::lock;
 use crate::support::text::one_line;
 
 /// Where reports go.
@@ -74,14 +79,17 @@ impl ReportFlags {
             inputs.allow(format.flag(), file)?;
             let twin =
                 given.iter().find(|other| other.0 != format && files::is_same(&other.1, file));
-            twin.map_or(Ok(()), |(other, _)| {
-                let (flag, other, file) = (format.flag(), other.flag(), file.display());
-                Err(anyhow!("{flag} and {other} both name {file}; give each report its own path"))
-            })
+            twin.map_or(Ok(()), |(other, _)| Err(shared_path(format.flag(), *other, file)))
         };
         // Asked now, because a terminal that has been closed no longer says that it is one.
         let prints_json = !io::stdout().is_terminal();
-        let mut publisher = Publisher { files: Vec::new(), shape, prints_json };
+        let mut publisher = Publisher {
+            files: Vec::new(),
+            shape,
+            prints_json,
+            trace: None,
+            trace_error: Mutex::default(),
+        };
         let mut outcome = Ok(());
         for (format, file) in &given {
             match allow(*format, file) {
@@ -93,10 +101,21 @@ impl ReportFlags {
     }
 }
 
+fn shared_path(flag: &str, other: Format, file: &Path) -> anyhow::Error {
+    anyhow!(
+        "{flag} and {} both name {}; give each report its own path",
+        other.flag(),
+        file.display()
+    )
+}
+
 pub(super) struct Publisher {
     files: Vec<(Format, PathBuf)>,
     shape: Shape,
     prints_json: bool,
+    trace: Option<TraceFile>,
+    /// Why a run is missing from the trace. The next report says so.
+    trace_error: Mutex<Option<anyhow::Error>>,
 }
 
 impl Publisher {
@@ -113,22 +132,45 @@ impl Publisher {
         }
     }
 
-    /// Publishes why nothing could be run.
-    pub(super) fn refuse(&self, error: &anyhow::Error) -> ExitCode {
-        self.publish(self.stopped(Verdict::Error, &format!("{error:#}")))
+    /// Replaces `file` with an empty trace, unless it is an input or another report.
+    pub(super) fn start_trace(&mut self, file: &Path, inputs: &Inputs) -> anyhow::Result<()> {
+        inputs.allow("--trace", file)?;
+        if let Some((other, _)) = self.files.iter().find(|(_, other)| files::is_same(other, file)) {
+            return Err(shared_path("--trace", *other, file));
+        }
+        self.trace = Some(TraceFile::create(file)?);
+        Ok(())
     }
 
-    /// The report of a run that has no result.
-    pub(super) fn stopped(&self, verdict: Verdict, reason: &str) -> SuiteReport {
+    pub(super) fn add_to_trace(&self, run: &RunResult) {
+        if let Some(Err(error)) = self.trace.as_ref().map(|trace| trace.add_run(&run.events)) {
+            *lock(&self.trace_error) = Some(error);
+        }
+    }
+
+    /// Publishes why nothing could be run.
+    pub(super) fn refuse(&self, error: &anyhow::Error) -> ExitCode {
+        self.publish(self.stopped(&Stop::error(error)))
+    }
+
+    /// The report that stands if the process is killed.
+    pub(super) fn unfinished(&self) -> SuiteReport {
+        self.stopped(&Stop::new(Cause::Interrupted, UNFINISHED))
+    }
+
+    fn stopped(&self, stop: &Stop) -> SuiteReport {
         match self.shape {
-            Shape::Single => crate::qa::run::stopped_early(None, verdict, reason).into(),
-            Shape::Suite => SuiteReport::stopped(verdict, reason),
+            Shape::Single => Refusal::default().result(stop).report.into(),
+            Shape::Suite => SuiteReport::stopped(stop.verdict(), &stop.reason),
         }
     }
 
     /// Tries every destination, so that one that fails costs no other. Those that are written
     /// then say so too, and give the exit code that the process gives.
     pub(super) fn publish(&self, mut suite: SuiteReport) -> ExitCode {
+        if let Some(error) = lock(&self.trace_error).take() {
+            self.note_loss(&mut suite, &error);
+        }
         let mut files = self.files.clone();
         self.write_files(&mut files, &mut suite);
         if output::in_github_actions()

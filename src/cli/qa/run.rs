@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Duration;
+use std::sync::Arc;
 
 use anyhow::Context;
 use clap::Args;
@@ -11,17 +11,16 @@ use regex::Regex;
 use url::Url;
 
 use super::flags::{
-    BrowserFlags, DeciderFlags, RecordingFlags, ScreenshotFlags, TargetFlags, http_url,
+    BrowserFlags, DeciderFlags, RecordingFlags, ScreenshotFlags, ServeFlags, TargetFlags, http_url,
 };
 use super::output;
 use super::progress::Progress;
 use super::publish::{Publisher, ReportFlags, Shape};
 use crate::qa::decide::RecordingMode;
-use crate::qa::model::verdict::Verdict;
-use crate::qa::report::{Shard, SuiteReport, UNFINISHED};
+use crate::qa::report::{Shard, SuiteReport};
+use crate::qa::run::{BrowserChoice, DEFAULT_POLICY, Settings};
 use crate::qa::suite::{
-    BrowserChoice, DEFAULT_POLICY, DEFAULT_SCENARIOS, Event, Inputs, Options, Runner, Selection,
-    Serve, Watcher, require_own_recordings,
+    DEFAULT_SCENARIOS, Inputs, Runner, Selection, SuiteEvent, Watcher, require_own_recordings,
 };
 use crate::support::deadline::Deadline;
 use crate::support::files;
@@ -39,17 +38,15 @@ pub(super) struct RunArgs {
     policy: PathBuf,
     #[command(flatten)]
     target: TargetFlags,
-    /// Start the app with this shell command, wait until it answers, and stop it at the end
-    #[arg(long, value_name = "COMMAND")]
-    serve: Option<String>,
-    /// How long the app may take to answer
-    #[arg(long, value_name = "SECONDS", requires = "serve")]
-    #[arg(default_value_t = Serve::USUAL_TIMEOUT_SECONDS)]
-    serve_timeout: u64,
+    #[command(flatten)]
+    serve: ServeFlags,
     #[command(flatten)]
     suite: SuiteFlags,
     #[command(flatten)]
     reports: ReportFlags,
+    /// Also write every event of every run, as JSON Lines
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    trace: Option<PathBuf>,
     #[command(flatten)]
     browser: BrowserFlags,
     /// Use the Chromes of this Selenium Grid, one for each worker
@@ -105,20 +102,19 @@ fn up_to<const MOST: usize>(text: &str) -> Result<NonZeroUsize, String> {
 }
 
 impl RunArgs {
-    fn options(&self) -> anyhow::Result<Options> {
-        let timeout = Duration::from_secs(self.serve_timeout);
+    fn settings(&self) -> anyhow::Result<Settings> {
         let decider = self.recordings.apply(self.decider.options());
         if decider.recordings == RecordingMode::Record {
             require_own_recordings(&self.selection().paths)?;
         }
-        Ok(Options {
+        Ok(Settings {
             policy: self.policy.clone(),
             base_url: self.target.base_url.clone(),
             browser: BrowserChoice { grid: self.grid.clone(), ..self.browser.choice() },
             decider,
             screenshots: self.screenshots.choice()?,
             artifacts: self.reports.folder(),
-            serve: self.serve.clone().map(|command| Serve { command, timeout }),
+            serve: self.serve.choice(),
             workers: self.suite.workers,
             repeat: self.suite.repeat,
             fail_fast: self.suite.fail_fast,
@@ -168,7 +164,8 @@ impl RunArgs {
         let shared = [std::slice::from_ref(&self.policy), &self.suite.watch_path].concat();
         let ReportFlags { report, html, junit } = &self.reports;
         let screenshots = self.reports.folder().join("screenshots");
-        let outputs = [report, &screenshots].into_iter().chain(html).chain(junit);
+        let outputs =
+            [report, &screenshots].into_iter().chain(html).chain(junit).chain(&self.trace);
         let outputs: Vec<&Path> = outputs.map(PathBuf::as_path).collect();
         Ok(Watcher::new(self.selection(), shared, &outputs))
     }
@@ -176,24 +173,37 @@ impl RunArgs {
 
 pub(super) async fn run(args: RunArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
     let shape = if args.scenario.is_some() { Shape::Single } else { Shape::Suite };
-    let (publisher, claimed) = args.reports.claim(&args.inputs(), shape);
-    let options = match claimed.and_then(|()| args.options()) {
-        Ok(options) => options,
+    let inputs = args.inputs();
+    let (mut publisher, claimed) = args.reports.claim(&inputs, shape);
+    let prepared = claimed.and_then(|()| {
+        let settings = args.settings()?;
+        args.trace.iter().try_for_each(|file| publisher.start_trace(file, &inputs))?;
+        Ok(settings)
+    });
+    let settings = match prepared {
+        Ok(settings) => settings,
         Err(error) => return Ok(publisher.refuse(&error)),
     };
+    let progress = Arc::new(Progress::default());
+    let listener = |event: SuiteEvent| {
+        match &event {
+            SuiteEvent::Selected(unfinished) => publisher.begin(unfinished),
+            SuiteEvent::Finished(run) => publisher.add_to_trace(run),
+            SuiteEvent::Planned { .. } => {}
+        }
+        if shape == Shape::Suite {
+            progress.show_suite_event(&event);
+        }
+    };
+    let live = progress.clone();
+    let mut runner = Runner::new(&settings, &listener)
+        .with_run_listener(Arc::new(move |scenario, event| live.show_run_event(scenario, event)));
     if let Some(file) = &args.scenario {
-        publisher.begin(&publisher.stopped(Verdict::Blocked, UNFINISHED));
-        let mut runner = Runner::new(&options, &|_| {});
+        publisher.begin(&publisher.unfinished());
         let report = runner.single(file, deadline).await;
         runner.close().await;
         return Ok(publisher.publish(report.into()));
     }
-    let progress = Progress::default();
-    let listener = |event: Event| match event {
-        Event::Selected(unfinished) => publisher.begin(unfinished),
-        other => progress.show(other),
-    };
-    let mut runner = Runner::new(&options, &listener);
     let code = run_suites(&args, &mut runner, &publisher, &progress, deadline).await;
     runner.close().await;
     Ok(code.unwrap_or_else(|error| publisher.refuse(&error)))

@@ -20,7 +20,7 @@ use crate::qa::{Suite, Verdict, suite};
 use crate::support::http::is_loopback;
 
 pub(in crate::harness) fn qa_policy(settings: &Settings) -> PathBuf {
-    settings.qa.policy.clone().unwrap_or(suite::DEFAULT_POLICY.into())
+    settings.qa.policy.clone().unwrap_or(crate::qa::run::DEFAULT_POLICY.into())
 }
 
 pub(super) fn discover(workspace: &Workspace, names: &[String]) -> Result<Vec<PathBuf>> {

@@ -5,12 +5,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::qa::browser::Browser;
-use crate::qa::contract::{Contract, Mode, Scenario, Selector};
+use crate::qa::contract::{Scenario, Selector};
 use crate::qa::model::observation::{Control, FieldKind};
-use crate::qa::model::stop::Stop;
-use crate::qa::run::Journey;
-use crate::qa::suite::{Options, Prepared};
+use crate::qa::model::stop::{Cause, Stop};
+use crate::qa::run::{Engine, Settings, Start};
 use crate::support::deadline::Deadline;
 use crate::support::text::shorten;
 
@@ -122,36 +120,30 @@ impl fmt::Display for Listing {
 /// Opens the page within the policy, and sends it no input.
 pub(crate) async fn inspect(
     page: &Page,
-    options: &Options,
+    settings: &Settings,
     deadline: &Deadline,
 ) -> Result<Listing, Stop> {
-    let Prepared { settings, source } = Prepared::new(options)?;
     let scope = page.scope.clone().map(|css| Selector { css: Some(css), ..Selector::default() });
     let scenario = Scenario {
         name: "inspect".to_owned(),
-        mode: Mode::Exploratory,
         start_url: page.url.clone(),
         login: page.login.clone(),
         ..Scenario::default()
     };
-    let contract =
-        Contract::without_steps(scenario, options.base_url.as_ref()).map_err(Stop::error)?;
-    contract.check_against(&settings.permissions).map_err(Stop::policy)?;
-    let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
-    let mut journey = Journey::new(&browser, &contract, &settings, deadline);
-    let sighting = Box::pin(journey.observe_at_rest(scope.as_ref())).await;
-    let redactor = journey.redactor().clone();
-    Box::pin(journey.finish()).await;
-    browser.close().await;
-    let sighting =
-        sighting.map_err(|stop| Stop::of_verdict(stop.verdict(), redactor.text(&stop.reason)))?;
-    if scope.is_some() && sighting.scopes != 1 {
-        let count = sighting.scopes;
-        return Err(Stop::blocked(format!(
-            "the scope matches {count} elements, and must match one"
-        )));
+    let engine = Engine::new(settings)?;
+    let start = Start::exploring(scenario, settings.base_url.as_ref())?;
+    let mut run = engine.open(start, deadline).await?;
+    let observed = Box::pin(run.observe(scope.as_ref())).await;
+    let redactor = run.redactor().clone();
+    Box::pin(run.finish()).await;
+    engine.close().await;
+
+    let observed = observed.map_err(|stop| stop.redacted(&redactor))?;
+    if scope.is_some() && observed.scopes != 1 {
+        let reason = format!("the scope matches {} elements, and must match one", observed.scopes);
+        return Err(Stop::new(Cause::Scope, reason));
     }
-    let seen = sighting.page;
+    let seen = observed.page;
     Ok(Listing {
         url: redactor.url(&seen.url),
         title: redactor.text(&seen.title),

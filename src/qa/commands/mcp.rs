@@ -18,10 +18,11 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 
 use crate::qa::commands::{draft, inspect, mutate, project};
-use crate::qa::contract::{Permissions, TextMap};
+use crate::qa::contract::TextMap;
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::{self, SuiteReport, UNFINISHED, terminal, to_json};
-use crate::qa::suite::{DEFAULT_SCENARIOS, Inputs, Options, Runner, Selection, discover};
+use crate::qa::run::Settings;
+use crate::qa::suite::{DEFAULT_SCENARIOS, Inputs, Runner, Selection, discover};
 use crate::support::deadline::Deadline;
 use crate::support::files;
 use crate::support::text::printable;
@@ -111,9 +112,9 @@ fn tools() -> Vec<Tool> {
 }
 
 /// Serves until the client closes stdin, or `deadline` is cancelled.
-pub(crate) async fn serve(options: Options, deadline: &Deadline) -> anyhow::Result<()> {
+pub(crate) async fn serve(settings: Settings, deadline: &Deadline) -> anyhow::Result<()> {
     let server =
-        std::sync::Arc::new(Server { options, deadline: deadline.child(), turn: Mutex::new(()) });
+        std::sync::Arc::new(Server { settings, deadline: deadline.child(), turn: Mutex::new(()) });
     let serving = crate::support::mcp::serve(server.clone(), LONGEST_REQUEST);
     let outcome = deadline.run(serving).await.unwrap_or(Ok(()));
     // A call in progress still has a Chrome to close.
@@ -123,7 +124,7 @@ pub(crate) async fn serve(options: Options, deadline: &Deadline) -> anyhow::Resu
 }
 
 struct Server {
-    options: Options,
+    settings: Settings,
     deadline: Deadline,
     /// Calls take turns, since they share one app.
     turn: Mutex<()>,
@@ -154,19 +155,15 @@ impl Server {
         }
     }
 
-    fn permissions(&self) -> anyhow::Result<Permissions> {
-        Ok(Permissions::load(&self.options.policy, self.options.base_url.as_ref())?)
-    }
-
     async fn inspect(&self, page: Page, deadline: &Deadline) -> anyhow::Result<String> {
         page.login.iter().try_for_each(|path| require_in_project(path))?;
         let page = inspect::Page { url: page.url, login: page.login, scope: None };
-        let listing = inspect::inspect(&page, &self.options, deadline).await?.to_string();
+        let listing = inspect::inspect(&page, &self.settings, deadline).await?.to_string();
         Ok(fitted(&listing, LONGEST_LISTING))
     }
 
     fn validate(&self, paths: &[PathBuf]) -> anyhow::Result<String> {
-        let Options { policy, base_url, .. } = &self.options;
+        let Settings { policy, base_url, .. } = &self.settings;
         let problems = project::validate(&discover(paths)?, Some(policy), base_url.as_ref());
         let (errors, warnings) = (problems.errors(), problems.warnings());
         let verdict = if errors.is_empty() { "valid; nothing was run" } else { "invalid" };
@@ -179,7 +176,7 @@ impl Server {
     async fn run(&self, paths: Vec<PathBuf>, deadline: &Deadline) -> anyhow::Result<String> {
         let unfinished = SuiteReport::stopped(Verdict::Blocked, UNFINISHED).to_json()?;
         let file = self.begin_report("report.json", &paths, unfinished)?;
-        let mut runner = Runner::new(&self.options, &|_| {});
+        let mut runner = Runner::new(&self.settings, &|_| {});
         let report = runner.suite(&Selection { paths, ..Selection::default() }, deadline).await;
         runner.close().await;
         let explanation = fitted(&terminal::suite_summary(&report), LONGEST_EXPLANATION);
@@ -191,7 +188,9 @@ impl Server {
         let Goals { url, goals, fixtures, login, out } = wanted;
         login.iter().chain(&out).try_for_each(|path| require_in_project(path))?;
         let brief = draft::Brief { url, goals, fixtures, login, out, ..draft::Brief::default() };
-        let drafted = draft::draft(&brief, self.permissions()?, &self.options, deadline).await?;
+        let drafted =
+            draft::draft(&brief, self.settings.load_permissions()?, &self.settings, deadline)
+                .await?;
         let text = files::read_text(&drafted.contract, u64::MAX)?;
         let (contract, policy) = (drafted.contract.display(), drafted.policy.display());
         let left: String =
@@ -205,7 +204,7 @@ impl Server {
     async fn mutate(&self, paths: &[PathBuf], deadline: &Deadline) -> anyhow::Result<String> {
         let unfinished = to_json(&mutate::Mutation::refused(UNFINISHED.to_owned()).to_json())?;
         let file = self.begin_report("mutation.json", paths, unfinished)?;
-        let mutation = mutate::mutate(&discover(paths)?, &self.options, &|_| {}, deadline).await?;
+        let mutation = mutate::mutate(&discover(paths)?, &self.settings, &|_| {}, deadline).await?;
         let explanation = fitted(&mutation.summary(), LONGEST_EXPLANATION);
         let saved = save(&file, &to_json(&mutation.to_json())?);
         Ok(format!("verdict: {}\n{explanation}\n{saved}", mutation.verdict().as_str()))
@@ -218,7 +217,7 @@ impl Server {
         scenarios: &[PathBuf],
         unfinished: String,
     ) -> anyhow::Result<PathBuf> {
-        let Options { policy, browser, artifacts, .. } = &self.options;
+        let Settings { policy, browser, artifacts, .. } = &self.settings;
         let file = artifacts.join(name);
         Inputs::of(policy, browser).with_scenarios(scenarios).allow("the report", &file)?;
         report::supersede(&file, || unfinished);

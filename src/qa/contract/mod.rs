@@ -34,7 +34,6 @@ mod traffic_check;
 mod validator;
 mod variables;
 
-pub(crate) use assertion::Assertion;
 pub(crate) use assertion_fields::*;
 pub(crate) use check::{Check, FreshCheck};
 pub(crate) use document::LARGEST_FILE;

@@ -105,11 +105,6 @@ impl TrafficCheck {
         if let TrafficClaim::Request(request) = self.claim() { Some(request) } else { None }
     }
 
-    /// Returns a copy of [`expected_request`](Self::expected_request).
-    pub(crate) fn as_network(&self) -> Option<Network> {
-        self.expected_request().cloned()
-    }
-
     /// Returns true if the check expects a request whose method is not GET.
     pub(crate) fn expects_write(&self) -> bool {
         self.expected_request().is_some_and(|request| !request.method.eq_ignore_ascii_case("GET"))

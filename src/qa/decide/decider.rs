@@ -84,7 +84,7 @@ pub(crate) struct NoActionReason {
 }
 
 impl Choice {
-    pub(super) fn of(action: Action, decided_by: DecidedBy) -> Self {
+    pub(crate) fn of(action: Action, decided_by: DecidedBy) -> Self {
         Self { action, decided_by, confidence: None, candidates: Vec::new(), drift: None }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
+use super::record::Candidate;
 use super::verdict::Verdict;
 use crate::support::deadline::Stopped;
 use crate::support::redact::Redactor;
@@ -13,6 +14,8 @@ pub(crate) struct Stop {
     pub cause: Cause,
     /// What happened, and the next thing to try. It is not redacted yet.
     pub reason: String,
+    /// The nearest controls, if the decider would not act.
+    pub candidates: Vec<Candidate>,
 }
 
 /// Code asks for the cause, and never reads the reason. Each cause that blocks has a section in
@@ -93,7 +96,7 @@ impl From<Stopped> for Cause {
 
 impl Stop {
     pub(crate) fn new(cause: Cause, reason: impl Display) -> Self {
-        Self { cause, reason: format!("{reason:#}") }
+        Self { cause, reason: format!("{reason:#}"), candidates: Vec::new() }
     }
 
     pub(crate) fn error(reason: impl Display) -> Self {
@@ -108,16 +111,12 @@ impl Stop {
         self.cause.verdict()
     }
 
-    pub(crate) fn blocked(reason: impl Display) -> Self {
-        Self::new(Cause::MissingEvidence, reason)
-    }
-
-    pub(crate) fn of_verdict(verdict: Verdict, reason: impl Display) -> Self {
-        match verdict {
-            Verdict::Error => Self::error(reason),
-            Verdict::Fail => Self::new(Cause::FailedCheck, reason),
-            Verdict::Pass | Verdict::Complete | Verdict::Blocked => Self::blocked(reason),
+    pub(crate) fn redacted(mut self, redactor: &Redactor) -> Self {
+        let targets = self.candidates.iter_mut().map(|candidate| &mut candidate.target);
+        for text in targets.chain([&mut self.reason]) {
+            *text = redactor.text(text);
         }
+        self
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a run found, and the ways to show it.
 
+mod builder;
 mod file;
 pub(crate) mod github;
 pub(crate) mod html;
@@ -7,12 +8,16 @@ mod json;
 pub(crate) mod junit;
 mod model;
 mod problem;
+pub(crate) mod progress;
 mod suite;
 pub(crate) mod terminal;
+mod trace;
 mod wording;
 
+pub(crate) use builder::fold;
 pub(crate) use file::{UNFINISHED, is_report, save, supersede};
 pub(crate) use json::to_json;
 pub(crate) use model::*;
 pub(crate) use suite::{NotRun, Shard, ShardRecord, SuiteReport};
 pub(crate) use terminal::summary;
+pub(crate) use trace::TraceFile;

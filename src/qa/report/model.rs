@@ -10,6 +10,7 @@ use crate::qa::model::record::{
     ActionRecord, AssertionResult, Candidate, CleanupStatus, ConsoleRecord, ExchangeRecord,
     Screenshot,
 };
+use crate::qa::model::stop::Cause;
 use crate::qa::model::verdict::Verdict;
 
 /// Makes the exit code 3 and any success an error. A verdict against the app is not hidden.
@@ -28,11 +29,14 @@ impl Report {
     /// Notes that one of the run's reports could not be delivered.
     pub(crate) fn note_lost_output(&mut self, reason: &str) {
         note_lost_output((&mut self.verdict, &mut self.exit, &mut self.note), reason);
+        self.cause.get_or_insert(Cause::Error);
     }
 
-    /// Ends the run in an error that lies outside its steps, whatever they showed.
+    /// Ends the run in an error that came after it, whatever its steps showed.
     pub(crate) fn overrule(&mut self, reason: String) {
-        (self.verdict, self.exit) = (Verdict::Error, Verdict::Error.exit_code());
+        self.verdict = Verdict::Error;
+        self.exit = self.verdict.exit_code();
+        self.cause = Some(Cause::Error);
         self.note = Some(reason);
     }
 }
@@ -69,6 +73,8 @@ pub(crate) struct Report {
     pub cleanup_notes: Vec<String>,
     /// What this run made and did not remove.
     pub left_behind: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
     /// Why the run did not pass.
     pub note: Option<String>,
     pub screenshots: Vec<Screenshot>,
@@ -96,6 +102,11 @@ pub(crate) struct StepResult {
     pub dialogs: Vec<String>,
     /// The nearest controls, when the decider would not act.
     pub candidates: Vec<Candidate>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
+    /// The name of the check that decided the step, if it did not go well.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
     pub note: Option<String>,
 }
 

@@ -5,7 +5,10 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::{Report, StepResult};
+use crate::qa::model::event::run_note;
 use crate::qa::model::record::{AssertionResult, Candidate};
+use crate::qa::model::stop::Cause;
+use crate::qa::model::verdict::Verdict;
 use crate::support::text::{one_line, shorten};
 
 const LONGEST_VALUE: usize = 400;
@@ -16,6 +19,8 @@ pub(crate) struct Problem<'a> {
     /// The assertion's name or the step's id.
     pub subject: &'a str,
     pub message: &'a str,
+    /// It is set on the problem that ended its step or run.
+    pub cause: Option<Cause>,
     pub values: Option<(Cow<'a, Value>, &'a Value)>,
     pub candidates: &'a [Candidate],
     pub in_cleanup: bool,
@@ -26,15 +31,16 @@ impl Report {
         let stopped = || self.steps.iter().filter(|step| !step.status.is_success());
         let mut problems: Vec<_> = stopped().flat_map(of_step).collect();
         // The run's note repeats that of the step that stopped it, unless the cause lies elsewhere.
-        let note = self.note.as_deref().unwrap_or_default();
         let is_explained = stopped().any(|step| {
-            step.status == self.verdict && note.ends_with(step.note.as_deref().unwrap_or_default())
+            let note = step.note.as_ref().map(|note| run_note(note, step.cleanup));
+            step.status == self.verdict && note == self.note
         });
         if !self.verdict.is_success() && !is_explained {
             let whole_run = Problem {
                 line: None,
                 subject: "run",
                 message: self.note.as_deref().unwrap_or(self.verdict.as_str()),
+                cause: self.cause,
                 values: None,
                 candidates: &[],
                 in_cleanup: false,
@@ -47,16 +53,18 @@ impl Report {
 
 /// An assertion that could not be judged is left out unless it is what stopped the step.
 fn of_step(step: &StepResult) -> Vec<Problem<'_>> {
-    let note = step.note.as_deref().unwrap_or(step.status.as_str());
-    let is_named = |assertion: &AssertionResult| note.contains(&assertion.name);
-    let unmet = || step.assertions.iter().filter(|assertion| !assertion.passed);
-    let causes = unmet().filter(|assertion| !assertion.inconclusive || is_named(assertion));
-    let mut problems: Vec<_> = causes.map(|assertion| of_assertion(step, assertion)).collect();
-    if problems.is_empty() || (step.note.is_some() && !unmet().any(is_named)) {
+    let is_shown = |check: &&AssertionResult| {
+        !check.passed && (!check.inconclusive || is_deciding(step, check))
+    };
+    let shown = step.assertions.iter().filter(is_shown);
+    let mut problems: Vec<_> = shown.map(|check| of_assertion(step, check)).collect();
+    let is_explained = step.check.is_some() || step.status == Verdict::Fail;
+    if problems.is_empty() || !is_explained {
         let stop = Problem {
             line: step.line,
             subject: &step.id,
-            message: note,
+            message: step.note.as_deref().unwrap_or(step.status.as_str()),
+            cause: step.cause,
             values: None,
             candidates: &step.candidates,
             in_cleanup: step.cleanup,
@@ -66,13 +74,19 @@ fn of_step(step: &StepResult) -> Vec<Problem<'_>> {
     problems
 }
 
+fn is_deciding(step: &StepResult, check: &AssertionResult) -> bool {
+    step.check.as_ref() == Some(&check.name)
+}
+
 fn of_assertion<'a>(step: &StepResult, assertion: &'a AssertionResult) -> Problem<'a> {
     let outcome = if assertion.inconclusive { "could not be judged" } else { "did not hold" };
-    let (expected, actual) = (assertion.comparable(), &assertion.observed);
+    let expected = assertion.comparable();
+    let actual = &assertion.observed;
     Problem {
         line: assertion.line.or(step.line),
         subject: &assertion.name,
         message: assertion.detail.as_deref().unwrap_or(outcome),
+        cause: if is_deciding(step, assertion) { step.cause } else { None },
         values: (!expected.is_null() || !actual.is_null()).then_some((expected, actual)),
         candidates: &[],
         in_cleanup: step.cleanup,

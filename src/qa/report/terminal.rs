@@ -27,10 +27,17 @@ pub(crate) fn headline(report: &Report) -> String {
 pub(super) fn explanation(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     for problem in report.problems() {
-        lines.push(match problem.line {
+        let mut line = match problem.line {
             Some(_) => format!("{}: {}", report.place(problem.line), problem.headline()),
             None => problem.headline(),
-        });
+        };
+        // The manual has a section for each cause of a block, under this name.
+        if let Some(cause) = problem.cause
+            && cause.verdict() == Verdict::Blocked
+        {
+            line += &format!(" [{}]", <&str>::from(cause));
+        }
+        lines.push(line);
         lines.extend(problem.details().iter().map(|detail| format!("  {detail}")));
     }
     if !report.steps_not_run.is_empty() {

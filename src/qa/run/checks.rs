@@ -1,62 +1,149 @@
-//! What a step requires, what the evidence says of each requirement, and how that is reported.
+//! What a step requires, what the evidence says of each requirement, and the verdict that follows.
 
-use super::turn::Turn;
-use crate::qa::contract::{self, FreshCheck, PageCheck, Part, Step, TrafficCheck};
-use crate::qa::judge::{Judgement, Outcome};
+use super::window::WindowTraffic;
+use crate::qa::contract::{
+    Check, Contract, FreshCheck, PageCheck, Part, Place, Step, TrafficCheck, Variables,
+};
+use crate::qa::judge::{self, Judgement, Outcome};
+use crate::qa::model::evidence::Traffic;
 use crate::qa::model::record::AssertionResult;
-use crate::qa::model::verdict::Verdict;
+use crate::qa::model::stop::{Cause, Stop};
 
-/// Something that a step requires, and what the evidence says of it.
+/// A step's assertions, sorted by the evidence that they need. Each comes with its index.
 #[derive(Clone)]
-pub(super) struct Check {
-    pub subject: Subject,
-    pub judgement: Judgement,
+pub(super) struct StepChecks {
+    step_id: String,
+    place: Place,
+    pub all: Vec<Check>,
 }
 
-#[derive(Clone, PartialEq)]
+/// One thing that a step requires.
+#[derive(Debug, Clone, PartialEq)]
 pub(super) enum Subject {
     Request,
     Assertion(usize),
     Capture(String),
-    /// That the input led to no failure which the step does not expect.
+    /// The input must lead to no failure that the step does not expect.
     Failure,
 }
 
-impl Check {
-    fn kind(&self, step: &Step) -> &'static str {
-        match self.subject {
+#[derive(Debug, Clone)]
+pub(super) struct CheckResult {
+    pub subject: Subject,
+    pub judgement: Judgement,
+    /// Why it blocks the step, if its outcome stays unknown.
+    pub cause: Cause,
+}
+
+/// A reason not to trust an assertion that holds.
+pub(super) struct Doubt {
+    pub index: usize,
+    pub cause: Cause,
+    pub reason: String,
+}
+
+/// The latest result of each requirement that has been judged.
+#[derive(Clone)]
+pub(super) struct CheckResults {
+    /// The step's variables, with what the results have captured.
+    pub variables: Variables,
+    results: Vec<CheckResult>,
+}
+
+/// Why a step did not go well.
+#[derive(Debug, PartialEq)]
+pub(super) struct StepStop {
+    pub stop: Stop,
+    /// The name of the check that explains it in full.
+    pub check: Option<String>,
+}
+
+impl From<Stop> for StepStop {
+    fn from(stop: Stop) -> Self {
+        Self { stop, check: None }
+    }
+}
+
+impl StepChecks {
+    pub(super) fn of(step: &Step, place: Place) -> Self {
+        let all = step.assertions.iter().map(Check::of).collect();
+        Self { step_id: step.id.clone(), place, all }
+    }
+
+    pub(super) fn page(&self) -> impl Iterator<Item = (usize, &PageCheck)> {
+        self.all.iter().enumerate().filter_map(|(index, check)| Some((index, check.as_page()?)))
+    }
+
+    pub(super) fn traffic(&self) -> impl Iterator<Item = (usize, &TrafficCheck)> {
+        self.all.iter().enumerate().filter_map(|(index, check)| Some((index, check.as_traffic()?)))
+    }
+
+    pub(super) fn fresh(&self) -> impl Iterator<Item = (usize, &FreshCheck)> {
+        self.all.iter().enumerate().filter_map(|(index, check)| match check {
+            Check::Fresh(check) => Some((index, check)),
+            Check::Page(_) | Check::Traffic(_) => None,
+        })
+    }
+
+    /// The checks of traffic that must happen.
+    pub(super) fn expected_traffic(&self) -> impl Iterator<Item = (usize, &TrafficCheck)> {
+        self.traffic().filter(|(_, check)| !check.is_absence())
+    }
+
+    /// The checks of traffic that must not happen.
+    pub(super) fn forbidden_traffic(&self) -> impl Iterator<Item = (usize, &TrafficCheck)> {
+        self.traffic().filter(|(_, check)| check.is_absence())
+    }
+
+    /// Whether a write that came later could contradict one of the checks.
+    pub(super) fn counts_writes(&self) -> bool {
+        self.traffic().any(|(_, check)| check.counts_writes())
+    }
+
+    /// The checks with their placeholders filled in, but for those that lack a value so far.
+    pub(super) fn filled(&self, variables: &Variables) -> Vec<Check> {
+        self.all.iter().filter_map(|check| variables.fill(check).ok()).collect()
+    }
+
+    fn kind(&self, subject: &Subject) -> &'static str {
+        match subject {
             Subject::Request => "request",
-            Subject::Assertion(index) => contract::Check::of(&step.assertions[index]).kind(),
+            Subject::Assertion(index) => self.all[*index].kind(),
             Subject::Capture(_) => "capture",
             Subject::Failure => "failure",
         }
     }
 
-    pub(super) fn name(&self, step: &Step) -> String {
-        match &self.subject {
-            Subject::Request => format!("{}.request", step.id),
-            Subject::Assertion(index) => format!("{}.{index}.{}", step.id, self.kind(step)),
-            Subject::Capture(name) => format!("{}.capture.{name}", step.id),
-            Subject::Failure => format!("{}.failure", step.id),
+    pub(super) fn name(&self, subject: &Subject) -> String {
+        let step = &self.step_id;
+        let kind = self.kind(subject);
+        match subject {
+            Subject::Request | Subject::Failure => format!("{step}.{kind}"),
+            Subject::Assertion(index) => format!("{step}.{index}.{kind}"),
+            Subject::Capture(name) => format!("{step}.{kind}.{name}"),
         }
     }
 
-    pub(super) fn explain(&self, step: &Step) -> String {
-        format!(
-            "{}: {}",
-            self.name(step),
-            self.judgement.detail.as_deref().unwrap_or("it did not hold")
-        )
+    pub(super) fn explain(&self, result: &CheckResult) -> String {
+        let detail = result.judgement.detail.as_deref().unwrap_or("it did not hold");
+        format!("{}: {detail}", self.name(&result.subject))
     }
 
-    pub(super) fn result(&self, step: &Step, line: Option<usize>) -> AssertionResult {
-        let Judgement { outcome, expected, observed, detail, .. } = self.judgement.clone();
+    /// The result as events and reports give it.
+    pub(super) fn record(&self, result: &CheckResult, contract: &Contract) -> AssertionResult {
+        let part = match &result.subject {
+            Subject::Request => Part::Request,
+            Subject::Assertion(index) => Part::Assertion(*index),
+            Subject::Capture(name) => Part::Capture(name),
+            Subject::Failure => Part::Step,
+        };
+        let Judgement { outcome, expected, observed, detail, .. } = result.judgement.clone();
         AssertionResult {
-            name: self.name(step),
-            kind: self.kind(step).to_owned(),
+            name: self.name(&result.subject),
+            kind: self.kind(&result.subject).to_owned(),
             passed: outcome == Outcome::Passed,
             inconclusive: outcome == Outcome::Unknown,
-            line,
+            line: contract.line_of(self.place, part),
             expected,
             observed,
             detail,
@@ -64,99 +151,148 @@ impl Check {
     }
 }
 
-pub(super) fn traffic_checks(step: &Step, is_absence: bool) -> Vec<(usize, TrafficCheck)> {
-    let all = step.checks().enumerate();
-    let traffic = all.filter_map(|(index, check)| Some((index, check.as_traffic()?.clone())));
-    traffic.filter(|(_, check)| check.is_absence() == is_absence).collect()
+impl CheckResult {
+    pub(super) fn new(subject: Subject, judgement: Judgement) -> Self {
+        Self { subject, judgement, cause: Cause::MissingEvidence }
+    }
 }
 
-impl Turn<'_, '_> {
-    pub(super) fn page_checks(&self) -> Vec<(usize, PageCheck)> {
-        let all = self.step.checks().enumerate();
-        all.filter_map(|(index, check)| Some((index, check.as_page()?.clone()))).collect()
+impl CheckResults {
+    pub(super) fn new(variables: Variables) -> Self {
+        Self { variables, results: Vec::new() }
     }
 
-    pub(super) fn fresh_checks(&self) -> Vec<(usize, FreshCheck)> {
-        let fresh = |(index, check)| match check {
-            contract::Check::Fresh(check) => Some((index, check)),
-            _ => None,
-        };
-        self.step.checks().enumerate().filter_map(fresh).collect()
+    pub(super) fn iter(&self) -> impl Iterator<Item = &CheckResult> {
+        self.results.iter()
     }
 
-    pub(super) fn note(&mut self, subject: Subject, judgement: Judgement) {
-        for (name, value) in &judgement.captures {
-            self.variables.capture(name, value.clone());
-        }
-        match self.checks.iter_mut().find(|check| check.subject == subject) {
-            Some(check) => check.judgement = judgement,
-            None => self.checks.push(Check { subject, judgement }),
-        }
+    pub(super) fn of_assertion(&self, index: usize) -> Option<&Judgement> {
+        let result = self.iter().find(|result| result.subject == Subject::Assertion(index));
+        result.map(|result| &result.judgement)
     }
 
     pub(super) fn worst(&self) -> Outcome {
-        self.checks.iter().map(|check| check.judgement.outcome).max().unwrap_or(Outcome::Passed)
+        self.iter().map(|result| result.judgement.outcome).max().unwrap_or(Outcome::Passed)
     }
 
-    /// Checks that have not had their full chance cannot fail.
-    pub(super) fn leave_open(&mut self, reason: &str) {
-        for check in &mut self.checks {
-            let Judgement { outcome, detail, .. } = &mut check.judgement;
+    pub(super) fn all_passed(&self) -> bool {
+        self.worst() == Outcome::Passed
+    }
+
+    pub(super) fn any_failed(&self) -> bool {
+        self.worst() == Outcome::Failed
+    }
+
+    pub(super) fn set(&mut self, subject: Subject, judgement: Judgement) {
+        self.set_result(CheckResult::new(subject, judgement));
+    }
+
+    pub(super) fn set_result(&mut self, result: CheckResult) {
+        for (name, value) in &result.judgement.captures {
+            self.variables.capture(name, value.clone());
+        }
+        match self.results.iter_mut().find(|known| known.subject == result.subject) {
+            Some(known) => *known = result,
+            None => self.results.push(result),
+        }
+    }
+
+    pub(super) fn forget(&mut self, subject: &Subject) {
+        self.results.retain(|result| result.subject != *subject);
+    }
+
+    pub(super) fn add_doubt(&mut self, Doubt { index, cause, reason }: Doubt) {
+        let judgement = match self.of_assertion(index) {
+            Some(judgement) => judgement.clone().in_doubt(reason),
+            None => Judgement::unknown(reason),
+        };
+        self.set_result(CheckResult { subject: Subject::Assertion(index), judgement, cause });
+    }
+
+    pub(super) fn judge_traffic<'a>(
+        &mut self,
+        checks: impl Iterator<Item = (usize, &'a TrafficCheck)>,
+        traffic: &WindowTraffic,
+    ) {
+        for (index, check) in checks {
+            self.set(Subject::Assertion(index), traffic.judge(check, &self.variables));
+        }
+    }
+
+    /// Looks for an error that the step's input caused, and that nothing explains.
+    pub(super) fn judge_failures(&mut self, step: &Step, ignored: &[String], caused: &Traffic) {
+        self.forget(&Subject::Failure);
+        // A step that only checks has no input of its own to answer for.
+        if step.goal.is_some()
+            && let Some(failure) =
+                judge::unexplained_failure(step, ignored, &self.variables, caused)
+        {
+            self.set(Subject::Failure, failure);
+        }
+    }
+
+    /// A check that has not had its full time cannot fail, so it becomes undecided.
+    pub(super) fn mark_inconclusive(&mut self, cause: Cause, reason: &str) {
+        for result in &mut self.results {
+            let Judgement { outcome, detail, .. } = &mut result.judgement;
             if *outcome == Outcome::NotYet {
+                let so_far = detail.as_deref().unwrap_or("it does not hold yet");
+                *detail = Some(format!("{so_far}, but {reason}"));
                 *outcome = Outcome::Unknown;
-                *detail = Some(format!(
-                    "{}, but {reason}",
-                    detail.as_deref().unwrap_or("it does not hold yet")
-                ));
+                result.cause = cause;
             }
         }
     }
 
-    /// Lists every assertion in the step's result, those that were never reached too.
-    pub(super) fn report_checks(&mut self) {
-        let is_whole = self.result.status.is_success();
-        if self.result.status > Verdict::Fail {
-            self.leave_open("the step was stopped");
-        }
-        let mut checks = self.checks.clone();
-        for (index, assertion) in self.step.checks().enumerate() {
-            let subject = Subject::Assertion(index);
-            let unreached = Judgement::unknown("it was not checked, because the step ended first");
-            match checks.iter_mut().find(|check| check.subject == subject) {
-                None => checks.push(Check { subject, judgement: unreached }),
-                // Absence is shown only by the whole watch.
-                Some(check)
-                    if !is_whole
-                        && !self.is_watched()
-                        && assertion.as_traffic().is_some_and(TrafficCheck::is_absence) =>
-                {
-                    if check.judgement.outcome == Outcome::Passed {
-                        check.judgement = unreached;
-                    }
-                }
-                Some(_) => {}
-            }
-        }
-        for check in checks {
-            let part = match &check.subject {
-                Subject::Request => Part::Request,
-                Subject::Assertion(index) => Part::Assertion(*index),
-                Subject::Capture(name) => Part::Capture(name),
-                Subject::Failure => Part::Step,
-            };
-            self.result
-                .assertions
-                .push(check.result(self.step, self.journey.contract.line_of(self.place, part)));
-            for warning in &check.judgement.warnings {
-                self.journey.warn(&format!("{}: {warning}", check.name(self.step)));
-            }
-        }
+    /// Once one check has failed for good, the step does not wait for the others.
+    pub(super) fn mark_ended_by_failure(&mut self) {
+        self.mark_inconclusive(Cause::MissingEvidence, "the step ended when another check failed");
     }
 
-    /// Fresh checks begin only after the watch.
-    fn is_watched(&self) -> bool {
-        let is_noted =
-            |index| self.checks.iter().any(|check| check.subject == Subject::Assertion(index));
-        self.fresh_checks().into_iter().any(|(index, _)| is_noted(index))
+    /// Returns `None` if everything holds. `withheld_write` is a write that the runner kept from
+    /// the app, which makes a failure our doing as likely as the app's.
+    pub(super) fn stop(
+        &self,
+        checks: &StepChecks,
+        withheld_write: Option<&str>,
+    ) -> Option<StepStop> {
+        let worst = self.iter().find(|result| result.judgement.outcome == self.worst())?;
+        let explanation = checks.explain(worst);
+        let cause = match (worst.judgement.outcome, withheld_write) {
+            (Outcome::Passed, _) => return None,
+            (Outcome::Unknown, _) => worst.cause,
+            (Outcome::NotYet | Outcome::Failed, Some(write))
+                if worst.subject != Subject::Failure =>
+            {
+                let reason = format!(
+                    "{explanation}; but {write} was never sent, because it was waiting on a timer \
+                     when the runner left its page; to wait for it, give the step that leads to it \
+                     a `network` check"
+                );
+                return Some(Stop::new(Cause::WithheldWrite, reason).into());
+            }
+            (Outcome::NotYet | Outcome::Failed, _) => Cause::FailedCheck,
+        };
+        let check = Some(checks.name(&worst.subject));
+        Some(StepStop { stop: Stop::new(cause, explanation), check })
+    }
+
+    /// Every result, and one for each assertion that the step did not reach.
+    pub(super) fn complete(&self, checks: &StepChecks, has_gone_well: bool) -> Vec<CheckResult> {
+        let mut all = self.clone();
+        let unreached = || Judgement::unknown("it was not checked, because the step ended first");
+        // Only the whole quiet period shows absence, and fresh reads begin after that period.
+        let has_watched =
+            has_gone_well || checks.fresh().any(|(index, _)| self.of_assertion(index).is_some());
+        for (index, check) in checks.all.iter().enumerate() {
+            let is_absence = check.as_traffic().is_some_and(TrafficCheck::is_absence);
+            let is_reached = self.of_assertion(index).is_some_and(|judgement| {
+                has_watched || !is_absence || judgement.outcome != Outcome::Passed
+            });
+            if !is_reached {
+                all.set(Subject::Assertion(index), unreached());
+            }
+        }
+        all.results
     }
 }

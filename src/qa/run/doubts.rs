@@ -1,216 +1,168 @@
-//! Gathers what the rules of evidence need to know of checks that hold, and applies the rules.
+//! Finds reasons not to trust checks that hold. It gathers what the rules of evidence need to know,
+//! and the judge applies them.
 
 use url::Url;
 
-use super::checks::{Subject, traffic_checks};
-use super::turn::Turn;
+use super::checks::{CheckResults, Doubt};
+use super::context::StepContext;
+use super::goal::GoalProgress;
+use super::role_page::CHECKING;
+use super::window::{PageHistory, Window};
 use crate::qa::browser::{BrowserError, Tab};
-use crate::qa::contract::{Check, PageCheck, Scenario};
-use crate::qa::judge::{self, Arrival, Judgement, MessageAge, MissingProof, Outcome, PassedCheck};
-use crate::qa::model::evidence::{Exchange, Resource};
-use crate::qa::model::stop::Stop;
-
-/// A check that held on a new message, and the lines of all the messages at that time.
-pub(super) struct SeenMessage {
-    index: usize,
-    judgement: Judgement,
-    lines: Vec<String>,
-}
+use crate::qa::contract::{Check, Scenario, Variables};
+use crate::qa::judge::{self, Arrival, MissingProof, Outcome, PassedCheck};
+use crate::qa::model::evidence::{Exchange, Resource, Unfinished};
+use crate::qa::model::stop::{Cause, Stop};
 
 /// What a tab shows, as far as checks of absence and of the address depend on it.
-pub(super) struct Shown {
+pub(super) struct ShownPage {
     pub url: Url,
     status: Option<u16>,
     is_blank: bool,
 }
 
-impl Shown {
-    pub(super) async fn read(tab: &Tab, checks: &[Check]) -> Result<Self, BrowserError> {
+impl ShownPage {
+    pub(super) async fn read(tab: &Tab, checks_absence: bool) -> Result<Self, BrowserError> {
         let url = tab.address().await?;
-        let is_blank = checks.iter().filter_map(Check::as_page).any(PageCheck::expects_nothing)
-            && tab.is_blank().await?;
+        let is_blank = checks_absence && tab.is_blank().await?;
         Ok(Self { status: tab.status_of(&url), url, is_blank })
     }
 
-    /// Why this check, which holds, shows nothing on this page.
-    pub(super) fn doubt_about(
-        &self,
-        assertion: &PageCheck,
-        asked_for: Option<&Url>,
-        sent: &[Exchange],
-        checks: &[Check],
-        scenario: &Scenario,
-    ) -> Option<String> {
-        let Self { url, status, is_blank } = self;
-        let page = Arrival {
-            url,
+    pub(super) fn arrival<'a>(
+        &'a self,
+        asked_for: Option<&'a Url>,
+        sent: &'a [Exchange],
+        checks: &'a [Check],
+        scenario: &'a Scenario,
+    ) -> Arrival<'a> {
+        Arrival {
+            url: &self.url,
             asked_for,
-            status: *status,
-            is_blank: *is_blank,
+            status: self.status,
+            is_blank: self.is_blank,
             sent,
             checks,
             ignored: &scenario.ignore_errors,
             background: &scenario.background,
-        };
-        page.doubt_about(assertion)
+        }
     }
 }
 
-impl Turn<'_, '_> {
-    fn judgement_of(&self, index: usize) -> Option<&Judgement> {
-        let check = self.checks.iter().find(|check| check.subject == Subject::Assertion(index));
-        check.map(|check| &check.judgement)
-    }
+/// What a step has done before its checks are judged.
+pub(super) struct StepSoFar<'a> {
+    pub context: &'a StepContext<'a>,
+    pub window: &'a Window,
+    pub goal: &'a GoalProgress,
+    pub earlier: &'a PageHistory,
+}
 
-    pub(super) fn doubt(&mut self, index: usize, reason: impl Into<String>) {
-        let judgement = self.judgement_of(index).cloned().unwrap_or(Judgement::unknown(""));
-        self.note(Subject::Assertion(index), judgement.in_doubt(reason));
-    }
-
-    async fn message_lines(&self) -> Result<Vec<String>, Stop> {
-        let read = |tab: Tab| async move { tab.message_lines().await };
-        self.journey.read(&self.context, "checking it", read).await
-    }
-
-    /// The checks that hold on a new message now, which may be gone when the work is finished.
-    pub(super) async fn look_for_messages(&self) -> Result<Vec<SeenMessage>, Stop> {
-        let mut seen = Vec::new();
-        let checks = self.page_checks().into_iter().filter(|(_, it)| it.looks_for_words());
-        let checks: Vec<_> = checks.collect();
-        if checks.is_empty() {
-            return Ok(seen);
+impl StepSoFar<'_> {
+    /// Returns the doubts of the first kind that applies. Call it only when all checks hold.
+    pub(super) async fn doubts(&self, results: &CheckResults) -> Result<Vec<Doubt>, Stop> {
+        let doubts = self.doubts_about_partial_page(&results.variables).await?;
+        if !doubts.is_empty() {
+            return Ok(doubts);
         }
-        // These come first, so that a message which replaces the wanted one is never among them.
-        let lines = self.message_lines().await?;
-        for (index, assertion) in checks {
-            let judgement = self.judge_on_page(None, &assertion).await?;
-            if judgement.outcome == Outcome::Passed && judgement.message == Some(MessageAge::New) {
-                seen.push(SeenMessage { index, judgement, lines: lines.clone() });
-            }
-        }
-        Ok(seen)
+        Ok(self.doubt_about_proof(results).await?.into_iter().collect())
     }
 
-    pub(super) fn remember_messages(&mut self, seen: Vec<SeenMessage>) {
-        self.seen_messages.retain(|old| seen.iter().all(|new| new.index != old.index));
-        self.seen_messages.extend(seen);
-    }
-
-    /// Lets a check stand whose message has gone, unless the app took the message back.
-    pub(super) async fn excuse_gone_messages(&mut self) -> Result<(), Stop> {
-        let has_gone = |seen: &&SeenMessage| {
-            self.judgement_of(seen.index).is_some_and(|now| now.outcome != Outcome::Passed)
+    /// The page may yet undo what a check saw, or do what a check forbids.
+    pub(super) fn doubts_about_unfinished(&self, work: &Unfinished) -> Vec<Doubt> {
+        let doubt = |(index, check)| {
+            let reason = judge::doubt_about_unfinished(check, work)?;
+            Some(Doubt { index, cause: Cause::UnfinishedWork, reason })
         };
-        let gone: Vec<_> = self.seen_messages.iter().filter(has_gone).collect();
-        if gone.is_empty() {
-            return Ok(());
-        }
-        let (lines, sent) = (self.message_lines().await?, self.caused().exchanges);
-        let excused =
-            gone.into_iter().filter(|seen| judge::may_have_gone(&sent, &seen.lines, &lines));
-        for (index, judgement) in
-            excused.map(|it| (it.index, it.judgement.clone())).collect::<Vec<_>>()
-        {
-            self.note(Subject::Assertion(index), judgement);
-        }
-        Ok(())
+        self.context.checks.all.iter().enumerate().filter_map(doubt).collect()
     }
 
-    /// Whether something must be absent that was absent already when the input began. It may then
+    /// Whether something must be absent that was already absent when the input began. It may then
     /// be missing only because the page has yet to load it.
     pub(super) fn absence_depends_on_load(&self) -> bool {
-        let mut baseline = self.pursuit.baseline.iter();
-        baseline.any(|(index, before)| {
-            Check::of(&self.step.assertions[*index])
-                .as_page()
-                .is_some_and(PageCheck::expects_nothing)
-                && before.outcome == Outcome::Passed
-        })
+        let mut checks = self.context.checks.page();
+        checks.any(|(index, check)| check.expects_nothing() && self.goal.passed_before(index))
     }
 
-    /// Puts absence, and the address, in doubt on a page that is not the whole one.
-    pub(super) async fn doubt_partial_page(&mut self) -> Result<(), Stop> {
-        let written: &Vec<_> = &self.step.checks().collect();
-        if !written.iter().filter_map(Check::as_page).any(PageCheck::depends_on_whole_page) {
-            return Ok(());
+    /// Absence, and the address, mean little on a page that is blank, broken or the wrong one.
+    async fn doubts_about_partial_page(&self, variables: &Variables) -> Result<Vec<Doubt>, Stop> {
+        let StepContext { checks, page, run, .. } = self.context;
+        if !checks.page().any(|(_, check)| check.depends_on_whole_page()) {
+            return Ok(Vec::new());
         }
-        let read = |tab: Tab| async move { Shown::read(&tab, written).await };
-        let shown = self.journey.read(&self.context, "checking it", read).await?;
-        let mut sent = self.traffic().exchanges;
+        let checks_absence = checks.page().any(|(_, check)| check.expects_nothing());
+        let read = |tab: Tab| async move { ShownPage::read(&tab, checks_absence).await };
+        let shown = page.read(CHECKING, read).await?;
+        let sent = self.requests_of(&shown.url);
+        let all = [self.window.earlier_checks.clone(), checks.filled(variables)].concat();
+        let asked_for = self.window.asked_for.as_ref();
+        let arrival = shown.arrival(asked_for, &sent, &all, &run.contract.scenario);
+        let doubt = |(index, check)| {
+            Some(Doubt { index, cause: Cause::PartialPage, reason: arrival.doubt_about(check)? })
+        };
+        Ok(checks.page().filter_map(doubt).collect())
+    }
+
+    /// The requests that the content of the page at `url` depends on.
+    fn requests_of(&self, url: &Url) -> Vec<Exchange> {
+        let mut sent = self.window.exchanges(&self.context.page.context);
         let last_load =
-            sent.iter().rposition(|it| it.resource == Resource::Document && it.url == shown.url);
+            sent.iter().rposition(|it| it.resource == Resource::Document && it.url == *url);
         sent.drain(..last_load.unwrap_or_default());
         if let Some(input) = self.window.input {
-            // The reads of a page that the input has left, or that showed the thing, do not count.
-            let has_stayed = self.pursuit.first_address.as_deref() == Some(shown.url.as_str());
-            let counts_load = has_stayed && self.absence_depends_on_load();
-            sent.retain(|it| counts_load || it.lineage.round >= input.round);
-        }
-        let checks = [self.window.earlier_checks.clone(), self.expanded_checks()].concat();
-        let (asked_for, contract) = (self.window.asked_for.clone(), self.journey.contract);
-        for (index, assertion) in self.page_checks() {
-            if let Some(doubt) = shown.doubt_about(
-                &assertion,
-                asked_for.as_ref(),
-                &sent,
-                &checks,
-                &contract.scenario,
-            ) {
-                self.doubt(index, doubt);
+            // Reads from before the input do not count if it left their page, or if they had shown
+            // the thing that must now be absent.
+            let has_stayed = self.goal.first_address.as_deref() == Some(url.as_str());
+            if !(has_stayed && self.absence_depends_on_load()) {
+                sent.retain(|exchange| exchange.lineage.round >= input.round);
             }
         }
-        Ok(())
+        sent
     }
 
-    /// Whether the input before this step's made a write that this step does not forbid.
-    fn follows_other_write(&self) -> bool {
-        let before = &self.journey.seats[&self.step.role].window;
-        let caused = before.caused(&self.context, self.window.from);
-        let forbids = |(_, check)| {
-            judge::traffic(&check, &self.variables, &caused).outcome != Outcome::Passed
-        };
-        caused.exchanges.iter().any(judge::is_write)
-            && !traffic_checks(self.step, true).into_iter().any(forbids)
-    }
-
-    /// Puts checks in doubt that show nothing of the step's input. Returns true if it did.
-    pub(super) async fn doubt_missing_proof(&mut self) -> Result<bool, Stop> {
-        if !self.pursuit.actions.iter().any(|(action, _)| action.operation.commits()) {
-            return Ok(false);
+    /// The checks may show nothing of the step's input, because they held before it.
+    async fn doubt_about_proof(&self, results: &CheckResults) -> Result<Option<Doubt>, Stop> {
+        if !self.goal.has_committed() {
+            return Ok(None);
         }
-        let has_earlier_input = self.journey.seats[&self.step.role].has_had_input;
-        let written: Vec<_> = self.step.checks().collect();
-        let checks = written.iter().enumerate().map(|(index, check)| {
-            let before = self.pursuit.baseline.iter().find(|(each, _)| *each == index);
-            let message = self.judgement_of(index).and_then(|judgement| judgement.message);
+        let passed = self.context.checks.all.iter().enumerate().map(|(index, check)| {
+            let message = results.of_assertion(index).and_then(|judgement| judgement.message);
             PassedCheck {
                 check,
-                passed_before: before.is_some_and(|(_, it)| it.outcome == Outcome::Passed),
-                message: message.filter(|_| has_earlier_input),
+                passed_before: self.goal.passed_before(index),
+                // Only earlier input can have left a message behind.
+                message: if self.earlier.has_had_input { message } else { None },
             }
         });
-        let checks: Vec<_> = checks.collect();
-        let has_written = self.caused().exchanges.iter().any(judge::is_write);
-        let Some(missing) = judge::missing_proof(&checks, has_written, self.follows_other_write())
-        else {
-            return Ok(false);
+        let passed: Vec<_> = passed.collect();
+        let caused = self.window.caused(&self.context.page.context);
+        let has_written = caused.exchanges.iter().any(judge::is_write);
+        let follows_other_write = self.follows_other_write(&results.variables);
+        let Some(missing) = judge::missing_proof(&passed, has_written, follows_other_write) else {
+            return Ok(None);
         };
         let index = match missing {
             MissingProof::OldMessage(index) => index,
-            MissingProof::NothingNew => {
-                let had_effect = |tab: Tab| async move { tab.had_effect().await };
-                // Once the page has answered, it has said what led to each request before that.
-                let end = self.context.position();
-                if self.journey.read(&self.context, "checking it", had_effect).await?
-                    || judge::has_activity(&self.window.caused(&self.context, end))
-                    || self.context.has_had_dialog()
-                {
-                    return Ok(false);
-                }
-                0
-            }
+            MissingProof::NothingNew if self.has_input_had_effect().await? => return Ok(None),
+            MissingProof::NothingNew => 0,
         };
-        self.doubt(index, missing.explanation());
-        Ok(true)
+        Ok(Some(Doubt { index, cause: Cause::NoProof, reason: missing.explanation().into() }))
+    }
+
+    async fn has_input_had_effect(&self) -> Result<bool, Stop> {
+        let page = &self.context.page;
+        // The position is taken first. Once the page has answered the next call, it has also said
+        // what led to each request before that position.
+        let end = page.context.position();
+        Ok(page.read(CHECKING, |tab| async move { tab.had_effect().await }).await?
+            || judge::has_activity(&self.window.caused_until(&page.context, end))
+            || page.context.has_had_dialog())
+    }
+
+    /// Whether the input before this step's made a write that this step does not forbid.
+    fn follows_other_write(&self, variables: &Variables) -> bool {
+        let caused = self.earlier.window.caused_until(&self.context.page.context, self.window.from);
+        let is_forbidden =
+            |(_, check)| judge::traffic(check, variables, &caused).outcome != Outcome::Passed;
+        caused.exchanges.iter().any(judge::is_write)
+            && !self.context.checks.forbidden_traffic().any(is_forbidden)
     }
 }

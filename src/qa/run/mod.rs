@@ -1,72 +1,55 @@
-//! Runs one scenario: its steps, their checks, and the cleanup of what it made.
+//! Runs scenarios in Chrome.
+//!
+//! Read it from the top down: `engine` opens a run, `scenario` takes the run's steps in order, and
+//! `step` takes one through its phases: navigate, `goal` (which sends `input`), `verify` and
+//! `fresh_reads`. They tell what happens through `events`. `checks`, `waiting`, `late_checks`,
+//! `ownership` and `cleanup` hold the rules, and need no browser.
 
+mod app;
 mod checks;
+mod chrome;
 mod cleanup;
+mod context;
 mod doubts;
-mod fresh;
-mod journey;
+mod engine;
+mod events;
+mod fresh_reads;
+mod given_action;
+mod goal;
+mod grid;
+mod history;
+mod hooks;
+mod input;
 mod late_checks;
-mod listing;
-mod login;
-mod perform;
-mod probe;
-mod pursue;
-mod record;
+mod logins;
+mod messages;
+mod ownership;
+mod page_checks;
+mod redaction;
 mod requests;
+mod role_page;
+mod scenario;
 mod screenshots;
-mod seat;
 mod secrets;
+mod settings;
+mod start;
+mod step;
+mod step_traffic;
 mod stubs;
-mod turn;
+#[cfg(test)]
+mod tests;
+mod time_limits;
 mod verify;
+mod waiting;
 mod window;
 
-use std::sync::Arc;
-
-pub(crate) use self::journey::{Faults, Journey, StepEvidence};
-pub(crate) use self::login::Logins;
-pub(crate) use self::screenshots::{ScreenshotMode, Screenshots};
-pub(crate) use self::secrets::declared_secrets;
-use crate::qa::browser::Browser;
-use crate::qa::contract::{Contract, Permissions};
-use crate::qa::decide::DeciderFactory;
-use crate::qa::model::verdict::Verdict;
-use crate::qa::report::Report;
-use crate::support::deadline::Deadline;
-use crate::support::redact::Redactor;
-
-/// What the scenarios of a suite share.
-#[derive(Clone)]
-pub(crate) struct Settings {
-    pub permissions: Arc<Permissions>,
-    pub deciders: DeciderFactory,
-    pub screenshots: Option<Screenshots>,
-    pub logins: Logins,
-    /// Gathers the secrets of all the runs, for text that belongs to none of them.
-    pub secrets: Redactor,
-}
-
-/// Runs a scenario in contexts of its own. Whatever goes wrong is in the report.
-pub(crate) async fn scenario(
-    browser: &Browser,
-    contract: &Contract,
-    settings: &Settings,
-    deadline: &Deadline,
-) -> Report {
-    let mut journey = Journey::new(browser, contract, settings, deadline);
-    journey.take_steps().await;
-    journey.finish().await
-}
-
-/// The report of a run that never began.
-pub(crate) fn stopped_early(contract: Option<&Contract>, verdict: Verdict, reason: &str) -> Report {
-    let mut report = record::new_report(contract);
-    record::add_stop(&mut report, "preflight", verdict, reason);
-    if let Some(contract) = contract {
-        let steps = contract.scenario.steps.iter().chain(&contract.scenario.cleanup);
-        report.steps_not_run = steps.map(|step| step.id.clone()).collect();
-    }
-    record::conclude(&mut report, Verdict::Pass);
-    report.findings.clear();
-    report
-}
+pub(crate) use self::app::Serve;
+pub(crate) use self::chrome::{Chrome, ChromeSlot};
+pub(crate) use self::engine::Engine;
+pub(crate) use self::events::{Listener, RunResult, now_ms};
+pub(crate) use self::hooks::{Delivery, Hooks, NextAction};
+pub(crate) use self::scenario::ScenarioRun;
+pub(crate) use self::screenshots::ScreenshotMode;
+pub(crate) use self::settings::{BrowserChoice, DEFAULT_POLICY, ScreenshotChoice, Settings};
+pub(crate) use self::start::{Refusal, Start};
+pub(crate) use self::step::{StepEvidence, StepOutcome};

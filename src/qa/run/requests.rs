@@ -5,57 +5,69 @@ use std::ops::ControlFlow;
 use serde_json::json;
 use url::Url;
 
-use super::checks::Subject;
-use super::turn::Turn;
+use super::role_page::RolePage;
 use crate::qa::browser::OwnRequest;
-use crate::qa::contract::{ApiCall, Persistence, TextMap, exact_json};
-use crate::qa::judge::{self, Judgement, Lookup, Outcome, Read};
+use crate::qa::contract::{ApiCall, Contract, Persistence, TextMap, Variables, exact_json};
+use crate::qa::judge::{Judgement, Lookup, Read};
 use crate::qa::model::evidence::{Exchange, Headers};
-use crate::qa::model::stop::Stop;
+use crate::qa::model::stop::{Cause, Stop};
 
 const JSON: &str = "application/json";
+const FORM: &str = "application/x-www-form-urlencoded";
 
-impl Turn<'_, '_> {
-    pub(super) async fn call_api(&mut self, call: &ApiCall) -> Result<(), Stop> {
+/// Sends requests with the cookies of one role's page.
+#[derive(Clone, Copy)]
+pub(super) struct Requester<'a> {
+    pub page: &'a RolePage,
+    pub contract: &'a Contract,
+    pub variables: &'a Variables,
+}
+
+struct RequestBody {
+    media_type: &'static str,
+    text: String,
+}
+
+impl Requester<'_> {
+    /// The URL of a path as a scenario writes it, on `origin` or else on that of the start URL.
+    pub(super) fn address(&self, origin: Option<&str>, path: &str) -> Result<Url, Stop> {
+        let origin = origin.map(|origin| self.variables.expand(origin)).transpose()?;
+        let path = self.variables.expand_url(path)?;
+        let url = self.contract.url(origin.as_deref(), &path);
+        url.map_err(|problem| Stop::new(Cause::MissingValue, problem))
+    }
+
+    pub(super) async fn call_api(&self, call: &ApiCall) -> Result<Exchange, Stop> {
         let body = match (&call.body, &call.form) {
             (Some(body), _) => {
-                Some((JSON, exact_json::to_text(&self.variables.expand_json(body)?)))
+                let text = exact_json::to_text(&self.variables.expand_json(body)?);
+                Some(RequestBody { media_type: JSON, text })
             }
-            (_, Some(form)) => {
-                let fields = self.with_secrets(form)?;
-                let encoded = url::form_urlencoded::Serializer::new(String::new())
-                    .extend_pairs(fields)
-                    .finish();
-                Some(("application/x-www-form-urlencoded", encoded))
+            (None, Some(form)) => {
+                let mut encoder = url::form_urlencoded::Serializer::new(String::new());
+                let text = encoder.extend_pairs(self.fill_with_secrets(form)?).finish();
+                Some(RequestBody { media_type: FORM, text })
             }
-            _ => None,
+            (None, None) => None,
         };
         let url = self.address(call.origin.as_deref(), &call.path)?;
-        let exchange = self.send_own(&call.method, url, &call.headers, body).await?;
-        let mut call = call.clone();
-        if self.result.cleanup && self.journey.ownership.has_already_removed(&exchange) {
-            call.expected_status = exchange.status;
-        }
-        let mut judgement = judge::api_call(&call, &self.variables, &exchange);
-        // It is sent once, so there is nothing to wait for.
-        if judgement.outcome == Outcome::NotYet {
-            judgement.outcome = Outcome::Failed;
-        }
-        self.note(Subject::Request, judgement);
-        Ok(())
+        self.send(&call.method, url, &call.headers, body).await
     }
 
     /// Reads the record, or every page of its list, once.
     pub(super) async fn read_back(&self, wanted: &Persistence) -> Result<Judgement, Stop> {
-        let query = wanted.query.as_ref().map(|query| self.variables.expand(query)).transpose()?;
-        let url = self.address(wanted.origin.as_deref(), &wanted.path)?;
-        let (mut read, mut lookup) = (Read { url, query }, Lookup::new(wanted, &self.variables));
+        let mut read = Read {
+            query: wanted.query.as_ref().map(|query| self.variables.expand(query)).transpose()?,
+            url: self.address(wanted.origin.as_deref(), &wanted.path)?,
+        };
+        let mut lookup = Lookup::new(wanted, self.variables);
         loop {
-            let body =
-                read.query.as_ref().map(|query| (JSON, json!({ "query": query }).to_string()));
-            let answer = self
-                .send_own(wanted.http_method(), read.url.clone(), &wanted.headers, body)
-                .await?;
+            let body = read.query.as_ref().map(|query| RequestBody {
+                media_type: JSON,
+                text: json!({ "query": query }).to_string(),
+            });
+            let answer =
+                self.send(wanted.http_method(), read.url.clone(), &wanted.headers, body).await?;
             match lookup.take(read, &answer) {
                 ControlFlow::Continue(next) => read = next,
                 ControlFlow::Break(judgement) => return Ok(judgement),
@@ -63,50 +75,36 @@ impl Turn<'_, '_> {
         }
     }
 
-    pub(super) fn address(&self, origin: Option<&str>, path: &str) -> Result<Url, Stop> {
-        let origin = origin.map(|origin| self.variables.expand(origin)).transpose()?;
-        let path = self.variables.expand_url(path)?;
-        self.journey.contract.url(origin.as_deref(), &path).map_err(Stop::blocked)
-    }
-
-    fn with_secrets(&self, texts: &TextMap) -> Result<Vec<(String, String)>, Stop> {
-        let expand = |(name, text): (&String, &String)| {
+    fn fill_with_secrets(&self, texts: &TextMap) -> Result<Vec<(String, String)>, Stop> {
+        let fill = |(name, text): (&String, &String)| {
             Ok((name.clone(), self.variables.expand_with_secrets(text)?))
         };
-        texts.iter().map(expand).collect()
+        texts.iter().map(fill).collect()
     }
 
-    async fn send_own(
+    async fn send(
         &self,
         method: &str,
         url: Url,
-        written: &TextMap,
-        body: Option<(&str, String)>,
+        written_headers: &TextMap,
+        body: Option<RequestBody>,
     ) -> Result<Exchange, Stop> {
         let mut headers = Headers::from([("accept".to_owned(), format!("{JSON}, */*;q=0.8"))]);
-        headers
-            .extend(body.as_ref().map(|(kind, _)| ("content-type".to_owned(), (*kind).to_owned())));
-        for (name, value) in self.with_secrets(written)? {
+        if let Some(body) = &body {
+            headers.insert("content-type".to_owned(), body.media_type.to_owned());
+        }
+        for (name, value) in self.fill_with_secrets(written_headers)? {
             if value.contains(char::is_control) {
-                return Err(Stop::blocked(format!(
-                    "the header {name} would hold a line break or other control character"
-                )));
+                let reason =
+                    format!("the header {name} would hold a line break or other control character");
+                return Err(Stop::new(Cause::MissingValue, reason));
             }
             headers.insert(name.to_lowercase(), value);
         }
         let doing = format!("waiting for {method} {}", url.path());
-        let request = OwnRequest {
-            method: method.to_uppercase(),
-            url,
-            headers,
-            body: body.map(|(_, body)| body),
-        };
-        let tab = self.context.front_tab()?;
-        let exchange = self
-            .journey
-            .bounded(self.journey.page_timeout(), &doing, Box::pin(tab.request(&request)))
-            .await;
-        self.journey.check(&self.context, &doing)?;
-        Ok(exchange??)
+        let body = body.map(|body| body.text);
+        let request = OwnRequest { method: method.to_uppercase(), url, headers, body };
+        let tab = self.page.context.front_tab()?;
+        self.page.wait_for(self.page.time.page_timeout(), &doing, tab.request(&request)).await
     }
 }

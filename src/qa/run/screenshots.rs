@@ -2,16 +2,22 @@
 
 use std::io::ErrorKind;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::record;
-use super::turn::Turn;
+use super::events::now_ms;
+use super::role_page::{READING, RolePage};
+use super::secrets::RunSecrets;
+use crate::qa::contract::Permissions;
+use crate::qa::model::event::RunEvent;
 use crate::qa::model::record::Screenshot;
 use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
 use crate::support::files;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum ScreenshotMode {
     All,
     Actions,
@@ -20,9 +26,9 @@ pub(crate) enum ScreenshotMode {
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Screenshots {
+pub(super) struct ScreenshotPlan {
     pub mode: ScreenshotMode,
-    /// Only after every nth action of the run.
+    /// A picture is taken only after every nth action of the run.
     pub every: Option<NonZeroUsize>,
     /// Each run gets a folder in this one, named by its id.
     pub folder: PathBuf,
@@ -38,18 +44,7 @@ pub(super) enum Moment {
     End(Verdict),
 }
 
-impl ScreenshotMode {
-    pub(super) fn as_str(self) -> &'static str {
-        match self {
-            Self::All => "all",
-            Self::Actions => "actions",
-            Self::Steps => "steps",
-            Self::Failures => "failures",
-        }
-    }
-}
-
-impl Screenshots {
+impl ScreenshotPlan {
     fn wants(&self, moment: Moment) -> bool {
         match (self.mode, moment) {
             (ScreenshotMode::Actions, Moment::Action(count)) => {
@@ -74,67 +69,78 @@ impl Moment {
     }
 }
 
-impl Turn<'_, '_> {
-    pub(super) async fn shoot_action(&mut self) {
-        self.shoot(Moment::Action(self.journey.report.session_stats.actions)).await;
+/// Takes the screenshots of one run.
+pub(super) struct ScreenshotTaker {
+    plan: ScreenshotPlan,
+    folder: PathBuf,
+    permissions: Arc<Permissions>,
+    saved: AtomicUsize,
+}
+
+impl ScreenshotTaker {
+    pub(super) fn new(plan: ScreenshotPlan, run_id: &str, permissions: Arc<Permissions>) -> Self {
+        Self { folder: plan.folder.join(run_id), plan, permissions, saved: AtomicUsize::new(0) }
     }
 
-    pub(super) async fn shoot(&mut self, moment: Moment) {
-        let settings = self.journey.settings;
-        let Some(screenshots) = settings.screenshots.as_ref().filter(|each| each.wants(moment))
-        else {
+    pub(super) async fn take(
+        &self,
+        page: &RolePage,
+        step: &str,
+        moment: Moment,
+        secrets: &RunSecrets,
+    ) {
+        if !self.plan.wants(moment) {
             return;
-        };
-        let (phase, report) = (moment.phase(), &self.journey.report);
-        let name = format!("{:04}-{phase}.png", report.screenshots.len() + 1);
-        match self.save(screenshots.folder.join(&report.run_id).join(name)).await {
-            Ok(path) => self.journey.report.screenshots.push(Screenshot {
-                step: Some(self.step.id.clone()),
-                phase,
-                action_index: if let Moment::Action(count) = moment { Some(count) } else { None },
-                captured_at_ms: record::now_ms(),
-                path,
-            }),
-            Err(stop) => {
-                let missing = self
-                    .journey
-                    .redactor
-                    .text(&format!("{}: no {phase} screenshot: {stop}", self.step.id));
-                self.journey
-                    .report
-                    .findings
-                    .entry("missing_evidence".into())
-                    .or_default()
-                    .push(missing);
-            }
         }
+        let phase = moment.phase();
+        let name = format!("{:04}-{phase}", self.saved.load(Relaxed) + 1);
+        let png = self.capture(page, secrets).await;
+        let event = match png.and_then(|png| save(&self.folder, &name, &png)) {
+            Ok(path) => {
+                self.saved.fetch_add(1, Relaxed);
+                RunEvent::Screenshot(Screenshot {
+                    step: Some(step.to_owned()),
+                    phase,
+                    action_index: if let Moment::Action(count) = moment {
+                        Some(count)
+                    } else {
+                        None
+                    },
+                    captured_at_ms: now_ms(),
+                    path,
+                })
+            }
+            Err(stop) => RunEvent::ScreenshotFailed {
+                reason: format!("{step}: no {phase} screenshot: {}", stop.reason),
+            },
+        };
+        page.events.send(event);
     }
 
-    async fn save(&self, path: PathBuf) -> Result<PathBuf, Stop> {
-        let page = self.facts_for(None, None, None).await?.unwrap_or_default();
-        let permissions = &self.journey.settings.permissions;
-        if url::Url::parse(&page.url)
-            .is_ok_and(|url| url.has_host() && !permissions.records("GET", &url))
-        {
-            return Err(Stop::blocked("the policy's capture_origins leaves this page out"));
+    async fn capture(&self, page: &RolePage, secrets: &RunSecrets) -> Result<Vec<u8>, Stop> {
+        let facts = page.read(READING, |tab| async move { tab.facts(None, None).await }).await?;
+        let is_left_out = url::Url::parse(&facts.unwrap_or_default().url)
+            .is_ok_and(|url| url.has_host() && !self.permissions.records("GET", &url));
+        if is_left_out {
+            return Err(Stop::policy("the policy's capture_origins leaves this page out"));
         }
-        let secrets = &self.journey.secrets;
-        let png = self
-            .journey
-            .read(&self.context, "taking it", |tab| async move { tab.screenshot(secrets).await });
-        let png = png.await?;
-        // Runs with one fixed run id share a folder, and none may replace another's picture.
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let (mut free, mut copies) = (path.clone(), 1);
-        loop {
-            match files::create_private(&free, &png) {
-                Ok(()) => return Ok(std::path::absolute(&free).unwrap_or(free)),
-                Err(error) if error.kind() == ErrorKind::AlreadyExists && free.is_file() => {
-                    copies += 1;
-                    free = path.with_file_name(format!("{stem}-{copies}.png"));
-                }
-                Err(error) => return Err(Stop::error(error)),
+        let secrets = &secrets.typed();
+        page.read("taking a screenshot", |tab| async move { tab.screenshot(secrets).await }).await
+    }
+}
+
+/// Runs with one fixed run id share a folder, and none may replace another's picture.
+fn save(folder: &Path, name: &str, png: &[u8]) -> Result<PathBuf, Stop> {
+    let mut path = folder.join(format!("{name}.png"));
+    let mut copies = 1;
+    loop {
+        match files::create_private(&path, png) {
+            Ok(()) => return Ok(path),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && path.is_file() => {
+                copies += 1;
+                path = folder.join(format!("{name}-{copies}.png"));
             }
+            Err(error) => return Err(Stop::error(error)),
         }
     }
 }

@@ -1,20 +1,24 @@
 //! Finds a run's secrets as early as they can be known.
 
-use super::Journey;
-use super::turn::Turn;
+use std::sync::Mutex;
+
+use indexmap::IndexMap;
+
 use crate::qa::contract::{Contract, Step, Variables};
 use crate::qa::decide::passwords;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
+use crate::qa::model::stop::{Cause, Stop};
 use crate::support::env::Env;
 use crate::support::redact::Redactor;
 use crate::support::secret::Secret;
+use crate::support::sync::lock;
 
 /// A shorter fixture under a name such as `Show password` may be a checkbox's state or an option.
 const SHORTEST_CREDENTIAL: usize = 10;
 
 /// The values of the `secrets` of a contract and its logins, as far as they are set.
-pub(crate) fn declared_secrets(contract: &Contract) -> Vec<Secret> {
+pub(super) fn declared_secrets(contract: &Contract) -> Vec<Secret> {
     let logins = contract.login.iter().chain(contract.logins.values()).map(|login| &**login);
     let steps = logins.chain([contract]).flat_map(|each| each.scenario.all_steps());
     let env = Env::load().unwrap_or_default();
@@ -22,53 +26,96 @@ pub(crate) fn declared_secrets(contract: &Contract) -> Vec<Secret> {
     names.filter_map(|name| Some(env.get(name)?.value)).collect()
 }
 
-/// The texts of a step that its wording, or the fields of `page`, show to be secrets.
-fn secrets_in(
-    step: &Step,
-    variables: &Variables,
-    page: &Observation,
-    redactor: &Redactor,
-) -> Vec<Secret> {
-    let named = step.fixtures.keys().filter_map(|key| {
-        let text = variables.get(key)?;
-        let is_secret = redactor.is_secret_name(key)
-            || (redactor.is_sensitive_field(key) && text.len() >= SHORTEST_CREDENTIAL);
-        is_secret.then(|| Secret::new(text))
-    });
-    named.chain(passwords(step, variables, page)).collect()
+pub(super) struct RunSecrets {
+    /// Knows every secret that the run has met so far.
+    pub redactor: Redactor,
+    all_runs: Redactor,
+    /// The secrets that the app may be given, and so may show.
+    typed: Mutex<Vec<Secret>>,
 }
 
-impl Journey<'_> {
-    /// A page may show a secret before the step that types it.
-    pub(super) fn keep_foreseen_secrets(&mut self) {
-        let contract = self.contract;
-        declared_secrets(contract).iter().for_each(|secret| self.keep_secret(secret));
+impl RunSecrets {
+    /// Each secret that the run meets is added to `all_runs` too.
+    pub(super) fn new(redactor: Redactor, all_runs: Redactor) -> Self {
+        Self { redactor, all_runs, typed: Mutex::default() }
+    }
+
+    pub(super) fn typed(&self) -> Vec<Secret> {
+        lock(&self.typed).clone()
+    }
+
+    pub(super) fn add(&self, secret: &Secret) {
+        let mut typed = lock(&self.typed);
+        if !secret.expose().trim().is_empty() && !typed.contains(secret) {
+            self.redactor.add_typed_secret(secret);
+            self.all_runs.add_secrets_of(&self.redactor);
+            typed.push(secret.clone());
+        }
+    }
+
+    /// Call it before the first step, since a page may show a secret before a step types it.
+    pub(super) fn find_in_contract(&self, contract: &Contract, variables: &Variables) {
+        declared_secrets(contract).iter().for_each(|secret| self.add(secret));
         for (_, step) in contract.scenario.all_steps() {
-            self.keep_secrets_of(step, &Observation::default());
+            let variables = variables.for_step(step).unwrap_or_else(|_| variables.clone());
+            self.find_in_step(step, &variables, &Observation::default());
         }
     }
 
-    /// Call it before a model is shown the step or the page.
-    pub(crate) fn keep_secrets_of(&mut self, step: &Step, page: &Observation) {
-        let variables = self.variables.for_step(step).unwrap_or_else(|_| self.variables.clone());
-        for secret in secrets_in(step, &variables, page, &self.redactor) {
-            self.keep_secret(&secret);
+    /// Adds the step's texts that its wording, or the fields of `page`, show to be secrets. Call it
+    /// before a model is shown the step or the page.
+    pub(super) fn find_in_step(&self, step: &Step, variables: &Variables, page: &Observation) {
+        for key in step.fixtures.keys() {
+            let text = variables.get(key).unwrap_or_default();
+            if self.redactor.is_secret_name(key)
+                || (self.redactor.is_sensitive_field(key) && text.len() >= SHORTEST_CREDENTIAL)
+            {
+                self.add(&Secret::new(text));
+            }
         }
+        passwords(step, variables, page).iter().for_each(|password| self.add(password));
     }
-}
 
-impl Turn<'_, '_> {
     /// What goes into a password field is a secret, whatever supplied it.
-    pub(super) fn keep_password_of(&mut self, action: &Action) {
+    pub(super) fn find_in_action(&self, action: &Action, variables: &Variables) {
         let text = match &action.operation {
             Operation::Type(Entry::Literal(text)) => Some(text.clone()),
-            Operation::Type(Entry::Input(key)) => self.variables.get(key),
+            Operation::Type(Entry::Input(key)) => variables.get(key),
             _ => None,
         };
         if let Some(text) = text
             && action.target.as_ref().is_some_and(Control::is_password)
         {
-            self.journey.keep_secret(&Secret::new(text));
+            self.add(&Secret::new(text));
         }
     }
+
+    /// Reads the step's `secrets` into `variables`. Returns them by key, with the fixtures whose
+    /// names make them secrets too.
+    pub(super) fn load_for_step(
+        &self,
+        step: &Step,
+        variables: &mut Variables,
+    ) -> Result<IndexMap<String, Secret>, Stop> {
+        self.find_in_step(step, variables, &Observation::default());
+        let mut secrets = IndexMap::new();
+        for (key, name) in &step.secrets {
+            let secret = read_secret(name)?;
+            self.add(&secret);
+            variables.add_secret(key, secret.clone());
+            secrets.insert(key.clone(), secret);
+        }
+        for key in step.fixtures.keys().filter(|key| self.redactor.is_secret_name(key)) {
+            secrets.insert(key.clone(), Secret::new(variables.get(key).unwrap_or_default()));
+        }
+        Ok(secrets)
+    }
+}
+
+fn read_secret(name: &str) -> Result<Secret, Stop> {
+    let found = Env::load().map_err(|error| Stop::error(error.to_string()))?.get(name);
+    found.map(|found| found.value).ok_or_else(|| {
+        let reason = format!("the secret {name} is not set; export it, or put it in .env");
+        Stop::new(Cause::MissingValue, reason)
+    })
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::qa::browser::{Handling, RequestOverride, RequestRule, StubResponse};
 use crate::qa::contract::{Seconds, Step, Stub, Variables, exact_json};
 use crate::qa::judge;
-use crate::qa::model::evidence::{Exchange, Headers};
+use crate::qa::model::evidence::{Exchange, Headers, Traffic};
 use crate::qa::model::stop::Stop;
 
 pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn RequestRule>>, Stop> {
@@ -16,6 +16,12 @@ pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn Reque
         Ok(Arc::new(Stub { body, ..variables.fill(stub)? }) as Arc<dyn RequestRule>)
     };
     step.stubs.iter().map(expand).collect()
+}
+
+/// Says what stood in for the server, since a pass shows less of the app then.
+pub(super) fn warnings(traffic: &Traffic) -> Vec<String> {
+    let stubbed = traffic.exchanges.iter().filter(|sent| sent.stubbed && sent.method != "OPTIONS");
+    stubbed.map(|sent| format!("a stub stood in for {} {}", sent.method, sent.url.path())).collect()
 }
 
 impl RequestRule for Stub {

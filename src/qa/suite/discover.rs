@@ -10,6 +10,8 @@ use url::Url;
 use crate::qa::contract::Permissions;
 use crate::qa::report::is_report;
 
+pub(crate) const DEFAULT_SCENARIOS: &str = "jevqa/scenarios";
+
 /// The scenario files in `paths`, each once. A folder's files come in the order of their names.
 pub(crate) fn discover(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     let mut walk = Walk::default();

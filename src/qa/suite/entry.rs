@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::{
-    BrowserChoice, DEFAULT_SCENARIOS, Options, Runner, ScreenshotChoice, Selection, Serve,
-};
+use super::discover::DEFAULT_SCENARIOS;
+use super::runner::Runner;
+use super::select::Selection;
 use crate::qa::decide::{DeciderOptions, Preference};
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::{SuiteReport, terminal};
+use crate::qa::run::{BrowserChoice, ScreenshotChoice, Serve, Settings};
 use crate::support::deadline::Deadline;
 use crate::support::text::printable;
 
@@ -34,22 +35,22 @@ use crate::support::text::printable;
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Suite {
-    options: Options,
+    settings: Settings,
     selection: Selection,
 }
 
 impl Suite {
     /// The scenarios in `jevqa/scenarios`, with the built-in decider and no screenshots.
     pub fn new(policy: impl Into<PathBuf>) -> Self {
-        let options = Options {
+        let settings = Settings {
             policy: policy.into(),
             browser: BrowserChoice { headless: Some(true), ..BrowserChoice::default() },
             decider: DeciderOptions { preference: Preference::Builtin, ..Default::default() },
             screenshots: ScreenshotChoice::Never,
-            ..Options::default()
+            ..Settings::default()
         };
         let selection = Selection { paths: vec![DEFAULT_SCENARIOS.into()], ..Selection::default() };
-        Self { options, selection }
+        Self { settings, selection }
     }
 
     /// Runs these files and folders instead.
@@ -66,33 +67,33 @@ impl Suite {
 
     /// The app's address, for a `start_url` that is a path and a policy's `{{base_url}}`.
     pub fn base_url(mut self, url: Url) -> Self {
-        self.options.base_url = Some(url);
+        self.settings.base_url = Some(url);
         self
     }
 
     /// Starts the app with this shell command, waits a minute at most for it, and stops it after.
     pub fn serve(mut self, command: impl Into<String>) -> Self {
         let timeout = Duration::from_secs(Serve::USUAL_TIMEOUT_SECONDS);
-        self.options.serve = Some(Serve { command: command.into(), timeout });
+        self.settings.serve = Some(Serve { command: command.into(), timeout });
         self
     }
 
     /// How many scenarios run at once. Zero leaves it to the number of cores.
     pub fn workers(mut self, workers: usize) -> Self {
-        self.options.workers = NonZeroUsize::new(workers);
+        self.settings.workers = NonZeroUsize::new(workers);
         self
     }
 
     /// Saves screenshots under this folder, if the policy allows them.
     pub fn artifacts(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.options.artifacts = folder.into();
-        self.options.screenshots = ScreenshotChoice::AsPolicyAllows;
+        self.settings.artifacts = folder.into();
+        self.settings.screenshots = ScreenshotChoice::AsPolicyAllows;
         self
     }
 
     /// Lets Jev decide, if there is a key and the policy allows page text.
     pub fn use_jev(mut self, allowed: bool) -> Self {
-        self.options.decider.preference =
+        self.settings.decider.preference =
             if allowed { Preference::Auto } else { Preference::Builtin };
         self
     }
@@ -100,13 +101,13 @@ impl Suite {
     /// Keeps these secrets from Jev too.
     #[cfg(feature = "harness")]
     pub(crate) fn hiding(mut self, secrets: crate::support::redact::Redactor) -> Self {
-        self.options.decider.hidden = secrets;
+        self.settings.decider.hidden = secrets;
         self
     }
 
     /// Runs the scenarios. A bad file, a missing Chrome or a passed deadline is in the outcome.
     pub async fn run(&self, deadline: &Deadline) -> Outcome {
-        let mut runner = Runner::new(&self.options, &|_| {});
+        let mut runner = Runner::new(&self.settings, &|_| {});
         let report = runner.suite(&self.selection, deadline).await;
         runner.close().await;
         Outcome { report }

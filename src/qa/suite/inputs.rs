@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::{BrowserChoice, discover};
+use super::discover::discover;
 use crate::qa::contract::{NamedFiles, kind_of_file};
+use crate::qa::run::BrowserChoice;
 use crate::support::{env, files};
 
 /// Each file, with the words for what it is.

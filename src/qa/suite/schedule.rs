@@ -1,165 +1,155 @@
 //! Workers that take scenarios from one queue.
 
+use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
-use std::sync::OnceLock;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use futures::FutureExt;
 use futures::future::join_all;
 
-use super::browsers::Browsers;
-use super::preflight::Prepared;
-use super::{Event, Job, Listener, Options, Server};
-use crate::qa::browser::{Browser, BrowserSource};
+use super::event::{SuiteEvent, SuiteListener};
+use super::job::Job;
 use crate::qa::contract::Contract;
 use crate::qa::model::stop::Stop;
 use crate::qa::report::Report;
-use crate::qa::run;
+use crate::qa::run::{Chrome, ChromeSlot, Engine, Listener, RunResult, Settings, Start};
 use crate::support::deadline::Deadline;
 
 /// Beyond this, one Chrome and one development server are the limit, not the cores.
 const MOST_DEFAULT_WORKERS: usize = 4;
 
-pub(super) struct Plan<'a> {
+/// Each job is run `repeat` times. The runs are numbered in that order, from 0.
+pub(super) struct Schedule<'a> {
     pub jobs: &'a [Job],
     pub repeat: usize,
-    pub options: &'a Options,
-    pub prepared: &'a Prepared,
-    pub server: Option<&'a Server>,
+    pub settings: &'a Settings,
+    pub engine: &'a Engine,
+    pub listener: SuiteListener<'a>,
+    pub run_listener: Option<Listener>,
+    pub deadline: &'a Deadline,
 }
 
-impl Plan<'_> {
+pub(super) struct SuiteRuns {
+    /// One entry for each run of the schedule. It is `None` if the run did not begin.
+    pub reports: Vec<Option<Report>>,
+    /// Why some did not begin.
+    pub stop: Option<Stop>,
+}
+
+impl SuiteRuns {
+    pub(super) fn none_of(runs: usize, stop: Stop) -> Self {
+        Self { reports: vec![None; runs], stop: Some(stop) }
+    }
+}
+
+impl Schedule<'_> {
     fn runs(&self) -> usize {
         self.jobs.len() * self.repeat
     }
 
     fn workers(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let usual = match (&self.prepared.source, &self.options.browser.grid) {
-            (BrowserSource::Launch { headless: true, .. }, _) | (_, Some(_)) => cores,
-            // Windows that someone watches, or tabs that share one profile, go one at a time.
-            _ => 1,
-        };
-        self.options.workers.map_or(usual.min(MOST_DEFAULT_WORKERS), usize::from).min(self.runs())
+        let usual = if self.engine.suits_parallel_runs() { cores } else { 1 };
+        self.settings.workers.map_or(usual.min(MOST_DEFAULT_WORKERS), usize::from).min(self.runs())
     }
 
     /// The contract, if its file is sound and the policy lets it start.
-    fn admit<'j>(&self, job: &'j Job) -> Result<&'j Contract, Stop> {
-        let contract = job.contract.as_ref().map_err(Stop::error)?;
-        contract.check_against(&self.prepared.settings.permissions).map_err(Stop::policy)?;
+    fn admit(&self, job: &Job) -> Result<Arc<Contract>, Stop> {
+        let contract = job.contract.clone()?;
+        self.engine.admit(&contract)?;
         Ok(contract)
     }
+
+    async fn run_scenario(&self, chrome: Arc<Chrome>, start: Start) -> Result<RunResult, Stop> {
+        let scenario = async {
+            let mut run = self.engine.open_in(chrome, start, self.deadline);
+            run.run().await;
+            run.finish().await
+        };
+        AssertUnwindSafe(scenario.boxed()).catch_unwind().await.map_err(|_| {
+            Stop::error("jev-qa itself failed on this scenario; please report it as a bug")
+        })
+    }
+}
+
+pub(super) async fn run(schedule: Schedule<'_>) -> SuiteRuns {
+    let runs = schedule.runs();
+    let workers = schedule.workers();
+    let engine = schedule.engine;
+    (schedule.listener)(SuiteEvent::Planned { runs, workers });
+    let queue = &Queue { schedule, next: 0.into(), has_failed: false.into() };
+    let workers = (0..workers).map(|_| engine.with_worker_chrome(|chrome| queue.work(chrome)));
+
+    let mut all = SuiteRuns { reports: vec![None; runs], stop: None };
+    for (finished, stop) in join_all(workers).await {
+        for (number, report) in finished {
+            all.reports[number] = Some(report);
+        }
+        all.stop = all.stop.or(stop);
+    }
+    // The other workers may have done the runs of one that could not go on.
+    if all.reports.iter().all(Option::is_some) {
+        all.stop = None;
+    }
+    all
 }
 
 struct Queue<'a> {
-    plan: Plan<'a>,
-    listener: Listener<'a>,
-    deadline: &'a Deadline,
+    schedule: Schedule<'a>,
     next: AtomicUsize,
-    failed: AtomicBool,
-    /// How the app that `--serve` started died. No scenario starts after that.
-    death: OnceLock<String>,
-}
-
-/// A report for each run that began, in the plan's order, and why the others did not.
-pub(super) async fn run(
-    plan: Plan<'_>,
-    listener: Listener<'_>,
-    deadline: &Deadline,
-) -> (Vec<Option<Report>>, Option<Stop>) {
-    let (runs, workers) = (plan.runs(), plan.workers());
-    listener(Event::Planned { runs, workers });
-    let browser = &plan.options.browser;
-    let local = Browsers::local(plan.prepared.source.clone());
-    let queue = Queue {
-        plan,
-        listener,
-        deadline,
-        next: 0.into(),
-        failed: false.into(),
-        death: OnceLock::new(),
-    };
-    let shifts = (0..workers).map(|_| async {
-        let Some(grid) = &browser.grid else { return queue.work(&local).await };
-        // A slot of its own, freed as soon as this worker ends: another may be waiting for it.
-        let slot = Browsers::on_grid(grid.clone(), browser.headless.unwrap_or(true));
-        let outcome = queue.work(&slot).await;
-        slot.close().await;
-        outcome
-    });
-    let shifts = join_all(shifts).await;
-    local.close().await;
-
-    let mut reports = vec![None; runs];
-    let mut refusal = None;
-    for (finished, ending) in shifts {
-        finished.into_iter().for_each(|(place, report)| reports[place] = Some(report));
-        refusal = refusal.or(ending);
-    }
-    let unfinished = reports.iter().any(Option::is_none);
-    (reports, refusal.filter(|_| unfinished))
+    has_failed: AtomicBool,
 }
 
 impl Queue<'_> {
     /// Runs scenarios until none is left, or until this worker cannot go on.
-    async fn work(&self, browsers: &Browsers) -> (Vec<(usize, Report)>, Option<Stop>) {
+    async fn work(&self, chrome: Arc<ChromeSlot>) -> (Vec<(usize, Report)>, Option<Stop>) {
         let mut finished = Vec::new();
         loop {
-            match self.take(browsers).await {
+            match self.run_next(&chrome).await {
                 Ok(Some(run)) => finished.push(run),
                 ending => return (finished, ending.err()),
             }
         }
     }
 
-    async fn take(&self, browsers: &Browsers) -> Result<Option<(usize, Report)>, Stop> {
-        let plan = &self.plan;
+    async fn run_next(&self, chrome: &ChromeSlot) -> Result<Option<(usize, Report)>, Stop> {
+        let schedule = &self.schedule;
         loop {
-            let place = self.next.load(Relaxed);
-            if place >= plan.runs() || (plan.options.fail_fast && self.failed.load(Relaxed)) {
+            let number = self.next.load(Relaxed);
+            let ends_early = schedule.settings.fail_fast && self.has_failed.load(Relaxed);
+            if number >= schedule.runs() || ends_early {
                 return Ok(None);
             }
-            self.deadline.check()?;
-            if let Some(death) = self.death.get() {
-                return Err(Stop::error(death));
-            }
-            let job = &plan.jobs[place / plan.repeat];
-            // The browser comes before the claim, so a worker without one holds up no scenario.
-            let ready = match plan.admit(job) {
-                Ok(contract) => Ok((contract, browsers.lease(self.deadline).await?)),
-                Err(refusal) => Err(refusal),
+            schedule.deadline.check()?;
+            schedule.engine.ensure_app_is_alive()?;
+            let job = &schedule.jobs[number / schedule.repeat];
+            // A worker gets its Chrome before it claims the run, so one that has none delays nothing.
+            let ready = match schedule.admit(job) {
+                Ok(contract) => Ok((contract, chrome.get(schedule.deadline).await?)),
+                Err(stop) => Err(stop),
             };
-            if self.next.compare_exchange(place, place + 1, Relaxed, Relaxed).is_err() {
+            if self.next.compare_exchange(number, number + 1, Relaxed, Relaxed).is_err() {
                 continue;
             }
-            (self.listener)(Event::Started(job.name()));
-            let outcome = match ready {
-                Ok((contract, lease)) => self.perform(lease.browser(), contract).await,
-                Err(refusal) => Err(refusal),
-            };
-            let mut report = outcome.unwrap_or_else(|refusal| job.refused(&refusal, plan.options));
-            if plan.repeat > 1 {
-                report.metadata.insert("repeat".into(), (place % plan.repeat + 1).to_string());
+            let mut metadata = BTreeMap::new();
+            if schedule.repeat > 1 {
+                metadata.insert("repeat".to_owned(), (number % schedule.repeat + 1).to_string());
             }
-            self.failed.fetch_or(!report.verdict.is_success(), Relaxed);
-            (self.listener)(Event::Finished(&report));
-            return Ok(Some((place, report)));
+            let result = match ready {
+                Ok((contract, chrome)) => {
+                    let listener = schedule.run_listener.clone();
+                    let start =
+                        Start { listener, metadata: metadata.clone(), ..Start::new(contract) };
+                    schedule.run_scenario(chrome, start).await
+                }
+                Err(stop) => Err(stop),
+            };
+            let result =
+                result.unwrap_or_else(|stop| job.refused(&stop, schedule.settings, metadata));
+            self.has_failed.fetch_or(!result.report.verdict.is_success(), Relaxed);
+            (schedule.listener)(SuiteEvent::Finished(&result));
+            return Ok(Some((number, result.report)));
         }
-    }
-
-    async fn perform(&self, browser: &Browser, contract: &Contract) -> Result<Report, Stop> {
-        let run = run::scenario(browser, contract, &self.plan.prepared.settings, self.deadline);
-        let mut report = AssertUnwindSafe(Box::pin(run)).catch_unwind().await.map_err(|_| {
-            Stop::error("jev-qa itself failed on this scenario; please report it as a bug")
-        })?;
-        if let Some(server) = self.plan.server
-            && let Some(death) = server.death().await
-        {
-            report.overrule(self.death.get_or_init(|| death).clone());
-        }
-        if !contract.scenario.tags.is_empty() {
-            report.metadata.insert("tags".into(), contract.scenario.tags.join(", "));
-        }
-        Ok(report)
     }
 }

@@ -8,8 +8,9 @@ use anyhow::bail;
 use regex::Regex;
 
 use super::discover::{discover, tidy};
-use super::{Job, Options};
+use super::job::Job;
 use crate::qa::report::{Shard, ShardRecord, SuiteReport};
+use crate::qa::run::Settings;
 use crate::support::hash::sha256;
 
 #[derive(Debug, Clone, Default)]
@@ -33,12 +34,12 @@ impl Selection {
 
     pub(super) fn jobs(
         &self,
-        options: &Options,
+        settings: &Settings,
     ) -> anyhow::Result<(Vec<Job>, Option<ShardRecord>)> {
         let files = discover(&self.paths)?;
         let wanted =
             files.iter().filter(|file| self.only.as_ref().is_none_or(|o| o.contains(*file)));
-        let jobs = wanted.map(|file| Job::load(file, options));
+        let jobs = wanted.map(|file| Job::load(file, settings));
         let jobs: Vec<_> = jobs.filter(|job| self.matches(job)).collect();
         if jobs.is_empty() {
             bail!("the filters leave none of the {} scenarios found", files.len());

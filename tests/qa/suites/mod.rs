@@ -14,3 +14,4 @@ mod selection;
 mod serving;
 mod shards;
 mod sweep;
+mod trace;

@@ -41,14 +41,16 @@ impl Case {
     fn command(&self, flags: &[&str]) -> std::process::Command {
         let reports = ["-vv", "--html", "artifacts/page.html", "--junit", "artifacts/junit.xml"];
         let mut command = self.project.command(&reports);
-        command.args(["--base-url", &self.site.url]).args(flags);
+        command
+            .args(["--trace", "artifacts/trace.jsonl", "--base-url", &self.site.url])
+            .args(flags);
         command
     }
 
     /// The run passed, and none of its outputs holds the secret.
     #[track_caller]
     fn assert_kept(&self, run: Finished) -> Value {
-        let files = ["page.html", "junit.xml", "report.json"];
+        let files = ["page.html", "junit.xml", "report.json", "trace.jsonl"];
         let files = files.map(|file| self.project.sandbox.read(&format!("artifacts/{file}")));
         files.iter().chain([&run.stdout, &run.stderr]).for_each(|text| assert_clean(text));
         run.expect_code(0).json()["scenarios"][0].take()

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::infer::without_blanks;
+use super::infer::{Observer, without_blanks};
+use super::narrowest;
+use super::quotes::{QUOTES, replace_quoted};
 use super::yaml::to_yaml;
-use super::{Drafted, Observer, QUOTES, narrowest, replace_quoted};
 use crate::qa::contract::{Contract, Step, TextMap};
-use crate::qa::report::StepResult;
-use crate::qa::run::{Journey, Settings};
+use crate::qa::run::{Engine, ScenarioRun, StepOutcome};
 use crate::support::files;
 use crate::support::redact::Redactor;
 
@@ -22,6 +23,16 @@ const CONTRACT_HEADING: &str = "\
 const POLICY_HEADING: &str = "\
 # PROPOSED: the requests that the draft beside this file made. Review it before you use it.
 ";
+
+/// The files that were written.
+#[derive(Debug, Clone, Serialize)]
+pub(crate) struct Drafted {
+    pub contract: PathBuf,
+    pub policy: PathBuf,
+    /// What the reviewer should know. The contract begins with the same notes.
+    pub notes: Vec<String>,
+    pub left_behind: Vec<String>,
+}
 
 pub(crate) struct Drafter {
     name: String,
@@ -55,15 +66,10 @@ impl Drafter {
         }
     }
 
-    /// Adds the step that a traced journey has just taken with success.
-    pub(crate) async fn add(
-        &mut self,
-        journey: &mut Journey<'_>,
-        step: &Step,
-        result: &StepResult,
-    ) {
-        let inferred = Box::pin(self.observer.after(journey, step, result)).await;
-        self.redactor = journey.redactor().clone();
+    /// Adds the step that has just gone well in a run that keeps evidence.
+    pub(crate) async fn add(&mut self, run: &mut ScenarioRun, step: &Step, outcome: &StepOutcome) {
+        let inferred = Box::pin(self.observer.after(run, step, outcome)).await;
+        self.redactor = run.redactor().clone();
         let is_taken = |id: &String| self.steps.iter().any(|earlier| earlier["id"] == *id);
         let numbered = (2..).map(|number| format!("{}-{number}", step.id));
         let id = [step.id.clone()]
@@ -89,7 +95,7 @@ impl Drafter {
         self.steps.push(without_blanks(json!({
             "id": id,
             "url": step.url,
-            "goal": step.goal.as_ref().filter(|_| !result.actions.is_empty()),
+            "goal": if outcome.actions.is_empty() { None } else { step.goal.as_ref() },
             "fixtures": fixtures,
             "secrets": secrets,
             "dialog": step.dialog,
@@ -133,12 +139,12 @@ impl Drafter {
         (fixtures, secrets)
     }
 
-    /// Writes the contract at `path`, and the policy for the requests that `settings` has watched
+    /// Writes the contract at `path`, and the policy for the requests that `engine` has watched
     /// beside it. `base_url` is what a start URL that is a path stands on. Nothing is overwritten.
     pub(crate) fn save(
         mut self,
         path: &Path,
-        settings: &Settings,
+        engine: &Engine,
         base_url: Option<&Url>,
     ) -> anyhow::Result<Drafted> {
         ensure!(!self.steps.is_empty(), "the journey has no step to draft");
@@ -170,7 +176,8 @@ impl Drafter {
             .collect();
         let comments: String = notes.iter().map(|note| format!("# - {note}\n")).collect();
         let contract = self.redactor.known_secrets(&to_yaml(&without_blanks(contract)));
-        let (permissions, uses_jev) = (&settings.permissions, settings.deciders.model().is_some());
+        let permissions = engine.permissions();
+        let uses_jev = engine.uses_model();
         let policy =
             narrowest::policy(&permissions.requests(), &permissions.policy, base_url, uses_jev);
         files::create_private(path, format!("{CONTRACT_HEADING}{comments}{contract}"))?;

@@ -7,11 +7,10 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::template::{Template, is_volatile, placeholder};
-use crate::qa::contract::{JsonPath, RUN_ID, Step, Variables};
+use crate::qa::contract::{Check, JsonPath, RUN_ID, Step, Variables};
 use crate::qa::judge::{self, Judgement, Outcome, payload_json, response_json};
 use crate::qa::model::evidence::{Exchange, Resource, Traffic};
-use crate::qa::report::StepResult;
-use crate::qa::run::{Journey, StepEvidence};
+use crate::qa::run::{ScenarioRun, StepEvidence, StepOutcome};
 
 const ID_KEYS: [&str; 7] = ["id", "uuid", "_id", "pk", "number", "key", "slug"];
 /// How many of the latest reads, and of the latest pages, are tried for a record.
@@ -61,18 +60,18 @@ pub(crate) struct Observer {
 }
 
 /// One step's evidence, and the page to try checks on.
-struct Scene<'s, 'j> {
-    journey: &'s mut Journey<'j>,
+struct Scene<'s> {
+    run: &'s mut ScenarioRun,
     step: &'s Step,
     variables: Variables,
     template: Template,
     origin: url::Origin,
 }
 
-impl Scene<'_, '_> {
+impl Scene<'_> {
     async fn judge(&mut self, check: &Value) -> Option<Judgement> {
-        let assertion = serde_json::from_value(check.clone()).ok()?;
-        let judged = self.journey.probe(self.step, &assertion, &self.variables).await.ok();
+        let check = Check::of(&serde_json::from_value(check.clone()).ok()?);
+        let judged = self.run.check(&self.step.role, &check, &self.variables).await.ok();
         judged.filter(|judged| judged.outcome == Outcome::Passed)
     }
 
@@ -101,34 +100,33 @@ impl Observer {
         Self { may_capture: true, ..Self::default() }
     }
 
-    /// Call this after each step of a traced journey, before the next begins.
+    /// Call this after each step of a run that keeps evidence, before the next begins.
     pub(crate) async fn after(
         &mut self,
-        journey: &mut Journey<'_>,
+        run: &mut ScenarioRun,
         step: &Step,
-        result: &StepResult,
+        outcome: &StepOutcome,
     ) -> Inferred {
-        let Some(StepEvidence { traffic, reads, variables, .. }) = journey.traces().last().cloned()
-        else {
-            return Inferred::default();
-        };
+        let StepEvidence { traffic, reads, variables, .. } = outcome.evidence.clone();
         let mut variables = variables.for_step(step).unwrap_or(variables);
         self.captures.iter().for_each(|(name, value)| variables.capture(name, value.clone()));
-        let typed =
-            result.actions.iter().filter(|action| action.operation.as_deref() == Some("TYPE_TEXT"));
+        let typed = outcome
+            .actions
+            .iter()
+            .filter(|action| action.operation.as_deref() == Some("TYPE_TEXT"));
         let typed: Vec<_> = typed.filter_map(|action| action.text.clone()).collect();
-        let template = Template::new(step, &variables, &typed, journey.redactor().clone());
-        let origin = journey.start_url().origin();
-        let mut scene = Scene { journey, step, variables, template, origin };
+        let template = Template::new(step, &variables, &typed, run.redactor().clone());
+        let origin = run.contract().start_url.origin();
+        let mut scene = Scene { run, step, variables, template, origin };
 
         let came_from =
-            self.pages.last().cloned().unwrap_or_else(|| scene.journey.start_url().clone());
+            self.pages.last().cloned().unwrap_or_else(|| scene.run.contract().start_url.clone());
         traffic
             .exchanges
             .iter()
             .chain(&reads.exchanges)
             .for_each(|exchange| self.remember(exchange));
-        let here = scene.journey.page_url(step).await.unwrap_or_else(|| came_from.clone());
+        let here = scene.run.page_address(&step.role).await.unwrap_or_else(|_| came_from.clone());
         move_to_end(&mut self.pages, here.clone());
 
         let mut inferred = Inferred::default();
@@ -332,12 +330,12 @@ impl Observer {
 
     async fn visible_checks(
         &mut self,
-        scene: &mut Scene<'_, '_>,
+        scene: &mut Scene<'_>,
         here: &Url,
         moved: bool,
         wrote: bool,
     ) -> Vec<Value> {
-        let is_foreign = scene.journey.app_origins().is_foreign(here);
+        let is_foreign = scene.run.contract().app_origins.is_foreign(here);
         let origin = is_foreign.then(|| here.origin().ascii_serialization());
         let path = scene.template.path(here);
         let url = without_blanks(json!({ "kind": "url", "path": path, "origin": origin }));
@@ -420,7 +418,7 @@ fn network_check(scene: &Scene, write: &Exchange, traffic: &Traffic) -> Value {
         "expected_status": write.status,
     }));
     let judge = |check: &Value| {
-        let check = crate::qa::contract::Check::of(&serde_json::from_value(check.clone()).ok()?);
+        let check = Check::of(&serde_json::from_value(check.clone()).ok()?);
         Some(judge::traffic(check.as_traffic()?, &scene.variables, traffic))
     };
     let repeats = judge(&check).map(|judged| judged.observed["requests"].clone());

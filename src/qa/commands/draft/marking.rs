@@ -1,12 +1,13 @@
 //! Adds the run id to what a draft types, so that its record can be told from every other.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
 use crate::qa::decide::{Decider, Decision, InputValue, Remaining, Task};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
+use crate::qa::run::Hooks;
 use crate::support::deadline::Deadline;
 use crate::support::sync::lock;
 
@@ -21,12 +22,27 @@ pub(super) struct Entries {
     pub marked: Option<(Entry, String)>,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct SharedEntries(Arc<Mutex<Entries>>);
+/// Puts a [`Marker`] around the decider of each step.
+pub(super) struct Marking {
+    may_mark: bool,
+    entries: Arc<Mutex<Entries>>,
+}
 
-impl SharedEntries {
-    pub(super) fn lock(&self) -> MutexGuard<'_, Entries> {
-        lock(&self.0)
+impl Marking {
+    pub(super) fn new(may_mark: bool) -> Self {
+        Self { may_mark, entries: Arc::default() }
+    }
+
+    /// Returns what has been entered since the last call.
+    pub(super) fn take_entries(&self) -> Entries {
+        std::mem::take(&mut lock(&self.entries))
+    }
+}
+
+impl Hooks for Marking {
+    fn wrap_decider(&self, inner: Box<dyn Decider>) -> Box<dyn Decider> {
+        let entries = self.entries.clone();
+        Box::new(Marker { inner, entries, may_mark: self.may_mark, task: None, chosen: None })
     }
 }
 
@@ -36,9 +52,9 @@ pub(super) fn marked(text: &str, run_id: &str) -> String {
 }
 
 /// Stands between the runner and a decider, which knows nothing of the mark.
-pub(super) struct Marker {
+struct Marker {
     inner: Box<dyn Decider>,
-    entries: SharedEntries,
+    entries: Arc<Mutex<Entries>>,
     may_mark: bool,
     task: Option<Task>,
     /// The action as the decider chose it, and the mark that it got.
@@ -46,10 +62,6 @@ pub(super) struct Marker {
 }
 
 impl Marker {
-    pub(super) fn new(inner: Box<dyn Decider>, entries: SharedEntries, may_mark: bool) -> Self {
-        Self { inner, entries, may_mark, task: None, chosen: None }
-    }
-
     /// The step's first free text gets the mark.
     fn mark_for(&self, action: &Action, page: &Observation) -> Option<(Entry, String)> {
         let Operation::Type(entry) = &action.operation else { return None };
@@ -63,7 +75,7 @@ impl Marker {
             }
         };
         let is_first =
-            self.entries.lock().marked.as_ref().is_none_or(|(marked, _)| marked == entry);
+            lock(&self.entries).marked.as_ref().is_none_or(|(marked, _)| marked == entry);
         let is_words =
             text.contains(char::is_alphabetic) && !text.contains('@') && !text.contains("://");
         let wanted =
@@ -127,7 +139,7 @@ impl Decider for Marker {
 
     fn acted(&mut self, action: &Action) {
         let (original, mark) = self.chosen.take().unwrap_or_else(|| (action.clone(), None));
-        let mut entries = self.entries.lock();
+        let mut entries = lock(&self.entries);
         match &original.operation {
             Operation::Type(Entry::Input(key))
             | Operation::Select(Entry::Input(key))

@@ -4,38 +4,32 @@ mod drafter;
 mod infer;
 mod marking;
 mod narrowest;
+mod quotes;
 mod template;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Serialize;
-use url::Url;
-
-pub(crate) use self::drafter::Drafter;
+pub(crate) use self::drafter::{Drafted, Drafter};
 pub(crate) use self::infer::{Inferred, Observer};
-use self::marking::{Entries, Marker, SharedEntries, marked};
+use self::marking::{Entries, Marking, marked};
+use self::quotes::{QUOTES, replace_quoted};
 use self::template::placeholder;
 pub(crate) use self::yaml::inline as to_yaml_line;
-use crate::qa::browser::Browser;
 use crate::qa::contract::{
     Contract, Mode, Permissions, Place, RUN_ID, Scenario, Step, TextMap, Variables,
 };
 use crate::qa::decide::passwords;
 use crate::qa::model::action::Entry;
 use crate::qa::model::observation::Observation;
-use crate::qa::model::stop::Stop;
-use crate::qa::model::verdict::Verdict;
-use crate::qa::report::Report;
-use crate::qa::run::{Journey, Settings};
-use crate::qa::suite::{Options, Prepared};
+use crate::qa::model::stop::{Cause, Stop};
+use crate::qa::run::{Engine, ScenarioRun, Settings, Start, StepOutcome};
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 use crate::support::text::shorten;
 
 const DEFAULT_FOLDER: &str = "jevqa/drafts";
-const QUOTES: [(char, char); 5] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('`', '`')];
 
 /// What to do, and where to write it down.
 #[derive(Debug, Clone, Default)]
@@ -51,21 +45,11 @@ pub(crate) struct Brief {
     pub exact: bool,
 }
 
-/// The files that were written.
-#[derive(Debug, Clone, Serialize)]
-pub(crate) struct Drafted {
-    pub contract: PathBuf,
-    pub policy: PathBuf,
-    /// What the reviewer should know. The contract begins with the same notes.
-    pub notes: Vec<String>,
-    pub left_behind: Vec<String>,
-}
-
 /// Performs the goals once, and writes the contract and its policy.
 pub(crate) async fn draft(
     brief: &Brief,
     permissions: Permissions,
-    options: &Options,
+    settings: &Settings,
     deadline: &Deadline,
 ) -> Result<Drafted, Stop> {
     let first_goal = brief.goals.first().ok_or_else(|| Stop::error("give at least one goal"))?;
@@ -79,80 +63,66 @@ pub(crate) async fn draft(
         fixtures: brief.fixtures.clone(),
         ..Step::default()
     });
-    let (start_url, login) = (brief.url.clone(), brief.login.clone());
     let plan = Scenario {
         name,
         mode: Mode::Exploratory,
-        start_url,
-        login,
+        start_url: brief.url.clone(),
+        login: brief.login.clone(),
         steps: steps.collect(),
         ..Scenario::default()
     };
-    let contract = Contract::new(plan, options.base_url.as_ref()).map_err(Stop::error)?;
-    contract.check_against(&permissions).map_err(Stop::policy)?;
-    let Prepared { settings, source } = Prepared::under(permissions.watched(), options)?;
-    let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
-    let (drafter, report) =
-        Box::pin(perform(&browser, &contract, &settings, brief.exact, deadline)).await;
-    browser.close().await;
-    let left: String =
-        report.left_behind.iter().map(|made| format!("; left behind: {made}")).collect();
-    let drafter = drafter.map_err(|refusal| {
-        Stop::of_verdict(refusal.verdict(), format!("{refusal}; nothing was written{left}"))
+    let contract = Contract::new(plan, settings.base_url.as_ref()).map_err(Stop::error)?;
+    let engine = Engine::with_permissions(settings, permissions.watched())?;
+    let marking = Arc::new(Marking::new(!brief.exact));
+    let start = Start { hooks: marking.clone(), keeps_evidence: true, ..Start::new(contract) };
+    let mut run = engine.open(start, deadline).await?;
+    let drafter = Box::pin(perform_goals(&mut run, &marking)).await;
+    let left_behind = Box::pin(run.finish()).await.report.left_behind;
+    engine.close_chrome().await;
+
+    let drafter = drafter.map_err(|stop| {
+        let left: String = left_behind.iter().map(|it| format!("; left behind: {it}")).collect();
+        Stop::new(stop.cause, format!("{stop}; nothing was written{left}"))
     })?;
-    let base_url: Option<&Url> = options.base_url.as_ref().filter(|_| brief.url.starts_with('/'));
-    let drafted = drafter.save(&out, &settings, base_url).map_err(Stop::error)?;
-    Ok(Drafted { left_behind: report.left_behind, ..drafted })
+    let base_url = if brief.url.starts_with('/') { settings.base_url.as_ref() } else { None };
+    let drafted = drafter.save(&out, &engine, base_url).map_err(Stop::error)?;
+    Ok(Drafted { left_behind, ..drafted })
 }
 
-async fn perform(
-    browser: &Browser,
-    contract: &Contract,
-    settings: &Settings,
-    exact: bool,
-    deadline: &Deadline,
-) -> (Result<Drafter, Stop>, Report) {
-    let entries = SharedEntries::default();
-    let shared = entries.clone();
-    let mut journey = Journey::new(browser, contract, settings, deadline)
-        .traced()
-        .with_decider(Arc::new(move |inner| Box::new(Marker::new(inner, shared.clone(), !exact))));
-    let mut drafter = Drafter::new(contract);
-    let drafting = async {
-        let mut marked_texts: Vec<String> = Vec::new();
-        for (index, planned) in contract.scenario.steps.iter().enumerate() {
-            let goal = planned.goal.as_deref().unwrap_or_default();
-            // A later goal that names what was typed means this run's record.
-            let goal =
-                marked_texts.iter().fold(goal.to_owned(), |goal, text| mark_quoted(&goal, text));
-            let step = Step { goal: Some(goal), ..planned.clone() };
-            let result = journey.take(&step, Place::Step(index)).await.cloned().unwrap_or_default();
-            if !result.status.is_success() || result.actions.is_empty() {
-                let cause = result
-                    .note
-                    .as_deref()
-                    .unwrap_or("it led to no action; name the control to use");
-                let nearest: Vec<_> =
-                    result.candidates.iter().map(|one| one.target.as_str()).collect();
-                let nearest = if nearest.is_empty() {
-                    String::new()
-                } else {
-                    format!(" (nearest: {})", nearest.join("; "))
-                };
-                return Err(Stop::of_verdict(
-                    result.status.max(Verdict::Blocked),
-                    format!("goal {}: {cause}{nearest}", index + 1),
-                ));
-            }
-            let entries = std::mem::take(&mut *entries.lock());
-            marked_texts.extend(entries.marked.iter().map(|(_, text)| text.clone()));
-            let step = as_performed(step, entries, journey.redactor());
-            drafter.add(&mut journey, &step, &result).await;
+async fn perform_goals(run: &mut ScenarioRun, marking: &Marking) -> Result<Drafter, Stop> {
+    let mut drafter = Drafter::new(run.contract());
+    let mut marked_texts: Vec<String> = Vec::new();
+    for (index, planned) in run.contract().scenario.steps.clone().into_iter().enumerate() {
+        // A later goal that names what was typed means this run's record.
+        let goal = planned.goal.clone().unwrap_or_default();
+        let goal = marked_texts.iter().fold(goal, |goal, text| mark_quoted(&goal, text));
+        let step = Step { goal: Some(goal), ..planned };
+        let outcome = run.run_step(&step, Place::Step(index)).await;
+        ensure_performed(&outcome, index + 1)?;
+        let entries = marking.take_entries();
+        marked_texts.extend(entries.marked.iter().map(|(_, text)| text.clone()));
+        let step = as_performed(step, entries, run.redactor());
+        drafter.add(run, &step, &outcome).await;
+    }
+    Ok(drafter)
+}
+
+fn ensure_performed(outcome: &StepOutcome, number: usize) -> Result<(), Stop> {
+    let stop = match &outcome.stop {
+        Some(stop) => stop.clone(),
+        None if outcome.actions.is_empty() => {
+            Stop::new(Cause::UnclearGoal, "it led to no action; name the control to use")
         }
-        Ok(())
+        None => return Ok(()),
     };
-    let outcome = drafting.await.map(|()| drafter);
-    (outcome, journey.finish().await)
+    let mut reason = format!("goal {number}: {}", stop.reason);
+    if !stop.candidates.is_empty() {
+        let nearest: Vec<_> = stop.candidates.iter().map(|it| it.target.as_str()).collect();
+        reason += &format!(" (nearest: {})", nearest.join("; "));
+    }
+    // A draft gives no verdict on the app, so a failure only keeps it from being written.
+    let cause = if stop.cause == Cause::FailedCheck { Cause::MissingEvidence } else { stop.cause };
+    Err(Stop::new(cause, reason))
 }
 
 /// The step with only the fixtures that it used, and with the mark where it was typed.
@@ -187,13 +157,6 @@ fn without_passwords(goal: &str) -> String {
     found
         .iter()
         .fold(goal.to_owned(), |goal, it| replace_quoted(&goal, it.expose(), "the password"))
-}
-
-/// Puts `words` in the place of each quotation of `text`, and of its quotation marks.
-fn replace_quoted(goal: &str, text: &str, words: &str) -> String {
-    QUOTES.iter().fold(goal.to_owned(), |goal, (open, close)| {
-        goal.replace(&format!("{open}{text}{close}"), words)
-    })
 }
 
 /// A short name for a goal: its last quoted label, which is usually what commits it.

@@ -5,32 +5,31 @@ use std::mem::take;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::Brief;
+use super::brief::Brief;
 use super::plan::{Move, Plan};
 use super::planner::Planner;
-use super::supervisor::Memory;
+use super::supervisor::Supervision;
 use super::view::{self, Links, SCAN_LIMIT};
 use crate::qa::commands::draft::Drafter;
 use crate::qa::contract::{Permissions, Place, Step, TextMap};
-use crate::qa::model::stop::Stop;
-use crate::qa::report::StepResult;
-use crate::qa::run::Journey;
+use crate::qa::model::stop::{Cause, Stop};
+use crate::qa::run::{ScenarioRun, StepOutcome};
 use crate::support::deadline::Deadline;
 
 const HISTORY: usize = 8;
 const MOST_CHECKPOINTS: usize = 3;
 
-pub(super) struct Exploration<'t, 'j> {
+pub(super) struct Exploration<'t> {
     pub brief: &'t Brief,
-    pub journey: &'t mut Journey<'j>,
+    pub run: &'t mut ScenarioRun,
     pub planner: &'t mut Planner,
     pub permissions: &'t Permissions,
     pub deadline: &'t Deadline,
-    pub memory: Memory,
-    pub record: Record,
+    pub supervision: &'t Supervision,
+    pub record: &'t mut Record,
 }
 
-/// What a tour leaves behind. It has been redacted.
+/// What an exploration leaves behind. It has been redacted.
 #[derive(Default)]
 pub(super) struct Record {
     pub events: Vec<Value>,
@@ -46,7 +45,7 @@ pub(super) struct Record {
 
 /// How a turn went.
 #[derive(Default)]
-struct Outcome {
+struct TurnOutcome {
     checkpoint: Option<String>,
     reading: Option<Value>,
     actions: Vec<String>,
@@ -57,24 +56,21 @@ fn without_placeholders(text: &str) -> String {
     text.replace("{{", "{ {").replace("{{", "{ {")
 }
 
-impl Exploration<'_, '_> {
+impl Exploration<'_> {
     /// `Ok` means that the planner called the goal complete.
-    pub(super) async fn go(&mut self, entry: &Url) -> Result<(), Stop> {
-        let arrival = self.step(0);
-        self.take(&arrival, 0).await?;
-        let variables =
-            self.journey.traces().last().map(|trace| trace.variables.clone()).unwrap_or_default();
+    pub(super) async fn take_turns(&mut self, entry: &Url) -> Result<(), Stop> {
+        let variables = self.run_step(&self.step(0), 0).await?.evidence.variables;
         let value = |key: &String| (key.clone(), variables.get(key).unwrap_or_default());
         let fixtures: TextMap = self.brief.fixtures.keys().map(value).collect();
-        let redactor = self.journey.redactor().clone();
+        let redactor = self.run.redactor().clone();
         let entry_url = self.record.links.show(entry, &redactor);
         let mut situation = json!({"goal": null, "fixtures": null, "entry_url": entry_url});
         let wish = Step { goal: Some(self.brief.goal.clone()), ..self.step(0) };
-        let mut last = Outcome::default();
+        let mut last = TurnOutcome::default();
         for turn in 1..=self.brief.max_turns {
-            let page = self.journey.observe_at_rest(None).await?.page;
+            let page = self.run.observe(None).await?.page;
             // This page may show that a fixture, or a text in the goal, is a password.
-            self.journey.keep_secrets_of(&wish, &page);
+            self.run.find_secrets(&wish, &page);
             situation["goal"] = json!(redactor.text(&self.brief.goal));
             situation["fixtures"] = redactor.json(&json!(fixtures));
             let mut observation =
@@ -94,33 +90,39 @@ impl Exploration<'_, '_> {
             self.note(turn, &plan, &outcome, observation);
             last = outcome?;
             if plan.operation == Move::Complete {
-                self.record.conclusion = Some(self.journey.redactor().text(&plan.reason));
+                self.record.conclusion = Some(self.run.redactor().text(&plan.reason));
                 // What the page did while the planner thought still has to be within the policy.
-                return self.take(&self.step(turn), turn).await.map(drop);
+                return self.run_step(&self.step(turn), turn).await.map(drop);
             }
             self.record.checkpoints += usize::from(last.checkpoint.is_some());
             if let Some(reason) =
                 last.checkpoint.as_ref().filter(|_| self.record.checkpoints == MOST_CHECKPOINTS)
             {
-                return Err(Stop::blocked(format!("a third subgoal stalled: {reason}")));
+                return Err(Stop::new(
+                    Cause::Planner,
+                    format!("a third subgoal stalled: {reason}"),
+                ));
             }
         }
-        Err(Stop::blocked(format!(
-            "the planner had not finished after {} turns; raise --max-turns, or narrow the goal",
-            self.brief.max_turns
-        )))
+        Err(Stop::new(
+            Cause::Planner,
+            format!(
+                "the planner had not finished after {} turns; raise --max-turns, or narrow the goal",
+                self.brief.max_turns
+            ),
+        ))
     }
 
     fn note(
         &mut self,
         turn: usize,
         plan: &Plan,
-        outcome: &Result<Outcome, Stop>,
+        outcome: &Result<TurnOutcome, Stop>,
         mut observation: Value,
     ) {
-        let redactor = self.journey.redactor();
+        let redactor = self.run.redactor();
         let (status, detail, actions) = match outcome {
-            Ok(Outcome { checkpoint: Some(reason), actions, .. }) => {
+            Ok(TurnOutcome { checkpoint: Some(reason), actions, .. }) => {
                 ("checkpoint", Some(reason), &actions[..])
             }
             Ok(outcome) => ("complete", None, &outcome.actions[..]),
@@ -144,22 +146,24 @@ impl Exploration<'_, '_> {
         self.record.events.push(event);
     }
 
-    async fn follow(&mut self, plan: &Plan, turn: usize) -> Result<Outcome, Stop> {
+    async fn follow(&mut self, plan: &Plan, turn: usize) -> Result<TurnOutcome, Stop> {
         match plan.operation {
-            Move::Observe | Move::Complete => Ok(Outcome::default()),
-            Move::Blocked => Err(Stop::blocked(format!("the planner gave up: {}", plan.reason))),
+            Move::Observe | Move::Complete => Ok(TurnOutcome::default()),
+            Move::Blocked => {
+                Err(Stop::new(Cause::Planner, format!("the planner gave up: {}", plan.reason)))
+            }
             Move::Read => {
-                let text = self.journey.page_text(SCAN_LIMIT).await?;
-                let redactor = self.journey.redactor();
+                let text = self.run.page_text(SCAN_LIMIT).await?;
+                let redactor = self.run.redactor();
                 let reading =
                     view::reading(&redactor.text(&text), &redactor.text(&plan.query), plan.offset);
-                Ok(Outcome { reading: Some(reading), ..Outcome::default() })
+                Ok(TurnOutcome { reading: Some(reading), ..TurnOutcome::default() })
             }
             Move::Navigate => {
                 let step = Step { url: Some(self.destination(&plan.url)?), ..self.step(turn) };
-                let result = self.take(&step, turn).await?;
+                let result = self.run_step(&step, turn).await?;
                 self.draft(Step { fixtures: TextMap::new(), ..step }, &result).await;
-                Ok(Outcome::default())
+                Ok(TurnOutcome::default())
             }
             Move::Act => self.act(plan, turn).await,
         }
@@ -177,17 +181,21 @@ impl Exploration<'_, '_> {
                 true => "an http or https address without credentials",
                 false => "the entry URL or a link that it was shown and the policy allows",
             };
-            Stop::blocked(format!(
-                "the planner asked for {}, which is not {allowed}",
-                self.journey.redactor().url(asked)
-            ))
+            Stop::new(
+                Cause::Planner,
+                format!(
+                    "the planner asked for {}, which is not {allowed}",
+                    self.run.redactor().url(asked)
+                ),
+            )
         })?;
         Ok(url.as_str().replace('{', "%7B"))
     }
 
-    async fn act(&mut self, plan: &Plan, turn: usize) -> Result<Outcome, Stop> {
+    async fn act(&mut self, plan: &Plan, turn: usize) -> Result<TurnOutcome, Stop> {
         if !plan.inputs.is_empty() && !self.brief.goal_only {
-            return Err(Stop::blocked(
+            return Err(Stop::new(
+                Cause::Planner,
                 "the planner supplied text for a field, which only --goal-only allows; give the values with --fixtures",
             ));
         }
@@ -198,9 +206,9 @@ impl Exploration<'_, '_> {
                 step.fixtures.insert(input.field.clone(), without_placeholders(&input.value));
             }
         }
-        let result = self.take(&step, turn).await?;
+        let result = self.run_step(&step, turn).await?;
         let (checkpoint, used) = {
-            let mut memory = self.memory.lock();
+            let mut memory = self.supervision.memory();
             (memory.checkpoint.take(), take(&mut memory.used))
         };
         self.record.is_draft_cut |= checkpoint.is_some() && !result.actions.is_empty();
@@ -212,8 +220,8 @@ impl Exploration<'_, '_> {
             let (operation, target) = (action.operation.as_deref(), action.target.as_deref());
             format!("{} {}", operation.unwrap_or_default(), target.unwrap_or_default())
         });
-        let checkpoint = checkpoint.map(|reason| self.journey.redactor().text(&reason));
-        Ok(Outcome { checkpoint, reading: None, actions: actions.collect() })
+        let checkpoint = checkpoint.map(|reason| self.run.redactor().text(&reason));
+        Ok(TurnOutcome { checkpoint, reading: None, actions: actions.collect() })
     }
 
     fn step(&self, turn: usize) -> Step {
@@ -224,17 +232,14 @@ impl Exploration<'_, '_> {
         }
     }
 
-    async fn take(&mut self, step: &Step, turn: usize) -> Result<StepResult, Stop> {
-        let result = self.journey.take(step, Place::Step(turn)).await.cloned().unwrap_or_default();
-        if result.status.is_success() {
-            return Ok(result);
-        }
-        Err(Stop::of_verdict(result.status, result.note.unwrap_or_default()))
+    async fn run_step(&mut self, step: &Step, turn: usize) -> Result<StepOutcome, Stop> {
+        let mut outcome = self.run.run_step(step, Place::Step(turn)).await;
+        outcome.stop.take().map_or(Ok(outcome), Err)
     }
 
-    async fn draft(&mut self, step: Step, result: &StepResult) {
+    async fn draft(&mut self, step: Step, result: &StepOutcome) {
         if let Some(drafter) = self.record.drafter.as_mut().filter(|_| !self.record.is_draft_cut) {
-            drafter.add(self.journey, &step, result).await;
+            drafter.add(self.run, &step, result).await;
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Exploration: a host agent plans subgoals, a decider carries them out, and code allows or
 //! refuses each one. It can end as `complete`, and never as a pass.
 
+mod brief;
 mod exploration;
 mod hosts;
 mod plan;
@@ -8,51 +9,32 @@ mod planner;
 mod supervisor;
 mod view;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+pub(crate) use self::brief::Brief;
 use self::exploration::{Exploration, Record};
 pub(crate) use self::hosts::Host;
 use self::planner::Planner;
-use self::supervisor::{Memory, Supervisor};
-use crate::qa::browser::{Browser, BrowserSource};
+use self::supervisor::Supervision;
 use crate::qa::commands::draft::Drafter;
-use crate::qa::contract::{Contract, IdentityMode, Limits, Mode, Permissions, Scenario, TextMap};
-use crate::qa::decide::{DeciderFactory, DeciderOptions};
+use crate::qa::contract::{IdentityMode, Permissions, Scenario};
 use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::Report;
-use crate::qa::run::{self, Journey, Settings};
-use crate::qa::suite::{Options, ScreenshotChoice};
+use crate::qa::run::{Engine, Refusal, ScreenshotChoice, Settings, Start};
 use crate::support::deadline::Deadline;
 use crate::support::text::shorten;
 
 const NAME: &str = "website-exploration";
 
-#[derive(Debug, Clone)]
-pub(crate) struct Brief {
-    /// A URL, or a path on the base URL.
-    pub url: String,
-    pub goal: String,
-    /// No policy: any address, and texts that the planner takes from the goal.
-    pub goal_only: bool,
-    pub host: Host,
-    pub model: Option<String>,
-    pub fixtures: TextMap,
-    pub login: Option<PathBuf>,
-    pub max_turns: usize,
-    pub limits: Limits,
-    /// The folder for a draft contract of what was done.
-    pub draft: Option<PathBuf>,
-}
-
 /// Whatever goes wrong is in the report.
-pub(crate) async fn explore(brief: &Brief, options: &Options, deadline: &Deadline) -> Report {
-    let mut report = match Box::pin(begin(brief, options, deadline)).await {
+pub(crate) async fn explore(brief: &Brief, settings: &Settings, deadline: &Deadline) -> Report {
+    let mut report = match Box::pin(try_to_explore(brief, settings, deadline)).await {
         Ok(report) => report,
-        Err(refusal) => run::stopped_early(None, refusal.verdict(), &refusal.reason),
+        Err(stop) => Refusal::default().result(&stop).report,
     };
     report.scenario_name = NAME.to_owned();
     let mode = if brief.goal_only { "goal_only" } else { "policy" };
@@ -60,117 +42,96 @@ pub(crate) async fn explore(brief: &Brief, options: &Options, deadline: &Deadlin
     report
 }
 
-async fn begin(brief: &Brief, options: &Options, deadline: &Deadline) -> Result<Report, Stop> {
+async fn try_to_explore(
+    brief: &Brief,
+    settings: &Settings,
+    deadline: &Deadline,
+) -> Result<Report, Stop> {
     let scenario = Scenario {
         name: NAME.to_owned(),
-        mode: Mode::Exploratory,
         start_url: brief.url.clone(),
         login: brief.login.clone(),
         limits: brief.limits,
         ..Scenario::default()
     };
-    let contract =
-        Contract::without_steps(scenario, options.base_url.as_ref()).map_err(Stop::error)?;
+    let start = Start::exploring(scenario, settings.base_url.as_ref())?;
+    let contract = start.contract.clone();
     contract.check_fixtures(&brief.fixtures).map_err(|problems| {
         if problems.is_malformed() { Stop::error(problems) } else { Stop::policy(problems) }
     })?;
-    let (settings, source) = prepare(brief, &contract, options)?;
+    let engine = engine_for(brief, settings)?;
+    engine.admit(&contract)?;
     let login_steps = contract.login.iter().flat_map(|login| login.scenario.all_steps());
     let secrets = login_steps.flat_map(|(_, step)| step.secrets.values().cloned()).collect();
     let mut planner = Planner::find(brief.host, brief.model.clone(), brief.goal_only, secrets)?;
-    let browser = Browser::start(&source, deadline).await.map_err(Stop::error)?;
 
-    let (memory, goal_only) = (Memory::default(), brief.goal_only);
-    let shared = memory.clone();
-    let deadline = deadline.within(brief.limits.max_seconds.duration());
-    let mut journey =
-        Journey::new(&browser, &contract, &settings, &deadline).traced().with_decider(Arc::new(
-            move |decider| Box::new(Supervisor::new(decider, shared.clone(), goal_only)),
-        ));
+    let supervision = Arc::new(Supervision::new(brief.goal_only));
+    let start = Start { hooks: supervision.clone(), keeps_evidence: true, ..start };
+    let mut run = engine.open(start, deadline).await?;
     let mut record = Record::default();
     record.drafter = brief.draft.as_ref().map(|_| Drafter::new(&contract));
-    let permissions = &settings.permissions;
-    let mut tour = Exploration {
+    let mut exploration = Exploration {
         brief,
-        journey: &mut journey,
+        run: &mut run,
         planner: &mut planner,
-        permissions,
-        deadline: &deadline,
-        memory,
-        record,
+        permissions: engine.permissions(),
+        deadline: &deadline.within(brief.limits.max_seconds.duration()),
+        supervision: &supervision,
+        record: &mut record,
     };
-    let ending: Result<(), Stop> = Box::pin(tour.go(&contract.start_url)).await;
-    let record = tour.record;
-    if let Err(stop) = ending {
-        journey.stop("explore.planner", &stop);
+    if let Err(stop) = Box::pin(exploration.take_turns(&contract.start_url)).await {
+        run.stop("explore.planner", stop);
     }
-    let redactor = journey.redactor().clone();
-    let mut report = Box::pin(journey.finish()).await;
-    browser.close().await;
+    let redactor = run.redactor().clone();
+    let mut report = Box::pin(run.finish()).await.report;
+    engine.close_chrome().await;
 
     report.session_stats.planner = planner.account();
     // A turn may have shown a password before a later one typed it.
     report.exploration = record.events.iter().map(|event| redactor.json(event)).collect();
     add_findings(&mut report, record.conclusion);
     if let Some((drafter, folder)) = record.drafter.zip(brief.draft.as_deref()) {
-        let base_url = options.base_url.as_ref().filter(|_| brief.url.starts_with('/'));
-        save_draft(&mut report, drafter, folder, &settings, base_url);
-        let cut = "the draft ends before a subgoal that stalled half done";
-        report.warnings.extend(record.is_draft_cut.then(|| cut.to_owned()));
+        let base_url = if brief.url.starts_with('/') { settings.base_url.as_ref() } else { None };
+        save_draft(&mut report, drafter, folder, &engine, base_url);
+        if record.is_draft_cut {
+            report
+                .warnings
+                .push("the draft ends before a subgoal that stalled half done".to_owned());
+        }
     }
     Ok(report)
 }
 
-/// Settles everything that can be refused before Chrome starts or a planner is asked.
-fn prepare(
-    brief: &Brief,
-    contract: &Contract,
-    options: &Options,
-) -> Result<(Settings, BrowserSource), Stop> {
+/// Fails unless the user has agreed that a planner may see the pages.
+fn engine_for(brief: &Brief, settings: &Settings) -> Result<Engine, Stop> {
+    let mut settings = settings.clone();
     let permissions = if brief.goal_only {
-        // The flags alone give the consent that a policy otherwise would.
-        let mut permissions = Permissions::unrestricted();
-        let policy = &mut permissions.policy;
-        policy.model_disclosure.allow_screenshots =
-            matches!(options.screenshots, ScreenshotChoice::Wanted { .. });
-        if let Some((_, profile)) = &options.browser.attach {
-            policy.identity.mode = IdentityMode::Attach;
-            policy.identity.attach_profile_name = Some(profile.clone());
-        }
-        permissions
+        settings.decider.confidence_threshold = 0.0;
+        permissions_from_flags(&settings)
     } else {
-        let permissions =
-            Permissions::load(&options.policy, options.base_url.as_ref()).map_err(Stop::error)?;
-        contract.check_against(&permissions).map_err(Stop::policy)?;
-        permissions
+        settings.load_permissions()?
     };
-    let policy = &permissions.policy;
-    let disclosure = &policy.model_disclosure;
+    let disclosure = &permissions.policy.model_disclosure;
     if !(disclosure.allow_page_text && disclosure.allow_planner) {
         return Err(Stop::policy(
             "exploring sends page text to the planner's provider; if that is acceptable, set both \
              model_disclosure.allow_page_text and model_disclosure.allow_planner in the policy",
         ));
     }
-    let source = options.browser.source(policy)?;
-    let screenshots = options.screenshots.resolve(policy, &options.artifacts)?;
-    let confidence_threshold =
-        if brief.goal_only { 0.0 } else { options.decider.confidence_threshold };
-    let deciders = DeciderFactory::choose(
-        &DeciderOptions { confidence_threshold, ..options.decider.clone() },
-        policy,
-    )?;
-    let permissions = Arc::new(permissions.watched());
-    Ok((
-        Settings {
-            permissions,
-            deciders,
-            screenshots,
-            logins: Default::default(),
-            secrets: Default::default(),
-        },
-        source,
-    ))
+    Engine::with_permissions(&settings, permissions.watched())
+}
+
+/// With `--goal-only`, the flags give the consent that a policy otherwise would.
+fn permissions_from_flags(settings: &Settings) -> Permissions {
+    let mut permissions = Permissions::unrestricted();
+    let policy = &mut permissions.policy;
+    policy.model_disclosure.allow_screenshots =
+        matches!(settings.screenshots, ScreenshotChoice::Wanted { .. });
+    if let Some((_, profile)) = &settings.browser.attach {
+        policy.identity.mode = IdentityMode::Attach;
+        policy.identity.attach_profile_name = Some(profile.clone());
+    }
+    permissions
 }
 
 /// The errors that the exploration met are facts. What the planner made of it is a judgment.
@@ -216,7 +177,7 @@ fn save_draft(
     report: &mut Report,
     drafter: Drafter,
     folder: &Path,
-    settings: &Settings,
+    engine: &Engine,
     base_url: Option<&url::Url>,
 ) {
     let has_acted =
@@ -226,7 +187,7 @@ fn save_draft(
         return;
     }
     let short_id = report.run_id.split('-').next().unwrap_or_default();
-    match drafter.save(&folder.join(format!("exploration-{short_id}.yaml")), settings, base_url) {
+    match drafter.save(&folder.join(format!("exploration-{short_id}.yaml")), engine, base_url) {
         Ok(drafted) => {
             report.metadata.insert("draft".to_owned(), drafted.contract.display().to_string());
             report.metadata.insert("draft_policy".to_owned(), drafted.policy.display().to_string());

@@ -11,7 +11,7 @@ use tokio::process::Command;
 
 use super::hosts::{self, Host};
 use super::plan::{self, Plan};
-use crate::qa::model::stop::Stop;
+use crate::qa::model::stop::{Cause, Stop};
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::process::ProcessTree;
 use crate::support::redact::Redactor;
@@ -52,7 +52,7 @@ impl Planner {
     ) -> Result<Self, Stop> {
         let name = host.program();
         let program = which::which(name).map_err(|_| {
-            Stop::blocked(format!(
+            Stop::new(Cause::Planner, format!(
                 "the planner `{name}` is not on PATH; install it and run `{}`, or choose the other with --planner",
                 host.login_command()
             ))
@@ -105,7 +105,7 @@ impl Planner {
         self.failures += u64::from(plan.is_err());
         self.duration += started.elapsed();
         plan.map_err(|problem| {
-            Stop::blocked(format!("the planner `{}` {problem}", self.host.program()))
+            Stop::new(Cause::Planner, format!("the planner `{}` {problem}", self.host.program()))
         })
     }
 

@@ -10,20 +10,24 @@ use crate::qa::decide::repeat_guard::{Move, RepeatGuard, Writes};
 use crate::qa::decide::{Decider, Decision, Remaining, Task};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
+use crate::qa::run::Hooks;
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 use crate::support::sync::lock;
 
 const MOST_ACTIONS: usize = 8;
 /// How long a control that is not there yet is awaited.
-const PATIENCE: Duration = Duration::from_millis(1500);
+const CONTROL_TIMEOUT: Duration = Duration::from_millis(1500);
+
+/// Puts a [`Supervisor`] around the decider of each subgoal.
+pub(super) struct Supervision {
+    goal_only: bool,
+    memory: Arc<Mutex<Memory>>,
+}
 
 /// What outlives a subgoal.
-#[derive(Debug, Clone, Default)]
-pub(super) struct Memory(Arc<Mutex<Remembered>>);
-
 #[derive(Debug, Default)]
-pub(super) struct Remembered {
+pub(super) struct Memory {
     guard: RepeatGuard,
     /// Why the subgoal stalled.
     pub checkpoint: Option<String>,
@@ -31,15 +35,34 @@ pub(super) struct Remembered {
     pub used: Vec<String>,
 }
 
-impl Memory {
-    pub(super) fn lock(&self) -> MutexGuard<'_, Remembered> {
-        lock(&self.0)
+impl Supervision {
+    pub(super) fn new(goal_only: bool) -> Self {
+        Self { goal_only, memory: Arc::default() }
+    }
+
+    pub(super) fn memory(&self) -> MutexGuard<'_, Memory> {
+        lock(&self.memory)
     }
 }
 
-pub(super) struct Supervisor {
+impl Hooks for Supervision {
+    fn wrap_decider(&self, decider: Box<dyn Decider>) -> Box<dyn Decider> {
+        Box::new(Supervisor {
+            decider,
+            memory: self.memory.clone(),
+            goal_only: self.goal_only,
+            redactor: Redactor::default(),
+            keys: Vec::new(),
+            actions: 0,
+            waiting_since: None,
+            chosen: None,
+        })
+    }
+}
+
+struct Supervisor {
     decider: Box<dyn Decider>,
-    memory: Memory,
+    memory: Arc<Mutex<Memory>>,
     goal_only: bool,
     redactor: Redactor,
     keys: Vec<String>,
@@ -49,20 +72,6 @@ pub(super) struct Supervisor {
 }
 
 impl Supervisor {
-    pub(super) fn new(decider: Box<dyn Decider>, memory: Memory, goal_only: bool) -> Self {
-        let redactor = Redactor::default();
-        Self {
-            decider,
-            memory,
-            goal_only,
-            redactor,
-            keys: Vec::new(),
-            actions: 0,
-            waiting_since: None,
-            chosen: None,
-        }
-    }
-
     fn objection(&self, action: &Action, next: &Move) -> Option<String> {
         let is_for_secrets = |control: &Control| {
             let names = control.field.iter().map(|field| &field.name).chain([&control.name]);
@@ -77,7 +86,7 @@ impl Supervisor {
         };
         let misplaces_secret = matches!(action.operation.entry(), Some(Entry::Input(key))
             if self.redactor.is_secret_name(key) && !action.target.as_ref().is_some_and(is_for_secrets));
-        let repeat = self.memory.lock().guard.objection(next, Writes::Unknown);
+        let repeat = lock(&self.memory).guard.objection(next, Writes::Unknown);
         let objections = [
             (is_invented && !self.goal_only, "only the caller's fixtures may be typed".to_owned()),
             (misplaces_secret, "a secret fixture may go only into its own field".to_owned()),
@@ -97,7 +106,7 @@ impl Decider for Supervisor {
         self.redactor = task.redactor.clone();
         self.keys = task.inputs.iter().map(|input| input.key.clone()).collect();
         (self.actions, self.waiting_since) = (0, None);
-        self.memory.lock().guard.begin_goal();
+        lock(&self.memory).guard.begin_goal();
         self.decider.begin(task);
     }
 
@@ -119,8 +128,8 @@ impl Decider for Supervisor {
                 objection
             }
             Decision::NotYet(doubt) => {
-                let has_waited =
-                    self.waiting_since.get_or_insert_with(Instant::now).elapsed() >= PATIENCE;
+                let has_waited = self.waiting_since.get_or_insert_with(Instant::now).elapsed()
+                    >= CONTROL_TIMEOUT;
                 let nearest: String =
                     doubt.candidates.iter().map(|it| format!("; near: {}", it.target)).collect();
                 has_waited.then(|| format!("{}{nearest}", doubt.reason))
@@ -130,14 +139,14 @@ impl Decider for Supervisor {
         if checkpoint.is_none() {
             return decision;
         }
-        self.memory.lock().checkpoint = checkpoint;
+        lock(&self.memory).checkpoint = checkpoint;
         Decision::Done
     }
 
     fn acted(&mut self, action: &Action) {
         self.decider.acted(action);
         (self.actions, self.waiting_since) = (self.actions + 1, None);
-        let mut memory = self.memory.lock();
+        let mut memory = lock(&self.memory);
         if let Some(delivered) = self.chosen.take() {
             memory.guard.note(delivered);
         }

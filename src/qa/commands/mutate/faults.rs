@@ -40,7 +40,7 @@ impl Fault {
 pub(super) struct Injection {
     write: Stub,
     tampering: Tampering,
-    has_struck: AtomicBool,
+    was_injected: AtomicBool,
 }
 
 pub(super) enum Tampering {
@@ -54,11 +54,11 @@ pub(super) enum Tampering {
 
 impl Injection {
     pub(super) fn new(write: Stub, tampering: Tampering) -> Self {
-        Self { write, tampering, has_struck: AtomicBool::new(false) }
+        Self { write, tampering, was_injected: AtomicBool::new(false) }
     }
 
-    pub(super) fn has_struck(&self) -> bool {
-        self.has_struck.load(Ordering::Relaxed)
+    pub(super) fn was_injected(&self) -> bool {
+        self.was_injected.load(Ordering::Relaxed)
     }
 }
 
@@ -71,7 +71,7 @@ impl RequestRule for Injection {
             Tampering::Answer(answer) => Handling::Answer(answer.clone()),
             Tampering::Alter { text, run_id } => Handling::Rewrite(alter(request, text, run_id)?),
         };
-        self.has_struck.store(true, Ordering::Relaxed);
+        self.was_injected.store(true, Ordering::Relaxed);
         Some(RequestOverride { delay: Duration::ZERO, handling })
     }
 }

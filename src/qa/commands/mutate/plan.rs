@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use async_trait::async_trait;
 use serde_json::Value;
 
 use super::faults::{self, Fault, Injection, Tampering};
@@ -10,7 +11,7 @@ use crate::qa::browser::RequestRule;
 use crate::qa::commands::draft::Inferred;
 use crate::qa::contract::{Place, Step, Stub, Variables};
 use crate::qa::model::evidence::Exchange;
-use crate::qa::run::{Faults, StepEvidence};
+use crate::qa::run::{Delivery, Hooks, NextAction, StepEvidence};
 use crate::support::redact::Redactor;
 
 /// One fault in one step, with what the baseline showed of that step's write.
@@ -36,11 +37,11 @@ impl Plan {
     pub(super) fn all_for(
         index: usize,
         step: &Step,
-        trace: &StepEvidence,
+        evidence: &StepEvidence,
         inferred: &Inferred,
         redactor: &Redactor,
     ) -> Option<Vec<Self>> {
-        let Some((write, action)) = inferred.write.as_ref().zip(trace.writing_actions.last())
+        let Some((write, action)) = inferred.write.as_ref().zip(evidence.writing_actions.last())
         else {
             return Some(Vec::new());
         };
@@ -49,7 +50,7 @@ impl Plan {
         if is_login(&write.exchange, has_secret) {
             return None;
         }
-        let (exchange, variables) = (&write.sent, &trace.variables);
+        let (exchange, variables) = (&write.sent, &evidence.variables);
         let text = write
             .entered
             .iter()
@@ -136,36 +137,37 @@ fn route_of(network: &Value) -> Stub {
 pub(super) struct FaultInjector {
     plan: Plan,
     injection: OnceLock<Arc<Injection>>,
-    has_swallowed: AtomicBool,
+    has_withheld_input: AtomicBool,
 }
 
 impl FaultInjector {
     pub(super) fn new(plan: Plan) -> Self {
-        Self { plan, injection: OnceLock::new(), has_swallowed: AtomicBool::new(false) }
+        Self { plan, injection: OnceLock::new(), has_withheld_input: AtomicBool::new(false) }
     }
 
-    pub(super) fn has_struck(&self) -> bool {
-        self.has_swallowed.load(Ordering::Relaxed)
-            || self.injection.get().is_some_and(|one| one.has_struck())
-    }
-
-    fn is_aimed_at(&self, place: Place) -> bool {
-        place == Place::Step(self.plan.step)
+    pub(super) fn was_injected(&self) -> bool {
+        self.has_withheld_input.load(Ordering::Relaxed)
+            || self.injection.get().is_some_and(|one| one.was_injected())
     }
 }
 
-impl Faults for FaultInjector {
-    fn interference(&self, place: Place, variables: &Variables) -> Option<Arc<dyn RequestRule>> {
-        let tampering = self.plan.tampering(variables).filter(|_| self.is_aimed_at(place))?;
+#[async_trait]
+impl Hooks for FaultInjector {
+    fn request_rule(&self, step: Place, variables: &Variables) -> Option<Arc<dyn RequestRule>> {
+        if step != Place::Step(self.plan.step) {
+            return None;
+        }
+        let tampering = self.plan.tampering(variables)?;
         let injection = || Arc::new(Injection::new(self.plan.route.clone(), tampering));
         Some(self.injection.get_or_init(injection).clone())
     }
 
-    fn swallows(&self, place: Place, action: usize) -> bool {
-        let swallows = self.plan.fault == Fault::DeadControl
-            && self.is_aimed_at(place)
-            && action == self.plan.action;
-        self.has_swallowed.fetch_or(swallows, Ordering::Relaxed);
-        swallows
+    async fn before_action(&self, action: NextAction) -> Delivery {
+        let committing = NextAction { step: Place::Step(self.plan.step), index: self.plan.action };
+        if self.plan.fault != Fault::DeadControl || action != committing {
+            return Delivery::Send;
+        }
+        self.has_withheld_input.store(true, Ordering::Relaxed);
+        Delivery::Pretend
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps a browser ready: starts it on first use, and replaces it when it dies.
+//! The one place where Chrome is started: on first use, and again after it has died.
 
 use std::sync::Arc;
 
@@ -10,27 +10,13 @@ use crate::qa::browser::{Browser, BrowserSource};
 use crate::qa::model::stop::Stop;
 use crate::support::deadline::Deadline;
 
-enum Provider {
-    Local(BrowserSource),
-    Grid { hub: Url, headless: bool },
-}
-
-pub(super) struct Browsers {
-    provider: Provider,
-    /// A failed start is remembered, so that each worker does not wait for it in turn.
-    current: Mutex<Option<Result<Arc<Lease>, Stop>>>,
-}
-
-pub(super) struct Lease {
-    browser: Browser,
+/// A running Chrome, with its session if it is on a Grid.
+pub(crate) struct Chrome {
+    pub(super) browser: Browser,
     session: Option<grid::Session>,
 }
 
-impl Lease {
-    pub(super) fn browser(&self) -> &Browser {
-        &self.browser
-    }
-
+impl Chrome {
     async fn close(&self) {
         self.browser.close().await;
         if let Some(session) = &self.session {
@@ -39,7 +25,19 @@ impl Lease {
     }
 }
 
-impl Browsers {
+enum Provider {
+    Local(BrowserSource),
+    Grid { hub: Url, headless: bool },
+}
+
+/// Holds at most one Chrome at a time.
+pub(crate) struct ChromeSlot {
+    provider: Provider,
+    /// A failed start is remembered, so that each worker does not wait for it in turn.
+    current: Mutex<Option<Result<Arc<Chrome>, Stop>>>,
+}
+
+impl ChromeSlot {
     pub(super) fn local(source: BrowserSource) -> Self {
         Self { provider: Provider::Local(source), current: Mutex::default() }
     }
@@ -48,22 +46,22 @@ impl Browsers {
         Self { provider: Provider::Grid { hub, headless }, current: Mutex::default() }
     }
 
-    pub(super) async fn lease(&self, deadline: &Deadline) -> Result<Arc<Lease>, Stop> {
+    pub(crate) async fn get(&self, deadline: &Deadline) -> Result<Arc<Chrome>, Stop> {
         let mut current = self.current.lock().await;
-        let is_dead = |held: &mut Result<Arc<Lease>, _>| {
-            held.as_ref().is_ok_and(|lease| !lease.browser.is_alive())
+        let is_dead = |started: &mut Result<Arc<Chrome>, _>| {
+            started.as_ref().is_ok_and(|chrome| !chrome.browser.is_alive())
         };
         if let Some(Ok(dead)) = current.take_if(is_dead) {
             tracing::debug!("the browser stopped answering; starting another");
             dead.close().await;
         }
         match &*current {
-            Some(held) => held.clone(),
+            Some(started) => started.clone(),
             None => current.insert(self.start(deadline).await.map(Arc::new)).clone(),
         }
     }
 
-    async fn start(&self, deadline: &Deadline) -> Result<Lease, Stop> {
+    async fn start(&self, deadline: &Deadline) -> Result<Chrome, Stop> {
         let (source, session) = match &self.provider {
             Provider::Local(source) => (source.clone(), None),
             Provider::Grid { hub, headless } => {
@@ -72,19 +70,21 @@ impl Browsers {
             }
         };
         match Browser::start(&source, deadline).await {
-            Ok(browser) => Ok(Lease { browser, session }),
+            Ok(browser) => Ok(Chrome { browser, session }),
             Err(error) => {
                 if let Some(session) = session {
                     session.release().await;
                 }
-                Err(deadline.check().map_or_else(Stop::from, |()| Stop::error(error)))
+                deadline.check()?;
+                Err(Stop::error(error))
             }
         }
     }
 
-    pub(super) async fn close(self) {
-        if let Some(Ok(lease)) = self.current.into_inner() {
-            lease.close().await;
+    pub(super) async fn close(&self) {
+        let current = self.current.lock().await.take();
+        if let Some(Ok(chrome)) = current {
+            chrome.close().await;
         }
     }
 }

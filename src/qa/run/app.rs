@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -12,9 +12,9 @@ use tokio::net::TcpStream;
 use tokio::process::{ChildStdin, Command};
 use url::Url;
 
+use super::secrets::declared_secrets;
 use crate::qa::contract::Contract;
 use crate::qa::model::stop::Stop;
-use crate::qa::run::declared_secrets;
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::http;
 use crate::support::process::ProcessTree;
@@ -24,14 +24,14 @@ use crate::support::sync::lock;
 const POLL: Duration = Duration::from_millis(25);
 const PROBE_LIMIT: Duration = Duration::from_secs(2);
 /// How long the command gets to end, and its last output to arrive, once the app has gone.
-const LAST_WORDS: Duration = Duration::from_millis(200);
+const TIME_TO_EXIT: Duration = Duration::from_millis(200);
 const GRACE: Duration = Duration::from_secs(5);
 const KEPT_OUTPUT: usize = 2000;
 
 /// Runs `$1`, and ends the process group if our end of stdin closes, as it does on SIGKILL.
 /// The trap keeps the shell, which we wait for, alive until the app has shut down.
 #[cfg(unix)]
-const SUPERVISOR: &str =
+const WRAPPER_SCRIPT: &str =
     r#"exec 3<&0 </dev/null; (read -r _ <&3; kill 0) >&- 2>&- & trap : TERM; sh -c "$1" 3<&-"#;
 
 #[derive(Debug, Clone)]
@@ -44,21 +44,23 @@ impl Serve {
     pub(crate) const USUAL_TIMEOUT_SECONDS: u64 = 60;
 }
 
-pub(crate) struct Server {
+pub(super) struct App {
     process: Mutex<ProcessTree>,
     /// Where the app took a connection once it was up. Through a proxy, that is unknown.
     address: Option<SocketAddr>,
     /// The app may print what a run typed into it.
     secrets: Redactor,
-    _lifeline: Option<ChildStdin>,
+    /// The wrapper script ends the app when this closes.
+    _stdin: Option<ChildStdin>,
+    death: OnceLock<Stop>,
     output: Arc<Mutex<VecDeque<u8>>>,
 }
 
-impl Server {
-    pub(crate) async fn start(
+impl App {
+    pub(super) async fn start(
         serve: &Serve,
         app: &Url,
-        contracts: &[&Contract],
+        contracts: &[Arc<Contract>],
         secrets: &Redactor,
         deadline: &Deadline,
     ) -> Result<Self, Stop> {
@@ -73,27 +75,27 @@ impl Server {
                  stop that one, or leave out --serve"
             )));
         }
-        let server = Self::spawn(&serve.command, secrets.clone())
+        let started = Self::spawn(&serve.command, secrets.clone())
             .map_err(|error| Stop::error(format!("cannot run the --serve command: {error}")))?;
         let limit = deadline.within(serve.timeout);
         let stopped = loop {
             // A proxy or a bundler answers 5xx while the app behind it is starting.
             match limit.run(probe()).await {
                 Ok(Ok(response)) if !response.status().is_server_error() => {
-                    return Ok(Self { address: direct_address(app).await, ..server });
+                    return Ok(Self { address: direct_address(app).await, ..started });
                 }
                 Err(stopped) => break stopped,
                 Ok(_) => {}
             }
-            let exited = server.ended().is_some();
+            let exited = started.ended().is_some();
             // The pause also lets the last of its output arrive.
             let _ = limit.sleep(POLL).await;
-            if exited && let Some(obituary) = server.ended() {
-                return Err(Stop::error(obituary));
+            if exited && let Some(failure) = started.ended() {
+                return Err(Stop::error(failure));
             }
         };
-        let output = server.last_output();
-        server.stop().await;
+        let output = started.last_output();
+        started.stop().await;
         Err(match stopped {
             Stopped::Cancelled => Stopped::Cancelled.into(),
             Stopped::TimedOut => Stop::error(format!(
@@ -111,8 +113,9 @@ impl Server {
         let output = Arc::default();
         tokio::spawn(keep_tail(process.child.stdout.take(), Arc::clone(&output)));
         tokio::spawn(keep_tail(process.child.stderr.take(), Arc::clone(&output)));
-        let _lifeline = process.child.stdin.take();
-        Ok(Self { process: Mutex::new(process), address: None, secrets, _lifeline, output })
+        let _stdin = process.child.stdin.take();
+        let process = Mutex::new(process);
+        Ok(Self { process, address: None, secrets, _stdin, death: OnceLock::new(), output })
     }
 
     /// How the command failed, if it has. One that succeeds may have left the app running.
@@ -122,8 +125,16 @@ impl Server {
         Some(format!("the --serve command ended ({status}){}", self.last_output()))
     }
 
+    /// How the app died, if `death` has found that it has.
+    pub(super) fn known_death(&self) -> Option<Stop> {
+        self.death.get().cloned()
+    }
+
     /// How the app died, if it has. Its command may live on, or may have ended with success.
-    pub(crate) async fn death(&self) -> Option<String> {
+    pub(super) async fn death(&self) -> Option<Stop> {
+        if let Some(death) = self.known_death() {
+            return Some(death);
+        }
         let refuses = match self.address {
             Some(address) => matches!(
                 tokio::time::timeout(PROBE_LIMIT, TcpStream::connect(address)).await,
@@ -134,16 +145,16 @@ impl Server {
         if !refuses && self.ended().is_none() {
             return None;
         }
-        tokio::time::sleep(LAST_WORDS).await;
+        tokio::time::sleep(TIME_TO_EXIT).await;
         let gone = || format!("the app that --serve started has stopped{}", self.last_output());
-        Some(self.ended().unwrap_or_else(gone))
+        Some(self.death.get_or_init(|| Stop::error(self.ended().unwrap_or_else(gone))).clone())
     }
 
     fn last_output(&self) -> String {
         let bytes: Vec<u8> =
             self.output.lock().map(|kept| kept.iter().copied().collect()).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
-        // A secret cut in two would slip past redaction, so a cut line goes whole.
+        // A secret that was cut in two could not be redacted, so a cut line is left out.
         let is_cut = bytes.len() == KEPT_OUTPUT;
         let lines: Vec<_> = text.trim_end().lines().skip(is_cut.into()).collect();
         if lines.is_empty() {
@@ -153,7 +164,7 @@ impl Server {
         }
     }
 
-    pub(crate) async fn stop(self) {
+    pub(super) async fn stop(self) {
         if let Ok(mut process) = self.process.into_inner() {
             process.stop(GRACE).await;
         }
@@ -169,7 +180,7 @@ async fn direct_address(app: &Url) -> Option<SocketAddr> {
 #[cfg(unix)]
 fn shell(line: &str) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", SUPERVISOR, "sh", line]);
+    command.args(["-c", WRAPPER_SCRIPT, "sh", line]);
     command
 }
 

@@ -1,17 +1,42 @@
-//! Settles everything that can be refused before Chrome starts.
+//! All that the user has chosen for a command, resolved into one value, and checked against the
+//! policy before Chrome starts.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use url::Url;
 
-use super::Options;
+use super::app::Serve;
+use super::screenshots::{ScreenshotMode, ScreenshotPlan};
 use crate::qa::browser::BrowserSource;
 use crate::qa::contract::{IdentityMode, Permissions, Policy};
-use crate::qa::decide::DeciderFactory;
+use crate::qa::decide::DeciderOptions;
 use crate::qa::model::stop::Stop;
-use crate::qa::run::{ScreenshotMode, Screenshots, Settings};
+
+pub(crate) const DEFAULT_POLICY: &str = "jevqa/policy.json";
+
+/// How to run scenarios, whichever they are. Nothing below the engine reads a flag or a variable of
+/// the environment for these.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Settings {
+    pub policy: PathBuf,
+    pub base_url: Option<Url>,
+    pub browser: BrowserChoice,
+    pub decider: DeciderOptions,
+    pub screenshots: ScreenshotChoice,
+    /// ScreenshotPlan go under this folder.
+    pub artifacts: PathBuf,
+    pub serve: Option<Serve>,
+    pub workers: Option<NonZeroUsize>,
+    pub repeat: Option<NonZeroUsize>,
+    pub fail_fast: bool,
+}
+
+impl Settings {
+    pub(crate) fn load_permissions(&self) -> Result<Permissions, Stop> {
+        Permissions::load(&self.policy, self.base_url.as_ref()).map_err(Stop::error)
+    }
+}
 
 /// Which Chrome was asked for.
 #[derive(Debug, Clone, Default)]
@@ -26,7 +51,7 @@ pub(crate) struct BrowserChoice {
 
 impl BrowserChoice {
     /// The browser to use, if the policy's identity agrees with it.
-    pub(crate) fn source(&self, policy: &Policy) -> Result<BrowserSource, Stop> {
+    pub(super) fn source(&self, policy: &Policy) -> Result<BrowserSource, Stop> {
         let approved = policy.identity.attach_profile_name.as_deref();
         match (policy.identity.mode, &self.attach) {
             (IdentityMode::Isolated, None) => Ok(BrowserSource::Launch {
@@ -77,11 +102,11 @@ pub(crate) enum ScreenshotChoice {
 }
 
 impl ScreenshotChoice {
-    pub(crate) fn resolve(
+    pub(super) fn resolve(
         self,
         policy: &Policy,
         artifacts: &Path,
-    ) -> Result<Option<Screenshots>, Stop> {
+    ) -> Result<Option<ScreenshotPlan>, Stop> {
         let (mode, every) = match (self, policy.model_disclosure.allow_screenshots) {
             (Self::Never, _) | (Self::AsPolicyAllows, false) => return Ok(None),
             (Self::AsPolicyAllows, true) => (ScreenshotMode::All, None),
@@ -94,41 +119,6 @@ impl ScreenshotChoice {
             }
         };
         let folder = std::path::absolute(artifacts.join("screenshots")).map_err(Stop::error)?;
-        Ok(Some(Screenshots { mode, every, folder }))
-    }
-}
-
-pub(crate) struct Prepared {
-    pub settings: Settings,
-    pub source: BrowserSource,
-}
-
-impl Prepared {
-    pub(crate) fn new(options: &Options) -> Result<Self, Stop> {
-        let permissions =
-            Permissions::load(&options.policy, options.base_url.as_ref()).map_err(Stop::error)?;
-        Self::under(permissions, options)
-    }
-
-    /// With these permissions in place of the file that `options` names.
-    pub(crate) fn under(permissions: Permissions, options: &Options) -> Result<Self, Stop> {
-        let policy = &permissions.policy;
-        if policy.goal_only {
-            return Err(Stop::policy(
-                "the policy sets goal_only, which only `explore --goal-only` can do; set it to false",
-            ));
-        }
-        let source = options.browser.source(policy)?;
-        let screenshots = options.screenshots.resolve(policy, &options.artifacts)?;
-        let deciders = DeciderFactory::choose(&options.decider, policy)?;
-        let permissions = Arc::new(permissions);
-        let settings = Settings {
-            permissions,
-            deciders,
-            screenshots,
-            logins: Default::default(),
-            secrets: Default::default(),
-        };
-        Ok(Self { settings, source })
+        Ok(Some(ScreenshotPlan { mode, every, folder }))
     }
 }

@@ -1,0 +1,23 @@
+//! What the user asks of an exploration.
+
+use std::path::PathBuf;
+
+use super::hosts::Host;
+use crate::qa::contract::{Limits, TextMap};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Brief {
+    /// A URL, or a path on the base URL.
+    pub url: String,
+    pub goal: String,
+    /// No policy: any address, and texts that the planner takes from the goal.
+    pub goal_only: bool,
+    pub host: Host,
+    pub model: Option<String>,
+    pub fixtures: TextMap,
+    pub login: Option<PathBuf>,
+    pub max_turns: usize,
+    pub limits: Limits,
+    /// The folder for a draft contract of what was done.
+    pub draft: Option<PathBuf>,
+}

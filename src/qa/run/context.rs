@@ -1,0 +1,96 @@
+//! What stays the same during a run, and during a step. Every phase may read it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use indexmap::IndexMap;
+
+use super::checks::StepChecks;
+use super::events::EventLog;
+use super::hooks::Hooks;
+use super::role_page::RolePage;
+use super::screenshots::{Moment, ScreenshotTaker};
+use super::secrets::RunSecrets;
+use super::time_limits::TimeLimits;
+use crate::qa::contract::{Contract, Mode, Place, Step};
+use crate::qa::model::action::Action;
+use crate::qa::model::stop::{Cause, Stop};
+use crate::qa::model::verdict::Verdict;
+use crate::support::secret::Secret;
+
+pub(super) struct RunContext {
+    pub contract: Arc<Contract>,
+    pub time: TimeLimits,
+    pub events: EventLog,
+    pub secrets: RunSecrets,
+    pub hooks: Arc<dyn Hooks>,
+    pub budget: ActionBudget,
+    pub screenshots: Option<ScreenshotTaker>,
+    pub keeps_evidence: bool,
+}
+
+impl RunContext {
+    pub(super) fn is_exploratory(&self) -> bool {
+        self.contract.scenario.mode == Mode::Exploratory
+    }
+
+    /// The verdict of a step or a run that went well. An exploration never passes.
+    pub(super) fn success(&self) -> Verdict {
+        if self.is_exploratory() { Verdict::Complete } else { Verdict::Pass }
+    }
+}
+
+pub(super) struct StepContext<'a> {
+    pub run: &'a RunContext,
+    pub step: &'a Step,
+    pub place: Place,
+    pub checks: StepChecks,
+    /// The step's secrets, and its fixtures that count as secrets, by key.
+    pub secrets: IndexMap<String, Secret>,
+    pub page: RolePage,
+}
+
+impl StepContext<'_> {
+    pub(super) fn warn(&self, warning: &str) {
+        self.run.events.warn(format!("{}: {warning}", self.step.id));
+    }
+
+    /// Saves a screenshot, if one is wanted at this moment.
+    pub(super) async fn screenshot(&self, moment: Moment) {
+        if let Some(taker) = &self.run.screenshots {
+            Box::pin(taker.take(&self.page, &self.step.id, moment, &self.run.secrets)).await;
+        }
+    }
+}
+
+/// Counts a run's actions against `limits.max_actions`.
+pub(super) struct ActionBudget {
+    most: usize,
+    spent: AtomicUsize,
+}
+
+impl ActionBudget {
+    pub(super) fn new(most: usize) -> Self {
+        Self { most, spent: AtomicUsize::new(0) }
+    }
+
+    pub(super) fn ensure_room_for(&self, action: &Action) -> Result<(), Stop> {
+        if self.spent() < self.most {
+            return Ok(());
+        }
+        let reason = format!(
+            "all {} of limits.max_actions are spent, and the next would {}",
+            self.most,
+            action.describe()
+        );
+        Err(Stop::new(Cause::ActionLimit, reason))
+    }
+
+    pub(super) fn spend(&self) {
+        self.spent.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn spent(&self) -> usize {
+        self.spent.load(Relaxed)
+    }
+}

@@ -1,0 +1,165 @@
+//! Owns what outlives a run: Chrome, the app, the policy and the logins.
+
+use std::sync::Arc;
+
+use super::app::App;
+use super::chrome::{Chrome, ChromeSlot};
+use super::logins::Logins;
+use super::scenario::ScenarioRun;
+use super::settings::Settings;
+use super::start::{SharedSetup, Start};
+use crate::qa::browser::BrowserSource;
+use crate::qa::contract::{Contract, Permissions};
+use crate::qa::decide::DeciderFactory;
+use crate::qa::model::stop::Stop;
+use crate::support::deadline::Deadline;
+use crate::support::redact::Redactor;
+
+/// Every command reaches a page through an engine. Chrome starts when the first run opens.
+pub(crate) struct Engine {
+    settings: Settings,
+    source: BrowserSource,
+    shared: SharedSetup,
+    chrome: Arc<ChromeSlot>,
+}
+
+impl Engine {
+    /// Reads the policy, and refuses any setting that it does not allow.
+    pub(crate) fn new(settings: &Settings) -> Result<Self, Stop> {
+        Self::with_permissions(settings, settings.load_permissions()?)
+    }
+
+    /// Uses these permissions in place of the policy file that `settings` names.
+    pub(crate) fn with_permissions(
+        settings: &Settings,
+        permissions: Permissions,
+    ) -> Result<Self, Stop> {
+        let policy = &permissions.policy;
+        if policy.goal_only && permissions.origins().is_some() {
+            return Err(Stop::policy(
+                "the policy sets goal_only, which only `explore --goal-only` can do; set it to false",
+            ));
+        }
+        let source = settings.browser.source(policy)?;
+        let shared = SharedSetup {
+            screenshots: settings.screenshots.resolve(policy, &settings.artifacts)?,
+            deciders: DeciderFactory::choose(&settings.decider, policy)?,
+            permissions: Arc::new(permissions),
+            logins: Logins::default(),
+            secrets: Redactor::default(),
+            app: None,
+        };
+        let chrome = Arc::new(ChromeSlot::local(source.clone()));
+        Ok(Self { settings: settings.clone(), source, shared, chrome })
+    }
+
+    /// Reads the policy again and forgets the logins. The app keeps running.
+    pub(crate) fn reload(&mut self) -> Result<(), Stop> {
+        let mut reloaded = Self::new(&self.settings)?;
+        reloaded.shared.secrets = self.shared.secrets.clone();
+        reloaded.shared.app = self.shared.app.take();
+        *self = reloaded;
+        Ok(())
+    }
+
+    pub(crate) fn permissions(&self) -> &Permissions {
+        &self.shared.permissions
+    }
+
+    pub(crate) fn uses_model(&self) -> bool {
+        self.shared.deciders.model().is_some()
+    }
+
+    /// Fails if a run of this contract could only be blocked by the policy.
+    pub(crate) fn admit(&self, contract: &Contract) -> Result<(), Stop> {
+        contract.check_against(&self.shared.permissions).map_err(Stop::policy)
+    }
+
+    /// Starts the app for these contracts, if the settings have a command and it is not running.
+    pub(crate) async fn start_app(
+        &mut self,
+        contracts: &[Arc<Contract>],
+        deadline: &Deadline,
+    ) -> Result<(), Stop> {
+        self.stop_dead_app().await;
+        let first_page = contracts.first().map(|contract| &contract.start_url);
+        let address = self.settings.base_url.as_ref().or(first_page);
+        if let (Some(serve), Some(address), None) =
+            (&self.settings.serve, address, &self.shared.app)
+        {
+            let app = App::start(serve, address, contracts, &self.shared.secrets, deadline).await?;
+            self.shared.app = Some(Arc::new(app));
+        }
+        Ok(())
+    }
+
+    /// Fails if a run has found that the app has died.
+    pub(crate) fn ensure_app_is_alive(&self) -> Result<(), Stop> {
+        let death = self.shared.app.as_ref().and_then(|app| app.known_death());
+        death.map_or(Ok(()), Err)
+    }
+
+    /// If the app has died, stops what is left of its command, and returns how it died.
+    pub(crate) async fn stop_dead_app(&mut self) -> Option<Stop> {
+        let death = self.shared.app.as_ref()?.death().await?;
+        self.stop_app().await;
+        Some(death)
+    }
+
+    async fn stop_app(&mut self) {
+        if let Some(app) = self.shared.app.take().and_then(Arc::into_inner) {
+            app.stop().await;
+        }
+    }
+
+    /// Opens a run, which loads its first page when it needs one.
+    pub(crate) async fn open(
+        &self,
+        start: Start,
+        deadline: &Deadline,
+    ) -> Result<ScenarioRun, Stop> {
+        self.admit(&start.contract)?;
+        Ok(self.open_in(self.chrome.get(deadline).await?, start, deadline))
+    }
+
+    /// Opens a run of an admitted contract in the Chrome of one worker.
+    pub(crate) fn open_in(
+        &self,
+        chrome: Arc<Chrome>,
+        start: Start,
+        deadline: &Deadline,
+    ) -> ScenarioRun {
+        ScenarioRun::new(chrome, self.shared.clone(), start, deadline)
+    }
+
+    /// Whether runs can go on side by side. They cannot in windows that someone watches, or in tabs
+    /// that share one profile.
+    pub(crate) fn suits_parallel_runs(&self) -> bool {
+        self.settings.browser.grid.is_some()
+            || matches!(self.source, BrowserSource::Launch { headless: true, .. })
+    }
+
+    /// Gives `work` the Chrome of one worker. Local workers share one. On a Grid each has its own,
+    /// which is freed as soon as `work` ends, because another worker may be waiting for it.
+    pub(crate) async fn with_worker_chrome<T, F: Future<Output = T>>(
+        &self,
+        work: impl FnOnce(Arc<ChromeSlot>) -> F,
+    ) -> T {
+        let browser = &self.settings.browser;
+        let Some(hub) = &browser.grid else { return work(self.chrome.clone()).await };
+        let slot = Arc::new(ChromeSlot::on_grid(hub.clone(), browser.headless.unwrap_or(true)));
+        let result = work(slot.clone()).await;
+        slot.close().await;
+        result
+    }
+
+    /// A later run starts Chrome again.
+    pub(crate) async fn close_chrome(&self) {
+        self.chrome.close().await;
+    }
+
+    pub(crate) async fn close(mut self) {
+        self.close_chrome().await;
+        self.stop_app().await;
+    }
+}

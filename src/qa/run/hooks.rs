@@ -1,0 +1,46 @@
+//! The points at which a caller can take part in a run.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use crate::qa::browser::RequestRule;
+use crate::qa::contract::{Place, Variables};
+use crate::qa::decide::Decider;
+
+#[async_trait]
+pub(crate) trait Hooks: Send + Sync {
+    /// Gets the decider of each step, and returns the one to use.
+    fn wrap_decider(&self, decider: Box<dyn Decider>) -> Box<dyn Decider> {
+        decider
+    }
+
+    /// Is asked as each step begins. Its rule comes before the step's stubs.
+    fn request_rule(&self, _step: Place, _variables: &Variables) -> Option<Arc<dyn RequestRule>> {
+        None
+    }
+
+    /// Is awaited before each attempt at an action, so it can pause the run. The action is the one
+    /// of the latest `Decided` event. The pause counts only against the time of the whole run.
+    async fn before_action(&self, _action: NextAction) -> Delivery {
+        Delivery::Send
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct NextAction {
+    pub step: Place,
+    /// Counts the step's actions from 0.
+    pub index: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Delivery {
+    Send,
+    /// The run goes on as if the action had been sent, but the page gets no input.
+    Pretend,
+}
+
+pub(super) struct NoHooks;
+
+impl Hooks for NoHooks {}

@@ -1,0 +1,83 @@
+//! Reads from a page what a check or a capture needs, and has it judged.
+
+use super::checks::{CheckResults, StepChecks, Subject};
+use super::role_page::{CHECKING, RolePage};
+use crate::qa::browser::Tab;
+use crate::qa::contract::{PageCapture, PageCheck, Selector, Variables};
+use crate::qa::judge::{self, Judgement};
+use crate::qa::model::evidence::{Needs, PageFacts};
+use crate::qa::model::stop::Stop;
+
+/// The tab that checks are judged on.
+#[derive(Clone, Copy)]
+pub(super) struct PageChecker<'a> {
+    page: &'a RolePage,
+    /// Without one, it is whichever tab is in front.
+    tab: Option<&'a Tab>,
+}
+
+impl<'a> PageChecker<'a> {
+    pub(super) fn in_front(page: &'a RolePage) -> Self {
+        Self { page, tab: None }
+    }
+
+    pub(super) fn in_tab(page: &'a RolePage, tab: &'a Tab) -> Self {
+        Self { page, tab: Some(tab) }
+    }
+
+    pub(super) async fn judge(
+        self,
+        check: &PageCheck,
+        variables: &Variables,
+    ) -> Result<Judgement, Stop> {
+        let judge = |facts: &PageFacts| Judgement {
+            message: judge::message_age(check, facts),
+            ..judge::page(check, variables, facts)
+        };
+        self.judge_matches(check.selector(), check.needs(), variables, judge).await
+    }
+
+    /// Judges all the step's checks of the page.
+    pub(super) async fn judge_all(
+        self,
+        checks: &StepChecks,
+        results: &mut CheckResults,
+    ) -> Result<(), Stop> {
+        for (index, check) in checks.page() {
+            let judgement = self.judge(check, &results.variables).await?;
+            results.set(Subject::Assertion(index), judgement);
+        }
+        Ok(())
+    }
+
+    pub(super) async fn capture(
+        self,
+        name: &str,
+        capture: &PageCapture,
+        variables: &Variables,
+    ) -> Result<Judgement, Stop> {
+        let judge = |facts: &PageFacts| judge::page_capture(name, capture, variables, facts);
+        self.judge_matches(capture.selector.as_ref(), capture.needs(), variables, judge).await
+    }
+
+    async fn judge_matches(
+        self,
+        selector: Option<&Selector>,
+        needs: Needs<'_>,
+        variables: &Variables,
+        judge: impl FnOnce(&PageFacts) -> Judgement,
+    ) -> Result<Judgement, Stop> {
+        let selector = match variables.fill(&selector.cloned()) {
+            Ok(selector) => selector,
+            Err(no_value) => return Ok(Judgement::unknown(no_value.to_string())),
+        };
+        let selector = selector.as_ref();
+        let read = |front: Tab| async move {
+            self.tab.unwrap_or(&front).facts(selector, Some(needs)).await
+        };
+        let Some(facts) = self.page.read(CHECKING, read).await? else {
+            return Ok(Judgement::unknown("the selector's `frame` matches no loaded frame"));
+        };
+        Ok(judge(&PageFacts { foreign: self.page.context.is_foreign(&facts.url), ..facts }))
+    }
+}

@@ -1,0 +1,122 @@
+//! One role's page, with the run's time limits on everything that is asked of it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use url::Url;
+
+use super::events::EventLog;
+use super::time_limits::TimeLimits;
+use crate::qa::browser::{Browser, BrowserError, Context, Tab, Wait};
+use crate::qa::judge;
+use crate::qa::model::event::{DroppedRequest, WaitingFor};
+use crate::qa::model::evidence::Unfinished;
+use crate::qa::model::stop::Stop;
+use crate::support::redact::Redactor;
+
+pub(super) const READING: &str = "reading the page";
+pub(super) const CHECKING: &str = "checking the page";
+
+/// How long Chrome gets to close a context, and then to show that it still answers.
+const CLOSING_TIME: Duration = Duration::from_secs(3);
+
+/// Clones are handles on the same page.
+#[derive(Clone)]
+pub(super) struct RolePage {
+    pub context: Arc<Context>,
+    pub time: TimeLimits,
+    pub events: EventLog,
+    pub redactor: Redactor,
+}
+
+/// What came of running a page's timers before they were due.
+#[derive(Default)]
+pub(super) struct EarlyTimers {
+    pub have_run: bool,
+    /// A write to the app that one of them made. It was judged, but never sent.
+    pub withheld_write: Option<String>,
+}
+
+impl RolePage {
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.context, &other.context)
+    }
+
+    /// Fails after a denied request, an unexpected dialog, a crash, or the end of the run's time.
+    pub(super) fn ensure_can_continue(&self, doing: &str) -> Result<(), Stop> {
+        self.context.take_violation().map_or(Ok(()), Err)?;
+        self.time.ensure_time_left(doing)?;
+        Ok(self.context.ensure_usable()?)
+    }
+
+    /// Gives `work` until `limit`. A denied request or a dialog explains a failure of the work
+    /// better than the failure itself does, so those are reported first.
+    pub(super) async fn wait_for<T>(
+        &self,
+        limit: Duration,
+        doing: &str,
+        work: impl Future<Output = Result<T, BrowserError>>,
+    ) -> Result<T, Stop> {
+        let result = self.time.within(limit, doing, Box::pin(work)).await;
+        self.ensure_can_continue(doing)?;
+        Ok(result??)
+    }
+
+    /// Reads the tab in front, and does so again if its document changes meanwhile.
+    pub(super) async fn read<T, F: Future<Output = Result<T, BrowserError>>>(
+        &self,
+        doing: &str,
+        read: impl Fn(Tab) -> F,
+    ) -> Result<T, Stop> {
+        let attempt = || {
+            let reading = self.context.front_tab().map(&read).map(Box::pin);
+            async { reading?.await }
+        };
+        self.time.retry_after_navigation(doing, attempt).await
+    }
+
+    pub(super) async fn address(&self) -> Result<Url, Stop> {
+        self.read(READING, |tab| async move { tab.address().await }).await
+    }
+
+    /// Waits for the page's work. Returns what was still going on when the wait ended.
+    pub(super) async fn settle(&self, wait: Wait) -> Result<Option<Unfinished>, Stop> {
+        self.events.waiting(WaitingFor::PageWork);
+        let settling = self.context.settle(wait, self.time.input_timeout());
+        self.wait_for(self.time.longest_wait(), "waiting for the page to settle", settling).await
+    }
+
+    pub(super) async fn load(&self, url: &Url) -> Result<(), Stop> {
+        self.events.waiting(WaitingFor::PageLoad);
+        let tab = self.context.front_tab()?;
+        let doing = format!("loading {}", self.redactor.url(url.as_str()));
+        self.wait_for(self.time.page_timeout(), &doing, tab.navigate(url)).await?;
+        self.settle(Wait::Load).await?;
+        Ok(())
+    }
+
+    /// Runs the timers that these rounds of input have set, because the page is about to go.
+    pub(super) async fn run_timers_early(&self, rounds: &[usize]) -> Result<EarlyTimers, Stop> {
+        if rounds.is_empty() {
+            return Ok(EarlyTimers::default());
+        }
+        let before = self.context.position();
+        let running = self.context.run_timers_early(rounds, self.time.input_timeout());
+        let doing = "running the page's timers ahead of time";
+        let have_run = self.wait_for(self.time.longest_wait(), doing, running).await?;
+        let writes = self.context.writes(before, self.context.position());
+        let withheld = writes.iter().find(|write| write.lineage.is_withheld && !write.foreign);
+        Ok(EarlyTimers { have_run, withheld_write: withheld.map(judge::describe) })
+    }
+
+    /// Returns the requests that `drop_origins` refused on this page.
+    pub(super) async fn close(self, browser: &Browser) -> Vec<DroppedRequest> {
+        let dropped = self.context.dropped();
+        if let Some(context) = Arc::into_inner(self.context)
+            && tokio::time::timeout(CLOSING_TIME, context.close()).await.is_err()
+        {
+            browser.drop_if_unresponsive(CLOSING_TIME).await;
+        }
+        dropped.into_iter().map(|(method, url)| DroppedRequest { method, url }).collect()
+    }
+}

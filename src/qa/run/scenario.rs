@@ -1,0 +1,521 @@
+//! One run: its steps in order, its late checks and its cleanup.
+//!
+//! A suite calls `run` and `finish`. A command that makes up its steps as it goes calls `observe`,
+//! `run_step`, `act` and `check` in between.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use indexmap::IndexMap;
+use url::Url;
+
+use super::checks::StepChecks;
+use super::chrome::Chrome;
+use super::cleanup::{self, CleanupPlan};
+use super::context::{ActionBudget, RunContext, StepContext};
+use super::events::{EventLog, RunResult};
+use super::fresh_reads;
+use super::given_action::GivenAction;
+use super::history::{EndedStep, RunHistory};
+use super::logins::{Login, LoginResult};
+use super::ownership::Ownership;
+use super::page_checks::PageChecker;
+use super::requests::Requester;
+use super::role_page::{READING, RolePage};
+use super::screenshots::ScreenshotTaker;
+use super::secrets::RunSecrets;
+use super::start::{PREFLIGHT, SharedSetup, Start};
+use super::step::{RunState, StepOutcome, StepRun};
+use super::time_limits::TimeLimits;
+use super::window::PageHistory;
+use crate::qa::browser::{
+    BrowserError, Context, LoginState, ObserveOptions, ScopedObservation, Wait,
+};
+use crate::qa::contract::{Check, Contract, Part, Place, Selector, Step, Variables};
+use crate::qa::decide::{Decider, DeciderFactory, FinishedRun};
+use crate::qa::judge::Judgement;
+use crate::qa::model::action::Action;
+use crate::qa::model::event::{CleanupNote, Ending, RunEvent, WaitingFor};
+use crate::qa::model::observation::Observation;
+use crate::qa::model::record::CleanupStatus;
+use crate::qa::model::stop::{Cause, Stop};
+use crate::qa::model::verdict::Verdict;
+use crate::support::deadline::Deadline;
+use crate::support::redact::Redactor;
+
+/// How long the fresh page of a single check gets to draw what is looked for.
+const DRAWING_TIME: Duration = Duration::from_millis(300);
+
+/// The name of one of the scenario's `logins`. `None` is the scenario's own role.
+type RoleName = Option<String>;
+
+pub(crate) struct ScenarioRun {
+    chrome: Arc<Chrome>,
+    shared: SharedSetup,
+    context: RunContext,
+    deciders: DeciderFactory,
+    roles: IndexMap<RoleName, Role>,
+    state: RunState,
+}
+
+struct Role {
+    page: RolePage,
+    history: PageHistory,
+}
+
+impl ScenarioRun {
+    /// Opens no page yet. The scenario's `max_seconds` counts from now.
+    pub(super) fn new(
+        chrome: Arc<Chrome>,
+        shared: SharedSetup,
+        start: Start,
+        deadline: &Deadline,
+    ) -> Self {
+        let description = shared.describe(&start, chrome.browser.is_attached());
+        let Start { contract, hooks, listener, keeps_evidence, .. } = start;
+        let deciders = shared.deciders.for_run();
+        let variables = Variables::new(&description.run_id);
+        let mut redactor = shared.permissions.redactor();
+        deciders.key().inspect(|key| redactor.add_secret(key));
+        let secrets = RunSecrets::new(redactor.clone(), shared.secrets.clone());
+        secrets.find_in_contract(&contract, &variables);
+        let screenshots = shared.screenshots.clone().map(|plan| {
+            ScreenshotTaker::new(plan, &description.run_id, shared.permissions.clone())
+        });
+        let events = EventLog::start(description, redactor, listener);
+        let history = RunHistory::new(contract.clone(), events.clone());
+        let limits = contract.scenario.limits;
+        let context = RunContext {
+            time: TimeLimits::start(limits, deadline),
+            budget: ActionBudget::new(limits.max_actions as usize),
+            contract,
+            events,
+            secrets,
+            hooks,
+            screenshots,
+            keeps_evidence,
+        };
+        let state = RunState { variables, history, ownership: Ownership::default() };
+        let mut run = Self { chrome, shared, context, deciders, roles: IndexMap::new(), state };
+        match run.deciders.with_recording_of(&run.context.contract) {
+            Ok(deciders) => run.deciders = deciders,
+            Err(problem) => run.stop(PREFLIGHT, Stop::error(problem)),
+        }
+        run
+    }
+
+    /// Runs the scenario's steps, until one does not go well.
+    pub(crate) async fn run(&mut self) {
+        let contract = self.context.contract.clone();
+        for (index, step) in contract.scenario.steps.iter().enumerate() {
+            if self.has_gone_well() {
+                self.run_step(step, Place::Step(index)).await;
+            } else {
+                self.context.events.send(RunEvent::StepSkipped { id: step.id.clone() });
+            }
+        }
+    }
+
+    /// Runs any step, whether or not the scenario has it.
+    pub(crate) async fn run_step(&mut self, step: &Step, place: Place) -> StepOutcome {
+        let decider = self.context.hooks.wrap_decider(self.deciders.decider());
+        self.run_step_with(step, place, decider).boxed().await
+    }
+
+    /// Sends one action to a control of the latest observation, as a step of its own. It passes the
+    /// same guards as a decider's action.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no command chooses its own actions yet"))]
+    pub(crate) async fn act(&mut self, id: &str, action: Action) -> StepOutcome {
+        let goal = Some(action.operation_name().to_lowercase());
+        let step = Step { id: id.to_owned(), goal, ..Step::default() };
+        let place = Place::Step(self.state.history.steps().len());
+        self.run_step_with(&step, place, Box::new(GivenAction(Some(action)))).boxed().await
+    }
+
+    async fn run_step_with(
+        &mut self,
+        step: &Step,
+        place: Place,
+        decider: Box<dyn Decider>,
+    ) -> StepOutcome {
+        let events = self.context.events.clone();
+        let earlier_actions = self.context.budget.spent();
+        events.send(RunEvent::StepStarted {
+            id: step.id.clone(),
+            goal: step.goal.clone(),
+            line: self.context.contract.line_of(place, Part::Step),
+            cleanup: place.is_cleanup(),
+        });
+        let outcome = match self.prepare_step(step, place).await {
+            Ok(prepared) => prepared.run(decider).await,
+            Err(stop) => {
+                events.send_step_stop(&stop);
+                self.add_stopped_step(&step.id, place.is_cleanup(), stop.clone());
+                StepOutcome { stop: Some(stop), ..StepOutcome::default() }
+            }
+        };
+        StepOutcome {
+            stop: outcome.stop.map(|stop| stop.redacted(self.redactor())),
+            actions: events.actions_after(earlier_actions),
+            evidence: outcome.evidence,
+        }
+    }
+
+    /// Works out the step's values, and opens the page of its role.
+    async fn prepare_step<'a>(
+        &'a mut self,
+        step: &'a Step,
+        place: Place,
+    ) -> Result<StepRun<'a>, Stop> {
+        let mut variables = self.state.variables.for_step(step)?;
+        let secrets = self.context.secrets.load_for_step(step, &mut variables)?;
+        let page = self.page_of(&step.role).await?;
+        let checks = StepChecks::of(step, place);
+        let context = StepContext { run: &self.context, step, place, checks, secrets, page };
+        Ok(StepRun::new(context, variables, &mut self.state, &mut self.roles[&step.role].history))
+    }
+
+    /// What a decider would be offered, once the page has finished loading. It is not redacted.
+    pub(crate) async fn observe(
+        &mut self,
+        scope: Option<&Selector>,
+    ) -> Result<ScopedObservation, Stop> {
+        let page = self.loaded_page(&None).await?;
+        page.settle(Wait::Earlier).await?;
+        let options = ObserveOptions { scope, ..ObserveOptions::default() };
+        page.read(READING, |tab| async move { tab.observe(options).await }).await
+    }
+
+    /// The page's visible text, up to about `limit` characters. It is not redacted.
+    pub(crate) async fn page_text(&mut self, limit: usize) -> Result<String, Stop> {
+        let page = self.loaded_page(&None).await?;
+        page.read(READING, |tab| async move { tab.text(limit).await }).await
+    }
+
+    pub(crate) async fn page_address(&mut self, role: &RoleName) -> Result<Url, Stop> {
+        self.loaded_page(role).await?.address().await
+    }
+
+    /// Judges a check once, on the page and the latest traffic of a role. The page stays as it is,
+    /// and the result is no part of the run's verdict.
+    pub(crate) async fn check(
+        &mut self,
+        role: &RoleName,
+        check: &Check,
+        variables: &Variables,
+    ) -> Result<Judgement, Stop> {
+        let page = &self.loaded_page(role).await?;
+        match check {
+            Check::Page(check) => PageChecker::in_front(page).judge(check, variables).await,
+            Check::Traffic(check) => {
+                Ok(self.roles[role].history.window.traffic(&page.context).judge(check, variables))
+            }
+            Check::Fresh(check) => {
+                let requester = Requester { page, contract: &self.context.contract, variables };
+                let read = fresh_reads::read_once(requester, check, DRAWING_TIME);
+                read.boxed().await.map(|(judgement, _)| judgement)
+            }
+        }
+    }
+
+    pub(crate) fn contract(&self) -> &Contract {
+        &self.context.contract
+    }
+
+    /// It knows every secret that the run has met so far.
+    pub(crate) fn redactor(&self) -> &Redactor {
+        &self.context.secrets.redactor
+    }
+
+    /// Learns which of the step's texts are secrets. Call it before a model sees the step or `page`.
+    pub(crate) fn find_secrets(&self, step: &Step, page: &Observation) {
+        let variables = &self.state.variables;
+        let variables = variables.for_step(step).unwrap_or_else(|_| variables.clone());
+        self.context.secrets.find_in_step(step, &variables, page);
+    }
+
+    pub(crate) fn has_gone_well(&self) -> bool {
+        self.state.history.has_gone_well()
+    }
+
+    /// Ends the run for a reason outside any step, unless a step has ended it already.
+    pub(crate) fn stop(&mut self, id: &str, stop: Stop) {
+        if self.has_gone_well() {
+            self.context.events.send_stopped_step(id, None, false, &stop);
+            self.add_stopped_step(id, false, stop);
+        }
+    }
+
+    fn add_stopped_step(&mut self, id: &str, is_cleanup: bool, stop: Stop) {
+        self.state.history.add(EndedStep { id: id.to_owned(), is_cleanup, stop: Some(stop) });
+    }
+
+    /// Runs the late checks and the cleanup, closes the pages, and gives the verdict.
+    pub(crate) async fn finish(mut self) -> RunResult {
+        self.end_steps().boxed().await;
+        let cleanup = self.clean_up().boxed().await;
+        self.state.history.stop_watching();
+        let mut dropped_requests = Vec::new();
+        for role in std::mem::take(&mut self.roles).into_values() {
+            dropped_requests.extend(role.page.close(&self.chrome.browser).await);
+        }
+        let mut stop = self.run_stop().await;
+        let success = self.context.success();
+        let has_passed = stop.is_none() && success == Verdict::Pass;
+        let recording = self.finish_recording(has_passed, cleanup).unwrap_or_else(|problem| {
+            let reason = format!("the contract passed, but it was not recorded: {problem}");
+            stop = Some(Stop::error(reason));
+            None
+        });
+        self.context.events.finish(RunEvent::RunEnded {
+            ending: Ending::new(stop.as_ref(), success),
+            dropped_requests,
+            usage: serde_json::to_value(self.deciders.usage()).unwrap_or_default(),
+            recording,
+        })
+    }
+
+    /// Why the run is no success.
+    async fn run_stop(&self) -> Option<Stop> {
+        // A dead app explains the failures of the steps better than they explain themselves.
+        if let Some(app) = &self.shared.app
+            && let Some(death) = app.death().await
+        {
+            return Some(death);
+        }
+        let history = &self.state.history;
+        let has_no_step = history.steps().iter().all(|step| step.is_cleanup);
+        if history.first_stop().is_none() && has_no_step && !self.context.is_exploratory() {
+            return Some(Stop::new(Cause::MissingEvidence, "no step was run"));
+        }
+        history.first_stop()
+    }
+
+    /// Returns the file, if a recording was due and has been written.
+    fn finish_recording(
+        &self,
+        has_passed: bool,
+        cleanup: CleanupStatus,
+    ) -> Result<Option<std::path::PathBuf>, String> {
+        let steps = self.state.history.steps().iter();
+        let actions = self.context.events.actions_after(0).into_iter();
+        let run = FinishedRun {
+            has_passed,
+            has_cleaned_up: cleanup == CleanupStatus::Done,
+            steps: steps.map(|step| (step.id.clone(), step.is_cleanup)).collect(),
+            drifts: actions.filter_map(|action| Some((action.step, action.drift?))).collect(),
+        };
+        let outcome = self.deciders.finish_recording(&run, self.redactor());
+        outcome.warnings.into_iter().for_each(|warning| self.context.events.warn(warning));
+        outcome.saved.transpose()
+    }
+
+    /// Runs the late checks when no input follows, after the pages have made their last writes.
+    async fn end_steps(&mut self) {
+        let needs_page = self.contract().scenario.cleanup.iter().any(|step| step.goal.is_some());
+        let history = &mut self.state.history;
+        for role in self.roles.values_mut() {
+            if history.steps().last().is_none_or(|last| last.stop.is_some()) {
+                break;
+            }
+            if let Err(stop) = role.make_last_writes(history, needs_page).await {
+                history.stop_last_step(&stop);
+            }
+        }
+        history.run_late_checks();
+    }
+
+    async fn clean_up(&mut self) -> CleanupStatus {
+        let contract = self.context.contract.clone();
+        let mut notes = Vec::new();
+        // A step that went wrong may have left a dialog open, or a page that never finishes.
+        let mut needs_new_page = !self.has_gone_well();
+        for (index, step) in contract.scenario.cleanup.iter().enumerate() {
+            let place = Place::Cleanup(index);
+            match self.plan_cleanup(step) {
+                CleanupPlan::Run => {
+                    let step = self.with_usable_page(step, needs_new_page);
+                    needs_new_page = self.run_step(&step, place).await.stop.is_some();
+                }
+                CleanupPlan::Block(stop) => {
+                    let line = contract.line_of(place, Part::Step);
+                    self.context.events.send_stopped_step(&step.id, line, true, &stop);
+                    self.add_stopped_step(&step.id, true, stop);
+                }
+                CleanupPlan::Skip { reason } => {
+                    self.context.events.send(RunEvent::StepSkipped { id: step.id.clone() });
+                    let text = format!("skipped, because {reason}");
+                    notes.push(CleanupNote { step: step.id.clone(), text });
+                }
+            }
+        }
+        if self.state.history.steps().last().is_some_and(|last| last.is_cleanup) {
+            self.end_steps().await;
+        }
+        let steps = self.state.history.steps();
+        let status = cleanup::status(steps, !notes.is_empty());
+        notes.extend(cleanup::notes(steps));
+        let left_behind = self.state.ownership.left_behind(status == CleanupStatus::Done);
+        self.context.events.send(RunEvent::CleanupEnded { status, notes, left_behind });
+        if status == CleanupStatus::Failed {
+            self.context.events.warn("cleanup failed, so what this run made may still be there");
+        }
+        status
+    }
+
+    fn plan_cleanup(&self, step: &Step) -> CleanupPlan {
+        let failed_before_any_page = self.roles.is_empty() && !self.has_gone_well();
+        let owns_record = self.state.ownership.owns_record_of(step) && !failed_before_any_page;
+        let obstacle = match self.context.time.ensure_time_left("cleanup was still to do") {
+            Ok(()) if self.chrome.browser.is_alive() => None,
+            Ok(()) => Some(Stop::new(Cause::Browser, "Chrome has closed or crashed")),
+            Err(stop) => Some(stop),
+        };
+        cleanup::plan(owns_record, obstacle, self.state.history.steps())
+    }
+
+    /// The cleanup step, with a `url` to load first if its page cannot be used as it is.
+    fn with_usable_page(&mut self, step: &Step, needs_new_page: bool) -> Step {
+        let mut url = None;
+        if let Some(role) = self.roles.get_mut(&step.role)
+            && step.goal.is_some()
+        {
+            url = role.history.must_reload.take();
+        }
+        if needs_new_page {
+            url = Some(self.contract().start_url.clone());
+        }
+        Step { url: step.url.clone().or(url.map(String::from)), ..step.clone() }
+    }
+
+    /// The role's page, on `start_url` if no step has loaded another.
+    async fn loaded_page(&mut self, role: &RoleName) -> Result<RolePage, Stop> {
+        let page = self.page_of(role).await?;
+        if !std::mem::replace(&mut self.roles[role].history.has_loaded, true) {
+            page.load(&self.context.contract.start_url).await?;
+        }
+        Ok(page)
+    }
+
+    /// The role's page. A new one is signed in if the role has a login, and is still empty.
+    async fn page_of(&mut self, role: &RoleName) -> Result<RolePage, Stop> {
+        if let Some(known) = self.roles.get(role) {
+            return Ok(known.page.clone());
+        }
+        let contract = self.contract();
+        let login = role.as_ref().map_or(contract.login.as_ref(), |it| contract.logins.get(it));
+        let login_state = match login {
+            Some(login) => Some(self.sign_in(login).await?),
+            None => None,
+        };
+        let open = async {
+            let context = Context::open(
+                &self.chrome.browser,
+                &self.shared.permissions,
+                &contract.scenario.browser,
+                &contract.app_origins,
+            )
+            .await?;
+            if let Some(state) = &login_state {
+                context.restore_login(state).await?;
+            }
+            Ok::<_, BrowserError>(context)
+        };
+        let RunContext { time, events, .. } = &self.context;
+        let page = RolePage {
+            context: Arc::new(time.within(time.page_timeout(), "opening a tab", open).await??),
+            time: time.clone(),
+            events: events.clone(),
+            redactor: self.redactor().clone(),
+        };
+        self.roles
+            .insert(role.clone(), Role { page: page.clone(), history: PageHistory::default() });
+        Ok(page)
+    }
+
+    async fn sign_in(&self, login: &Arc<Contract>) -> Result<LoginState, Stop> {
+        const DOING: &str = "signing in";
+        if self.chrome.browser.is_attached() {
+            return Err(Stop::new(
+                Cause::Login,
+                "a login needs a context of its own, and an attached browser has only its \
+                 user's; remove `login` and `logins`, or run without --cdp-url",
+            ));
+        }
+        let RunContext { time, events, secrets, .. } = &self.context;
+        events.waiting(WaitingFor::Login);
+        let attempt = async {
+            let result = self.run_login(login.clone()).await;
+            time.ensure_time_left(DOING)?;
+            match result {
+                Err(stop) if !self.chrome.browser.is_alive() => Err(stop),
+                result => Ok(result),
+            }
+        };
+        let login = time.within_run(DOING, self.shared.logins.get_or_run(login, attempt)).await??;
+        login.secrets.iter().for_each(|secret| secrets.add(secret));
+        Ok(login.state)
+    }
+
+    /// A login is a scenario too, so it gets a run of its own.
+    fn run_login(&self, login: Arc<Contract>) -> BoxFuture<'_, LoginResult> {
+        Box::pin(async move {
+            let shared = SharedSetup { screenshots: None, app: None, ..self.shared.clone() };
+            let listener = self.context.events.listener();
+            let start = Start { listener, ..Start::new(login.clone()) };
+            let mut run =
+                Self::new(self.chrome.clone(), shared, start, &self.context.time.deadline);
+            // Its requests to a model count in the report of the scenario that needed it first.
+            run.deciders.count_in(&self.deciders);
+            run.run().await;
+            let state = match run.roles.get(&None) {
+                Some(Role { page, .. }) if run.has_gone_well() => {
+                    let save = || page.context.login_state();
+                    page.time.retry_after_navigation("saving a login", save).await
+                }
+                _ => Err(Stop::new(Cause::Login, "the login never opened a page")),
+            };
+            let secrets = run.context.secrets.typed();
+            let report = run.finish().await.report;
+            if report.verdict.is_success() {
+                return Ok(Login { state: state?, secrets });
+            }
+            let file = login.path.as_ref().map(|path| path.display().to_string());
+            let name = file.unwrap_or(report.scenario_name);
+            let cause = if report.verdict == Verdict::Error { Cause::Error } else { Cause::Login };
+            let note = report.note.unwrap_or_default();
+            Err(Stop::new(cause, format!("the login {name} did not pass: {note}")))
+        })
+    }
+}
+
+impl Role {
+    /// Runs the page's pending timers, so that their writes are counted. `is_needed_again` says that
+    /// a cleanup step will use the page.
+    async fn make_last_writes(
+        &mut self,
+        history: &mut RunHistory,
+        is_needed_again: bool,
+    ) -> Result<(), Stop> {
+        let page = &self.page;
+        let rounds = history.rounds_with_counted_writes(page);
+        if rounds.is_empty() {
+            return page.context.take_violation().map_or(Ok(()), Err);
+        }
+        page.settle(Wait::Load).await?;
+        let address = if is_needed_again { Some(page.address().await?) } else { None };
+        let before = page.context.position();
+        let has_run_timers = history.run_timers_early(page, &rounds).await?;
+        if let Some(address) = address
+            && has_run_timers
+        {
+            let has_written = !page.context.writes(before, page.context.position()).is_empty();
+            if has_written || page.address().await? != address {
+                self.history.must_reload = Some(address);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! What a run is opened with, and the result of one that was refused.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use url::Url;
+
+use super::app::App;
+use super::events::{EventLog, Listener, RunResult};
+use super::hooks::{Hooks, NoHooks};
+use super::logins::Logins;
+use super::screenshots::ScreenshotPlan;
+use crate::qa::contract::{Contract, Mode, Permissions, Scenario};
+use crate::qa::decide::DeciderFactory;
+use crate::qa::model::event::{Ending, RunDescription, RunEvent};
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
+use crate::support::redact::Redactor;
+
+/// The name and id in the report of a scenario that could not be loaded.
+const UNLOADED: &str = "unloaded";
+/// The id of the step that stands for whatever stops a run before its first step.
+pub(super) const PREFLIGHT: &str = "preflight";
+
+/// What the caller chooses for one run.
+pub(crate) struct Start {
+    /// It may have no steps, if the caller gives them one at a time.
+    pub contract: Arc<Contract>,
+    pub hooks: Arc<dyn Hooks>,
+    pub listener: Option<Listener>,
+    /// Each step returns its traffic, with the bodies of reads.
+    pub keeps_evidence: bool,
+    /// Goes into the report.
+    pub metadata: BTreeMap<String, String>,
+}
+
+impl Start {
+    pub(crate) fn new(contract: impl Into<Arc<Contract>>) -> Self {
+        Self {
+            contract: contract.into(),
+            hooks: Arc::new(NoHooks),
+            listener: None,
+            keeps_evidence: false,
+            metadata: BTreeMap::new(),
+        }
+    }
+
+    /// An exploration of the scenario's `start_url`, whose steps the caller gives one at a time.
+    pub(crate) fn exploring(scenario: Scenario, base_url: Option<&Url>) -> Result<Self, Stop> {
+        let scenario = Scenario { mode: Mode::Exploratory, ..scenario };
+        Contract::without_steps(scenario, base_url).map(Self::new).map_err(Stop::error)
+    }
+}
+
+/// What all the runs of an engine share.
+#[derive(Clone)]
+pub(super) struct SharedSetup {
+    pub permissions: Arc<Permissions>,
+    pub deciders: DeciderFactory,
+    pub screenshots: Option<ScreenshotPlan>,
+    pub logins: Logins,
+    /// Gathers the secrets of all the runs, for text that belongs to none of them.
+    pub secrets: Redactor,
+    pub app: Option<Arc<App>>,
+}
+
+impl SharedSetup {
+    pub(super) fn describe(&self, start: &Start, is_attached: bool) -> RunDescription {
+        let screenshots = self.screenshots.as_ref();
+        let every = screenshots.and_then(|plan| plan.every).map_or(1, usize::from);
+        let policy_mode = if self.permissions.policy.goal_only { "goal_only" } else { "policy" };
+        let mut metadata = start.metadata.clone();
+        let mut add = |key: &str, value: &str| metadata.insert(key.to_owned(), value.to_owned());
+        add("policy_mode", policy_mode);
+        add("screenshot_mode", screenshots.map_or("disabled", |plan| plan.mode.into()));
+        add("screenshot_every", &every.to_string());
+        if !start.contract.scenario.tags.is_empty() {
+            add("tags", &start.contract.scenario.tags.join(", "));
+        }
+        RunDescription {
+            model_provider: self.deciders.provider().to_owned(),
+            model_used: self.deciders.model(),
+            attached: is_attached,
+            metadata,
+            ..describe_contract(&start.contract)
+        }
+    }
+}
+
+fn describe_contract(contract: &Contract) -> RunDescription {
+    let run_id = contract.scenario.run_id.clone();
+    RunDescription {
+        scenario_name: contract.scenario.name.clone(),
+        scenario_file: contract.path.clone(),
+        run_id: run_id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
+        warnings: contract.warnings(),
+        ..RunDescription::default()
+    }
+}
+
+/// What is known of a run that never began.
+#[derive(Default)]
+pub(crate) struct Refusal<'a> {
+    pub contract: Option<&'a Contract>,
+    pub file: Option<PathBuf>,
+    pub is_attached: bool,
+    pub metadata: BTreeMap<String, String>,
+}
+
+impl Refusal<'_> {
+    pub(crate) fn result(self, stop: &Stop) -> RunResult {
+        let unloaded = || RunDescription {
+            scenario_name: UNLOADED.to_owned(),
+            run_id: UNLOADED.to_owned(),
+            ..RunDescription::default()
+        };
+        let deciders = DeciderFactory::builtin();
+        let description = RunDescription {
+            scenario_file: self.file,
+            model_provider: deciders.provider().to_owned(),
+            attached: self.is_attached,
+            refused: true,
+            metadata: self.metadata,
+            ..self.contract.map_or_else(unloaded, describe_contract)
+        };
+        let events = EventLog::start(description, Redactor::default(), None);
+        events.send_stopped_step(PREFLIGHT, None, false, stop);
+        for (_, step) in self.contract.iter().flat_map(|contract| contract.scenario.all_steps()) {
+            events.send(RunEvent::StepSkipped { id: step.id.clone() });
+        }
+        events.finish(RunEvent::RunEnded {
+            ending: Ending::new(Some(stop), Verdict::Pass),
+            dropped_requests: Vec::new(),
+            usage: serde_json::to_value(deciders.usage()).unwrap_or_default(),
+            recording: None,
+        })
+    }
+}

@@ -1,0 +1,336 @@
+//! One step, through its phases: navigate, act, check, read back.
+//!
+//! Each phase begins only if everything before it holds. However the phases end, the step then
+//! sends its results as events, and leaves the run what later steps need: its captures, its late
+//! checks, and the records that it made.
+
+use futures::FutureExt;
+use url::Url;
+
+use super::checks::{CheckResults, StepStop, Subject};
+use super::context::StepContext;
+use super::doubts::StepSoFar;
+use super::goal::{self, GoalEnd, GoalProgress};
+use super::history::{EndedStep, RunHistory};
+use super::late_checks::LateCheck;
+use super::messages::SeenMessages;
+use super::ownership::{Ownership, StepEffects};
+use super::requests::Requester;
+use super::screenshots::Moment;
+use super::verify::Verification;
+use super::window::{PageHistory, Window};
+use super::{fresh_reads, step_traffic, stubs};
+use crate::qa::browser::{LogPosition, StepRules, Wait};
+use crate::qa::contract::{ApiCall, Variables};
+use crate::qa::decide::Decider;
+use crate::qa::judge::{self, Outcome};
+use crate::qa::model::event::{Ending, RunEvent};
+use crate::qa::model::evidence::Traffic;
+use crate::qa::model::record::ActionRecord;
+use crate::qa::model::stop::{Cause, Stop};
+use crate::qa::model::verdict::Verdict;
+
+/// What a run's steps leave for the later ones.
+pub(super) struct RunState {
+    /// The run id, and what has been captured.
+    pub variables: Variables,
+    pub history: RunHistory,
+    pub ownership: Ownership,
+}
+
+/// What a caller learns of one step. All but the evidence is redacted.
+#[derive(Debug, Default)]
+pub(crate) struct StepOutcome {
+    /// Why the step did not go well.
+    pub stop: Option<Stop>,
+    pub actions: Vec<ActionRecord>,
+    /// It is empty unless the run keeps evidence.
+    pub evidence: StepEvidence,
+}
+
+/// What one step did. It is not redacted.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct StepEvidence {
+    /// The traffic that the step's assertions saw.
+    pub traffic: Traffic,
+    /// What came after that: the reload, and fresh reads.
+    pub reads: Traffic,
+    /// The indexes of the actions that a write followed.
+    pub writing_actions: Vec<usize>,
+    /// The run id, the captures and the step's fixtures.
+    pub variables: Variables,
+}
+
+pub(super) struct StepRun<'a> {
+    context: StepContext<'a>,
+    state: &'a mut RunState,
+    earlier: &'a mut PageHistory,
+    window: Window,
+    goal: GoalProgress,
+    results: CheckResults,
+}
+
+impl<'a> StepRun<'a> {
+    pub(super) fn new(
+        context: StepContext<'a>,
+        variables: Variables,
+        state: &'a mut RunState,
+        earlier: &'a mut PageHistory,
+    ) -> Self {
+        let step = context.step;
+        let only_checks = step.goal.is_none()
+            && step.url.is_none()
+            && step.request.is_none()
+            && step.role.is_none();
+        let window = if only_checks {
+            earlier.window.continued()
+        } else {
+            earlier.window.next(earlier.last_end)
+        };
+        let results = CheckResults::new(variables);
+        Self { context, state, earlier, window, goal: GoalProgress::default(), results }
+    }
+
+    pub(super) async fn run(mut self, decider: Box<dyn Decider>) -> StepOutcome {
+        let ended = self.run_phases(decider).boxed().await;
+        let stop = match ended {
+            Ok(()) => self.results.stop(&self.context.checks, self.state.history.withheld_write()),
+            // An earlier step has failed late, before this one sent anything.
+            Err(stop) if stop.cause == Cause::FailedCheck => {
+                let id = self.context.step.id.clone();
+                self.context.run.events.send(RunEvent::StepSkipped { id });
+                return StepOutcome { stop: Some(stop), ..StepOutcome::default() };
+            }
+            Err(stop) => Some(stop.into()),
+        };
+        self.finish_step(stop).await
+    }
+
+    async fn run_phases(&mut self, decider: Box<dyn Decider>) -> Result<(), Stop> {
+        self.set_rules()?;
+        self.navigate().await?;
+        if self.results.all_passed() {
+            self.act_and_check(decider).await?;
+        }
+        if self.results.all_passed() {
+            self.read_back().await?;
+        }
+        self.context.page.ensure_can_continue("ending the step")
+    }
+
+    /// Tells the browser how to treat the step's requests and dialogs.
+    fn set_rules(&mut self) -> Result<(), Stop> {
+        let StepContext { run, step, place, checks, page, .. } = &self.context;
+        let variables = &self.results.variables;
+        let hook_rule = run.hooks.request_rule(*place, variables);
+        page.context.set_rules(StepRules {
+            request_rules: hook_rule.into_iter().chain(stubs::of(step, variables)?).collect(),
+            dialog: variables.fill(&step.dialog)?,
+            keeps_read_bodies: run.keeps_evidence
+                || checks.traffic().any(|(_, check)| check.needs_read_bodies()),
+            background: run.contract.scenario.background.clone(),
+        });
+        self.state.history.expect_requests(&checks.filled(variables));
+        Ok(())
+    }
+
+    /// Loads the first page if the role has none, makes the step's `request`, and goes to its `url`.
+    async fn navigate(&mut self) -> Result<(), Stop> {
+        let StepContext { run, step, .. } = self.context;
+        let had_page = std::mem::replace(&mut self.earlier.has_loaded, true);
+        if step.url.is_some() {
+            let rounds = self.state.history.rounds_with_counted_writes(&self.context.page);
+            self.state.history.run_timers_early(&self.context.page, &rounds).await?;
+        }
+        let role_starts_at_url =
+            step.role.is_some() && step.url.is_some() && step.request.is_none();
+        if !had_page && !role_starts_at_url {
+            self.load(&run.contract.start_url).await?;
+        }
+        if let Some(call) = &step.request {
+            self.call_api(call).await?;
+        }
+        if let Some(url) = &step.url
+            && self.results.all_passed()
+        {
+            self.load(&self.requester().address(None, url)?).await?;
+        }
+        Ok(())
+    }
+
+    async fn load(&mut self, url: &Url) -> Result<(), Stop> {
+        self.open_window()?;
+        self.window.asked_for = Some(url.clone());
+        self.context.page.load(url).await?;
+        self.context.screenshot(Moment::Initial).await;
+        Ok(())
+    }
+
+    async fn call_api(&mut self, call: &ApiCall) -> Result<(), Stop> {
+        self.open_window()?;
+        let exchange = self.requester().call_api(call).await?;
+        let mut call = call.clone();
+        if self.context.place.is_cleanup() && self.state.ownership.has_already_removed(&exchange) {
+            call.expected_status = exchange.status;
+        }
+        let mut judgement = judge::api_call(&call, &self.results.variables, &exchange);
+        // The request is sent once, so there is nothing to wait for.
+        if judgement.outcome == Outcome::NotYet {
+            judgement.outcome = Outcome::Failed;
+        }
+        self.results.set(Subject::Request, judgement);
+        Ok(())
+    }
+
+    async fn act_and_check(&mut self, decider: Box<dyn Decider>) -> Result<(), Stop> {
+        let Self { context, state, earlier, window, results, .. } = self;
+        let end = if context.step.goal.is_some() {
+            goal::run(context, decider, results, window, &mut state.history).boxed().await?
+        } else {
+            GoalEnd::Done(GoalProgress::default(), SeenMessages::default())
+        };
+        match end {
+            GoalEnd::Contradicted(failed) => *results = failed,
+            GoalEnd::Done(progress, messages) => {
+                self.goal = progress;
+                let step = StepSoFar { context, window, goal: &self.goal, earlier };
+                Verification { step, messages, results }.run().boxed().await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn read_back(&mut self) -> Result<(), Stop> {
+        if self.context.step.reload_after {
+            self.reload().await?;
+        }
+        fresh_reads::read_back(&self.context, &mut self.results).boxed().await
+    }
+
+    async fn reload(&mut self) -> Result<(), Stop> {
+        let StepContext { page, run, checks, .. } = &self.context;
+        let history = &mut self.state.history;
+        self.context.screenshot(Moment::BeforeReload).await;
+        let mut rounds = history.rounds_with_counted_writes(page);
+        if checks.counts_writes() {
+            rounds.extend(self.window.input.map(|input| input.round));
+        }
+        history.run_timers_early(page, &rounds).await?;
+
+        let end = page.context.position();
+        self.window.closed = Some(end);
+        history.close_windows(page, end);
+        page.load(&run.contract.start_url).await?;
+        if !rounds.is_empty() {
+            // The app may send a write again as it loads, and that write must be counted.
+            page.settle(Wait::Earlier).await?;
+        }
+        self.window.reloaded = Some(page.context.position());
+        self.context.screenshot(Moment::AfterReload).await;
+        Ok(())
+    }
+
+    async fn finish_step(mut self, stop: Option<StepStop>) -> StepOutcome {
+        let (stop, check) = stop.map_or((None, None), |it| (Some(it.stop), it.check));
+        let ending = Ending::new(stop.as_ref(), self.context.run.success());
+        if ending.verdict > Verdict::Fail {
+            self.results.mark_inconclusive(Cause::MissingEvidence, "the step was stopped");
+        }
+        self.context.screenshot(Moment::End(ending.verdict)).await;
+
+        let browser = self.context.page.context.clone();
+        let window_end = self.window.end(&browser);
+        let step_end = browser.position();
+        let own_from = if self.window.is_own { self.window.from } else { self.earlier.last_end };
+        let own_traffic = browser.traffic(own_from, window_end);
+        let all_traffic = browser.all_traffic(self.earlier.last_end, step_end);
+
+        self.send_results(stop.as_ref(), &own_traffic, &all_traffic);
+        self.context.run.events.send(RunEvent::StepEnded {
+            ending,
+            check,
+            candidates: stop.iter().flat_map(|stop| stop.candidates.clone()).collect(),
+            dialogs: browser.take_dialogs(),
+        });
+        self.update_run(stop.clone(), &all_traffic);
+        self.update_page_history(step_end);
+
+        let mut outcome = StepOutcome { stop, ..StepOutcome::default() };
+        if self.context.run.keeps_evidence {
+            outcome.evidence = StepEvidence {
+                traffic: own_traffic,
+                reads: browser.all_traffic(window_end, step_end),
+                writing_actions: self.goal.writing_actions(&browser, window_end),
+                variables: self.results.variables,
+            };
+        }
+        outcome
+    }
+
+    fn send_results(&self, stop: Option<&Stop>, own_traffic: &Traffic, all_traffic: &Traffic) {
+        let StepContext { run, checks, .. } = &self.context;
+        let results = self.results.complete(checks, stop.is_none());
+        let records: Vec<_> = results.iter().map(|it| checks.record(it, &run.contract)).collect();
+        // The traffic goes first, because it may reveal tokens that the checks quote.
+        run.events.send(RunEvent::Exchanges(step_traffic::list(all_traffic, stop, &records)));
+        for (record, result) in records.into_iter().zip(&results) {
+            for warning in &result.judgement.warnings {
+                run.events.warn(format!("{}: {warning}", record.name));
+            }
+            run.events.send(RunEvent::Checked(record));
+        }
+        for warning in stubs::warnings(own_traffic) {
+            self.context.warn(&warning);
+        }
+    }
+
+    fn update_run(&mut self, stop: Option<Stop>, traffic: &Traffic) {
+        let StepContext { step, checks, page, place, .. } = &self.context;
+        let RunState { variables, history, ownership } = &mut *self.state;
+        let is_cleanup = place.is_cleanup();
+        for (name, value) in self.results.iter().flat_map(|result| &result.judgement.captures) {
+            variables.capture(name, value.clone());
+        }
+        ownership.track_created_records(&StepEffects {
+            step,
+            checks,
+            results: &self.results,
+            exchanges: &traffic.exchanges,
+            has_gone_well: stop.is_none(),
+            is_cleanup,
+        });
+        if stop.is_none() {
+            let late_check = LateCheck {
+                step: (*step).clone(),
+                checks: checks.clone(),
+                variables: self.results.variables.clone(),
+                expected_later: Vec::new(),
+            };
+            history.watch(late_check, page.clone(), self.window.clone());
+        }
+        history.add(EndedStep { id: step.id.clone(), is_cleanup, stop });
+    }
+
+    fn update_page_history(&mut self, step_end: LogPosition) {
+        let mut window = self.window.clone();
+        if window.reloaded.is_some() {
+            window.asked_for = Some(self.context.run.contract.start_url.clone());
+            window.earlier_checks.clear();
+        } else {
+            window.earlier_checks.extend(self.context.checks.filled(&self.results.variables));
+        }
+        self.earlier.has_had_input |= window.input.is_some();
+        self.earlier.last_end = step_end;
+        self.earlier.window = window;
+    }
+
+    fn open_window(&mut self) -> Result<(), Stop> {
+        let is_cleanup = self.context.place.is_cleanup();
+        self.state.history.open_window(&self.context.page, &mut self.window, is_cleanup)
+    }
+
+    fn requester(&self) -> Requester<'_> {
+        let contract = &self.context.run.contract;
+        Requester { page: &self.context.page, contract, variables: &self.results.variables }
+    }
+}

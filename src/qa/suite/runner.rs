@@ -1,0 +1,117 @@
+//! Runs suites one after another on one engine, so that the app stays up between them.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use super::event::{SuiteEvent, SuiteListener};
+use super::job::Job;
+use super::schedule::{self, Schedule, SuiteRuns};
+use super::select::Selection;
+use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::{Report, SuiteReport, UNFINISHED};
+use crate::qa::run::{Engine, Listener, Settings, now_ms};
+use crate::support::deadline::{Deadline, Stopped};
+
+pub(crate) struct Runner<'a> {
+    settings: &'a Settings,
+    listener: SuiteListener<'a>,
+    run_listener: Option<Listener>,
+    engine: Option<Engine>,
+}
+
+impl<'a> Runner<'a> {
+    pub(crate) fn new(settings: &'a Settings, listener: SuiteListener<'a>) -> Self {
+        Self { settings, listener, run_listener: None, engine: None }
+    }
+
+    /// `listener` gets the events inside each run too.
+    pub(crate) fn with_run_listener(self, listener: Listener) -> Self {
+        Self { run_listener: Some(listener), ..self }
+    }
+
+    pub(crate) async fn suite(&mut self, chosen: &Selection, deadline: &Deadline) -> SuiteReport {
+        let started = now_ms();
+        let (jobs, shard) = match chosen.jobs(self.settings) {
+            Ok(selected) => selected,
+            Err(error) => return SuiteReport::stopped(Verdict::Error, &format!("{error:#}")),
+        };
+        let all = jobs.iter().map(Job::not_run).collect();
+        let stop = (Verdict::Blocked, UNFINISHED.into());
+        let unfinished = SuiteReport::new(Vec::new(), all, Some(stop), (started, started));
+        (self.listener)(SuiteEvent::Selected(&SuiteReport { shard: shard.clone(), ..unfinished }));
+
+        let repeat = self.settings.repeat.map_or(1, NonZeroUsize::get);
+        let SuiteRuns { reports, stop } = self.run_jobs(&jobs, repeat, deadline).await;
+        let missing = (0..reports.len()).filter(|run| reports[*run].is_none());
+        let not_run = missing.map(|run| jobs[run / repeat].not_run()).collect();
+        let reports = reports.into_iter().flatten().collect();
+        let stop = stop.map(|stop| (stop.verdict(), stop.to_string()));
+        SuiteReport { shard, ..SuiteReport::new(reports, not_run, stop, (started, now_ms())) }
+    }
+
+    /// Runs one file. Whatever keeps it from running is in its report.
+    pub(crate) async fn single(&mut self, file: &Path, deadline: &Deadline) -> Report {
+        let job = Job::load(file, self.settings);
+        let mut runs = match &job.contract {
+            Ok(_) => self.run_jobs(std::slice::from_ref(&job), 1, deadline).await,
+            Err(problems) => SuiteRuns::none_of(1, problems.clone()),
+        };
+        let Some(mut report) = runs.reports.pop().flatten() else {
+            let stop = runs.stop.unwrap_or(Stopped::Cancelled.into());
+            let result = job.refused(&stop, self.settings, BTreeMap::new());
+            (self.listener)(SuiteEvent::Finished(&result));
+            return result.report;
+        };
+        if let Some(death) = runs.stop {
+            report.overrule(death.to_string());
+        }
+        report
+    }
+
+    /// Stops the app, if this runner started it.
+    pub(crate) async fn close(self) {
+        if let Some(engine) = self.engine {
+            engine.close().await;
+        }
+    }
+
+    async fn run_jobs(&mut self, jobs: &[Job], repeat: usize, deadline: &Deadline) -> SuiteRuns {
+        let Self { settings, listener, run_listener, engine } = self;
+        let engine = match prepare(engine, settings, jobs, deadline).await {
+            Ok(engine) => engine,
+            Err(stop) => return SuiteRuns::none_of(jobs.len() * repeat, stop),
+        };
+        let run_listener = run_listener.clone();
+        let schedule = Schedule {
+            jobs,
+            repeat,
+            settings,
+            engine,
+            listener: *listener,
+            run_listener,
+            deadline,
+        };
+        let runs = schedule::run(schedule).await;
+        engine.close_chrome().await;
+        // A dead app explains the failures better than they explain themselves.
+        SuiteRuns { stop: engine.stop_dead_app().await.or(runs.stop), ..runs }
+    }
+}
+
+/// The policy may have changed since the last suite, so it is read each time.
+async fn prepare<'e>(
+    kept: &'e mut Option<Engine>,
+    settings: &Settings,
+    jobs: &[Job],
+    deadline: &Deadline,
+) -> Result<&'e mut Engine, Stop> {
+    let engine = match kept {
+        Some(engine) => engine.reload().map(|()| engine)?,
+        None => kept.insert(Engine::new(settings)?),
+    };
+    let contracts: Vec<_> = jobs.iter().filter_map(|job| job.contract.clone().ok()).collect();
+    engine.start_app(&contracts, deadline).await?;
+    Ok(engine)
+}
