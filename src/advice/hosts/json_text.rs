@@ -1,134 +1,156 @@
-//! Adds and removes one member of a JSON text, and leaves every other byte as it was.
+//! Adds or removes one member of a JSON text, and leaves every other byte as it was.
+//!
+//! `jsonc-parser` says where each member is, and this file splices the text. The crate's own editor
+//! (`cst`) is not used, because it drops blank lines and turns `[ ]` into `[]`. Removing our entry
+//! would then not give the user's file back.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use anyhow::{Context, bail};
-use indexmap::IndexMap;
-use regex::{Captures, Regex};
+use anyhow::{Context, bail, ensure};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 use serde::Serialize;
 use serde_json::ser::PrettyFormatter;
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-static STRING_OR_NOISE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#""(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)\*/|\A\u{feff}"#)
-        .expect("the pattern is valid")
-});
+/// Some hosts allow comments in their settings. Every other extension of JSON is refused.
+const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
 
 pub(super) struct JsonText<'a> {
     text: &'a str,
-    /// The text with spaces for its comments and byte-order mark, so that offsets agree.
-    plain: String,
+    root: ast::Value<'a>,
+    /// The offset of each comma that is not inside a string or a comment.
+    commas: Vec<usize>,
 }
 
-/// An object or array.
-struct Container {
+/// An object or an array.
+struct Container<'a> {
     range: Range<usize>,
-    /// The keys, which an array's items lack, and where each value is.
-    members: Vec<(Option<String>, Range<usize>)>,
+    is_object: bool,
+    /// Each member's key, if it has one, and its range, which includes the key.
+    members: Vec<(Option<&'a str>, Range<usize>)>,
+}
+
+/// Names one member of an object or an array.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Member<'a> {
+    Key(&'a str),
+    Index(usize),
 }
 
 impl<'a> JsonText<'a> {
-    pub(super) fn new(text: &'a str) -> Self {
-        let blank = |found: &Captures| match found[0].starts_with('"') {
-            true => found[0].to_owned(),
-            false => found[0].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }).collect(),
-        };
-        Self { text, plain: STRING_OR_NOISE.replace_all(text, blank).into_owned() }
+    pub(super) fn parse(text: &'a str) -> anyhow::Result<Self> {
+        let collect = CollectOptions { tokens: true, ..CollectOptions::default() };
+        let parsed = parse_to_ast(text, &collect, &JSON_WITH_COMMENTS)?;
+        let commas = parsed.tokens.iter().flatten().filter(|token| token.token == Token::Comma);
+        let commas = commas.map(|comma| comma.range.start).collect();
+        Ok(Self { text, root: parsed.value.context("it holds no JSON value")?, commas })
     }
 
-    pub(super) fn value(&self) -> serde_json::Result<Value> {
-        serde_json::from_str(&self.plain)
+    pub(super) fn into_value(self) -> Value {
+        self.root.into()
     }
 
-    /// Appends to the container at `path`: under `key` to an object, or else to an array.
+    /// Appends `value` to the object at `path` under `key`, or to the array there if `key` is `None`.
     pub(super) fn append(
         &self,
         path: &[&str],
         key: Option<&str>,
         value: &Value,
     ) -> anyhow::Result<String> {
-        let Container { range, members } = self.container(path)?;
-        if self.plain[range.clone()].starts_with('{') != key.is_some() {
-            bail!(
-                "`{}` is not {}",
-                path.join("."),
-                if key.is_some() { "an object" } else { "a list" }
-            );
-        }
-        let (unit, mut pretty) = (self.indent_unit(), Vec::new());
-        let formatter = PrettyFormatter::with_indent(unit.as_bytes());
+        let Container { range, is_object, members } = self.container(path)?;
+        let expected = if key.is_some() { "an object" } else { "a list" };
+        ensure!(is_object == key.is_some(), "`{}` is not {expected}", path.join("."));
+        let indent = self.indent_unit();
+        let mut pretty = Vec::new();
+        let formatter = PrettyFormatter::with_indent(indent.as_bytes());
         value.serialize(&mut serde_json::Serializer::with_formatter(&mut pretty, formatter))?;
         let line_break = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let outer = line_break.to_owned() + &unit.repeat(path.len());
+        let closing_line = line_break.to_owned() + &indent.repeat(path.len());
         let label = key.map(|key| format!("{}: ", json!(key))).unwrap_or_default();
         let member = format!("\n{label}{}", String::from_utf8(pretty)?);
-        let member = member.replace('\n', &(outer.clone() + unit));
+        let member = member.replace('\n', &(closing_line.clone() + indent));
         let (at, addition) = match members.last() {
             Some((_, last)) => (last.end, format!(",{member}")),
-            None if range.len() == 2 => (range.start + 1, member + &outer),
+            None if range.len() == 2 => (range.start + 1, member + &closing_line),
             None => (range.start + 1, member),
         };
         Ok([&self.text[..at], &addition, &self.text[at..]].concat())
     }
 
-    /// Removes a member of the container at `path`, by its position.
-    pub(super) fn remove(&self, path: &[&str], index: usize) -> anyhow::Result<String> {
-        let Container { range, members } = self.container(path)?;
-        let end = members.get(index).context("the entry is gone")?.1.end;
-        let comma_after = |from: usize| from + self.plain[from..].find(',').unwrap_or_default();
-        let comma = match (index, members.len()) {
-            (0, 1) => None,
-            (0, _) => Some(comma_after(end)),
-            _ => Some(comma_after(members[index - 1].1.end)),
+    /// Removes a member of the container at `path`, together with its comma.
+    pub(super) fn remove(&self, path: &[&str], member: Member) -> anyhow::Result<String> {
+        let Container { range, members, .. } = self.container(path)?;
+        let index = match member {
+            Member::Key(key) => members.iter().rposition(|(name, _)| *name == Some(key)),
+            Member::Index(index) => (index < members.len()).then_some(index),
         };
-        let gap = comma.filter(|_| index > 0).unwrap_or(range.start) + 1;
-        let start = self.plain.len() - self.plain[gap..].trim_start().len();
-        // A comment before the member stays, and so does the line break that ends it.
-        let start = if self.text[gap..start].trim().is_empty() { gap } else { start };
-        let is_alone = comma.is_none() && self.text[end..range.end - 1].trim().is_empty();
-        let member = start..if is_alone && start == gap { range.end - 1 } else { end };
-        let mut cuts = [member, comma.map_or(0..0, |comma| comma..comma + 1)];
-        cuts.sort_by_key(|cut| std::cmp::Reverse(cut.start));
+        let index = index.context("the entry is no longer there")?;
+        let mut cut = members[index].1.clone();
+        let comma_after = |index: usize| {
+            let between = members[index].1.end..members.get(index + 1)?.1.start;
+            self.commas.iter().copied().find(|comma| between.contains(comma))
+        };
+        let comma_before = index.checked_sub(1).and_then(comma_after);
+        let comma = comma_before.or_else(|| comma_after(index));
+
+        // White space before the member goes with it. A comment stays, and so does its line break.
+        let is_blank = |range: Range<usize>| self.text[range].trim().is_empty();
+        let gap_start = comma_before.unwrap_or(range.start) + 1;
+        if is_blank(gap_start..cut.start) {
+            cut.start = gap_start;
+            if members.len() == 1 && is_blank(cut.end..range.end - 1) {
+                cut.end = range.end - 1;
+            }
+        }
+        let mut cuts = vec![cut];
+        cuts.extend(comma.map(|comma| comma..comma + 1));
+        cuts.sort_by_key(|cut| cut.start);
         let mut text = self.text.to_owned();
-        cuts.into_iter().for_each(|cut| text.replace_range(cut, ""));
+        for cut in cuts.into_iter().rev() {
+            text.replace_range(cut, "");
+        }
         Ok(text)
     }
 
-    fn container(&self, path: &[&str]) -> anyhow::Result<Container> {
-        let mut container = self.parse(serde_json::from_str(&self.plain)?)?;
+    fn container(&self, path: &[&str]) -> anyhow::Result<Container<'_>> {
+        let mut value = &self.root;
         for name in path {
-            let found = container.members.iter().find(|(key, _)| key.as_deref() == Some(name));
-            let range = found.with_context(|| format!("`{name}` is missing"))?.1.clone();
-            container = self
-                .parse(serde_json::from_str(&self.plain[range])?)
-                .with_context(|| format!("`{name}`"))?;
+            // If a key is repeated, the hosts use its last value.
+            let mut properties = value.as_object().into_iter().flat_map(|it| &it.properties);
+            let property = properties.rfind(|property| property.name.as_str() == *name);
+            value = &property.with_context(|| format!("`{name}` is missing"))?.value;
         }
-        Ok(container)
+        let members = match (value, path.last()) {
+            (ast::Value::Object(object), _) => {
+                let properties = object.properties.iter();
+                properties.map(|it| (Some(it.name.as_str()), it.start()..it.end())).collect()
+            }
+            (ast::Value::Array(array), _) => {
+                array.elements.iter().map(|it| (None, it.start()..it.end())).collect()
+            }
+            (_, Some(name)) => bail!("`{name}` is neither an object nor a list"),
+            (_, None) => bail!("it is neither an object nor a list"),
+        };
+        let is_object = value.as_object().is_some();
+        Ok(Container { range: value.start()..value.end(), is_object, members })
     }
 
-    fn parse(&self, raw: &RawValue) -> anyhow::Result<Container> {
-        let range = |raw: &RawValue| {
-            let start = raw.get().as_ptr().addr() - self.plain.as_ptr().addr();
-            start..start + raw.get().len()
-        };
-        let members = match raw.get().chars().next() {
-            Some('{') => serde_json::from_str::<IndexMap<String, &RawValue>>(raw.get())?
-                .into_iter()
-                .map(|(key, value)| (Some(key), range(value)))
-                .collect(),
-            Some('[') => serde_json::from_str::<Vec<&RawValue>>(raw.get())?
-                .into_iter()
-                .map(|value| (None, range(value)))
-                .collect(),
-            _ => bail!("it is neither an object nor a list"),
-        };
-        Ok(Container { range: range(raw), members })
-    }
-
+    /// Returns the indent of the first key that starts a line, or else two spaces.
     fn indent_unit(&self) -> &str {
-        let first = self.plain.lines().skip(1).find(|line| line.trim_start().starts_with('"'));
+        let first = self.text.lines().skip(1).find(|line| line.trim_start().starts_with('"'));
         let unit = first.map(|line| &line[..line.len() - line.trim_start().len()]);
         unit.filter(|unit| !unit.is_empty()).unwrap_or("  ")
     }
@@ -161,12 +183,31 @@ mod tests {
             ];
             let text =
                 tokens.iter().fold("\u{feff}".to_owned(), |text, token| text + token + gap());
-            let added = JsonText::new(&text).append(&["list"], None, &json!({"k": [2]})).unwrap();
-            let list = |text: &str| JsonText::new(text).value().unwrap()["list"].clone();
+            let added = JsonText::parse(&text)
+                .unwrap()
+                .append(&["list"], None, &json!({"k": [2]}))
+                .unwrap();
+            let list = |text: &str| JsonText::parse(text).unwrap().into_value()["list"].clone();
             assert_eq!(list(&added), json!([1, {}, {"k": [2]}]));
-            assert_eq!(JsonText::new(&added).remove(&["list"], 2).unwrap(), text);
-            let without = |index| list(&JsonText::new(&added).remove(&["list"], index).unwrap());
+            assert_eq!(
+                JsonText::parse(&added).unwrap().remove(&["list"], Member::Index(2)).unwrap(),
+                text
+            );
+            let without = |index| {
+                list(
+                    &JsonText::parse(&added)
+                        .unwrap()
+                        .remove(&["list"], Member::Index(index))
+                        .unwrap(),
+                )
+            };
             assert_eq!([without(0), without(1)], [json!([{}, {"k": [2]}]), json!([1, {"k": [2]}])]);
         }
+    }
+
+    #[test]
+    fn a_repeated_key_does_not_make_another_member_go() {
+        let text = JsonText::parse(r#"{"a": 1, "a": 2, "jev": 3}"#).unwrap();
+        assert_eq!(text.remove(&[], Member::Key("jev")).unwrap(), r#"{"a": 1, "a": 2}"#);
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
 
-use super::json_text::JsonText;
+use super::json_text::{JsonText, Member};
 use super::{Host, Part};
 
 const SERVER_NAME: &str = "jev";
@@ -40,7 +40,7 @@ impl Slot {
     /// An error gives the place and never the line, which may hold another program's key.
     fn parse(self, text: &str) -> anyhow::Result<Value> {
         if !self.is_toml() {
-            return Ok(JsonText::new(text).value()?);
+            return Ok(JsonText::parse(text)?.into_value());
         }
         toml_edit::de::from_str(text).or_else(|error: toml_edit::de::Error| {
             let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
@@ -76,7 +76,7 @@ impl Slot {
                 value = key.map_or_else(|| json!([value]), |key| json!({key: value}));
                 key = Some(name);
             }
-            JsonText::new(text).append(&path[..depth], key, &value)?
+            JsonText::parse(text)?.append(&path[..depth], key, &value)?
         };
         let is_there =
             self.find(&edited).is_ok_and(|found| found.is_some_and(|(_, v)| v == *entry));
@@ -90,17 +90,22 @@ impl Slot {
 
     /// The text without our entry, and without the empty containers below `kept_depth`.
     pub(super) fn remove(self, text: &str, kept_depth: usize) -> anyhow::Result<String> {
-        let (mut index, entry) = self.find(text)?.context("the entry is gone")?;
+        let (index, entry) = self.find(text)?.context("the entry is gone")?;
         if self.is_toml() {
             return self.remove_from_toml(text, &entry);
         }
         let (document, mut path) = (self.parse(text)?, self.path());
-        while path.len() > kept_depth && members(descend(&document, &path)).len() == 1 {
-            let name = path.pop();
-            let siblings = members(descend(&document, &path));
-            index = siblings.iter().position(|(key, _)| *key == name).context("a key is gone")?;
+        let mut member = match self.part {
+            Part::Hook => Member::Index(index),
+            Part::Mcp => Member::Key(SERVER_NAME),
+        };
+        while path.len() > kept_depth
+            && members(descend(&document, &path)).len() == 1
+            && let Some(key) = path.pop()
+        {
+            member = Member::Key(key);
         }
-        let edited = JsonText::new(text).remove(&path, index)?;
+        let edited = JsonText::parse(text)?.remove(&path, member)?;
         self.parse(&edited).context("the entry cannot be removed cleanly")?;
         Ok(edited)
     }
