@@ -1,73 +1,92 @@
 //! JUnit XML. `fail` is a failure; `blocked` and `error` are errors; `complete` is skipped.
 
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
 use super::terminal::explanation;
 use super::{Report, SuiteReport};
 use crate::qa::model::verdict::Verdict;
 use crate::support::text::printable;
 
+const SUITE_NAME: &str = "jev-qa";
+
 pub(crate) fn render(suite: &SuiteReport) -> String {
-    let totals = &suite.totals;
-    let mut cases: Vec<_> = suite.scenarios.iter().map(scenario_case).collect();
+    let duration = Duration::from_millis(suite.totals.duration_ms);
+    let mut cases = TestSuite::new(SUITE_NAME);
+    cases.set_time(duration).add_test_cases(suite.scenarios.iter().map(scenario_case));
     for skipped in &suite.not_run {
         let file = skipped.scenario_file.to_string_lossy();
-        cases.push(case(&skipped.scenario_name, &file, 0, &element("skipped", "not run", "")));
+        let status = explained(TestCaseStatus::skipped(), "not run", "");
+        cases.add_test_case(case(&skipped.scenario_name, &file, 0, status));
     }
-    // Without this, a suite that could not start would look green.
-    let unexplained = suite.scenarios.iter().all(|report| report.verdict != suite.verdict);
-    let suite_error = unexplained && !suite.verdict.is_success();
-    if suite_error {
+    // Without this case, a suite that could not start would look green.
+    let is_unexplained = suite.scenarios.iter().all(|report| report.verdict != suite.verdict);
+    if is_unexplained && !suite.verdict.is_success() {
         let note = suite.note.as_deref().unwrap_or("some scenarios did not run");
-        cases.push(case("the suite", "jev-qa", 0, &element("error", note, note)));
+        cases.add_test_case(case("the suite", SUITE_NAME, 0, error(note, note)));
     }
-    let counts = format!(
-        r#"name="jev-qa" tests="{}" failures="{}" errors="{}" skipped="{}" time="{}""#,
-        cases.len(),
-        totals.fail,
-        totals.blocked + totals.error + usize::from(suite_error),
-        totals.complete + totals.not_run,
-        seconds(totals.duration_ms),
-    );
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
-         <testsuites {counts}>\n  <testsuite {counts}>\n{}  </testsuite>\n</testsuites>\n",
-        cases.concat()
-    )
+    let mut report = quick_junit::Report::new(SUITE_NAME);
+    report.set_time(duration).add_test_suite(cases);
+    report.to_string().expect("writing to memory cannot fail")
 }
 
-fn scenario_case(report: &Report) -> String {
+fn scenario_case(report: &Report) -> TestCase {
     let text = explanation(report).join("\n");
     let first = report.problems().first().map(|problem| problem.headline()).unwrap_or_default();
-    let outcome = match report.verdict {
-        Verdict::Pass if text.is_empty() => String::new(),
-        Verdict::Pass => format!("<system-out>{}</system-out>", escape(&text)),
-        Verdict::Complete => element("skipped", "complete: an exploration is not a pass", &text),
-        Verdict::Fail => element("failure", &first, &text),
-        Verdict::Blocked => element("error", &format!("blocked: {first}"), &text),
-        Verdict::Error => element("error", &first, &text),
+    let status = match report.verdict {
+        Verdict::Pass => TestCaseStatus::success(),
+        Verdict::Complete => {
+            explained(TestCaseStatus::skipped(), "complete: an exploration is not a pass", &text)
+        }
+        Verdict::Fail => {
+            explained(TestCaseStatus::non_success(NonSuccessKind::Failure), &first, &text)
+        }
+        Verdict::Blocked => error(&format!("blocked: {first}"), &text),
+        Verdict::Error => error(&first, &text),
     };
-    case(&report.title(), &report.place(None), report.session_stats.duration_ms, &outcome)
+    let duration_ms = report.session_stats.duration_ms;
+    let mut case = case(&report.title(), &report.place(None), duration_ms, status);
+    if report.verdict == Verdict::Pass && !text.is_empty() {
+        case.set_system_out(xml_text(&text));
+    }
+    case
 }
 
-fn case(name: &str, file: &str, duration_ms: u64, outcome: &str) -> String {
-    let (name, file, time) = (attribute(name), attribute(file), seconds(duration_ms));
-    let attributes = format!(r#"name="{name}" classname="{file}" file="{file}" time="{time}""#);
-    format!("    <testcase {attributes}>{outcome}</testcase>\n")
+fn case(name: &str, file: &str, duration_ms: u64, status: TestCaseStatus) -> TestCase {
+    let mut case = TestCase::new(xml_text(name), status);
+    case.set_classname(xml_text(file)).set_time(Duration::from_millis(duration_ms));
+    case.extra.insert("file".into(), xml_text(file).into());
+    case
 }
 
-fn element(name: &str, message: &str, text: &str) -> String {
-    format!(r#"<{name} message="{}">{}</{name}>"#, attribute(message), escape(text))
+fn error(message: &str, text: &str) -> TestCaseStatus {
+    explained(TestCaseStatus::non_success(NonSuccessKind::Error), message, text)
 }
 
-fn seconds(milliseconds: u64) -> String {
-    format!("{:.3}", milliseconds as f64 / 1000.0)
+fn explained(mut status: TestCaseStatus, message: &str, text: &str) -> TestCaseStatus {
+    status.set_message(xml_text(message)).set_description(xml_text(text));
+    status
 }
 
-fn attribute(text: &str) -> String {
-    escape(text).replace('"', "&quot;").replace('\n', "&#10;")
+/// Replaces what `quick-junit` would get wrong. It drops tabs and control characters without a
+/// trace, and it keeps U+FFFE and U+FFFF, which XML does not allow.
+fn xml_text(text: &str) -> String {
+    printable(text).replace('\t', "    ").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
-/// XML cannot hold control characters, U+FFFE or U+FFFF, even as references.
-fn escape(text: &str) -> String {
-    let legal = printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    legal.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_and_control_characters_stay_text() {
+        let text = "<b a=\"&\">\u{1b}[2J\tx\u{ffff}";
+        let mut cases = TestSuite::new(SUITE_NAME);
+        cases.add_test_case(case(text, "a.yaml", 1500, error(text, text)));
+        let xml = quick_junit::Report::new(SUITE_NAME).add_test_suite(cases).to_string().unwrap();
+        let escaped = "&lt;b a=&quot;&amp;&quot;&gt;\u{fffd}[2J    x\u{fffd}";
+        assert_eq!(xml.matches(escaped).count(), 3, "{xml}");
+        assert!(xml.contains(r#"classname="a.yaml" time="1.500" file="a.yaml""#), "{xml}");
+    }
 }
