@@ -2,11 +2,10 @@
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Rect};
+use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::editor::Editor;
 use super::screen::Screen;
@@ -14,7 +13,7 @@ use crate::harness::config::name_of;
 use crate::harness::context::View;
 use crate::harness::event::{ContextRow, DecidedBy, Decision, Draft};
 use crate::harness::view::{
-    Row, amount, bill, bill_parts, cards, clip, duration, numbered, preview, span, verdict,
+    Row, amount, bill, bill_parts, cards, clip, duration, numbered, preview, span, verdict, wrap,
 };
 
 const SIDE_PANES_FROM: u16 = 100;
@@ -24,8 +23,10 @@ const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠴", "⠦", "⠧", "�
 
 pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
     let (area, inner_width) = (frame.area(), usize::from(frame.area().width.saturating_sub(4)));
-    let input = screen.editor.as_ref().map(|editor| input_rows(editor, inner_width));
-    let input_height = input.as_ref().map_or(0, |(rows, _)| rows.len() as u16 + 2);
+    let input_height = screen.editor.as_ref().map_or(0, |editor| {
+        let rows = pasted_rows(editor, inner_width).len() + editor.height(inner_width);
+        rows.min(MOST_INPUT_ROWS) as u16 + 2
+    });
     let (is_wide, usage) = (area.width >= SIDE_PANES_FROM, screen.usage());
     let bill = if is_wide { vec![bill(&usage)] } else { bill_parts(&usage) };
     let strip = screen.decisions.back().filter(|_| screen.activity.is_some() && !is_wide);
@@ -57,16 +58,15 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
     }
     line(frame, strip_area, strip.unwrap_or_default());
     line(frame, status_area, status_row(screen));
-    if let Some((rows, (column, row))) = input {
-        let is_pasting = screen.editor.as_ref().is_some_and(|editor| editor.pasted.is_some());
+    if let Some(editor) = &screen.editor {
+        let is_pasting = editor.pasted.is_some();
         let title = match (is_pasting, screen.activity.is_some()) {
             (true, _) => "paste · /end sends, /abort discards",
             _ if screen.approval.is_some() => "answer, or update the task",
             (_, true) => "update the task",
             _ => "task",
         };
-        pane(frame, input_area, title, rows, Style::new().cyan());
-        frame.set_cursor_position((input_area.x + 2 + column, input_area.y + 1 + row));
+        input_box(frame, input_area, title, editor);
     }
     for (area, part) in footer.rows().zip(bill) {
         line(frame, area, Line::from(span(part).dim()));
@@ -233,26 +233,18 @@ fn status_row(screen: &Screen) -> Row {
     Line::from(spans)
 }
 
-/// The rows around the cursor, and the cursor's column and row among them.
-fn input_rows(editor: &Editor, width: usize) -> (Vec<Row>, (u16, u16)) {
-    let mut rows = vec![String::new()];
-    let add = |rows: &mut Vec<String>, text: &str| {
-        for character in text.replace('\t', " ").chars() {
-            let used = rows.last().map_or(0, |row| row.width());
-            if character == '\n' || used + character.width().unwrap_or(0) > width {
-                rows.push(String::new());
-            }
-            rows.last_mut()
-                .into_iter()
-                .filter(|_| character != '\n')
-                .for_each(|row| row.push(character));
-        }
-    };
-    editor.pasted.iter().flatten().for_each(|line| add(&mut rows, &format!("{line}\n")));
-    add(&mut rows, &editor.before);
-    let (column, row) = (rows.last().map_or(0, |row| row.width()), rows.len() - 1);
-    add(&mut rows, &editor.after);
-    let start = (row + 1).saturating_sub(MOST_INPUT_ROWS);
-    let shown = rows.into_iter().skip(start).take(MOST_INPUT_ROWS).map(Line::from);
-    (shown.collect(), (column as u16, (row - start) as u16))
+/// Draws the editor. In paste mode, the latest lines that were entered fill the space above it.
+fn input_box(frame: &mut Frame, area: Rect, title: &str, editor: &Editor) {
+    let inner = area.inner(Margin::new(2, 1));
+    let width = usize::from(inner.width);
+    let mut pasted = pasted_rows(editor, width);
+    let room = usize::from(inner.height).saturating_sub(editor.height(width));
+    pasted.drain(..pasted.len().saturating_sub(room));
+    let [_, text_area] = Layout::vertical([Length(pasted.len() as u16), Fill(1)]).areas(inner);
+    pane(frame, area, title, pasted, Style::new().cyan());
+    editor.draw(frame, text_area);
+}
+
+fn pasted_rows(editor: &Editor, width: usize) -> Vec<Row> {
+    editor.pasted.iter().flatten().flat_map(|line| wrap(line, width)).map(Line::from).collect()
 }

@@ -1,6 +1,7 @@
-//! Snapshots of the views, and the guards on approvals. `UPDATE_SNAPSHOTS=1` rewrites the former.
+//! Snapshots of the views, and tests of how approvals are answered.
+//!
+//! `INSTA_UPDATE=always cargo test --lib tui` rewrites the snapshots.
 
-use std::path::Path;
 use std::time::Duration;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
@@ -93,12 +94,9 @@ fn each_view_matches_its_snapshot_at_both_widths() {
         [("working", working()), ("asking", asking(false)), ("drafting", drafting)]
     {
         let seen = picture(&mut screen, 120, 22) + &picture(&mut screen, 60, 24);
-        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join(format!("src/harness/tui/snapshots/{name}.txt"));
-        if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
-            std::fs::write(&path, &seen).unwrap();
-        }
-        assert!(seen == std::fs::read_to_string(&path).unwrap(), "{name} is now:\n{seen}");
+        insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(name, seen);
+        });
     }
 }
 
@@ -113,7 +111,7 @@ fn no_size_or_run_of_keys_breaks_the_screen() {
         KeyCode::Home,
         KeyCode::PageUp,
     ];
-    let keys: Vec<_> = "é語 wpnj".chars().map(KeyCode::Char).chain(moves).collect();
+    let keys: Vec<_> = "é語 wpnjukvyx".chars().map(KeyCode::Char).chain(moves).collect();
     for _ in 0..300 {
         let modifiers =
             if random.u8(..4) == 0 { KeyModifiers::CONTROL } else { KeyModifiers::NONE };
