@@ -15,8 +15,8 @@ use tokio::process::Command;
 
 use crate::Deadline;
 use crate::support::files;
-use crate::support::process::ProcessTree;
-use crate::support::process::shell_status;
+use crate::support::hash::{hex, sha256};
+use crate::support::process::{ProcessTree, shell_status};
 
 const CANNOT_START: i32 = 127;
 const GRACE: Duration = Duration::from_secs(2);
@@ -78,7 +78,7 @@ pub(crate) async fn run(
     });
     let (capture, manifest) = (directory.join("capture.json"), format!("{manifest:#}\n"));
     files::create_private(&capture, &manifest)?;
-    let source_sha256 = super::sha256(manifest);
+    let source_sha256 = sha256(manifest);
     Ok(Reference { capture, source_sha256, producer_exit_status: status, start_error })
 }
 
@@ -91,7 +91,7 @@ fn describe(path: &Path) -> anyhow::Result<Value> {
             file.consume(length);
             bytes += length;
         }
-        let sha256 = super::hex(&hash.finalize());
+        let sha256 = hex(&hash.finalize());
         Ok(json!({"path": path.to_string_lossy(), "sha256": sha256, "bytes": bytes}))
     };
     read().with_context(|| format!("cannot read {}", path.display()))

@@ -13,7 +13,5 @@ pub(crate) mod verify;
 
 pub(crate) use advisor::{Advice, Advisor, Caller};
 
-use crate::support::hash::{hex, sha256};
-
 /// The most that a hook, an MCP frame or a utility's input may hold.
 pub(crate) const LARGEST_INPUT: usize = 256 << 10;

@@ -12,8 +12,8 @@ use axum::{Json, Router};
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
-use super::Variant;
 use super::store::{Ending, Store};
+use super::variant::Variant;
 
 const LARGEST_BODY: usize = 64 * 1024;
 const LONGEST_TITLE: usize = 500;

@@ -4,10 +4,10 @@ use async_trait::async_trait;
 use futures::future::BoxFuture;
 
 use super::brief::{PENDING, Steps};
-use super::languages::shell_word;
-use super::text::{Speller, quoted};
+use super::shell_word::shell_word;
+use super::text::Speller;
 use super::toolchain::Toolchain;
-use super::vocabulary::{Vocabulary, distinct};
+use super::vocabulary::{Vocabulary, distinct, quoted};
 use super::{Brief, Draft, Language, SourceFile};
 use crate::Deadline;
 use crate::program::{Error, Router, Session};

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::operation::{Operation, Type, check_placeholders};
-use super::syntax::Head;
 use super::template;
 use super::toolchain::Toolchain;
 
@@ -187,20 +186,6 @@ impl Dialect {
 
     pub(super) fn has_else(&self) -> bool {
         !self.syntax.if_else.is_empty()
-    }
-
-    /// A value of this type that needs no variable and no argument.
-    pub(super) fn simplest(&self, ty: Type) -> Option<Head> {
-        match ty {
-            Type::Int | Type::Any => Some(Head::Int(0)),
-            Type::Text => Some(Head::Text(String::new())),
-            Type::Bool => Some(Head::Bool(false)),
-            _ => {
-                let is_constant =
-                    |it: &&Arc<Operation>| it.params.is_empty() && it.result == Some(ty);
-                self.operations.iter().find(is_constant).cloned().map(Head::Apply)
-            }
-        }
     }
 
     pub(super) fn has_packages(&self) -> bool {

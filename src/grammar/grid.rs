@@ -5,7 +5,7 @@ use futures::future::try_join_all;
 
 use super::Brief;
 use super::brief::PENDING;
-use super::text::quoted;
+use super::vocabulary::quoted;
 use crate::jev;
 use crate::program::{Error, Router, Session};
 

@@ -4,13 +4,10 @@ use std::fmt;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
-use async_trait::async_trait;
-
 use super::bash::Bash;
 use super::dialect::Dialect;
 use super::write::Typed;
-use super::{Brief, Draft, SourceFile};
-use crate::Deadline;
+use super::{Brief, Draft, Language, SourceFile};
 use crate::program::{Error, Session};
 
 const MOST_BYTES: usize = 256 << 10;
@@ -24,36 +21,6 @@ const OTHERS: [&str; 7] = [
     include_str!("dialects/lua.toml"),
     include_str!("dialects/ruby.toml"),
 ];
-const SHELL_KEYWORDS: &str =
-    "case coproc do done elif else esac fi for function if in select then time until while";
-
-/// A way to write one language from choices. Most languages need only a dialect file.
-///
-/// Implement it with `#[async_trait::async_trait]`.
-#[async_trait]
-pub trait Language: Send + Sync {
-    /// A short name in lower case, such as `python`.
-    fn id(&self) -> &str;
-
-    /// Its files' extensions, with no dot. The first is the usual one.
-    fn extensions(&self) -> Vec<String>;
-
-    /// The words by which a task may ask for it, in lower case.
-    fn names(&self) -> Vec<String> {
-        vec![self.id().to_owned()]
-    }
-
-    /// Shell commands that run or check the file at `path`.
-    fn commands(&self, _path: &str) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// Builds a draft. Every question goes through `session`.
-    async fn generate(&self, session: &Session, brief: &Brief) -> Result<Draft, Error>;
-
-    /// Refuses a draft, with [`Error::Invalid`], that is not valid code. It must not run it.
-    async fn validate(&self, files: &[SourceFile], deadline: &Deadline) -> Result<(), Error>;
-}
 
 /// A set of languages with distinct ids, names and extensions.
 #[derive(Clone)]
@@ -152,35 +119,5 @@ impl Languages {
         }
         language.validate(&draft.files, session.deadline()).await?;
         Ok(draft)
-    }
-}
-
-/// One word that the shell reads as exactly this text, wherever in a command it stands.
-pub(super) fn shell_word(text: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./,:@".contains(c);
-    let is_keyword = SHELL_KEYWORDS.split(' ').any(|keyword| keyword == text);
-    if !text.is_empty() && text.chars().all(is_plain) && !is_keyword {
-        return text.to_owned();
-    }
-    format!("'{}'", text.replace('\'', r"'\''"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn bash_reads_any_quoted_word_back_unchanged() {
-        let mut random = fastrand::Rng::with_seed(3);
-        let alphabet: Vec<char> = "a='\"\\$`;&|<>(){}*?~#! \né".chars().collect();
-        let mut word =
-            || (0..random.usize(..8)).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
-        let words: Vec<String> = (0..300).map(|_| word()).collect();
-        let line: Vec<String> = words.iter().map(|word| shell_word(word)).collect();
-        let folder = tempfile::tempdir().unwrap();
-        let mut bash = std::process::Command::new("bash");
-        bash.current_dir(&folder).arg("-c").arg(format!("printf '%s\\0' {}", line.join(" ")));
-        let printed = String::from_utf8(bash.output().unwrap().stdout).unwrap();
-        assert_eq!(printed.split_terminator('\0').collect::<Vec<_>>(), words);
     }
 }

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::dialect::Dialect;
 use super::operation::{Flow, Operation, Parameter, Restriction, Type};
 use super::syntax::{Head, Helper, Node, Source, Variable, numbered_placeholders, terminates};
-use super::text::quoted;
-use super::vocabulary::{Vocabulary, distinct};
+use super::vocabulary::{Vocabulary, distinct, quoted};
 
 const MOST_BLOCK_DEPTH: usize = 8;
 const MOST_EXPRESSION_DEPTH: usize = 5;
@@ -139,7 +138,7 @@ impl<'a> Menu<'a> {
         let has_value = |wanted: &Parameter| {
             seen.iter().any(|variable| wanted.ty.accepts(variable.ty))
                 || (wanted.restriction != Restriction::Variable
-                    && self.dialect.simplest(wanted.ty).is_some())
+                    && Head::simplest(self.dialect, wanted.ty).is_some())
         };
         let valid = self.operations.iter().filter(|it| fits(it) && it.params.iter().all(has_value));
         valid.map(|it| (it.key.clone(), it.description(), Head::Apply(it.clone()))).collect()

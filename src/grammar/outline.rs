@@ -8,7 +8,7 @@ use super::Brief;
 use super::dialect::Dialect;
 use super::offer::free_names;
 use super::operation::Type;
-use super::syntax::{Helper, Node, Package, Source, Variable};
+use super::syntax::{Head, Helper, Node, Package, Source, Variable};
 use super::vocabulary::Vocabulary;
 use crate::program::{Error, Router, Session};
 
@@ -86,7 +86,7 @@ impl Outliner<'_> {
     /// Types that a caller can always supply and a body can always return.
     fn types(&self) -> Vec<Type> {
         let dialect = &self.source.dialect;
-        dialect.types.keys().copied().filter(|ty| dialect.simplest(*ty).is_some()).collect()
+        dialect.types.keys().copied().filter(|ty| Head::simplest(dialect, *ty).is_some()).collect()
     }
 
     fn type_named(&self, noun: &str) -> Option<Type> {

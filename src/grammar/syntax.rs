@@ -39,6 +39,20 @@ pub(super) enum Head {
 }
 
 impl Head {
+    /// Returns a value of this type that needs no variable and no argument.
+    pub(super) fn simplest(dialect: &Dialect, ty: Type) -> Option<Self> {
+        match ty {
+            Type::Int | Type::Any => Some(Self::Int(0)),
+            Type::Text => Some(Self::Text(String::new())),
+            Type::Bool => Some(Self::Bool(false)),
+            _ => {
+                let is_constant =
+                    |it: &&Arc<Operation>| it.params.is_empty() && it.result == Some(ty);
+                dialect.operations.iter().find(is_constant).cloned().map(Self::Apply)
+            }
+        }
+    }
+
     pub(super) fn ty(&self) -> Option<Type> {
         match self {
             Self::Int(_) | Self::Decimal(_) => Some(Type::Int),

@@ -1,9 +1,7 @@
 //! Paths, text and numbers by bounded choice: a whole value if one fits, or else piece by piece.
 
-use serde_json::Value;
-
 use super::brief::PENDING;
-use super::vocabulary::{Vocabulary, distinct};
+use super::vocabulary::{Vocabulary, distinct, quoted};
 use super::{Brief, grid};
 use crate::program::{Error, Router, Session};
 
@@ -25,10 +23,6 @@ pub(crate) struct Field<'a> {
     pub(crate) most_pieces: usize,
     /// Cells per request, if the character grid stands in for pieces.
     pub(crate) grid_batch: Option<usize>,
-}
-
-pub(crate) fn quoted(text: &str) -> String {
-    Value::from(text).to_string()
 }
 
 impl Field<'_> {

@@ -52,6 +52,11 @@ pub(crate) fn distinct<T: std::hash::Hash + Eq>(items: impl IntoIterator<Item = 
     items.into_iter().collect::<IndexSet<T>>().into_iter().collect()
 }
 
+/// Returns the text as a JSON string, which is how an option shows it to Jev.
+pub(crate) fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
 fn captured(pattern: &Regex, text: &str) -> Vec<String> {
     let inner = pattern.captures_iter(text).filter_map(|it| it.iter().skip(1).flatten().next());
     let fitting = inner.filter(|it| it.as_str().chars().count() <= LONGEST_LITERAL);

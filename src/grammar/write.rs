@@ -9,8 +9,8 @@ use futures::future::try_join_all;
 use super::body::{self, Work};
 use super::brief::Steps;
 use super::dialect::Dialect;
-use super::languages::shell_word;
 use super::outline::outline;
+use super::shell_word::shell_word;
 use super::syntax::{Block, Head, Node, Source};
 use super::vocabulary::Vocabulary;
 use super::{Brief, Draft, Language, Progress, SourceFile, template};
@@ -130,7 +130,7 @@ async fn candidate(
 fn alone(source: &Source, unit: usize, body: &Block) -> Source {
     let mut alone = Source { main: Block::new(), ..source.clone() };
     for helper in &mut alone.helpers {
-        let value = helper.result.and_then(|ty| source.dialect.simplest(ty));
+        let value = helper.result.and_then(|ty| Head::simplest(&source.dialect, ty));
         helper.body = vec![Node::new(Head::Return, value.map(Node::leaf).into_iter().collect())];
     }
     alone.helpers[unit].body.clone_from(body);

@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+/// The text that is shown in place of a secret.
+pub(crate) const REDACTED: &str = "[REDACTED]";
+
 /// A key or password. It has no `Display` or `Serialize`, so it cannot leak by accident.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Secret(String);
@@ -18,6 +21,6 @@ impl Secret {
 
 impl fmt::Debug for Secret {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(super::redact::REDACTED)
+        formatter.write_str(REDACTED)
     }
 }

@@ -1,6 +1,7 @@
 //! Long output, read in pages, with boilerplate left out only where that has been shown safe.
 
 pub(crate) mod qualification;
+mod rubric;
 mod selection;
 mod source;
 mod spans;
@@ -13,13 +14,13 @@ use serde::{Deserialize, Serialize};
 
 use self::qualification::Workload;
 use self::selection::{Recovery, Selection, Stats};
-use self::source::{Page, Source};
+use self::source::{Page, PageRequest, Source};
 use super::advisor::TIME_LIMIT;
 use super::{Advisor, Caller};
 use crate::Deadline;
 use crate::jev::settings::SelectionMode;
 
-pub(crate) use selection::rubric_sha256;
+pub(crate) use rubric::rubric_sha256;
 pub(crate) use source::Refusal;
 pub(crate) use spans::SourceClass;
 
@@ -133,7 +134,8 @@ pub(crate) async fn read(
     // The whole file is redacted first, because a page may begin inside a private key.
     let scrubber = advisor.scrubber(&deadline).await;
     let text = scrubber.log(&source.text);
-    let (page, lines) = Page::cut(&text, request)?;
+    let ReadRequest { start_line, max_lines, max_bytes, .. } = *request;
+    let (page, lines) = Page::cut(&text, PageRequest { start_line, max_lines, max_bytes })?;
     let selection = Selection {
         goal: &scrubber.log(&request.goal),
         mode: request.mode,

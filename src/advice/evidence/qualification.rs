@@ -8,9 +8,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{SourceClass, rubric_sha256};
-use crate::advice::sha256;
+use super::rubric::rubric_sha256;
+use super::spans::SourceClass;
 use crate::support::files;
+use crate::support::hash::sha256;
 
 const VERSION: u64 = 1;
 const LARGEST_PROFILE: u64 = 64 << 10;

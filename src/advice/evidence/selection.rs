@@ -9,28 +9,17 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::qualification::{self, Thresholds, Workload};
+use super::rubric::{INSTRUCTIONS, LEVELS};
 use super::spans::{self, SourceClass};
 use crate::Deadline;
-use crate::advice::{Advisor, sha256};
+use crate::advice::Advisor;
 use crate::jev::settings::SelectionMode;
 use crate::jev::{Error, Question, Questions, UsageTotals};
 
-const INSTRUCTIONS: &str = "How much does this piece of program output matter to `goal`?\n\n";
-const LEVELS: [&str; 4] = [
-    "Routine boilerplate that says nothing about the goal",
-    "Probably routine, but it might bear on the goal",
-    "Useful context for the goal",
-    "Evidence that the goal cannot do without",
-];
 const BATCH_QUESTIONS: usize = 16;
 const BATCH_BYTES: usize = 16 << 10;
 const CONCURRENT_BATCHES: usize = 2;
 const DEFAULT_RETAINED_LINES: usize = 100;
-
-/// Changes with the question or the protected patterns, which voids every qualification.
-pub(crate) fn rubric_sha256() -> String {
-    sha256(json!([INSTRUCTIONS, LEVELS, spans::CRITICAL_PATTERN]).to_string())
-}
 
 pub(super) struct Selection<'a> {
     pub(super) goal: &'a str,

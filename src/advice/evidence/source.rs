@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::ReadRequest;
 use crate::advice::private::is_private_path;
-use crate::advice::sha256;
 use crate::support::files;
+use crate::support::hash::sha256;
 
 const LARGEST_FILE: u64 = 2 << 20;
 const MOST_LINES: usize = 10_000;
@@ -81,6 +80,14 @@ impl Source {
     }
 }
 
+/// Which part of a file to read. Each limit that is `None` has a default.
+#[derive(Clone, Copy)]
+pub(super) struct PageRequest {
+    pub(super) start_line: Option<NonZeroUsize>,
+    pub(super) max_lines: Option<NonZeroUsize>,
+    pub(super) max_bytes: Option<NonZeroUsize>,
+}
+
 #[derive(Debug, Serialize, JsonSchema)]
 pub(super) struct Page {
     pub(super) start_line: usize,
@@ -95,7 +102,7 @@ impl Page {
     /// The page and its lines, each with its line break. A line is never cut.
     pub(super) fn cut<'a>(
         text: &'a str,
-        request: &ReadRequest,
+        request: PageRequest,
     ) -> Result<(Self, Vec<&'a str>), Refusal> {
         let start_line = request.start_line.map_or(1, NonZeroUsize::get);
         let max_lines = request.max_lines.map_or(1000, NonZeroUsize::get).min(MOST_LINES);

@@ -1,13 +1,13 @@
 //! What a Bash command line would run, found by parsing it. Nothing is executed or expanded.
 
-pub(crate) use self::programs::is_listed;
 mod parse;
 mod programs;
 #[cfg(test)]
 mod tests;
 mod word;
 
-pub(crate) use word::{Expansion, Word};
+pub(crate) use programs::is_listed;
+pub(crate) use word::Word;
 
 /// A parsed command line. The lists reach into subshells, loops and substitutions.
 #[derive(Debug, Default)]

@@ -1,6 +1,6 @@
 //! The programs, and the options of each, that are known only to read.
 
-use super::{Expansion, Word};
+use super::word::{Expansion, Word};
 
 /// No option of these writes a file or starts a program, in GNU, BSD or BusyBox.
 const ALWAYS_READ: &str = "basename cat cmp comm cut df dirname du echo egrep false fgrep grep \

@@ -3,10 +3,10 @@
 mod agent;
 mod author;
 mod completions;
+mod output;
 mod session;
 mod utilities;
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -14,11 +14,7 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::runtime::block_on;
-use crate::support::text::printable;
-
-/// The exit code of a command that could not do its job.
-const FAILED: u8 = 2;
+use self::output::{FAILED, note};
 
 /// A coding agent that must earn "done", and typed decisions for scripts and other agents
 #[derive(Parser)]
@@ -56,8 +52,12 @@ pub fn main() -> ExitCode {
     if let Some(folder) = cli.runtime_home {
         crate::jev::settings::choose_home(folder);
     }
-    cli.command.map_or_else(|| agent::open(&cli.open), run).unwrap_or_else(|error| {
-        let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
+    let outcome = match cli.command {
+        Some(command) => run(command),
+        None => agent::open(&cli.open, &Cli::command()),
+    };
+    outcome.unwrap_or_else(|error| {
+        note(&format!("error: {error:#}"));
         ExitCode::from(FAILED)
     })
 }
@@ -84,6 +84,6 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Agent(command) => agent::run(*command),
         Command::Utility(command) => utilities::run(*command),
-        Command::Completions(args) => completions::run(&args),
+        Command::Completions(args) => completions::run(&args, Cli::command()),
     }
 }

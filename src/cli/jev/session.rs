@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use clap::value_parser;
 use serde_json::{Value, json};
 
+use super::output::INTERRUPTED;
 use crate::Deadline;
 use crate::harness::config::Mode;
 use crate::harness::{Builder, Harness, Journals, Untrusted};
@@ -195,5 +196,5 @@ pub(super) fn offer_trust(builder: &mut Builder) -> Result<()> {
 pub(super) fn interruptible(
     command: impl AsyncFnOnce(&Deadline) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
-    crate::cli::runtime::interruptible(ExitCode::from(130), command)
+    crate::cli::runtime::interruptible(ExitCode::from(INTERRUPTED), command)
 }

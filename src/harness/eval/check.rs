@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines, Take};
 use tokio::process::{ChildStdout, Command};
 
-use super::Task;
+use super::task::Task;
 use crate::support::files;
 use crate::support::process::ProcessTree;
 use crate::support::text::shorten;

@@ -13,10 +13,9 @@ use serde_json::Value;
 
 pub(crate) use self::names::is_password_name;
 use self::spellings::Spellings;
+pub(crate) use super::secret::REDACTED;
 use super::secret::Secret;
 use super::sync::lock;
-
-pub(crate) const REDACTED: &str = "[REDACTED]";
 
 const SENSITIVE_HEADERS: [&str; 5] =
     ["authorization", "proxy-authorization", "cookie", "set-cookie", "x-api-key"];

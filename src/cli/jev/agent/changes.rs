@@ -1,14 +1,13 @@
 //! `jev diff` and `jev undo`.
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
+use crate::cli::jev::output::{note, print_lines};
 use crate::cli::jev::session::Place;
 use crate::harness::Harness;
 use crate::harness::checkpoint::Checkpoints;
-use crate::support::text::printable;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -24,7 +23,7 @@ pub(in crate::cli::jev) struct Undo {
 fn checkpoints(place: &Place) -> Result<Checkpoints> {
     let checkpoints = Harness::builder(place.enter()?).checkpoints()?;
     for notice in checkpoints.recover()? {
-        let _ = writeln!(std::io::stderr(), "{}", printable(&notice));
+        note(&notice);
     }
     Ok(checkpoints)
 }
@@ -35,6 +34,6 @@ pub(super) fn diff(place: &Place) -> Result<String> {
 
 pub(super) fn undo(args: &Undo) -> Result<ExitCode> {
     let undone = checkpoints(&args.place)?.undo(args.step)?;
-    super::print(&undone.report)?;
+    print_lines(&undone.report)?;
     Ok(if undone.is_complete { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

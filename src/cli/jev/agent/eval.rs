@@ -6,8 +6,8 @@ use std::process::{self, ExitCode};
 use anyhow::Result;
 use clap::ValueEnum;
 
-use super::print;
 use crate::cli::jev::author::AuthorFlags;
+use crate::cli::jev::output::{INTERRUPTED, print_lines};
 use crate::cli::jev::session::{ModelFlags, Place, interruptible};
 use crate::harness::eval::{self, Conditions, Task};
 use crate::harness::view::Plain;
@@ -48,7 +48,7 @@ enum Command {
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
     if let Some(Command::Compare { before, after }) = &args.command {
-        print(&eval::compare(&eval::load(before)?, &eval::load(after)?))?;
+        print_lines(&eval::compare(&eval::load(before)?, &eval::load(after)?))?;
         return Ok(ExitCode::SUCCESS);
     }
     let tasks = if args.tasks.is_empty() { Task::value_variants() } else { &args.tasks };
@@ -68,17 +68,21 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
             let record =
                 match eval::run(*task, builder, &args.eval_out, &conditions, deadline).await {
                     Err(error) if error.is::<crate::support::deadline::Stopped>() => {
-                        return Ok(ExitCode::from(130));
+                        return Ok(ExitCode::from(INTERRUPTED));
                     }
                     other => other?,
                 };
-            print(&record.to_string())?;
+            print_lines(&record.to_string())?;
             records.push(record);
             // After each task, so that an interruption loses only the one under way.
             eval::save(&file, &records)?;
         }
         let passed = records.iter().filter(|record| record.check.ok).count();
-        print(&format!("{passed} of {} passed; recorded in {}", records.len(), file.display()))?;
+        print_lines(&format!(
+            "{passed} of {} passed; recorded in {}",
+            records.len(),
+            file.display()
+        ))?;
         Ok(ExitCode::from(u8::from(passed < records.len())))
     })
 }

@@ -1,13 +1,12 @@
 //! The commands that show how the harness would act, and what it has stored.
 
-use std::io::Write;
-
 use anyhow::{Context as _, Result, anyhow, ensure};
 use serde_json::json;
 
 use crate::Deadline;
-use crate::cli::jev::block_on;
+use crate::cli::jev::output::note;
 use crate::cli::jev::session::Place;
+use crate::cli::runtime::block_on;
 use crate::harness::config::{self, Role, name_of};
 use crate::harness::event::Event;
 use crate::harness::router::Work;
@@ -100,10 +99,7 @@ fn looking(place: &Place) -> Result<Builder> {
     builder.only_looks = true;
     if builder.untrusted == Untrusted::Refuse {
         if !builder.project()?.untrusted().is_empty() {
-            let _ = writeln!(
-                std::io::stderr(),
-                "warning: going without project settings that `jev trust` has not accepted"
-            );
+            note("warning: going without project settings that `jev trust` has not accepted");
         }
         builder.untrusted = Untrusted::Ignore;
     }

@@ -8,15 +8,14 @@ mod project;
 mod replay;
 mod run;
 
-use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
 pub(super) use self::run::{Open, open};
+use super::output::print_lines;
 use super::session::{Flags, Place, interruptible};
 use crate::harness::{launch, rpc};
-use crate::support::text::printable;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -83,11 +82,6 @@ pub(super) fn run(command: Command) -> Result<ExitCode> {
         Command::Cost(args) => inspect::cost(&args),
         Command::State(args) => inspect::state(&args),
     };
-    print(&text?)?;
+    print_lines(&text?)?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Prints a result, inert. A reader that has gone away is no error.
-fn print(text: &str) -> io::Result<()> {
-    crate::cli::qa::output::print(&printable(text.trim_end()))
 }

@@ -1,16 +1,16 @@
 //! `jev replay`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use crate::cli::jev::output::{INTERRUPTED, note, print_lines};
 use crate::cli::jev::session::{Place, has_person, interruptible};
 use crate::harness::event::Event;
 use crate::harness::view::{self, Plain};
 use crate::harness::workspace::Workspace;
 use crate::harness::{journal, tui};
-use crate::support::text::printable;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -37,7 +37,7 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     let journal::Recorded { records, warnings } =
         journal::read(&journal::find(&folder, &args.run)?)?;
     for warning in warnings {
-        let _ = writeln!(io::stderr(), "warning: {}", printable(&warning));
+        note(&format!("warning: {warning}"));
     }
     interruptible(async |deadline| {
         if !args.plain && has_person() && io::stdout().is_terminal() && !view::is_dumb_terminal() {
@@ -47,14 +47,14 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         for (before, record) in records.iter().take(1).chain(&records).zip(&records) {
             let pause = journal::pause(before, record, args.speed);
             if !pause.is_zero() && deadline.sleep(pause).await.is_err() {
-                return Ok(ExitCode::from(130));
+                return Ok(ExitCode::from(INTERRUPTED));
             }
             match plain.show(record) {
                 Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
                 outcome => outcome?,
             }
         }
-        super::print(&match records.last().map(|record| &record.event) {
+        print_lines(&match records.last().map(|record| &record.event) {
             Some(Event::End(result)) => view::last_line(result),
             _ => "[unfinished] the journal ends before the run did".into(),
         })?;

@@ -1,20 +1,18 @@
 //! Bare `jev`, `jev run` and `jev demo`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::CommandFactory;
 use serde_json::json;
 
-use super::print;
 use crate::Deadline;
+use crate::cli::jev::output::{note, print_lines};
 use crate::cli::jev::session::{Flags, ModelFlags, ask, has_person, interruptible, offer_trust};
 use crate::harness::view::{self, Plain};
 use crate::harness::{Answer, Approval, Builder, Harness, Response, Untrusted, demo, rpc, tui};
 use crate::support::files;
-use crate::support::text::printable;
 
 const LARGEST_TASK: u64 = 1 << 20;
 
@@ -82,14 +80,16 @@ impl Args {
     }
 }
 
-pub(in crate::cli::jev) fn open(Open { interactive, run: args }: &Open) -> Result<ExitCode> {
+pub(in crate::cli::jev) fn open(
+    Open { interactive, run: args }: &Open,
+    parser: &clap::Command,
+) -> Result<ExitCode> {
     // A mistyped command must not become a task that spends money.
     if let Some(word) = args
         .task
         .as_ref()
         .filter(|task| !task.trim().contains(char::is_whitespace) && task.is_ascii() && !args.print)
     {
-        let parser = crate::cli::jev::Cli::command();
         let names = parser.get_subcommands().map(clap::Command::get_name);
         let near = crate::support::text::nearest(word, names)
             .map(|name| format!("did you mean `jev {name}`? "));
@@ -110,7 +110,7 @@ pub(in crate::cli::jev) fn open(Open { interactive, run: args }: &Open) -> Resul
     offer_trust(&mut builder)?;
     interruptible(async |deadline| {
         if let Some(session) = tui::session(builder, task, deadline).await? {
-            let _ = writeln!(io::stderr(), "To go on with this session: jev --resume {session}");
+            note(&format!("To go on with this session: jev --resume {session}"));
         }
         Ok(ExitCode::SUCCESS)
     })
@@ -149,7 +149,7 @@ async fn carry_out(
         let is_redirected = !io::IsTerminal::is_terminal(&io::stdout());
         let answer =
             result.answer.as_ref().filter(|_| is_redirected && result.status.exit_code() == 0);
-        print(
+        print_lines(
             &(answer.map(|answer| format!("{answer}\n")).unwrap_or_default()
                 + &view::last_line(&result)),
         )?;
@@ -188,11 +188,7 @@ pub(super) fn demo(args: &Demo) -> Result<ExitCode> {
         }
         let code = carry_out(builder, demo::TASK, args.json, deadline).await?;
         if let Some(folder) = &args.keep {
-            let _ = writeln!(
-                io::stderr(),
-                "{}",
-                printable(&format!("The project is in {}", folder.display()))
-            );
+            note(&format!("The project is in {}", folder.display()));
         }
         Ok(code)
     })

@@ -7,12 +7,13 @@ use anyhow::Context;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{exit_unless, note, print, print_json, read_input};
+use super::input::read_input;
 use crate::Deadline;
 use crate::advice::evidence::qualification::Report;
 use crate::advice::evidence::{self, PruneRequest, ReadRequest, Refusal, SourceClass};
 use crate::advice::verify::{self, Claim};
 use crate::advice::{Advice, Advisor, Caller, guard};
+use crate::cli::jev::output::{exit_unless, note, print, print_json};
 use crate::jev::Error;
 use crate::jev::settings::SelectionMode;
 

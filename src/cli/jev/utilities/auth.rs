@@ -6,8 +6,10 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::{exit_unless, note, print, print_json, prompt, read_input};
+use super::input::read_input;
+use super::prompt;
 use crate::advice::status::KeyStatus;
+use crate::cli::jev::output::{exit_unless, note, print, print_json};
 use crate::jev::Client;
 use crate::jev::credentials::{KeyringEntry, checked_key};
 use crate::jev::settings::{self, Settings};

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
-use super::{note, print_json};
 use crate::advice::capture;
+use crate::cli::jev::output::{note, print_json};
 
 #[derive(clap::Args)]
 #[command(after_help = "Exit codes: the program's own; 128+N after signal N; 127 if it cannot \

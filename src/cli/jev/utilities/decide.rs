@@ -10,9 +10,10 @@ use futures::{StreamExt, TryStreamExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{note, probability, read_input, write_out};
+use super::input::{probability, read_input};
 use crate::Deadline;
 use crate::advice::mcp::Decision;
+use crate::cli::jev::output::{note, write_out};
 use crate::jev::{Answer, Answers, Client, Envelope, Question, Questions};
 use crate::support::slips;
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{exit_unless, print, print_json, print_table};
 use crate::Deadline;
 use crate::advice::status::Status;
 use crate::advice::{Advisor, Caller};
+use crate::cli::jev::output::{exit_unless, print, print_json, print_table};
 use crate::jev::ledger::Ledger;
 use crate::jev::ledger::accounts::{Budget, Decision};
 use crate::jev::{Envelope, Question, Questions, settings};

@@ -7,10 +7,13 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use serde_json::{Value, json};
 
-use super::{block_on, install, note, print, print_json, probability, read_input};
+use super::input::{probability, read_input};
+use super::install;
 use crate::Deadline;
 use crate::advice::hosts::{Host, Part};
 use crate::advice::{Advisor, Caller, guard};
+use crate::cli::jev::output::{note, print, print_json};
+use crate::cli::runtime::block_on;
 use crate::support::env::Env;
 
 const TIME_LIMIT: Duration = Duration::from_secs(3);

@@ -7,10 +7,11 @@ use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use serde_json::json;
 
-use super::{exit_unless, note, print, print_json, print_table};
+use super::input::existing_folder;
 use crate::advice::hosts::install::{Change, Installer, State};
 use crate::advice::hosts::{Host, Launcher, Part};
 use crate::advice::{Advisor, Caller};
+use crate::cli::jev::output::{exit_unless, note, print, print_json, print_table};
 
 #[derive(clap::Args)]
 pub(in crate::cli::jev) struct Args {
@@ -66,8 +67,7 @@ impl Place {
             ensure!(self.project_root.is_none(), "--project-root needs --scope project");
             return Ok(None);
         }
-        super::setup::existing_folder(self.project_root.as_deref().unwrap_or(Path::new(".")))
-            .map(Some)
+        existing_folder(self.project_root.as_deref().unwrap_or(Path::new("."))).map(Some)
     }
 }
 

@@ -6,25 +6,16 @@ mod capture;
 mod decide;
 mod doctor;
 mod hook;
+mod input;
 mod install;
 mod prompt;
 mod setup;
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
-use serde::Serialize;
-
-use super::{FAILED, block_on};
-use crate::advice::LARGEST_INPUT;
-use crate::support::files;
-use crate::support::text::printable;
-
-/// The failure of a command whose lower exit codes are its answers.
-const NO_ANSWER: u8 = 125;
+use super::output::{FAILED, NO_ANSWER, note};
+use crate::cli::runtime::block_on;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -103,62 +94,4 @@ fn or_exit(outcome: anyhow::Result<ExitCode>, code: u8) -> ExitCode {
         note(&format!("error: {error:#}"));
         ExitCode::from(code)
     })
-}
-
-fn exit_unless(succeeded: bool) -> ExitCode {
-    ExitCode::from(if succeeded { 0 } else { FAILED })
-}
-
-fn write_out(text: &str) -> anyhow::Result<()> {
-    let mut stdout = io::stdout().lock();
-    let shown = io::IsTerminal::is_terminal(&stdout).then(|| printable(text));
-    let written = stdout.write_all(shown.as_deref().unwrap_or(text).as_bytes());
-    written.and_then(|()| stdout.flush()).context("cannot write to stdout")
-}
-
-/// Prints a result. A reader that has gone away is not an error.
-fn print(text: &str) -> anyhow::Result<()> {
-    write_out(text).or_else(|error| match error.downcast_ref::<io::Error>().map(io::Error::kind) {
-        Some(io::ErrorKind::BrokenPipe) => Ok(()),
-        _ => Err(error),
-    })
-}
-
-fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
-    print(&(serde_json::to_string_pretty(value)? + "\n"))
-}
-
-/// Prints rows in aligned columns.
-fn print_table<const N: usize>(rows: &[[String; N]]) -> anyhow::Result<()> {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or_default() + 2);
-    let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}"));
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    print(&rows.iter().map(line).collect::<String>())
-}
-
-fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(text));
-}
-
-/// Reads a file, or stdin for `-`.
-fn read_input(path: &Path) -> anyhow::Result<String> {
-    if path != "-" {
-        return Ok(files::read_text(path, LARGEST_INPUT as u64)?);
-    }
-    let mut bytes = Vec::new();
-    io::stdin().take(LARGEST_INPUT as u64 + 1).read_to_end(&mut bytes)?;
-    ensure!(
-        bytes.len() <= LARGEST_INPUT,
-        "stdin is larger than the limit of {LARGEST_INPUT} bytes"
-    );
-    let text = str::from_utf8(&bytes).context("stdin is not UTF-8")?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
-}
-
-fn probability(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().parse().ok().filter(|number| (0.0..=1.0).contains(number));
-    number.ok_or("a threshold is a number from 0 to 1")
 }

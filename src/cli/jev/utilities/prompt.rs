@@ -6,7 +6,7 @@ use anyhow::bail;
 use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
 use crossterm::terminal;
 
-use super::note;
+use crate::cli::jev::output::note;
 
 /// Asks until `parse` accepts the reply. An empty reply is `default`.
 pub(super) fn ask<T, E: std::fmt::Display>(

@@ -1,21 +1,24 @@
 //! `jev setup`. Only the settings that are named change.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use clap::ValueEnum;
 use serde_json::json;
 
+use super::input::existing_folder;
 use super::install::{self, Place};
-use super::{auth, block_on, doctor, exit_unless, print, print_json, print_table, prompt};
+use super::{auth, doctor, prompt};
 use crate::Deadline;
 use crate::advice::evidence::qualification;
 use crate::advice::hosts::Host;
 use crate::advice::hosts::install::Installer;
 use crate::advice::status::Status;
 use crate::advice::{Advisor, Caller};
+use crate::cli::jev::output::{exit_unless, print, print_json, print_table};
 use crate::cli::jev::session::has_person;
+use crate::cli::runtime::block_on;
 use crate::jev::credentials::KeyringEntry;
 use crate::jev::endpoint;
 use crate::jev::settings::{self, Dollars, SelectionMode, Settings};
@@ -162,11 +165,6 @@ fn change_limits(settings: &mut Settings, args: &Args) -> anyhow::Result<()> {
         "--selection-mode select needs --selection-profile FILE; see `jev qualify --help`"
     );
     Ok(())
-}
-
-pub(super) fn existing_folder(path: &Path) -> anyhow::Result<PathBuf> {
-    let folder = path.canonicalize().ok().filter(|folder| folder.is_dir());
-    folder.with_context(|| format!("{} is not a folder", path.display()))
 }
 
 /// Capitals only, so that a key given here by mistake is neither saved nor printed.
