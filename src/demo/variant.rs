@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 
 /// Which defect the app has. In each, the page reports success.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Variant {
     /// No defect
     Healthy,
@@ -19,12 +20,7 @@ pub(crate) enum Variant {
 
 impl Variant {
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Healthy => "healthy",
-            Self::FakeSuccess => "fake-success",
-            Self::IncorrectPayload => "incorrect-payload",
-            Self::LostSave => "lost-save",
-        }
+        self.into()
     }
 
     /// A faulty variant gets a database of its own, so that it cannot damage the healthy one.

@@ -5,30 +5,32 @@ use serde::Deserialize;
 use super::template;
 
 /// The types that the core can infer. A dialect declares the ones that it has.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Deserialize, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Type {
+    #[strum(serialize = "number")]
     Int,
+    #[strum(serialize = "text")]
     Text,
+    #[strum(serialize = "truth value")]
     Bool,
+    #[strum(serialize = "list of numbers")]
     IntList,
+    #[strum(serialize = "list of texts")]
     TextList,
+    #[strum(serialize = "open file")]
     File,
     /// As a parameter it takes every value; as a value it fits every parameter.
+    #[strum(serialize = "value of any type")]
     Any,
 }
 
 impl Type {
+    /// Returns the words that Jev is shown for the type.
     pub(super) fn noun(self) -> &'static str {
-        match self {
-            Self::Int => "number",
-            Self::Text => "text",
-            Self::Bool => "truth value",
-            Self::IntList => "list of numbers",
-            Self::TextList => "list of texts",
-            Self::File => "open file",
-            Self::Any => "value of any type",
-        }
+        self.into()
     }
 
     pub(super) fn accepts(self, value: Self) -> bool {

@@ -56,7 +56,9 @@ pub(crate) fn home() -> Result<PathBuf, Error> {
     Deserialize,
     JsonSchema,
     clap::ValueEnum,
+    strum::Display,
 )]
+#[strum(serialize_all = "lowercase")]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum SelectionMode {
     /// Ask nothing and keep everything

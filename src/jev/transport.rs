@@ -17,8 +17,10 @@ use super::{Error, PINNED_MODEL, Questions, Usage};
     Serialize,
     Deserialize,
     clap::ValueEnum,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Transport {
     /// TypeSafe's own API
     #[default]
@@ -33,12 +35,7 @@ pub(crate) enum Transport {
 
 impl Transport {
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Typesafe => "typesafe",
-            Self::Vercel => "vercel",
-            Self::Openrouter => "openrouter",
-            Self::SelfHosted => "self-hosted",
-        }
+        self.into()
     }
 
     pub(crate) fn key_variable(self) -> &'static str {

@@ -14,32 +14,31 @@ const LARGEST_FILE: u64 = 2 << 20;
 const MOST_LINES: usize = 10_000;
 
 /// Why no page was read. It quotes nothing of the file.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, strum::IntoStaticStr)]
 pub(crate) enum Refusal {
     #[error("{0}")]
+    #[strum(serialize = "source_unavailable")]
     Unreadable(String),
     #[error("the file is in no approved workspace; approve one with `jev setup --workspace DIR`")]
+    #[strum(serialize = "outside_workspace")]
     OutsideWorkspace,
     #[error("the file's name marks it as one that holds credentials")]
+    #[strum(serialize = "sensitive_path")]
     Private,
     #[error("the file is not UTF-8 text")]
+    #[strum(serialize = "not_text")]
     NotText,
     #[error("the file has changed since it had the expected hash")]
+    #[strum(serialize = "source_changed")]
     Changed,
     #[error("{0}")]
+    #[strum(serialize = "invalid_page")]
     BadPage(String),
 }
 
 impl Refusal {
     pub(crate) fn code(&self) -> &'static str {
-        match self {
-            Self::Unreadable(_) => "source_unavailable",
-            Self::OutsideWorkspace => "outside_workspace",
-            Self::Private => "sensitive_path",
-            Self::NotText => "not_text",
-            Self::Changed => "source_changed",
-            Self::BadPage(_) => "invalid_page",
-        }
+        self.into()
     }
 }
 

@@ -14,9 +14,20 @@ use serde_json::{Value, json};
 const HOOK_TIMEOUT_SECONDS: u32 = 10;
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Host {
     ClaudeCode,
     Codex,
@@ -43,13 +54,7 @@ pub(crate) struct Launcher {
 
 impl Host {
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::ClaudeCode => "claude-code",
-            Self::Codex => "codex",
-            Self::Cursor => "cursor",
-            Self::GeminiCli => "gemini-cli",
-            Self::CommandCode => "command-code",
-        }
+        self.into()
     }
 
     pub(crate) fn event(self) -> &'static str {

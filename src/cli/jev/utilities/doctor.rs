@@ -86,7 +86,7 @@ pub(super) fn rows(status: &Status) -> Vec<[String; 2]> {
         ("Budget", budget),
         ("Hooks, MCP", hooks.to_owned()),
         ("Workspaces", if roots.is_empty() { "none".to_owned() } else { roots.join(", ") }),
-        ("Selection", format!("{:?}", status.selection_mode).to_lowercase()),
+        ("Selection", status.selection_mode.to_string()),
     ]
     .map(|(name, value)| [name.to_owned(), value])
     .to_vec()
