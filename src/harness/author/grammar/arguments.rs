@@ -5,8 +5,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::turn::Turn;
-use crate::grammar::text::{Field, quoted};
-use crate::grammar::vocabulary::distinct;
+use crate::grammar::text::Field;
+use crate::grammar::vocabulary::{distinct, quoted};
 use crate::harness::tools::{ToolName, ToolSpec};
 use crate::program::{Error, Router};
 use crate::support::text::shorten;
@@ -83,115 +83,101 @@ impl Argument<'_> {
     }
 }
 
-impl Turn<'_> {
-    /// Completes the `known` arguments. They share a request, but for those of an edit, each of
-    /// which depends on the one before.
-    pub(super) async fn arguments(
-        &self,
-        tool: &ToolSpec,
-        mut known: Value,
-    ) -> Result<Value, Error> {
-        let mut open = arguments_of(tool);
-        open.retain(|argument| argument.is_scalar() && known.get(argument.name).is_none());
-        // A person is offered this anyway once the sandbox has stopped a command.
-        open.retain(|argument| argument.name != "outside_sandbox");
-        let size = if tool.name == ToolName::EditFile { 1 } else { open.len().max(1) };
-        let session = self.session(None);
-        for batch in open.chunks(size) {
-            let mut brief = self.brief(tool.name.as_str(), "");
-            brief.notes += &format!("\nNow calling {} with {known}", tool.name);
-            let routers: Vec<_> = batch.iter().map(|it| self.router(tool, it, &known)).collect();
-            let answers = session.select_all(&brief.state(""), &routers).await?;
-            for (argument, selected) in batch.iter().zip(answers) {
-                known[argument.name] = match selected.value {
-                    Pick::Omit => continue,
-                    Pick::Value(value) => value,
-                    Pick::Compose => {
-                        let id = format!("{}.{}", tool.name, argument.name);
-                        let mut field = self.text_field(&id, &argument.about, Vec::new());
-                        if argument.is_path() {
-                            (field.most_pieces, field.grid_batch) = (32, None);
-                        }
-                        argument.parse(field.compose(&session, &brief).await?)?
+/// Completes the `known` arguments. They share a request, but for those of an edit, each of
+/// which depends on the one before.
+pub(super) async fn fill(
+    turn: &Turn<'_>,
+    tool: &ToolSpec,
+    mut known: Value,
+) -> Result<Value, Error> {
+    let mut open = arguments_of(tool);
+    open.retain(|argument| argument.is_scalar() && known.get(argument.name).is_none());
+    // A person is offered this anyway once the sandbox has stopped a command.
+    open.retain(|argument| argument.name != "outside_sandbox");
+    let size = if tool.name == ToolName::EditFile { 1 } else { open.len().max(1) };
+    let session = turn.session(None);
+    for batch in open.chunks(size) {
+        let mut brief = turn.brief(tool.name.as_str(), "");
+        brief.notes += &format!("\nNow calling {} with {known}", tool.name);
+        let routers: Vec<_> = batch.iter().map(|it| router(turn, tool, it, &known)).collect();
+        let answers = session.select_all(&brief.state(""), &routers).await?;
+        for (argument, selected) in batch.iter().zip(answers) {
+            known[argument.name] = match selected.value {
+                Pick::Omit => continue,
+                Pick::Value(value) => value,
+                Pick::Compose => {
+                    let id = format!("{}.{}", tool.name, argument.name);
+                    let mut field = text_field(turn, &id, &argument.about, Vec::new());
+                    if argument.is_path() {
+                        (field.most_pieces, field.grid_batch) = (32, None);
                     }
-                };
-            }
+                    argument.parse(field.compose(&session, &brief).await?)?
+                }
+            };
         }
-        Ok(known)
     }
+    Ok(known)
+}
 
-    pub(super) fn text_field<'a>(
-        &self,
-        id: &'a str,
-        about: &'a str,
-        candidates: Vec<String>,
-    ) -> Field<'a> {
-        Field {
-            id,
-            about,
-            candidates,
-            most_pieces: 128,
-            grid_batch: self.author.options.grid_batch,
-        }
-    }
+pub(super) fn text_field<'a>(
+    turn: &Turn,
+    id: &'a str,
+    about: &'a str,
+    candidates: Vec<String>,
+) -> Field<'a> {
+    Field { id, about, candidates, most_pieces: 128, grid_batch: turn.author.options.grid_batch }
+}
 
-    fn router(&self, tool: &ToolSpec, argument: &Argument, known: &Value) -> Router<Pick> {
-        let id = format!("{}.{}", tool.name, argument.name);
-        let mut router = Router::new(id, format!("Which value fits {}?", argument.about));
-        if !argument.is_required {
-            router = router.route("omit", "Leave it out, and use the default", Pick::Omit);
-        }
-        let (values, is_open) = match (argument.schema["enum"].as_array(), argument.kind()) {
-            (Some(values), _) => (values.clone(), false),
-            (_, "boolean") => (vec![json!(true), json!(false)], false),
-            (_, "string") => {
-                (self.texts(argument, known).into_iter().map(Value::from).collect(), true)
-            }
-            _ => {
-                let named = self.vocabulary.integers.iter().map(|number| i64::from(*number));
-                let all = argument.schema["default"]
-                    .as_i64()
-                    .into_iter()
-                    .chain(named)
-                    .chain(COMMON_NUMBERS);
-                (
-                    all.filter(|number| argument.is_in_range(*number as f64))
-                        .map(Value::from)
-                        .collect(),
-                    true,
-                )
-            }
-        };
-        if is_open {
-            router =
-                router.route("spell", "None of these: put it together from pieces", Pick::Compose);
-        }
-        router
-            .offering(values.into_iter().map(|it| (it.to_string(), String::new(), Pick::Value(it))))
+fn router(turn: &Turn, tool: &ToolSpec, argument: &Argument, known: &Value) -> Router<Pick> {
+    let id = format!("{}.{}", tool.name, argument.name);
+    let mut router = Router::new(id, format!("Which value fits {}?", argument.about));
+    if !argument.is_required {
+        router = router.route("omit", "Leave it out, and use the default", Pick::Omit);
     }
+    let (values, is_open) = match (argument.schema["enum"].as_array(), argument.kind()) {
+        (Some(values), _) => (values.clone(), false),
+        (_, "boolean") => (vec![json!(true), json!(false)], false),
+        (_, "string") => {
+            (text_candidates(turn, argument, known).into_iter().map(Value::from).collect(), true)
+        }
+        _ => {
+            let named = turn.vocabulary.integers.iter().map(|number| i64::from(*number));
+            let all =
+                argument.schema["default"].as_i64().into_iter().chain(named).chain(COMMON_NUMBERS);
+            (
+                all.filter(|number| argument.is_in_range(*number as f64))
+                    .map(Value::from)
+                    .collect(),
+                true,
+            )
+        }
+    };
+    if is_open {
+        router = router.route("spell", "None of these: put it together from pieces", Pick::Compose);
+    }
+    router.offering(values.into_iter().map(|it| (it.to_string(), String::new(), Pick::Value(it))))
+}
 
-    fn texts(&self, argument: &Argument, known: &Value) -> Vec<String> {
-        let words = &self.vocabulary;
-        match argument.name {
-            "cwd" => {
-                let folders =
-                    self.files.iter().filter_map(|file| Path::new(file).parent()?.to_str());
-                distinct(folders.filter(|folder| !folder.is_empty()).map(str::to_owned))
-            }
-            _ if argument.is_path() => [&words.paths[..], &self.files].concat(),
-            "reason" => BLOCKERS.map(str::to_owned).into(),
-            "glob" => words.literals.clone(),
-            "old" => [words.literals.clone(), self.lines_read(&known["path"])].concat(),
-            "plan" | "query" => [vec![words.clauses.join(". ")], words.clauses.clone()].concat(),
-            _ => words.literals.iter().chain(words.words.iter().take(80)).cloned().collect(),
+fn text_candidates(turn: &Turn, argument: &Argument, known: &Value) -> Vec<String> {
+    let words = &turn.vocabulary;
+    match argument.name {
+        "cwd" => {
+            let folders = turn.files.iter().filter_map(|file| Path::new(file).parent()?.to_str());
+            distinct(folders.filter(|folder| !folder.is_empty()).map(str::to_owned))
         }
+        _ if argument.is_path() => [&words.paths[..], &turn.files].concat(),
+        "reason" => BLOCKERS.map(str::to_owned).into(),
+        "glob" => words.literals.clone(),
+        "old" => [words.literals.clone(), lines_read(turn, &known["path"])].concat(),
+        "plan" | "query" => [vec![words.clauses.join(". ")], words.clauses.clone()].concat(),
+        _ => words.literals.iter().chain(words.words.iter().take(80)).cloned().collect(),
     }
+}
 
-    /// Only lines that a permitted read has shown: the author itself opens no file for Jev.
-    fn lines_read(&self, path: &Value) -> Vec<String> {
-        let mut reads = self.history.iter().filter(|call| call.tool == ToolName::ReadFile);
-        let text = reads.rfind(|call| call.arguments["path"] == *path).map_or("", |it| &it.output);
-        let lines = text.lines().map(str::trim).filter(|line| (1..=200).contains(&line.len()));
-        lines.take(100).map(str::to_owned).collect()
-    }
+/// Only lines that a permitted read has shown: the author itself opens no file for Jev.
+fn lines_read(turn: &Turn, path: &Value) -> Vec<String> {
+    let mut reads = turn.history.iter().filter(|call| call.tool == ToolName::ReadFile);
+    let text = reads.rfind(|call| call.arguments["path"] == *path).map_or("", |it| &it.output);
+    let lines = text.lines().map(str::trim).filter(|line| (1..=200).contains(&line.len()));
+    lines.take(100).map(str::to_owned).collect()
 }

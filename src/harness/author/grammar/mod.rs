@@ -1,33 +1,22 @@
 //! The grammar author: Jev picks each tool and builds its arguments, with no text model.
 
+mod action;
 mod arguments;
+mod state;
 mod turn;
 
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
-use self::turn::{Turn, Written};
+use self::state::AuthorState;
+pub(crate) use self::state::Options;
+use self::turn::Turn;
 use super::{Author, Step};
 use crate::grammar::Languages;
 use crate::harness::Builder;
 use crate::harness::run::{Halt, Run};
 use crate::harness::session::Core;
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Options {
-    pub(crate) search_width: usize,
-    pub(crate) concurrency: usize,
-    pub(crate) max_steps: usize,
-    /// Cells per request, if the character grid is on.
-    pub(crate) grid_batch: Option<usize>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { search_width: 1, concurrency: 4, max_steps: 256, grid_batch: None }
-    }
-}
 
 impl Builder {
     /// Has Jev write the code from choices, in these languages, in place of a text model.
@@ -38,16 +27,11 @@ impl Builder {
     }
 }
 
-pub(crate) struct Grammar {
-    languages: Languages,
-    options: Options,
-    /// The latest draft, whose runners-up a repair draws on.
-    written: Mutex<Option<Written>>,
-}
+pub(crate) struct Grammar(AuthorState);
 
 impl Grammar {
     pub(crate) fn new(languages: Languages, options: Options) -> Self {
-        Self { languages, options, written: Mutex::default() }
+        Self(AuthorState { languages, options, latest_draft: Mutex::default() })
     }
 }
 
@@ -66,6 +50,6 @@ impl Author for Grammar {
     }
 
     async fn next(&self, run: &Run) -> Result<Step, Halt> {
-        Turn::begin(self, run).await?.take().await
+        action::next_step(&Turn::begin(&self.0, run).await?).await
     }
 }
