@@ -5,15 +5,15 @@ use clap::ValueEnum;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 
+use super::app::{App, Work};
 use super::screen::Item;
-use super::{App, Work};
 use crate::harness::config::{Mode, name_of};
 use crate::harness::event::Decision;
 use crate::harness::session::Conversation;
-use crate::harness::view::{alternatives, bill, count, duration, numbered, span, verdict};
+use crate::harness::view::{alternatives, bill, numbered, span, verdict};
 use crate::harness::{lock, skills};
 use crate::support::files;
-use crate::support::text::{fold_spaces, nearest, shorten};
+use crate::support::text::{count, duration, fold_spaces, nearest, shorten};
 
 const COMMANDS: [(&str, &str, &str); 18] = [
     ("/help", "", "List these commands"),
@@ -43,222 +43,196 @@ const KEYS: [(&str, &str); 4] = [
 ];
 const MOST_SHOWN_LINES: usize = 2_000;
 
-impl App {
-    pub(super) fn command_names(&self) -> Vec<String> {
-        let skills = self.harness.core.skills.iter().map(|skill| format!("/skill:{}", skill.name));
-        COMMANDS.iter().map(|(name, ..)| (*name).to_owned()).chain(skills).collect()
-    }
+pub(super) fn names(app: &App) -> Vec<String> {
+    let skills = app.harness.core.skills.iter().map(|skill| format!("/skill:{}", skill.name));
+    COMMANDS.iter().map(|(name, ..)| (*name).to_owned()).chain(skills).collect()
+}
 
-    /// Carries out `line`, and returns what to show.
-    pub(super) fn command(&mut self, line: &str) -> Result<Option<Item>> {
-        let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let (core, argument) = (self.harness.core.clone(), argument.trim());
-        let needs_idle =
-            matches!(name, "/clear" | "/resume" | "/undo") || name.starts_with("/skill:");
-        ensure!(
-            !needs_idle || self.work.is_none(),
-            "{name} must wait; /cancel stops the work under way"
-        );
-        let or_else = |lines: Vec<String>, nothing: &str| {
-            if lines.is_empty() { nothing.into() } else { lines.join("\n") }
-        };
-        let reply = match (name, argument) {
-            ("/help", _) => return Ok(Some(help())),
-            ("/show", path) => return self.show(path).map(Some),
-            ("/diff", _) => {
-                core.survey();
-                return Ok(Some(Item::Diff(core.clean(&core.checkpoints.diff()?))));
-            }
-            ("/undo", "" | "step") => core.checkpoints.undo(argument == "step")?.report,
-            ("/undo", _) => bail!("/undo takes nothing, or step"),
-            ("/status", _) => self.status(),
-            ("/plan", _) => {
-                let conversation = core.controls().conversation.clone();
-                let plan = lock(&conversation.plan).0.clone();
-                or_else(plan.lines().map(str::to_owned).collect(), "No plan has been recorded.")
-            }
-            ("/history", _) => {
-                let runs = self.screen.results.iter().rev().take(20).rev().map(|(goal, result)| {
-                    format!(
-                        "{} · {} · {}",
-                        result.status,
-                        duration(result.duration_ms),
-                        shorten(&fold_spaces(goal), 80)
-                    )
-                });
-                or_else(runs.collect(), "No task has ended since jev was opened.")
-            }
-            ("/files", _) => or_else(
-                self.screen.files.iter().cloned().collect(),
-                "No file has been written since jev was opened.",
-            ),
-            ("/trace", most) => {
-                let most = if most.is_empty() {
-                    10
-                } else {
-                    most.parse().context("/trace takes a number")?
-                };
-                let last = self.screen.decisions.iter().rev().take(20_usize.min(most)).rev();
-                or_else(
-                    last.map(|(turn, decision)| trace(*turn, decision)).collect(),
-                    "Nothing has been decided yet.",
+/// Carries out `line`, and returns what to show.
+pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
+    let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let (core, argument) = (app.harness.core.clone(), argument.trim());
+    let needs_idle = matches!(name, "/clear" | "/resume" | "/undo") || name.starts_with("/skill:");
+    ensure!(
+        !needs_idle || app.work.is_none(),
+        "{name} must wait; /cancel stops the work under way"
+    );
+    let or_else = |lines: Vec<String>, nothing: &str| {
+        if lines.is_empty() { nothing.into() } else { lines.join("\n") }
+    };
+    let reply = match (name, argument) {
+        ("/help", _) => return Ok(Some(help())),
+        ("/show", path) => return show_file(app, path).map(Some),
+        ("/diff", _) => {
+            core.survey();
+            return Ok(Some(Item::Diff(core.clean(&core.checkpoints.diff()?))));
+        }
+        ("/undo", "" | "step") => core.checkpoints.undo(argument == "step")?.report,
+        ("/undo", _) => bail!("/undo takes nothing, or step"),
+        ("/status", _) => status(app),
+        ("/plan", _) => {
+            let conversation = core.controls().conversation.clone();
+            let plan = lock(&conversation.plan).0.clone();
+            or_else(plan.lines().map(str::to_owned).collect(), "No plan has been recorded.")
+        }
+        ("/history", _) => {
+            let runs = app.screen.results.iter().rev().take(20).rev().map(|(goal, result)| {
+                format!(
+                    "{} · {} · {}",
+                    result.status,
+                    duration(result.duration_ms),
+                    shorten(&fold_spaces(goal), 80)
                 )
-            }
-            ("/model", "") => {
-                let models = core.controls().catalog.0.clone();
-                let describe = models.iter().map(|model| {
-                    format!(
-                        "{} · {} · {} · sees up to {}",
-                        model.id,
-                        name_of(model.role),
-                        model.provider,
-                        name_of(model.clearance)
-                    )
-                });
-                or_else(describe.collect(), "No model is named; /model ID chooses one.")
-            }
-            ("/model", id) => {
-                core.choose_model(id)?;
-                self.describe_session();
-                format!("The next turn begins with {}.", self.screen.model)
-            }
-            ("/jev", mode) => {
-                if !mode.is_empty() {
-                    core.controls().mode = Mode::from_str(mode, true)
-                        .ok()
-                        .context("/jev takes assist, observe or off")?;
-                }
-                self.screen.advisor = core.advisor();
-                let jev = self.screen.usage().jev;
-                let (calls, questions) =
-                    (count(jev.requests, "call"), count(jev.questions, "question"));
-                format!("Advice from {}. This session: {calls}, {questions}.", core.advisor())
-            }
-            ("/permissions", "ask") => {
-                let mut controls = core.controls();
-                (controls.is_unattended, controls.grants) = Default::default();
-                "Every call that no rule covers will be asked.".into()
-            }
-            ("/permissions", "auto") => {
-                core.controls().is_unattended = true;
-                "Calls that no rule covers will run. Denials still hold.".into()
-            }
-            ("/permissions", _) => bail!("/permissions takes ask or auto"),
-            ("/resume", "") => {
-                let sessions = core.store.sessions()?.into_iter().take(20).map(|run| {
-                    format!(
-                        "{} · {} · {}",
-                        run.session,
-                        run.started_at,
-                        shorten(&fold_spaces(&run.goal), 60)
-                    )
-                });
-                or_else(sessions.collect(), "This workspace has no sessions.")
-            }
-            ("/resume", id) => {
-                core.switch_to(Conversation::resume(&core.store, id)?);
-                self.screen.clear();
-                self.describe_session();
-                return self.earlier_tasks();
-            }
-            ("/clear", _) => {
-                core.switch_to(Conversation::new());
-                self.screen.clear();
-                self.describe_session();
-                "This is a new conversation. Files and journals are as they were.".into()
-            }
-            ("/paste", _) => {
-                self.screen.editor.get_or_insert_default().pasted = Some(Vec::new());
-                return Ok(None);
-            }
-            ("/cancel" | "/exit", _) => {
-                self.is_leaving |= name == "/exit";
-                self.cancel();
-                return Ok(None);
-            }
-            _ if name.starts_with("/skill:") => {
-                skills::named(&core.skills, name.trim_start_matches("/skill:"))?;
-                self.start(Work::Task(line.to_owned()));
-                return Ok(None);
-            }
-            _ => match nearest(name, COMMANDS.map(|(name, ..)| name)) {
-                Some(near) => bail!("there is no {name}; did you mean {near}?"),
-                None => bail!("there is no {name}; /help lists the commands"),
-            },
-        };
-        Ok(Some(Item::Reply(reply)))
-    }
-
-    pub(super) fn earlier_tasks(&self) -> Result<Option<Item>> {
-        let core = &self.harness.core;
-        let runs = core.store.runs(Some(&core.session()))?;
-        let tasks = runs.iter().rev().take(10).rev().map(|run| {
-            format!(
-                "\n{} · {}",
-                run.status.as_deref().unwrap_or("unfinished"),
-                shorten(&fold_spaces(&run.goal), 80)
+            });
+            or_else(runs.collect(), "No task has ended since jev was opened.")
+        }
+        ("/files", _) => or_else(
+            app.screen.files.iter().cloned().collect(),
+            "No file has been written since jev was opened.",
+        ),
+        ("/trace", most) => {
+            let most =
+                if most.is_empty() { 10 } else { most.parse().context("/trace takes a number")? };
+            let last = app.screen.decisions.iter().rev().take(20_usize.min(most)).rev();
+            or_else(
+                last.map(|(turn, decision)| trace(*turn, decision)).collect(),
+                "Nothing has been decided yet.",
             )
-        });
-        Ok((!runs.is_empty())
-            .then(|| Item::Reply(format!("Resumed after:{}", tasks.collect::<String>()))))
-    }
+        }
+        ("/model", "") => {
+            let models = core.controls().catalog.0.clone();
+            let describe = models.iter().map(|model| {
+                format!(
+                    "{} · {} · {} · sees up to {}",
+                    model.id,
+                    name_of(model.role),
+                    model.provider,
+                    name_of(model.clearance)
+                )
+            });
+            or_else(describe.collect(), "No model is named; /model ID chooses one.")
+        }
+        ("/model", id) => {
+            core.choose_model(id)?;
+            app.describe_session();
+            format!("The next turn begins with {}.", app.screen.model)
+        }
+        ("/jev", mode) => {
+            if !mode.is_empty() {
+                core.controls().mode =
+                    Mode::from_str(mode, true).ok().context("/jev takes assist, observe or off")?;
+            }
+            app.screen.advisor = core.advisor();
+            let jev = app.screen.usage().jev;
+            let (calls, questions) =
+                (count(jev.requests, "call"), count(jev.questions, "question"));
+            format!("Advice from {}. This session: {calls}, {questions}.", core.advisor())
+        }
+        ("/permissions", "ask") => {
+            let mut controls = core.controls();
+            (controls.is_unattended, controls.grants) = Default::default();
+            "Every call that no rule covers will be asked.".into()
+        }
+        ("/permissions", "auto") => {
+            core.controls().is_unattended = true;
+            "Calls that no rule covers will run. Denials still hold.".into()
+        }
+        ("/permissions", _) => bail!("/permissions takes ask or auto"),
+        ("/resume", "") => {
+            let sessions = core.store.sessions()?.into_iter().take(20).map(|run| {
+                format!(
+                    "{} · {} · {}",
+                    run.session,
+                    run.started_at,
+                    shorten(&fold_spaces(&run.goal), 60)
+                )
+            });
+            or_else(sessions.collect(), "This workspace has no sessions.")
+        }
+        ("/resume", id) => {
+            core.switch_to(Conversation::resume(&core.store, id)?);
+            app.screen.clear();
+            app.describe_session();
+            return app.earlier_tasks();
+        }
+        ("/clear", _) => {
+            core.switch_to(Conversation::new());
+            app.screen.clear();
+            app.describe_session();
+            "This is a new conversation. Files and journals are as they were.".into()
+        }
+        ("/paste", _) => {
+            app.screen.editor.get_or_insert_default().pasted = Some(Vec::new());
+            return Ok(None);
+        }
+        ("/cancel" | "/exit", _) => {
+            app.is_leaving |= name == "/exit";
+            app.cancel();
+            return Ok(None);
+        }
+        _ if name.starts_with("/skill:") => {
+            skills::named(&core.skills, name.trim_start_matches("/skill:"))?;
+            app.start(Work::Task(line.to_owned()));
+            return Ok(None);
+        }
+        _ => match nearest(name, COMMANDS.map(|(name, ..)| name)) {
+            Some(near) => bail!("there is no {name}; did you mean {near}?"),
+            None => bail!("there is no {name}; /help lists the commands"),
+        },
+    };
+    Ok(Some(Item::Reply(reply)))
+}
 
-    fn show(&self, path: &str) -> Result<Item> {
-        ensure!(!path.is_empty(), "/show takes a path");
-        let located = self.harness.core.workspace.resolve(path)?;
-        ensure!(located.is_file(), "{path} is not a file");
-        let text = self.harness.core.clean(&files::read_text(&located, 32 << 20)?);
-        let mut rows: Vec<_> = text
-            .lines()
-            .zip(1..)
-            .take(MOST_SHOWN_LINES)
-            .map(|(line, at)| numbered(at, line))
-            .collect();
-        let left_out = text.lines().count() - rows.len();
-        rows.extend(
-            (left_out > 0)
-                .then(|| Line::from(span(format!("  … {}", count(left_out, "more line"))).dim())),
-        );
-        Ok(Item::Rows(rows))
-    }
+fn show_file(app: &App, path: &str) -> Result<Item> {
+    ensure!(!path.is_empty(), "/show takes a path");
+    let located = app.harness.core.workspace.resolve(path)?;
+    ensure!(located.is_file(), "{path} is not a file");
+    let text = app.harness.core.clean(&files::read_text(&located, 32 << 20)?);
+    let mut rows: Vec<_> =
+        text.lines().zip(1..).take(MOST_SHOWN_LINES).map(|(line, at)| numbered(at, line)).collect();
+    let left_out = text.lines().count() - rows.len();
+    rows.extend(
+        (left_out > 0)
+            .then(|| Line::from(span(format!("  … {}", count(left_out, "more line"))).dim())),
+    );
+    Ok(Item::Rows(rows))
+}
 
-    fn status(&self) -> String {
-        let (core, screen) = (&self.harness.core, &self.screen);
-        let permissions = {
-            let controls = core.controls();
-            let grants = controls.grants.iter().map(|(_, covered)| format!(", always {covered}"));
-            format!(
-                "{}{}",
-                if controls.is_unattended { "auto" } else { "ask" },
-                grants.collect::<String>()
-            )
-        };
-        let gate = [core.settings.gate.commands.as_slice(), &core.settings.gate.contracts].concat();
-        let last = screen.results.last().map(|(_, run)| {
-            format!("{} {} in {}", run.run_id, run.status, duration(run.duration_ms))
-        });
-        let activity = screen
-            .activity
-            .as_ref()
-            .map(|now| format!("{} for {}", now.phase, duration(now.elapsed_ms)));
-        let facts = [
-            ("workspace", core.workspace.root().display().to_string()),
-            ("session", core.session()),
-            ("model", screen.model.clone()),
-            ("advice", core.advisor()),
-            ("permissions", permissions),
-            ("sandbox", core.launcher.describe()),
-            ("checks", gate.join(", ")),
-            ("activity", activity.unwrap_or("idle".into())),
-            ("last run", last.unwrap_or_default()),
-            ("spent", bill(&screen.usage())),
-        ];
-        facts
-            .map(|(name, fact)| {
-                format!("{name:<12}{}", if fact.is_empty() { "none" } else { &fact })
-            })
-            .join("\n")
-    }
+fn status(app: &App) -> String {
+    let (core, screen) = (&app.harness.core, &app.screen);
+    let permissions = {
+        let controls = core.controls();
+        let grants = controls.grants.iter().map(|(_, covered)| format!(", always {covered}"));
+        format!(
+            "{}{}",
+            if controls.is_unattended { "auto" } else { "ask" },
+            grants.collect::<String>()
+        )
+    };
+    let gate = [core.settings.gate.commands.as_slice(), &core.settings.gate.contracts].concat();
+    let last = screen
+        .results
+        .last()
+        .map(|(_, run)| format!("{} {} in {}", run.run_id, run.status, duration(run.duration_ms)));
+    let activity = screen
+        .activity
+        .as_ref()
+        .map(|now| format!("{} for {}", now.phase, duration(now.elapsed_ms)));
+    let facts = [
+        ("workspace", core.workspace.root().display().to_string()),
+        ("session", core.session()),
+        ("model", screen.model.clone()),
+        ("advice", core.advisor()),
+        ("permissions", permissions),
+        ("sandbox", core.launcher.describe()),
+        ("checks", gate.join(", ")),
+        ("activity", activity.unwrap_or("idle".into())),
+        ("last run", last.unwrap_or_default()),
+        ("spent", bill(&screen.usage())),
+    ];
+    facts
+        .map(|(name, fact)| format!("{name:<12}{}", if fact.is_empty() { "none" } else { &fact }))
+        .join("\n")
 }
 
 fn help() -> Item {

@@ -13,8 +13,9 @@ use crate::harness::config::name_of;
 use crate::harness::context::View;
 use crate::harness::event::{ContextRow, DecidedBy, Decision, Draft};
 use crate::harness::view::{
-    Row, amount, bill, bill_parts, cards, clip, duration, numbered, preview, span, verdict, wrap,
+    Row, amount, bill, bill_parts, cards, clip, numbered, preview, span, verdict, wrap,
 };
+use crate::support::text::duration;
 
 const SIDE_PANES_FROM: u16 = 100;
 const LIVE_PANE_FROM: u16 = 80;

@@ -4,9 +4,10 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::Line;
 
 use super::code::{diff_style, numbered};
-use super::{Row, clip, count, duration, hanging, list, span};
+use super::rows::{Row, clip, hanging, span};
 use crate::harness::event::{CheckResult, Event, Record, RunResult, Status};
 use crate::harness::tools::{FileChange, Outcome, ToolName, ToolRecord};
+use crate::support::text::{count, duration, list};
 
 const NEW_FILE_ROWS: usize = 8;
 const DIFF_ROWS: usize = 24;

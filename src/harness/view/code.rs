@@ -6,7 +6,7 @@ use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use regex::Regex;
 
-use super::{Row, hanging, span};
+use super::rows::{Row, hanging, span};
 use crate::harness::approval::{Approval, GATE};
 use crate::harness::event::Draft;
 use crate::harness::tools::ToolName;

@@ -5,7 +5,11 @@ use std::io::{self, IsTerminal, Write};
 use ratatui::style::{Color, Modifier, Stylize};
 use ratatui::text::{Line, Span};
 
-use super::{Row, alternatives, bill, cards, clip, preview, span, verdict, wants_colour};
+use super::cards;
+use super::code::preview;
+use super::environment::wants_colour;
+use super::rows::{Row, clip, span};
+use super::summary::{alternatives, bill, model_label, verdict};
 use crate::harness::approval::Approval;
 use crate::harness::event::{DecidedBy, Event, Record};
 
@@ -83,14 +87,6 @@ impl Plain {
             true => io::stdout().write_all(text.as_bytes()),
             false => io::stderr().write_all(text.as_bytes()),
         }
-    }
-}
-
-/// A script is never passed off as a model.
-pub(in crate::harness) fn model_label(model: &str, provider: &str) -> String {
-    match provider {
-        "scripted" => "scripted (fixed replies, not a real model)".into(),
-        _ => format!("{model} ({provider})"),
     }
 }
 

@@ -1,0 +1,155 @@
+//! The state of an interactive session, and the work that it runs.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use ratatui::style::Stylize;
+use ratatui::text::Line;
+use tokio::sync::{mpsc, oneshot};
+
+use super::screen::{Activity, Item, Screen};
+use crate::Deadline;
+use crate::harness::Harness;
+use crate::harness::approval::{Approval, Response};
+use crate::harness::event::Record;
+use crate::harness::view::model_label;
+use crate::support::text::{fold_spaces, shorten};
+
+/// What the running work sends to the session's loop.
+pub(super) enum Message {
+    Event(Box<Record>),
+    Question(Approval, oneshot::Sender<Response>),
+    WorkEnded,
+}
+
+pub(super) enum Work {
+    Task(String),
+    Command(String),
+}
+
+pub(super) struct App {
+    pub(super) harness: Harness,
+    pub(super) screen: Screen,
+    messages: mpsc::UnboundedSender<Message>,
+    /// What cancels the work under way, and when that began.
+    pub(super) work: Option<(Deadline, Instant)>,
+    pub(super) question: Option<(oneshot::Sender<Response>, Instant)>,
+    pub(super) is_leaving: bool,
+}
+
+impl App {
+    pub(super) fn new(harness: Harness, messages: mpsc::UnboundedSender<Message>) -> Self {
+        let screen = Screen::default();
+        Self { harness, screen, messages, work: None, question: None, is_leaving: false }
+    }
+
+    pub(super) fn greet(&mut self) -> Result<()> {
+        self.screen.editor = Some(Default::default());
+        self.describe_session();
+        let core = self.harness.core.clone();
+        let gate = [core.settings.gate.commands.as_slice(), &core.settings.gate.contracts].concat();
+        self.screen.push(Item::Reply(match gate.is_empty() {
+            true => "Describe a task. Nothing checks the result yet: name commands and browser contracts \
+                     under [gate] in jev.toml, which `jev init` writes."
+                .into(),
+            false => format!("Describe a task. It is done when these pass: {}.", gate.join(", ")),
+        }));
+        if let Err(error) = core.author.check(&core) {
+            self.screen.push(Item::Problem(format!("{error:#}")));
+        }
+        let notices = std::mem::take(&mut core.controls().notices);
+        notices.into_iter().for_each(|notice| self.screen.push(Item::Problem(notice)));
+        self.earlier_tasks()?.into_iter().for_each(|item| self.screen.push(item));
+        self.screen.push(Item::Rows(vec![Line::default()]));
+        Ok(())
+    }
+
+    pub(super) fn describe_session(&mut self) {
+        let (core, screen) = (&self.harness.core, &mut self.screen);
+        let first =
+            core.controls().catalog.0.first().map(|model| model_label(&model.id, &model.provider));
+        screen.model =
+            first.filter(|_| core.author.name() == "model").unwrap_or(core.author.name().into());
+        (screen.session, screen.advisor) = (core.session(), core.advisor());
+        let root = core.workspace.root();
+        let in_home =
+            std::env::home_dir().and_then(|home| Some(root.strip_prefix(home).ok()?.to_owned()));
+        screen.folder =
+            in_home.map_or(root.display().to_string(), |rest| format!("~/{}", rest.display()));
+    }
+
+    /// Lists the latest tasks of a session that was resumed.
+    pub(super) fn earlier_tasks(&self) -> Result<Option<Item>> {
+        let core = &self.harness.core;
+        let runs = core.store.runs(Some(&core.session()))?;
+        let tasks = runs.iter().rev().take(10).rev().map(|run| {
+            format!(
+                "\n{} · {}",
+                run.status.as_deref().unwrap_or("unfinished"),
+                shorten(&fold_spaces(&run.goal), 80)
+            )
+        });
+        Ok((!runs.is_empty())
+            .then(|| Item::Reply(format!("Resumed after:{}", tasks.collect::<String>()))))
+    }
+
+    pub(super) fn receive(&mut self, message: Message) {
+        match message {
+            Message::Event(record) => self.screen.apply(*record),
+            Message::Question(approval, reply) => {
+                (self.screen.approval, self.screen.scrolled) = (Some(approval), 0);
+                self.screen.may_answer = false;
+                self.question = Some((reply, Instant::now()));
+            }
+            Message::WorkEnded => {
+                let was_cancelled = self.work.take().is_some_and(|(work, _)| work.check().is_err());
+                (self.screen.activity, self.screen.approval, self.question) = (None, None, None);
+                // What was typed too late for the last run is the next task.
+                let late = std::mem::take(&mut self.harness.core.controls().updates).join("\n");
+                match was_cancelled {
+                    _ if late.is_empty() => {}
+                    true => self.screen.editor.get_or_insert_default().insert(&late),
+                    false => self.start(Work::Task(late)),
+                }
+            }
+        }
+    }
+
+    pub(super) fn give(&mut self, task: &str) {
+        match &self.work {
+            _ if task.is_empty() => {}
+            Some(_) => {
+                self.harness.enqueue(task);
+                self.screen
+                    .push(Item::Rows(vec![Line::from("  your update joins the next turn".dim())]));
+            }
+            None => self.start(Work::Task(task.to_owned())),
+        }
+    }
+
+    pub(super) fn start(&mut self, work: Work) {
+        let (harness, deadline, messages) =
+            (self.harness.clone(), Deadline::never(), self.messages.clone());
+        (self.work, self.screen.activity) =
+            (Some((deadline.clone(), Instant::now())), Some(Activity::default()));
+        let running = tokio::spawn(async move {
+            match work {
+                Work::Task(task) => drop(harness.run(&task, &deadline).await),
+                Work::Command(command) => harness.run_direct(&command, &deadline).await,
+            }
+        });
+        tokio::spawn(async move {
+            let _ = running.await;
+            let _ = messages.send(Message::WorkEnded);
+        });
+    }
+
+    pub(super) fn cancel(&mut self) {
+        self.work.iter().for_each(|(deadline, _)| deadline.cancel());
+    }
+
+    pub(super) fn leave(&mut self) {
+        self.is_leaving = true;
+        self.cancel();
+    }
+}

@@ -1,0 +1,92 @@
+//! Cuts and wraps styled text to a width.
+
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::support::text::printable;
+
+pub(in crate::harness) type Row = Line<'static>;
+
+/// Outside text as one inert piece of a row.
+pub(in crate::harness) fn span(text: impl AsRef<str>) -> Span<'static> {
+    Span::raw(printable(text.as_ref()).replace('\t', "    ").replace('\n', " ↵ "))
+}
+
+/// Cuts a row to `width` columns, the last of which is then an ellipsis.
+pub(in crate::harness) fn clip(row: Row, width: usize) -> Row {
+    if row.width() <= width {
+        return row;
+    }
+    let (mut room, mut spans) = (width.saturating_sub(1), Vec::new());
+    for piece in row.spans {
+        let fits =
+            |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();
+        let kept: String = piece.content.chars().take_while(fits).collect();
+        let is_cut = kept.len() < piece.content.len();
+        spans.push(Span::styled(if is_cut { kept + "…" } else { kept }, piece.style));
+        if is_cut {
+            break;
+        }
+    }
+    Line::from(spans)
+}
+
+/// Breaks text into rows of `width` columns, at spaces where it can. No character is lost.
+pub(in crate::harness) fn wrap(text: &str, width: usize) -> Vec<String> {
+    let (mut rows, width) = (Vec::new(), width.max(2));
+    for line in printable(text).replace('\t', "    ").split('\n') {
+        let (mut row, mut used) = (String::new(), 0);
+        for word in line.split_inclusive(' ') {
+            let needed = word.width();
+            if used + needed > width && needed <= width {
+                rows.push(std::mem::take(&mut row));
+                used = 0;
+            }
+            for character in word.chars() {
+                let columns = character.width().unwrap_or(0);
+                if used + columns > width {
+                    rows.push(std::mem::take(&mut row));
+                    used = 0;
+                }
+                row.push(character);
+                used += columns;
+            }
+        }
+        rows.push(row);
+    }
+    rows
+}
+
+/// Wrapped text after a mark, with later rows indented under the first.
+pub(in crate::harness) fn hanging(
+    mark: Span<'static>,
+    text: &str,
+    style: Style,
+    width: usize,
+) -> Vec<Row> {
+    let indent = Span::raw(" ".repeat(mark.width()));
+    let rows = wrap(text.trim_end(), width.saturating_sub(mark.width()));
+    let marks = std::iter::once(mark).chain(std::iter::repeat(indent));
+    marks.zip(rows).map(|(mark, row)| Line::from(vec![mark, Span::styled(row, style)])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn random_text_keeps_to_its_width_and_loses_nothing_when_wrapped() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let alphabet: Vec<char> = "ab  é語😀".chars().collect();
+        for _ in 0..500 {
+            let text: String =
+                (0..random.usize(..60)).map(|_| *random.choice(&alphabet).unwrap()).collect();
+            let width = random.usize(2..20);
+            let rows = wrap(&text, width);
+            assert!(rows.iter().all(|row| row.width() <= width), "{rows:?}");
+            assert_eq!(rows.concat(), text);
+            assert!(clip(Line::from(vec![span(&text), span(&text)]), width).width() <= width);
+        }
+    }
+}

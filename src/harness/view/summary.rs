@@ -1,0 +1,86 @@
+//! One-line descriptions of usage, decisions and results.
+
+use crate::harness::event::{Decision, RunResult, Usage};
+use crate::llm::Spend;
+use crate::support::text::{count, duration, printable};
+
+pub(crate) fn amount(tokens: u64) -> String {
+    match tokens {
+        ..1_000 => tokens.to_string(),
+        1_000..10_000 => format!("{:.1}k", tokens as f64 / 1e3),
+        10_000..1_000_000 => format!("{}k", tokens / 1_000),
+        _ => format!("{:.1}M", tokens as f64 / 1e6),
+    }
+}
+
+fn cost(spend: &Spend) -> String {
+    match spend.cost_usd {
+        Some(usd) if usd > 0.0 && usd < 0.1 => format!("${usd:.4}"),
+        Some(usd) => format!("${usd:.2}"),
+        None => "cost unknown".into(),
+    }
+}
+
+/// What was spent, in one line.
+pub(in crate::harness) fn bill(usage: &Usage) -> String {
+    bill_parts(usage).join("  ")
+}
+
+pub(in crate::harness) fn bill_parts(Usage { llm, jev }: &Usage) -> Vec<String> {
+    let mut parts = Vec::new();
+    if llm.input_tokens > 0 || !llm.complete {
+        let [input, cached, output] =
+            [llm.input_tokens, llm.cached_tokens, llm.output_tokens].map(amount);
+        let floor = if llm.complete { "" } else { "at least " };
+        parts.push(format!(
+            "llm {floor}in {input} · cached {cached} · out {output} · {}",
+            cost(llm)
+        ));
+    }
+    if jev.requests > 0 {
+        parts.push(format!(
+            "jev {} · {} tok · {}",
+            count(jev.requests, "call"),
+            amount(jev.input_tokens),
+            cost(jev)
+        ));
+    }
+    parts
+}
+
+/// The line that ends a run. It has one shape, so that scripts can read it.
+pub(crate) fn last_line(result: &RunResult) -> String {
+    let (turns, requests) =
+        (count(result.turns, "turn"), count(result.usage.requests(), "request"));
+    printable(&format!(
+        "[{}] {} · {turns}, {requests}, {}",
+        result.status,
+        result.summary,
+        duration(result.duration_ms)
+    ))
+}
+
+/// A decision's outcome and how sure it was.
+pub(in crate::harness) fn verdict(decision: &Decision) -> String {
+    let mut text = decision.choice.clone();
+    text.extend(decision.confidence.map(|confidence| format!(" {confidence:.2}")));
+    text.extend(decision.is_uncertain().then_some(" (unsure)"));
+    text.extend(decision.observed.then_some(" (observed)"));
+    text
+}
+
+/// What a choice was made over, as a clause to append.
+pub(in crate::harness) fn alternatives(decision: &Decision) -> String {
+    let others = decision.options.iter().filter(|option| option.label != decision.choice);
+    let others: Vec<_> =
+        others.map(|option| format!("{} {:.2}", option.label, option.probability)).collect();
+    if others.is_empty() { String::new() } else { format!(" · over {}", others.join(", ")) }
+}
+
+/// A script is never passed off as a model.
+pub(in crate::harness) fn model_label(model: &str, provider: &str) -> String {
+    match provider {
+        "scripted" => "scripted (fixed replies, not a real model)".into(),
+        _ => format!("{model} ({provider})"),
+    }
+}
