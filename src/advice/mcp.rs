@@ -35,7 +35,7 @@ struct NoArguments {}
 /// Questions about one state.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Decision {
+pub(crate) struct DecideRequest {
     /// What the questions are about.
     #[schemars(extend("anyOf" = [{"type": "string"}, {"type": "object"}, {"type": "array", "items": {}}]))]
     pub(crate) state: Value,
@@ -61,7 +61,7 @@ fn tools() -> Vec<Tool> {
             "jev_status",
             "Show Jev's settings, whether a key is present, and today's budget. Sends nothing.",
         ),
-        tool::<Decision, Envelope>(
+        tool::<DecideRequest, Envelope>(
             "jev_decide",
             "Ask up to 128 choice, score or yes/no questions about one state of up to 24 KiB.",
         ),
@@ -106,9 +106,9 @@ struct Server {
 }
 
 /// A call that gave no result: a code and a message, with nothing of the arguments.
-struct Failure(&'static str, String);
+struct ToolFailure(&'static str, String);
 
-impl From<Error> for Failure {
+impl From<Error> for ToolFailure {
     fn from(error: Error) -> Self {
         Self(error.code(), error.to_string())
     }
@@ -126,7 +126,7 @@ impl Server {
         }
     }
 
-    async fn call(&self, tool: &str, arguments: Value) -> Result<Value, Failure> {
+    async fn call(&self, tool: &str, arguments: Value) -> Result<Value, ToolFailure> {
         let (advisor, deadline) = (&self.advisor()?, &Deadline::never());
         match tool {
             "jev_status" => {
@@ -134,7 +134,7 @@ impl Server {
                 reply(Status::read(advisor, deadline).await)
             }
             "jev_decide" => {
-                let Decision { state, questions } = read(arguments)?;
+                let DecideRequest { state, questions } = read(arguments)?;
                 let questions = Questions::from_json(&questions)?;
                 reply(advisor.ask("decide", &state, &questions, deadline).await)
             }
@@ -150,23 +150,23 @@ impl Server {
             }
             _ => match evidence::read(advisor, &read(arguments)?, deadline).await {
                 Ok(evidence) => reply(evidence),
-                Err(refusal) => Err(Failure(refusal.code(), refusal.to_string())),
+                Err(error) => Err(ToolFailure(error.code(), error.to_string())),
             },
         }
     }
 }
 
-fn read<T: DeserializeOwned>(arguments: Value) -> Result<T, Failure> {
+fn read<T: DeserializeOwned>(arguments: Value) -> Result<T, ToolFailure> {
     serde_json::from_value(arguments).map_err(|error| {
         // Serde's other messages quote the value.
         let message = Some(error.to_string()).filter(|text| text.starts_with("missing field"));
         let general = "an argument is unknown or has a wrong value; see the tool's input schema";
-        Failure("invalid_request", message.unwrap_or_else(|| general.to_owned()))
+        ToolFailure("invalid_request", message.unwrap_or_else(|| general.to_owned()))
     })
 }
 
-fn reply(result: impl Serialize) -> Result<Value, Failure> {
-    serde_json::to_value(result).map_err(|error| Failure("invalid_request", error.to_string()))
+fn reply(result: impl Serialize) -> Result<Value, ToolFailure> {
+    serde_json::to_value(result).map_err(|error| ToolFailure("invalid_request", error.to_string()))
 }
 
 impl ServerHandler for Server {
@@ -196,7 +196,7 @@ impl ServerHandler for Server {
         let outcome = context.ct.run_until_cancelled(call).await;
         let result = match outcome.unwrap_or_else(|| Err(Error::Cancelled.into())) {
             Ok(result) => CallToolResult::structured(result),
-            Err(Failure(code, message)) => {
+            Err(ToolFailure(code, message)) => {
                 let body = json!({"status": "unavailable", "error_code": code, "message": message});
                 CallToolResult::error(vec![ContentBlock::text(body.to_string())])
             }

@@ -32,17 +32,17 @@ static IN_LOGS: LazyLock<Regex> = LazyLock::new(|| {
     // The body stops at any run of dashes, which keeps the search linear.
     let key =
         r"(?:[^-]|-[^-])*-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|(?:\r?\n[A-Za-z0-9+/=]{16,})+";
-    shapes("", value, r"[^\s/@]+", key)
+    credential_pattern("", value, r"[^\s/@]+", key)
 });
 
 /// No value here holds shell syntax, so redaction cannot hide a part of the command.
 static IN_COMMANDS: LazyLock<Regex> = LazyLock::new(|| {
     let value = "[A-Za-z0-9_+/=.!#%^-]{6,}";
-    shapes(r#"["']?"#, value, value, r"(?:\r?\n[A-Za-z0-9+/=]{40,})+")
+    credential_pattern(r#"["']?"#, value, value, r"(?:\r?\n[A-Za-z0-9+/=]{40,})+")
 });
 
 /// Groups 1 to 3 are labels to keep, and group 4 is the `@` that ends a URL's password.
-fn shapes(quote: &str, value: &str, url_password: &str, key: &str) -> Regex {
+fn credential_pattern(quote: &str, value: &str, url_password: &str, key: &str) -> Regex {
     let pattern = format!(
         r"({LABEL}{quote})(?:{value})|({KEY_HEADING})(?:{key})|(://[A-Za-z0-9_.%+-]*:){url_password}(@)|{TOKENS}"
     );
@@ -69,7 +69,7 @@ impl Scrubber {
     }
 }
 
-fn replace(shapes: &Regex, text: &str) -> String {
+fn replace(credential_pattern: &Regex, text: &str) -> String {
     let replacement = |found: &Captures| {
         let group = |number| found.get(number).map_or("", |group| group.as_str());
         // Parsers speak of tokens too, as in `unexpected token: ')'`.
@@ -79,7 +79,7 @@ fn replace(shapes: &Regex, text: &str) -> String {
         let line_breaks = "\n".repeat(found[0].matches('\n').count());
         [group(1), group(2), group(3), REDACTED, group(4), &line_breaks].concat()
     };
-    shapes.replace_all(text, replacement).into_owned()
+    credential_pattern.replace_all(text, replacement).into_owned()
 }
 
 #[cfg(test)]

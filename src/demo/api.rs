@@ -12,7 +12,7 @@ use axum::{Json, Router};
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
-use super::store::{Ending, Store};
+use super::store::{Store, TransactionEnd};
 use super::variant::Variant;
 
 const LARGEST_BODY: usize = 64 * 1024;
@@ -27,7 +27,7 @@ struct App {
     variant: Variant,
 }
 
-type Shared = State<Arc<App>>;
+type AppState = State<Arc<App>>;
 
 pub(super) fn router(store: Store, variant: Variant) -> Router {
     let asset = |kind, text| get(async move || ([(header::CONTENT_TYPE, kind)], text));
@@ -41,9 +41,9 @@ pub(super) fn router(store: Store, variant: Variant) -> Router {
         )
         .route("/api/todos", get(list).post(create))
         .route("/api/todos/{id}", patch(update).delete(delete))
-        .fallback(async || Refusal(StatusCode::NOT_FOUND, "There is no such page."))
+        .fallback(async || ApiError(StatusCode::NOT_FOUND, "There is no such page."))
         .method_not_allowed_fallback(async || {
-            Refusal(StatusCode::METHOD_NOT_ALLOWED, "That method is not allowed here.")
+            ApiError(StatusCode::METHOD_NOT_ALLOWED, "That method is not allowed here.")
         })
         .layer(map_response(add_common_headers))
         .with_state(Arc::new(App { store: Mutex::new(store), variant }))
@@ -60,34 +60,34 @@ async fn add_common_headers(mut response: Response) -> Response {
     response
 }
 
-struct Refusal(StatusCode, &'static str);
+struct ApiError(StatusCode, &'static str);
 
-const NO_SUCH_TODO: Refusal = Refusal(StatusCode::NOT_FOUND, "There is no such todo.");
+const NO_SUCH_TODO: ApiError = ApiError(StatusCode::NOT_FOUND, "There is no such todo.");
 
-impl IntoResponse for Refusal {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         (self.0, Json(json!({"error": self.1}))).into_response()
     }
 }
 
-impl From<rusqlite::Error> for Refusal {
+impl From<rusqlite::Error> for ApiError {
     fn from(_: rusqlite::Error) -> Self {
         Self(StatusCode::INTERNAL_SERVER_ERROR, "The database failed.")
     }
 }
 
-async fn list(State(app): Shared) -> Result<Json<Value>, Refusal> {
+async fn list(State(app): AppState) -> Result<Json<Value>, ApiError> {
     Ok(Json(json!({"todos": app.store.lock().await.list()?})))
 }
 
-async fn create(State(app): Shared, body: Body) -> Result<impl IntoResponse, Refusal> {
+async fn create(State(app): AppState, body: Body) -> Result<impl IntoResponse, ApiError> {
     let fields = read_object(body).await?;
     let title = valid_title(fields.get("title").unwrap_or(&Value::Null))?;
     let ending = match app.variant {
-        Variant::Healthy | Variant::IncorrectPayload => Ending::Commit,
-        Variant::LostSave => Ending::RollBack,
+        Variant::Healthy | Variant::IncorrectPayload => TransactionEnd::Commit,
+        Variant::LostSave => TransactionEnd::RollBack,
         Variant::FakeSuccess => {
-            return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, "The store is unavailable."));
+            return Err(ApiError(StatusCode::SERVICE_UNAVAILABLE, "The store is unavailable."));
         }
     };
     let todo = app.store.lock().await.insert(title, ending)?;
@@ -95,10 +95,10 @@ async fn create(State(app): Shared, body: Body) -> Result<impl IntoResponse, Ref
 }
 
 async fn update(
-    State(app): Shared,
+    State(app): AppState,
     Path(id): Path<String>,
     body: Body,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Value>, ApiError> {
     uuid::Uuid::try_parse(&id).map_err(|_| NO_SUCH_TODO)?;
     let fields = read_object(body).await?;
     let title = fields.get("title").map(valid_title).transpose()?;
@@ -107,25 +107,25 @@ async fn update(
         .map(|value| value.as_bool().ok_or(invalid("Completed must be true or false.")))
         .transpose()?;
     if title.is_none() && completed.is_none() {
-        return Err(Refusal(StatusCode::BAD_REQUEST, "Give a title, completed, or both."));
+        return Err(ApiError(StatusCode::BAD_REQUEST, "Give a title, completed, or both."));
     }
     let todo = app.store.lock().await.update(&id, title, completed)?.ok_or(NO_SUCH_TODO)?;
     Ok(Json(json!({"todo": todo})))
 }
 
-async fn delete(State(app): Shared, Path(id): Path<String>) -> Result<StatusCode, Refusal> {
+async fn delete(State(app): AppState, Path(id): Path<String>) -> Result<StatusCode, ApiError> {
     app.store.lock().await.delete(&id)?.then_some(StatusCode::NO_CONTENT).ok_or(NO_SUCH_TODO)
 }
 
-async fn read_object(body: Body) -> Result<Map<String, Value>, Refusal> {
+async fn read_object(body: Body) -> Result<Map<String, Value>, ApiError> {
     let bytes = to_bytes(body, LARGEST_BODY).await.ok();
-    bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or(Refusal(
+    bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or(ApiError(
         StatusCode::BAD_REQUEST,
         "The body must be a JSON object of at most 64 KiB.",
     ))
 }
 
-fn valid_title(value: &Value) -> Result<&str, Refusal> {
+fn valid_title(value: &Value) -> Result<&str, ApiError> {
     let title = value.as_str().ok_or(invalid("Title must be a string."))?.trim();
     match title.chars().count() {
         0 => Err(invalid("Title must not be blank or whitespace only.")),
@@ -134,6 +134,6 @@ fn valid_title(value: &Value) -> Result<&str, Refusal> {
     }
 }
 
-fn invalid(message: &'static str) -> Refusal {
-    Refusal(StatusCode::UNPROCESSABLE_ENTITY, message)
+fn invalid(message: &'static str) -> ApiError {
+    ApiError(StatusCode::UNPROCESSABLE_ENTITY, message)
 }

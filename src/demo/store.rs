@@ -22,7 +22,7 @@ impl Todo {
 
 /// How an insert's transaction ends.
 #[derive(Clone, Copy)]
-pub(super) enum Ending {
+pub(super) enum TransactionEnd {
     Commit,
     RollBack,
 }
@@ -56,7 +56,7 @@ impl Store {
         self.0.prepare("SELECT * FROM todos ORDER BY rowid")?.query_map([], Todo::read)?.collect()
     }
 
-    pub(super) fn insert(&mut self, title: &str, ending: Ending) -> rusqlite::Result<Todo> {
+    pub(super) fn insert(&mut self, title: &str, ending: TransactionEnd) -> rusqlite::Result<Todo> {
         let transaction = self.0.transaction()?;
         let todo = transaction.query_row(
             "INSERT INTO todos (id, title, completed, created_at) VALUES (?, ?, 0, ?) RETURNING *",
@@ -64,8 +64,8 @@ impl Store {
             Todo::read,
         )?;
         match ending {
-            Ending::Commit => transaction.commit()?,
-            Ending::RollBack => transaction.rollback()?,
+            TransactionEnd::Commit => transaction.commit()?,
+            TransactionEnd::RollBack => transaction.rollback()?,
         }
         Ok(todo)
     }

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use futures::future::BoxFuture;
 
-use super::brief::{PENDING, Steps};
+use super::brief::{PENDING, StepBudget};
 use super::shell_word::shell_word;
 use super::text::Speller;
 use super::toolchain::Toolchain;
@@ -12,9 +12,9 @@ use super::{Brief, Draft, Language, SourceFile};
 use crate::Deadline;
 use crate::program::{Error, Router, Session};
 
-const MOST_PRODUCTIONS: usize = 96;
-const MOST_DEPTH: usize = 4;
-const MOST_ARGUMENTS: usize = 12;
+const MAX_PRODUCTIONS: usize = 96;
+const MAX_DEPTH: usize = 4;
+const MAX_ARGUMENTS: usize = 12;
 const PROGRAMS: &str = "echo printf cat ls grep head tail wc sort uniq cut tr seq find diff test \
     mkdir touch cp mv pwd git python3 node bash cc go cargo npm make";
 const COMMON_WORDS: &str = ". -c -l -m -n -p -r -f -a -i";
@@ -93,8 +93,8 @@ async fn compose(session: &Session, brief: &Brief, files: &[String]) -> Result<S
     let named = named.chain(files.iter().take(60).cloned());
     let named = named.chain(integers.iter().take(20).map(i32::to_string));
     let words = distinct(named.chain(COMMON_WORDS.split(' ').map(str::to_owned)).chain(words));
-    let steps = Steps::up_to(MOST_PRODUCTIONS.min(brief.max_steps));
-    let mut builder = Builder { session, brief, words, steps, line: String::new() };
+    let steps = StepBudget::up_to(MAX_PRODUCTIONS.min(brief.max_steps));
+    let mut builder = CommandBuilder { session, brief, words, steps, line: String::new() };
     builder.tree("sh".to_owned(), 0, 0).await?;
     Ok(builder.line)
 }
@@ -108,15 +108,15 @@ enum Word {
 }
 
 /// Writes the tree from left to right, so that each choice sees all that precedes it.
-struct Builder<'a> {
+struct CommandBuilder<'a> {
     session: &'a Session,
     brief: &'a Brief,
     words: Vec<String>,
-    steps: Steps,
+    steps: StepBudget,
     line: String,
 }
 
-impl Builder<'_> {
+impl CommandBuilder<'_> {
     async fn pick<T: Clone + Send + Sync>(&self, id: &str, router: Router<T>) -> Result<T, Error> {
         self.steps.take(1)?;
         let source = format!("{} {PENDING}__", self.line.trim_end());
@@ -125,9 +125,14 @@ impl Builder<'_> {
     }
 
     /// An operator looser than `least` is wrapped in braces, which keeps the tree's grouping.
-    fn tree(&mut self, id: String, depth: usize, least: u8) -> BoxFuture<'_, Result<(), Error>> {
+    fn tree(
+        &mut self,
+        id: String,
+        depth: usize,
+        min_precedence: u8,
+    ) -> BoxFuture<'_, Result<(), Error>> {
         Box::pin(async move {
-            let joined = OPERATORS.into_iter().filter(|_| depth < MOST_DEPTH);
+            let joined = OPERATORS.into_iter().filter(|_| depth < MAX_DEPTH);
             let joined: Vec<_> = joined
                 .map(|(key, text, precedence, about)| {
                     (key.to_owned(), format!("`…{text} …`: {about}"), Some((text, precedence)))
@@ -139,7 +144,7 @@ impl Builder<'_> {
             let Some((operator, precedence)) = self.pick(&id, router).await? else {
                 return self.simple(&id).await;
             };
-            let (open, close) = if precedence < least { ("{ ", "; }") } else { ("", "") };
+            let (open, close) = if precedence < min_precedence { ("{ ", "; }") } else { ("", "") };
             self.line += open;
             self.tree(format!("{id}.0"), depth + 1, precedence).await?;
             self.line += &format!("{operator} ");
@@ -172,7 +177,7 @@ impl Builder<'_> {
         let mut router = Router::new(id, format!("Which word belongs at {PENDING}__ in `source`?"));
         if at > 0 && !is_target {
             router = router.route("end", "This program has all its arguments", Word::End);
-            if at > MOST_ARGUMENTS {
+            if at > MAX_ARGUMENTS {
                 return router;
             }
             for (operator, about) in REDIRECTS {

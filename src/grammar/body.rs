@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use serde_json::Value;
 
 use super::Brief;
-use super::brief::{PENDING, Steps};
-use super::offer::{Menu, Scope};
+use super::brief::{PENDING, StepBudget};
+use super::offer::{Productions, Scope};
 use super::operation::{Parameter, Restriction, Type};
 use super::syntax::{Block, Head, Node, RunnerUp, Source, declared};
 use super::text::Speller;
@@ -14,10 +14,10 @@ use super::vocabulary::Vocabulary;
 use crate::program::{Error, Router, Selected, Session};
 use crate::support::sync::lock;
 
-const MOST_PIECES: usize = 32;
+const MAX_PIECES: usize = 32;
 
 /// What the bodies of one draft share.
-pub(super) struct Work<'a> {
+pub(super) struct DraftContext<'a> {
     pub(super) session: &'a Session,
     pub(super) brief: &'a Brief,
     pub(super) vocabulary: &'a Vocabulary,
@@ -26,17 +26,17 @@ pub(super) struct Work<'a> {
 }
 
 /// An open argument of the latest statement.
-struct Hole {
+struct OpenArgument {
     /// Argument positions, from the statement down.
     path: Vec<usize>,
     /// `None` for the name of a new variable.
     wanted: Option<Parameter>,
 }
 
-struct Builder<'a> {
-    work: &'a Work<'a>,
-    steps: &'a Steps,
-    menu: Menu<'a>,
+struct BodyBuilder<'a> {
+    context: &'a DraftContext<'a>,
+    steps: &'a StepBudget,
+    productions: Productions<'a>,
     source: Source,
     unit: usize,
     /// How many blocks are open. Each is the last block of the last statement of the one before.
@@ -46,14 +46,15 @@ struct Builder<'a> {
 /// Builds the body of helper `unit`, or past the helpers the main block. A `variant` above 0 opens
 /// with that runner-up: asked the same questions, Jev would only repeat itself.
 pub(super) async fn build(
-    work: &Work<'_>,
-    steps: &Steps,
+    context: &DraftContext<'_>,
+    steps: &StepBudget,
     source: &Source,
     unit: usize,
     mut variant: usize,
 ) -> Result<Block, Error> {
-    let menu = Menu::new(source, source.helpers.get(unit), work.vocabulary);
-    let mut builder = Builder { work, steps, menu, source: source.clone(), unit, depth: 0 };
+    let productions = Productions::new(source, source.helpers.get(unit), context.vocabulary);
+    let mut builder =
+        BodyBuilder { context, steps, productions, source: source.clone(), unit, depth: 0 };
     builder.open_block().clear();
     loop {
         let mut selected = builder.choose_statement().await?;
@@ -73,7 +74,7 @@ pub(super) async fn build(
     }
 }
 
-impl Builder<'_> {
+impl BodyBuilder<'_> {
     fn open_block(&mut self) -> &mut Block {
         let mut block = self.source.body_mut(self.unit);
         for _ in 0..self.depth {
@@ -132,10 +133,10 @@ impl Builder<'_> {
 
     /// Shows the draft, and gives the state that Jev sees.
     fn publish(&mut self, slot: &str) -> Value {
-        let mut live = lock(&self.work.live);
+        let mut live = lock(&self.context.live);
         live.body_mut(self.unit).clone_from(self.source.body_mut(self.unit));
-        self.work.brief.show(slot, live.listing());
-        let mut state = self.work.brief.state(&self.source.listing());
+        self.context.brief.show(slot, live.listing());
+        let mut state = self.context.brief.state(&self.source.listing());
         if !self.source.helpers.is_empty() {
             state["functions"] = self.source.summary();
         }
@@ -148,41 +149,42 @@ impl Builder<'_> {
     async fn choose_statement(&mut self) -> Result<Selected<Head>, Error> {
         let (id, marker) = (self.next_id(), format!("{PENDING}__"));
         let question = format!("What belongs at {marker} in `source`, to carry out `task`?");
-        let router = Router::new(&id, question).offering(self.menu.statements(&self.scope()));
+        let router =
+            Router::new(&id, question).offering(self.productions.statements(&self.scope()));
         self.steps.take(1)?;
         self.open_block().push(Node::leaf(Head::Pending(marker)));
         let state = self.publish(&id);
         self.open_block().pop();
-        self.work.session.select(&state, &router).await
+        self.context.session.select(&state, &router).await
     }
 
     async fn add_statement(&mut self, selected: Selected<Head>) -> Result<(), Error> {
         let (id, variables) = (self.next_id(), self.scope().variables);
-        let names = self.menu.names(&self.scope());
+        let names = self.productions.names(&self.scope());
         let has_block = selected.value.operation().is_some_and(|it| it.has_block());
         self.open_block().push(Node::leaf(Head::End));
-        let mut holes = self.settle(&[], selected);
-        while !holes.is_empty() {
+        let mut open_arguments = self.place_choice(&[], selected);
+        while !open_arguments.is_empty() {
             // A value is easier to choose once its variable has a name.
-            let count = if holes[0].wanted.is_none() { 1 } else { holes.len() };
-            let asked: Vec<Hole> = holes.drain(..count).collect();
+            let count = if open_arguments[0].wanted.is_none() { 1 } else { open_arguments.len() };
+            let asked: Vec<OpenArgument> = open_arguments.drain(..count).collect();
             let mut routers = Vec::new();
-            for (hole, number) in asked.iter().zip(1..) {
+            for (argument, number) in asked.iter().zip(1..) {
                 let marker = format!("{PENDING}_{number}__");
-                let (question, offers) = match &hole.wanted {
+                let (question, offers) = match &argument.wanted {
                     Some(it) => (
                         format!("Which value belongs at {marker} in `source` ({})?", it.role),
-                        self.menu.values(it, &variables, hole.path.len()),
+                        self.productions.values(it, &variables, argument.path.len()),
                     ),
                     None => (format!("Which name fits the variable at {marker}?"), names.clone()),
                 };
-                routers.push(Router::new(hole.id(&id), question).offering(offers));
-                self.node(&hole.path).head = Head::Pending(marker);
+                routers.push(Router::new(argument.id(&id), question).offering(offers));
+                self.node(&argument.path).head = Head::Pending(marker);
             }
             self.steps.take(count)?;
             let state = self.publish(&asked[0].id(&id));
-            let answers = self.work.session.select_all(&state, &routers).await?;
-            holes.extend(self.settle_all(&id, asked, answers).await?);
+            let answers = self.context.session.select_all(&state, &routers).await?;
+            open_arguments.extend(self.place_choices(&id, asked, answers).await?);
         }
         if has_block {
             self.open_another_block();
@@ -191,39 +193,39 @@ impl Builder<'_> {
     }
 
     /// Gives the holes that are open afterwards.
-    async fn settle_all(
+    async fn place_choices(
         &mut self,
         statement: &str,
-        asked: Vec<Hole>,
+        asked: Vec<OpenArgument>,
         answers: Vec<Selected<Head>>,
-    ) -> Result<Vec<Hole>, Error> {
+    ) -> Result<Vec<OpenArgument>, Error> {
         let (mut open, mut used) = (Vec::new(), Vec::new());
-        for (hole, mut selected) in asked.into_iter().zip(answers) {
+        for (argument, mut selected) in asked.into_iter().zip(answers) {
             // Operands that were chosen blind to each other may clash, as in `a == a`. The later
             // one is asked again with the earlier one in view.
-            let choice = (hole.path[..hole.path.len() - 1].to_vec(), selected.key.clone());
+            let choice = (argument.path[..argument.path.len() - 1].to_vec(), selected.key.clone());
             if matches!(selected.value, Head::Variable(_)) && used.contains(&choice) {
-                open.push(hole);
+                open.push(argument);
                 continue;
             }
             used.push(choice);
             if matches!(selected.value, Head::Spell) {
-                selected.value = Head::Text(self.spell(&hole, statement).await?);
+                selected.value = Head::Text(self.spell(&argument, statement).await?);
             }
-            open.extend(self.settle(&hole.path, selected));
+            open.extend(self.place_choice(&argument.path, selected));
         }
         Ok(open)
     }
 
-    async fn spell(&mut self, hole: &Hole, statement: &str) -> Result<String, Error> {
-        self.node(&hole.path).head = Head::Pending(format!("{PENDING}_text__"));
+    async fn spell(&mut self, argument: &OpenArgument, statement: &str) -> Result<String, Error> {
+        self.node(&argument.path).head = Head::Pending(format!("{PENDING}_text__"));
         let about = format!("the text at {PENDING}_text__ in `source`");
-        let speller = Speller { id: &hole.id(statement), about: &about, limit: MOST_PIECES };
-        speller.spell(self.work.session, self.work.brief, &self.source.listing()).await
+        let speller = Speller { id: &argument.id(statement), about: &about, limit: MAX_PIECES };
+        speller.spell(self.context.session, self.context.brief, &self.source.listing()).await
     }
 
     /// Puts a choice in its place, and gives the holes that it opens.
-    fn settle(&mut self, path: &[usize], selected: Selected<Head>) -> Vec<Hole> {
+    fn place_choice(&mut self, path: &[usize], selected: Selected<Head>) -> Vec<OpenArgument> {
         let result = self.source.helpers.get(self.unit).and_then(|helper| helper.result);
         let wanted: Vec<Option<Parameter>> = match &selected.value {
             Head::Declare => vec![None, Some(Parameter::new("its first value", Type::Any))],
@@ -248,12 +250,12 @@ impl Builder<'_> {
         node.runners_up = (runners_up.into_iter())
             .map(|it| RunnerUp { head: it.value, margin: probability - it.probability })
             .collect();
-        let hole = |(at, wanted)| Hole { path: [path, &[at]].concat(), wanted };
-        wanted.into_iter().enumerate().map(hole).collect()
+        let argument = |(at, wanted)| OpenArgument { path: [path, &[at]].concat(), wanted };
+        wanted.into_iter().enumerate().map(argument).collect()
     }
 }
 
-impl Hole {
+impl OpenArgument {
     fn id(&self, statement: &str) -> String {
         self.path.iter().fold(statement.to_owned(), |id, at| format!("{id}/{at}"))
     }

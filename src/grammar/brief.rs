@@ -70,7 +70,7 @@ impl Brief {
     /// The state for a question about `source`, which is cut to a window around its first marker.
     pub(crate) fn state(&self, source: &str) -> Value {
         let mut state = json!({"task": shorten(&self.task, TASK_CHARACTERS)});
-        let notes = ending(&self.notes, NOTES_CHARACTERS);
+        let notes = tail(&self.notes, NOTES_CHARACTERS);
         for (name, text) in [("file", &self.path), ("notes", &notes), ("source", &window(source))] {
             if !text.is_empty() {
                 state[name] = text.as_str().into();
@@ -85,7 +85,7 @@ impl Brief {
 }
 
 /// The end of a text, which is where a run's failure stands.
-fn ending(text: &str, limit: usize) -> String {
+fn tail(text: &str, limit: usize) -> String {
     match text.char_indices().rev().nth(limit) {
         Some((at, cut)) => format!("…{}", &text[at + cut.len_utf8()..]),
         None => text.to_owned(),
@@ -95,16 +95,16 @@ fn ending(text: &str, limit: usize) -> String {
 fn window(source: &str) -> String {
     let (before, after) = source.split_at(source.find(PENDING).unwrap_or(source.len()));
     let after = shorten(after, SOURCE_CHARACTERS / 3);
-    ending(before, SOURCE_CHARACTERS - after.chars().count()) + &after
+    tail(before, SOURCE_CHARACTERS - after.chars().count()) + &after
 }
 
 /// Counts the productions of one draft, over all its concurrent parts.
-pub(super) struct Steps {
+pub(super) struct StepBudget {
     used: AtomicUsize,
     limit: usize,
 }
 
-impl Steps {
+impl StepBudget {
     pub(super) fn up_to(limit: usize) -> Self {
         Self { used: AtomicUsize::new(0), limit }
     }

@@ -12,7 +12,7 @@ use super::toolchain::Toolchain;
 
 const VERSION: u32 = 1;
 /// Leaves room for literals and variables among a question's 255 options.
-const MOST_BUILTINS: usize = 60;
+const MAX_BUILTINS: usize = 60;
 /// Keys of the core's own productions.
 const CORE_KEYS: [&str; 7] = ["declare", "return", "end", "else", "spell", "true", "false"];
 
@@ -232,8 +232,8 @@ impl DialectFile {
         if [Type::Int, Type::Text, Type::Bool].iter().any(|ty| !self.types.contains_key(ty)) {
             return Err("`types` must have `int`, `text` and `bool`".to_owned());
         }
-        if self.builtins.len() > MOST_BUILTINS {
-            return Err(format!("a dialect may have at most {MOST_BUILTINS} builtins"));
+        if self.builtins.len() > MAX_BUILTINS {
+            return Err(format!("a dialect may have at most {MAX_BUILTINS} builtins"));
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use anyhow::{Context, bail};
 use super::Languages;
 use crate::support::files;
 
-const MOST_BYTES: u64 = 256 << 10;
+const MAX_BYTES: u64 = 256 << 10;
 
 pub(crate) struct Installed {
     folder: PathBuf,
@@ -68,7 +68,7 @@ impl Installed {
 }
 
 fn add(languages: &mut Languages, file: &Path) -> anyhow::Result<(String, String)> {
-    let text = files::read_text(file, MOST_BYTES)?.replace("\r\n", "\n");
+    let text = files::read_text(file, MAX_BYTES)?.replace("\r\n", "\n");
     let id = languages.add_dialect(&text);
     Ok((id.with_context(|| format!("cannot use the dialect {}", file.display()))?, text))
 }

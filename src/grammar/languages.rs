@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use super::bash::Bash;
 use super::dialect::Dialect;
-use super::write::Typed;
+use super::write::DialectLanguage;
 use super::{Brief, Draft, Language, SourceFile};
 use crate::program::{Error, Session};
 
-const MOST_BYTES: usize = 256 << 10;
+const MAX_BYTES: usize = 256 << 10;
 const PYTHON: &str = include_str!("dialects/python.toml");
 const OTHERS: [&str; 7] = [
     include_str!("dialects/javascript.toml"),
@@ -45,7 +45,7 @@ impl Entry {
         Self {
             checker: Some(dialect.toolchain.program().to_owned()),
             has_packages: dialect.has_packages(),
-            language: Arc::new(Typed(Arc::new(dialect))),
+            language: Arc::new(DialectLanguage(Arc::new(dialect))),
         }
     }
 }
@@ -114,8 +114,8 @@ impl Languages {
         if draft.files.is_empty() || !draft.files.iter().all(is_plain) {
             return Err(Error::Invalid("a draft needs files, all within its own folder".into()));
         }
-        if draft.files.iter().map(|file| file.content.len()).sum::<usize>() > MOST_BYTES {
-            return Err(Error::Invalid(format!("the draft is larger than {MOST_BYTES} bytes")));
+        if draft.files.iter().map(|file| file.content.len()).sum::<usize>() > MAX_BYTES {
+            return Err(Error::Invalid(format!("the draft is larger than {MAX_BYTES} bytes")));
         }
         language.validate(&draft.files, session.deadline()).await?;
         Ok(draft)

@@ -7,9 +7,9 @@ use super::operation::{Flow, Operation, Parameter, Restriction, Type};
 use super::syntax::{Head, Helper, Node, Source, Variable, numbered_placeholders, terminates};
 use super::vocabulary::{Vocabulary, distinct, quoted};
 
-const MOST_BLOCK_DEPTH: usize = 8;
-const MOST_EXPRESSION_DEPTH: usize = 5;
-const MOST_STATEMENTS: usize = 16;
+const MAX_BLOCK_DEPTH: usize = 8;
+const MAX_EXPRESSION_DEPTH: usize = 5;
+const MAX_STATEMENTS: usize = 16;
 const COMMON_INTEGERS: [i32; 16] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 20, 50, 100, 1000, -1];
 const COMMON_TEXTS: [&str; 4] = ["", " ", ", ", "\n"];
 const COMMON_NAMES: &str =
@@ -28,7 +28,7 @@ pub(super) struct Scope<'a> {
 }
 
 /// Everything that one program can draw on.
-pub(super) struct Menu<'a> {
+pub(super) struct Productions<'a> {
     dialect: &'a Dialect,
     vocabulary: &'a Vocabulary,
     operations: Vec<Arc<Operation>>,
@@ -36,7 +36,7 @@ pub(super) struct Menu<'a> {
     taken: Vec<String>,
 }
 
-impl<'a> Menu<'a> {
+impl<'a> Productions<'a> {
     /// For the body of `helper`, or of the main block.
     pub(super) fn new(source: &'a Source, helper: Option<&Helper>, words: &'a Vocabulary) -> Self {
         // Nothing can import the main file.
@@ -72,7 +72,7 @@ impl<'a> Menu<'a> {
         if result.is_some() || (scope.helper.is_some() && !scope.enclosing.is_empty()) {
             offers.push(offer("return", "`return …`: leave the function", Head::Return));
         }
-        if scope.block.len() + usize::from(must_return) >= MOST_STATEMENTS {
+        if scope.block.len() + usize::from(must_return) >= MAX_STATEMENTS {
             offers.retain(|(.., head)| must_return || !matches!(head, Head::Return));
             return offers;
         }
@@ -89,7 +89,7 @@ impl<'a> Menu<'a> {
         let fits = |it: &Operation| {
             (it.result.is_none() || it.is_call)
                 && (it.flow != Flow::Jump || scope.enclosing.iter().any(is_loop))
-                && (!it.has_block() || scope.enclosing.len() < MOST_BLOCK_DEPTH)
+                && (!it.has_block() || scope.enclosing.len() < MAX_BLOCK_DEPTH)
                 && (it.binds.is_none() || has_name)
         };
         offers.extend(self.applications(&scope.variables, fits));
@@ -118,7 +118,7 @@ impl<'a> Menu<'a> {
                 Some(Type::Any) if !it.is_call && it.imports.is_empty() => wanted.ty == Type::Any,
                 result => result.is_some_and(|ty| wanted.ty.accepts(ty)),
             };
-            has_type && !is_checked && (depth < MOST_EXPRESSION_DEPTH || it.params.is_empty())
+            has_type && !is_checked && (depth < MAX_EXPRESSION_DEPTH || it.params.is_empty())
         };
         offers.extend(self.applications(seen, fits));
         offers.extend(self.literals(wanted));

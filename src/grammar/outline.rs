@@ -12,9 +12,9 @@ use super::syntax::{Head, Helper, Node, Package, Source, Variable};
 use super::vocabulary::Vocabulary;
 use crate::program::{Error, Router, Session};
 
-const MOST_HELPERS: usize = 6;
-const MOST_PARAMETERS: usize = 3;
-const MOST_MODULES: usize = 3;
+const MAX_HELPERS: usize = 6;
+const MAX_PARAMETERS: usize = 3;
+const MAX_MODULES: usize = 3;
 const MAIN: &str = "main";
 
 struct Outliner<'a> {
@@ -40,7 +40,7 @@ pub(super) async fn outline(
     };
     let mut outliner = Outliner { session, brief, vocabulary, source };
     let question = "How many functions does `task` call for, apart from the main program?";
-    let helpers = counts("helpers", question, usize::from(brief.package), MOST_HELPERS);
+    let helpers = counts("helpers", question, usize::from(brief.package), MAX_HELPERS);
     let count = session.select(&outliner.state(), &helpers).await?.value;
     if brief.package {
         outliner.add_package(count).await?;
@@ -96,7 +96,7 @@ impl Outliner<'_> {
     async fn add_package(&mut self, helpers: usize) -> Result<(), Error> {
         let stem = self.source.file_name.split('.').next().unwrap_or_default().to_owned();
         let names = self.names(&[stem]).into_iter().chain(["app".to_owned()]);
-        let most = MOST_MODULES.min(helpers);
+        let most = MAX_MODULES.min(helpers);
         let routers = [
             keys("package".into(), "Which name fits the package?".into(), names),
             keys(
@@ -139,7 +139,7 @@ impl Outliner<'_> {
             keys(
                 id("parameters"),
                 format!("How many parameters has {it}"),
-                (0..=MOST_PARAMETERS).map(|n| n.to_string()),
+                (0..=MAX_PARAMETERS).map(|n| n.to_string()),
             ),
             keys(
                 id("result"),

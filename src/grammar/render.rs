@@ -6,7 +6,7 @@ use super::SourceFile;
 use super::dialect::Dialect;
 use super::operation::{Operation, Type};
 use super::syntax::{Head, Helper, Node, Source, Variable, changes, descendants, reads};
-use super::template::{self, Gap, fill};
+use super::template::{self, Placeholder, fill};
 
 /// The precedence of code that never needs parentheses.
 const ATOM: u8 = u8::MAX;
@@ -214,7 +214,7 @@ impl Dialect {
         }
     }
 
-    fn argument(&self, parent: &Operation, gap: &Gap, argument: &Node) -> String {
+    fn argument(&self, parent: &Operation, gap: &Placeholder, argument: &Node) -> String {
         if gap.is_enclosed() {
             return self.expression(argument);
         }

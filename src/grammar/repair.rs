@@ -5,7 +5,7 @@ use super::syntax::{Head, Node, Source, descendants};
 use super::{Brief, Draft};
 use crate::program::{Error, Router, Session};
 
-const MOST_CHANGES: usize = 24;
+const MAX_CHANGES: usize = 24;
 
 /// A runner-up that could take a node's place.
 #[derive(Clone)]
@@ -75,7 +75,7 @@ fn changes(source: &Source) -> Vec<Change> {
         }
     }
     changes.sort_by(|left, right| left.margin.total_cmp(&right.margin));
-    changes.truncate(MOST_CHANGES);
+    changes.truncate(MAX_CHANGES);
     changes
 }
 

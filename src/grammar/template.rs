@@ -1,13 +1,13 @@
 //! Code templates: text with `{placeholders}`. Any other brace is code.
 
 /// One placeholder, and the template's text on either side of it.
-pub(super) struct Gap<'a> {
+pub(super) struct Placeholder<'a> {
     pub(super) name: &'a str,
     before: &'a str,
     after: &'a str,
 }
 
-impl Gap<'_> {
+impl Placeholder<'_> {
     /// Whether brackets or commas enclose the gap, so that any expression fits as it is.
     pub(super) fn is_enclosed(&self) -> bool {
         self.before.trim_end().ends_with(['(', '[', '{', ','])
@@ -19,35 +19,39 @@ impl Gap<'_> {
     }
 }
 
-fn gaps(template: &str) -> impl Iterator<Item = Gap<'_>> {
+fn find_placeholders(template: &str) -> impl Iterator<Item = Placeholder<'_>> {
     template.match_indices('{').filter_map(|(start, _)| {
         let (name, after) = template[start + 1..].split_once('}')?;
         let is_name = name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
-        (is_name && !name.is_empty()).then_some(Gap { name, before: &template[..start], after })
+        (is_name && !name.is_empty()).then_some(Placeholder {
+            name,
+            before: &template[..start],
+            after,
+        })
     })
 }
 
 /// Fills every placeholder in one pass, so that a value is never read as a template.
-pub(super) fn fill_with(template: &str, mut value: impl FnMut(&Gap) -> String) -> String {
+pub(super) fn fill_with(template: &str, mut value: impl FnMut(&Placeholder) -> String) -> String {
     let mut filled = String::new();
     let mut copied = 0;
-    for gap in gaps(template) {
-        filled += &gap.before[copied..];
-        filled += &value(&gap);
-        copied = template.len() - gap.after.len();
+    for placeholder in find_placeholders(template) {
+        filled += &placeholder.before[copied..];
+        filled += &value(&placeholder);
+        copied = template.len() - placeholder.after.len();
     }
     filled + &template[copied..]
 }
 
 pub(super) fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    fill_with(template, |gap| {
-        let found = values.iter().find(|(name, _)| *name == gap.name);
+    fill_with(template, |placeholder| {
+        let found = values.iter().find(|(name, _)| *name == placeholder.name);
         found.map_or_else(String::new, |(_, value)| (*value).to_owned())
     })
 }
 
 pub(super) fn placeholders(template: &str) -> impl Iterator<Item = &str> {
-    gaps(template).map(|gap| gap.name)
+    find_placeholders(template).map(|placeholder| placeholder.name)
 }
 
 /// Whether the code has a space outside all brackets, as `a + b` has and `f(a, b)` has not.

@@ -11,7 +11,7 @@ const PUNCTUATION: [&str; 24] = [
 ];
 const PIECE_WORDS: usize = 80;
 /// A model that repeats itself this often is stuck.
-const MOST_REPEATS: usize = 3;
+const MAX_REPEATS: usize = 3;
 
 /// A value that is not code.
 pub(crate) struct Field<'a> {
@@ -86,10 +86,10 @@ impl Speller<'_> {
                 return Err(Error::Invalid(format!("{about} needs more than {limit} pieces")));
             }
             chosen.push(piece);
-            if let Some(last) = chosen.last_chunk::<MOST_REPEATS>()
+            if let Some(last) = chosen.last_chunk::<MAX_REPEATS>()
                 && last.iter().all(|piece| *piece == last[0])
             {
-                return Ok(chosen[..=chosen.len() - MOST_REPEATS].concat());
+                return Ok(chosen[..=chosen.len() - MAX_REPEATS].concat());
             }
         }
     }

@@ -89,9 +89,9 @@ impl Vocabulary {
 }
 
 fn names(words: &[&str]) -> Vec<String> {
-    let telling: Vec<String> = words.iter().filter_map(|word| identifier(word)).collect();
-    let pairs = telling.windows(2).map(|pair| pair.join("_"));
-    distinct(telling.iter().cloned().chain(pairs))
+    let identifiers: Vec<String> = words.iter().filter_map(|word| identifier(word)).collect();
+    let pairs = identifiers.windows(2).map(|pair| pair.join("_"));
+    distinct(identifiers.iter().cloned().chain(pairs))
 }
 
 /// Drops accents. `camelCase` is kept, since a task that has it names something exactly.

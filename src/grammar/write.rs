@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use futures::future::try_join_all;
 
-use super::body::{self, Work};
-use super::brief::Steps;
+use super::body::{self, DraftContext};
+use super::brief::StepBudget;
 use super::dialect::Dialect;
 use super::outline::outline;
 use super::shell_word::shell_word;
@@ -19,7 +19,7 @@ use crate::jev::{Question, Questions};
 use crate::program::{Error, Session};
 use crate::support::sync::lock;
 
-const MOST_WIDTH: usize = 8;
+const MAX_WIDTH: usize = 8;
 const RUBRIC: [&str; 4] = [
     "does not address the purpose",
     "addresses the purpose, with a clear mistake",
@@ -27,10 +27,10 @@ const RUBRIC: [&str; 4] = [
     "correct and minimal",
 ];
 
-pub(super) struct Typed(pub(super) Arc<Dialect>);
+pub(super) struct DialectLanguage(pub(super) Arc<Dialect>);
 
 #[async_trait]
-impl Language for Typed {
+impl Language for DialectLanguage {
     fn id(&self) -> &str {
         &self.0.id
     }
@@ -57,21 +57,21 @@ impl Language for Typed {
         }
         let vocabulary = Vocabulary::of(&brief.task);
         let mut source = outline(session, brief, &vocabulary, &self.0).await?;
-        let width = brief.search_width.clamp(1, MOST_WIDTH);
-        let steps = Steps::up_to(brief.max_steps);
+        let width = brief.search_width.clamp(1, MAX_WIDTH);
+        let steps = StepBudget::up_to(brief.max_steps);
         let live = Mutex::new(source.clone());
-        let work = Work { session, brief, vocabulary: &vocabulary, live };
+        let context = DraftContext { session, brief, vocabulary: &vocabulary, live };
         let helpers = 0..source.helpers.len();
         let body = |unit| match width {
-            1 => body::build(&work, &steps, &source, unit, 0).boxed(),
-            _ => search(&work, &source, unit, width).boxed(),
+            1 => body::build(&context, &steps, &source, unit, 0).boxed(),
+            _ => search(&context, &source, unit, width).boxed(),
         };
         let bodies: Vec<_> = helpers.map(body).collect();
         for (unit, body) in try_join_all(bodies).await?.into_iter().enumerate() {
             source.helpers[unit].body = body;
         }
-        lock(&work.live).clone_from(&source);
-        source.main = body::build(&work, &steps, &source, source.helpers.len(), 0).await?;
+        lock(&context.live).clone_from(&source);
+        source.main = body::build(&context, &steps, &source, source.helpers.len(), 0).await?;
         Ok(Draft::of(source))
     }
 
@@ -84,20 +84,21 @@ impl Language for Typed {
 type Candidate = Result<Block, String>;
 
 async fn search(
-    work: &Work<'_>,
+    context: &DraftContext<'_>,
     source: &Source,
     unit: usize,
     width: usize,
 ) -> Result<Block, Error> {
-    let drafts: Vec<_> = (0..width).map(|variant| candidate(work, source, unit, variant)).collect();
+    let drafts: Vec<_> =
+        (0..width).map(|variant| candidate(context, source, unit, variant)).collect();
     let mut candidates = try_join_all(drafts).await?;
-    let best = best(work, source, unit, &mut candidates).await?;
+    let best = best(context, source, unit, &mut candidates).await?;
     let helper = &source.helpers[unit].name;
     for (index, candidate) in candidates.iter().enumerate() {
         let outscored =
             (Some(index) != best).then(|| "another scored as well or better".to_owned());
         let dropped = candidate.as_ref().err().cloned().or(outscored);
-        (work.brief.progress)(Progress::Candidate { helper: helper.clone(), index, dropped });
+        (context.brief.progress)(Progress::Candidate { helper: helper.clone(), index, dropped });
     }
     let reasons: Vec<String> = candidates.iter().filter_map(|it| it.clone().err()).collect();
     best.and_then(|index| candidates.swap_remove(index).ok()).ok_or_else(|| {
@@ -107,17 +108,17 @@ async fn search(
 
 /// Names, arity and returns are right by construction. The toolchain checks the rest.
 async fn candidate(
-    work: &Work<'_>,
+    context: &DraftContext<'_>,
     source: &Source,
     unit: usize,
     variant: usize,
 ) -> Result<Candidate, Error> {
     let checked = async {
         // A candidate that runs on must not use up the productions of the others.
-        let steps = Steps::up_to(work.brief.max_steps);
-        let body = body::build(work, &steps, source, unit, variant).await?;
-        let files = alone(source, unit, &body).files();
-        source.dialect.toolchain.check(&files, work.session.deadline()).await?;
+        let steps = StepBudget::up_to(context.brief.max_steps);
+        let body = body::build(context, &steps, source, unit, variant).await?;
+        let files = with_only_body(source, unit, &body).files();
+        source.dialect.toolchain.check(&files, context.session.deadline()).await?;
         Ok(body)
     };
     match checked.await {
@@ -127,19 +128,19 @@ async fn candidate(
 }
 
 /// The program with this one body, and the least that compiles for every other.
-fn alone(source: &Source, unit: usize, body: &Block) -> Source {
-    let mut alone = Source { main: Block::new(), ..source.clone() };
-    for helper in &mut alone.helpers {
+fn with_only_body(source: &Source, unit: usize, body: &Block) -> Source {
+    let mut with_only_body = Source { main: Block::new(), ..source.clone() };
+    for helper in &mut with_only_body.helpers {
         let value = helper.result.and_then(|ty| Head::simplest(&source.dialect, ty));
         helper.body = vec![Node::new(Head::Return, value.map(Node::leaf).into_iter().collect())];
     }
-    alone.helpers[unit].body.clone_from(body);
-    alone
+    with_only_body.helpers[unit].body.clone_from(body);
+    with_only_body
 }
 
 /// Drops repeats, and scores the rest in one request. A tie keeps the first.
 async fn best(
-    work: &Work<'_>,
+    context: &DraftContext<'_>,
     source: &Source,
     unit: usize,
     candidates: &mut [Candidate],
@@ -147,7 +148,7 @@ async fn best(
     let mut survivors: Vec<(usize, String)> = Vec::new();
     for (index, candidate) in candidates.iter_mut().enumerate() {
         let Ok(body) = candidate else { continue };
-        let code = source.function(&alone(source, unit, body).helpers[unit]);
+        let code = source.function(&with_only_body(source, unit, body).helpers[unit]);
         match survivors.iter().find(|(_, earlier)| *earlier == code) {
             Some((earlier, _)) => *candidate = Err(format!("the same as candidate {earlier}")),
             None => survivors.push((index, code)),
@@ -167,7 +168,7 @@ async fn best(
     };
     let questions: Questions =
         survivors.iter().map(|(at, code)| (id(*at), question(code))).collect();
-    let answers = work.session.ask(&work.brief.state(""), &questions).await?;
+    let answers = context.session.ask(&context.brief.state(""), &questions).await?;
     let score = |index: &usize| answers.score(&id(*index)).map_or(0.0, |it| it.score);
     let indices = survivors.into_iter().map(|(index, _)| index);
     Ok(indices.rev().max_by(|left, right| score(left).total_cmp(&score(right))))

@@ -13,7 +13,7 @@ use crate::support::text::{fold_spaces, shorten};
 
 const FOLDERS: [&str; 3] = [".agents/skills", ".claude/skills", "skills"];
 const LARGEST_FILE: u64 = 256 << 10;
-const MOST_SKILLS: usize = 254;
+const MAX_SKILLS: usize = 254;
 
 pub(super) struct Skill {
     pub(super) name: String,
@@ -79,7 +79,7 @@ pub(super) fn discover(root: &Path, home: &Path) -> Vec<Skill> {
                 .extend(skill.filter(|skill| skills.iter().all(|known| known.name != skill.name)));
         }
     }
-    skills.truncate(MOST_SKILLS);
+    skills.truncate(MAX_SKILLS);
     skills
 }
 

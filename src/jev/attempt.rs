@@ -3,35 +3,43 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::ledger::{Hold, Settlement};
-use super::usage::Tally;
+use super::ledger::{Reservation, Settlement};
+use super::usage::UsageCounter;
 use super::{Error, Usage};
 use crate::Deadline;
 use crate::support::sync::lock;
 
 pub(super) struct Attempt<'a> {
-    tally: &'a Mutex<Tally>,
-    hold: Hold,
+    counter: &'a Mutex<UsageCounter>,
+    reservation: Reservation,
     started: Instant,
     ended: Option<Settlement>,
     pub(super) usage: Usage,
     /// Whether the request is known to have reached no account.
     pub(super) was_free: bool,
-    pub(super) wait_hint: Option<Duration>,
+    pub(super) retry_after: Option<Duration>,
 }
 
 const SUCCEEDED: &str = "ok";
 
 impl<'a> Attempt<'a> {
-    pub(super) fn start(tally: &'a Mutex<Tally>, hold: Hold) -> Self {
+    pub(super) fn start(counter: &'a Mutex<UsageCounter>, reservation: Reservation) -> Self {
         let (started, usage) = (Instant::now(), Usage::default());
-        Self { tally, hold, started, ended: None, usage, was_free: false, wait_hint: None }
+        Self {
+            counter,
+            reservation,
+            started,
+            ended: None,
+            usage,
+            was_free: false,
+            retry_after: None,
+        }
     }
 
     pub(super) async fn end(&mut self, error: Option<&Error>, deadline: &Deadline) {
         let settlement = self.settlement(error.map_or(SUCCEEDED, Error::code));
         self.ended = Some(settlement);
-        self.hold.settle(settlement, deadline).await;
+        self.reservation.settle(settlement, deadline).await;
     }
 
     fn settlement(&self, outcome: &'static str) -> Settlement {
@@ -44,11 +52,11 @@ impl Drop for Attempt<'_> {
     fn drop(&mut self) {
         if self.ended.is_none() {
             self.ended = Some(self.settlement(Error::TimedOut.code()));
-            self.hold.if_abandoned = self.ended;
+            self.reservation.if_abandoned = self.ended;
         }
         if let Some(Settlement { latency, outcome, .. }) = self.ended {
-            let mut tally = lock(self.tally);
-            tally.record(self.usage, latency, outcome == SUCCEEDED);
+            let mut counter = lock(self.counter);
+            counter.record(self.usage, latency, outcome == SUCCEEDED);
         }
     }
 }

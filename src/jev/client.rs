@@ -11,11 +11,11 @@ use super::attempt::Attempt;
 use super::cache::Cache;
 use super::credentials::is_real_key;
 use super::endpoint::Endpoint;
-use super::ledger::{Label, Ledger};
+use super::ledger::{AttemptLabel, Ledger};
 use super::question::is_content;
 use super::settings::{self, Settings};
 use super::transport::Transport;
-use super::usage::Tally;
+use super::usage::UsageCounter;
 use super::{Answers, Error, PINNED_MODEL, Questions, Usage, UsageTotals, answer, exchange};
 use crate::Deadline;
 use crate::support::env::Env;
@@ -39,16 +39,16 @@ const PROTOCOL_LIMITS: Limits =
 /// Asks Jev. Clones are cheap, and share connections and usage totals.
 #[derive(Debug, Clone)]
 pub struct Client {
-    shared: Arc<Shared>,
+    shared: Arc<ClientInner>,
     model: Arc<str>,
     purpose: &'static str,
     caches: bool,
     limits: Limits,
-    tally: Arc<Mutex<Tally>>,
+    counter: Arc<Mutex<UsageCounter>>,
 }
 
 #[derive(Debug)]
-struct Shared {
+struct ClientInner {
     endpoint: Endpoint,
     http: OnceCell<reqwest::Client>,
     ledger: Arc<Ledger>,
@@ -113,12 +113,12 @@ impl Client {
     fn new(endpoint: Endpoint, model: &str, home: &Path) -> Self {
         let (http, ledger, cache) = (OnceCell::new(), Ledger::new(home), Cache::default());
         Self {
-            shared: Arc::new(Shared { endpoint, http, ledger, cache }),
+            shared: Arc::new(ClientInner { endpoint, http, ledger, cache }),
             limits: PROTOCOL_LIMITS,
             model: model.into(),
             purpose: "library",
             caches: false,
-            tally: Arc::default(),
+            counter: Arc::default(),
         }
     }
 
@@ -142,7 +142,7 @@ impl Client {
     /// A clone whose totals start at zero and are its own.
     #[must_use]
     pub fn with_fresh_usage(&self) -> Self {
-        Self { tally: Arc::default(), ..self.clone() }
+        Self { counter: Arc::default(), ..self.clone() }
     }
 
     /// A clone whose calls `jev decisions` lists under `purpose`, such as `qa`.
@@ -159,7 +159,7 @@ impl Client {
 
     /// What this client and its clones have used.
     pub fn usage(&self) -> UsageTotals {
-        lock(&self.tally).totals()
+        lock(&self.counter).totals()
     }
 
     /// The key, so that it can be redacted. The first call may wait for the OS keyring.
@@ -242,7 +242,7 @@ impl<'a> Call<'a> {
     async fn with_one_retry(&self) -> Result<Answers, Error> {
         let (outcome, first) = self.attempt().await?;
         let jitter = u64::from(uuid::Uuid::new_v4().as_bytes()[0]);
-        let wait = first.wait_hint.unwrap_or(Duration::from_millis(250 + jitter));
+        let wait = first.retry_after.unwrap_or(Duration::from_millis(250 + jitter));
         let fits = wait < self.deadline.remaining().min(LONGEST_RETRY_WAIT);
         if !fits || !outcome.as_ref().is_err_and(Error::is_transient) {
             return outcome;
@@ -254,14 +254,14 @@ impl<'a> Call<'a> {
 
     /// Reserves, sends and settles. The outer error means that nothing was sent.
     async fn attempt(&self) -> Result<(Result<Answers, Error>, Attempt<'a>), Error> {
-        let Client { shared, model, purpose, tally, .. } = self.client;
+        let Client { shared, model, purpose, counter, .. } = self.client;
         let http = shared.http.get_or_try_init(|| async { http::client_for(&shared.endpoint.url) });
         let http = http.await.map_err(|error| exchange::connection_error(&error))?;
         let (transport, questions) = (shared.endpoint.transport.name(), self.questions.len());
-        let label = Label { purpose, transport, model: model.clone(), questions };
-        let hold = shared.ledger.reserve(label, self.deadline).await?;
+        let label = AttemptLabel { purpose, transport, model: model.clone(), questions };
+        let reservation = shared.ledger.reserve(label, self.deadline).await?;
         self.deadline.check()?;
-        let mut attempt = Attempt::start(tally, hold);
+        let mut attempt = Attempt::start(counter, reservation);
         let outcome = self.send(http, &mut attempt).await;
         attempt.end(outcome.as_ref().err(), self.deadline).await;
         Ok((outcome, attempt))
@@ -277,7 +277,7 @@ impl<'a> Call<'a> {
         let reply = exchange::post(http, url, self.key, self.body, limit).await;
         attempt.was_free = reply.as_ref().is_err_and(reqwest::Error::is_connect);
         let reply = reply.map_err(|error| exchange::connection_error(&error))?;
-        attempt.wait_hint = reply.wait_hint();
+        attempt.retry_after = reply.retry_after();
         let json = reply.json(limit);
         attempt.was_free = matches!(json, Err(Error::Authentication(_)));
         let json = json?;

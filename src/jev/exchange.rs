@@ -99,7 +99,7 @@ impl Reply {
     }
 
     /// How long the server asks us to wait before a retry.
-    pub(super) fn wait_hint(&self) -> Option<Duration> {
+    pub(super) fn retry_after(&self) -> Option<Duration> {
         crate::support::http::retry_after(&self.headers)
     }
 }

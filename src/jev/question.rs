@@ -6,9 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::Error;
 
-const MOST_OPTIONS: usize = 255;
+const MAX_OPTIONS: usize = 255;
 const LONGEST_ID: usize = 200;
-const MOST_LEVELS: usize = 10;
+const MAX_LEVELS: usize = 10;
 
 /// One judgment to make. Instructions and descriptions are JSON strings, objects or arrays.
 #[derive(Debug, Clone, PartialEq)]
@@ -88,13 +88,13 @@ impl Question {
         let described = match &self.kind {
             Kind::Choice(options) => {
                 let count = options.len();
-                require((1..=MOST_OPTIONS).contains(&count), "a choice takes 1 to 255 options")?;
+                require((1..=MAX_OPTIONS).contains(&count), "a choice takes 1 to 255 options")?;
                 require(are_distinct(options), "a choice's options need distinct names")?;
                 options.iter().all(|(_, description)| is_description(description))
             }
             Kind::Noul(sides) => sides.iter().flatten().all(is_description),
             Kind::Score(levels) => {
-                require((2..=MOST_LEVELS).contains(&levels.len()), "a score takes 2 to 10 levels")?;
+                require((2..=MAX_LEVELS).contains(&levels.len()), "a score takes 2 to 10 levels")?;
                 levels.iter().all(is_content)
             }
         };

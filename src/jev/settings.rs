@@ -113,7 +113,7 @@ impl Default for Settings {
 
 /// What carries over from version 1, whose defaults were "enabled" and New York's time.
 #[derive(Deserialize)]
-struct FirstVersion {
+struct SettingsV1 {
     enabled: Option<bool>,
     daily_budget_usd: Option<Dollars>,
     timezone: Option<String>,
@@ -141,7 +141,7 @@ impl Settings {
         match document.get("version").and_then(Value::as_u64) {
             Some(VERSION) => Ok(serde_json::from_str(text)?),
             Some(1) => {
-                let old: FirstVersion = serde_json::from_str(text)?;
+                let old: SettingsV1 = serde_json::from_str(text)?;
                 let new = Self::default();
                 Ok(Self {
                     enabled: old.enabled.unwrap_or(true),

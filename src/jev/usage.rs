@@ -75,7 +75,7 @@ pub struct UsageTotals {
 /// The totals of no calls.
 impl Default for UsageTotals {
     fn default() -> Self {
-        Tally::default().totals()
+        UsageCounter::default().totals()
     }
 }
 
@@ -88,31 +88,31 @@ impl Add for UsageTotals {
             output_tokens: totals.output_tokens,
             cost_usd: totals.cost_usd,
         };
-        let tally = Tally {
+        let counter = UsageCounter {
             requests: self.requests + other.requests,
             failures: self.failed_requests + other.failed_requests,
             latency: Duration::from_millis(self.latency_ms + other.latency_ms),
             usage: usage(&self) + usage(&other),
         };
-        tally.totals()
+        counter.totals()
     }
 }
 
 #[derive(Debug)]
-pub(super) struct Tally {
+pub(super) struct UsageCounter {
     requests: u64,
     failures: u64,
     latency: Duration,
     usage: Usage,
 }
 
-impl Default for Tally {
+impl Default for UsageCounter {
     fn default() -> Self {
         Self { requests: 0, failures: 0, latency: Duration::ZERO, usage: Usage::NONE }
     }
 }
 
-impl Tally {
+impl UsageCounter {
     pub(super) fn record(&mut self, usage: Usage, latency: Duration, succeeded: bool) {
         self.requests += 1;
         self.failures += u64::from(!succeeded);

@@ -9,13 +9,13 @@ use serde_json::Value;
 
 use super::{Error, EventKind, Outcome, Router, Selected, Session, Tree};
 
-type Step<T> = dyn Fn(Run) -> BoxFuture<'static, Result<T, Error>> + Send + Sync;
+type Step<T> = dyn Fn(RunContext) -> BoxFuture<'static, Result<T, Error>> + Send + Sync;
 
 /// Steps that give a `T` for a state. Building one asks nothing, and clones are cheap.
 pub struct Program<T>(Arc<Step<T>>);
 
 #[derive(Clone)]
-struct Run {
+struct RunContext {
     session: Session,
     state: Arc<Value>,
     nodes: Arc<AtomicUsize>,
@@ -35,7 +35,7 @@ impl<T> fmt::Debug for Program<T> {
 }
 
 impl<T: Send + 'static> Program<T> {
-    fn new<F>(step: impl Fn(Run) -> F + Send + Sync + 'static) -> Self
+    fn new<F>(step: impl Fn(RunContext) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<T, Error>> + Send + 'static,
     {
@@ -59,7 +59,7 @@ impl<T: Send + 'static> Program<T> {
         F: Future<Output = Result<T, Error>> + Send + 'static,
     {
         let name = name.into();
-        Self::new(move |Run { session, state, .. }| {
+        Self::new(move |RunContext { session, state, .. }| {
             session.emit(EventKind::NodeStarted(name.clone()));
             let (name, working) = (name.clone(), work(session.clone(), state));
             async move {
@@ -114,7 +114,7 @@ impl<T: Send + 'static> Program<T> {
     pub async fn run(&self, session: &Session, state: &Value) -> Result<T, Error> {
         let fork = session.fork();
         let state = Arc::new(state.clone());
-        let run = Run { session: fork.clone(), state, nodes: Arc::default(), depth: 0 };
+        let run = RunContext { session: fork.clone(), state, nodes: Arc::default(), depth: 0 };
         let ended = fork.deadline().run(self.enter(run)).await.unwrap_or_else(|it| Err(it.into()));
         // A node may have handed the session to a task of its own.
         fork.cancel();
@@ -125,7 +125,7 @@ impl<T: Send + 'static> Program<T> {
 
     fn then<U: Send + 'static, F>(
         self,
-        next: impl Fn(T, Run) -> F + Send + Sync + 'static,
+        next: impl Fn(T, RunContext) -> F + Send + Sync + 'static,
     ) -> Program<U>
     where
         F: Future<Output = Result<U, Error>> + Send + 'static,
@@ -140,11 +140,11 @@ impl<T: Send + 'static> Program<T> {
         })
     }
 
-    fn enter(&self, mut run: Run) -> BoxFuture<'static, Result<T, Error>> {
+    fn enter(&self, mut run: RunContext) -> BoxFuture<'static, Result<T, Error>> {
         let step = self.0.clone();
         Box::pin(async move {
             run.depth += 1;
-            run.session.admit(run.nodes.fetch_add(1, Ordering::SeqCst) + 1, run.depth)?;
+            run.session.check_size(run.nodes.fetch_add(1, Ordering::SeqCst) + 1, run.depth)?;
             step(run).await
         })
     }

@@ -9,7 +9,7 @@ use super::{Decision, Error, EventKind, Session};
 use crate::jev::{Choice, Question, Questions};
 
 /// The protocol's limit.
-const MOST_ROUTES: usize = 255;
+const MAX_ROUTES: usize = 255;
 const RUNNERS_UP: usize = 3;
 /// Gateways refuse requests well below the model's own limit.
 const BATCH_BYTES: usize = 24_000;
@@ -77,7 +77,7 @@ impl<T: Clone> Router<T> {
         routes: impl IntoIterator<Item = (String, String, T)>,
     ) -> Self {
         let mut keys: HashSet<String> = self.routes.iter().map(|it| it.key.clone()).collect();
-        let room = MOST_ROUTES.saturating_sub(self.routes.len());
+        let room = MAX_ROUTES.saturating_sub(self.routes.len());
         let new =
             routes.into_iter().filter(|(key, ..)| !key.is_empty() && keys.insert(key.clone()));
         let new = new.take(room).map(|(key, description, value)| Route { key, description, value });
@@ -87,7 +87,7 @@ impl<T: Clone> Router<T> {
 
     fn check(&self) -> Result<(), Error> {
         let count = self.routes.len();
-        if !(1..=MOST_ROUTES).contains(&count) {
+        if !(1..=MAX_ROUTES).contains(&count) {
             let id = &self.id;
             return Err(Error::Invalid(format!("`{id}` has {count} options, and needs 1 to 255")));
         }

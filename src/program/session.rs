@@ -14,7 +14,7 @@ use crate::jev::{Answers, Client, Question, Questions, Score};
 use crate::support::sync::lock;
 
 const KEPT_EVENTS: usize = 10_000;
-const MOST_IN_FLIGHT: usize = 16;
+const MAX_IN_FLIGHT: usize = 16;
 
 /// What a session and all its forks may use. Start from [`Limits::default`] and set fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,12 +41,12 @@ type Observer = Arc<dyn Fn(&Event) + Send + Sync>;
 /// Asks Jev within limits. Clones share everything; a [fork](Session::fork) is cancelled apart.
 #[derive(Clone)]
 pub struct Session {
-    shared: Arc<Shared>,
+    shared: Arc<SessionInner>,
     deadline: Deadline,
     observer: Option<Observer>,
 }
 
-struct Shared {
+struct SessionInner {
     client: Client,
     limits: Limits,
     requests: AtomicU32,
@@ -65,11 +65,11 @@ impl fmt::Debug for Session {
 impl Session {
     /// A session that ends with `deadline`. [`Client::usage`] counts its tokens.
     pub fn new(client: &Client, limits: Limits, deadline: &Deadline) -> Self {
-        let shared = Shared {
+        let shared = SessionInner {
             client: client.clone(),
             limits,
             requests: AtomicU32::new(0),
-            in_flight: Semaphore::new(limits.concurrency.clamp(1, MOST_IN_FLIGHT)),
+            in_flight: Semaphore::new(limits.concurrency.clamp(1, MAX_IN_FLIGHT)),
             events: Mutex::default(),
         };
         Self { shared: Arc::new(shared), deadline: deadline.child(), observer: None }
@@ -109,7 +109,7 @@ impl Session {
 
     /// Asks any questions about `state` in one request.
     pub async fn ask(&self, state: &Value, questions: &Questions) -> Result<Answers, Error> {
-        let Shared { client, limits, requests, in_flight, .. } = &*self.shared;
+        let SessionInner { client, limits, requests, in_flight, .. } = &*self.shared;
         let _permit = self.deadline.run(in_flight.acquire()).await?;
         let take_one = |used| (used < limits.requests).then(|| used + 1);
         if requests.fetch_update(Ordering::SeqCst, Ordering::SeqCst, take_one).is_err() {
@@ -141,7 +141,7 @@ impl Session {
     }
 
     /// Fails if a program or a tree has grown past the limits.
-    pub(super) fn admit(&self, nodes: usize, depth: usize) -> Result<(), Error> {
+    pub(super) fn check_size(&self, nodes: usize, depth: usize) -> Result<(), Error> {
         self.deadline.check()?;
         let limits = &self.shared.limits;
         if nodes > limits.nodes {

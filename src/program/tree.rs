@@ -143,7 +143,7 @@ impl<T> Tree<T> {
         let (mut chosen, mut depth) = (Map::new(), 0);
         while filled.len() < places.len() {
             depth += 1;
-            session.admit(places.len(), depth)?;
+            session.check_size(places.len(), depth)?;
             let open = places[filled.len()..].iter();
             let routers: Vec<_> = open.map(|(path, slot)| slot.router(path, state)).collect();
             let seen = json!({"input": state, "chosen": chosen});

@@ -59,7 +59,7 @@ impl Env {
                 exported.and_then(|after| assignment(after.trim_start_matches(is_space)));
             if let Some((name, after)) = exported.or_else(|| assignment(rest)) {
                 let (written, after) = split_value(after);
-                file.insert(name.to_owned(), Secret::new(meaning(written)));
+                file.insert(name.to_owned(), Secret::new(unquote(written)));
                 rest = after;
             }
             rest = rest.split_once('\n').map_or("", |(_, next_line)| next_line);
@@ -126,7 +126,7 @@ fn quoted_length(text: &str) -> Option<usize> {
 }
 
 /// A value loses its outer quotes. After a double quote, `\n` and `\r` are line breaks.
-fn meaning(written: &str) -> String {
+fn unquote(written: &str) -> String {
     let written = written.trim_matches(is_space);
     let inner = QUOTES.iter().find_map(|quote| written.strip_prefix(*quote)?.strip_suffix(*quote));
     let value = inner.unwrap_or(written);

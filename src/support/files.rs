@@ -54,11 +54,11 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String, FileError> {
 /// Replaces `path` in one step. A new file is private; an existing one keeps its permissions.
 pub(crate) fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<(), FileError> {
     let write = || {
-        let staged = stage(path, content.as_ref())?;
+        let temporary = write_temporary(path, content.as_ref())?;
         if let Ok(existing) = fs::metadata(path) {
-            staged.as_file().set_permissions(existing.permissions())?;
+            temporary.as_file().set_permissions(existing.permissions())?;
         }
-        staged.persist(path)?;
+        temporary.persist(path)?;
         Ok(())
     };
     write().map_err(failed("write", path))
@@ -66,13 +66,14 @@ pub(crate) fn replace(path: &Path, content: impl AsRef<[u8]>) -> Result<(), File
 
 /// Replaces `path` in one step with a file that only its owner can read.
 pub(crate) fn write_private(path: &Path, content: impl AsRef<[u8]>) -> Result<(), FileError> {
-    let write = || Ok(stage(path, content.as_ref())?.persist(path).map(drop)?);
+    let write = || Ok(write_temporary(path, content.as_ref())?.persist(path).map(drop)?);
     write().map_err(failed("write", path))
 }
 
 /// As [`write_private`], but fails with `AlreadyExists` rather than overwrite.
 pub(crate) fn create_private(path: &Path, content: impl AsRef<[u8]>) -> Result<(), FileError> {
-    let write = || Ok(stage(path, content.as_ref())?.persist_noclobber(path).map(drop)?);
+    let write =
+        || Ok(write_temporary(path, content.as_ref())?.persist_noclobber(path).map(drop)?);
     write().map_err(failed("create", path))
 }
 
@@ -105,7 +106,7 @@ pub(crate) fn is_same(left: &Path, right: &Path) -> bool {
     left == right || (ignores_case && left.as_os_str().eq_ignore_ascii_case(&right))
 }
 
-fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+fn write_temporary(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     match fs::symlink_metadata(path) {
         Ok(found) if found.is_symlink() => return Err(io::Error::other("it is a symbolic link")),
         Ok(found) if !found.is_file() => return Err(io::Error::other("it is not a regular file")),
@@ -114,9 +115,9 @@ fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut staged = NamedTempFile::new_in(folder)?;
-    staged.write_all(content)?;
-    Ok(staged)
+    let mut temporary = NamedTempFile::new_in(folder)?;
+    temporary.write_all(content)?;
+    Ok(temporary)
 }
 
 #[cfg(test)]

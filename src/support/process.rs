@@ -13,8 +13,8 @@ pub(crate) struct ProcessTree {
 }
 
 #[derive(Clone, Copy)]
-enum Ending {
-    Ask,
+enum StopSignal {
+    Terminate,
     Kill,
 }
 
@@ -29,20 +29,20 @@ impl ProcessTree {
     /// Asks the group to end, kills what is left of it after `grace`, and reaps the leader.
     pub(crate) async fn stop(&mut self, grace: Duration) {
         if !grace.is_zero() {
-            self.signal(Ending::Ask);
+            self.signal(StopSignal::Terminate);
             let _ = tokio::time::timeout(grace, self.child.wait()).await;
         }
-        self.signal(Ending::Kill);
+        self.signal(StopSignal::Kill);
         self.leader = None;
         let _ = self.child.wait().await;
     }
 
     #[cfg(unix)]
-    fn signal(&mut self, ending: Ending) {
+    fn signal(&mut self, stop: StopSignal) {
         use rustix::process::{Pid, Signal, kill_process_group};
-        let signal = match ending {
-            Ending::Ask => Signal::TERM,
-            Ending::Kill => Signal::KILL,
+        let signal = match stop {
+            StopSignal::Terminate => Signal::TERM,
+            StopSignal::Kill => Signal::KILL,
         };
         if let Some(group) = self.leader.and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
             // The only expected failure is that the group has already ended.
@@ -51,7 +51,7 @@ impl ProcessTree {
     }
 
     #[cfg(not(unix))]
-    fn signal(&mut self, _: Ending) {
+    fn signal(&mut self, _: StopSignal) {
         if self.leader.is_some() {
             let _ = self.child.start_kill();
         }
@@ -60,7 +60,7 @@ impl ProcessTree {
 
 impl Drop for ProcessTree {
     fn drop(&mut self) {
-        self.signal(Ending::Kill);
+        self.signal(StopSignal::Kill);
     }
 }
 

@@ -39,8 +39,8 @@ pub(crate) fn count(number: impl std::fmt::Display, noun: &str) -> String {
 /// Joins names with commas. After the first 200, it only says how many more there are.
 #[cfg(feature = "harness")]
 pub(crate) fn list(names: &[String]) -> String {
-    const MOST_NAMES: usize = 200;
-    match names.split_at_checked(MOST_NAMES) {
+    const MAX_NAMES: usize = 200;
+    match names.split_at_checked(MAX_NAMES) {
         Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
         _ => names.join(", "),
     }

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::qualification::Workload;
-use self::selection::{Recovery, Selection, Stats};
+use self::selection::{SavedOriginal, Selection, Stats};
 use self::source::{Page, PageRequest, Source};
 use super::advisor::TIME_LIMIT;
 use super::{Advisor, Caller};
@@ -21,7 +21,7 @@ use crate::Deadline;
 use crate::jev::settings::SelectionMode;
 
 pub(crate) use rubric::rubric_sha256;
-pub(crate) use source::Refusal;
+pub(crate) use source::ReadError;
 pub(crate) use spans::SourceClass;
 
 /// What to do with raw text.
@@ -113,7 +113,7 @@ pub(crate) async fn prune(
         mode: request.mode,
         class: request.source_class.or_detect(&text),
         max_retained_lines: request.max_retained_lines,
-        recovery: None,
+        original: None,
     };
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let (pruned_output, stats) = selection.apply(advisor, &lines, &deadline).await;
@@ -124,7 +124,7 @@ pub(crate) async fn read(
     advisor: &Advisor,
     request: &ReadRequest,
     deadline: &Deadline,
-) -> Result<Evidence, Refusal> {
+) -> Result<Evidence, ReadError> {
     let deadline = deadline.within(TIME_LIMIT);
     let mut roots = advisor.settings.workspace_roots.clone();
     if roots.is_empty() && advisor.caller == Caller::Person {
@@ -141,7 +141,7 @@ pub(crate) async fn read(
         mode: request.mode,
         class: request.source_class.or_detect(&text),
         max_retained_lines: request.max_retained_lines,
-        recovery: Some(Recovery {
+        original: Some(SavedOriginal {
             sha256: &source.sha256,
             first_line: page.start_line,
             workload: request.workload.as_ref(),

@@ -16,7 +16,7 @@ use crate::support::hash::sha256;
 const VERSION: u64 = 1;
 const LARGEST_PROFILE: u64 = 64 << 10;
 const LARGEST_REPORT: u64 = 8 << 20;
-const FEWEST_GROUPS: usize = 30;
+const MIN_GROUPS: usize = 30;
 const ARMS: [&str; 4] = ["baseline", "local", "select", "shadow"];
 
 /// A span is omitted at or below the score, and at or above the confidence.
@@ -201,7 +201,7 @@ impl Report {
     }
 
     /// The thresholds to use, if the report covers this very call.
-    pub(super) fn admit(
+    pub(super) fn thresholds_for(
         &self,
         model: &str,
         class: SourceClass,
@@ -225,12 +225,21 @@ impl Report {
     }
 
     fn check_method(&self) -> anyhow::Result<()> {
-        let (p, loosest) = (&self.provenance, Thresholds::LOOSEST);
-        let hashes = [&p.dataset_sha256, &p.labels_sha256, &p.price_snapshot_sha256];
-        let names = [&p.harness, &p.harness_version, &p.primary_model, &p.primary_provider];
+        let (provenance, loosest) = (&self.provenance, Thresholds::LOOSEST);
+        let hashes = [
+            &provenance.dataset_sha256,
+            &provenance.labels_sha256,
+            &provenance.price_snapshot_sha256,
+        ];
+        let names = [
+            &provenance.harness,
+            &provenance.harness_version,
+            &provenance.primary_model,
+            &provenance.primary_provider,
+        ];
         let is_vague = |class: &_| matches!(class, SourceClass::Auto | SourceClass::Unknown);
         let classes = &self.source_classes;
-        first_broken([
+        require_all([
             (self.kind == "jev_selection_evaluation", "`kind` must be jev_selection_evaluation"),
             (self.prompt_rubric_sha256 == rubric_sha256(), "it evaluates another rubric"),
             (
@@ -245,16 +254,19 @@ impl Report {
                 !classes.is_empty() && !classes.iter().any(is_vague),
                 "`source_classes` must name classes",
             ),
-            (p.run_mode == "live", "`run_mode` must be live"),
+            (provenance.run_mode == "live", "`run_mode` must be live"),
             (
-                matches!(p.label_method.as_str(), "human" | "deterministic"),
+                matches!(provenance.label_method.as_str(), "human" | "deterministic"),
                 "`label_method` must be human or deterministic",
             ),
-            (p.split_by == "task", "`split_by` must be task"),
-            (p.retention_method == "source_spans_v1", "`retention_method` must be source_spans_v1"),
-            (p.counterbalanced, "the arms' order must be counterbalanced"),
+            (provenance.split_by == "task", "`split_by` must be task"),
             (
-                (0.0..=p.campaign_budget_usd).contains(&p.campaign_cost_usd),
+                provenance.retention_method == "source_spans_v1",
+                "`retention_method` must be source_spans_v1",
+            ),
+            (provenance.counterbalanced, "the arms' order must be counterbalanced"),
+            (
+                (0.0..=provenance.campaign_budget_usd).contains(&provenance.campaign_cost_usd),
                 "the campaign's cost must be within its budget",
             ),
             (hashes.iter().all(|hash| is_sha256(hash)), "the provenance needs its three hashes"),
@@ -270,7 +282,7 @@ impl Report {
             let (total, retained) = (row.critical_evidence_total, row.critical_evidence_retained);
             let split = *splits.entry(&row.group_id).or_insert(row.split);
             let group = *groups.entry(&row.source_sha256).or_insert(&row.group_id);
-            first_broken([
+            require_all([
                 (tasks.insert(&row.task_id), "its task appears twice"),
                 (split == row.split, "its group is in both splits"),
                 (*group == row.group_id, "its source is in two groups"),
@@ -321,7 +333,7 @@ impl Gates {
             failed_gates: Vec::new(),
         };
         let checks = [
-            (gates.held_out_groups >= FEWEST_GROUPS, "too_few_groups"),
+            (gates.held_out_groups >= MIN_GROUPS, "too_few_groups"),
             (gates.critical_facts_lost == 0, "critical_fact_lost"),
             (gates.task_regressions == 0, "task_regression"),
             (gates.net_tokens_saved > 0, "no_tokens_saved"),
@@ -343,6 +355,6 @@ fn is_sha256(text: &str) -> bool {
     text.len() == 64 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
-fn first_broken<const N: usize>(rules: [(bool, &'static str); N]) -> anyhow::Result<()> {
+fn require_all<const N: usize>(rules: [(bool, &'static str); N]) -> anyhow::Result<()> {
     rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, rule)| bail!(rule))
 }

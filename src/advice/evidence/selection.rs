@@ -26,11 +26,11 @@ pub(super) struct Selection<'a> {
     pub(super) mode: SelectionMode,
     pub(super) class: SourceClass,
     pub(super) max_retained_lines: Option<usize>,
-    pub(super) recovery: Option<Recovery<'a>>,
+    pub(super) original: Option<SavedOriginal<'a>>,
 }
 
 /// How omitted lines can be read again, and by whom.
-pub(super) struct Recovery<'a> {
+pub(super) struct SavedOriginal<'a> {
     pub(super) sha256: &'a str,
     pub(super) first_line: usize,
     pub(super) workload: Option<&'a Workload>,
@@ -65,15 +65,17 @@ impl Selection<'_> {
         lines: &[&str],
         deadline: &Deadline,
     ) -> (String, Stats) {
-        let (mode, thresholds, reason) = self.permitted(advisor);
+        let (mode, thresholds, reason) = self.allowed_mode(advisor);
         let is_short = lines.len() <= self.max_retained_lines.unwrap_or(DEFAULT_RETAINED_LINES);
         let spans = match mode == SelectionMode::Off || is_short {
             true => Vec::new(),
             false => spans::eligible(lines, self.class),
         };
         let scored = self.score(advisor, lines, &spans, thresholds, deadline).await;
-        let (output, omitted_lines) = match &self.recovery {
-            Some(recovery) if mode == SelectionMode::Select => recovery.omit(lines, &scored.dull),
+        let (output, omitted_lines) = match &self.original {
+            Some(original) if mode == SelectionMode::Select => {
+                original.omit(lines, &scored.boilerplate)
+            }
             _ => (lines.concat(), 0),
         };
         let stats = Stats {
@@ -87,7 +89,7 @@ impl Selection<'_> {
             output_bytes: output.len(),
             eligible_spans: spans.len(),
             scored_spans: scored.count,
-            omittable_lines: scored.dull.iter().map(Range::len).sum(),
+            omittable_lines: scored.boilerplate.iter().map(Range::len).sum(),
             omitted_lines,
             usage: Some(scored.usage).filter(|usage| usage.requests > 0),
         };
@@ -95,7 +97,7 @@ impl Selection<'_> {
     }
 
     /// The mode to use, and why it is lower than the one requested.
-    fn permitted(&self, advisor: &Advisor) -> (SelectionMode, Thresholds, Option<String>) {
+    fn allowed_mode(&self, advisor: &Advisor) -> (SelectionMode, Thresholds, Option<String>) {
         let lowered = |mode, reason: &str| (mode, Thresholds::LOOSEST, Some(reason.to_owned()));
         let saved = advisor.settings.selection_mode;
         if self.mode > saved {
@@ -104,7 +106,7 @@ impl Selection<'_> {
         if self.mode != SelectionMode::Select {
             return (self.mode, Thresholds::LOOSEST, None);
         }
-        let Some(recovery) = &self.recovery else {
+        let Some(original) = &self.original else {
             return lowered(
                 SelectionMode::Shadow,
                 "only text with a saved original can be omitted",
@@ -113,8 +115,9 @@ impl Selection<'_> {
         let Some(profile) = &advisor.settings.selection_profile else {
             return lowered(SelectionMode::Off, "no qualified profile is saved");
         };
-        let qualified = qualification::load(profile)
-            .and_then(|report| report.admit(advisor.client.model(), self.class, recovery.workload));
+        let qualified = qualification::load(profile).and_then(|report| {
+            report.thresholds_for(advisor.client.model(), self.class, original.workload)
+        });
         match qualified {
             Ok(thresholds) => (SelectionMode::Select, thresholds, None),
             Err(error) => lowered(SelectionMode::Off, &format!("not qualified: {error:#}")),
@@ -128,7 +131,7 @@ impl Selection<'_> {
         spans: &[Range<usize>],
         thresholds: Thresholds,
         deadline: &Deadline,
-    ) -> Scored {
+    ) -> Scores {
         // Each span is in its own question, so that no other span can sway its score.
         let (state, failure) = (json!({"goal": self.goal}), OnceLock::new());
         let mut calls = Vec::new();
@@ -148,7 +151,7 @@ impl Selection<'_> {
         }
         let replies: Vec<_> =
             futures::stream::iter(calls).buffered(CONCURRENT_BATCHES).collect().await;
-        let mut scored = Scored { failure: failure.get().cloned(), ..Scored::default() };
+        let mut scored = Scores { failure: failure.get().cloned(), ..Scores::default() };
         for (batch, envelope) in replies.into_iter().flatten() {
             scored.usage = scored.usage + envelope.totals().clone();
             for span in batch {
@@ -158,9 +161,9 @@ impl Selection<'_> {
                 };
                 scored.count += 1;
                 if score.score <= thresholds.score && score.confidence >= thresholds.confidence {
-                    match scored.dull.last_mut() {
+                    match scored.boilerplate.last_mut() {
                         Some(run) if run.end == span.start => run.end = span.end,
-                        _ => scored.dull.push(span),
+                        _ => scored.boilerplate.push(span),
                     }
                 }
             }
@@ -170,10 +173,10 @@ impl Selection<'_> {
 }
 
 #[derive(Default)]
-struct Scored {
+struct Scores {
     count: usize,
     /// The runs of lines that scored as boilerplate, in order.
-    dull: Vec<Range<usize>>,
+    boilerplate: Vec<Range<usize>>,
     usage: UsageTotals,
     failure: Option<Error>,
 }
@@ -209,7 +212,7 @@ fn batches(lines: &[&str], spans: &[Range<usize>]) -> Vec<Vec<Range<usize>>> {
     batches
 }
 
-impl Recovery<'_> {
+impl SavedOriginal<'_> {
     /// The text with a marker for each run that is longer than its marker, and the lines saved.
     fn omit(&self, lines: &[&str], runs: &[Range<usize>]) -> (String, usize) {
         let (mut output, mut omitted, mut next) = (String::new(), 0, 0);

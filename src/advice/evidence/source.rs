@@ -11,11 +11,11 @@ use crate::support::files;
 use crate::support::hash::sha256;
 
 const LARGEST_FILE: u64 = 2 << 20;
-const MOST_LINES: usize = 10_000;
+const MAX_LINES: usize = 10_000;
 
 /// Why no page was read. It quotes nothing of the file.
 #[derive(Debug, thiserror::Error, strum::IntoStaticStr)]
-pub(crate) enum Refusal {
+pub(crate) enum ReadError {
     #[error("{0}")]
     #[strum(serialize = "source_unavailable")]
     Unreadable(String),
@@ -36,7 +36,7 @@ pub(crate) enum Refusal {
     BadPage(String),
 }
 
-impl Refusal {
+impl ReadError {
     pub(crate) fn code(&self) -> &'static str {
         self.into()
     }
@@ -53,28 +53,28 @@ impl Source {
         given: &Path,
         roots: &[PathBuf],
         expected_sha256: Option<&str>,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, ReadError> {
         let unreadable = |cause: &dyn std::fmt::Display| {
-            Refusal::Unreadable(format!("cannot read {}: {cause}", given.display()))
+            ReadError::Unreadable(format!("cannot read {}: {cause}", given.display()))
         };
         let path = given.canonicalize().map_err(|error| unreadable(&error))?;
         let inside =
             roots.iter().find_map(|root| path.strip_prefix(root.canonicalize().ok()?).ok());
-        let inside = inside.ok_or(Refusal::OutsideWorkspace)?;
+        let inside = inside.ok_or(ReadError::OutsideWorkspace)?;
         if is_private_path(&inside.to_string_lossy()) {
-            return Err(Refusal::Private);
+            return Err(ReadError::Private);
         }
         if !path.is_file() {
             return Err(unreadable(&"it is not a regular file"));
         }
         let bytes = files::read_bytes(&path, LARGEST_FILE)
-            .map_err(|error| Refusal::Unreadable(error.to_string()))?;
+            .map_err(|error| ReadError::Unreadable(error.to_string()))?;
         let sha256 = sha256(&bytes);
         if expected_sha256.is_some_and(|expected| !expected.eq_ignore_ascii_case(&sha256)) {
-            return Err(Refusal::Changed);
+            return Err(ReadError::Changed);
         }
         let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-        let text = text.ok_or(Refusal::NotText)?.trim_start_matches('\u{feff}').to_owned();
+        let text = text.ok_or(ReadError::NotText)?.trim_start_matches('\u{feff}').to_owned();
         Ok(Self { path, sha256, text })
     }
 }
@@ -102,14 +102,14 @@ impl Page {
     pub(super) fn cut<'a>(
         text: &'a str,
         request: PageRequest,
-    ) -> Result<(Self, Vec<&'a str>), Refusal> {
+    ) -> Result<(Self, Vec<&'a str>), ReadError> {
         let start_line = request.start_line.map_or(1, NonZeroUsize::get);
-        let max_lines = request.max_lines.map_or(1000, NonZeroUsize::get).min(MOST_LINES);
+        let max_lines = request.max_lines.map_or(1000, NonZeroUsize::get).min(MAX_LINES);
         let max_bytes = request.max_bytes.map_or(64 << 10, NonZeroUsize::get);
         let total_lines = text.split_inclusive('\n').count();
         if start_line > total_lines.max(1) {
             let problem = format!("line {start_line} is past the file's {total_lines} lines");
-            return Err(Refusal::BadPage(problem));
+            return Err(ReadError::BadPage(problem));
         }
         let mut bytes = 0;
         let fits = |line: &&str| {
@@ -120,7 +120,7 @@ impl Page {
         let lines: Vec<&str> = lines.take_while(fits).collect();
         if lines.is_empty() && total_lines > 0 {
             let problem = format!("line {start_line} alone has {bytes} bytes; raise max_bytes");
-            return Err(Refusal::BadPage(problem));
+            return Err(ReadError::BadPage(problem));
         }
         let end_line = start_line - 1 + lines.len();
         let has_more = end_line < total_lines;

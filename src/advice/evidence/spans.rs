@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-const MOST_LINES: usize = 25;
-const MOST_BYTES: usize = 2 << 10;
+const MAX_LINES: usize = 25;
+const MAX_BYTES: usize = 2 << 10;
 /// The records kept on each side of a protected one.
 const CONTEXT: usize = 2;
 const LINES_SAMPLED: usize = 200;
@@ -24,7 +24,7 @@ fn compile(pattern: &str) -> Regex {
 static CRITICAL: LazyLock<Regex> = LazyLock::new(|| compile(CRITICAL_PATTERN));
 
 /// In order of precedence, with the number of lines that must match.
-static SIGNS: LazyLock<[(SourceClass, Regex, usize); 4]> = LazyLock::new(|| {
+static CLASS_PATTERNS: LazyLock<[(SourceClass, Regex, usize); 4]> = LazyLock::new(|| {
     let diff = r"(?-u)^(?:diff --git |@@ -\d+(?:,\d+)? \+\d)";
     let test = r"test session starts|^running [0-9]+ tests?|^test [^ ]+ \.\.\. |^=== RUN |^TAP version|^ ?(?:PASS|FAIL) |::[^ ]+ (?:PASSED|FAILED)";
     let build = r"(?-u)^\s*(?:Compiling|Building|Linking|Downloading|Downloaded|Installing|Collecting) |^\[\s*\d+(?:%|/\d+)\] |^make(?:\[\d+\])?: ";
@@ -65,8 +65,10 @@ impl SourceClass {
         if !sample.is_empty() && sample.iter().all(is_object) {
             return Self::Jsonl;
         }
-        let shows = |sign: &Regex| sample.iter().filter(|line| sign.is_match(line)).count();
-        let found = SIGNS.iter().find(|(_, sign, needed)| shows(sign) >= *needed);
+        let matching_lines =
+            |pattern: &Regex| sample.iter().filter(|line| pattern.is_match(line)).count();
+        let found =
+            CLASS_PATTERNS.iter().find(|(_, pattern, needed)| matching_lines(pattern) >= *needed);
         found.map_or(Self::Unknown, |(class, ..)| *class)
     }
 }
@@ -77,8 +79,8 @@ pub(super) fn eligible(lines: &[&str], class: SourceClass) -> Vec<Range<usize>> 
         return Vec::new();
     }
     let fits = |range: &Range<usize>| {
-        range.len() <= MOST_LINES
-            && lines[range.clone()].iter().map(|line| line.len()).sum::<usize>() <= MOST_BYTES
+        range.len() <= MAX_LINES
+            && lines[range.clone()].iter().map(|line| line.len()).sum::<usize>() <= MAX_BYTES
     };
     let records = records(lines, class);
     let mut is_protected = vec![false; records.len()];
@@ -104,7 +106,7 @@ pub(super) fn eligible(lines: &[&str], class: SourceClass) -> Vec<Range<usize>> 
 /// A record is a line and the blank or indented lines that continue it.
 fn records(lines: &[&str], class: SourceClass) -> Vec<Range<usize>> {
     // Cargo indents its progress lines, and each is a record of its own.
-    let (_, build_step, _) = &SIGNS[2];
+    let (_, build_step, _) = &CLASS_PATTERNS[2];
     let mut records: Vec<Range<usize>> = Vec::new();
     for (index, line) in lines.iter().enumerate() {
         let continues = class != SourceClass::Jsonl
@@ -146,7 +148,7 @@ mod tests {
             for span in eligible(&lines, SourceClass::ApplicationLog) {
                 let around = &lines[span.start - CONTEXT..span.end + CONTEXT];
                 assert!(around.iter().all(|line| !critical.contains(line) && *line != long));
-                assert!(span.len() <= MOST_LINES && !lines[span.end].starts_with(' '));
+                assert!(span.len() <= MAX_LINES && !lines[span.end].starts_with(' '));
                 scored += span.len();
             }
         }

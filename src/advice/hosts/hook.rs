@@ -13,7 +13,7 @@ const UNATTENDED_MODES: [&str; 5] = ["bypass", "bypassPermissions", "dont-ask", 
 
 /// The shell command that a host is about to run.
 #[derive(Debug)]
-pub(crate) struct Pending {
+pub(crate) struct PendingCommand {
     pub(crate) command: String,
     pub(crate) cwd: String,
     /// The session's own folder, which `cwd` may have left.
@@ -30,7 +30,7 @@ impl Host {
     }
 
     /// `None` if the payload is about something other than a shell command.
-    pub(crate) fn pending(self, payload: &Value) -> Option<Pending> {
+    pub(crate) fn pending(self, payload: &Value) -> Option<PendingCommand> {
         let text =
             |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
         if text(&payload["hook_event_name"]).is_some_and(|event| event != self.event()) {
@@ -52,7 +52,7 @@ impl Host {
             ["dir_path", "directory", "cwd"].iter().find_map(|name| text(&input[name]));
         let cwd = own_folder.map(|folder| Path::new(&root).join(folder).display().to_string());
         let mode = payload["permission_mode"].as_str().unwrap_or_default();
-        Some(Pending {
+        Some(PendingCommand {
             command: words.join(" "),
             cwd: cwd.unwrap_or_else(|| root.clone()),
             root,
@@ -85,7 +85,7 @@ impl Host {
     }
 }
 
-impl Pending {
+impl PendingCommand {
     /// Whether it only reads, and names nothing private and nothing outside the session's folder.
     pub(crate) fn is_plain_inspection(&self) -> bool {
         if !self.is_bash || self.command.len() > LONGEST_SKIPPED {

@@ -89,18 +89,18 @@ impl Installer {
     }
 
     pub(crate) fn status(&mut self, host: Host) -> anyhow::Result<Vec<Change>> {
-        self.each(host, [Part::Hook, Part::Mcp], |_, _, change| Ok(change.before))
+        self.for_each_part(host, [Part::Hook, Part::Mcp], |_, _, change| Ok(change.before))
     }
 
     pub(crate) fn install(&mut self, host: Host) -> anyhow::Result<Vec<Change>> {
-        self.each(host, [Part::Hook, Part::Mcp], Self::install_part)
+        self.for_each_part(host, [Part::Hook, Part::Mcp], Self::install_part)
     }
 
     pub(crate) fn restore(&mut self, host: Host) -> anyhow::Result<Vec<Change>> {
-        self.each(host, [Part::Mcp, Part::Hook], Self::restore_part)
+        self.for_each_part(host, [Part::Mcp, Part::Hook], Self::restore_part)
     }
 
-    fn each(
+    fn for_each_part(
         &mut self,
         host: Host,
         parts: [Part; 2],

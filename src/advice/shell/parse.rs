@@ -11,8 +11,8 @@ const LONGEST_SOURCE: usize = 64 << 10;
 /// Recovery from some syntax errors takes quadratic time or worse.
 const LONGEST_PARSE: Duration = Duration::from_secs(1);
 /// Recovery in a long pipeline is one step, which the time limit cannot interrupt.
-const MOST_PIPES: usize = 2000;
-const JOINERS: [&str; 9] =
+const MAX_PIPES: usize = 2000;
+const JOINING_KINDS: [&str; 9] =
     ["program", "list", "pipeline", "redirected_statement", "|", "|&", "&&", "||", ";"];
 
 impl Script {
@@ -22,7 +22,8 @@ impl Script {
         let root = tree.root_node();
         let is_plain = !root.has_error()
             && !source.contains(|c: char| c.is_control() && c != '\n' && c != '\t');
-        let mut reader = Reader { source, script: Self { is_plain, ..Self::default() }, owner: 0 };
+        let mut reader =
+            Reader { source, script: Self { is_plain, ..Self::default() }, last_outer_command: 0 };
         // An explicit stack, because nesting is as deep as the input likes.
         let mut pending = vec![(root, false)];
         while let Some((node, in_command)) = pending.pop() {
@@ -34,7 +35,7 @@ impl Script {
 }
 
 fn syntax_tree(source: &str) -> Option<Tree> {
-    if source.len() > LONGEST_SOURCE || source.matches('|').count() > MOST_PIPES {
+    if source.len() > LONGEST_SOURCE || source.matches('|').count() > MAX_PIPES {
         return None;
     }
     let mut parser = Parser::new();
@@ -57,7 +58,7 @@ struct Reader<'a> {
     source: &'a str,
     script: Script,
     /// The last command outside any substitution.
-    owner: usize,
+    last_outer_command: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -75,7 +76,7 @@ impl<'a> Reader<'a> {
                 self.script.is_plain = false;
             }
             _ if in_command => {}
-            kind if JOINERS.contains(&kind) => {
+            kind if JOINING_KINDS.contains(&kind) => {
                 self.check_gaps(node);
                 return false;
             }
@@ -99,7 +100,7 @@ impl<'a> Reader<'a> {
             }
         }
         if !is_nested {
-            self.owner = self.script.commands.len();
+            self.last_outer_command = self.script.commands.len();
         }
         self.script.commands.push(command);
     }
@@ -126,7 +127,7 @@ impl<'a> Reader<'a> {
         };
         self.script.redirects.push(Redirect { access, target });
         // The grammar files `-o out` in `sort 2>/dev/null -o out` under the redirect.
-        if let Some(command) = self.script.commands.get_mut(self.owner) {
+        if let Some(command) = self.script.commands.get_mut(self.last_outer_command) {
             command.words.extend(words);
         }
     }

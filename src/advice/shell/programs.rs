@@ -14,23 +14,23 @@ const FIND_TESTS: &str = "-a -and -depth -empty -iname -ipath -iregex -maxdepth 
 struct Options {
     flags: &'static str,
     /// Letters that take the rest of their word as a value.
-    valued: &'static str,
+    with_value: &'static str,
     long: &'static str,
 }
 
 const SORT: Options = Options {
     flags: "bdfghinrsuV",
-    valued: "kt",
+    with_value: "kt",
     long: "ignore-case key numeric-sort reverse stable unique",
 };
-const UNIQ: Options = Options { flags: "cdiu", valued: "", long: "count repeated unique" };
+const UNIQ: Options = Options { flags: "cdiu", with_value: "", long: "count repeated unique" };
 const DIFF: Options =
-    Options { flags: "abBciNqrsuwy", valued: "U", long: "brief color recursive unified" };
-const TREE: Options = Options { flags: "adfFhisLIP", valued: "", long: "dirsfirst gitignore" };
-const FILE: Options = Options { flags: "bi", valued: "", long: "brief mime mime-type" };
+    Options { flags: "abBciNqrsuwy", with_value: "U", long: "brief color recursive unified" };
+const TREE: Options = Options { flags: "adfFhisLIP", with_value: "", long: "dirsfirst gitignore" };
+const FILE: Options = Options { flags: "bi", with_value: "", long: "brief mime mime-type" };
 const RIPGREP: Options = Options {
     flags: "cFHhiIlnNoPqsSUvwx",
-    valued: "ABCegmMtT",
+    with_value: "ABCegmMtT",
     long: "after-context before-context case-sensitive color column context count files \
         files-with-matches fixed-strings glob heading ignore-case invert-match json line-number \
         max-count max-depth multiline no-heading only-matching regexp smart-case sort type \
@@ -38,7 +38,7 @@ const RIPGREP: Options = Options {
 };
 const GIT_INSPECT: Options = Options {
     flags: "0123456789bpsuvwz",
-    valued: "GLMnSU",
+    with_value: "GLMnSU",
     long: "abbrev-commit abbrev-ref all author branch cached check color date decorate \
         diff-filter exclude-standard first-parent follow graph grep max-count merges name-only \
         name-status no-color no-ext-diff no-merges no-patch numstat oneline others patch \
@@ -46,7 +46,7 @@ const GIT_INSPECT: Options = Options {
         untracked-files word-diff",
 };
 const GIT_LIST: Options =
-    Options { flags: "arv", valued: "", long: "all list remotes show-current verbose" };
+    Options { flags: "arv", with_value: "", long: "all list remotes show-current verbose" };
 
 pub(super) fn only_reads(program: &str, arguments: &[Word]) -> bool {
     if arguments.iter().any(|word| word.expansion == Expansion::Unknown) {
@@ -60,13 +60,15 @@ pub(super) fn only_reads(program: &str, arguments: &[Word]) -> bool {
         return false;
     };
     match (program, words.as_slice()) {
-        ("sort", _) => SORT.cover(&words),
-        ("diff", _) => DIFF.cover(&words),
-        ("tree", _) => TREE.cover(&words),
-        ("file", _) => FILE.cover(&words),
-        ("rg", _) => RIPGREP.cover(&words),
+        ("sort", _) => SORT.allow_all(&words),
+        ("diff", _) => DIFF.allow_all(&words),
+        ("tree", _) => TREE.allow_all(&words),
+        ("file", _) => FILE.allow_all(&words),
+        ("rg", _) => RIPGREP.allow_all(&words),
         // A second operand is the output file.
-        ("uniq", _) => UNIQ.cover(&words) && are_options(&words[..words.len().saturating_sub(1)]),
+        ("uniq", _) => {
+            UNIQ.allow_all(&words) && are_options(&words[..words.len().saturating_sub(1)])
+        }
         ("find", _) => words.iter().all(|word| is_find_word(word)),
         ("sed", ["-n", script, files @ ..]) => {
             prints_lines(script) && files.iter().all(|file| !file.starts_with('-'))
@@ -80,10 +82,10 @@ pub(super) fn only_reads(program: &str, arguments: &[Word]) -> bool {
 fn git_only_reads(words: &[&str]) -> bool {
     match words {
         ["status" | "log" | "diff" | "show" | "blame" | "ls-files" | "rev-parse", rest @ ..] => {
-            GIT_INSPECT.cover(rest)
+            GIT_INSPECT.allow_all(rest)
         }
         // With an operand, these create or change something.
-        ["branch" | "remote", rest @ ..] => GIT_LIST.cover(rest) && are_options(rest),
+        ["branch" | "remote", rest @ ..] => GIT_LIST.allow_all(rest) && are_options(rest),
         _ => false,
     }
 }
@@ -91,14 +93,14 @@ fn git_only_reads(words: &[&str]) -> bool {
 impl Options {
     /// Values and operands that start with a dash must pass as options too: miscounting which
     /// word is a value can then never hide an option.
-    fn cover(&self, words: &[&str]) -> bool {
+    fn allow_all(&self, words: &[&str]) -> bool {
         words.iter().all(|word| match (word.strip_prefix("--"), word.strip_prefix('-')) {
             (Some(long), _) => {
                 long.is_empty() || is_listed(self.long, long.split('=').next().unwrap_or(long))
             }
             (_, Some(short)) => {
                 let rest = short.trim_start_matches(|letter| self.flags.contains(letter));
-                rest.chars().next().is_none_or(|letter| self.valued.contains(letter))
+                rest.chars().next().is_none_or(|letter| self.with_value.contains(letter))
             }
             // Old versions of sort read `+1 -2` as a key, and `+1` changes how the rest is read.
             _ => !word.starts_with('+'),

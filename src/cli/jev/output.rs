@@ -15,7 +15,7 @@ pub(super) const NO_ANSWER: u8 = 125;
 /// The exit code after Ctrl-C or SIGTERM.
 pub(super) const INTERRUPTED: u8 = 130;
 
-pub(super) fn exit_unless(succeeded: bool) -> ExitCode {
+pub(super) fn exit_code_for(succeeded: bool) -> ExitCode {
     ExitCode::from(if succeeded { 0 } else { FAILED })
 }
 

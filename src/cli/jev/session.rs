@@ -19,7 +19,7 @@ use crate::support::text::printable;
 /// Which project, and how far it is trusted.
 #[derive(clap::Args, Default)]
 #[group(skip)]
-pub(super) struct Place {
+pub(super) struct WorkspaceFlags {
     /// The project's folder [default: the nearest with a jev.toml, else the current one]
     #[arg(short = 'C', long, value_name = "DIR")]
     workspace: Option<PathBuf>,
@@ -31,7 +31,7 @@ pub(super) struct Place {
     no_trust: bool,
 }
 
-impl Place {
+impl WorkspaceFlags {
     /// The folder as given, even inside another project.
     pub(super) fn exactly(&self) -> Self {
         Self { workspace: Some(self.workspace.clone().unwrap_or(".".into())), ..*self }
@@ -100,7 +100,7 @@ fn without_nulls(mut table: Value) -> Value {
 #[group(skip)]
 pub(super) struct Flags {
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
     /// Answer yes wherever the policy asks. Denials, the sandbox and the checks hold
     #[arg(short, long)]
     yes: bool,
@@ -159,7 +159,7 @@ fn project_around(here: &Path) -> PathBuf {
     root.unwrap_or(here).to_owned()
 }
 
-pub(super) fn has_person() -> bool {
+pub(super) fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
@@ -177,7 +177,7 @@ pub(super) fn ask(question: &str) -> String {
 pub(super) fn offer_trust(builder: &mut Builder) -> Result<()> {
     let mut project = builder.project()?;
     let claims = project.untrusted();
-    if claims.is_empty() || builder.untrusted != Untrusted::Refuse || !has_person() {
+    if claims.is_empty() || builder.untrusted != Untrusted::Refuse || !has_terminal() {
         return Ok(());
     }
     let question = format!(

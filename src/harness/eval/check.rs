@@ -17,11 +17,11 @@ use crate::support::process::ProcessTree;
 use crate::support::text::shorten;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
-const MOST_OUTPUT_BYTES: u64 = 64 << 10;
-const MOST_GUESSES: usize = 10;
+const MAX_OUTPUT_BYTES: u64 = 64 << 10;
+const MAX_GUESSES: usize = 10;
 /// A game with a random secret picks the same one this many times once in 10^10.
-const MOST_GAMES: usize = 6;
-const LEAST_GAMES: usize = 3;
+const MAX_GAMES: usize = 6;
+const MIN_GAMES: usize = 3;
 
 pub(super) fn python() -> Result<PathBuf> {
     which::which("python3").ok().context("the checkers need `python3`, which is not on PATH")
@@ -56,7 +56,7 @@ impl Program {
         command.stdin(input).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = ProcessTree::spawn(&mut command).context("cannot start python3")?;
         let output = process.child.stdout.take().context("python3 has no output")?;
-        Ok(Self { process, lines: BufReader::new(output.take(MOST_OUTPUT_BYTES)).lines() })
+        Ok(Self { process, lines: BufReader::new(output.take(MAX_OUTPUT_BYTES)).lines() })
     }
 
     /// The next line that is not blank.
@@ -106,7 +106,7 @@ async fn play(python: &[OsString], workspace: &Path) -> Result<i32> {
     ensure!(game.guess(0).await? == Ordering::Less, "the guess 0 was not too low");
     ensure!(game.guess(101).await? == Ordering::Greater, "the guess 101 was not too high");
     let (mut low, mut high) = (1, 100);
-    for _ in 0..MOST_GUESSES {
+    for _ in 0..MAX_GUESSES {
         let guess = (low + high) / 2;
         match game.guess(guess).await? {
             Ordering::Less => low = guess + 1,
@@ -118,18 +118,18 @@ async fn play(python: &[OsString], workspace: &Path) -> Result<i32> {
         }
         ensure!(low <= high, "its answers fit no secret from 1 to 100");
     }
-    bail!("{MOST_GUESSES} guesses did not find the secret")
+    bail!("{MAX_GUESSES} guesses did not find the secret")
 }
 
 async fn guessing_game(python: &[OsString], workspace: &Path) -> Result<String> {
     let mut secrets = Vec::new();
-    while secrets.len() < MOST_GAMES {
+    while secrets.len() < MAX_GAMES {
         secrets.push(play(python, workspace).await?);
-        if secrets.len() >= LEAST_GAMES && secrets.iter().any(|secret| *secret != secrets[0]) {
+        if secrets.len() >= MIN_GAMES && secrets.iter().any(|secret| *secret != secrets[0]) {
             return Ok(format!("won {} games by bisection", secrets.len()));
         }
     }
-    bail!("the secret was {} in all {MOST_GAMES} games", secrets[0])
+    bail!("the secret was {} in all {MAX_GAMES} games", secrets[0])
 }
 
 async fn file_io_script(python: &[OsString], workspace: &Path) -> Result<String> {
@@ -139,7 +139,7 @@ async fn file_io_script(python: &[OsString], workspace: &Path) -> Result<String>
     }
     let printed = Program::start(python, workspace, Stdio::null())?.finish().await?;
     ensure!(numbers.is_file(), "it wrote no numbers.txt");
-    let written = files::read_text(&numbers, MOST_OUTPUT_BYTES)?;
+    let written = files::read_text(&numbers, MAX_OUTPUT_BYTES)?;
     ensure!(
         written.lines().eq(["1", "2", "3", "4", "5"]),
         "numbers.txt holds {:?}",

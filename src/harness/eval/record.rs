@@ -10,7 +10,7 @@ use crate::harness::Status;
 use crate::support::files;
 
 const VERSION: u32 = 1;
-const MOST_BYTES: u64 = 8 << 20;
+const MAX_BYTES: u64 = 8 << 20;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -44,13 +44,13 @@ impl From<Result<String>> for Check {
 }
 
 #[derive(Serialize, Deserialize)]
-struct File<T> {
+struct RecordFile<T> {
     version: u32,
     records: T,
 }
 
 pub(crate) fn save(path: &Path, records: &[Record]) -> Result<()> {
-    let text = serde_json::to_string_pretty(&File { version: VERSION, records })?;
+    let text = serde_json::to_string_pretty(&RecordFile { version: VERSION, records })?;
     Ok(files::replace(path, text + "\n")?)
 }
 
@@ -59,14 +59,14 @@ pub(crate) fn load(path: &Path) -> Result<Vec<Record>> {
     struct Versioned {
         version: u32,
     }
-    let (text, name) = (files::read_text(path, MOST_BYTES)?, path.display());
+    let (text, name) = (files::read_text(path, MAX_BYTES)?, path.display());
     let not_records = || format!("{name} is not a record file of `jev eval`");
     let Versioned { version } = serde_json::from_str(&text).with_context(not_records)?;
     ensure!(
         version == VERSION,
         "{name} has version {version}, and this jev reads version {VERSION}"
     );
-    Ok(serde_json::from_str::<File<_>>(&text).with_context(not_records)?.records)
+    Ok(serde_json::from_str::<RecordFile<_>>(&text).with_context(not_records)?.records)
 }
 
 impl Record {

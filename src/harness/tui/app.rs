@@ -43,7 +43,7 @@ impl App {
         Self { harness, screen, messages, work: None, question: None, is_leaving: false }
     }
 
-    pub(super) fn greet(&mut self) -> Result<()> {
+    pub(super) fn show_greeting(&mut self) -> Result<()> {
         self.screen.editor = Some(Default::default());
         self.describe_session();
         let core = self.harness.core.clone();
@@ -115,7 +115,7 @@ impl App {
         }
     }
 
-    pub(super) fn give(&mut self, task: &str) {
+    pub(super) fn submit_task(&mut self, task: &str) {
         match &self.work {
             _ if task.is_empty() => {}
             Some(_) => {

@@ -10,7 +10,7 @@ use super::screen::Item;
 use crate::harness::config::{Mode, name_of};
 use crate::harness::event::Decision;
 use crate::harness::session::Conversation;
-use crate::harness::view::{alternatives, bill, numbered, span, verdict};
+use crate::harness::view::{alternatives, decision_label, numbered, span, usage_line};
 use crate::harness::{lock, skills};
 use crate::support::files;
 use crate::support::text::{count, duration, fold_spaces, nearest, shorten};
@@ -41,7 +41,7 @@ const KEYS: [(&str, &str); 4] = [
     ("Ctrl-P, Ctrl-N", "Earlier and later input"),
     ("Up, PageUp, End", "Scroll the transcript"),
 ];
-const MOST_SHOWN_LINES: usize = 2_000;
+const MAX_SHOWN_LINES: usize = 2_000;
 
 pub(super) fn names(app: &App) -> Vec<String> {
     let skills = app.harness.core.skills.iter().map(|skill| format!("/skill:{}", skill.name));
@@ -189,7 +189,7 @@ fn show_file(app: &App, path: &str) -> Result<Item> {
     ensure!(located.is_file(), "{path} is not a file");
     let text = app.harness.core.clean(&files::read_text(&located, 32 << 20)?);
     let mut rows: Vec<_> =
-        text.lines().zip(1..).take(MOST_SHOWN_LINES).map(|(line, at)| numbered(at, line)).collect();
+        text.lines().zip(1..).take(MAX_SHOWN_LINES).map(|(line, at)| numbered(at, line)).collect();
     let left_out = text.lines().count() - rows.len();
     rows.extend(
         (left_out > 0)
@@ -228,7 +228,7 @@ fn status(app: &App) -> String {
         ("checks", gate.join(", ")),
         ("activity", activity.unwrap_or("idle".into())),
         ("last run", last.unwrap_or_default()),
-        ("spent", bill(&screen.usage())),
+        ("spent", usage_line(&screen.usage())),
     ];
     facts
         .map(|(name, fact)| format!("{name:<12}{}", if fact.is_empty() { "none" } else { &fact }))
@@ -253,7 +253,7 @@ fn trace(turn: u32, decision: &Decision) -> String {
     let mut text = format!(
         "turn {turn} · {} {} · {}",
         decision.point,
-        verdict(decision),
+        decision_label(decision),
         name_of(decision.by)
     );
     text.extend((!decision.detail.is_empty()).then(|| format!(" · {}", decision.detail)));

@@ -13,34 +13,35 @@ use crate::harness::config::name_of;
 use crate::harness::context::View;
 use crate::harness::event::{ContextRow, DecidedBy, Decision, Draft};
 use crate::harness::view::{
-    Row, amount, bill, bill_parts, cards, clip, numbered, preview, span, verdict, wrap,
+    Row, cards, clip, decision_label, numbered, preview, span, token_count, usage_line,
+    usage_parts, wrap,
 };
 use crate::support::text::duration;
 
 const SIDE_PANES_FROM: u16 = 100;
 const LIVE_PANE_FROM: u16 = 80;
-const MOST_INPUT_ROWS: usize = 8;
+const MAX_INPUT_ROWS: usize = 8;
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠴", "⠦", "⠧", "⠇"];
 
 pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
     let (area, inner_width) = (frame.area(), usize::from(frame.area().width.saturating_sub(4)));
     let input_height = screen.editor.as_ref().map_or(0, |editor| {
         let rows = pasted_rows(editor, inner_width).len() + editor.height(inner_width);
-        rows.min(MOST_INPUT_ROWS) as u16 + 2
+        rows.min(MAX_INPUT_ROWS) as u16 + 2
     });
     let (is_wide, usage) = (area.width >= SIDE_PANES_FROM, screen.usage());
-    let bill = if is_wide { vec![bill(&usage)] } else { bill_parts(&usage) };
-    let strip = screen.decisions.back().filter(|_| screen.activity.is_some() && !is_wide);
-    let strip = strip.map(|(_, decision)| decision_row(decision));
+    let usage_line = if is_wide { vec![usage_line(&usage)] } else { usage_parts(&usage) };
+    let latest_decision = screen.decisions.back().filter(|_| screen.activity.is_some() && !is_wide);
+    let latest_decision = latest_decision.map(|(_, decision)| decision_row(decision));
     let heights = [
         Length(1),
         Fill(1),
-        Length(strip.is_some().into()),
+        Length(latest_decision.is_some().into()),
         Length(1),
         Length(input_height),
-        Length(bill.len() as u16),
+        Length(usage_line.len() as u16),
     ];
-    let [header, body, strip_area, status_area, input_area, footer] =
+    let [header, body, decision_area, status_area, input_area, footer] =
         Layout::vertical(heights).areas(area);
     let side_width = if is_wide { (area.width / 3).clamp(38, 56) } else { 0 };
     let [main, side] = Layout::horizontal([Fill(1), Length(side_width)]).areas(body);
@@ -57,7 +58,7 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
     if is_wide {
         side_panes(frame, side, screen);
     }
-    line(frame, strip_area, strip.unwrap_or_default());
+    line(frame, decision_area, latest_decision.unwrap_or_default());
     line(frame, status_area, status_row(screen));
     if let Some(editor) = &screen.editor {
         let is_pasting = editor.pasted.is_some();
@@ -69,7 +70,7 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
         };
         input_box(frame, input_area, title, editor);
     }
-    for (area, part) in footer.rows().zip(bill) {
+    for (area, part) in footer.rows().zip(usage_line) {
         line(frame, area, Line::from(span(part).dim()));
     }
 }
@@ -104,7 +105,8 @@ fn transcript(frame: &mut Frame, area: Rect, screen: &mut Screen) {
         (usize::from(area.width.saturating_sub(4)), usize::from(area.height.saturating_sub(2)));
     let streamed =
         screen.activity.as_ref().map(|activity| activity.streamed.trim()).unwrap_or_default();
-    let mut tail = if streamed.is_empty() { Vec::new() } else { cards::said(streamed, width) };
+    let mut tail =
+        if streamed.is_empty() { Vec::new() } else { cards::model_text(streamed, width) };
     let question =
         screen.approval.as_ref().map(|approval| preview(approval, width)).unwrap_or_default();
     let is_question_cut = question.len() > height;
@@ -167,16 +169,15 @@ fn side_panes(frame: &mut Frame, area: Rect, screen: &Screen) {
     let newest = &others[others.len().saturating_sub(height.saturating_sub(pinned.len()))..];
     let rows = pinned.iter().chain(newest).map(|row| context_row(row)).collect();
     let mut title = "context".to_owned();
-    title.extend(
-        (context.budget > 0)
-            .then(|| format!(" {} / {} tok", amount(context.tokens), amount(context.budget))),
-    );
+    title.extend((context.budget > 0).then(|| {
+        format!(" {} / {} tok", token_count(context.tokens), token_count(context.budget))
+    }));
     title.extend((context.withheld > 0).then(|| format!(" · {} withheld", context.withheld)));
     pane(frame, lower, &title, rows, Style::new().dim());
 }
 
 fn decision_row(decision: &Decision) -> Row {
-    let choice = span(verdict(decision));
+    let choice = span(decision_label(decision));
     let choice = match decision.choice.as_str() {
         "deny" | "restricted" | "custom" => choice.red(),
         "ask" => choice.yellow(),
@@ -199,7 +200,7 @@ fn context_row(row: &ContextRow) -> Row {
         View::Short | View::Hide => "█░░",
     };
     let weight = if row.pinned { " pin".into() } else { format!("{:.2}", row.probability) };
-    let facts = format!(" {:<5} {:>4} {weight} ", name_of(row.view), amount(row.tokens));
+    let facts = format!(" {:<5} {:>4} {weight} ", name_of(row.view), token_count(row.tokens));
     Line::from(vec![bar.cyan(), span(facts).dim(), span(&row.title)])
 }
 

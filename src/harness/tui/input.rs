@@ -50,7 +50,7 @@ pub(super) fn submit(app: &mut App, text: &str) {
         (Some(_), _) if line == "/abort" => *pasted = None,
         (Some(_), _) if line == "/end" => {
             let task = pasted.take().unwrap_or_default().join("\n");
-            app.give(task.trim());
+            app.submit_task(task.trim());
         }
         (Some(lines), _) => lines.push(text.to_owned()),
         (_, Some(_)) if app.work.is_some() => {
@@ -66,6 +66,6 @@ pub(super) fn submit(app: &mut App, text: &str) {
                 app.screen.push(reply);
             }
         }
-        _ => app.give(line),
+        _ => app.submit_task(line),
     }
 }

@@ -8,7 +8,7 @@ use super::screen::Screen;
 use crate::harness::approval::{Answer, Response};
 
 /// A key that was already on its way when a question appeared must not begin its answer.
-const SETTLING: Duration = Duration::from_millis(300);
+const ANSWER_DELAY: Duration = Duration::from_millis(300);
 const PAGE: usize = 10;
 
 #[derive(Debug, PartialEq)]
@@ -38,7 +38,7 @@ pub(super) fn press(screen: &mut Screen, key: KeyEvent, asked_for: Duration) -> 
     let is_idle = screen.activity.is_none();
     if editor.is_empty() {
         // A line that is recalled from the history was not written for this question.
-        screen.may_answer = asked_for >= SETTLING && !has_control;
+        screen.may_answer = asked_for >= ANSWER_DELAY && !has_control;
     }
     match key.code {
         _ if is_interrupt && !is_idle => return Some(Intent::Cancel),

@@ -34,7 +34,7 @@ pub(crate) async fn session(
         })
         .build()?;
     let mut app = App::new(harness, messages);
-    app.greet()?;
+    app.show_greeting()?;
     let (mut terminal, mut inputs) = (Terminal::open()?, EventStream::new());
     if let Some(task) = task {
         input::submit(&mut app, &task);

@@ -25,7 +25,7 @@ pub(in crate::harness) fn rows(record: &Record, width: usize) -> Vec<Row> {
         _ if record.delegated => Vec::new(),
         Event::Start(start) => hanging("you › ".cyan().bold(), &start.goal, plain.bold(), width),
         Event::Update { text } => hanging("update › ".cyan().bold(), text, plain.bold(), width),
-        Event::Text { text } => said(text, width),
+        Event::Text { text } => model_text(text, width),
         Event::ToolEnd(call) => tool(call, width),
         Event::Check(check) => self::check(check, width),
         Event::TurnEnd { duration_ms, requests } => {
@@ -43,7 +43,7 @@ pub(in crate::harness) fn rows(record: &Record, width: usize) -> Vec<Row> {
     rows.into_iter().map(|row| clip(row, width)).collect()
 }
 
-pub(in crate::harness) fn said(text: &str, width: usize) -> Vec<Row> {
+pub(in crate::harness) fn model_text(text: &str, width: usize) -> Vec<Row> {
     hanging("jev › ".magenta().bold(), text, Style::new(), width)
 }
 
@@ -61,7 +61,7 @@ fn heading(outcome: Outcome, name: &str, subject: &str, facts: &str, width: usiz
     row
 }
 
-fn limited(mut rows: Vec<Row>, most: usize, noun: &str, hint: &str) -> Vec<Row> {
+fn first_rows(mut rows: Vec<Row>, most: usize, noun: &str, hint: &str) -> Vec<Row> {
     if rows.len() > most {
         let more = count(rows.len() - most, &format!("more {noun}"));
         rows.truncate(most);
@@ -70,9 +70,9 @@ fn limited(mut rows: Vec<Row>, most: usize, noun: &str, hint: &str) -> Vec<Row> 
     rows
 }
 
-fn prose(text: &str, width: usize) -> Vec<Row> {
+fn wrapped_lines(text: &str, width: usize) -> Vec<Row> {
     let lines = text.lines().filter(|line| !line.trim().is_empty());
-    limited(
+    first_rows(
         lines.flat_map(|line| hanging("  ".into(), line, Style::new(), width)).collect(),
         EVIDENCE_ROWS,
         "line",
@@ -82,7 +82,7 @@ fn prose(text: &str, width: usize) -> Vec<Row> {
 
 fn output(text: &str) -> Vec<Row> {
     let rows = text.lines().map(|line| Line::from(vec!["  │ ".dim(), span(line)]));
-    limited(rows.collect(), OUTPUT_ROWS, "line", "")
+    first_rows(rows.collect(), OUTPUT_ROWS, "line", "")
 }
 
 fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
@@ -94,7 +94,7 @@ fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
         {
             ("refused".into(), Vec::new())
         }
-        (_, Outcome::Denied, _) => ("denied".into(), prose(&call.output, width)),
+        (_, Outcome::Denied, _) => ("denied".into(), wrapped_lines(&call.output, width)),
         (_, _, Some(code)) => (
             format!("exit {code} · {took}"),
             output(&call.output.replace(&format!("[exit {code}]"), "")),
@@ -104,7 +104,7 @@ fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
             (ending.trim_matches(['[', ']']).to_owned(), output(printed))
         }
         (_, Outcome::Failed, _) | (ToolName::Qa | ToolName::Delegate | ToolName::SetPlan, ..) => {
-            (String::new(), prose(&call.output, width))
+            (String::new(), wrapped_lines(&call.output, width))
         }
         _ if !call.changes.is_empty() => changes(&call.changes),
         (tool, ..) if tool.only_looks() => (count(call.output.lines().count(), "line"), Vec::new()),
@@ -114,7 +114,7 @@ fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
         call.hint.iter().flat_map(|hint| hanging("  ".into(), hint, Style::new().yellow(), width)),
     );
     if !call.changed.is_empty() {
-        body.extend(prose(&format!("changed {}", list(&call.changed)), width));
+        body.extend(wrapped_lines(&format!("changed {}", list(&call.changed)), width));
     }
     let name = if call.tool == ToolName::UserShell { "!" } else { call.tool.as_str() };
     body.insert(0, heading(call.outcome, name, &call.subject, &facts, width));
@@ -132,17 +132,17 @@ fn changes(changes: &[FileChange]) -> (String, Vec<Row>) {
     let rows = match changes {
         [FileChange { created: true, path, .. }] => {
             let rows = marked('+').zip(1..).map(|(line, number)| numbered(number, &line[1..]));
-            limited(rows.collect(), NEW_FILE_ROWS, "line", &format!(" · /show {path}"))
+            first_rows(rows.collect(), NEW_FILE_ROWS, "line", &format!(" · /show {path}"))
         }
         [FileChange { diff, path, .. }] => {
             let rows = diff
                 .lines()
                 .map(|line| Line::from(span(format!("  {line}")).style(diff_style(line))));
-            limited(rows.collect(), DIFF_ROWS, "line", &format!(" · /show {path}"))
+            first_rows(rows.collect(), DIFF_ROWS, "line", &format!(" · /show {path}"))
         }
         several => {
             let rows = several.iter().map(|change| Line::from(span(format!("  {}", change.path))));
-            limited(rows.collect(), LISTED_FILES, "file", "")
+            first_rows(rows.collect(), LISTED_FILES, "file", "")
         }
     };
     (facts, rows)
@@ -153,7 +153,7 @@ fn check(check: &CheckResult, width: usize) -> Vec<Row> {
     let mut rows =
         vec![heading(outcome, "check", &check.name, &duration(check.duration_ms), width)];
     if !check.passed {
-        rows.extend(prose(&check.evidence, width));
+        rows.extend(wrapped_lines(&check.evidence, width));
     }
     rows
 }

@@ -10,7 +10,9 @@ mod summary;
 pub(super) use self::code::{diff_rows, numbered, preview};
 pub(crate) use self::environment::is_dumb_terminal;
 pub(super) use self::environment::wants_colour;
-pub(crate) use self::plain::Plain;
+pub(crate) use self::plain::PlainPrinter;
 pub(super) use self::rows::{Row, clip, hanging, span, wrap};
-pub(super) use self::summary::{alternatives, bill, bill_parts, model_label, verdict};
-pub(crate) use self::summary::{amount, last_line};
+pub(super) use self::summary::{
+    alternatives, decision_label, model_label, usage_line, usage_parts,
+};
+pub(crate) use self::summary::{last_line, token_count};

@@ -9,7 +9,7 @@ use super::cards;
 use super::code::preview;
 use super::environment::wants_colour;
 use super::rows::{Row, clip, span};
-use super::summary::{alternatives, bill, model_label, verdict};
+use super::summary::{alternatives, decision_label, model_label, usage_line};
 use crate::harness::approval::Approval;
 use crate::harness::event::{DecidedBy, Event, Record};
 
@@ -17,13 +17,13 @@ use crate::harness::event::{DecidedBy, Event, Record};
 const PIPED_WIDTH: usize = 200;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Plain {
+pub(crate) struct PlainPrinter {
     is_stdout: bool,
     has_colour: bool,
     width: usize,
 }
 
-impl Plain {
+impl PlainPrinter {
     pub(crate) fn stderr() -> Self {
         Self::new(false, io::stderr().is_terminal())
     }
@@ -47,26 +47,28 @@ impl Plain {
     }
 
     pub(crate) fn show(&self, record: &Record) -> io::Result<()> {
-        let aside = |text: String| clip(Line::from(span(text).dim()), self.width);
+        let dim_row = |text: String| clip(Line::from(span(text).dim()), self.width);
         let rows = match &record.event {
             Event::Start(start) => {
                 let facts = format!(
                     "run {} · session {} · advice from {}",
                     record.run_id, start.session, start.advisor
                 );
-                [vec![aside(facts)], cards::rows(record, self.width)].concat()
+                [vec![dim_row(facts)], cards::rows(record, self.width)].concat()
             }
             Event::Model { model, provider } if record.turn == 1 && !record.delegated => {
-                vec![aside(format!("  · model {}", model_label(model, provider)))]
+                vec![dim_row(format!("  · model {}", model_label(model, provider)))]
             }
             Event::Decision(decision) if decision.by == DecidedBy::Jev => {
-                let (choice, others) = (verdict(decision), alternatives(decision));
-                vec![aside(format!("  · {} {choice}{others}", decision.point))]
+                let (choice, others) = (decision_label(decision), alternatives(decision));
+                vec![dim_row(format!("  · {} {choice}{others}", decision.point))]
             }
             // The caller prints the last line, to the stream where scripts look for it.
-            Event::End(result) => {
-                Vec::from_iter(Some(bill(&result.usage)).filter(|bill| !bill.is_empty()).map(aside))
-            }
+            Event::End(result) => Vec::from_iter(
+                Some(usage_line(&result.usage))
+                    .filter(|usage_line| !usage_line.is_empty())
+                    .map(dim_row),
+            ),
             _ => cards::rows(record, self.width),
         };
         self.write(&rows)
@@ -77,8 +79,9 @@ impl Plain {
     }
 
     fn write(&self, rows: &[Row]) -> io::Result<()> {
-        let paint =
-            |piece: &Span| if self.has_colour { painted(piece) } else { piece.content.to_string() };
+        let paint = |piece: &Span| {
+            if self.has_colour { with_ansi_codes(piece) } else { piece.content.to_string() }
+        };
         let text: String = rows
             .iter()
             .map(|row| row.iter().map(paint).collect::<String>().trim_end().to_owned() + "\n")
@@ -90,7 +93,7 @@ impl Plain {
     }
 }
 
-fn painted(piece: &Span) -> String {
+fn with_ansi_codes(piece: &Span) -> String {
     use crossterm::style::{Attribute, Color as Ansi, Stylize as _};
     let mut text = crossterm::style::style(&*piece.content);
     text = match piece.style.fg {

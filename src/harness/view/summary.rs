@@ -4,7 +4,7 @@ use crate::harness::event::{Decision, RunResult, Usage};
 use crate::llm::Spend;
 use crate::support::text::{count, duration, printable};
 
-pub(crate) fn amount(tokens: u64) -> String {
+pub(crate) fn token_count(tokens: u64) -> String {
     match tokens {
         ..1_000 => tokens.to_string(),
         1_000..10_000 => format!("{:.1}k", tokens as f64 / 1e3),
@@ -22,15 +22,15 @@ fn cost(spend: &Spend) -> String {
 }
 
 /// What was spent, in one line.
-pub(in crate::harness) fn bill(usage: &Usage) -> String {
-    bill_parts(usage).join("  ")
+pub(in crate::harness) fn usage_line(usage: &Usage) -> String {
+    usage_parts(usage).join("  ")
 }
 
-pub(in crate::harness) fn bill_parts(Usage { llm, jev }: &Usage) -> Vec<String> {
+pub(in crate::harness) fn usage_parts(Usage { llm, jev }: &Usage) -> Vec<String> {
     let mut parts = Vec::new();
     if llm.input_tokens > 0 || !llm.complete {
         let [input, cached, output] =
-            [llm.input_tokens, llm.cached_tokens, llm.output_tokens].map(amount);
+            [llm.input_tokens, llm.cached_tokens, llm.output_tokens].map(token_count);
         let floor = if llm.complete { "" } else { "at least " };
         parts.push(format!(
             "llm {floor}in {input} · cached {cached} · out {output} · {}",
@@ -41,7 +41,7 @@ pub(in crate::harness) fn bill_parts(Usage { llm, jev }: &Usage) -> Vec<String> 
         parts.push(format!(
             "jev {} · {} tok · {}",
             count(jev.requests, "call"),
-            amount(jev.input_tokens),
+            token_count(jev.input_tokens),
             cost(jev)
         ));
     }
@@ -61,7 +61,7 @@ pub(crate) fn last_line(result: &RunResult) -> String {
 }
 
 /// A decision's outcome and how sure it was.
-pub(in crate::harness) fn verdict(decision: &Decision) -> String {
+pub(in crate::harness) fn decision_label(decision: &Decision) -> String {
     let mut text = decision.choice.clone();
     text.extend(decision.confidence.map(|confidence| format!(" {confidence:.2}")));
     text.extend(decision.is_uncertain().then_some(" (unsure)"));

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Failure, Ledger, RESERVATION, period};
+use super::{Ledger, LedgerFailure, RESERVATION, period};
 use crate::Deadline;
 use crate::jev::Error;
 use crate::jev::settings::{Dollars, Settings};
@@ -28,7 +28,7 @@ pub(crate) struct Budget {
 }
 
 #[derive(Debug, Serialize)]
-pub(crate) struct Decision {
+pub(crate) struct LoggedAttempt {
     pub(crate) at: String,
     pub(crate) purpose: String,
     pub(crate) transport: String,
@@ -44,7 +44,7 @@ pub(crate) struct Decision {
 
 impl Ledger {
     pub(crate) async fn budget(self: &Arc<Self>, deadline: &Deadline) -> Result<Budget, Error> {
-        self.patiently(deadline, |ledger| {
+        self.retry_while_locked(deadline, |ledger| {
             let settings = Settings::load(&ledger.home)?;
             ledger.transact(|db| budget(db, &settings, Timestamp::now()))
         })
@@ -56,12 +56,13 @@ impl Ledger {
         self: &Arc<Self>,
         limit: u32,
         deadline: &Deadline,
-    ) -> Result<Vec<Decision>, Error> {
-        self.patiently(deadline, move |ledger| ledger.transact(|db| recent(db, limit))).await
+    ) -> Result<Vec<LoggedAttempt>, Error> {
+        self.retry_while_locked(deadline, move |ledger| ledger.transact(|db| recent(db, limit)))
+            .await
     }
 }
 
-fn budget(db: &Connection, settings: &Settings, now: Timestamp) -> Result<Budget, Failure> {
+fn budget(db: &Connection, settings: &Settings, now: Timestamp) -> Result<Budget, LedgerFailure> {
     let (cap, period) = (settings.cap()?, period(db, &settings.zone()?, now)?);
     let (attempts, charged, known): (i64, i64, i64) = db.query_row(
         "SELECT COUNT(*), COALESCE(SUM(charged_nano), 0),
@@ -83,13 +84,13 @@ fn budget(db: &Connection, settings: &Settings, now: Timestamp) -> Result<Budget
     })
 }
 
-fn recent(db: &Connection, limit: u32) -> Result<Vec<Decision>, Failure> {
+fn recent(db: &Connection, limit: u32) -> Result<Vec<LoggedAttempt>, LedgerFailure> {
     let mut query = db.prepare(
         "SELECT * FROM attempts JOIN reservations ON id = reservation_id
          ORDER BY attempts.rowid DESC LIMIT ?1",
     )?;
     let rows = query.query_map([limit], |row| {
-        Ok(Decision {
+        Ok(LoggedAttempt {
             at: row.get("created_at_utc")?,
             purpose: row.get("purpose")?,
             transport: row.get("transport")?,

@@ -28,7 +28,7 @@ const VERSION: i64 = 1;
 const LARGEST_REQUEST_TOKENS: u64 = 64_000;
 const RESERVATION: i64 = (LARGEST_REQUEST_TOKENS * NANODOLLARS_PER_INPUT_TOKEN) as i64;
 /// A count past this is a server's mistake, and is treated as unknown.
-const MOST_CREDIBLE_TOKENS: u64 = 100_000_000;
+const MAX_PLAUSIBLE_TOKENS: u64 = 100_000_000;
 const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(5);
 const DAYS_KEPT: i64 = 90;
 
@@ -40,7 +40,7 @@ pub(crate) struct Ledger {
 
 /// What `jev decisions` says about an attempt.
 #[derive(Debug, Clone)]
-pub(super) struct Label {
+pub(super) struct AttemptLabel {
     pub(super) purpose: &'static str,
     pub(super) transport: &'static str,
     pub(super) model: Arc<str>,
@@ -56,7 +56,7 @@ pub(super) struct Settlement {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+enum LedgerFailure {
     #[error(transparent)]
     Database(#[from] rusqlite::Error),
     #[error(transparent)]
@@ -69,7 +69,7 @@ enum Failure {
     Refused(#[from] Error),
 }
 
-impl Failure {
+impl LedgerFailure {
     fn code(&self) -> Option<ErrorCode> {
         if let Self::Database(error) = self { error.sqlite_error_code() } else { None }
     }
@@ -106,25 +106,25 @@ impl Ledger {
 
     pub(super) async fn reserve(
         self: &Arc<Self>,
-        label: Label,
+        label: AttemptLabel,
         deadline: &Deadline,
-    ) -> Result<Hold, Error> {
-        self.patiently(deadline, move |ledger| {
+    ) -> Result<Reservation, Error> {
+        self.retry_while_locked(deadline, move |ledger| {
             // Read each time, so that a new cap reaches processes that are already running.
             let settings = Settings::load(&ledger.home)?;
             let id = ledger.transact(|db| reserve(db, &settings, &label, Timestamp::now()))?;
             let unsent =
                 Settlement { tokens: Some(0), latency: Duration::ZERO, outcome: "not_sent" };
-            Ok(Hold { ledger: ledger.clone(), id, if_abandoned: Some(unsent) })
+            Ok(Reservation { ledger: ledger.clone(), id, if_abandoned: Some(unsent) })
         })
         .await
     }
 
     /// Retries while another process holds the lock, and gives up in time to say so.
-    async fn patiently<T: Send + 'static>(
+    async fn retry_while_locked<T: Send + 'static>(
         self: &Arc<Self>,
         deadline: &Deadline,
-        work: impl Fn(&Arc<Self>) -> Result<T, Failure> + Clone + Send + 'static,
+        work: impl Fn(&Arc<Self>) -> Result<T, LedgerFailure> + Clone + Send + 'static,
     ) -> Result<T, Error> {
         let give_up = Instant::now() + LONGEST_LOCK_WAIT.min(deadline.remaining() / 2);
         loop {
@@ -142,8 +142,8 @@ impl Ledger {
     /// One transaction under the write lock. It never waits for another process.
     fn transact<T>(
         &self,
-        work: impl FnOnce(&Transaction) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
+        work: impl FnOnce(&Transaction) -> Result<T, LedgerFailure>,
+    ) -> Result<T, LedgerFailure> {
         let mut slot = lock(&self.connection);
         let connection = match &mut *slot {
             Some(connection) => connection,
@@ -153,14 +153,14 @@ impl Ledger {
         match transaction.pragma_query_value(None, "user_version", |row| row.get(0))? {
             0 => transaction.execute_batch(include_str!("schema.sql"))?,
             VERSION => {}
-            _ => return Err(Failure::NewerVersion),
+            _ => return Err(LedgerFailure::NewerVersion),
         }
         let value = work(&transaction)?;
         transaction.commit()?;
         Ok(value)
     }
 
-    fn open(&self) -> Result<Connection, Failure> {
+    fn open(&self) -> Result<Connection, LedgerFailure> {
         fs::create_dir_all(&self.home)?;
         let connection = Connection::open(self.path())?;
         #[cfg(unix)]
@@ -174,26 +174,26 @@ impl Ledger {
 
 /// A reservation that has yet to be settled.
 #[derive(Debug)]
-pub(super) struct Hold {
+pub(super) struct Reservation {
     ledger: Arc<Ledger>,
     id: String,
     /// What to record if the hold is dropped.
     pub(super) if_abandoned: Option<Settlement>,
 }
 
-impl Hold {
+impl Reservation {
     /// If the ledger fails here, the reservation stays, which errs on the side of the cap.
     pub(super) async fn settle(&mut self, settlement: Settlement, deadline: &Deadline) {
         self.if_abandoned = Some(settlement);
         let id = self.id.clone();
         let work = move |ledger: &Arc<Ledger>| ledger.transact(|db| settle(db, &id, settlement));
-        if self.ledger.patiently(deadline, work).await.is_ok() {
+        if self.ledger.retry_while_locked(deadline, work).await.is_ok() {
             self.if_abandoned = None;
         }
     }
 }
 
-impl Drop for Hold {
+impl Drop for Reservation {
     fn drop(&mut self) {
         if let Some(settlement) = self.if_abandoned {
             let _ = self.ledger.transact(|db| settle(db, &self.id, settlement));
@@ -209,7 +209,7 @@ struct Period {
 
 /// The day under way. It ends when it was first set to end, whatever the zone has since become,
 /// and spending is kept by date, so no change of zone buys the same date twice.
-fn period(db: &Connection, zone: &TimeZone, now: Timestamp) -> Result<Period, Failure> {
+fn period(db: &Connection, zone: &TimeZone, now: Timestamp) -> Result<Period, LedgerFailure> {
     let sql = "SELECT day, timezone, ends_at FROM period WHERE ends_at > ?1";
     let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
     if let Some((day, timezone, ends_at)) = db.query_row(sql, [now.as_second()], read).optional()? {
@@ -226,9 +226,9 @@ fn period(db: &Connection, zone: &TimeZone, now: Timestamp) -> Result<Period, Fa
 fn reserve(
     db: &Connection,
     settings: &Settings,
-    label: &Label,
+    label: &AttemptLabel,
     now: Timestamp,
-) -> Result<String, Failure> {
+) -> Result<String, LedgerFailure> {
     let (cap, period) = (settings.cap()?, period(db, &settings.zone()?, now)?);
     let sql = "SELECT COALESCE(SUM(charged_nano), 0) FROM reservations WHERE day = ?1";
     let charged: i64 = db.query_row(sql, [&period.day], |row| row.get(0))?;
@@ -260,9 +260,9 @@ fn reserve(
 }
 
 /// Usage past the reservation is recorded as it is, even above the cap.
-fn settle(db: &Connection, id: &str, settlement: Settlement) -> Result<(), Failure> {
+fn settle(db: &Connection, id: &str, settlement: Settlement) -> Result<(), LedgerFailure> {
     let tokens =
-        settlement.tokens.filter(|count| *count <= MOST_CREDIBLE_TOKENS).map(|count| count as i64);
+        settlement.tokens.filter(|count| *count <= MAX_PLAUSIBLE_TOKENS).map(|count| count as i64);
     let charge = tokens.map_or(RESERVATION, |count| count * NANODOLLARS_PER_INPUT_TOKEN as i64);
     let state = if tokens.is_some() { "settled" } else { "unknown" };
     db.execute(
@@ -286,8 +286,12 @@ mod tests {
     fn granted(moments: &[(&str, &str)]) -> (Vec<bool>, i64) {
         let db = Connection::open_in_memory().unwrap();
         db.execute_batch(include_str!("schema.sql")).unwrap();
-        let label =
-            Label { purpose: "test", transport: "typesafe", model: "m".into(), questions: 1 };
+        let label = AttemptLabel {
+            purpose: "test",
+            transport: "typesafe",
+            model: "m".into(),
+            questions: 1,
+        };
         let mut settings = Settings::default();
         settings.daily_budget_usd = Dollars::from_nano(RESERVATION);
         let granted = moments.iter().map(|(moment, zone)| {

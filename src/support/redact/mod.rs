@@ -21,10 +21,10 @@ const SENSITIVE_HEADERS: [&str; 5] =
     ["authorization", "proxy-authorization", "cookie", "set-cookie", "x-api-key"];
 
 /// A shorter value under a credential's name may be an ordinary word or number elsewhere.
-const SHORTEST_ISSUED: usize = 12;
-const SHORTEST_ISSUED_WITHOUT_DIGIT: usize = 20;
+const MIN_TOKEN_LENGTH: usize = 12;
+const MIN_TOKEN_LENGTH_WITHOUT_DIGIT: usize = 20;
 /// Some apps issue a new token with every reply. The latest of them are kept.
-const MOST_ISSUED: usize = 256;
+const MAX_TOKENS: usize = 256;
 
 /// The keys and tokens of well-known services.
 pub(crate) const TOKENS: &str = r"(?-u:\b)(?:(?:sk-|sk_live_|ts_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza|npm_)[A-Za-z0-9_-]{16,}|(?:AKIA|ASIA)[A-Z0-9]{16}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*)";
@@ -51,7 +51,7 @@ pub(crate) struct Redactor {
 struct Known {
     secrets: Vec<(Secret, Arc<Spellings>)>,
     /// Credentials that were met in the app's traffic.
-    issued: IndexSet<String>,
+    tokens: IndexSet<String>,
 }
 
 impl std::fmt::Debug for Redactor {
@@ -63,7 +63,7 @@ impl std::fmt::Debug for Redactor {
 impl Redactor {
     /// Adds field and header names to those that are always redacted.
     pub(crate) fn with_names(fields: &[String], headers: &[String]) -> Self {
-        let fields = fields.iter().map(|name| names::bare(name)).collect();
+        let fields = fields.iter().map(|name| names::normalized(name)).collect();
         Self { fields, headers: headers.to_vec(), ..Self::default() }
     }
 
@@ -74,7 +74,7 @@ impl Redactor {
 
     /// Adds a secret that an app is given, and so may trim, re-case or regroup.
     pub(crate) fn add_typed_secret(&self, secret: &Secret) {
-        self.add(secret, Spellings::reworked);
+        self.add(secret, Spellings::with_variations);
     }
 
     fn add(&self, secret: &Secret, spell: fn(&str) -> Spellings) {
@@ -95,15 +95,15 @@ impl Redactor {
     pub(crate) fn add_tokens_in(&self, body: &Value) {
         let is_token = |text: &&str| {
             let has_digit = text.contains(|c: char| c.is_ascii_digit());
-            text.len() >= if has_digit { SHORTEST_ISSUED } else { SHORTEST_ISSUED_WITHOUT_DIGIT }
+            text.len() >= if has_digit { MIN_TOKEN_LENGTH } else { MIN_TOKEN_LENGTH_WITHOUT_DIGIT }
                 && !text.contains(char::is_whitespace)
         };
         for (name, value) in body.as_object().into_iter().flatten() {
             match value.as_str().filter(is_token) {
                 Some(token) if self.is_sensitive_field(name) => {
-                    let issued = &mut lock(&self.known).issued;
-                    if issued.insert(token.to_owned()) && issued.len() > MOST_ISSUED {
-                        issued.shift_remove_index(0);
+                    let tokens = &mut lock(&self.known).tokens;
+                    if tokens.insert(token.to_owned()) && tokens.len() > MAX_TOKENS {
+                        tokens.shift_remove_index(0);
                     }
                 }
                 _ => self.add_tokens_in(value),
@@ -119,14 +119,15 @@ impl Redactor {
 
     pub(crate) fn knows_secrets(&self) -> bool {
         let known = lock(&self.known);
-        !known.secrets.is_empty() || !known.issued.is_empty()
+        !known.secrets.is_empty() || !known.tokens.is_empty()
     }
 
     /// Whether a value under this name is a secret, whatever the value is. `Password` is such a
     /// name. `Show password` is not, since it may belong to a checkbox.
     pub(crate) fn is_secret_name(&self, name: &str) -> bool {
-        let is_listed =
-            |part: &str| names::is_whole_name(part) || self.fields.contains(&names::bare(part));
+        let is_listed = |part: &str| {
+            names::is_whole_name(part) || self.fields.contains(&names::normalized(part))
+        };
         // Forms nest their names, as in `user[password]`.
         is_listed(name) || name.split(['[', ']', '.']).any(is_listed)
     }
@@ -147,7 +148,7 @@ impl Redactor {
         let known = lock(&self.known);
         let redact = |part: &str| {
             let secrets = known.secrets.iter().flat_map(|(_, spellings)| spellings.find_in(part));
-            let tokens = known.issued.iter().flat_map(|token| part.match_indices(token.as_str()));
+            let tokens = known.tokens.iter().flat_map(|token| part.match_indices(token.as_str()));
             let tokens = tokens.map(|(start, token)| start..start + token.len());
             hide(part, secrets.chain(tokens).collect())
         };
@@ -174,7 +175,7 @@ impl Redactor {
             if self.is_secret_name(name) || (may_be_credential && self.is_sensitive_field(name)) {
                 return (name.clone(), Value::from(REDACTED));
             }
-            let is_in_errors = is_in_errors || names::bare(name).ends_with("errors");
+            let is_in_errors = is_in_errors || names::normalized(name).ends_with("errors");
             (self.known_secrets(name), self.json_inside(value, is_in_errors))
         };
         match value {

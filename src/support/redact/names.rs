@@ -32,18 +32,18 @@ const QUALIFIERS: [&str; 7] =
     ["confirmation", "confirm", "again", "repeat", "hash", "digest", "value"];
 
 /// `api_key`, `apiKey` and `API key` are one name.
-pub(super) fn bare(name: &str) -> String {
+pub(super) fn normalized(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 pub(super) fn is_whole_name(name: &str) -> bool {
-    WHOLE_NAMES.contains(&bare(name).as_str())
+    WHOLE_NAMES.contains(&normalized(name).as_str())
 }
 
 /// The end of a name says what the value is: `sessionToken` is a token, and `token_type` is not.
 fn ends_in(name: &str, endings: &[&str]) -> bool {
-    let bare = bare(name);
-    let stem = bare.trim_end_matches(|c: char| c.is_ascii_digit());
+    let normalized = normalized(name);
+    let stem = normalized.trim_end_matches(|c: char| c.is_ascii_digit());
     let stem = QUALIFIERS.iter().find_map(|word| stem.strip_suffix(word)).unwrap_or(stem);
     endings.iter().any(|ending| stem.ends_with(ending))
 }

@@ -53,7 +53,7 @@ pub(super) fn sensitive_values(
 }
 
 /// The value at the start of `rest`. Prose such as `Password: required` has none.
-fn value_in(rest: &str, is_name_quoted: bool, joint: &str) -> Option<Range<usize>> {
+fn value_in(rest: &str, is_name_quoted: bool, separator: &str) -> Option<Range<usize>> {
     let up_to = |is_end: fn(char) -> bool| 0..rest.find(is_end).unwrap_or(rest.len());
     let escapes = rest.len() - rest.trim_start_matches('\\').len();
     let value = match rest[escapes..].chars().next()? {
@@ -65,7 +65,7 @@ fn value_in(rest: &str, is_name_quoted: bool, joint: &str) -> Option<Range<usize
             }
             start..start + length
         }
-        _ if joint == "=" => up_to(|c| c.is_whitespace() || "&\"'<>".contains(c)),
+        _ if separator == "=" => up_to(|c| c.is_whitespace() || "&\"'<>".contains(c)),
         '0'..='9' if is_name_quoted => up_to(|c| !c.is_ascii_digit()),
         '{' | '[' if is_name_quoted => 0..nested_length(rest),
         _ => return None,

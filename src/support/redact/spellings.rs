@@ -7,7 +7,7 @@ use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use regex::{Regex, RegexBuilder};
 
 /// Anything shorter also occurs in text that has nothing to do with the secret.
-const SHORTEST_TELLING: usize = 6;
+const MIN_DISTINCTIVE_LENGTH: usize = 6;
 /// Up to this many letters may be an ordinary word, such as `password` or `admin`.
 const LONGEST_WORD: usize = 8;
 /// Nobody regroups a longer secret, such as a certificate, except where it has spaces.
@@ -28,7 +28,7 @@ impl Spellings {
     }
 
     /// Also as an app may rework what was typed: trimmed, in another case, or in other groups.
-    pub(super) fn reworked(secret: &str) -> Self {
+    pub(super) fn with_variations(secret: &str) -> Self {
         let trimmed = secret.trim();
         let is_word = trimmed.chars().all(char::is_alphabetic) && trimmed.len() <= LONGEST_WORD;
         let mut patterns = if trimmed == secret { Vec::new() } else { exact_patterns(secret) };
@@ -40,7 +40,7 @@ impl Spellings {
             patterns.push(regrouped(trimmed, any_case_pattern));
         }
         patterns.extend(exact_patterns(trimmed));
-        Self::of(patterns, trimmed.chars().count() < SHORTEST_TELLING)
+        Self::of(patterns, trimmed.chars().count() < MIN_DISTINCTIVE_LENGTH)
     }
 
     fn of(patterns: Vec<String>, stands_alone: bool) -> Self {
@@ -50,12 +50,12 @@ impl Spellings {
 
     pub(super) fn find_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let places = self.pattern.find_iter(text).map(|found| found.range());
-        places.filter(move |place| !self.stands_alone || is_apart(text, place))
+        places.filter(move |place| !self.stands_alone || is_separate_word(text, place))
     }
 }
 
-fn is_apart(text: &str, place: &Range<usize>) -> bool {
-    let runs_on = |left: Option<char>, right: Option<char>| {
+fn is_separate_word(text: &str, place: &Range<usize>) -> bool {
+    let continues_word = |left: Option<char>, right: Option<char>| {
         left.zip(right).is_some_and(|(left, right)| {
             (left.is_ascii_digit() && right.is_ascii_digit())
                 || (left.is_ascii_alphabetic() && right.is_ascii_alphabetic())
@@ -63,8 +63,8 @@ fn is_apart(text: &str, place: &Range<usize>) -> bool {
     };
     let (before, found, after) = (&text[..place.start], &text[place.clone()], &text[place.end..]);
     let follows_escape = matches!(before.as_bytes(), [.., b'%', _, _] | [.., b'\\', _]);
-    (follows_escape || !runs_on(before.chars().next_back(), found.chars().next()))
-        && !runs_on(found.chars().next_back(), after.chars().next())
+    (follows_escape || !continues_word(before.chars().next_back(), found.chars().next()))
+        && !continues_word(found.chars().next_back(), after.chars().next())
 }
 
 fn exact_patterns(secret: &str) -> Vec<String> {
@@ -75,7 +75,7 @@ fn exact_patterns(secret: &str) -> Vec<String> {
         for engine in [STANDARD_NO_PAD, URL_SAFE_NO_PAD] {
             let encoded = engine.encode(&shifted);
             let certain = &encoded[(offset * 8).div_ceil(6)..shifted.len() * 8 / 6];
-            if certain.len() >= SHORTEST_TELLING {
+            if certain.len() >= MIN_DISTINCTIVE_LENGTH {
                 patterns.push(format!("{}[A-Za-z0-9+/_-]?=*", regex::escape(certain)));
             }
         }
@@ -86,7 +86,7 @@ fn exact_patterns(secret: &str) -> Vec<String> {
 /// Matches the secret with its punctuation left out, and with gaps anywhere inside it.
 fn regrouped(secret: &str, spell: fn(char) -> String) -> String {
     let letters = secret.chars().filter(|c| c.is_alphanumeric()).count();
-    if letters < SHORTEST_TELLING {
+    if letters < MIN_DISTINCTIVE_LENGTH {
         return secret.chars().map(spell).collect();
     }
     let mut pattern = String::new();

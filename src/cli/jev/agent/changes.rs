@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::cli::jev::output::{note, print_lines};
-use crate::cli::jev::session::Place;
+use crate::cli::jev::session::WorkspaceFlags;
 use crate::harness::Harness;
 use crate::harness::checkpoint::Checkpoints;
 
@@ -16,11 +16,11 @@ pub(in crate::cli::jev) struct Undo {
     #[arg(long)]
     step: bool,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 /// The workspace's checkpoints, once the changes of any killed run are on record.
-fn checkpoints(place: &Place) -> Result<Checkpoints> {
+fn checkpoints(place: &WorkspaceFlags) -> Result<Checkpoints> {
     let checkpoints = Harness::builder(place.enter()?).checkpoints()?;
     for notice in checkpoints.recover()? {
         note(&notice);
@@ -28,7 +28,7 @@ fn checkpoints(place: &Place) -> Result<Checkpoints> {
     Ok(checkpoints)
 }
 
-pub(super) fn diff(place: &Place) -> Result<String> {
+pub(super) fn diff(place: &WorkspaceFlags) -> Result<String> {
     checkpoints(place)?.diff()
 }
 

@@ -8,9 +8,9 @@ use clap::ValueEnum;
 
 use crate::cli::jev::author::AuthorFlags;
 use crate::cli::jev::output::{INTERRUPTED, print_lines};
-use crate::cli::jev::session::{ModelFlags, Place, interruptible};
+use crate::cli::jev::session::{ModelFlags, WorkspaceFlags, interruptible};
 use crate::harness::eval::{self, Conditions, Task};
-use crate::harness::view::Plain;
+use crate::harness::view::PlainPrinter;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
@@ -58,12 +58,12 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     interruptible(async |deadline| {
         let mut records = Vec::new();
         for task in tasks {
-            let mut builder = Place::default().builder()?;
+            let mut builder = WorkspaceFlags::default().builder()?;
             builder.overrides = args.model.overrides();
             builder.overrides["session"]["max_requests"] = args.max_requests.into();
             args.author.apply(&mut builder)?;
             if args.verbose {
-                builder = builder.on_event(Plain::stderr().listener());
+                builder = builder.on_event(PlainPrinter::stderr().listener());
             }
             let record =
                 match eval::run(*task, builder, &args.eval_out, &conditions, deadline).await {

@@ -5,13 +5,13 @@ use serde_json::json;
 
 use crate::Deadline;
 use crate::cli::jev::output::note;
-use crate::cli::jev::session::Place;
+use crate::cli::jev::session::WorkspaceFlags;
 use crate::cli::runtime::block_on;
 use crate::harness::config::{self, Role, name_of};
 use crate::harness::event::Event;
 use crate::harness::router::Work;
 use crate::harness::state::{Store, tokens};
-use crate::harness::view::{Plain, amount};
+use crate::harness::view::{PlainPrinter, token_count};
 use crate::harness::workspace::Workspace;
 use crate::harness::{Builder, Harness, Untrusted};
 use crate::support::text::{fold_spaces, shorten};
@@ -23,7 +23,7 @@ pub(in crate::cli::jev) struct Sessions {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 #[derive(clap::Args)]
@@ -94,7 +94,7 @@ pub(in crate::cli::jev) struct Cost {
 }
 
 /// Looking needs no trust: what has not been accepted is left out, with a warning.
-fn looking(place: &Place) -> Result<Builder> {
+fn read_only_builder(place: &WorkspaceFlags) -> Result<Builder> {
     let mut builder = place.builder()?;
     builder.only_looks = true;
     if builder.untrusted == Untrusted::Refuse {
@@ -105,16 +105,16 @@ fn looking(place: &Place) -> Result<Builder> {
     }
     Ok(builder.on_event(|record| {
         if matches!(record.event, Event::Notice { .. }) {
-            let _ = Plain::stderr().show(record);
+            let _ = PlainPrinter::stderr().show(record);
         }
     }))
 }
 
-fn open(place: &Place) -> Result<Harness> {
-    Ok(looking(place)?.build()?)
+fn open(place: &WorkspaceFlags) -> Result<Harness> {
+    Ok(read_only_builder(place)?.build()?)
 }
 
-fn store(place: &Place) -> Result<Store> {
+fn store(place: &WorkspaceFlags) -> Result<Store> {
     Store::open(&Workspace::new(place.enter()?, false).state_folder(), false)
 }
 
@@ -154,7 +154,7 @@ pub(super) fn state(args: &State) -> Result<String> {
     }
     let rows = chunks.iter().map(|chunk| {
         let (kind, tier, size) =
-            (name_of(chunk.kind), name_of(chunk.tier), amount(tokens(&chunk.body)));
+            (name_of(chunk.kind), name_of(chunk.tier), token_count(tokens(&chunk.body)));
         let about = fold_spaces(&format!("{}: {}", chunk.title, shorten(&chunk.body, 200)));
         format!("{}  {kind:<9}  {tier:<10}  {size:>6}  {}", chunk.short_id(), shorten(&about, 60))
     });
@@ -162,7 +162,7 @@ pub(super) fn state(args: &State) -> Result<String> {
 }
 
 pub(super) fn context(args: &Context) -> Result<String> {
-    let mut builder = looking(&args.common.place)?;
+    let mut builder = read_only_builder(&args.common.place)?;
     builder.resume.clone_from(&args.resume);
     let harness = builder.build()?;
     let report = block_on(async {
@@ -242,7 +242,7 @@ pub(super) fn cost(args: &Cost) -> Result<String> {
         [args.x, args.y, args.z].into_iter().all(is_amount),
         "--x, --y and --z cannot be negative"
     );
-    let settings = looking(&args.common.place)?.project()?.settings(json!({}))?;
+    let settings = read_only_builder(&args.common.place)?.project()?.settings(json!({}))?;
     let frontier =
         args.frontier.as_ref().or(settings.llm.frontier.as_ref()).map_or("claude-opus-5", |id| id);
     let worker =
@@ -253,9 +253,9 @@ pub(super) fn cost(args: &Cost) -> Result<String> {
             format!("{id} has no known price; give input and output under [[models]]")
         })
     };
-    let (dear, cheap) = (prices(frontier)?, prices(worker)?);
-    let [pure, full, trimmed] =
-        Work { context: args.x, generated: args.y, read: args.z }.paths(dear, cheap);
+    let (frontier_prices, worker_prices) = (prices(frontier)?, prices(worker)?);
+    let [pure, full, trimmed] = Work { context: args.x, generated: args.y, read: args.z }
+        .paths(frontier_prices, worker_prices);
     if args.common.json {
         let report = json!({"frontier": frontier, "worker": worker, "pure_frontier": pure, "full_transcript": full, "harness": trimmed});
         return Ok(format!("{report:#}"));
@@ -266,6 +266,6 @@ pub(super) fn cost(args: &Cost) -> Result<String> {
          Path 2  frontier → worker → frontier (full transcript)  {full:>7.2}\n\
          Path 3  frontier → worker → frontier (jev harness)      {trimmed:>7.2}\n\
          Path 3 assumes that the worker needs a tenth of the context, and that a quarter of its output comes back.",
-        dear.input, dear.output, cheap.input, cheap.output
+        frontier_prices.input, frontier_prices.output, worker_prices.input, worker_prices.output
     ))
 }

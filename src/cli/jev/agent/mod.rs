@@ -14,7 +14,7 @@ use anyhow::Result;
 
 pub(super) use self::run::{Open, open};
 use super::output::print_lines;
-use super::session::{Flags, Place, interruptible};
+use super::session::{Flags, WorkspaceFlags, interruptible};
 use crate::harness::{launch, rpc};
 
 #[derive(clap::Subcommand)]
@@ -24,13 +24,13 @@ pub(super) enum Command {
     /// Watch an agent be refused by a browser, then fix the bug. Needs no key
     Demo(run::Demo),
     /// Write jev.toml, the execution policy and AGENTS.md, keeping any that exist
-    Init(Place),
+    Init(WorkspaceFlags),
     /// Accept the commands, servers and permits that this project's settings ask for
-    Trust(Place),
+    Trust(WorkspaceFlags),
     /// Hold a session over JSON lines on stdin and stdout, for editors
     Rpc(Flags),
     /// Show what the last task changed, by a command too
-    Diff(Place),
+    Diff(WorkspaceFlags),
     /// Take back the last task's changes; exit 1 if there is none, or a file had to be left
     Undo(changes::Undo),
     /// List this workspace's sessions

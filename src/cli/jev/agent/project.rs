@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::cli::jev::session::Place;
+use crate::cli::jev::session::WorkspaceFlags;
 use crate::harness::config;
 use crate::harness::policy::DEFAULT_POLICY;
 use crate::harness::workspace::Workspace;
@@ -37,7 +37,7 @@ fn test_commands(root: &Path) -> Vec<&'static str> {
     commands
 }
 
-pub(super) fn init(place: &Place) -> Result<String> {
+pub(super) fn init(place: &WorkspaceFlags) -> Result<String> {
     let builder = place.exactly().builder()?;
     let (before, mut report) = (builder.project()?, String::new());
     let commands = test_commands(&before.root);
@@ -74,7 +74,7 @@ pub(super) fn init(place: &Place) -> Result<String> {
     Ok(report)
 }
 
-pub(super) fn trust(place: &Place) -> Result<String> {
+pub(super) fn trust(place: &WorkspaceFlags) -> Result<String> {
     let mut project = place.builder()?.project()?;
     let claims = project.untrusted();
     project.trust(&claims)?;

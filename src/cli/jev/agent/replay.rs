@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use crate::cli::jev::output::{INTERRUPTED, note, print_lines};
-use crate::cli::jev::session::{Place, has_person, interruptible};
+use crate::cli::jev::session::{WorkspaceFlags, has_terminal, interruptible};
 use crate::harness::event::Event;
-use crate::harness::view::{self, Plain};
+use crate::harness::view::{self, PlainPrinter};
 use crate::harness::workspace::Workspace;
 use crate::harness::{journal, tui};
 
@@ -25,7 +25,7 @@ pub(in crate::cli::jev) struct Args {
     #[arg(long)]
     plain: bool,
     #[command(flatten)]
-    place: Place,
+    place: WorkspaceFlags,
 }
 
 pub(super) fn run(args: &Args) -> Result<ExitCode> {
@@ -40,10 +40,11 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
         note(&format!("warning: {warning}"));
     }
     interruptible(async |deadline| {
-        if !args.plain && has_person() && io::stdout().is_terminal() && !view::is_dumb_terminal() {
+        if !args.plain && has_terminal() && io::stdout().is_terminal() && !view::is_dumb_terminal()
+        {
             return tui::replay(records, args.speed, deadline).await.map(|()| ExitCode::SUCCESS);
         }
-        let plain = Plain::stdout();
+        let plain = PlainPrinter::stdout();
         for (before, record) in records.iter().take(1).chain(&records).zip(&records) {
             let pause = journal::pause(before, record, args.speed);
             if !pause.is_zero() && deadline.sleep(pause).await.is_err() {

@@ -9,8 +9,8 @@ use serde_json::json;
 
 use crate::Deadline;
 use crate::cli::jev::output::{note, print_lines};
-use crate::cli::jev::session::{Flags, ModelFlags, ask, has_person, interruptible, offer_trust};
-use crate::harness::view::{self, Plain};
+use crate::cli::jev::session::{Flags, ModelFlags, ask, has_terminal, interruptible, offer_trust};
+use crate::harness::view::{self, PlainPrinter};
 use crate::harness::{Answer, Approval, Builder, Harness, Response, Untrusted, demo, rpc, tui};
 use crate::support::files;
 
@@ -98,7 +98,7 @@ pub(in crate::cli::jev) fn open(
             near.unwrap_or_default()
         );
     }
-    let can_draw = has_person() && !view::is_dumb_terminal();
+    let can_draw = has_terminal() && !view::is_dumb_terminal();
     ensure!(
         can_draw || !interactive,
         "the session needs a terminal on stdin and stderr; `jev run` does not"
@@ -122,16 +122,16 @@ pub(super) fn once(args: &Args) -> Result<ExitCode> {
         .context("give a task, or --prompt-file FILE (- for stdin); `jev --help` says more")?;
     let mut builder = args.flags.builder()?;
     offer_trust(&mut builder)?;
-    interruptible(async |deadline| carry_out(builder, &task, args.json, deadline).await)
+    interruptible(async |deadline| run_task(builder, &task, args.json, deadline).await)
 }
 
-async fn carry_out(
+async fn run_task(
     mut builder: Builder,
     task: &str,
     is_json: bool,
     deadline: &Deadline,
 ) -> Result<ExitCode> {
-    if has_person() {
+    if has_terminal() {
         builder = builder.authorize(async |approval| {
             tokio::task::spawn_blocking(move || confirm(&approval))
                 .await
@@ -141,7 +141,7 @@ async fn carry_out(
     let for_events = deadline.clone();
     builder = match is_json {
         true => builder.on_event(move |record| rpc::print_line(record, &for_events)),
-        false => builder.on_event(Plain::stderr().listener()),
+        false => builder.on_event(PlainPrinter::stderr().listener()),
     };
     let result = builder.build()?.run(task, deadline).await;
     if !is_json {
@@ -159,7 +159,7 @@ async fn carry_out(
 
 /// A line that is no answer refuses the call, and the model is told what it said.
 fn confirm(approval: &Approval) -> Response {
-    let _ = Plain::stderr().show_approval(approval);
+    let _ = PlainPrinter::stderr().show_approval(approval);
     let line = ask(&format!("{}: ", approval.choices()));
     approval.response_to(&line).unwrap_or(Response::refusal(line))
 }
@@ -167,7 +167,10 @@ fn confirm(approval: &Approval) -> Response {
 pub(super) fn demo(args: &Demo) -> Result<ExitCode> {
     let scratch = tempfile::tempdir()?;
     let project = args.keep.clone().unwrap_or(scratch.path().join("notes"));
-    ensure!(has_person() || !args.interactive, "the session needs a terminal on stdin and stderr");
+    ensure!(
+        has_terminal() || !args.interactive,
+        "the session needs a terminal on stdin and stderr"
+    );
     let mut builder = Harness::builder(&project);
     (builder.overrides, builder.untrusted) = (args.model.overrides(), Untrusted::Honour);
     if args.model.names_a_model() {
@@ -186,7 +189,7 @@ pub(super) fn demo(args: &Demo) -> Result<ExitCode> {
                 .await
                 .map(|_| ExitCode::SUCCESS);
         }
-        let code = carry_out(builder, demo::TASK, args.json, deadline).await?;
+        let code = run_task(builder, demo::TASK, args.json, deadline).await?;
         if let Some(folder) = &args.keep {
             note(&format!("The project is in {}", folder.display()));
         }

@@ -10,10 +10,10 @@ use serde_json::json;
 use super::input::read_input;
 use crate::Deadline;
 use crate::advice::evidence::qualification::Report;
-use crate::advice::evidence::{self, PruneRequest, ReadRequest, Refusal, SourceClass};
+use crate::advice::evidence::{self, PruneRequest, ReadError, ReadRequest, SourceClass};
 use crate::advice::verify::{self, Claim};
 use crate::advice::{Advice, Advisor, Caller, guard};
-use crate::cli::jev::output::{exit_unless, note, print, print_json};
+use crate::cli::jev::output::{exit_code_for, note, print, print_json};
 use crate::jev::Error;
 use crate::jev::settings::SelectionMode;
 
@@ -102,7 +102,7 @@ pub(super) async fn run(command: Command) -> anyhow::Result<ExitCode> {
     let outcome = dispatch(command).await;
     if let Some(error) = outcome.as_ref().err().filter(|_| prints_json) {
         let code = error.downcast_ref().map(Error::code);
-        let code = code.or_else(|| error.downcast_ref().map(Refusal::code));
+        let code = code.or_else(|| error.downcast_ref().map(ReadError::code));
         let code = code.unwrap_or("local_input_or_configuration_error");
         let message = format!("{error:#}");
         print_json(&json!({"status": "unavailable", "error_code": code, "message": message}))?;
@@ -136,7 +136,7 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
 
 fn publish(advice: &Advice<impl Serialize>) -> anyhow::Result<ExitCode> {
     print_json(advice)?;
-    Ok(exit_unless(advice.envelope.outcome().is_ok()))
+    Ok(exit_code_for(advice.envelope.outcome().is_ok()))
 }
 
 async fn prune(advisor: &Advisor, args: PruneArgs) -> anyhow::Result<ExitCode> {

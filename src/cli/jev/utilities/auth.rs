@@ -9,7 +9,7 @@ use serde_json::json;
 use super::input::read_input;
 use super::prompt;
 use crate::advice::status::KeyStatus;
-use crate::cli::jev::output::{exit_unless, note, print, print_json};
+use crate::cli::jev::output::{exit_code_for, note, print, print_json};
 use crate::jev::Client;
 use crate::jev::credentials::{KeyringEntry, checked_key};
 use crate::jev::settings::{self, Settings};
@@ -19,7 +19,7 @@ use crate::support::env::Env;
 #[derive(clap::Subcommand)]
 pub(in crate::cli::jev) enum Command {
     /// Save a key in the OS keyring; the same as `jev login`
-    Set(Target),
+    Set(KeyArgs),
     /// Show where the key comes from, without reading or testing it; exit 2 if there is none
     Status {
         /// Print JSON
@@ -29,7 +29,7 @@ pub(in crate::cli::jev) enum Command {
 }
 
 #[derive(clap::Args)]
-pub(in crate::cli::jev) struct Target {
+pub(in crate::cli::jev) struct KeyArgs {
     /// The service that the key is for [default: the saved one]
     #[arg(long)]
     transport: Option<Transport>,
@@ -42,7 +42,7 @@ pub(super) fn run(command: &Command) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn login(target: &Target) -> anyhow::Result<ExitCode> {
+fn login(target: &KeyArgs) -> anyhow::Result<ExitCode> {
     let home = settings::home()?;
     let mut settings = Settings::load(&home)?;
     let transport = target.transport.unwrap_or(settings.transport);
@@ -72,7 +72,7 @@ pub(super) fn store_key(
     Ok(())
 }
 
-pub(super) fn logout(target: &Target) -> anyhow::Result<ExitCode> {
+pub(super) fn logout(target: &KeyArgs) -> anyhow::Result<ExitCode> {
     let home = settings::home()?;
     let mut settings = Settings::load(&home)?;
     let transport = target.transport.unwrap_or(settings.transport);
@@ -103,5 +103,5 @@ fn status(as_json: bool) -> anyhow::Result<ExitCode> {
     } else {
         print(&format!("{transport} key: {}\n", key.describe()))?;
     }
-    Ok(exit_unless(key.present))
+    Ok(exit_code_for(key.present))
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::input::{probability, read_input};
 use crate::Deadline;
-use crate::advice::mcp::Decision;
+use crate::advice::mcp::DecideRequest;
 use crate::cli::jev::output::{note, write_out};
 use crate::jev::{Answer, Answers, Client, Envelope, Question, Questions};
 use crate::support::slips;
@@ -20,8 +20,8 @@ use crate::support::slips;
 /// Ordinary text of this size fits the model's 32,000 tokens with room to spare.
 const LARGEST_STDIN: usize = 64 << 10;
 /// How much of a truncated input is read and dropped, so that its producer meets no closed pipe.
-const MOST_DRAINED: u64 = 1 << 30;
-const MOST_CHOICES: usize = 100;
+const MAX_DRAINED: u64 = 1 << 30;
+const MAX_CHOICES: usize = 100;
 const CONCURRENT_LINES: usize = 8;
 const DEFAULT_THRESHOLD: f64 = 0.5;
 const RUBRIC: [&str; 4] = [
@@ -93,7 +93,7 @@ impl Entry {
         match (&self.question, &self.choices, &self.statement, self.threshold, &self.score) {
             (Some(question), Some(labels), None, None, None) => {
                 let count = labels.len();
-                ensure!((2..=MOST_CHOICES).contains(&count), "give 2 to 100 choices, not {count}");
+                ensure!((2..=MAX_CHOICES).contains(&count), "give 2 to 100 choices, not {count}");
                 for (index, label) in labels.iter().enumerate() {
                     ensure!(!label.is_empty(), "choice {} is empty", index + 1);
                     ensure!(!labels[..index].contains(label), "the choice {label:?} appears twice");
@@ -225,7 +225,7 @@ impl Args {
 
 async fn send_file(args: &Args, path: &Path) -> anyhow::Result<ExitCode> {
     let text = read_input(path)?;
-    let Decision { state, questions } = serde_json::from_str(&text).or_else(|error| {
+    let DecideRequest { state, questions } = serde_json::from_str(&text).or_else(|error| {
         let slip = slips::in_json(&text, &error);
         let cause = slip.as_deref().unwrap_or("expected JSON with exactly `state` and `questions`");
         bail!("{}, line {}: {cause}", path.display(), error.line())
@@ -261,7 +261,7 @@ fn read_stdin(may_truncate: bool) -> anyhow::Result<String> {
         ensure!(head.len() >= LARGEST_STDIN - 3, "stdin is not UTF-8 text");
         bytes.truncate(head.floor_char_boundary(LARGEST_STDIN));
         note(&format!("input truncated to {} bytes", bytes.len()));
-        io::copy(&mut io::stdin().take(MOST_DRAINED), &mut io::sink())?;
+        io::copy(&mut io::stdin().take(MAX_DRAINED), &mut io::sink())?;
     }
     let text = str::from_utf8(&bytes).context("stdin is not UTF-8 text")?;
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))

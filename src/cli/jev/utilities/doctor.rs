@@ -8,9 +8,9 @@ use serde_json::json;
 use crate::Deadline;
 use crate::advice::status::Status;
 use crate::advice::{Advisor, Caller};
-use crate::cli::jev::output::{exit_unless, print, print_json, print_table};
+use crate::cli::jev::output::{exit_code_for, print, print_json, print_table};
 use crate::jev::ledger::Ledger;
-use crate::jev::ledger::accounts::{Budget, Decision};
+use crate::jev::ledger::accounts::{Budget, LoggedAttempt};
 use crate::jev::{Envelope, Question, Questions, settings};
 use crate::qa::browser::find_chrome;
 
@@ -66,7 +66,7 @@ pub(super) async fn run(args: &Args) -> anyhow::Result<ExitCode> {
         let more = [["Live call".to_owned(), live], ["Chrome".to_owned(), chrome]];
         print_table(&[rows(&status), more.to_vec()].concat())?;
     }
-    Ok(exit_unless(status.budget.is_some() && status.authenticated == args.live))
+    Ok(exit_code_for(status.budget.is_some() && status.authenticated == args.live))
 }
 
 pub(super) fn rows(status: &Status) -> Vec<[String; 2]> {
@@ -116,7 +116,7 @@ pub(super) async fn decisions(args: &DecisionsArgs) -> anyhow::Result<ExitCode> 
     Ok(ExitCode::SUCCESS)
 }
 
-fn row(decision: Decision) -> [String; 8] {
+fn row(decision: LoggedAttempt) -> [String; 8] {
     let known = |number: Option<i64>| number.map_or("-".to_owned(), |number| number.to_string());
     let held = if decision.input_tokens.is_none() { " held" } else { "" };
     [

@@ -11,7 +11,7 @@ use super::input::existing_folder;
 use crate::advice::hosts::install::{Change, Installer, State};
 use crate::advice::hosts::{Host, Launcher, Part};
 use crate::advice::{Advisor, Caller};
-use crate::cli::jev::output::{exit_unless, note, print, print_json, print_table};
+use crate::cli::jev::output::{exit_code_for, note, print, print_json, print_table};
 
 #[derive(clap::Args)]
 pub(in crate::cli::jev) struct Args {
@@ -21,7 +21,7 @@ pub(in crate::cli::jev) struct Args {
     #[arg(long, alias = "harness", value_name = "HOST")]
     target: Option<Host>,
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
     /// Write the changes, as `install` and `restore` do by default
     #[arg(long, conflicts_with = "dry_run")]
     apply: bool,
@@ -46,7 +46,7 @@ enum Action {
 }
 
 #[derive(clap::Args, Default, PartialEq)]
-pub(super) struct Place {
+pub(super) struct ScopeArgs {
     /// Whose settings to change [default: user]
     #[arg(long)]
     scope: Option<Scope>,
@@ -61,7 +61,7 @@ enum Scope {
     Project,
 }
 
-impl Place {
+impl ScopeArgs {
     pub(super) fn project(&self) -> anyhow::Result<Option<PathBuf>> {
         if self.scope != Some(Scope::Project) {
             ensure!(self.project_root.is_none(), "--project-root needs --scope project");
@@ -109,7 +109,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<ExitCode> {
     if applies && args.action == Action::Install && !Advisor::load(Caller::Host)?.settings.enabled {
         note("note: the hook and the MCP server call Jev only after `jev setup`");
     }
-    Ok(exit_unless(is_clean || !is_edit))
+    Ok(exit_code_for(is_clean || !is_edit))
 }
 
 pub(super) fn has_no_conflict(changes: &[Change]) -> bool {

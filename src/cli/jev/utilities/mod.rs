@@ -28,9 +28,9 @@ pub(super) enum Command {
     /// Choose the service, key source and daily budget, and turn on hooks and MCP
     Setup(setup::Args),
     /// Save a key in the OS keyring; it is read from the terminal or stdin
-    Login(auth::Target),
+    Login(auth::KeyArgs),
     /// Remove the key from the OS keyring
-    Logout(auth::Target),
+    Logout(auth::KeyArgs),
     /// Save a key, or show where it comes from
     #[command(subcommand)]
     Auth(auth::Command),

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use serde_json::json;
 
 use super::input::existing_folder;
-use super::install::{self, Place};
+use super::install::{self, ScopeArgs};
 use super::{auth, doctor, prompt};
 use crate::Deadline;
 use crate::advice::evidence::qualification;
@@ -16,8 +16,8 @@ use crate::advice::hosts::Host;
 use crate::advice::hosts::install::Installer;
 use crate::advice::status::Status;
 use crate::advice::{Advisor, Caller};
-use crate::cli::jev::output::{exit_unless, print, print_json, print_table};
-use crate::cli::jev::session::has_person;
+use crate::cli::jev::output::{exit_code_for, print, print_json, print_table};
+use crate::cli::jev::session::has_terminal;
 use crate::cli::runtime::block_on;
 use crate::jev::credentials::KeyringEntry;
 use crate::jev::endpoint;
@@ -67,7 +67,7 @@ pub(in crate::cli::jev) struct Args {
     #[arg(long, value_name = "HOST")]
     harness: Option<Host>,
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
     /// Stop hooks and MCP from calling Jev, until the next `jev setup`
     #[arg(long)]
     disable: bool,
@@ -88,9 +88,9 @@ enum KeySource {
 pub(super) fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     let home = settings::home()?;
     let mut settings = Settings::load(&home)?;
-    let may_ask = !args.non_interactive && has_person();
+    let may_ask = !args.non_interactive && has_terminal();
     if may_ask && args == Args::default() {
-        args = interview(&settings)?;
+        args = ask_for_settings(&settings)?;
     }
     let project = args.place.project()?;
     change_service(&mut settings, &args)?;
@@ -124,7 +124,7 @@ pub(super) fn run(mut args: Args) -> anyhow::Result<ExitCode> {
         print_table(&doctor::rows(&status))?;
         install::show(&changes, true)?;
     }
-    Ok(exit_unless(install::has_no_conflict(&changes)))
+    Ok(exit_code_for(install::has_no_conflict(&changes)))
 }
 
 fn change_service(settings: &mut Settings, args: &Args) -> anyhow::Result<()> {
@@ -177,7 +177,7 @@ fn variable_name(name: &str) -> anyhow::Result<String> {
     Ok(name.to_owned())
 }
 
-fn interview(settings: &Settings) -> anyhow::Result<Args> {
+fn ask_for_settings(settings: &Settings) -> anyhow::Result<Args> {
     let question = "Service (typesafe, vercel, openrouter or self-hosted)";
     let transport = prompt::ask(question, settings.transport.name(), |reply| {
         Transport::from_str(reply, true).map_err(|_| "choose one of the four")

@@ -20,7 +20,7 @@ use crate::program::{Error, Router};
 use crate::support::files;
 use crate::support::sync::lock;
 
-const MOST_REPAIRS: usize = 2;
+const MAX_REPAIRS: usize = 2;
 const REPAIR: &str = "repair";
 /// Their arguments are prose for another model, or ids that only one could have seen.
 const NEEDS_A_TEXT_MODEL: [ToolName; 3] = [ToolName::Delegate, ToolName::Recall, ToolName::Skill];
@@ -76,15 +76,15 @@ fn repairable_draft(turn: &Turn, tools: &[Arc<ToolSpec>]) -> Option<WrittenDraft
     let written = lock(&turn.author.latest_draft).clone()?;
     let mut since = turn.history.iter().rev().take_while(|call| call.changes.is_empty());
     let is_on_disk = |file: &SourceFile| {
-        let path = turn.run.core.workspace.resolve(&beside(&written.path, file));
+        let path = turn.run.core.workspace.resolve(&workspace_path(&written.path, file));
         let path = path.ok().filter(|path| path.is_file());
         let bytes = path.and_then(|it| files::read_bytes(&it, file.content.len() as u64).ok());
         // A package's marker may have had content of its own all along.
         file.content.is_empty() || bytes.is_some_and(|it| it == file.content.as_bytes())
     };
-    let is_open = written.repairs < MOST_REPAIRS
+    let is_open = written.repairs < MAX_REPAIRS
         && tools.iter().any(|tool| tool.name == ToolName::WriteFile)
-        && since.any(is_trial)
+        && since.any(ran_the_code)
         && written.draft.is_repairable()
         && written.draft.files().iter().all(is_on_disk);
     is_open.then_some(written)
@@ -97,7 +97,7 @@ async fn choose_action(
     can_repair: bool,
 ) -> Result<Option<Arc<ToolSpec>>, Error> {
     let has_failed =
-        turn.history.last().is_some_and(|it| is_trial(it) && it.outcome == Outcome::Failed);
+        turn.history.last().is_some_and(|it| ran_the_code(it) && it.outcome == Outcome::Failed);
     let mut router =
         Router::new("tool", "Which action comes next for `task`? `notes` shows what has happened.");
     if can_repair {
@@ -181,7 +181,7 @@ async fn write_draft(turn: &Turn<'_>, is_package: bool) -> Result<Step, Error> {
     let draft = turn.author.languages.write(&session, &brief).await?;
     // An empty file only marks a package, and must not wipe one that has content.
     let is_kept = |file: &&SourceFile| {
-        let path = turn.run.core.workspace.resolve(&beside(&path, file));
+        let path = turn.run.core.workspace.resolve(&workspace_path(&path, file));
         !(file.content.is_empty() && path.is_ok_and(|path| path.exists()))
     };
     let step = write_call(&path, &draft.files().iter().filter(is_kept).collect::<Vec<_>>());
@@ -206,12 +206,13 @@ async fn repair_draft(
 }
 
 /// A draft's path, which is relative to its main file, as the workspace knows it.
-fn beside(main: &str, file: &SourceFile) -> String {
+fn workspace_path(main: &str, file: &SourceFile) -> String {
     Path::new(main).with_file_name(&file.path).to_string_lossy().into_owned()
 }
 
 fn write_call(main: &str, files: &[&SourceFile]) -> Step {
-    let entry = |file: &&SourceFile| json!({"path": beside(main, file), "content": file.content});
+    let entry =
+        |file: &&SourceFile| json!({"path": workspace_path(main, file), "content": file.content});
     match files {
         [only] => Step::call(ToolName::WriteFile, entry(only)),
         _ => Step::call(
@@ -222,6 +223,6 @@ fn write_call(main: &str, files: &[&SourceFile]) -> Step {
 }
 
 /// Whether a call put the code to the test: a command, or the done gate.
-fn is_trial(call: &ToolRecord) -> bool {
+fn ran_the_code(call: &ToolRecord) -> bool {
     matches!(call.tool, ToolName::Shell | ToolName::Finish) && call.outcome != Outcome::Denied
 }

@@ -14,7 +14,7 @@ use crate::program::{EventKind, Limits, Session};
 use crate::support::sync::lock;
 use crate::support::text::shorten;
 
-const MOST_FILES: usize = 100;
+const MAX_FILES: usize = 100;
 const RECENT_CALLS: usize = 6;
 
 static MARKER: LazyLock<Regex> =
@@ -62,7 +62,7 @@ impl<'a> Turn<'a> {
             let names =
                 core.workspace.files(core.workspace.root()).map(|it| core.workspace.name(&it));
             let visible = names.filter(|name| core.classifier.of_path(name) <= clearance);
-            visible.take(MOST_FILES).collect::<Vec<_>>()
+            visible.take(MAX_FILES).collect::<Vec<_>>()
         });
         let changed = history.iter().rev().flat_map(|call| &call.changes);
         let changed: Vec<String> = changed.map(|change| change.path.clone()).collect();
@@ -110,8 +110,8 @@ impl<'a> Turn<'a> {
                 slot,
             })),
             Progress::Candidate { helper, index, dropped } => {
-                let fate = dropped.map_or("kept".to_owned(), |why| format!("dropped ({why})"));
-                run.notice(format!("search · {helper} · candidate {index} · {fate}"));
+                let result = dropped.map_or("kept".to_owned(), |why| format!("dropped ({why})"));
+                run.notice(format!("search · {helper} · candidate {index} · {result}"));
             }
         };
         Brief {
