@@ -82,9 +82,10 @@ impl Advisor {
     /// Removes credentials, our own key among them. It never unlocks a keyring without consent.
     pub(super) async fn scrubber(&self, deadline: &Deadline) -> Scrubber {
         let credential = &self.client.endpoint().credential;
-        let key = match self.may_ask() || !credential.is_in_keyring() {
-            true => self.client.key_within(deadline).await.ok().flatten(),
-            false => None,
+        let key = if self.may_ask() || !credential.is_in_keyring() {
+            self.client.key_within(deadline).await.ok().flatten()
+        } else {
+            None
         };
         Scrubber::new(key.as_ref())
     }

@@ -76,7 +76,8 @@ pub(crate) async fn run(
             "stderr": describe(&directory.join("stderr.log"))?,
         },
     });
-    let (capture, manifest) = (directory.join("capture.json"), format!("{manifest:#}\n"));
+    let capture = directory.join("capture.json");
+    let manifest = format!("{manifest:#}\n");
     files::create_private(&capture, &manifest)?;
     let source_sha256 = sha256(manifest);
     Ok(Reference { capture, source_sha256, producer_exit_status: status, start_error })
@@ -84,7 +85,9 @@ pub(crate) async fn run(
 
 fn describe(path: &Path) -> anyhow::Result<Value> {
     let read = || -> io::Result<Value> {
-        let (mut file, mut hash, mut bytes) = (BufReader::new(File::open(path)?), Sha256::new(), 0);
+        let mut file = BufReader::new(File::open(path)?);
+        let mut hash = Sha256::new();
+        let mut bytes = 0;
         while let piece @ [_, ..] = file.fill_buf()? {
             let length = piece.len();
             hash.update(piece);

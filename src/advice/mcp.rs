@@ -127,7 +127,8 @@ impl Server {
     }
 
     async fn call(&self, tool: &str, arguments: Value) -> Result<Value, ToolFailure> {
-        let (advisor, deadline) = (&self.advisor()?, &Deadline::never());
+        let advisor = &self.advisor()?;
+        let deadline = &Deadline::never();
         match tool {
             "jev_status" => {
                 let NoArguments {} = read(arguments)?;

@@ -29,7 +29,8 @@ pub(super) fn interruptible(
     command: impl AsyncFnOnce(&Deadline) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {
     block_on(async {
-        let (deadline, mut interrupts) = (Deadline::never(), Interrupts::listen()?);
+        let deadline = Deadline::never();
+        let mut interrupts = Interrupts::listen()?;
         let hangup = hangup()?;
         let interrupted_twice = async {
             tokio::select! { () = interrupts.next() => {}, () = hangup => {} }

@@ -44,7 +44,8 @@ pub fn main() -> ExitCode {
 #[tokio::main(flavor = "current_thread")]
 async fn serve(cli: Cli) -> anyhow::Result<()> {
     let app = App::bind((&cli.host, cli.port), &cli.database, cli.variant).await?;
-    let (variant, database) = (cli.variant.name(), app.database.display());
+    let variant = cli.variant.name();
+    let database = app.database.display();
     let _ = writeln!(io::stdout(), "jev-todo ({variant}, {database}) at http://{}/", app.address);
     let app = if cli.quiet { app } else { app.logging(log) };
     Ok(app.serve().await?)

@@ -132,8 +132,10 @@ impl CommandBuilder<'_> {
         min_precedence: u8,
     ) -> BoxFuture<'_, Result<(), Error>> {
         Box::pin(async move {
-            let joined = OPERATORS.into_iter().filter(|_| depth < MAX_DEPTH);
+            let joined = if depth < MAX_DEPTH { &OPERATORS[..] } else { &[] };
             let joined: Vec<_> = joined
+                .iter()
+                .copied()
                 .map(|(key, text, precedence, about)| {
                     (key.to_owned(), format!("`…{text} …`: {about}"), Some((text, precedence)))
                 })
@@ -184,7 +186,7 @@ impl CommandBuilder<'_> {
                 router = router.route(operator, about, Word::Redirect(operator));
             }
         }
-        let programs = PROGRAMS.split(' ').filter(|_| at == 0);
+        let programs = if at == 0 { PROGRAMS } else { "" }.split_whitespace();
         let words = programs.chain(self.words.iter().map(String::as_str));
         router
             .route("spell", "Another word, put together from pieces", Word::Spell)

@@ -104,7 +104,7 @@ impl BodyBuilder<'_> {
         let mut enclosing = Vec::new();
         loop {
             let inner = block.last().and_then(|node| Some((node, node.blocks.last()?)));
-            let inner = inner.filter(|_| enclosing.len() < self.depth);
+            let inner = if enclosing.len() < self.depth { inner } else { None };
             variables.extend(declared(&block[..block.len() - usize::from(inner.is_some())]));
             let Some((node, inner)) = inner else {
                 return Scope { variables, enclosing, block, helper };
@@ -147,7 +147,8 @@ impl BodyBuilder<'_> {
     }
 
     async fn choose_statement(&mut self) -> Result<Selected<Head>, Error> {
-        let (id, marker) = (self.next_id(), format!("{PENDING}__"));
+        let id = self.next_id();
+        let marker = format!("{PENDING}__");
         let question = format!("What belongs at {marker} in `source`, to carry out `task`?");
         let router =
             Router::new(&id, question).offering(self.productions.statements(&self.scope()));
@@ -159,7 +160,8 @@ impl BodyBuilder<'_> {
     }
 
     async fn add_statement(&mut self, selected: Selected<Head>) -> Result<(), Error> {
-        let (id, variables) = (self.next_id(), self.scope().variables);
+        let id = self.next_id();
+        let variables = self.scope().variables;
         let names = self.productions.names(&self.scope());
         let has_block = selected.value.operation().is_some_and(|it| it.has_block());
         self.open_block().push(Node::leaf(Head::End));
@@ -199,7 +201,8 @@ impl BodyBuilder<'_> {
         asked: Vec<OpenArgument>,
         answers: Vec<Selected<Head>>,
     ) -> Result<Vec<OpenArgument>, Error> {
-        let (mut open, mut used) = (Vec::new(), Vec::new());
+        let mut open = Vec::new();
+        let mut used = Vec::new();
         for (argument, mut selected) in asked.into_iter().zip(answers) {
             // Operands that were chosen blind to each other may clash, as in `a == a`. The later
             // one is asked again with the earlier one in view.

@@ -87,8 +87,10 @@ type Rule<'a> = (&'a str, &'a mut String, Option<&'a str>, &'a [&'a str], &'a [&
 impl Syntax {
     /// Fills in the defaults, checks every template, and returns the names that they use.
     fn complete(&mut self) -> Result<Vec<String>, String> {
-        let (function, main) = (self.function.clone(), self.main.clone());
-        let (definition, typed) = (["name", "parameters", "body"], ["type", "mutability"]);
+        let function = self.function.clone();
+        let main = self.main.clone();
+        let definition = ["name", "parameters", "body"];
+        let typed = ["type", "mutability"];
         let rules: [Rule; 24] = [
             ("indent", &mut self.indent, Some("    "), &[], &[]),
             ("gap", &mut self.gap, Some("\n\n"), &[], &[]),

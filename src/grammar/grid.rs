@@ -57,7 +57,8 @@ async fn ask(
     state: &serde_json::Value,
     cells: &[Router<Cell>],
 ) -> Result<Vec<Cell>, Error> {
-    let (mut filled, mut size) = (Vec::new(), cells.len());
+    let mut filled = Vec::new();
+    let mut size = cells.len();
     while filled.len() < cells.len() {
         let batch = &cells[filled.len()..cells.len().min(filled.len() + size)];
         match session.select_all(state, batch).await {

@@ -161,8 +161,10 @@ impl<'a> Productions<'a> {
                 _ => true,
             });
             offers.extend(valid.map(|number| offer(&number.to_string(), "", Head::Int(number))));
-            let decimals = decimals.iter().take(10).filter(|_| self.dialect.is_dynamic());
-            offers.extend(decimals.map(|it| offer(it, "", Head::Decimal(it.clone()))));
+            if self.dialect.is_dynamic() {
+                let decimals = decimals.iter().take(10);
+                offers.extend(decimals.map(|it| offer(it, "", Head::Decimal(it.clone()))));
+            }
         }
         if wanted.ty.accepts(Type::Text) {
             offers.push(offer("spell", "Other text, put together from pieces", Head::Spell));

@@ -38,7 +38,8 @@ impl Source {
     }
 
     fn file(&self, module: Option<&String>) -> String {
-        let (dialect, syntax) = (&self.dialect, &self.dialect.syntax);
+        let dialect = &self.dialect;
+        let syntax = &self.dialect.syntax;
         let helpers = self.helpers.iter().filter(|helper| helper.module.as_ref() == module);
         let main = if module.is_none() { self.main.as_slice() } else { &[] };
         let bodies = helpers.clone().map(|helper| helper.body.as_slice()).chain([main]);
@@ -222,7 +223,8 @@ impl Dialect {
         if let Head::Variable(variable) = &argument.head {
             return self.variable(&variable.name);
         }
-        let (inner, outer) = (precedence(&argument.head), parent.precedence.unwrap_or(ATOM - 1));
+        let inner = precedence(&argument.head);
+        let outer = parent.precedence.unwrap_or(ATOM - 1);
         let code = self.expression(argument);
         if inner > outer || (inner == outer && gap.is_first()) { code } else { format!("({code})") }
     }

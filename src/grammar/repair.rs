@@ -81,7 +81,8 @@ fn changes(source: &Source) -> Vec<Change> {
 
 /// The pick that is replaced is forgotten, so that a second repair cannot undo the first.
 fn changed(source: &Source, change: &Change) -> Source {
-    let (mut changed, mut place) = (source.clone(), change.place);
+    let mut changed = source.clone();
+    let mut place = change.place;
     let mut statements = changed.body_mut(change.unit).iter_mut();
     if let Some(node) = statements.find_map(|statement| statement.find_mut(&mut place)) {
         node.head = node.runners_up.remove(change.runner_up).head;

@@ -24,7 +24,8 @@ const SUCCEEDED: &str = "ok";
 
 impl<'a> Attempt<'a> {
     pub(super) fn start(counter: &'a Mutex<UsageCounter>, reservation: Reservation) -> Self {
-        let (started, usage) = (Instant::now(), Usage::default());
+        let started = Instant::now();
+        let usage = Usage::default();
         Self {
             counter,
             reservation,

@@ -100,7 +100,7 @@ impl Client {
     pub(crate) fn resolve(env: &Env, settings: &Settings, home: &Path) -> Result<Self, Error> {
         let endpoint = Endpoint::resolve(env, settings, home)?;
         let variable = env.get("TYPESAFE_MODEL").or_else(|| env.get("TYPESAFE_DEFAULT_MODEL"));
-        let saved = settings.model.as_deref().filter(|_| endpoint.overridden_by.is_none());
+        let saved = if endpoint.overridden_by.is_none() { settings.model.as_deref() } else { None };
         let model = variable.as_ref().map(|model| model.value.expose().trim()).or(saved);
         Ok(Self::new(endpoint, model.unwrap_or(PINNED_MODEL), home))
     }
@@ -111,7 +111,9 @@ impl Client {
     }
 
     fn new(endpoint: Endpoint, model: &str, home: &Path) -> Self {
-        let (http, ledger, cache) = (OnceCell::new(), Ledger::new(home), Cache::default());
+        let http = OnceCell::new();
+        let ledger = Ledger::new(home);
+        let cache = Cache::default();
         Self {
             shared: Arc::new(ClientInner { endpoint, http, ledger, cache }),
             limits: PROTOCOL_LIMITS,
@@ -257,7 +259,8 @@ impl<'a> Call<'a> {
         let Client { shared, model, purpose, counter, .. } = self.client;
         let http = shared.http.get_or_try_init(|| async { http::client_for(&shared.endpoint.url) });
         let http = http.await.map_err(|error| exchange::connection_error(&error))?;
-        let (transport, questions) = (shared.endpoint.transport.name(), self.questions.len());
+        let transport = shared.endpoint.transport.name();
+        let questions = self.questions.len();
         let label = AttemptLabel { purpose, transport, model: model.clone(), questions };
         let reservation = shared.ledger.reserve(label, self.deadline).await?;
         self.deadline.check()?;

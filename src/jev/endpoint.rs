@@ -93,26 +93,27 @@ impl Endpoint {
                 Error::Configuration(rule.into())
             })?,
         };
-        let is_saved = transport == settings.transport;
-        let base_url = settings.base_url.as_deref().filter(|_| is_saved);
-        let endpoint = Self::new(transport, base_url, "the saved base URL")?;
-        let zero_retention =
-            settings.zero_retention.filter(|_| is_saved).unwrap_or(endpoint.zero_retention);
-        let overridden_by = (!is_saved).then_some("JEV_TRANSPORT");
-        Ok(Self { overridden_by, zero_retention, ..endpoint })
+        if transport != settings.transport {
+            let endpoint = Self::new(transport, None, "the saved base URL")?;
+            return Ok(Self { overridden_by: Some("JEV_TRANSPORT"), ..endpoint });
+        }
+        let endpoint = Self::new(transport, settings.base_url.as_deref(), "the saved base URL")?;
+        let zero_retention = settings.zero_retention.unwrap_or(endpoint.zero_retention);
+        Ok(Self { zero_retention, ..endpoint })
     }
 }
 
 fn native_transport(base_url: Option<&str>) -> Transport {
     let base_url = base_url.map(|url| url.trim().trim_end_matches('/'));
-    match base_url.is_none() || base_url == Transport::Typesafe.official_url() {
-        true => Transport::Typesafe,
-        false => Transport::SelfHosted,
+    if base_url.is_none() || base_url == Transport::Typesafe.official_url() {
+        Transport::Typesafe
+    } else {
+        Transport::SelfHosted
     }
 }
 
 fn key_variables(owner: Transport, settings: &Settings) -> Vec<&str> {
-    let named = settings.key_env.as_deref().filter(|_| owner == settings.transport);
+    let named = if owner == settings.transport { settings.key_env.as_deref() } else { None };
     let alias = (owner == Transport::Typesafe).then_some("JEV_API_KEY");
     [named, Some(owner.key_variable()), alias].into_iter().flatten().collect()
 }

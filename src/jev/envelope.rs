@@ -108,7 +108,8 @@ impl Envelope {
         questions: &Questions,
         deadline: &Deadline,
     ) -> Self {
-        let (client, started) = (client.with_fresh_usage(), Instant::now());
+        let client = client.with_fresh_usage();
+        let started = Instant::now();
         let outcome = client.ask(state, questions, deadline).await;
         let totals = client.usage();
         Self {
@@ -131,7 +132,8 @@ impl Envelope {
             Err(Error::Offline) => (Status::Offline, Source::None),
             Err(_) => (Status::Unavailable, Source::None),
         };
-        let (answers, error) = (outcome.as_ref().ok(), outcome.as_ref().err());
+        let answers = outcome.as_ref().ok();
+        let error = outcome.as_ref().err();
         let decisions = answers.into_iter().flat_map(Answers::iter);
         Self {
             status,

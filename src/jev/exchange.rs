@@ -35,10 +35,9 @@ pub(super) async fn post(
     let stop = CancellationToken::new();
     let _stop_when_dropped = stop.clone().drop_guard();
     let pieces: Vec<_> = body.as_bytes().chunks(UPLOAD_PIECE).map(<[u8]>::to_vec).collect();
-    let pieces = pieces.into_iter().map(move |piece| match stop.is_cancelled() {
-        true => Err(Error::Cancelled),
-        false => Ok(piece),
-    });
+    let pieces = pieces
+        .into_iter()
+        .map(move |piece| if stop.is_cancelled() { Err(Error::Cancelled) } else { Ok(piece) });
     let upload = reqwest::Body::wrap_stream(futures::stream::iter(pieces));
     let mut response = request.header(CONTENT_LENGTH, body.len()).body(upload).send().await?;
     let mut body = Vec::new();

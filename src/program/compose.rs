@@ -61,7 +61,8 @@ impl<T: Send + 'static> Program<T> {
         let name = name.into();
         Self::new(move |RunContext { session, state, .. }| {
             session.emit(EventKind::NodeStarted(name.clone()));
-            let (name, working) = (name.clone(), work(session.clone(), state));
+            let name = name.clone();
+            let working = work(session.clone(), state);
             async move {
                 let value = working.await?;
                 session.emit(EventKind::NodeFinished(name));
@@ -132,7 +133,8 @@ impl<T: Send + 'static> Program<T> {
     {
         let next = Arc::new(next);
         Program::new(move |run| {
-            let (first, next) = (self.enter(run.clone()), next.clone());
+            let first = self.enter(run.clone());
+            let next = next.clone();
             async move {
                 let value = first.await?;
                 next(value, run).await

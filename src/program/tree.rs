@@ -140,7 +140,8 @@ impl<T> Tree<T> {
     pub async fn build(&self, session: &Session, state: &Value) -> Result<T, Error> {
         let mut places = vec![(self.root.clone(), &self.slots[&self.root])];
         let mut filled: Vec<(&Production<T>, Range<usize>)> = Vec::new();
-        let (mut chosen, mut depth) = (Map::new(), 0);
+        let mut chosen = Map::new();
+        let mut depth = 0;
         while filled.len() < places.len() {
             depth += 1;
             session.check_size(places.len(), depth)?;
@@ -149,7 +150,8 @@ impl<T> Tree<T> {
             let seen = json!({"input": state, "chosen": chosen});
             for selected in session.select_all(&seen, &routers).await? {
                 let (path, slot) = places[filled.len()].clone();
-                let (production, first) = (&slot.productions[selected.value], places.len());
+                let production = &slot.productions[selected.value];
+                let first = places.len();
                 for (at, child) in production.children.iter().enumerate() {
                     places.push((format!("{path}/{at}:{child}"), &self.slots[child]));
                 }
@@ -161,7 +163,8 @@ impl<T> Tree<T> {
         let mut values: Vec<Option<T>> = places.iter().map(|_| None).collect();
         for (at, (production, children)) in filled.into_iter().enumerate().rev() {
             let children = values[children].iter_mut().filter_map(Option::take).collect();
-            let (value, (path, slot)) = ((production.assemble)(children), &places[at]);
+            let value = (production.assemble)(children);
+            let (path, slot) = &places[at];
             (slot.validator)(&value).map_err(|why| Error::Invalid(format!("`{path}`: {why}")))?;
             values[at] = Some(value);
         }

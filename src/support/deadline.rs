@@ -91,7 +91,8 @@ mod tests {
     #[tokio::test]
     async fn cancellation_flows_down_and_never_up() {
         let parent = Deadline::never();
-        let (first, second) = (parent.child(), parent.child());
+        let first = parent.child();
+        let second = parent.child();
         first.cancel();
         assert_eq!((parent.check(), second.check()), (Ok(()), Ok(())));
         parent.cancel();

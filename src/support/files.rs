@@ -96,7 +96,8 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 
 /// Whether two paths lead to one file, or would once it is written.
 pub(crate) fn is_same(left: &Path, right: &Path) -> bool {
-    let (left, right) = (resolve(left), resolve(right));
+    let left = resolve(left);
+    let right = resolve(right);
     #[cfg(unix)]
     if let (Ok(left), Ok(right)) = (fs::metadata(&left), fs::metadata(&right)) {
         use std::os::unix::fs::MetadataExt;
@@ -140,7 +141,8 @@ mod tests {
     fn writes_are_private_and_refuse_links_and_overwrites() {
         use std::os::unix::fs::PermissionsExt;
         let folder = tempfile::tempdir().unwrap();
-        let (path, link) = (folder.path().join("new/a"), folder.path().join("link"));
+        let path = folder.path().join("new/a");
+        let link = folder.path().join("link");
         create_private(&path, "first").unwrap();
         assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
         assert_eq!(create_private(&path, "x").unwrap_err().kind(), io::ErrorKind::AlreadyExists);

@@ -225,7 +225,8 @@ impl Report {
     }
 
     fn check_method(&self) -> anyhow::Result<()> {
-        let (provenance, loosest) = (&self.provenance, Thresholds::LOOSEST);
+        let provenance = &self.provenance;
+        let loosest = Thresholds::LOOSEST;
         let hashes = [
             &provenance.dataset_sha256,
             &provenance.labels_sha256,
@@ -275,11 +276,14 @@ impl Report {
     }
 
     fn check_rows(&self) -> anyhow::Result<()> {
-        let (mut tasks, mut splits, mut groups) = (HashSet::new(), HashMap::new(), HashMap::new());
+        let mut tasks = HashSet::new();
+        let mut splits = HashMap::new();
+        let mut groups = HashMap::new();
         for (index, row) in self.rows.iter().enumerate() {
             let mut arms = row.arms_verified.clone();
             arms.sort();
-            let (total, retained) = (row.critical_evidence_total, row.critical_evidence_retained);
+            let total = row.critical_evidence_total;
+            let retained = row.critical_evidence_retained;
             let split = *splits.entry(&row.group_id).or_insert(row.split);
             let group = *groups.entry(&row.source_sha256).or_insert(&row.group_id);
             require_all([

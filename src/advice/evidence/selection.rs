@@ -67,9 +67,10 @@ impl Selection<'_> {
     ) -> (String, Stats) {
         let (mode, thresholds, reason) = self.allowed_mode(advisor);
         let is_short = lines.len() <= self.max_retained_lines.unwrap_or(DEFAULT_RETAINED_LINES);
-        let spans = match mode == SelectionMode::Off || is_short {
-            true => Vec::new(),
-            false => spans::eligible(lines, self.class),
+        let spans = if mode == SelectionMode::Off || is_short {
+            Vec::new()
+        } else {
+            spans::eligible(lines, self.class)
         };
         let scored = self.score(advisor, lines, &spans, thresholds, deadline).await;
         let (output, omitted_lines) = match &self.original {
@@ -133,10 +134,12 @@ impl Selection<'_> {
         deadline: &Deadline,
     ) -> Scores {
         // Each span is in its own question, so that no other span can sway its score.
-        let (state, failure) = (json!({"goal": self.goal}), OnceLock::new());
+        let state = json!({"goal": self.goal});
+        let failure = OnceLock::new();
         let mut calls = Vec::new();
         for batch in batches(lines, spans) {
-            let (state, failure) = (&state, &failure);
+            let state = &state;
+            let failure = &failure;
             calls.push(async move {
                 if failure.get().is_some() {
                     return None;
@@ -215,14 +218,18 @@ fn batches(lines: &[&str], spans: &[Range<usize>]) -> Vec<Vec<Range<usize>>> {
 impl SavedOriginal<'_> {
     /// The text with a marker for each run that is longer than its marker, and the lines saved.
     fn omit(&self, lines: &[&str], runs: &[Range<usize>]) -> (String, usize) {
-        let (mut output, mut omitted, mut next) = (String::new(), 0, 0);
+        let mut output = String::new();
+        let mut omitted = 0;
+        let mut next = 0;
         for run in runs {
-            let (first, last) = (self.first_line + run.start, self.first_line + run.end - 1);
+            let first = self.first_line + run.start;
+            let last = self.first_line + run.end - 1;
             let source = &self.sha256[..12];
             let marker = format!("[jev omitted lines {first}-{last} of source {source}]\n");
             if marker.len() < lines[run.clone()].iter().map(|line| line.len()).sum() {
                 output += &(lines[next..run.start].concat() + &marker);
-                (omitted, next) = (omitted + run.len(), run.end);
+                omitted = omitted + run.len();
+                next = run.end;
             }
         }
         (output + &lines[next..].concat(), omitted)

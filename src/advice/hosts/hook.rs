@@ -62,9 +62,10 @@ impl Host {
     }
 
     pub(crate) fn escalation(self, concern: f64) -> Value {
-        let advice = match self.can_ask() {
-            true => "Check it before you approve it.",
-            false => "It was not run. Find a safer way, or ask the user to run it.",
+        let advice = if self.can_ask() {
+            "Check it before you approve it."
+        } else {
+            "It was not run. Find a safer way, or ask the user to run it."
         };
         let reason =
             format!("Jev rates this command as destructive or sensitive ({concern:.2}). {advice}");

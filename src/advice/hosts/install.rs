@@ -84,7 +84,8 @@ impl Installer {
         };
         let records = read(&records_path).and_then(|text| text.map(parse).transpose());
         let records = records.context(records_path.display().to_string())?.unwrap_or_default();
-        let (edits, emptied_folders) = Default::default();
+        let edits = BTreeMap::new();
+        let emptied_folders = Vec::new();
         Ok(Self { launcher, project, records_path, records, edits, emptied_folders })
     }
 
@@ -112,7 +113,8 @@ impl Installer {
             if self.project.is_none() && file.is_symlink() {
                 file = file.canonicalize().context(file.display().to_string())?;
             }
-            let (slot, name) = (Slot { host, part }, file.display().to_string());
+            let slot = Slot { host, part };
+            let name = file.display().to_string();
             let entry = host.entry(part, &self.launcher)?;
             let before = self.state(slot, &file, &entry).context(name.clone())?;
             let change = Change { host, part, file, before, after: before, entry };
@@ -191,14 +193,18 @@ impl Installer {
         }
         if change.before != State::Absent {
             let text = slot.remove(&self.text(slot, &change.file)?, record.kept_depth)?;
-            let restored = match text == slot.blank() {
-                true if record.created_file => None,
-                true if record.was_empty => Some(String::new()),
-                _ => Some(text),
+            let is_blank = text == slot.blank();
+            let restored = if is_blank && record.created_file {
+                None
+            } else if is_blank && record.was_empty {
+                Some(String::new())
+            } else {
+                Some(text)
             };
             self.edits.insert(change.file.clone(), restored);
-            let folder = change.file.parent().filter(|_| record.created_folder);
-            self.emptied_folders.extend(folder.map(Path::to_owned));
+            if record.created_folder {
+                self.emptied_folders.extend(change.file.parent().map(Path::to_owned));
+            }
         }
         Ok(State::Absent)
     }

@@ -63,7 +63,8 @@ impl Slot {
 
     /// The text with `entry` added, and how many keys of the path were already there.
     pub(super) fn add(self, text: &str, entry: &Value) -> anyhow::Result<(String, usize)> {
-        let (document, path) = (self.parse(text)?, self.path());
+        let document = self.parse(text)?;
+        let path = self.path();
         let exists =
             |depth: &usize| descend(&document, &path[..*depth]).get(path[*depth]).is_some();
         let depth = (0..path.len()).take_while(exists).count();
@@ -94,7 +95,8 @@ impl Slot {
         if self.is_toml() {
             return self.remove_from_toml(text, &entry);
         }
-        let (document, mut path) = (self.parse(text)?, self.path());
+        let document = self.parse(text)?;
+        let mut path = self.path();
         let mut member = match self.part {
             Part::Hook => Member::Index(index),
             Part::Mcp => Member::Key(SERVER_NAME),

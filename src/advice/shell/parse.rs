@@ -41,9 +41,12 @@ fn syntax_tree(source: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     let started = Instant::now();
-    let mut progress = |_: &ParseState| match started.elapsed() < LONGEST_PARSE {
-        true => ControlFlow::Continue(()),
-        false => ControlFlow::Break(()),
+    let mut progress = |_: &ParseState| {
+        if started.elapsed() < LONGEST_PARSE {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     };
     let options = ParseOptions::new().progress_callback(&mut progress);
     let mut rest = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();

@@ -140,7 +140,8 @@ impl Flags {
         builder.overrides = self.model.overrides();
         let session = json!({"max_turns": self.max_turns, "max_requests": self.max_requests, "timeout_seconds": self.timeout});
         builder.overrides["session"] = without_nulls(session);
-        (builder.yes, builder.confirm_writes) = (self.yes, self.confirm_writes);
+        builder.yes = self.yes;
+        builder.confirm_writes = self.confirm_writes;
         self.author.apply(&mut builder)?;
         builder.allow_outside = self.allow_outside;
         builder.resume = self.resume.clone().or(self.continue_last.then(|| "last".into()));

@@ -105,7 +105,8 @@ async fn play(python: &[OsString], workspace: &Path) -> Result<i32> {
     let mut game = Program::start(python, workspace, Stdio::piped())?;
     ensure!(game.guess(0).await? == Ordering::Less, "the guess 0 was not too low");
     ensure!(game.guess(101).await? == Ordering::Greater, "the guess 101 was not too high");
-    let (mut low, mut high) = (1, 100);
+    let mut low = 1;
+    let mut high = 100;
     for _ in 0..MAX_GUESSES {
         let guess = (low + high) / 2;
         match game.guess(guess).await? {

@@ -33,7 +33,8 @@ pub(crate) async fn run(
     let Description { stage, prompt, turns, requests, minutes } = task.description();
     let python = check::python()?;
     let workspace = tempfile::tempdir()?;
-    (builder.workspace, builder.yes) = (workspace.path().to_owned(), true);
+    builder.workspace = workspace.path().to_owned();
+    builder.yes = true;
     builder.journals = Journals::Folder(folder.join("journals").join(name));
     let limits = [
         ("max_turns", json!(turns)),
@@ -50,7 +51,8 @@ pub(crate) async fn run(
     // A missing key is a mistake in the set-up, and no result of the author's.
     harness.core.author.check(&harness.core)?;
     let result = harness.run(prompt, deadline).await;
-    let (core, root) = (&harness.core, harness.core.workspace.root());
+    let core = &harness.core;
+    let root = harness.core.workspace.root();
     core.checkpoints.discard();
     let mut words = core.launcher.confinement(&core.survey(), false, &[], root)?;
     words.push(python.into());

@@ -59,7 +59,8 @@ pub(crate) fn load(path: &Path) -> Result<Vec<Record>> {
     struct Versioned {
         version: u32,
     }
-    let (text, name) = (files::read_text(path, MAX_BYTES)?, path.display());
+    let text = files::read_text(path, MAX_BYTES)?;
+    let name = path.display();
     let not_records = || format!("{name} is not a record file of `jev eval`");
     let Versioned { version } = serde_json::from_str(&text).with_context(not_records)?;
     ensure!(
@@ -82,7 +83,9 @@ impl Record {
 impl std::fmt::Display for Record {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { task, status, turns, requests, check, .. } = self;
-        let (verdict, seconds, reason) = (self.verdict(), self.seconds(), &check.reason);
+        let verdict = self.verdict();
+        let seconds = self.seconds();
+        let reason = &check.reason;
         let turns = crate::support::text::count(turns, "turn");
         let requests = crate::support::text::count(requests, "request");
         write!(

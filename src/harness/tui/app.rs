@@ -48,11 +48,12 @@ impl App {
         self.describe_session();
         let core = self.harness.core.clone();
         let gate = [core.settings.gate.commands.as_slice(), &core.settings.gate.contracts].concat();
-        self.screen.push(Item::Reply(match gate.is_empty() {
-            true => "Describe a task. Nothing checks the result yet: name commands and browser contracts \
+        self.screen.push(Item::Reply(if gate.is_empty() {
+            "Describe a task. Nothing checks the result yet: name commands and browser contracts \
                      under [gate] in jev.toml, which `jev init` writes."
-                .into(),
-            false => format!("Describe a task. It is done when these pass: {}.", gate.join(", ")),
+                .into()
+        } else {
+            format!("Describe a task. It is done when these pass: {}.", gate.join(", "))
         }));
         if let Err(error) = core.author.check(&core) {
             self.screen.push(Item::Problem(format!("{error:#}")));
@@ -65,12 +66,16 @@ impl App {
     }
 
     pub(super) fn describe_session(&mut self) {
-        let (core, screen) = (&self.harness.core, &mut self.screen);
+        let core = &self.harness.core;
+        let screen = &mut self.screen;
         let first =
             core.controls().catalog.0.first().map(|model| model_label(&model.id, &model.provider));
-        screen.model =
-            first.filter(|_| core.author.name() == "model").unwrap_or(core.author.name().into());
-        (screen.session, screen.advisor) = (core.session(), core.advisor());
+        screen.model = match first {
+            Some(model) if core.author.name() == "model" => model,
+            _ => core.author.name().into(),
+        };
+        screen.session = core.session();
+        screen.advisor = core.advisor();
         let root = core.workspace.root();
         let in_home =
             std::env::home_dir().and_then(|home| Some(root.strip_prefix(home).ok()?.to_owned()));
@@ -97,19 +102,22 @@ impl App {
         match message {
             Message::Event(record) => self.screen.apply(*record),
             Message::Question(approval, reply) => {
-                (self.screen.approval, self.screen.scrolled) = (Some(approval), 0);
+                self.screen.approval = Some(approval);
+                self.screen.scrolled = 0;
                 self.screen.may_answer = false;
                 self.question = Some((reply, Instant::now()));
             }
             Message::WorkEnded => {
                 let was_cancelled = self.work.take().is_some_and(|(work, _)| work.check().is_err());
-                (self.screen.activity, self.screen.approval, self.question) = (None, None, None);
+                self.screen.activity = None;
+                self.screen.approval = None;
+                self.question = None;
                 // What was typed too late for the last run is the next task.
                 let late = std::mem::take(&mut self.harness.core.controls().updates).join("\n");
-                match was_cancelled {
-                    _ if late.is_empty() => {}
-                    true => self.screen.editor.get_or_insert_default().insert(&late),
-                    false => self.start(Work::Task(late)),
+                if was_cancelled {
+                    self.screen.editor.get_or_insert_default().insert(&late);
+                } else if !late.is_empty() {
+                    self.start(Work::Task(late));
                 }
             }
         }
@@ -128,10 +136,11 @@ impl App {
     }
 
     pub(super) fn start(&mut self, work: Work) {
-        let (harness, deadline, messages) =
-            (self.harness.clone(), Deadline::never(), self.messages.clone());
-        (self.work, self.screen.activity) =
-            (Some((deadline.clone(), Instant::now())), Some(Activity::default()));
+        let harness = self.harness.clone();
+        let deadline = Deadline::never();
+        let messages = self.messages.clone();
+        self.work = Some((deadline.clone(), Instant::now()));
+        self.screen.activity = Some(Activity::default());
         let running = tokio::spawn(async move {
             match work {
                 Work::Task(task) => drop(harness.run(&task, &deadline).await),

@@ -51,7 +51,8 @@ pub(super) fn names(app: &App) -> Vec<String> {
 /// Carries out `line`, and returns what to show.
 pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
     let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    let (core, argument) = (app.harness.core.clone(), argument.trim());
+    let core = app.harness.core.clone();
+    let argument = argument.trim();
     let needs_idle = matches!(name, "/clear" | "/resume" | "/undo") || name.starts_with("/skill:");
     ensure!(
         !needs_idle || app.work.is_none(),
@@ -124,8 +125,8 @@ pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
             }
             app.screen.advisor = core.advisor();
             let jev = app.screen.usage().jev;
-            let (calls, questions) =
-                (count(jev.requests, "call"), count(jev.questions, "question"));
+            let calls = count(jev.requests, "call");
+            let questions = count(jev.questions, "question");
             format!("Advice from {}. This session: {calls}, {questions}.", core.advisor())
         }
         ("/permissions", "ask") => {
@@ -199,7 +200,8 @@ fn show_file(app: &App, path: &str) -> Result<Item> {
 }
 
 fn status(app: &App) -> String {
-    let (core, screen) = (&app.harness.core, &app.screen);
+    let core = &app.harness.core;
+    let screen = &app.screen;
     let permissions = {
         let controls = core.controls();
         let grants = controls.grants.iter().map(|(_, covered)| format!(", always {covered}"));

@@ -24,14 +24,17 @@ const MAX_INPUT_ROWS: usize = 8;
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠴", "⠦", "⠧", "⠇"];
 
 pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
-    let (area, inner_width) = (frame.area(), usize::from(frame.area().width.saturating_sub(4)));
+    let area = frame.area();
+    let inner_width = usize::from(frame.area().width.saturating_sub(4));
     let input_height = screen.editor.as_ref().map_or(0, |editor| {
         let rows = pasted_rows(editor, inner_width).len() + editor.height(inner_width);
         rows.min(MAX_INPUT_ROWS) as u16 + 2
     });
-    let (is_wide, usage) = (area.width >= SIDE_PANES_FROM, screen.usage());
+    let is_wide = area.width >= SIDE_PANES_FROM;
+    let usage = screen.usage();
     let usage_line = if is_wide { vec![usage_line(&usage)] } else { usage_parts(&usage) };
-    let latest_decision = screen.decisions.back().filter(|_| screen.activity.is_some() && !is_wide);
+    let latest_decision =
+        if screen.activity.is_some() && !is_wide { screen.decisions.back() } else { None };
     let latest_decision = latest_decision.map(|(_, decision)| decision_row(decision));
     let heights = [
         Length(1),
@@ -47,8 +50,11 @@ pub(super) fn draw(frame: &mut Frame, screen: &mut Screen) {
     let [main, side] = Layout::horizontal([Fill(1), Length(side_width)]).areas(body);
 
     line(frame, header, header_row(screen));
-    let live =
-        live_pane(screen, usize::from(main.height / 3)).filter(|_| area.width >= LIVE_PANE_FROM);
+    let live = if area.width >= LIVE_PANE_FROM {
+        live_pane(screen, usize::from(main.height / 3))
+    } else {
+        None
+    };
     let live_height = live.as_ref().map_or(0, |(_, rows)| rows.len() as u16 + 2);
     let [transcript_area, live_area] = Layout::vertical([Fill(1), Length(live_height)]).areas(main);
     transcript(frame, transcript_area, screen);
@@ -101,8 +107,8 @@ fn header_row(screen: &Screen) -> Row {
 }
 
 fn transcript(frame: &mut Frame, area: Rect, screen: &mut Screen) {
-    let (width, height) =
-        (usize::from(area.width.saturating_sub(4)), usize::from(area.height.saturating_sub(2)));
+    let width = usize::from(area.width.saturating_sub(4));
+    let height = usize::from(area.height.saturating_sub(2));
     let streamed =
         screen.activity.as_ref().map(|activity| activity.streamed.trim()).unwrap_or_default();
     let mut tail =
@@ -154,7 +160,8 @@ fn live_pane(screen: &Screen, height: usize) -> Option<(String, Vec<Row>)> {
 
 fn side_panes(frame: &mut Frame, area: Rect, screen: &Screen) {
     let [upper, lower] = Layout::vertical([Fill(1), Fill(1)]).areas(area);
-    let (mut rows, mut last_turn) = (Vec::new(), None);
+    let mut rows = Vec::new();
+    let mut last_turn = None;
     for (turn, decision) in &screen.decisions {
         if last_turn.replace(turn) != Some(turn) {
             rows.push(Line::from(span(format!("turn {turn}")).dim()));
@@ -164,7 +171,8 @@ fn side_panes(frame: &mut Frame, area: Rect, screen: &Screen) {
     rows.drain(..rows.len().saturating_sub(upper.height.saturating_sub(2).into()));
     pane(frame, upper, "decisions", rows, Style::new().dim());
 
-    let (context, height) = (&screen.context, usize::from(lower.height.saturating_sub(2)));
+    let context = &screen.context;
+    let height = usize::from(lower.height.saturating_sub(2));
     let (pinned, others): (Vec<_>, Vec<_>) = context.rows.iter().partition(|row| row.pinned);
     let newest = &others[others.len().saturating_sub(height.saturating_sub(pinned.len()))..];
     let rows = pinned.iter().chain(newest).map(|row| context_row(row)).collect();

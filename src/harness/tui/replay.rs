@@ -19,9 +19,11 @@ pub(crate) async fn replay(
     speed: Option<f64>,
     deadline: &Deadline,
 ) -> Result<()> {
-    let (mut terminal, mut inputs, mut screen) =
-        (Terminal::open()?, EventStream::new(), Screen::default());
-    let (mut records, mut due) = (records.into_iter().peekable(), tokio::time::Instant::now());
+    let mut terminal = Terminal::open()?;
+    let mut inputs = EventStream::new();
+    let mut screen = Screen::default();
+    let mut records = records.into_iter().peekable();
+    let mut due = tokio::time::Instant::now();
     loop {
         while let Some(record) = records.next_if(|_| due <= tokio::time::Instant::now()) {
             due +=

@@ -82,14 +82,21 @@ impl Screen {
     }
 
     pub(super) fn clear(&mut self) {
-        (self.items, self.rows, self.laid_out, self.scrolled) = Default::default();
-        (self.decisions, self.context) = Default::default();
+        self.items.clear();
+        self.rows.clear();
+        self.laid_out = 0;
+        self.scrolled = 0;
+        self.decisions.clear();
+        self.context = ContextReport::default();
     }
 
     pub(super) fn rows(&mut self, width: usize) -> &[Row] {
-        let (is_same, before) = (width == self.width, self.rows.len());
+        let is_same = width == self.width;
+        let before = self.rows.len();
         if !is_same {
-            (self.rows, self.laid_out, self.width) = (Vec::new(), 0, width);
+            self.rows = Vec::new();
+            self.laid_out = 0;
+            self.width = width;
         }
         self.rows.extend(self.items[self.laid_out..].iter().flat_map(|item| item.rows(width)));
         self.laid_out = self.items.len();
@@ -113,17 +120,20 @@ impl Screen {
         activity.elapsed_ms = activity.elapsed_ms.max(record.elapsed_ms);
         match &record.event {
             Event::Start(start) => {
-                (self.session, self.advisor) = (start.session.clone(), start.advisor.clone());
-                (self.goal, activity.max_requests) = (start.goal.clone(), start.max_requests);
+                self.session = start.session.clone();
+                self.advisor = start.advisor.clone();
+                self.goal = start.goal.clone();
+                activity.max_requests = start.max_requests;
                 activity.phase = "starting".into();
             }
             Event::TurnStart { .. } if !record.delegated => {
-                (activity.turn, activity.phase) = (record.turn, "choosing…".into());
+                activity.turn = record.turn;
+                activity.phase = "choosing…".into();
             }
             Event::Model { model, provider } if !record.delegated => {
                 self.model = model_label(model, provider);
-                (activity.phase, activity.streamed) =
-                    ("waiting for the model".into(), String::new());
+                activity.phase = "waiting for the model".into();
+                activity.streamed = String::new();
             }
             Event::TextDelta { text } if !record.delegated => {
                 activity.phase = "writing".into();
@@ -135,13 +145,14 @@ impl Screen {
                 self.decisions.drain(..self.decisions.len().saturating_sub(KEPT_DECISIONS));
             }
             Event::Draft(draft) => {
-                (activity.phase, activity.draft) =
-                    (format!("drafting {}", draft.path), Some(draft.clone()));
+                activity.phase = format!("drafting {}", draft.path);
+                activity.draft = Some(draft.clone());
             }
             Event::Context(context) if !record.delegated => self.context = context.clone(),
             Event::Usage(usage) => activity.usage = usage.clone(),
             Event::ToolStart { tool, subject, .. } => {
-                (activity.streamed, activity.draft) = (String::new(), None);
+                activity.streamed = String::new();
+                activity.draft = None;
                 activity.phase = match tool {
                     ToolName::Finish if !record.delegated => "running the checks".into(),
                     ToolName::UserShell => subject.clone(),

@@ -24,7 +24,8 @@ pub(crate) async fn session(
     deadline: &Deadline,
 ) -> Result<Option<String>> {
     let (messages, mut inbox) = mpsc::unbounded_channel();
-    let (events, questions) = (messages.clone(), messages.clone());
+    let events = messages.clone();
+    let questions = messages.clone();
     let harness = builder
         .on_event(move |record| drop(events.send(Message::Event(Box::new(record.clone())))))
         .authorize(move |approval| {
@@ -35,7 +36,8 @@ pub(crate) async fn session(
         .build()?;
     let mut app = App::new(harness, messages);
     app.show_greeting()?;
-    let (mut terminal, mut inputs) = (Terminal::open()?, EventStream::new());
+    let mut terminal = Terminal::open()?;
+    let mut inputs = EventStream::new();
     if let Some(task) = task {
         input::submit(&mut app, &task);
     }

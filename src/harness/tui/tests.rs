@@ -23,7 +23,8 @@ fn feed(screen: &mut Screen, kind: &str, data: Value) {
 /// A run in which a check has failed and an edit has followed.
 fn working() -> Screen {
     let mut screen = Screen::default();
-    (screen.folder, screen.editor) = ("~/app".into(), Some(Default::default()));
+    screen.folder = "~/app".into();
+    screen.editor = Some(Default::default());
     let spend = json!({"requests": 2, "input_tokens": 18200, "cached_tokens": 12000, "output_tokens": 950, "complete": true, "cost_usd": 0.11});
     let rows = json!([
         {"id": "", "title": "the task", "view": "full", "tokens": 20, "probability": 1, "pinned": true},
@@ -102,7 +103,8 @@ fn each_view_matches_its_snapshot_at_both_widths() {
 
 #[test]
 fn no_size_or_run_of_keys_breaks_the_screen() {
-    let (mut random, mut screen) = (fastrand::Rng::with_seed(5), working());
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut screen = working();
     let moves = [
         KeyCode::Left,
         KeyCode::Right,
@@ -116,7 +118,8 @@ fn no_size_or_run_of_keys_breaks_the_screen() {
         let modifiers =
             if random.u8(..4) == 0 { KeyModifiers::CONTROL } else { KeyModifiers::NONE };
         press(&mut screen, KeyEvent::new(*random.choice(&keys).unwrap(), modifiers), SETTLED);
-        let (width, height) = (random.u16(1..130), random.u16(1..14));
+        let width = random.u16(1..130);
+        let height = random.u16(1..14);
         assert_eq!(picture(&mut screen, width, height).lines().count(), usize::from(height));
     }
 }

@@ -29,7 +29,8 @@ pub(in crate::harness) fn rows(record: &Record, width: usize) -> Vec<Row> {
         Event::ToolEnd(call) => tool(call, width),
         Event::Check(check) => self::check(check, width),
         Event::TurnEnd { duration_ms, requests } => {
-            let (took, total) = (duration(*duration_ms), duration(record.elapsed_ms));
+            let took = duration(*duration_ms);
+            let total = duration(record.elapsed_ms);
             let text = format!(
                 "─ turn {} · {took} · {total} in all · {}",
                 record.turn,

@@ -16,14 +16,17 @@ const KEYWORDS: &str = "async|await|break|case|class|const|continue|def|do|elif|
     struct|then|try|type|use|var|while";
 
 static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
-    let (comment, text) = ("(?:^| )(?://|# ).*", r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#);
-    let (pending, edge) = (Draft::PENDING, r"(?-u:\b)");
+    let comment = "(?:^| )(?://|# ).*";
+    let text = r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"#;
+    let pending = Draft::PENDING;
+    let edge = r"(?-u:\b)";
     Regex::new(&format!("({comment})|({text})|{edge}(?:({KEYWORDS})|([0-9]+)|({pending})){edge}"))
         .expect("the pattern is valid")
 });
 
 fn highlight(line: &str) -> Vec<Span<'static>> {
-    let (mut spans, mut at) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut at = 0;
     for found in TOKENS.captures_iter(line) {
         let whole = found.get_match();
         spans.push(span(&line[at..whole.start()]));

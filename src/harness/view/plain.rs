@@ -60,7 +60,8 @@ impl PlainPrinter {
                 vec![dim_row(format!("  · model {}", model_label(model, provider)))]
             }
             Event::Decision(decision) if decision.by == DecidedBy::Jev => {
-                let (choice, others) = (decision_label(decision), alternatives(decision));
+                let choice = decision_label(decision);
+                let others = alternatives(decision);
                 vec![dim_row(format!("  · {} {choice}{others}", decision.point))]
             }
             // The caller prints the last line, to the stream where scripts look for it.
@@ -86,9 +87,10 @@ impl PlainPrinter {
             .iter()
             .map(|row| row.iter().map(paint).collect::<String>().trim_end().to_owned() + "\n")
             .collect();
-        match self.is_stdout {
-            true => io::stdout().write_all(text.as_bytes()),
-            false => io::stderr().write_all(text.as_bytes()),
+        if self.is_stdout {
+            io::stdout().write_all(text.as_bytes())
+        } else {
+            io::stderr().write_all(text.as_bytes())
         }
     }
 }

@@ -18,7 +18,8 @@ pub(in crate::harness) fn clip(row: Row, width: usize) -> Row {
     if row.width() <= width {
         return row;
     }
-    let (mut room, mut spans) = (width.saturating_sub(1), Vec::new());
+    let mut room = width.saturating_sub(1);
+    let mut spans = Vec::new();
     for piece in row.spans {
         let fits =
             |c: &char| room.checked_sub(c.width().unwrap_or(0)).map(|left| room = left).is_some();
@@ -34,9 +35,11 @@ pub(in crate::harness) fn clip(row: Row, width: usize) -> Row {
 
 /// Breaks text into rows of `width` columns, at spaces where it can. No character is lost.
 pub(in crate::harness) fn wrap(text: &str, width: usize) -> Vec<String> {
-    let (mut rows, width) = (Vec::new(), width.max(2));
+    let mut rows = Vec::new();
+    let width = width.max(2);
     for line in printable(text).replace('\t', "    ").split('\n') {
-        let (mut row, mut used) = (String::new(), 0);
+        let mut row = String::new();
+        let mut used = 0;
         for word in line.split_inclusive(' ') {
             let needed = word.width();
             if used + needed > width && needed <= width {

@@ -50,8 +50,8 @@ pub(in crate::harness) fn usage_parts(Usage { llm, jev }: &Usage) -> Vec<String>
 
 /// The line that ends a run. It has one shape, so that scripts can read it.
 pub(crate) fn last_line(result: &RunResult) -> String {
-    let (turns, requests) =
-        (count(result.turns, "turn"), count(result.usage.requests(), "request"));
+    let turns = count(result.turns, "turn");
+    let requests = count(result.usage.requests(), "request");
     printable(&format!(
         "[{}] {} · {turns}, {requests}, {}",
         result.status,

@@ -63,7 +63,8 @@ impl Ledger {
 }
 
 fn budget(db: &Connection, settings: &Settings, now: Timestamp) -> Result<Budget, LedgerFailure> {
-    let (cap, period) = (settings.cap()?, period(db, &settings.zone()?, now)?);
+    let cap = settings.cap()?;
+    let period = period(db, &settings.zone()?, now)?;
     let (attempts, charged, known): (i64, i64, i64) = db.query_row(
         "SELECT COUNT(*), COALESCE(SUM(charged_nano), 0),
                 COALESCE(SUM(charged_nano) FILTER (WHERE state = 'settled'), 0)

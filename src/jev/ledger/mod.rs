@@ -128,7 +128,8 @@ impl Ledger {
     ) -> Result<T, Error> {
         let give_up = Instant::now() + LONGEST_LOCK_WAIT.min(deadline.remaining() / 2);
         loop {
-            let (ledger, work) = (self.clone(), work.clone());
+            let ledger = self.clone();
+            let work = work.clone();
             let task = tokio::task::spawn_blocking(move || work(&ledger));
             match deadline.run(task).await?.map_err(|_| Error::Cancelled)? {
                 Err(failure) if failure.is_locked() && Instant::now() < give_up => {
@@ -229,7 +230,8 @@ fn reserve(
     label: &AttemptLabel,
     now: Timestamp,
 ) -> Result<String, LedgerFailure> {
-    let (cap, period) = (settings.cap()?, period(db, &settings.zone()?, now)?);
+    let cap = settings.cap()?;
+    let period = period(db, &settings.zone()?, now)?;
     let sql = "SELECT COALESCE(SUM(charged_nano), 0) FROM reservations WHERE day = ?1";
     let charged: i64 = db.query_row(sql, [&period.day], |row| row.get(0))?;
     if charged + RESERVATION > cap.nano {

@@ -207,7 +207,8 @@ impl Redactor {
 /// Puts one mark in each place. Places that overlap share theirs.
 fn hide(text: &str, mut places: Vec<Range<usize>>) -> String {
     places.sort_by_key(|place| place.start);
-    let (mut shown, mut end) = (String::new(), 0);
+    let mut shown = String::new();
+    let mut end = 0;
     for place in places {
         if place.start >= end {
             shown += &text[end..place.start];

@@ -61,7 +61,9 @@ fn is_separate_word(text: &str, place: &Range<usize>) -> bool {
                 || (left.is_ascii_alphabetic() && right.is_ascii_alphabetic())
         })
     };
-    let (before, found, after) = (&text[..place.start], &text[place.clone()], &text[place.end..]);
+    let before = &text[..place.start];
+    let found = &text[place.clone()];
+    let after = &text[place.end..];
     let follows_escape = matches!(before.as_bytes(), [.., b'%', _, _] | [.., b'\\', _]);
     (follows_escape || !continues_word(before.chars().next_back(), found.chars().next()))
         && !continues_word(found.chars().next_back(), after.chars().next())

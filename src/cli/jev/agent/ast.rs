@@ -38,7 +38,8 @@ fn list(installed: &Installed) -> Result<String> {
     };
     let mut text = row("language", "extensions", "source", "checked by");
     for entry in installed.languages(&[])?.entries() {
-        let (id, checker) = (entry.language.id(), entry.checker.as_deref().unwrap_or_default());
+        let id = entry.language.id();
+        let checker = entry.checker.as_deref().unwrap_or_default();
         let extensions = format!(".{}", entry.language.extensions().join(" ."));
         let source = if installed.file(id).is_some() { "installed" } else { "built in" };
         let missing = if which::which(checker).is_ok() { "" } else { " (not on PATH)" };

@@ -129,8 +129,8 @@ pub(super) fn sessions(args: &Sessions) -> Result<String> {
         return Ok(format!("{:#}", json!(sessions)));
     }
     let rows = sessions.iter().map(|run| {
-        let (status, task) =
-            (run.status.as_deref().unwrap_or("unfinished"), shorten(&fold_spaces(&run.goal), 60));
+        let status = run.status.as_deref().unwrap_or("unfinished");
+        let task = shorten(&fold_spaces(&run.goal), 60);
         format!("{}  {}  {}  {status:<10}  {task}", run.session, run.id, run.started_at)
     });
     let heading = "session       last run      started               status      task";
@@ -153,8 +153,9 @@ pub(super) fn state(args: &State) -> Result<String> {
         return Ok(format!("{:#}", json!(chunks)));
     }
     let rows = chunks.iter().map(|chunk| {
-        let (kind, tier, size) =
-            (name_of(chunk.kind), name_of(chunk.tier), token_count(tokens(&chunk.body)));
+        let kind = name_of(chunk.kind);
+        let tier = name_of(chunk.tier);
+        let size = token_count(tokens(&chunk.body));
         let about = fold_spaces(&format!("{}: {}", chunk.title, shorten(&chunk.body, 200)));
         format!("{}  {kind:<9}  {tier:<10}  {size:>6}  {}", chunk.short_id(), shorten(&about, 60))
     });
@@ -253,7 +254,8 @@ pub(super) fn cost(args: &Cost) -> Result<String> {
             format!("{id} has no known price; give input and output under [[models]]")
         })
     };
-    let (frontier_prices, worker_prices) = (prices(frontier)?, prices(worker)?);
+    let frontier_prices = prices(frontier)?;
+    let worker_prices = prices(worker)?;
     let [pure, full, trimmed] = Work { context: args.x, generated: args.y, read: args.z }
         .paths(frontier_prices, worker_prices);
     if args.common.json {

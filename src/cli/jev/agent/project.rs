@@ -39,7 +39,8 @@ fn test_commands(root: &Path) -> Vec<&'static str> {
 
 pub(super) fn init(place: &WorkspaceFlags) -> Result<String> {
     let builder = place.exactly().builder()?;
-    let (before, mut report) = (builder.project()?, String::new());
+    let before = builder.project()?;
+    let mut report = String::new();
     let commands = test_commands(&before.root);
     let settings =
         config::TEMPLATE.replacen("commands = []", &format!("commands = {commands:?}"), 1);
@@ -60,7 +61,8 @@ pub(super) fn init(place: &WorkspaceFlags) -> Result<String> {
         }
     }
     // Only what was written here is trusted, not what the project already asked for.
-    let (mut after, asked) = (builder.project()?, before.untrusted());
+    let mut after = builder.project()?;
+    let asked = before.untrusted();
     let written: Vec<_> =
         after.untrusted().into_iter().filter(|claim| !asked.contains(claim)).collect();
     after.trust(&written)?;
@@ -78,8 +80,9 @@ pub(super) fn trust(place: &WorkspaceFlags) -> Result<String> {
     let mut project = place.builder()?.project()?;
     let claims = project.untrusted();
     project.trust(&claims)?;
-    Ok(match claims.is_empty() {
-        true => "Nothing here needs accepting.".into(),
-        false => format!("Accepted:\n  {}", claims.join("\n  ")),
+    Ok(if claims.is_empty() {
+        "Nothing here needs accepting.".into()
+    } else {
+        format!("Accepted:\n  {}", claims.join("\n  "))
     })
 }

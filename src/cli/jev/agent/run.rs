@@ -106,7 +106,8 @@ pub(in crate::cli::jev) fn open(
     if !interactive && (!can_draw || args.print || args.json || args.prompt_file.is_some()) {
         return once(args);
     }
-    let (task, mut builder) = (args.task()?, args.flags.builder()?);
+    let task = args.task()?;
+    let mut builder = args.flags.builder()?;
     offer_trust(&mut builder)?;
     interruptible(async |deadline| {
         if let Some(session) = tui::session(builder, task, deadline).await? {
@@ -139,16 +140,17 @@ async fn run_task(
         });
     }
     let for_events = deadline.clone();
-    builder = match is_json {
-        true => builder.on_event(move |record| rpc::print_line(record, &for_events)),
-        false => builder.on_event(PlainPrinter::stderr().listener()),
+    builder = if is_json {
+        builder.on_event(move |record| rpc::print_line(record, &for_events))
+    } else {
+        builder.on_event(PlainPrinter::stderr().listener())
     };
     let result = builder.build()?.run(task, deadline).await;
     if !is_json {
         // On a terminal the cards have just shown the answer.
         let is_redirected = !io::IsTerminal::is_terminal(&io::stdout());
-        let answer =
-            result.answer.as_ref().filter(|_| is_redirected && result.status.exit_code() == 0);
+        let shows_answer = is_redirected && result.status.exit_code() == 0;
+        let answer = if shows_answer { result.answer.as_ref() } else { None };
         print_lines(
             &(answer.map(|answer| format!("{answer}\n")).unwrap_or_default()
                 + &view::last_line(&result)),
@@ -172,7 +174,8 @@ pub(super) fn demo(args: &Demo) -> Result<ExitCode> {
         "the session needs a terminal on stdin and stderr"
     );
     let mut builder = Harness::builder(&project);
-    (builder.overrides, builder.untrusted) = (args.model.overrides(), Untrusted::Honour);
+    builder.overrides = args.model.overrides();
+    builder.untrusted = Untrusted::Honour;
     if args.model.names_a_model() {
         builder = builder.jev(crate::jev::Client::from_env()?);
         builder.env = crate::support::env::Env::load()?;

@@ -100,7 +100,9 @@ pub(in crate::cli::jev) struct PruneArgs {
 pub(super) async fn run(command: Command) -> anyhow::Result<ExitCode> {
     let prints_json = !matches!(command, Command::Prune(PruneArgs { json: false, .. }));
     let outcome = dispatch(command).await;
-    if let Some(error) = outcome.as_ref().err().filter(|_| prints_json) {
+    if let Err(error) = &outcome
+        && prints_json
+    {
         let code = error.downcast_ref().map(Error::code);
         let code = code.or_else(|| error.downcast_ref().map(ReadError::code));
         let code = code.unwrap_or("local_input_or_configuration_error");
@@ -111,7 +113,8 @@ pub(super) async fn run(command: Command) -> anyhow::Result<ExitCode> {
 }
 
 async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
-    let (advisor, deadline) = (|| Advisor::load(Caller::Person), &Deadline::never());
+    let advisor = || Advisor::load(Caller::Person);
+    let deadline = &Deadline::never();
     match command {
         Command::Guard { command, cwd, .. } => {
             let cwd = cwd.map_or_else(std::env::current_dir, Ok)?;
@@ -164,7 +167,9 @@ async fn prune(advisor: &Advisor, args: PruneArgs) -> anyhow::Result<ExitCode> {
 fn qualify(path: &Path, profile: Option<&Path>) -> anyhow::Result<ExitCode> {
     let report = Report::read(path)?;
     let qualified = report.check_gates().is_ok();
-    if let Some(profile) = profile.filter(|_| qualified) {
+    if let Some(profile) = profile
+        && qualified
+    {
         report.write_profile(path, profile)?;
     }
     print_json(&json!({"status": "ok", "qualified": qualified, "classes": report.gates()}))?;

@@ -63,9 +63,10 @@ pub(super) fn store_key(
     settings: &mut Settings,
     transport: Transport,
 ) -> anyhow::Result<()> {
-    let typed = match io::stdin().is_terminal() {
-        true => prompt::ask_hidden(&format!("API key for {} (hidden)", transport.name()))?,
-        false => read_input(Path::new("-"))?,
+    let typed = if io::stdin().is_terminal() {
+        prompt::ask_hidden(&format!("API key for {} (hidden)", transport.name()))?
+    } else {
+        read_input(Path::new("-"))?
     };
     KeyringEntry::new(home, transport).write(&checked_key(&typed, "the input")?)?;
     settings.keyring.insert(transport);
@@ -97,7 +98,8 @@ fn note_variable(transport: Transport) -> anyhow::Result<()> {
 
 fn status(as_json: bool) -> anyhow::Result<ExitCode> {
     let client = Client::from_env()?;
-    let (key, transport) = (KeyStatus::of(&client), client.endpoint().transport.name());
+    let key = KeyStatus::of(&client);
+    let transport = client.endpoint().transport.name();
     if as_json {
         print_json(&json!({"transport": transport, "credential": key, "authenticated": false}))?;
     } else {

@@ -162,8 +162,9 @@ impl Entry {
         let option =
             |(label, chance): &(String, f64)| json!({"label": label, "probability": chance});
         let mut data = self.result(answer);
-        (data["point"], data["by"], data["choice"]) =
-            (json!("decide"), json!("jev"), json!(choice));
+        data["point"] = json!("decide");
+        data["by"] = json!("jev");
+        data["choice"] = json!(choice);
         data["options"] = options.iter().take(4).map(option).collect();
         data
     }
@@ -275,7 +276,8 @@ struct Output<'a> {
 
 impl Output<'_> {
     fn answers(&self, entries: &[Entry], answers: &Answers) -> anyhow::Result<ExitCode> {
-        let (mut text, mut code) = (String::new(), 0);
+        let mut text = String::new();
+        let mut code = 0;
         for (entry, (_, answer)) in entries.iter().zip(answers.iter()) {
             text += &match answer {
                 _ if self.args.json => self.event(entry.event_data(answer)),

@@ -39,13 +39,14 @@ pub(in crate::cli::jev) struct DecisionsArgs {
 }
 
 pub(super) async fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let (advisor, deadline) = (Advisor::load(Caller::Person)?, Deadline::after(TIME_LIMIT));
+    let advisor = Advisor::load(Caller::Person)?;
+    let deadline = Deadline::after(TIME_LIMIT);
     let mut live = None;
     if args.live {
         let questions =
             Questions::new().with("fails", Question::noul("Does `log` show a failure?"));
-        let (client, state) =
-            (advisor.client.with_purpose("doctor"), json!({"log": "1 test failed"}));
+        let client = advisor.client.with_purpose("doctor");
+        let state = json!({"log": "1 test failed"});
         live = Some(Envelope::ask(&client, &state, &questions, &deadline).await);
     }
     let mut status = Status::read(&advisor, &Deadline::never()).await;

@@ -131,7 +131,9 @@ fn change_service(settings: &mut Settings, args: &Args) -> anyhow::Result<()> {
     let transport = args.transport.or(args.base_url.as_ref().map(|_| Transport::SelfHosted));
     if let Some(transport) = transport.filter(|transport| *transport != settings.transport) {
         settings.transport = transport;
-        (settings.base_url, settings.model, settings.key_env) = (None, None, None);
+        settings.base_url = None;
+        settings.model = None;
+        settings.key_env = None;
         settings.zero_retention = None;
     }
     settings.base_url = args.base_url.clone().or(settings.base_url.take());
@@ -182,20 +184,20 @@ fn ask_for_settings(settings: &Settings) -> anyhow::Result<Args> {
     let transport = prompt::ask(question, settings.transport.name(), |reply| {
         Transport::from_str(reply, true).map_err(|_| "choose one of the four")
     })?;
-    let is_same = transport == settings.transport;
+    // The saved address, model and variable belong to the saved service.
+    let defaults = Settings::default();
+    let previous = if transport == settings.transport { settings } else { &defaults };
     let mut args = Args { transport: Some(transport), ..Args::default() };
     if transport == Transport::SelfHosted {
-        let saved = settings.base_url.as_deref().filter(|_| is_same);
+        let saved = previous.base_url.as_deref();
         let check =
             |url: &str| endpoint::address(transport, Some(url), "it").map(|_| url.to_owned());
         args.base_url =
             Some(prompt::ask("Address", saved.unwrap_or("http://localhost:8080"), check)?);
-        let saved =
-            settings.model.as_deref().filter(|_| is_same).unwrap_or(crate::jev::PINNED_MODEL);
+        let saved = previous.model.as_deref().unwrap_or(crate::jev::PINNED_MODEL);
         args.model = Some(prompt::ask("Model", saved, str::parse)?);
     }
-    let variable =
-        settings.key_env.as_deref().filter(|_| is_same).unwrap_or(transport.key_variable());
+    let variable = previous.key_env.as_deref().unwrap_or(transport.key_variable());
     let suits_keyring = settings.keyring.contains(&transport)
         || (transport != Transport::SelfHosted && std::env::var_os(variable).is_none());
     let default = if suits_keyring { "keyring" } else { "env" };

@@ -138,7 +138,8 @@ async fn shell_command(turn: &Turn<'_>) -> Result<String, Error> {
     let paths = latest.iter().filter(|path| turn.files.contains(path)).chain(&turn.files);
     let ready = paths
         .filter_map(|path| Some(turn.author.languages.for_path(path)?.language.commands(path)));
-    let (session, brief) = (turn.session(Some("command")), turn.brief("command", ""));
+    let session = turn.session(Some("command"));
+    let brief = turn.brief("command", "");
     bash::command(&session, &brief, ready.flatten().collect(), &turn.files).await
 }
 
@@ -196,7 +197,8 @@ async fn repair_draft(
 ) -> Result<Option<Step>, Error> {
     let Some(WrittenDraft { path, draft, repairs }) = written else { return Ok(None) };
     *lock(&turn.author.latest_draft) = None;
-    let (session, brief) = (turn.session(Some("content")), turn.brief(&path, &path));
+    let session = turn.session(Some("content"));
+    let brief = turn.brief(&path, &path);
     let Some(repaired) = draft.repair(&session, &brief).await? else { return Ok(None) };
     let changed = repaired.files().iter().filter(|file| !draft.files().contains(file));
     let step = write_call(&path, &changed.collect::<Vec<_>>());

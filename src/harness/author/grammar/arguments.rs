@@ -109,7 +109,8 @@ pub(super) async fn fill(
                     let id = format!("{}.{}", tool.name, argument.name);
                     let mut field = text_field(turn, &id, &argument.about, Vec::new());
                     if argument.is_path() {
-                        (field.most_pieces, field.grid_batch) = (32, None);
+                        field.most_pieces = 32;
+                        field.grid_batch = None;
                     }
                     argument.parse(field.compose(&session, &brief).await?)?
                 }

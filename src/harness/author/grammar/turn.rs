@@ -56,9 +56,11 @@ fn notes(plan: &str, history: &[ToolRecord]) -> String {
 
 impl<'a> Turn<'a> {
     pub(super) async fn begin(author: &'a AuthorState, run: &'a Run) -> Result<Self, Halt> {
-        let (task, history) = (task(run), run.history());
+        let task = task(run);
+        let history = run.history();
         let listed = run.aside(|run| {
-            let (core, clearance) = (&run.core, run.jev_clearance());
+            let core = &run.core;
+            let clearance = run.jev_clearance();
             let names =
                 core.workspace.files(core.workspace.root()).map(|it| core.workspace.name(&it));
             let visible = names.filter(|name| core.classifier.of_path(name) <= clearance);
@@ -69,7 +71,8 @@ impl<'a> Turn<'a> {
         let files = distinct(changed.into_iter().chain(listed.await?));
         let (plan, tier) = lock(&run.conversation.plan).clone();
         let plan = if tier <= run.jev_clearance() { plan } else { String::new() };
-        let (requests, concurrency) = (run.requests_left(), author.options.concurrency);
+        let requests = run.requests_left();
+        let concurrency = author.options.concurrency;
         let limits = Limits { requests, concurrency, ..Limits::default() };
         Ok(Self {
             session: Session::new(run.jev(), limits, &run.deadline),
@@ -85,7 +88,8 @@ impl<'a> Turn<'a> {
 
     /// A session whose decisions are shown as part of the argument `field`.
     pub(super) fn session(&self, field: Option<&str>) -> Session {
-        let (run, field) = (self.run.clone(), field.map(str::to_owned));
+        let run = self.run.clone();
+        let field = field.map(str::to_owned);
         self.session.fork().observed(move |event| {
             let EventKind::Decided(made) = &event.kind else { return };
             let decision = Decision::new(&made.slot, &made.options[0].0, DecidedBy::Jev);
@@ -101,7 +105,8 @@ impl<'a> Turn<'a> {
 
     /// A brief whose progress is shown under `title`.
     pub(super) fn brief(&self, title: &str, path: &str) -> Brief {
-        let (run, title) = (self.run.clone(), title.to_owned());
+        let run = self.run.clone();
+        let title = title.to_owned();
         let progress = move |progress| match progress {
             Progress::Source { slot, text } => run.emit(Event::Draft(event::Draft {
                 path: title.clone(),
