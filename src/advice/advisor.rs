@@ -1,4 +1,4 @@
-//! The client that advice uses: opted in, cached, and held to small, quick calls.
+//! The Jev client for advice. It needs the user's consent, caches answers, and keeps calls small.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -20,7 +20,8 @@ pub(super) const TIME_LIMIT: Duration = Duration::from_secs(5);
 pub(crate) enum Caller {
     /// Someone typed the command, which is consent to use a key from the environment.
     Person,
-    /// A hook or MCP server. It needs `jev setup`, and the project's `.env` has no say.
+    /// A hook or MCP server. It may call Jev only after `jev setup`, and ignores the project's
+    /// `.env`.
     Host,
 }
 
@@ -32,7 +33,7 @@ pub(crate) struct Advisor {
     pub(crate) client: Client,
 }
 
-/// What Jev made of something, with the call's metadata.
+/// Jev's finding, with the call's metadata.
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Advice<T> {
     #[serde(flatten)]
@@ -79,7 +80,7 @@ impl Advisor {
         Envelope::ask(&client, state, questions, &deadline.within(TIME_LIMIT)).await
     }
 
-    /// Removes credentials, our own key among them. It never unlocks a keyring without consent.
+    /// Returns a scrubber that also removes our own key. It unlocks no keyring without consent.
     pub(super) async fn scrubber(&self, deadline: &Deadline) -> Scrubber {
         let credential = &self.client.endpoint().credential;
         let key = if self.may_ask() || !credential.is_in_keyring() {

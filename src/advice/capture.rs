@@ -21,7 +21,7 @@ use crate::support::process::{ProcessTree, shell_status};
 const CANNOT_START: i32 = 127;
 const GRACE: Duration = Duration::from_secs(2);
 
-/// The little that is printed in place of the output.
+/// The short summary that is printed in place of the program's output.
 #[derive(Debug, Serialize)]
 pub(crate) struct Reference {
     capture: PathBuf,
@@ -32,7 +32,7 @@ pub(crate) struct Reference {
     pub(crate) start_error: Option<io::Error>,
 }
 
-/// `directory` must not exist. No shell is involved, and Jev is not asked.
+/// Runs `program` without a shell and saves its output in `directory`, which must not exist yet.
 pub(crate) async fn run(
     directory: &Path,
     program: &OsString,
@@ -59,7 +59,8 @@ pub(crate) async fn run(
         Err(error) => (CANNOT_START, Some("producer_start_failed"), Some(error)),
         Ok(mut tree) => {
             let was_interrupted = deadline.run(tree.child.wait()).await.is_err();
-            // Whatever it left running could still write to the files after they are hashed.
+            // A child that is still running could change the files after they are hashed, so all
+            // are stopped.
             tree.stop(GRACE).await;
             (shell_status(tree.child.wait().await?), was_interrupted.then_some("interrupted"), None)
         }

@@ -35,7 +35,7 @@ pub(crate) struct Risk {
 }
 
 impl Risk {
-    /// The stronger of the two signs of danger.
+    /// Returns the higher of the two probabilities of danger, or `None` if Jev gave no answer.
     pub(crate) fn concern(&self) -> Option<f64> {
         Some(self.category_probabilities.as_ref()?.get(DANGEROUS)?.max(self.risk_probability?))
     }

@@ -105,7 +105,7 @@ struct Server {
     advisor: Mutex<Option<Advisor>>,
 }
 
-/// A call that gave no result: a code and a message, with nothing of the arguments.
+/// The code and message of a failed call. Neither quotes the call's arguments.
 struct ToolFailure(&'static str, String);
 
 impl From<Error> for ToolFailure {
@@ -115,7 +115,8 @@ impl From<Error> for ToolFailure {
 }
 
 impl Server {
-    /// Connections and cached answers last until the user changes the settings.
+    /// Returns the advisor. It is reused, with its connections and cache, until the settings
+    /// change.
     fn advisor(&self) -> Result<Advisor, Error> {
         let mut kept = lock(&self.advisor);
         match &*kept {

@@ -1,4 +1,4 @@
-//! Advice for coding agents. It can raise a concern; it never grants or certifies.
+//! Advice for coding agents. It can raise a concern, but it never permits or proves anything.
 
 mod advisor;
 pub(crate) mod capture;
@@ -13,5 +13,5 @@ pub(crate) mod verify;
 
 pub(crate) use advisor::{Advice, Advisor, Caller};
 
-/// The most that a hook, an MCP frame or a utility's input may hold.
+/// The size limit in bytes for a hook's payload, an MCP message or a utility's input.
 pub(crate) const LARGEST_INPUT: usize = 256 << 10;

@@ -23,7 +23,7 @@ pub(crate) fn is_private_path(path: &str) -> bool {
     })
 }
 
-/// What comes before a credential: a name that says so, a scheme, or an option.
+/// Matches the label before a credential: a field name, an HTTP scheme or a command-line option.
 const LABEL: &str = r#"(?i-u:(?:password|passwd|secret|token|api[_-]?key|(?:access|secret|private)[_-]?key)["']?[ \t]*[=:][ \t]*|\bbearer +|\bauthorization: *(?:basic|token) +|--(?:password|token|api-key) +)"#;
 const KEY_HEADING: &str = "-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----";
 
@@ -59,7 +59,7 @@ impl Scrubber {
         Self(redactor)
     }
 
-    /// Every line keeps its number.
+    /// Redacts a log. No line is added or removed, so line numbers stay valid.
     pub(super) fn log(&self, text: &str) -> String {
         self.0.text(&replace(&IN_LOGS, &self.0.known_secrets(text)))
     }
@@ -72,7 +72,7 @@ impl Scrubber {
 fn replace(credential_pattern: &Regex, text: &str) -> String {
     let replacement = |found: &Captures| {
         let group = |number| found.get(number).map_or("", |group| group.as_str());
-        // Parsers speak of tokens too, as in `unexpected token: ')'`.
+        // Parser errors use the word too, as in `unexpected token: ')'`.
         if group(1).ends_with("token: ") && found[0].len() < group(1).len() + 8 {
             return found[0].to_owned();
         }

@@ -1,4 +1,4 @@
-//! What is configured, read from this machine alone. It unlocks no keyring and holds no key.
+//! Reports the local configuration. It sends nothing, unlocks no keyring and shows no key.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! Whether an agent's evidence bears out its goal. This can find a gap; it certifies nothing.
+//! Asks whether an agent's evidence supports its goal. It can find a gap, but it proves nothing.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

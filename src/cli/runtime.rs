@@ -7,10 +7,10 @@ use tokio::runtime::Builder;
 
 use crate::support::deadline::Deadline;
 
-/// A run has the same room on a worker, as under the MCP server, as on the main thread.
+/// Worker threads get the main thread's stack size, because the MCP server runs scenarios on them.
 const STACK_SIZE: usize = 8 << 20;
 
-/// Runs an async command. Only those that wait on something pay for a runtime.
+/// Starts a runtime and runs an async command on it. Commands that never wait do not call this.
 pub(super) fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     let runtime = Builder::new_multi_thread().enable_all().thread_stack_size(STACK_SIZE).build()?;
     let outcome = runtime.block_on(work);
@@ -44,7 +44,7 @@ pub(super) fn interruptible(
     })
 }
 
-/// Ends at SIGHUP, unless the process was started to ignore that, as by `nohup`.
+/// Completes on SIGHUP, unless the process was started with SIGHUP ignored, as by `nohup`.
 #[cfg(unix)]
 fn hangup() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
@@ -65,7 +65,7 @@ fn ignores_hangup() -> bool {
     u64::from_str_radix(mask.trim(), 16).is_ok_and(|mask| mask & 1 == 1)
 }
 
-/// No safe call tells, but a child inherits the setting.
+/// Safe Rust cannot read the setting, but a child process inherits it, so we test a child.
 #[cfg(all(unix, not(target_os = "linux")))]
 fn ignores_hangup() -> bool {
     let child = std::process::Command::new("/bin/sh").args(["-c", "kill -HUP $$"]).status();

@@ -12,7 +12,7 @@ use tokio::net::TcpListener;
 
 pub(crate) use self::variant::Variant;
 
-/// An app that is listening, and answers once it is served.
+/// An app whose port is open. It answers requests once `serve` is called.
 pub(crate) struct App {
     listener: TcpListener,
     router: axum::Router,

@@ -51,7 +51,7 @@ impl Store {
         Ok(Self(connection))
     }
 
-    /// Oldest first.
+    /// Returns every todo, oldest first.
     pub(super) fn list(&self) -> rusqlite::Result<Vec<Todo>> {
         self.0.prepare("SELECT * FROM todos ORDER BY rowid")?.query_map([], Todo::read)?.collect()
     }
@@ -82,7 +82,7 @@ impl Store {
         self.0.query_row(update, (title, completed, id), Todo::read).optional()
     }
 
-    /// Whether there was such a todo.
+    /// Deletes a todo. Returns true if it existed.
     pub(super) fn delete(&self, id: &str) -> rusqlite::Result<bool> {
         Ok(self.0.execute("DELETE FROM todos WHERE id = ?", [id])? > 0)
     }

@@ -62,7 +62,8 @@ fn toolchain() -> Toolchain {
     }
 }
 
-/// A checked command line: one of `ready`, one that the task has in backticks, or a new tree.
+/// Chooses a command from `ready` or from the task's backticks, or builds a new one. Bash checks
+/// its syntax.
 pub(crate) async fn command(
     session: &Session,
     brief: &Brief,
@@ -124,7 +125,8 @@ impl CommandBuilder<'_> {
         Ok(self.session.select(&self.brief.state(&source), &router).await?.value)
     }
 
-    /// An operator looser than `least` is wrapped in braces, which keeps the tree's grouping.
+    /// Writes one subtree. An operator below `min_precedence` is wrapped in braces, to keep the
+    /// grouping.
     fn tree(
         &mut self,
         id: String,

@@ -21,7 +21,7 @@ pub(super) struct DraftContext<'a> {
     pub(super) session: &'a Session,
     pub(super) brief: &'a Brief,
     pub(super) vocabulary: &'a Vocabulary,
-    /// Every body as far as it has come, for the live view.
+    /// The current state of every body, for the live view.
     pub(super) live: Mutex<Source>,
 }
 
@@ -43,8 +43,9 @@ struct BodyBuilder<'a> {
     depth: usize,
 }
 
-/// Builds the body of helper `unit`, or past the helpers the main block. A `variant` above 0 opens
-/// with that runner-up: asked the same questions, Jev would only repeat itself.
+/// Builds the body of helper `unit`, or the main block if `unit` is past the last helper. A
+/// `variant` above 0 starts with that runner-up, because Jev would otherwise give the same body
+/// again.
 pub(super) async fn build(
     context: &DraftContext<'_>,
     steps: &StepBudget,
@@ -131,7 +132,7 @@ impl BodyBuilder<'_> {
         format!("{id}.{}", block.len())
     }
 
-    /// Shows the draft, and gives the state that Jev sees.
+    /// Shows the draft in the live view, and returns the state that Jev sees.
     fn publish(&mut self, slot: &str) -> Value {
         let mut live = lock(&self.context.live);
         live.body_mut(self.unit).clone_from(self.source.body_mut(self.unit));
@@ -194,7 +195,7 @@ impl BodyBuilder<'_> {
         Ok(())
     }
 
-    /// Gives the holes that are open afterwards.
+    /// Puts each answer in its place. Returns the arguments that are still open.
     async fn place_choices(
         &mut self,
         statement: &str,
@@ -204,8 +205,8 @@ impl BodyBuilder<'_> {
         let mut open = Vec::new();
         let mut used = Vec::new();
         for (argument, mut selected) in asked.into_iter().zip(answers) {
-            // Operands that were chosen blind to each other may clash, as in `a == a`. The later
-            // one is asked again with the earlier one in view.
+            // Operands are chosen in one request, so both may be the same variable, as in `a == a`.
+            // The later one is then asked again, with the earlier one filled in.
             let choice = (argument.path[..argument.path.len() - 1].to_vec(), selected.key.clone());
             if matches!(selected.value, Head::Variable(_)) && used.contains(&choice) {
                 open.push(argument);
@@ -227,7 +228,7 @@ impl BodyBuilder<'_> {
         speller.spell(self.context.session, self.context.brief, &self.source.listing()).await
     }
 
-    /// Puts a choice in its place, and gives the holes that it opens.
+    /// Puts a choice in its place. Returns the arguments that the choice needs.
     fn place_choice(&mut self, path: &[usize], selected: Selected<Head>) -> Vec<OpenArgument> {
         let result = self.source.helpers.get(self.unit).and_then(|helper| helper.result);
         let wanted: Vec<Option<Parameter>> = match &selected.value {

@@ -15,7 +15,7 @@ const TASK_CHARACTERS: usize = 4_000;
 const NOTES_CHARACTERS: usize = 2_000;
 const SOURCE_CHARACTERS: usize = 6_000;
 
-/// What a draft is for, and its limits.
+/// A request for code: the task, the file and the limits.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Brief {
@@ -45,7 +45,7 @@ impl std::fmt::Debug for Brief {
 pub(crate) enum Progress {
     /// The text so far, with a marker at each open slot.
     Source { slot: String, text: String },
-    /// How one of a helper's bodies fared in a search.
+    /// Whether one candidate body of a helper was kept, or why it was dropped.
     Candidate { helper: String, index: usize, dropped: Option<String> },
 }
 
@@ -84,7 +84,7 @@ impl Brief {
     }
 }
 
-/// The end of a text, which is where a run's failure stands.
+/// Returns the end of a text, which is where a failed run prints its error.
 fn tail(text: &str, limit: usize) -> String {
     match text.char_indices().rev().nth(limit) {
         Some((at, cut)) => format!("…{}", &text[at + cut.len_utf8()..]),

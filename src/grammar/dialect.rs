@@ -1,4 +1,4 @@
-//! A language as data: a dialect file, parsed and then checked once.
+//! Parses and checks a dialect file, which describes a language as data.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -48,7 +48,8 @@ struct DialectFile {
     imports: BTreeMap<String, Vec<String>>,
 }
 
-/// The templates of everything that is not an operation. An empty one means "has none".
+/// The templates for everything but operations. An empty one means that the language has no such
+/// construct.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub(super) struct Syntax {
@@ -181,7 +182,8 @@ impl Dialect {
         !self.reserved.contains(name)
     }
 
-    /// A language with the type `any` also takes decimals as numbers, and positions from the end.
+    /// Returns true if the dialect has the type `any`. It then also allows decimals and negative
+    /// indexes.
     pub(super) fn is_dynamic(&self) -> bool {
         self.types.contains_key(&Type::Any)
     }
@@ -195,7 +197,7 @@ impl Dialect {
     }
 }
 
-/// Reads the version first: a newer file should be called newer, not malformed.
+/// Reads the version first, so that a newer file is reported as newer and not as malformed.
 fn read(text: &str) -> Result<DialectFile, String> {
     #[derive(Deserialize)]
     struct Versioned {
@@ -240,7 +242,7 @@ impl DialectFile {
         Ok(())
     }
 
-    /// The standard operations that this dialect can spell, and its own.
+    /// Returns the dialect's own operations, and the standard ones for which it has a template.
     fn operations(&mut self) -> Result<Vec<Operation>, String> {
         #[derive(Deserialize)]
         struct Standard {

@@ -6,7 +6,7 @@ use super::{Brief, Draft, SourceFile};
 use crate::Deadline;
 use crate::program::{Error, Session};
 
-/// A way to write one language from choices. Most languages need only a dialect file.
+/// A way to write one language from Jev's choices. Most languages need only a dialect file.
 ///
 /// Implement it with `#[async_trait::async_trait]`.
 #[async_trait]

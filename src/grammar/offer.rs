@@ -1,4 +1,4 @@
-//! The productions that are valid at a slot. A production that could not compile is never offered.
+//! Lists the productions that are valid at a slot. One that could not compile is never offered.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ const COMMON_NAMES: &str =
 /// A key, a description and what it stands for.
 pub(super) type Offer = (String, String, Head);
 
-/// What can be seen from the open block.
+/// What is in scope in the block that is being written.
 pub(super) struct Scope<'a> {
     pub(super) variables: Vec<Variable>,
     /// The block statements around the open block, outermost first.
@@ -27,17 +27,17 @@ pub(super) struct Scope<'a> {
     pub(super) helper: Option<&'a Helper>,
 }
 
-/// Everything that one program can draw on.
+/// The operations, names and literals that one program may use.
 pub(super) struct Productions<'a> {
     dialect: &'a Dialect,
     vocabulary: &'a Vocabulary,
     operations: Vec<Arc<Operation>>,
-    /// Names that a variable would hide.
+    /// The helpers' names, which a variable must not shadow.
     taken: Vec<String>,
 }
 
 impl<'a> Productions<'a> {
-    /// For the body of `helper`, or of the main block.
+    /// Collects the productions for the body of `helper`, or for the main block if it is `None`.
     pub(super) fn new(source: &'a Source, helper: Option<&Helper>, words: &'a Vocabulary) -> Self {
         // Nothing can import the main file.
         let in_package = helper.is_some_and(|helper| helper.module.is_some());
@@ -187,7 +187,7 @@ pub(super) fn free_names(dialect: &Dialect, vocabulary: &Vocabulary) -> Vec<Stri
     all.filter(|name| dialect.allows_name(name)).map(str::to_owned).collect()
 }
 
-/// For each `module.member` of the task: its value, and calls with up to three arguments.
+/// For each `module.member` in the task, offers its value and calls with up to three arguments.
 fn module_members(dialect: &Dialect, vocabulary: &Vocabulary) -> Vec<Operation> {
     let is_name = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphabetic())

@@ -129,7 +129,7 @@ impl Operation {
         self.params.iter().map(|parameter| parameter.ty).chain(self.result).chain(self.binds)
     }
 
-    /// Whether one can stand in for the other over the same arguments.
+    /// Returns true if either operation could replace the other with the same arguments.
     pub(super) fn has_signature_of(&self, other: &Self) -> bool {
         let is_plain = |it: &Self| it.flow == Flow::Straight && !it.has_block();
         let same =
@@ -141,7 +141,7 @@ impl Operation {
             && self.params.iter().zip(&other.params).all(same)
     }
 
-    /// How the option reads to Jev: the code's first line, then what it does.
+    /// Describes the operation for Jev: the first line of its code, then what it does.
     pub(super) fn description(&self) -> String {
         let opening = self.template.lines().next().unwrap_or_default();
         format!("`{}`: {}", template::fill_with(opening, |_| "…".to_owned()), self.about)

@@ -1,4 +1,4 @@
-//! Decomposition: the package, and each helper's purpose and signature, before any body.
+//! Chooses the package, and each helper's purpose and signature, before any body is written.
 
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ struct Outliner<'a> {
     source: Source,
 }
 
-/// A program whose bodies are all unwritten.
+/// Returns a program whose bodies are still unwritten.
 pub(super) async fn outline(
     session: &Session,
     brief: &Brief,

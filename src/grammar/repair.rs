@@ -1,5 +1,5 @@
-//! Repair: most failed programs are one wrong pick away from right, and Jev's second choice at
-//! that slot is already known. One request replaces a rewrite.
+//! Repairs a draft by swapping one choice for its runner-up. Most failed programs have one wrong
+//! choice, and Jev's second choice is already known, so one request can replace a rewrite.
 
 use super::syntax::{Head, Node, Source, descendants};
 use super::{Brief, Draft};
@@ -18,13 +18,13 @@ struct Change {
 }
 
 impl Draft {
-    /// Whether any pick has a runner-up that could stand in for it.
+    /// Returns true if any choice has a runner-up that could replace it.
     pub(crate) fn is_repairable(&self) -> bool {
         self.tree.as_ref().is_some_and(|source| !changes(source).is_empty())
     }
 
-    /// Has Jev pick one change, given the failure in the brief's notes. The changes on offer are
-    /// the closest calls. `None` means that none would help.
+    /// Asks Jev to pick one change, given the failure in the brief's notes. The choices that were
+    /// closest are offered. Returns `None` if no change would help.
     pub async fn repair(&self, session: &Session, brief: &Brief) -> Result<Option<Self>, Error> {
         let Some(source) = &self.tree else { return Ok(None) };
         let before = source.listing();
@@ -79,7 +79,7 @@ fn changes(source: &Source) -> Vec<Change> {
     changes
 }
 
-/// The pick that is replaced is forgotten, so that a second repair cannot undo the first.
+/// Applies a change. The old choice is dropped, so that a second repair cannot undo the first.
 fn changed(source: &Source, change: &Change) -> Source {
     let mut changed = source.clone();
     let mut place = change.place;
@@ -90,7 +90,8 @@ fn changed(source: &Source, change: &Change) -> Source {
     changed
 }
 
-/// The last line that differs. Earlier ones are imports and declarations that follow from it.
+/// Describes the last line that differs. Earlier differences are imports and declarations that it
+/// causes.
 fn difference(before: &str, after: &str) -> Option<String> {
     let lines: Vec<&str> = before.lines().collect();
     let mut pairs = lines.iter().enumerate().rev().zip(after.lines().rev());

@@ -3,7 +3,7 @@
 const SHELL_KEYWORDS: &str =
     "case coproc do done elif else esac fi for function if in select then time until while";
 
-/// One word that the shell reads as exactly this text, wherever in a command it stands.
+/// Quotes text so that the shell reads it as one literal word, anywhere in a command.
 pub(super) fn shell_word(text: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./,:@".contains(c);
     let is_keyword = SHELL_KEYWORDS.split(' ').any(|keyword| keyword == text);

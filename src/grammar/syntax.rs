@@ -100,7 +100,7 @@ impl Node {
         Self::new(head, Vec::new())
     }
 
-    /// Stands for code that is not the present question.
+    /// Returns a placeholder for code that the current question is not about.
     pub(super) fn unwritten() -> Self {
         Self::leaf(Head::Pending("…".to_owned()))
     }
@@ -119,7 +119,7 @@ impl Node {
         Some(Variable { name: name.clone(), ty, is_assignable })
     }
 
-    /// The node's own place in the order of [`descendants`] is 0.
+    /// Finds the node at `place` in the order of [`descendants`]. This node itself is at 0.
     pub(super) fn find_mut(&mut self, place: &mut usize) -> Option<&mut Self> {
         let Some(later) = place.checked_sub(1) else { return Some(self) };
         *place = later;
@@ -139,8 +139,8 @@ pub(super) fn descendants(nodes: &[Node]) -> Vec<&Node> {
     all
 }
 
-/// The variables that are visible after these statements. What is read from a file outlives the
-/// block that holds the file open.
+/// Returns the variables that are visible after these statements. A variable that is declared in a
+/// block that holds a file open stays visible after that block.
 pub(super) fn declared(block: &[Node]) -> Vec<Variable> {
     let of = |node: &Node| match &node.head {
         Head::Declare => Vec::from_iter(node.introduces()),
@@ -152,7 +152,7 @@ pub(super) fn declared(block: &[Node]) -> Vec<Variable> {
     block.iter().flat_map(of).collect()
 }
 
-/// Whether nothing after this block's last statement could run.
+/// Returns true if no code after this block's last statement could run.
 pub(super) fn terminates(block: &[Node]) -> bool {
     block.last().is_some_and(|last| match &last.head {
         Head::Return => true,
@@ -256,7 +256,7 @@ impl Source {
         self.helpers.iter().map(|helper| &helper.body).chain([&self.main])
     }
 
-    /// A helper's body, or for an index past the helpers the main block.
+    /// Returns the body of helper `unit`, or the main block if `unit` is past the last helper.
     pub(super) fn body_mut(&mut self, unit: usize) -> &mut Block {
         self.helpers.get_mut(unit).map_or(&mut self.main, |helper| &mut helper.body)
     }

@@ -8,7 +8,8 @@ pub(super) struct Placeholder<'a> {
 }
 
 impl Placeholder<'_> {
-    /// Whether brackets or commas enclose the gap, so that any expression fits as it is.
+    /// Returns true if brackets or commas enclose the placeholder, so that its value needs no
+    /// parentheses.
     pub(super) fn is_enclosed(&self) -> bool {
         self.before.trim_end().ends_with(['(', '[', '{', ','])
             && self.after.starts_with([')', ']', '}', ','])
@@ -67,7 +68,8 @@ pub(super) fn is_compound(template: &str) -> bool {
     })
 }
 
-/// The names that a template's own code uses. A member, such as `.push`, hides no variable.
+/// Returns the names that a template's code uses. Members such as `.push` are left out, because
+/// they cannot clash with a variable.
 pub(super) fn names(template: &str) -> Vec<String> {
     let outside_quotes: Vec<&str> = template.split('"').step_by(2).collect();
     fill_with(&outside_quotes.join(" "), |_| " ".to_owned())

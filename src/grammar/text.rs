@@ -10,7 +10,7 @@ const PUNCTUATION: [&str; 24] = [
     "+", "*", "#", "%", "<", ">",
 ];
 const PIECE_WORDS: usize = 80;
-/// A model that repeats itself this often is stuck.
+/// If Jev picks one piece this many times in a row, it is stuck, and the text ends there.
 const MAX_REPEATS: usize = 3;
 
 /// A value that is not code.
@@ -21,7 +21,7 @@ pub(crate) struct Field<'a> {
     /// Whole values, best first.
     pub(crate) candidates: Vec<String>,
     pub(crate) most_pieces: usize,
-    /// Cells per request, if the character grid stands in for pieces.
+    /// The number of cells per request, if the character grid is used in place of pieces.
     pub(crate) grid_batch: Option<usize>,
 }
 
@@ -59,7 +59,7 @@ pub(super) struct Speller<'a> {
 }
 
 impl Speller<'_> {
-    /// `source` is the code that the text will stand in, if any.
+    /// Builds the text piece by piece. `source` is the code around the text, if there is any.
     pub(super) async fn spell(
         &self,
         session: &Session,

@@ -1,4 +1,4 @@
-//! Has a language's real toolchain judge a draft, in a temporary folder, without running it.
+//! Checks a draft with the language's real toolchain, in a temporary folder, without running it.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -21,7 +21,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(120);
 pub(super) struct Toolchain {
     /// The program and its arguments. `{file}` stands for the draft's main file.
     pub(super) command: Vec<String>,
-    /// What the program needs beside the draft.
+    /// The extra files that the program needs, by name.
     pub(super) files: BTreeMap<String, String>,
 }
 

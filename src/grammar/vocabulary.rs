@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::support::text::{fold_spaces, printable, shorten};
 
-/// The part of a task that is searched, well above what a question's options can hold.
+/// Only this much of a task is searched. It yields more words than a question has room for.
 const READ_CHARACTERS: usize = 20_000;
 const LONGEST_LITERAL: usize = 200;
 const STOP_WORDS: &str = "a an and are as at be by can do each for from if in into is it its must \
@@ -23,7 +23,7 @@ fn pattern(source: &str) -> Regex {
 }
 
 static CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"`([^`\n]+)`"));
-/// An apostrophe inside a word opens nothing.
+/// Matches quoted text. An apostrophe inside a word does not start a quotation.
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#""([^"\n]*)"|\B'((?:[^'\n]|\b'\b)*)'\B|“([^”\n]*)”|‘([^’\n]*)’|«([^»\n]*)»"#)
 });
@@ -34,9 +34,9 @@ static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[.;:!?](?:\s|$)|
 
 #[derive(Debug, Default)]
 pub(crate) struct Vocabulary {
-    /// What stands between backticks.
+    /// The texts in backticks.
     pub(crate) code: Vec<String>,
-    /// What stands between quotes or backticks, whole.
+    /// The texts in quotes or backticks.
     pub(crate) literals: Vec<String>,
     /// Words with a dot or a slash in them, such as `main.py` and `math.gcd`.
     pub(crate) paths: Vec<String>,
@@ -94,7 +94,8 @@ fn names(words: &[&str]) -> Vec<String> {
     distinct(identifiers.iter().cloned().chain(pairs))
 }
 
-/// Drops accents. `camelCase` is kept, since a task that has it names something exactly.
+/// Turns a word into an identifier without accents. `camelCase` is kept, because it is likely an
+/// exact name.
 fn identifier(word: &str) -> Option<String> {
     let plain: String =
         word.nfd().filter(|c| !unicode_normalization::char::is_combining_mark(*c)).collect();

@@ -1,4 +1,5 @@
-//! A dialect as a language: outline, helper bodies at once, then the main block.
+//! Writes a program in a dialect: first the outline, then all helper bodies at once, then the main
+//! block.
 
 use std::sync::{Arc, Mutex};
 
@@ -50,7 +51,7 @@ impl Language for DialectLanguage {
     }
 
     async fn generate(&self, session: &Session, brief: &Brief) -> Result<Draft, Error> {
-        // Find out before any request is spent.
+        // A missing toolchain should fail before any request is paid for.
         self.0.toolchain.locate()?;
         if brief.package && !self.0.has_packages() {
             return Err(Error::Invalid(format!("the {} dialect has no packages", self.0.id)));
@@ -106,7 +107,8 @@ async fn search(
     })
 }
 
-/// Names, arity and returns are right by construction. The toolchain checks the rest.
+/// Builds one body. Its names, arguments and returns are valid by construction, and the toolchain
+/// checks the rest.
 async fn candidate(
     context: &DraftContext<'_>,
     source: &Source,
@@ -114,7 +116,7 @@ async fn candidate(
     variant: usize,
 ) -> Result<Candidate, Error> {
     let checked = async {
-        // A candidate that runs on must not use up the productions of the others.
+        // Each candidate has its own budget, so that a long one cannot use up that of the others.
         let steps = StepBudget::up_to(context.brief.max_steps);
         let body = body::build(context, &steps, source, unit, variant).await?;
         let files = with_only_body(source, unit, &body).files();
@@ -127,7 +129,7 @@ async fn candidate(
     }
 }
 
-/// The program with this one body, and the least that compiles for every other.
+/// Returns the program with this body, and with a stub that compiles in place of every other body.
 fn with_only_body(source: &Source, unit: usize, body: &Block) -> Source {
     let mut with_only_body = Source { main: Block::new(), ..source.clone() };
     for helper in &mut with_only_body.helpers {

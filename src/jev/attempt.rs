@@ -1,4 +1,4 @@
-//! The accounts of one HTTP attempt, kept even if its future is dropped halfway.
+//! Records the usage and cost of one HTTP attempt, even if its future is dropped halfway.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -15,7 +15,7 @@ pub(super) struct Attempt<'a> {
     started: Instant,
     ended: Option<Settlement>,
     pub(super) usage: Usage,
-    /// Whether the request is known to have reached no account.
+    /// True if the request cannot have been billed.
     pub(super) was_free: bool,
     pub(super) retry_after: Option<Duration>,
 }

@@ -1,4 +1,4 @@
-//! The client: one deadline around every part of a call, and at most one retry.
+//! The client. One deadline covers every part of a call, and a call is retried at most once.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -254,7 +254,8 @@ impl<'a> Call<'a> {
         Ok(Answers { usage: first.usage + answers.usage, attempts: 2, ..answers })
     }
 
-    /// Reserves, sends and settles. The outer error means that nothing was sent.
+    /// Reserves the cost, sends the request, and records the real cost. The outer error means that
+    /// nothing was sent.
     async fn attempt(&self) -> Result<(Result<Answers, Error>, Attempt<'a>), Error> {
         let Client { shared, model, purpose, counter, .. } = self.client;
         let http = shared.http.get_or_try_init(|| async { http::client_for(&shared.endpoint.url) });
@@ -295,7 +296,7 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// A server's name for something, unless it could carry a request's text or the key back.
+    /// Returns an id that the server sent, unless it could contain the request's text or the key.
     fn identifier(&self, sent: Option<&str>) -> Option<String> {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.:/~".contains(&byte);
         let sent = sent.filter(|text| text.len() <= 128 && text.bytes().all(is_plain))?;

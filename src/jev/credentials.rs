@@ -78,12 +78,13 @@ impl Credential {
     }
 }
 
-/// Servers that need no key are often given a word for one, which a request may well contain.
+/// Returns false for a short dummy key. Servers that need no key are often given an ordinary word,
+/// which a request may contain by chance.
 pub(crate) fn is_real_key(key: &Secret) -> bool {
     key.expose().len() >= 12
 }
 
-/// A key that can travel in a header. `source` names it in the error.
+/// Checks that a key is valid in an HTTP header. `source` names the key in the error.
 pub(crate) fn checked_key(text: &str, source: &str) -> Result<Secret, Error> {
     let key = text.trim();
     if key.is_empty() || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
@@ -93,7 +94,7 @@ pub(crate) fn checked_key(text: &str, source: &str) -> Result<Secret, Error> {
     Ok(Secret::new(key))
 }
 
-/// The place of one transport's key for one home.
+/// The keyring entry for one service's key under one `JEV_HOME`.
 #[derive(Debug, Clone)]
 pub(crate) struct KeyringEntry {
     account: String,

@@ -1,4 +1,4 @@
-//! Which server is asked, and which key it may be given. No transport borrows another's key.
+//! Decides which server is asked and which key it gets. A service never gets another service's key.
 
 use std::path::Path;
 
@@ -22,7 +22,7 @@ pub(crate) struct Endpoint {
     /// The variable that would supply the key.
     pub(crate) key_variable: String,
     pub(crate) zero_retention: bool,
-    /// The variable that chose another service than the saved one, whose model then does not apply.
+    /// The variable that overrode the saved service, if any. The saved model then does not apply.
     pub(crate) overridden_by: Option<&'static str>,
 }
 
@@ -84,7 +84,7 @@ impl Endpoint {
         }
     }
 
-    /// The transport of `JEV_TRANSPORT`, else the saved one.
+    /// Returns the endpoint that `JEV_TRANSPORT` names, or else the saved one.
     fn chosen(settings: &Settings) -> Result<Self, Error> {
         let transport = match Env::default().get("JEV_TRANSPORT") {
             None => settings.transport,
@@ -118,7 +118,8 @@ fn key_variables(owner: Transport, settings: &Settings) -> Vec<&str> {
     [named, Some(owner.key_variable()), alias].into_iter().flatten().collect()
 }
 
-/// The URL to post to. An error names `source` and never quotes it, as it may hold a password.
+/// Returns the URL to post to. An error names `source` but never quotes the URL, which may hold a
+/// password.
 pub(crate) fn address(
     transport: Transport,
     base_url: Option<&str>,

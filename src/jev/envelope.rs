@@ -164,7 +164,7 @@ impl Envelope {
     }
 }
 
-/// A failure that came before any attempt.
+/// Wraps a failure that happened before any request was sent.
 impl From<Error> for Envelope {
     fn from(error: Error) -> Self {
         Self::new(Err(error))

@@ -126,7 +126,8 @@ impl Error {
         }
     }
 
-    /// Whether HTTP or the connection failed, rather than a local rule, the clock or the answer.
+    /// Returns true if the server or the connection failed. Local errors, timeouts and invalid
+    /// answers do not count.
     pub(crate) fn is_service_failure(&self) -> bool {
         matches!(
             self,

@@ -49,7 +49,8 @@ pub(super) async fn post(
     Ok(Reply { status: response.status().as_u16(), headers: response.headers().clone(), body })
 }
 
-/// The innermost cause, such as "Connection refused". It comes from this machine's own stack.
+/// Reports the innermost cause, such as "Connection refused". That text is local, so it cannot echo
+/// the request.
 pub(super) fn connection_error(error: &reqwest::Error) -> Error {
     let mut cause: &dyn std::error::Error = error;
     while let Some(inner) = cause.source() {
@@ -69,7 +70,7 @@ impl Reply {
         serde_json::from_slice(&self.body).map_err(|_| Error::InvalidResponse("it is not JSON"))
     }
 
-    /// The body is searched and never quoted: it may echo the request.
+    /// Names the failure. The body is never quoted, because it may echo the request.
     fn failure(&self) -> Error {
         let body = String::from_utf8_lossy(&self.body);
         match self.status {

@@ -25,7 +25,7 @@ pub(super) enum Kind {
 }
 
 impl Question {
-    /// Picks one of 1 to 255 named options. A null description leaves the name to speak for itself.
+    /// Picks one of 1 to 255 named options. A description may be null if the name is clear enough.
     pub fn choice(
         instructions: impl Into<Value>,
         options: impl IntoIterator<Item = (impl Into<String>, impl Into<Value>)>,
@@ -34,7 +34,7 @@ impl Question {
         Self { instructions: instructions.into(), kind: Kind::Choice(options) }
     }
 
-    /// Gives the probability that a statement holds.
+    /// A yes/no question, which the API calls a noul. The answer is the probability of "yes".
     pub fn noul(instructions: impl Into<Value>) -> Self {
         Self { instructions: instructions.into(), kind: Kind::Noul(None) }
     }

@@ -28,7 +28,7 @@ pub(crate) fn choose_home(folder: PathBuf) {
     CHOSEN_HOME.get_or_init(|| folder);
 }
 
-/// The folder of the user's settings and ledger. A project's `.env` has no say in it.
+/// Returns the folder of the user's settings and ledger. A project's `.env` cannot change it.
 pub(crate) fn home() -> Result<PathBuf, Error> {
     let variable = |name| std::env::var_os(name).filter(|v| !v.is_empty()).map(PathBuf::from);
     let state = || {
@@ -111,7 +111,8 @@ impl Default for Settings {
     }
 }
 
-/// What carries over from version 1, whose defaults were "enabled" and New York's time.
+/// The fields that are kept from version 1. There, Jev was enabled by default and the default time
+/// zone was New York.
 #[derive(Deserialize)]
 struct SettingsV1 {
     enabled: Option<bool>,
@@ -167,7 +168,7 @@ impl Settings {
         save().map_err(|error| Error::Configuration(error.to_string()))
     }
 
-    /// The cap in force: the real environment's, else the saved one.
+    /// Returns the daily cap from the real environment, or else the saved one.
     pub(crate) fn cap(&self) -> Result<Dollars, Error> {
         let Some(variable) = Env::default().get(BUDGET_VARIABLE) else {
             return Ok(self.daily_budget_usd);

@@ -60,7 +60,7 @@ impl Transport {
         if self == Self::Vercel { "/v1/evaluate" } else { "/v1/systemone" }
     }
 
-    /// This service's name for one of TypeSafe's models. Any other name is sent as given.
+    /// Returns this service's name for one of TypeSafe's models. Any other name is sent as given.
     fn model_id(self, model: &str) -> String {
         match (self, model) {
             (Self::Vercel, "jev-latest") => "typesafe-ai/jev".to_owned(),
@@ -110,7 +110,7 @@ impl Transport {
         }
     }
 
-    /// The reply's answers in the native format.
+    /// Returns the reply's answers in TypeSafe's own format.
     pub(super) fn answers(self, model: &str, reply: &Value) -> Result<Value, Error> {
         let is_version =
             model.strip_prefix("jev-").is_some_and(|rest| rest.starts_with(char::is_numeric));

@@ -1,4 +1,4 @@
-//! What calls used. A sum with an unknown part is unknown, never a partial bill.
+//! Token counts and costs. If any part of a sum is unknown, the whole sum is unknown.
 
 use std::ops::Add;
 use std::time::Duration;

@@ -92,7 +92,7 @@ impl<T: Send + 'static> Program<T> {
         self.then(move |value, _| std::future::ready(Ok(change(value))))
     }
 
-    /// Goes on with the program that the value calls for.
+    /// Continues with the program that `next` returns for the value.
     pub fn and_then<U: Send + 'static>(
         self,
         next: impl Fn(T) -> Program<U> + Send + Sync + 'static,
@@ -117,7 +117,7 @@ impl<T: Send + 'static> Program<T> {
         let state = Arc::new(state.clone());
         let run = RunContext { session: fork.clone(), state, nodes: Arc::default(), depth: 0 };
         let ended = fork.deadline().run(self.enter(run)).await.unwrap_or_else(|it| Err(it.into()));
-        // A node may have handed the session to a task of its own.
+        // A node may have passed the session to a task of its own, which must stop too.
         fork.cancel();
         let outcome = ended.as_ref().map_or_else(Error::outcome, |_| Outcome::Completed);
         session.emit(EventKind::Ended(outcome));

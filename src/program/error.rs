@@ -1,4 +1,4 @@
-//! Why a program gave no value.
+//! Why a program returned no value.
 
 use super::Outcome;
 use crate::jev;

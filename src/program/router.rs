@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Decision, Error, EventKind, Session};
 use crate::jev::{Choice, Question, Questions};
 
-/// The protocol's limit.
+/// The protocol allows this many options in one choice.
 const MAX_ROUTES: usize = 255;
 const RUNNERS_UP: usize = 3;
 /// Gateways refuse requests well below the model's own limit.
@@ -70,7 +70,7 @@ impl<T: Clone> Router<T> {
         self
     }
 
-    /// Adds the routes that have a new key, for as long as there is room.
+    /// Adds routes until the router is full. A route with an empty or repeated key is skipped.
     #[cfg(feature = "harness")]
     pub(crate) fn offering(
         mut self,
@@ -137,7 +137,7 @@ pub(super) fn check_ids<'a>(ids: impl Iterator<Item = &'a str>, owner: &str) -> 
 }
 
 impl Session {
-    /// Has Jev choose a route for `state`. A router with one route costs no request.
+    /// Asks Jev to choose a route for `state`. A router with one route costs no request.
     pub async fn select<T: Clone>(
         &self,
         state: &Value,

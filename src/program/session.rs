@@ -38,7 +38,8 @@ impl Default for Limits {
 
 type Observer = Arc<dyn Fn(&Event) + Send + Sync>;
 
-/// Asks Jev within limits. Clones share everything; a [fork](Session::fork) is cancelled apart.
+/// Asks Jev within limits. Clones share everything. A [fork](Session::fork) shares the budget, but
+/// can be cancelled separately.
 #[derive(Clone)]
 pub struct Session {
     shared: Arc<SessionInner>,

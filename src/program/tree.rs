@@ -74,7 +74,7 @@ impl<T> Slot<T> {
         self
     }
 
-    /// Offers only the productions for whose key, and the tree's state, `filter` holds.
+    /// Offers a production only if `filter` returns true for its key and the tree's state.
     #[must_use]
     pub fn valid(self, filter: impl Fn(&str, &Value) -> bool + Send + Sync + 'static) -> Self {
         Self { is_valid: Box::new(filter), ..self }
@@ -172,7 +172,8 @@ impl<T> Tree<T> {
     }
 }
 
-/// Strikes off slots whose children are all struck off. What remains has a cycle below it.
+/// Returns a slot that leads to a cycle. It keeps removing slots that have no children left, so any
+/// slot that remains has a cycle below it.
 fn leads_to_cycle<T>(slots: &[Slot<T>]) -> Option<&str> {
     let mut open: HashSet<&str> = slots.iter().map(|slot| &*slot.id).collect();
     loop {

@@ -86,12 +86,12 @@ impl Env {
     }
 }
 
-/// White space as JavaScript has it.
+/// Returns true for the characters that JavaScript treats as white space.
 fn is_space(character: char) -> bool {
     (character.is_whitespace() && character != '\u{85}') || character == '\u{feff}'
 }
 
-/// The name in `NAME=` or `NAME: `, and the text after that.
+/// Returns the name in `NAME=` or `NAME: `, and the text after that.
 fn assignment(text: &str) -> Option<(&str, &str)> {
     let after = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.-".contains(c));
     let name = &text[..text.len() - after.len()];
@@ -100,7 +100,7 @@ fn assignment(text: &str) -> Option<(&str, &str)> {
     (!name.is_empty()).then_some((name, value))
 }
 
-/// The value that begins `text`, as it is written, and the text after it.
+/// Returns the value at the start of `text`, with any quotes, and the text after it.
 fn split_value(text: &str) -> (&str, &str) {
     let trimmed = text.trim_start_matches(is_space);
     match quoted_length(trimmed) {
@@ -125,7 +125,7 @@ fn quoted_length(text: &str) -> Option<usize> {
     length
 }
 
-/// A value loses its outer quotes. After a double quote, `\n` and `\r` are line breaks.
+/// Removes a value's outer quotes. In double quotes, `\n` and `\r` become line breaks.
 fn unquote(written: &str) -> String {
     let written = written.trim_matches(is_space);
     let inner = QUOTES.iter().find_map(|quote| written.strip_prefix(*quote)?.strip_suffix(*quote));

@@ -1,4 +1,4 @@
-//! Bounded reads, and private writes that leave a file whole or untouched.
+//! Reads with a size limit, and atomic writes.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -77,7 +77,8 @@ pub(crate) fn create_private(path: &Path, content: impl AsRef<[u8]>) -> Result<(
     write().map_err(failed("create", path))
 }
 
-/// The absolute path with every link followed. Unlike `canonicalize`, it need not exist yet.
+/// Returns the absolute path with every link followed. Unlike for `canonicalize`, the path need not
+/// exist.
 pub(crate) fn resolve(path: &Path) -> PathBuf {
     if let Ok(real) = path.canonicalize() {
         return real;

@@ -26,7 +26,7 @@ impl ProcessTree {
         Ok(Self { leader: child.id(), child })
     }
 
-    /// Asks the group to end, kills what is left of it after `grace`, and reaps the leader.
+    /// Sends the group SIGTERM, then SIGKILL after `grace`, and waits for the child to exit.
     pub(crate) async fn stop(&mut self, grace: Duration) {
         if !grace.is_zero() {
             self.signal(StopSignal::Terminate);
@@ -72,7 +72,7 @@ pub(crate) fn is_root() -> bool {
     false
 }
 
-/// The exit code, or 128 and the signal, as a shell gives them.
+/// Returns the status as a shell reports it: the exit code, or 128 plus the signal's number.
 #[cfg(feature = "harness")]
 pub(crate) fn shell_status(status: std::process::ExitStatus) -> i32 {
     #[cfg(unix)]

@@ -1,10 +1,10 @@
-//! Names the slips that editors and other languages lead to, where a parser's own words would not.
+//! Explains common typing mistakes in JSON and YAML, for which a parser's own message is unclear.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Looks like a space, but YAML takes it for a letter.
+/// Returns true for a character that looks like a space, but that YAML reads as a letter.
 fn is_odd_space(character: char) -> bool {
     (character.is_whitespace() && !character.is_ascii()) || character == '\u{200b}'
 }
@@ -15,11 +15,11 @@ fn odd_space_advice(space: char) -> String {
         '\u{200b}' => "a zero-width space",
         _ => "an unusual space",
     };
-    format!("{name} (U+{:04X}) stands where a plain space belongs; retype it", u32::from(space))
+    format!("{name} (U+{:04X}) is used in place of a plain space; retype it", u32::from(space))
 }
 
-/// The first line on which an odd space indents, follows a dash, or stands beside a key's colon.
-/// Only a file that was refused is searched: in a text, such a space may well be meant.
+/// Finds the first line with an unusual space in its indent, after a dash, or beside a key's colon.
+/// Call it only for a file that was refused, because such a space is valid inside text.
 pub(crate) fn odd_space_in_yaml(text: &str) -> Option<(usize, String)> {
     static SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
         let space = r"[\s\u{200b}]";
@@ -34,17 +34,17 @@ pub(crate) fn odd_space_in_yaml(text: &str) -> Option<(usize, String)> {
     })
 }
 
-/// The text as it looks.
+/// Replaces each unusual space with a plain one.
 pub(crate) fn with_plain_spaces(text: &str) -> String {
     text.replace(is_odd_space, " ")
 }
 
-/// Advice for a Markdown fence that was copied along with a file's content.
+/// Returns advice if the text starts with a Markdown fence, which is often copied with an example.
 pub(crate) fn code_fence(rest: &str) -> Option<&'static str> {
     rest.starts_with("```").then_some("this line is a Markdown code fence; remove it")
 }
 
-/// Why this text is not JSON, if a common slip is the cause.
+/// Explains why the text is not JSON, if the cause is a common mistake.
 pub(crate) fn in_json(text: &str, error: &serde_json::Error) -> Option<String> {
     if !error.is_syntax() {
         return None;
@@ -55,7 +55,7 @@ pub(crate) fn in_json(text: &str, error: &serde_json::Error) -> Option<String> {
     let advice = match rest.chars().next()? {
         '/' | '#' => "JSON has no comments; remove this one",
         '}' | ']' if before.trim_end().ends_with(',') => {
-            "a trailing comma stands before this bracket; remove the comma"
+            "there is a trailing comma before this bracket; remove the comma"
         }
         '\'' | '‘' | '’' | '“' | '”' | '„' => "JSON needs straight double quotes (\")",
         _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => {
@@ -67,7 +67,7 @@ pub(crate) fn in_json(text: &str, error: &serde_json::Error) -> Option<String> {
     Some(advice.to_owned())
 }
 
-/// The parser's message, or in its place the slip that led to it.
+/// Explains a JSON error by its likely cause, or else in the parser's own words.
 pub(crate) fn explain_json(text: &str, error: &serde_json::Error) -> String {
     match in_json(text, error) {
         Some(slip) => format!("line {}, column {}: {slip}", error.line(), error.column()),

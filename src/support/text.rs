@@ -1,6 +1,6 @@
 //! Small transformations of text from users, pages and models.
 
-/// Makes text safe for a terminal: escapes and direction overrides become visible, inert marks.
+/// Makes text safe for a terminal. Control characters and direction overrides become U+FFFD.
 pub(crate) fn printable(text: &str) -> String {
     let is_override = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let is_unsafe = |c: char| (c.is_control() && c != '\n' && c != '\t') || is_override(c);
@@ -30,7 +30,7 @@ pub(crate) fn fold_spaces(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// `1 request`, `2 requests`.
+/// Returns a number with its noun, such as `1 request` or `2 requests`.
 pub(crate) fn count(number: impl std::fmt::Display, noun: &str) -> String {
     let number = number.to_string();
     format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
@@ -54,7 +54,7 @@ pub(crate) fn duration(milliseconds: u64) -> String {
     }
 }
 
-/// The known word that `typed` most likely misspells.
+/// Returns the known word that `typed` most likely misspells.
 pub(crate) fn nearest<'a>(
     typed: &str,
     known: impl IntoIterator<Item = &'a str>,

@@ -1,4 +1,5 @@
-//! Long output, read in pages, with boilerplate left out only where that has been shown safe.
+//! Reads long output in pages. Boilerplate is left out only if an evaluation has shown that to be
+//! safe.
 
 pub(crate) mod qualification;
 mod rubric;
@@ -30,7 +31,7 @@ pub(crate) use spans::SourceClass;
 pub(crate) struct PruneRequest {
     pub(crate) raw_output: String,
     pub(crate) current_goal: String,
-    /// It can only lower the mode that the user saved.
+    /// The selection mode; it cannot be higher than the saved one.
     #[serde(default)]
     pub(crate) mode: SelectionMode,
     #[serde(default)]
@@ -58,7 +59,7 @@ pub(crate) struct ReadRequest {
     /// What the reader is trying to find out
     #[arg(long)]
     goal: String,
-    /// It can only lower the mode that the user saved
+    /// The selection mode; it cannot be higher than the saved one
     #[serde(default)]
     #[arg(long, value_enum, default_value_t)]
     mode: SelectionMode,

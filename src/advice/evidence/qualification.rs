@@ -1,4 +1,5 @@
-//! Whether an evaluation shows that selection is safe and pays. Only its rows are believed.
+//! Checks whether an evaluation shows that selection is safe and saves money. Every figure is
+//! computed again from the report's rows.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -19,7 +20,7 @@ const LARGEST_REPORT: u64 = 8 << 20;
 const MIN_GROUPS: usize = 30;
 const ARMS: [&str; 4] = ["baseline", "local", "select", "shadow"];
 
-/// A span is omitted at or below the score, and at or above the confidence.
+/// A span is omitted if its score is at most `score` and its confidence is at least `confidence`.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Thresholds {
     pub(super) score: f64,
@@ -131,7 +132,7 @@ pub(crate) struct Gates {
     pub(crate) failed_gates: Vec<&'static str>,
 }
 
-/// The report that a profile approves, if it is still the same report.
+/// Returns the report that a profile approves. Fails if the report has changed since.
 pub(crate) fn load(profile_path: &Path) -> anyhow::Result<Report> {
     let (profile, _): (Profile, _) = read_versioned(profile_path, LARGEST_PROFILE)?;
     let path = folder_of(profile_path)?.join(&profile.report_path);
@@ -154,7 +155,7 @@ fn relative_to_profile(report: &Path, profile_path: &Path) -> anyhow::Result<Pat
     Ok(relative.context("the report must be inside its profile's folder")?.to_owned())
 }
 
-/// The document, and the hash of its compact, key-sorted form.
+/// Returns the document, and the hash of its compact form with sorted keys.
 fn read_versioned<T: serde::de::DeserializeOwned>(
     path: &Path,
     limit: u64,
@@ -200,7 +201,8 @@ impl Report {
         }
     }
 
-    /// The thresholds to use, if the report covers this very call.
+    /// Returns the thresholds to use. Fails unless the report covers this model, class and
+    /// workload.
     pub(super) fn thresholds_for(
         &self,
         model: &str,
@@ -290,7 +292,7 @@ impl Report {
                 (tasks.insert(&row.task_id), "its task appears twice"),
                 (split == row.split, "its group is in both splits"),
                 (*group == row.group_id, "its source is in two groups"),
-                (is_sha256(&row.source_sha256), "`source_sha256` is no hash"),
+                (is_sha256(&row.source_sha256), "`source_sha256` is not a SHA-256 hash"),
                 (row.route_verified && arms == ARMS, "its route and four arms must be verified"),
                 (
                     matches!(row.cache_state.as_str(), "cold" | "warm" | "mixed") && row.trial > 0,

@@ -1,4 +1,4 @@
-//! Scores spans and leaves out those that are surely boilerplate. Any doubt keeps the text.
+//! Scores spans of text and leaves out those that are clearly boilerplate. In doubt, text is kept.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -29,7 +29,7 @@ pub(super) struct Selection<'a> {
     pub(super) original: Option<SavedOriginal<'a>>,
 }
 
-/// How omitted lines can be read again, and by whom.
+/// The saved file from which omitted lines can be read again, and the agent that reads it.
 pub(super) struct SavedOriginal<'a> {
     pub(super) sha256: &'a str,
     pub(super) first_line: usize,
@@ -97,7 +97,8 @@ impl Selection<'_> {
         (output, stats)
     }
 
-    /// The mode to use, and why it is lower than the one requested.
+    /// Returns the mode to use, its thresholds, and the reason if it is lower than the one
+    /// requested.
     fn allowed_mode(&self, advisor: &Advisor) -> (SelectionMode, Thresholds, Option<String>) {
         let lowered = |mode, reason: &str| (mode, Thresholds::LOOSEST, Some(reason.to_owned()));
         let saved = advisor.settings.selection_mode;
@@ -133,7 +134,7 @@ impl Selection<'_> {
         thresholds: Thresholds,
         deadline: &Deadline,
     ) -> Scores {
-        // Each span is in its own question, so that no other span can sway its score.
+        // Each span has its own question, so that no other span can affect its score.
         let state = json!({"goal": self.goal});
         let failure = OnceLock::new();
         let mut calls = Vec::new();
@@ -216,7 +217,8 @@ fn batches(lines: &[&str], spans: &[Range<usize>]) -> Vec<Vec<Range<usize>>> {
 }
 
 impl SavedOriginal<'_> {
-    /// The text with a marker for each run that is longer than its marker, and the lines saved.
+    /// Replaces each run of lines with a marker, unless the marker would be longer. Returns the
+    /// text and the number of lines omitted.
     fn omit(&self, lines: &[&str], runs: &[Range<usize>]) -> (String, usize) {
         let mut output = String::new();
         let mut omitted = 0;
@@ -228,7 +230,7 @@ impl SavedOriginal<'_> {
             let marker = format!("[jev omitted lines {first}-{last} of source {source}]\n");
             if marker.len() < lines[run.clone()].iter().map(|line| line.len()).sum() {
                 output += &(lines[next..run.start].concat() + &marker);
-                omitted = omitted + run.len();
+                omitted += run.len();
                 next = run.end;
             }
         }

@@ -28,7 +28,7 @@ pub(crate) enum ReadError {
     #[error("the file is not UTF-8 text")]
     #[strum(serialize = "not_text")]
     NotText,
-    #[error("the file has changed since it had the expected hash")]
+    #[error("the file has changed: it no longer has the expected hash")]
     #[strum(serialize = "source_changed")]
     Changed,
     #[error("{0}")]
@@ -98,11 +98,8 @@ pub(super) struct Page {
 }
 
 impl Page {
-    /// The page and its lines, each with its line break. A line is never cut.
-    pub(super) fn cut<'a>(
-        text: &'a str,
-        request: PageRequest,
-    ) -> Result<(Self, Vec<&'a str>), ReadError> {
+    /// Returns the page and its lines, each with its line break. A line is never cut.
+    pub(super) fn cut(text: &str, request: PageRequest) -> Result<(Self, Vec<&str>), ReadError> {
         let start_line = request.start_line.map_or(1, NonZeroUsize::get);
         let max_lines = request.max_lines.map_or(1000, NonZeroUsize::get).min(MAX_LINES);
         let max_bytes = request.max_bytes.map_or(64 << 10, NonZeroUsize::get);

@@ -1,4 +1,4 @@
-//! Which runs of lines may be scored at all. Everything else is kept, whatever Jev would say.
+//! Finds the runs of lines that may be scored. All other lines are always kept.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -23,7 +23,7 @@ fn compile(pattern: &str) -> Regex {
 
 static CRITICAL: LazyLock<Regex> = LazyLock::new(|| compile(CRITICAL_PATTERN));
 
-/// In order of precedence, with the number of lines that must match.
+/// Each class, its pattern, and how many lines must match. The first class that matches wins.
 static CLASS_PATTERNS: LazyLock<[(SourceClass, Regex, usize); 4]> = LazyLock::new(|| {
     let diff = r"(?-u)^(?:diff --git |@@ -\d+(?:,\d+)? \+\d)";
     let test = r"test session starts|^running [0-9]+ tests?|^test [^ ]+ \.\.\. |^=== RUN |^TAP version|^ ?(?:PASS|FAIL) |::[^ ]+ (?:PASSED|FAILED)";
@@ -73,7 +73,7 @@ impl SourceClass {
     }
 }
 
-/// The runs of `lines` that hold nothing critical, each small enough for one question.
+/// Returns the runs of `lines` that hold nothing critical. Each is small enough for one question.
 pub(super) fn eligible(lines: &[&str], class: SourceClass) -> Vec<Range<usize>> {
     if matches!(class, SourceClass::Auto | SourceClass::Unknown | SourceClass::Diff) {
         return Vec::new();

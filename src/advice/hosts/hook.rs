@@ -1,4 +1,4 @@
-//! A host's pre-tool hook. It can add a prompt or a refusal, and has no way to say "allow".
+//! The hook that a host calls before a tool. It can ask the user or refuse, but can never allow.
 
 use std::path::{Component, Path};
 
@@ -16,7 +16,7 @@ const UNATTENDED_MODES: [&str; 5] = ["bypass", "bypassPermissions", "dont-ask", 
 pub(crate) struct PendingCommand {
     pub(crate) command: String,
     pub(crate) cwd: String,
-    /// The session's own folder, which `cwd` may have left.
+    /// The session's root folder. `cwd` may be outside it.
     root: String,
     /// Only Bash's syntax is understood.
     is_bash: bool,
@@ -24,12 +24,13 @@ pub(crate) struct PendingCommand {
 }
 
 impl Host {
-    /// Whether its hooks can hand a decision to the user. The others can only refuse.
+    /// Returns true if this host lets a hook ask the user. In other hosts a hook can only refuse.
     pub(crate) fn can_ask(self) -> bool {
         matches!(self, Self::ClaudeCode | Self::Cursor)
     }
 
-    /// `None` if the payload is about something other than a shell command.
+    /// Returns the shell command in a hook's payload, or `None` if the payload is about another
+    /// tool.
     pub(crate) fn pending(self, payload: &Value) -> Option<PendingCommand> {
         let text =
             |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
@@ -87,7 +88,8 @@ impl Host {
 }
 
 impl PendingCommand {
-    /// Whether it only reads, and names nothing private and nothing outside the session's folder.
+    /// Returns true if the command only reads, and names no private file and nothing outside the
+    /// root.
     pub(crate) fn is_plain_inspection(&self) -> bool {
         if !self.is_bash || self.command.len() > LONGEST_SKIPPED {
             return false;
@@ -95,7 +97,7 @@ impl PendingCommand {
         let script = Script::parse(&self.command);
         let mut words = script.commands.iter().flat_map(SimpleCommand::arguments);
         script.is_read_only()
-            // What a pattern or `~` stands for is not known here.
+            // We cannot tell which files a pattern or `~` would expand to.
             && words.all(|word| word.literal().is_some())
             && script.possible_paths().into_iter().chain(["."]).all(|path| self.is_ordinary(path))
     }

@@ -25,9 +25,9 @@ const LARGEST_FILE: u64 = 64 << 20;
 pub(crate) enum State {
     Absent,
     Installed,
-    /// Ours and untouched, but it names another program, home or key variable.
+    /// We wrote it and nobody has edited it, but it names another program, home or key variable.
     Outdated,
-    /// Changed or written by someone else. We leave it alone.
+    /// Someone else wrote or edited it, so we leave it alone.
     Modified,
 }
 
@@ -63,7 +63,8 @@ struct Record {
     created_folder: bool,
 }
 
-/// Edits in memory. Nothing is written before [`Installer::apply`], so one bad file stops all.
+/// Collects edits in memory. Nothing is written before [`Installer::apply`], so if one file cannot
+/// be parsed, no file is changed.
 pub(crate) struct Installer {
     launcher: Launcher,
     project: Option<PathBuf>,
@@ -109,7 +110,8 @@ impl Installer {
     ) -> anyhow::Result<Vec<Change>> {
         let one = |part| {
             let mut file = host.file(part, self.project.as_deref())?;
-            // People link their own settings from a dotfiles folder. A project's link is refused.
+            // A user's settings may be a link into a dotfiles folder, so we follow it. A link in a
+            // project is refused when the file is written.
             if self.project.is_none() && file.is_symlink() {
                 file = file.canonicalize().context(file.display().to_string())?;
             }
@@ -144,7 +146,8 @@ impl Installer {
         Ok(text.unwrap_or_else(|| slot.blank().to_owned()))
     }
 
-    /// The entry's record, taken out of the list; or a record of what is there now.
+    /// Removes the entry's record from the list and returns it. If there is none, makes one from
+    /// the file's present state.
     fn take_record(&mut self, slot: Slot, change: &Change) -> anyhow::Result<Record> {
         let Change { file, part, entry, .. } = change;
         let known = self.records.iter().position(|r| r.file == *file && r.part == *part);
@@ -230,7 +233,7 @@ impl Installer {
     }
 }
 
-/// The file's exact text, with any byte-order mark, if there is a file.
+/// Returns the file's exact text, with any byte-order mark, or `None` if the file does not exist.
 fn read(file: &Path) -> anyhow::Result<Option<String>> {
     match files::read_bytes(file, LARGEST_FILE) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),

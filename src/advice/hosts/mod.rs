@@ -65,7 +65,7 @@ impl Host {
         }
     }
 
-    /// The settings file of a project, or else of the user.
+    /// Returns the project's settings file, or the user's if `project` is `None`.
     pub(crate) fn file(self, part: Part, project: Option<&Path>) -> anyhow::Result<PathBuf> {
         let relative = match (self, part, project) {
             (Self::ClaudeCode, Part::Hook, _) => ".claude/settings.json",
@@ -95,7 +95,7 @@ impl Host {
         })
     }
 
-    /// What goes into the host's list of hooks, or under `jev` among its MCP servers.
+    /// Returns the entry for the host's list of hooks, or for the key `jev` among its MCP servers.
     pub(crate) fn entry(self, part: Part, launcher: &Launcher) -> anyhow::Result<Value> {
         match part {
             Part::Hook => self.hook_entry(launcher),

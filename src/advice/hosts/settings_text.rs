@@ -1,4 +1,4 @@
-//! Our one entry in the text of a host's settings file, JSON or TOML.
+//! Finds, adds and removes our entry in the text of a host's settings file, which is JSON or TOML.
 
 use anyhow::{Context, bail, ensure};
 use serde_json::{Value, json};
@@ -37,7 +37,7 @@ impl Slot {
         }
     }
 
-    /// An error gives the place and never the line, which may hold another program's key.
+    /// An error gives the line number but never the line, which may hold another program's key.
     fn parse(self, text: &str) -> anyhow::Result<Value> {
         if !self.is_toml() {
             return Ok(JsonText::parse(text)?.into_value());
@@ -49,7 +49,7 @@ impl Slot {
         })
     }
 
-    /// The entry that has our name or runs our hook, and its position.
+    /// Returns the position and the value of the entry that has our name or runs our hook.
     pub(super) fn find(self, text: &str) -> anyhow::Result<Option<(usize, Value)>> {
         let document = self.parse(text)?;
         let mark = format!("hook run {}", self.host.name());
@@ -61,7 +61,7 @@ impl Slot {
         Ok(found.map(|(index, (_, value))| (index, value.clone())))
     }
 
-    /// The text with `entry` added, and how many keys of the path were already there.
+    /// Returns the text with `entry` added, and how many keys of the path were already there.
     pub(super) fn add(self, text: &str, entry: &Value) -> anyhow::Result<(String, usize)> {
         let document = self.parse(text)?;
         let path = self.path();
@@ -89,9 +89,10 @@ impl Slot {
         Ok((edited, depth))
     }
 
-    /// The text without our entry, and without the empty containers below `kept_depth`.
+    /// Returns the text without our entry. Containers below `kept_depth` go too if that empties
+    /// them.
     pub(super) fn remove(self, text: &str, kept_depth: usize) -> anyhow::Result<String> {
-        let (index, entry) = self.find(text)?.context("the entry is gone")?;
+        let (index, entry) = self.find(text)?.context("the entry is no longer there")?;
         if self.is_toml() {
             return self.remove_from_toml(text, &entry);
         }
@@ -119,7 +120,9 @@ impl Slot {
         }
         let mut document: toml_edit::DocumentMut = text.parse()?;
         let servers = document.get_mut("mcp_servers").and_then(|item| item.as_table_like_mut());
-        servers.and_then(|servers| servers.remove(SERVER_NAME)).context("the entry is gone")?;
+        servers
+            .and_then(|servers| servers.remove(SERVER_NAME))
+            .context("the entry is no longer there")?;
         Ok(document.to_string())
     }
 }

@@ -9,7 +9,7 @@ mod word;
 pub(crate) use programs::is_listed;
 pub(crate) use word::Word;
 
-/// A parsed command line. The lists reach into subshells, loops and substitutions.
+/// A parsed command line. The lists include what is inside subshells, loops and substitutions.
 #[derive(Debug, Default)]
 pub(crate) struct Script {
     /// In source order.
@@ -45,7 +45,7 @@ pub(crate) enum Access {
 }
 
 impl Script {
-    /// Whether nothing in it can write or run other code. Whatever is not understood can.
+    /// Returns true if the script cannot write or run other code. Unknown syntax counts as unsafe.
     ///
     /// This says nothing of what is read: see [`Script::possible_paths`].
     pub(crate) fn is_read_only(&self) -> bool {
@@ -56,7 +56,8 @@ impl Script {
             && self.redirects.iter().all(Redirect::is_read_only)
     }
 
-    /// Every piece of text that could name a file. Most are not files; patterns are unexpanded.
+    /// Returns every word that could name a file. Most are not files, and patterns are not
+    /// expanded.
     pub(crate) fn possible_paths(&self) -> Vec<&str> {
         let arguments = self.commands.iter().flat_map(SimpleCommand::arguments);
         let files = self.redirects.iter().filter(|redirect| redirect.access != Access::None);
@@ -65,7 +66,7 @@ impl Script {
 }
 
 impl SimpleCommand {
-    /// The program's name as written, unless the shell would have to work it out.
+    /// Returns the program's name, or `None` if the shell would expand it.
     pub(crate) fn program(&self) -> Option<&str> {
         self.words.first()?.literal()
     }
@@ -74,7 +75,7 @@ impl SimpleCommand {
         self.words.get(1..).unwrap_or_default()
     }
 
-    /// Judges this command alone, without its redirects.
+    /// Returns true if this command only reads. Its redirects are not considered.
     pub(crate) fn is_read_only(&self) -> bool {
         self.assignments.is_empty()
             && self.program().is_some_and(|name| programs::only_reads(name, self.arguments()))

@@ -1,4 +1,4 @@
-//! From tree-sitter's syntax tree to a [`Script`].
+//! Turns tree-sitter's syntax tree into a [`Script`].
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ const JOINING_KINDS: [&str; 9] =
     ["program", "list", "pipeline", "redirected_statement", "|", "|&", "&&", "||", ";"];
 
 impl Script {
-    /// Never fails: text that cannot be parsed gives a script that is not plain.
+    /// Parses a command line. Text that cannot be parsed gives a script whose `is_plain` is false.
     pub(crate) fn parse(source: &str) -> Self {
         let Some(tree) = syntax_tree(source) else { return Self::default() };
         let root = tree.root_node();
@@ -24,7 +24,7 @@ impl Script {
             && !source.contains(|c: char| c.is_control() && c != '\n' && c != '\t');
         let mut reader =
             Reader { source, script: Self { is_plain, ..Self::default() }, last_outer_command: 0 };
-        // An explicit stack, because nesting is as deep as the input likes.
+        // Recursion could overflow the stack, because the input may nest to any depth.
         let mut pending = vec![(root, false)];
         while let Some((node, in_command)) = pending.pop() {
             let in_command = reader.visit(node, in_command);
@@ -129,13 +129,14 @@ impl<'a> Reader<'a> {
             _ => Access::Write,
         };
         self.script.redirects.push(Redirect { access, target });
-        // The grammar files `-o out` in `sort 2>/dev/null -o out` under the redirect.
+        // In `sort 2>/dev/null -o out`, the grammar treats `-o out` as part of the redirect.
         if let Some(command) = self.script.commands.get_mut(self.last_outer_command) {
             command.words.extend(words);
         }
     }
 
-    /// The grammar skips some text that Bash does not, and splits some words that Bash joins.
+    /// Checks the text between a node's children. The grammar skips some text that Bash does not,
+    /// and splits some words that Bash joins. In both cases the script is not plain.
     fn check_gaps(&mut self, node: Node) {
         let kind = node.kind();
         let spans_lines = matches!(kind, "program" | "list" | "pipeline");

@@ -78,7 +78,7 @@ pub(super) fn only_reads(program: &str, arguments: &[Word]) -> bool {
     }
 }
 
-/// Git still obeys the repository's own configuration, which is taken to be the user's.
+/// Git still obeys the repository's own configuration, which we assume that the user wrote.
 fn git_only_reads(words: &[&str]) -> bool {
     match words {
         ["status" | "log" | "diff" | "show" | "blame" | "ls-files" | "rev-parse", rest @ ..] => {
@@ -91,8 +91,8 @@ fn git_only_reads(words: &[&str]) -> bool {
 }
 
 impl Options {
-    /// Values and operands that start with a dash must pass as options too: miscounting which
-    /// word is a value can then never hide an option.
+    /// Returns true if every option in `words` is known. A value or operand that starts with a dash
+    /// is checked as an option too, so that no option can hide by looking like a value.
     fn allow_all(&self, words: &[&str]) -> bool {
         words.iter().all(|word| match (word.strip_prefix("--"), word.strip_prefix('-')) {
             (Some(long), _) => {

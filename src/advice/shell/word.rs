@@ -1,4 +1,5 @@
-//! Quote removal. It works from a word's source, so a mistake of the grammar cannot hide syntax.
+//! Removes the quotes from a shell word. It reads the source text, so that a mistake in the
+//! tree-sitter grammar cannot hide shell syntax.
 
 /// One word of a command.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -8,7 +9,7 @@ pub(crate) struct Word {
     pub(crate) expansion: Expansion,
 }
 
-/// What the shell would still do to a word, from least to most.
+/// How the shell would expand a word. The variants go from the most predictable to the least.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Expansion {
     None,
@@ -57,7 +58,7 @@ impl Word {
         (self.expansion == Expansion::None).then_some(&self.text)
     }
 
-    /// The word, and the paths that may sit inside it: `--file=PATH`, `-fPATH`, `HEAD:PATH`.
+    /// Returns the word and any paths inside it, as in `--file=PATH`, `-fPATH` and `HEAD:PATH`.
     pub(super) fn paths(&self) -> Vec<&str> {
         let text = self.text.as_str();
         let mut paths: Vec<&str> = match text.strip_prefix('-') {
@@ -78,7 +79,8 @@ fn unquoted_effect(character: char, before: &str) -> Expansion {
     match character {
         '*' | '?' | '[' => Expansion::Paths,
         '~' if before.is_empty() || before.ends_with(['=', ':']) => Expansion::Paths,
-        // A comment in Bash, and a program's path in zsh.
+        // A leading `#` starts a comment in Bash, and a leading `=` expands to a program's path in
+        // zsh.
         '#' | '=' if before.is_empty() => Expansion::Unknown,
         '{' | '}' | '(' | ')' | '<' | '>' | '|' | '&' | ';' | ' ' => Expansion::Unknown,
         _ if character.is_control() => Expansion::Unknown,

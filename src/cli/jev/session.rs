@@ -16,7 +16,7 @@ use crate::jev::Client;
 use crate::support::env::Env;
 use crate::support::text::printable;
 
-/// Which project, and how far it is trusted.
+/// The flags that choose the project and say whether its settings are trusted.
 #[derive(clap::Args, Default)]
 #[group(skip)]
 pub(super) struct WorkspaceFlags {
@@ -26,13 +26,13 @@ pub(super) struct WorkspaceFlags {
     /// Honour the project's commands, servers and permits this once, without asking
     #[arg(long, conflicts_with = "no_trust")]
     trust: bool,
-    /// Go without whichever of them you have not accepted
+    /// Ignore the project's commands, servers and permits that you have not accepted
     #[arg(long)]
     no_trust: bool,
 }
 
 impl WorkspaceFlags {
-    /// The folder as given, even inside another project.
+    /// Returns flags that use exactly the given folder, even if it is inside another project.
     pub(super) fn exactly(&self) -> Self {
         Self { workspace: Some(self.workspace.clone().unwrap_or(".".into())), ..*self }
     }
@@ -74,7 +74,7 @@ pub(super) struct ModelFlags {
     /// Keep every turn on this model
     #[arg(short, long, value_name = "ID")]
     model: Option<String>,
-    /// What becomes of Jev's advice
+    /// How Jev's advice is used
     #[arg(long, value_name = "MODE")]
     jev: Option<Mode>,
 }
@@ -101,7 +101,7 @@ fn without_nulls(mut table: Value) -> Value {
 pub(super) struct Flags {
     #[command(flatten)]
     place: WorkspaceFlags,
-    /// Answer yes wherever the policy asks. Denials, the sandbox and the checks hold
+    /// Answer yes wherever the policy asks. Denials, the sandbox and the checks still apply
     #[arg(short, long)]
     yes: bool,
     /// Ask before each write too
@@ -110,10 +110,10 @@ pub(super) struct Flags {
     /// Let file tools ask to go outside the workspace
     #[arg(long)]
     allow_outside: bool,
-    /// Go on with a session, named by the start of its id
+    /// Resume a session, named by the start of its id
     #[arg(long, value_name = "ID")]
     resume: Option<String>,
-    /// Go on with the last session
+    /// Resume the last session
     #[arg(short = 'c', long = "continue", conflicts_with = "resume")]
     continue_last: bool,
     /// Write no journal
@@ -152,7 +152,7 @@ impl Flags {
     }
 }
 
-/// Starting in a subfolder must not leave the project's gate and policy behind.
+/// Finds the project that contains `here`, so that its checks and policy also apply in a subfolder.
 fn project_around(here: &Path) -> PathBuf {
     let is_root =
         |folder: &&Path| folder.join("jev.toml").is_file() || folder.join(".git").exists();
@@ -164,7 +164,7 @@ pub(super) fn has_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-/// Asks on stderr. What was typed before the question is no answer to it.
+/// Asks a question on stderr. Input that was typed before the question is discarded.
 pub(super) fn ask(question: &str) -> String {
     #[cfg(unix)]
     let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
@@ -174,7 +174,7 @@ pub(super) fn ask(question: &str) -> String {
     answer.trim().to_owned()
 }
 
-/// Asks once about what the project wants. After a no, the session goes without it.
+/// Asks the user to accept the project's untrusted settings. If they refuse, those are ignored.
 pub(super) fn offer_trust(builder: &mut Builder) -> Result<()> {
     let mut project = builder.project()?;
     let claims = project.untrusted();

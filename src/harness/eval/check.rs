@@ -19,7 +19,7 @@ use crate::support::text::shorten;
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_OUTPUT_BYTES: u64 = 64 << 10;
 const MAX_GUESSES: usize = 10;
-/// A game with a random secret picks the same one this many times once in 10^10.
+/// The chance that a random secret is the same in this many games is 1 in 10^10.
 const MAX_GAMES: usize = 6;
 const MIN_GAMES: usize = 3;
 
@@ -27,8 +27,8 @@ pub(super) fn python() -> Result<PathBuf> {
     which::which("python3").ok().context("the checkers need `python3`, which is not on PATH")
 }
 
-/// Says what was seen if the workspace passes, and otherwise fails with why it does not.
-/// `python` is the words that run Python in the sandbox.
+/// Returns what was observed if the workspace passes, and an error with the reason if it fails.
+/// `python` is the command that starts Python in the sandbox.
 pub(super) async fn judge(task: Task, python: &[OsString], workspace: &Path) -> Result<String> {
     ensure!(workspace.join("main.py").is_file(), "there is no main.py");
     let judged = async {
@@ -47,7 +47,7 @@ struct Program {
 }
 
 impl Program {
-    /// The environment is all but empty, so that no key reaches generated code.
+    /// Starts `main.py` with almost no environment, so that no key reaches generated code.
     fn start(python: &[OsString], workspace: &Path, input: Stdio) -> Result<Self> {
         let kept = ["PATH", "HOME"].map(|name| Some((name, std::env::var_os(name)?)));
         let mut command = Command::new(&python[0]);
@@ -69,7 +69,7 @@ impl Program {
         Ok(None)
     }
 
-    /// The rest of the output of a program that exits with 0.
+    /// Returns the rest of the output. Fails unless the program exits with 0.
     async fn finish(mut self) -> Result<Vec<String>> {
         drop(self.process.child.stdin.take());
         let mut lines = Vec::new();
@@ -100,7 +100,7 @@ impl Program {
     }
 }
 
-/// Bisects, after two guesses whose answers are known, and gives the secret.
+/// Plays one game by bisection, after two guesses whose answers are known. Returns the secret.
 async fn play(python: &[OsString], workspace: &Path) -> Result<i32> {
     let mut game = Program::start(python, workspace, Stdio::piped())?;
     ensure!(game.guess(0).await? == Ordering::Less, "the guess 0 was not too low");
@@ -156,7 +156,7 @@ async fn multi_file_package(python: &[OsString], workspace: &Path) -> Result<Str
         Ok(printed.iter().any(|line| line.contains("Hello, World!")))
     };
     ensure!(greets().await?, "it did not print \"Hello, World!\"");
-    // The greeting must come from a package, so it must be lost when the folders are.
+    // The greeting must come from a package, so it must fail once the folders are deleted.
     for entry in fs::read_dir(workspace)?.flatten() {
         let is_hidden = entry.file_name().to_string_lossy().starts_with('.');
         if entry.file_type()?.is_dir() && !is_hidden {

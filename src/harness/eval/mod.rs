@@ -1,4 +1,4 @@
-//! A fixed ladder of small tasks, each judged by code that runs what the author wrote.
+//! A fixed set of small tasks. Each is judged by running the code that the author wrote.
 
 mod check;
 mod record;
@@ -15,7 +15,7 @@ pub(crate) use self::task::Task;
 use super::{Builder, Journals};
 use crate::Deadline;
 
-/// What a record says of the settings that it was made under.
+/// The settings of an eval that are stored in its record.
 pub(crate) struct Conditions {
     pub(crate) search_width: usize,
     pub(crate) commit: Option<String>,
@@ -48,7 +48,7 @@ pub(crate) async fn run(
         }
     }
     let harness = builder.build()?;
-    // A missing key is a mistake in the set-up, and no result of the author's.
+    // A missing key is a mistake in the setup, and must not be recorded as the author's failure.
     harness.core.author.check(&harness.core)?;
     let result = harness.run(prompt, deadline).await;
     let core = &harness.core;

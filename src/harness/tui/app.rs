@@ -31,7 +31,7 @@ pub(super) struct App {
     pub(super) harness: Harness,
     pub(super) screen: Screen,
     messages: mpsc::UnboundedSender<Message>,
-    /// What cancels the work under way, and when that began.
+    /// The deadline that cancels the running work, and the time at which the work started.
     pub(super) work: Option<(Deadline, Instant)>,
     pub(super) question: Option<(oneshot::Sender<Response>, Instant)>,
     pub(super) is_leaving: bool,
@@ -112,7 +112,7 @@ impl App {
                 self.screen.activity = None;
                 self.screen.approval = None;
                 self.question = None;
-                // What was typed too late for the last run is the next task.
+                // An update that came too late for the last run becomes the next task.
                 let late = std::mem::take(&mut self.harness.core.controls().updates).join("\n");
                 if was_cancelled {
                     self.screen.editor.get_or_insert_default().insert(&late);

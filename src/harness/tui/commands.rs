@@ -22,13 +22,13 @@ const COMMANDS: [(&str, &str, &str); 18] = [
     ("/history", "", "Recent tasks and their outcomes"),
     ("/files", "", "Files written in this session"),
     ("/diff", "", "What the last task changed"),
-    ("/undo", "[step]", "Take that back, or its last step"),
+    ("/undo", "[step]", "Undo that, or its last step"),
     ("/show", "PATH", "View a file"),
     ("/trace", "[N]", "Recent decisions, with runners-up"),
-    ("/model", "[ID|auto]", "List the models, or keep to one"),
+    ("/model", "[ID|auto]", "List the models, or use only one"),
     ("/jev", "[MODE]", "assist, observe or off"),
     ("/permissions", "MODE", "ask, or auto to answer yes"),
-    ("/resume", "[ID]", "List sessions, or go on with one"),
+    ("/resume", "[ID]", "List sessions, or resume one"),
     ("/skill:", "NAME TASK", "Do a task with a skill"),
     ("/paste", "", "Gather several lines until /end"),
     ("/clear", "", "Begin a new conversation"),
@@ -48,7 +48,7 @@ pub(super) fn names(app: &App) -> Vec<String> {
     COMMANDS.iter().map(|(name, ..)| (*name).to_owned()).chain(skills).collect()
 }
 
-/// Carries out `line`, and returns what to show.
+/// Runs the slash command in `line`. Returns what to show, if anything.
 pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
     let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     let core = app.harness.core.clone();
@@ -56,7 +56,7 @@ pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
     let needs_idle = matches!(name, "/clear" | "/resume" | "/undo") || name.starts_with("/skill:");
     ensure!(
         !needs_idle || app.work.is_none(),
-        "{name} must wait; /cancel stops the work under way"
+        "{name} cannot run while work is under way; wait, or stop it with /cancel"
     );
     let or_else = |lines: Vec<String>, nothing: &str| {
         if lines.is_empty() { nothing.into() } else { lines.join("\n") }
@@ -69,7 +69,7 @@ pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
             return Ok(Some(Item::Diff(core.clean(&core.checkpoints.diff()?))));
         }
         ("/undo", "" | "step") => core.checkpoints.undo(argument == "step")?.report,
-        ("/undo", _) => bail!("/undo takes nothing, or step"),
+        ("/undo", _) => bail!("write /undo, or /undo step"),
         ("/status", _) => status(app),
         ("/plan", _) => {
             let conversation = core.controls().conversation.clone();
@@ -131,12 +131,13 @@ pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
         }
         ("/permissions", "ask") => {
             let mut controls = core.controls();
-            (controls.is_unattended, controls.grants) = Default::default();
-            "Every call that no rule covers will be asked.".into()
+            controls.is_unattended = false;
+            controls.grants = Default::default();
+            "You will be asked about every call that no rule covers.".into()
         }
         ("/permissions", "auto") => {
             core.controls().is_unattended = true;
-            "Calls that no rule covers will run. Denials still hold.".into()
+            "Calls that no rule covers will run. Denials still apply.".into()
         }
         ("/permissions", _) => bail!("/permissions takes ask or auto"),
         ("/resume", "") => {

@@ -130,7 +130,8 @@ fn transcript(frame: &mut Frame, area: Rect, screen: &mut Screen) {
     pane(frame, area, &title, rows, border);
 }
 
-/// The source that is taking shape, or the last lines of a running command.
+/// Returns the title and rows of the live pane: the draft so far, or a running command's last
+/// lines.
 fn live_pane(screen: &Screen, height: usize) -> Option<(String, Vec<Row>)> {
     let activity = screen.activity.as_ref()?;
     if let Some(draft) = &activity.draft {

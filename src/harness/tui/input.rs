@@ -41,7 +41,7 @@ pub(super) fn submit(app: &mut App, text: &str) {
     app.screen.scrolled = 0;
     let pasted = &mut app.screen.editor.get_or_insert_default().pasted;
     let line = text.trim();
-    // A task may well begin with an absolute path.
+    // Text that starts with an absolute path is a task and not a command.
     let is_command = line
         .strip_prefix('/')
         .and_then(|rest| rest.split_whitespace().next())
@@ -54,8 +54,9 @@ pub(super) fn submit(app: &mut App, text: &str) {
         }
         (Some(lines), _) => lines.push(text.to_owned()),
         (_, Some(_)) if app.work.is_some() => {
-            app.screen
-                .push(Item::Problem("one thing runs at a time; /cancel stops the other".into()));
+            app.screen.push(Item::Problem(
+                "something is already running; wait, or stop it with /cancel".into(),
+            ));
         }
         (_, Some(command)) => app.start(Work::Command(command.trim().to_owned())),
         _ if is_command => {

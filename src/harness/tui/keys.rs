@@ -1,4 +1,4 @@
-//! What a key means, given what is on the screen.
+//! Decides what a key does, given what is on the screen.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use super::screen::Screen;
 use crate::harness::approval::{Answer, Response};
 
-/// A key that was already on its way when a question appeared must not begin its answer.
+/// A key that is pressed this soon after a question appears was not meant as its answer.
 const ANSWER_DELAY: Duration = Duration::from_millis(300);
 const PAGE: usize = 10;
 

@@ -58,15 +58,15 @@ pub(super) struct Screen {
     pub(super) folder: String,
     pub(super) activity: Option<Activity>,
     pub(super) approval: Option<Approval>,
-    /// Whether the input line was begun once the question had been there to read.
+    /// True if the user started the input line after having had time to read the question.
     pub(super) may_answer: bool,
-    /// Absent in a replay.
+    /// This is `None` in a replay.
     pub(super) editor: Option<Editor>,
     pub(super) decisions: VecDeque<(u32, Decision)>,
     pub(super) context: ContextReport,
     pub(super) files: BTreeSet<String>,
     pub(super) results: Vec<(String, RunResult)>,
-    /// Rows between the end of the transcript and the bottom of its pane.
+    /// How many rows the user has scrolled up from the end of the transcript.
     pub(super) scrolled: usize,
     goal: String,
     items: Vec<Item>,
@@ -100,7 +100,7 @@ impl Screen {
         }
         self.rows.extend(self.items[self.laid_out..].iter().flat_map(|item| item.rows(width)));
         self.laid_out = self.items.len();
-        // What the person has scrolled back to stays where it is.
+        // New rows must not move the text that the user has scrolled back to.
         if is_same && self.scrolled > 0 {
             self.scrolled += self.rows.len() - before;
         }

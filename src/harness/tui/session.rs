@@ -17,7 +17,8 @@ use crate::harness::approval::Answer;
 const FRAME_INTERVAL: Duration = Duration::from_millis(125);
 const MAX_MESSAGES_PER_FRAME: usize = 512;
 
-/// Holds a session until the person leaves or `deadline` is cancelled. Returns its id, if it ran.
+/// Runs a session until the user quits or `deadline` is cancelled. Returns the session's id if a
+/// task ran.
 pub(crate) async fn session(
     builder: Builder,
     task: Option<String>,
@@ -46,7 +47,7 @@ pub(crate) async fn session(
         if let (Some((_, started)), Some(activity)) = (&app.work, &mut app.screen.activity) {
             activity.elapsed_ms = started.elapsed().as_millis() as u64;
         }
-        // A terminal that has gone must not leave a command running.
+        // If the terminal has closed, any running command must be stopped.
         if terminal.draw(&mut app.screen).is_err() {
             app.leave();
         }

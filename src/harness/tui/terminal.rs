@@ -1,4 +1,4 @@
-//! The terminal, taken over on stderr and always given back.
+//! Draws on stderr's terminal in raw mode, and restores the terminal when dropped.
 
 use std::io::{self, BufWriter, Stderr};
 

@@ -56,7 +56,7 @@ fn heading(outcome: Outcome, name: &str, subject: &str, facts: &str, width: usiz
     };
     let facts = span(if facts.is_empty() { String::new() } else { format!(" · {facts}") }).dim();
     let row = Line::from(vec![mark, span(name).bold(), span(format!(" {subject}").trim_end())]);
-    // The facts matter more than the end of a long subject.
+    // A long subject is cut, so that the exit code and the time stay visible.
     let mut row = clip(row, width.saturating_sub(facts.width()).max(width / 2));
     row.push_span(facts);
     row

@@ -60,7 +60,7 @@ pub(in crate::harness) fn diff_rows(diff: &str, width: usize) -> Vec<Row> {
     diff.lines().flat_map(|line| hanging("  ".into(), line, diff_style(line), width)).collect()
 }
 
-/// A call that waits for approval, whole: nothing of it may be cut off.
+/// Shows a call that waits for approval. It is wrapped and never cut, so the user sees all of it.
 pub(in crate::harness) fn preview(approval: &Approval, width: usize) -> Vec<Row> {
     let title = format!("{} · {}", approval.tool, approval.reason);
     let mut rows = hanging("? ".yellow().bold(), &title, Style::new().yellow().bold(), width);

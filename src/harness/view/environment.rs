@@ -1,6 +1,6 @@
 //! What the environment says about the terminal.
 
-/// Whether the person has left colour on.
+/// Returns true unless `NO_COLOR` or `TERM` turns colour off.
 pub(in crate::harness) fn wants_colour() -> bool {
     std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) && !is_dumb_terminal()
 }

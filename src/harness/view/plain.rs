@@ -1,4 +1,4 @@
-//! Cards as ordinary lines on a stream, with no cursor movement.
+//! Prints cards as ordinary lines, with no cursor movement.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -13,7 +13,7 @@ use super::summary::{alternatives, decision_label, model_label, usage_line};
 use crate::harness::approval::Approval;
 use crate::harness::event::{DecidedBy, Event, Record};
 
-/// A file or a pipe has no width, but a card still has limits.
+/// Cards are cut at this width when they are written to a file or a pipe.
 const PIPED_WIDTH: usize = 200;
 
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use crate::support::text::printable;
 
 pub(in crate::harness) type Row = Line<'static>;
 
-/// Outside text as one inert piece of a row.
+/// Turns untrusted text into a span of one line, with no control characters.
 pub(in crate::harness) fn span(text: impl AsRef<str>) -> Span<'static> {
     Span::raw(printable(text.as_ref()).replace('\t', "    ").replace('\n', " ↵ "))
 }
@@ -61,7 +61,7 @@ pub(in crate::harness) fn wrap(text: &str, width: usize) -> Vec<String> {
     rows
 }
 
-/// Wrapped text after a mark, with later rows indented under the first.
+/// Wraps text after a prefix, with later rows indented to match the first.
 pub(in crate::harness) fn hanging(
     mark: Span<'static>,
     text: &str,

@@ -21,7 +21,7 @@ fn cost(spend: &Spend) -> String {
     }
 }
 
-/// What was spent, in one line.
+/// Describes the tokens and money used, in one line.
 pub(in crate::harness) fn usage_line(usage: &Usage) -> String {
     usage_parts(usage).join("  ")
 }
@@ -48,7 +48,7 @@ pub(in crate::harness) fn usage_parts(Usage { llm, jev }: &Usage) -> Vec<String>
     parts
 }
 
-/// The line that ends a run. It has one shape, so that scripts can read it.
+/// Returns the line that ends a run. Its format is fixed, so that scripts can read it.
 pub(crate) fn last_line(result: &RunResult) -> String {
     let turns = count(result.turns, "turn");
     let requests = count(result.usage.requests(), "request");
@@ -60,7 +60,7 @@ pub(crate) fn last_line(result: &RunResult) -> String {
     ))
 }
 
-/// A decision's outcome and how sure it was.
+/// Describes a decision's choice and its confidence.
 pub(in crate::harness) fn decision_label(decision: &Decision) -> String {
     let mut text = decision.choice.clone();
     text.extend(decision.confidence.map(|confidence| format!(" {confidence:.2}")));
@@ -69,7 +69,7 @@ pub(in crate::harness) fn decision_label(decision: &Decision) -> String {
     text
 }
 
-/// What a choice was made over, as a clause to append.
+/// Lists the options that were not chosen, as text to append to a line.
 pub(in crate::harness) fn alternatives(decision: &Decision) -> String {
     let others = decision.options.iter().filter(|option| option.label != decision.choice);
     let others: Vec<_> =
@@ -77,7 +77,7 @@ pub(in crate::harness) fn alternatives(decision: &Decision) -> String {
     if others.is_empty() { String::new() } else { format!(" · over {}", others.join(", ")) }
 }
 
-/// A script is never passed off as a model.
+/// Names a model. The scripted provider is clearly marked as not being a real model.
 pub(in crate::harness) fn model_label(model: &str, provider: &str) -> String {
     match provider {
         "scripted" => "scripted (fixed replies, not a real model)".into(),

@@ -12,7 +12,7 @@ use crate::Deadline;
 use crate::jev::Error;
 use crate::jev::settings::{Dollars, Settings};
 
-/// The current day's accounts.
+/// The current day's budget and spending.
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Budget {
     pub(crate) day: String,

@@ -27,7 +27,7 @@ use crate::support::sync::lock;
 const VERSION: i64 = 1;
 const LARGEST_REQUEST_TOKENS: u64 = 64_000;
 const RESERVATION: i64 = (LARGEST_REQUEST_TOKENS * NANODOLLARS_PER_INPUT_TOKEN) as i64;
-/// A count past this is a server's mistake, and is treated as unknown.
+/// A larger count must be a server's mistake, so it is treated as unknown.
 const MAX_PLAUSIBLE_TOKENS: u64 = 100_000_000;
 const LONGEST_LOCK_WAIT: Duration = Duration::from_secs(5);
 const DAYS_KEPT: i64 = 90;
@@ -120,7 +120,8 @@ impl Ledger {
         .await
     }
 
-    /// Retries while another process holds the lock, and gives up in time to say so.
+    /// Retries while another process holds the lock. It gives up before the deadline, so that the
+    /// error can name the lock.
     async fn retry_while_locked<T: Send + 'static>(
         self: &Arc<Self>,
         deadline: &Deadline,
@@ -140,7 +141,7 @@ impl Ledger {
         }
     }
 
-    /// One transaction under the write lock. It never waits for another process.
+    /// Runs one transaction under the write lock. It never waits for another process.
     fn transact<T>(
         &self,
         work: impl FnOnce(&Transaction) -> Result<T, LedgerFailure>,
@@ -178,12 +179,12 @@ impl Ledger {
 pub(super) struct Reservation {
     ledger: Arc<Ledger>,
     id: String,
-    /// What to record if the hold is dropped.
+    /// This is recorded if the reservation is dropped without being settled.
     pub(super) if_abandoned: Option<Settlement>,
 }
 
 impl Reservation {
-    /// If the ledger fails here, the reservation stays, which errs on the side of the cap.
+    /// Records the real cost. If that fails, the whole reservation stays, so the cap still holds.
     pub(super) async fn settle(&mut self, settlement: Settlement, deadline: &Deadline) {
         self.if_abandoned = Some(settlement);
         let id = self.id.clone();
@@ -208,8 +209,8 @@ struct Period {
     ends_at: Timestamp,
 }
 
-/// The day under way. It ends when it was first set to end, whatever the zone has since become,
-/// and spending is kept by date, so no change of zone buys the same date twice.
+/// Returns the current budget day. Its end is fixed when it starts, and spending is stored by date,
+/// so changing the time zone cannot reset the budget.
 fn period(db: &Connection, zone: &TimeZone, now: Timestamp) -> Result<Period, LedgerFailure> {
     let sql = "SELECT day, timezone, ends_at FROM period WHERE ends_at > ?1";
     let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
@@ -261,7 +262,7 @@ fn reserve(
     Ok(id)
 }
 
-/// Usage past the reservation is recorded as it is, even above the cap.
+/// Records the real usage, even if it is above the reservation or the cap.
 fn settle(db: &Connection, id: &str, settlement: Settlement) -> Result<(), LedgerFailure> {
     let tokens =
         settlement.tokens.filter(|count| *count <= MAX_PLAUSIBLE_TOKENS).map(|count| count as i64);

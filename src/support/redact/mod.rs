@@ -50,7 +50,7 @@ pub(crate) struct Redactor {
 #[derive(Default)]
 struct Known {
     secrets: Vec<(Secret, Arc<Spellings>)>,
-    /// Credentials that were met in the app's traffic.
+    /// The credentials that were found in the app's traffic.
     tokens: IndexSet<String>,
 }
 
@@ -72,7 +72,7 @@ impl Redactor {
         self.add(secret, Spellings::exact);
     }
 
-    /// Adds a secret that an app is given, and so may trim, re-case or regroup.
+    /// Adds a secret that is typed into an app, which may trim it, change its case or regroup it.
     pub(crate) fn add_typed_secret(&self, secret: &Secret) {
         self.add(secret, Spellings::with_variations);
     }
@@ -112,7 +112,7 @@ impl Redactor {
         body.as_array().into_iter().flatten().for_each(|item| self.add_tokens_in(item));
     }
 
-    /// Whether this very text was added as a secret.
+    /// Returns true if exactly this text was added as a secret.
     pub(crate) fn is_secret(&self, text: &str) -> bool {
         lock(&self.known).secrets.iter().any(|(secret, _)| secret.expose() == text)
     }
@@ -132,7 +132,8 @@ impl Redactor {
         is_listed(name) || name.split(['[', ']', '.']).any(is_listed)
     }
 
-    /// Whether a text under this name is taken for a credential, as under `sessionToken`.
+    /// Returns true if text under this name counts as a credential, as it does under
+    /// `sessionToken`.
     pub(crate) fn is_sensitive_field(&self, name: &str) -> bool {
         self.is_secret_name(name) || names::is_credential_name(name)
     }
@@ -143,7 +144,7 @@ impl Redactor {
             || listed.into_iter().any(|listed| listed.eq_ignore_ascii_case(name))
     }
 
-    /// Removes the known secrets only, for text such as source code where shapes would misfire.
+    /// Removes only the known secrets. Use it for source code, where patterns would match too much.
     pub(crate) fn known_secrets(&self, text: &str) -> String {
         let known = lock(&self.known);
         let redact = |part: &str| {
@@ -152,7 +153,8 @@ impl Redactor {
             let tokens = tokens.map(|(start, token)| start..start + token.len());
             hide(part, secrets.chain(tokens).collect())
         };
-        // Text may be redacted twice, and a secret may be spelt like a part of the mark.
+        // Text may be redacted twice, and a secret such as `red` must not match inside
+        // `[REDACTED]`.
         text.split(REDACTED).map(redact).collect::<Vec<_>>().join(REDACTED)
     }
 
@@ -204,7 +206,7 @@ impl Redactor {
     }
 }
 
-/// Puts one mark in each place. Places that overlap share theirs.
+/// Replaces each range with `[REDACTED]`. Ranges that overlap are replaced as one.
 fn hide(text: &str, mut places: Vec<Range<usize>>) -> String {
     places.sort_by_key(|place| place.start);
     let mut shown = String::new();

@@ -1,6 +1,6 @@
-//! Which names stand for a credential.
+//! Recognises the names of fields that hold credentials.
 
-/// A name that is one of these, whole, is a credential's whatever its value looks like.
+/// A field with exactly one of these names is a secret, whatever its value looks like.
 const WHOLE_NAMES: [&str; 7] =
     ["password", "passwd", "token", "secret", "apikey", "accesstoken", "refreshtoken"];
 const PASSWORD_ENDINGS: [&str; 5] = ["password", "passwd", "pwd", "passphrase", "passcode"];
@@ -24,14 +24,14 @@ const OTHER_ENDINGS: [&str; 18] = [
     "signingkey",
     "sessionid",
 ];
-/// These mark a place in a list, and are ordinary evidence.
+/// These name pagination cursors, which are not secret.
 const CURSOR_ENDINGS: [&str; 5] =
     ["pagetoken", "nexttoken", "continuationtoken", "paginationtoken", "synctoken"];
 /// These may follow a credential's name, as in `password_confirmation`.
 const QUALIFIERS: [&str; 7] =
     ["confirmation", "confirm", "again", "repeat", "hash", "digest", "value"];
 
-/// `api_key`, `apiKey` and `API key` are one name.
+/// Drops case and punctuation, so that `api_key`, `apiKey` and `API key` are one name.
 pub(super) fn normalized(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

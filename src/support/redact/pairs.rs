@@ -1,4 +1,4 @@
-//! Names with their values inside text: logged JSON, a query, source code or markup.
+//! Finds the values of sensitive names in text, such as logged JSON, a query, code or markup.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -22,10 +22,10 @@ static ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// Parsers speak of tokens too, as in `unexpected token: ')'`.
+/// A shorter value is kept, because parser errors say things like `unexpected token: ')'`.
 const SHORTEST_QUOTED_VALUE: usize = 3;
 
-/// Where the values of sensitive names are. No value spans two lines.
+/// Returns the ranges of the values of sensitive names. No value spans two lines.
 pub(super) fn sensitive_values(
     text: &str,
     is_sensitive: impl Fn(&str) -> bool,
@@ -52,7 +52,8 @@ pub(super) fn sensitive_values(
     places
 }
 
-/// The value at the start of `rest`. Prose such as `Password: required` has none.
+/// Returns the range of the value at the start of `rest`. Prose such as `Password: required` has
+/// none.
 fn value_in(rest: &str, is_name_quoted: bool, separator: &str) -> Option<Range<usize>> {
     let up_to = |is_end: fn(char) -> bool| 0..rest.find(is_end).unwrap_or(rest.len());
     let escapes = rest.len() - rest.trim_start_matches('\\').len();

@@ -10,9 +10,9 @@ use regex::{Regex, RegexBuilder};
 const MIN_DISTINCTIVE_LENGTH: usize = 6;
 /// Up to this many letters may be an ordinary word, such as `password` or `admin`.
 const LONGEST_WORD: usize = 8;
-/// Nobody regroups a longer secret, such as a certificate, except where it has spaces.
+/// A longer secret, such as a certificate, is only expected to have gaps at its own punctuation.
 const LONGEST_REGROUPED: usize = 128;
-/// What a page may put between the groups of a key or a card number.
+/// Matches what a page may put between the groups of a key or a card number.
 const GAP: &str = r"(?:[-_./:+ \t\r\n\u{a0}\u{2009}\u{2011}\u{2013}\u{202f}]|(?i-u:%(?:0[AD]|2[0BDEF]|3A|5F|C2%A0))|&nbsp;|\\[nr])";
 
 pub(super) struct Spellings {
@@ -22,12 +22,14 @@ pub(super) struct Spellings {
 }
 
 impl Spellings {
-    /// The secret with any of its characters escaped for a URL, JSON or HTML, or in base64.
+    /// Matches the secret as it is, in base64, or with any characters escaped for a URL, JSON or
+    /// HTML.
     pub(super) fn exact(secret: &str) -> Self {
         Self::of(exact_patterns(secret), false)
     }
 
-    /// Also as an app may rework what was typed: trimmed, in another case, or in other groups.
+    /// Also matches the secret as an app may show it: trimmed, in another case, or grouped
+    /// differently.
     pub(super) fn with_variations(secret: &str) -> Self {
         let trimmed = secret.trim();
         let is_word = trimmed.chars().all(char::is_alphabetic) && trimmed.len() <= LONGEST_WORD;

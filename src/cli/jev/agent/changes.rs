@@ -19,7 +19,7 @@ pub(in crate::cli::jev) struct Undo {
     place: WorkspaceFlags,
 }
 
-/// The workspace's checkpoints, once the changes of any killed run are on record.
+/// Opens the workspace's checkpoints, after recording the changes of any run that was killed.
 fn checkpoints(place: &WorkspaceFlags) -> Result<Checkpoints> {
     let checkpoints = Harness::builder(place.enter()?).checkpoints()?;
     for notice in checkpoints.recover()? {

@@ -74,7 +74,8 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
                 };
             print_lines(&record.to_string())?;
             records.push(record);
-            // After each task, so that an interruption loses only the one under way.
+            // The file is saved after each task, so that an interruption loses only the current
+            // one.
             eval::save(&file, &records)?;
         }
         let passed = records.iter().filter(|record| record.check.ok).count();

@@ -93,13 +93,14 @@ pub(in crate::cli::jev) struct Cost {
     common: Sessions,
 }
 
-/// Looking needs no trust: what has not been accepted is left out, with a warning.
+/// Returns a builder for a command that changes nothing. Untrusted settings are ignored with a
+/// warning.
 fn read_only_builder(place: &WorkspaceFlags) -> Result<Builder> {
     let mut builder = place.builder()?;
     builder.only_looks = true;
     if builder.untrusted == Untrusted::Refuse {
         if !builder.project()?.untrusted().is_empty() {
-            note("warning: going without project settings that `jev trust` has not accepted");
+            note("warning: ignoring project settings that `jev trust` has not accepted");
         }
         builder.untrusted = Untrusted::Ignore;
     }

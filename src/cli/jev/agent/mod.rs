@@ -27,7 +27,7 @@ pub(super) enum Command {
     Init(WorkspaceFlags),
     /// Accept the commands, servers and permits that this project's settings ask for
     Trust(WorkspaceFlags),
-    /// Hold a session over JSON lines on stdin and stdout, for editors
+    /// Run a session over JSON lines on stdin and stdout, for editors
     Rpc(Flags),
     /// Show what the last task changed, by a command too
     Diff(WorkspaceFlags),
@@ -50,7 +50,7 @@ pub(super) enum Command {
     /// List, install or remove the grammar author's languages
     #[command(subcommand)]
     Ast(ast::Command),
-    /// Measure an author on three small tasks; exit 1 if one fails. Runs its commands unasked
+    /// Measure an author on three small tasks; exit 1 if one fails. Runs its commands without asking
     Eval(eval::Args),
     /// Open sockets in the sandbox's network, for the session that started this
     #[command(hide = true)]

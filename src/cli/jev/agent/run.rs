@@ -111,7 +111,7 @@ pub(in crate::cli::jev) fn open(
     offer_trust(&mut builder)?;
     interruptible(async |deadline| {
         if let Some(session) = tui::session(builder, task, deadline).await? {
-            note(&format!("To go on with this session: jev --resume {session}"));
+            note(&format!("To resume this session: jev --resume {session}"));
         }
         Ok(ExitCode::SUCCESS)
     })
@@ -159,7 +159,7 @@ async fn run_task(
     Ok(ExitCode::from(result.status.exit_code()))
 }
 
-/// A line that is no answer refuses the call, and the model is told what it said.
+/// Asks the user to approve a call. Any other text refuses the call, and is passed on to the model.
 fn confirm(approval: &Approval) -> Response {
     let _ = PlainPrinter::stderr().show_approval(approval);
     let line = ask(&format!("{}: ", approval.choices()));

@@ -80,7 +80,7 @@ pub(in crate::cli::jev) struct PruneArgs {
     /// The text; `-` is stdin
     #[arg(long, default_value = "-")]
     file: PathBuf,
-    /// It can only lower the mode that `jev setup` saved
+    /// The selection mode; it cannot be higher than the one that `jev setup` saved
     #[arg(long, value_enum, default_value_t)]
     mode: SelectionMode,
     /// The kind of text

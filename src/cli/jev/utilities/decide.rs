@@ -1,4 +1,4 @@
-//! `jev decide`: the exit code is the answer, so any failure is 125.
+//! `jev decide`. The exit code is the answer, so every failure exits with 125.
 
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -19,7 +19,8 @@ use crate::support::slips;
 
 /// Ordinary text of this size fits the model's 32,000 tokens with room to spare.
 const LARGEST_STDIN: usize = 64 << 10;
-/// How much of a truncated input is read and dropped, so that its producer meets no closed pipe.
+/// This much of a truncated input is read and dropped, so that its writer does not get a broken
+/// pipe.
 const MAX_DRAINED: u64 = 1 << 30;
 const MAX_CHOICES: usize = 100;
 const CONCURRENT_LINES: usize = 8;
@@ -255,8 +256,8 @@ fn read_stdin(may_truncate: bool) -> anyhow::Result<String> {
     if bytes.len() > LARGEST_STDIN {
         ensure!(
             may_truncate,
-            "stdin is larger than {LARGEST_STDIN} bytes, and its head must not answer for its \
-             tail; pass --truncate to decide on the head anyway"
+            "stdin is larger than {LARGEST_STDIN} bytes, and an answer about its start could be wrong \
+             for the rest; pass --truncate to decide on the start anyway"
         );
         let head = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         ensure!(head.len() >= LARGEST_STDIN - 3, "stdin is not UTF-8 text");

@@ -90,7 +90,7 @@ fn respond(args: &RunArgs) -> anyhow::Result<()> {
     }
 }
 
-/// Reads on another thread, so that a host which never closes stdin cannot hold the hook.
+/// Reads on another thread, so that the hook still ends if the host never closes stdin.
 fn read_payload() -> anyhow::Result<Value> {
     let (sender, receiver) = std::sync::mpsc::channel();
     std::thread::Builder::new().spawn(move || sender.send(read_input(Path::new("-"))))?;

@@ -71,7 +71,8 @@ pub(super) fn run(command: Command) -> anyhow::Result<ExitCode> {
     }
 }
 
-/// Prints help or a usage error. clap's exit code, 2, is an answer to `decide` and blocks a host.
+/// Prints help or a usage error. clap would exit with 2, but that is an answer of `decide`, and a
+/// host reads it from a hook as a refusal.
 pub(super) fn usage_error(error: &clap::Error) -> ExitCode {
     let _ = error.print();
     let arguments: Vec<OsString> = std::env::args_os().collect();

@@ -1,4 +1,4 @@
-//! Questions to the person at the terminal.
+//! Asks the user questions at the terminal.
 
 use std::io::{self, Write};
 

@@ -169,7 +169,7 @@ fn change_limits(settings: &mut Settings, args: &Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Capitals only, so that a key given here by mistake is neither saved nor printed.
+/// Accepts only capitals, so that a key that is given here by mistake is neither saved nor printed.
 fn variable_name(name: &str) -> anyhow::Result<String> {
     let is_plain = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
     ensure!(

@@ -22,7 +22,7 @@ use crate::support::sync::lock;
 
 const MAX_REPAIRS: usize = 2;
 const REPAIR: &str = "repair";
-/// Their arguments are prose for another model, or ids that only one could have seen.
+/// These tools take free text or ids that only a text model could supply.
 const NEEDS_A_TEXT_MODEL: [ToolName; 3] = [ToolName::Delegate, ToolName::Recall, ToolName::Skill];
 
 pub(super) async fn next_step(turn: &Turn<'_>) -> Result<Step, Halt> {
@@ -79,7 +79,7 @@ fn repairable_draft(turn: &Turn, tools: &[Arc<ToolSpec>]) -> Option<WrittenDraft
         let path = turn.run.core.workspace.resolve(&workspace_path(&written.path, file));
         let path = path.ok().filter(|path| path.is_file());
         let bytes = path.and_then(|it| files::read_bytes(&it, file.content.len() as u64).ok());
-        // A package's marker may have had content of its own all along.
+        // An empty `__init__.py` is not written over an existing one, so its content may differ.
         file.content.is_empty() || bytes.is_some_and(|it| it == file.content.as_bytes())
     };
     let is_open = written.repairs < MAX_REPAIRS
@@ -90,7 +90,7 @@ fn repairable_draft(turn: &Turn, tools: &[Arc<ToolSpec>]) -> Option<WrittenDraft
     is_open.then_some(written)
 }
 
-/// `None` is a repair.
+/// Asks Jev for the next tool. Returns `None` if it chooses a repair.
 async fn choose_action(
     turn: &Turn<'_>,
     tools: &[Arc<ToolSpec>],
@@ -168,7 +168,7 @@ async fn write_draft(turn: &Turn<'_>, is_package: bool) -> Result<Step, Error> {
         grid_batch: None,
     };
     let path = field.choose(&turn.session(Some("path")), &turn.brief("path", "")).await?;
-    // Find out before any request is spent on its content.
+    // A bad path should fail before any request is spent on its content.
     turn.run.core.workspace.resolve(&path).map_err(|error| Error::Failed(error.to_string()))?;
     let session = turn.session(Some("content"));
     let brief = Brief { package: is_package, ..turn.brief(&path, &path) };
@@ -190,7 +190,7 @@ async fn write_draft(turn: &Turn<'_>, is_package: bool) -> Result<Step, Error> {
     Ok(step)
 }
 
-/// `None` if no single change would help, after which a rewrite is on offer again.
+/// Returns `None` if no single change would help. A rewrite is then offered again.
 async fn repair_draft(
     turn: &Turn<'_>,
     written: Option<WrittenDraft>,
@@ -207,7 +207,7 @@ async fn repair_draft(
     Ok(Some(step))
 }
 
-/// A draft's path, which is relative to its main file, as the workspace knows it.
+/// Turns a draft file's path, which is relative to the main file, into a path in the workspace.
 fn workspace_path(main: &str, file: &SourceFile) -> String {
     Path::new(main).with_file_name(&file.path).to_string_lossy().into_owned()
 }
@@ -224,7 +224,7 @@ fn write_call(main: &str, files: &[&SourceFile]) -> Step {
     }
 }
 
-/// Whether a call put the code to the test: a command, or the done gate.
+/// Returns true if the call tested the code, by a command or by the checks of `finish`.
 fn ran_the_code(call: &ToolRecord) -> bool {
     matches!(call.tool, ToolName::Shell | ToolName::Finish) && call.outcome != Outcome::Denied
 }

@@ -46,7 +46,7 @@ fn arguments_of(tool: &ToolSpec) -> Vec<Argument<'_>> {
         .collect()
 }
 
-/// Lists and objects have no bounded choice, so a tool that needs one is not offered.
+/// Returns false if the tool needs a list or an object, which cannot be chosen from options.
 pub(super) fn can_fill(tool: &ToolSpec) -> bool {
     arguments_of(tool).iter().all(|argument| !argument.is_required || argument.is_scalar())
 }
@@ -70,7 +70,7 @@ impl Argument<'_> {
             && self.schema["maximum"].as_f64().is_none_or(|most| number <= most)
     }
 
-    /// Composed text as a value of the argument's type.
+    /// Converts text that was built from pieces to the argument's type.
     fn parse(&self, text: String) -> Result<Value, Error> {
         if self.kind() == "string" {
             return Ok(text.into());
@@ -83,8 +83,8 @@ impl Argument<'_> {
     }
 }
 
-/// Completes the `known` arguments. They share a request, but for those of an edit, each of
-/// which depends on the one before.
+/// Adds the missing arguments to `known`. They are asked in one request, except for an edit, where
+/// each argument depends on the one before.
 pub(super) async fn fill(
     turn: &Turn<'_>,
     tool: &ToolSpec,
@@ -92,7 +92,7 @@ pub(super) async fn fill(
 ) -> Result<Value, Error> {
     let mut open = arguments_of(tool);
     open.retain(|argument| argument.is_scalar() && known.get(argument.name).is_none());
-    // A person is offered this anyway once the sandbox has stopped a command.
+    // The user is offered this when the sandbox stops a command, so Jev need not choose it.
     open.retain(|argument| argument.name != "outside_sandbox");
     let size = if tool.name == ToolName::EditFile { 1 } else { open.len().max(1) };
     let session = turn.session(None);
@@ -175,7 +175,8 @@ fn text_candidates(turn: &Turn, argument: &Argument, known: &Value) -> Vec<Strin
     }
 }
 
-/// Only lines that a permitted read has shown: the author itself opens no file for Jev.
+/// Returns lines that an earlier `read_file` call showed. The author opens no file itself, because
+/// that would bypass the policy.
 fn lines_read(turn: &Turn, path: &Value) -> Vec<String> {
     let mut reads = turn.history.iter().filter(|call| call.tool == ToolName::ReadFile);
     let text = reads.rfind(|call| call.arguments["path"] == *path).map_or("", |it| &it.output);

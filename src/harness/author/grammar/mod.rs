@@ -19,8 +19,8 @@ use crate::harness::run::{Halt, Run};
 use crate::harness::session::Core;
 
 impl Builder {
-    /// Has Jev write the code from choices, in these languages, in place of a text model.
-    /// It needs a client from [`Builder::jev`].
+    /// Makes Jev write the code from choices, in these languages, in place of a text model. It
+    /// needs a client from [`Builder::jev`].
     pub fn grammar(mut self, languages: Languages) -> Self {
         self.author = Arc::new(Grammar::new(languages, Options::default()));
         self

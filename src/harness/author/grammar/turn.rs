@@ -32,7 +32,7 @@ pub(super) struct Turn<'a> {
     session: Session,
 }
 
-/// "Retry" stands for the task before it.
+/// Returns the task. If the user only wrote "retry", that is the task before it.
 fn task(run: &Run) -> String {
     let is_retry = |goal: &str| {
         let words = goal.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
@@ -43,7 +43,8 @@ fn task(run: &Run) -> String {
     earlier.into_iter().rfind(|goal| !is_retry(goal)).unwrap_or(goal)
 }
 
-/// The newest comes last, where a cut to size spares it.
+/// Summarises the plan and the recent calls. The newest comes last, because long notes lose their
+/// start.
 fn notes(plan: &str, history: &[ToolRecord]) -> String {
     let plan = (!plan.is_empty()).then(|| format!("Plan: {plan}"));
     let recent = history.iter().enumerate().skip(history.len().saturating_sub(RECENT_CALLS));

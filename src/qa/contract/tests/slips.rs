@@ -28,7 +28,7 @@ fn a_slip_that_stops_the_yaml_parser_is_the_only_error() {
     let odd = errors("s.yaml", &YAML.replacen("name: ", "name:\u{a0}", 1));
     assert_eq!(
         odd,
-        "s.yaml:1: a no-break space (U+00A0) stands where a plain space belongs; retype it"
+        "s.yaml:1: a no-break space (U+00A0) is used in place of a plain space; retype it"
     );
     let fenced = errors("s.yaml", &format!("```yaml\n{YAML}```\n"));
     assert!(fenced.starts_with("s.yaml:1: ") && fenced.contains("code fence"), "{fenced}");
