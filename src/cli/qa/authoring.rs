@@ -14,8 +14,7 @@ use crate::qa::contract::{Policy, Scenario, schema_of};
 use crate::qa::model::verdict::Verdict;
 use crate::qa::run::DEFAULT_POLICY;
 use crate::qa::suite::{DEFAULT_SCENARIOS, discover};
-use crate::support::text::count;
-use crate::support::text::printable;
+use crate::support::text::{count, printable};
 
 #[derive(Args)]
 pub(super) struct InitArgs {
@@ -37,10 +36,10 @@ pub(super) struct ValidateArgs {
     /// Scenario files, or folders of them [default: jevqa/scenarios]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The same as a PATH; may be repeated
+    /// Another way to give a PATH; may be repeated
     #[arg(long, value_name = "PATH")]
     scenario: Vec<PathBuf>,
-    /// The policy to check, and to check the scenarios against [default: jevqa/policy.json, if any]
+    /// The policy to check the scenarios against; it is checked too [default: jevqa/policy.json, if any]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     #[command(flatten)]
@@ -49,14 +48,16 @@ pub(super) struct ValidateArgs {
 
 pub(super) fn validate(args: ValidateArgs) -> anyhow::Result<ExitCode> {
     let paths = [args.scenario, args.paths].concat();
-    let scenarios = match paths.is_empty() {
+    let scenarios = if !paths.is_empty() {
+        discover(&paths)?
+    } else if args.policy.is_some() {
         // A policy can be checked before there is any scenario.
-        true if args.policy.is_some() => discover(&[DEFAULT_SCENARIOS.into()]).unwrap_or_default(),
-        true => discover(&[DEFAULT_SCENARIOS.into()])?,
-        false => discover(&paths)?,
+        discover(&[DEFAULT_SCENARIOS.into()]).unwrap_or_default()
+    } else {
+        discover(&[DEFAULT_SCENARIOS.into()])?
     };
-    let default = Some(Path::new(DEFAULT_POLICY)).filter(|path| path.exists());
-    let policy = args.policy.as_deref().or(default);
+    let default_policy = Some(Path::new(DEFAULT_POLICY)).filter(|path| path.exists());
+    let policy = args.policy.as_deref().or(default_policy);
     let problems = project::validate(&scenarios, policy, args.target.base_url.as_ref());
     let errors = problems.errors();
     problems.warnings().iter().for_each(|warning| output::message("warning", warning));
@@ -92,13 +93,13 @@ pub(super) struct NewScenarioArgs {
     /// The project's folder
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     project: PathBuf,
-    /// The folder under jevqa/scenarios
+    /// The name of the folder under jevqa/scenarios to put the copy in
     #[arg(long, value_name = "SLUG")]
     feature: String,
-    /// The file's name, without its ending
+    /// The name of the copy, without its extension
     #[arg(long, value_name = "SLUG")]
     journey: String,
-    /// A complete contract, in JSON or YAML
+    /// The contract to copy, in JSON or YAML
     #[arg(long, value_name = "FILE")]
     from: PathBuf,
 }

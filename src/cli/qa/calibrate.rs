@@ -21,7 +21,7 @@ pub(super) struct CalibrateArgs {
     /// Jev's model [default: TYPESAFE_MODEL, or jev-1.13.0]
     #[arg(long, value_name = "ID")]
     model: Option<String>,
-    /// Use only the first N goals
+    /// Use only the first N goals of the sample
     #[arg(long, value_name = "N")]
     limit: Option<NonZeroUsize>,
 }
@@ -35,10 +35,10 @@ pub(super) async fn run(args: CalibrateArgs, deadline: &Deadline) -> anyhow::Res
         ..DeciderOptions::default()
     };
     let limit = args.limit.map_or(usize::MAX, NonZeroUsize::get);
-    // The pages are our own samples, so no project's policy is concerned.
+    // The sample's pages ship with jev-qa, so no project's policy applies to them.
     let measured = match DeciderFactory::choose(&options, &Permissions::unrestricted().policy) {
         Ok(deciders) => decide::calibrate(&deciders, limit, deadline).await,
-        Err(unavailable) => Err(unavailable),
+        Err(stop) => Err(stop),
     };
     let calibration = match measured {
         Ok(calibration) => calibration,

@@ -1,4 +1,4 @@
-//! `jev-qa demo`: the example contracts against the demo app, healthy and with each defect.
+//! `jev-qa demo` runs the example contracts against the demo app, healthy and with each defect.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -17,20 +17,21 @@ use crate::qa::suite::{Inputs, Runner, Selection};
 use crate::support::deadline::Deadline;
 use crate::support::files;
 
-/// The first must catch every defect.
+/// The first contract must catch every defect.
 const CONTRACTS: [(&str, &str); 3] = [
     ("create.json", include_str!("../../../examples/create.json")),
     ("lifecycle.json", include_str!("../../../examples/lifecycle.json")),
     ("validation.json", include_str!("../../../examples/validation.json")),
 ];
-const USUAL_FOLDER: &str = "artifacts/demo";
-const USUAL_ORIGIN: &str = "http://127.0.0.1:8767";
+const DEFAULT_FOLDER: &str = "artifacts/demo";
+/// The examples name this origin. The demo removes it, because its app listens on a free port.
+const EXAMPLES_ORIGIN: &str = "http://127.0.0.1:8767";
 const POLICY: &str = include_str!("../../../examples/suite/policy.yaml");
 
 #[derive(Debug, Args)]
 pub(super) struct DemoArgs {
     /// Where to put the contracts, the reports and the screenshots
-    #[arg(long, value_name = "FOLDER", default_value = USUAL_FOLDER)]
+    #[arg(long, value_name = "FOLDER", default_value = DEFAULT_FOLDER)]
     out: PathBuf,
     #[command(flatten)]
     browser: BrowserFlags,
@@ -41,10 +42,10 @@ pub(super) struct DemoArgs {
 pub(super) async fn run(args: DemoArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
     let mut selection = Selection::default();
     for (name, text) in CONTRACTS {
-        put(&args.out, name, &text.replace(USUAL_ORIGIN, ""))?;
+        write_file(&args.out, name, &text.replace(EXAMPLES_ORIGIN, ""))?;
         selection.paths.push(args.out.join(name));
     }
-    put(&args.out, "policy.yaml", POLICY)?;
+    write_file(&args.out, "policy.yaml", POLICY)?;
     output::note(
         "A todo app, first healthy, then with three planted defects.\n\
          In every case the page says that the todo was saved.",
@@ -54,35 +55,41 @@ pub(super) async fn run(args: DemoArgs, deadline: &Deadline) -> anyhow::Result<E
     for &variant in Variant::value_variants() {
         let defect = variant.to_possible_value().and_then(|value| value.get_help().cloned());
         output::note(&format!("\n{}: {}", variant.name(), defect.unwrap_or_default()));
-        let suite = visit(&args, variant, &selection, deadline).await?;
+        let suite = run_variant(&args, variant, &selection, deadline).await?;
         if let Some(note) = &suite.note {
             output::note(&format!("{}: {note}", suite.verdict.as_str()));
             return Ok(exit(suite.verdict));
         }
-        for (place, report) in suite.scenarios.iter().enumerate() {
-            let is_news =
-                place == 0 || report.verdict > Verdict::Fail || variant == Variant::Healthy;
+        for (index, report) in suite.scenarios.iter().enumerate() {
+            // Other contracts that fail on a defect only repeat what the first one shows.
+            let needs_details =
+                index == 0 || report.verdict > Verdict::Fail || variant == Variant::Healthy;
             let lines =
-                if is_news { terminal::account(report) } else { terminal::headline(report) };
+                if needs_details { terminal::account(report) } else { terminal::headline(report) };
             output::verdicts(&lines);
         }
         suites.push((variant, suite));
     }
 
-    let surprises = suites.iter().filter(|(variant, suite)| !as_planted(*variant, suite)).count();
-    let table: Vec<_> = suites.iter().map(|(variant, suite)| finding(*variant, suite)).collect();
+    let all_as_expected = suites.iter().all(|(variant, suite)| is_as_expected(*variant, suite));
+    let table: Vec<_> =
+        suites.iter().map(|(variant, suite)| summary_row(*variant, suite)).collect();
     output::note("");
     output::print(&table.join("\n"))?;
-    output::note(&format!("\nOpen {} to see each step.", save(&args.out, suites)?.display()));
-    Ok(exit(if surprises == 0 { Verdict::Pass } else { Verdict::Fail }))
+    output::note(&format!(
+        "\nOpen {} to see each step.",
+        save_report(&args.out, suites)?.display()
+    ));
+    Ok(exit(if all_as_expected { Verdict::Pass } else { Verdict::Fail }))
 }
 
-/// Writes one of the demo's files. In a folder that the user named, it replaces nothing else.
-fn put(folder: &Path, name: &str, text: &str) -> anyhow::Result<()> {
+/// Writes one of the demo's files. It overwrites no other content in a folder that the user
+/// named.
+fn write_file(folder: &Path, name: &str, text: &str) -> anyhow::Result<()> {
     let file = folder.join(name);
-    let is_another = std::fs::read(&file).is_ok_and(|found| found != text.as_bytes());
+    let has_other_content = std::fs::read(&file).is_ok_and(|found| found != text.as_bytes());
     anyhow::ensure!(
-        !is_another || folder == Path::new(USUAL_FOLDER),
+        !has_other_content || folder == Path::new(DEFAULT_FOLDER),
         "{} exists, and is not overwritten; give --out another folder",
         file.display()
     );
@@ -90,7 +97,7 @@ fn put(folder: &Path, name: &str, text: &str) -> anyhow::Result<()> {
 }
 
 /// Runs the contracts against a new app with an empty database.
-async fn visit(
+async fn run_variant(
     args: &DemoArgs,
     variant: Variant,
     selection: &Selection,
@@ -112,16 +119,17 @@ async fn visit(
     Ok(suite)
 }
 
-fn as_planted(variant: Variant, suite: &SuiteReport) -> bool {
+/// Returns true if the healthy app passed, or if the first contract caught the defect.
+fn is_as_expected(variant: Variant, suite: &SuiteReport) -> bool {
     match variant {
         Variant::Healthy => suite.verdict == Verdict::Pass,
         _ => suite.scenarios.first().is_some_and(|create| create.verdict == Verdict::Fail),
     }
 }
 
-fn finding(variant: Variant, suite: &SuiteReport) -> String {
+fn summary_row(variant: Variant, suite: &SuiteReport) -> String {
     let problems = suite.scenarios.first().map(Report::problems).unwrap_or_default();
-    let outcome = match (as_planted(variant, suite), problems.first()) {
+    let outcome = match (is_as_expected(variant, suite), problems.first()) {
         (false, _) => format!("unexpected verdict: {}", suite.verdict.as_str()),
         (true, Some(problem)) => format!("caught by {}", problem.headline()),
         (true, None) => format!("passed all {} contracts", suite.scenarios.len()),
@@ -129,8 +137,8 @@ fn finding(variant: Variant, suite: &SuiteReport) -> String {
     format!("{:18} {outcome}", variant.name())
 }
 
-/// Writes all runs as one suite, and returns its page.
-fn save(folder: &Path, suites: Vec<(Variant, SuiteReport)>) -> anyhow::Result<PathBuf> {
+/// Writes all runs as one suite, and returns the path of its HTML report.
+fn save_report(folder: &Path, suites: Vec<(Variant, SuiteReport)>) -> anyhow::Result<PathBuf> {
     let started = suites.first().map_or(0, |(_, suite)| suite.started_at_ms);
     let completed = suites.last().map_or(0, |(_, suite)| suite.completed_at_ms);
     let reports = suites.into_iter().flat_map(|(variant, suite)| {

@@ -1,4 +1,4 @@
-//! `-v`: this crate's `tracing` events on stderr.
+//! The `-v` flag, which writes this crate's `tracing` events to stderr.
 
 use std::io;
 
@@ -17,15 +17,17 @@ pub(super) fn start(verbosity: u8) {
         _ => Level::TRACE,
     };
     // Libraries log raw protocol messages, which may hold secrets.
-    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
-    let lines = tracing_subscriber::fmt::layer().with_timer(uptime()).with_writer(|| SafeStderr);
-    let _ = tracing_subscriber::registry().with(lines).with(ours).try_init();
+    let this_crate_only = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
+    let lines =
+        tracing_subscriber::fmt::layer().with_timer(uptime()).with_writer(|| RedactingStderr);
+    let _ = tracing_subscriber::registry().with(lines).with(this_crate_only).try_init();
 }
 
-/// Gets one whole event a write. A run redacts its own secrets; this catches credential shapes.
-struct SafeStderr;
+/// Hides text that looks like a credential. A run has already redacted its own secrets. Each call
+/// of `write` gets a whole event, so a credential is never split between two calls.
+struct RedactingStderr;
 
-impl io::Write for SafeStderr {
+impl io::Write for RedactingStderr {
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
         output::note(Redactor::default().text(&String::from_utf8_lossy(event)).trim_end());
         Ok(event.len())

@@ -11,7 +11,7 @@ use crate::support::{env, files};
 
 #[derive(Debug, Args)]
 pub(super) struct MergeArgs {
-    /// The JSON report of every shard. One report alone is converted to the other formats
+    /// The JSON report of every shard, or one report to convert to HTML or JUnit
     #[arg(value_name = "REPORT", required = true)]
     parts: Vec<PathBuf>,
     #[command(flatten)]
@@ -19,7 +19,7 @@ pub(super) struct MergeArgs {
 }
 
 pub(super) fn run(args: &MergeArgs) -> ExitCode {
-    // A lone report may be named as the output too. It is then only converted, and left as it is.
+    // A single report may also be the output. It is then converted, and its file is left as it is.
     let only_converts =
         matches!(&args.parts[..], [only] if files::is_same(only, &args.reports.report));
     let parts = if only_converts { &[] } else { &args.parts[..] };

@@ -27,7 +27,7 @@ use self::exit::exit;
 use crate::qa::model::verdict::Verdict;
 use crate::support::deadline::Deadline;
 
-/// Browser QA from plain-language steps, with verdicts that only code can give
+/// Test web apps in Chrome from plain-language steps; code, not a model, gives the verdict
 #[derive(Parser)]
 #[command(
     name = "jev-qa",
@@ -35,7 +35,7 @@ use crate::support::deadline::Deadline;
     after_help = "Exit codes: 0 pass or complete, 1 fail, 2 blocked, 3 error."
 )]
 struct Cli {
-    /// Log what the runner does to stderr; twice for every detail
+    /// Log what the runner does to stderr; give it twice to log every detail
     #[arg(short, long, global = true, action = ArgAction::Count, display_order = 900)]
     verbose: u8,
     #[command(subcommand)]
@@ -44,37 +44,43 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run scenarios in Chrome, and report what the evidence shows
+    /// Run scenarios in Chrome, and report their verdicts
     Run(Box<run::RunArgs>),
-    /// Watch the examples pass on a demo app, and catch three planted defects
+    /// Run example contracts on a demo app, first healthy and then with three planted defects
     Demo(Box<demo::DemoArgs>),
     /// Break the app on purpose, and show which faults a contract catches
     Mutate(Box<mutate::MutateArgs>),
-    /// Perform goals once, and write a contract from the evidence
+    /// Carry out goals once, and write a contract from what the app did
     Draft(Box<draft::DraftArgs>),
     /// Join the reports of a suite's shards, and check that none is missing
     Merge(merge::MergeArgs),
     /// Check scenarios and a policy, without a browser
     Validate(authoring::ValidateArgs),
-    /// Set up a project's jevqa folder, with a policy that denies by default
+    /// Create a project's jevqa folder, with a policy that allows only the origins that you give
     Init(authoring::InitArgs),
     /// Validate a contract and copy it into jevqa/scenarios
     NewScenario(authoring::NewScenarioArgs),
     /// Print the JSON Schema of a file format
-    Schema { format: authoring::Format },
+    Schema {
+        /// The kind of file
+        format: authoring::Format,
+    },
     /// List the controls of a page, with the labels that a goal can name
     Inspect(Box<inspect::InspectArgs>),
-    /// Let a logged-in claude or codex CLI plan a bounded look around an app
+    /// Explore an app, with your logged-in claude or codex CLI planning the steps
     Explore(Box<explore::ExploreArgs>),
     /// Serve inspect, validate, run, draft and mutate to a coding agent, over MCP on stdio
     Mcp(Box<mcp::McpArgs>),
     /// Install the skill that teaches a coding agent to use jev-qa
     #[command(subcommand)]
     Skill(skill::SkillCommand),
-    /// Measure Jev, or a server of your own, on labelled decisions
+    /// Measure how often a decider picks the right control, on a built-in sample of goals
     Calibrate(calibrate::CalibrateArgs),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will load the script
+        shell: clap_complete::Shell,
+    },
 }
 
 fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
@@ -125,7 +131,7 @@ pub(crate) fn main_as(name: &str, arguments: impl IntoIterator<Item = OsString>)
     })
 }
 
-/// The commands and flags, for the completions of `jev qa`.
+/// Returns the commands and flags, for the completions of `jev qa` and the flag reference.
 #[cfg(feature = "harness")]
 pub(super) fn command() -> clap::Command {
     Cli::command()
@@ -138,6 +144,7 @@ fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// Runs an async command. A run that a second Ctrl-C cuts short exits as `blocked`.
 fn block_on(
     command: impl AsyncFnOnce(&Deadline) -> anyhow::Result<ExitCode>,
 ) -> anyhow::Result<ExitCode> {

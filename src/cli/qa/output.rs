@@ -1,4 +1,4 @@
-//! Writes to stdout and stderr. A reader that has gone away is not an error.
+//! Writes to stdout and stderr. It is not an error if the reader has closed the pipe.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -13,22 +13,23 @@ pub(in crate::cli) fn print(text: &str) -> io::Result<()> {
     }
 }
 
-/// Writes JSON to stdout, spelt so that nothing in it can read as a command to GitHub's runner.
+/// Writes JSON to stdout. It escapes `##[`, which GitHub's runner would take for a command.
 pub(super) fn print_json(json: &str) -> io::Result<()> {
     print(&json.trim_end().replace("##[", r"#\u0023["))
 }
 
-/// As [`note`], for one message. Text from a file or a page cannot begin a line of its own in it.
+/// Writes `label: text` to stderr. Further lines of the text are indented, so that text from a
+/// file or a page cannot pass for a message of its own.
 pub(super) fn message(label: &str, text: impl std::fmt::Display) {
     note(&format!("{label}: {}", hanging(&format!("{text:#}"))));
 }
 
-/// Tells the person something on stderr, with terminal escapes made inert.
+/// Writes text for a person to stderr, without anything that a terminal or CI would obey.
 pub(super) fn note(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", inert(text));
+    let _ = writeln!(io::stderr(), "{}", escape_commands(text));
 }
 
-/// As [`note`], with colour on the verdict that begins a line, where a terminal wants colour.
+/// Does what [`note`] does, and colours a verdict that begins a line if stderr shows colour.
 pub(super) fn verdicts(text: &str) {
     let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
         || std::env::var_os("TERM").is_some_and(|name| name == "dumb");
@@ -37,7 +38,7 @@ pub(super) fn verdicts(text: &str) {
     }
     let colours =
         [("PASS ", 32), ("COMPLETE ", 34), ("FAIL ", 31), ("BLOCKED ", 33), ("ERROR ", 35)];
-    for line in inert(text).lines() {
+    for line in escape_commands(text).lines() {
         let found =
             colours.iter().find_map(|(tag, code)| Some((tag, code, line.strip_prefix(tag)?)));
         let _ = match found {
@@ -51,22 +52,23 @@ pub(super) fn in_github_actions() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
-/// Gives GitHub's runner its commands. They go to stderr, which it reads too, to keep stdout JSON.
+/// Writes commands for GitHub's runner. It reads stderr too, and stdout must stay valid JSON.
 pub(super) fn workflow_commands(commands: &[String]) {
     for command in commands {
         let _ = writeln!(io::stderr(), "{command}");
     }
 }
 
-/// GitHub's runner obeys a line that begins with `::` or holds `##[`, even if a page wrote it.
-fn inert(text: &str) -> String {
+/// Makes terminal escapes harmless, and in GitHub Actions also workflow commands. The runner obeys
+/// any line that begins with `::` or contains `##[`, even if a page wrote it.
+fn escape_commands(text: &str) -> String {
     let text = printable(text);
     if !in_github_actions() {
         return text;
     }
-    let disarm = |line: &str| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", ": :", 1),
-        false => line.to_owned(),
+    let escape_line = |line: &str| {
+        let is_command = line.trim_start().starts_with("::");
+        if is_command { line.replacen("::", ": :", 1) } else { line.to_owned() }
     };
-    text.replace("##[", "## [").split('\n').map(disarm).collect::<Vec<_>>().join("\n")
+    text.replace("##[", "## [").split('\n').map(escape_line).collect::<Vec<_>>().join("\n")
 }

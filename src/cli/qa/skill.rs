@@ -19,7 +19,7 @@ pub(super) enum SkillCommand {
         /// The app's repository
         #[arg(long, value_name = "FOLDER", default_value = ".")]
         project: PathBuf,
-        /// Refresh an installed skill. An edited file is kept, and its new version put beside it
+        /// Update an installed skill. A file that you edited is kept, and gets a NAME.new beside it
         #[arg(long)]
         update: bool,
     },
