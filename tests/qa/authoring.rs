@@ -50,31 +50,6 @@ fn the_examples_the_format_samples_and_existing_files_are_valid() {
 }
 
 #[test]
-fn every_whole_example_in_the_reference_is_valid() {
-    let mut checked = 0;
-    for page in
-        ["README.md", "docs/scenarios.md", "docs/recipes.md", "docs/policy.md", "docs/traffic.md"]
-    {
-        let text = std::fs::read_to_string(repository(page)).unwrap();
-        for block in text.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next()) {
-            let sandbox = Sandbox::new();
-            sandbox.write("logins/admin.yaml", CONTRACT);
-            sandbox.write("logins/viewer.yaml", CONTRACT);
-            sandbox.write("_shared/photo.png", "");
-            let (text, arguments) = match block {
-                _ if page.contains("policy") => (block.into(), "validate --policy a.yaml"),
-                _ if !block.starts_with("- ") => (block.into(), "validate a.yaml"),
-                _ => (format!("name: n\nstart_url: /\nsteps:\n{block}"), "validate a.yaml"),
-            };
-            sandbox.write("a.yaml", text);
-            assert_eq!(jev_qa(&sandbox, arguments).stderr, "", "{block}");
-            checked += 1;
-        }
-    }
-    assert!(checked > 5);
-}
-
-#[test]
 fn validate_reports_the_problems_of_every_file() {
     let sandbox = Sandbox::new();
     sandbox.write("jevqa/policy.json", "{\n\"netwrok\": {}}");

@@ -10,6 +10,7 @@ mod demo_app;
 mod django;
 mod generated;
 mod layers;
+mod manual;
 mod mcp;
 mod mutate;
 mod pages;

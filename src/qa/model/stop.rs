@@ -132,3 +132,22 @@ impl Display for Stop {
         out.write_str(&Redactor::default().text(&self.reason))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use strum::IntoEnumIterator;
+
+    use super::{Cause, Verdict};
+
+    #[test]
+    fn the_manual_has_a_section_for_each_cause_that_blocks_and_for_no_other() {
+        let page = include_str!("../../../docs/blocked.md");
+        let mut sections: Vec<&str> =
+            page.lines().filter_map(|line| line.strip_prefix("### `")?.strip_suffix('`')).collect();
+        let blocking = Cause::iter().filter(|cause| cause.verdict() == Verdict::Blocked);
+        let mut causes: Vec<&str> = blocking.map(Into::into).collect();
+        sections.sort_unstable();
+        causes.sort_unstable();
+        assert_eq!(sections, causes, "give each cause a heading in docs/blocked.md");
+    }
+}
