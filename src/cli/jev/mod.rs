@@ -43,6 +43,12 @@ enum Command {
     Completions(completions::Args),
 }
 
+/// Returns the commands and flags, for the flag reference.
+#[cfg(test)]
+pub(super) fn command() -> clap::Command {
+    Cli::command()
+}
+
 /// Runs `jev` with the process's arguments.
 pub fn main() -> ExitCode {
     let cli = match parse() {

@@ -22,6 +22,7 @@ pub(super) enum Command {
     /// Run browser QA; the same as `jev-qa`
     #[command(disable_help_flag = true)]
     Qa {
+        /// A command of `jev-qa`, with its arguments
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
