@@ -5,6 +5,7 @@ pub(crate) mod commands;
 pub(crate) mod contract;
 pub(crate) mod decide;
 pub(crate) mod judge;
+pub(crate) mod language;
 pub(crate) mod model;
 pub(crate) mod report;
 pub(crate) mod run;

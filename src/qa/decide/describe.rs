@@ -1,7 +1,7 @@
 //! Prepares controls for people and models to read: redacts them, and ranks the nearest ones.
 
-use super::normalize::normalize;
-use super::vocabulary::{Term, content};
+use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::{Term, content};
 use crate::qa::model::observation::{Control, LONGEST_QUOTE};
 use crate::qa::model::record::Candidate;
 use crate::support::redact::{REDACTED, Redactor};

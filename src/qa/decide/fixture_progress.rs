@@ -1,8 +1,8 @@
 //! Tracks which of a step's fixtures, secrets and files have been entered, for every decider.
 
 use super::fixtures::bind;
-use super::normalize::normalize;
 use super::{Input, InputValue, NoActionReason};
+use crate::qa::language::normalize::normalize;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
 use crate::qa::model::stop::Cause;

@@ -1,8 +1,8 @@
 //! Finds the field that a fixture, secret or file goes into. Every decider uses these rules.
 
-use super::label::{self, Closeness};
-use super::normalize::normalize;
 use super::{Input, InputValue, NoActionReason, describe};
+use crate::qa::language::label::{self, Closeness};
+use crate::qa::language::normalize::normalize;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Field, FieldKind, Observation};
 use crate::qa::model::stop::Cause;

@@ -1,8 +1,9 @@
 //! Which of a step's texts are passwords, as far as that can be told before they are typed.
 
-use super::normalize::normalize;
-use super::{Input, InputValue, fixtures, goal, label};
+use super::{Input, InputValue, fixtures, goal};
 use crate::qa::contract::{Step, Variables};
+use crate::qa::language::label;
+use crate::qa::language::normalize::normalize;
 use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::is_password_name;
 use crate::support::secret::Secret;

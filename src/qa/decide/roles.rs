@@ -1,6 +1,6 @@
 //! The nouns that people use for kinds of control.
 
-use super::vocabulary::Words;
+use crate::qa::language::vocabulary::Words;
 use crate::qa::model::observation::{Control, FieldKind, Observation};
 
 const NOUNS: Words = Words(

@@ -1,10 +1,10 @@
 //! Decides whether a name in a goal names a row. It must match whole texts of the row, so "Bob
 //! Stone" is not "Bob Stone Jr".
 
-use super::label::has_words;
-use super::normalize::normalize;
-use super::vocabulary::{Term, content};
 use super::{Task, goal};
+use crate::qa::language::label::has_words;
+use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::{Term, content};
 use crate::qa::model::observation::has_letters;
 
 /// What one step may name a row by, even if it is only a part of a text.

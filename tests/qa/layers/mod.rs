@@ -40,10 +40,11 @@ const QA: Table = Table {
     folder: "src/qa",
     rows: &[
         ("model", ""),
+        ("language", "model"),
         ("contract", "model"),
         ("judge", "model contract"),
-        ("browser", "model contract judge"),
-        ("decide", "model contract judge"),
+        ("browser", "model language contract judge"),
+        ("decide", "model language contract judge"),
         ("report", "model"),
         ("run", "model contract judge browser decide report"),
         ("suite", "model contract judge browser decide report run"),

@@ -14,7 +14,7 @@ use crate::qa::browser::page::World;
 use crate::qa::browser::state::State;
 use crate::qa::browser::tab::Tab;
 use crate::qa::contract::Selector;
-use crate::qa::decide::bears_label;
+use crate::qa::language::label::bears_label;
 use crate::qa::model::evidence::{ElementFacts, Needs, PageFacts, Progress};
 use crate::qa::model::observation::{Control, Observation};
 

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use super::fit::{self, Matcher, Position};
 use crate::qa::decide::goal::{GoalPlace, GoalTarget, PlaceKind};
-use crate::qa::decide::normalize::normalize;
 use crate::qa::decide::row_naming::RowNaming;
-use crate::qa::decide::{NoActionReason, describe, label, vocabulary};
+use crate::qa::decide::{NoActionReason, describe};
+use crate::qa::language::normalize::normalize;
+use crate::qa::language::{label, vocabulary};
 use crate::qa::model::observation::{Control, Node, Observation};
 use crate::qa::model::stop::Cause;
 

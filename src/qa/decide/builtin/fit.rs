@@ -4,11 +4,11 @@
 use std::cmp::Reverse;
 
 use crate::qa::decide::goal::{GoalPlace, GoalTarget, PlaceKind, WordKind};
-use crate::qa::decide::label::{self, Closeness};
-use crate::qa::decide::normalize::normalize;
 use crate::qa::decide::roles;
 use crate::qa::decide::row_naming::RowNaming;
-use crate::qa::decide::vocabulary::{self as words, Term, Words, content, terms};
+use crate::qa::language::label::{self, Closeness};
+use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::{self as words, Term, Words, content, terms};
 use crate::qa::model::observation::{Control, FieldKind, Observation, has_letters};
 
 const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];

@@ -18,10 +18,10 @@ use super::fixture_progress::FixtureProgress;
 use super::fixtures;
 use super::goal::{self, Fill, GoalTarget, Instruction};
 use super::row_naming::RowNaming;
-use super::vocabulary::{SUBMITTING, Words};
 use super::{
     Choice, Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task, describe,
 };
+use crate::qa::language::vocabulary::{SUBMITTING, Words};
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::{Control, FieldKind, Node, Observation};
 use crate::qa::model::operation::Effect;

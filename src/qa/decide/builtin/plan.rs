@@ -3,10 +3,10 @@
 use super::find::{FindError, Finder, Found, share_a_form};
 use crate::qa::decide::fixtures::entering_literal;
 use crate::qa::decide::goal::{GoalTarget, Instruction, PlaceKind, WordKind};
-use crate::qa::decide::label;
-use crate::qa::decide::normalize::normalize;
-use crate::qa::decide::vocabulary::{self as words, Words, content};
 use crate::qa::decide::{NoActionReason, roles};
+use crate::qa::language::label;
+use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::{self as words, Words, content};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, FieldKind};
 use crate::qa::model::operation::AppliesTo;

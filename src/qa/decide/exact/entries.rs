@@ -2,10 +2,10 @@
 //! query that brings options up, and a file may have to be dropped.
 
 use crate::qa::decide::goal::{EntryStyle, GoalTarget, Instruction};
-use crate::qa::decide::label::closeness;
-use crate::qa::decide::normalize::normalize;
-use crate::qa::decide::vocabulary::Words;
 use crate::qa::decide::{Input, InputValue};
+use crate::qa::language::label::closeness;
+use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::Words;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, ListKind, Observation};
 

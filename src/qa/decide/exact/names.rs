@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use crate::qa::decide::goal::{GoalTarget, Instruction, PlaceKind};
-use crate::qa::decide::label::{self, Closeness, has_name, has_words};
-use crate::qa::decide::normalize::normalize;
 use crate::qa::decide::row_naming::RowNaming;
+use crate::qa::language::label::{self, Closeness, has_name, has_words};
+use crate::qa::language::normalize::normalize;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
 

@@ -1,9 +1,9 @@
 //! Splits a goal into the clauses that ask for something, in the order in which they happen.
 
 use super::tokens::{Token, TokenKind, written};
-use crate::qa::decide::normalize::normalize;
-use crate::qa::decide::vocabulary::{self as words, DETERMINERS, STATING};
 use crate::qa::decide::{Input, InputValue};
+use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::{self as words, DETERMINERS, STATING};
 
 #[derive(Debug, Default)]
 pub(super) struct Clause {

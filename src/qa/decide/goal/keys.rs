@@ -1,7 +1,7 @@
 //! Keys and chords, as people write them.
 
 use super::tokens::{Token, TokenKind};
-use crate::qa::decide::vocabulary::DETERMINERS;
+use crate::qa::language::vocabulary::DETERMINERS;
 
 /// Returns the chord that `object` begins with, in the DOM's key names, and the tokens after it.
 pub(super) fn chord(object: &[Token]) -> Option<(String, &[Token])> {

@@ -1,7 +1,7 @@
 //! Finds the texts that a goal gives as passwords, before any model is shown the goal.
 
 use super::tokens::{Token, tokens};
-use crate::qa::decide::vocabulary::DETERMINERS;
+use crate::qa::language::vocabulary::DETERMINERS;
 
 const TYPING_VERBS: &str = "type enter fill put input write paste use set change update replace";
 const FIELD_WORDS: &str = "field box input";

@@ -5,8 +5,8 @@ use super::instruction::{EntryStyle, Instruction};
 use super::target::GoalTarget;
 use super::tokens::{Token, TokenKind, written};
 use super::{keys, typing};
-use crate::qa::decide::vocabulary::{self as words, DETERMINERS, terms};
 use crate::qa::decide::{Input, InputValue, roles};
+use crate::qa::language::vocabulary::{self as words, DETERMINERS, terms};
 use crate::qa::model::operation::{Operation, Syntax};
 
 /// Returns the clause's instructions, or why they cannot be followed. `place` is the phrase

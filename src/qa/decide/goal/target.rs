@@ -1,8 +1,8 @@
 //! The words of a clause that say which control is meant.
 
 use super::tokens::{Token, TokenKind, written};
-use crate::qa::decide::normalize::normalize;
-use crate::qa::decide::vocabulary::{self as words, DETERMINERS, PREPOSITIONS, Term, terms};
+use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::{self as words, DETERMINERS, PREPOSITIONS, Term, terms};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct GoalTarget {

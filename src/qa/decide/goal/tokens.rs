@@ -1,7 +1,7 @@
 //! Splits a goal into words and quotations. Placeholders are filled in afterwards, so that a value,
 //! which may come from a page, is never read as an instruction.
 
-use crate::qa::decide::vocabulary::Words;
+use crate::qa::language::vocabulary::Words;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Token {

@@ -4,8 +4,8 @@ use super::clauses::{is_key_of, is_value_of, mentioned};
 use super::instruction::{EntryStyle, Fill, Instruction};
 use super::target::GoalTarget;
 use super::tokens::{Token, written};
-use crate::qa::decide::vocabulary::{CHOOSING, DETERMINERS};
 use crate::qa::decide::{Input, InputValue};
+use crate::qa::language::vocabulary::{CHOOSING, DETERMINERS};
 
 const FILE_VERBS: &str = "upload attach drop drag";
 

@@ -10,7 +10,7 @@ use crate::jev::{Question, Questions};
 use crate::qa::decide::fixture_progress::FixtureProgress;
 use crate::qa::decide::model_step::PastAction;
 use crate::qa::decide::offers::{DROP, Offer, Offers};
-use crate::qa::decide::vocabulary::{content, terms};
+use crate::qa::language::vocabulary::{content, terms};
 use crate::qa::model::action::{Argument, Entry};
 use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::Redactor;

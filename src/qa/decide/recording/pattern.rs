@@ -7,8 +7,8 @@ use regex::{Captures, Regex};
 
 use crate::qa::contract::{RUN_ID, Variables};
 use crate::qa::decide::Task;
-use crate::qa::decide::label::has_words;
-use crate::qa::decide::normalize::normalize;
+use crate::qa::language::label::has_words;
+use crate::qa::language::normalize::normalize;
 
 const TIME: &str = concat!(
     r"\b(?:(?:\d+|an?|a few) ?(?:second|minute|hour|day|week|month|year|sec|min|[smhd])s? ago\b",

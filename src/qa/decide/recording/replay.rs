@@ -10,11 +10,11 @@ use super::file::{RecordedAction, RecordedStep};
 use super::operation::RecordedOperation;
 use super::store::{Recording, RecordingMode};
 use crate::qa::decide::fixture_progress::FixtureProgress;
-use crate::qa::decide::normalize::normalize;
-use crate::qa::decide::vocabulary::{Words, terms};
 use crate::qa::decide::{
     Choice, Decider, Decision, NoActionReason, Remaining, Task, describe, goal,
 };
+use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::{Words, terms};
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::Observation;
 use crate::qa::model::record::{Candidate, DecidedBy};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pattern::{Pattern, Wildcards, filled_in, with_placeholders, with_wildcards};
 use crate::qa::decide::Task;
-use crate::qa::decide::vocabulary::{DESTRUCTIVE, Term, content};
+use crate::qa::language::vocabulary::{DESTRUCTIVE, Term, content};
 use crate::qa::model::observation::{Control, FieldKind, Observation};
 use crate::support::redact::Redactor;
 

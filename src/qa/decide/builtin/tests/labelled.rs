@@ -64,8 +64,8 @@ fn a_block_lists_the_nearest_controls() {
 /// Every label on every page, quoted: the right control or none, and none once it has gone.
 #[test]
 fn a_quoted_label_reaches_only_a_control_that_bears_it() {
-    use crate::qa::decide::label::core;
-    use crate::qa::decide::normalize::normalize;
+    use crate::qa::language::label::core;
+    use crate::qa::language::normalize::normalize;
     let mut pages: Vec<_> = cases().iter().map(Case::page).collect();
     pages.dedup();
     for page in pages {

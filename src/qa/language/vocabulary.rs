@@ -7,63 +7,63 @@ use crate::qa::model::operation::{CLICK_VERBS, Operation, SELECT_VERBS, Syntax, 
 
 /// Words separated by spaces.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Words(pub &'static str);
+pub(crate) struct Words(pub &'static str);
 
 impl Words {
-    pub(super) fn has(self, word: &str) -> bool {
+    pub(crate) fn has(self, word: &str) -> bool {
         self.0.split(' ').any(|known| known == word)
     }
 
-    pub(super) fn has_stem(self, wanted: &str) -> bool {
+    pub(crate) fn has_stem(self, wanted: &str) -> bool {
         self.0.split(' ').any(|known| wanted.starts_with(&known[..1]) && stem(known) == wanted)
     }
 }
 
-pub(super) const DETERMINERS: Words =
+pub(crate) const DETERMINERS: Words =
     Words("the a an its it this that these those my your our their his her");
 /// These words have no meaning of their own in a label or in a goal.
 const JOINING: Words = Words("of to for as with and please here them is be");
 /// These words are ignored in a goal, but they count in a label.
-pub(super) const FILLERS: Words = Words(
+pub(crate) const FILLERS: Words = Words(
     "once exactly one single only just again now scoped owned supplied given provided specified \
      exact current same existing visible labelled labeled named called titled whose which has \
      having containing contains showing shows says saying reads",
 );
 /// These words say that the text after them is only a part of what the page shows.
-pub(super) const CONTAINING: Words =
+pub(crate) const CONTAINING: Words =
     Words("containing contains including includes mentioning mentions matching about");
-pub(super) const PREPOSITIONS: Words = Words(
+pub(crate) const PREPOSITIONS: Words = Words(
     "in on at for of from inside within under beside near by to with into onto \
      against alongside belonging",
 );
 /// These words say where a control is, in a way that an observation cannot confirm.
-pub(super) const REGIONS: Words = Words(
+pub(crate) const REGIONS: Words = Words(
     "row line item entry record card page screen section panel pane area region sidebar side \
      header footer toolbar bar navbar nav navigation menu list table grid form frame iframe popup \
      window top bottom left right upper lower corner main primary big small blue green red grey \
      gray body heading banner column group",
 );
-pub(super) const DIALOGS: Words = Words("dialog dialogue modal drawer");
-pub(super) const ROWS: Words = Words("row line item entry record card");
+pub(crate) const DIALOGS: Words = Words("dialog dialogue modal drawer");
+pub(crate) const ROWS: Words = Words("row line item entry record card");
 /// These words say what kind of thing is meant, but not which one.
-pub(super) const KINDS: Words = Words(
+pub(crate) const KINDS: Words = Words(
     "user member account person customer contact message email mail todo task note post article \
      comment file document image folder label tag filter order product project issue ticket \
      event report change result thing object view setting",
 );
-pub(super) const CLICKING: Words = Words(CLICK_VERBS);
-pub(super) const CHOOSING: Words = Words(SELECT_VERBS);
-pub(super) const TYPING: Words = Words(TYPE_VERBS);
+pub(crate) const CLICKING: Words = Words(CLICK_VERBS);
+pub(crate) const CHOOSING: Words = Words(SELECT_VERBS);
+pub(crate) const TYPING: Words = Words(TYPE_VERBS);
 /// These verbs mean typing only when the clause mentions a fixture or gives a text.
-pub(super) const REWRITING: Words = Words("change update replace edit modify rename correct use");
+pub(crate) const REWRITING: Words = Words("change update replace edit modify rename correct use");
 /// These verbs name an input, but the rest of the clause says which operation it is.
 const GENERAL_INPUT_VERBS: Words = Words("toggle switch go navigate turn clear");
 /// These verbs can mean "submit the form that was just filled".
-pub(super) const SUBMITTING: Words = Words(
+pub(crate) const SUBMITTING: Words = Words(
     "submit save create add send login signup register search confirm apply update post publish \
      continue invite subscribe finish",
 );
-pub(super) const DESTRUCTIVE: Words =
+pub(crate) const DESTRUCTIVE: Words =
     Words("delete remove trash destroy discard erase cancel reset clear revoke");
 const OTHER_VERBS: Words = Words(
     "log sign logout close dismiss accept decline reject approve archive restore undo redo copy \
@@ -73,14 +73,14 @@ const OTHER_VERBS: Words = Words(
      unsubscribe pin unpin star like zoom proceed return generate verify preview resend agree consent",
 );
 /// These words begin a clause that only looks, or says when to stop or what to expect.
-pub(super) const LOOKING: Words = Words(
+pub(crate) const LOOKING: Words = Words(
     "look observe inspect examine explore read review view see notice note watch verify ensure \
      expect expected assert validate make stop wait leave keep stay remain report describe \
      identify determine when once after before until while as so because nothing no",
 );
-pub(super) const FORBIDDING: Words = Words("don't dont never avoid without not");
+pub(crate) const FORBIDDING: Words = Words("don't dont never avoid without not");
 /// These verbs make a clause a statement.
-pub(super) const STATING: Words = Words(
+pub(crate) const STATING: Words = Words(
     "should must will shall is are was were has have appears appear disappears shows displays \
      contains opens closes becomes remains stays exists loads responds changes",
 );
@@ -134,27 +134,27 @@ static PHRASE_VERBS: LazyLock<Vec<&str>> = LazyLock::new(|| {
 });
 
 /// Returns true if the verb names a kind of input ("click") and not its purpose ("delete").
-pub(super) fn is_input_verb(word: &str) -> bool {
+pub(crate) fn is_input_verb(word: &str) -> bool {
     OPERATION_VERBS.contains(&word) || GENERAL_INPUT_VERBS.has(word)
 }
 
 /// Returns true for `double-click` and the other special clicks.
-pub(super) fn is_special_click(word: &str) -> bool {
+pub(crate) fn is_special_click(word: &str) -> bool {
     word.ends_with("-click") && is_input_verb(word)
 }
 
-pub(super) fn is_verb(word: &str) -> bool {
+pub(crate) fn is_verb(word: &str) -> bool {
     is_input_verb(word)
         || PHRASE_VERBS.contains(&word)
         || [SUBMITTING, DESTRUCTIVE, REWRITING, OTHER_VERBS].iter().any(|verbs| verbs.has(word))
 }
 
-pub(super) fn is_stop_word(word: &str) -> bool {
+pub(crate) fn is_stop_word(word: &str) -> bool {
     DETERMINERS.has(word) || JOINING.has(word)
 }
 
 /// Returns `click` for `clicking`, and likewise for the other input verbs.
-pub(super) fn verb_of_gerund(word: &str) -> Option<String> {
+pub(crate) fn verb_of_gerund(word: &str) -> Option<String> {
     let root = word.strip_suffix("ing")?;
     let undoubled = root.char_indices().next_back().map(|(last, _)| &root[..last])?;
     [root.to_owned(), format!("{root}e"), undoubled.to_owned()]
@@ -179,12 +179,12 @@ impl Term {
         Self { stem: stem(&text), text, is_name }
     }
 
-    pub(super) fn is_synonym_of(&self, other: &Self) -> bool {
+    pub(crate) fn is_synonym_of(&self, other: &Self) -> bool {
         SYNONYMS.iter().any(|group| group.has(&self.text) && group.has(&other.text))
     }
 }
 
-pub(super) fn terms(text: &str) -> Vec<Term> {
+pub(crate) fn terms(text: &str) -> Vec<Term> {
     match text.trim() {
         "×" | "✕" | "✖" | "✗" | "✘" | "❌" | "x" | "X" => return vec![Term::new("×")],
         "🗑" | "🗑\u{fe0f}" => return vec![Term::new("trash")],
@@ -210,7 +210,7 @@ pub(super) fn terms(text: &str) -> Vec<Term> {
 }
 
 /// Returns the terms without the stop words.
-pub(super) fn content(text: &str) -> Vec<Term> {
+pub(crate) fn content(text: &str) -> Vec<Term> {
     terms(text).into_iter().filter(|term| !is_stop_word(&term.text)).collect()
 }
 

@@ -19,13 +19,13 @@ static COUNT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Returns true if `text` has `phrase` as whole words. Both must be normalized.
-pub(super) fn has_words(text: &str, phrase: &str) -> bool {
+pub(crate) fn has_words(text: &str, phrase: &str) -> bool {
     places_of(text, phrase).next().is_some()
 }
 
 /// Works like `has_words`, but refuses a piece of a longer name: `api` is not in `api-backup`, and
 /// `v1.2` is not in `v1.2.1`.
-pub(super) fn has_name(text: &str, phrase: &str) -> bool {
+pub(crate) fn has_name(text: &str, phrase: &str) -> bool {
     // A phrase as long as a run id is unique, so a prefix before it does not matter.
     const SHORTEST_ID: usize = 32;
     places_of(text, phrase).any(|(before, after)| {
@@ -65,12 +65,12 @@ fn places_of<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = (&'a st
 
 /// Returns true if `text` has `phrase` between spaces: `qa-1` is in `qa-1 Edit`, but not in
 /// `qa-1-copy`.
-pub(super) fn stands_apart(text: &str, phrase: &str) -> bool {
+pub(crate) fn stands_apart(text: &str, phrase: &str) -> bool {
     format!(" {text} ").contains(&format!(" {phrase} "))
 }
 
 /// Returns a normalized label without the icon glyphs and dots around its words.
-pub(super) fn without_icons(label: &str) -> &str {
+pub(crate) fn without_icons(label: &str) -> &str {
     if !label.chars().any(char::is_alphabetic) {
         return label;
     }
@@ -85,7 +85,7 @@ pub(super) fn without_icons(label: &str) -> &str {
 }
 
 /// Returns a normalized label without its icons, keyboard shortcut and count.
-pub(super) fn core(label: &str) -> String {
+pub(crate) fn core(label: &str) -> String {
     let plain = SHORTCUT.replace(without_icons(label), "");
     let uncounted = COUNT.replace(&plain, "");
     let has_words_left = uncounted.chars().any(char::is_alphabetic);
@@ -94,7 +94,7 @@ pub(super) fn core(label: &str) -> String {
 
 /// Works like `core`, but keeps a bare number that is in the same element as the words: "Room 3" is
 /// not "Room".
-pub(super) fn core_of(control: &Control, label: &str) -> String {
+pub(crate) fn core_of(control: &Control, label: &str) -> String {
     let core = core(label);
     let plain = without_icons(label);
     let rest = plain.replacen(&core, "", 1);
@@ -104,12 +104,12 @@ pub(super) fn core_of(control: &Control, label: &str) -> String {
 }
 
 /// Returns true if a control's label says that it deletes or undoes something.
-pub(super) fn destroys(control: &Control) -> bool {
+pub(crate) fn destroys(control: &Control) -> bool {
     content(&control.name).iter().any(|term| DESTRUCTIVE.has(&term.text))
 }
 
 /// Returns the normalized texts that label a control.
-pub(super) fn labels(control: &Control) -> Vec<String> {
+pub(crate) fn labels(control: &Control) -> Vec<String> {
     let mut texts = vec![control.name.as_str()];
     match &control.field {
         None => texts.push(&control.text),
@@ -123,7 +123,7 @@ pub(super) fn labels(control: &Control) -> Vec<String> {
 
 /// How closely a control's label matches a written one. The closest comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Closeness {
+pub(crate) enum Closeness {
     Exact,
     /// The label has a count, a shortcut, an icon or its row's text as well.
     Extended,
@@ -137,7 +137,7 @@ pub(crate) fn bears_label(control: &Control, written: &str, page: &Observation) 
 }
 
 /// Returns how closely the control matches `wanted`, which must be normalized.
-pub(super) fn closeness(control: &Control, wanted: &str, page: &Observation) -> Option<Closeness> {
+pub(crate) fn closeness(control: &Control, wanted: &str, page: &Observation) -> Option<Closeness> {
     let labels = labels(control);
     if labels.iter().any(|label| label == wanted) {
         return Some(Closeness::Exact);

@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::support::text::fold_spaces;
 
 /// Returns the text in lower case, with plain spaces and quotes, and no trailing `:` or `*`.
-pub(super) fn normalize(text: &str) -> String {
+pub(crate) fn normalize(text: &str) -> String {
     let is_direction_mark = |c: &char| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}');
     let plain = text
         .chars()
