@@ -64,8 +64,11 @@ pub(super) async fn run(args: DemoArgs, deadline: &Deadline) -> anyhow::Result<E
             // Other contracts that fail on a defect only repeat what the first one shows.
             let needs_details =
                 index == 0 || report.verdict > Verdict::Fail || variant == Variant::Healthy;
-            let lines =
-                if needs_details { terminal::account(report) } else { terminal::headline(report) };
+            let lines = if needs_details {
+                terminal::headline_with_explanation(report)
+            } else {
+                terminal::headline(report)
+            };
             output::verdicts(&lines);
         }
         suites.push((variant, suite));

@@ -10,7 +10,7 @@ use url::Url;
 use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags, http_url};
 use super::output;
-use crate::qa::commands::draft::{self, Brief};
+use crate::qa::commands::draft::{self, DraftRequest};
 use crate::qa::contract::{Permissions, Policy, load_fixtures};
 use crate::qa::report::to_json;
 use crate::qa::run::{DEFAULT_POLICY, ScreenshotChoice, Settings};
@@ -55,21 +55,26 @@ pub(super) struct DraftArgs {
 
 pub(super) async fn run(args: DraftArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
     let base_url = args.target.base_url.clone();
-    let permissions = match args.allow_origin.is_empty() {
-        true => Permissions::load(&args.policy, base_url.as_ref())?,
-        false => Permissions::from_policy(Policy::allowing(&args.allow_origin), None)?,
+    let permissions = if args.allow_origin.is_empty() {
+        Permissions::load(&args.policy, base_url.as_ref())?
+    } else {
+        Permissions::from_policy(Policy::allowing(&args.allow_origin), None)?
     };
     let fixtures = args.fixtures.as_deref().map(load_fixtures).transpose()?.unwrap_or_default();
     let DraftArgs { url, goal: goals, login, name, out, exact, browser, decider, .. } = args;
-    let brief = Brief { url, goals, fixtures, login, name, out, exact };
-    let (browser, decider, screenshots) =
-        (browser.choice(), decider.options(), ScreenshotChoice::Never);
-    let settings = Settings { base_url, browser, decider, screenshots, ..Settings::default() };
-    let drafted = match draft::draft(&brief, permissions, &settings, deadline).await {
+    let request = DraftRequest { url, goals, fixtures, login, name, out, exact };
+    let settings = Settings {
+        base_url,
+        browser: browser.choice(),
+        decider: decider.options(),
+        screenshots: ScreenshotChoice::Never,
+        ..Settings::default()
+    };
+    let drafted = match draft::draft(&request, permissions, &settings, deadline).await {
         Ok(drafted) => drafted,
-        Err(refusal) => {
-            output::message(refusal.verdict().as_str(), &refusal);
-            return Ok(exit(refusal.verdict()));
+        Err(stop) => {
+            output::message(stop.verdict().as_str(), &stop);
+            return Ok(exit(stop.verdict()));
         }
     };
     output::message("draft to review", drafted.contract.display());

@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args, ValueEnum};
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
 use super::output;
 use super::publish::{ReportFlags, Shape};
-use crate::qa::commands::explore::{self, Brief, Host};
+use crate::qa::commands::explore::{self, ExploreRequest, Host};
 use crate::qa::contract::{Limits, Seconds, load_fixtures};
 use crate::qa::run::Settings;
 use crate::qa::suite::Inputs;
@@ -83,7 +83,7 @@ impl From<HostName> for Host {
     }
 }
 
-fn prepare(args: ExploreArgs) -> anyhow::Result<(Brief, Settings)> {
+fn prepare(args: ExploreArgs) -> anyhow::Result<(ExploreRequest, Settings)> {
     anyhow::ensure!(!args.goal.trim().is_empty(), "--goal is empty");
     anyhow::ensure!(
         args.max_seconds.is_finite() && args.max_seconds > 0.0,
@@ -98,8 +98,9 @@ fn prepare(args: ExploreArgs) -> anyhow::Result<(Brief, Settings)> {
         artifacts: args.reports.folder(),
         ..Settings::default()
     };
-    let (max_actions, max_seconds) = (args.max_actions.get(), Seconds(args.max_seconds));
-    let brief = Brief {
+    let max_actions = args.max_actions.get();
+    let max_seconds = Seconds(args.max_seconds);
+    let request = ExploreRequest {
         url: args.url,
         goal: args.goal,
         goal_only: args.goal_only,
@@ -111,7 +112,7 @@ fn prepare(args: ExploreArgs) -> anyhow::Result<(Brief, Settings)> {
         limits: Limits { max_actions, max_seconds, ..Limits::default() },
         draft: args.draft,
     };
-    Ok((brief, settings))
+    Ok((request, settings))
 }
 
 pub(super) async fn run(args: ExploreArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
@@ -119,25 +120,24 @@ pub(super) async fn run(args: ExploreArgs, deadline: &Deadline) -> anyhow::Resul
         .with("fixtures", &args.fixtures)
         .with_logins(args.login.as_slice());
     let (publisher, claimed) = args.reports.claim(&inputs, Shape::Single);
-    let (brief, settings) = match claimed.and_then(|()| prepare(args)) {
+    let (request, settings) = match claimed.and_then(|()| prepare(args)) {
         Ok(prepared) => prepared,
         Err(error) => return Ok(publisher.refuse(&error)),
     };
     publisher.begin(&publisher.unfinished());
-    let report = explore::explore(&brief, &settings, deadline).await;
-    let (account, draft) =
-        (report.session_stats.planner.clone(), report.metadata.get("draft").cloned());
+    let report = explore::explore(&request, &settings, deadline).await;
+    let usage = report.session_stats.planner.clone();
+    let draft = report.metadata.get("draft").cloned();
     let code = publisher.publish(report.into());
-    if !account.is_empty() {
-        let known = |name: &str| {
-            account[name].as_number().map_or("unknown".to_owned(), ToString::to_string)
-        };
+    if !usage.is_empty() {
+        let known =
+            |name: &str| usage[name].as_number().map_or("unknown".to_owned(), ToString::to_string);
         output::note(&format!(
             "  planner: calls {}, tokens in {}, tokens out {}, cost in USD {}",
             known("invocations"),
             known("input_tokens"),
             known("output_tokens"),
-            account["cost_usd"].as_f64().map_or("unknown".to_owned(), |cost| format!("{cost:.4}")),
+            usage["cost_usd"].as_f64().map_or("unknown".to_owned(), |cost| format!("{cost:.4}")),
         ));
     }
     if let Some(draft) = draft {

@@ -92,11 +92,10 @@ pub(super) struct DeciderFlags {
 
 impl DeciderFlags {
     pub(super) fn options(&self) -> DeciderOptions {
-        let (model, confidence_threshold) = (self.model.clone(), self.confidence_threshold);
         DeciderOptions {
             preference: self.decider.into(),
-            model,
-            confidence_threshold,
+            model: self.model.clone(),
+            confidence_threshold: self.confidence_threshold,
             ..DeciderOptions::default()
         }
     }
@@ -136,10 +135,12 @@ pub(super) struct RecordingFlags {
 
 impl RecordingFlags {
     pub(super) fn apply(&self, options: DeciderOptions) -> DeciderOptions {
-        let recordings = match (self.record, self.frozen) {
-            (true, _) => RecordingMode::Record,
-            (_, true) => RecordingMode::Frozen,
-            _ => RecordingMode::Replay,
+        let recordings = if self.record {
+            RecordingMode::Record
+        } else if self.frozen {
+            RecordingMode::Frozen
+        } else {
+            RecordingMode::Replay
         };
         DeciderOptions { recordings, ..options }
     }

@@ -9,7 +9,7 @@ use clap::Args;
 use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
 use super::output;
-use crate::qa::commands::inspect::{self, Page};
+use crate::qa::commands::inspect::{self, InspectRequest};
 use crate::qa::run::{DEFAULT_POLICY, ScreenshotChoice, Settings};
 use crate::support::deadline::Deadline;
 use crate::support::text::printable;
@@ -47,15 +47,15 @@ pub(super) async fn run(args: InspectArgs, deadline: &Deadline) -> anyhow::Resul
         screenshots: ScreenshotChoice::Never,
         ..Settings::default()
     };
-    let page = Page { url: args.url, login: args.login, scope: args.scope };
-    match inspect::inspect(&page, &settings, deadline).await {
+    let request = InspectRequest { url: args.url, login: args.login, scope: args.scope };
+    match inspect::inspect(&request, &settings, deadline).await {
         Ok(listing) if args.text || io::stdout().is_terminal() => {
             output::print(&printable(&listing.to_string()))?;
         }
         Ok(listing) => output::print_json(&serde_json::to_string_pretty(&listing)?)?,
-        Err(refusal) => {
-            output::message(refusal.verdict().as_str(), &refusal);
-            return Ok(exit(refusal.verdict()));
+        Err(stop) => {
+            output::message(stop.verdict().as_str(), &stop);
+            return Ok(exit(stop.verdict()));
         }
     }
     Ok(ExitCode::SUCCESS)

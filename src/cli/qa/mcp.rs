@@ -28,18 +28,23 @@ pub(super) struct McpArgs {
 }
 
 pub(super) async fn serve(args: McpArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
-    let (mut browser, mut decider) = (args.browser.choice(), args.decider.options());
-    browser.headless = browser.headless.or(browser.attach.is_none().then_some(true));
-    // A key that a host passes on by chance is no consent to spend it.
+    let mut browser = args.browser.choice();
+    if browser.headless.is_none() && browser.attach.is_none() {
+        browser.headless = Some(true);
+    }
+    let mut decider = args.decider.options();
+    // A host may pass on an API key by accident, so a key alone is not consent to pay for Jev.
     if decider.preference == Preference::Auto {
         decider.preference = Preference::Builtin;
     }
-    let (policy, base_url, artifacts) =
-        (args.policy, args.target.base_url, "artifacts/jevqa".into());
-    mcp::serve(
-        Settings { policy, base_url, browser, decider, artifacts, ..Settings::default() },
-        deadline,
-    )
-    .await?;
+    let settings = Settings {
+        policy: args.policy,
+        base_url: args.target.base_url,
+        browser,
+        decider,
+        artifacts: "artifacts/jevqa".into(),
+        ..Settings::default()
+    };
+    mcp::serve(settings, deadline).await?;
     Ok(ExitCode::SUCCESS)
 }

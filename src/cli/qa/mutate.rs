@@ -53,13 +53,16 @@ pub(super) struct MutateArgs {
 
 pub(super) async fn run(args: MutateArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
     let mut paths: Vec<_> = args.scenario.iter().chain(&args.paths).cloned().collect();
-    paths.extend(paths.is_empty().then(|| DEFAULT_SCENARIOS.into()));
-    let (file, prints_json) = (args.report.clone(), !io::stdout().is_terminal());
+    if paths.is_empty() {
+        paths.push(DEFAULT_SCENARIOS.into());
+    }
+    let file = args.report.clone();
+    let prints_json = !io::stdout().is_terminal();
     Inputs::of(&args.policy, &args.browser.choice())
         .with_scenarios(&paths)
-        .allow("--report", &file)?;
+        .check_output("--report", &file)?;
     report::supersede(&file, || json_of(&Mutation::refused(UNFINISHED.to_owned())));
-    let mut mutation = perform(args, &paths, deadline).await.unwrap_or_else(|stop| {
+    let mut mutation = run_mutation(args, &paths, deadline).await.unwrap_or_else(|stop| {
         if stop.verdict() == Verdict::Blocked {
             return Mutation::refused(stop.to_string());
         }
@@ -84,7 +87,7 @@ fn json_of(mutation: &Mutation) -> String {
     to_json(&mutation.to_json()).unwrap_or_default() + "\n"
 }
 
-async fn perform(
+async fn run_mutation(
     args: MutateArgs,
     paths: &[PathBuf],
     deadline: &Deadline,

@@ -1,4 +1,4 @@
-//! Delivers a report: to its files, to stdout, to the person, and to GitHub Actions.
+//! Delivers a report to its files, stdout, the terminal and GitHub Actions.
 
 use std::fs::OpenOptions;
 use std::io::{self, IsTerminal, Write};
@@ -35,20 +35,19 @@ pub(super) struct ReportFlags {
     pub junit: Option<PathBuf>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 enum Format {
+    #[strum(serialize = "--report")]
     Json,
+    #[strum(serialize = "--html")]
     Html,
+    #[strum(serialize = "--junit")]
     Junit,
 }
 
 impl Format {
     fn flag(self) -> &'static str {
-        match self {
-            Self::Json => "--report",
-            Self::Html => "--html",
-            Self::Junit => "--junit",
-        }
+        self.into()
     }
 }
 
@@ -61,12 +60,12 @@ pub(super) enum Shape {
 }
 
 impl ReportFlags {
-    /// Screenshots are saved under it.
+    /// Returns the JSON report's folder, under which screenshots are saved.
     pub(super) fn folder(&self) -> PathBuf {
         self.report.parent().unwrap_or(Path::new("")).to_owned()
     }
 
-    /// A publisher for the destinations that are safe to write, and why any other is not.
+    /// Returns a publisher for the destinations that are safe to write, and an error if any is not.
     pub(super) fn claim(&self, inputs: &Inputs, shape: Shape) -> (Publisher, anyhow::Result<()>) {
         let given = [
             (Format::Json, Some(&self.report)),
@@ -76,12 +75,14 @@ impl ReportFlags {
         let given: Vec<_> =
             given.into_iter().filter_map(|(format, file)| Some((format, file?.clone()))).collect();
         let allow = |format: Format, file: &Path| {
-            inputs.allow(format.flag(), file)?;
-            let twin =
+            inputs.check_output(format.flag(), file)?;
+            let same_file =
                 given.iter().find(|other| other.0 != format && files::is_same(&other.1, file));
-            twin.map_or(Ok(()), |(other, _)| Err(shared_path(format.flag(), *other, file)))
+            same_file
+                .map_or(Ok(()), |(other, _)| Err(shared_path_error(format.flag(), *other, file)))
         };
-        // Asked now, because a terminal that has been closed no longer says that it is one.
+        // This is checked now, because a terminal that has been closed is no longer detected as
+        // one.
         let prints_json = !io::stdout().is_terminal();
         let mut publisher = Publisher {
             files: Vec::new(),
@@ -101,7 +102,7 @@ impl ReportFlags {
     }
 }
 
-fn shared_path(flag: &str, other: Format, file: &Path) -> anyhow::Error {
+fn shared_path_error(flag: &str, other: Format, file: &Path) -> anyhow::Error {
     anyhow!(
         "{flag} and {} both name {}; give each report its own path",
         other.flag(),
@@ -125,7 +126,7 @@ impl Publisher {
         self
     }
 
-    /// Replaces an earlier run's reports with this one, which stands if the run is killed.
+    /// Replaces an earlier run's reports with `unfinished`, which remains if the run is killed.
     pub(super) fn begin(&self, unfinished: &SuiteReport) {
         for (format, file) in &self.files {
             report::supersede(file, || self.render(*format, unfinished).unwrap_or_default());
@@ -134,9 +135,9 @@ impl Publisher {
 
     /// Replaces `file` with an empty trace, unless it is an input or another report.
     pub(super) fn start_trace(&mut self, file: &Path, inputs: &Inputs) -> anyhow::Result<()> {
-        inputs.allow("--trace", file)?;
+        inputs.check_output("--trace", file)?;
         if let Some((other, _)) = self.files.iter().find(|(_, other)| files::is_same(other, file)) {
-            return Err(shared_path("--trace", *other, file));
+            return Err(shared_path_error("--trace", *other, file));
         }
         self.trace = Some(TraceFile::create(file)?);
         Ok(())
@@ -153,7 +154,7 @@ impl Publisher {
         self.publish(self.stopped(&Stop::error(error)))
     }
 
-    /// The report that stands if the process is killed.
+    /// Returns the report that remains if the process is killed.
     pub(super) fn unfinished(&self) -> SuiteReport {
         self.stopped(&Stop::new(Cause::Interrupted, UNFINISHED))
     }
@@ -165,24 +166,24 @@ impl Publisher {
         }
     }
 
-    /// Tries every destination, so that one that fails costs no other. Those that are written
-    /// then say so too, and give the exit code that the process gives.
+    /// Writes to every destination, even if one fails. The reports that are written mention the
+    /// failure, and hold the process's exit code.
     pub(super) fn publish(&self, mut suite: SuiteReport) -> ExitCode {
         if let Some(error) = lock(&self.trace_error).take() {
-            self.note_loss(&mut suite, &error);
+            self.note_lost_output(&mut suite, &error);
         }
         let mut files = self.files.clone();
         self.write_files(&mut files, &mut suite);
         if output::in_github_actions()
             && let Err(error) = append_job_summary(&suite)
         {
-            self.note_loss(&mut suite, &error);
+            self.note_lost_output(&mut suite, &error);
             self.write_files(&mut files, &mut suite);
         }
         if self.prints_json
             && let Err(error) = self.print(&suite)
         {
-            self.note_loss(&mut suite, &error);
+            self.note_lost_output(&mut suite, &error);
             self.write_files(&mut files, &mut suite);
         }
         let summary = self.single(&suite).map(report::summary);
@@ -196,7 +197,7 @@ impl Publisher {
         ExitCode::from(suite.exit)
     }
 
-    /// Writes the files alone, and fails at the first that cannot be written.
+    /// Writes only the files, and fails at the first that cannot be written.
     pub(super) fn save(&self, suite: &SuiteReport) -> anyhow::Result<()> {
         self.files.iter().try_for_each(|(format, file)| self.write(*format, file, suite))
     }
@@ -208,7 +209,7 @@ impl Publisher {
             match self.write(*format, file, suite) {
                 Ok(()) => next += 1,
                 Err(error) => {
-                    self.note_loss(suite, &error);
+                    self.note_lost_output(suite, &error);
                     files.remove(next);
                     next = 0;
                 }
@@ -220,7 +221,7 @@ impl Publisher {
         Ok(report::save(file, &self.render(format, suite)?)?)
     }
 
-    fn note_loss(&self, suite: &mut SuiteReport, error: &anyhow::Error) {
+    fn note_lost_output(&self, suite: &mut SuiteReport, error: &anyhow::Error) {
         let reason = format!("{error:#}");
         match (self.shape, suite.scenarios.pop()) {
             (Shape::Single, Some(mut report)) => {
@@ -236,7 +237,7 @@ impl Publisher {
     }
 
     fn single<'a>(&self, suite: &'a SuiteReport) -> Option<&'a Report> {
-        suite.scenarios.first().filter(|_| self.shape == Shape::Single)
+        if self.shape == Shape::Single { suite.scenarios.first() } else { None }
     }
 
     fn render(&self, format: Format, suite: &SuiteReport) -> anyhow::Result<String> {

@@ -133,7 +133,9 @@ impl RunArgs {
 
     fn selection(&self) -> Selection {
         let mut paths: Vec<_> = self.scenario.iter().chain(&self.paths).cloned().collect();
-        paths.extend(paths.is_empty().then(|| DEFAULT_SCENARIOS.into()));
+        if paths.is_empty() {
+            paths.push(DEFAULT_SCENARIOS.into());
+        }
         Selection {
             paths,
             tags: self.suite.tag.clone(),
@@ -150,11 +152,11 @@ impl RunArgs {
         }
         let earlier = SuiteReport::read(&self.reports.report)
             .context("--last-failed needs the report of an earlier run")?;
-        if earlier.unsettled_files().next().is_none() {
+        if earlier.files_to_rerun().next().is_none() {
             output::note("No scenario failed last time, so all of them run.");
             return Ok(self.selection());
         }
-        Ok(self.selection().limited_to(earlier.unsettled_files()))
+        Ok(self.selection().limited_to(earlier.files_to_rerun()))
     }
 
     fn watcher(&self) -> anyhow::Result<Watcher> {
@@ -223,9 +225,10 @@ async fn run_suites(
         let suite = runner.suite(&selection, deadline).await;
         progress.clear();
         let code = publisher.publish(suite);
-        let Some(watcher) = watcher.as_mut().filter(|_| deadline.check().is_ok()) else {
+        let Some(watcher) = watcher.as_mut() else { return Ok(code) };
+        if deadline.check().is_err() {
             return Ok(code);
-        };
+        }
         output::note("\nWatching for changes. Ctrl-C stops.\n");
         match watcher.next(deadline).await {
             Ok(changed) => selection = changed,

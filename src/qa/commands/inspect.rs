@@ -14,8 +14,9 @@ use crate::support::text::shorten;
 
 const MOST_OPTIONS: usize = 20;
 
+/// The page to inspect.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Page {
+pub(crate) struct InspectRequest {
     /// A URL, or a path on the base URL.
     pub url: String,
     pub login: Option<PathBuf>,
@@ -23,24 +24,24 @@ pub(crate) struct Page {
     pub scope: Option<String>,
 }
 
-/// Every text in it has been redacted.
+/// A page's controls. Every text in it has been redacted.
 #[derive(Debug, Serialize)]
 pub(crate) struct Listing {
     url: String,
     title: String,
-    /// The name of the open modal, whose controls alone count.
+    /// The name of the open modal dialog. If there is one, only its controls are listed.
     modal: Option<String>,
-    controls: Vec<Entry>,
+    controls: Vec<ListedControl>,
 }
 
-/// One control, as a person or a planner needs to know it.
+/// What a person or a planner needs to know about one control.
 #[derive(Debug, Clone, Serialize)]
-pub(super) struct Entry {
+pub(super) struct ListedControl {
     role: String,
     label: String,
-    /// Its role, label and context.
+    /// The control's role, label and context.
     description: String,
-    /// What a field's fixture can be called.
+    /// The key under which a fixture fills this field.
     #[serde(skip_serializing_if = "Option::is_none")]
     fixture_key: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,10 +52,11 @@ pub(super) struct Entry {
     states: Vec<&'static str>,
 }
 
-impl Entry {
-    /// `control` has been redacted.
+impl ListedControl {
+    /// The caller must have redacted `control`.
     pub(super) fn of(control: &Control) -> Self {
-        let (label, field) = (control.label().unwrap_or_default(), control.field.as_ref());
+        let label = control.label().unwrap_or_default();
+        let field = control.field.as_ref();
         let fixture_key = field.and_then(|field| {
             let label = if field.kind == FieldKind::Radio { &field.group } else { label };
             let keys = [label.trim_end_matches([' ', ':', '*']), &field.name, &field.id];
@@ -63,7 +65,9 @@ impl Entry {
         let all_options = field.map_or(&[][..], |field| &field.options);
         let mut options: Vec<_> = all_options.iter().take(MOST_OPTIONS).cloned().collect();
         let unlisted = all_options.len() - options.len();
-        options.extend((unlisted > 0).then(|| format!("… and {unlisted} more")));
+        if unlisted > 0 {
+            options.push(format!("… and {unlisted} more"));
+        }
         let states = [
             ("checked", control.checked == Some(true)),
             ("selected", control.selected == Some(true)),
@@ -84,7 +88,10 @@ impl Entry {
             fixture_key,
             value: field.map(|field| &field.value).filter(has_value).map(|it| shorten(it, 120)),
             options,
-            states: states.into_iter().filter_map(|(name, holds)| holds.then_some(name)).collect(),
+            states: states
+                .into_iter()
+                .filter_map(|(name, applies)| applies.then_some(name))
+                .collect(),
         }
     }
 }
@@ -119,15 +126,15 @@ impl fmt::Display for Listing {
 
 /// Opens the page within the policy, and sends it no input.
 pub(crate) async fn inspect(
-    page: &Page,
+    request: &InspectRequest,
     settings: &Settings,
     deadline: &Deadline,
 ) -> Result<Listing, Stop> {
-    let scope = page.scope.clone().map(|css| Selector { css: Some(css), ..Selector::default() });
+    let scope = request.scope.clone().map(|css| Selector { css: Some(css), ..Selector::default() });
     let scenario = Scenario {
         name: "inspect".to_owned(),
-        start_url: page.url.clone(),
-        login: page.login.clone(),
+        start_url: request.url.clone(),
+        login: request.login.clone(),
         ..Scenario::default()
     };
     let engine = Engine::new(settings)?;
@@ -143,11 +150,15 @@ pub(crate) async fn inspect(
         let reason = format!("the scope matches {} elements, and must match one", observed.scopes);
         return Err(Stop::new(Cause::Scope, reason));
     }
-    let seen = observed.page;
+    let page = observed.page;
     Ok(Listing {
-        url: redactor.url(&seen.url),
-        title: redactor.text(&seen.title),
-        modal: seen.modal.map(|name| redactor.text(&name)),
-        controls: seen.controls.iter().map(|it| Entry::of(&it.redacted(&redactor))).collect(),
+        url: redactor.url(&page.url),
+        title: redactor.text(&page.title),
+        modal: page.modal.map(|name| redactor.text(&name)),
+        controls: page
+            .controls
+            .iter()
+            .map(|it| ListedControl::of(&it.redacted(&redactor)))
+            .collect(),
     })
 }

@@ -1,4 +1,4 @@
-//! `inspect`, `validate`, `run`, `draft` and `mutate` as an MCP server on stdio.
+//! Serves `inspect`, `validate`, `run`, `draft` and `mutate` as MCP tools on stdio.
 //!
 //! The policy and the base URL come from the command line, so no call can widen them.
 
@@ -28,9 +28,9 @@ use crate::support::files;
 use crate::support::text::printable;
 
 const LONGEST_REQUEST: usize = 1 << 20;
-/// The most bytes of a verdict's explanation. The rest is in the file that it names.
+/// A verdict's explanation is cut at this many bytes. The report file has the rest.
 const LONGEST_EXPLANATION: usize = 1600;
-/// The most bytes of a page's controls, or of a draft.
+/// A list of controls, or a draft, is cut at this many bytes.
 const LONGEST_LISTING: usize = 12_000;
 
 const INSTRUCTIONS: &str = "Browser tests for this project's app. Inspect a page, write or draft \
@@ -113,21 +113,24 @@ fn tools() -> Vec<Tool> {
 
 /// Serves until the client closes stdin, or `deadline` is cancelled.
 pub(crate) async fn serve(settings: Settings, deadline: &Deadline) -> anyhow::Result<()> {
-    let server =
-        std::sync::Arc::new(Server { settings, deadline: deadline.child(), turn: Mutex::new(()) });
+    let server = std::sync::Arc::new(Server {
+        settings,
+        deadline: deadline.child(),
+        call_lock: Mutex::new(()),
+    });
     let serving = crate::support::mcp::serve(server.clone(), LONGEST_REQUEST);
     let outcome = deadline.run(serving).await.unwrap_or(Ok(()));
-    // A call in progress still has a Chrome to close.
+    // A call in progress must close its Chrome before the server exits.
     server.deadline.cancel();
-    drop(server.turn.lock().await);
+    drop(server.call_lock.lock().await);
     outcome
 }
 
 struct Server {
     settings: Settings,
     deadline: Deadline,
-    /// Calls take turns, since they share one app.
-    turn: Mutex<()>,
+    /// Only one call runs at a time, because all calls share one app.
+    call_lock: Mutex<()>,
 }
 
 impl Server {
@@ -137,7 +140,7 @@ impl Server {
         arguments: Value,
         deadline: &Deadline,
     ) -> anyhow::Result<String> {
-        let _turn = self.turn.lock().await;
+        let _guard = self.call_lock.lock().await;
         deadline.check()?;
         match tool {
             "inspect" => self.inspect(serde_json::from_value(arguments)?, deadline).await,
@@ -145,7 +148,9 @@ impl Server {
             _ => {
                 let Scenarios { mut paths } = serde_json::from_value(arguments)?;
                 paths.iter().try_for_each(|path| require_in_project(path))?;
-                paths.extend(paths.is_empty().then(|| DEFAULT_SCENARIOS.into()));
+                if paths.is_empty() {
+                    paths.push(DEFAULT_SCENARIOS.into());
+                }
                 match tool {
                     "validate" => self.validate(&paths),
                     "run" => self.run(paths, deadline).await,
@@ -157,20 +162,21 @@ impl Server {
 
     async fn inspect(&self, page: Page, deadline: &Deadline) -> anyhow::Result<String> {
         page.login.iter().try_for_each(|path| require_in_project(path))?;
-        let page = inspect::Page { url: page.url, login: page.login, scope: None };
+        let page = inspect::InspectRequest { url: page.url, login: page.login, scope: None };
         let listing = inspect::inspect(&page, &self.settings, deadline).await?.to_string();
-        Ok(fitted(&listing, LONGEST_LISTING))
+        Ok(truncate(&listing, LONGEST_LISTING))
     }
 
     fn validate(&self, paths: &[PathBuf]) -> anyhow::Result<String> {
         let Settings { policy, base_url, .. } = &self.settings;
         let problems = project::validate(&discover(paths)?, Some(policy), base_url.as_ref());
-        let (errors, warnings) = (problems.errors(), problems.warnings());
+        let errors = problems.errors();
+        let warnings = problems.warnings();
         let verdict = if errors.is_empty() { "valid; nothing was run" } else { "invalid" };
         let errors = errors.iter().map(|error| format!("\nerror: {error}"));
         let lines: String =
             errors.chain(warnings.iter().map(|warning| format!("\nwarning: {warning}"))).collect();
-        Ok(fitted(&format!("{verdict}{lines}"), LONGEST_LISTING))
+        Ok(truncate(&format!("{verdict}{lines}"), LONGEST_LISTING))
     }
 
     async fn run(&self, paths: Vec<PathBuf>, deadline: &Deadline) -> anyhow::Result<String> {
@@ -179,23 +185,31 @@ impl Server {
         let mut runner = Runner::new(&self.settings, &|_| {});
         let report = runner.suite(&Selection { paths, ..Selection::default() }, deadline).await;
         runner.close().await;
-        let explanation = fitted(&terminal::suite_summary(&report), LONGEST_EXPLANATION);
+        let explanation = truncate(&terminal::suite_summary(&report), LONGEST_EXPLANATION);
         let saved = save(&file, &report.to_json()?);
         Ok(format!("verdict: {}\n{explanation}\n{saved}", report.verdict.as_str()))
     }
 
-    async fn draft(&self, wanted: Goals, deadline: &Deadline) -> anyhow::Result<String> {
-        let Goals { url, goals, fixtures, login, out } = wanted;
+    async fn draft(&self, arguments: Goals, deadline: &Deadline) -> anyhow::Result<String> {
+        let Goals { url, goals, fixtures, login, out } = arguments;
         login.iter().chain(&out).try_for_each(|path| require_in_project(path))?;
-        let brief = draft::Brief { url, goals, fixtures, login, out, ..draft::Brief::default() };
+        let request = draft::DraftRequest {
+            url,
+            goals,
+            fixtures,
+            login,
+            out,
+            ..draft::DraftRequest::default()
+        };
         let drafted =
-            draft::draft(&brief, self.settings.load_permissions()?, &self.settings, deadline)
+            draft::draft(&request, self.settings.load_permissions()?, &self.settings, deadline)
                 .await?;
         let text = files::read_text(&drafted.contract, u64::MAX)?;
-        let (contract, policy) = (drafted.contract.display(), drafted.policy.display());
+        let contract = drafted.contract.display();
+        let policy = drafted.policy.display();
         let left: String =
             drafted.left_behind.iter().map(|made| format!("left behind: {made}\n")).collect();
-        Ok(fitted(
+        Ok(truncate(
             &format!("contract: {contract}\nproposed policy: {policy}\n{left}\n{text}"),
             LONGEST_LISTING,
         ))
@@ -205,12 +219,13 @@ impl Server {
         let unfinished = to_json(&mutate::Mutation::refused(UNFINISHED.to_owned()).to_json())?;
         let file = self.begin_report("mutation.json", paths, unfinished)?;
         let mutation = mutate::mutate(&discover(paths)?, &self.settings, &|_| {}, deadline).await?;
-        let explanation = fitted(&mutation.summary(), LONGEST_EXPLANATION);
+        let explanation = truncate(&mutation.summary(), LONGEST_EXPLANATION);
         let saved = save(&file, &to_json(&mutation.to_json())?);
         Ok(format!("verdict: {}\n{explanation}\n{saved}", mutation.verdict().as_str()))
     }
 
-    /// Where a call's report goes. An earlier call's is replaced by `unfinished` at once.
+    /// Returns the path of a call's report, and replaces any earlier report there with
+    /// `unfinished`.
     fn begin_report(
         &self,
         name: &str,
@@ -219,13 +234,14 @@ impl Server {
     ) -> anyhow::Result<PathBuf> {
         let Settings { policy, browser, artifacts, .. } = &self.settings;
         let file = artifacts.join(name);
-        Inputs::of(policy, browser).with_scenarios(scenarios).allow("the report", &file)?;
+        Inputs::of(policy, browser).with_scenarios(scenarios).check_output("the report", &file)?;
         report::supersede(&file, || unfinished);
         Ok(file)
     }
 }
 
-/// The last line of a result. A verdict stands even if its file cannot be written.
+/// Saves the report, and returns the result's last line. A failure to save does not change the
+/// verdict.
 fn save(file: &Path, json: &str) -> String {
     match report::save(file, json) {
         Ok(()) => format!("full report: {}", file.display()),
@@ -238,21 +254,22 @@ fn require_in_project(path: &Path) -> anyhow::Result<()> {
     let project = Path::new(".").canonicalize().context("cannot find the project's folder")?;
     let full = project.join(path);
     let existing = full.ancestors().find_map(|ancestor| ancestor.canonicalize().ok());
-    let climbs = path.components().any(|part| part == Component::ParentDir);
+    let has_parent_step = path.components().any(|part| part == Component::ParentDir);
     ensure!(
-        !climbs && existing.is_some_and(|real| real.starts_with(&project)),
+        !has_parent_step && existing.is_some_and(|real| real.starts_with(&project)),
         "{} is outside the project",
         path.display()
     );
     Ok(())
 }
 
-/// The beginning of a text, in at most `limit` bytes and a mark.
-fn fitted(text: &str, limit: usize) -> String {
+/// Cuts a text to at most `limit` bytes, and adds a line that says so.
+fn truncate(text: &str, limit: usize) -> String {
     let text = printable(text.trim());
-    match text.len() > limit {
-        true => format!("{}\n[cut short]", &text[..text.floor_char_boundary(limit)]),
-        false => text,
+    if text.len() > limit {
+        format!("{}\n[cut short]", &text[..text.floor_char_boundary(limit)])
+    } else {
+        text
     }
 }
 
@@ -285,7 +302,7 @@ impl ServerHandler for Server {
             request.arguments.unwrap_or_default().into(),
             &deadline,
         ));
-        // A cancelled call is driven to its end, so that it closes Chrome.
+        // A cancelled call is still awaited, so that it closes Chrome.
         let outcome = match context.ct.run_until_cancelled(&mut call).await {
             Some(outcome) => outcome,
             None => {
@@ -295,7 +312,7 @@ impl ServerHandler for Server {
         };
         let result = match outcome {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(fitted(
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(truncate(
                 &format!("{error:#}"),
                 LONGEST_EXPLANATION,
             ))]),

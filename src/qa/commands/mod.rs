@@ -1,4 +1,4 @@
-//! What users do with the engine besides running a suite.
+//! The commands other than `run`.
 
 pub(crate) mod draft;
 pub(crate) mod explore;

@@ -1,4 +1,4 @@
-//! A project's `jevqa/` folder: setting it up, adding scenarios to it, and checking its files.
+//! Sets up a project's `jevqa/` folder, adds scenarios to it, and checks its files.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -13,7 +13,8 @@ use crate::support::files;
 const IGNORE_RULES: &str = include_str!("../../../artifacts.gitignore");
 const LARGEST_IGNORE_FILE: u64 = 1 << 20;
 
-/// Every problem of some scenarios and of their policy. Without a base URL, a stand-in is used.
+/// Returns every problem in the scenarios and their policy. If no base URL is given, a dummy one is
+/// used.
 pub(crate) fn validate(
     scenarios: &[PathBuf],
     policy: Option<&Path>,
@@ -22,8 +23,9 @@ pub(crate) fn validate(
     let base = base.cloned().unwrap_or_else(Contract::unknown_base_url);
     let (permissions, mut problems) = match policy.map(|path| Permissions::load(path, Some(&base)))
     {
+        Some(Ok(permissions)) => (Some(permissions), Problems::default()),
         Some(Err(problems)) => (None, problems),
-        loaded => (loaded.and_then(Result::ok), Problems::default()),
+        None => (None, Problems::default()),
     };
     for path in scenarios {
         problems.extend(Contract::review(path, Some(&base), permissions.as_ref()));
@@ -39,7 +41,7 @@ pub(crate) fn init(project: &Path, origins: &[Url]) -> anyhow::Result<Vec<String
     refuse_link(&policy)?;
     refuse_link(&ignore_file)?;
     let text = serde_json::to_string_pretty(&Policy::allowing(origins))? + "\n";
-    let about_policy = match files::create_private(&policy, text) {
+    let policy_status = match files::create_private(&policy, text) {
         Ok(()) if origins.is_empty() => "created; it allows nothing until you add an origin",
         Ok(()) => "created",
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
@@ -48,15 +50,15 @@ pub(crate) fn init(project: &Path, origins: &[Url]) -> anyhow::Result<Vec<String
         }
         Err(error) => return Err(error.into()),
     };
-    let about_rules = if add_ignore_rules(&ignore_file)? { "rules added" } else { "kept" };
+    let ignore_status = if add_ignore_rules(&ignore_file)? { "rules added" } else { "kept" };
     Ok(vec![
-        format!("{}: {about_policy}", policy.display()),
+        format!("{}: {policy_status}", policy.display()),
         format!("{}: put scenarios here", scenarios.display()),
-        format!("{}: {about_rules}", ignore_file.display()),
+        format!("{}: {ignore_status}", ignore_file.display()),
     ])
 }
 
-/// Only a person widens a policy that exists, so `init` says so if it falls short.
+/// Fails if the existing policy does not allow each origin. Only a person may widen a policy.
 fn require_allowed(policy: &Path, origins: &[Url]) -> anyhow::Result<()> {
     for origin in origins {
         let permissions = Permissions::load(policy, Some(origin))?;
@@ -72,7 +74,8 @@ fn require_allowed(policy: &Path, origins: &[Url]) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Appends the rules that the file lacks, in its own line endings, and leaves its bytes alone.
+/// Appends the rules that the file lacks, with the file's own line endings. Returns true if it
+/// added any.
 fn add_ignore_rules(path: &Path) -> anyhow::Result<bool> {
     let mut content = match files::read_bytes(path, LARGEST_IGNORE_FILE) {
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
@@ -94,27 +97,31 @@ fn add_ignore_rules(path: &Path) -> anyhow::Result<bool> {
     Ok(true)
 }
 
-/// Copies a valid contract, as written, to `jevqa/scenarios/<feature>/<journey>`.
+/// Copies a valid contract, unchanged, to `jevqa/scenarios/<feature>/<scenario_name>`.
 pub(crate) fn register(
     project: &Path,
     feature: &str,
-    journey: &str,
+    scenario_name: &str,
     source: &Path,
 ) -> anyhow::Result<PathBuf> {
-    for name in [feature, journey] {
+    for name in [feature, scenario_name] {
         let is_slug = name.starts_with(|first: char| first.is_ascii_alphanumeric())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
-        ensure!(is_slug, "`{name}` must be a letter or digit, then letters, digits, - or _");
+        ensure!(
+            is_slug,
+            "`{name}` must begin with a letter or digit, and hold only letters, digits, - and _"
+        );
     }
     let text = files::read_text(source, contract::LARGEST_FILE)?;
     let is_json = source.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"));
-    let name = format!("{journey}.{}", if is_json { "json" } else { "yaml" });
+    let name = format!("{scenario_name}.{}", if is_json { "json" } else { "yaml" });
     let folder = project.join("jevqa/scenarios").join(feature);
     for ending in ["json", "yaml", "yml"] {
-        let twin = folder.join(format!("{journey}.{ending}"));
-        ensure!(twin.symlink_metadata().is_err(), "{} exists already", twin.display());
+        let same_name = folder.join(format!("{scenario_name}.{ending}"));
+        ensure!(same_name.symlink_metadata().is_err(), "{} exists already", same_name.display());
     }
-    // Its logins and uploads must be found from where it will be, so that folder has to exist.
+    // The contract's logins and uploads are resolved from its destination, so that folder must
+    // exist.
     let is_new_folder = !folder.exists();
     let destination = make_folders(project, &["jevqa", "scenarios", feature])?.join(name);
     let checked = match Contract::for_destination(source, &text, &destination) {
@@ -133,7 +140,8 @@ pub(crate) fn register(
     Ok(destination)
 }
 
-/// Makes each folder inside the one before, and follows no link out of the project.
+/// Creates each folder inside the previous one. It refuses a link, which could lead out of the
+/// project.
 pub(super) fn make_folders(project: &Path, names: &[&str]) -> anyhow::Result<PathBuf> {
     ensure!(project.is_dir(), "the project {} is not a folder", project.display());
     let mut folder = project.to_owned();
@@ -148,7 +156,7 @@ pub(super) fn make_folders(project: &Path, names: &[&str]) -> anyhow::Result<Pat
 
 fn refuse_link(path: &Path) -> anyhow::Result<()> {
     if path.is_symlink() {
-        bail!("{} is a symbolic link, which is not written through", path.display());
+        bail!("{} is a symbolic link, and jev-qa does not write through links", path.display());
     }
     Ok(())
 }

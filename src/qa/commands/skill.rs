@@ -27,7 +27,7 @@ const MANIFEST: &str = ".installed.json";
 const MANIFEST_VERSION: &str = "1";
 const LARGEST_FILE: u64 = 4 << 20;
 
-/// What was installed, so that an edit can be told from an old version.
+/// The digest of each installed file, which shows whether the user has edited it since.
 #[derive(Default, Serialize, Deserialize)]
 struct Manifest {
     manifest_version: String,
@@ -35,36 +35,40 @@ struct Manifest {
     sha256: BTreeMap<String, String>,
 }
 
-/// Gives one line about each file.
+/// Installs or updates the skill. Returns one line about each file.
 pub(crate) fn install(project: &Path, host: Host, update: bool) -> anyhow::Result<Vec<String>> {
-    let home = match host {
+    let host_folder = match host {
         Host::Claude => ".claude",
         Host::Codex => ".agents",
     };
 
-    let folder = project.join(home).join("skills/jevqa");
+    let folder = project.join(host_folder).join("skills/jevqa");
     if folder.symlink_metadata().is_ok() && !update {
         bail!("{} exists already; `--update` refreshes it and keeps your edits", folder.display());
     }
-    let before = read_manifest(&folder.join(MANIFEST))?;
-    make_folders(project, &[home, "skills", "jevqa", "references"])?;
+    let old_manifest = read_manifest(&folder.join(MANIFEST))?;
+    make_folders(project, &[host_folder, "skills", "jevqa", "references"])?;
     let mut manifest =
         Manifest { manifest_version: MANIFEST_VERSION.to_owned(), ..Manifest::default() };
     let mut lines = Vec::new();
     for (name, bundled) in FILES {
         let path = folder.join(name);
-        let (present, installed) =
-            (read(&path)?.map(|text| digest(&text)), before.sha256.get(name));
-        let (shown, newest) = (path.display(), digest(bundled));
+        let present = read(&path)?.map(|text| digest(&text));
+        let installed = old_manifest.sha256.get(name);
+        let shown = path.display();
+        let newest = digest(bundled);
         lines.push(match present {
             Some(present) if present == newest => format!("up to date: {shown}"),
             Some(present) if Some(&present) != installed && installed == Some(&newest) => {
                 format!("kept your edits: {shown}")
             }
             Some(present) if Some(&present) != installed => {
-                let beside = path.with_added_extension("new");
-                files::replace(&beside, bundled)?;
-                format!("kept your edits: {shown}; merge in the new version, {}", beside.display())
+                let new_version = path.with_added_extension("new");
+                files::replace(&new_version, bundled)?;
+                format!(
+                    "kept your edits: {shown}; merge in the new version, {}",
+                    new_version.display()
+                )
             }
             _ => {
                 files::replace(&path, bundled)?;
@@ -98,7 +102,7 @@ fn read_manifest(path: &Path) -> anyhow::Result<Manifest> {
     Ok(manifest)
 }
 
-/// A checkout that turned line ends into CRLF is no edit.
+/// Hashes a text with LF line endings, so that a checkout with CRLF does not count as an edit.
 fn digest(text: &str) -> String {
     sha256(text.replace("\r\n", "\n"))
 }

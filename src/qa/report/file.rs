@@ -1,4 +1,4 @@
-//! Reports on disk. An earlier run's report must never pass for this run's.
+//! Writes report files, so that an earlier run's report is never mistaken for this run's.
 
 use std::path::Path;
 
@@ -8,7 +8,7 @@ use crate::support::files::{self, FileError};
 
 pub(super) const LARGEST_REPORT: u64 = 1 << 30;
 
-/// The note of the report that stands while a run is under way.
+/// The note in the temporary report that is on disk while a run is under way.
 pub(crate) const UNFINISHED: &str = "the run has not finished: it is under way, or it was killed";
 
 /// Writes a report. If that fails, an earlier report in its place is removed.
@@ -20,15 +20,15 @@ pub(crate) fn save(path: &Path, content: &str) -> Result<(), FileError> {
     })
 }
 
-/// Puts `content` in the place of an earlier report, as a run begins. A destination that cannot be
-/// written stops no run: it is reported at the end.
+/// Replaces an earlier report with `content` as a run begins. A failure to write does not stop the
+/// run, and is reported when the final report is saved.
 pub(crate) fn supersede(path: &Path, content: impl FnOnce() -> String) {
     if path.is_file() {
         let _ = save(path, &content());
     }
 }
 
-/// Whether jev-qa wrote this file as a report, in any format.
+/// Returns true if jev-qa wrote this file as a report, in any format.
 pub(crate) fn is_report(path: &Path) -> bool {
     #[derive(Deserialize)]
     struct Versioned {

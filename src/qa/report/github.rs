@@ -1,4 +1,4 @@
-//! GitHub Actions: annotations on a scenario's lines, and a job summary in Markdown.
+//! Reports to GitHub Actions, with annotations on a scenario's lines and a job summary in Markdown.
 
 use super::terminal::explanation;
 use super::wording::duration;
@@ -8,10 +8,12 @@ use crate::support::text::{fold_spaces, printable, shorten};
 /// GitHub drops a step's whole summary above 1 MiB.
 const SUMMARY_BUDGET: usize = 900_000;
 
-/// Workflow commands, one a line.
+/// Returns the workflow commands to print, one for each line.
 pub(crate) fn annotations(suite: &SuiteReport) -> Vec<String> {
     let mut commands = Vec::new();
-    commands.extend(suite.note.iter().map(|note| format!("::error title=jev-qa::{}", data(note))));
+    commands.extend(
+        suite.note.iter().map(|note| format!("::error title=jev-qa::{}", escape_data(note))),
+    );
     for report in suite.worst_first() {
         for problem in report.problems() {
             let level = if report.verdict.is_success() { "warning" } else { "error" };
@@ -29,23 +31,24 @@ fn annotation(level: &str, report: &Report, line: Option<usize>, message: &str) 
     let title = format!("{}: {}", report.verdict.as_str(), report.title());
     let mut properties = Vec::new();
     if let Some(file) = &report.scenario_file {
-        properties.push(format!("file={}", property(&file.to_string_lossy())));
+        properties.push(format!("file={}", escape_property(&file.to_string_lossy())));
         properties.extend(line.map(|line| format!("line={line}")));
     }
-    properties.push(format!("title={}", property(&title)));
-    format!("::{level} {}::{}", properties.join(","), data(message))
+    properties.push(format!("title={}", escape_property(&title)));
+    format!("::{level} {}::{}", properties.join(","), escape_data(message))
 }
 
-fn data(text: &str) -> String {
+fn escape_data(text: &str) -> String {
     printable(text).replace('%', "%25").replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
 }
 
 pub(crate) fn job_summary(suite: &SuiteReport) -> String {
-    let (verdict, time) = (suite.verdict.as_str(), duration(suite.totals.duration_ms));
+    let verdict = suite.verdict.as_str();
+    let time = duration(suite.totals.duration_ms);
     let shard = suite.shard.as_ref().map(|shard| format!(" ({shard})")).unwrap_or_default();
     let heading = format!("## jev-qa: {verdict}{shard}\n\n{} in {time}\n\n", suite.tally());
     let mut parts = vec![heading];
@@ -54,13 +57,15 @@ pub(crate) fn job_summary(suite: &SuiteReport) -> String {
     for report in &reports {
         let lines = explanation(report);
         if !lines.is_empty() {
-            let (verdict, title) = (report.verdict.as_str(), inline(&report.title()));
+            let verdict = report.verdict.as_str();
+            let title = escape_markdown(&report.title());
             parts.push(format!("### {verdict}: {title}\n\n{}", code_block(&lines.join("\n"))));
         }
     }
     parts.push("| Verdict | Scenario | File | Time |\n|---|---|---|--:|\n".into());
     parts.extend(reports.iter().map(|report| {
-        let (title, file) = (inline(&report.title()), inline(&report.place(None)));
+        let title = escape_markdown(&report.title());
+        let file = escape_markdown(&report.place(None));
         let time = duration(report.session_stats.duration_ms);
         format!("| {} | {title} | {file} | {time} |\n", report.verdict.as_str())
     }));
@@ -74,12 +79,13 @@ pub(crate) fn job_summary(suite: &SuiteReport) -> String {
     markdown + "\n"
 }
 
-/// An indented block has no closing mark for its text to forge.
+/// Indents the text as a code block. A fenced block is not used, because the text could close the
+/// fence.
 fn code_block(text: &str) -> String {
     printable(text).lines().map(|line| format!("    {line}\n")).collect::<String>() + "\n"
 }
 
-fn inline(text: &str) -> String {
+fn escape_markdown(text: &str) -> String {
     let mut escaped = String::new();
     for character in shorten(&fold_spaces(&printable(text)), 200).chars() {
         if character.is_ascii_punctuation() {

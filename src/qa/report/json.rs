@@ -1,4 +1,4 @@
-//! Reports as JSON: sorted keys and a two-space indent.
+//! Reads reports as JSON, and writes them with sorted keys and a two-space indent.
 
 use std::path::Path;
 
@@ -46,9 +46,9 @@ impl Serialize for SortedSuite<'_> {
     }
 }
 
-/// What tells a report's version and kind, whatever else a later release puts in it.
+/// The fields that give a report's version and kind. They can be read from a report of any release.
 #[derive(Deserialize)]
-struct Heading {
+struct ReportHeader {
     report_version: String,
     scenarios: Option<IgnoredAny>,
 }
@@ -73,15 +73,15 @@ impl SuiteReport {
     pub(crate) fn read(path: &Path) -> anyhow::Result<Self> {
         let text = files::read_text(path, LARGEST_REPORT)?;
         let not_a_report = || format!("{} is not a jev-qa report", path.display());
-        let heading: Heading = serde_json::from_str(&text).with_context(not_a_report)?;
-        if heading.report_version != REPORT_VERSION {
+        let header: ReportHeader = serde_json::from_str(&text).with_context(not_a_report)?;
+        if header.report_version != REPORT_VERSION {
             bail!(
                 "{} has report_version {:?}, and this jev-qa reads {REPORT_VERSION:?}; upgrade it",
                 path.display(),
-                heading.report_version
+                header.report_version
             );
         }
-        match heading.scenarios {
+        match header.scenarios {
             Some(_) => serde_json::from_str(&text),
             None => serde_json::from_str::<Report>(&text).map(Self::from),
         }

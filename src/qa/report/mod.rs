@@ -1,4 +1,4 @@
-//! What a run found, and the ways to show it.
+//! Holds the results of a run, and writes them in each report format.
 
 mod builder;
 mod file;

@@ -13,7 +13,7 @@ use crate::qa::model::record::{
 use crate::qa::model::stop::Cause;
 use crate::qa::model::verdict::Verdict;
 
-/// Makes the exit code 3 and any success an error. A verdict against the app is not hidden.
+/// Sets the exit code to 3, and turns a success into an error. Any other verdict is kept.
 pub(super) fn note_lost_output(
     (verdict, exit, note): (&mut Verdict, &mut u8, &mut Option<String>),
     reason: &str,
@@ -32,7 +32,8 @@ impl Report {
         self.cause.get_or_insert(Cause::Error);
     }
 
-    /// Ends the run in an error that came after it, whatever its steps showed.
+    /// Makes the verdict `error`, whatever the steps showed, because of a problem found after the
+    /// run.
     pub(crate) fn overrule(&mut self, reason: String) {
         self.verdict = Verdict::Error;
         self.exit = self.verdict.exit_code();
@@ -104,7 +105,7 @@ pub(crate) struct StepResult {
     pub candidates: Vec<Candidate>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
-    /// The name of the check that decided the step, if it did not go well.
+    /// The name of the check that decided the step, if the step did not succeed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
     pub note: Option<String>,

@@ -1,4 +1,4 @@
-//! What went wrong in a run, in the form that every report shows.
+//! Lists what went wrong in a run, in a form that all report formats share.
 
 use std::borrow::Cow;
 
@@ -19,7 +19,7 @@ pub(crate) struct Problem<'a> {
     /// The assertion's name or the step's id.
     pub subject: &'a str,
     pub message: &'a str,
-    /// It is set on the problem that ended its step or run.
+    /// The cause is set only on the problem that ended its step or run.
     pub cause: Option<Cause>,
     pub values: Option<(Cow<'a, Value>, &'a Value)>,
     pub candidates: &'a [Candidate],
@@ -30,7 +30,7 @@ impl Report {
     pub(crate) fn problems(&self) -> Vec<Problem<'_>> {
         let stopped = || self.steps.iter().filter(|step| !step.status.is_success());
         let mut problems: Vec<_> = stopped().flat_map(of_step).collect();
-        // The run's note repeats that of the step that stopped it, unless the cause lies elsewhere.
+        // The run's note usually repeats a step's note. If it does not, it is a problem of its own.
         let is_explained = stopped().any(|step| {
             let note = step.note.as_ref().map(|note| run_note(note, step.cleanup));
             step.status == self.verdict && note == self.note
@@ -51,7 +51,8 @@ impl Report {
     }
 }
 
-/// An assertion that could not be judged is left out unless it is what stopped the step.
+/// Returns a step's problems. An assertion that could not be judged is left out, unless it stopped
+/// the step.
 fn of_step(step: &StepResult) -> Vec<Problem<'_>> {
     let is_shown = |check: &&AssertionResult| {
         !check.passed && (!check.inconclusive || is_deciding(step, check))
@@ -94,7 +95,8 @@ fn of_assertion<'a>(step: &StepResult, assertion: &'a AssertionResult) -> Proble
 }
 
 impl AssertionResult {
-    /// What was expected, in the shape of what was observed. The JSON has a whole `network` check.
+    /// Returns the expected value in the shape of the observed one. For `network`, the report holds
+    /// the whole check, so only the compared fields are kept.
     pub(super) fn comparable(&self) -> Cow<'_, Value> {
         let ("network", Value::Object(fields)) = (self.kind.as_str(), &self.expected) else {
             return Cow::Borrowed(&self.expected);
@@ -117,7 +119,7 @@ impl Problem<'_> {
         format!("{stage}{}: {}", one_line(self.subject), self.message)
     }
 
-    /// The lines under the headline.
+    /// Returns the lines to show under the headline.
     pub(super) fn details(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if let Some((expected, actual)) = &self.values {

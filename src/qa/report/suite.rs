@@ -17,13 +17,13 @@ use crate::support::redact::Redactor;
 #[serde(default)]
 pub(crate) struct SuiteReport {
     pub report_version: String,
-    /// The worst of the scenarios', and never a success while something did not run.
+    /// The worst verdict of any scenario. It is never a success if a scenario did not run.
     pub verdict: Verdict,
     pub exit: u8,
     pub started_at_ms: u64,
     pub completed_at_ms: u64,
     pub totals: Totals,
-    /// In the order of the files, whichever ended first.
+    /// The reports are in the order of their files, not the order in which they ended.
     pub scenarios: Vec<Report>,
     pub not_run: Vec<NotRun>,
     pub flaky: Vec<Flake>,
@@ -35,7 +35,7 @@ pub(crate) struct SuiteReport {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Totals {
-    /// Runs that have a report. Each repeat is one.
+    /// The number of runs that have a report. Each repeat counts as one run.
     pub scenarios: usize,
     pub pass: usize,
     pub complete: usize,
@@ -58,7 +58,7 @@ pub(crate) struct NotRun {
     pub scenario_file: PathBuf,
 }
 
-/// A scenario that succeeded in some of its repeats only.
+/// A scenario that succeeded in some repeats and not in others.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Flake {
@@ -106,7 +106,7 @@ impl fmt::Display for ShardRecord {
 }
 
 impl SuiteReport {
-    /// Derives the verdict and totals. `stop` is what kept the suite from its end, if anything.
+    /// Derives the verdict and totals. `stop` is the reason why the suite ended early, if it did.
     pub(crate) fn new(
         scenarios: Vec<Report>,
         not_run: Vec<NotRun>,
@@ -143,7 +143,7 @@ impl SuiteReport {
         }
     }
 
-    /// A suite that stopped before it knew its scenarios.
+    /// Returns the report of a suite that stopped before its scenarios were selected.
     pub(crate) fn stopped(verdict: Verdict, reason: &str) -> Self {
         let now = jiff::Timestamp::now().as_millisecond().try_into().unwrap_or_default();
         let stop = Some((verdict, Redactor::default().text(reason)));
@@ -155,8 +155,8 @@ impl SuiteReport {
         note_lost_output((&mut self.verdict, &mut self.exit, &mut self.note), reason);
     }
 
-    /// The files that did not succeed or did not run.
-    pub(crate) fn unsettled_files(&self) -> impl Iterator<Item = &Path> {
+    /// Returns the files that did not succeed or did not run.
+    pub(crate) fn files_to_rerun(&self) -> impl Iterator<Item = &Path> {
         let failed = self.scenarios.iter().filter(|report| !report.verdict.is_success());
         let failed = failed.filter_map(|report| report.scenario_file.as_deref());
         failed.chain(self.not_run.iter().map(|skipped| skipped.scenario_file.as_path()))
@@ -184,13 +184,13 @@ impl Totals {
         self.actions = self.actions.saturating_add(stats.actions);
         self.assertions_passed = self.assertions_passed.saturating_add(stats.assertions_passed);
         self.assertions_failed = self.assertions_failed.saturating_add(stats.assertions_failed);
-        // A run without calls must not turn a known bill into an unknown one.
+        // A run with no calls is skipped, because adding it would make the total cost unknown.
         if let Some(usage) = report.jev_usage() {
             self.jev = std::mem::take(&mut self.jev) + usage;
         }
     }
 
-    /// Each outcome that occurred, worst first, with its count.
+    /// Returns each outcome that occurred, worst first, with its count.
     pub(crate) fn outcomes(&self) -> Vec<(&'static str, usize)> {
         let counts = [
             ("error", self.error),
@@ -206,12 +206,12 @@ impl Totals {
 }
 
 impl Report {
-    /// What the repeats of one scenario have in common.
+    /// Returns the file and name, which are the same for all repeats of a scenario.
     pub(super) fn identity(&self) -> (&Option<PathBuf>, &String) {
         (&self.scenario_file, &self.scenario_name)
     }
 
-    /// What the run's calls to Jev used, if it made any.
+    /// Returns the usage of the run's calls to Jev, if it made any.
     pub(super) fn jev_usage(&self) -> Option<UsageTotals> {
         UsageTotals::deserialize(&self.session_stats.jev).ok().filter(|usage| usage.requests > 0)
     }

@@ -1,4 +1,4 @@
-//! Plain text for people. Whoever prints it makes terminal escapes inert.
+//! Writes reports as plain text. The caller must neutralize terminal escapes before it prints them.
 
 use super::wording::{assertions, count, duration, jev_usage};
 use super::{Report, SuiteReport};
@@ -6,24 +6,24 @@ use crate::qa::model::record::CleanupStatus;
 use crate::qa::model::verdict::Verdict;
 use crate::support::text::{hanging, one_line};
 
-/// The verdict, as wide as the widest.
-fn tag(verdict: Verdict) -> String {
+/// Returns the verdict in capitals, padded to the width of the longest one.
+fn verdict_label(verdict: Verdict) -> String {
     format!("{:8}", verdict.as_str().to_uppercase())
 }
 
-/// One line: the verdict, the name, the file and the time taken.
+/// Returns one line with the verdict, the name, the file and the time taken.
 pub(crate) fn headline(report: &Report) -> String {
     let time = duration(report.session_stats.duration_ms);
     let facts = [report.place(None), time].into_iter().filter(|fact| !fact.is_empty());
     format!(
         "{} {}  ({})",
-        tag(report.verdict),
+        verdict_label(report.verdict),
         report.title(),
         facts.collect::<Vec<_>>().join(", ")
     )
 }
 
-/// Why the run did not pass, and what deserves a look even if it did.
+/// Returns lines that say why the run did not pass, followed by any warnings.
 pub(super) fn explanation(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     for problem in report.problems() {
@@ -55,12 +55,12 @@ fn block(headline: String, lines: Vec<String>) -> String {
     headline + &indented.collect::<String>()
 }
 
-/// The headline, and under it whatever needs attention.
-pub(crate) fn account(report: &Report) -> String {
+/// Returns the headline, with any problems and warnings under it.
+pub(crate) fn headline_with_explanation(report: &Report) -> String {
     block(headline(report), explanation(report))
 }
 
-/// Everything about one run that a person needs at its end.
+/// Returns the text that is shown at the end of a single run.
 pub(crate) fn summary(report: &Report) -> String {
     let stats = &report.session_stats;
     let mut facts = vec![
@@ -82,12 +82,14 @@ pub(crate) fn summary(report: &Report) -> String {
     block(headline(report), lines)
 }
 
-/// The scenarios that need attention, then the totals.
+/// Returns the scenarios that need attention, followed by the totals.
 pub(crate) fn suite_summary(suite: &SuiteReport) -> String {
-    let notable = suite.scenarios.iter().filter(|report| !explanation(report).is_empty());
-    let mut blocks: Vec<_> = notable.map(account).collect();
+    let needing_attention = suite.scenarios.iter().filter(|report| !explanation(report).is_empty());
+    let mut blocks: Vec<_> = needing_attention.map(headline_with_explanation).collect();
     let flakes = suite.flaky.iter().map(|flake| {
-        let (name, failures, runs) = (one_line(&flake.scenario_name), flake.failures, flake.runs);
+        let name = one_line(&flake.scenario_name);
+        let failures = flake.failures;
+        let runs = flake.runs;
         format!("flaky: {name} did not pass in {failures} of {runs} runs")
     });
     let mut lines: Vec<_> = suite.note.iter().cloned().chain(flakes).collect();
@@ -102,7 +104,8 @@ pub(crate) fn suite_summary(suite: &SuiteReport) -> String {
         lines.push(facts.join("; "));
     }
     let shard = suite.shard.as_ref().map(|shard| format!(", {shard}")).unwrap_or_default();
-    let (tally, time) = (suite.tally(), duration(totals.duration_ms));
-    blocks.push(block(format!("{} {tally}  ({time}{shard})", tag(suite.verdict)), lines));
+    let tally = suite.tally();
+    let time = duration(totals.duration_ms);
+    blocks.push(block(format!("{} {tally}  ({time}{shard})", verdict_label(suite.verdict)), lines));
     blocks.join("\n\n")
 }

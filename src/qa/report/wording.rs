@@ -28,7 +28,7 @@ pub(super) fn jev_usage(usage: &UsageTotals) -> String {
 }
 
 impl Report {
-    /// The scenario's name, and which repeat this is.
+    /// Returns the scenario's name, and the repeat's number if it has one.
     pub(crate) fn title(&self) -> String {
         let name = one_line(&self.scenario_name);
         match self.metadata.get("repeat") {
@@ -37,7 +37,7 @@ impl Report {
         }
     }
 
-    /// `file:line`, or as much of it as is known.
+    /// Returns `file:line`, or as much of it as is known.
     pub(crate) fn place(&self, line: Option<usize>) -> String {
         match (self.scenario_file.as_ref().map(|file| one_line(&file.to_string_lossy())), line) {
             (Some(file), Some(line)) => format!("{file}:{line}"),
@@ -55,7 +55,8 @@ impl Report {
         }
     }
 
-    /// What deserves a look even after a pass, each with its kind.
+    /// Returns the kind and text of each warning, drift and leftover record. These are shown even
+    /// after a pass.
     pub(super) fn cautions(&self) -> Vec<(&'static str, &str)> {
         let actions = self.steps.iter().flat_map(|step| &step.actions);
         let drift = actions.filter_map(|action| Some(("drift", action.drift.as_deref()?)));
@@ -66,7 +67,7 @@ impl Report {
 }
 
 impl SuiteReport {
-    /// Such as `1 fail, 7 pass`.
+    /// Returns the count of each outcome, such as `1 fail, 7 pass`.
     pub(super) fn tally(&self) -> String {
         let outcomes = self.totals.outcomes();
         let parts: Vec<_> =
@@ -74,7 +75,7 @@ impl SuiteReport {
         if parts.is_empty() { "no scenarios".into() } else { parts.join(", ") }
     }
 
-    /// The scenarios, worst first, and otherwise in their order.
+    /// Returns the scenarios with the worst verdict first. Equal verdicts keep their order.
     pub(super) fn worst_first(&self) -> Vec<&Report> {
         let mut reports: Vec<_> = self.scenarios.iter().collect();
         reports.sort_by_key(|report| std::cmp::Reverse(report.verdict.gravity()));

@@ -1,5 +1,5 @@
-//! All that the user has chosen for a command, resolved into one value, and checked against the
-//! policy before Chrome starts.
+//! Holds the user's choices for a command in one value, and checks them against the policy before
+//! Chrome starts.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -15,8 +15,8 @@ use crate::qa::model::stop::Stop;
 
 pub(crate) const DEFAULT_POLICY: &str = "jevqa/policy.json";
 
-/// How to run scenarios, whichever they are. Nothing below the engine reads a flag or a variable of
-/// the environment for these.
+/// The settings for running any scenario. The engine takes them from here, never from a flag or an
+/// environment variable.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Settings {
     pub policy: PathBuf,
@@ -24,7 +24,7 @@ pub(crate) struct Settings {
     pub browser: BrowserChoice,
     pub decider: DeciderOptions,
     pub screenshots: ScreenshotChoice,
-    /// ScreenshotPlan go under this folder.
+    /// Screenshots are saved under this folder.
     pub artifacts: PathBuf,
     pub serve: Option<Serve>,
     pub workers: Option<NonZeroUsize>,
@@ -50,7 +50,7 @@ pub(crate) struct BrowserChoice {
 }
 
 impl BrowserChoice {
-    /// The browser to use, if the policy's identity agrees with it.
+    /// Returns the browser to use, or an error if the policy's `identity` does not allow it.
     pub(super) fn source(&self, policy: &Policy) -> Result<BrowserSource, Stop> {
         let approved = policy.identity.attach_profile_name.as_deref();
         match (policy.identity.mode, &self.attach) {

@@ -1,4 +1,4 @@
-//! A step's `stubs`, as the browser applies them.
+//! Turns a step's `stubs` into rules that the browser applies to requests.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub(super) fn of(step: &Step, variables: &Variables) -> Result<Vec<Arc<dyn Reque
     step.stubs.iter().map(expand).collect()
 }
 
-/// Says what stood in for the server, since a pass shows less of the app then.
+/// Returns a warning for each stubbed request, because a pass then proves less about the app.
 pub(super) fn warnings(traffic: &Traffic) -> Vec<String> {
     let stubbed = traffic.exchanges.iter().filter(|sent| sent.stubbed && sent.method != "OPTIONS");
     stubbed.map(|sent| format!("a stub stood in for {} {}", sent.method, sent.url.path())).collect()
@@ -26,32 +26,35 @@ pub(super) fn warnings(traffic: &Traffic) -> Vec<String> {
 
 impl RequestRule for Stub {
     fn override_for(&self, request: &Exchange) -> Option<RequestOverride> {
-        let announced = request.request_headers.get("access-control-request-method");
-        let preflight = announced.filter(|_| request.method == "OPTIONS");
+        let preflight = if request.method == "OPTIONS" {
+            request.request_headers.get("access-control-request-method")
+        } else {
+            None
+        };
         let announced =
             preflight.map(|method| Exchange { method: method.clone(), ..request.clone() });
         if !judge::stub_matches(self, announced.as_ref().unwrap_or(request)) {
             return None;
         }
-        let answers = self.status.is_some() || self.body.is_some();
+        let has_response = self.status.is_some() || self.body.is_some();
         let delay = Seconds(self.delay_seconds.unwrap_or_default()).duration();
-        match (preflight, self.fail, answers) {
+        match (preflight, self.fail, has_response) {
             (Some(_), false, false) => None,
             (Some(method), ..) => Some(RequestOverride {
                 delay: Default::default(),
-                handling: permit(request, method),
+                handling: allow_preflight(request, method),
             }),
             (None, true, _) => Some(RequestOverride { delay, handling: Handling::Fail }),
             (None, _, true) => {
-                Some(RequestOverride { delay, handling: Handling::Answer(answer(self)) })
+                Some(RequestOverride { delay, handling: Handling::Answer(response_of(self)) })
             }
             (None, _, false) => Some(RequestOverride { delay, handling: Handling::Forward }),
         }
     }
 }
 
-/// The server that a stub stands in for may not be there to allow the request.
-fn permit(preflight: &Exchange, method: &str) -> Handling {
+/// Allows a CORS preflight, because the stubbed server may not be running to answer it.
+fn allow_preflight(preflight: &Exchange, method: &str) -> Handling {
     let asked = preflight.request_headers.get("access-control-request-headers");
     let headers = Headers::from([
         ("access-control-allow-methods".to_owned(), method.to_owned()),
@@ -60,7 +63,7 @@ fn permit(preflight: &Exchange, method: &str) -> Handling {
     Handling::Answer(StubResponse { status: 204, headers, body: Vec::new() })
 }
 
-fn answer(stub: &Stub) -> StubResponse {
+fn response_of(stub: &Stub) -> StubResponse {
     let (kind, body) = match &stub.body {
         None => ("text/plain", String::new()),
         Some(json @ Value::String(text)) if exact_json::digits(json).is_none() => {

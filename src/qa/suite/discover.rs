@@ -12,7 +12,8 @@ use crate::qa::report::is_report;
 
 pub(crate) const DEFAULT_SCENARIOS: &str = "jevqa/scenarios";
 
-/// The scenario files in `paths`, each once. A folder's files come in the order of their names.
+/// Returns the scenario files in `paths`, each once. A folder's files come in the order of their
+/// names.
 pub(crate) fn discover(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     let mut walk = Walk::default();
     for path in paths {
@@ -29,7 +30,7 @@ pub(crate) fn discover(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
 #[derive(Default)]
 struct Walk {
     files: Vec<PathBuf>,
-    /// Real paths, so that a link can neither repeat a file nor lead in a circle.
+    /// The real paths already visited, so that a link cannot repeat a file or cause a loop.
     seen: HashSet<PathBuf>,
 }
 
@@ -39,7 +40,7 @@ impl Walk {
             return Ok(());
         }
         if !path.is_dir() {
-            if !is_companion(path) {
+            if !is_support_file(path) {
                 self.files.push(tidy(path));
             }
             return Ok(());
@@ -49,7 +50,7 @@ impl Walk {
         });
         let mut entries = entries.with_context(|| format!("cannot read {}", path.display()))?;
         entries.sort();
-        entries.iter().filter(|entry| belongs(entry)).try_for_each(|entry| self.visit(entry))
+        entries.iter().filter(|entry| should_visit(entry)).try_for_each(|entry| self.visit(entry))
     }
 }
 
@@ -62,14 +63,15 @@ fn lowercase_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-fn belongs(entry: &Path) -> bool {
+fn should_visit(entry: &Path) -> bool {
     let name = lowercase_name(entry);
     let is_scenario = [".json", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending));
     !name.starts_with(['.', '_']) && (is_scenario || entry.is_dir())
 }
 
-/// A recording, a report or a policy. A name is not enough: `privacy-policy.yaml` may be a scenario.
-fn is_companion(file: &Path) -> bool {
+/// Returns true for a recording, a report or a policy. The content is checked too, because
+/// `privacy-policy.yaml` may be a scenario.
+fn is_support_file(file: &Path) -> bool {
     let name = lowercase_name(file);
     let any_base = || Url::parse("http://localhost/").ok();
     name.ends_with(".recording.json")

@@ -1,4 +1,4 @@
-//! The way to run scenarios from Rust.
+//! The public API for running scenarios from Rust.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -40,7 +40,8 @@ pub struct Suite {
 }
 
 impl Suite {
-    /// The scenarios in `jevqa/scenarios`, with the built-in decider and no screenshots.
+    /// Creates a suite of the scenarios in `jevqa/scenarios`, with the built-in decider and no
+    /// screenshots.
     pub fn new(policy: impl Into<PathBuf>) -> Self {
         let settings = Settings {
             policy: policy.into(),
@@ -59,13 +60,14 @@ impl Suite {
         self
     }
 
-    /// Runs only scenarios with this tag, or with another that was given.
+    /// Runs only scenarios with this tag. If it is called more than once, any of the tags is
+    /// enough.
     pub fn tag(mut self, tag: impl Into<String>) -> Self {
         self.selection.tags.push(tag.into());
         self
     }
 
-    /// The app's address, for a `start_url` that is a path and a policy's `{{base_url}}`.
+    /// Sets the app's address, for a `start_url` that is a path and a policy's `{{base_url}}`.
     pub fn base_url(mut self, url: Url) -> Self {
         self.settings.base_url = Some(url);
         self
@@ -78,7 +80,7 @@ impl Suite {
         self
     }
 
-    /// How many scenarios run at once. Zero leaves it to the number of cores.
+    /// Sets how many scenarios run at once. With zero, the number of cores decides.
     pub fn workers(mut self, workers: usize) -> Self {
         self.settings.workers = NonZeroUsize::new(workers);
         self
@@ -105,7 +107,8 @@ impl Suite {
         self
     }
 
-    /// Runs the scenarios. A bad file, a missing Chrome or a passed deadline is in the outcome.
+    /// Runs the scenarios. A bad file, a missing Chrome or an expired deadline is reported in the
+    /// outcome.
     pub async fn run(&self, deadline: &Deadline) -> Outcome {
         let mut runner = Runner::new(&self.settings, &|_| {});
         let report = runner.suite(&self.selection, deadline).await;
@@ -121,17 +124,19 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    /// The first of `Error`, `Fail`, `Blocked`, `Complete` and `Pass` that a scenario has.
+    /// Returns the first of `Error`, `Fail`, `Blocked`, `Complete` and `Pass` that any scenario
+    /// has.
     pub fn verdict(&self) -> Verdict {
         self.report.verdict
     }
 
-    /// Each failure with its line, expected and actual value, then the totals.
+    /// Returns each failure with its line and its expected and actual values, followed by the
+    /// totals.
     pub fn summary(&self) -> String {
         printable(&terminal::suite_summary(&self.report))
     }
 
-    /// The report that `jev-qa run` writes.
+    /// Returns the report that `jev-qa run` writes.
     pub fn to_json(&self) -> serde_json::Value {
         // Only a path that is not UTF-8 has no JSON form.
         serde_json::to_value(&self.report).unwrap_or_default()

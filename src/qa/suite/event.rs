@@ -3,9 +3,9 @@
 use crate::qa::report::SuiteReport;
 use crate::qa::run::RunResult;
 
-/// They come in this order.
+/// The events of a suite, in the order in which they are sent.
 pub(crate) enum SuiteEvent<'a> {
-    /// Holds the report that is true of the suite until it ends.
+    /// Holds a report that says the suite has not finished, to keep on disk until it does.
     Selected(&'a SuiteReport),
     Planned {
         runs: usize,

@@ -1,4 +1,4 @@
-//! The files that a command reads, so that none of its outputs replaces one.
+//! Lists the files that a command reads, so that none of its outputs overwrites one.
 
 use std::path::{Path, PathBuf};
 
@@ -9,12 +9,12 @@ use crate::qa::contract::{NamedFiles, kind_of_file};
 use crate::qa::run::BrowserChoice;
 use crate::support::{env, files};
 
-/// Each file, with the words for what it is.
+/// Each input file, with the name that error messages give its kind.
 #[derive(Debug, Default)]
 pub(crate) struct Inputs(Vec<(&'static str, PathBuf)>);
 
 impl Inputs {
-    /// What every command that opens a browser reads.
+    /// Lists the files that every command with a browser reads.
     pub(crate) fn of(policy: &Path, browser: &BrowserChoice) -> Self {
         Self::default()
             .with("policy", [policy])
@@ -31,7 +31,7 @@ impl Inputs {
         self
     }
 
-    /// Adds these scenarios and all in these folders, whatever a filter leaves of them.
+    /// Adds these scenarios and all scenarios in these folders, even those that a filter excludes.
     pub(crate) fn with_scenarios(mut self, paths: &[PathBuf]) -> Self {
         self = self.with("scenario", paths);
         for path in paths {
@@ -47,7 +47,7 @@ impl Inputs {
     pub(crate) fn with_logins(mut self, logins: &[PathBuf]) -> Self {
         for login in logins {
             if self.0.iter().all(|(_, known)| known != login) {
-                // A login is run from its real place, and finds its own files from there.
+                // A login's own files are relative to its real path, after links are resolved.
                 let real = files::resolve(login);
                 self = self.with("upload", NamedFiles::of(&real).uploads);
                 self = self.with("recording", [recording_of(&real)]).with("login", [login]);
@@ -58,14 +58,15 @@ impl Inputs {
 
     /// Refuses an output that is an input. It also refuses any other scenario, policy or
     /// recording, as in `--report scenarios/*.json`, where the shell makes the first the report.
-    pub(crate) fn allow(&self, flag: &str, output: &Path) -> Result<()> {
+    pub(crate) fn check_output(&self, flag: &str, output: &Path) -> Result<()> {
         let input = self.0.iter().find(|(_, input)| files::is_same(input, output));
         let (kind, file) = match (input, kind_of_file(&files::resolve(output))) {
             (Some((kind, input)), _) => (*kind, input.as_path()),
             (None, Some(kind)) => (kind, output),
             (None, None) => return Ok(()),
         };
-        let (output, file) = (output.display(), file.display());
+        let output = output.display();
+        let file = file.display();
         bail!("{flag} {output} would overwrite the {kind} {file}; give it another path")
     }
 }
@@ -80,7 +81,9 @@ pub(crate) fn require_own_recordings(paths: &[PathBuf]) -> Result<()> {
     for file in discover(paths).unwrap_or_default() {
         let recording = recording_of(&file);
         if let Some(other) = owners.insert(files::resolve(&recording), file.clone()) {
-            let (other, file, recording) = (other.display(), file.display(), recording.display());
+            let other = other.display();
+            let file = file.display();
+            let recording = recording.display();
             bail!("{other} and {file} would both be recorded in {recording}; rename one of them");
         }
     }

@@ -1,4 +1,4 @@
-//! One scenario file of a suite, loaded or broken.
+//! Holds one scenario file of a suite, whether or not it could be loaded.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -26,7 +26,7 @@ impl Job {
         NotRun { scenario_name: name.into(), scenario_file: self.file.clone() }
     }
 
-    /// The result of a run that never began.
+    /// Returns the result of a run that could not begin.
     pub(super) fn refused(
         &self,
         stop: &Stop,

@@ -7,7 +7,8 @@ use crate::qa::report::{Report, Shard, ShardRecord, SuiteReport};
 
 /// A shard that is missing, repeated, unreadable or from another run makes the verdict `error`.
 pub(crate) fn merge(files: &[PathBuf]) -> SuiteReport {
-    let (mut scenarios, mut not_run) = (Vec::new(), Vec::new());
+    let mut scenarios = Vec::new();
+    let mut not_run = Vec::new();
     let mut stops = Vec::new();
     let mut shards: Vec<(&Path, Option<ShardRecord>)> = Vec::new();
     let mut spans = Vec::new();
@@ -22,7 +23,8 @@ pub(crate) fn merge(files: &[PathBuf]) -> SuiteReport {
         if let Some(shard) = &part.shard
             && let Some((first, _)) = shards.iter().find(|(_, seen)| *seen == part.shard)
         {
-            let (first, file) = (first.display(), file.display());
+            let first = first.display();
+            let file = file.display();
             stops.push((Verdict::Error, format!("{first} and {file} are both {shard}")));
             continue;
         }
@@ -30,9 +32,10 @@ pub(crate) fn merge(files: &[PathBuf]) -> SuiteReport {
         shards.push((file, part.shard));
         spans.push((part.started_at_ms, part.completed_at_ms));
         not_run.extend(part.not_run);
-        scenarios.extend(part.scenarios.into_iter().map(|report| relocated(report, file)));
+        scenarios
+            .extend(part.scenarios.into_iter().map(|report| with_local_screenshots(report, file)));
     }
-    stops.extend(gap(&shards).map(|gap| (Verdict::Error, gap)));
+    stops.extend(shard_problem(&shards).map(|problem| (Verdict::Error, problem)));
     if scenarios.is_empty() && stops.is_empty() {
         stops.push((Verdict::Error, "the reports hold no scenario".into()));
     }
@@ -45,8 +48,8 @@ pub(crate) fn merge(files: &[PathBuf]) -> SuiteReport {
     SuiteReport::new(scenarios, not_run, stop, (started, completed))
 }
 
-/// Why these shards do not make up one whole suite.
-fn gap(parts: &[(&Path, Option<ShardRecord>)]) -> Option<String> {
+/// Returns why these shards do not make up one whole suite, if they do not.
+fn shard_problem(parts: &[(&Path, Option<ShardRecord>)]) -> Option<String> {
     let shards: Vec<_> = parts.iter().filter_map(|(f, shard)| Some((f, shard.as_ref()?))).collect();
     let (first_file, first) = shards.first()?;
     let differs = |shard: &ShardRecord| (shard.count, &shard.plan) != (first.count, &first.plan);
@@ -65,8 +68,9 @@ fn gap(parts: &[(&Path, Option<ShardRecord>)]) -> Option<String> {
     (!missing.is_empty()).then(|| format!("no report for shard {}", missing.join(", ")))
 }
 
-/// Points at the screenshots beside the report's file, wherever it was written, and at no others.
-fn relocated(mut report: Report, file: &Path) -> Report {
+/// Makes every screenshot path point into the folder beside the report's file. The report may come
+/// from another machine, and must not name other files.
+fn with_local_screenshots(mut report: Report, file: &Path) -> Report {
     let folder = std::path::absolute(file.with_file_name("screenshots")).unwrap_or_default();
     for shot in &mut report.screenshots {
         let run = shot.path.parent().and_then(Path::file_name).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Many scenarios: find them, choose among them, run them on workers, and gather one report.
+//! Finds scenarios, selects among them, runs them on workers, and gathers one report.
 
 mod discover;
 mod entry;

@@ -31,9 +31,13 @@ impl<'a> Runner<'a> {
         Self { run_listener: Some(listener), ..self }
     }
 
-    pub(crate) async fn suite(&mut self, chosen: &Selection, deadline: &Deadline) -> SuiteReport {
+    pub(crate) async fn suite(
+        &mut self,
+        selection: &Selection,
+        deadline: &Deadline,
+    ) -> SuiteReport {
         let started = now_ms();
-        let (jobs, shard) = match chosen.jobs(self.settings) {
+        let (jobs, shard) = match selection.jobs(self.settings) {
             Ok(selected) => selected,
             Err(error) => return SuiteReport::stopped(Verdict::Error, &format!("{error:#}")),
         };
@@ -51,7 +55,7 @@ impl<'a> Runner<'a> {
         SuiteReport { shard, ..SuiteReport::new(reports, not_run, stop, (started, now_ms())) }
     }
 
-    /// Runs one file. Whatever keeps it from running is in its report.
+    /// Runs one file. If it cannot run, the report says why.
     pub(crate) async fn single(&mut self, file: &Path, deadline: &Deadline) -> Report {
         let job = Job::load(file, self.settings);
         let mut runs = match &job.contract {
@@ -64,8 +68,8 @@ impl<'a> Runner<'a> {
             (self.listener)(SuiteEvent::Finished(&result));
             return result.report;
         };
-        if let Some(death) = runs.stop {
-            report.overrule(death.to_string());
+        if let Some(app_exit) = runs.stop {
+            report.overrule(app_exit.to_string());
         }
         report
     }
@@ -79,7 +83,7 @@ impl<'a> Runner<'a> {
 
     async fn run_jobs(&mut self, jobs: &[Job], repeat: usize, deadline: &Deadline) -> SuiteRuns {
         let Self { settings, listener, run_listener, engine } = self;
-        let engine = match prepare(engine, settings, jobs, deadline).await {
+        let engine = match prepare_engine(engine, settings, jobs, deadline).await {
             Ok(engine) => engine,
             Err(stop) => return SuiteRuns::none_of(jobs.len() * repeat, stop),
         };
@@ -95,13 +99,14 @@ impl<'a> Runner<'a> {
         };
         let runs = schedule::run(schedule).await;
         engine.close_chrome().await;
-        // A dead app explains the failures better than they explain themselves.
+        // If the app has exited, that is the likely cause of any failure, so it is reported first.
         SuiteRuns { stop: engine.stop_dead_app().await.or(runs.stop), ..runs }
     }
 }
 
-/// The policy may have changed since the last suite, so it is read each time.
-async fn prepare<'e>(
+/// Creates the engine or reloads its policy, which may have changed since the last suite. Then it
+/// starts the app.
+async fn prepare_engine<'e>(
     kept: &'e mut Option<Engine>,
     settings: &Settings,
     jobs: &[Job],

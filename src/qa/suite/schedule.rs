@@ -1,4 +1,4 @@
-//! Workers that take scenarios from one queue.
+//! Runs scenarios on workers that share one queue.
 
 use std::collections::BTreeMap;
 use std::panic::AssertUnwindSafe;
@@ -16,7 +16,8 @@ use crate::qa::report::Report;
 use crate::qa::run::{Chrome, ChromeSlot, Engine, Listener, RunResult, Settings, Start};
 use crate::support::deadline::Deadline;
 
-/// Beyond this, one Chrome and one development server are the limit, not the cores.
+/// More workers than this rarely help, because one Chrome and one development server limit the
+/// speed.
 const MOST_DEFAULT_WORKERS: usize = 4;
 
 /// Each job is run `repeat` times. The runs are numbered in that order, from 0.
@@ -33,7 +34,7 @@ pub(super) struct Schedule<'a> {
 pub(super) struct SuiteRuns {
     /// One entry for each run of the schedule. It is `None` if the run did not begin.
     pub reports: Vec<Option<Report>>,
-    /// Why some did not begin.
+    /// The reason why some runs did not begin.
     pub stop: Option<Stop>,
 }
 
@@ -50,11 +51,14 @@ impl Schedule<'_> {
 
     fn workers(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let usual = if self.engine.suits_parallel_runs() { cores } else { 1 };
-        self.settings.workers.map_or(usual.min(MOST_DEFAULT_WORKERS), usize::from).min(self.runs())
+        let default_workers = if self.engine.suits_parallel_runs() { cores } else { 1 };
+        self.settings
+            .workers
+            .map_or(default_workers.min(MOST_DEFAULT_WORKERS), usize::from)
+            .min(self.runs())
     }
 
-    /// The contract, if its file is sound and the policy lets it start.
+    /// Returns the contract, if its file is valid and the policy lets it start.
     fn admit(&self, job: &Job) -> Result<Arc<Contract>, Stop> {
         let contract = job.contract.clone()?;
         self.engine.admit(&contract)?;
@@ -88,7 +92,7 @@ pub(super) async fn run(schedule: Schedule<'_>) -> SuiteRuns {
         }
         all.stop = all.stop.or(stop);
     }
-    // The other workers may have done the runs of one that could not go on.
+    // One worker's stop does not matter if the other workers did all the runs.
     if all.reports.iter().all(Option::is_some) {
         all.stop = None;
     }
@@ -124,7 +128,8 @@ impl Queue<'_> {
             schedule.deadline.check()?;
             schedule.engine.ensure_app_is_alive()?;
             let job = &schedule.jobs[number / schedule.repeat];
-            // A worker gets its Chrome before it claims the run, so one that has none delays nothing.
+            // A worker gets its Chrome before it claims the run, so that no run waits for a worker
+            // that has none.
             let ready = match schedule.admit(job) {
                 Ok(contract) => Ok((contract, chrome.get(schedule.deadline).await?)),
                 Err(stop) => Err(stop),

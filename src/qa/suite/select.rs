@@ -16,11 +16,11 @@ use crate::support::hash::sha256;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Selection {
     pub paths: Vec<PathBuf>,
-    /// A scenario needs any one of them.
+    /// A scenario is selected if it has any one of these tags.
     pub tags: Vec<String>,
-    /// Matched against a scenario's name and its file's.
+    /// This is matched against a scenario's name and its file's path.
     pub grep: Option<Regex>,
-    /// If set, only these files.
+    /// If this is set, only these files are selected.
     pub only: Option<HashSet<PathBuf>>,
     pub shard: Option<Shard>,
     /// An earlier report, whose durations balance the shards.
@@ -42,18 +42,19 @@ impl Selection {
         let jobs = wanted.map(|file| Job::load(file, settings));
         let jobs: Vec<_> = jobs.filter(|job| self.matches(job)).collect();
         if jobs.is_empty() {
-            bail!("the filters leave none of the {} scenarios found", files.len());
+            bail!("none of the {} scenarios found matches the filters", files.len());
         }
         let Some(Shard { index, count }) = self.shard else { return Ok((jobs, None)) };
         let earlier = self.durations.as_deref().map(SuiteReport::read).transpose()?;
         let files: Vec<_> = jobs.iter().map(|job| job.file.as_path()).collect();
-        let shards = deal(&files, &durations(&earlier.unwrap_or_default()), count);
+        let shards = assign_shards(&files, &durations(&earlier.unwrap_or_default()), count);
         let record = ShardRecord { index, count, plan: digest(&files, &shards) };
-        let ours = jobs.into_iter().zip(shards).filter(|(_, shard)| shard + 1 == index);
-        Ok((ours.map(|(job, _)| job).collect(), Some(record)))
+        let in_this_shard = jobs.into_iter().zip(shards).filter(|(_, shard)| shard + 1 == index);
+        Ok((in_this_shard.map(|(job, _)| job).collect(), Some(record)))
     }
 
-    /// A broken file always matches: nobody can tell what it was meant to match.
+    /// Returns true if the filters select the job. A file that cannot be loaded is always selected,
+    /// because its name and tags are unknown.
     fn matches(&self, job: &Job) -> bool {
         let Ok(contract) = &job.contract else { return true };
         let scenario = &contract.scenario;
@@ -72,21 +73,21 @@ fn durations(earlier: &SuiteReport) -> HashMap<PathBuf, u64> {
     timed.collect()
 }
 
-/// Gives each file a shard from 0: the longest first, each to the shard with least to do.
-/// The outcome depends on the set of files alone, not on their order.
-fn deal(files: &[&Path], durations: &HashMap<PathBuf, u64>, count: usize) -> Vec<usize> {
+/// Gives each file a shard, counted from 0. The slowest file goes first, each to the shard with the
+/// least work. The result does not depend on the order of the files.
+fn assign_shards(files: &[&Path], durations: &HashMap<PathBuf, u64>, count: usize) -> Vec<usize> {
     let mut known: Vec<_> = files.iter().filter_map(|file| durations.get(*file)).collect();
     known.sort();
     let typical = known.get(known.len() / 2).map_or(1, |median| **median);
     let cost = |file: &Path| durations.get(file).copied().unwrap_or(typical).max(1);
     let mut order: Vec<_> = (0..files.len()).collect();
-    order.sort_by_key(|&place| (Reverse(cost(files[place])), files[place]));
+    order.sort_by_key(|&position| (Reverse(cost(files[position])), files[position]));
     let mut loads = vec![0_u64; count];
     let mut shards = vec![0; files.len()];
-    for place in order {
+    for position in order {
         let lightest = (0..count).min_by_key(|&shard| loads[shard]).unwrap_or_default();
-        loads[lightest] = loads[lightest].saturating_add(cost(files[place]));
-        shards[place] = lightest;
+        loads[lightest] = loads[lightest].saturating_add(cost(files[position]));
+        shards[position] = lightest;
     }
     shards
 }
@@ -111,7 +112,7 @@ mod tests {
                 .collect();
             let mut files: Vec<_> = times.keys().map(PathBuf::as_path).collect();
             let count = random.usize(1..6);
-            let shards = deal(&files, &times, count);
+            let shards = assign_shards(&files, &times, count);
 
             let mut loads = vec![0; count];
             files.iter().zip(&shards).for_each(|(file, shard)| loads[*shard] += times[*file]);
@@ -120,7 +121,7 @@ mod tests {
 
             let plan = digest(&files, &shards);
             random.shuffle(&mut files);
-            assert_eq!(digest(&files, &deal(&files, &times, count)), plan);
+            assert_eq!(digest(&files, &assign_shards(&files, &times, count)), plan);
         }
     }
 }

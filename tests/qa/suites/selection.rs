@@ -38,7 +38,7 @@ fn finding_no_scenario_is_an_error() {
     assert_has(&project.run(&[]).expect_code(3).stderr, "cannot read jevqa/scenarios");
     assert_has(&project.run(&["jevqa"]).expect_code(3).stderr, "no scenario");
     project.add("a", passing());
-    assert_has(&project.run(&["--tag", "smoke"]).expect_code(3).stderr, "leave none of the 1");
+    assert_has(&project.run(&["--tag", "smoke"]).expect_code(3).stderr, "none of the 1 scenarios");
     assert_eq!(project.saved_report()["verdict"], "error");
 }
 

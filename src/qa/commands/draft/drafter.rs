@@ -1,4 +1,4 @@
-//! Collects a journey's steps and their checks, and saves them as a contract to review.
+//! Collects a run's steps and their checks, and saves them as a contract to review.
 
 use std::path::{Path, PathBuf};
 
@@ -7,9 +7,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::infer::{Observer, without_blanks};
+use super::infer::CheckInferrer;
 use super::narrowest;
 use super::quotes::{QUOTES, replace_quoted};
+use super::template::without_blanks;
 use super::yaml::to_yaml;
 use crate::qa::contract::{Contract, Step, TextMap};
 use crate::qa::run::{Engine, ScenarioRun, StepOutcome};
@@ -41,7 +42,7 @@ pub(crate) struct Drafter {
     ignore_errors: Vec<String>,
     background: Vec<String>,
     login: Option<PathBuf>,
-    observer: Observer,
+    inferrer: CheckInferrer,
     steps: Vec<Value>,
     notes: Vec<String>,
     has_created: bool,
@@ -49,7 +50,7 @@ pub(crate) struct Drafter {
 }
 
 impl Drafter {
-    /// For a journey through this contract, whose name, start URL and login the draft takes.
+    /// Starts a draft that takes its name, start URL and login from this contract.
     pub(crate) fn new(contract: &Contract) -> Self {
         Self {
             name: contract.scenario.name.clone(),
@@ -58,7 +59,7 @@ impl Drafter {
             ignore_errors: contract.scenario.ignore_errors.clone(),
             background: contract.scenario.background.clone(),
             login: contract.login.as_ref().and_then(|login| login.path.clone()),
-            observer: Observer::capturing(),
+            inferrer: CheckInferrer::capturing(),
             steps: Vec::new(),
             notes: Vec::new(),
             has_created: false,
@@ -66,9 +67,9 @@ impl Drafter {
         }
     }
 
-    /// Adds the step that has just gone well in a run that keeps evidence.
+    /// Adds the step that has just succeeded. The run must keep evidence.
     pub(crate) async fn add(&mut self, run: &mut ScenarioRun, step: &Step, outcome: &StepOutcome) {
-        let inferred = Box::pin(self.observer.after(run, step, outcome)).await;
+        let inferred = Box::pin(self.inferrer.infer_step(run, step, outcome)).await;
         self.redactor = run.redactor().clone();
         let is_taken = |id: &String| self.steps.iter().any(|earlier| earlier["id"] == *id);
         let numbered = (2..).map(|number| format!("{}-{number}", step.id));
@@ -104,7 +105,8 @@ impl Drafter {
         })));
     }
 
-    /// A password that the goal spells out becomes a fixture, which the goal names instead.
+    /// Moves each password that the goal quotes into a fixture, and makes the goal name that
+    /// fixture.
     fn with_passwords_as_fixtures(&self, step: &Step) -> Step {
         let mut step = step.clone();
         let Some(goal) = &mut step.goal else { return step };
@@ -123,9 +125,11 @@ impl Drafter {
         step
     }
 
-    /// A fixture such as a password is not written down: an environment variable takes its place.
+    /// Returns the step's fixtures and secrets. A secret fixture is replaced by an environment
+    /// variable, so that its value is never saved.
     fn split_secrets(&mut self, step: &Step) -> (TextMap, TextMap) {
-        let (mut fixtures, mut secrets) = (step.fixtures.clone(), step.secrets.clone());
+        let mut fixtures = step.fixtures.clone();
+        let mut secrets = step.secrets.clone();
         for (key, text) in &step.fixtures {
             if !self.redactor.is_secret_name(key) && !self.redactor.is_secret(text) {
                 continue;
@@ -139,15 +143,15 @@ impl Drafter {
         (fixtures, secrets)
     }
 
-    /// Writes the contract at `path`, and the policy for the requests that `engine` has watched
-    /// beside it. `base_url` is what a start URL that is a path stands on. Nothing is overwritten.
+    /// Writes the contract at `path`, and beside it a policy for the requests that `engine` saw.
+    /// `base_url` is given if the start URL is a path. No file is overwritten.
     pub(crate) fn save(
         mut self,
         path: &Path,
         engine: &Engine,
         base_url: Option<&Url>,
     ) -> anyhow::Result<Drafted> {
-        ensure!(!self.steps.is_empty(), "the journey has no step to draft");
+        ensure!(!self.steps.is_empty(), "the run has no step to draft");
         require_free(path)?;
         if self.has_created {
             self.notes.push("add `cleanup`, or each run leaves its record behind".into());
@@ -159,13 +163,13 @@ impl Drafter {
             .login
             .map(|login| anyhow::Ok(relative(&folder.canonicalize()?, &login)))
             .transpose()?;
-        let given = |texts: Vec<String>| (!texts.is_empty()).then_some(texts);
+        let non_empty = |texts: Vec<String>| (!texts.is_empty()).then_some(texts);
         let contract = json!({
             "name": self.name,
             "start_url": self.start_url,
-            "app_origins": given(self.app_origins),
-            "ignore_errors": given(self.ignore_errors),
-            "background": given(self.background),
+            "app_origins": non_empty(self.app_origins),
+            "ignore_errors": non_empty(self.ignore_errors),
+            "background": non_empty(self.background),
             "login": login,
             "steps": self.steps,
         });
@@ -196,7 +200,8 @@ fn policy_beside(contract: &Path) -> PathBuf {
     contract.with_extension("policy.yaml")
 }
 
-/// Checked before the journey too, so that no write is made for a draft that cannot be saved.
+/// Fails if a draft cannot be saved at `path`. It is called before the run too, so that the app is
+/// not changed in vain.
 pub(super) fn require_free(path: &Path) -> anyhow::Result<()> {
     let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
     ensure!(is_yaml, "a draft is YAML, so {} must end in .yaml", path.display());

@@ -1,107 +1,48 @@
-//! Works out, from what a step did, the assertions that would show it working.
+//! Infers, from what a step did, the assertions that would show that it works.
 //!
-//! Evidence only proposes a check. Each is then tried for real, and kept only if it holds.
+//! The evidence only suggests a check. Each check is then run, and is kept only if it passes.
 
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::template::{Template, is_volatile, placeholder};
-use crate::qa::contract::{Check, JsonPath, RUN_ID, Step, Variables};
-use crate::qa::judge::{self, Judgement, Outcome, payload_json, response_json};
+use super::inferred::{Inferred, StepWrite};
+use super::probe::StepProbe;
+use super::records::{MOST_RECORD_PATHS, collect_record_paths, created_id, find_record};
+use super::template::{Template, is_volatile, placeholder, without_blanks};
+use super::writes::{checkable_writes, method_of, network_check, route};
+use crate::qa::contract::{RUN_ID, Step};
+use crate::qa::judge::{self, payload_json, response_json};
 use crate::qa::model::evidence::{Exchange, Resource, Traffic};
 use crate::qa::run::{ScenarioRun, StepEvidence, StepOutcome};
 
-const ID_KEYS: [&str; 7] = ["id", "uuid", "_id", "pk", "number", "key", "slug"];
-/// How many of the latest reads, and of the latest pages, are tried for a record.
+/// A record is looked for in this many of the latest reads, and of the latest pages.
 const MOST_TRIED: usize = 6;
 
-/// What one step could assert, each as a contract would write it.
-#[derive(Debug, Default)]
-pub(crate) struct Inferred {
-    /// The write that the step was about.
-    pub write: Option<Write>,
-    /// Checks of its other writes that carried its input.
-    pub other_writes: Vec<Value>,
-    /// What a person could see afterwards.
-    pub visible: Vec<Value>,
-    /// Ids to read from the URL, for the step's `capture`.
-    pub captures: Map<String, Value>,
-    /// A fresh read that shows the write's effect.
-    pub fresh: Option<Value>,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Write {
-    /// The call that wrote, which may be one of several in a batch.
-    pub exchange: Exchange,
-    /// The request that carried it.
-    pub sent: Exchange,
-    /// Its `network` assertion.
-    pub check: Value,
-    /// The texts that the step entered, those with the run id first.
-    pub entered: Vec<String>,
-}
-
-/// Follows a journey from step to step.
+/// Infers the checks of each step of a run, and remembers what the earlier steps saw.
 #[derive(Default)]
-pub(crate) struct Observer {
-    /// Whether checks may capture ids, and so depend on each other.
+pub(crate) struct CheckInferrer {
+    /// If true, checks may capture ids, and so may depend on each other.
     may_capture: bool,
     captures: Vec<(String, Value)>,
     /// The field of a record that each captured id came from, by placeholder.
     id_keys: Vec<(String, String)>,
-    /// The JSON that the app has read, with a path to each place where records may be.
+    /// Each URL from which the app has read JSON, with a JSON path where records may be.
     reads: IndexSet<(Url, String)>,
     pages: IndexSet<Url>,
-    /// Texts of this run that a page showed, each with that page's address.
+    /// Each text with the run id that a page showed, and that page's address.
     shown: Vec<(String, String)>,
+    /// The status and alert messages that the page showed after the previous step.
     messages: Vec<String>,
 }
 
-/// One step's evidence, and the page to try checks on.
-struct Scene<'s> {
-    run: &'s mut ScenarioRun,
-    step: &'s Step,
-    variables: Variables,
-    template: Template,
-    origin: url::Origin,
-}
-
-impl Scene<'_> {
-    async fn judge(&mut self, check: &Value) -> Option<Judgement> {
-        let check = Check::of(&serde_json::from_value(check.clone()).ok()?);
-        let judged = self.run.check(&self.step.role, &check, &self.variables).await.ok();
-        judged.filter(|judged| judged.outcome == Outcome::Passed)
-    }
-
-    async fn first_that_holds(&mut self, checks: Vec<Value>) -> Option<Value> {
-        for check in checks {
-            if self.judge(&check).await.is_some() {
-                return Some(check);
-            }
-        }
-        None
-    }
-
-    /// The entered text that is this run's alone, as it is written.
-    fn mark(&self) -> Option<String> {
-        let (typed, written) = self.template.entered().first()?;
-        self.template.is_marked(typed).then(|| written.clone())
-    }
-
-    fn address(&self, url: &Url) -> Option<String> {
-        self.template.address(url).filter(|_| url.origin() == self.origin)
-    }
-}
-
-impl Observer {
+impl CheckInferrer {
     pub(super) fn capturing() -> Self {
         Self { may_capture: true, ..Self::default() }
     }
 
     /// Call this after each step of a run that keeps evidence, before the next begins.
-    pub(crate) async fn after(
+    pub(crate) async fn infer_step(
         &mut self,
         run: &mut ScenarioRun,
         step: &Step,
@@ -117,34 +58,36 @@ impl Observer {
         let typed: Vec<_> = typed.filter_map(|action| action.text.clone()).collect();
         let template = Template::new(step, &variables, &typed, run.redactor().clone());
         let origin = run.contract().start_url.origin();
-        let mut scene = Scene { run, step, variables, template, origin };
+        let mut probe = StepProbe { run, step, variables, template, origin };
 
-        let came_from =
-            self.pages.last().cloned().unwrap_or_else(|| scene.run.contract().start_url.clone());
+        let previous_url =
+            self.pages.last().cloned().unwrap_or_else(|| probe.run.contract().start_url.clone());
         traffic
             .exchanges
             .iter()
             .chain(&reads.exchanges)
             .for_each(|exchange| self.remember(exchange));
-        let here = scene.run.page_address(&step.role).await.unwrap_or_else(|_| came_from.clone());
-        move_to_end(&mut self.pages, here.clone());
+        let current_url =
+            probe.run.page_address(&step.role).await.unwrap_or_else(|_| previous_url.clone());
+        move_to_end(&mut self.pages, current_url.clone());
 
         let mut inferred = Inferred::default();
-        self.infer_writes(&mut scene, &traffic, &mut inferred);
+        self.infer_writes(&mut probe, &traffic, &mut inferred);
         if let Some(write) = inferred.write.clone() {
-            self.capture_from_url(&mut scene, &write, &came_from, &here, &mut inferred);
+            self.capture_from_url(&mut probe, &write, &previous_url, &current_url, &mut inferred);
             if write.exchange.status.is_some_and(|status| status < 400) {
                 let checks =
-                    [self.persistence_checks(&scene, &write), self.fresh_page_checks(&scene)];
-                inferred.fresh = scene.first_that_holds(checks.concat()).await;
+                    [self.persistence_checks(&probe, &write), self.fresh_page_checks(&probe)];
+                inferred.fresh = probe.first_passing(checks.concat()).await;
             }
         }
         if self.may_capture {
-            let moved = here.path() != came_from.path();
-            inferred.visible =
-                self.visible_checks(&mut scene, &here, moved, inferred.write.is_some()).await;
+            let moved = current_url.path() != previous_url.path();
+            inferred.visible = self
+                .visible_checks(&mut probe, &current_url, moved, inferred.write.is_some())
+                .await;
         }
-        self.remember_result(&scene, &inferred, scene.address(&here));
+        self.remember_result(&probe, &inferred, probe.address(&current_url));
         inferred
     }
 
@@ -156,25 +99,25 @@ impl Observer {
             return move_to_end(&mut self.pages, exchange.url.clone());
         }
         let mut paths = Vec::new();
-        record_paths(&response_json(exchange), "$", &mut paths);
-        for path in paths.into_iter().take(MOST_TRIED).rev() {
+        collect_record_paths(&response_json(exchange), "$", &mut paths);
+        for path in paths.into_iter().take(MOST_RECORD_PATHS).rev() {
             move_to_end(&mut self.reads, (exchange.url.clone(), path));
         }
     }
 
-    fn remember_result(&mut self, scene: &Scene, inferred: &Inferred, address: Option<String>) {
+    fn remember_result(&mut self, probe: &StepProbe, inferred: &Inferred, address: Option<String>) {
         let Some(fresh) = &inferred.fresh else { return };
-        let page = fresh["path"].as_str().filter(|_| fresh["kind"] == "fresh_page");
-        if let Some((mark, page)) = scene.mark().zip(page.or(address.as_deref())) {
-            let text = scene.variables.expand(&mark).unwrap_or_default();
+        let page = if fresh["kind"] == "fresh_page" { fresh["path"].as_str() } else { None };
+        if let Some((marked_text, page)) = probe.marked_text().zip(page.or(address.as_deref())) {
+            let text = probe.variables.expand(&marked_text).unwrap_or_default();
             self.shown
-                .push((text.replace(scene.variables.run_id(), &placeholder(RUN_ID)), page.into()));
+                .push((text.replace(probe.variables.run_id(), &placeholder(RUN_ID)), page.into()));
         } else if let Some(gone) = fresh.pointer("/assertions/0/selector/text") {
             self.shown.retain(|(text, _)| text != gone);
         }
     }
 
-    fn infer_writes(&mut self, scene: &mut Scene, traffic: &Traffic, inferred: &mut Inferred) {
+    fn infer_writes(&mut self, probe: &mut StepProbe, traffic: &Traffic, inferred: &mut Inferred) {
         let is_real = |write: &&Exchange| {
             judge::is_write(write)
                 && !write.stubbed
@@ -186,40 +129,41 @@ impl Observer {
             .flat_map(|sent| checkable_writes(sent).into_iter().map(move |call| (call, sent)))
             .collect();
         let carries_input =
-            |write: &Exchange| scene.template.own_parts(&payload_json(write), false).is_some();
-        // Telemetry is a POST from a script, often to a third party, with none of the step's input.
-        let weight = |(write, _): &&(Exchange, &Exchange)| {
+            |write: &Exchange| probe.template.input_parts(&payload_json(write), false).is_some();
+        // Telemetry must rank last. It is a POST from a script, often to a third party, and carries
+        // none of the step's input.
+        let priority = |(write, _): &&(Exchange, &Exchange)| {
             let is_deliberate = method_of(write) != "POST" || write.resource == Resource::Document;
             (carries_input(write), is_deliberate, !write.foreign)
         };
-        let Some((main, sent)) = writes.iter().max_by_key(weight) else { return };
-        let mut check = network_check(scene, main, traffic);
+        let Some((main, sent)) = writes.iter().max_by_key(priority) else { return };
+        let mut check = network_check(probe, main, traffic);
         for (other, _) in writes.iter().filter(|(write, _)| carries_input(write)) {
-            let other = network_check(scene, other, traffic);
+            let other = network_check(probe, other, traffic);
             if route(&other) != route(&check)
                 && !inferred.other_writes.iter().any(|known| route(known) == route(&other))
             {
                 inferred.other_writes.push(other);
             }
         }
-        if let Some((path, key, id)) =
-            created_id(&scene.template, main).filter(|_| check.get("count").is_none())
+        if check.get("count").is_none()
+            && let Some((path, key, id)) = created_id(&probe.template, main)
         {
             let text = id.as_str().map_or_else(|| id.to_string(), String::from);
             if self.may_capture && !main.url.path().split('/').any(|segment| segment == text) {
-                let name = self.capture(scene, &main.url, id, &text);
+                let name = self.capture(probe, &main.url, id, &text);
                 check["capture"] = json!({ name: path });
             }
             self.id_keys
-                .extend(scene.template.capture_of(&text).map(|written| (written.into(), key)));
+                .extend(probe.template.capture_of(&text).map(|written| (written.into(), key)));
         }
-        let entered = scene.template.entered().iter().map(|(typed, _)| typed.clone()).collect();
+        let entered = probe.template.entered().iter().map(|(typed, _)| typed.clone()).collect();
         inferred.write =
-            Some(Write { exchange: main.clone(), sent: (*sent).clone(), check, entered });
+            Some(StepWrite { exchange: main.clone(), sent: (*sent).clone(), check, entered });
     }
 
     /// Names a new id after the last word of its URL: `/api/todos` gives `todo_id`.
-    fn capture(&mut self, scene: &mut Scene, url: &Url, id: Value, text: &str) -> String {
+    fn capture(&mut self, probe: &mut StepProbe, url: &Url, id: Value, text: &str) -> String {
         let is_noun = |word: &&str| {
             word.len() > 2
                 && word.chars().all(|c| c.is_ascii_lowercase())
@@ -230,26 +174,27 @@ impl Observer {
         let names =
             (1..).map(|n| if n == 1 { format!("{noun}_id") } else { format!("{noun}_id_{n}") });
         let name =
-            names.into_iter().find(|name| scene.variables.get(name).is_none()).unwrap_or_default();
-        scene.variables.capture(&name, id.clone());
-        scene.template.add_capture(&name, text);
+            names.into_iter().find(|name| probe.variables.get(name).is_none()).unwrap_or_default();
+        probe.variables.capture(&name, id.clone());
+        probe.template.add_capture(&name, text);
         self.captures.push((name.clone(), id));
         name
     }
 
-    /// A form often answers with the page of what it made, whose id is then only in the URL.
+    /// Captures a new record's id from the page's URL. A form often leads to the page of the record
+    /// that it made, and the id is then nowhere else.
     fn capture_from_url(
         &mut self,
-        scene: &mut Scene,
-        write: &Write,
+        probe: &mut StepProbe,
+        write: &StepWrite,
         before: &Url,
-        here: &Url,
+        current_url: &Url,
         inferred: &mut Inferred,
     ) {
-        let written = scene.template.path(here);
+        let written = probe.template.path(current_url);
         let unknown: Vec<_> = written
             .split('/')
-            .zip(here.path().split('/'))
+            .zip(current_url.path().split('/'))
             .filter(|(written, _)| *written == "*")
             .collect();
         let [(_, id)] = unknown[..] else { return };
@@ -257,14 +202,15 @@ impl Observer {
             .iter()
             .any(|url| url.path().split('/').any(|part| part == id));
         if self.may_capture && is_volatile(id) && !was_there {
-            let name = self.capture(scene, &write.exchange.url, json!(id), id);
+            let name = self.capture(probe, &write.exchange.url, json!(id), id);
             let start = written.split('*').next().unwrap_or_default().replace('.', r"\.");
             inferred.captures.insert(name, json!({ "url": format!("{start}([^/?#]+)") }));
         }
     }
 
-    fn persistence_checks(&self, scene: &Scene, write: &Write) -> Vec<Value> {
-        let (template, exchange) = (&scene.template, &write.exchange);
+    fn persistence_checks(&self, probe: &StepProbe, write: &StepWrite) -> Vec<Value> {
+        let template = &probe.template;
+        let exchange = &write.exchange;
         let created = created_id(template, exchange).and_then(|(_, _, id)| {
             template.capture_of(&id.as_str().map_or_else(|| id.to_string(), String::from))
         });
@@ -275,16 +221,16 @@ impl Observer {
             (known.map_or("id", |(_, key)| key).to_owned(), json!(written))
         });
         let response = response_json(exchange);
-        let echoed = record_in(template, &response, "$")
-            .and_then(|(_, record)| template.own_fields(record, false));
+        let echoed = find_record(template, &response, "$")
+            .and_then(|(_, record)| template.input_fields(record, false));
         let payload = payload_json(exchange);
-        let sent = record_in(template, &payload, "$").map_or(&payload, |(_, record)| record);
+        let sent = find_record(template, &payload, "$").map_or(&payload, |(_, record)| record);
         let is_new = method_of(exchange) == "POST";
-        let fields = [template.own_fields(sent, !is_new), echoed].into_iter().flatten();
+        let fields = [template.input_fields(sent, !is_new), echoed].into_iter().flatten();
         let wanted: Vec<_> = match (&id, method_of(exchange).as_str()) {
             (Some(id), "DELETE") => vec![(Map::from_iter([id.clone()]), true)],
-            // Without an id or the run id, an older record could stand in for this one.
-            (None, _) if scene.mark().is_none() => Vec::new(),
+            // Without an id or the run id, an older record could pass the check.
+            (None, _) if probe.marked_text().is_none() => Vec::new(),
             _ => fields
                 .map(|fields| (id.clone().into_iter().chain(fields).collect(), false))
                 .collect(),
@@ -294,12 +240,12 @@ impl Observer {
         for ((url, records_path), (contains, absent)) in
             reads.flat_map(|read| wanted.iter().map(move |one| (read, one)))
         {
-            // Any other list lacks the record too.
+            // An unrelated list lacks the record too, so it would prove nothing.
             if *absent && !exchange.url.path().starts_with(url.path()) {
                 continue;
             }
             let Some(path) = template.address(url) else { continue };
-            let origin = (url.origin() != scene.origin).then(|| url.origin().ascii_serialization());
+            let origin = (url.origin() != probe.origin).then(|| url.origin().ascii_serialization());
             checks.push(without_blanks(json!({
                 "kind": "persistence",
                 "origin": origin,
@@ -312,9 +258,9 @@ impl Observer {
         checks
     }
 
-    fn fresh_page_checks(&self, scene: &Scene) -> Vec<Value> {
+    fn fresh_page_checks(&self, probe: &StepProbe) -> Vec<Value> {
         let check = |path: &str, kind: &str, text: &str| json!({ "kind": "fresh_page", "path": path, "assertions": [{ "kind": kind, "selector": { "text": text } }] });
-        let Some(mark) = scene.mark() else {
+        let Some(marked_text) = probe.marked_text() else {
             return self
                 .shown
                 .iter()
@@ -324,40 +270,40 @@ impl Observer {
                 .collect();
         };
         let pages: IndexSet<_> =
-            self.pages.iter().rev().filter_map(|url| scene.address(url)).collect();
-        pages.iter().take(MOST_TRIED).map(|page| check(page, "visible", &mark)).collect()
+            self.pages.iter().rev().filter_map(|url| probe.address(url)).collect();
+        pages.iter().take(MOST_TRIED).map(|page| check(page, "visible", &marked_text)).collect()
     }
 
     async fn visible_checks(
         &mut self,
-        scene: &mut Scene<'_>,
-        here: &Url,
+        probe: &mut StepProbe<'_>,
+        current_url: &Url,
         moved: bool,
         wrote: bool,
     ) -> Vec<Value> {
-        let is_foreign = scene.run.contract().app_origins.is_foreign(here);
-        let origin = is_foreign.then(|| here.origin().ascii_serialization());
-        let path = scene.template.path(here);
+        let is_foreign = probe.run.contract().app_origins.is_foreign(current_url);
+        let origin = is_foreign.then(|| current_url.origin().ascii_serialization());
+        let path = probe.template.path(current_url);
         let url = without_blanks(json!({ "kind": "url", "path": path, "origin": origin }));
         let mut checks: Vec<_> = moved.then(|| url.clone()).into_iter().collect();
         let by_text =
             |kind: &str, text: &str| json!({ "kind": kind, "selector": { "text": text } });
         let on_this_page =
-            self.shown.iter().filter(|(_, page)| scene.address(here).as_ref() == Some(page));
-        let outcomes = match scene.mark() {
-            Some(mark) => vec![by_text("visible", &mark)],
+            self.shown.iter().filter(|(_, page)| probe.address(current_url).as_ref() == Some(page));
+        let outcomes = match probe.marked_text() {
+            Some(marked_text) => vec![by_text("visible", &marked_text)],
             None if wrote => on_this_page.rev().map(|(text, _)| by_text("hidden", text)).collect(),
             None => Vec::new(),
         };
-        checks.extend(scene.first_that_holds(outcomes).await);
+        checks.extend(probe.first_passing(outcomes).await);
         let earlier = std::mem::take(&mut self.messages);
         for role in ["status", "alert"] {
             let selector = json!({ "role": role });
             let any = json!({ "kind": "text", "selector": selector, "matches": "." });
-            let seen = scene
+            let seen = probe
                 .judge(&any)
                 .await
-                .and_then(|judged| scene.template.text(judged.observed.as_str()?));
+                .and_then(|judged| probe.template.text(judged.observed.as_str()?));
             if let Some(text) = seen {
                 let check = json!({ "kind": "text", "selector": selector, "expected": text });
                 checks.extend((!earlier.contains(&text)).then_some(check));
@@ -366,7 +312,7 @@ impl Observer {
         }
         if checks.is_empty() && !wrote {
             let dialog = json!({ "kind": "visible", "selector": { "role": "dialog" } });
-            checks.push(scene.first_that_holds(vec![dialog]).await.unwrap_or(url));
+            checks.push(probe.first_passing(vec![dialog]).await.unwrap_or(url));
         }
         checks
     }
@@ -375,108 +321,4 @@ impl Observer {
 fn move_to_end<T: std::hash::Hash + Eq>(set: &mut IndexSet<T>, item: T) {
     set.shift_remove(&item);
     set.insert(item);
-}
-
-pub(super) fn without_blanks(mut value: Value) -> Value {
-    if let Some(fields) = value.as_object_mut() {
-        fields.retain(|_, field| !field.is_null() && *field != json!({}));
-    }
-    value
-}
-
-/// The writes in a request, as checks can name them. A policy goes by what is sent, so a call
-/// with another method or folder than its request is checked as that request.
-fn checkable_writes(sent: &Exchange) -> Vec<Exchange> {
-    let folder = |exchange: &Exchange| exchange.url.join(".").ok();
-    let writes = judge::writes_in(sent);
-    match writes.iter().all(|call| call.method == sent.method && folder(call) == folder(sent)) {
-        true => writes,
-        false => vec![sent.clone()],
-    }
-}
-
-/// The method that the server takes a write for.
-fn method_of(write: &Exchange) -> String {
-    match &judge::writes_in(write)[..] {
-        [only] => only.method.clone(),
-        _ => write.method.clone(),
-    }
-}
-
-fn route(check: &Value) -> [&Value; 4] {
-    [&check["origin"], &check["method"], &check["path"], &check["graphql"]]
-}
-
-/// The fullest `network` assertion on this write that the step's traffic bears out.
-fn network_check(scene: &Scene, write: &Exchange, traffic: &Traffic) -> Value {
-    let mut check = without_blanks(json!({
-        "kind": "network",
-        "method": write.method,
-        "path": scene.template.path(&write.url),
-        "origin": write.foreign.then(|| write.url.origin().ascii_serialization()),
-        "graphql": judge::graphql_name(write),
-        "expected_status": write.status,
-    }));
-    let judge = |check: &Value| {
-        let check = Check::of(&serde_json::from_value(check.clone()).ok()?);
-        Some(judge::traffic(check.as_traffic()?, &scene.variables, traffic))
-    };
-    let repeats = judge(&check).map(|judged| judged.observed["requests"].clone());
-    let flags = method_of(write) != "POST";
-    let details = [
-        ("count", repeats.unwrap_or_default()),
-        ("payload_contains", json!(scene.template.own_parts(&payload_json(write), flags))),
-        ("response_contains", json!(scene.template.own_parts(&response_json(write), false))),
-    ];
-    for (field, detail) in details.into_iter().filter(|(_, detail)| !detail.is_null()) {
-        let mut fuller = check.clone();
-        fuller[field] = detail;
-        if judge(&fuller).is_some_and(|judged| judged.outcome == Outcome::Passed) {
-            check = fuller;
-        }
-    }
-    check
-}
-
-/// The outermost object that has an entered text as a field of its own, and its path.
-fn record_in<'v>(template: &Template, value: &'v Value, path: &str) -> Option<(String, &'v Value)> {
-    if let Value::Array(items) = value {
-        let mut items = items.iter().enumerate();
-        return items.find_map(|(at, item)| record_in(template, item, &format!("{path}[{at}]")));
-    }
-    let fields = value.as_object()?;
-    let is_entered = |field: &Value| template.entered().iter().any(|(typed, _)| field == typed);
-    if fields.values().any(is_entered) {
-        return Some((path.to_owned(), value));
-    }
-    // A list inside an answer is likely to hold older records too.
-    let mut inner = fields.iter().filter(|(_, inner)| inner.is_object());
-    inner.find_map(|(key, inner)| record_in(template, inner, &JsonPath::child(path, key)))
-}
-
-/// The path, key and value of the id in the reply to a successful POST.
-fn created_id(template: &Template, write: &Exchange) -> Option<(String, String, Value)> {
-    let response = response_json(write);
-    let (path, record) = record_in(template, &response, "$").unwrap_or(("$".into(), &response));
-    let is_id =
-        |key: &&str| record[key].is_u64() || record[key].as_str().is_some_and(|id| !id.is_empty());
-    let key = ID_KEYS
-        .into_iter()
-        .find(is_id)
-        .filter(|_| method_of(write) == "POST" && write.status < Some(300))?;
-    Some((JsonPath::child(&path, key), key.to_owned(), record[key].clone()))
-}
-
-/// Where a response has a list that could hold records, or one record with an id.
-fn record_paths(value: &Value, path: &str, found: &mut Vec<String>) {
-    match value {
-        Value::Array(items) if items.iter().all(Value::is_object) => found.push(path.into()),
-        Value::Object(fields) if found.len() < MOST_TRIED => {
-            found.extend(ID_KEYS.iter().any(|key| fields.contains_key(*key)).then(|| path.into()));
-            fields
-                .iter()
-                .for_each(|(key, inner)| record_paths(inner, &JsonPath::child(path, key), found));
-        }
-        _ => {}
-    }
 }

@@ -1,4 +1,5 @@
-//! Adds the run id to what a draft types, so that its record can be told from every other.
+//! Marks a text that a draft types by adding the run id, so that this run's record differs from all
+//! others.
 
 use std::sync::{Arc, Mutex};
 
@@ -13,48 +14,49 @@ use crate::support::sync::lock;
 
 /// What one step entered.
 #[derive(Debug, Default)]
-pub(super) struct Entries {
-    /// The keys of the fixtures that found a field.
+pub(super) struct StepInputs {
+    /// The keys of the fixtures that were entered into a field.
     pub used: Vec<String>,
-    /// A checkbox or radio was set, perhaps by a fixture.
+    /// This is true if a checkbox or radio button was set, perhaps by a fixture.
     pub has_checked: bool,
-    /// The entry that got the run id, and its text before that.
+    /// The entry that got the run id, and its original text.
     pub marked: Option<(Entry, String)>,
 }
 
 /// Puts a [`Marker`] around the decider of each step.
-pub(super) struct Marking {
+pub(super) struct MarkerHooks {
     may_mark: bool,
-    entries: Arc<Mutex<Entries>>,
+    step_inputs: Arc<Mutex<StepInputs>>,
 }
 
-impl Marking {
+impl MarkerHooks {
     pub(super) fn new(may_mark: bool) -> Self {
-        Self { may_mark, entries: Arc::default() }
+        Self { may_mark, step_inputs: Arc::default() }
     }
 
     /// Returns what has been entered since the last call.
-    pub(super) fn take_entries(&self) -> Entries {
-        std::mem::take(&mut lock(&self.entries))
+    pub(super) fn take_inputs(&self) -> StepInputs {
+        std::mem::take(&mut lock(&self.step_inputs))
     }
 }
 
-impl Hooks for Marking {
+impl Hooks for MarkerHooks {
     fn wrap_decider(&self, inner: Box<dyn Decider>) -> Box<dyn Decider> {
-        let entries = self.entries.clone();
-        Box::new(Marker { inner, entries, may_mark: self.may_mark, task: None, chosen: None })
+        let step_inputs = self.step_inputs.clone();
+        Box::new(Marker { inner, step_inputs, may_mark: self.may_mark, task: None, chosen: None })
     }
 }
 
-/// One word stays one word, as a user name or a slug must.
+/// Appends the run id. A single word gets a hyphen, because a user name or a slug may not hold a
+/// space.
 pub(super) fn marked(text: &str, run_id: &str) -> String {
     format!("{text}{}{run_id}", if text.contains(' ') { ' ' } else { '-' })
 }
 
-/// Stands between the runner and a decider, which knows nothing of the mark.
+/// Wraps a decider and marks the text that it types. The decider sees only its original action.
 struct Marker {
     inner: Box<dyn Decider>,
-    entries: Arc<Mutex<Entries>>,
+    step_inputs: Arc<Mutex<StepInputs>>,
     may_mark: bool,
     task: Option<Task>,
     /// The action as the decider chose it, and the mark that it got.
@@ -62,7 +64,8 @@ struct Marker {
 }
 
 impl Marker {
-    /// The step's first free text gets the mark.
+    /// Returns the entry and its text if this action types the step's first free text, which gets
+    /// the mark.
     fn mark_for(&self, action: &Action, page: &Observation) -> Option<(Entry, String)> {
         let Operation::Type(entry) = &action.operation else { return None };
         let text = match entry {
@@ -75,16 +78,16 @@ impl Marker {
             }
         };
         let is_first =
-            lock(&self.entries).marked.as_ref().is_none_or(|(marked, _)| marked == entry);
+            lock(&self.step_inputs).marked.as_ref().is_none_or(|(marked, _)| marked == entry);
         let is_words =
             text.contains(char::is_alphabetic) && !text.contains('@') && !text.contains("://");
-        let wanted =
+        let should_mark =
             self.may_mark && is_first && is_words && takes_free_text(action.target.as_ref()?, page);
-        wanted.then(|| (entry.clone(), text.clone()))
+        should_mark.then(|| (entry.clone(), text.clone()))
     }
 }
 
-/// Not a search box, a field with a format, or a part of a sign-in form.
+/// Returns true for a plain text field that is neither a search box nor a part of a sign-in form.
 fn takes_free_text(target: &Control, page: &Observation) -> bool {
     let Some(field) = &target.field else { return false };
     let words = format!("{} {} {}", target.name, field.name, field.placeholder).to_lowercase();
@@ -104,7 +107,7 @@ fn takes_free_text(target: &Control, page: &Observation) -> bool {
 #[async_trait]
 impl Decider for Marker {
     fn begin(&mut self, mut task: Task) {
-        // The goals share one file of fixtures, so none has to find a field for all of them.
+        // All goals share one file of fixtures, so a goal need not use every fixture.
         task.inputs.iter_mut().for_each(|input| input.is_variable = true);
         let run_id = task.variables.run_id();
         let has_mark =
@@ -139,15 +142,15 @@ impl Decider for Marker {
 
     fn acted(&mut self, action: &Action) {
         let (original, mark) = self.chosen.take().unwrap_or_else(|| (action.clone(), None));
-        let mut entries = lock(&self.entries);
+        let mut step_inputs = lock(&self.step_inputs);
         match &original.operation {
             Operation::Type(Entry::Input(key))
             | Operation::Select(Entry::Input(key))
-            | Operation::TypeOrSelect(Entry::Input(key)) => entries.used.push(key.clone()),
-            Operation::Check(_) => entries.has_checked = true,
+            | Operation::TypeOrSelect(Entry::Input(key)) => step_inputs.used.push(key.clone()),
+            Operation::Check(_) => step_inputs.has_checked = true,
             _ => {}
         }
-        entries.marked = mark.or(entries.marked.take());
+        step_inputs.marked = mark.or(step_inputs.marked.take());
         self.inner.acted(&Action { operation: original.operation, target: action.target.clone() });
     }
 }

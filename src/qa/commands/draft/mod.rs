@@ -1,19 +1,24 @@
-//! Writes a contract from the evidence of one journey.
+//! Writes a contract from the evidence of one run.
 
 mod drafter;
 mod infer;
+mod inferred;
 mod marking;
 mod narrowest;
+mod probe;
 mod quotes;
+mod records;
 mod template;
+mod writes;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use self::drafter::{Drafted, Drafter};
-pub(crate) use self::infer::{Inferred, Observer};
-use self::marking::{Entries, Marking, marked};
+pub(crate) use self::infer::CheckInferrer;
+pub(crate) use self::inferred::Inferred;
+use self::marking::{MarkerHooks, StepInputs, marked};
 use self::quotes::{QUOTES, replace_quoted};
 use self::template::placeholder;
 pub(crate) use self::yaml::inline as to_yaml_line;
@@ -31,9 +36,9 @@ use crate::support::text::shorten;
 
 const DEFAULT_FOLDER: &str = "jevqa/drafts";
 
-/// What to do, and where to write it down.
+/// The goals to perform, and where to save the draft.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Brief {
+pub(crate) struct DraftRequest {
     /// A URL, or a path on the base URL.
     pub url: String,
     pub goals: Vec<String>,
@@ -41,39 +46,41 @@ pub(crate) struct Brief {
     pub login: Option<PathBuf>,
     pub name: Option<String>,
     pub out: Option<PathBuf>,
-    /// Type every text as it is given, with no run id added.
+    /// If true, every text is typed as given, with no run id added.
     pub exact: bool,
 }
 
 /// Performs the goals once, and writes the contract and its policy.
 pub(crate) async fn draft(
-    brief: &Brief,
+    request: &DraftRequest,
     permissions: Permissions,
     settings: &Settings,
     deadline: &Deadline,
 ) -> Result<Drafted, Stop> {
-    let first_goal = brief.goals.first().ok_or_else(|| Stop::error("give at least one goal"))?;
-    let name = brief.name.clone().unwrap_or_else(|| shorten(&without_passwords(first_goal), 80));
-    let out =
-        brief.out.clone().unwrap_or_else(|| Path::new(DEFAULT_FOLDER).join(slug(&name) + ".yaml"));
+    let first_goal = request.goals.first().ok_or_else(|| Stop::error("give at least one goal"))?;
+    let name = request.name.clone().unwrap_or_else(|| shorten(&without_passwords(first_goal), 80));
+    let out = request
+        .out
+        .clone()
+        .unwrap_or_else(|| Path::new(DEFAULT_FOLDER).join(slug(&name) + ".yaml"));
     drafter::require_free(&out).map_err(Stop::error)?;
-    let steps = brief.goals.iter().map(|goal| Step {
+    let steps = request.goals.iter().map(|goal| Step {
         id: slug(&without_passwords(goal)),
         goal: Some(goal.clone()),
-        fixtures: brief.fixtures.clone(),
+        fixtures: request.fixtures.clone(),
         ..Step::default()
     });
-    let plan = Scenario {
+    let scenario = Scenario {
         name,
         mode: Mode::Exploratory,
-        start_url: brief.url.clone(),
-        login: brief.login.clone(),
+        start_url: request.url.clone(),
+        login: request.login.clone(),
         steps: steps.collect(),
         ..Scenario::default()
     };
-    let contract = Contract::new(plan, settings.base_url.as_ref()).map_err(Stop::error)?;
+    let contract = Contract::new(scenario, settings.base_url.as_ref()).map_err(Stop::error)?;
     let engine = Engine::with_permissions(settings, permissions.watched())?;
-    let marking = Arc::new(Marking::new(!brief.exact));
+    let marking = Arc::new(MarkerHooks::new(!request.exact));
     let start = Start { hooks: marking.clone(), keeps_evidence: true, ..Start::new(contract) };
     let mut run = engine.open(start, deadline).await?;
     let drafter = Box::pin(perform_goals(&mut run, &marking)).await;
@@ -84,24 +91,25 @@ pub(crate) async fn draft(
         let left: String = left_behind.iter().map(|it| format!("; left behind: {it}")).collect();
         Stop::new(stop.cause, format!("{stop}; nothing was written{left}"))
     })?;
-    let base_url = if brief.url.starts_with('/') { settings.base_url.as_ref() } else { None };
+    let base_url = if request.url.starts_with('/') { settings.base_url.as_ref() } else { None };
     let drafted = drafter.save(&out, &engine, base_url).map_err(Stop::error)?;
     Ok(Drafted { left_behind, ..drafted })
 }
 
-async fn perform_goals(run: &mut ScenarioRun, marking: &Marking) -> Result<Drafter, Stop> {
+async fn perform_goals(run: &mut ScenarioRun, marking: &MarkerHooks) -> Result<Drafter, Stop> {
     let mut drafter = Drafter::new(run.contract());
     let mut marked_texts: Vec<String> = Vec::new();
     for (index, planned) in run.contract().scenario.steps.clone().into_iter().enumerate() {
-        // A later goal that names what was typed means this run's record.
+        // A later goal that quotes a typed text refers to this run's record, so it needs the run id
+        // too.
         let goal = planned.goal.clone().unwrap_or_default();
         let goal = marked_texts.iter().fold(goal, |goal, text| mark_quoted(&goal, text));
         let step = Step { goal: Some(goal), ..planned };
         let outcome = run.run_step(&step, Place::Step(index)).await;
         ensure_performed(&outcome, index + 1)?;
-        let entries = marking.take_entries();
-        marked_texts.extend(entries.marked.iter().map(|(_, text)| text.clone()));
-        let step = as_performed(step, entries, run.redactor());
+        let inputs = marking.take_inputs();
+        marked_texts.extend(inputs.marked.iter().map(|(_, text)| text.clone()));
+        let step = as_performed(step, inputs, run.redactor());
         drafter.add(run, &step, &outcome).await;
     }
     Ok(drafter)
@@ -125,13 +133,14 @@ fn ensure_performed(outcome: &StepOutcome, number: usize) -> Result<(), Stop> {
     Err(Stop::new(cause, reason))
 }
 
-/// The step with only the fixtures that it used, and with the mark where it was typed.
-fn as_performed(mut step: Step, entries: Entries, redactor: &Redactor) -> Step {
-    let all = step.clone();
-    let may_have_checked = |key: &String| entries.has_checked && !redactor.is_secret_name(key);
+/// Returns the step with only the fixtures that it used, and with the run id added where it was
+/// typed.
+fn as_performed(mut step: Step, inputs: StepInputs, redactor: &Redactor) -> Step {
+    let original = step.clone();
+    let may_have_checked = |key: &String| inputs.has_checked && !redactor.is_secret_name(key);
     step.fixtures
-        .retain(|key, _| entries.used.contains(key) || may_have_checked(key) || all.uses(key));
-    match entries.marked {
+        .retain(|key, _| inputs.used.contains(key) || may_have_checked(key) || original.uses(key));
+    match inputs.marked {
         Some((Entry::Input(key), _)) => {
             step.fixtures.entry(key).and_modify(|text| *text = marked(text, &placeholder(RUN_ID)));
         }
@@ -143,6 +152,7 @@ fn as_performed(mut step: Step, entries: Entries, redactor: &Redactor) -> Step {
     step
 }
 
+/// Adds the run id's placeholder to each quotation of `text` in the goal.
 fn mark_quoted(goal: &str, text: &str) -> String {
     let marked = marked(text, &placeholder(RUN_ID));
     QUOTES.iter().fold(goal.to_owned(), |goal, (open, close)| {
@@ -150,7 +160,7 @@ fn mark_quoted(goal: &str, text: &str) -> String {
     })
 }
 
-/// A goal as it may stand in the name of a file, a contract or a step.
+/// Removes passwords from a goal, so that it can name a file, a contract or a step.
 fn without_passwords(goal: &str) -> String {
     let step = Step { goal: Some(goal.to_owned()), ..Step::default() };
     let found = passwords(&step, &Variables::default(), &Observation::default());
@@ -159,7 +169,8 @@ fn without_passwords(goal: &str) -> String {
         .fold(goal.to_owned(), |goal, it| replace_quoted(&goal, it.expose(), "the password"))
 }
 
-/// A short name for a goal: its last quoted label, which is usually what commits it.
+/// Returns a short name for a goal. It uses the last quoted label, which is usually the submit
+/// button.
 fn slug(goal: &str) -> String {
     let clause = goal.rsplit_once(" in the \"").map_or(goal, |(before, _)| before);
     let label =

@@ -1,4 +1,4 @@
-//! The narrowest policy under which a journey's requests are allowed.
+//! Builds the narrowest policy that allows a run's requests.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,8 +8,8 @@ use url::Url;
 use super::template::is_volatile;
 use crate::qa::contract::{Policy, Requests, is_read_method};
 
-/// Reads get their whole origin, since the names of assets change with every build. Each write
-/// gets its path as far as the first id. `allowed` is the policy that the journey ran under.
+/// Allows reads on their whole origin, because the names of assets change with every build. Allows
+/// each write on its path up to the first id. `allowed` is the policy that the run used.
 pub(super) fn policy(
     requests: &Requests,
     allowed: &Policy,
@@ -18,29 +18,32 @@ pub(super) fn policy(
 ) -> Value {
     let mut rules = BTreeMap::<(String, String), BTreeSet<&str>>::new();
     for (method, url) in requests {
-        let origin = match base.is_some_and(|base| base.origin() == url.origin()) {
-            true => "{{base_url}}".to_owned(),
-            false => url.origin().ascii_serialization().replacen(
-                "ws",
-                "http",
-                usize::from(url.scheme().starts_with("ws")),
-            ),
+        let origin = if base.is_some_and(|base| base.origin() == url.origin()) {
+            "{{base_url}}".to_owned()
+        } else if url.scheme().starts_with("ws") {
+            url.origin().ascii_serialization().replacen("ws", "http", 1)
+        } else {
+            url.origin().ascii_serialization()
         };
         let stable = url
             .path()
             .split('/')
             .filter(|part| !part.is_empty())
-            // A comma joins the calls of a batch, which may be grouped otherwise next time.
+            // A comma joins the calls of a batch, and the next run may group them differently.
             .take_while(|part| !is_volatile(part) && *part != "*" && !part.contains(','));
-        let prefix = match is_read_method(method) {
-            true => String::new(),
-            false => stable.map(|part| format!("/{part}")).collect(),
+        let prefix: String = if is_read_method(method) {
+            String::new()
+        } else {
+            stable.map(|part| format!("/{part}")).collect()
         };
         rules.entry((origin, prefix)).or_default().insert(method);
     }
-    let rule = |((origin, prefix), methods): ((String, String), _)| match prefix.is_empty() {
-        true => json!({ "origin": origin, "methods": methods }),
-        false => json!({ "origin": origin, "methods": methods, "path_prefix": prefix }),
+    let rule = |((origin, prefix), methods): ((String, String), _)| {
+        if prefix.is_empty() {
+            json!({ "origin": origin, "methods": methods })
+        } else {
+            json!({ "origin": origin, "methods": methods, "path_prefix": prefix })
+        }
     };
     let mut policy =
         json!({ "network": { "allowed_origins": rules.into_iter().map(rule).collect::<Value>() } });

@@ -1,15 +1,15 @@
-//! Writes JSON values as the YAML that a person would.
+//! Writes JSON values as YAML that is easy to read and edit.
 
 use serde_json::Value;
 
 const WIDTH: usize = 100;
 
-/// A document: short maps and lists stay on one line.
+/// Writes a whole document. Short maps and lists stay on one line.
 pub(crate) fn to_yaml(value: &Value) -> String {
     block(value, 0).join("\n") + "\n"
 }
 
-/// A value on one line.
+/// Writes a value on one line.
 pub(crate) fn inline(value: &Value) -> String {
     match value {
         Value::String(text) => scalar(text, true),
@@ -25,7 +25,7 @@ pub(crate) fn inline(value: &Value) -> String {
     }
 }
 
-/// The lines of a map or list that will stand `indent` columns in.
+/// Returns the lines of a map or list that will be indented by `indent` columns.
 fn block(value: &Value, indent: usize) -> Vec<String> {
     let indented = |item| block(item, indent + 2).into_iter().map(|line| format!("  {line}"));
     let mut lines = Vec::new();
@@ -79,7 +79,7 @@ fn scalar(text: &str, in_brackets: bool) -> String {
     {
         return text.to_owned();
     }
-    // JSON's quoting is YAML's too, but for the characters that YAML will not take raw.
+    // YAML accepts JSON's quoting, except that a few more characters must be escaped.
     let is_raw = |c: char| {
         !c.is_control()
             && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use serde_json::Value;
 
-/// Codex has no one switch for "no tools". `--disable` would fail on a name that the installed
-/// version lacks, so each is set as configuration, and a tool call in the output is refused.
+/// Codex has no single switch that turns off all tools. `--disable` would fail on a name that the
+/// installed version lacks, so each tool is turned off in the configuration, and a tool call in the
+/// output is refused.
 const CODEX_TOOLS: &str = "shell_tool unified_exec code_mode code_mode_host apps browser_use \
     browser_use_external computer_use image_generation view_image multi_agent hooks plugins \
     memories skill_search workspace_dependencies tool_suggest";
@@ -19,7 +20,8 @@ const CODEX_SETTINGS: [&str; 5] = [
 ];
 
 /// A coding agent's CLI.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Host {
     Claude,
     Codex,
@@ -29,19 +31,16 @@ pub(crate) enum Host {
 #[derive(Debug, Default)]
 pub(super) struct Reply {
     pub answer: Option<Value>,
-    /// The host's own account of a failure.
+    /// The host's own description of a failure.
     pub failure: Option<String>,
-    /// Input, output, cache reads and cache writes.
+    /// The token counts for input, output, cache reads and cache writes.
     pub tokens: Option<[u64; 4]>,
     pub cost_usd: Option<f64>,
 }
 
 impl Host {
     pub(crate) fn program(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-        }
+        self.into()
     }
 
     pub(super) fn login_command(self) -> &'static str {
@@ -51,13 +50,13 @@ impl Host {
         }
     }
 
-    /// Nothing from a page is ever among them: that goes to stdin.
+    /// Returns the command's arguments. They never hold text from a page, which goes to stdin.
     pub(super) fn arguments(
         self,
         instructions: &str,
         schema: &str,
         schema_file: &Path,
-        is_brisk: bool,
+        low_effort: bool,
     ) -> Vec<OsString> {
         let mut arguments: Vec<OsString> = Vec::new();
         let mut add = |words: &[&str]| arguments.extend(words.iter().map(OsString::from));
@@ -79,7 +78,7 @@ impl Host {
             Self::Codex => {
                 add(&["exec", "--json", "--sandbox", "read-only", "--ephemeral"]);
                 add(&["--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"]);
-                let effort = is_brisk.then_some(r#"model_reasoning_effort="low""#);
+                let effort = low_effort.then_some(r#"model_reasoning_effort="low""#);
                 CODEX_SETTINGS.into_iter().chain(effort).for_each(|setting| add(&["-c", setting]));
                 CODEX_TOOLS
                     .split(' ')
@@ -97,7 +96,7 @@ impl Host {
         }
     }
 
-    /// `None` if the output is not in the host's format.
+    /// Parses the host's output. Returns `None` if it is not in the host's format.
     pub(super) fn read(self, stdout: &str) -> Option<Reply> {
         match self {
             Self::Claude => read_claude(&serde_json::from_str(stdout).ok()?),
@@ -114,20 +113,22 @@ fn tokens(usage: &Value, [input, output, read, written]: [&str; 4]) -> Option<[u
 fn read_claude(result: &Value) -> Option<Reply> {
     let subtype = result["subtype"].as_str()?;
     let has_failed = subtype != "success" || result["is_error"] == true;
-    let said = result["result"].as_str().or(result["errors"][0].as_str());
+    let message = result["result"].as_str().or(result["errors"][0].as_str());
     // `usage` covers only the main loop, so the count by model is preferred.
     let names = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
     let by_model =
         result["modelUsage"].as_object().filter(|models| !models.is_empty()).and_then(|models| {
-            models.values().try_fold([0; 4], |sum, usage| Some(add(sum, tokens(usage, names)?)))
+            models
+                .values()
+                .try_fold([0; 4], |sum, usage| Some(add_tokens(sum, tokens(usage, names)?)))
         });
     let names =
         ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
     Some(Reply {
         answer: result.get("structured_output").filter(|answer| !answer.is_null()).cloned(),
-        failure: has_failed.then(|| match (subtype, said) {
-            ("success", Some(said)) => said.to_owned(),
-            (_, said) => format!("{subtype} {}", said.unwrap_or_default()),
+        failure: has_failed.then(|| match (subtype, message) {
+            ("success", Some(message)) => message.to_owned(),
+            (_, message) => format!("{subtype} {}", message.unwrap_or_default()),
         }),
         tokens: by_model.or_else(|| tokens(&result["usage"], names)),
         cost_usd: result["total_cost_usd"].as_f64().filter(|cost| *cost >= 0.0),
@@ -159,7 +160,8 @@ fn read_codex(stdout: &str) -> Option<Reply> {
                     "cached_input_tokens",
                     "cache_write_input_tokens",
                 ];
-                (reply.tokens, unfinished) = (tokens(&event["usage"], names), None);
+                reply.tokens = tokens(&event["usage"], names);
+                unfinished = None;
             }
             _ => {}
         }
@@ -167,6 +169,6 @@ fn read_codex(stdout: &str) -> Option<Reply> {
     (!stdout.trim().is_empty()).then(|| Reply { failure: reply.failure.or(unfinished), ..reply })
 }
 
-pub(super) fn add(left: [u64; 4], right: [u64; 4]) -> [u64; 4] {
+pub(super) fn add_tokens(left: [u64; 4], right: [u64; 4]) -> [u64; 4] {
     std::array::from_fn(|index| left[index].saturating_add(right[index]))
 }

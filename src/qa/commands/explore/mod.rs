@@ -1,11 +1,11 @@
-//! Exploration: a host agent plans subgoals, a decider carries them out, and code allows or
-//! refuses each one. It can end as `complete`, and never as a pass.
+//! Explores a site. A coding agent's CLI (the host) plans subgoals, a decider carries them out, and
+//! this code allows or refuses each one. The best verdict is `complete`, never `pass`.
 
-mod brief;
 mod exploration;
 mod hosts;
 mod plan;
 mod planner;
+mod request;
 mod supervisor;
 mod view;
 
@@ -14,11 +14,11 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-pub(crate) use self::brief::Brief;
-use self::exploration::{Exploration, Record};
+use self::exploration::{Exploration, ExplorationState};
 pub(crate) use self::hosts::Host;
 use self::planner::Planner;
-use self::supervisor::Supervision;
+pub(crate) use self::request::ExploreRequest;
+use self::supervisor::SupervisorHooks;
 use crate::qa::commands::draft::Drafter;
 use crate::qa::contract::{IdentityMode, Permissions, Scenario};
 use crate::qa::model::stop::Stop;
@@ -30,54 +30,59 @@ use crate::support::text::shorten;
 
 const NAME: &str = "website-exploration";
 
-/// Whatever goes wrong is in the report.
-pub(crate) async fn explore(brief: &Brief, settings: &Settings, deadline: &Deadline) -> Report {
-    let mut report = match Box::pin(try_to_explore(brief, settings, deadline)).await {
+/// Runs an exploration. Any error is returned inside the report.
+pub(crate) async fn explore(
+    request: &ExploreRequest,
+    settings: &Settings,
+    deadline: &Deadline,
+) -> Report {
+    let mut report = match Box::pin(try_to_explore(request, settings, deadline)).await {
         Ok(report) => report,
         Err(stop) => Refusal::default().result(&stop).report,
     };
     report.scenario_name = NAME.to_owned();
-    let mode = if brief.goal_only { "goal_only" } else { "policy" };
+    let mode = if request.goal_only { "goal_only" } else { "policy" };
     report.metadata.insert("policy_mode".to_owned(), mode.to_owned());
     report
 }
 
 async fn try_to_explore(
-    brief: &Brief,
+    request: &ExploreRequest,
     settings: &Settings,
     deadline: &Deadline,
 ) -> Result<Report, Stop> {
     let scenario = Scenario {
         name: NAME.to_owned(),
-        start_url: brief.url.clone(),
-        login: brief.login.clone(),
-        limits: brief.limits,
+        start_url: request.url.clone(),
+        login: request.login.clone(),
+        limits: request.limits,
         ..Scenario::default()
     };
     let start = Start::exploring(scenario, settings.base_url.as_ref())?;
     let contract = start.contract.clone();
-    contract.check_fixtures(&brief.fixtures).map_err(|problems| {
+    contract.check_fixtures(&request.fixtures).map_err(|problems| {
         if problems.is_malformed() { Stop::error(problems) } else { Stop::policy(problems) }
     })?;
-    let engine = engine_for(brief, settings)?;
+    let engine = engine_for(request, settings)?;
     engine.admit(&contract)?;
     let login_steps = contract.login.iter().flat_map(|login| login.scenario.all_steps());
     let secrets = login_steps.flat_map(|(_, step)| step.secrets.values().cloned()).collect();
-    let mut planner = Planner::find(brief.host, brief.model.clone(), brief.goal_only, secrets)?;
+    let mut planner =
+        Planner::find(request.host, request.model.clone(), request.goal_only, secrets)?;
 
-    let supervision = Arc::new(Supervision::new(brief.goal_only));
+    let supervision = Arc::new(SupervisorHooks::new(request.goal_only));
     let start = Start { hooks: supervision.clone(), keeps_evidence: true, ..start };
     let mut run = engine.open(start, deadline).await?;
-    let mut record = Record::default();
-    record.drafter = brief.draft.as_ref().map(|_| Drafter::new(&contract));
+    let mut state = ExplorationState::default();
+    state.drafter = request.draft.as_ref().map(|_| Drafter::new(&contract));
     let mut exploration = Exploration {
-        brief,
+        request,
         run: &mut run,
         planner: &mut planner,
         permissions: engine.permissions(),
-        deadline: &deadline.within(brief.limits.max_seconds.duration()),
+        deadline: &deadline.within(request.limits.max_seconds.duration()),
         supervision: &supervision,
-        record: &mut record,
+        state: &mut state,
     };
     if let Err(stop) = Box::pin(exploration.take_turns(&contract.start_url)).await {
         run.stop("explore.planner", stop);
@@ -86,26 +91,27 @@ async fn try_to_explore(
     let mut report = Box::pin(run.finish()).await.report;
     engine.close_chrome().await;
 
-    report.session_stats.planner = planner.account();
-    // A turn may have shown a password before a later one typed it.
-    report.exploration = record.events.iter().map(|event| redactor.json(event)).collect();
-    add_findings(&mut report, record.conclusion);
-    if let Some((drafter, folder)) = record.drafter.zip(brief.draft.as_deref()) {
-        let base_url = if brief.url.starts_with('/') { settings.base_url.as_ref() } else { None };
+    report.session_stats.planner = planner.usage();
+    // The events are redacted again, because a password may have been shown before it was known to
+    // be one.
+    report.exploration = state.events.iter().map(|event| redactor.json(event)).collect();
+    add_findings(&mut report, state.conclusion);
+    if let Some((drafter, folder)) = state.drafter.zip(request.draft.as_deref()) {
+        let base_url = if request.url.starts_with('/') { settings.base_url.as_ref() } else { None };
         save_draft(&mut report, drafter, folder, &engine, base_url);
-        if record.is_draft_cut {
+        if state.is_draft_cut {
             report
                 .warnings
-                .push("the draft ends before a subgoal that stalled half done".to_owned());
+                .push("the draft ends early, because a subgoal stalled halfway".to_owned());
         }
     }
     Ok(report)
 }
 
-/// Fails unless the user has agreed that a planner may see the pages.
-fn engine_for(brief: &Brief, settings: &Settings) -> Result<Engine, Stop> {
+/// Builds the engine. It fails unless the user has agreed that a planner may see the pages.
+fn engine_for(request: &ExploreRequest, settings: &Settings) -> Result<Engine, Stop> {
     let mut settings = settings.clone();
-    let permissions = if brief.goal_only {
+    let permissions = if request.goal_only {
         settings.decider.confidence_threshold = 0.0;
         permissions_from_flags(&settings)
     } else {
@@ -134,13 +140,14 @@ fn permissions_from_flags(settings: &Settings) -> Permissions {
     permissions
 }
 
-/// The errors that the exploration met are facts. What the planner made of it is a judgment.
+/// Adds the errors that were seen as suspected defects, and the planner's conclusion as a model's
+/// judgment.
 fn add_findings(report: &mut Report, conclusion: Option<String>) {
-    let mut met = IndexSet::new();
+    let mut errors_seen = IndexSet::new();
     for step in &report.steps {
         let errors =
             step.console.iter().filter(|line| matches!(line.level.as_str(), "error" | "exception"));
-        met.extend(errors.map(|line| {
+        errors_seen.extend(errors.map(|line| {
             format!(
                 "console {}: {}",
                 line.level,
@@ -159,17 +166,20 @@ fn add_findings(report: &mut Report, conclusion: Option<String>) {
                 }
                 _ => continue,
             };
-            met.insert(format!("failed request: {} {} ({failure})", exchange.method, exchange.url));
+            errors_seen.insert(format!(
+                "failed request: {} {} ({failure})",
+                exchange.method, exchange.url
+            ));
         }
     }
-    report.warnings.extend(met.iter().cloned());
-    report.findings.entry("suspected_defects".to_owned()).or_default().extend(met);
-    let judgment = conclusion.as_ref().map(|said| format!("planner: {said}"));
+    report.warnings.extend(errors_seen.iter().cloned());
+    report.findings.entry("suspected_defects".to_owned()).or_default().extend(errors_seen);
+    let judgment = conclusion.as_ref().map(|conclusion| format!("planner: {conclusion}"));
     report.findings.entry("model_judgments".to_owned()).or_default().extend(judgment);
     if report.verdict == Verdict::Complete {
         report.note = conclusion
-            .filter(|said| !said.is_empty())
-            .map(|said| format!("the planner says: {said}"));
+            .filter(|conclusion| !conclusion.is_empty())
+            .map(|conclusion| format!("the planner says: {conclusion}"));
     }
 }
 

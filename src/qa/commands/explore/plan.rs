@@ -1,4 +1,4 @@
-//! What a planner is told, and what it may answer.
+//! Defines the planner's instructions and the form of its answer.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -38,7 +38,8 @@ pub(super) fn instructions(goal_only: bool) -> String {
     format!("{COMMON_RULES}\n{}", if goal_only { GOAL_ONLY_RULES } else { POLICY_RULES })
 }
 
-/// It names no draft and requires every property, so that both hosts accept it.
+/// Returns the JSON Schema of an answer. It has no `$schema` and requires every property, so that
+/// both hosts accept it.
 pub(super) fn schema() -> Value {
     let object = |properties: Value| {
         let required: Vec<_> =
@@ -60,7 +61,7 @@ pub(super) fn schema() -> Value {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Move {
+pub(super) enum PlannedOperation {
     Observe,
     Read,
     Navigate,
@@ -71,8 +72,8 @@ pub(super) enum Move {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Plan {
-    pub operation: Move,
+pub(super) struct TurnPlan {
+    pub operation: PlannedOperation,
     #[serde(default)]
     pub goal: String,
     #[serde(default)]
@@ -94,8 +95,8 @@ pub(super) struct PlannedInput {
     pub value: String,
 }
 
-impl Plan {
-    /// The host checked the answer against the schema too, but it is not ours to trust.
+impl TurnPlan {
+    /// Parses and validates an answer. The host has checked it too, but the host is not trusted.
     pub(super) fn read(answer: Value) -> Result<Self, String> {
         let plan: Self = serde_json::from_value(answer).map_err(|error| error.to_string())?;
         let is_long = |text: &String, limit| text.chars().count() > limit;
@@ -108,12 +109,18 @@ impl Plan {
                 });
         let problems = [
             (is_oversized, "a part of it is too long"),
-            (plan.operation == Move::Act && plan.goal.trim().is_empty(), "`act` needs a `goal`"),
-            (plan.operation != Move::Act && !plan.inputs.is_empty(), "only `act` takes `inputs`"),
+            (
+                plan.operation == PlannedOperation::Act && plan.goal.trim().is_empty(),
+                "`act` needs a `goal`",
+            ),
+            (
+                plan.operation != PlannedOperation::Act && !plan.inputs.is_empty(),
+                "only `act` takes `inputs`",
+            ),
         ];
         problems
             .into_iter()
-            .find(|(holds, _)| *holds)
-            .map_or(Ok(plan), |(_, it)| Err(it.to_owned()))
+            .find(|(applies, _)| *applies)
+            .map_or(Ok(plan), |(_, problem)| Err(problem.to_owned()))
     }
 }

@@ -1,4 +1,4 @@
-//! Asks a host CLI for the next plan, and keeps its account apart from Jev's.
+//! Asks a host CLI for the next plan, and counts its usage separately from Jev's.
 
 use std::io;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 
 use super::hosts::{self, Host};
-use super::plan::{self, Plan};
+use super::plan::{self, TurnPlan};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::process::ProcessTree;
@@ -27,17 +27,17 @@ pub(super) struct Planner {
     program: PathBuf,
     model: Option<String>,
     goal_only: bool,
-    /// Variables that hold secrets, which the planner's process must not inherit.
-    withheld: Vec<String>,
+    /// The environment variables that the planner's process must not inherit.
+    secret_variables: Vec<String>,
     invocations: u64,
     failures: u64,
     duration: Duration,
-    /// `None` once an invocation has not reported its own.
+    /// The sum of all invocations. It becomes `None` if one of them reports no token counts.
     tokens: Option<[u64; 4]>,
     cost_usd: Option<f64>,
 }
 
-struct Output {
+struct HostOutput {
     status: ExitStatus,
     stdout: String,
     stderr: String,
@@ -57,47 +57,49 @@ impl Planner {
                 host.login_command()
             ))
         })?;
-        let withheld = JEV_KEYS.map(str::to_owned).into_iter().chain(secrets).collect();
-        let (tokens, cost_usd) = (Some([0; 4]), Some(0.0));
+        let secret_variables = JEV_KEYS.map(str::to_owned).into_iter().chain(secrets).collect();
+
         Ok(Self {
             host,
             program,
             model,
             goal_only,
-            withheld,
+            secret_variables,
             invocations: 0,
             failures: 0,
             duration: Duration::ZERO,
-            tokens,
-            cost_usd,
+            tokens: Some([0; 4]),
+            cost_usd: Some(0.0),
         })
     }
 
-    /// `situation` has been redacted. `redactor` is for what the host says when it fails.
+    /// Asks for the next plan. The caller must have redacted `situation`. `redactor` is applied to
+    /// the host's error messages.
     pub(super) async fn plan(
         &mut self,
         situation: &Value,
         redactor: &Redactor,
         deadline: &Deadline,
-    ) -> Result<Plan, Stop> {
+    ) -> Result<TurnPlan, Stop> {
         let started = Instant::now();
         let output = self.invoke(situation, deadline).await;
         let reply = output.as_ref().ok().and_then(|output| self.host.read(&output.stdout));
-        let (tokens, cost_usd) = reply.as_ref().map_or((None, None), |it| (it.tokens, it.cost_usd));
-        self.tokens = self.tokens.zip(tokens).map(|(sum, more)| hosts::add(sum, more));
+        let tokens = reply.as_ref().and_then(|reply| reply.tokens);
+        let cost_usd = reply.as_ref().and_then(|reply| reply.cost_usd);
+        self.tokens = self.tokens.zip(tokens).map(|(sum, more)| hosts::add_tokens(sum, more));
         self.cost_usd = self.cost_usd.zip(cost_usd).map(|(sum, more)| sum + more);
-        let brief = |said: &str| shorten(&fold_spaces(&redactor.text(said)), 300);
-        let failed = |said: &str| {
+        let summarize = |message: &str| shorten(&fold_spaces(&redactor.text(message)), 300);
+        let failed = |message: &str| {
             let login = self.host.login_command();
-            format!("failed: {}; if it is logged out, run `{login}`", brief(said))
+            format!("failed: {}; if it is logged out, run `{login}`", summarize(message))
         };
         let plan = output.and_then(|output| match reply {
             Some(hosts::Reply { failure: Some(failure), .. }) => Err(failed(&failure)),
             _ if !output.status.success() => {
                 Err(failed(&format!("{} {}", output.status, output.stderr)))
             }
-            Some(hosts::Reply { answer: Some(answer), .. }) => Plan::read(answer)
-                .map_err(|problem| format!("gave a malformed plan: {}", brief(&problem))),
+            Some(hosts::Reply { answer: Some(answer), .. }) => TurnPlan::read(answer)
+                .map_err(|problem| format!("gave a malformed plan: {}", summarize(&problem))),
             Some(_) => Err("gave a malformed reply: it holds no plan".to_owned()),
             None => Err("gave a malformed reply: it is not in the CLI's JSON format".to_owned()),
         });
@@ -109,11 +111,11 @@ impl Planner {
         })
     }
 
-    async fn invoke(&self, situation: &Value, deadline: &Deadline) -> Result<Output, String> {
+    async fn invoke(&self, situation: &Value, deadline: &Deadline) -> Result<HostOutput, String> {
         let cannot_start = |error: io::Error| format!("could not be started: {error}");
         let folder = tempfile::tempdir().map_err(cannot_start)?;
-        let (instructions, schema) =
-            (plan::instructions(self.goal_only), plan::schema().to_string());
+        let instructions = plan::instructions(self.goal_only);
+        let schema = plan::schema().to_string();
         let mut schema_file =
             tempfile::NamedTempFile::with_suffix(".json").map_err(cannot_start)?;
         io::Write::write_all(&mut schema_file, schema.as_bytes()).map_err(cannot_start)?;
@@ -130,12 +132,12 @@ impl Planner {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        for name in &self.withheld {
+        for name in &self.secret_variables {
             command.env_remove(name);
         }
         let mut tree = ProcessTree::spawn(&mut command).map_err(cannot_start)?;
         let input = self.host.input(&instructions, situation);
-        let output = deadline.within(TIME_LIMIT).run(converse(&mut tree, &input)).await;
+        let output = deadline.within(TIME_LIMIT).run(send_and_collect(&mut tree, &input)).await;
         tree.stop(Duration::ZERO).await;
         match output {
             Ok(output) => output.map_err(|error| format!("gave a malformed reply: {error}")),
@@ -149,8 +151,8 @@ impl Planner {
         }
     }
 
-    /// `session_stats.planner`. A sum with an unknown part is null.
-    pub(super) fn account(&self) -> Map<String, Value> {
+    /// Returns the report's `session_stats.planner`. A total is null if any part of it is unknown.
+    pub(super) fn usage(&self) -> Map<String, Value> {
         let tokens = |index: usize| json!(self.tokens.map(|tokens| tokens[index]));
         let entries = [
             ("provider", json!(self.host.program())),
@@ -169,9 +171,10 @@ impl Planner {
     }
 }
 
-async fn converse(tree: &mut ProcessTree, input: &str) -> io::Result<Output> {
-    let (stdin, stdout, stderr) =
-        (tree.child.stdin.take(), tree.child.stdout.take(), tree.child.stderr.take());
+async fn send_and_collect(tree: &mut ProcessTree, input: &str) -> io::Result<HostOutput> {
+    let stdin = tree.child.stdin.take();
+    let stdout = tree.child.stdout.take();
+    let stderr = tree.child.stderr.take();
     let feed = async move {
         if let Some(mut stdin) = stdin {
             // A host that exits without reading says why in its output.
@@ -181,12 +184,12 @@ async fn converse(tree: &mut ProcessTree, input: &str) -> io::Result<Output> {
     };
     let wait = async {
         let status = tree.child.wait().await;
-        // Anything that it left running would hold the pipes open.
+        // A process that the host left running would keep the pipes open.
         tree.stop(Duration::ZERO).await;
         status
     };
     let ((), status, stdout, stderr) = tokio::try_join!(feed, wait, read(stdout), read(stderr))?;
-    Ok(Output { status, stdout, stderr })
+    Ok(HostOutput { status, stdout, stderr })
 }
 
 async fn read(pipe: Option<impl AsyncRead + Unpin>) -> io::Result<String> {

@@ -1,5 +1,5 @@
-//! Keeps a decider to one short subgoal. Where it stalls before any doubtful input,
-//! the planner gets a checkpoint and may try another way.
+//! Limits a decider to one short subgoal. If the decider stalls, or chooses an unsafe action, the
+//! subgoal ends before that input. The planner then gets a checkpoint and may try another way.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -16,18 +16,18 @@ use crate::support::redact::Redactor;
 use crate::support::sync::lock;
 
 const MOST_ACTIONS: usize = 8;
-/// How long a control that is not there yet is awaited.
+/// A subgoal waits this long for a missing control to appear.
 const CONTROL_TIMEOUT: Duration = Duration::from_millis(1500);
 
 /// Puts a [`Supervisor`] around the decider of each subgoal.
-pub(super) struct Supervision {
+pub(super) struct SupervisorHooks {
     goal_only: bool,
-    memory: Arc<Mutex<Memory>>,
+    memory: Arc<Mutex<SupervisorMemory>>,
 }
 
-/// What outlives a subgoal.
+/// The state that is kept from one subgoal to the next.
 #[derive(Debug, Default)]
-pub(super) struct Memory {
+pub(super) struct SupervisorMemory {
     guard: RepeatGuard,
     /// Why the subgoal stalled.
     pub checkpoint: Option<String>,
@@ -35,17 +35,17 @@ pub(super) struct Memory {
     pub used: Vec<String>,
 }
 
-impl Supervision {
+impl SupervisorHooks {
     pub(super) fn new(goal_only: bool) -> Self {
         Self { goal_only, memory: Arc::default() }
     }
 
-    pub(super) fn memory(&self) -> MutexGuard<'_, Memory> {
+    pub(super) fn memory(&self) -> MutexGuard<'_, SupervisorMemory> {
         lock(&self.memory)
     }
 }
 
-impl Hooks for Supervision {
+impl Hooks for SupervisorHooks {
     fn wrap_decider(&self, decider: Box<dyn Decider>) -> Box<dyn Decider> {
         Box::new(Supervisor {
             decider,
@@ -62,7 +62,7 @@ impl Hooks for Supervision {
 
 struct Supervisor {
     decider: Box<dyn Decider>,
-    memory: Arc<Mutex<Memory>>,
+    memory: Arc<Mutex<SupervisorMemory>>,
     goal_only: bool,
     redactor: Redactor,
     keys: Vec<String>,
@@ -72,7 +72,8 @@ struct Supervisor {
 }
 
 impl Supervisor {
-    fn objection(&self, action: &Action, next: &Move) -> Option<String> {
+    /// Returns why the action must not be sent, if it must not.
+    fn reason_to_stop(&self, action: &Action, next: &Move) -> Option<String> {
         let is_for_secrets = |control: &Control| {
             let names = control.field.iter().map(|field| &field.name).chain([&control.name]);
             control.is_password()
@@ -87,7 +88,7 @@ impl Supervisor {
         let misplaces_secret = matches!(action.operation.entry(), Some(Entry::Input(key))
             if self.redactor.is_secret_name(key) && !action.target.as_ref().is_some_and(is_for_secrets));
         let repeat = lock(&self.memory).guard.objection(next, Writes::Unknown);
-        let objections = [
+        let reasons = [
             (is_invented && !self.goal_only, "only the caller's fixtures may be typed".to_owned()),
             (misplaces_secret, "a secret fixture may go only into its own field".to_owned()),
             (self.actions == MOST_ACTIONS, format!("the subgoal used its {MOST_ACTIONS} actions")),
@@ -96,7 +97,7 @@ impl Supervisor {
                 format!("{} was already tried on this same page", action.operation_name()),
             ),
         ];
-        objections.into_iter().find_map(|(holds, objection)| holds.then_some(objection))
+        reasons.into_iter().find_map(|(applies, reason)| applies.then_some(reason))
     }
 }
 
@@ -105,7 +106,8 @@ impl Decider for Supervisor {
     fn begin(&mut self, task: Task) {
         self.redactor = task.redactor.clone();
         self.keys = task.inputs.iter().map(|input| input.key.clone()).collect();
-        (self.actions, self.waiting_since) = (0, None);
+        self.actions = 0;
+        self.waiting_since = None;
         lock(&self.memory).guard.begin_goal();
         self.decider.begin(task);
     }
@@ -123,16 +125,19 @@ impl Decider for Supervisor {
         let checkpoint = match &decision {
             Decision::Act(choice) => {
                 let next = Move::new(&choice.action, page);
-                let objection = self.objection(&choice.action, &next);
+                let reason = self.reason_to_stop(&choice.action, &next);
                 self.chosen = Some(next);
-                objection
+                reason
             }
-            Decision::NotYet(doubt) => {
+            Decision::NotYet(no_action) => {
                 let has_waited = self.waiting_since.get_or_insert_with(Instant::now).elapsed()
                     >= CONTROL_TIMEOUT;
-                let nearest: String =
-                    doubt.candidates.iter().map(|it| format!("; near: {}", it.target)).collect();
-                has_waited.then(|| format!("{}{nearest}", doubt.reason))
+                let nearest: String = no_action
+                    .candidates
+                    .iter()
+                    .map(|it| format!("; near: {}", it.target))
+                    .collect();
+                has_waited.then(|| format!("{}{nearest}", no_action.reason))
             }
             Decision::Done | Decision::Stop(..) => None,
         };
@@ -145,7 +150,8 @@ impl Decider for Supervisor {
 
     fn acted(&mut self, action: &Action) {
         self.decider.acted(action);
-        (self.actions, self.waiting_since) = (self.actions + 1, None);
+        self.actions += 1;
+        self.waiting_since = None;
         let mut memory = lock(&self.memory);
         if let Some(delivered) = self.chosen.take() {
             memory.guard.note(delivered);

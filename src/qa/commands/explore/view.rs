@@ -1,4 +1,4 @@
-//! A page as a planner sees it: short, and redacted.
+//! Describes a page to a planner, in a short and redacted form.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::qa::commands::inspect::Entry;
+use crate::qa::commands::inspect::ListedControl;
 use crate::qa::contract::{Access, Permissions};
 use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::Redactor;
@@ -15,15 +15,16 @@ use crate::support::text::shorten;
 const LONGEST_TEXT: usize = 3000;
 const MOST_CONTROLS: usize = 120;
 const READ_LENGTH: usize = 6000;
-/// How much of a page's text a read goes through.
+/// A `read` searches at most this many characters of a page's text.
 pub(super) const SCAN_LIMIT: usize = 250_000;
 
-/// The allowed links that the planner was shown, by the address that it was shown for each.
+/// The allowed links that the planner has seen. Each key is the address as it was shown.
 #[derive(Debug, Default)]
 pub(super) struct Links(IndexMap<String, Url>);
 
 impl Links {
-    /// Redaction hides a query, so such an address gets a number that tells it from its twins.
+    /// Returns the address to show the planner. Redaction can make two addresses look the same, so
+    /// a redacted address gets a number.
     pub(super) fn show(&mut self, url: &Url, redactor: &Redactor) -> String {
         if let Some((shown, _)) = self.0.iter().find(|(_, known)| *known == url) {
             return shown.clone();
@@ -37,8 +38,8 @@ impl Links {
     }
 
     pub(super) fn resolve(&self, shown: &str) -> Option<&Url> {
-        let spelt_out = Url::parse(shown).ok();
-        self.0.get(shown).or_else(|| self.0.values().find(|url| Some(*url) == spelt_out.as_ref()))
+        let parsed = Url::parse(shown).ok();
+        self.0.get(shown).or_else(|| self.0.values().find(|url| Some(*url) == parsed.as_ref()))
     }
 }
 
@@ -54,9 +55,9 @@ pub(super) fn page(
     for (_, control) in order.split_off(MOST_CONTROLS.min(order.len())) {
         *unlisted.entry(&control.role).or_default() += 1;
     }
-    order.sort_by_key(|(place, _)| *place);
+    order.sort_by_key(|(index, _)| *index);
     let describe = |(_, control): (usize, &Control)| {
-        let mut entry = json!(Entry::of(&control.redacted(redactor)));
+        let mut entry = json!(ListedControl::of(&control.redacted(redactor)));
         let link = Url::parse(&control.href)
             .ok()
             .filter(|url| permissions.access("GET", url) == Access::Allow);
@@ -76,7 +77,8 @@ pub(super) fn page(
     })
 }
 
-/// One page of `text`, or of its lines that hold `query`. `text` has been redacted.
+/// Returns the part of `text` that begins at `offset`, after keeping only the lines that hold
+/// `query`. The caller must have redacted `text`.
 pub(super) fn reading(text: &str, query: &str, offset: usize) -> Value {
     let wanted = query.trim().to_lowercase();
     let lines: Vec<_> = text.lines().filter(|line| line.to_lowercase().contains(&wanted)).collect();

@@ -1,4 +1,4 @@
-//! The faults, and how each is put between the page and the server.
+//! Defines the faults, and injects them between the page and the server.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -12,14 +12,15 @@ use crate::qa::contract::{RUN_ID, Stub, Variables, exact_json};
 use crate::qa::judge;
 use crate::qa::model::evidence::{Body, Exchange, Headers, Resource};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Fault {
-    /// The committing input is swallowed.
+    /// The input that would send the write never reaches the page.
     DeadControl,
     /// The write is not forwarded, and gets a 500.
     ServerError,
-    /// An entered value is altered on its way.
+    /// An entered value is altered before it reaches the server.
     WrongPayload,
     /// The write is not forwarded, and gets the reply that it got in the baseline.
     LostWrite,
@@ -27,16 +28,11 @@ pub(crate) enum Fault {
 
 impl Fault {
     pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::DeadControl => "dead-control",
-            Self::ServerError => "server-error",
-            Self::WrongPayload => "wrong-payload",
-            Self::LostWrite => "lost-write",
-        }
+        self.into()
     }
 }
 
-/// Handles each request of a step that is the baseline's write again.
+/// Tampers with each request of a step that matches the baseline's write.
 pub(super) struct Injection {
     write: Stub,
     tampering: Tampering,
@@ -45,7 +41,7 @@ pub(super) struct Injection {
 
 pub(super) enum Tampering {
     Answer(StubResponse),
-    /// Alters this text wherever the payload has it as a value. It may hold this run id.
+    /// Alters `text` wherever the payload has it as a value, but keeps `run_id` inside it intact.
     Alter {
         text: String,
         run_id: String,
@@ -84,7 +80,7 @@ fn bytes_of(body: &Body) -> Option<&[u8]> {
     }
 }
 
-/// A 500 in the language of the real reply, so that the page gets as far as its error handling.
+/// Returns a 500 in the format that the page expects, so that the page reaches its error handling.
 pub(super) fn server_error(write: &Exchange) -> StubResponse {
     let (kind, body) = match write.resource {
         Resource::Document => ("text/html", "<h1>Internal Server Error</h1>"),
@@ -97,16 +93,22 @@ pub(super) fn server_error(write: &Exchange) -> StubResponse {
     }
 }
 
-/// The baseline's reply to a write, with this run's id and captures in place of the baseline's.
-pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Option<StubResponse> {
-    let changes = then.pairs().into_iter().filter(|(name, _)| name != RUN_ID);
-    let changes: Vec<_> = changes.filter_map(|(name, old)| Some((old, now.get(&name)?))).collect();
+/// Returns the baseline's response to a write, with this run's id and captures in place of the
+/// baseline's.
+pub(super) fn replay(
+    write: &Exchange,
+    baseline: &Variables,
+    current: &Variables,
+) -> Option<StubResponse> {
+    let changes = baseline.pairs().into_iter().filter(|(name, _)| name != RUN_ID);
+    let changes: Vec<_> =
+        changes.filter_map(|(name, old)| Some((old, current.get(&name)?))).collect();
     let swap =
         |old: &str| changes.iter().find(|(known, _)| known == old).map(|(_, new)| new.clone());
     let update = |text: &str| {
         let parts: Vec<_> =
             text.split('/').map(|part| swap(part).unwrap_or_else(|| part.into())).collect();
-        parts.join("/").replace(then.run_id(), now.run_id())
+        parts.join("/").replace(baseline.run_id(), current.run_id())
     };
     let bytes = bytes_of(&write.response_body)?;
     let body = match str::from_utf8(bytes).ok().and_then(|text| exact_json::parse(text).ok()) {
@@ -121,7 +123,7 @@ pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Opt
             });
             exact_json::to_text(&json).into_bytes()
         }
-        None => replace_bytes(bytes, then.run_id(), now.run_id()),
+        None => replace_bytes(bytes, baseline.run_id(), current.run_id()),
     };
     // The body is stored decoded, and the baseline's cookies are not this run's.
     let is_stale = |name: &str| {
@@ -134,7 +136,7 @@ pub(super) fn replay(write: &Exchange, then: &Variables, now: &Variables) -> Opt
     Some(StubResponse { status: write.status?, headers: headers.collect(), body })
 }
 
-/// A number as JSON writes it.
+/// Returns the value's JSON text, if it is a number.
 fn number_in(leaf: &Value) -> Option<String> {
     (leaf.is_number() || exact_json::digits(leaf).is_some()).then(|| exact_json::to_text(leaf))
 }
@@ -157,11 +159,11 @@ fn replace_bytes(bytes: &[u8], old: &str, new: &str) -> Vec<u8> {
     )
 }
 
-/// The text with one letter or digit changed for another, so that the server still takes it.
+/// Changes one letter or digit for another of its kind, so that the server still accepts the text.
 fn altered(text: &str, run_id: &str) -> String {
-    let kept = text.find(run_id).map_or(0..0, |start| start..start + run_id.len());
+    let run_id_range = text.find(run_id).map_or(0..0, |start| start..start + run_id.len());
     let target =
-        text.char_indices().find(|(index, c)| c.is_alphanumeric() && !kept.contains(index));
+        text.char_indices().find(|(index, c)| c.is_alphanumeric() && !run_id_range.contains(index));
     let Some((index, old)) = target else { return format!("x{text}") };
     let (usual, other) = match old {
         _ if old.is_numeric() => ('1', '2'),
@@ -172,14 +174,15 @@ fn altered(text: &str, run_id: &str) -> String {
     format!("{}{new}{}", &text[..index], &text[index + old.len_utf8()..])
 }
 
-/// The payload with `text` altered, or `None` if it does not carry that text as a value.
+/// Returns the payload with `text` altered, or `None` if it does not carry that text as a value.
 pub(super) fn alter(request: &Exchange, text: &str, run_id: &str) -> Option<Vec<u8>> {
-    let (bytes, text) = (bytes_of(&request.request_body)?, text.trim());
+    let bytes = bytes_of(&request.request_body)?;
+    let text = text.trim();
     let mut found = false;
     let mut change = |value: &str| {
-        let is_it = value.trim() == text || (text.contains(run_id) && value.contains(text));
-        found |= is_it;
-        is_it.then(|| value.replace(text, &altered(text, run_id)))
+        let is_match = value.trim() == text || (text.contains(run_id) && value.contains(text));
+        found |= is_match;
+        is_match.then(|| value.replace(text, &altered(text, run_id)))
     };
     let kind = request.request_headers.get("content-type").map_or("", String::as_str);
     let charset = judge::payload_charset(request);
@@ -205,9 +208,10 @@ pub(super) fn alter(request: &Exchange, text: &str, run_id: &str) -> Option<Vec<
         pairs.collect::<Vec<_>>().join("&")
     } else {
         // Chrome leaves out the content of an attached file, which a new body would then lack.
-        let parts = Some(&sent).filter(|body| kind.starts_with("multipart/") && !has_file(body))?;
-        parts
-            .split("\r\n")
+        if !kind.starts_with("multipart/") || has_file(&sent) {
+            return None;
+        }
+        sent.split("\r\n")
             .map(|line| change(line).unwrap_or_else(|| line.into()))
             .collect::<Vec<_>>()
             .join("\r\n")

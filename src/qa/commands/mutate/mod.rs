@@ -1,4 +1,5 @@
-//! Shows whether a contract would catch a broken app, by breaking the app at the browser.
+//! Shows whether a contract would catch a broken app, by injecting faults in the browser. The
+//! baseline is a run with no fault, and a mutant is a run with one.
 
 mod faults;
 mod plan;
@@ -7,10 +8,10 @@ mod results;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::plan::{FaultInjector, Plan};
+use self::plan::{FaultInjector, FaultPlan};
 pub(crate) use self::results::Mutation;
-use self::results::{Mutant, Outcome};
-use crate::qa::commands::draft::Observer;
+use self::results::{Mutant, MutantOutcome};
+use crate::qa::commands::draft::CheckInferrer;
 use crate::qa::contract::{Contract, Mode, Part, Place};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
@@ -18,14 +19,14 @@ use crate::qa::report::Report;
 use crate::qa::run::{Engine, Settings, Start};
 use crate::support::deadline::Deadline;
 
-/// Is told of each run as it begins.
-pub(crate) type Listener<'a> = &'a (dyn Fn(&str) + Sync);
+/// Receives a description of each run as it begins.
+pub(crate) type ProgressListener<'a> = &'a (dyn Fn(&str) + Sync);
 
 /// Runs each contract as it is, then once for every fault that applies to a step that wrote.
 pub(crate) async fn mutate(
     files: &[PathBuf],
     settings: &Settings,
-    listener: Listener<'_>,
+    listener: ProgressListener<'_>,
     deadline: &Deadline,
 ) -> Result<Mutation, Stop> {
     let mut engine = Engine::new(settings)?;
@@ -33,7 +34,7 @@ pub(crate) async fn mutate(
     for file in files {
         let mut contract = Contract::load(file, settings.base_url.as_ref()).map_err(Stop::error)?;
         engine.admit(&contract)?;
-        // Under a fixed run id, the baseline's record would stand in for a mutant's.
+        // With a fixed run id, the baseline's record would pass a mutant's checks.
         contract.scenario.run_id = None;
         contracts.push(Arc::new(contract));
     }
@@ -41,8 +42,8 @@ pub(crate) async fn mutate(
     let mut run = MutationRun { engine, listener, deadline, mutation: Mutation::default() };
     let ended = Box::pin(run.try_contracts(&contracts)).await;
     let MutationRun { mut engine, mut mutation, .. } = run;
-    if let Some(death) = engine.stop_dead_app().await {
-        mutation.add_error(death.to_string());
+    if let Some(app_exit) = engine.stop_dead_app().await {
+        mutation.add_error(app_exit.to_string());
     }
     engine.close().await;
     ended.map(|()| mutation)
@@ -50,7 +51,7 @@ pub(crate) async fn mutate(
 
 struct MutationRun<'a> {
     engine: Engine,
-    listener: Listener<'a>,
+    listener: ProgressListener<'a>,
     deadline: &'a Deadline,
     mutation: Mutation,
 }
@@ -61,7 +62,7 @@ impl MutationRun<'_> {
             let file = contract.path.clone().unwrap_or_default();
             let name = file.display();
             if contract.scenario.mode == Mode::Exploratory {
-                self.mutation.notes.push(format!("{name}: passed over, as it is no contract"));
+                self.mutation.notes.push(format!("{name}: skipped, because it is not a contract"));
                 continue;
             }
             (self.listener)(&format!("{name}: baseline"));
@@ -84,10 +85,10 @@ impl MutationRun<'_> {
     async fn run_baseline(
         &mut self,
         contract: &Arc<Contract>,
-    ) -> Result<(Vec<Plan>, Report), Stop> {
+    ) -> Result<(Vec<FaultPlan>, Report), Stop> {
         let start = Start { keeps_evidence: true, ..Start::new(contract.clone()) };
         let mut run = self.engine.open(start, self.deadline).await?;
-        let mut observer = Observer::default();
+        let mut inferrer = CheckInferrer::default();
         let mut plans = Vec::new();
         for (index, step) in contract.scenario.steps.iter().enumerate() {
             if !run.has_gone_well() {
@@ -97,23 +98,23 @@ impl MutationRun<'_> {
             if outcome.stop.is_some() {
                 break;
             }
-            let inferred = Box::pin(observer.after(&mut run, step, &outcome)).await;
+            let inferred = Box::pin(inferrer.infer_step(&mut run, step, &outcome)).await;
             if step.goal.is_none() {
                 continue;
             }
-            match Plan::all_for(index, step, &outcome.evidence, &inferred, run.redactor()) {
+            match FaultPlan::all_for(index, step, &outcome.evidence, &inferred, run.redactor()) {
                 Some(more) => plans.extend(more),
                 None => {
                     self.mutation
                         .notes
-                        .push(format!("{}: passed over, as it signs in or out", step.id));
+                        .push(format!("{}: skipped, because it signs in or out", step.id));
                 }
             }
         }
         Ok((plans, run.finish().await.report))
     }
 
-    async fn run_mutant(&mut self, contract: &Arc<Contract>, plan: Plan) -> Result<(), Stop> {
+    async fn run_mutant(&mut self, contract: &Arc<Contract>, plan: FaultPlan) -> Result<(), Stop> {
         let file = contract.path.clone().unwrap_or_default();
         let step = &contract.scenario.steps[plan.step];
         let fault = plan.fault.name();
@@ -127,7 +128,7 @@ impl MutationRun<'_> {
         let (outcome, detail) = outcome_of(&report, plan.step, injector.was_injected());
         let left_behind = report.left_behind.iter().map(|made| format!("{made}, under {fault}"));
         self.mutation.left_behind.extend(left_behind);
-        let needs_remedy = outcome != Outcome::Caught && injector.was_injected();
+        let needs_remedy = outcome != MutantOutcome::Caught && injector.was_injected();
         let (suggestion, advice) =
             if needs_remedy { (plan.suggestion, plan.advice) } else { (None, None) };
         self.mutation.mutants.push(Mutant {
@@ -144,8 +145,9 @@ impl MutationRun<'_> {
     }
 }
 
-/// A catch is a failure in the faulted step or after it, or a block on an input that showed no effect.
-fn outcome_of(report: &Report, step: usize, was_injected: bool) -> (Outcome, String) {
+/// Decides whether the contract caught the fault. It did if the faulted step or a later one failed,
+/// or if the run was blocked because an input showed no effect.
+fn outcome_of(report: &Report, step: usize, was_injected: bool) -> (MutantOutcome, String) {
     let failed_steps =
         report.steps.iter().skip(step).filter(|step| !step.cleanup && step.status == Verdict::Fail);
     let has_failed = failed_steps.clone().next().is_some();
@@ -154,19 +156,19 @@ fn outcome_of(report: &Report, step: usize, was_injected: bool) -> (Outcome, Str
         .find(|check| !check.passed && !check.inconclusive);
     let lacks_proof = report.cause == Some(Cause::NoProof);
     let note = report.note.clone().unwrap_or_default();
-    // A fault may well leave nothing to clean up, so cleanup has no say here.
-    let own = report.steps.iter().filter(|step| !step.cleanup);
-    let verdict = own.map(|step| step.status).find(|status| !status.is_success());
+    // Cleanup steps are ignored, because a fault may leave them nothing to remove.
+    let main_steps = report.steps.iter().filter(|step| !step.cleanup);
+    let verdict = main_steps.map(|step| step.status).find(|status| !status.is_success());
     match (failed, verdict.unwrap_or(Verdict::Pass)) {
         (_, Verdict::Pass) if !was_injected => {
-            (Outcome::Inconclusive, "the write was not made as in the baseline".into())
+            (MutantOutcome::Inconclusive, "the step did not repeat the baseline's write".into())
         }
         _ if !was_injected => {
-            (Outcome::Inconclusive, format!("the run ended before the fault: {note}"))
+            (MutantOutcome::Inconclusive, format!("the run ended before the fault: {note}"))
         }
-        (Some(check), _) => (Outcome::Caught, check.name.clone()),
-        (None, _) if has_failed || lacks_proof => (Outcome::Caught, note),
-        (None, Verdict::Pass) => (Outcome::Survived, "every assertion held".into()),
-        (None, verdict) => (Outcome::Inconclusive, format!("{}: {note}", verdict.as_str())),
+        (Some(check), _) => (MutantOutcome::Caught, check.name.clone()),
+        (None, _) if has_failed || lacks_proof => (MutantOutcome::Caught, note),
+        (None, Verdict::Pass) => (MutantOutcome::Survived, "every assertion held".into()),
+        (None, verdict) => (MutantOutcome::Inconclusive, format!("{}: {note}", verdict.as_str())),
     }
 }

@@ -1,4 +1,4 @@
-//! Which faults apply to a step, and what would catch each.
+//! Works out which faults apply to a step, and which assertion would catch each.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -16,24 +16,24 @@ use crate::support::redact::Redactor;
 
 /// One fault in one step, with what the baseline showed of that step's write.
 #[derive(Clone)]
-pub(super) struct Plan {
+pub(super) struct FaultPlan {
     pub step: usize,
     pub fault: Fault,
-    /// An assertion that held in the baseline, and that this fault would break.
+    /// An assertion that passed in the baseline, and that this fault would make fail.
     pub suggestion: Option<Value>,
-    /// What to do where no such assertion was found.
+    /// What the user should do if no such assertion was found.
     pub advice: Option<String>,
     write: Exchange,
     route: Stub,
     variables: Variables,
-    /// The action that committed the write.
+    /// The index of the action that sent the write.
     action: usize,
     /// The entered text to alter.
     text: String,
 }
 
-impl Plan {
-    /// `None` for a step that signs in or out.
+impl FaultPlan {
+    /// Plans every fault that applies to the step. Returns `None` if the step signs in or out.
     pub(super) fn all_for(
         index: usize,
         step: &Step,
@@ -50,18 +50,19 @@ impl Plan {
         if is_login(&write.exchange, has_secret) {
             return None;
         }
-        let (exchange, variables) = (&write.sent, &evidence.variables);
+        let exchange = &write.sent;
+        let variables = &evidence.variables;
         let text = write
             .entered
             .iter()
             .find(|text| faults::alter(exchange, text, variables.run_id()).is_some());
         // A write that was refused stored nothing, so losing or altering it changes nothing.
-        let was_taken = write.exchange.status < Some(400);
+        let was_accepted = write.exchange.status < Some(400);
         let applicable = [
             (Fault::DeadControl, true),
             (Fault::ServerError, exchange.status != Some(500)),
-            (Fault::WrongPayload, was_taken && text.is_some()),
-            (Fault::LostWrite, was_taken),
+            (Fault::WrongPayload, was_accepted && text.is_some()),
+            (Fault::LostWrite, was_accepted),
         ];
         let plan = |(fault, _)| {
             let (suggestion, advice) = remedy(fault, &write.check, inferred.fresh.as_ref());
@@ -80,19 +81,19 @@ impl Plan {
         Some(applicable.into_iter().filter(|(_, applies)| *applies).map(plan).collect())
     }
 
-    fn tampering(&self, now: &Variables) -> Option<Tampering> {
+    fn tampering(&self, current: &Variables) -> Option<Tampering> {
         match self.fault {
             Fault::DeadControl => None,
             Fault::ServerError => Some(Tampering::Answer(faults::server_error(&self.write))),
             Fault::LostWrite => {
-                faults::replay(&self.write, &self.variables, now).map(Tampering::Answer)
+                faults::replay(&self.write, &self.variables, current).map(Tampering::Answer)
             }
             Fault::WrongPayload => {
                 let named =
                     self.variables.pairs().into_iter().find(|(_, value)| *value == self.text);
-                let literal = || self.text.replace(self.variables.run_id(), now.run_id());
-                let text = named.and_then(|(name, _)| now.get(&name)).unwrap_or_else(literal);
-                Some(Tampering::Alter { text, run_id: now.run_id().to_owned() })
+                let literal = || self.text.replace(self.variables.run_id(), current.run_id());
+                let text = named.and_then(|(name, _)| current.get(&name)).unwrap_or_else(literal);
+                Some(Tampering::Alter { text, run_id: current.run_id().to_owned() })
             }
         }
     }
@@ -107,6 +108,7 @@ fn is_login(write: &Exchange, has_secret: bool) -> bool {
     }
 }
 
+/// Returns the assertion that would catch the fault, or else advice on how to write one.
 fn remedy(fault: Fault, network: &Value, fresh: Option<&Value>) -> (Option<Value>, Option<String>) {
     let checks_payload = network.get("payload_contains").is_some();
     let check = match fault {
@@ -115,11 +117,12 @@ fn remedy(fault: Fault, network: &Value, fresh: Option<&Value>) -> (Option<Value
         Fault::WrongPayload | Fault::LostWrite => fresh,
     };
     let advice = "put {{run_id}} into a fixture, and read that record back with a `persistence` or \
-                  `fresh_page` assertion; no read that the app made was seen to show it";
+                  `fresh_page` assertion; none of the app's own reads showed it";
     (check.cloned(), check.is_none().then(|| advice.to_owned()))
 }
 
-/// The write's route in any run: each segment with a value of this run's becomes `*`.
+/// Returns a stub that matches the write in any run. Each path segment with a placeholder becomes
+/// `*`.
 fn route_of(network: &Value) -> Stub {
     let text = |field: &str| network[field].as_str().map(String::from);
     let path = text("path").unwrap_or_default();
@@ -133,15 +136,15 @@ fn route_of(network: &Value) -> Stub {
     }
 }
 
-/// Carries out a plan in one run.
+/// Injects the planned fault into one run.
 pub(super) struct FaultInjector {
-    plan: Plan,
+    plan: FaultPlan,
     injection: OnceLock<Arc<Injection>>,
     has_withheld_input: AtomicBool,
 }
 
 impl FaultInjector {
-    pub(super) fn new(plan: Plan) -> Self {
+    pub(super) fn new(plan: FaultPlan) -> Self {
         Self { plan, injection: OnceLock::new(), has_withheld_input: AtomicBool::new(false) }
     }
 

@@ -1,4 +1,4 @@
-//! What became of each mutant, as JSON and as a table.
+//! Reports the outcome of each mutant, as JSON and as a table.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ const MUTATION_VERSION: &str = "1";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Outcome {
+pub(super) enum MutantOutcome {
     Caught,
     Survived,
     Inconclusive,
@@ -29,8 +29,8 @@ pub(super) struct Mutant {
     pub step: String,
     pub line: Option<usize>,
     pub fault: Fault,
-    pub outcome: Outcome,
-    /// The assertion that caught it, or else why none did.
+    pub outcome: MutantOutcome,
+    /// The assertion that caught the fault, or the reason why none did.
     pub detail: String,
     /// The assertion to add to the step.
     pub suggestion: Option<Value>,
@@ -54,33 +54,37 @@ pub(crate) struct Mutation {
 }
 
 impl Mutation {
-    /// For when not even a baseline may run.
+    /// Returns the result of a command that could not run even a baseline.
     pub(crate) fn refused(reason: String) -> Self {
         Self { notes: vec![reason], ..Self::default() }
     }
 
-    /// Notes what makes the whole result an `error`.
+    /// Adds a note, and makes the verdict `error`.
     pub(crate) fn add_error(&mut self, reason: String) {
         self.has_error = true;
         self.notes.push(reason);
     }
 
     pub(super) fn add_baseline(&mut self, file: &Path, report: &Report) {
-        let (verdict, note) = (report.verdict, report.note.clone());
-        self.baselines.push(Baseline { scenario: file.to_owned(), verdict, note });
+        self.baselines.push(Baseline {
+            scenario: file.to_owned(),
+            verdict: report.verdict,
+            note: report.note.clone(),
+        });
         self.left_behind.extend(report.left_behind.iter().cloned());
     }
 
-    fn count(&self, outcome: Outcome) -> usize {
+    fn count(&self, outcome: MutantOutcome) -> usize {
         self.mutants.iter().filter(|mutant| mutant.outcome == outcome).count()
     }
 
-    /// `pass` if there were mutants and all were caught, `fail` if one survived, else `blocked`.
+    /// Returns `error` after an error, `fail` if a mutant survived, and `pass` if every baseline
+    /// passed and there were mutants, all caught. Otherwise it returns `blocked`.
     pub(crate) fn verdict(&self) -> Verdict {
         let all_passed = self.baselines.iter().all(|baseline| baseline.verdict == Verdict::Pass);
-        match self.count(Outcome::Caught) {
+        match self.count(MutantOutcome::Caught) {
             _ if self.has_error => Verdict::Error,
-            _ if self.count(Outcome::Survived) > 0 => Verdict::Fail,
+            _ if self.count(MutantOutcome::Survived) > 0 => Verdict::Fail,
             caught if all_passed && caught > 0 && caught == self.mutants.len() => Verdict::Pass,
             _ => Verdict::Blocked,
         }
@@ -97,23 +101,27 @@ impl Mutation {
         })
     }
 
-    /// The totals and what to do about them.
+    /// Returns the totals, and what the user should do next.
     pub(crate) fn summary(&self) -> String {
-        let [caught, survived, open] =
-            [Outcome::Caught, Outcome::Survived, Outcome::Inconclusive].map(|one| self.count(one));
-        let mut lines = vec![format!("{caught} caught, {survived} survived, {open} inconclusive")];
+        let caught = self.count(MutantOutcome::Caught);
+        let survived = self.count(MutantOutcome::Survived);
+        let inconclusive = self.count(MutantOutcome::Inconclusive);
+        let mut lines =
+            vec![format!("{caught} caught, {survived} survived, {inconclusive} inconclusive")];
         for Baseline { scenario, verdict, note } in
             self.baselines.iter().filter(|one| one.verdict != Verdict::Pass)
         {
-            let (file, note) = (scenario.display(), note.as_deref().unwrap_or_default());
+            let file = scenario.display();
+            let note = note.as_deref().unwrap_or_default();
             lines.push(one_line(&format!(
                 "{file} must pass before it is mutated, but gave {}: {note}",
                 verdict.as_str()
             )));
         }
         lines.extend(self.remedies());
-        let open = self.mutants.iter().filter(|mutant| mutant.outcome == Outcome::Inconclusive);
-        lines.extend(open.map(|one| {
+        let inconclusive =
+            self.mutants.iter().filter(|mutant| mutant.outcome == MutantOutcome::Inconclusive);
+        lines.extend(inconclusive.map(|one| {
             one_line(&format!("inconclusive: {} in {}: {}", one.fault.name(), one.step, one.detail))
         }));
         lines.extend(self.notes.iter().map(|note| format!("note: {}", hanging(note))));
@@ -121,7 +129,7 @@ impl Mutation {
         lines.join("\n")
     }
 
-    /// Each assertion to add, once, with the faults that it is for.
+    /// Lists each assertion to add once, with the faults that it would catch.
     fn remedies(&self) -> Vec<String> {
         let mut remedies = IndexMap::<_, Vec<_>>::new();
         for mutant in &self.mutants {
@@ -141,7 +149,7 @@ impl Mutation {
         remedies.into_iter().map(sentence).collect()
     }
 
-    /// One table for each scenario that has mutants.
+    /// Returns one table for each scenario that has mutants.
     pub(crate) fn tables(&self) -> String {
         let mut text = String::new();
         for mutants in self.mutants.chunk_by(|left, right| left.scenario == right.scenario) {
@@ -160,9 +168,9 @@ impl Mutation {
             );
             for Mutant { step, fault, outcome, detail, .. } in mutants {
                 text += &match outcome {
-                    Outcome::Caught => row(step, fault.name(), "caught", detail),
-                    Outcome::Survived => row(step, fault.name(), "SURVIVED", ""),
-                    Outcome::Inconclusive => row(step, fault.name(), "inconclusive", ""),
+                    MutantOutcome::Caught => row(step, fault.name(), "caught", detail),
+                    MutantOutcome::Survived => row(step, fault.name(), "SURVIVED", ""),
+                    MutantOutcome::Inconclusive => row(step, fault.name(), "inconclusive", ""),
                 };
             }
             text.push('\n');

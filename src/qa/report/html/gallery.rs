@@ -9,7 +9,8 @@ use indexmap::IndexMap;
 
 use crate::support::files;
 
-/// Keeps the page small enough to open and to send. Failures are served first.
+/// This many bytes of pictures keep the page small enough to open and to send. The pictures of
+/// failures are added first.
 const BUDGET: usize = 48 << 20;
 const LARGEST_PICTURE: u64 = 16 << 20;
 
@@ -22,9 +23,9 @@ pub(super) struct Picture {
 
 #[derive(Default)]
 pub(super) struct Gallery {
-    /// By their PNG in base64.
+    /// Each key is a picture's PNG in base64.
     pub pictures: IndexMap<String, Picture>,
-    /// Screenshots that were missing, were no PNG, or came after the budget was spent.
+    /// The number of screenshots that were missing, were not PNGs, or did not fit the budget.
     pub omitted: usize,
     size: usize,
 }

@@ -1,4 +1,5 @@
-//! One self-contained page. The template escapes every text, and the page may load nothing.
+//! Writes a report as one self-contained page. The template escapes every text, and the page may
+//! load nothing.
 
 mod gallery;
 mod timeline;
@@ -18,12 +19,13 @@ use crate::support::text::shorten;
 const STYLE: &str = include_str!("report.css");
 const SCRIPT: &str = include_str!("report.js");
 const LONGEST_VALUE: usize = 8000;
-/// A small suite, or this many failures of a large one, starts unfolded.
-const MOST_UNFOLDED: usize = 3;
+/// At most this many scenarios start expanded. A success does so only if it is the suite's only
+/// scenario.
+const MOST_EXPANDED: usize = 3;
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Page<'a> {
+struct ReportPage<'a> {
     suite: &'a SuiteReport,
     facts: Vec<String>,
     scenarios: Vec<ScenarioView<'a>>,
@@ -43,7 +45,7 @@ pub(crate) fn render(suite: &SuiteReport) -> askama::Result<String> {
     let reports = suite.worst_first().into_iter().enumerate();
     let scenarios = reports.map(|(rank, report)| ScenarioView {
         report,
-        open: rank < MOST_UNFOLDED && (!report.verdict.is_success() || suite.scenarios.len() == 1),
+        open: rank < MOST_EXPANDED && (!report.verdict.is_success() || suite.scenarios.len() == 1),
         flaky: suite
             .flaky
             .iter()
@@ -52,7 +54,7 @@ pub(crate) fn render(suite: &SuiteReport) -> askama::Result<String> {
         steps: timeline::steps(report, &mut gallery),
     });
     let scenarios = scenarios.collect();
-    Page { suite, facts: facts(suite), scenarios, gallery }.render()
+    ReportPage { suite, facts: facts(suite), scenarios, gallery }.render()
 }
 
 fn facts(suite: &SuiteReport) -> Vec<String> {
@@ -71,7 +73,7 @@ fn facts(suite: &SuiteReport) -> Vec<String> {
     facts.into_iter().flatten().collect()
 }
 
-/// Lets the content security policy name the page's own script and style, and no other.
+/// Returns the hash by which the content security policy allows the page's own script or style.
 fn digest(source: &str) -> String {
     BASE64_STANDARD.encode(Sha256::digest(source))
 }
@@ -80,16 +82,17 @@ fn pretty(value: &Value) -> String {
     shorten(&format!("{value:#}"), LONGEST_VALUE)
 }
 
-/// The lines of the expected and of the actual value, each with whether it differs.
-/// An actual line that nothing was expected of does not differ.
+/// Returns the lines of the expected and the actual value, each with whether to highlight it. An
+/// actual field is not highlighted if nothing was expected of it.
 fn compare(expected: &Value, actual: &Value) -> [Vec<(String, bool)>; 2] {
     let texts = [pretty(expected), pretty(actual)];
-    let bare = |line: &str| line.trim().trim_end_matches(',').to_owned();
+    let trimmed = |line: &str| line.trim().trim_end_matches(',').to_owned();
     let key = |line: &str| line.split_once("\": ").map(|(key, _)| key.trim().to_owned());
-    let [wanted, found] = texts.each_ref().map(|text| text.lines().map(bare).collect::<Vec<_>>());
+    let [wanted, found] =
+        texts.each_ref().map(|text| text.lines().map(trimmed).collect::<Vec<_>>());
     let unmet: Vec<_> = wanted.iter().filter(|line| !found.contains(line)).collect();
     let differs = |line: &str| {
-        let is_shared = wanted.contains(&bare(line)) && found.contains(&bare(line));
+        let is_shared = wanted.contains(&trimmed(line)) && found.contains(&trimmed(line));
         !is_shared && key(line).is_some() && unmet.iter().any(|unmet| key(unmet) == key(line))
     };
     texts.map(|text| text.lines().map(|line| (line.to_owned(), differs(line))).collect())

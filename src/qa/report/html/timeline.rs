@@ -9,7 +9,7 @@ pub(super) struct StepView<'a> {
     pub frames: Vec<Frame<'a>>,
 }
 
-/// An action on the page that it met, or the page at a moment with no action.
+/// An action with the screenshot taken before it, or a screenshot with no action.
 pub(super) struct Frame<'a> {
     pub action: Option<&'a ActionRecord>,
     pub caption: String,
@@ -18,39 +18,42 @@ pub(super) struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    /// The part of the picture to show small, as an SVG view box: around the mark, or else all.
+    /// Returns the thumbnail's SVG view box: the area around the action's target, or else the whole
+    /// picture.
     pub(super) fn close_up(&self, picture: &Picture) -> String {
-        let (width, height) = (f64::from(picture.width), f64::from(picture.height));
+        let width = f64::from(picture.width);
+        let height = f64::from(picture.height);
         let Some(mark) = self.mark else { return format!("0 0 {width} {height}") };
-        let share = (1.2 * (mark.width / width).max(mark.height / height)).clamp(0.55, 1.0);
+        let scale = (1.2 * (mark.width / width).max(mark.height / height)).clamp(0.55, 1.0);
         let start = |centre: f64, whole: f64| {
-            (centre - whole * share / 2.0).clamp(0.0, whole * (1.0 - share))
+            (centre - whole * scale / 2.0).clamp(0.0, whole * (1.0 - scale))
         };
         let x = start(mark.x + mark.width / 2.0, width);
         let y = start(mark.y + mark.height / 2.0, height);
-        format!("{x:.0} {y:.0} {:.0} {:.0}", width * share, height * share)
+        format!("{x:.0} {y:.0} {:.0} {:.0}", width * scale, height * scale)
     }
 }
 
 pub(super) fn steps<'a>(report: &'a Report, gallery: &mut Gallery) -> Vec<StepView<'a>> {
     let mut shots = report.screenshots.iter().peekable();
     let mut views = Vec::new();
-    // The latest picture, while no action has changed the page since.
+    // This holds the latest picture until an action changes the page.
     let mut current = None;
     for step in &report.steps {
-        let is_ours = |shot: &Screenshot| shot.step.as_ref().is_none_or(|id| *id == step.id);
+        let is_in_step = |shot: &Screenshot| shot.step.as_ref().is_none_or(|id| *id == step.id);
         let mut frames: Vec<Frame> = Vec::new();
         for action in step.actions.iter().map(Some).chain([None]) {
             let until = action.map_or(u64::MAX, |action| action.executed_at_ms);
-            while let Some(shot) = shots.next_if(|s| is_ours(s) && s.captured_at_ms <= until) {
+            while let Some(shot) = shots.next_if(|s| is_in_step(s) && s.captured_at_ms <= until) {
                 current = gallery.add(&shot.path);
                 frames.pop_if(|last| last.action.is_none() && last.picture == current);
-                frames.extend(current.map(|picture| still(shot, picture)));
+                frames.extend(current.map(|picture| frame_without_action(shot, picture)));
             }
             let Some(action) = action else { break };
             let picture = current.take();
             frames.pop_if(|last| last.action.is_none() && last.picture == picture);
-            let (caption, mark) = (verb(action), action.target_box);
+            let caption = verb(action);
+            let mark = action.target_box;
             frames.push(Frame { action: Some(action), caption, picture, mark });
         }
         views.push(StepView { step, frames });
@@ -58,21 +61,21 @@ pub(super) fn steps<'a>(report: &'a Report, gallery: &mut Gallery) -> Vec<StepVi
     views
 }
 
-fn still<'a>(shot: &Screenshot, picture: Picture) -> Frame<'a> {
+fn frame_without_action<'a>(shot: &Screenshot, picture: Picture) -> Frame<'a> {
     let caption = match shot.phase.as_str() {
         "initial" => "First page".into(),
         phase if phase.starts_with("step_") => "End of the step".into(),
-        phase => sentence(phase),
+        phase => sentence_case(phase),
     };
     Frame { action: None, caption, picture: Some(picture), mark: None }
 }
 
 fn verb(action: &ActionRecord) -> String {
-    sentence(action.operation.as_deref().unwrap_or(&action.kind))
+    sentence_case(action.operation.as_deref().unwrap_or(&action.kind))
 }
 
-/// `TYPE_TEXT` as `Type text`.
-fn sentence(name: &str) -> String {
+/// Turns `TYPE_TEXT` into `Type text`.
+fn sentence_case(name: &str) -> String {
     let mut words = name.to_lowercase().replace('_', " ");
     if let Some(first) = words.get_mut(..1) {
         first.make_ascii_uppercase();

@@ -6,11 +6,11 @@ use super::hosts::Host;
 use crate::qa::contract::{Limits, TextMap};
 
 #[derive(Debug, Clone)]
-pub(crate) struct Brief {
+pub(crate) struct ExploreRequest {
     /// A URL, or a path on the base URL.
     pub url: String,
     pub goal: String,
-    /// No policy: any address, and texts that the planner takes from the goal.
+    /// If true, no policy applies: the planner may open any address, and type texts from the goal.
     pub goal_only: bool,
     pub host: Host,
     pub model: Option<String>,
