@@ -137,7 +137,7 @@ fn a_run_whose_served_app_died_is_no_success() {
     assert_eq!(outcomes(&run.json()), ["a error"]);
     assert_eq!(run.json()["totals"]["not_run"], 1);
     assert!(!run.expect_code(3).stderr.contains("PASS"));
-    assert_has(sandbox.read("junit.xml"), r#"errors="1" skipped="1""#);
+    assert_has(sandbox.read("junit.xml"), r#"skipped="1" errors="1""#);
     let run = served(sandbox, &["mutate", "jevqa/scenarios/a.json"], "1").expect_code(3);
     assert_has(run.json()["notes"].to_string(), "the --serve command ended");
 }

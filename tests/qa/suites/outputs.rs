@@ -232,7 +232,10 @@ fn a_suite_with_a_fail_and_a_blocked_fails() {
     let run = project.run(&["--junit", "junit.xml"]).expect_code(1);
     assert_eq!(outcomes(&run.json()), ["a blocked", "b fail"]);
     assert_has(&run.stderr, "FAIL     1 fail, 1 blocked");
-    assert_has(project.sandbox.read("junit.xml"), r#"tests="2" failures="1" errors="1""#);
+    assert_has(
+        project.sandbox.read("junit.xml"),
+        r#"tests="2" skipped="0" failures="1" errors="1""#,
+    );
     project.merge(&["artifacts/report.json"]).expect_code(1);
 }
 
