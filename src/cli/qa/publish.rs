@@ -14,7 +14,7 @@ use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::report::{
     self, Report, SuiteReport, TraceFile, UNFINISHED, github, html, junit, terminal,
 };
-use crate::qa::run::{Refusal, RunResult};
+use crate::qa::run::{RunResult, UnstartedRun};
 use crate::qa::suite::Inputs;
 use crate::support::files;
 use crate::support::sync::lock;
@@ -161,7 +161,7 @@ impl Publisher {
 
     fn stopped(&self, stop: &Stop) -> SuiteReport {
         match self.shape {
-            Shape::Single => Refusal::default().result(stop).report.into(),
+            Shape::Single => UnstartedRun::default().result(stop).report.into(),
             Shape::Suite => SuiteReport::stopped(stop.verdict(), &stop.reason),
         }
     }

@@ -177,12 +177,9 @@ pub(super) async fn run(args: RunArgs, deadline: &Deadline) -> anyhow::Result<Ex
     let shape = if args.scenario.is_some() { Shape::Single } else { Shape::Suite };
     let inputs = args.inputs();
     let (mut publisher, claimed) = args.reports.claim(&inputs, shape);
-    let prepared = claimed.and_then(|()| {
-        let settings = args.settings()?;
-        args.trace.iter().try_for_each(|file| publisher.start_trace(file, &inputs))?;
-        Ok(settings)
-    });
-    let settings = match prepared {
+    // An earlier run's trace is replaced even if this command is refused.
+    let traced = args.trace.iter().try_for_each(|file| publisher.start_trace(file, &inputs));
+    let settings = match claimed.and(traced).and_then(|()| args.settings()) {
         Ok(settings) => settings,
         Err(error) => return Ok(publisher.refuse(&error)),
     };

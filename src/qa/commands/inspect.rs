@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::qa::contract::{Scenario, Selector};
 use crate::qa::model::observation::{Control, FieldKind};
 use crate::qa::model::stop::{Cause, Stop};
-use crate::qa::run::{Engine, Settings, Start};
+use crate::qa::run::{Engine, RunOptions, Settings};
 use crate::support::deadline::Deadline;
 use crate::support::text::shorten;
 
@@ -138,8 +138,8 @@ pub(crate) async fn inspect(
         ..Scenario::default()
     };
     let engine = Engine::new(settings)?;
-    let start = Start::exploring(scenario, settings.base_url.as_ref())?;
-    let mut run = engine.open(start, deadline).await?;
+    let options = RunOptions::exploring(scenario, settings.base_url.as_ref())?;
+    let mut run = engine.open(options, deadline).await?;
     let observed = Box::pin(run.observe(scope.as_ref())).await;
     let redactor = run.redactor().clone();
     Box::pin(run.finish()).await;

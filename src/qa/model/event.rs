@@ -40,8 +40,6 @@ pub(crate) enum RunEvent {
     },
     /// The page was read for the decider.
     Observed {
-        url: String,
-        title: String,
         controls: usize,
     },
     /// The decider chose an action, which has not been sent yet.
@@ -186,7 +184,7 @@ impl RunEvent {
 /// The note of a run that ended because of the step with this note.
 pub(crate) fn run_note(step_note: &str, is_cleanup: bool) -> String {
     if is_cleanup {
-        format!("the steps went well, but not cleanup: {step_note}")
+        format!("the steps went well, but cleanup did not: {step_note}")
     } else {
         step_note.to_owned()
     }

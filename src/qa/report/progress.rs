@@ -1,7 +1,7 @@
 //! One line for an event, for the progress line and for `-v`.
 //!
 //! These lines are shown at once, and a run may find out only later that a text is a secret. So
-//! they leave out what came from traffic, and the page's address and title.
+//! they leave out the step's traffic, what its checks observed, and the text of warnings.
 
 use crate::qa::model::event::{Ending, RunEvent};
 use crate::support::text::count;
@@ -11,7 +11,7 @@ pub(crate) fn line(event: &RunEvent) -> String {
         RunEvent::RunStarted(_) => "the run starts".to_owned(),
         RunEvent::StepStarted { id, .. } => format!("step {id} starts"),
         RunEvent::Waiting { subject } => format!("waiting for {subject}"),
-        RunEvent::Observed { controls, .. } => format!("observed {}", count(*controls, "control")),
+        RunEvent::Observed { controls } => format!("observed {}", count(*controls, "control")),
         RunEvent::Decided { action, .. } => format!("decided to {action}"),
         RunEvent::Acted(action) => format!("sent the {} action", action.kind),
         RunEvent::Screenshot(screenshot) => format!("saved the {} screenshot", screenshot.phase),
@@ -24,10 +24,10 @@ pub(crate) fn line(event: &RunEvent) -> String {
         RunEvent::Checked(check) => format!("{} does not hold", check.name),
         RunEvent::StepEnded { ending, .. } => format!("the step ends: {}", describe(ending)),
         RunEvent::StepRevised { step, ending, .. } => {
-            format!("step number {} is revised: {}", step + 1, describe(ending))
+            format!("step number {} is revised: {}", step + 1, ending.verdict.as_str())
         }
         RunEvent::StepSkipped { id } => format!("step {id} is not run"),
-        RunEvent::Warning { text } => format!("warning: {text}"),
+        RunEvent::Warning { .. } => "the report gets a warning".to_owned(),
         RunEvent::CleanupEnded { left_behind, .. } => {
             format!("cleanup ends with {} left behind", count(left_behind.len(), "record"))
         }

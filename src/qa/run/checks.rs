@@ -24,7 +24,7 @@ pub(super) enum Subject {
     Assertion(usize),
     Capture(String),
     /// The input must lead to no failure that the step does not expect.
-    Failure,
+    NoUnexplainedError,
 }
 
 #[derive(Debug, Clone)]
@@ -110,7 +110,7 @@ impl StepChecks {
             Subject::Request => "request",
             Subject::Assertion(index) => self.all[*index].kind(),
             Subject::Capture(_) => "capture",
-            Subject::Failure => "failure",
+            Subject::NoUnexplainedError => "failure",
         }
     }
 
@@ -118,7 +118,7 @@ impl StepChecks {
         let step = &self.step_id;
         let kind = self.kind(subject);
         match subject {
-            Subject::Request | Subject::Failure => format!("{step}.{kind}"),
+            Subject::Request | Subject::NoUnexplainedError => format!("{step}.{kind}"),
             Subject::Assertion(index) => format!("{step}.{index}.{kind}"),
             Subject::Capture(name) => format!("{step}.{kind}.{name}"),
         }
@@ -135,7 +135,7 @@ impl StepChecks {
             Subject::Request => Part::Request,
             Subject::Assertion(index) => Part::Assertion(*index),
             Subject::Capture(name) => Part::Capture(name),
-            Subject::Failure => Part::Step,
+            Subject::NoUnexplainedError => Part::Step,
         };
         let Judgement { outcome, expected, observed, detail, .. } = result.judgement.clone();
         AssertionResult {
@@ -221,13 +221,13 @@ impl CheckResults {
 
     /// Looks for an error that the step's input caused, and that nothing explains.
     pub(super) fn judge_failures(&mut self, step: &Step, ignored: &[String], caused: &Traffic) {
-        self.forget(&Subject::Failure);
+        self.forget(&Subject::NoUnexplainedError);
         // A step that only checks has no input of its own to answer for.
         if step.goal.is_some()
             && let Some(failure) =
                 judge::unexplained_failure(step, ignored, &self.variables, caused)
         {
-            self.set(Subject::Failure, failure);
+            self.set(Subject::NoUnexplainedError, failure);
         }
     }
 
@@ -251,7 +251,7 @@ impl CheckResults {
 
     /// Returns `None` if everything holds. `withheld_write` is a write that the runner kept from
     /// the app, which makes a failure our doing as likely as the app's.
-    pub(super) fn stop(
+    pub(super) fn reason_to_stop(
         &self,
         checks: &StepChecks,
         withheld_write: Option<&str>,
@@ -262,7 +262,7 @@ impl CheckResults {
             (Outcome::Passed, _) => return None,
             (Outcome::Unknown, _) => worst.cause,
             (Outcome::NotYet | Outcome::Failed, Some(write))
-                if worst.subject != Subject::Failure =>
+                if worst.subject != Subject::NoUnexplainedError =>
             {
                 let reason = format!(
                     "{explanation}; but {write} was never sent, because it was waiting on a timer \
@@ -278,7 +278,11 @@ impl CheckResults {
     }
 
     /// Every result, and one for each assertion that the step did not reach.
-    pub(super) fn complete(&self, checks: &StepChecks, has_gone_well: bool) -> Vec<CheckResult> {
+    pub(super) fn with_unreached(
+        &self,
+        checks: &StepChecks,
+        has_gone_well: bool,
+    ) -> Vec<CheckResult> {
         let mut all = self.clone();
         let unreached = || Judgement::unknown("it was not checked, because the step ended first");
         // Only the whole quiet period shows absence, and fresh reads begin after that period.

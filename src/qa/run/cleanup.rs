@@ -28,7 +28,7 @@ pub(super) fn plan(
         Some(stop) => CleanupPlan::Skip { reason: stop.reason },
         None if owns_record => CleanupPlan::Run,
         None => CleanupPlan::Skip {
-            reason: "no passing write shows that its record is this run's own".to_owned(),
+            reason: "no passing check shows that this run created the record".to_owned(),
         },
     }
 }

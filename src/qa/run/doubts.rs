@@ -7,7 +7,7 @@ use super::checks::{CheckResults, Doubt};
 use super::context::StepContext;
 use super::goal::GoalProgress;
 use super::role_page::CHECKING;
-use super::window::{PageHistory, Window};
+use super::window::{RoleState, Window};
 use crate::qa::browser::{BrowserError, Tab};
 use crate::qa::contract::{Check, Scenario, Variables};
 use crate::qa::judge::{self, Arrival, MissingProof, Outcome, PassedCheck};
@@ -53,7 +53,7 @@ pub(super) struct StepSoFar<'a> {
     pub context: &'a StepContext<'a>,
     pub window: &'a Window,
     pub goal: &'a GoalProgress,
-    pub earlier: &'a PageHistory,
+    pub role: &'a RoleState,
 }
 
 impl StepSoFar<'_> {
@@ -103,7 +103,7 @@ impl StepSoFar<'_> {
 
     /// The requests that the content of the page at `url` depends on.
     fn requests_of(&self, url: &Url) -> Vec<Exchange> {
-        let mut sent = self.window.exchanges(&self.context.page.context);
+        let mut sent = self.window.exchanges(&self.context.page.browser);
         let last_load =
             sent.iter().rposition(|it| it.resource == Resource::Document && it.url == *url);
         sent.drain(..last_load.unwrap_or_default());
@@ -129,11 +129,11 @@ impl StepSoFar<'_> {
                 check,
                 passed_before: self.goal.passed_before(index),
                 // Only earlier input can have left a message behind.
-                message: if self.earlier.has_had_input { message } else { None },
+                message: if self.role.has_had_input { message } else { None },
             }
         });
         let passed: Vec<_> = passed.collect();
-        let caused = self.window.caused(&self.context.page.context);
+        let caused = self.window.caused(&self.context.page.browser);
         let has_written = caused.exchanges.iter().any(judge::is_write);
         let follows_other_write = self.follows_other_write(&results.variables);
         let Some(missing) = judge::missing_proof(&passed, has_written, follows_other_write) else {
@@ -151,15 +151,15 @@ impl StepSoFar<'_> {
         let page = &self.context.page;
         // The position is taken first. Once the page has answered the next call, it has also said
         // what led to each request before that position.
-        let end = page.context.position();
+        let end = page.browser.position();
         Ok(page.read(CHECKING, |tab| async move { tab.had_effect().await }).await?
-            || judge::has_activity(&self.window.caused_until(&page.context, end))
-            || page.context.has_had_dialog())
+            || judge::has_activity(&self.window.caused_until(&page.browser, end))
+            || page.browser.has_had_dialog())
     }
 
     /// Whether the input before this step's made a write that this step does not forbid.
     fn follows_other_write(&self, variables: &Variables) -> bool {
-        let caused = self.earlier.window.caused_until(&self.context.page.context, self.window.from);
+        let caused = self.role.window.caused_until(&self.context.page.browser, self.window.from);
         let is_forbidden =
             |(_, check)| judge::traffic(check, variables, &caused).outcome != Outcome::Passed;
         caused.exchanges.iter().any(judge::is_write)

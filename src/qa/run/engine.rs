@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::app::App;
 use super::chrome::{Chrome, ChromeSlot};
 use super::logins::Logins;
+use super::options::{RunOptions, SharedSetup};
 use super::scenario::ScenarioRun;
 use super::settings::Settings;
-use super::start::{SharedSetup, Start};
 use crate::qa::browser::BrowserSource;
 use crate::qa::contract::{Contract, Permissions};
 use crate::qa::decide::DeciderFactory;
@@ -112,24 +112,25 @@ impl Engine {
         }
     }
 
-    /// Opens a run, which loads its first page when it needs one.
+    /// Opens a run, which loads its first page when it needs one. A suite takes these two steps
+    /// itself, because each of its workers may have a Chrome of its own.
     pub(crate) async fn open(
         &self,
-        start: Start,
+        options: RunOptions,
         deadline: &Deadline,
     ) -> Result<ScenarioRun, Stop> {
-        self.admit(&start.contract)?;
-        Ok(self.open_in(self.chrome.get(deadline).await?, start, deadline))
+        self.admit(&options.contract)?;
+        Ok(self.open_in(self.chrome.get(deadline).await?, options, deadline))
     }
 
     /// Opens a run of an admitted contract in the Chrome of one worker.
     pub(crate) fn open_in(
         &self,
         chrome: Arc<Chrome>,
-        start: Start,
+        options: RunOptions,
         deadline: &Deadline,
     ) -> ScenarioRun {
-        ScenarioRun::new(chrome, self.shared.clone(), start, deadline)
+        ScenarioRun::new(chrome, self.shared.clone(), options, deadline)
     }
 
     /// Whether runs can go on side by side. They cannot in windows that someone watches, or in tabs

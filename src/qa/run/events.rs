@@ -32,8 +32,9 @@ pub(super) struct EventLog {
     scenario_name: Arc<str>,
     redactor: Redactor,
     listener: Option<Listener>,
-    /// A run that was refused did nothing that `-v` could show.
-    is_logged: bool,
+    /// What `-v` calls the run. A name may be made from a goal that holds a password, so this is
+    /// the file or the run id. A run that was refused is not logged.
+    log_label: Option<Arc<str>>,
     started: Instant,
     started_at_ms: u64,
 }
@@ -44,12 +45,13 @@ impl EventLog {
         redactor: Redactor,
         listener: Option<Listener>,
     ) -> Self {
+        let file = run.scenario_file.as_ref().map(|file| file.display().to_string());
         let log = Self {
             events: Arc::default(),
             scenario_name: run.scenario_name.as_str().into(),
             redactor,
             listener,
-            is_logged: !run.refused,
+            log_label: (!run.refused).then(|| file.unwrap_or(run.run_id.clone()).into()),
             started: Instant::now(),
             started_at_ms: now_ms(),
         };
@@ -66,15 +68,25 @@ impl EventLog {
         if self.is_repeat(&event) {
             return;
         }
-        if self.is_logged {
-            let line = || format!("{}: {}", self.scenario_name, report::progress::line(&event));
-            tracing::debug!("{}", one_line(&line()));
+        if let Some(label) = &self.log_label {
+            let line = || self.redactor.known_secrets(&report::progress::line(&event));
+            tracing::debug!("{}", one_line(&format!("{label}: {}", line())));
         }
         if let Some(listener) = &self.listener {
             listener(&self.scenario_name, &event);
         }
         let at_ms = self.started_at_ms + milliseconds(self.started.elapsed());
-        lock(&self.events).push(TimedEvent { at_ms, event });
+        let mut events = lock(&self.events);
+        if matches!(event, RunEvent::Exchanges(_)) {
+            // The step's actions may quote a token that only its traffic has revealed. The redactor
+            // keeps only the latest tokens, so this cannot wait for the end of the run.
+            let is_in_step =
+                |it: &&mut TimedEvent| !matches!(it.event, RunEvent::StepStarted { .. });
+            for sent in events.iter_mut().rev().take_while(is_in_step) {
+                redact(&mut sent.event, &self.redactor);
+            }
+        }
+        events.push(TimedEvent { at_ms, event });
     }
 
     /// A run that polls would otherwise say the same thing many times a second.
@@ -125,8 +137,8 @@ impl EventLog {
         actions.skip(count).cloned().collect()
     }
 
-    /// Sends the last event. All are then redacted again, because a page may have shown a secret
-    /// before the run could know that it was one.
+    /// Sends the last event, and folds the events into the report. All are redacted again first,
+    /// because a page may have shown a secret before the run could know that it was one.
     pub(super) fn finish(&self, last: RunEvent) -> RunResult {
         self.send(last);
         let mut events = std::mem::take(&mut *lock(&self.events));

@@ -97,7 +97,7 @@ impl<'a> FreshPage<'a> {
         sought.push(variables.run_id().to_owned());
         sought.retain(|text| text.contains(char::is_alphanumeric));
 
-        let tab = page.context.front_tab()?;
+        let tab = page.browser.front_tab()?;
         let load = async {
             let fresh = tab.open_fresh(&url, &sought).await?;
             let unfinished = fresh.tab.finish(Wait::Round, page.time.input_timeout()).await?;

@@ -32,6 +32,7 @@ use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::event::{RunEvent, WaitingFor};
 use crate::qa::model::evidence::Unfinished;
 use crate::qa::model::observation::Observation;
+use crate::qa::model::record::Candidate;
 use crate::qa::model::stop::{Cause, Stop};
 
 /// An observation costs more than a check does, so it is repeated less often.
@@ -43,7 +44,7 @@ pub(super) enum GoalEnd {
     /// No action is left. The checks will say whether the goal was reached.
     Done(GoalProgress, SeenMessages),
     /// The goal could not be finished, but the traffic so far has already failed a check.
-    Contradicted(CheckResults),
+    Contradicted(CheckResults, Vec<Candidate>),
 }
 
 /// What has been done towards the goal.
@@ -79,10 +80,10 @@ impl GoalProgress {
     }
 
     /// The indexes of the actions that a write followed.
-    pub(super) fn writing_actions(&self, context: &Context, end: LogPosition) -> Vec<usize> {
+    pub(super) fn writing_actions(&self, browser: &Context, end: LogPosition) -> Vec<usize> {
         let has_written = |index: &usize| {
             let next = self.actions.get(index + 1).map_or(end, |(_, position)| *position);
-            context.traffic(self.actions[*index].1, next).exchanges.iter().any(judge::is_write)
+            browser.traffic(self.actions[*index].1, next).exchanges.iter().any(judge::is_write)
         };
         (0..self.actions.len()).filter(has_written).collect()
     }
@@ -114,7 +115,7 @@ pub(super) async fn run(
         Err(GoalError::Stopped(stop)) => Err(stop),
         // A failed check tells the user more than the action that could not follow it.
         Err(GoalError::NoAction(reason)) => match goal.failed_traffic() {
-            Some(results) => Ok(GoalEnd::Contradicted(results)),
+            Some(results) => Ok(GoalEnd::Contradicted(results, reason.candidates)),
             None => Err(goal.block(reason)),
         },
     }
@@ -226,11 +227,7 @@ impl<'a> GoalRun<'a> {
             self.context
                 .warn("Chrome's accessibility data failed, so names came from the DOM alone");
         }
-        run.events.send(RunEvent::Observed {
-            url: seen.page.url.clone(),
-            title: seen.page.title.clone(),
-            controls: seen.page.controls.len(),
-        });
+        run.events.send(RunEvent::Observed { controls: seen.page.controls.len() });
         Ok(seen)
     }
 
@@ -303,7 +300,7 @@ impl<'a> GoalRun<'a> {
             && self.sender().restore_entries(std::mem::take(&mut self.uncommitted)).await?
         {
             self.settle().await?;
-            // The page has changed. Only a model's choice is kept, since asking again would cost.
+            // The page has changed, so the decider chooses again, unless that costs a model's request.
             self.search.held_up = is_model_driven.then_some(choice);
             return Ok(Next::LookAgain);
         }
@@ -324,14 +321,15 @@ impl<'a> GoalRun<'a> {
         let action = &choice.action;
         let paused = Instant::now();
         let next = NextAction { step: *place, index: self.progress.actions.len() };
-        let delivery = run.time.within_run("paused", run.hooks.before_action(next)).await?;
+        let delivery =
+            run.time.within_run("waiting to send an action", run.hooks.before_action(next)).await?;
         self.search.wait.extend(paused.elapsed());
         if self.progress.actions.is_empty() {
             self.begin_input(seen).await?;
         }
         page.read(READING, |tab| async move { tab.announce_round().await }).await?;
 
-        let before = page.context.position();
+        let before = page.browser.position();
         let sender = self.sender();
         let deciding_time = self.search.deciding_time;
         let record = |area| {
@@ -367,8 +365,8 @@ impl<'a> GoalRun<'a> {
         }
         self.progress.first_address = Some(seen.url.clone());
         self.history.open_window(page, self.window, place.is_cleanup())?;
-        let position = page.context.position();
-        self.window.input = Some(InputStart { position, round: page.context.begin_input() });
+        let position = page.browser.position();
+        self.window.input = Some(InputStart { position, round: page.browser.begin_input() });
         self.window.asked_for = None;
         Ok(())
     }
@@ -408,7 +406,7 @@ impl<'a> GoalRun<'a> {
             WithoutControl::GiveUp => return Err(GoalError::NoAction(reason)),
             WithoutControl::LookAgain => tokio::time::sleep(OBSERVATION_POLL).await,
             WithoutControl::Scroll => {
-                let tab = page.context.front_tab().map_err(Stop::from)?;
+                let tab = page.browser.front_tab().map_err(Stop::from)?;
                 let words = reason.seek.unwrap_or_default();
                 // A list with no end is searched for as long as a page may take to load.
                 let limit = run.time.page_timeout();
@@ -439,7 +437,7 @@ impl<'a> GoalRun<'a> {
     }
 
     fn repeat_in(&self, action: &Action, seen: &Observation) -> Option<Repeat> {
-        let browser = &self.context.page.context;
+        let browser = &self.context.page.browser;
         let mut writers = self.progress.writing_actions(browser, browser.position());
         if !writers.is_empty() && self.expects_another_write() {
             writers.clear();
@@ -465,7 +463,7 @@ impl<'a> GoalRun<'a> {
 
     /// Whether a check expects a write that has not been made.
     fn expects_another_write(&self) -> bool {
-        let traffic = self.window.traffic(&self.context.page.context);
+        let traffic = self.window.traffic(&self.context.page.browser);
         self.context.checks.expected_traffic().any(|(_, check)| {
             check.expects_write()
                 && traffic.judge(check, &self.results.variables).outcome == Outcome::NotYet
@@ -478,12 +476,12 @@ impl<'a> GoalRun<'a> {
             return None;
         }
         let StepContext { page, checks, step, run, .. } = self.context;
-        let traffic = self.window.traffic(&page.context);
+        let traffic = self.window.traffic(&page.browser);
         let ignored = &run.contract.scenario.ignore_errors;
         let mut results = self.results.clone();
         results
             .judge_traffic(checks.expected_traffic().chain(checks.forbidden_traffic()), &traffic);
-        results.judge_failures(step, ignored, &self.window.caused(&page.context));
+        results.judge_failures(step, ignored, &self.window.caused(&page.browser));
         results.mark_ended_by_failure();
         results.any_failed().then_some(results)
     }
@@ -493,13 +491,13 @@ impl<'a> GoalRun<'a> {
         let StepContext { page, checks, .. } = self.context;
         let last_action = self.progress.actions.last();
         let has_just_committed = last_action.is_some_and(|(it, _)| it.operation.commits());
-        let can_show_news = checks.expected_traffic().next().is_some()
+        let has_check_that_could_prove_it = checks.expected_traffic().next().is_some()
             || checks.page().any(|(index, _)| !self.progress.passed_before(index));
-        if !has_just_committed || !can_show_news || !self.has_entered_everything() {
+        if !has_just_committed || !has_check_that_could_prove_it || !self.has_entered_everything() {
             return Ok(false);
         }
         let mut results = self.results.clone();
-        results.judge_traffic(checks.expected_traffic(), &self.window.traffic(&page.context));
+        results.judge_traffic(checks.expected_traffic(), &self.window.traffic(&page.browser));
         if results.all_passed() {
             PageChecker::in_front(page).judge_all(checks, &mut results).await?;
         }

@@ -99,7 +99,7 @@ impl RunHistory {
         if window.is_own {
             return Ok(());
         }
-        *window = Window { is_own: true, ..window.next(page.context.position()) };
+        *window = Window { is_own: true, ..window.next(page.browser.position()) };
         self.close_windows(page, window.from);
         if self.run_late_checks() || is_cleanup {
             return Ok(());
@@ -134,8 +134,8 @@ impl RunHistory {
         let checks = &watched.late_check.checks;
         let stop = Stop::new(Cause::FailedCheck, checks.explain(failure));
         let check = checks.record(failure, &self.contract);
-        let context = &watched.page.context;
-        let traffic = context.all_traffic(watched.window.from, context.position());
+        let browser = &watched.page.browser;
+        let traffic = browser.all_traffic(watched.window.from, browser.position());
         self.events.send(RunEvent::StepRevised {
             step: watched.index,
             ending: Ending::new(Some(&stop), Verdict::Pass),
@@ -177,14 +177,14 @@ impl RunHistory {
 
 impl WatchedStep {
     fn evidence(&self) -> LateEvidence {
-        let Self { window, page: RolePage { context, .. }, late_check, .. } = self;
-        let now = context.position();
+        let Self { window, page: RolePage { browser, .. }, late_check, .. } = self;
+        let now = browser.position();
         let mut evidence = LateEvidence::default();
         if late_check.checks.traffic().next().is_some() {
-            evidence.window = window.traffic(context);
+            evidence.window = window.traffic(browser);
         }
         if window.is_own {
-            evidence.caused = window.caused_until(context, now);
+            evidence.caused = window.caused_until(browser, now);
         }
         if let Some(InputStart { position, round }) = window.input
             && late_check.checks.counts_writes()
@@ -193,10 +193,10 @@ impl WatchedStep {
             let reloaded = window.reloaded.unwrap_or(closed);
             evidence.writes = WritesOfRun {
                 round,
-                before_input: context.writes(LogPosition::default(), position),
-                in_window: context.writes(position, closed),
-                on_reload: context.writes(closed, reloaded),
-                afterwards: context.writes(reloaded, now),
+                before_input: browser.writes(LogPosition::default(), position),
+                in_window: browser.writes(position, closed),
+                on_reload: browser.writes(closed, reloaded),
+                afterwards: browser.writes(reloaded, now),
             };
         }
         evidence

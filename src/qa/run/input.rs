@@ -30,7 +30,7 @@ impl InputSender<'_> {
         action: &Action,
         delivery: Delivery,
     ) -> Result<ActionResult, Stop> {
-        let tab = self.context.page.context.front_tab()?;
+        let tab = self.context.page.browser.front_tab()?;
         let sending = async {
             match (delivery, &action.target) {
                 (Delivery::Send, _) => self.perform(&tab, action).await,

@@ -75,7 +75,7 @@ impl LateCheck {
         }
         let caused = without_stubbed_answers(evidence.caused);
         let failure = judge::unexplained_failure(&self.step, ignored, &self.variables, &caused)?;
-        Some(CheckResult::new(Subject::Failure, failure))
+        Some(CheckResult::new(Subject::NoUnexplainedError, failure))
     }
 }
 

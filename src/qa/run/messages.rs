@@ -72,7 +72,7 @@ impl SeenMessages {
     }
 
     /// Lets each check stand whose message has gone, unless the app took the message back.
-    pub(super) async fn restore_passes(
+    pub(super) async fn accept_vanished_messages(
         &self,
         page: &RolePage,
         window: &Window,
@@ -86,7 +86,7 @@ impl SeenMessages {
             return Ok(());
         }
         let lines = message_lines(page).await?;
-        let sent = window.caused(&page.context).exchanges;
+        let sent = window.caused(&page.browser).exchanges;
         for seen in gone {
             if judge::may_have_gone(&sent, &seen.lines, &lines) {
                 results.set(Subject::Assertion(seen.index), seen.judgement.clone());

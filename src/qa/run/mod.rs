@@ -1,9 +1,10 @@
 //! Runs scenarios in Chrome.
 //!
-//! Read it from the top down: `engine` opens a run, `scenario` takes the run's steps in order, and
+//! Read it from the top down. `engine` opens a run, `scenario` takes the run's steps in order, and
 //! `step` takes one through its phases: navigate, `goal` (which sends `input`), `verify` and
-//! `fresh_reads`. They tell what happens through `events`. `checks`, `waiting`, `late_checks`,
-//! `ownership` and `cleanup` hold the rules, and need no browser.
+//! `fresh_reads`. They tell what happens through `events`, which folds it into the report when the
+//! run ends. `checks`, `waiting`, `late_checks`, `ownership` and `cleanup` hold the rules, and need
+//! no browser.
 
 mod app;
 mod checks;
@@ -23,6 +24,7 @@ mod input;
 mod late_checks;
 mod logins;
 mod messages;
+mod options;
 mod ownership;
 mod page_checks;
 mod redaction;
@@ -32,7 +34,6 @@ mod scenario;
 mod screenshots;
 mod secrets;
 mod settings;
-mod start;
 mod step;
 mod step_traffic;
 mod stubs;
@@ -48,8 +49,8 @@ pub(crate) use self::chrome::{Chrome, ChromeSlot};
 pub(crate) use self::engine::Engine;
 pub(crate) use self::events::{Listener, RunResult, now_ms};
 pub(crate) use self::hooks::{Delivery, Hooks, NextAction};
+pub(crate) use self::options::{RunOptions, UnstartedRun};
 pub(crate) use self::scenario::ScenarioRun;
 pub(crate) use self::screenshots::ScreenshotMode;
 pub(crate) use self::settings::{BrowserChoice, DEFAULT_POLICY, ScreenshotChoice, Settings};
-pub(crate) use self::start::{Refusal, Start};
 pub(crate) use self::step::{StepEvidence, StepOutcome};

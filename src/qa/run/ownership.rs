@@ -66,9 +66,9 @@ impl Ownership {
         }
         self.creations.extend(created.iter().map(|exchange| Creation {
             description: format!(
-                "what POST {} made in step {}, marked {}",
-                exchange.url.path(),
+                "the record that step {} created with POST {} (it contains {})",
                 effects.step.id,
+                exchange.url.path(),
                 effects.results.variables.run_id()
             ),
             is_expected: effects.has_gone_well || effects.has_written_run_id(),
@@ -133,7 +133,7 @@ impl Ownership {
         let describe = |made: &Creation| match (has_cleaned_up, made.is_expected) {
             (true, true) => None,
             // The cleanup may have removed even what its author did not expect.
-            (true, false) => Some(format!("perhaps {}", made.description)),
+            (true, false) => Some(format!("{}, unless cleanup removed it", made.description)),
             (false, _) => Some(made.description.clone()),
         };
         let mut left: Vec<_> = self.creations.iter().filter_map(describe).collect();

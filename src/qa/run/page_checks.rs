@@ -78,6 +78,6 @@ impl<'a> PageChecker<'a> {
         let Some(facts) = self.page.read(CHECKING, read).await? else {
             return Ok(Judgement::unknown("the selector's `frame` matches no loaded frame"));
         };
-        Ok(judge(&PageFacts { foreign: self.page.context.is_foreign(&facts.url), ..facts }))
+        Ok(judge(&PageFacts { foreign: self.page.browser.is_foreign(&facts.url), ..facts }))
     }
 }

@@ -23,11 +23,10 @@ pub(super) fn redact(event: &mut RunEvent, redactor: &Redactor) {
             }
         }
         RunEvent::StepStarted { goal, .. } => hide.texts(goal),
-        RunEvent::Waiting { .. } | RunEvent::Screenshot(_) | RunEvent::StepSkipped { .. } => {}
-        RunEvent::Observed { url, title, .. } => {
-            hide.urls([url]);
-            hide.texts([title]);
-        }
+        RunEvent::Waiting { .. }
+        | RunEvent::Observed { .. }
+        | RunEvent::Screenshot(_)
+        | RunEvent::StepSkipped { .. } => {}
         RunEvent::Decided { action: text, .. }
         | RunEvent::ScreenshotFailed { reason: text }
         | RunEvent::Warning { text } => hide.texts([text]),

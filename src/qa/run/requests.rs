@@ -104,7 +104,7 @@ impl Requester<'_> {
         let doing = format!("waiting for {method} {}", url.path());
         let body = body.map(|body| body.text);
         let request = OwnRequest { method: method.to_uppercase(), url, headers, body };
-        let tab = self.page.context.front_tab()?;
+        let tab = self.page.browser.front_tab()?;
         self.page.wait_for(self.page.time.page_timeout(), &doing, tab.request(&request)).await
     }
 }

@@ -23,7 +23,8 @@ const CLOSING_TIME: Duration = Duration::from_secs(3);
 /// Clones are handles on the same page.
 #[derive(Clone)]
 pub(super) struct RolePage {
-    pub context: Arc<Context>,
+    /// The role's own context in the browser: its tabs, its cookies and the log of its traffic.
+    pub browser: Arc<Context>,
     pub time: TimeLimits,
     pub events: EventLog,
     pub redactor: Redactor,
@@ -39,14 +40,14 @@ pub(super) struct EarlyTimers {
 
 impl RolePage {
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.context, &other.context)
+        Arc::ptr_eq(&self.browser, &other.browser)
     }
 
     /// Fails after a denied request, an unexpected dialog, a crash, or the end of the run's time.
     pub(super) fn ensure_can_continue(&self, doing: &str) -> Result<(), Stop> {
-        self.context.take_violation().map_or(Ok(()), Err)?;
+        self.browser.take_violation().map_or(Ok(()), Err)?;
         self.time.ensure_time_left(doing)?;
-        Ok(self.context.ensure_usable()?)
+        Ok(self.browser.ensure_usable()?)
     }
 
     /// Gives `work` until `limit`. A denied request or a dialog explains a failure of the work
@@ -69,7 +70,7 @@ impl RolePage {
         read: impl Fn(Tab) -> F,
     ) -> Result<T, Stop> {
         let attempt = || {
-            let reading = self.context.front_tab().map(&read).map(Box::pin);
+            let reading = self.browser.front_tab().map(&read).map(Box::pin);
             async { reading?.await }
         };
         self.time.retry_after_navigation(doing, attempt).await
@@ -82,13 +83,13 @@ impl RolePage {
     /// Waits for the page's work. Returns what was still going on when the wait ended.
     pub(super) async fn settle(&self, wait: Wait) -> Result<Option<Unfinished>, Stop> {
         self.events.waiting(WaitingFor::PageWork);
-        let settling = self.context.settle(wait, self.time.input_timeout());
+        let settling = self.browser.settle(wait, self.time.input_timeout());
         self.wait_for(self.time.longest_wait(), "waiting for the page to settle", settling).await
     }
 
     pub(super) async fn load(&self, url: &Url) -> Result<(), Stop> {
         self.events.waiting(WaitingFor::PageLoad);
-        let tab = self.context.front_tab()?;
+        let tab = self.browser.front_tab()?;
         let doing = format!("loading {}", self.redactor.url(url.as_str()));
         self.wait_for(self.time.page_timeout(), &doing, tab.navigate(url)).await?;
         self.settle(Wait::Load).await?;
@@ -100,22 +101,22 @@ impl RolePage {
         if rounds.is_empty() {
             return Ok(EarlyTimers::default());
         }
-        let before = self.context.position();
-        let running = self.context.run_timers_early(rounds, self.time.input_timeout());
+        let before = self.browser.position();
+        let running = self.browser.run_timers_early(rounds, self.time.input_timeout());
         let doing = "running the page's timers ahead of time";
         let have_run = self.wait_for(self.time.longest_wait(), doing, running).await?;
-        let writes = self.context.writes(before, self.context.position());
+        let writes = self.browser.writes(before, self.browser.position());
         let withheld = writes.iter().find(|write| write.lineage.is_withheld && !write.foreign);
         Ok(EarlyTimers { have_run, withheld_write: withheld.map(judge::describe) })
     }
 
     /// Returns the requests that `drop_origins` refused on this page.
-    pub(super) async fn close(self, browser: &Browser) -> Vec<DroppedRequest> {
-        let dropped = self.context.dropped();
-        if let Some(context) = Arc::into_inner(self.context)
+    pub(super) async fn close(self, chrome: &Browser) -> Vec<DroppedRequest> {
+        let dropped = self.browser.dropped();
+        if let Some(context) = Arc::into_inner(self.browser)
             && tokio::time::timeout(CLOSING_TIME, context.close()).await.is_err()
         {
-            browser.drop_if_unresponsive(CLOSING_TIME).await;
+            chrome.drop_if_unresponsive(CLOSING_TIME).await;
         }
         dropped.into_iter().map(|(method, url)| DroppedRequest { method, url }).collect()
     }

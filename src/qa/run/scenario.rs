@@ -20,16 +20,16 @@ use super::fresh_reads;
 use super::given_action::GivenAction;
 use super::history::{EndedStep, RunHistory};
 use super::logins::{Login, LoginResult};
+use super::options::{PREFLIGHT, RunOptions, SharedSetup};
 use super::ownership::Ownership;
 use super::page_checks::PageChecker;
 use super::requests::Requester;
 use super::role_page::{READING, RolePage};
 use super::screenshots::ScreenshotTaker;
 use super::secrets::RunSecrets;
-use super::start::{PREFLIGHT, SharedSetup, Start};
 use super::step::{RunState, StepOutcome, StepRun};
 use super::time_limits::TimeLimits;
-use super::window::PageHistory;
+use super::window::RoleState;
 use crate::qa::browser::{
     BrowserError, Context, LoginState, ObserveOptions, ScopedObservation, Wait,
 };
@@ -62,7 +62,7 @@ pub(crate) struct ScenarioRun {
 
 struct Role {
     page: RolePage,
-    history: PageHistory,
+    state: RoleState,
 }
 
 impl ScenarioRun {
@@ -70,11 +70,11 @@ impl ScenarioRun {
     pub(super) fn new(
         chrome: Arc<Chrome>,
         shared: SharedSetup,
-        start: Start,
+        options: RunOptions,
         deadline: &Deadline,
     ) -> Self {
-        let description = shared.describe(&start, chrome.browser.is_attached());
-        let Start { contract, hooks, listener, keeps_evidence, .. } = start;
+        let description = shared.describe(&options, chrome.browser.is_attached());
+        let RunOptions { contract, hooks, listener, keeps_evidence, .. } = options;
         let deciders = shared.deciders.for_run();
         let variables = Variables::new(&description.run_id);
         let mut redactor = shared.permissions.redactor();
@@ -174,7 +174,7 @@ impl ScenarioRun {
         let page = self.page_of(&step.role).await?;
         let checks = StepChecks::of(step, place);
         let context = StepContext { run: &self.context, step, place, checks, secrets, page };
-        Ok(StepRun::new(context, variables, &mut self.state, &mut self.roles[&step.role].history))
+        Ok(StepRun::new(context, variables, &mut self.state, &mut self.roles[&step.role].state))
     }
 
     /// What a decider would be offered, once the page has finished loading. It is not redacted.
@@ -210,7 +210,7 @@ impl ScenarioRun {
         match check {
             Check::Page(check) => PageChecker::in_front(page).judge(check, variables).await,
             Check::Traffic(check) => {
-                Ok(self.roles[role].history.window.traffic(&page.context).judge(check, variables))
+                Ok(self.roles[role].state.window.traffic(&page.browser).judge(check, variables))
             }
             Check::Fresh(check) => {
                 let requester = Requester { page, contract: &self.context.contract, variables };
@@ -254,7 +254,7 @@ impl ScenarioRun {
 
     /// Runs the late checks and the cleanup, closes the pages, and gives the verdict.
     pub(crate) async fn finish(mut self) -> RunResult {
-        self.end_steps().boxed().await;
+        self.run_final_late_checks().boxed().await;
         let cleanup = self.clean_up().boxed().await;
         self.state.history.stop_watching();
         let mut dropped_requests = Vec::new();
@@ -265,8 +265,7 @@ impl ScenarioRun {
         let success = self.context.success();
         let has_passed = stop.is_none() && success == Verdict::Pass;
         let recording = self.finish_recording(has_passed, cleanup).unwrap_or_else(|problem| {
-            let reason = format!("the contract passed, but it was not recorded: {problem}");
-            stop = Some(Stop::error(reason));
+            stop = Some(Stop::error(problem));
             None
         });
         self.context.events.finish(RunEvent::RunEnded {
@@ -313,14 +312,14 @@ impl ScenarioRun {
     }
 
     /// Runs the late checks when no input follows, after the pages have made their last writes.
-    async fn end_steps(&mut self) {
+    async fn run_final_late_checks(&mut self) {
         let needs_page = self.contract().scenario.cleanup.iter().any(|step| step.goal.is_some());
         let history = &mut self.state.history;
         for role in self.roles.values_mut() {
             if history.steps().last().is_none_or(|last| last.stop.is_some()) {
                 break;
             }
-            if let Err(stop) = role.make_last_writes(history, needs_page).await {
+            if let Err(stop) = role.run_pending_timers(history, needs_page).await {
                 history.stop_last_step(&stop);
             }
         }
@@ -352,7 +351,7 @@ impl ScenarioRun {
             }
         }
         if self.state.history.steps().last().is_some_and(|last| last.is_cleanup) {
-            self.end_steps().await;
+            self.run_final_late_checks().await;
         }
         let steps = self.state.history.steps();
         let status = cleanup::status(steps, !notes.is_empty());
@@ -382,7 +381,7 @@ impl ScenarioRun {
         if let Some(role) = self.roles.get_mut(&step.role)
             && step.goal.is_some()
         {
-            url = role.history.must_reload.take();
+            url = role.state.must_reload.take();
         }
         if needs_new_page {
             url = Some(self.contract().start_url.clone());
@@ -393,7 +392,7 @@ impl ScenarioRun {
     /// The role's page, on `start_url` if no step has loaded another.
     async fn loaded_page(&mut self, role: &RoleName) -> Result<RolePage, Stop> {
         let page = self.page_of(role).await?;
-        if !std::mem::replace(&mut self.roles[role].history.has_loaded, true) {
+        if !std::mem::replace(&mut self.roles[role].state.has_loaded, true) {
             page.load(&self.context.contract.start_url).await?;
         }
         Ok(page)
@@ -425,13 +424,12 @@ impl ScenarioRun {
         };
         let RunContext { time, events, .. } = &self.context;
         let page = RolePage {
-            context: Arc::new(time.within(time.page_timeout(), "opening a tab", open).await??),
+            browser: Arc::new(time.within(time.page_timeout(), "opening a tab", open).await??),
             time: time.clone(),
             events: events.clone(),
             redactor: self.redactor().clone(),
         };
-        self.roles
-            .insert(role.clone(), Role { page: page.clone(), history: PageHistory::default() });
+        self.roles.insert(role.clone(), Role { page: page.clone(), state: RoleState::default() });
         Ok(page)
     }
 
@@ -464,15 +462,15 @@ impl ScenarioRun {
         Box::pin(async move {
             let shared = SharedSetup { screenshots: None, app: None, ..self.shared.clone() };
             let listener = self.context.events.listener();
-            let start = Start { listener, ..Start::new(login.clone()) };
+            let options = RunOptions { listener, ..RunOptions::new(login.clone()) };
             let mut run =
-                Self::new(self.chrome.clone(), shared, start, &self.context.time.deadline);
+                Self::new(self.chrome.clone(), shared, options, &self.context.time.deadline);
             // Its requests to a model count in the report of the scenario that needed it first.
             run.deciders.count_in(&self.deciders);
             run.run().await;
             let state = match run.roles.get(&None) {
                 Some(Role { page, .. }) if run.has_gone_well() => {
-                    let save = || page.context.login_state();
+                    let save = || page.browser.login_state();
                     page.time.retry_after_navigation("saving a login", save).await
                 }
                 _ => Err(Stop::new(Cause::Login, "the login never opened a page")),
@@ -494,7 +492,7 @@ impl ScenarioRun {
 impl Role {
     /// Runs the page's pending timers, so that their writes are counted. `is_needed_again` says that
     /// a cleanup step will use the page.
-    async fn make_last_writes(
+    async fn run_pending_timers(
         &mut self,
         history: &mut RunHistory,
         is_needed_again: bool,
@@ -502,18 +500,18 @@ impl Role {
         let page = &self.page;
         let rounds = history.rounds_with_counted_writes(page);
         if rounds.is_empty() {
-            return page.context.take_violation().map_or(Ok(()), Err);
+            return page.browser.take_violation().map_or(Ok(()), Err);
         }
         page.settle(Wait::Load).await?;
         let address = if is_needed_again { Some(page.address().await?) } else { None };
-        let before = page.context.position();
+        let before = page.browser.position();
         let has_run_timers = history.run_timers_early(page, &rounds).await?;
         if let Some(address) = address
             && has_run_timers
         {
-            let has_written = !page.context.writes(before, page.context.position()).is_empty();
+            let has_written = !page.browser.writes(before, page.browser.position()).is_empty();
             if has_written || page.address().await? != address {
-                self.history.must_reload = Some(address);
+                self.state.must_reload = Some(address);
             }
         }
         Ok(())

@@ -18,7 +18,7 @@ use super::ownership::{Ownership, StepEffects};
 use super::requests::Requester;
 use super::screenshots::Moment;
 use super::verify::Verification;
-use super::window::{PageHistory, Window};
+use super::window::{RoleState, Window};
 use super::{fresh_reads, step_traffic, stubs};
 use crate::qa::browser::{LogPosition, StepRules, Wait};
 use crate::qa::contract::{ApiCall, Variables};
@@ -26,7 +26,7 @@ use crate::qa::decide::Decider;
 use crate::qa::judge::{self, Outcome};
 use crate::qa::model::event::{Ending, RunEvent};
 use crate::qa::model::evidence::Traffic;
-use crate::qa::model::record::ActionRecord;
+use crate::qa::model::record::{ActionRecord, Candidate};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
 
@@ -64,9 +64,11 @@ pub(crate) struct StepEvidence {
 pub(super) struct StepRun<'a> {
     context: StepContext<'a>,
     state: &'a mut RunState,
-    earlier: &'a mut PageHistory,
+    role: &'a mut RoleState,
     window: Window,
     goal: GoalProgress,
+    /// The nearest controls, if the goal could not be finished after a check had failed.
+    candidates: Vec<Candidate>,
     results: CheckResults,
 }
 
@@ -75,28 +77,31 @@ impl<'a> StepRun<'a> {
         context: StepContext<'a>,
         variables: Variables,
         state: &'a mut RunState,
-        earlier: &'a mut PageHistory,
+        role: &'a mut RoleState,
     ) -> Self {
         let step = context.step;
         let only_checks = step.goal.is_none()
             && step.url.is_none()
             && step.request.is_none()
             && step.role.is_none();
-        let window = if only_checks {
-            earlier.window.continued()
-        } else {
-            earlier.window.next(earlier.last_end)
-        };
+        let window =
+            if only_checks { role.window.continued() } else { role.window.next(role.last_end) };
         let results = CheckResults::new(variables);
-        Self { context, state, earlier, window, goal: GoalProgress::default(), results }
+        let goal = GoalProgress::default();
+        Self { context, state, role, window, goal, candidates: Vec::new(), results }
     }
 
     pub(super) async fn run(mut self, decider: Box<dyn Decider>) -> StepOutcome {
         let ended = self.run_phases(decider).boxed().await;
         let stop = match ended {
-            Ok(()) => self.results.stop(&self.context.checks, self.state.history.withheld_write()),
-            // An earlier step has failed late, before this one sent anything.
-            Err(stop) if stop.cause == Cause::FailedCheck => {
+            Ok(()) => self
+                .results
+                .reason_to_stop(&self.context.checks, self.state.history.withheld_write()),
+            // Before a step sends anything, the earlier steps are judged again on their late
+            // traffic. One of them has failed, so this one is not run.
+            Err(stop)
+                if stop.cause == Cause::FailedCheck && !self.state.history.has_gone_well() =>
+            {
                 let id = self.context.step.id.clone();
                 self.context.run.events.send(RunEvent::StepSkipped { id });
                 return StepOutcome { stop: Some(stop), ..StepOutcome::default() };
@@ -123,7 +128,7 @@ impl<'a> StepRun<'a> {
         let StepContext { run, step, place, checks, page, .. } = &self.context;
         let variables = &self.results.variables;
         let hook_rule = run.hooks.request_rule(*place, variables);
-        page.context.set_rules(StepRules {
+        page.browser.set_rules(StepRules {
             request_rules: hook_rule.into_iter().chain(stubs::of(step, variables)?).collect(),
             dialog: variables.fill(&step.dialog)?,
             keeps_read_bodies: run.keeps_evidence
@@ -137,7 +142,7 @@ impl<'a> StepRun<'a> {
     /// Loads the first page if the role has none, makes the step's `request`, and goes to its `url`.
     async fn navigate(&mut self) -> Result<(), Stop> {
         let StepContext { run, step, .. } = self.context;
-        let had_page = std::mem::replace(&mut self.earlier.has_loaded, true);
+        let had_page = std::mem::replace(&mut self.role.has_loaded, true);
         if step.url.is_some() {
             let rounds = self.state.history.rounds_with_counted_writes(&self.context.page);
             self.state.history.run_timers_early(&self.context.page, &rounds).await?;
@@ -183,18 +188,21 @@ impl<'a> StepRun<'a> {
     }
 
     async fn act_and_check(&mut self, decider: Box<dyn Decider>) -> Result<(), Stop> {
-        let Self { context, state, earlier, window, results, .. } = self;
+        let Self { context, state, role, window, results, .. } = self;
         let end = if context.step.goal.is_some() {
             goal::run(context, decider, results, window, &mut state.history).boxed().await?
         } else {
             GoalEnd::Done(GoalProgress::default(), SeenMessages::default())
         };
         match end {
-            GoalEnd::Contradicted(failed) => *results = failed,
+            GoalEnd::Contradicted(failed, candidates) => {
+                *results = failed;
+                self.candidates = candidates;
+            }
             GoalEnd::Done(progress, messages) => {
                 self.goal = progress;
-                let step = StepSoFar { context, window, goal: &self.goal, earlier };
-                Verification { step, messages, results }.run().boxed().await?;
+                let so_far = StepSoFar { context, window, goal: &self.goal, role };
+                Verification { so_far, messages, results }.run().boxed().await?;
             }
         }
         Ok(())
@@ -217,7 +225,7 @@ impl<'a> StepRun<'a> {
         }
         history.run_timers_early(page, &rounds).await?;
 
-        let end = page.context.position();
+        let end = page.browser.position();
         self.window.closed = Some(end);
         history.close_windows(page, end);
         page.load(&run.contract.start_url).await?;
@@ -225,7 +233,7 @@ impl<'a> StepRun<'a> {
             // The app may send a write again as it loads, and that write must be counted.
             page.settle(Wait::Earlier).await?;
         }
-        self.window.reloaded = Some(page.context.position());
+        self.window.reloaded = Some(page.browser.position());
         self.context.screenshot(Moment::AfterReload).await;
         Ok(())
     }
@@ -238,22 +246,27 @@ impl<'a> StepRun<'a> {
         }
         self.context.screenshot(Moment::End(ending.verdict)).await;
 
-        let browser = self.context.page.context.clone();
+        let browser = self.context.page.browser.clone();
         let window_end = self.window.end(&browser);
         let step_end = browser.position();
-        let own_from = if self.window.is_own { self.window.from } else { self.earlier.last_end };
+        let own_from = if self.window.is_own { self.window.from } else { self.role.last_end };
         let own_traffic = browser.traffic(own_from, window_end);
-        let all_traffic = browser.all_traffic(self.earlier.last_end, step_end);
+        let all_traffic = browser.all_traffic(self.role.last_end, step_end);
 
         self.send_results(stop.as_ref(), &own_traffic, &all_traffic);
         self.context.run.events.send(RunEvent::StepEnded {
             ending,
             check,
-            candidates: stop.iter().flat_map(|stop| stop.candidates.clone()).collect(),
+            candidates: stop
+                .iter()
+                .flat_map(|it| &it.candidates)
+                .chain(&self.candidates)
+                .cloned()
+                .collect(),
             dialogs: browser.take_dialogs(),
         });
         self.update_run(stop.clone(), &all_traffic);
-        self.update_page_history(step_end);
+        self.update_role(step_end);
 
         let mut outcome = StepOutcome { stop, ..StepOutcome::default() };
         if self.context.run.keeps_evidence {
@@ -269,7 +282,7 @@ impl<'a> StepRun<'a> {
 
     fn send_results(&self, stop: Option<&Stop>, own_traffic: &Traffic, all_traffic: &Traffic) {
         let StepContext { run, checks, .. } = &self.context;
-        let results = self.results.complete(checks, stop.is_none());
+        let results = self.results.with_unreached(checks, stop.is_none());
         let records: Vec<_> = results.iter().map(|it| checks.record(it, &run.contract)).collect();
         // The traffic goes first, because it may reveal tokens that the checks quote.
         run.events.send(RunEvent::Exchanges(step_traffic::list(all_traffic, stop, &records)));
@@ -311,7 +324,7 @@ impl<'a> StepRun<'a> {
         history.add(EndedStep { id: step.id.clone(), is_cleanup, stop });
     }
 
-    fn update_page_history(&mut self, step_end: LogPosition) {
+    fn update_role(&mut self, step_end: LogPosition) {
         let mut window = self.window.clone();
         if window.reloaded.is_some() {
             window.asked_for = Some(self.context.run.contract.start_url.clone());
@@ -319,9 +332,9 @@ impl<'a> StepRun<'a> {
         } else {
             window.earlier_checks.extend(self.context.checks.filled(&self.results.variables));
         }
-        self.earlier.has_had_input |= window.input.is_some();
-        self.earlier.last_end = step_end;
-        self.earlier.window = window;
+        self.role.has_had_input |= window.input.is_some();
+        self.role.last_end = step_end;
+        self.role.window = window;
     }
 
     fn open_window(&mut self) -> Result<(), Stop> {

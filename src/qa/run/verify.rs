@@ -15,7 +15,7 @@ use crate::qa::model::evidence::{Exchange, Progress, Resource, Unfinished};
 use crate::qa::model::stop::{Cause, Stop};
 
 pub(super) struct Verification<'a> {
-    pub step: StepSoFar<'a>,
+    pub so_far: StepSoFar<'a>,
     pub messages: SeenMessages,
     /// It keeps the latest results, even if the step is stopped.
     pub results: &'a mut CheckResults,
@@ -30,7 +30,7 @@ impl Verification<'_> {
         } else if let Some(write) = self.pending_write() {
             let reason = format!("{write} is still unanswered; raise limits.input_timeout_seconds");
             self.results.mark_inconclusive(Cause::UnfinishedWork, &reason);
-        } else if let Some(reason) = self.step.goal.cut_short {
+        } else if let Some(reason) = self.so_far.goal.cut_short {
             self.results.mark_inconclusive(Cause::ModelUnsure, reason);
         }
         Ok(())
@@ -38,13 +38,13 @@ impl Verification<'_> {
 
     /// Nothing is judged while work that the step began is going on. Returns what outlasted the wait.
     async fn wait_for_page(&mut self) -> Result<Option<Unfinished>, Stop> {
-        let unfinished = match &self.step.goal.last_wait {
+        let unfinished = match &self.so_far.goal.last_wait {
             Some(wait) => wait.unfinished.clone(),
             None => self.settle().await?,
         };
-        if self.step.absence_depends_on_load() && self.has_loaded_page() {
+        if self.so_far.absence_depends_on_load() && self.has_loaded_page() {
             self.look_for_messages().await?;
-            self.step.context.page.settle(Wait::Earlier).await?;
+            self.so_far.context.page.settle(Wait::Earlier).await?;
         }
         Ok(unfinished)
     }
@@ -53,7 +53,7 @@ impl Verification<'_> {
         &mut self,
         mut unfinished: Option<Unfinished>,
     ) -> Result<(), Stop> {
-        let StepContext { run, page, checks, .. } = self.step.context;
+        let StepContext { run, page, checks, .. } = self.so_far.context;
         let needs_quiet_period = checks.forbidden_traffic().next().is_some();
         let mut wait = CheckWait::new(Instant::now(), run.time.input_timeout(), needs_quiet_period);
         loop {
@@ -65,7 +65,8 @@ impl Verification<'_> {
                     unfinished = self.confirm(confirmation).await?;
                     continue;
                 }
-                for doubt in unfinished.iter().flat_map(|it| self.step.doubts_about_unfinished(it))
+                for doubt in
+                    unfinished.iter().flat_map(|it| self.so_far.doubts_about_unfinished(it))
                 {
                     self.results.add_doubt(doubt);
                 }
@@ -73,7 +74,7 @@ impl Verification<'_> {
                     // That work has had its whole wait already.
                     return Ok(());
                 }
-                for doubt in Box::pin(self.step.doubts(self.results)).await? {
+                for doubt in Box::pin(self.so_far.doubts(self.results)).await? {
                     self.results.add_doubt(doubt);
                 }
             }
@@ -86,24 +87,24 @@ impl Verification<'_> {
 
     /// The order matters, because a check may use what an earlier one has captured.
     async fn judge_once(&mut self) -> Result<(), Stop> {
-        let StepContext { run, step, page, checks, .. } = self.step.context;
-        let window = self.step.window;
+        let StepContext { run, step, page, checks, .. } = self.so_far.context;
+        let window = self.so_far.window;
         let results = &mut *self.results;
-        // A fresh read has not been made yet, though an earlier look may have put it in doubt.
+        // Drop the doubts that an earlier look put on fresh checks, which are judged later.
         for (index, _) in checks.fresh() {
             results.forget(&Subject::Assertion(index));
         }
-        results.judge_traffic(checks.expected_traffic(), &window.traffic(&page.context));
+        results.judge_traffic(checks.expected_traffic(), &window.traffic(&page.browser));
         let checker = PageChecker::in_front(page);
         checker.judge_all(checks, results).await?;
-        self.messages.restore_passes(page, window, results).await?;
+        self.messages.accept_vanished_messages(page, window, results).await?;
         for (name, capture) in &step.capture {
             let judgement = checker.capture(name, capture, &results.variables).await?;
             results.set(Subject::Capture(name.clone()), judgement);
         }
-        results.judge_traffic(checks.forbidden_traffic(), &window.traffic(&page.context));
+        results.judge_traffic(checks.forbidden_traffic(), &window.traffic(&page.browser));
         let ignored = &run.contract.scenario.ignore_errors;
-        results.judge_failures(step, ignored, &window.caused(&page.context));
+        results.judge_failures(step, ignored, &window.caused(&page.browser));
         Ok(())
     }
 
@@ -117,34 +118,34 @@ impl Verification<'_> {
 
     /// Watches for traffic that must not happen, and ends early if it does.
     async fn watch_quiet_period(&mut self) -> Result<(), Stop> {
-        let StepContext { run, page, checks, .. } = self.step.context;
+        let StepContext { run, page, checks, .. } = self.so_far.context;
         run.events.waiting(WaitingFor::QuietPeriod);
         let ends = Instant::now() + run.contract.scenario.limits.quiet_seconds.duration();
         while Instant::now() < ends && self.results.all_passed() {
-            page.context.next_event(POLL).await;
+            page.browser.next_event(POLL).await;
             page.ensure_can_continue("watching for what must not happen")?;
-            let traffic = self.step.window.traffic(&page.context);
+            let traffic = self.so_far.window.traffic(&page.browser);
             self.results.judge_traffic(checks.forbidden_traffic(), &traffic);
         }
         Ok(())
     }
 
     async fn settle(&mut self) -> Result<Option<Unfinished>, Stop> {
-        self.messages.look_until_settled(self.step.context, &self.results.variables).await
+        self.messages.look_until_settled(self.so_far.context, &self.results.variables).await
     }
 
     async fn look_for_messages(&mut self) -> Result<(), Stop> {
-        Box::pin(self.messages.look(self.step.context, &self.results.variables)).await
+        Box::pin(self.messages.look(self.so_far.context, &self.results.variables)).await
     }
 
     /// Whether the runner, and not the step's input, has loaded a page in this window.
     fn has_loaded_page(&self) -> bool {
         let is_load = |it: &Exchange| it.resource == Resource::Document && !it.lineage.is_input;
-        self.step.window.exchanges(&self.step.context.page.context).iter().any(is_load)
+        self.so_far.window.exchanges(&self.so_far.context.page.browser).iter().any(is_load)
     }
 
     fn pending_write(&self) -> Option<String> {
-        let caused = self.step.window.caused(&self.step.context.page.context);
+        let caused = self.so_far.window.caused(&self.so_far.context.page.browser);
         let mut writes = caused.exchanges.iter().filter(|exchange| judge::is_write(exchange));
         let write = writes.find(|exchange| exchange.progress == Progress::Pending)?;
         Some(format!("{} {}", write.method, write.url.path()))

@@ -2,6 +2,7 @@
 //!
 //! A step's window opens just before it first sends the app something, and closes when its page is
 //! reloaded or the next window opens. A step that only checks continues the window before it.
+//! `RunHistory` opens and closes windows, since it judges the earlier steps again at those moments.
 
 use url::Url;
 
@@ -25,7 +26,7 @@ pub(super) struct Window {
     pub earlier_checks: Vec<Check>,
 }
 
-/// Where a step's input began.
+/// Where a step's input began. A round is one step's input, and all the work that it starts.
 #[derive(Clone, Copy)]
 pub(super) struct InputStart {
     pub position: LogPosition,
@@ -34,7 +35,7 @@ pub(super) struct InputStart {
 
 /// What a role's earlier steps have left for its next one.
 #[derive(Default)]
-pub(super) struct PageHistory {
+pub(super) struct RoleState {
     pub has_loaded: bool,
     pub has_had_input: bool,
     /// Where the last step ended.
@@ -56,34 +57,34 @@ impl Window {
         Self { is_own: false, closed: None, reloaded: None, ..self.clone() }
     }
 
-    pub(super) fn end(&self, context: &Context) -> LogPosition {
-        self.closed.unwrap_or(context.position())
+    pub(super) fn end(&self, browser: &Context) -> LogPosition {
+        self.closed.unwrap_or(browser.position())
     }
 
-    pub(super) fn exchanges(&self, context: &Context) -> Vec<Exchange> {
-        context.traffic(self.from, self.end(context)).exchanges
+    pub(super) fn exchanges(&self, browser: &Context) -> Vec<Exchange> {
+        browser.traffic(self.from, self.end(browser)).exchanges
     }
 
-    pub(super) fn traffic(&self, context: &Context) -> WindowTraffic {
-        let end = self.end(context);
+    pub(super) fn traffic(&self, browser: &Context) -> WindowTraffic {
+        let end = self.end(browser);
         let fresh = self.input.map(|InputStart { position, round }| {
-            let earlier_writes = || context.writes(LogPosition::default(), position);
-            judge::fresh_traffic(context.traffic(position, end), round, earlier_writes)
+            let earlier_writes = || browser.writes(LogPosition::default(), position);
+            judge::fresh_traffic(browser.traffic(position, end), round, earlier_writes)
         });
         WindowTraffic {
-            whole: context.traffic(self.from, end),
+            whole: browser.traffic(self.from, end),
             fresh,
-            has_downloads: context.keeps_downloads(),
+            has_downloads: browser.keeps_downloads(),
         }
     }
 
     /// What the window's input has led to.
-    pub(super) fn caused(&self, context: &Context) -> Traffic {
-        self.caused_until(context, self.end(context))
+    pub(super) fn caused(&self, browser: &Context) -> Traffic {
+        self.caused_until(browser, self.end(browser))
     }
 
-    pub(super) fn caused_until(&self, context: &Context, end: LogPosition) -> Traffic {
-        let caused = |input: InputStart| context.traffic_caused(input.position, end, input.round);
+    pub(super) fn caused_until(&self, browser: &Context, end: LogPosition) -> Traffic {
+        let caused = |input: InputStart| browser.traffic_caused(input.position, end, input.round);
         self.input.map(caused).unwrap_or_default()
     }
 }

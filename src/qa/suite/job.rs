@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::qa::contract::Contract;
 use crate::qa::model::stop::Stop;
 use crate::qa::report::NotRun;
-use crate::qa::run::{Refusal, RunResult, Settings};
+use crate::qa::run::{RunResult, Settings, UnstartedRun};
 
 pub(super) struct Job {
     pub file: PathBuf,
@@ -33,7 +33,7 @@ impl Job {
         settings: &Settings,
         metadata: BTreeMap<String, String>,
     ) -> RunResult {
-        let refusal = Refusal {
+        let refusal = UnstartedRun {
             contract: self.contract.as_deref().ok(),
             file: Some(self.file.clone()),
             is_attached: settings.browser.attach.is_some(),

@@ -13,7 +13,7 @@ use super::job::Job;
 use crate::qa::contract::Contract;
 use crate::qa::model::stop::Stop;
 use crate::qa::report::Report;
-use crate::qa::run::{Chrome, ChromeSlot, Engine, Listener, RunResult, Settings, Start};
+use crate::qa::run::{Chrome, ChromeSlot, Engine, Listener, RunOptions, RunResult, Settings};
 use crate::support::deadline::Deadline;
 
 /// More workers than this rarely help, because one Chrome and one development server limit the
@@ -63,17 +63,6 @@ impl Schedule<'_> {
         let contract = job.contract.clone()?;
         self.engine.admit(&contract)?;
         Ok(contract)
-    }
-
-    async fn run_scenario(&self, chrome: Arc<Chrome>, start: Start) -> Result<RunResult, Stop> {
-        let scenario = async {
-            let mut run = self.engine.open_in(chrome, start, self.deadline);
-            run.run().await;
-            run.finish().await
-        };
-        AssertUnwindSafe(scenario.boxed()).catch_unwind().await.map_err(|_| {
-            Stop::error("jev-qa itself failed on this scenario; please report it as a bug")
-        })
     }
 }
 
@@ -144,9 +133,12 @@ impl Queue<'_> {
             let result = match ready {
                 Ok((contract, chrome)) => {
                     let listener = schedule.run_listener.clone();
-                    let start =
-                        Start { listener, metadata: metadata.clone(), ..Start::new(contract) };
-                    schedule.run_scenario(chrome, start).await
+                    let options = RunOptions {
+                        listener,
+                        metadata: metadata.clone(),
+                        ..RunOptions::new(contract)
+                    };
+                    self.run_scenario(chrome, options).await
                 }
                 Err(stop) => Err(stop),
             };
@@ -156,5 +148,20 @@ impl Queue<'_> {
             (schedule.listener)(SuiteEvent::Finished(&result));
             return Ok(Some((number, result.report)));
         }
+    }
+
+    async fn run_scenario(
+        &self,
+        chrome: Arc<Chrome>,
+        options: RunOptions,
+    ) -> Result<RunResult, Stop> {
+        let scenario = async {
+            let mut run = self.schedule.engine.open_in(chrome, options, self.schedule.deadline);
+            run.run().await;
+            run.finish().await
+        };
+        AssertUnwindSafe(scenario.boxed()).catch_unwind().await.map_err(|_| {
+            Stop::error("jev-qa itself failed on this scenario; please report it as a bug")
+        })
     }
 }

@@ -31,7 +31,7 @@ fn a_failed_cleanup_is_no_success() {
     assert_eq!(outcomes(&report), ["a fail", "b pass"]);
     assert_eq!(report["totals"]["pass"], 1);
     assert_eq!(report["scenarios"][0]["cleanup_status"], "failed");
-    assert_has(report["scenarios"][0]["note"].as_str().unwrap(), "but not cleanup");
+    assert_has(report["scenarios"][0]["note"].as_str().unwrap(), "but cleanup did not");
     assert_has(&run.stderr, "FAIL     a ");
     assert_has(project.sandbox.read("junit.xml"), "<failure message=\"cleanup remove");
 

@@ -29,7 +29,7 @@ use crate::qa::decide::passwords;
 use crate::qa::model::action::Entry;
 use crate::qa::model::observation::Observation;
 use crate::qa::model::stop::{Cause, Stop};
-use crate::qa::run::{Engine, ScenarioRun, Settings, Start, StepOutcome};
+use crate::qa::run::{Engine, RunOptions, ScenarioRun, Settings, StepOutcome};
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 use crate::support::text::shorten;
@@ -81,8 +81,9 @@ pub(crate) async fn draft(
     let contract = Contract::new(scenario, settings.base_url.as_ref()).map_err(Stop::error)?;
     let engine = Engine::with_permissions(settings, permissions.watched())?;
     let marking = Arc::new(MarkerHooks::new(!request.exact));
-    let start = Start { hooks: marking.clone(), keeps_evidence: true, ..Start::new(contract) };
-    let mut run = engine.open(start, deadline).await?;
+    let options =
+        RunOptions { hooks: marking.clone(), keeps_evidence: true, ..RunOptions::new(contract) };
+    let mut run = engine.open(options, deadline).await?;
     let drafter = Box::pin(perform_goals(&mut run, &marking)).await;
     let left_behind = Box::pin(run.finish()).await.report.left_behind;
     engine.close_chrome().await;

@@ -24,7 +24,7 @@ use crate::qa::contract::{IdentityMode, Permissions, Scenario};
 use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::Report;
-use crate::qa::run::{Engine, Refusal, ScreenshotChoice, Settings, Start};
+use crate::qa::run::{Engine, RunOptions, ScreenshotChoice, Settings, UnstartedRun};
 use crate::support::deadline::Deadline;
 use crate::support::text::shorten;
 
@@ -38,7 +38,7 @@ pub(crate) async fn explore(
 ) -> Report {
     let mut report = match Box::pin(try_to_explore(request, settings, deadline)).await {
         Ok(report) => report,
-        Err(stop) => Refusal::default().result(&stop).report,
+        Err(stop) => UnstartedRun::default().result(&stop).report,
     };
     report.scenario_name = NAME.to_owned();
     let mode = if request.goal_only { "goal_only" } else { "policy" };
@@ -58,8 +58,8 @@ async fn try_to_explore(
         limits: request.limits,
         ..Scenario::default()
     };
-    let start = Start::exploring(scenario, settings.base_url.as_ref())?;
-    let contract = start.contract.clone();
+    let options = RunOptions::exploring(scenario, settings.base_url.as_ref())?;
+    let contract = options.contract.clone();
     contract.check_fixtures(&request.fixtures).map_err(|problems| {
         if problems.is_malformed() { Stop::error(problems) } else { Stop::policy(problems) }
     })?;
@@ -71,8 +71,8 @@ async fn try_to_explore(
         Planner::find(request.host, request.model.clone(), request.goal_only, secrets)?;
 
     let supervision = Arc::new(SupervisorHooks::new(request.goal_only));
-    let start = Start { hooks: supervision.clone(), keeps_evidence: true, ..start };
-    let mut run = engine.open(start, deadline).await?;
+    let options = RunOptions { hooks: supervision.clone(), keeps_evidence: true, ..options };
+    let mut run = engine.open(options, deadline).await?;
     let mut state = ExplorationState::default();
     state.drafter = request.draft.as_ref().map(|_| Drafter::new(&contract));
     let mut exploration = Exploration {

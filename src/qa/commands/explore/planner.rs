@@ -107,7 +107,8 @@ impl Planner {
         self.failures += u64::from(plan.is_err());
         self.duration += started.elapsed();
         plan.map_err(|problem| {
-            Stop::new(Cause::Planner, format!("the planner `{}` {problem}", self.host.program()))
+            let cause = deadline.check().map_or_else(Cause::from, |()| Cause::Planner);
+            Stop::new(cause, format!("the planner `{}` {problem}", self.host.program()))
         })
     }
 

@@ -16,7 +16,7 @@ use crate::qa::contract::{Contract, Mode, Part, Place};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::Report;
-use crate::qa::run::{Engine, Settings, Start};
+use crate::qa::run::{Engine, RunOptions, Settings};
 use crate::support::deadline::Deadline;
 
 /// Receives a description of each run as it begins.
@@ -46,7 +46,11 @@ pub(crate) async fn mutate(
         mutation.add_error(app_exit.to_string());
     }
     engine.close().await;
-    ended.map(|()| mutation)
+    // The runs so far may have left records behind, so their results are kept.
+    if let Err(stop) = ended {
+        mutation.add_error(stop.to_string());
+    }
+    Ok(mutation)
 }
 
 struct MutationRun<'a> {
@@ -86,8 +90,8 @@ impl MutationRun<'_> {
         &mut self,
         contract: &Arc<Contract>,
     ) -> Result<(Vec<FaultPlan>, Report), Stop> {
-        let start = Start { keeps_evidence: true, ..Start::new(contract.clone()) };
-        let mut run = self.engine.open(start, self.deadline).await?;
+        let options = RunOptions { keeps_evidence: true, ..RunOptions::new(contract.clone()) };
+        let mut run = self.engine.open(options, self.deadline).await?;
         let mut inferrer = CheckInferrer::default();
         let mut plans = Vec::new();
         for (index, step) in contract.scenario.steps.iter().enumerate() {
@@ -120,8 +124,8 @@ impl MutationRun<'_> {
         let fault = plan.fault.name();
         (self.listener)(&format!("{}: {fault} in {}", file.display(), step.id));
         let injector = Arc::new(FaultInjector::new(plan.clone()));
-        let start = Start { hooks: injector.clone(), ..Start::new(contract.clone()) };
-        let mut run = self.engine.open(start, self.deadline).await?;
+        let options = RunOptions { hooks: injector.clone(), ..RunOptions::new(contract.clone()) };
+        let mut run = self.engine.open(options, self.deadline).await?;
         run.run().await;
         let report = run.finish().await.report;
 
@@ -154,10 +158,10 @@ fn outcome_of(report: &Report, step: usize, was_injected: bool) -> (MutantOutcom
     let failed = failed_steps
         .flat_map(|step| &step.assertions)
         .find(|check| !check.passed && !check.inconclusive);
-    let lacks_proof = report.cause == Some(Cause::NoProof);
     let note = report.note.clone().unwrap_or_default();
     // Cleanup steps are ignored, because a fault may leave them nothing to remove.
     let main_steps = report.steps.iter().filter(|step| !step.cleanup);
+    let lacks_proof = main_steps.clone().any(|step| step.cause == Some(Cause::NoProof));
     let verdict = main_steps.map(|step| step.status).find(|status| !status.is_success());
     match (failed, verdict.unwrap_or(Verdict::Pass)) {
         (_, Verdict::Pass) if !was_injected => {
@@ -170,5 +174,25 @@ fn outcome_of(report: &Report, step: usize, was_injected: bool) -> (MutantOutcom
         (None, _) if has_failed || lacks_proof => (MutantOutcome::Caught, note),
         (None, Verdict::Pass) => (MutantOutcome::Survived, "every assertion held".into()),
         (None, verdict) => (MutantOutcome::Inconclusive, format!("{}: {note}", verdict.as_str())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_block_for_want_of_proof_catches_a_mutant_unless_it_is_in_cleanup() {
+        let outcome = |is_cleanup: bool| {
+            let blocked = json!({"status": "blocked", "cause": "no_proof", "cleanup": is_cleanup});
+            let report = json!({"cause": "no_proof", "steps": [{"status": "pass"}, blocked]});
+            outcome_of(&serde_json::from_value(report).unwrap(), 0, true).0
+        };
+        assert_eq!(
+            [outcome(false), outcome(true)],
+            [MutantOutcome::Caught, MutantOutcome::Survived]
+        );
     }
 }

@@ -6,7 +6,7 @@ use crate::qa::model::stop::Cause;
 use crate::qa::run::checks::{CheckResults, Doubt, StepChecks};
 
 fn ending(checks: &StepChecks, results: &CheckResults) -> Option<(Cause, Option<String>)> {
-    results.stop(checks, None).map(|it| (it.stop.cause, it.check))
+    results.reason_to_stop(checks, None).map(|it| (it.stop.cause, it.check))
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn a_check_that_never_held_fails_unless_its_wait_was_cut_short() {
     let (checks, mut results) = judged(&step(json!([creates()])), &[]);
     assert_eq!(ending(&checks, &results).unwrap().0, Cause::FailedCheck);
     results.mark_inconclusive(Cause::UnfinishedWork, "a write is unanswered");
-    let stop = results.stop(&checks, None).unwrap().stop;
+    let stop = results.reason_to_stop(&checks, None).unwrap().stop;
     assert_eq!(stop.cause, Cause::UnfinishedWork);
     assert!(stop.reason.ends_with(", but a write is unanswered"), "{stop}");
 }
@@ -45,8 +45,9 @@ fn a_doubt_blocks_a_check_that_holds_with_its_own_cause() {
 fn after_a_withheld_write_only_the_apps_own_error_is_a_failure() {
     let step = step(json!([creates()]));
     let (checks, results) = judged(&step, &[]);
-    let cause =
-        |results: &CheckResults| results.stop(&checks, Some("PUT /draft")).unwrap().stop.cause;
+    let cause = |results: &CheckResults| {
+        results.reason_to_stop(&checks, Some("PUT /draft")).unwrap().stop.cause
+    };
     assert_eq!(cause(&results), Cause::WithheldWrite);
 
     let (_, mut results) = judged(&step, &[exchange("POST /todos", "a", 201)]);
@@ -59,7 +60,11 @@ fn a_step_that_ends_early_has_shown_neither_absence_nor_what_it_never_reached() 
     let step = step(json!([never_deletes(), {"kind": "title", "expected": "Todos"}]));
     let (checks, results) = judged(&step, &[]);
     let outcomes = |has_gone_well| -> Vec<_> {
-        results.complete(&checks, has_gone_well).iter().map(|it| it.judgement.outcome).collect()
+        results
+            .with_unreached(&checks, has_gone_well)
+            .iter()
+            .map(|it| it.judgement.outcome)
+            .collect()
     };
     assert_eq!(outcomes(false), [Unknown, Unknown]);
     assert_eq!(outcomes(true), [Passed, Unknown]);

@@ -14,7 +14,7 @@ use crate::qa::judge::Outcome;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::stop::Cause;
 use crate::qa::model::verdict::Verdict;
-use crate::qa::run::{Delivery, Engine, Hooks, NextAction, ScenarioRun, Settings, Start};
+use crate::qa::run::{Delivery, Engine, Hooks, NextAction, RunOptions, ScenarioRun, Settings};
 use crate::support::deadline::Deadline;
 
 struct Demo {
@@ -41,9 +41,9 @@ impl Demo {
     async fn open(&self, hooks: Option<Arc<dyn Hooks>>) -> ScenarioRun {
         let start_url = self.url.to_string();
         let scenario = Scenario { name: "by hand".into(), start_url, ..Scenario::default() };
-        let mut start = Start::exploring(scenario, None).unwrap();
-        start.hooks = hooks.unwrap_or(start.hooks);
-        self.engine.open(start, &Deadline::never()).await.unwrap()
+        let mut options = RunOptions::exploring(scenario, None).unwrap();
+        options.hooks = hooks.unwrap_or(options.hooks);
+        self.engine.open(options, &Deadline::never()).await.unwrap()
     }
 }
 
@@ -94,8 +94,8 @@ async fn an_action_on_a_control_that_is_not_there_blocks() {
     let limits = serde_json::from_value(json!({"input_timeout_seconds": 0.3})).unwrap();
     let start_url = demo.url.to_string();
     let scenario = Scenario { name: "by hand".into(), start_url, limits, ..Scenario::default() };
-    let start = Start::exploring(scenario, None).unwrap();
-    let mut run = demo.engine.open(start, &Deadline::never()).await.unwrap();
+    let options = RunOptions::exploring(scenario, None).unwrap();
+    let mut run = demo.engine.open(options, &Deadline::never()).await.unwrap();
     let mut click = action_on(&mut run, "Create todo", Operation::Click).await;
     click.target.as_mut().unwrap().name = "Delete everything".into();
 

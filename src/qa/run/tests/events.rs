@@ -38,7 +38,7 @@ fn a_listener_gets_no_known_secret_and_the_result_has_none_that_was_found_later(
 fn polling_sends_only_what_has_changed() {
     let log = EventLog::start(RunDescription::default(), Redactor::default(), None);
     for controls in [1, 1, 1, 2, 2] {
-        log.send(RunEvent::Observed { url: String::new(), title: String::new(), controls });
+        log.send(RunEvent::Observed { controls });
         log.waiting(WaitingFor::Control);
     }
     let events = finish(&log).events;

@@ -76,7 +76,7 @@ fn a_late_server_error_fails_the_step_unless_it_is_ignored_or_from_a_stub() {
         let error = Exchange { stubbed, ..exchange("POST /audit", "", 500) };
         LateEvidence { caused: traffic(&[create(), error]), ..evidence(|_| {}) }
     };
-    assert_eq!(failure(&late, after(false)), Some(Subject::Failure));
+    assert_eq!(failure(&late, after(false)), Some(Subject::NoUnexplainedError));
     assert_eq!(failure(&late, after(true)), None);
     assert!(late.first_failure(after(false), &["/audit".to_owned()]).is_none());
 }

@@ -6,7 +6,7 @@ use crate::qa::judge;
 use crate::qa::model::evidence::Exchange;
 use crate::qa::run::ownership::{Ownership, StepEffects};
 
-const LEFT: &str = "what POST /todos made in step save, marked RUN";
+const LEFT: &str = "the record that step save created with POST /todos (it contains RUN)";
 
 fn track(ownership: &mut Ownership, assertions: Value, exchanges: &[Exchange]) {
     let step = step(assertions);
@@ -74,7 +74,7 @@ fn a_name_that_is_captured_again_from_a_read_is_no_longer_owned() {
 fn a_creation_that_failed_its_check_may_outlast_the_cleanup() {
     let ownership = after_creating(exchange("POST /todos", "Buy milk RUN", 200));
     assert!(!ownership.owns_record_of(&delete("/todos/{{id}}")));
-    assert_eq!(ownership.left_behind(true), [format!("perhaps {LEFT}")]);
+    assert_eq!(ownership.left_behind(true), [format!("{LEFT}, unless cleanup removed it")]);
 }
 
 #[test]

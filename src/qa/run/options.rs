@@ -24,7 +24,7 @@ const UNLOADED: &str = "unloaded";
 pub(super) const PREFLIGHT: &str = "preflight";
 
 /// What the caller chooses for one run.
-pub(crate) struct Start {
+pub(crate) struct RunOptions {
     /// It may have no steps, if the caller gives them one at a time.
     pub contract: Arc<Contract>,
     pub hooks: Arc<dyn Hooks>,
@@ -35,7 +35,7 @@ pub(crate) struct Start {
     pub metadata: BTreeMap<String, String>,
 }
 
-impl Start {
+impl RunOptions {
     pub(crate) fn new(contract: impl Into<Arc<Contract>>) -> Self {
         Self {
             contract: contract.into(),
@@ -66,24 +66,24 @@ pub(super) struct SharedSetup {
 }
 
 impl SharedSetup {
-    pub(super) fn describe(&self, start: &Start, is_attached: bool) -> RunDescription {
+    pub(super) fn describe(&self, options: &RunOptions, is_attached: bool) -> RunDescription {
         let screenshots = self.screenshots.as_ref();
         let every = screenshots.and_then(|plan| plan.every).map_or(1, usize::from);
         let policy_mode = if self.permissions.policy.goal_only { "goal_only" } else { "policy" };
-        let mut metadata = start.metadata.clone();
+        let mut metadata = options.metadata.clone();
         let mut add = |key: &str, value: &str| metadata.insert(key.to_owned(), value.to_owned());
         add("policy_mode", policy_mode);
         add("screenshot_mode", screenshots.map_or("disabled", |plan| plan.mode.into()));
         add("screenshot_every", &every.to_string());
-        if !start.contract.scenario.tags.is_empty() {
-            add("tags", &start.contract.scenario.tags.join(", "));
+        if !options.contract.scenario.tags.is_empty() {
+            add("tags", &options.contract.scenario.tags.join(", "));
         }
         RunDescription {
             model_provider: self.deciders.provider().to_owned(),
             model_used: self.deciders.model(),
             attached: is_attached,
             metadata,
-            ..describe_contract(&start.contract)
+            ..describe_contract(&options.contract)
         }
     }
 }
@@ -101,14 +101,14 @@ fn describe_contract(contract: &Contract) -> RunDescription {
 
 /// What is known of a run that never began.
 #[derive(Default)]
-pub(crate) struct Refusal<'a> {
+pub(crate) struct UnstartedRun<'a> {
     pub contract: Option<&'a Contract>,
     pub file: Option<PathBuf>,
     pub is_attached: bool,
     pub metadata: BTreeMap<String, String>,
 }
 
-impl Refusal<'_> {
+impl UnstartedRun<'_> {
     pub(crate) fn result(self, stop: &Stop) -> RunResult {
         let unloaded = || RunDescription {
             scenario_name: UNLOADED.to_owned(),
