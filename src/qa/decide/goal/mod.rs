@@ -15,7 +15,8 @@ pub(super) use target::{GoalPlace, GoalTarget, PlaceKind, WordKind};
 
 use self::clauses::Clause;
 use self::tokens::Token;
-use super::{Task, vocabulary as words};
+use super::Task;
+use crate::qa::language::vocabulary as words;
 
 const LONGEST_GOAL: usize = 10_000;
 const MOST_REPEATS: usize = 100;
