@@ -14,7 +14,7 @@ use super::variables::{RUN_ID, VariableError, Variables};
 use crate::support::text::nearest;
 
 /// How many names are weighed as what an unknown one misspells.
-const MOST_SUGGESTED: usize = 50;
+const MOST_CANDIDATES: usize = 50;
 
 /// Each placeholder in a part of a scenario, with its place inside that part.
 fn placeholders(part: &impl Serialize) -> Vec<(String, String)> {
@@ -52,16 +52,16 @@ impl Step {
             |names: IndexSet<String>| has_owned(&names) || (wrote_run_id && names.contains(RUN_ID));
         let request_is_tied = self.request.as_ref().is_none_or(|call| {
             is_read_method(&call.method)
-                || is_ours(self.sources(&(&call.path, &call.body, &call.form)))
+                || is_ours(self.names_used_by(&(&call.path, &call.body, &call.form)))
         });
         let goal_is_tied = self.goal.is_none()
-            || is_ours(self.sources(&self.scope))
-            || has_owned(&self.sources(&self.url));
+            || is_ours(self.names_used_by(&self.scope))
+            || has_owned(&self.names_used_by(&self.url));
         request_is_tied && goal_is_tied
     }
 
     /// The names that a part uses, itself or through this step's fixtures.
-    fn sources(&self, part: &impl Serialize) -> IndexSet<String> {
+    fn names_used_by(&self, part: &impl Serialize) -> IndexSet<String> {
         let mut names: IndexSet<_> = placeholders(part).into_iter().map(|(_, name)| name).collect();
         let mut next = 0;
         while let Some(name) = names.get_index(next) {
@@ -75,7 +75,7 @@ impl Step {
 
 /// When a value becomes known, or is needed, within its step.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Phase {
+enum StepPhase {
     Start,
     AfterRequest,
     /// After the network assertion with this index.
@@ -84,42 +84,47 @@ enum Phase {
     FreshChecks,
 }
 
-struct Capture {
+struct DeclaredCapture {
     place: String,
     name: String,
-    known_from: Phase,
+    known_from: StepPhase,
     owned: bool,
 }
 
-fn captures_of(place: &str, step: &Step) -> Vec<Capture> {
+fn captures_of(place: &str, step: &Step) -> Vec<DeclaredCapture> {
     let mut captures = Vec::new();
     let mut add = |holder: String, name: &str, known_from, owned| {
         let place = inside(&format!("{holder}/capture"), name);
-        captures.push(Capture { place, name: name.to_owned(), known_from, owned });
+        captures.push(DeclaredCapture { place, name: name.to_owned(), known_from, owned });
     };
     let creates = |method: &str, sent: IndexSet<String>| {
         method.eq_ignore_ascii_case("POST") && sent.contains(RUN_ID)
     };
     if let Some(call) = &step.request {
-        let owned = creates(&call.method, step.sources(&(&call.body, &call.form)));
+        let owned = creates(&call.method, step.names_used_by(&(&call.body, &call.form)));
         for name in call.capture.keys() {
-            add(format!("{place}/request"), name, Phase::AfterRequest, owned);
+            add(format!("{place}/request"), name, StepPhase::AfterRequest, owned);
         }
     }
     for (index, check) in step.checks().enumerate() {
         let Some(network) = check.expected_request() else { continue };
-        let owned = creates(&network.method, step.sources(&network.payload_contains));
+        let owned = creates(&network.method, step.names_used_by(&network.payload_contains));
         for name in network.capture.keys() {
-            add(format!("{place}/assertions/{index}"), name, Phase::AfterExchange(index), owned);
+            add(
+                format!("{place}/assertions/{index}"),
+                name,
+                StepPhase::AfterExchange(index),
+                owned,
+            );
         }
     }
     // Whether the page's value is the run's own is known only when it is read.
     for (name, capture) in &step.capture {
-        let is_marked = step.sources(&capture.selector).contains(RUN_ID);
+        let is_marked = step.names_used_by(&capture.selector).contains(RUN_ID);
         add(
             place.to_owned(),
             name,
-            Phase::FreshChecks,
+            StepPhase::FreshChecks,
             is_marked || (step.uses(RUN_ID) && may_write(step)),
         );
     }
@@ -127,25 +132,26 @@ fn captures_of(place: &str, step: &Step) -> Vec<Capture> {
 }
 
 /// When the text at this place in a step is filled in, and whether it may hold a secret.
-fn usage(step: &Step, place: &str) -> Option<(Phase, bool)> {
+fn when_filled(step: &Step, place: &str) -> Option<(StepPhase, bool)> {
     let parts: Vec<_> = place.split('/').collect();
     Some(match parts[..] {
         ["id" | "as" | "secrets", ..] => return None,
-        ["request", field, ..] => (Phase::Start, matches!(field, "headers" | "body" | "form")),
-        ["fixtures", ..] => (Phase::Start, false),
-        ["capture", ..] => (Phase::PageChecks, false),
+        ["request", field, ..] => (StepPhase::Start, matches!(field, "headers" | "body" | "form")),
+        ["fixtures", ..] => (StepPhase::Start, false),
+        ["capture", ..] => (StepPhase::PageChecks, false),
         ["assertions", index, field, ..] => {
             let index: usize = index.parse().ok()?;
             match Check::of(step.assertions.get(index)?) {
-                Check::Fresh(check) => (Phase::FreshChecks, check.allows_secrets_in(field)),
+                Check::Fresh(check) => (StepPhase::FreshChecks, check.allows_secrets_in(field)),
                 // A check that reads bodies may capture, so it can use only earlier captures.
-                Check::Traffic(check) if check.needs_read_bodies() => {
-                    (index.checked_sub(1).map_or(Phase::AfterRequest, Phase::AfterExchange), false)
-                }
-                Check::Traffic(_) | Check::Page(_) => (Phase::PageChecks, false),
+                Check::Traffic(check) if check.needs_read_bodies() => (
+                    index.checked_sub(1).map_or(StepPhase::AfterRequest, StepPhase::AfterExchange),
+                    false,
+                ),
+                Check::Traffic(_) | Check::Page(_) => (StepPhase::PageChecks, false),
             }
         }
-        _ => (Phase::AfterRequest, false),
+        _ => (StepPhase::AfterRequest, false),
     })
 }
 
@@ -157,7 +163,7 @@ fn may_write(step: &Step) -> bool {
         })
 }
 
-pub(super) fn check(scenario: &Scenario, findings: &mut Findings) {
+pub(super) fn check_scenario(scenario: &Scenario, findings: &mut Findings) {
     let mut run = Variables::new("");
     let (mut owned, mut typed_run_id, mut wrote_run_id) = (Vec::new(), false, false);
     for (place, step) in scenario.all_steps() {
@@ -168,9 +174,9 @@ pub(super) fn check(scenario: &Scenario, findings: &mut Findings) {
         let all_known = check_uses(&place, step, &run, &captures, severity, findings);
         check_fixture_chain(&place, step, &run, severity, findings);
         if is_cleanup && all_known && !step.is_tied(&owned, wrote_run_id) {
-            report_untied(&place, step, findings);
+            report_unsafe_cleanup(&place, step, findings);
         }
-        for Capture { place, name, owned: is_owned, .. } in captures {
+        for DeclaredCapture { place, name, owned: is_owned, .. } in captures {
             let name = name.as_str();
             if !is_identifier(name) || name == RUN_ID {
                 let message = "name a capture with ASCII letters, digits and _, and not `run_id`";
@@ -212,13 +218,13 @@ fn check_uses(
     step_place: &str,
     step: &Step,
     run: &Variables,
-    captures: &[Capture],
+    captures: &[DeclaredCapture],
     severity: Severity,
     findings: &mut Findings,
 ) -> bool {
     let mut all_known = true;
     for (place, name) in placeholders(step) {
-        let Some((phase, takes_secrets)) = usage(step, &place) else { continue };
+        let Some((phase, takes_secrets)) = when_filled(step, &place) else { continue };
         if run.get(&name).is_some() || step.fixtures.contains_key(&name) {
             continue;
         }
@@ -236,7 +242,7 @@ fn check_uses(
                 let own = step.fixtures.keys().map(String::as_str);
                 let own = own.chain(captures.iter().map(|capture| capture.name.as_str()));
                 let known = [RUN_ID].into_iter().chain(own).chain(run.captured());
-                let known: Vec<_> = known.take(MOST_SUGGESTED).collect();
+                let known: Vec<_> = known.take(MOST_CANDIDATES).collect();
                 if !is_identifier(&name) && nearest(&name, known.iter().copied()).is_none() {
                     continue;
                 }
@@ -250,7 +256,7 @@ fn check_uses(
     all_known
 }
 
-fn report_untied(place: &str, step: &Step, findings: &mut Findings) {
+fn report_unsafe_cleanup(place: &str, step: &Step, findings: &mut Findings) {
     let (severity, field) = match (&step.scope, &step.request) {
         (Some(_), _) => (Severity::StopsCleanup, "scope"),
         (None, Some(_)) => (Severity::Malformed, "request"),

@@ -11,21 +11,21 @@ use serde_json::value::RawValue;
 use crate::support::slips;
 
 pub(crate) const LARGEST_FILE: u64 = 2 << 20;
-const DEEPEST: usize = 64;
+const MAX_DEPTH: usize = 64;
 /// The most that a document may weigh once its aliases are written out.
-const HEAVIEST: usize = 16 << 20;
-const NODE_WEIGHT: usize = 64;
+const MAX_EXPANDED_SIZE: usize = 16 << 20;
+const NODE_SIZE: usize = 64;
 
 #[derive(Debug, Clone)]
 pub(super) struct Node {
     pub line: usize,
-    pub content: Rc<Content>,
+    pub content: Rc<NodeContent>,
     depth: usize,
-    weight: usize,
+    size: usize,
 }
 
 #[derive(Debug)]
-pub(super) enum Content {
+pub(super) enum NodeContent {
     Scalar(String, Spelling),
     List(Vec<Node>),
     /// Each value has the line of its key.
@@ -56,23 +56,23 @@ fn refuse<T>(line: usize, message: impl Into<String>) -> Parsed<T> {
 }
 
 fn too_deep<T>(line: usize) -> Parsed<T> {
-    refuse(line, format!("the nesting is deeper than the limit of {DEEPEST} levels"))
+    refuse(line, format!("the nesting is deeper than the limit of {MAX_DEPTH} levels"))
 }
 
 impl Node {
-    fn new(line: usize, content: Content) -> Parsed<Self> {
-        let (mut depth, mut weight) = (0, NODE_WEIGHT);
-        let mut hold = |key: &str, child: &Node| {
+    fn new(line: usize, content: NodeContent) -> Parsed<Self> {
+        let (mut depth, mut size) = (0, NODE_SIZE);
+        let mut add_child = |key: &str, child: &Node| {
             depth = depth.max(child.depth + 1);
-            weight += key.len() + child.weight;
+            size += key.len() + child.size;
         };
         match &content {
-            Content::Scalar(text, _) => weight += text.len(),
-            Content::List(items) => items.iter().for_each(|item| hold("", item)),
-            Content::Map(fields) => {
+            NodeContent::Scalar(text, _) => size += text.len(),
+            NodeContent::List(items) => items.iter().for_each(|item| add_child("", item)),
+            NodeContent::Map(fields) => {
                 let mut seen = HashMap::new();
                 for (key, value) in fields {
-                    hold(key, value);
+                    add_child(key, value);
                     if let Some(first) = seen.insert(key, value.line) {
                         let message = format!("`{key}` is also given on line {first}; keep one");
                         return refuse(value.line, message);
@@ -80,18 +80,18 @@ impl Node {
                 }
             }
         }
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return too_deep(line);
         }
-        if weight > HEAVIEST {
-            return too_heavy(line);
+        if size > MAX_EXPANDED_SIZE {
+            return too_large(line);
         }
-        Ok(Self { line, content: Rc::new(content), depth, weight })
+        Ok(Self { line, content: Rc::new(content), depth, size })
     }
 }
 
-fn too_heavy<T>(line: usize) -> Parsed<T> {
-    let limit = HEAVIEST >> 20;
+fn too_large<T>(line: usize) -> Parsed<T> {
+    let limit = MAX_EXPANDED_SIZE >> 20;
     refuse(line, format!("the values, with every alias written out, pass the limit of {limit} MiB"))
 }
 
@@ -105,12 +105,12 @@ pub(super) fn parse(path: &Path, text: &str) -> Parsed<Node> {
         return refuse(line, "the file holds a zero byte; save it as UTF-8");
     }
     if is_json(path) {
-        return Json::parse(text);
+        return JsonReader::parse(text);
     }
-    Yaml::parse(text).or_else(|error| {
+    YamlReader::parse(text).or_else(|error| {
         // The parser stops on a later line than that of an odd space, and blames something else.
         if let Some((line, cause)) = slips::odd_space_in_yaml(text)
-            && Yaml::parse(&slips::with_plain_spaces(text)).is_ok()
+            && YamlReader::parse(&slips::with_plain_spaces(text)).is_ok()
         {
             return refuse(line, cause);
         }
@@ -126,11 +126,11 @@ pub(super) fn parse(path: &Path, text: &str) -> Parsed<Node> {
 /// Returns `None` if the text is not a valid YAML map.
 #[cfg(feature = "harness")]
 pub(crate) fn yaml_text_fields(text: &str) -> Option<HashMap<String, String>> {
-    let root = Yaml::parse(text).ok()?;
-    let Content::Map(fields) = &*root.content else { return None };
+    let root = YamlReader::parse(text).ok()?;
+    let NodeContent::Map(fields) = &*root.content else { return None };
     let scalars = fields.iter().filter_map(|(key, value)| match &*value.content {
-        Content::Scalar(text, _) => Some((key.clone(), text.clone())),
-        Content::List(_) | Content::Map(_) => None,
+        NodeContent::Scalar(text, _) => Some((key.clone(), text.clone())),
+        NodeContent::List(_) | NodeContent::Map(_) => None,
     });
     Some(scalars.collect())
 }
@@ -140,16 +140,16 @@ fn is_json(path: &Path) -> bool {
 }
 
 /// For a file that was refused: the line of a cause that an editor does not show, and its name.
-pub(super) fn unseen_cause(path: &Path, text: &str) -> Option<(usize, String)> {
+pub(super) fn hidden_cause(path: &Path, text: &str) -> Option<(usize, String)> {
     if is_json(path) { None } else { slips::odd_space_in_yaml(text) }
 }
 
-struct Json<'a> {
+struct JsonReader<'a> {
     text: &'a str,
     line_breaks: Vec<usize>,
 }
 
-impl<'a> Json<'a> {
+impl<'a> JsonReader<'a> {
     fn parse(text: &'a str) -> Parsed<Node> {
         let line_breaks = text.match_indices('\n').map(|(index, _)| index).collect();
         Self { text, line_breaks }.node(decode(text, 1)?, 0)
@@ -160,21 +160,23 @@ impl<'a> Json<'a> {
         // A raw value is a slice of the file, so its address gives its line.
         let offset = text.as_ptr().addr() - self.text.as_ptr().addr();
         let line = self.line_breaks.partition_point(|index| *index < offset) + 1;
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return too_deep(line);
         }
         let content = match text.as_bytes().first() {
-            Some(b'"') => Content::Scalar(decode(text, line)?, Spelling::Quoted),
+            Some(b'"') => NodeContent::Scalar(decode(text, line)?, Spelling::Quoted),
             Some(b'[') => {
                 let items = decode::<Vec<&RawValue>>(text, line)?.into_iter();
-                Content::List(items.map(|item| self.node(item, depth + 1)).collect::<Parsed<_>>()?)
+                NodeContent::List(
+                    items.map(|item| self.node(item, depth + 1)).collect::<Parsed<_>>()?,
+                )
             }
             Some(b'{') => {
                 let fields = decode::<Fields>(text, line)?.0.into_iter();
                 let fields = fields.map(|(key, value)| Ok((key, self.node(value, depth + 1)?)));
-                Content::Map(fields.collect::<Parsed<_>>()?)
+                NodeContent::Map(fields.collect::<Parsed<_>>()?)
             }
-            _ => Content::Scalar(text.to_owned(), Spelling::Literal),
+            _ => NodeContent::Scalar(text.to_owned(), Spelling::Literal),
         };
         Node::new(line, content)
     }
@@ -215,15 +217,15 @@ impl<'a> Visitor<'a> for Fields<'a> {
     }
 }
 
-struct Yaml<'a> {
+struct YamlReader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Node>,
     /// The line and column of each space before a `#` that touches a word.
     hashes: HashSet<(usize, usize)>,
-    aliased_weight: usize,
+    aliased_size: usize,
 }
 
-impl<'a> Yaml<'a> {
+impl<'a> YamlReader<'a> {
     fn parse(text: &'a str) -> Parsed<Node> {
         let mut hashes = HashSet::new();
         for (index, line) in text.lines().enumerate().filter(|(_, line)| line.contains(" #")) {
@@ -233,7 +235,7 @@ impl<'a> Yaml<'a> {
             hashes.extend(touching.map(|(column, _)| (index + 1, column)));
         }
         let parser = Parser::new_from_str(text);
-        let mut yaml = Self { parser, anchors: HashMap::new(), hashes, aliased_weight: 0 };
+        let mut yaml = Self { parser, anchors: HashMap::new(), hashes, aliased_size: 0 };
         let mut root = None;
         loop {
             match yaml.next()? {
@@ -264,14 +266,14 @@ impl<'a> Yaml<'a> {
 
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Parsed<Node> {
         let line = span.start.line();
-        if depth > DEEPEST {
+        if depth > MAX_DEPTH {
             return too_deep(line);
         }
         let (anchor, content) = match event {
             Event::Alias(anchor) => return self.alias(anchor, line),
             Event::Scalar(text, style, anchor, tag) => {
                 let spelling = self.spelling(style, tag.as_deref(), span)?;
-                (anchor, Content::Scalar(text.into_owned(), spelling))
+                (anchor, NodeContent::Scalar(text.into_owned(), spelling))
             }
             Event::SequenceStart(anchor, _) => (anchor, self.list(depth)?),
             Event::MappingStart(anchor, _) => (anchor, self.map(depth)?),
@@ -288,9 +290,9 @@ impl<'a> Yaml<'a> {
         let Some(node) = self.anchors.get(&anchor) else {
             return refuse(line, "an alias refers to the value that holds it");
         };
-        self.aliased_weight += node.weight;
-        if self.aliased_weight > HEAVIEST {
-            return too_heavy(line);
+        self.aliased_size += node.size;
+        if self.aliased_size > MAX_EXPANDED_SIZE {
+            return too_large(line);
         }
         Ok(Node { line, ..node.clone() })
     }
@@ -310,17 +312,17 @@ impl<'a> Yaml<'a> {
         }
     }
 
-    fn list(&mut self, depth: usize) -> Parsed<Content> {
+    fn list(&mut self, depth: usize) -> Parsed<NodeContent> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                (Event::SequenceEnd, _) => return Ok(Content::List(items)),
+                (Event::SequenceEnd, _) => return Ok(NodeContent::List(items)),
                 (event, span) => items.push(self.node(event, span, depth + 1)?),
             }
         }
     }
 
-    fn map(&mut self, depth: usize) -> Parsed<Content> {
+    fn map(&mut self, depth: usize) -> Parsed<NodeContent> {
         let (mut fields, mut merged) = (Vec::new(), Vec::new());
         loop {
             let (key, style, line) = match self.next()? {
@@ -338,17 +340,17 @@ impl<'a> Yaml<'a> {
                 _ if key != "<<" || style != ScalarStyle::Plain => {
                     fields.push((key.into_owned(), value));
                 }
-                Content::List(sources) => merged.extend(sources.iter().cloned()),
+                NodeContent::List(sources) => merged.extend(sources.iter().cloned()),
                 _ => merged.push(value),
             }
         }
         let mut given: HashSet<String> = fields.iter().map(|(key, _)| key.clone()).collect();
         for source in merged {
-            let Content::Map(inherited) = &*source.content else {
+            let NodeContent::Map(inherited) = &*source.content else {
                 return refuse(source.line, "`<<` takes a map, or a list of maps");
             };
             fields.extend(inherited.iter().filter(|(key, _)| given.insert(key.clone())).cloned());
         }
-        Ok(Content::Map(fields))
+        Ok(NodeContent::Map(fields))
     }
 }

@@ -1,12 +1,12 @@
 //! Just enough GraphQL to tell which operations a document defines.
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Operation {
+pub(crate) struct DefinedOperation {
     pub name: Option<String>,
     pub is_query: bool,
 }
 
-pub(crate) fn operations(document: &str) -> Vec<Operation> {
+pub(crate) fn operations(document: &str) -> Vec<DefinedOperation> {
     let (mut operations, mut depth) = (Vec::new(), 0_usize);
     // The text of the definition so far, outside any brackets.
     let mut heading = String::new();
@@ -35,14 +35,14 @@ pub(crate) fn operations(document: &str) -> Vec<Operation> {
     operations
 }
 
-fn operation(heading: &str) -> Option<Operation> {
+fn operation(heading: &str) -> Option<DefinedOperation> {
     let mut words = heading.split('@').next().unwrap_or_default().split_whitespace();
     let is_query = match words.next() {
         None | Some("query") => true,
         Some("mutation" | "subscription") => false,
         Some(_) => return None,
     };
-    Some(Operation { name: words.next().map(String::from), is_query })
+    Some(DefinedOperation { name: words.next().map(String::from), is_query })
 }
 
 #[cfg(test)]

@@ -36,14 +36,14 @@ impl Contract {
     }
 
     pub(crate) fn load(path: &Path, base_url: Option<&Url>) -> Result<Self, Problems> {
-        Self::read(path, base_url).with_logins(base_url).accepted()
+        Self::read(path, base_url).with_logins(base_url).unless_malformed()
     }
 
     /// Files and logins are relative to the current folder.
     pub(crate) fn new(scenario: Scenario, base_url: Option<&Url>) -> Result<Self, Problems> {
         let contract =
-            Self::check(None, scenario, StepSource::Scenario, base_url, Findings::default());
-        contract.with_logins(base_url).accepted()
+            Self::validate(None, scenario, StepSource::Scenario, base_url, Findings::default());
+        contract.with_logins(base_url).unless_malformed()
     }
 
     /// Works like [`new`](Self::new), for a run that is given its steps one at a time later.
@@ -52,8 +52,8 @@ impl Contract {
         base_url: Option<&Url>,
     ) -> Result<Self, Problems> {
         let contract =
-            Self::check(None, scenario, StepSource::Caller, base_url, Findings::default());
-        contract.with_logins(base_url).accepted()
+            Self::validate(None, scenario, StepSource::Caller, base_url, Findings::default());
+        contract.with_logins(base_url).unless_malformed()
     }
 
     /// Validates the fixtures of the steps that a run will be given later.
@@ -73,7 +73,7 @@ impl Contract {
     ) -> Result<Self, Problems> {
         let (scenario, findings) = shape::read_text(source, text);
         let base = Some(&Self::unknown_base_url());
-        let contract = Self::check(
+        let contract = Self::validate(
             Some(destination.to_owned()),
             scenario,
             StepSource::Scenario,
@@ -125,10 +125,10 @@ impl Contract {
 
     fn read(path: &Path, base_url: Option<&Url>) -> Self {
         let (scenario, findings) = shape::read(path);
-        Self::check(Some(path.to_owned()), scenario, StepSource::Scenario, base_url, findings)
+        Self::validate(Some(path.to_owned()), scenario, StepSource::Scenario, base_url, findings)
     }
 
-    fn check(
+    fn validate(
         path: Option<PathBuf>,
         mut scenario: Scenario,
         source: StepSource,
@@ -136,13 +136,13 @@ impl Contract {
         mut findings: Findings,
     ) -> Self {
         let start_url = resolve_url(base_url, &scenario.start_url).unwrap_or_else(|message| {
-            findings.replace("start_url", message);
+            findings.mark_unusable("start_url", message);
             Self::unknown_base_url()
         });
         let app_origins = AppOrigins::new(&scenario, &start_url, base_url, &mut findings);
         let locations = Locations { start_url: &start_url, scenario_file: path.as_deref() };
         rules::validate_scenario(&scenario, source, locations, &mut findings);
-        check_placeholders::check(&scenario, &mut findings);
+        check_placeholders::check_scenario(&scenario, &mut findings);
         let Scenario { steps, cleanup, ignore_errors, .. } = &mut scenario;
         for assertion in steps.iter_mut().chain(cleanup).flat_map(|step| &mut step.assertions) {
             assertion.also_ignore(ignore_errors);
@@ -203,7 +203,7 @@ impl Contract {
         problems
     }
 
-    fn accepted(self) -> Result<Self, Problems> {
+    fn unless_malformed(self) -> Result<Self, Problems> {
         self.problems(None).refuse(Severity::Malformed).map(|()| self)
     }
 }

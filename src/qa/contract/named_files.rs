@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::document::{self, Content, LARGEST_FILE};
+use super::document::{self, LARGEST_FILE, NodeContent};
 use super::{Scenario, Variables, shape};
 use crate::support::files;
 
@@ -51,7 +51,7 @@ pub(crate) fn kind_of_file(file: &Path) -> Option<&'static str> {
         return None;
     }
     let root = document::parse(file, &files::read_text(file, LARGEST_FILE).ok()?).ok()?;
-    let Content::Map(fields) = &*root.content else { return None };
+    let NodeContent::Map(fields) = &*root.content else { return None };
     let has = |field: &str| fields.iter().any(|(key, _)| key == field);
     KINDS.into_iter().find_map(|(field, kind)| has(field).then_some(kind))
 }

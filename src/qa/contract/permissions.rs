@@ -116,7 +116,8 @@ impl Permissions {
         // Only a prefix can be climbed out of, or into.
         let holds = |grant: &Grant| {
             covers(grant)
-                && (stays_in_place(url.path()) || (grant.prefix.is_empty() && drops().count() == 0))
+                && (is_free_of_traversal(url.path())
+                    || (grant.prefix.is_empty() && drops().count() == 0))
         };
         match &self.allowed {
             _ if http_scheme(url).is_none() => Access::Deny,
@@ -134,7 +135,7 @@ impl Permissions {
     pub(crate) fn advice(url: &Url) -> &'static str {
         if has_credentials(url) {
             "no rule allows a URL that holds credentials"
-        } else if stays_in_place(url.path()) {
+        } else if is_free_of_traversal(url.path()) {
             "if the app needs it, allow it under network.allowed_origins, or list it under \
              network.drop_origins to go on without it"
         } else {
@@ -213,7 +214,7 @@ impl Grant {
         prefix.retain(|segment| !segment.is_empty());
         if written.contains("//")
             || written.contains(['?', '#'])
-            || !stays_in_place(written)
+            || !is_free_of_traversal(written)
             || prefix.iter().any(|segment| matches!(segment.as_str(), "." | ".." | "*"))
         {
             let message = "write whole path segments, such as /api/todos, with no `*`, `..`, `//` \
@@ -281,7 +282,7 @@ fn fully_decoded(path: &str) -> Vec<String> {
 }
 
 /// Whether no server could read a part of the path as `..`, however it decodes escapes.
-fn stays_in_place(path: &str) -> bool {
+fn is_free_of_traversal(path: &str) -> bool {
     let is_escape = |after: &str| {
         after.get(..2).is_some_and(|two| two.bytes().all(|byte| byte.is_ascii_hexdigit()))
     };

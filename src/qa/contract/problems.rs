@@ -21,7 +21,7 @@ pub(super) enum Severity {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-struct Problem {
+struct FileProblem {
     severity: Severity,
     file: Option<PathBuf>,
     line: Option<usize>,
@@ -29,7 +29,7 @@ struct Problem {
     message: String,
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for FileProblem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.file, self.line) {
             (Some(file), Some(line)) => write!(formatter, "{}:{line}: ", file.display())?,
@@ -58,7 +58,7 @@ pub(super) fn inside(place: &str, key: impl fmt::Display) -> String {
     if place.is_empty() { key } else { format!("{place}/{key}") }
 }
 
-fn outwards(place: &str) -> impl Iterator<Item = &str> {
+fn self_and_parents(place: &str) -> impl Iterator<Item = &str> {
     let parents = place.rmatch_indices('/').map(|(end, _)| &place[..end]);
     std::iter::once(place).chain(parents).chain([""])
 }
@@ -73,7 +73,7 @@ pub(super) fn suggestion(typed: &str, known: &[&str]) -> String {
 
 /// Everything found in some files, one problem a line.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Problems(Vec<Problem>);
+pub(crate) struct Problems(Vec<FileProblem>);
 
 impl Problems {
     pub(crate) fn extend(&mut self, more: Problems) {
@@ -128,9 +128,9 @@ impl std::error::Error for Problems {}
 pub(super) struct Findings {
     file: Option<PathBuf>,
     lines: HashMap<String, usize>,
-    /// Places where a stand-in replaced what was written, so that nothing more is said of them.
-    replaced: HashSet<String>,
-    problems: Vec<Problem>,
+    /// Places where a stand-in unusable what was written, so that nothing more is said of them.
+    unusable: HashSet<String>,
+    problems: Vec<FileProblem>,
 }
 
 impl Findings {
@@ -144,16 +144,18 @@ impl Findings {
 
     /// The line of `place`, or of the nearest thing that holds it.
     pub(super) fn line(&self, place: &str) -> Option<usize> {
-        outwards(place).find_map(|place| self.lines.get(place)).copied()
+        self_and_parents(place).find_map(|place| self.lines.get(place)).copied()
     }
 
     pub(super) fn add(&mut self, severity: Severity, place: &str, message: impl Into<String>) {
-        if self.is_full(severity) || outwards(place).any(|place| self.replaced.contains(place)) {
+        if self.is_full(severity)
+            || self_and_parents(place).any(|place| self.unusable.contains(place))
+        {
             return;
         }
         let (file, line) = (self.file.clone(), self.line(place));
         let message = shorten(&message.into(), 600);
-        self.problems.push(Problem { severity, file, line, place: place.to_owned(), message });
+        self.problems.push(FileProblem { severity, file, line, place: place.to_owned(), message });
     }
 
     pub(super) fn is_full(&self, severity: Severity) -> bool {
@@ -169,32 +171,32 @@ impl Findings {
     }
 
     /// Reports a value that cannot be used at all.
-    pub(super) fn replace(&mut self, place: &str, message: impl Into<String>) {
+    pub(super) fn mark_unusable(&mut self, place: &str, message: impl Into<String>) {
         self.error(place, message);
-        self.replaced.insert(place.to_owned());
+        self.unusable.insert(place.to_owned());
     }
 
     /// Whether a field of `place` was already reported as unusable.
-    pub(super) fn has_replaced(&self, place: &str, fields: &[&str]) -> bool {
-        fields.iter().any(|field| self.replaced.contains(&inside(place, field)))
+    pub(super) fn has_unusable(&self, place: &str, fields: &[&str]) -> bool {
+        fields.iter().any(|field| self.unusable.contains(&inside(place, field)))
     }
 
     /// If the file is malformed, adds the line and cause that `find` gives before the others.
-    pub(super) fn explain_refusal(&mut self, find: impl FnOnce() -> Option<(usize, String)>) {
+    pub(super) fn add_hidden_cause(&mut self, find: impl FnOnce() -> Option<(usize, String)>) {
         let severity = Severity::Malformed;
         if self.problems.iter().any(|found| found.severity == severity)
             && let Some((line, message)) = find()
             && self.problems.iter().all(|found| found.message != message)
         {
             let (file, line, place) = (self.file.clone(), Some(line), String::new());
-            self.problems.insert(0, Problem { severity, file, line, place, message });
+            self.problems.insert(0, FileProblem { severity, file, line, place, message });
         }
     }
 
     /// Reports a file that could not be opened. The cause names the file itself.
     pub(super) fn unreadable(&mut self, cause: impl fmt::Display) {
         self.file = None;
-        self.replace("", cause.to_string());
+        self.mark_unusable("", cause.to_string());
     }
 
     pub(super) fn problems(&self) -> Problems {

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::TextMap;
-use super::document::{self, Content, LARGEST_FILE, Node, Spelling};
+use super::document::{self, LARGEST_FILE, Node, NodeContent, Spelling};
 use super::exact_json;
 use super::problems::{Findings, Problems, Severity, inside, suggestion};
 use crate::support::files;
@@ -57,10 +57,10 @@ where
         }
     };
     let value = value.unwrap_or_else(|message| {
-        findings.replace("", message);
+        findings.mark_unusable("", message);
         T::default()
     });
-    findings.explain_refusal(|| document::unseen_cause(path, text));
+    findings.add_hidden_cause(|| document::hidden_cause(path, text));
     (value, findings)
 }
 
@@ -80,19 +80,23 @@ impl<'a> Fitter<'a> {
             (_, Some(variants)) => self.variant(node, variants, place),
             _ if schema["enum"].is_array() => one_word(node, &words_of(schema)),
             _ if schema["type"].is_null() => Ok(self.untyped(node, place)),
-            (Content::Map(fields), _) if allows(schema, "object") => {
+            (NodeContent::Map(fields), _) if allows(schema, "object") => {
                 Ok(self.object(fields, schema, place))
             }
-            (Content::List(items), _) if allows(schema, "array") => {
+            (NodeContent::List(items), _) if allows(schema, "array") => {
                 Ok(self.list(items, schema, place))
             }
-            (Content::Scalar(text, spelling), _) => self.scalar(text, *spelling, schema, place),
-            (Content::Map(_), _) => Err(format!("expected {}, but found a map", wanted(schema))),
-            (Content::List(_), _) => Err(format!("expected {}, but found a list", wanted(schema))),
+            (NodeContent::Scalar(text, spelling), _) => self.scalar(text, *spelling, schema, place),
+            (NodeContent::Map(_), _) => {
+                Err(format!("expected {}, but found a map", wanted(schema)))
+            }
+            (NodeContent::List(_), _) => {
+                Err(format!("expected {}, but found a list", wanted(schema)))
+            }
         };
         fitted.unwrap_or_else(|message| {
-            self.findings.replace(place, message);
-            self.stand_in(schema)
+            self.findings.mark_unusable(place, message);
+            self.substitute(schema)
         })
     }
 
@@ -110,7 +114,7 @@ impl<'a> Fitter<'a> {
 
     fn variant(&mut self, node: &Node, variants: &'a [Value], place: &str) -> Fitted {
         let kinds: Vec<_> = variants.iter().filter_map(kind_of).collect();
-        let Content::Map(fields) = &*node.content else {
+        let NodeContent::Map(fields) = &*node.content else {
             return match kinds.is_empty() {
                 true => one_word(node, &variants.iter().flat_map(words_of).collect::<Vec<_>>()),
                 false => Err("expected a map with a `kind`".into()),
@@ -160,8 +164,8 @@ impl<'a> Fitter<'a> {
             if !object.contains_key(name) {
                 let about = properties[name]["description"].as_str().unwrap_or_default();
                 let message = format!("this field is missing. {about}");
-                self.findings.replace(&inside(place, name), message.trim_end());
-                object.insert(name.to_owned(), self.stand_in(&properties[name]));
+                self.findings.mark_unusable(&inside(place, name), message.trim_end());
+                object.insert(name.to_owned(), self.substitute(&properties[name]));
             }
         }
         Value::Object(object)
@@ -240,13 +244,13 @@ impl<'a> Fitter<'a> {
     /// Free-form JSON. Unquoted YAML is a number only if JSON would read it as one.
     fn untyped(&mut self, node: &Node, place: &str) -> Value {
         let fitted = match &*node.content {
-            Content::List(items) => Ok(self.list(items, &Value::Null, place)),
-            Content::Map(fields) => Ok(self.object(fields, &Value::Null, place)),
-            Content::Scalar(text, Spelling::Quoted) => Ok(text.as_str().into()),
-            Content::Scalar(text, Spelling::Literal) => {
+            NodeContent::List(items) => Ok(self.list(items, &Value::Null, place)),
+            NodeContent::Map(fields) => Ok(self.object(fields, &Value::Null, place)),
+            NodeContent::Scalar(text, Spelling::Quoted) => Ok(text.as_str().into()),
+            NodeContent::Scalar(text, Spelling::Literal) => {
                 exact_json::parse(text).map_err(|_| "the number is out of range".into())
             }
-            Content::Scalar(text, spelling) => match text.as_str() {
+            NodeContent::Scalar(text, spelling) => match text.as_str() {
                 "null" | "Null" | "NULL" | "~" => Ok(Value::Null),
                 "true" | "True" | "TRUE" => Ok(true.into()),
                 "false" | "False" | "FALSE" => Ok(false.into()),
@@ -258,16 +262,16 @@ impl<'a> Fitter<'a> {
             },
         };
         fitted.unwrap_or_else(|message| {
-            self.findings.replace(place, message);
+            self.findings.mark_unusable(place, message);
             Value::Null
         })
     }
 
     /// The simplest value that the schema's type can be read from.
-    fn stand_in(&self, schema: &'a Value) -> Value {
+    fn substitute(&self, schema: &'a Value) -> Value {
         let schema = self.resolve(schema).0;
         if let Some(variant) = schema["oneOf"].get(0) {
-            return self.stand_in(variant);
+            return self.substitute(variant);
         }
         match words_of(schema).first() {
             Some(word) => json!(word),
@@ -275,7 +279,7 @@ impl<'a> Fitter<'a> {
             None if allows(schema, "boolean") => json!(false),
             None if allows(schema, "array") => json!([]),
             None if allows(schema, "object") => texts(&schema["required"])
-                .map(|name| (name, self.stand_in(&schema["properties"][name])))
+                .map(|name| (name, self.substitute(&schema["properties"][name])))
                 .collect(),
             None => json!(1),
         }
@@ -302,18 +306,18 @@ fn kind_of(variant: &Value) -> Option<&str> {
 }
 
 fn is_blank(node: &Node) -> bool {
-    matches!(&*node.content, Content::Scalar(text, how) if text.is_empty() && *how != Spelling::Quoted)
+    matches!(&*node.content, NodeContent::Scalar(text, how) if text.is_empty() && *how != Spelling::Quoted)
 }
 
 fn is_null(node: &Node) -> bool {
-    matches!(&*node.content, Content::Scalar(text, how)
+    matches!(&*node.content, NodeContent::Scalar(text, how)
         if *how != Spelling::Quoted && matches!(text.as_str(), "" | "~" | "null" | "Null" | "NULL"))
 }
 
 fn one_word(node: &Node, words: &[&str]) -> Fitted {
     match &*node.content {
-        Content::Scalar(text, _) if words.contains(&text.as_str()) => Ok(text.as_str().into()),
-        Content::Scalar(text, _) => {
+        NodeContent::Scalar(text, _) if words.contains(&text.as_str()) => Ok(text.as_str().into()),
+        NodeContent::Scalar(text, _) => {
             Err(format!("`{}` is not known; {}", shorten(text, 60), suggestion(text, words)))
         }
         _ => Err(format!("must be one of: {}", words.join(", "))),

@@ -67,7 +67,7 @@ impl<'a> Validator<'a> {
 
     fn ask_for(&mut self, amount: &str, fields: &[(&str, bool)]) {
         let names: Vec<_> = fields.iter().map(|(name, _)| *name).collect();
-        if !self.findings.has_replaced(&self.place, &names) {
+        if !self.findings.has_unusable(&self.place, &names) {
             self.findings.error(&self.place, format!("give {amount} of: {}", names.join(", ")));
         }
     }

@@ -4,8 +4,8 @@ use regex::Regex;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::judgement::{Judgement, Verified, not_yet, unknown};
 use super::request::{is_on, origin_advice, path_matches, query_matches};
-use super::{Judgement, Verified, unknown, unmet};
 use crate::qa::contract::Address;
 use crate::qa::model::evidence::PageFacts;
 use crate::support::redact::Redactor;
@@ -34,21 +34,21 @@ pub(super) fn url(wanted: &Address, page: &PageFacts) -> Judgement {
 
 fn verify(wanted: &Address, url: &Url, foreign: bool) -> Verified {
     if wanted.path.as_ref().is_some_and(|path| !path_matches(path, url.path())) {
-        return unmet(format!("the page is at {}", url.path()));
+        return not_yet(format!("the page is at {}", url.path()));
     }
     if let Some(pattern) = &wanted.matches {
         let regex = Regex::new(pattern)
             .or_else(|_| unknown(format!("`{pattern}` is not a regular expression")))?;
         if !regex.is_match(url.as_str()) {
-            return unmet("the URL does not match");
+            return not_yet("the URL does not match");
         }
     }
     if !query_matches(&wanted.query, url) {
-        return unmet("the query differs");
+        return not_yet("the query differs");
     }
     match (&wanted.origin, &wanted.path) {
         _ if is_on(wanted.origin.as_deref(), url, foreign) => Ok(()),
-        (Some(_), _) => unmet(format!("the page is on {}", url.origin().ascii_serialization())),
+        (Some(_), _) => not_yet(format!("the page is on {}", url.origin().ascii_serialization())),
         (None, Some(_)) => unknown(format!("the page has that path, but {}", origin_advice(url))),
         (None, None) => Ok(()),
     }

@@ -7,13 +7,13 @@ use percent_encoding::percent_decode;
 use regex::bytes::Regex;
 use serde_json::{Map, Value};
 
-use super::{Verified, unknown};
+use super::judgement::{Verified, unknown};
 use crate::qa::contract::exact_json;
 use crate::qa::model::evidence::{Body, Exchange, Headers};
 
 /// A body, read by its content type.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Content {
+pub(super) enum BodyContent {
     Json(Value),
     /// The fields of a URL-encoded or multipart form. A repeated field is a list.
     Form(Value),
@@ -21,7 +21,7 @@ pub(super) enum Content {
     Other(Value),
 }
 
-impl Content {
+impl BodyContent {
     pub(super) fn payload(exchange: &Exchange) -> Verified<Self> {
         let Exchange { request_body, request_headers, .. } = exchange;
         Self::read(request_body, request_headers, payload_charset(exchange), "payload")
@@ -73,11 +73,11 @@ impl Content {
 
 /// JSON as it is, a form as an object, other text as a string, and anything else as null.
 pub(super) fn payload_of(exchange: &Exchange) -> Value {
-    Content::payload(exchange).map(Content::into_value).unwrap_or_default()
+    BodyContent::payload(exchange).map(BodyContent::into_value).unwrap_or_default()
 }
 
 pub(super) fn response_of(exchange: &Exchange) -> Value {
-    Content::response(exchange).map(Content::into_value).unwrap_or_default()
+    BodyContent::response(exchange).map(BodyContent::into_value).unwrap_or_default()
 }
 
 /// The request's body as a report shows it.
@@ -117,7 +117,7 @@ pub(crate) fn form_pairs(encoded: &[u8], charset: &'static Encoding) -> Vec<(Str
     halves.map(|mut halves| (text(halves.next()), text(halves.next()))).collect()
 }
 
-fn form(pairs: Vec<(String, String)>) -> Content {
+fn form(pairs: Vec<(String, String)>) -> BodyContent {
     let mut fields = Map::new();
     for (name, text) in pairs {
         match fields.entry(name).or_insert(Value::Null) {
@@ -126,7 +126,7 @@ fn form(pairs: Vec<(String, String)>) -> Content {
             slot => *slot = Value::Array(vec![slot.take(), text.into()]),
         }
     }
-    Content::Form(Value::Object(fields))
+    BodyContent::Form(Value::Object(fields))
 }
 
 /// Each part's name and text. A file's part has the file's name as its text.

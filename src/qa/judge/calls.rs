@@ -6,18 +6,19 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::batch::{call_in_batch, status_in};
 use super::body::{payload_of, response_of};
-use super::operation::{self, Kind, is_miss, operation};
+use super::operation::{self, OperationKind, is_unknown_query, operation};
 use super::trpc::procedures;
-use crate::qa::contract::{METHODS, exact_json, is_read_method};
-use crate::qa::model::evidence::{Body, Exchange, Headers};
+use crate::qa::contract::{METHODS, is_read_method};
+use crate::qa::model::evidence::Exchange;
 
 const OVERRIDE_HEADERS: [&str; 3] =
     ["x-http-method-override", "x-http-method", "x-method-override"];
 
 /// Each call that a request carries, as the exchange that it would be if it were sent alone.
 pub(super) fn calls(sent: &Exchange) -> Vec<Cow<'_, Exchange>> {
-    let batch = procedures(sent).or_else(|| enclosed(sent)).or_else(|| operations(sent));
+    let batch = procedures(sent).or_else(|| enclosed_requests(sent)).or_else(|| operations(sent));
     match (batch, overriding_method(sent)) {
         (Some(batch), _) => batch.into_iter().map(Cow::Owned).collect(),
         (None, Some(method)) => vec![Cow::Owned(Exchange { method, ..sent.clone() })],
@@ -27,14 +28,15 @@ pub(super) fn calls(sent: &Exchange) -> Vec<Cow<'_, Exchange>> {
 
 /// Whether the request may change something: neither a read by its method nor a GraphQL query.
 pub(crate) fn is_write(exchange: &Exchange) -> bool {
-    let is_query = |call: &Exchange| operation(call).is_some_and(|one| one.kind == Kind::Query);
+    let is_query =
+        |call: &Exchange| operation(call).is_some_and(|one| one.kind == OperationKind::Query);
     !is_read_method(&exchange.method)
         && calls(exchange).iter().any(|call| !is_read_method(&call.method) && !is_query(call))
 }
 
 /// The calls of a request that wrote.
 pub(crate) fn writes_in(sent: &Exchange) -> Vec<Exchange> {
-    let writes = calls(sent).into_iter().filter(|call| is_write(call) && !is_miss(call));
+    let writes = calls(sent).into_iter().filter(|call| is_write(call) && !is_unknown_query(call));
     writes.map(Cow::into_owned).collect()
 }
 
@@ -73,38 +75,18 @@ fn http_method(name: &str) -> Option<String> {
     Some(name.trim().to_uppercase()).filter(|name| METHODS.contains(&name.as_str()))
 }
 
-/// A call with its own payload. Without an answer of its own, it shares that of its batch.
-pub(super) fn part(sent: &Exchange, payload: &Value, answer: Option<&Value>) -> Exchange {
-    let set = |body: &mut Body, headers: &mut Headers, value: &Value| {
-        headers.insert("content-type".into(), "application/json".into());
-        *body = Body::Bytes(exact_json::to_text(value).as_bytes().into());
-    };
-    let mut call = Exchange { form_charset: None, ..sent.clone() };
-    if matches!(sent.request_body, Body::Bytes(_)) {
-        set(&mut call.request_body, &mut call.request_headers, payload);
-    }
-    if let Some(answer) = answer {
-        set(&mut call.response_body, &mut call.response_headers, answer);
-    }
-    call
-}
-
 /// A GraphQL batch: a list of operations, answered by a list in the same order.
 fn operations(sent: &Exchange) -> Option<Vec<Exchange>> {
     let Value::Array(batch) = operation::operations_in(sent) else { return None };
     batch.iter().find_map(|fields| operation::of_fields(fields, sent))?;
     let answers = response_of(sent);
-    let call = |(index, fields)| part(sent, fields, answers.get::<usize>(index));
+    let call = |(index, fields)| call_in_batch(sent, fields, answers.get::<usize>(index));
     Some(batch.iter().enumerate().map(call).collect())
-}
-
-pub(super) fn status_in(value: &Value) -> Option<u16> {
-    value.as_u64()?.try_into().ok()
 }
 
 /// A batch of whole requests in JSON, each with its method, address and body. Logs have that
 /// shape too, so it counts only on a path that says it takes a batch.
-fn enclosed(sent: &Exchange) -> Option<Vec<Exchange>> {
+fn enclosed_requests(sent: &Exchange) -> Option<Vec<Exchange>> {
     if !sent.url.path().to_lowercase().contains("batch") {
         return None;
     }
@@ -118,7 +100,7 @@ fn enclosed(sent: &Exchange) -> Option<Vec<Exchange>> {
             Some(id) => answers.iter().find(|answer| answer["id"] == *id),
             None => answers.get(index),
         });
-        let mut call = part(sent, &request["body"], answer.map(|answer| &answer["body"]));
+        let mut call = call_in_batch(sent, &request["body"], answer.map(|answer| &answer["body"]));
         (call.method, call.url) = (method, sent.url.join(address).ok()?);
         if sent.status < Some(300) {
             let status = |answer: &Value| {

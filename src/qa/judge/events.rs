@@ -4,11 +4,12 @@ use encoding_rs::UTF_8;
 use serde_json::{Value, json};
 
 use super::body::declared_charset;
+use super::judgement::{Judged, Judgement, Verified, failed, not_yet, require_no_gap, unknown};
 use super::pattern::{Pattern, Types};
-use super::{Judged, Judgement, Verified, broken, complete, counted, unknown, unmet};
 use crate::qa::contract::{Variables, exact_json};
 use crate::qa::model::evidence::{Body, Direction, Download, Traffic};
 use crate::support::hash;
+use crate::support::text::count as counted;
 
 /// How many messages a result shows.
 const MOST_SHOWN: usize = 10;
@@ -29,8 +30,8 @@ pub(super) fn websocket(
         messages.iter().find(|(text, json)| match &words {
             // JSON may write any character as an escape.
             Some(words) => {
-                holds(text, words)
-                    || json.iter().any(|json| holds(&exact_json::to_text(json), words))
+                has_text(text, words)
+                    || json.iter().any(|json| has_text(&exact_json::to_text(json), words))
             }
             None => json.as_ref().is_some_and(|json| pattern.matches(json, types)),
         })
@@ -42,16 +43,16 @@ pub(super) fn websocket(
     let found = find(Types::Exact);
     let verified = match (found, absent) {
         (Some(_), false) => Ok(()),
-        (Some(_), true) => broken(format!("the page {verb} such a message")),
+        (Some(_), true) => failed(format!("the page {verb} such a message")),
         (None, true) if find(Types::AsText).is_some() => {
             unknown("a message matches but for the type of a value; write it as the app does")
         }
         (None, true) if words.is_none() && messages.iter().any(may_match) => unknown(
             "a message that is not JSON may be such a one; give `contains` as text that it would hold",
         ),
-        (None, true) => complete(seen),
-        (None, false) => complete(seen).and_then(|()| {
-            unmet(format!(
+        (None, true) => require_no_gap(seen),
+        (None, false) => require_no_gap(seen).and_then(|()| {
+            not_yet(format!(
                 "the page {verb} {}, and none matches",
                 counted(messages.len(), "message")
             ))
@@ -68,7 +69,7 @@ pub(super) fn websocket(
 
 /// Whether data holds `part`, but not as a piece of a longer or a negative number. Unlike a page,
 /// data has commas between numbers, and not inside them.
-fn holds(data: &str, part: &str) -> bool {
+fn has_text(data: &str, part: &str) -> bool {
     let is_digit = |letter: char| letter.is_ascii_digit();
     let leads_in = |before: &str| match before.strip_suffix('-') {
         Some(word) => !word.ends_with(char::is_alphanumeric),
@@ -124,7 +125,7 @@ pub(super) fn download(
         if let Some(wanted) = contains {
             let charset = declared_charset(&file.media_type).unwrap_or(UTF_8);
             let (text, charset, is_malformed) = charset.decode(bytes);
-            match holds(&text, wanted) {
+            match has_text(&text, wanted) {
                 true => {}
                 false if is_malformed && !wanted.is_ascii() => {
                     return unknown(format!(
@@ -133,13 +134,13 @@ pub(super) fn download(
                         charset.name()
                     ));
                 }
-                false => return broken(format!("{} does not hold that text", file.name)),
+                false => return failed(format!("{} does not hold that text", file.name)),
             }
         }
         let hash = hash::sha256(bytes);
         match sha256.is_none_or(|wanted| wanted.eq_ignore_ascii_case(&hash)) {
             true => Ok(()),
-            false => broken(format!("the SHA-256 of {} is {hash}", file.name)),
+            false => failed(format!("the SHA-256 of {} is {hash}", file.name)),
         }
     };
     let names: Vec<_> = seen.downloads.iter().map(|file| file.name.clone()).collect();
@@ -147,8 +148,8 @@ pub(super) fn download(
     let best =
         named.map(verify).min_by_key(|verified: &Verified| verified.as_ref().err().map(|o| o.0));
     let verified = best.unwrap_or_else(|| {
-        complete(seen)?;
-        unmet(format!("the step saved no file named {name}"))
+        require_no_gap(seen)?;
+        not_yet(format!("the step saved no file named {name}"))
     });
     Judgement::of(json!({ "name": name, "contains": contains, "sha256": sha256 }), names, verified)
 }

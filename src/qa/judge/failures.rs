@@ -4,12 +4,13 @@ use serde_json::json;
 
 use super::body::response_of;
 use super::calls::{calls, describe, is_write};
-use super::network::{all_of, filter_of};
-use super::operation::{error_in, is_miss, operation};
-use super::request::{Filter, is_on, stub_matches};
-use super::{Judgement, broken, complete, counted, unknown};
+use super::judgement::{Judgement, failed, require_no_gap, unknown};
+use super::network::{all_requests, filter_of};
+use super::operation::{error_in, is_unknown_query, operation};
+use super::request::{RequestFilter, is_on, stub_matches};
 use crate::qa::contract::{Check, Step, TrafficCheck, TrafficClaim, Variables, is_read_method};
 use crate::qa::model::evidence::{ConsoleEntry, Exchange, Progress, Resource, Traffic};
+use crate::support::text::count as counted;
 
 /// How many errors a result shows.
 const MOST_SHOWN: usize = 10;
@@ -44,7 +45,7 @@ pub(crate) fn unexplained_failure(
         }
     }
     let mut failures = Vec::new();
-    for sent in all_of(traffic).filter(|sent| !is_stubbed_by(step, variables, sent)) {
+    for sent in all_requests(traffic).filter(|sent| !is_stubbed_by(step, variables, sent)) {
         let is_shown = !traffic.unrecorded.iter().any(|other| std::ptr::eq(other, sent));
         for call in calls(sent).iter().filter(|call| !is_checked_by(step, variables, sent, call)) {
             let text = failed_call(call, is_shown);
@@ -67,18 +68,18 @@ pub(crate) fn unexplained_failure(
          the scenario's `ignore_errors`"
     );
     let shown: Vec<_> = failures.iter().take(MOST_SHOWN).map(|failure| &failure.text).collect();
-    Some(Judgement::of(json!([]), shown, broken(detail)))
+    Some(Judgement::of(json!([]), shown, failed(detail)))
 }
 
 fn failed_call(call: &Exchange, is_shown: bool) -> Option<String> {
     let is_write = is_write(call);
     let is_vital = !call.foreign && (is_write || is_page(call) || precedes_write(call));
     let refused = || {
-        let is_mutation = is_write && operation(call).is_some() && !is_miss(call);
+        let is_mutation = is_write && operation(call).is_some() && !is_unknown_query(call);
         let error = error_in(&response_of(call)).filter(|_| is_mutation && is_shown)?;
         Some(format!("for {}, {error}", describe(call)))
     };
-    server_failure(call).filter(|_| is_vital && !is_miss(call)).or_else(refused)
+    server_failure(call).filter(|_| is_vital && !is_unknown_query(call)).or_else(refused)
 }
 
 /// If a preflight fails, the write that it asks about is never sent.
@@ -122,7 +123,7 @@ fn is_checked_by(step: &Step, variables: &Variables, sent: &Exchange, call: &Exc
     })
 }
 
-fn is_whole_hit(filter: &Filter, sent: &Exchange) -> bool {
+fn is_whole_hit(filter: &RequestFilter, sent: &Exchange) -> bool {
     filter.hits(std::slice::from_ref(sent)).iter().any(|hit| *hit.call == *sent)
 }
 
@@ -134,7 +135,7 @@ fn errors_logged(seen: &Traffic) -> impl Iterator<Item = &ConsoleEntry> {
         Progress::Pending | Progress::Answered => false,
     };
     // `fetch` throws when the policy, a stub or a navigation cuts its request off.
-    let has_cut_off = all_of(seen).any(was_cut_off)
+    let has_cut_off = all_requests(seen).any(was_cut_off)
         || seen.console.iter().any(|entry| entry.level == ConsoleEntry::DROPPED);
     seen.console.iter().filter(move |entry| {
         let line = entry.text.lines().next().unwrap_or_default();
@@ -148,7 +149,7 @@ pub(super) fn no_errors(ignore: &[String], seen: &Traffic) -> Judgement {
     let logged = errors_logged(seen)
         .map(|entry| Failure { text: format!("{}: {}", entry.level, entry.text), url: &entry.url });
     let mut failures: Vec<_> = logged.collect();
-    for sent in all_of(seen) {
+    for sent in all_requests(seen) {
         let texts = calls(sent).into_iter().filter_map(|call| failed_load(&call));
         failures.extend(texts.map(|text| Failure { text, url: sent.url.as_str() }));
     }
@@ -158,12 +159,12 @@ pub(super) fn no_errors(ignore: &[String], seen: &Traffic) -> Judgement {
             && is_write(sent)
             && !Failure { text: describe(sent), url: sent.url.as_str() }.is_among(ignore)
     };
-    let verified = match all_of(seen).find(is_open) {
+    let verified = match all_requests(seen).find(is_open) {
         _ if !failures.is_empty() => {
-            broken(format!("the step had {}", counted(failures.len(), "error")))
+            failed(format!("the step had {}", counted(failures.len(), "error")))
         }
         Some(write) => unknown(format!("{} has not been answered", describe(write))),
-        None => complete(seen),
+        None => require_no_gap(seen),
     };
     let shown: Vec<_> = failures.iter().take(MOST_SHOWN).map(|failure| &failure.text).collect();
     Judgement::of(json!([]), shown, verified)

@@ -3,8 +3,8 @@
 use serde_json::json;
 use url::Url;
 
-use super::whole::{has_same_path, is_same_page, place};
-use super::{Judgement, Objection, Outcome, unknown, unmet};
+use super::judgement::{Judgement, Objection, Outcome, not_yet, unknown};
+use super::same_page::{has_same_path, is_same_page, shown_path};
 use crate::qa::contract::PageCheck;
 
 /// Joins the checks that were made on a new load of `wanted`, which ended at `landed`.
@@ -15,7 +15,7 @@ pub(crate) fn fresh_page(
     checks: &[PageCheck],
     nested: Vec<Judgement>,
 ) -> Judgement {
-    let path = &place(wanted);
+    let path = &shown_path(wanted);
     let has_held = nested.iter().all(|judgement| judgement.outcome == Outcome::Passed);
     // Another page may happen to show the same words, so the checks must say that they mean it.
     let is_meant =
@@ -23,10 +23,10 @@ pub(crate) fn fresh_page(
     let loaded = match status {
         _ if !(is_same_page(wanted, landed) || (has_held && is_meant)) => unknown(format!(
             "the fresh load of {path} ended at {}; give that path, or sign in first",
-            place(landed)
+            shown_path(landed)
         )),
         Some(200..300) => Ok(()),
-        Some(status @ 400..) => unmet(format!("the fresh load of {path} got status {status}")),
+        Some(status @ 400..) => not_yet(format!("the fresh load of {path} got status {status}")),
         _ => unknown(format!("the fresh load of {path} got no page")),
     };
     if loaded.is_err() {

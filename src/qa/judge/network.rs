@@ -5,31 +5,36 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::body::{Content, payload_of};
+use super::body::{BodyContent, payload_of};
 use super::calls::{calls, describe, is_write, overriding_method};
-use super::operation::{error_in, is_miss, operation};
-use super::pattern::{Pattern, Types};
-use super::request::{Filter, Hit, is_near_miss, is_on, origin_advice, path_matches};
-use super::{
-    Judged, Judgement, Objection, Outcome, Verified, broken, complete, counted, some_of, unknown,
-    unmet,
+use super::judgement::{
+    Judged, Judgement, Objection, Outcome, Verified, failed, not_yet, require_no_gap, unknown,
 };
+use super::operation::{error_in, is_unknown_query, operation};
+use super::pattern::{Pattern, Types};
+use super::request::{
+    MatchedCall, RequestFilter, is_near_miss, is_on, origin_advice, path_matches,
+};
+use super::wording::short_list;
 use crate::qa::contract::{ApiCall, JsonPath, Network, NoRequest, TextMap, Variables, exact_json};
 use crate::qa::model::evidence::{Exchange, Progress, Traffic};
+use crate::support::text::count as counted;
 
 type Captures = Vec<(String, Value)>;
 
 pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) -> Judged {
     let pattern =
         |part: &Option<Value>| part.as_ref().map(|part| Pattern::new(part, variables)).transpose();
-    let check = Check {
+    let check = NetworkCheck {
         wanted: variables.fill(written)?,
         payload: pattern(&written.payload_contains)?,
         response: pattern(&written.response_contains)?,
     };
     let (wanted, filter) = (&check.wanted, filter_of(&check.wanted));
     let mut hits = filter.hits(&seen.exchanges);
-    hits.retain(|hit| (hit.is_write || hit.call.progress != Progress::Cancelled) && !hit.is_miss());
+    hits.retain(|hit| {
+        (hit.is_write || hit.call.progress != Progress::Cancelled) && !hit.is_unknown_query()
+    });
     let (mut hits, elsewhere): (Vec<_>, Vec<_>) = hits
         .into_iter()
         .partition(|hit| is_on(wanted.origin.as_deref(), &hit.call.url, hit.call.foreign));
@@ -39,7 +44,8 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
     hits.retain(|hit| hit.is_write || !writes || wanted.count.is_some());
     let exactly = wanted.count.or(writes.then_some(1));
     let Some(last) = hits.last() else {
-        let verified = all_seen(&filter, seen).and_then(|()| missing(wanted, &elsewhere, seen));
+        let verified = require_all_recorded(&filter, seen)
+            .and_then(|()| explain_no_request(wanted, &elsewhere, seen));
         return Ok(Judgement::of(check.expected(), json!({ "requests": 0 }), verified));
     };
     let (hit, verified) = match exactly {
@@ -49,26 +55,28 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
                 if wanted.count.is_none() { "; give `count` if that is meant" } else { "" };
             let detail = format!("the step made {made} for {route}, not {exactly}{advice}");
             let observed = json!({ "requests": hits.len() });
-            return Ok(Judgement::of(check.expected(), observed, broken(detail)));
+            return Ok(Judgement::of(check.expected(), observed, failed(detail)));
         }
         Some(exactly) => {
-            let (hit, verified) = check.each(last, &hits);
+            let (hit, verified) = check.verify_each(last, &hits);
             let enough = || match hits.len() < exactly {
-                true => unmet(format!("the step made {} of {exactly} requests", hits.len())),
+                true => not_yet(format!("the step made {} of {exactly} requests", hits.len())),
                 false => Ok(()),
             };
-            let whole =
-                |captures| all_seen(&filter, seen).and_then(|()| enough()).map(|()| captures);
+            let whole = |captures| {
+                require_all_recorded(&filter, seen).and_then(|()| enough()).map(|()| captures)
+            };
             (hit, verified.and_then(whole))
         }
-        None => check.latest(last, &hits),
+        None => check.verify_latest(last, &hits),
     };
 
     let call = &*hit.call;
-    let shown = |content: Verified<Content>| content.map(|content| content.value().clone()).ok();
+    let shown =
+        |content: Verified<BodyContent>| content.map(|content| content.value().clone()).ok();
     let observed = json!({
         "status": call.status,
-        "payload": shown(Content::payload(call)),
+        "payload": shown(BodyContent::payload(call)),
         "response": shown(whole_response(call)).filter(|value| !value.is_string()),
     });
     let declared = check.payload.as_ref().map(Pattern::to_value).unwrap_or_default();
@@ -77,9 +85,9 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
     Ok(judgement.warning(call.stubbed.then_some("a stub answered, so the server was not checked")))
 }
 
-pub(super) fn filter_of(wanted: &Network) -> Filter<'_> {
+pub(super) fn filter_of(wanted: &Network) -> RequestFilter<'_> {
     let Network { method, path, query, headers, graphql, .. } = wanted;
-    Filter { method: Some(method), path, query, headers, graphql: graphql.as_deref() }
+    RequestFilter { method: Some(method), path, query, headers, graphql: graphql.as_deref() }
 }
 
 /// Adds what a check that held has captured and written. `declared` is the payload as authored.
@@ -106,13 +114,13 @@ fn with_effects(
     Judgement { captures, wrote_run_id, owns_captures, ..Judgement::of(expected, observed, Ok(())) }
 }
 
-struct Check {
+struct NetworkCheck {
     wanted: Network,
     payload: Option<Pattern>,
     response: Option<Pattern>,
 }
 
-impl Check {
+impl NetworkCheck {
     fn expected(&self) -> Value {
         let mut expected = json!({ "kind": "network" });
         let wanted = serde_json::to_value(&self.wanted).unwrap_or_default();
@@ -125,14 +133,22 @@ impl Check {
     }
 
     /// Every request must hold. The worst is returned, or else the last.
-    fn each<'h>(&self, last: &'h Hit, hits: &'h [Hit]) -> (&'h Hit<'h>, Verified<Captures>) {
+    fn verify_each<'h>(
+        &self,
+        last: &'h MatchedCall,
+        hits: &'h [MatchedCall],
+    ) -> (&'h MatchedCall<'h>, Verified<Captures>) {
         let judged = hits.iter().map(|hit| (hit, self.verify(hit)));
         judged.max_by_key(|(_, verified)| outcome(verified)).unwrap_or((last, unknown("")))
     }
 
     /// Reads may repeat. The latest answer from each URL must have the status, and one of them
     /// the rest. A later read may always put things right.
-    fn latest<'h>(&self, last: &'h Hit, hits: &'h [Hit]) -> (&'h Hit<'h>, Verified<Captures>) {
+    fn verify_latest<'h>(
+        &self,
+        last: &'h MatchedCall,
+        hits: &'h [MatchedCall],
+    ) -> (&'h MatchedCall<'h>, Verified<Captures>) {
         let mut by_url = IndexMap::new();
         for hit in hits.iter().filter(|hit| hit.call.status.is_some()) {
             by_url.insert(hit.call.url.as_str(), hit);
@@ -149,13 +165,13 @@ impl Check {
         match verified {
             _ if last.call.status.is_none() && is_lost => (last, self.verify(last)),
             Err(_) if last.call.status.is_none() => (last, answered(&last.call).map(|_| vec![])),
-            Err(Objection(Outcome::Failed, detail)) => (hit, unmet(detail)),
+            Err(Objection(Outcome::Failed, detail)) => (hit, not_yet(detail)),
             verified => (hit, verified),
         }
     }
 
     /// A check may describe a call, or the batch of one in which it was sent.
-    fn verify(&self, hit: &Hit) -> Verified<Captures> {
+    fn verify(&self, hit: &MatchedCall) -> Verified<Captures> {
         let status = answered(&hit.call);
         let readings = std::iter::once(&*hit.call).chain(hit.wrapping);
         let verified = readings.map(|exchange| self.verify_as(exchange, status.clone()));
@@ -169,18 +185,17 @@ impl Check {
         let status = status.and_then(|status| match status == wanted.expected_status {
             true => Ok(()),
             false if is_graphql && exchange.progress == Progress::Pending => {
-                response_arrived(exchange)
+                require_whole_response(exchange)
             }
-            false => broken(format!(
+            false => failed(format!(
                 "{} got status {status}, not {}",
                 describe(exchange),
                 wanted.expected_status
             )),
         });
         let payload = match &self.payload {
-            Some(pattern) => {
-                Content::payload(exchange).and_then(|sent| compare(pattern, &sent, "the payload"))
-            }
+            Some(pattern) => BodyContent::payload(exchange)
+                .and_then(|sent| compare(pattern, &sent, "the payload")),
             None => Ok(()),
         };
         // A wrong payload is conclusive while the answer is still on its way.
@@ -190,8 +205,8 @@ impl Check {
             status?
         }
         if is_graphql && wanted.expected_status < 300 && !self.expects_errors() {
-            for call in calls(exchange).iter().filter(|call| !is_miss(call)) {
-                error_in(whole_response(call)?.value()).map_or(Ok(()), broken)?;
+            for call in calls(exchange).iter().filter(|call| !is_unknown_query(call)) {
+                error_in(whole_response(call)?.value()).map_or(Ok(()), failed)?;
             }
         }
         if self.response.is_none() && wanted.response_schema.is_none() && wanted.capture.is_empty()
@@ -224,9 +239,9 @@ fn outcome<T>(verified: &Verified<T>) -> Outcome {
     verified.as_ref().err().map_or(Outcome::Passed, |objection| objection.0)
 }
 
-pub(super) fn whole_response(exchange: &Exchange) -> Verified<Content> {
-    response_arrived(exchange)?;
-    Content::response(exchange)
+pub(super) fn whole_response(exchange: &Exchange) -> Verified<BodyContent> {
+    require_whole_response(exchange)?;
+    BodyContent::response(exchange)
 }
 
 /// The status, once there is one.
@@ -235,36 +250,36 @@ pub(super) fn answered(exchange: &Exchange) -> Verified<u16> {
     match (&exchange.progress, exchange.status) {
         (Progress::Denied, _) => unknown(format!("the policy denied {request}")),
         (_, Some(status)) => Ok(status),
-        (Progress::Failed(_), _) if exchange.stubbed => broken(format!("a stub failed {request}")),
+        (Progress::Failed(_), _) if exchange.stubbed => failed(format!("a stub failed {request}")),
         (Progress::Failed(cause), _) => unknown(format!("{request} got no answer: {cause}")),
         (Progress::Cancelled, _) => unknown(format!("the page gave up on {request}")),
         _ => unknown(format!("{request} has not been answered")),
     }
 }
 
-fn response_arrived(exchange: &Exchange) -> Verified {
+fn require_whole_response(exchange: &Exchange) -> Verified {
     match exchange.progress {
         Progress::Answered => Ok(()),
         _ => unknown(format!("the response to {} has not arrived whole", describe(exchange))),
     }
 }
 
-fn compare(pattern: &Pattern, content: &Content, whole: &str) -> Verified {
+fn compare(pattern: &Pattern, content: &BodyContent, whole: &str) -> Verified {
     let difference = match content {
-        Content::Json(value) => pattern.difference(value, Types::Exact),
-        Content::Form(value) => pattern.difference(value, Types::AsText),
-        Content::Other(_) => return broken(format!("{whole} is neither JSON nor a form")),
+        BodyContent::Json(value) => pattern.difference(value, Types::Exact),
+        BodyContent::Form(value) => pattern.difference(value, Types::AsText),
+        BodyContent::Other(_) => return failed(format!("{whole} is neither JSON nor a form")),
     };
-    difference.map_or(Ok(()), |difference| broken(difference.describe(whole)))
+    difference.map_or(Ok(()), |difference| failed(difference.describe(whole)))
 }
 
-fn meets_schema(schema: &Value, response: &Content) -> Verified {
-    let Content::Json(value) = response else { return broken("the response is not JSON") };
+fn meets_schema(schema: &Value, response: &BodyContent) -> Verified {
+    let BodyContent::Json(value) = response else { return failed("the response is not JSON") };
     let validator = jsonschema::validator_for(&exact_json::rounded(schema.clone()))
         .or_else(|error| unknown(format!("`response_schema` cannot be used: {error}")))?;
     validator.validate(&exact_json::rounded(value.clone())).or_else(|error| {
         let (place, cause) = (error.instance_path(), error.masked());
-        broken(format!("the response breaks its schema at \"{place}\": {cause}"))
+        failed(format!("the response breaks its schema at \"{place}\": {cause}"))
     })
 }
 
@@ -273,38 +288,38 @@ fn capture(paths: &TextMap, response: &Value) -> Verified<Captures> {
         .or_else(unknown)?
         .find(response)
     {
-        Some(Value::String(text)) if text.is_empty() => broken(format!("{path} is empty")),
+        Some(Value::String(text)) if text.is_empty() => failed(format!("{path} is empty")),
         Some(value @ (Value::String(_) | Value::Number(_) | Value::Bool(_))) => {
             Ok((name.clone(), value.clone()))
         }
-        _ => broken(format!("the response has no text or number at {path} to capture as `{name}`")),
+        _ => failed(format!("the response has no text or number at {path} to capture as `{name}`")),
     };
     paths.iter().map(one).collect()
 }
 
 /// Whether the evidence would hold every request that the filter is about.
-fn all_seen(filter: &Filter, seen: &Traffic) -> Verified {
+fn require_all_recorded(filter: &RequestFilter, seen: &Traffic) -> Verified {
     if !filter.hits(&seen.unrecorded).is_empty() {
         return unknown(format!(
             "`capture_origins` keeps {} out of the evidence",
             filter.describe()
         ));
     }
-    all_of(seen).find_map(|sent| filter.unread(sent)).map_or(Ok(()), unknown)?;
-    complete(seen)
+    all_requests(seen).find_map(|sent| filter.unread(sent)).map_or(Ok(()), unknown)?;
+    require_no_gap(seen)
 }
 
 /// Whether every request can be told from those that the filter is about.
-fn none_alike(filter: &Filter, seen: &Traffic) -> Verified {
-    all_of(seen).find_map(|sent| filter.lookalike(sent)).map_or(Ok(()), unknown)
+fn require_no_lookalike(filter: &RequestFilter, seen: &Traffic) -> Verified {
+    all_requests(seen).find_map(|sent| filter.lookalike(sent)).map_or(Ok(()), unknown)
 }
 
-pub(super) fn all_of(seen: &Traffic) -> impl Iterator<Item = &Exchange> + Clone {
+pub(super) fn all_requests(seen: &Traffic) -> impl Iterator<Item = &Exchange> + Clone {
     seen.exchanges.iter().chain(&seen.unrecorded)
 }
 
 /// Why a check has no request. `elsewhere` holds those that would do but for their origin.
-fn missing(wanted: &Network, elsewhere: &[Hit], seen: &Traffic) -> Verified {
+fn explain_no_request(wanted: &Network, elsewhere: &[MatchedCall], seen: &Traffic) -> Verified {
     let filter = filter_of(wanted);
     let route = filter.describe();
     match (elsewhere.first(), &wanted.origin) {
@@ -314,34 +329,37 @@ fn missing(wanted: &Network, elsewhere: &[Hit], seen: &Traffic) -> Verified {
         }
         (Some(hit), Some(origin)) => {
             let other = hit.call.url.origin().ascii_serialization();
-            return unmet(format!("the step made {route} on {other}, not on {origin}"));
+            return not_yet(format!("the step made {route} on {other}, not on {origin}"));
         }
-        (None, _) => none_alike(&filter, seen)?,
+        (None, _) => require_no_lookalike(&filter, seen)?,
     }
     let is_related = |exchange: &&Exchange| {
         let path = exchange.url.path();
         is_write(exchange) || path_matches(filter.path, path) || is_near_miss(filter.path, path)
     };
-    let related = some_of(seen.exchanges.iter().filter(is_related).map(describe));
+    let related = short_list(seen.exchanges.iter().filter(is_related).map(describe));
     let narrowed = !filter.query.is_empty() || !filter.headers.is_empty();
     let such = if narrowed { " with that query and those headers" } else { "" };
     let instead = if related.is_empty() { related } else { format!("; it made {related}") };
-    unmet(format!("the step made no {route}{such}{instead}"))
+    not_yet(format!("the step made no {route}{such}{instead}"))
 }
 
 pub(super) fn no_request(wanted: &NoRequest, seen: &Traffic) -> Judgement {
     let NoRequest { method, path, query, headers, graphql } = wanted;
-    let filter = Filter { method: Some(method), path, query, headers, graphql: graphql.as_deref() };
+    let filter =
+        RequestFilter { method: Some(method), path, query, headers, graphql: graphql.as_deref() };
     let made = filter.hits(&seen.exchanges).len();
     let is_near = |call: &Cow<Exchange>| {
         call.method.eq_ignore_ascii_case(method) && is_near_miss(path, call.url.path())
     };
     let verified = match seen.exchanges.iter().flat_map(calls).find(is_near) {
         _ if made > 0 => {
-            broken(format!("the step made {} for {}", counted(made, "request"), filter.describe()))
+            failed(format!("the step made {} for {}", counted(made, "request"), filter.describe()))
         }
         Some(near) => unknown(format!("the step made {}; is `{path}` mistyped?", describe(&near))),
-        None => all_seen(&filter, seen).and_then(|()| none_alike(&filter, seen)),
+        None => {
+            require_all_recorded(&filter, seen).and_then(|()| require_no_lookalike(&filter, seen))
+        }
     };
     Judgement::of(0, made, verified)
 }
@@ -352,10 +370,10 @@ pub(crate) fn api_call(call: &ApiCall, variables: &Variables, exchange: &Exchang
     let verified = answered(exchange).and_then(|status| {
         if !call.expected_status.map_or((200..300).contains(&status), |wanted| wanted == status) {
             let wanted = expected.to_string().replace('"', "");
-            return broken(format!("{} got status {status}, not {wanted}", describe(exchange)));
+            return failed(format!("{} got status {status}, not {wanted}", describe(exchange)));
         }
         for one in calls(exchange).iter().filter(|one| status < 300 && operation(one).is_some()) {
-            error_in(whole_response(one)?.value()).map_or(Ok(()), broken)?;
+            error_in(whole_response(one)?.value()).map_or(Ok(()), failed)?;
         }
         match call.capture.is_empty() {
             true => Ok(Vec::new()),
@@ -364,4 +382,9 @@ pub(crate) fn api_call(call: &ApiCall, variables: &Variables, exchange: &Exchang
     });
     let sent = payload_of(exchange);
     with_effects(expected, json!(exchange.status), verified, exchange, &sent, variables)
+}
+
+/// Whether a `network` check with its placeholders filled in is about this request.
+pub(crate) fn is_expected_by(check: &Network, sent: &Exchange) -> bool {
+    !filter_of(check).hits(std::slice::from_ref(sent)).is_empty()
 }

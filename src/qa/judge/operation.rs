@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::body::{content_type, payload_of, response_of};
-use super::quoted;
+use super::wording::quoted;
 use crate::qa::contract::graphql;
 use crate::qa::model::evidence::Exchange;
 
@@ -11,13 +11,13 @@ use crate::qa::model::evidence::Exchange;
 const DOCUMENT_IDS: [&str; 6] = ["documentId", "doc_id", "queryId", "sha256Hash", "hash", "id"];
 const OTHER_FIELDS: [&str; 4] = ["query", "operationName", "variables", "extensions"];
 
-pub(super) struct Operation {
+pub(super) struct GraphqlOperation {
     pub name: Option<String>,
-    pub kind: Kind,
+    pub kind: OperationKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum OperationKind {
     Query,
     Mutation,
     /// Only the server has its text, so it may be a write.
@@ -25,7 +25,7 @@ pub(super) enum Kind {
 }
 
 /// `None` for a batch, whose calls each have their own.
-pub(super) fn operation(call: &Exchange) -> Option<Operation> {
+pub(super) fn operation(call: &Exchange) -> Option<GraphqlOperation> {
     let in_url: Value = call.url.query_pairs().into_owned().collect();
     let fields = match operations_in(call) {
         Value::Array(_) => return None,
@@ -34,7 +34,7 @@ pub(super) fn operation(call: &Exchange) -> Option<Operation> {
     };
     of_fields(&fields, call).or_else(|| {
         let name = text(&in_url["operationName"])?;
-        Some(Operation { name: Some(name), kind: Kind::Persisted })
+        Some(GraphqlOperation { name: Some(name), kind: OperationKind::Persisted })
     })
 }
 
@@ -48,17 +48,17 @@ pub(super) fn operations_in(exchange: &Exchange) -> Value {
     }
 }
 
-pub(super) fn of_fields(fields: &Value, request: &Exchange) -> Option<Operation> {
+pub(super) fn of_fields(fields: &Value, request: &Exchange) -> Option<GraphqlOperation> {
     let named = text(&fields["operationName"]);
     let defined = graphql::operations(fields["query"].as_str().unwrap_or_default());
     if let Some(chosen) = defined.into_iter().find(|each| named.is_none() || each.name == named) {
-        let kind = if chosen.is_query { Kind::Query } else { Kind::Mutation };
-        return Some(Operation { name: chosen.name, kind });
+        let kind = if chosen.is_query { OperationKind::Query } else { OperationKind::Mutation };
+        return Some(GraphqlOperation { name: chosen.name, kind });
     }
     let in_url = request.url.query_pairs().find(|(name, _)| name == "operationName");
-    (named.is_some() || has_document_id(fields, request)).then(|| Operation {
+    (named.is_some() || has_document_id(fields, request)).then(|| GraphqlOperation {
         name: named.or(in_url.map(|(_, name)| name.into_owned())),
-        kind: Kind::Persisted,
+        kind: OperationKind::Persisted,
     })
 }
 
@@ -77,12 +77,12 @@ fn text(value: &Value) -> Option<String> {
 }
 
 /// Whether the server only asked for the text of an automatic persisted query, and ran nothing.
-pub(super) fn is_miss(call: &Exchange) -> bool {
+pub(super) fn is_unknown_query(call: &Exchange) -> bool {
     let says_so = |words: &Value| {
         let words = words.as_str().unwrap_or_default().replace('_', "").to_lowercase();
         matches!(words.as_str(), "persistedquerynotfound" | "persistedquerynotsupported")
     };
-    operation(call).is_some_and(|operation| operation.kind == Kind::Persisted) && {
+    operation(call).is_some_and(|operation| operation.kind == OperationKind::Persisted) && {
         let error = &response_of(call)["errors"][0];
         says_so(&error["message"]) || says_so(&error["extensions"]["code"])
     }

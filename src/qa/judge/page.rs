@@ -3,11 +3,12 @@
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use super::reading::{as_drawn, as_read, has_part};
-use super::{Judgement, Verified, counted, settle, unknown, unmet};
+use super::judgement::{Judgement, Verified, not_yet, unknown, unknown_if_unfilled};
+use super::text::{as_drawn, as_read, has_part};
 use crate::qa::contract::{ExpectedValue, PageCapture, PageCheck, Variables};
 use crate::qa::model::evidence::{ChosenOption, ElementFacts, PageFacts};
 use crate::support::redact::REDACTED;
+use crate::support::text::count as counted;
 
 /// Judges an assertion, as written, on the page and the matches of its selector.
 pub(crate) fn page(check: &PageCheck, variables: &Variables, facts: &PageFacts) -> Judgement {
@@ -16,11 +17,11 @@ pub(crate) fn page(check: &PageCheck, variables: &Variables, facts: &PageFacts) 
         return Judgement::unknown("the page did not load");
     }
     let all = facts.elements.as_slice();
-    settle(|| {
+    unknown_if_unfilled(|| {
         Ok(match variables.fill(check)? {
             PageCheck::Equals { expected, .. } => equals(&expected, all),
             PageCheck::Contains { expected, .. } => contains(&expected, all),
-            PageCheck::Attribute { expected, .. } => match control(all) {
+            PageCheck::Attribute { expected, .. } => match single_control(all) {
                 Ok(one) => {
                     let verified =
                         require(one.attribute == expected, || "the attribute differs".into());
@@ -34,15 +35,15 @@ pub(crate) fn page(check: &PageCheck, variables: &Variables, facts: &PageFacts) 
                 Judgement::of("visible", visibility(all), verified)
             }
             PageCheck::Hidden { .. } => {
-                let verified = none_shown(all).and_then(|()| all_searched(facts));
+                let verified = require_none_drawn(all).and_then(|()| require_all_searched(facts));
                 Judgement::of("hidden", visibility(all), verified)
             }
             PageCheck::Text { expected, contains, matches, every, .. } => {
                 text(&TextTest { expected, contains, matches }, every, facts)
             }
-            PageCheck::Value { expected, .. } => value(&expected, control(all)),
+            PageCheck::Value { expected, .. } => value(&expected, single_control(all)),
             PageCheck::State { checked, enabled, focused, expanded, .. } => {
-                state([checked, enabled, focused, expanded], control(all))
+                state([checked, enabled, focused, expanded], single_control(all))
             }
             PageCheck::Url(wanted) => super::address::url(&wanted, facts),
             PageCheck::Title { expected } => {
@@ -56,7 +57,7 @@ pub(crate) fn page(check: &PageCheck, variables: &Variables, facts: &PageFacts) 
 }
 
 fn require(holds: bool, detail: impl FnOnce() -> String) -> Verified {
-    if holds { Ok(()) } else { unmet(detail()) }
+    if holds { Ok(()) } else { not_yet(detail()) }
 }
 
 fn compile(pattern: &str) -> Verified<Regex> {
@@ -82,13 +83,13 @@ fn none_visible(all: &[ElementFacts]) -> String {
 }
 
 /// What is drawn counts against absence, even if a person may not make it out.
-fn none_shown(all: &[ElementFacts]) -> Verified {
+fn require_none_drawn(all: &[ElementFacts]) -> Verified {
     let visible = all.iter().filter(|one| one.visible).count();
     require(visible == 0, || format!("a person can see {}", counted(visible, "matching element")))?;
-    none_doubtful(all)
+    require_none_doubtful(all)
 }
 
-fn none_doubtful(all: &[ElementFacts]) -> Verified {
+fn require_none_doubtful(all: &[ElementFacts]) -> Verified {
     let doubtful: Vec<_> = all.iter().filter(|one| one.doubtful).collect();
     require(doubtful.is_empty(), || {
         let why = doubtful[0].why_unseen.as_deref().unwrap_or("a person may not make it out");
@@ -100,7 +101,7 @@ fn none_doubtful(all: &[ElementFacts]) -> Verified {
 }
 
 /// A claim about every match cannot rest on some of them.
-fn all_searched(facts: &PageFacts) -> Verified {
+fn require_all_searched(facts: &PageFacts) -> Verified {
     let advice =
         "narrow the page with a filter or the selector with `within`, or use `persistence`";
     facts.unread.as_ref().map_or(Ok(()), |why| unknown(format!("{why}; {advice}")))
@@ -116,30 +117,35 @@ fn visibility(all: &[ElementFacts]) -> &'static str {
 }
 
 /// The matches that a check takes: those that are seen, or all if they are of a kind that is never drawn.
-fn taken(all: &[ElementFacts]) -> Vec<&ElementFacts> {
+fn countable(all: &[ElementFacts]) -> Vec<&ElementFacts> {
     let are_never_drawn = all.iter().all(|one| one.never_drawn);
     all.iter().filter(|one| one.visible || are_never_drawn).collect()
 }
 
-fn only<'a>(taken: &[&'a ElementFacts], all: &[ElementFacts]) -> Verified<&'a ElementFacts> {
-    match taken {
-        [] => unmet(none_visible(all)),
+fn single_match<'a>(
+    countable: &[&'a ElementFacts],
+    all: &[ElementFacts],
+) -> Verified<&'a ElementFacts> {
+    match countable {
+        [] => not_yet(none_visible(all)),
         [one] => Ok(one),
-        _ => unmet(match_count(taken.len()) + "; narrow it to one with `within` or `has_text`"),
+        _ => {
+            not_yet(match_count(countable.len()) + "; narrow it to one with `within` or `has_text`")
+        }
     }
 }
 
 /// The one control that is seen. A restyled one may be seen only through its label.
-fn control(all: &[ElementFacts]) -> Verified<&ElementFacts> {
-    let mut seen = taken(all);
+fn single_control(all: &[ElementFacts]) -> Verified<&ElementFacts> {
+    let mut seen = countable(all);
     if seen.is_empty() {
         seen.extend(all.iter().filter(|one| one.shown_by_proxy));
     }
-    only(&seen, all)
+    single_match(&seen, all)
 }
 
 fn count(expected: usize, facts: &PageFacts) -> Judgement {
-    let (all, found) = (facts.elements.as_slice(), taken(&facts.elements).len());
+    let (all, found) = (facts.elements.as_slice(), countable(&facts.elements).len());
     let detail = || match all.len() - found {
         0 => match_count(found),
         _ if found == 0 => none_visible(all),
@@ -153,8 +159,8 @@ fn count(expected: usize, facts: &PageFacts) -> Judgement {
     };
     let verify = || {
         require(found <= expected, detail)?;
-        all_searched(facts)?;
-        none_doubtful(all)?;
+        require_all_searched(facts)?;
+        require_none_doubtful(all)?;
         require(found == expected, detail)
     };
     Judgement::of(expected, found, verify())
@@ -171,7 +177,7 @@ fn equals(expected: &Value, all: &[ElementFacts]) -> Judgement {
     let one = match all {
         // An empty element takes no room, so there is nothing of it to see.
         [one] if expected == "" && one.text_content.is_empty() && !one.doubtful => Ok(one),
-        _ => only(&taken(all), all),
+        _ => single_match(&countable(all), all),
     };
     let verified = one.clone().and_then(|one| {
         let agrees = |read: fn(&str) -> String| {
@@ -184,7 +190,7 @@ fn equals(expected: &Value, all: &[ElementFacts]) -> Judgement {
 }
 
 fn contains(expected: &Value, all: &[ElementFacts]) -> Judgement {
-    let one = only(&taken(all), all);
+    let one = single_match(&countable(all), all);
     let verified = one.clone().and_then(|one| {
         let holds = |part: &str| {
             let is_read = |text: &String| has_part(text, &as_read(part));
@@ -212,7 +218,7 @@ struct TextTest {
 
 fn text(test: &TextTest, every: bool, facts: &PageFacts) -> Judgement {
     let all = facts.elements.as_slice();
-    let seen = taken(all);
+    let seen = countable(all);
     let verify = || {
         let regex = test.matches.as_deref().map(compile).transpose()?;
         let (whole, part) =
@@ -231,16 +237,16 @@ fn text(test: &TextTest, every: bool, facts: &PageFacts) -> Judgement {
             }
         };
         if !every || seen.is_empty() {
-            let one = only(&seen, all)?;
+            let one = single_match(&seen, all)?;
             return require(agrees(one), || text_differs(one));
         }
         let drawn: Vec<_> =
             seen.iter().copied().chain(all.iter().filter(|one| one.doubtful)).collect();
         match drawn.iter().position(|one| !agrees(one)) {
-            None => all_searched(facts),
-            Some(_) if drawn.len() == 1 => unmet(text_differs(drawn[0])),
+            None => require_all_searched(facts),
+            Some(_) if drawn.len() == 1 => not_yet(text_differs(drawn[0])),
             Some(index) => {
-                unmet(format!("the text of match {} of {} differs", index + 1, drawn.len()))
+                not_yet(format!("the text of match {} of {} differs", index + 1, drawn.len()))
             }
         }
     };
@@ -280,7 +286,9 @@ fn value(expected: &ExpectedValue, control: Verified<&ElementFacts>) -> Judgemen
             let is_empty = wanted.is_empty() && chosen.iter().all(|option| option.value.is_empty());
             require(is_empty || are_chosen(wanted, chosen), || "the chosen options differ".into())
         }
-        (ExpectedValue::Options(_), None, _) => unmet("the match offers no options; give one text"),
+        (ExpectedValue::Options(_), None, _) => {
+            not_yet("the match offers no options; give one text")
+        }
         (ExpectedValue::Text(text), Some(chosen), _) => {
             let holds = are_chosen(std::slice::from_ref(text), chosen)
                 || as_read(text) == labels.join(", ");
@@ -294,7 +302,7 @@ fn value(expected: &ExpectedValue, control: Verified<&ElementFacts>) -> Judgemen
             require(as_drawn(held) == as_drawn(text), differs)
         }
         (ExpectedValue::Text(_), None, None) => {
-            unmet("the match is not a control that holds a value")
+            not_yet("the match is not a control that holds a value")
         }
     };
     let observed = match (&one.chosen, expected) {
@@ -320,8 +328,8 @@ fn state(wanted: [Option<bool>; 4], control: Verified<&ElementFacts>) -> Judgeme
     let observed = asked([one.checked, Some(one.enabled), Some(one.focused), one.expanded]);
     let verified = match observed.iter().find(|(name, found)| expected[*name] != **found) {
         None => Ok(()),
-        Some((name, Value::Null)) => unmet(format!("the match has no `{name}` state")),
-        Some((name, found)) => unmet(format!("`{name}` is {found}")),
+        Some((name, Value::Null)) => not_yet(format!("the match has no `{name}` state")),
+        Some((name, found)) => not_yet(format!("`{name}` is {found}")),
     };
     Judgement::of(expected, observed, verified)
 }
@@ -333,10 +341,10 @@ pub(crate) fn page_capture(
     variables: &Variables,
     facts: &PageFacts,
 ) -> Judgement {
-    settle(|| {
+    unknown_if_unfilled(|| {
         let pattern = capture.url.as_ref().or(capture.matches.as_ref());
         let pattern = pattern.map(|pattern| variables.expand_regex(pattern)).transpose()?;
-        let read = source(capture, facts).and_then(|source| {
+        let read = captured_text(capture, facts).and_then(|source| {
             let picked = match pattern.as_deref().map(compile).transpose()? {
                 None => Some(source),
                 Some(regex) => regex.captures(source).and_then(|found| {
@@ -344,7 +352,7 @@ pub(crate) fn page_capture(
                 }),
             };
             let picked = picked.filter(|text| !text.is_empty());
-            picked.map_or_else(|| unmet(format!("there is nothing to capture as `{name}`")), Ok)
+            picked.map_or_else(|| not_yet(format!("there is nothing to capture as `{name}`")), Ok)
         });
         let expected = json!({ "capture": name, "matches": pattern });
         Ok(match read {
@@ -357,18 +365,18 @@ pub(crate) fn page_capture(
     })
 }
 
-fn source<'a>(capture: &PageCapture, facts: &'a PageFacts) -> Verified<&'a str> {
+fn captured_text<'a>(capture: &PageCapture, facts: &'a PageFacts) -> Verified<&'a str> {
     if capture.url.is_some() {
         return Ok(&facts.url);
     }
-    let one = control(&facts.elements)?;
+    let one = single_control(&facts.elements)?;
     match (&capture.attribute, &one.value) {
         (Some(_), _) => Ok(one.attribute.as_deref().unwrap_or_default()),
         _ if one.secret => unknown("a password field cannot be captured"),
         (None, Some(value)) => Ok(value),
-        (None, None) if !one.visible && !one.never_drawn => unmet(none_visible(&facts.elements)),
+        (None, None) if !one.visible && !one.never_drawn => not_yet(none_visible(&facts.elements)),
         // Without a pattern to pick from it, a text with a piece missing would be taken for the whole.
-        (None, None) if !one.doubtful_texts.is_empty() && capture.matches.is_none() => unmet(
+        (None, None) if !one.doubtful_texts.is_empty() && capture.matches.is_none() => not_yet(
             format!("the text is not all seen: {}", one.why_unseen.as_deref().unwrap_or_default()),
         ),
         (None, None) => Ok(&one.visible_text),

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Number, Value};
 
-use super::quoted;
+use super::wording::quoted;
 use crate::qa::contract::{JsonPath, VariableError, Variables, exact_json};
 
 #[derive(Debug, Clone)]
@@ -24,12 +24,12 @@ pub(super) enum Types {
 /// The first place where a value departs from a pattern.
 pub(super) struct Difference<'a> {
     /// From the innermost outwards.
-    trail: Vec<Part<'a>>,
+    trail: Vec<Segment<'a>>,
     wanted: &'a Pattern,
     found: Option<&'a Value>,
 }
 
-enum Part<'a> {
+enum Segment<'a> {
     Key(&'a str),
     Index(usize),
 }
@@ -90,12 +90,12 @@ impl Pattern {
                         Some(value) => wanted.difference(value, types),
                         None => differs(wanted, None),
                     };
-                    Some(within(Part::Key(key), difference?))
+                    Some(within(Segment::Key(key), difference?))
                 })
             }
             (Self::List(wanted), Value::Array(items)) if wanted.len() == items.len() => {
                 wanted.iter().zip(items).enumerate().find_map(|(index, (wanted, item))| {
-                    Some(within(Part::Index(index), wanted.difference(item, types)?))
+                    Some(within(Segment::Index(index), wanted.difference(item, types)?))
                 })
             }
             (Self::List(wanted), Value::String(_))
@@ -114,8 +114,8 @@ impl Difference<'_> {
     /// Completes a sentence about `whole`, such as "the payload".
     pub(super) fn describe(&self, whole: &str) -> String {
         let path = self.trail.iter().rev().fold("$".to_owned(), |path, part| match part {
-            Part::Key(key) => JsonPath::child(&path, key),
-            Part::Index(index) => format!("{path}[{index}]"),
+            Segment::Key(key) => JsonPath::child(&path, key),
+            Segment::Index(index) => format!("{path}[{index}]"),
         });
         // Values are shown beside their keys in `expected` and `observed`, where a policy's field
         // names can hide them. A sentence cannot be redacted in that way, so it has none.

@@ -4,13 +4,14 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use serde_json::{Value, json};
 
-use super::body::Content;
+use super::body::BodyContent;
 use super::calls::describe;
+use super::judgement::{Judgement, Verified, failed, not_yet, unknown};
 use super::network::{answered, whole_response};
 use super::operation::error_in;
-use super::paging::{Page, Pager, Read, id_of};
+use super::paging::{ListPage, Pager, Read, id_of};
 use super::pattern::{Pattern, Types};
-use super::{Judgement, Verified, broken, quoted, unknown, unmet};
+use super::wording::quoted;
 use crate::qa::contract::{JsonPath, Persistence, Variables};
 use crate::qa::model::evidence::Exchange;
 
@@ -67,18 +68,22 @@ impl<'a> Lookup<'a> {
         }
         let loose: Vec<_> = matching(Types::AsText);
         let verified = match (exact.len(), wanted.absent) {
-            (1.., true) => unmet("the record is still there on a fresh read"),
-            (many @ 2.., _) => broken(format!("{many} records match on a fresh read, not one")),
+            (1.., true) => not_yet("the record is still there on a fresh read"),
+            (many @ 2.., _) => failed(format!("{many} records match on a fresh read, not one")),
             (0, true) if !loose.is_empty() => {
                 unknown("a record matches but for the type of a value; write it as the app does")
             }
-            (0, true) => pager.is_whole().and_then(|()| has_every_field(&pattern, records)),
-            (0, false) => pager.is_whole().and_then(|()| unmet(no_match(&pattern, records))),
+            (0, true) => {
+                pager.require_whole_list().and_then(|()| has_every_field(&pattern, records))
+            }
+            (0, false) => {
+                pager.require_whole_list().and_then(|()| not_yet(no_match(&pattern, records)))
+            }
             _ if is_found => Ok(()),
             _ if pager.repeats.iter().any(|record| pattern.matches(record, Types::Exact)) => {
                 unknown("the record is on two pages of the list; narrow the list with a filter")
             }
-            _ => pager.is_whole(),
+            _ => pager.require_whole_list(),
         };
         let newest = records.iter().skip(records.len().saturating_sub(MOST_SHOWN)).collect();
         let mut shown =
@@ -88,12 +93,12 @@ impl<'a> Lookup<'a> {
     }
 }
 
-fn page_of(wanted: &Persistence, read: Read, answer: &Exchange) -> Verified<Page> {
+fn page_of(wanted: &Persistence, read: Read, answer: &Exchange) -> Verified<ListPage> {
     check_status(wanted, answer)?;
     let path = JsonPath::parse(wanted.records_path.as_deref().unwrap_or("$")).or_else(unknown)?;
     let body = json_of(wanted, answer)?;
     let records = records_in(&body, &path, wanted)?;
-    Ok(Page::new(read, records, &body, &answer.response_headers, &path))
+    Ok(ListPage::new(read, records, &body, &answer.response_headers, &path))
 }
 
 /// A field that no record has is absent whatever the app does.
@@ -129,14 +134,14 @@ fn check_status(wanted: &Persistence, read: &Exchange) -> Verified {
         (status @ 300..=399, _) => {
             unknown(got(status) + "; it follows no redirect, so give the final path")
         }
-        (status, Some(expected)) => unmet(format!("{}, not {expected}", got(status))),
-        (status, None) => unmet(got(status)),
+        (status, Some(expected)) => not_yet(format!("{}, not {expected}", got(status))),
+        (status, None) => not_yet(got(status)),
     }
 }
 
 fn json_of(wanted: &Persistence, read: &Exchange) -> Verified<Value> {
     match whole_response(read)? {
-        Content::Json(body) => match error_in(&body).filter(|_| wanted.query.is_some()) {
+        BodyContent::Json(body) => match error_in(&body).filter(|_| wanted.query.is_some()) {
             Some(error) => unknown(error),
             None => Ok(body),
         },

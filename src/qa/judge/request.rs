@@ -7,7 +7,7 @@ use url::Url;
 
 use super::body::{content_type, form_pairs, payload_charset};
 use super::calls::{asked_method, calls, describe, graphql_name, is_write, mentioned};
-use super::operation::{Kind, is_miss, operation};
+use super::operation::{OperationKind, is_unknown_query, operation};
 use crate::qa::contract::{Stub, TextMap};
 use crate::qa::model::evidence::{Body, Exchange};
 
@@ -60,7 +60,7 @@ pub(super) fn origin_advice(url: &Url) -> String {
 
 /// Whether an expanded stub is for this request, or for a call in it.
 pub(crate) fn stub_matches(stub: &Stub, request: &Exchange) -> bool {
-    let filter = Filter {
+    let filter = RequestFilter {
         method: stub.method.as_deref(),
         path: &stub.path,
         query: &stub.query,
@@ -71,7 +71,7 @@ pub(crate) fn stub_matches(stub: &Stub, request: &Exchange) -> bool {
 }
 
 /// The requests that a check or a stub is about, on any origin.
-pub(super) struct Filter<'a> {
+pub(super) struct RequestFilter<'a> {
     /// `None` is any.
     pub method: Option<&'a str>,
     pub path: &'a str,
@@ -81,30 +81,30 @@ pub(super) struct Filter<'a> {
 }
 
 /// A call that passed a filter.
-pub(super) struct Hit<'a> {
+pub(super) struct MatchedCall<'a> {
     pub call: Cow<'a, Exchange>,
     /// The request that carried it, if it carried nothing else and passes the filter too.
     pub wrapping: Option<&'a Exchange>,
     pub is_write: bool,
 }
 
-impl<'a> Hit<'a> {
+impl<'a> MatchedCall<'a> {
     pub(super) fn new(call: Cow<'a, Exchange>, wrapping: Option<&'a Exchange>) -> Self {
         Self { is_write: is_write(&call), call, wrapping }
     }
 
     /// Whether the server ran none of it, because it lacked the text of a persisted query.
-    pub(super) fn is_miss(&self) -> bool {
-        calls(&self.call).iter().all(|call| is_miss(call))
+    pub(super) fn is_unknown_query(&self) -> bool {
+        calls(&self.call).iter().all(|call| is_unknown_query(call))
     }
 }
 
-impl Filter<'_> {
-    pub(super) fn hits<'e>(&self, exchanges: &'e [Exchange]) -> Vec<Hit<'e>> {
+impl RequestFilter<'_> {
+    pub(super) fn hits<'e>(&self, exchanges: &'e [Exchange]) -> Vec<MatchedCall<'e>> {
         exchanges.iter().flat_map(|sent| self.hits_in(sent)).collect()
     }
 
-    fn hits_in<'e>(&self, sent: &'e Exchange) -> Vec<Hit<'e>> {
+    fn hits_in<'e>(&self, sent: &'e Exchange) -> Vec<MatchedCall<'e>> {
         let mut calls = calls(sent);
         let is_alone = matches!(calls[..], [Cow::Owned(_)]);
         let is_graphql = calls.iter().any(|call| operation(call).is_some());
@@ -114,10 +114,10 @@ impl Filter<'_> {
         calls.retain(|call| self.admits(call) && is_named(call));
         // The calls of a GraphQL batch share their route, so only a name tells them apart.
         if self.graphql.is_none() && (calls.is_empty() || is_graphql) && self.admits(sent) {
-            return vec![Hit::new(Cow::Borrowed(sent), None)];
+            return vec![MatchedCall::new(Cow::Borrowed(sent), None)];
         }
         let wrapping = Some(sent).filter(|sent| is_alone && self.admits(sent));
-        calls.into_iter().map(|call| Hit::new(call, wrapping)).collect()
+        calls.into_iter().map(|call| MatchedCall::new(call, wrapping)).collect()
     }
 
     fn has_method(&self, method: &str) -> bool {
@@ -161,9 +161,9 @@ impl Filter<'_> {
     /// Why a request that is no hit cannot be told from one.
     pub(super) fn lookalike(&self, sent: &Exchange) -> Option<String> {
         let is_nameless = |call: &Cow<Exchange>| {
-            let unnamed =
-                operation(call).is_none_or(|it| it.name.is_none() && it.kind != Kind::Query);
-            unnamed && self.admits(call) && !is_miss(call)
+            let unnamed = operation(call)
+                .is_none_or(|it| it.name.is_none() && it.kind != OperationKind::Query);
+            unnamed && self.admits(call) && !is_unknown_query(call)
         };
         if let Some(name) = self.graphql {
             return calls(sent).iter().any(is_nameless).then(|| {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+use super::batch::{call_in_batch, status_in};
 use super::body::{payload_of, response_of};
-use super::calls::{part, status_in};
 use crate::qa::contract::exact_json;
 use crate::qa::model::evidence::Exchange;
 
@@ -34,7 +34,7 @@ pub(super) fn procedures(sent: &Exchange) -> Option<Vec<Exchange>> {
             Some(stream) => stream.answer(index),
             None => response.get(index).cloned(),
         };
-        let mut call = part(sent, &inputs[index.to_string()], answer.as_ref());
+        let mut call = call_in_batch(sent, &inputs[index.to_string()], answer.as_ref());
         call.url.set_path(&format!("{base}/{name}"));
         let query: Vec<_> = sent.url.query_pairs().filter(|(name, _)| name != "batch").collect();
         call.url.query_pairs_mut().clear().extend_pairs(query);

@@ -10,7 +10,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-pub(super) struct Field<'q> {
+pub(super) struct QueryField<'q> {
     query: &'q str,
     /// Its arguments with their brackets, or the empty place where they would stand.
     brackets: Range<usize>,
@@ -18,7 +18,7 @@ pub(super) struct Field<'q> {
     pub arguments: Vec<(&'q str, &'q str)>,
 }
 
-impl<'q> Field<'q> {
+impl<'q> QueryField<'q> {
     /// The field whose answer is under these keys of `data`.
     pub(super) fn find(query: &'q str, keys: &[&str]) -> Option<Self> {
         let mut tokens =
@@ -107,13 +107,13 @@ mod tests {
         let query = r#"query Q($a: Int = 1) { other { all { id } } # me { all
             me @live(if: true) { ...F ... on User { all: todos (where: {t: ") {", l: [1]} first: $a,
             after: "x") { nodes { id } } } } }"#;
-        let field = Field::find(query, &["me", "all"]).unwrap();
+        let field = QueryField::find(query, &["me", "all"]).unwrap();
         let filter = ("where", r#"{t: ") {", l: [1]}"#);
         assert_eq!(field.arguments, [filter, ("first", "$a"), ("after", "\"x\"")]);
         let moved = field.with_argument("after", Some("\"y\""));
         assert!(moved.ends_with(r#"l: [1]}, first: $a, after: "y") { nodes { id } } } } }"#));
-        assert!(Field::find(query, &["all"]).is_none());
-        let bare = Field::find("{ a { b } }", &["a"]).unwrap();
+        assert!(QueryField::find(query, &["all"]).is_none());
+        let bare = QueryField::find("{ a { b } }", &["a"]).unwrap();
         assert_eq!(bare.with_argument("skip", Some("2")), "{ a(skip: 2) { b } }");
         assert_eq!(bare.with_selection("c").unwrap(), "{ a { c  b } }");
     }
@@ -127,7 +127,7 @@ mod tests {
             let rest: String =
                 (0..random.usize(..12)).map(|_| *random.choice(&pieces).unwrap()).collect();
             let query = format!("{{ a{rest}");
-            if let Some(field) = Field::find(&query, &["a"]) {
+            if let Some(field) = QueryField::find(&query, &["a"]) {
                 assert!(field.with_argument("p", Some("1")).contains("p: 1)"), "{query}");
             }
         }

@@ -4,8 +4,8 @@ use serde_json::Value;
 use url::Url;
 use url::form_urlencoded::{self, byte_serialize};
 
-use super::field::Field;
-use super::signs::{Role, roles_of};
+use super::field::QueryField;
+use super::hints::{Meaning, meanings_of};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Read {
@@ -16,19 +16,19 @@ pub(crate) struct Read {
 
 impl Read {
     /// The field that takes the list's arguments: the list's own, or else the one that holds it.
-    fn field(&self, path: &[String]) -> Option<Field<'_>> {
+    fn field(&self, path: &[String]) -> Option<QueryField<'_>> {
         let path: Vec<_> = path.iter().map(String::as_str).collect();
         let (query, keys) = (self.query.as_deref()?, path.strip_prefix(&["data"])?);
-        let own = Field::find(query, keys);
+        let own = QueryField::find(query, keys);
         match (own, keys) {
             (Some(own), _) if !own.arguments.is_empty() => Some(own),
             (own, [] | [_]) => own,
-            (_, [holder @ .., _]) => Field::find(query, holder),
+            (_, [holder @ .., _]) => QueryField::find(query, holder),
         }
     }
 
-    /// The name and value of each query parameter or GraphQL argument that has this role.
-    pub(super) fn parameters(&self, path: &[String], role: Role) -> Vec<(String, String)> {
+    /// The name and value of each query parameter or GraphQL argument that has this meaning.
+    pub(super) fn parameters(&self, path: &[String], meaning: Meaning) -> Vec<(String, String)> {
         let mut all: Vec<_> = match self.query {
             None => self.url.query_pairs().into_owned().collect(),
             Some(_) => {
@@ -36,12 +36,12 @@ impl Read {
                 arguments.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
             }
         };
-        all.retain(|(name, _)| roles_of(name).contains(&role));
+        all.retain(|(name, _)| meanings_of(name).contains(&meaning));
         all
     }
 
-    pub(super) fn number(&self, path: &[String], role: Role) -> Option<(String, u64)> {
-        let mut parameters = self.parameters(path, role).into_iter();
+    pub(super) fn number(&self, path: &[String], meaning: Meaning) -> Option<(String, u64)> {
+        let mut parameters = self.parameters(path, meaning).into_iter();
         parameters.find_map(|(name, value)| Some((name, value.parse().ok()?)))
     }
 
@@ -70,13 +70,13 @@ impl Read {
     pub(super) fn with_page_info(&self, path: &[String]) -> Option<Self> {
         let path: Vec<_> = path.iter().map(String::as_str).collect();
         let ["data", connection @ .., "edges" | "nodes"] = &path[..] else { return None };
-        let field = Field::find(self.query.as_deref()?, connection)?;
+        let field = QueryField::find(self.query.as_deref()?, connection)?;
         let query = field.with_selection("pageInfo { hasNextPage hasPreviousPage endCursor }")?;
         Some(Self { query: Some(query), ..self.clone() })
     }
 
     /// The read that a link leads to. Its headers may hold secrets, so it never leaves the origin.
-    pub(super) fn along(&self, link: &str) -> Option<Self> {
+    pub(super) fn follow_link(&self, link: &str) -> Option<Self> {
         let target = self.url.join(link).ok().filter(|_| self.query.is_none())?;
         let mut url = self.url.clone();
         // Behind a proxy, a server often links to itself under its inner name.

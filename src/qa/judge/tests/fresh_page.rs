@@ -1,4 +1,5 @@
 use super::*;
+use crate::qa::judge::judgement::not_yet;
 
 #[test]
 fn a_fresh_page_must_load_on_its_own_path() {
@@ -21,5 +22,8 @@ fn a_fresh_page_must_load_on_its_own_path() {
     assert_eq!(check("/list", Some(500), vec![held()]), NotYet);
     assert_eq!(check("/list", None, vec![held()]), Unknown);
     assert_eq!(check("/list", Some(200), vec![]), Unknown);
-    assert_eq!(check("/list", Some(200), vec![held(), Judgement::of((), (), unmet("no"))]), NotYet);
+    assert_eq!(
+        check("/list", Some(200), vec![held(), Judgement::of((), (), not_yet("no"))]),
+        NotYet
+    );
 }

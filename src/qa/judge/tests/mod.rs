@@ -9,12 +9,12 @@ mod persistence;
 mod traffic;
 mod wrapped;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Outcome::{Failed, NotYet, Passed, Unknown};
 use super::*;
-use crate::qa::contract::{Check, PageCheck};
-use crate::qa::model::evidence::{Body, Exchange, Headers, Progress, Resource};
+use crate::qa::contract::{Check, PageCheck, TrafficCheck, Variables};
+use crate::qa::model::evidence::{Body, Exchange, Headers, Progress, Resource, Traffic};
 
 fn variables() -> Variables {
     let mut variables = Variables::new("RUN");

@@ -4,16 +4,11 @@ use std::cell::LazyCell;
 
 use serde_json::Value;
 
-use super::{Judgement, Outcome, is_write, payload_json};
-use crate::qa::contract::{Check, PageCheck, PageClaim, TrafficCheck, Variables};
-use crate::qa::model::evidence::{Direction, Exchange, PageFacts, Resource, Traffic};
-
-/// Whether the message that a check matched was written by the latest input.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum MessageAge {
-    New,
-    LeftOver,
-}
+use super::body::payload_json;
+use super::calls::is_write;
+use super::judgement::MessageAge;
+use crate::qa::contract::{Check, PageCheck, PageClaim, TrafficCheck};
+use crate::qa::model::evidence::{Direction, Exchange, PageFacts, Progress, Resource, Traffic};
 
 /// A check that holds after an input.
 pub(crate) struct PassedCheck<'a> {
@@ -124,21 +119,18 @@ pub(super) fn is_same_request(one: &Exchange, other: &Exchange) -> bool {
     (&one.method, &one.url, &one.request_body) == (&other.method, &other.url, &other.request_body)
 }
 
-/// Judges a check on `fresh` traffic. One that only the `whole` window would meet says so.
-pub(crate) fn traffic_after_input(
-    check: &TrafficCheck,
-    variables: &Variables,
-    fresh: &Traffic,
-    whole: &Traffic,
-) -> Judgement {
-    let judgement = super::traffic(check, variables, fresh);
-    if judgement.outcome != Outcome::NotYet
-        || super::traffic(check, variables, whole).outcome != Outcome::Passed
-    {
-        return judgement;
-    }
-    judgement.in_doubt(
-        "only the page's load or a poll did that, and not the step's input; to check the load, put \
-         this check in a step with no goal",
-    )
+/// Whether a check of a message that has gone may stand.
+///
+/// It may not if the server refused a write, or if another message has taken its place: then the
+/// app has taken it back. `lines_then` and `lines_now` are those of all the page's messages.
+pub(crate) fn may_have_gone(
+    sent: &[Exchange],
+    lines_then: &[String],
+    lines_now: &[String],
+) -> bool {
+    let is_refused = |write: &Exchange| {
+        let has_failed = write.status >= Some(400) || matches!(write.progress, Progress::Failed(_));
+        has_failed && !write.foreign && !write.stubbed && is_write(write)
+    };
+    !sent.iter().any(is_refused) && lines_now.iter().all(|line| lines_then.contains(line))
 }

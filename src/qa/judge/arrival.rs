@@ -7,10 +7,12 @@ use url::{Position, Url};
 
 use super::body::{payload_json, response_of};
 use super::calls::{describe, is_write};
-use super::operation::{error_in, is_miss, operation};
+use super::network::is_expected_by;
+use super::operation::{error_in, is_unknown_query, operation};
 use super::request::path_matches;
+use super::same_page::{is_same_page, shown_path};
 use crate::qa::contract::{Check, PageCheck, PageClaim};
-use crate::qa::model::evidence::{Exchange, Progress, Resource, Unfinished};
+use crate::qa::model::evidence::{Exchange, Progress, Resource};
 
 /// A page, and how it came to be shown.
 pub(crate) struct Arrival<'a> {
@@ -61,8 +63,8 @@ impl Arrival<'_> {
             return Some(format!(
                 "{} led to {}, so what that page lacks shows nothing; if that is meant, check the \
                  `url` or some content too",
-                self.asked_for.map(place).unwrap_or_default(),
-                place(self.url)
+                self.asked_for.map(shown_path).unwrap_or_default(),
+                shown_path(self.url)
             ));
         }
         self.refused_read().map(|refusal| {
@@ -130,7 +132,7 @@ impl Arrival<'_> {
         read.stubbed
             || self.background.iter().any(|path| path_matches(path, read.url.path()))
             || self.ignored.iter().any(|part| read.url.as_str().contains(part))
-            || checks.any(|check| super::is_expected_by(check, read))
+            || checks.any(|check| is_expected_by(check, read))
     }
 }
 
@@ -147,7 +149,7 @@ fn refusal_of(read: &Exchange, earlier_writes: &[&Exchange]) -> Option<String> {
     let may_be_gone = || earlier_writes.iter().any(|write| names_same_record(read, write));
     match (read.status, &read.progress) {
         (Some(404 | 410), _) if may_be_gone() => None,
-        _ if is_miss(read) => None,
+        _ if is_unknown_query(read) => None,
         (Some(status @ 400..), _) => Some(format!("got status {status}")),
         (None, Progress::Failed(_)) => Some("got no answer".to_owned()),
         _ if operation(read).is_some() && !may_be_gone() => {
@@ -170,45 +172,4 @@ fn names_same_record(read: &Exchange, write: &Exchange) -> bool {
     };
     let is_deleted = write.method == "DELETE" && read.url.path().starts_with(write.url.path());
     is_deleted || !ids(read).is_disjoint(&ids(write))
-}
-
-/// A slash at the end does not count.
-pub(super) fn has_same_path(one: &Url, other: &Url) -> bool {
-    one.origin() == other.origin()
-        && one.path().trim_end_matches('/') == other.path().trim_end_matches('/')
-}
-
-/// A route in the fragment counts, but no query does.
-pub(super) fn is_same_page(one: &Url, other: &Url) -> bool {
-    fn route(url: &Url) -> &str {
-        let fragment = url.fragment().unwrap_or_default();
-        fragment.split('?').next().unwrap_or_default().trim_matches(['/', '!'])
-    }
-    has_same_path(one, other) && route(one) == route(other)
-}
-
-/// The path and the fragment, without what may follow `?` or `=` in the fragment, such as a token.
-pub(super) fn place(url: &Url) -> String {
-    let route = url.fragment().and_then(|fragment| fragment.split(['?', '=']).next());
-    format!("{}{}", url.path(), route.map(|route| format!("#{route}")).unwrap_or_default())
-}
-
-/// Why a check that holds shows nothing while some of the step's work is unfinished.
-pub(crate) fn doubt_about_unfinished(check: &Check, work: &Unfinished) -> Option<String> {
-    let is_absence = match check {
-        Check::Page(check) => check.expects_nothing(),
-        Check::Traffic(check) => check.is_absence(),
-        Check::Fresh(_) => false,
-    };
-    (is_absence || work.is_write).then(|| work.explanation())
-}
-
-impl Unfinished {
-    pub(crate) fn explanation(&self) -> String {
-        format!(
-            "{} was still unfinished when time ran out; raise limits.input_timeout_seconds, or list \
-             the path of a request that never ends in the scenario's `background`",
-            self.what
-        )
-    }
 }

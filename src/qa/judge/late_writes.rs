@@ -1,26 +1,7 @@
 //! What held must still hold when the work is finished, and writes count to the end of the run.
 
-use super::freshness::is_same_request;
-use super::is_write;
-use super::network::filter_of;
-use crate::qa::contract::Network;
-use crate::qa::model::evidence::{Exchange, Progress};
-
-/// Whether a check of a message that has gone may stand.
-///
-/// It may not if the server refused a write, or if another message has taken its place: then the
-/// app has taken it back. `lines_then` and `lines_now` are those of all the page's messages.
-pub(crate) fn may_have_gone(
-    sent: &[Exchange],
-    lines_then: &[String],
-    lines_now: &[String],
-) -> bool {
-    let is_refused = |write: &Exchange| {
-        let has_failed = write.status >= Some(400) || matches!(write.progress, Progress::Failed(_));
-        has_failed && !write.foreign && !write.stubbed && is_write(write)
-    };
-    !sent.iter().any(is_refused) && lines_now.iter().all(|line| lines_then.contains(line))
-}
+use super::proof::is_same_request;
+use crate::qa::model::evidence::Exchange;
 
 /// The writes up to the end of a step.
 pub(crate) struct StepWrites<'a> {
@@ -50,9 +31,4 @@ impl StepWrites<'_> {
         let is_new = !self.before_input.iter().chain(self.own).any(is_usual);
         self.includes(late) || (is_new && !late.lineage.is_in_fresh_page())
     }
-}
-
-/// Whether a `network` check with its placeholders filled in is about this request.
-pub(crate) fn is_expected_by(check: &Network, sent: &Exchange) -> bool {
-    !filter_of(check).hits(std::slice::from_ref(sent)).is_empty()
 }

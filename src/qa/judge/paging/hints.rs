@@ -10,7 +10,7 @@ use crate::qa::model::evidence::Headers;
 
 /// What a field, a header, a query parameter or an argument tells, going by its name.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Role {
+pub(super) enum Meaning {
     Next,
     Previous,
     HasMore,
@@ -24,27 +24,27 @@ pub(super) enum Role {
     Cursor,
 }
 
-const NAMES: [(Role, &str); 11] = [
+const NAMES: [(Meaning, &str); 11] = [
     (
-        Role::Next,
+        Meaning::Next,
         "(odata)?next(page|records|results)?(url|link|href|uri|cursor|token|offset|number|key|marker|after)?",
     ),
-    (Role::Previous, "prev(ious)?(page)?(url|link|href|uri)?"),
+    (Meaning::Previous, "prev(ious)?(page)?(url|link|href|uri)?"),
     (
-        Role::HasMore,
+        Meaning::HasMore,
         "(has)?more(items|pages|results|records|data|available)?|hasnext(page)?|(is)?truncated",
     ),
-    (Role::IsLast, "(is)?last(page)?"),
-    (Role::HasEarlier, "hasprev(ious)?(page)?"),
+    (Meaning::IsLast, "(is)?last(page)?"),
+    (Meaning::HasEarlier, "hasprev(ious)?(page)?"),
     (
-        Role::Total,
+        Meaning::Total,
         "(odata|items?|results?)?count|(wp)?total(count|items|elements|results|records|docs|entries|rows|hits|size)?|recordsfiltered|nbhits|numfound",
     ),
-    (Role::PageCount, "(wp)?(total|num|nb)?pages|lastpage|pagecount"),
-    (Role::PageNumber, "(current|pagination)?page(number|num|no|index)?"),
-    (Role::Offset, "(page)?offset|skip|start(at|index)?"),
-    (Role::Size, "(page)?(limit|size)|(items|hits)?perpage|maxresults|first|last|take|top"),
-    (Role::Cursor, "(end|page)?cursor|(starting|page)?after|before|(page|continuation)token"),
+    (Meaning::PageCount, "(wp)?(total|num|nb)?pages|lastpage|pagecount"),
+    (Meaning::PageNumber, "(current|pagination)?page(number|num|no|index)?"),
+    (Meaning::Offset, "(page)?offset|skip|start(at|index)?"),
+    (Meaning::Size, "(page)?(limit|size)|(items|hits)?perpage|maxresults|first|last|take|top"),
+    (Meaning::Cursor, "(end|page)?cursor|(starting|page)?after|before|(page|continuation)token"),
 ];
 
 /// A name as it is compared: `X-Total-Count`, `totalCount` and `total_count` are one.
@@ -53,8 +53,8 @@ fn folded(name: &str) -> String {
     name.strip_prefix("x-").unwrap_or(&name).replace(|c: char| !c.is_ascii_alphanumeric(), "")
 }
 
-/// The roles that a name can have. The type of its value decides between them.
-pub(super) fn roles_of(name: &str) -> Vec<Role> {
+/// The meanings that a name can have. The type of its value decides between them.
+pub(super) fn meanings_of(name: &str) -> Vec<Meaning> {
     static PATTERNS: LazyLock<regex::RegexSet> = LazyLock::new(|| {
         let whole = NAMES.map(|(_, names)| format!("^(?:{names})$"));
         regex::RegexSet::new(whole).expect("the patterns are valid")
@@ -63,7 +63,7 @@ pub(super) fn roles_of(name: &str) -> Vec<Role> {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(super) struct Signs {
+pub(super) struct PagingHints {
     pub has_more: Option<bool>,
     /// It names a next page, or says in so many words that there is none.
     pub has_next: Option<bool>,
@@ -79,16 +79,16 @@ pub(super) struct Signs {
     pub size: Option<u64>,
 }
 
-impl Signs {
+impl PagingHints {
     pub(super) fn of(body: &Value, headers: &Headers, path: &JsonPath, records: &[Value]) -> Self {
-        let (mut signs, trail) = (Self::default(), path.trail(body));
+        let (mut hints, trail) = (Self::default(), path.trail(body));
         // What stands outside a list that the path goes through is about that list.
         let holders = trail.iter().rev().skip(1).map_while(|holder| holder.as_object());
-        holders.for_each(|holder| signs.read_fields(holder, records));
+        holders.for_each(|holder| hints.read_fields(holder, records));
         if path.keys().is_some() {
-            headers.iter().for_each(|(name, value)| signs.read_header(name, value));
+            headers.iter().for_each(|(name, value)| hints.read_header(name, value));
         }
-        signs
+        hints
     }
 
     fn read_fields(&mut self, fields: &Map<String, Value>, records: &[Value]) {
@@ -145,29 +145,29 @@ impl Signs {
         let number = value.as_u64().or_else(|| value.as_str()?.parse().ok());
         let text = text_of(value);
         let named = |number| Some((name.to_owned(), number));
-        for role in roles_of(name) {
-            match (role, value.as_bool(), number) {
-                (Role::Next | Role::HasMore, Some(more), _) => {
+        for meaning in meanings_of(name) {
+            match (meaning, value.as_bool(), number) {
+                (Meaning::Next | Meaning::HasMore, Some(more), _) => {
                     self.has_more = self.has_more.max(Some(more))
                 }
-                (Role::IsLast, Some(last), _) => self.has_more = self.has_more.max(Some(!last)),
-                (Role::HasEarlier, Some(earlier), _) => self.has_earlier |= earlier,
-                (Role::Previous, ..) => self.has_earlier |= text.as_deref().is_some_and(is_link),
-                (Role::Next, ..) => self.read_next(name, text.clone(), number),
-                (Role::Cursor, ..) if self.cursor.is_none() && folded(name) != "before" => {
+                (Meaning::IsLast, Some(last), _) => self.has_more = self.has_more.max(Some(!last)),
+                (Meaning::HasEarlier, Some(earlier), _) => self.has_earlier |= earlier,
+                (Meaning::Previous, ..) => self.has_earlier |= text.as_deref().is_some_and(is_link),
+                (Meaning::Next, ..) => self.read_next(name, text.clone(), number),
+                (Meaning::Cursor, ..) if self.cursor.is_none() && folded(name) != "before" => {
                     self.cursor = text.clone().map(|text| (name.to_owned(), text));
                 }
                 // An offset that is no number is the token of the next page.
-                (Role::Offset, _, None) if name == "offset" && text.is_some() => {
+                (Meaning::Offset, _, None) if name == "offset" && text.is_some() => {
                     self.read_next(name, text.clone(), None);
                 }
-                (Role::Total, _, Some(total)) => self.total = self.total.max(Some(total)),
-                (Role::PageCount, _, Some(pages)) => self.pages = Some(pages),
-                (Role::PageNumber, _, Some(page)) => self.page = named(page),
-                (Role::Offset, _, Some(offset)) if folded(name) != "start" => {
+                (Meaning::Total, _, Some(total)) => self.total = self.total.max(Some(total)),
+                (Meaning::PageCount, _, Some(pages)) => self.pages = Some(pages),
+                (Meaning::PageNumber, _, Some(page)) => self.page = named(page),
+                (Meaning::Offset, _, Some(offset)) if folded(name) != "start" => {
                     self.offset = named(offset)
                 }
-                (Role::Size, _, Some(size))
+                (Meaning::Size, _, Some(size))
                     if !["size", "first", "last", "top"].contains(&name) =>
                 {
                     self.size = Some(size);
