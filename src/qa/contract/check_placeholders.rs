@@ -1,5 +1,5 @@
-//! Follows `{{names}}` through a scenario: each must have a value where it is used, and cleanup
-//! must use one that belongs to this run.
+//! Follows `{{names}}` through a scenario. Each must have a value where it is used, and a cleanup
+//! step must use one that belongs to this run.
 
 use indexmap::IndexSet;
 use serde::Serialize;
@@ -13,10 +13,10 @@ use super::template::{is_identifier, names_in};
 use super::variables::{RUN_ID, VariableError, Variables};
 use crate::support::text::nearest;
 
-/// How many names are weighed as what an unknown one misspells.
+/// An unknown name is compared with at most this many known ones, to find a suggestion.
 const MOST_CANDIDATES: usize = 50;
 
-/// Each placeholder in a part of a scenario, with its place inside that part.
+/// Returns the place and the name of each placeholder in a part of a scenario.
 fn placeholders(part: &impl Serialize) -> Vec<(String, String)> {
     fn collect(value: &Value, place: &str, found: &mut Vec<(String, String)>) {
         match value {
@@ -44,8 +44,9 @@ impl Step {
         placeholders(self).iter().any(|(_, used)| used == name)
     }
 
-    /// Whether this cleanup step can only touch what this run made. `owned` names the captures
-    /// from the run's own creations; `wrote_run_id` says that a passing write held the run id.
+    /// Returns true if this cleanup step can touch only what this run made. `owned` names the
+    /// captures from records that the run created. `wrote_run_id` says that a write with the run id
+    /// passed its check.
     pub(crate) fn is_tied(&self, owned: &[String], wrote_run_id: bool) -> bool {
         let has_owned = |names: &IndexSet<String>| owned.iter().any(|name| names.contains(name));
         let is_ours =
@@ -60,7 +61,7 @@ impl Step {
         request_is_tied && goal_is_tied
     }
 
-    /// The names that a part uses, itself or through this step's fixtures.
+    /// Returns the names that a part uses, directly or through this step's fixtures.
     fn names_used_by(&self, part: &impl Serialize) -> IndexSet<String> {
         let mut names: IndexSet<_> = placeholders(part).into_iter().map(|(_, name)| name).collect();
         let mut next = 0;
@@ -78,7 +79,7 @@ impl Step {
 enum StepPhase {
     Start,
     AfterRequest,
-    /// After the network assertion with this index.
+    /// This follows the `network` check with this index.
     AfterExchange(usize),
     PageChecks,
     FreshChecks,
@@ -118,7 +119,8 @@ fn captures_of(place: &str, step: &Step) -> Vec<DeclaredCapture> {
             );
         }
     }
-    // Whether the page's value is the run's own is known only when it is read.
+    // Only the run can tell whether a value from the page is its own, so this assumes the best
+    // case.
     for (name, capture) in &step.capture {
         let is_marked = step.names_used_by(&capture.selector).contains(RUN_ID);
         add(
@@ -131,7 +133,7 @@ fn captures_of(place: &str, step: &Step) -> Vec<DeclaredCapture> {
     captures
 }
 
-/// When the text at this place in a step is filled in, and whether it may hold a secret.
+/// Returns when the text at this place in a step is filled in, and whether it may hold a secret.
 fn when_filled(step: &Step, place: &str) -> Option<(StepPhase, bool)> {
     let parts: Vec<_> = place.split('/').collect();
     Some(match parts[..] {
@@ -155,7 +157,7 @@ fn when_filled(step: &Step, place: &str) -> Option<(StepPhase, bool)> {
     })
 }
 
-/// Whether the step checks a write, and could have put the run id into it.
+/// Returns true if the step makes or expects a write, which could hold the run id.
 fn may_write(step: &Step) -> bool {
     step.request.as_ref().is_some_and(|call| !is_read_method(&call.method))
         || step.checks().any(|check| {
@@ -165,7 +167,9 @@ fn may_write(step: &Step) -> bool {
 
 pub(super) fn check_scenario(scenario: &Scenario, findings: &mut Findings) {
     let mut run = Variables::new("");
-    let (mut owned, mut typed_run_id, mut wrote_run_id) = (Vec::new(), false, false);
+    let mut owned = Vec::new();
+    let mut typed_run_id = false;
+    let mut wrote_run_id = false;
     for (place, step) in scenario.all_steps() {
         let is_cleanup = place.is_cleanup();
         let place = place.to_string();

@@ -1,4 +1,4 @@
-//! JSON or YAML text as a tree that keeps its line numbers and the spelling of its scalars.
+//! Parses JSON or YAML into a tree that keeps its line numbers and the spelling of its scalars.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::support::slips;
 
 pub(crate) const LARGEST_FILE: u64 = 2 << 20;
 const MAX_DEPTH: usize = 64;
-/// The most that a document may weigh once its aliases are written out.
+/// The limit on a document's size in bytes, with every alias written out.
 const MAX_EXPANDED_SIZE: usize = 16 << 20;
 const NODE_SIZE: usize = 64;
 
@@ -39,7 +39,7 @@ pub(super) enum Spelling {
     Literal,
     /// Unquoted YAML, whose type depends on what is wanted.
     Plain,
-    /// As `Plain`, before something like ` #12`, which YAML drops as a comment.
+    /// Unquoted YAML before something like ` #12`, which YAML drops as a comment.
     PlainBeforeHash,
 }
 
@@ -61,7 +61,8 @@ fn too_deep<T>(line: usize) -> Parsed<T> {
 
 impl Node {
     fn new(line: usize, content: NodeContent) -> Parsed<Self> {
-        let (mut depth, mut size) = (0, NODE_SIZE);
+        let mut depth = 0;
+        let mut size = NODE_SIZE;
         let mut add_child = |key: &str, child: &Node| {
             depth = depth.max(child.depth + 1);
             size += key.len() + child.size;
@@ -108,7 +109,8 @@ pub(super) fn parse(path: &Path, text: &str) -> Parsed<Node> {
         return JsonReader::parse(text);
     }
     YamlReader::parse(text).or_else(|error| {
-        // The parser stops on a later line than that of an odd space, and blames something else.
+        // After an unusual space character, the parser stops on a later line and blames something
+        // else.
         if let Some((line, cause)) = slips::odd_space_in_yaml(text)
             && YamlReader::parse(&slips::with_plain_spaces(text)).is_ok()
         {
@@ -139,7 +141,7 @@ fn is_json(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json"))
 }
 
-/// For a file that was refused: the line of a cause that an editor does not show, and its name.
+/// For a file that was refused, finds a cause that an editor does not show, and its line.
 pub(super) fn hidden_cause(path: &Path, text: &str) -> Option<(usize, String)> {
     if is_json(path) { None } else { slips::odd_space_in_yaml(text) }
 }
@@ -220,7 +222,7 @@ impl<'a> Visitor<'a> for Fields<'a> {
 struct YamlReader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Node>,
-    /// The line and column of each space before a `#` that touches a word.
+    /// The line and column of each space before a `#` that is not followed by a space.
     hashes: HashSet<(usize, usize)>,
     aliased_size: usize,
 }
@@ -254,7 +256,8 @@ impl<'a> YamlReader<'a> {
     fn next(&mut self) -> Parsed<(Event<'a>, Span)> {
         let next = self.parser.next_event().unwrap_or(Ok((Event::StreamEnd, Span::default())));
         next.or_else(|error| {
-            let (line, column) = (error.marker().line(), error.marker().col() + 1);
+            let line = error.marker().line();
+            let column = error.marker().col() + 1;
             if error.info().contains("recursion limit") {
                 return too_deep(line);
             }
@@ -323,7 +326,8 @@ impl<'a> YamlReader<'a> {
     }
 
     fn map(&mut self, depth: usize) -> Parsed<NodeContent> {
-        let (mut fields, mut merged) = (Vec::new(), Vec::new());
+        let mut fields = Vec::new();
+        let mut merged = Vec::new();
         loop {
             let (key, style, line) = match self.next()? {
                 (Event::MappingEnd, _) => break,

@@ -1,8 +1,8 @@
 //! JSON whose whole numbers keep every digit.
 //!
 //! A [`Value`] rounds a whole number beyond 64 bits, which would make neighbouring ids equal. Such
-//! a long number is held as text behind a mark instead. `serde_json`'s `arbitrary_precision` is no
-//! way out, because it breaks numbers inside tagged enums.
+//! a long number is kept as text after a marker character. `serde_json`'s `arbitrary_precision`
+//! cannot be used, because it breaks numbers inside tagged enums.
 
 use std::sync::LazyLock;
 
@@ -27,14 +27,14 @@ pub(crate) fn parse(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(&TEXT_OR_NUMBER.replace_all(text, mark))
 }
 
-/// JSON text, in which long numbers are numbers again.
+/// Returns JSON text in which long numbers are numbers again.
 pub(crate) fn to_text(value: &Value) -> String {
     static MARKED: LazyLock<Regex> =
         LazyLock::new(|| regex(&format!(r#"(^|[\[,:])"{MARK}(-?[0-9]+)""#)));
     MARKED.replace_all(&value.to_string(), "$1$2").into_owned()
 }
 
-/// The value of a whole number that is too long for 64 bits.
+/// Returns the value of a whole number, if it is too long for 64 bits.
 pub(super) fn long_number(written: &str) -> Option<Value> {
     let digits = written.strip_prefix('-').unwrap_or(written);
     let is_long = digits.starts_with(|first| first != '0')
@@ -44,17 +44,17 @@ pub(super) fn long_number(written: &str) -> Option<Value> {
     is_long.then(|| format!("{MARK}{written}").into())
 }
 
-/// A long number's digits.
+/// Returns the digits, if the value is a long number.
 pub(crate) fn digits(value: &Value) -> Option<&str> {
     value.as_str()?.strip_prefix(MARK)
 }
 
-/// Long numbers become text, which no reader of a report can round.
+/// Turns long numbers into text, so that a program that reads a report cannot round them.
 pub(crate) fn shown(value: Value) -> Value {
     map_long(value, &|digits| digits.into())
 }
 
-/// Long numbers become the nearest float, for code that needs their type and not their digits.
+/// Turns long numbers into the nearest float, for code that needs their type and not their digits.
 pub(crate) fn rounded(value: Value) -> Value {
     map_long(value, &|digits| digits.parse::<Number>().map_or(Value::Null, Value::from))
 }

@@ -1,4 +1,4 @@
-//! Just enough GraphQL to tell which operations a document defines.
+//! Parses just enough GraphQL to tell which operations a document defines.
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct DefinedOperation {
@@ -7,7 +7,8 @@ pub(crate) struct DefinedOperation {
 }
 
 pub(crate) fn operations(document: &str) -> Vec<DefinedOperation> {
-    let (mut operations, mut depth) = (Vec::new(), 0_usize);
+    let mut operations = Vec::new();
+    let mut depth = 0_usize;
     // The text of the definition so far, outside any brackets.
     let mut heading = String::new();
     let mut characters = document.chars();

@@ -14,7 +14,8 @@ enum Segment {
 impl JsonPath {
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let segments = || {
-            let (mut segments, mut rest) = (Vec::new(), text.strip_prefix('$')?);
+            let mut segments = Vec::new();
+            let mut rest = text.strip_prefix('$')?;
             while !rest.is_empty() {
                 let (segment, after) = next_segment(rest)?;
                 segments.push(segment);
@@ -27,11 +28,12 @@ impl JsonPath {
         })
     }
 
-    /// The path of the field `key` of what `path` reaches.
+    /// Returns the path of the field `key` inside `path`.
     pub(crate) fn child(path: &str, key: &str) -> String {
-        match !key.is_empty() && key.chars().all(is_key_character) {
-            true => format!("{path}.{key}"),
-            false => format!("{path}[{}]", Value::from(key)),
+        if !key.is_empty() && key.chars().all(is_key_character) {
+            format!("{path}.{key}")
+        } else {
+            format!("{path}[{}]", Value::from(key))
         }
     }
 
@@ -39,7 +41,7 @@ impl JsonPath {
         self.trail(root).get(self.0.len()).copied()
     }
 
-    /// Its keys in order, or `None` if it goes through an item of a list.
+    /// Returns its keys in order, or `None` if it goes through an item of a list.
     pub(crate) fn keys(&self) -> Option<Vec<&str>> {
         self.0
             .iter()
@@ -47,7 +49,7 @@ impl JsonPath {
             .collect()
     }
 
-    /// The values on the way from the root to the path's end, as far as they exist.
+    /// Returns the values on the way from the root to the path's end, as far as they exist.
     pub(crate) fn trail<'a>(&self, root: &'a Value) -> Vec<&'a Value> {
         let mut segments = self.0.iter();
         let step = |value: &&'a Value| match segments.next()? {

@@ -30,7 +30,7 @@ pub(crate) struct Contract {
 }
 
 impl Contract {
-    /// Stands for the base URL where files are checked without one.
+    /// Returns the URL that replaces the base URL when files are validated without one.
     pub(crate) fn unknown_base_url() -> Url {
         locations::unknown_base_url()
     }
@@ -39,7 +39,8 @@ impl Contract {
         Self::read(path, base_url).with_logins(base_url).unless_malformed()
     }
 
-    /// Files and logins are relative to the current folder.
+    /// Validates a scenario that has no file. Its files and logins are relative to the current
+    /// folder.
     pub(crate) fn new(scenario: Scenario, base_url: Option<&Url>) -> Result<Self, Problems> {
         let contract =
             Self::validate(None, scenario, StepSource::Scenario, base_url, Findings::default());
@@ -84,7 +85,7 @@ impl Contract {
         contract.problems(None).refuse(Severity::StopsCleanup).map(|()| contract)
     }
 
-    /// Every problem and warning, those of a malformed file's usable parts included.
+    /// Returns every problem and warning, including those in the usable parts of a malformed file.
     pub(crate) fn review(path: &Path, base: Option<&Url>, under: Option<&Permissions>) -> Problems {
         Self::read(path, base).with_logins(base).problems(under)
     }
@@ -99,7 +100,7 @@ impl Contract {
         self.problems(Some(permissions)).refuse(Severity::StopsRun)
     }
 
-    /// What a run should mention, though it can go ahead.
+    /// Returns the problems that a run should mention, though they do not stop it.
     pub(crate) fn warnings(&self) -> Vec<String> {
         self.problems(None).lines(|severity| severity < Severity::StopsRun)
     }

@@ -53,27 +53,30 @@ pub(super) fn resolve_url(base: Option<&Url>, target: &str) -> Result<Url, Strin
     }
 }
 
-/// The origin, and whether it stands for its subdomains.
+/// Returns the origin, and whether it stands for its subdomains.
 pub(super) fn parse_rule_origin(text: &str, base_url: Option<&Url>) -> Result<(Url, bool), String> {
     if names_in(text) == ["base_url"] && text.trim_end_matches('/').ends_with("}}") {
         let missing = "{{base_url}} has no value; pass --base-url or set JEV_QA_BASE_URL";
         return Ok((base_url.ok_or(missing)?.clone(), false));
     }
     let origin = parse_origin(&text.replacen("://*.", "://", 1))?;
-    match text.contains("://*.") {
-        true if origin.domain().is_none() => Err("`*.` needs a domain name after it".into()),
-        subdomains => Ok((origin, subdomains)),
+    let subdomains = text.contains("://*.");
+    if subdomains && origin.domain().is_none() {
+        return Err("`*.` needs a domain name after it".into());
     }
+    Ok((origin, subdomains))
 }
 
 pub(super) fn parse_origin(text: &str) -> Result<Url, String> {
-    let url = Url::parse(text).ok().filter(|_| !text.contains(['*', '{']));
-    let Some(url) = url.filter(|url| matches!(url.scheme(), "http" | "https")) else {
-        return Err("expected an http or https origin, such as http://127.0.0.1:3000".into());
+    let is_web = |url: &Url| matches!(url.scheme(), "http" | "https");
+    let url = match Url::parse(text) {
+        Ok(url) if is_web(&url) && !text.contains(['*', '{']) => url,
+        _ => return Err("expected an http or https origin, such as http://127.0.0.1:3000".into()),
     };
     let origin = url.origin().ascii_serialization();
-    match url.as_str().strip_suffix('/') == Some(&origin) {
-        true => Ok(url),
-        false => Err(format!("an origin has no path, query or credentials; write {origin}")),
+    if url.as_str().strip_suffix('/') == Some(&origin) {
+        Ok(url)
+    } else {
+        Err(format!("an origin has no path, query or credentials; write {origin}"))
     }
 }

@@ -1,7 +1,11 @@
-//! Scenarios and policies: parsed, then validated once into types that the rest can trust.
+//! Parses scenarios and policies, and validates them once into types that the rest can trust.
 //!
 //! A file goes through [`document`] (syntax), [`shape`] (fields and types), then [`rules`] and
-//! [`check_placeholders`] (meaning). Each stage goes on past a problem, so that all are reported at once.
+//! [`check_placeholders`] (meaning). Each stage continues after a problem, so that all problems are
+//! reported at once.
+//!
+//! A written [`Assertion`] compiles into a [`Check`]. A new kind of assertion is added in
+//! `assertion.rs`, then in `page_check.rs` or `traffic_check.rs`, then in the judge.
 
 mod assertion;
 mod assertion_fields;

@@ -1,4 +1,4 @@
-//! The files that a scenario depends on. A scenario with mistakes in it still names its files.
+//! Finds the files that a scenario depends on, even if the scenario has mistakes.
 
 use std::path::{Path, PathBuf};
 
@@ -39,7 +39,7 @@ fn texts_in(value: &Value) -> Vec<String> {
     }
 }
 
-/// `scenario`, `policy` or `recording`, if the file's own fields show it to be one.
+/// Returns `scenario`, `policy` or `recording`, if the file's top-level fields show which it is.
 pub(crate) fn kind_of_file(file: &Path) -> Option<&'static str> {
     const KINDS: [(&str, &str); 4] = [
         ("start_url", "scenario"),

@@ -1,4 +1,4 @@
-//! Which origins are the app's own.
+//! Decides which origins are the app's own.
 
 use url::Url;
 
@@ -28,14 +28,17 @@ impl AppOrigins {
         Self { site: site_of(start_url), listed: listed.collect() }
     }
 
-    /// Whether this is a web address that is not the app's. A `blob:` URL goes by its maker.
+    /// Returns true if this is a web URL that is not the app's. A `blob:` URL has the origin that
+    /// made it.
     pub(crate) fn is_foreign(&self, url: &Url) -> bool {
         let Ok(origin) = Url::parse(&url.origin().ascii_serialization()) else { return false };
         let is_listed = |(listed, subdomains): &(Url, bool)| {
-            let (host, wanted) = (origin.host_str().unwrap_or_default(), listed.host_str());
-            let has_host = match subdomains {
-                true => wanted.is_some_and(|parent| host.ends_with(&format!(".{parent}"))),
-                false => wanted == Some(host),
+            let host = origin.host_str().unwrap_or_default();
+            let wanted = listed.host_str();
+            let has_host = if *subdomains {
+                wanted.is_some_and(|parent| host.ends_with(&format!(".{parent}")))
+            } else {
+                wanted == Some(host)
             };
             has_host && (listed.scheme(), listed.port()) == (origin.scheme(), origin.port())
         };
@@ -43,7 +46,7 @@ impl AppOrigins {
     }
 }
 
-/// The registrable domain, or else the host: an IP address or `localhost` has none.
+/// Returns the registrable domain, or else the host, since an IP address or `localhost` has none.
 fn site_of(url: &Url) -> Option<String> {
     url.domain().and_then(psl::domain_str).or(url.host_str()).map(String::from)
 }

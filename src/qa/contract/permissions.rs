@@ -18,7 +18,7 @@ const MOST_DECODINGS: usize = 8;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Allow,
-    /// Refuse it and list it, but let the run go on.
+    /// The request is refused and listed, but the run continues.
     Drop,
     Deny,
 }
@@ -30,7 +30,7 @@ pub(crate) struct Permissions {
     allowed: Option<Vec<Grant>>,
     recorded: Option<Vec<Grant>>,
     dropped: Vec<Grant>,
-    /// If watched: the method and URL of each request that was allowed.
+    /// The method and URL of each request that was allowed, once `watched` has been called.
     watched: Option<Arc<Mutex<Requests>>>,
 }
 
@@ -56,7 +56,7 @@ impl Permissions {
         Self::build(policy, base_url, Findings::default())
     }
 
-    /// For exploring from a goal alone.
+    /// Allows everything, for `explore --goal-only`.
     pub(crate) fn unrestricted() -> Self {
         let model_disclosure = Disclosure {
             allow_page_text: true,
@@ -90,7 +90,8 @@ impl Permissions {
             });
             rules.collect::<Vec<_>>()
         };
-        let (network, reads) = (&policy.network, Some(&["GET", "HEAD"][..]));
+        let network = &policy.network;
+        let reads = Some(&["GET", "HEAD"][..]);
         let allowed = Some(grants("allowed_origins", &network.allowed_origins, reads));
         let recorded = network.capture_origins.as_ref();
         let recorded = recorded.map(|rules| grants("capture_origins", rules, reads));
@@ -102,18 +103,21 @@ impl Permissions {
     /// A WebSocket is judged as the HTTP request that opens it.
     pub(crate) fn access(&self, method: &str, url: &Url) -> Access {
         let access = self.decide(method, url);
-        let watched = self.watched.as_ref().filter(|_| access == Access::Allow);
-        if let Some(mut requests) = watched.and_then(|requests| requests.lock().ok()) {
+        if access == Access::Allow
+            && let Some(mut requests) = self.watched.as_ref().and_then(|all| all.lock().ok())
+        {
             requests.insert((method.to_uppercase(), url.clone()));
         }
         access
     }
 
     fn decide(&self, method: &str, url: &Url) -> Access {
-        let (path, decoded) = (segments(url.path()), fully_decoded(url.path()));
+        let path = segments(url.path());
+        let decoded = fully_decoded(url.path());
         let covers = |grant: &Grant| grant.covers(method, url) && path.starts_with(&grant.prefix);
         let drops = || self.dropped.iter().filter(|grant| grant.covers(method, url));
-        // Only a prefix can be climbed out of, or into.
+        // A `..` in the path matters only if it could leave an allowed prefix or enter a dropped
+        // one.
         let holds = |grant: &Grant| {
             covers(grant)
                 && (is_free_of_traversal(url.path())
@@ -131,7 +135,7 @@ impl Permissions {
         }
     }
 
-    /// What to do about a request that was denied.
+    /// Says what to do about a request that was denied.
     pub(crate) fn advice(url: &Url) -> &'static str {
         if has_credentials(url) {
             "no rule allows a URL that holds credentials"
@@ -144,7 +148,7 @@ impl Permissions {
         }
     }
 
-    /// Whether some request with this path, in which `*` is any segment, would be allowed.
+    /// Returns true if some request with this path, in which `*` is any segment, would be allowed.
     pub(super) fn could_allow(&self, method: &str, origin: Option<&Url>, path: &str) -> bool {
         let path = segments(path);
         let fits = |grant: &Grant| {
@@ -155,7 +159,7 @@ impl Permissions {
         self.allowed.as_ref().is_none_or(|grants| grants.iter().any(fits))
     }
 
-    /// Whether an allowed request goes into the evidence.
+    /// Returns true if an allowed request goes into the evidence.
     pub(crate) fn records(&self, method: &str, url: &Url) -> bool {
         let path = segments(url.path()).join("/");
         let covers =
@@ -163,7 +167,7 @@ impl Permissions {
         self.recorded.as_ref().is_none_or(|grants| grants.iter().any(covers))
     }
 
-    /// The origins that some rule allows, each with its port, or `None` if all are.
+    /// Returns the origins that some rule allows, each with its port, or `None` if all are allowed.
     pub(crate) fn origins(&self) -> Option<Vec<String>> {
         let mut origins: Vec<_> = self.allowed.as_ref()?.iter().map(Grant::origin_text).collect();
         origins.sort();
@@ -244,7 +248,8 @@ impl Grant {
     }
 
     fn origin_text(&self) -> String {
-        let (scheme, host) = (self.origin.scheme(), self.origin.host_str().unwrap_or_default());
+        let scheme = self.origin.scheme();
+        let host = self.origin.host_str().unwrap_or_default();
         let port = self.origin.port_or_known_default().unwrap_or_default();
         format!("{scheme}://{}{host}:{port}", if self.subdomains { "*." } else { "" })
     }
@@ -271,7 +276,7 @@ fn has_credentials(url: &Url) -> bool {
     !url.username().is_empty() || url.password().is_some()
 }
 
-/// The segments that a server gets if it decodes a path again and again before it splits it.
+/// Returns the segments that a server gets if it decodes a path repeatedly before it splits it.
 fn fully_decoded(path: &str) -> Vec<String> {
     let decode = |text: &String| {
         Some(percent_decode_str(text).decode_utf8_lossy().into_owned()).filter(|next| next != text)
@@ -281,7 +286,7 @@ fn fully_decoded(path: &str) -> Vec<String> {
     decoded.split(['/', '\\']).filter(|segment| !segment.is_empty()).map(String::from).collect()
 }
 
-/// Whether no server could read a part of the path as `..`, however it decodes escapes.
+/// Returns true if no server could read a part of the path as `..`, however it decodes escapes.
 fn is_free_of_traversal(path: &str) -> bool {
     let is_escape = |after: &str| {
         after.get(..2).is_some_and(|two| two.bytes().all(|byte| byte.is_ascii_hexdigit()))

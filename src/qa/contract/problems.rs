@@ -1,4 +1,4 @@
-//! What is wrong with a file, each with its line and field.
+//! Collects the problems of a file, each with its line and field.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::text::{nearest, one_line, shorten};
 
-/// More than this many of one severity would only bury the first.
+/// At most this many problems of one severity are kept, so that the first ones stay easy to find.
 const MOST_PROBLEMS: usize = 100;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +43,7 @@ impl fmt::Display for FileProblem {
     }
 }
 
-/// `steps/0/id` as an author would say it: `steps[0].id`.
+/// Writes `steps/0/id` as an author would: `steps[0].id`.
 fn field_name(place: &str) -> String {
     let parts = place.split('/').map(|part| match part.parse::<usize>() {
         Ok(index) => format!("[{index}]"),
@@ -52,7 +52,7 @@ fn field_name(place: &str) -> String {
     parts.collect::<String>().trim_start_matches('.').to_owned()
 }
 
-/// The place of a field or an item inside `place`.
+/// Returns the place of a field or an item inside `place`.
 pub(super) fn inside(place: &str, key: impl fmt::Display) -> String {
     let key = shorten(&key.to_string(), 80).replace('/', "~1");
     if place.is_empty() { key } else { format!("{place}/{key}") }
@@ -63,7 +63,7 @@ fn self_and_parents(place: &str) -> impl Iterator<Item = &str> {
     std::iter::once(place).chain(parents).chain([""])
 }
 
-/// The end of a message about a word that is not one of `known`.
+/// Returns the advice for a word that is not one of `known`.
 pub(super) fn suggestion(typed: &str, known: &[&str]) -> String {
     match nearest(&shorten(typed, 80), known.iter().copied()) {
         Some(word) => format!("did you mean `{word}`?"),
@@ -89,7 +89,7 @@ impl Problems {
         self.0.iter().any(|found| found.severity == Severity::Malformed)
     }
 
-    /// What must be fixed.
+    /// Returns the problems that must be fixed.
     pub(crate) fn errors(&self) -> Vec<String> {
         self.lines(|severity| severity > Severity::Warning)
     }
@@ -108,9 +108,10 @@ impl Problems {
 
     /// Fails with every error, if one is at least this severe.
     pub(super) fn refuse(&self, severity: Severity) -> Result<(), Problems> {
-        match self.0.iter().any(|found| found.severity >= severity) {
-            true => Err(self.clone()),
-            false => Ok(()),
+        if self.0.iter().any(|found| found.severity >= severity) {
+            Err(self.clone())
+        } else {
+            Ok(())
         }
     }
 }
@@ -128,7 +129,8 @@ impl std::error::Error for Problems {}
 pub(super) struct Findings {
     file: Option<PathBuf>,
     lines: HashMap<String, usize>,
-    /// Places where a stand-in unusable what was written, so that nothing more is said of them.
+    /// The places whose value was replaced by a substitute. No further problem is reported for
+    /// them.
     unusable: HashSet<String>,
     problems: Vec<FileProblem>,
 }
@@ -142,7 +144,7 @@ impl Findings {
         self.lines.insert(place.to_owned(), line);
     }
 
-    /// The line of `place`, or of the nearest thing that holds it.
+    /// Returns the line of `place`, or else of its nearest parent.
     pub(super) fn line(&self, place: &str) -> Option<usize> {
         self_and_parents(place).find_map(|place| self.lines.get(place)).copied()
     }
@@ -153,7 +155,8 @@ impl Findings {
         {
             return;
         }
-        let (file, line) = (self.file.clone(), self.line(place));
+        let file = self.file.clone();
+        let line = self.line(place);
         let message = shorten(&message.into(), 600);
         self.problems.push(FileProblem { severity, file, line, place: place.to_owned(), message });
     }
@@ -176,7 +179,7 @@ impl Findings {
         self.unusable.insert(place.to_owned());
     }
 
-    /// Whether a field of `place` was already reported as unusable.
+    /// Returns true if one of these fields of `place` was already reported as unusable.
     pub(super) fn has_unusable(&self, place: &str, fields: &[&str]) -> bool {
         fields.iter().any(|field| self.unusable.contains(&inside(place, field)))
     }
@@ -188,7 +191,9 @@ impl Findings {
             && let Some((line, message)) = find()
             && self.problems.iter().all(|found| found.message != message)
         {
-            let (file, line, place) = (self.file.clone(), Some(line), String::new());
+            let file = self.file.clone();
+            let line = Some(line);
+            let place = String::new();
             self.problems.insert(0, FileProblem { severity, file, line, place, message });
         }
     }

@@ -66,7 +66,7 @@ pub(crate) struct Scenario {
 }
 
 impl Scenario {
-    /// The steps and then the cleanup.
+    /// Returns the steps and then the cleanup steps.
     pub(crate) fn all_steps(&self) -> impl Iterator<Item = (Place, &Step)> {
         let steps = (0..).map(Place::Step).zip(&self.steps);
         steps.chain((0..).map(Place::Cleanup).zip(&self.cleanup))

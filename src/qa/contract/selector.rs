@@ -54,7 +54,7 @@ pub(crate) struct Selector {
 }
 
 impl Selector {
-    /// This selector, then each that it lies `within`.
+    /// Returns this selector, then each one that it lies `within`.
     pub(crate) fn outward(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |inner| inner.within.as_deref())
     }

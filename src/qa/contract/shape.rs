@@ -1,8 +1,8 @@
 //! Fits a document to the JSON Schema of its type.
 //!
-//! Serde stops at the first mistake and cannot know that `007` is text here and a number there.
-//! Walking the schema can do both. What cannot be used is reported and replaced by a stand-in,
-//! so that the result always deserializes and the later checks still run.
+//! Serde stops at the first mistake, and cannot know that `007` is text in one field and a number
+//! in another. A walk of the schema has neither limit. A value that cannot be used is reported and
+//! replaced by a substitute, so that the result always deserializes and the later checks still run.
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ use super::problems::{Findings, Problems, Severity, inside, suggestion};
 use crate::support::files;
 use crate::support::text::{nearest, shorten};
 
-/// The JSON Schema of a scenario or a policy.
+/// Returns the JSON Schema of a scenario or a policy.
 pub(crate) fn schema_of<T: JsonSchema>() -> Value {
     schemars::schema_for!(T).to_value()
 }
@@ -28,7 +28,7 @@ pub(crate) fn load_fixtures(path: &Path) -> Result<TextMap, Problems> {
     findings.problems().refuse(Severity::Malformed).map(|()| fixtures)
 }
 
-/// As much of the file as could be read, and what was wrong with it.
+/// Returns as much of the file as could be read, and what was wrong with it.
 pub(super) fn read<T: JsonSchema + DeserializeOwned + Default>(path: &Path) -> (T, Findings) {
     match files::read_text(path, LARGEST_FILE) {
         Ok(text) => read_text(path, &text),
@@ -115,9 +115,10 @@ impl<'a> Fitter<'a> {
     fn variant(&mut self, node: &Node, variants: &'a [Value], place: &str) -> Fitted {
         let kinds: Vec<_> = variants.iter().filter_map(kind_of).collect();
         let NodeContent::Map(fields) = &*node.content else {
-            return match kinds.is_empty() {
-                true => one_word(node, &variants.iter().flat_map(words_of).collect::<Vec<_>>()),
-                false => Err("expected a map with a `kind`".into()),
+            return if kinds.is_empty() {
+                one_word(node, &variants.iter().flat_map(words_of).collect::<Vec<_>>())
+            } else {
+                Err("expected a map with a `kind`".into())
             };
         };
         let chosen = if kinds.is_empty() {
@@ -147,9 +148,10 @@ impl<'a> Fitter<'a> {
         let given = |name: &str| fields.iter().any(|(key, _)| key == name);
         let absent: Vec<_> = properties.keys().map(String::as_str).filter(|n| !given(n)).collect();
         for (key, node) in fields {
-            let name = match properties.contains_key(key) {
-                true => Some(key.as_str()),
-                false => self.unknown_field(key, node, &absent, place),
+            let name = if properties.contains_key(key) {
+                Some(key.as_str())
+            } else {
+                self.unknown_field(key, node, &absent, place)
             };
             let Some((name, field)) = name.and_then(|name| properties.get_key_value(name)) else {
                 continue;
@@ -221,7 +223,8 @@ impl<'a> Fitter<'a> {
             Some(number) if allows(schema, "integer") && number.fract() == 0.0 => {
                 within_range(number, schema).map(|number| Value::from(number as u64))
             }
-            _ => truth.filter(|_| allows(schema, "boolean")).map(Value::from).ok_or_else(mismatch),
+            _ if allows(schema, "boolean") => truth.map(Value::from).ok_or_else(mismatch),
+            _ => Err(mismatch()),
         }
     }
 
@@ -241,7 +244,7 @@ impl<'a> Fitter<'a> {
         Ok(text.into())
     }
 
-    /// Free-form JSON. Unquoted YAML is a number only if JSON would read it as one.
+    /// Reads free-form JSON. Unquoted YAML is a number only if JSON would read it as one.
     fn untyped(&mut self, node: &Node, place: &str) -> Value {
         let fitted = match &*node.content {
             NodeContent::List(items) => Ok(self.list(items, &Value::Null, place)),
@@ -267,7 +270,7 @@ impl<'a> Fitter<'a> {
         })
     }
 
-    /// The simplest value that the schema's type can be read from.
+    /// Returns the simplest value that the schema's type can be read from.
     fn substitute(&self, schema: &'a Value) -> Value {
         let schema = self.resolve(schema).0;
         if let Some(variant) = schema["oneOf"].get(0) {

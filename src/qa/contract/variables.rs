@@ -1,4 +1,4 @@
-//! The values of `{{name}}` placeholders.
+//! Holds the values of `{{name}}` placeholders, and fills them in.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::support::secret::Secret;
 
 pub(crate) const RUN_ID: &str = "run_id";
 
-/// For one text, and for all the fixtures of a step together.
+/// This limit is for one text, and also for all the fixtures of a step together.
 const LONGEST_TEXT: usize = 4 << 20;
 const LONGEST_CHAIN: usize = 32;
 
@@ -45,11 +45,11 @@ impl From<VariableError> for Stop {
 
 type Expanded<T> = Result<T, VariableError>;
 
-/// The names in view of a step.
+/// The values that a step's placeholders can use.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Variables {
     run_id: String,
-    /// Shared, since every step gets a view of them all.
+    /// Every step can use all the captures, so they are shared and not copied.
     captures: Arc<IndexMap<String, Value>>,
     fixtures: TextMap,
     secrets: IndexMap<String, Secret>,
@@ -72,7 +72,8 @@ impl Variables {
         self.secrets.insert(key.to_owned(), secret);
     }
 
-    /// The run's names and this step's fixtures, which may refer to each other in any order.
+    /// Returns the run's values with this step's fixtures, which may refer to each other in any
+    /// order.
     pub(crate) fn for_step(&self, step: &Step) -> Expanded<Self> {
         let mut view = Self { captures: self.captures.clone(), ..Self::new(&self.run_id) };
         let mut room = LONGEST_TEXT;
@@ -92,9 +93,10 @@ impl Variables {
         depth: usize,
         room: &mut usize,
     ) -> Expanded<()> {
-        let Some(text) = all.get(key).filter(|_| !self.fixtures.contains_key(key)) else {
+        let Some(text) = all.get(key) else { return Ok(()) };
+        if self.fixtures.contains_key(key) {
             return Ok(());
-        };
+        }
         if depth > LONGEST_CHAIN {
             return Err(VariableError::Cycle(key.to_owned()));
         }
@@ -107,7 +109,7 @@ impl Variables {
         Ok(())
     }
 
-    /// The text of the run id, a capture or a fixture. Never a secret.
+    /// Returns the text of the run id, a capture or a fixture, but never that of a secret.
     pub(crate) fn get(&self, name: &str) -> Option<String> {
         match self.captures.get(name) {
             _ if name == RUN_ID => Some(self.run_id.clone()),
@@ -119,19 +121,19 @@ impl Variables {
         }
     }
 
-    /// Every name that [`get`](Self::get) knows, with its text.
+    /// Returns every name that [`get`](Self::get) knows, with its text.
     pub(crate) fn pairs(&self) -> Vec<(String, String)> {
         let names = self.captures.keys().chain(self.fixtures.keys()).map(String::as_str);
         let names = std::iter::once(RUN_ID).chain(names);
         names.filter_map(|name| Some((name.to_owned(), self.get(name)?))).collect()
     }
 
-    /// The names of the captures, the latest first.
+    /// Returns the names of the captures, the latest first.
     pub(super) fn captured(&self) -> impl Iterator<Item = &str> {
         self.captures.keys().rev().map(String::as_str)
     }
 
-    /// The captured value, if `text` is its placeholder and nothing more.
+    /// Returns the captured value, if `text` is its placeholder and nothing more.
     pub(crate) fn sole_capture(&self, text: &str) -> Option<&Value> {
         let whole = PLACEHOLDER.find(text).filter(|found| found.len() == text.len())?;
         self.captures.get(name_of(whole.as_str()))
@@ -145,18 +147,18 @@ impl Variables {
         self.expand_in(text, Syntax::TextWithSecrets)
     }
 
-    /// A captured value can neither add a query nor climb out of the path, unless it is the start
-    /// of the text and so the URL itself.
+    /// Fills in a URL or a path. A captured value can neither add a query nor leave the path,
+    /// unless it begins the text and so is the URL itself.
     pub(crate) fn expand_url(&self, text: &str) -> Expanded<String> {
         self.expand_in(text, Syntax::Url)
     }
 
-    /// Values match literally.
+    /// Fills in a regular expression, in which the values match literally.
     pub(crate) fn expand_regex(&self, text: &str) -> Expanded<String> {
         self.expand_in(text, Syntax::Regex)
     }
 
-    /// A body to send. It may use secrets, and a capture that stands alone keeps its type.
+    /// Fills in a body to send. It may use secrets, and a capture that stands alone keeps its type.
     pub(crate) fn expand_json(&self, value: &Value) -> Expanded<Value> {
         map_texts(value, &|text| match self.sole_capture(text) {
             Some(captured) => Ok(captured.clone()),
@@ -174,9 +176,10 @@ impl Variables {
         Ok(filled)
     }
 
-    /// One pass, so that braces inside a value are never read as a placeholder.
+    /// Makes only one pass, so that braces inside a value are never read as a placeholder.
     fn expand_in(&self, text: &str, syntax: Syntax) -> Expanded<String> {
-        let (mut filled, mut done) = (String::new(), 0);
+        let mut filled = String::new();
+        let mut done = 0;
         for found in PLACEHOLDER.find_iter(text) {
             let name = name_of(found.as_str());
             let value = match (self.get(name), self.secrets.get(name)) {
@@ -213,11 +216,14 @@ fn map_texts(value: &Value, change: &dyn Fn(&str) -> Expanded<Value>) -> Expande
     }
 }
 
-/// Escapes that mean the same inside a CSS string and inside a name.
+/// Escapes a value in a way that works both inside a CSS string and inside a name.
 fn css_text(value: &str) -> String {
-    let escape = |c: char| match c.is_alphanumeric() || matches!(c, '-' | '_') {
-        true => c.to_string(),
-        false => format!("\\{:x} ", u32::from(c)),
+    let escape = |c: char| {
+        if c.is_alphanumeric() || matches!(c, '-' | '_') {
+            c.to_string()
+        } else {
+            format!("\\{:x} ", u32::from(c))
+        }
     };
     value.chars().map(escape).collect()
 }

@@ -10,7 +10,7 @@ use crate::qa::contract::Address;
 use crate::qa::model::evidence::PageFacts;
 use crate::support::redact::Redactor;
 
-/// `wanted` has its placeholders filled in.
+/// Judges the page's URL. The placeholders of `wanted` must be filled in already.
 pub(super) fn url(wanted: &Address, page: &PageFacts) -> Judgement {
     let Ok(url) = Url::parse(&page.url) else { return Judgement::unknown("the page has no URL") };
     let mut expected = json!(wanted);

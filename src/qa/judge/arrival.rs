@@ -1,4 +1,5 @@
-//! Absence is judged on the whole page that was asked for, or not at all.
+//! Decides whether a page can prove an absence. It must be the page that was asked for, with all of
+//! its content loaded.
 
 use std::collections::HashSet;
 
@@ -14,10 +15,10 @@ use super::same_page::{is_same_page, shown_path};
 use crate::qa::contract::{Check, PageCheck, PageClaim};
 use crate::qa::model::evidence::{Exchange, Progress, Resource};
 
-/// A page, and how it came to be shown.
+/// The page that a tab shows, and how it was loaded.
 pub(crate) struct Arrival<'a> {
     pub url: &'a Url,
-    /// Where the runner sent the tab, unless input has come since.
+    /// The URL that the runner sent the tab to. It is `None` if there has been input since.
     pub asked_for: Option<&'a Url>,
     pub status: Option<u16>,
     pub is_blank: bool,
@@ -47,7 +48,7 @@ impl Arrival<'_> {
         self.checks.iter().filter_map(Check::as_page).map(PageCheck::claim)
     }
 
-    /// Why it shows nothing that something is missing from this page.
+    /// Returns why this page cannot prove that something is absent, if it cannot.
     fn doubt_about_absence(&self) -> Option<String> {
         let is_elsewhere = self.asked_for.is_some_and(|asked| !is_same_page(asked, self.url));
         let checks_address = self.claims().any(|claim| claim == PageClaim::Address);
@@ -55,33 +56,34 @@ impl Arrival<'_> {
             return Some(doubt);
         }
         if self.is_blank && !self.checks_status() && !self.claims().any(needs_body_content) {
-            let doubt = "the page is blank, so what it lacks shows nothing; if that is meant, \
-                         check its `status` too";
+            let doubt = "the page is blank, so it cannot prove that something is absent; if a \
+                         blank page is expected, check its `status` too";
             return Some(doubt.to_owned());
         }
         if is_elsewhere && !checks_address && !self.checks_content() && !self.checks_redirect() {
             return Some(format!(
-                "{} led to {}, so what that page lacks shows nothing; if that is meant, check the \
-                 `url` or some content too",
+                "{} led to {}, and another page cannot prove that something is absent; if the \
+                 redirect is expected, check the `url` or some content too",
                 self.asked_for.map(shown_path).unwrap_or_default(),
                 shown_path(self.url)
             ));
         }
-        self.refused_read().map(|refusal| {
+        self.failed_read().map(|failure| {
             format!(
-                "the page's own {refusal}, so what it lacks shows nothing; if that is meant, name \
-                 that request in a `status` check or in the scenario's `ignore_errors`"
+                "the page's request {failure}, so the page may be incomplete and cannot prove that \
+                 something is absent; if that is expected, name the request in a `status` check \
+                 or in the scenario's `ignore_errors`"
             )
         })
     }
 
-    /// Why the page's address, or what it lacks, shows nothing: it is an error page.
+    /// Returns a doubt if this is an error page and no check expects one.
     fn doubt_about_error(&self) -> Option<String> {
         let status = self.status.filter(|status| *status >= 400)?;
         (!self.checks_status() && !self.checks_content()).then(|| {
             format!(
-                "the page came with status {status}; if that is meant, check that `status` or some \
-                 of its content too"
+                "the page came with status {status}, so this check may have passed on an error page; \
+                 if that is expected, check that `status` or some of the page's content too"
             )
         })
     }
@@ -102,32 +104,35 @@ impl Arrival<'_> {
         checks.any(|check| (300..400).contains(&check.expected_status))
     }
 
-    /// Only the latest answer from each address counts, since a page may renew its session and
-    /// retry. A poll that has had a good answer has drawn what it got.
-    fn refused_read(&self) -> Option<String> {
-        let (mut refusals, mut answered, mut writes) =
-            (IndexMap::new(), HashSet::new(), Vec::new());
+    /// Describes the first of the page's reads that failed. Only the latest answer from each URL
+    /// counts, because a page may renew its session and retry. A poll that once succeeded does not
+    /// count, because the page has drawn that answer.
+    fn failed_read(&self) -> Option<String> {
+        let mut failures = IndexMap::new();
+        let mut answered = HashSet::new();
+        let mut writes = Vec::new();
         for sent in self.sent.iter().filter(|sent| !sent.foreign && sent.method != "OPTIONS") {
             let is_read = matches!(sent.resource, Resource::Data | Resource::Script);
             if is_write(sent) {
                 writes.extend(sent.status.is_some_and(|status| status < 400).then_some(sent));
-            } else if is_read && !self.is_named(sent) {
+            } else if is_read && !self.is_excused(sent) {
                 let route = describe(sent);
-                match refusal_of(sent, &writes) {
+                match failure_of(sent, &writes) {
                     Some(_) if sent.lineage.repeats && answered.contains(&route) => {}
-                    Some(cause) => drop(refusals.insert(route, cause)),
+                    Some(cause) => drop(failures.insert(route, cause)),
                     None if sent.progress == Progress::Answered => {
-                        refusals.shift_remove(&route);
+                        failures.shift_remove(&route);
                         answered.insert(route);
                     }
                     None => {}
                 }
             }
         }
-        refusals.first().map(|(route, cause)| format!("{route} {cause}"))
+        failures.first().map(|(route, cause)| format!("{route} {cause}"))
     }
 
-    fn is_named(&self, read: &Exchange) -> bool {
+    /// Returns true if the scenario expects this read, or says to ignore it.
+    fn is_excused(&self, read: &Exchange) -> bool {
         let mut checks = self.checks.iter().filter_map(Check::expected_request);
         read.stubbed
             || self.background.iter().any(|path| path_matches(path, read.url.path()))
@@ -144,7 +149,7 @@ fn needs_body_content(claim: PageClaim) -> bool {
     }
 }
 
-fn refusal_of(read: &Exchange, earlier_writes: &[&Exchange]) -> Option<String> {
+fn failure_of(read: &Exchange, earlier_writes: &[&Exchange]) -> Option<String> {
     // A page may read a record again that it has just deleted.
     let may_be_gone = || earlier_writes.iter().any(|write| names_same_record(read, write));
     match (read.status, &read.progress) {
@@ -159,7 +164,7 @@ fn refusal_of(read: &Exchange, earlier_writes: &[&Exchange]) -> Option<String> {
     }
 }
 
-/// Whether a read is of the address that was deleted, or shares an id with the write.
+/// Returns true if a read is of the URL that was deleted, or shares an id with the write.
 fn names_same_record(read: &Exchange, write: &Exchange) -> bool {
     let ids = |sent: &Exchange| -> HashSet<String> {
         let payload = payload_json(sent);

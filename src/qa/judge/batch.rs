@@ -5,7 +5,8 @@ use serde_json::Value;
 use crate::qa::contract::exact_json;
 use crate::qa::model::evidence::{Body, Exchange, Headers};
 
-/// A call with its own payload. Without an answer of its own, it shares that of its batch.
+/// Returns one call of the batch `sent`, with its own payload. If it has no answer of its own, it
+/// shares the batch's.
 pub(super) fn call_in_batch(sent: &Exchange, payload: &Value, answer: Option<&Value>) -> Exchange {
     let set = |body: &mut Body, headers: &mut Headers, value: &Value| {
         headers.insert("content-type".into(), "application/json".into());

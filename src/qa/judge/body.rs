@@ -1,10 +1,10 @@
-//! Request and response bodies as JSON values.
+//! Reads the bodies of requests and responses as JSON values.
 
-use std::sync::LazyLock;
+use std::convert::Infallible;
 
 use encoding_rs::{Encoding, UTF_8};
+use futures::{FutureExt, stream};
 use percent_encoding::percent_decode;
-use regex::bytes::Regex;
 use serde_json::{Map, Value};
 
 use super::judgement::{Verified, unknown};
@@ -71,7 +71,7 @@ impl BodyContent {
     }
 }
 
-/// JSON as it is, a form as an object, other text as a string, and anything else as null.
+/// Returns JSON as it is, a form as an object, other text as a string, and anything else as null.
 pub(super) fn payload_of(exchange: &Exchange) -> Value {
     BodyContent::payload(exchange).map(BodyContent::into_value).unwrap_or_default()
 }
@@ -80,12 +80,12 @@ pub(super) fn response_of(exchange: &Exchange) -> Value {
     BodyContent::response(exchange).map(BodyContent::into_value).unwrap_or_default()
 }
 
-/// The request's body as a report shows it.
+/// Returns the request's body as a report shows it.
 pub(crate) fn payload_json(exchange: &Exchange) -> Value {
     exact_json::shown(payload_of(exchange))
 }
 
-/// The response's body as a report shows it.
+/// Returns the response's body as a report shows it.
 pub(crate) fn response_json(exchange: &Exchange) -> Value {
     exact_json::shown(response_of(exchange))
 }
@@ -104,7 +104,7 @@ pub(crate) fn payload_charset(exchange: &Exchange) -> &'static Encoding {
     declared.or(exchange.form_charset).unwrap_or(UTF_8)
 }
 
-/// The names and values of a URL-encoded form or query.
+/// Returns the names and values of a URL-encoded form or query.
 pub(crate) fn form_pairs(encoded: &[u8], charset: &'static Encoding) -> Vec<(String, String)> {
     let text = |part: Option<&[u8]>| {
         let part = part.unwrap_or_default().iter();
@@ -129,29 +129,31 @@ fn form(pairs: Vec<(String, String)>) -> BodyContent {
     BodyContent::Form(Value::Object(fields))
 }
 
-/// Each part's name and text. A file's part has the file's name as its text.
+/// Returns each part's name and text, or `None` if the body is malformed or cut off. A file's part
+/// has the file's name as its text, because Chrome may leave the content out.
 fn multipart(
     body: &[u8],
     content_type: &str,
     charset: &'static Encoding,
 ) -> Option<Vec<(String, String)>> {
-    static PART: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?is-u)\A\r\n(?:[^\r\n]+\r\n)*?content-disposition: *form-data; *name="([^"]*)"(?:; *filename="([^"]*)")?[^\r\n]*(?:\r\n[^\r\n]+)*\r\n\r\n(.*)\z"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    // `multer::parse_boundary` would refuse an unquoted boundary with `=`, which some clients send.
     let boundary = content_type.split_once("boundary=")?.1.split(';').next()?.trim_matches('"');
-    let delimiter = Regex::new(&format!(r"(?:\A|\r\n)--{}", regex::escape(boundary))).ok()?;
-    let mut fields = Vec::new();
-    for part in delimiter.split(body).skip(1) {
-        if part.starts_with(b"--") {
-            return Some(fields);
+    // A form writes its field names in its own charset too, but `multer` reads names only as UTF-8.
+    let text = charset.decode_without_bom_handling(body).0.into_owned();
+    let mut parts = multer::Multipart::new(stream::iter([Ok::<_, Infallible>(text)]), boundary);
+    let unescape = |name: &str| name.replace("%22", "\"");
+    let read_all = async {
+        let mut fields = Vec::new();
+        while let Some(part) = parts.next_field().await.ok()? {
+            let name = unescape(part.name()?);
+            let value = match part.file_name().map(unescape) {
+                Some(file_name) => file_name,
+                None => String::from_utf8_lossy(&part.bytes().await.ok()?).into_owned(),
+            };
+            fields.push((name, value));
         }
-        let found = PART.captures(part)?;
-        let text = |group| {
-            Some(charset.decode_without_bom_handling(found.get(group)?.as_bytes()).0.into_owned())
-        };
-        let name = |group| text(group).map(|name| name.replace("%22", "\""));
-        fields.push((name(1)?, name(2).or_else(|| text(3))?));
-    }
-    None
+        Some(fields)
+    };
+    // The whole body is in memory, so the parser never has to wait.
+    read_all.now_or_never()?
 }

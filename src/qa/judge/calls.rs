@@ -1,4 +1,4 @@
-//! What a request does, however it is wrapped: a method override, or a batch of several calls.
+//! Finds out what a request does, even if it overrides its method or is a batch of several calls.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -16,7 +16,8 @@ use crate::qa::model::evidence::Exchange;
 const OVERRIDE_HEADERS: [&str; 3] =
     ["x-http-method-override", "x-http-method", "x-method-override"];
 
-/// Each call that a request carries, as the exchange that it would be if it were sent alone.
+/// Returns each call that a request carries, as the exchange that it would be if it were sent
+/// alone.
 pub(super) fn calls(sent: &Exchange) -> Vec<Cow<'_, Exchange>> {
     let batch = procedures(sent).or_else(|| enclosed_requests(sent)).or_else(|| operations(sent));
     match (batch, overriding_method(sent)) {
@@ -26,7 +27,7 @@ pub(super) fn calls(sent: &Exchange) -> Vec<Cow<'_, Exchange>> {
     }
 }
 
-/// Whether the request may change something: neither a read by its method nor a GraphQL query.
+/// Returns true if the request may change something. A GET, HEAD, OPTIONS or GraphQL query cannot.
 pub(crate) fn is_write(exchange: &Exchange) -> bool {
     let is_query =
         |call: &Exchange| operation(call).is_some_and(|one| one.kind == OperationKind::Query);
@@ -34,18 +35,18 @@ pub(crate) fn is_write(exchange: &Exchange) -> bool {
         && calls(exchange).iter().any(|call| !is_read_method(&call.method) && !is_query(call))
 }
 
-/// The calls of a request that wrote.
+/// Returns the calls of a request that are writes.
 pub(crate) fn writes_in(sent: &Exchange) -> Vec<Exchange> {
     let writes = calls(sent).into_iter().filter(|call| is_write(call) && !is_unknown_query(call));
     writes.map(Cow::into_owned).collect()
 }
 
-/// The name of the request's GraphQL operation.
+/// Returns the name of the request's GraphQL operation.
 pub(crate) fn graphql_name(call: &Exchange) -> Option<String> {
     operation(call)?.name
 }
 
-/// `POST /api/todos`, and the names of any GraphQL operations.
+/// Describes a request as `POST /api/todos`, followed by the names of any GraphQL operations.
 pub(crate) fn describe(exchange: &Exchange) -> String {
     let calls = calls(exchange);
     let names = calls.iter().filter_map(|call| graphql_name(call));
@@ -53,12 +54,12 @@ pub(crate) fn describe(exchange: &Exchange) -> String {
     format!("{} {}{names}", exchange.method, exchange.url.path())
 }
 
-/// The method that a POST asks the server to take it for.
+/// Returns the method that a POST asks the server to use in its place.
 pub(super) fn overriding_method(sent: &Exchange) -> Option<String> {
     (sent.method == "POST").then(|| asked_method(sent))?
 }
 
-/// The override that a request carries. Most servers heed it only on a POST.
+/// Returns the method override of any request. Most servers obey one only on a POST.
 pub(super) fn asked_method(sent: &Exchange) -> Option<String> {
     let in_header = OVERRIDE_HEADERS.iter().find_map(|name| sent.request_headers.get(*name));
     let in_url = || sent.url.query_pairs().find(|(name, _)| name == "_method");
@@ -75,7 +76,7 @@ fn http_method(name: &str) -> Option<String> {
     Some(name.trim().to_uppercase()).filter(|name| METHODS.contains(&name.as_str()))
 }
 
-/// A GraphQL batch: a list of operations, answered by a list in the same order.
+/// Splits a GraphQL batch: a list of operations, answered by a list in the same order.
 fn operations(sent: &Exchange) -> Option<Vec<Exchange>> {
     let Value::Array(batch) = operation::operations_in(sent) else { return None };
     batch.iter().find_map(|fields| operation::of_fields(fields, sent))?;
@@ -84,13 +85,14 @@ fn operations(sent: &Exchange) -> Option<Vec<Exchange>> {
     Some(batch.iter().enumerate().map(call).collect())
 }
 
-/// A batch of whole requests in JSON, each with its method, address and body. Logs have that
-/// shape too, so it counts only on a path that says it takes a batch.
+/// Splits a batch of whole requests in JSON, each with its method, URL and body. Logs have the same
+/// shape, so the path must contain the word `batch`.
 fn enclosed_requests(sent: &Exchange) -> Option<Vec<Exchange>> {
     if !sent.url.path().to_lowercase().contains("batch") {
         return None;
     }
-    let (payload, response) = (payload_of(sent), response_of(sent));
+    let payload = payload_of(sent);
+    let response = response_of(sent);
     let requests = payload.get("requests").unwrap_or(&payload).as_array()?;
     let answers = response.get("responses").unwrap_or(&response).as_array();
     let call = |(index, request): (usize, &Value)| {
@@ -119,8 +121,8 @@ fn route_in(request: &Value) -> Option<(String, &str)> {
     Some((http_method(request["method"].as_str()?)?, address?))
 }
 
-/// The method and address of each request that a payload spells out, in JSON at any depth or as
-/// the request line of a multipart batch. The server may or may not carry them out.
+/// Returns the method and URL of each request that a payload describes, in JSON at any depth or as
+/// the request line of a multipart batch. The server may or may not make these requests.
 pub(super) fn mentioned(sent: &Exchange) -> Vec<(String, String)> {
     static REQUEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^([A-Z]+) (\S+)(?: HTTP/\S+)?\r?$").expect("the pattern is valid")

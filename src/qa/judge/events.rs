@@ -1,4 +1,4 @@
-//! Checks of what else a step caused: WebSocket messages and downloads.
+//! Judges the `websocket` and `download` checks.
 
 use encoding_rs::UTF_8;
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use crate::qa::model::evidence::{Body, Direction, Download, Traffic};
 use crate::support::hash;
 use crate::support::text::count as counted;
 
-/// How many messages a result shows.
+/// A result shows at most this many messages.
 const MOST_SHOWN: usize = 10;
 
 pub(super) fn websocket(
@@ -36,24 +36,23 @@ pub(super) fn websocket(
             None => json.as_ref().is_some_and(|json| pattern.matches(json, types)),
         })
     };
-    let verb = if direction == Direction::Sent { "sent" } else { "received" };
     let may_match = |(text, json): &(&String, Option<Value>)| {
         json.is_none() && (is_binary(text) || has_words_of(&pattern.to_value(), text))
     };
     let found = find(Types::Exact);
     let verified = match (found, absent) {
         (Some(_), false) => Ok(()),
-        (Some(_), true) => failed(format!("the page {verb} such a message")),
-        (None, true) if find(Types::AsText).is_some() => {
-            unknown("a message matches but for the type of a value; write it as the app does")
-        }
+        (Some(_), true) => failed(format!("the page {direction} such a message")),
+        (None, true) if find(Types::AsText).is_some() => unknown(
+            "a message would match, except that a value has another type; give the value the type that the app uses",
+        ),
         (None, true) if words.is_none() && messages.iter().any(may_match) => unknown(
-            "a message that is not JSON may be such a one; give `contains` as text that it would hold",
+            "a message that is not JSON could be the forbidden one; give `contains` as plain text, so that such messages can be searched",
         ),
         (None, true) => require_no_gap(seen),
         (None, false) => require_no_gap(seen).and_then(|()| {
             not_yet(format!(
-                "the page {verb} {}, and none matches",
+                "the page {direction} {}, and none matches",
                 counted(messages.len(), "message")
             ))
         }),
@@ -67,8 +66,8 @@ pub(super) fn websocket(
     Ok(Judgement::of(expected, shown, verified))
 }
 
-/// Whether data holds `part`, but not as a piece of a longer or a negative number. Unlike a page,
-/// data has commas between numbers, and not inside them.
+/// Returns true if `data` holds `part`, but not as a piece of a longer or a negative number. In
+/// data, unlike on a page, a comma separates two numbers.
 fn has_text(data: &str, part: &str) -> bool {
     let is_digit = |letter: char| letter.is_ascii_digit();
     let leads_in = |before: &str| match before.strip_suffix('-') {
@@ -88,12 +87,14 @@ fn has_text(data: &str, part: &str) -> bool {
     false
 }
 
-/// Text protocols end their frames with these control characters, and use no others.
+/// Returns true if the message has a control character other than those that text protocols use as
+/// separators.
 fn is_binary(message: &str) -> bool {
     message.contains(|c: char| c == '\u{fffd}' || (c.is_control() && !"\t\r\n\0\x1e".contains(c)))
 }
 
-/// Whether a text has the plain words of every value in a pattern, however it escapes the rest.
+/// Returns true if a text has the ASCII words of every value in a pattern. Other characters are
+/// ignored, because the text may escape them.
 fn has_words_of(pattern: &Value, text: &str) -> bool {
     let has = |value: &str| {
         value.split(|c: char| !c.is_ascii_alphanumeric()).all(|word| text.contains(word))
@@ -125,22 +126,22 @@ pub(super) fn download(
         if let Some(wanted) = contains {
             let charset = declared_charset(&file.media_type).unwrap_or(UTF_8);
             let (text, charset, is_malformed) = charset.decode(bytes);
-            match has_text(&text, wanted) {
-                true => {}
-                false if is_malformed && !wanted.is_ascii() => {
+            if !has_text(&text, wanted) {
+                if is_malformed && !wanted.is_ascii() {
                     return unknown(format!(
                         "{} is not {} and declares no other charset; look for plain ASCII text",
                         file.name,
                         charset.name()
                     ));
                 }
-                false => return failed(format!("{} does not hold that text", file.name)),
+                return failed(format!("{} does not contain the expected text", file.name));
             }
         }
         let hash = hash::sha256(bytes);
-        match sha256.is_none_or(|wanted| wanted.eq_ignore_ascii_case(&hash)) {
-            true => Ok(()),
-            false => failed(format!("the SHA-256 of {} is {hash}", file.name)),
+        if sha256.is_none_or(|wanted| wanted.eq_ignore_ascii_case(&hash)) {
+            Ok(())
+        } else {
+            failed(format!("the SHA-256 of {} is {hash}", file.name))
         }
     };
     let names: Vec<_> = seen.downloads.iter().map(|file| file.name.clone()).collect();

@@ -1,4 +1,5 @@
-//! What went wrong during a step: `no_errors`, and the failures that no step may leave unexplained.
+//! Finds what went wrong during a step, for `no_errors` and for the rule that a step must expect
+//! every failure that its input causes.
 
 use serde_json::json;
 
@@ -12,9 +13,10 @@ use crate::qa::contract::{Check, Step, TrafficCheck, TrafficClaim, Variables, is
 use crate::qa::model::evidence::{ConsoleEntry, Exchange, Progress, Resource, Traffic};
 use crate::support::text::count as counted;
 
-/// How many errors a result shows.
+/// A result shows at most this many errors.
 const MOST_SHOWN: usize = 10;
-/// Chrome's notices, and the page's own cancellations, which it reports as exceptions.
+/// Chrome reports these as exceptions, but they are only its own notice and a request that the page
+/// cancelled.
 const HARMLESS: [&str; 2] = ["ResizeObserver loop", "AbortError"];
 
 /// One thing that went wrong.
@@ -29,8 +31,8 @@ impl Failure<'_> {
     }
 }
 
-/// The failure that a step's input led to, and that nothing in the step or in `ignored` names.
-/// `traffic` holds only what the input led to.
+/// Fails on the failures that a step's input caused, unless the step expects them or `ignored`
+/// names them. `traffic` holds only what the input caused.
 pub(crate) fn unexplained_failure(
     step: &Step,
     ignored: &[String],
@@ -46,9 +48,9 @@ pub(crate) fn unexplained_failure(
     }
     let mut failures = Vec::new();
     for sent in all_requests(traffic).filter(|sent| !is_stubbed_by(step, variables, sent)) {
-        let is_shown = !traffic.unrecorded.iter().any(|other| std::ptr::eq(other, sent));
+        let is_recorded = !traffic.unrecorded.iter().any(|other| std::ptr::eq(other, sent));
         for call in calls(sent).iter().filter(|call| !is_checked_by(step, variables, sent, call)) {
-            let text = failed_call(call, is_shown);
+            let text = failed_call(call, is_recorded);
             failures.extend(text.map(|text| Failure { text, url: sent.url.as_str() }));
         }
     }
@@ -71,15 +73,20 @@ pub(crate) fn unexplained_failure(
     Some(Judgement::of(json!([]), shown, failed(detail)))
 }
 
-fn failed_call(call: &Exchange, is_shown: bool) -> Option<String> {
+/// Describes a failure of a write or a page. `is_recorded` says that a report may quote its body.
+fn failed_call(call: &Exchange, is_recorded: bool) -> Option<String> {
+    if is_unknown_query(call) {
+        return None;
+    }
     let is_write = is_write(call);
-    let is_vital = !call.foreign && (is_write || is_page(call) || precedes_write(call));
-    let refused = || {
-        let is_mutation = is_write && operation(call).is_some() && !is_unknown_query(call);
-        let error = error_in(&response_of(call)).filter(|_| is_mutation && is_shown)?;
-        Some(format!("for {}, {error}", describe(call)))
-    };
-    server_failure(call).filter(|_| is_vital && !is_unknown_query(call)).or_else(refused)
+    let is_essential = !call.foreign && (is_write || is_page(call) || precedes_write(call));
+    if is_essential && let Some(failure) = server_failure(call) {
+        return Some(failure);
+    }
+    if !(is_write && is_recorded && operation(call).is_some()) {
+        return None;
+    }
+    Some(format!("for {}, {}", describe(call), error_in(&response_of(call))?))
 }
 
 /// If a preflight fails, the write that it asks about is never sent.
@@ -88,13 +95,14 @@ fn precedes_write(call: &Exchange) -> bool {
     call.method == "OPTIONS" && announced.is_some_and(|method| !is_read_method(method))
 }
 
-/// A document, or one that a script fetches in order to swap it in.
+/// Returns true for a document, also if a script fetches it to replace a part of the page.
 fn is_page(call: &Exchange) -> bool {
     call.resource == Resource::Document
         || call.request_headers.get("accept").is_some_and(|kinds| kinds.contains("text/html"))
 }
 
-/// A 5xx or a connection error. What the page or the policy cancelled is neither.
+/// Describes a 5xx status or a connection error. A request that the page or the policy cancelled is
+/// neither.
 fn server_failure(call: &Exchange) -> Option<String> {
     match (call.status, &call.progress) {
         (Some(status @ 500..), _) => Some(format!("{} got status {status}", describe(call))),
@@ -105,17 +113,20 @@ fn server_failure(call: &Exchange) -> Option<String> {
     }
 }
 
-/// A stub that only delays a request leaves its answer to the server, and so explains nothing.
+/// Returns true if one of the step's stubs answered. A stub that only delays a request leaves the
+/// answer to the server, so it does not count.
 fn is_stubbed_by(step: &Step, variables: &Variables, sent: &Exchange) -> bool {
     let mut stubs = step.stubs.iter().filter_map(|stub| variables.fill(stub).ok());
     sent.stubbed && stubs.any(|stub| stub_matches(&stub, sent))
 }
 
-/// A check judges every write that it matches, but of reads only the latest.
+/// Returns true if one of the step's checks judges this call. A check judges every write that it
+/// matches, but only the latest read.
 fn is_checked_by(step: &Step, variables: &Variables, sent: &Exchange, call: &Exchange) -> bool {
     let fill = |check: Check| variables.fill(check.expected_request()?).ok();
     step.checks().filter_map(fill).any(|check| {
-        let (filter, status) = (filter_of(&check), Some(check.expected_status));
+        let filter = filter_of(&check);
+        let status = Some(check.expected_status);
         let is_hit = |exchange| !filter.hits(std::slice::from_ref(exchange)).is_empty();
         is_on(check.origin.as_deref(), &call.url, call.foreign)
             && (is_write(call) || call.status == status)
@@ -127,7 +138,7 @@ fn is_whole_hit(filter: &RequestFilter, sent: &Exchange) -> bool {
     filter.hits(std::slice::from_ref(sent)).iter().any(|hit| *hit.call == *sent)
 }
 
-/// The exceptions and console errors that are faults of the page's.
+/// Returns the exceptions and console errors that are the page's fault.
 fn errors_logged(seen: &Traffic) -> impl Iterator<Item = &ConsoleEntry> {
     let was_cut_off = |sent: &Exchange| match sent.progress {
         Progress::Cancelled | Progress::Denied => true,
@@ -154,12 +165,12 @@ pub(super) fn no_errors(ignore: &[String], seen: &Traffic) -> Judgement {
         failures.extend(texts.map(|text| Failure { text, url: sent.url.as_str() }));
     }
     failures.retain(|failure| !failure.is_among(ignore));
-    let is_open = |sent: &&Exchange| {
+    let is_unanswered_write = |sent: &&Exchange| {
         (sent.status, &sent.progress) == (None, &Progress::Pending)
             && is_write(sent)
             && !Failure { text: describe(sent), url: sent.url.as_str() }.is_among(ignore)
     };
-    let verified = match all_requests(seen).find(is_open) {
+    let verified = match all_requests(seen).find(is_unanswered_write) {
         _ if !failures.is_empty() => {
             failed(format!("the step had {}", counted(failures.len(), "error")))
         }
@@ -170,7 +181,7 @@ pub(super) fn no_errors(ignore: &[String], seen: &Traffic) -> Judgement {
     Judgement::of(json!([]), shown, verified)
 }
 
-/// A 4xx is an answer that a script can act on, but it leaves a page without an asset.
+/// Describes a failed load. A 4xx status counts only for an asset, because a script can handle one.
 fn failed_load(call: &Exchange) -> Option<String> {
     let is_asset =
         matches!(call.resource, Resource::Script | Resource::Stylesheet | Resource::Asset);

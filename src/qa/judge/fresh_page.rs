@@ -1,4 +1,4 @@
-//! The check of a new, uncached load of a page: `fresh_page`.
+//! Judges `fresh_page`, the check of a new, uncached load of a page.
 
 use serde_json::json;
 use url::Url;
@@ -7,7 +7,7 @@ use super::judgement::{Judgement, Objection, Outcome, not_yet, unknown};
 use super::same_page::{has_same_path, is_same_page, shown_path};
 use crate::qa::contract::PageCheck;
 
-/// Joins the checks that were made on a new load of `wanted`, which ended at `landed`.
+/// Combines the results of the checks on a new load of `wanted`, which ended at `landed`.
 pub(crate) fn fresh_page(
     wanted: &Url,
     landed: &Url,
@@ -16,15 +16,18 @@ pub(crate) fn fresh_page(
     nested: Vec<Judgement>,
 ) -> Judgement {
     let path = &shown_path(wanted);
-    let has_held = nested.iter().all(|judgement| judgement.outcome == Outcome::Passed);
-    // Another page may happen to show the same words, so the checks must say that they mean it.
-    let is_meant =
+    let all_passed = nested.iter().all(|judgement| judgement.outcome == Outcome::Passed);
+    // Another page may happen to show the same words, so a redirect counts only if a check is about
+    // the URL or an absence.
+    let allows_redirect =
         has_same_path(wanted, landed) || checks.iter().any(PageCheck::depends_on_whole_page);
     let loaded = match status {
-        _ if !(is_same_page(wanted, landed) || (has_held && is_meant)) => unknown(format!(
-            "the fresh load of {path} ended at {}; give that path, or sign in first",
-            shown_path(landed)
-        )),
+        _ if !(is_same_page(wanted, landed) || (all_passed && allows_redirect)) => {
+            unknown(format!(
+                "the fresh load of {path} ended at {}; give that path, or sign in first",
+                shown_path(landed)
+            ))
+        }
         Some(200..300) => Ok(()),
         Some(status @ 400..) => not_yet(format!("the fresh load of {path} got status {status}")),
         _ => unknown(format!("the fresh load of {path} got no page")),

@@ -6,15 +6,15 @@ use serde_json::Value;
 use crate::qa::contract::{VariableError, exact_json};
 use crate::qa::model::evidence::Traffic;
 
-/// What the evidence so far says of one assertion.
+/// What the evidence so far says about one check. A later variant is a worse result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Outcome {
     Passed,
-    /// Evidence that it needs is missing or still on its way. Blocks if that never changes.
+    /// Evidence is missing or has not arrived yet. The step is blocked if that does not change.
     Unknown,
-    /// Not so, but it may yet be. Fails if that never changes.
+    /// The check does not pass now, but it still could. The step fails if that does not change.
     NotYet,
-    /// Contradicted for good, so there is nothing to wait for.
+    /// The check can never pass, so there is nothing to wait for.
     Failed,
 }
 
@@ -23,17 +23,18 @@ pub(crate) struct Judgement {
     pub outcome: Outcome,
     pub expected: Value,
     pub observed: Value,
-    /// One sentence on why it did not hold.
+    /// One sentence that says why the check did not pass.
     pub detail: Option<String>,
-    /// Ways in which a result that held could mislead.
+    /// Warnings about a result that passed but could mislead.
     pub warnings: Vec<String>,
-    /// Captured values with their JSON types. Empty unless it held.
+    /// The captured values, with their JSON types. There are none unless the check passed.
     pub captures: Vec<(String, Value)>,
-    /// It held on a successful write that reached the server with the run id in its payload.
+    /// The check passed on a successful write that reached the server with the run id in its
+    /// payload.
     pub wrote_run_id: bool,
-    /// That write was a POST, so what it captured is this run's own.
+    /// That write was a POST, so the captured values identify a record of this run.
     pub owns_captures: bool,
-    /// It held on messages alone.
+    /// This is set if the check matched only messages, such as toasts.
     pub message: Option<MessageAge>,
 }
 
@@ -46,12 +47,12 @@ pub(crate) enum MessageAge {
 
 pub(super) type Judged = Result<Judgement, VariableError>;
 
-/// A placeholder with no value yet leaves the question open.
+/// Runs `judge`, and gives `Unknown` if it meets a placeholder that cannot be filled in yet.
 pub(super) fn unknown_if_unfilled(judge: impl FnOnce() -> Judged) -> Judgement {
     judge().unwrap_or_else(|error| Judgement::unknown(error.to_string()))
 }
 
-/// Why evidence does not bear an assertion out.
+/// The outcome of a check that did not pass, and the reason for it.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Objection(pub Outcome, pub String);
 
@@ -69,13 +70,13 @@ pub(super) fn failed<T>(detail: impl Into<String>) -> Verified<T> {
     Err(Objection(Outcome::Failed, detail.into()))
 }
 
-/// Absence and counts cannot be shown by a window that may have lost events.
+/// An absence or a count cannot be proved if some events may have been lost.
 pub(super) fn require_no_gap(seen: &Traffic) -> Verified {
     seen.gap.as_ref().map_or(Ok(()), |why| unknown(format!("events may be missing: {why}")))
 }
 
 impl Judgement {
-    /// For a check that could not be made at all.
+    /// Returns the result of a check that could not be made at all.
     pub(crate) fn unknown(detail: impl Into<String>) -> Self {
         Self::of((), (), unknown(detail))
     }
@@ -102,11 +103,12 @@ impl Judgement {
         }
     }
 
-    /// The same evidence, which for this reason settles nothing.
+    /// Keeps the evidence, but changes the outcome to `Unknown` for this reason.
     pub(crate) fn in_doubt(self, reason: impl Into<String>) -> Self {
         Self { outcome: Outcome::Unknown, detail: Some(reason.into()), ..self }
     }
 
+    /// Adds the warning if the check passed.
     pub(super) fn warning(mut self, warning: Option<impl Into<String>>) -> Self {
         if self.outcome == Outcome::Passed {
             self.warnings.extend(warning.map(Into::into));

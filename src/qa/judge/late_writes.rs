@@ -1,9 +1,9 @@
-//! What held must still hold when the work is finished, and writes count to the end of the run.
+//! Decides which step a write belongs to, if it comes after that step has ended.
 
 use super::proof::is_same_request;
 use crate::qa::model::evidence::Exchange;
 
-/// The writes up to the end of a step.
+/// The writes that were made up to the end of a step.
 pub(crate) struct StepWrites<'a> {
     /// The round of the step's input.
     pub round: usize,
@@ -12,7 +12,7 @@ pub(crate) struct StepWrites<'a> {
 }
 
 impl StepWrites<'_> {
-    /// Whether a write that came after the step's window still counts as the step's.
+    /// Returns true if a write that came after the step ended still counts as the step's.
     pub(crate) fn includes(&self, late: &Exchange) -> bool {
         let is_for_later_input = late.lineage.is_input && late.lineage.round > self.round;
         let repeats_own = |own: &Exchange| !own.lineage.is_load && is_same_request(own, late);
@@ -23,7 +23,8 @@ impl StepWrites<'_> {
                 && !self.before_input.iter().any(is_usual))
     }
 
-    /// As `includes`, for a write during the step's own reload. What any load sends does not count.
+    /// Works like `includes`, for a write during the step's own reload. A write that every load of
+    /// the page sends does not count.
     pub(crate) fn includes_on_reload(&self, late: &Exchange) -> bool {
         let is_usual = |old: &Exchange| {
             old.lineage.is_load && (&old.method, old.url.path()) == (&late.method, late.url.path())

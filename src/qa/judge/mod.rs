@@ -1,4 +1,4 @@
-//! Pure functions from an assertion and evidence to a result. No browser, no model, no clock.
+//! Judges checks against evidence. The functions here use no browser, model or clock.
 
 mod address;
 mod arrival;

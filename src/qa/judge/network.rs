@@ -1,4 +1,4 @@
-//! Checks of HTTP requests: `network`, `status`, `no_request`, and a step's own `request`.
+//! Judges HTTP requests, for `network`, `status`, `no_request` and a step's own `request`.
 
 use std::borrow::Cow;
 
@@ -30,7 +30,8 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
         payload: pattern(&written.payload_contains)?,
         response: pattern(&written.response_contains)?,
     };
-    let (wanted, filter) = (&check.wanted, filter_of(&check.wanted));
+    let wanted = &check.wanted;
+    let filter = filter_of(&check.wanted);
     let mut hits = filter.hits(&seen.exchanges);
     hits.retain(|hit| {
         (hit.is_write || hit.call.progress != Progress::Cancelled) && !hit.is_unknown_query()
@@ -50,18 +51,22 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
     };
     let (hit, verified) = match exactly {
         Some(exactly) if hits.len() > exactly => {
-            let (made, route) = (counted(hits.len(), "request"), filter.describe());
+            let made = counted(hits.len(), "request");
+            let route = filter.describe();
             let advice =
-                if wanted.count.is_none() { "; give `count` if that is meant" } else { "" };
+                if wanted.count.is_none() { "; give `count` if that is expected" } else { "" };
             let detail = format!("the step made {made} for {route}, not {exactly}{advice}");
             let observed = json!({ "requests": hits.len() });
             return Ok(Judgement::of(check.expected(), observed, failed(detail)));
         }
         Some(exactly) => {
             let (hit, verified) = check.verify_each(last, &hits);
-            let enough = || match hits.len() < exactly {
-                true => not_yet(format!("the step made {} of {exactly} requests", hits.len())),
-                false => Ok(()),
+            let enough = || {
+                if hits.len() < exactly {
+                    not_yet(format!("the step made {} of {exactly} requests", hits.len()))
+                } else {
+                    Ok(())
+                }
             };
             let whole = |captures| {
                 require_all_recorded(&filter, seen).and_then(|()| enough()).map(|()| captures)
@@ -81,7 +86,7 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
     });
     let declared = check.payload.as_ref().map(Pattern::to_value).unwrap_or_default();
     let judgement = with_effects(check.expected(), observed, verified, call, &declared, variables);
-    // The step's own stub is no surprise, but a reader of the report should know of it.
+    // The author knows about the step's stub, but a reader of the report may not.
     Ok(judgement.warning(call.stubbed.then_some("a stub answered, so the server was not checked")))
 }
 
@@ -90,7 +95,8 @@ pub(super) fn filter_of(wanted: &Network) -> RequestFilter<'_> {
     RequestFilter { method: Some(method), path, query, headers, graphql: graphql.as_deref() }
 }
 
-/// Adds what a check that held has captured and written. `declared` is the payload as authored.
+/// Builds the result, with what a passed check has captured and written. `declared` is the payload
+/// that the scenario gives.
 fn with_effects(
     expected: Value,
     observed: Value,
@@ -132,7 +138,7 @@ impl NetworkCheck {
         expected
     }
 
-    /// Every request must hold. The worst is returned, or else the last.
+    /// Requires every request to pass. Returns the one with the worst result, or else the last.
     fn verify_each<'h>(
         &self,
         last: &'h MatchedCall,
@@ -142,8 +148,9 @@ impl NetworkCheck {
         judged.max_by_key(|(_, verified)| outcome(verified)).unwrap_or((last, unknown("")))
     }
 
-    /// Reads may repeat. The latest answer from each URL must have the status, and one of them
-    /// the rest. A later read may always put things right.
+    /// Judges reads, which may repeat. The latest answer from each URL must have the status, and
+    /// one of them must meet the rest of the check. A later read could still pass, so the result is
+    /// never `Failed`.
     fn verify_latest<'h>(
         &self,
         last: &'h MatchedCall,
@@ -170,7 +177,7 @@ impl NetworkCheck {
         }
     }
 
-    /// A check may describe a call, or the batch of one in which it was sent.
+    /// A check may describe a call, or the batch in which that call was sent alone.
     fn verify(&self, hit: &MatchedCall) -> Verified<Captures> {
         let status = answered(&hit.call);
         let readings = std::iter::once(&*hit.call).chain(hit.wrapping);
@@ -180,25 +187,25 @@ impl NetworkCheck {
 
     fn verify_as(&self, exchange: &Exchange, status: Verified<u16>) -> Verified<Captures> {
         let wanted = &self.wanted;
-        // Only the body tells a refusal from a request for a persisted query's text.
+        // Only the body shows whether the server refused a call or asked for a persisted query's
+        // text.
         let is_graphql = calls(exchange).iter().any(|call| operation(call).is_some());
-        let status = status.and_then(|status| match status == wanted.expected_status {
-            true => Ok(()),
-            false if is_graphql && exchange.progress == Progress::Pending => {
+        let status = status.and_then(|status| {
+            if status == wanted.expected_status {
+                Ok(())
+            } else if is_graphql && exchange.progress == Progress::Pending {
                 require_whole_response(exchange)
+            } else {
+                let request = describe(exchange);
+                failed(format!("{request} got status {status}, not {}", wanted.expected_status))
             }
-            false => failed(format!(
-                "{} got status {status}, not {}",
-                describe(exchange),
-                wanted.expected_status
-            )),
         });
         let payload = match &self.payload {
             Some(pattern) => BodyContent::payload(exchange)
                 .and_then(|sent| compare(pattern, &sent, "the payload")),
             None => Ok(()),
         };
-        // A wrong payload is conclusive while the answer is still on its way.
+        // A wrong payload fails the check even before the answer has arrived.
         if outcome(&payload) > outcome(&status) {
             payload?
         } else {
@@ -244,7 +251,7 @@ pub(super) fn whole_response(exchange: &Exchange) -> Verified<BodyContent> {
     BodyContent::response(exchange)
 }
 
-/// The status, once there is one.
+/// Returns the response's status, or the reason why there is none.
 pub(super) fn answered(exchange: &Exchange) -> Verified<u16> {
     let request = describe(exchange);
     match (&exchange.progress, exchange.status) {
@@ -252,7 +259,9 @@ pub(super) fn answered(exchange: &Exchange) -> Verified<u16> {
         (_, Some(status)) => Ok(status),
         (Progress::Failed(_), _) if exchange.stubbed => failed(format!("a stub failed {request}")),
         (Progress::Failed(cause), _) => unknown(format!("{request} got no answer: {cause}")),
-        (Progress::Cancelled, _) => unknown(format!("the page gave up on {request}")),
+        (Progress::Cancelled, _) => {
+            unknown(format!("the page cancelled {request} before it was answered"))
+        }
         _ => unknown(format!("{request} has not been answered")),
     }
 }
@@ -260,7 +269,7 @@ pub(super) fn answered(exchange: &Exchange) -> Verified<u16> {
 fn require_whole_response(exchange: &Exchange) -> Verified {
     match exchange.progress {
         Progress::Answered => Ok(()),
-        _ => unknown(format!("the response to {} has not arrived whole", describe(exchange))),
+        _ => unknown(format!("the response to {} has not fully arrived", describe(exchange))),
     }
 }
 
@@ -278,8 +287,9 @@ fn meets_schema(schema: &Value, response: &BodyContent) -> Verified {
     let validator = jsonschema::validator_for(&exact_json::rounded(schema.clone()))
         .or_else(|error| unknown(format!("`response_schema` cannot be used: {error}")))?;
     validator.validate(&exact_json::rounded(value.clone())).or_else(|error| {
-        let (place, cause) = (error.instance_path(), error.masked());
-        failed(format!("the response breaks its schema at \"{place}\": {cause}"))
+        let place = error.instance_path();
+        let cause = error.masked();
+        failed(format!("the response does not meet its schema at \"{place}\": {cause}"))
     })
 }
 
@@ -297,11 +307,11 @@ fn capture(paths: &TextMap, response: &Value) -> Verified<Captures> {
     paths.iter().map(one).collect()
 }
 
-/// Whether the evidence would hold every request that the filter is about.
+/// Requires that the evidence would hold every request that the filter matches.
 fn require_all_recorded(filter: &RequestFilter, seen: &Traffic) -> Verified {
     if !filter.hits(&seen.unrecorded).is_empty() {
         return unknown(format!(
-            "`capture_origins` keeps {} out of the evidence",
+            "`capture_origins` keeps {} out of the evidence; add a rule for it there",
             filter.describe()
         ));
     }
@@ -309,7 +319,7 @@ fn require_all_recorded(filter: &RequestFilter, seen: &Traffic) -> Verified {
     require_no_gap(seen)
 }
 
-/// Whether every request can be told from those that the filter is about.
+/// Requires that no other request could be one that the filter is meant to match.
 fn require_no_lookalike(filter: &RequestFilter, seen: &Traffic) -> Verified {
     all_requests(seen).find_map(|sent| filter.lookalike(sent)).map_or(Ok(()), unknown)
 }
@@ -318,7 +328,8 @@ pub(super) fn all_requests(seen: &Traffic) -> impl Iterator<Item = &Exchange> + 
     seen.exchanges.iter().chain(&seen.unrecorded)
 }
 
-/// Why a check has no request. `elsewhere` holds those that would do but for their origin.
+/// Explains why a check found no request. `elsewhere` holds the requests that match, except for
+/// their origin.
 fn explain_no_request(wanted: &Network, elsewhere: &[MatchedCall], seen: &Traffic) -> Verified {
     let filter = filter_of(wanted);
     let route = filter.describe();
@@ -375,16 +386,17 @@ pub(crate) fn api_call(call: &ApiCall, variables: &Variables, exchange: &Exchang
         for one in calls(exchange).iter().filter(|one| status < 300 && operation(one).is_some()) {
             error_in(whole_response(one)?.value()).map_or(Ok(()), failed)?;
         }
-        match call.capture.is_empty() {
-            true => Ok(Vec::new()),
-            false => capture(&call.capture, whole_response(exchange)?.value()),
+        if call.capture.is_empty() {
+            Ok(Vec::new())
+        } else {
+            capture(&call.capture, whole_response(exchange)?.value())
         }
     });
     let sent = payload_of(exchange);
     with_effects(expected, json!(exchange.status), verified, exchange, &sent, variables)
 }
 
-/// Whether a `network` check with its placeholders filled in is about this request.
+/// Returns true if the request matches a `network` check whose placeholders are filled in.
 pub(crate) fn is_expected_by(check: &Network, sent: &Exchange) -> bool {
     !filter_of(check).hits(std::slice::from_ref(sent)).is_empty()
 }

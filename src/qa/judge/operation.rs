@@ -1,4 +1,4 @@
-//! The GraphQL operation that a request carries, and what its answer says.
+//! Finds the GraphQL operation that a request carries, and reads the errors in its answer.
 
 use serde_json::{Value, json};
 
@@ -24,7 +24,7 @@ pub(super) enum OperationKind {
     Persisted,
 }
 
-/// `None` for a batch, whose calls each have their own.
+/// Returns the call's operation. A batch has none, because each of its calls has its own.
 pub(super) fn operation(call: &Exchange) -> Option<GraphqlOperation> {
     let in_url: Value = call.url.query_pairs().into_owned().collect();
     let fields = match operations_in(call) {
@@ -38,13 +38,15 @@ pub(super) fn operation(call: &Exchange) -> Option<GraphqlOperation> {
     })
 }
 
-/// The payload, or the part of it that holds an operation or a batch of them.
+/// Returns the payload, or the part of it that holds an operation or a batch of them.
 pub(super) fn operations_in(exchange: &Exchange) -> Value {
     let payload = payload_of(exchange);
     let upload = payload["operations"].as_str().and_then(|text| serde_json::from_str(text).ok());
-    match content_type(&exchange.request_headers).starts_with("application/graphql") {
-        true if payload.is_string() => json!({ "query": payload }),
-        _ => upload.unwrap_or(payload),
+    let is_graphql = content_type(&exchange.request_headers).starts_with("application/graphql");
+    if is_graphql && payload.is_string() {
+        json!({ "query": payload })
+    } else {
+        upload.unwrap_or(payload)
     }
 }
 
@@ -62,7 +64,7 @@ pub(super) fn of_fields(fields: &Value, request: &Exchange) -> Option<GraphqlOpe
     })
 }
 
-/// Any API may have an `id`, so it counts only where nothing but GraphQL stands beside it.
+/// Any API may have an `id` field, so it counts only if all the other fields are GraphQL's.
 fn has_document_id(fields: &Value, request: &Exchange) -> bool {
     let keys = || fields.as_object().into_iter().flat_map(|all| all.keys()).map(String::as_str);
     let is_id = |key: &str| DOCUMENT_IDS.contains(&key);
@@ -76,7 +78,8 @@ fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(String::from)
 }
 
-/// Whether the server only asked for the text of an automatic persisted query, and ran nothing.
+/// Returns true if the server ran nothing, and only asked for the text of a persisted query that it
+/// does not know.
 pub(super) fn is_unknown_query(call: &Exchange) -> bool {
     let says_so = |words: &Value| {
         let words = words.as_str().unwrap_or_default().replace('_', "").to_lowercase();
@@ -88,7 +91,7 @@ pub(super) fn is_unknown_query(call: &Exchange) -> bool {
     }
 }
 
-/// The first of a response's `errors`, as the end of a sentence.
+/// Describes the first of a response's `errors`.
 pub(super) fn error_in(response: &Value) -> Option<String> {
     let first = response["errors"].get(0)?;
     let message = first.get("message").unwrap_or(first);

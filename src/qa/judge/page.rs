@@ -1,4 +1,4 @@
-//! Checks of the page as it is now, and captures from it.
+//! Judges the checks of the page as it is now, and reads captures from it.
 
 use regex::Regex;
 use serde_json::{Map, Value, json};
@@ -10,7 +10,7 @@ use crate::qa::model::evidence::{ChosenOption, ElementFacts, PageFacts};
 use crate::support::redact::REDACTED;
 use crate::support::text::count as counted;
 
-/// Judges an assertion, as written, on the page and the matches of its selector.
+/// Judges a check on the page and the matches of its selector. Its placeholders are filled in here.
 pub(crate) fn page(check: &PageCheck, variables: &Variables, facts: &PageFacts) -> Judgement {
     // Everything is absent from the browser's own error page.
     if facts.url.starts_with("chrome-error:") {
@@ -82,7 +82,7 @@ fn none_visible(all: &[ElementFacts]) -> String {
     }
 }
 
-/// What is drawn counts against absence, even if a person may not make it out.
+/// An element that is drawn is not absent, even if a person may not be able to see it.
 fn require_none_drawn(all: &[ElementFacts]) -> Verified {
     let visible = all.iter().filter(|one| one.visible).count();
     require(visible == 0, || format!("a person can see {}", counted(visible, "matching element")))?;
@@ -92,7 +92,7 @@ fn require_none_drawn(all: &[ElementFacts]) -> Verified {
 fn require_none_doubtful(all: &[ElementFacts]) -> Verified {
     let doubtful: Vec<_> = all.iter().filter(|one| one.doubtful).collect();
     require(doubtful.is_empty(), || {
-        let why = doubtful[0].why_unseen.as_deref().unwrap_or("a person may not make it out");
+        let why = doubtful[0].why_unseen.as_deref().unwrap_or("a person may not be able to see it");
         format!(
             "the page still draws {}, though {why}",
             counted(doubtful.len(), "matching element")
@@ -100,7 +100,7 @@ fn require_none_doubtful(all: &[ElementFacts]) -> Verified {
     })
 }
 
-/// A claim about every match cannot rest on some of them.
+/// A claim about every match needs the whole page to have been searched.
 fn require_all_searched(facts: &PageFacts) -> Verified {
     let advice =
         "narrow the page with a filter or the selector with `within`, or use `persistence`";
@@ -116,7 +116,7 @@ fn visibility(all: &[ElementFacts]) -> &'static str {
     }
 }
 
-/// The matches that a check takes: those that are seen, or all if they are of a kind that is never drawn.
+/// Returns the visible matches, or all of them if they are of a kind that is never drawn.
 fn countable(all: &[ElementFacts]) -> Vec<&ElementFacts> {
     let are_never_drawn = all.iter().all(|one| one.never_drawn);
     all.iter().filter(|one| one.visible || are_never_drawn).collect()
@@ -135,7 +135,7 @@ fn single_match<'a>(
     }
 }
 
-/// The one control that is seen. A restyled one may be seen only through its label.
+/// Returns the one visible control. A restyled control may be visible only through its label.
 fn single_control(all: &[ElementFacts]) -> Verified<&ElementFacts> {
     let mut seen = countable(all);
     if seen.is_empty() {
@@ -145,7 +145,8 @@ fn single_control(all: &[ElementFacts]) -> Verified<&ElementFacts> {
 }
 
 fn count(expected: usize, facts: &PageFacts) -> Judgement {
-    let (all, found) = (facts.elements.as_slice(), countable(&facts.elements).len());
+    let all = facts.elements.as_slice();
+    let found = countable(&facts.elements).len();
     let detail = || match all.len() - found {
         0 => match_count(found),
         _ if found == 0 => none_visible(all),
@@ -175,7 +176,7 @@ fn text_differs(one: &ElementFacts) -> String {
 
 fn equals(expected: &Value, all: &[ElementFacts]) -> Judgement {
     let one = match all {
-        // An empty element takes no room, so there is nothing of it to see.
+        // An empty element has no size, so it cannot be required to be visible.
         [one] if expected == "" && one.text_content.is_empty() && !one.doubtful => Ok(one),
         _ => single_match(&countable(all), all),
     };
@@ -184,7 +185,9 @@ fn equals(expected: &Value, all: &[ElementFacts]) -> Judgement {
             expected.as_str().is_some_and(|text| read(text) == read(&one.text_content))
         };
         require(agrees(as_read) && one.doubtful_texts.is_empty(), || text_differs(one))?;
-        require(agrees(as_drawn), || "only the spacing differs; a `text` assertion folds it".into())
+        require(agrees(as_drawn), || {
+            "only the spacing differs; use a `text` assertion, which ignores spacing".into()
+        })
     });
     Judgement::of(expected, one.ok().map(|one| &one.text_content), verified)
 }
@@ -194,12 +197,14 @@ fn contains(expected: &Value, all: &[ElementFacts]) -> Judgement {
     let verified = one.clone().and_then(|one| {
         let holds = |part: &str| {
             let is_read = |text: &String| has_part(text, &as_read(part));
-            // `textContent` runs the numbers of neighbouring cells together, and lacks a generated sign.
-            let is_whole = match part.contains(|letter: char| letter.is_ascii_digit()) {
-                true if as_read(&one.visible_text).contains(&as_read(part)) => {
-                    is_read(&one.visible_text)
-                }
-                _ => has_part(&one.text_content, part),
+            // `textContent` joins the numbers of neighbouring cells and lacks a sign that CSS adds,
+            // so a number is compared with the visible text where possible.
+            let is_visible_number = part.contains(|letter: char| letter.is_ascii_digit())
+                && as_read(&one.visible_text).contains(&as_read(part));
+            let is_whole = if is_visible_number {
+                is_read(&one.visible_text)
+            } else {
+                has_part(&one.text_content, part)
             };
             as_drawn(&one.text_content).contains(&as_drawn(part))
                 && is_whole
@@ -221,14 +226,15 @@ fn text(test: &TextTest, every: bool, facts: &PageFacts) -> Judgement {
     let seen = countable(all);
     let verify = || {
         let regex = test.matches.as_deref().map(compile).transpose()?;
-        let (whole, part) =
-            (test.expected.as_deref().map(as_read), test.contains.as_deref().map(as_read));
+        let whole = test.expected.as_deref().map(as_read);
+        let part = test.contains.as_deref().map(as_read);
         let holds = |text: &String| {
             whole.as_ref().is_none_or(|whole| as_read(text) == *whole)
                 && part.as_ref().is_none_or(|part| has_part(text, part))
                 && regex.as_ref().is_none_or(|regex| regex.is_match(&as_read(text)))
         };
-        // Doubtful text may be read or not, so the check must hold both ways.
+        // A person may or may not see doubtful text, so the check must pass both with it and
+        // without it.
         let agrees = |one: &ElementFacts| {
             let is_seen = holds(&one.visible_text) || one.other_texts.iter().any(holds);
             match one.doubtful_texts.as_slice() {
@@ -263,7 +269,7 @@ fn text(test: &TextTest, every: bool, facts: &PageFacts) -> Judgement {
     Judgement::of(expected, observed, verify())
 }
 
-/// Whether exactly these options are chosen, each given by its label or its value.
+/// Returns true if exactly these options are chosen, each given by its label or its value.
 fn are_chosen(wanted: &[String], chosen: &[ChosenOption]) -> bool {
     let names = |text: &String, option: &ChosenOption| {
         as_read(text) == as_read(&option.label) || *text == option.value
@@ -375,10 +381,13 @@ fn captured_text<'a>(capture: &PageCapture, facts: &'a PageFacts) -> Verified<&'
         _ if one.secret => unknown("a password field cannot be captured"),
         (None, Some(value)) => Ok(value),
         (None, None) if !one.visible && !one.never_drawn => not_yet(none_visible(&facts.elements)),
-        // Without a pattern to pick from it, a text with a piece missing would be taken for the whole.
-        (None, None) if !one.doubtful_texts.is_empty() && capture.matches.is_none() => not_yet(
-            format!("the text is not all seen: {}", one.why_unseen.as_deref().unwrap_or_default()),
-        ),
+        // Without a pattern, a text with an unseen part would be captured as if it were complete.
+        (None, None) if !one.doubtful_texts.is_empty() && capture.matches.is_none() => {
+            not_yet(format!(
+                "a person cannot see all of the text: {}",
+                one.why_unseen.as_deref().unwrap_or_default()
+            ))
+        }
         (None, None) => Ok(&one.visible_text),
     }
 }

@@ -1,4 +1,5 @@
-//! Compares JSON with what an author wrote: objects as subsets, lists by position.
+//! Compares JSON with what an author wrote. An object may have more fields; a list must have the
+//! same items in the same order.
 
 use serde_json::{Map, Number, Value};
 
@@ -17,13 +18,14 @@ pub(super) enum Pattern {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Types {
     Exact,
-    /// As in a form, where every value is text and a list of one is that one.
+    /// Values are compared as in a form, where each is text and a list of one item equals that
+    /// item.
     AsText,
 }
 
-/// The first place where a value departs from a pattern.
+/// The first place where a value differs from a pattern.
 pub(super) struct Difference<'a> {
-    /// From the innermost outwards.
+    /// The path to that place, with its last segment first.
     trail: Vec<Segment<'a>>,
     wanted: &'a Pattern,
     found: Option<&'a Value>,
@@ -111,14 +113,14 @@ impl Pattern {
 }
 
 impl Difference<'_> {
-    /// Completes a sentence about `whole`, such as "the payload".
+    /// Returns a sentence about `whole`, such as "the payload".
     pub(super) fn describe(&self, whole: &str) -> String {
         let path = self.trail.iter().rev().fold("$".to_owned(), |path, part| match part {
             Segment::Key(key) => JsonPath::child(&path, key),
             Segment::Index(index) => format!("{path}[{index}]"),
         });
-        // Values are shown beside their keys in `expected` and `observed`, where a policy's field
-        // names can hide them. A sentence cannot be redacted in that way, so it has none.
+        // The sentence quotes no value, because a policy redacts values by their field names.
+        // `expected` and `observed` show the values under those names.
         let is_type_only =
             self.found.is_some_and(|found| self.wanted.matches(found, Types::AsText));
         match self.found {
@@ -146,8 +148,12 @@ fn is_same(wanted: &Value, found: &Value, types: Types) -> bool {
         }
         (Value::String(text), Value::Number(number))
         | (Value::Number(number), Value::String(text)) => {
-            let parsed = exact_json::parse(text).ok().filter(|_| text.trim() == text);
-            parsed.as_ref().and_then(Value::as_number).is_some_and(|it| is_same_number(it, number))
+            let parsed = exact_json::parse(text).ok();
+            text.trim() == text
+                && parsed
+                    .as_ref()
+                    .and_then(Value::as_number)
+                    .is_some_and(|it| is_same_number(it, number))
         }
         (Value::String(text), Value::Bool(truth)) | (Value::Bool(truth), Value::String(text)) => {
             text.parse() == Ok(*truth)

@@ -1,4 +1,4 @@
-//! The check of a fresh read of JSON: `persistence`.
+//! Judges `persistence`, the check of a fresh read of JSON.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -14,8 +14,9 @@ use super::pattern::{Pattern, Types};
 use super::wording::quoted;
 use crate::qa::contract::{JsonPath, Persistence, Variables};
 use crate::qa::model::evidence::Exchange;
+use crate::support::text::count as counted;
 
-/// How many records a result shows. The others may be many, and are not this run's.
+/// A result shows at most this many records. There may be many more, which are not this run's.
 const MOST_SHOWN: usize = 10;
 
 /// Judges a `persistence` check on as many reads as its list needs.
@@ -30,7 +31,7 @@ impl<'a> Lookup<'a> {
         Self { wanted, variables, pager: None }
     }
 
-    /// Takes the answer to a read, and gives the judgement or else the read to make next.
+    /// Takes the answer to a read. Returns the judgement, or else the next read to make.
     pub(crate) fn take(&mut self, read: Read, answer: &Exchange) -> ControlFlow<Judgement, Read> {
         let wanted = self.wanted;
         let Some(fields) = &wanted.contains else {
@@ -61,18 +62,21 @@ impl<'a> Lookup<'a> {
             |types| records.iter().filter(|record| pattern.matches(record, types)).collect();
         let exact: Vec<_> = matching(Types::Exact);
         let is_contradicted = exact.len() > usize::from(!wanted.absent);
-        // A record that was asked for by its id has no twin on a later page.
+        // An id is unique, so no later page can hold a second match.
         let is_found = exact.len() == 1 && id_of(&pattern.to_value()).is_some();
-        if let Some(next) = pager.next_read().filter(|_| !is_contradicted && !is_found) {
+        if !is_contradicted
+            && !is_found
+            && let Some(next) = pager.next_read()
+        {
             return Continue(next.clone());
         }
         let loose: Vec<_> = matching(Types::AsText);
         let verified = match (exact.len(), wanted.absent) {
             (1.., true) => not_yet("the record is still there on a fresh read"),
             (many @ 2.., _) => failed(format!("{many} records match on a fresh read, not one")),
-            (0, true) if !loose.is_empty() => {
-                unknown("a record matches but for the type of a value; write it as the app does")
-            }
+            (0, true) if !loose.is_empty() => unknown(
+                "a record would match, except that a value has another type; give the value the type that the app uses",
+            ),
             (0, true) => {
                 pager.require_whole_list().and_then(|()| has_every_field(&pattern, records))
             }
@@ -101,12 +105,16 @@ fn page_of(wanted: &Persistence, read: Read, answer: &Exchange) -> Verified<List
     Ok(ListPage::new(read, records, &body, &answer.response_headers, &path))
 }
 
-/// A field that no record has is absent whatever the app does.
+/// Requires that each field of the pattern occurs in some record. With a misspelled field, `absent`
+/// would always pass.
 fn has_every_field(pattern: &Pattern, records: &[Value]) -> Verified {
     fn lacking(pattern: &Pattern, holders: &[&Value]) -> Option<String> {
         let Pattern::Fields(fields) = pattern else { return None };
         let holders: Vec<_> = holders.iter().filter(|holder| !holder.is_null()).collect();
-        fields.iter().filter(|_| !holders.is_empty()).find_map(|(key, inner)| {
+        if holders.is_empty() {
+            return None;
+        }
+        fields.iter().find_map(|(key, inner)| {
             match &holders.iter().filter_map(|holder| holder.get(key)).collect::<Vec<_>>()[..] {
                 [] => Some(key.clone()),
                 values => lacking(inner, values).map(|rest| format!("{key}.{rest}")),
@@ -115,7 +123,7 @@ fn has_every_field(pattern: &Pattern, records: &[Value]) -> Verified {
     }
     lacking(pattern, &records.iter().collect::<Vec<_>>()).map_or(Ok(()), |field| {
         unknown(format!(
-            "no record has a field `{field}`, so its absence shows nothing; check its spelling \
+            "no record has a field `{field}`, so this check could never fail; check its spelling \
              and `records_path`"
         ))
     })
@@ -141,9 +149,9 @@ fn check_status(wanted: &Persistence, read: &Exchange) -> Verified {
 
 fn json_of(wanted: &Persistence, read: &Exchange) -> Verified<Value> {
     match whole_response(read)? {
-        BodyContent::Json(body) => match error_in(&body).filter(|_| wanted.query.is_some()) {
-            Some(error) => unknown(error),
-            None => Ok(body),
+        BodyContent::Json(body) => match error_in(&body) {
+            Some(error) if wanted.query.is_some() => unknown(error),
+            _ => Ok(body),
         },
         _ => unknown("the fresh read is not JSON; use `fresh_page` for a page"),
     }
@@ -179,8 +187,11 @@ fn no_match(pattern: &Pattern, records: &[Value]) -> String {
     let nearest = records.iter().max_by_key(shared).filter(|record| shared(record) > 0);
     let difference = nearest.and_then(|record| pattern.difference(record, Types::Exact));
     let hint = match difference {
-        Some(difference) => format!("; {}", difference.describe("the nearest")),
+        Some(difference) => format!("; {}", difference.describe("the closest record")),
         None => String::new(),
     };
-    format!("no record matches on a fresh read, which has {}{hint}", records.len())
+    format!(
+        "no record matches on a fresh read, which has {}{hint}",
+        counted(records.len(), "record")
+    )
 }

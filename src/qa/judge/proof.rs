@@ -1,4 +1,5 @@
-//! Evidence of an input is newer than the input.
+//! Decides whether passed checks prove that a step's input worked. Only evidence that is newer than
+//! the input can do that.
 
 use std::cell::LazyCell;
 
@@ -10,19 +11,19 @@ use super::judgement::MessageAge;
 use crate::qa::contract::{Check, PageCheck, PageClaim, TrafficCheck};
 use crate::qa::model::evidence::{Direction, Exchange, PageFacts, Progress, Resource, Traffic};
 
-/// A check that holds after an input.
+/// A check that passed after an input.
 pub(crate) struct PassedCheck<'a> {
     pub check: &'a Check,
     pub passed_before: bool,
     pub message: Option<MessageAge>,
 }
 
-/// Why checks that all hold show nothing of an input.
+/// The reason why a step's checks all passed, but prove nothing about its input.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MissingProof {
-    /// The check at this index holds on a message that was there already.
+    /// The check at this index matched a message that was there before the input.
     OldMessage(usize),
-    /// Every check held before the input, so it must at least have had some effect.
+    /// Every check passed before the input too, so the input must at least have had some effect.
     NothingNew,
 }
 
@@ -30,18 +31,19 @@ impl MissingProof {
     pub(crate) fn explanation(self) -> &'static str {
         match self {
             Self::OldMessage(_) => {
-                "an earlier step left this message, and this step's input did not show it anew; if \
-                 the app keeps one message for both, add a `network` check or a check of what changed"
+                "an earlier step left this message, and this step's input did not show it again; \
+                 if the app keeps one message for both steps, add a `network` check or a check \
+                 of what changed"
             }
             Self::NothingNew => {
-                "this held before the input, and the input changed nothing on the page or the server; \
-                 if nothing should happen, add a `no_request` check"
+                "this check already passed before the input, and the input changed nothing on \
+                 the page or the server; if nothing should happen, add a `no_request` check"
             }
         }
     }
 }
 
-/// `None` unless the check looks for words, and all that it found are messages.
+/// Returns `None` unless the check looks for words, and all of its visible matches are messages.
 pub(crate) fn message_age(check: &PageCheck, page: &PageFacts) -> Option<MessageAge> {
     let seen: Vec<_> = page.elements.iter().filter(|element| element.visible).collect();
     if !check.looks_for_words() || seen.is_empty() || !seen.iter().all(|element| element.message) {
@@ -51,9 +53,9 @@ pub(crate) fn message_age(check: &PageCheck, page: &PageFacts) -> Option<Message
     Some(if is_old { MessageAge::LeftOver } else { MessageAge::New })
 }
 
-/// `has_written` says that the input led to a write, which a fresh read then confirms.
-/// `follows_other_write` says that the input before it made a write that no check here forbids, so
-/// that an old message is about something else than these checks are.
+/// Returns why these checks prove nothing about the input, if that is so. `has_written` says that
+/// the input led to a write, which a fresh read can confirm. `follows_other_write` says that the
+/// previous input made a write that no check here forbids; an old message is then about that write.
 pub(crate) fn missing_proof(
     checks: &[PassedCheck],
     has_written: bool,
@@ -62,7 +64,7 @@ pub(crate) fn missing_proof(
     let proves = |passed: &PassedCheck| match passed.check {
         Check::Traffic(check) => !check.is_absence(),
         Check::Fresh(_) => has_written,
-        // A field that holds what was typed says nothing of the button after it.
+        // A field that holds what was typed does not prove that the form was submitted.
         Check::Page(check) => !passed.passed_before && check.claim() != PageClaim::FieldValue,
     };
     let expects_nothing_sent =
@@ -78,9 +80,9 @@ pub(crate) fn missing_proof(
     }
 }
 
-/// What can count for a check, of the traffic since the input of this round began.
+/// Keeps the traffic that can count as evidence for the input of this round.
 ///
-/// A read of the page's load or of a poll cannot. A write can, since an autosave's loop sends
+/// A read by the page's load or by a poll cannot count. A write can, because an autosave loop sends
 /// what the input changed, unless it only repeats one of the `earlier` writes.
 pub(crate) fn fresh_traffic(
     mut traffic: Traffic,
@@ -95,8 +97,8 @@ pub(crate) fn fresh_traffic(
     traffic
 }
 
-/// Whether traffic that an input led to shows that it had an effect. A picture, a beacon or a
-/// request that was refused does not.
+/// Returns true if the traffic that an input caused shows that it had an effect. An image, a beacon
+/// or a refused request does not.
 pub(crate) fn has_activity(caused: &Traffic) -> bool {
     let is_the_apps = |sent: &Exchange| {
         let is_answered = sent.status.is_none_or(|status| status < 400);
@@ -108,7 +110,7 @@ pub(crate) fn has_activity(caused: &Traffic) -> bool {
         || !caused.downloads.is_empty()
 }
 
-/// Whether a write holds a text that is too long to be there by chance.
+/// Returns true if a write holds the text, and the text is too long to be there by chance.
 pub(crate) fn carries_text(write: &Exchange, text: &str) -> bool {
     let quoted = Value::from(text).to_string();
     text.chars().count() > 3
@@ -119,10 +121,10 @@ pub(super) fn is_same_request(one: &Exchange, other: &Exchange) -> bool {
     (&one.method, &one.url, &one.request_body) == (&other.method, &other.url, &other.request_body)
 }
 
-/// Whether a check of a message that has gone may stand.
+/// Returns true if a check that passed on a message still counts now that the message has gone.
 ///
-/// It may not if the server refused a write, or if another message has taken its place: then the
-/// app has taken it back. `lines_then` and `lines_now` are those of all the page's messages.
+/// It does not count if the server refused a write, or if another message has replaced this one.
+/// `lines_then` and `lines_now` hold the lines of all the page's messages.
 pub(crate) fn may_have_gone(
     sent: &[Exchange],
     lines_then: &[String],

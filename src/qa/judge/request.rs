@@ -1,4 +1,4 @@
-//! Which requests an assertion or a stub is about.
+//! Finds the requests that a check or a stub matches.
 
 use std::borrow::Cow;
 
@@ -21,14 +21,16 @@ pub(crate) fn path_matches(pattern: &str, path: &str) -> bool {
         && pattern.split('/').zip(path.split('/')).all(is_same)
 }
 
-/// Whether a path that does not match is what the pattern would match but for a slip.
+/// Returns true if a path does not match, but would match if the pattern had no small typing
+/// mistake.
 pub(super) fn is_near_miss(pattern: &str, path: &str) -> bool {
     let segments = |text: &str| -> Vec<String> {
-        // Servers route without a session parameter or the name of a format.
+        // Servers ignore a session parameter and a `.json` ending when they route a request.
         let text = text.split(';').next().unwrap_or_default().trim_end_matches(".json");
         text.split('/').filter(|segment| !segment.is_empty()).map(str::to_lowercase).collect()
     };
-    let (wanted, found) = (segments(pattern), segments(path));
+    let wanted = segments(pattern);
+    let found = segments(path);
     // Ids that differ by one character name different records.
     let is_word = |text: &str| (4..40).contains(&text.len()) && !text.contains(char::is_numeric);
     let is_close = |(wanted, found): (&String, &String)| {
@@ -44,12 +46,12 @@ pub(super) fn query_matches(wanted: &TextMap, url: &Url) -> bool {
     wanted.iter().all(|(name, value)| url.query_pairs().any(|(n, v)| n == *name && v == *value))
 }
 
-/// Whether `url` is on the origin that a check gives, or else on one of the app's.
+/// Returns true if `url` is on the origin that a check gives, or else on one of the app's.
 pub(super) fn is_on(origin: Option<&str>, url: &Url, foreign: bool) -> bool {
     origin.map_or(!foreign, |origin| Url::parse(origin).is_ok_and(|it| it.origin() == url.origin()))
 }
 
-/// What to add to a scenario whose check was met only at this foreign address.
+/// Says what to add to a scenario whose check matched only this URL, which is not the app's.
 pub(super) fn origin_advice(url: &Url) -> String {
     format!(
         "{} is not one of the app's origins; list it in the scenario's `app_origins` if it is, or \
@@ -58,7 +60,7 @@ pub(super) fn origin_advice(url: &Url) -> String {
     )
 }
 
-/// Whether an expanded stub is for this request, or for a call in it.
+/// Returns true if a stub, with its placeholders filled in, matches this request or a call in it.
 pub(crate) fn stub_matches(stub: &Stub, request: &Exchange) -> bool {
     let filter = RequestFilter {
         method: stub.method.as_deref(),
@@ -70,9 +72,9 @@ pub(crate) fn stub_matches(stub: &Stub, request: &Exchange) -> bool {
     !filter.hits(std::slice::from_ref(request)).is_empty()
 }
 
-/// The requests that a check or a stub is about, on any origin.
+/// Matches the requests that a check or a stub is about, on any origin.
 pub(super) struct RequestFilter<'a> {
-    /// `None` is any.
+    /// `None` matches any method.
     pub method: Option<&'a str>,
     pub path: &'a str,
     pub query: &'a TextMap,
@@ -93,7 +95,7 @@ impl<'a> MatchedCall<'a> {
         Self { is_write: is_write(&call), call, wrapping }
     }
 
-    /// Whether the server ran none of it, because it lacked the text of a persisted query.
+    /// Returns true if the server ran none of it, because it lacked the text of a persisted query.
     pub(super) fn is_unknown_query(&self) -> bool {
         calls(&self.call).iter().all(|call| is_unknown_query(call))
     }
@@ -144,7 +146,7 @@ impl RequestFilter<'_> {
             && self.headers.iter().all(has_header)
     }
 
-    /// Why a request that is no hit might be one, if only its body had been kept.
+    /// Returns a doubt if a request might match, but its body was not kept.
     pub(super) fn unread(&self, sent: &Exchange) -> Option<String> {
         let may_override = sent.method == "POST"
             && !self.has_method("POST")
@@ -158,7 +160,7 @@ impl RequestFilter<'_> {
         })
     }
 
-    /// Why a request that is no hit cannot be told from one.
+    /// Returns a doubt if a request does not match, but may have the same effect as one that does.
     pub(super) fn lookalike(&self, sent: &Exchange) -> Option<String> {
         let is_nameless = |call: &Cow<Exchange>| {
             let unnamed = operation(call)
@@ -178,12 +180,12 @@ impl RequestFilter<'_> {
         if sent.method != "POST" && !self.admits(sent) && self.admits_any_method(sent) && is_asked()
         {
             return Some(format!(
-                "{} has a method override, which the server may have heeded; check its effect \
+                "{} has a method override, which the server may have obeyed; check its effect \
                  with a fresh read",
                 describe(sent)
             ));
         }
-        // An address inside a batch may be relative to a root that only the server knows.
+        // A URL inside a batch may be relative to a root that only the server knows.
         let may_be_it = |(method, address): &(String, String)| {
             let absolute = Url::parse(address).map(|url| url.path().to_owned());
             let path = absolute.unwrap_or(address.split('?').next().unwrap_or_default().into());

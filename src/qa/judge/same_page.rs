@@ -2,13 +2,13 @@
 
 use url::Url;
 
-/// A slash at the end does not count.
+/// Compares the origins and the paths. A slash at the end does not count.
 pub(super) fn has_same_path(one: &Url, other: &Url) -> bool {
     one.origin() == other.origin()
         && one.path().trim_end_matches('/') == other.path().trim_end_matches('/')
 }
 
-/// A route in the fragment counts, but no query does.
+/// Also compares a route in the fragment, such as `#/login`. No query counts.
 pub(super) fn is_same_page(one: &Url, other: &Url) -> bool {
     fn route(url: &Url) -> &str {
         let fragment = url.fragment().unwrap_or_default();
@@ -17,7 +17,8 @@ pub(super) fn is_same_page(one: &Url, other: &Url) -> bool {
     has_same_path(one, other) && route(one) == route(other)
 }
 
-/// The path and the fragment, without what may follow `?` or `=` in the fragment, such as a token.
+/// Returns the path and the fragment for a message. What follows `?` or `=` in the fragment is left
+/// out, because it may be a token.
 pub(super) fn shown_path(url: &Url) -> String {
     let route = url.fragment().and_then(|fragment| fragment.split(['?', '=']).next());
     format!("{}{}", url.path(), route.map(|route| format!("#{route}")).unwrap_or_default())

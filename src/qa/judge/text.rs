@@ -11,23 +11,24 @@ fn fixed(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is fixed")
 }
 
-/// Text without the characters that draw nothing, and with its accents in one encoding.
+/// Removes the characters that draw nothing, and gives accents one encoding.
 pub(super) fn as_drawn(text: &str) -> String {
     static INVISIBLE: LazyLock<Regex> =
         LazyLock::new(|| fixed(r"\p{Default_Ignorable_Code_Point}"));
     if text.is_ascii() { text.to_owned() } else { INVISIBLE.replace_all(text, "").nfc().collect() }
 }
 
-/// As `as_drawn`, with spacing folded.
+/// Works like `as_drawn`, and also folds spacing.
 pub(super) fn as_read(text: &str) -> String {
     fold_spaces(&as_drawn(text))
 }
 
-/// Whether `text` holds `part`, but not as a piece of a longer or a negative number.
-/// `page/dom/text.js` has the same rule of numbers for selectors.
+/// Returns true if `text` holds `part`, but not as a piece of a longer or a negative number.
+/// Selectors apply the same rule in `page/text.js`.
 pub(super) fn has_part(text: &str, part: &str) -> bool {
-    let (text, part) = (as_drawn(text), as_drawn(part));
-    // People type a plain space where a page keeps the groups of a number together.
+    let text = as_drawn(text);
+    let part = as_drawn(part);
+    // People type a plain space where a page groups digits with a narrow no-break space.
     let after_part = |at: usize| {
         let mut rest = text[at..].chars();
         let is_next =
@@ -38,7 +39,7 @@ pub(super) fn has_part(text: &str, part: &str) -> bool {
     starts.any(|at| after_part(at).is_some_and(|after| !cuts_number(&text[..at], &part, after)))
 }
 
-/// Whether a number at either end of `part` goes on outside it.
+/// Returns true if a number at either end of `part` continues outside it.
 fn cuts_number(before: &str, part: &str, after: &str) -> bool {
     static AMOUNT: LazyLock<Regex> = LazyLock::new(|| fixed(r"^\p{Sc}?[0-9]"));
     static MINUS: LazyLock<Regex> = LazyLock::new(|| fixed(r"(^|[^\p{L}\p{N}])[-−–]\p{Sc}?$"));
@@ -95,7 +96,8 @@ mod tests {
     fn a_number_is_found_only_in_itself() {
         let mut random = fastrand::Rng::with_seed(8);
         for _ in 0..2000 {
-            let (shown, wanted) = (random.i32(-300..300), random.i32(-30..30));
+            let shown = random.i32(-300..300);
+            let wanted = random.i32(-30..30);
             let text = format!("Total: \u{2068}{shown}\u{2069}.");
             assert_eq!(has_part(&text, &wanted.to_string()), shown == wanted, "{wanted} in {text}");
         }

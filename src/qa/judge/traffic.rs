@@ -34,7 +34,8 @@ pub(crate) fn traffic(check: &TrafficCheck, variables: &Variables, seen: &Traffi
     })
 }
 
-/// Judges a check on `fresh` traffic. One that only the `whole` window would meet says so.
+/// Judges a check on the `fresh` traffic, which the step's input led to. If the check would pass
+/// only on the `whole` traffic of the step, the result says so.
 pub(crate) fn traffic_after_input(
     check: &TrafficCheck,
     variables: &Variables,
@@ -48,7 +49,7 @@ pub(crate) fn traffic_after_input(
         return judgement;
     }
     judgement.in_doubt(
-        "only the page's load or a poll did that, and not the step's input; to check the load, put \
-         this check in a step with no goal",
+        "the matching traffic came from the page's load or a poll, not from the step's input; to \
+         check the load, put this check in a step with no goal",
     )
 }

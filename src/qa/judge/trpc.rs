@@ -1,4 +1,5 @@
-//! A tRPC batch: `/trpc/a,b?batch=1`, with each input and each answer under its position.
+//! Splits a tRPC batch, such as `/trpc/a,b?batch=1`. Each input and each answer is keyed by its
+//! position.
 
 use std::collections::HashMap;
 
@@ -10,14 +11,15 @@ use crate::qa::contract::exact_json;
 use crate::qa::model::evidence::Exchange;
 
 const MIXED_RESULTS: u16 = 207;
-/// How many promises one answer may hold. This ends one that holds itself.
+/// One answer may hold this many promises. The limit stops a promise that refers to itself.
 const MOST_PROMISES: usize = 256;
 
-/// Each procedure of a batch, with the status that it would have got alone.
+/// Returns each procedure of a batch, with the status that it would have got alone.
 pub(super) fn procedures(sent: &Exchange) -> Option<Vec<Exchange>> {
     sent.url.query_pairs().find(|(name, value)| name == "batch" && value == "1")?;
     let (base, last) = sent.url.path().rsplit_once('/')?;
-    let (names, inputs) = (last.replace("%2C", ",").replace("%2c", ","), payload_of(sent));
+    let names = last.replace("%2C", ",").replace("%2c", ",");
+    let inputs = payload_of(sent);
     let is_numbered =
         |fields: &Map<String, Value>| fields.keys().all(|key| key.parse::<usize>().is_ok());
     if !(names.contains(',') || inputs.is_null() || inputs.as_object().is_some_and(is_numbered)) {
@@ -56,11 +58,11 @@ fn untransformed(value: &Value) -> &Value {
     value.get("json").unwrap_or(value)
 }
 
-/// Answers as JSON lines: a head of promises, and then a line that settles each promise.
+/// A streamed answer in JSON lines. The first line lists promises, and each later line settles one.
 struct Stream {
     head: Value,
-    /// The value of each promise that was kept, by its id.
-    kept: HashMap<u64, Value>,
+    /// The value of each promise that was fulfilled, by its id.
+    fulfilled: HashMap<u64, Value>,
 }
 
 impl Stream {
@@ -68,9 +70,10 @@ impl Stream {
         let lines = text.lines().map_while(|line| exact_json::parse(line).ok());
         let mut lines = lines.map(|line| untransformed(&line).clone());
         let head = lines.next()?;
-        let kept = lines.filter(|line| line[1] == 0);
-        let kept = kept.filter_map(|line| Some((line[0].as_u64()?, line[2].clone()))).collect();
-        Some(Self { head, kept })
+        let fulfilled = lines.filter(|line| line[1] == 0);
+        let fulfilled =
+            fulfilled.filter_map(|line| Some((line[0].as_u64()?, line[2].clone()))).collect();
+        Some(Self { head, fulfilled })
     }
 
     fn answer(&self, index: usize) -> Option<Value> {
@@ -84,7 +87,7 @@ impl Stream {
         let (plain, promises) = encoded.as_array()?.split_first()?;
         let mut value = plain[0].clone();
         for promise in promises.iter().filter(|promise| promise[1] == 0) {
-            let inner = self.decode(self.kept.get(&promise[2].as_u64()?)?, allowance)?;
+            let inner = self.decode(self.fulfilled.get(&promise[2].as_u64()?)?, allowance)?;
             match promise[0].as_str() {
                 Some(key) => drop(value.as_object_mut()?.insert(key.to_owned(), inner)),
                 None => value = inner,

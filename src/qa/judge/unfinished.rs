@@ -3,7 +3,7 @@
 use crate::qa::contract::Check;
 use crate::qa::model::evidence::Unfinished;
 
-/// Why a check that holds shows nothing while some of the step's work is unfinished.
+/// Returns why a check that passed proves nothing while this work is unfinished, if that is so.
 pub(crate) fn doubt_about_unfinished(check: &Check, work: &Unfinished) -> Option<String> {
     let is_absence = match check {
         Check::Page(check) => check.expects_nothing(),

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::qa::contract::exact_json;
 use crate::support::text::{count as counted, shorten};
 
-/// The first few of a list, for a sentence.
+/// Lists the first few distinct items.
 pub(super) fn short_list(items: impl IntoIterator<Item = String>) -> String {
     let items: indexmap::IndexSet<_> = items.into_iter().collect();
     let shown: Vec<_> = items.iter().take(4).map(String::as_str).collect();
@@ -13,8 +13,8 @@ pub(super) fn short_list(items: impl IntoIterator<Item = String>) -> String {
     shown.join(", ") + more
 }
 
-/// A value for a sentence. One too long to quote is left out whole, since a secret that was cut
-/// in two could no longer be redacted.
+/// Quotes a value. A long one is left out and not shortened, because half of a secret could no
+/// longer be redacted.
 pub(super) fn quoted(value: &Value) -> String {
     let text = exact_json::to_text(value);
     match value {

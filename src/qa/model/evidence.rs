@@ -4,13 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-/// Header names in lower case, with their values.
+/// Maps header names, in lower case, to their values.
 pub(crate) type Headers = std::collections::BTreeMap<String, String>;
 
 /// One request and its response. Each hop of a redirect is an exchange of its own.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Exchange {
-    /// In upper case.
+    /// The method is in upper case.
     pub method: String,
     pub url: Url,
     pub resource: Resource,
@@ -29,38 +29,39 @@ pub(crate) struct Exchange {
     pub lineage: Lineage,
 }
 
-/// What led the page to make a request or to throw.
+/// What caused the page to make a request or to throw an exception.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Lineage {
     /// Each navigation by the runner, and each step's input, begins a new round.
     pub round: usize,
-    /// That round is a step's input.
+    /// The round began with a step's input, and not with a navigation.
     pub is_input: bool,
     /// It came from a document's load, and not from input to that document.
     pub is_load: bool,
     /// It came from a loop, as a poll does, or the scenario's `background` lists it.
     pub repeats: bool,
-    /// It came while timers were run ahead of time, so a write was not sent.
+    /// It came while the runner ran timers ahead of time. Such a write is not sent.
     pub is_withheld: bool,
 }
 
 impl Lineage {
-    /// Whether this round led to it, in its own time and not through a loop.
+    /// Returns true if this round caused it directly, and not through a loop or a timer that was
+    /// run early.
     pub(crate) fn is_caused_by(self, round: usize) -> bool {
         self.round == round && !self.repeats && !self.is_withheld
     }
 
-    /// A fresh page belongs to no round.
+    /// Returns true if it came from the page of a `fresh_page` check, which belongs to no round.
     pub(crate) fn is_in_fresh_page(self) -> bool {
         self.round == 0 && self.is_load
     }
 }
 
-/// Work that outlasted the wait for it.
+/// Work that was still running when the wait for it ended.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Unfinished {
     pub what: String,
-    /// It is a write of the step's that the app has not answered.
+    /// It is a write by the step that the app has not answered.
     pub is_write: bool,
 }
 
@@ -81,7 +82,7 @@ pub(crate) enum Resource {
 }
 
 impl Resource {
-    /// Reads a `Network.ResourceType` of CDP.
+    /// Converts a `Network.ResourceType` of the DevTools protocol.
     pub(crate) fn from_chrome(name: &str) -> Self {
         match name {
             "Document" => Self::Document,
@@ -99,27 +100,29 @@ impl Resource {
 pub(crate) enum Body {
     #[default]
     Empty,
-    /// Never compressed. In a multipart body, a file's part keeps its headers but may lack its content.
+    /// The bytes are never compressed. In a multipart body, a file's part keeps its headers but may
+    /// lack its content.
     Bytes(std::sync::Arc<[u8]>),
-    /// There was one, but we do not have it. Holds the report's code for why.
+    /// There was a body, but it was not kept. The text is the report's code for the reason.
     Unavailable(&'static str),
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Progress {
-    /// Waiting for the response, or for a body that we mean to keep.
+    /// The response, or a body that will be kept, has not arrived yet.
     Pending,
     Answered,
-    /// The page gave up on it, or went away, before the response.
+    /// The page cancelled the request, or was closed, before the response.
     Cancelled,
-    /// The connection failed. Holds Chrome's text.
+    /// The connection failed. The text is Chrome's.
     Failed(String),
     /// The policy refused it.
     Denied,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Direction {
     Sent,
     Received,
@@ -134,7 +137,7 @@ pub(crate) struct SocketMessage {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Download {
     pub name: String,
-    /// `None` until it has finished.
+    /// This is `None` until the download has finished.
     pub content: Option<Body>,
     /// The `content-type` that it came with, if any.
     pub media_type: String,
@@ -142,13 +145,13 @@ pub(crate) struct Download {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct ConsoleEntry {
-    /// `exception` for an uncaught one, else the console's level: `error`, `warning`, `log`, …
+    /// This is `exception` for an uncaught exception, or else the console's level, such as `error`.
     pub level: String,
     pub text: String,
     /// The script that it came from, if known.
     pub url: String,
     pub lineage: Lineage,
-    /// It came from scripts of which none is the app's.
+    /// None of the scripts that it came from is the app's.
     pub foreign: bool,
 }
 
@@ -157,7 +160,7 @@ impl ConsoleEntry {
     pub(crate) const DROPPED: &str = "dropped";
 }
 
-/// Everything that happened in one step's window, in order.
+/// Everything that happened during one step, in order.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Traffic {
     pub exchanges: Vec<Exchange>,
@@ -167,20 +170,20 @@ pub(crate) struct Traffic {
     /// Requests that were allowed, but that `capture_origins` keeps out of the evidence.
     /// No report may show more of them than their method, path and status.
     pub unrecorded: Vec<Exchange>,
-    /// Why events may be missing from this window. If set, absence cannot be shown.
+    /// The reason why events may be missing. If there is one, no absence can be proved.
     pub gap: Option<String>,
 }
 
-/// What a check must know of its selector's matches. The page is spared the rest of the work.
+/// What a check needs to know about its selector's matches. The page computes nothing else.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub(crate) struct Needs<'a> {
     pub attribute: Option<&'a str>,
     pub text: bool,
-    /// It reads a control, which may be seen only through its label.
+    /// The check reads a control, which may be visible only through its label.
     pub control: bool,
-    /// It holds if nothing matches, so names are matched loosely.
+    /// The check passes if nothing matches, so names are matched loosely.
     pub absence: bool,
-    /// It is about every match, in every frame and in the rows that a list has not drawn.
+    /// The check is about every match, in every frame and in the rows that a list has not drawn.
     pub whole: bool,
 }
 
@@ -193,7 +196,8 @@ pub(crate) struct PageFacts {
     pub foreign: bool,
     pub title: String,
     pub elements: Vec<ElementFacts>,
-    /// Why some rows or frames were not searched. If set, there may be more matches.
+    /// The reason why some rows or frames were not searched. If there is one, there may be more
+    /// matches.
     pub unread: Option<String>,
 }
 
@@ -202,21 +206,24 @@ pub(crate) struct PageFacts {
 pub(crate) struct ElementFacts {
     /// A person can see it, after scrolling if need be, or the selector says `include_hidden`.
     pub visible: bool,
-    /// It is drawn, but covered or the like. That shows neither its presence nor its absence.
+    /// It is drawn, but a person may not see it, as when it is covered. That proves neither its
+    /// presence nor its absence.
     pub doubtful: bool,
-    /// It is a control that is not seen itself, but its label or the artwork over it is.
+    /// It is an invisible control, but its label or the graphic over it is visible.
     pub shown_by_proxy: bool,
-    /// No page draws such an element, as none draws a `meta`.
+    /// It is of a kind that is never drawn, such as `meta`.
     pub never_drawn: bool,
-    /// Why it, or some of its text, is not seen, where that is not simply that it is hidden.
+    /// The reason why it or some of its text cannot be seen, unless it is simply hidden.
     pub why_unseen: Option<String>,
-    /// `textContent`. If the element is drawn, the text that is not seen is left out.
+    /// Its `textContent`. If the element is drawn, text that cannot be seen is left out.
     pub text_content: String,
     /// The text that a person can see, with spacing folded.
     pub visible_text: String,
-    /// Other ways to quote that: as `text-transform` shows it, and with its fields and ornaments.
+    /// Other forms of the visible text: as `text-transform` shows it, and with the values of its
+    /// fields and its generated content.
     pub other_texts: Vec<String>,
-    /// The ways to quote it with its doubtful text, if it has any.
+    /// If some of its text is drawn but may not be seen, the forms of its text with that part
+    /// included.
     pub doubtful_texts: Vec<String>,
     /// The attribute that the assertion names.
     pub attribute: Option<String>,

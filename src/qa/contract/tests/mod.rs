@@ -1,3 +1,4 @@
+mod checks;
 mod loading;
 mod permissions;
 mod slips;

@@ -12,19 +12,20 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) struct QueryField<'q> {
     query: &'q str,
-    /// Its arguments with their brackets, or the empty place where they would stand.
+    /// The place of its arguments with their brackets. It is empty if there are none.
     brackets: Range<usize>,
     /// Each argument's name, and its value as written.
     pub arguments: Vec<(&'q str, &'q str)>,
 }
 
 impl<'q> QueryField<'q> {
-    /// The field whose answer is under these keys of `data`.
+    /// Finds the field whose answer is under these keys of `data`.
     pub(super) fn find(query: &'q str, keys: &[&str]) -> Option<Self> {
         let mut tokens =
             TOKEN.find_iter(query).filter(|token| !token.as_str().starts_with('#')).peekable();
         // An operation or a fragment opens a selection, but has no key.
-        let (mut open, mut key) = (Vec::<Option<&str>>::new(), None);
+        let mut open = Vec::<Option<&str>>::new();
+        let mut key = None;
         while let Some(token) = tokens.next() {
             match token.as_str() {
                 "{" => open.push(key.take()),
@@ -54,7 +55,7 @@ impl<'q> QueryField<'q> {
         None
     }
 
-    /// The query with this argument set to a literal, or else taken out.
+    /// Returns the query with this argument set to a literal. A literal of `None` removes it.
     pub(super) fn with_argument(&self, name: &str, literal: Option<&str>) -> String {
         let others = self.arguments.iter().copied().filter(|(other, _)| *other != name);
         let all = others.chain(literal.map(|literal| (name, literal)));
@@ -63,19 +64,20 @@ impl<'q> QueryField<'q> {
         [&self.query[..self.brackets.start], &written, &self.query[self.brackets.end..]].concat()
     }
 
-    /// The query with more fields selected inside this one.
+    /// Returns the query with more fields selected inside this one.
     pub(super) fn with_selection(&self, more: &str) -> Option<String> {
         let inside = self.query[self.brackets.end..].trim_start().strip_prefix('{')?;
         Some(format!("{} {{ {more} {inside}", &self.query[..self.brackets.end]))
     }
 }
 
-/// Reads from just inside an opening bracket, and says where the closing one ends.
+/// Reads arguments from just after an opening bracket. Also returns where the closing one ends.
 fn arguments<'q>(
     query: &'q str,
     tokens: &mut impl Iterator<Item = Match<'q>>,
 ) -> Option<(Vec<(&'q str, &'q str)>, usize)> {
-    let (mut found, mut depth) = (Vec::new(), 0_usize);
+    let mut found = Vec::new();
+    let mut depth = 0_usize;
     let mut outermost: Vec<Range<usize>> = Vec::new();
     for token in tokens {
         match (token.as_str(), depth, outermost.last_mut()) {

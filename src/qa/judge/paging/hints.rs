@@ -1,4 +1,4 @@
-//! What a response says about the other pages of its list.
+//! Reads what a response says about the other pages of its list.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::qa::contract::{JsonPath, exact_json};
 use crate::qa::model::evidence::Headers;
 
-/// What a field, a header, a query parameter or an argument tells, going by its name.
+/// What a field, a header, a query parameter or an argument means, judged by its name.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Meaning {
     Next,
@@ -47,13 +47,13 @@ const NAMES: [(Meaning, &str); 11] = [
     (Meaning::Cursor, "(end|page)?cursor|(starting|page)?after|before|(page|continuation)token"),
 ];
 
-/// A name as it is compared: `X-Total-Count`, `totalCount` and `total_count` are one.
+/// Normalizes a name, so that `X-Total-Count`, `totalCount` and `total_count` are equal.
 fn folded(name: &str) -> String {
     let name = name.to_lowercase();
     name.strip_prefix("x-").unwrap_or(&name).replace(|c: char| !c.is_ascii_alphanumeric(), "")
 }
 
-/// The meanings that a name can have. The type of its value decides between them.
+/// Returns the meanings that a name can have. The type of its value decides between them.
 pub(super) fn meanings_of(name: &str) -> Vec<Meaning> {
     static PATTERNS: LazyLock<regex::RegexSet> = LazyLock::new(|| {
         let whole = NAMES.map(|(_, names)| format!("^(?:{names})$"));
@@ -65,11 +65,11 @@ pub(super) fn meanings_of(name: &str) -> Vec<Meaning> {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct PagingHints {
     pub has_more: Option<bool>,
-    /// It names a next page, or says in so many words that there is none.
+    /// The response names a next page, or says explicitly that there is none.
     pub has_next: Option<bool>,
     pub has_earlier: bool,
     pub link: Option<String>,
-    /// These three each come with the name that they had.
+    /// The cursor, the page and the offset each come with the name of their field.
     pub cursor: Option<(String, String)>,
     pub page: Option<(String, u64)>,
     pub offset: Option<(String, u64)>,
@@ -81,8 +81,10 @@ pub(super) struct PagingHints {
 
 impl PagingHints {
     pub(super) fn of(body: &Value, headers: &Headers, path: &JsonPath, records: &[Value]) -> Self {
-        let (mut hints, trail) = (Self::default(), path.trail(body));
-        // What stands outside a list that the path goes through is about that list.
+        let mut hints = Self::default();
+        let trail = path.trail(body);
+        // If the path goes through an outer list, the fields outside it describe that list, so they
+        // are skipped.
         let holders = trail.iter().rev().skip(1).map_while(|holder| holder.as_object());
         holders.for_each(|holder| hints.read_fields(holder, records));
         if path.keys().is_some() {
@@ -157,7 +159,7 @@ impl PagingHints {
                 (Meaning::Cursor, ..) if self.cursor.is_none() && folded(name) != "before" => {
                     self.cursor = text.clone().map(|text| (name.to_owned(), text));
                 }
-                // An offset that is no number is the token of the next page.
+                // An offset that is not a number is the token of the next page.
                 (Meaning::Offset, _, None) if name == "offset" && text.is_some() => {
                     self.read_next(name, text.clone(), None);
                 }
@@ -192,7 +194,7 @@ impl PagingHints {
     }
 }
 
-/// A text or a number, with every digit.
+/// Returns a text, or a number with every digit.
 pub(super) fn text_of(value: &Value) -> Option<String> {
     match value {
         Value::String(text) if text.is_empty() => None,
@@ -206,9 +208,9 @@ fn is_link(text: &str) -> bool {
     text.starts_with(['/', '?']) || text.contains("://") || text.contains('?')
 }
 
-/// Whether a bare `total` or `count` adds up the records' amounts, as that of a cart does.
+/// Returns true if a bare `total` or `count` is the sum of the records' amounts, as in a cart.
 fn is_sum(name: &str, value: &Value, records: &[Value]) -> bool {
-    let Some(total) = value.as_f64().filter(|_| matches!(name, "total" | "count")) else {
+    let ("total" | "count", Some(total)) = (name, value.as_f64()) else {
         return false;
     };
     let is_amount = |key: &&String| {

@@ -1,8 +1,8 @@
 //! Follows a paged list to its end, one read at a time.
 //!
-//! A next link is followed. Otherwise the usual parameters are tried in turn, and one is believed
-//! only if it brings records that have not been seen. The list is whole when nothing says that
-//! there is more, and as many records have been read as its total gives.
+//! The pager follows a link to the next page if there is one. Otherwise it tries the usual
+//! parameters in turn, and trusts one only if it brings new records. The list is complete when
+//! nothing says that there is more, and as many records have been read as its total gives.
 
 mod field;
 mod hints;

@@ -20,7 +20,7 @@ pub(crate) struct ListPage {
     read: Read,
     records: Vec<Value>,
     hints: PagingHints,
-    /// The keys that lead to the list, unless another list is on the route.
+    /// The keys that lead to the list. They are `None` if the list lies inside another list.
     keys: Option<Vec<String>>,
     is_list: bool,
 }
@@ -43,7 +43,7 @@ impl ListPage {
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 enum MorePages {
     No,
-    /// Nothing says so, but the list looks as if it had pages.
+    /// The response does not say so, but the list looks as if it had pages.
     Perhaps,
     /// The page is as long as a page may be.
     Likely,
@@ -53,7 +53,7 @@ enum MorePages {
 /// A route to another page.
 #[derive(Debug, Clone, PartialEq)]
 enum PageRoute {
-    /// To the first page, in place of the one that was read.
+    /// It leads to the first page, which replaces the one that was read.
     Restart,
     Link,
     Parameter(Meaning, String),
@@ -67,17 +67,17 @@ pub(crate) struct Pager {
     /// The check's `page_parameter`.
     parameter: Option<String>,
     pages: Vec<ListPage>,
-    /// Each record once, in order.
+    /// The records that were read, in order and without repeats.
     pub records: Vec<Value>,
     /// The records that came again on a later page, as they do when the list shifts.
     pub repeats: Vec<Value>,
     ids: HashSet<String>,
-    /// The route that is being tried, and those to try if it fails.
+    /// The route that is being tried, followed by those to try if it fails.
     tries: VecDeque<(PageRoute, Read)>,
     /// The route that led to the last page.
     working_route: Option<PageRoute>,
-    /// The empty page that a guess led to. A server may take a parameter that it does not know
-    /// for a filter, so this ends the list only if no other guess brings records.
+    /// The empty page that a guessed parameter led to. A server may treat an unknown parameter as a
+    /// filter, so this ends the list only if no other guess brings records.
     empty: Option<ListPage>,
 }
 
@@ -103,9 +103,9 @@ impl Pager {
         pager
     }
 
-    /// The read to make next, if there is anything left to try.
+    /// Returns the next read to make, if there is anything left to try.
     pub(crate) fn next_read(&self) -> Option<&Read> {
-        self.tries.front().filter(|_| self.is_paged).map(|(_, read)| read)
+        if self.is_paged { self.tries.front().map(|(_, read)| read) } else { None }
     }
 
     /// Takes the answer to [`Self::next_read`]: its page, or `None` for an error.
@@ -141,7 +141,7 @@ impl Pager {
         self.tries = self.routes_to_next_page();
     }
 
-    /// Whether every record has been read.
+    /// Requires that every record has been read.
     pub(in crate::qa::judge) fn require_whole_list(&self) -> Verified {
         let read = counted(self.records.len(), "record");
         let cause = match self.total() {
@@ -160,7 +160,7 @@ impl Pager {
             _ => format!("the list may go on after {read}, but no next page could be read"),
         };
         unknown(format!(
-            "{cause}; narrow it with a filter, name the parameter that turns its pages in \
+            "{cause}; narrow it with a filter, name the parameter that selects a page in \
              `page_parameter`, or give `paged: false` if the first answer is all that counts"
         ))
     }
@@ -197,8 +197,8 @@ impl Pager {
         &self.pages[self.pages.len() - 1]
     }
 
-    /// A record that goes while the list is read shifts another out of sight, and then the first
-    /// page's total is not reached.
+    /// Returns the first page's total. If a record is deleted while the list is read, another moves
+    /// to an earlier page and is missed; this total is then not reached.
     fn total(&self) -> Option<u64> {
         self.first().hints.total
     }
@@ -220,10 +220,10 @@ impl Pager {
             (Some(true), _) => MorePages::Yes,
             (Some(false), _) => MorePages::No,
             _ if self.total().is_some() || records.is_empty() => MorePages::No,
-            // A list that named its next pages has ended where it names none.
+            // A list that has linked to its next pages ends at the page that links to none.
             _ if self.pages.iter().any(|page| page.hints.has_next == Some(true)) => MorePages::No,
             (None, Some(size)) if records.len() as u64 == size => MorePages::Likely,
-            // A server that cuts a list without a word does so at a round length.
+            // A server that cuts a list without saying so usually does it at a round length.
             _ if records.len() >= 10 && records.len() % 5 == 0 => MorePages::Perhaps,
             _ if has_place => MorePages::Perhaps,
             _ => MorePages::No,
@@ -239,7 +239,8 @@ impl Pager {
         is_placed && says_so && self.total().is_none_or(|total| total > self.records.len() as u64)
     }
 
-    /// Ways to a better first page: an earlier one, or one that tells whether there are more.
+    /// Returns the routes to a better first page: an earlier one, or one that says whether there
+    /// are more.
     fn routes_to_first_page(&self) -> VecDeque<(PageRoute, Read)> {
         let ListPage { read, hints, .. } = self.first();
         let has_size = read.number(&self.path, Meaning::Size).is_some();
@@ -260,15 +261,14 @@ impl Pager {
                         }
                         _ => false,
                     };
-                    let first = Value::from(u8::from(meaning == Meaning::PageNumber));
-                    let values = [None, Some(&first)]
-                        .into_iter()
-                        .take(if meaning == Meaning::Cursor { 1 } else { 2 });
-                    reads.extend(
-                        values
-                            .filter(|_| is_late)
-                            .filter_map(|value| read.with(&self.path, &name, value)),
-                    );
+                    if !is_late {
+                        continue;
+                    }
+                    reads.extend(read.with(&self.path, &name, None));
+                    if meaning != Meaning::Cursor {
+                        let first = Value::from(u8::from(meaning == Meaning::PageNumber));
+                        reads.extend(read.with(&self.path, &name, Some(&first)));
+                    }
                 }
             }
         }
@@ -287,16 +287,18 @@ impl Pager {
         let mut routes: VecDeque<_> =
             linked.map(|read| (PageRoute::Link, read)).into_iter().collect();
         let meanings =
-            match read.number(&self.path, Meaning::Offset).is_some() || hints.offset.is_some() {
-                true => [Meaning::Cursor, Meaning::Offset, Meaning::PageNumber],
-                false => [Meaning::Cursor, Meaning::PageNumber, Meaning::Offset],
+            if read.number(&self.path, Meaning::Offset).is_some() || hints.offset.is_some() {
+                [Meaning::Cursor, Meaning::Offset, Meaning::PageNumber]
+            } else {
+                [Meaning::Cursor, Meaning::PageNumber, Meaning::Offset]
             };
         for meaning in meanings {
             for name in self.names_for(meaning) {
                 let route = PageRoute::Parameter(meaning, name.clone());
-                let is_open =
-                    self.working_route.as_ref().is_none_or(|working_route| *working_route == route);
-                for value in self.values_for(meaning, &name).into_iter().filter(|_| is_open) {
+                if self.working_route.as_ref().is_some_and(|working| *working != route) {
+                    continue;
+                }
+                for value in self.values_for(meaning, &name) {
                     let next = read.with(&self.path, &name, Some(&value));
                     let untried = next.filter(|next| routes.iter().all(|(_, known)| known != next));
                     routes.extend(untried.map(|next| (route.clone(), next)));
@@ -306,7 +308,7 @@ impl Pager {
         routes
     }
 
-    /// The parameters that may take a value of this meaning, the likeliest first.
+    /// Returns the parameters that may take a value with this meaning, the likeliest first.
     fn names_for(&self, meaning: Meaning) -> Vec<String> {
         let ListPage { read, hints, .. } = self.last();
         if let Some(name) = &self.parameter {
@@ -329,21 +331,22 @@ impl Pager {
             ),
         };
         let asked = read.parameters(&self.path, meaning).into_iter().map(|(name, _)| name);
-        let as_given = hints
-            .cursor
-            .iter()
-            .filter(|_| meaning == Meaning::Cursor)
-            .map(|(name, _)| name.clone());
-        let names =
-            asked.chain(echoed).chain(usual.iter().map(|name| (*name).to_owned())).chain(as_given);
-        names.filter(|name| !name.is_empty()).collect()
+        let usual = usual.iter().map(|name| (*name).to_owned());
+        let mut names: Vec<_> = asked.chain(echoed).chain(usual).collect();
+        if meaning == Meaning::Cursor {
+            names.extend(hints.cursor.iter().map(|(name, _)| name.clone()));
+        }
+        names.retain(|name| !name.is_empty());
+        names
     }
 
     fn values_for(&self, meaning: Meaning, name: &str) -> Vec<Value> {
         let ListPage { read, hints, records, .. } = self.last();
         let Some(last) = records.last() else {
-            let cursor = hints.cursor.iter().filter(|_| meaning == Meaning::Cursor);
-            return cursor.map(|(_, cursor)| cursor.as_str().into()).collect();
+            return match (meaning, &hints.cursor) {
+                (Meaning::Cursor, Some((_, cursor))) => vec![cursor.as_str().into()],
+                _ => Vec::new(),
+            };
         };
         match (meaning, &hints.cursor) {
             (Meaning::PageNumber, _) => {
@@ -360,14 +363,14 @@ impl Pager {
             }
             (Meaning::Offset, _) => vec![(self.records.len() + self.repeats.len()).into()],
             (_, Some((_, cursor))) => vec![cursor.as_str().into()],
-            // An edge has a cursor of its own, and some lists go on after their last id.
+            // A GraphQL edge has its own cursor, and some lists continue after their last id.
             _ if name == "starting_after" => id_of(last).map(Value::from).into_iter().collect(),
             _ => text_of(&last["cursor"]).map(Value::from).into_iter().collect(),
         }
     }
 }
 
-/// The parameter that goes with a cursor's field: `nextPageToken` gives `pageToken`.
+/// Returns the parameter that goes with a cursor's field: `nextPageToken` gives `pageToken`.
 fn without_next(name: &str) -> String {
     let rest = name.to_lowercase().find("next").and_then(|at| name.get(at + "next".len()..));
     let mut letters = rest.unwrap_or(name).trim_start_matches(['_', '-']).chars();

@@ -1,4 +1,4 @@
-//! A fresh read, and the same read at another place in its list.
+//! A fresh read, and how to change it so that it asks for another page of its list.
 
 use serde_json::Value;
 use url::Url;
@@ -15,10 +15,12 @@ pub(crate) struct Read {
 }
 
 impl Read {
-    /// The field that takes the list's arguments: the list's own, or else the one that holds it.
+    /// Returns the field that takes the list's arguments: the list's own, or else the one that
+    /// holds it.
     fn field(&self, path: &[String]) -> Option<QueryField<'_>> {
         let path: Vec<_> = path.iter().map(String::as_str).collect();
-        let (query, keys) = (self.query.as_deref()?, path.strip_prefix(&["data"])?);
+        let query = self.query.as_deref()?;
+        let keys = path.strip_prefix(&["data"])?;
         let own = QueryField::find(query, keys);
         match (own, keys) {
             (Some(own), _) if !own.arguments.is_empty() => Some(own),
@@ -27,7 +29,8 @@ impl Read {
         }
     }
 
-    /// The name and value of each query parameter or GraphQL argument that has this meaning.
+    /// Returns the name and value of each query parameter or GraphQL argument that has this
+    /// meaning.
     pub(super) fn parameters(&self, path: &[String], meaning: Meaning) -> Vec<(String, String)> {
         let mut all: Vec<_> = match self.query {
             None => self.url.query_pairs().into_owned().collect(),
@@ -45,7 +48,7 @@ impl Read {
         parameters.find_map(|(name, value)| Some((name, value.parse().ok()?)))
     }
 
-    /// With this parameter or argument set, or else taken out.
+    /// Returns the read with this parameter or argument set. A value of `None` removes it.
     pub(super) fn with(&self, path: &[String], name: &str, value: Option<&Value>) -> Option<Self> {
         if self.query.is_some() {
             let literal = value.map(Value::to_string);
@@ -60,13 +63,13 @@ impl Read {
         let pair = value.map(|value| {
             format!("{}={}", escape(name), value.as_str().map_or(value.to_string(), escape))
         });
-        let (query, mut url) =
-            (others.chain(pair.as_deref()).collect::<Vec<_>>(), self.url.clone());
+        let query = others.chain(pair.as_deref()).collect::<Vec<_>>();
+        let mut url = self.url.clone();
         url.set_query(Some(query.join("&").as_str()).filter(|query| !query.is_empty()));
         Some(Self { url, query: None })
     }
 
-    /// With `pageInfo` selected, if the list is that of a GraphQL connection.
+    /// Returns the read with `pageInfo` selected, if the list is that of a GraphQL connection.
     pub(super) fn with_page_info(&self, path: &[String]) -> Option<Self> {
         let path: Vec<_> = path.iter().map(String::as_str).collect();
         let ["data", connection @ .., "edges" | "nodes"] = &path[..] else { return None };
@@ -75,11 +78,15 @@ impl Read {
         Some(Self { query: Some(query), ..self.clone() })
     }
 
-    /// The read that a link leads to. Its headers may hold secrets, so it never leaves the origin.
+    /// Returns the read that a link leads to. Its headers may hold secrets, so it stays on the
+    /// origin.
     pub(super) fn follow_link(&self, link: &str) -> Option<Self> {
-        let target = self.url.join(link).ok().filter(|_| self.query.is_none())?;
+        if self.query.is_some() {
+            return None;
+        }
+        let target = self.url.join(link).ok()?;
         let mut url = self.url.clone();
-        // Behind a proxy, a server often links to itself under its inner name.
+        // Behind a proxy, a server often links to itself under its internal host name.
         if target.origin() != url.origin() && target.path() != url.path() {
             return None;
         }

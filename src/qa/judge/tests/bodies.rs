@@ -88,6 +88,27 @@ fn a_body_is_read_in_its_charset() {
 }
 
 #[test]
+fn a_multipart_form_has_its_names_and_file_names_unless_it_is_cut_off() {
+    let parts: [&[u8]; 4] = [
+        b"--a=b\r\nContent-Disposition: form-data; name=\"gr\xf6\xdfe\"\r\n\r\n1\r\n2\r\n",
+        b"--a=b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"%22\xe4%22\"\r\n\r\n\r\n",
+        b"--a=b\r\nContent-Disposition: form-data; name=\"f\"; filename=\"\"\r\n\r\n\xff\0\r\n",
+        b"--a=b--\r\n",
+    ];
+    let read = |parts: &[&[u8]]| {
+        let sent = Exchange {
+            request_body: Body::Bytes(parts.concat().into()),
+            form_charset: Some(encoding_rs::WINDOWS_1252),
+            ..bare("POST /a", 200)
+        };
+        payload_json(&headed(sent, "content-type", "multipart/form-data; boundary=a=b"))
+    };
+    assert_eq!(read(&parts), json!({ "größe": "1\r\n2", "f": ["\"ä\"", ""] }));
+    assert_eq!(read(&parts[3..]), json!({}));
+    assert_eq!([read(&parts[..1]), read(&parts[..3])], [Value::Null, Value::Null]);
+}
+
+#[test]
 fn a_download_is_read_in_its_charset_or_blocks() {
     let cases: [(&str, &[u8], _); 4] = [
         ("text/csv; charset=windows-1252", b"Zo\xeb", Passed),
