@@ -4,7 +4,7 @@
 //! [`check_placeholders`] (meaning). Each stage continues after a problem, so that all problems are
 //! reported at once.
 //!
-//! A written [`Assertion`] compiles into a [`Check`]. A new kind of assertion is added in
+//! A written `Assertion` compiles into a [`Check`]. A new kind of assertion is added in
 //! `assertion.rs`, then in `page_check.rs` or `traffic_check.rs`, then in the judge.
 
 mod assertion;

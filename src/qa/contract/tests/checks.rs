@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::qa::contract::assertion::Assertion;
 
 /// Returns one assertion of each kind in the schema, with `text` in every text that it requires.
 fn one_of_each_kind(text: &str) -> Vec<Value> {
