@@ -1,7 +1,5 @@
 //! What a command can reach. Every listener here is the test's own, on loopback.
 
-use std::io::Write;
-use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 
 use super::*;
@@ -117,7 +115,11 @@ fn a_new_repository_can_be_made() {
 }
 
 /// A port of the machine's loopback at which each connection is greeted.
+#[cfg(target_os = "linux")]
 fn greeter() -> u16 {
+    use std::io::Write;
+    use std::net::TcpListener;
+
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
     std::thread::spawn(move || {
