@@ -8,24 +8,22 @@ use anyhow::{Context, Result, ensure};
 use futures::FutureExt;
 use serde_json::{Value, json};
 
-use super::approval::{Approval, Approver, Response};
-use super::author::{Author, Generative};
-use super::checkpoint::Checkpoints;
-use super::config::trust::Project;
-use super::config::{Catalog, Settings};
-use super::event::{Listener, Record};
-use super::launch::Launcher;
-use super::places::Places;
-use super::policy::Policy;
-use super::secrets::{Secrets, secret_variables};
-use super::sensitivity::Classifier;
-use super::session::{Controls, Conversation, Core, Harness};
-use super::skills;
-use super::state::Store;
-use super::tools::{Registry, Tool};
-use super::workspace::Workspace;
+use crate::grammar::Languages;
+use crate::harness::author::grammar::{Grammar, Options};
+use crate::harness::author::{Author, Generative};
+use crate::harness::checkpoint::Checkpoints;
+use crate::harness::config::{ProjectConfig, Settings};
+use crate::harness::handle::Harness;
+use crate::harness::launch::Launcher;
+use crate::harness::model::{Approval, Approver, Listener, Record, Response};
+use crate::harness::policy::Policy;
+use crate::harness::session::{Controls, Conversation, Project, Registry, Session, Tool};
+use crate::harness::skills;
+use crate::harness::store::Store;
+use crate::harness::tools::built_in_specs;
+use crate::harness::workspace::{Classifier, Secrets, SpecialPaths, Workspace, secret_variables};
 use crate::jev::{self, Client};
-use crate::llm::Providers;
+use crate::llm::{Catalog, Providers};
 use crate::support::env::{Env, Origin};
 use crate::support::redact::Redactor;
 
@@ -61,7 +59,7 @@ pub struct Builder {
     pub(crate) author: Arc<dyn Author>,
     pub(crate) jev: Option<Client>,
     /// Nothing will run, so nothing is created in the workspace.
-    pub(crate) only_looks: bool,
+    pub(crate) inspect_only: bool,
     pub(crate) yes: bool,
     pub(crate) confirm_writes: bool,
     pub(crate) allow_outside: bool,
@@ -85,7 +83,7 @@ impl Harness {
             env: Env::default(),
             author: Arc::new(Generative),
             jev: None,
-            only_looks: false,
+            inspect_only: false,
             yes: false,
             confirm_writes: false,
             allow_outside: false,
@@ -108,6 +106,12 @@ impl Builder {
     /// Turns Jev's advice on. Without a client the harness uses its heuristics.
     pub fn jev(self, client: Client) -> Self {
         Self { jev: Some(client), ..self }
+    }
+
+    /// Makes Jev write the code from choices, in these languages, in place of a text model. It
+    /// needs a client from [`Builder::jev`].
+    pub fn grammar(self, languages: Languages) -> Self {
+        Self { author: Arc::new(Grammar::new(languages, Options::default())), ..self }
     }
 
     /// Offers one more tool.
@@ -150,35 +154,35 @@ impl Builder {
         Ok(Checkpoints::new(&Workspace::new(root, self.allow_outside), &self.jev_home()?))
     }
 
-    pub(crate) fn project(&self) -> Result<Project> {
-        let mut project = Project::load(&self.workspace, &self.jev_home()?)?;
+    pub(crate) fn project_config(&self) -> Result<ProjectConfig> {
+        let mut config = ProjectConfig::load(&self.workspace, &self.jev_home()?)?;
         let address = self.env.get("TYPESAFE_BASE_URL").filter(|url| url.origin == Origin::DotEnv);
-        project.jev_address = address.map(|url| Redactor::default().url(url.value.expose()));
+        config.jev_address = address.map(|url| Redactor::default().url(url.value.expose()));
         if self.untrusted == Untrusted::Honour {
-            project.trust_for_now();
+            config.trust_for_now();
         }
-        Ok(project)
+        Ok(config)
     }
 
     fn open(self) -> Result<Harness> {
         let checkpoints = self.checkpoints()?;
-        let notices = if self.only_looks { Vec::new() } else { checkpoints.recover()? };
-        let project = self.project()?;
-        let claims = project.untrusted();
+        let notices = if self.inspect_only { Vec::new() } else { checkpoints.recover()? };
+        let config = self.project_config()?;
+        let claims = config.untrusted();
         ensure!(
             claims.is_empty() || self.untrusted == Untrusted::Ignore,
             "this project asks for settings that you have not accepted:\n  {}\n\
              Accept them with `jev trust`, for one run with --trust, or go without them with --no-trust",
             claims.join("\n  ")
         );
-        let settings = project.settings(self.overrides)?;
-        let workspace = Workspace::new(project.root.clone(), self.allow_outside);
-        let places = Arc::new(Places::new(&settings, &workspace, &project.home)?);
-        let policy = Policy::new(&settings, places.clone(), &project);
-        if !self.only_looks {
+        let settings = config.settings(self.overrides)?;
+        let workspace = Workspace::new(config.root.clone(), self.allow_outside);
+        let special_paths = Arc::new(SpecialPaths::new(&settings, &workspace, &config.home)?);
+        let policy = Policy::new(&settings, special_paths.clone(), config.policy());
+        if !self.inspect_only {
             workspace.prepare()?;
         }
-        let store = Store::open(&workspace.state_folder(), !self.only_looks)?;
+        let store = Store::open(&workspace.state_folder(), !self.inspect_only)?;
         let conversation = match &self.resume {
             Some(name) => Conversation::resume(&store, name)?,
             None => Conversation::new(),
@@ -186,57 +190,65 @@ impl Builder {
         let key_names = key_names(&settings);
         let key = |name: &String| Some((name.clone(), self.env.get(name)?.value));
         let keys: BTreeMap<_, _> = key_names.iter().filter_map(key).collect();
-        let (secrets, mut hidden) =
-            (Secrets::default(), secret_variables(&settings.security.pass_env));
+        let secrets = Secrets::default();
+        let mut hidden = secret_variables(&settings.security.pass_env);
         let values = hidden.iter().filter_map(|name| Some(self.env.get(name)?.value));
         let values =
             values.chain(keys.values().cloned()).chain(self.jev.as_ref().and_then(Client::key));
         values.for_each(|value| secrets.add(value.expose()));
         secrets.learn_file(&workspace.root().join(".env"));
         hidden.extend(key_names);
-        let skills = skills::discover(workspace.root(), &project.home);
-        let jev = match self.jev.filter(|_| project.lets_jev_be_asked()) {
-            Some(client) => client,
-            None => Client::builder().home(&project.home).build()?,
+        let skills = skills::discover(workspace.root(), &config.home);
+        let jev = match self.jev {
+            Some(client) if config.trusts_jev_address() => client,
+            _ => Client::builder().home(&config.home).build()?,
         };
-        let core = Core {
-            controls: Mutex::new(Controls {
-                mode: settings.jev.mode,
-                catalog: Catalog::new(settings.model_settings())?,
-                is_pinned: !settings.llm.routing,
-                is_unattended: self.yes,
-                grants: Default::default(),
-                notices,
-                is_warned: false,
-                updates: Vec::new(),
-                conversation: Arc::new(conversation),
-            }),
-            providers: Providers::new(&settings.llm, workspace.root(), keys)?,
-            classifier: Classifier::new(&settings.security)?,
-            tools: Registry::new(self.tools, &settings, !skills.is_empty())?,
-            journals: match self.journals {
-                Journals::Workspace => Some(workspace.state_folder().join("runs")),
-                Journals::Folder(folder) => Some(folder),
-                Journals::Off => None,
-            },
-            launcher: Launcher::new(places.clone(), settings.sandbox.clone(), hidden, self.program),
+        let controls = Controls {
+            mode: settings.jev.mode,
+            catalog: Catalog::new(settings.model_settings())?,
+            is_pinned: !settings.llm.routing,
+            is_unattended: self.yes,
+            grants: Default::default(),
+            notices,
+            is_warned: false,
+            updates: Vec::new(),
+            conversation: Arc::new(conversation),
+        };
+        let providers = Providers::new(&settings.llm, workspace.root(), keys)?;
+        let classifier = Classifier::new(&settings.security)?;
+        let tools = Registry::new(built_in_specs(&settings, !skills.is_empty()), self.tools)?;
+        let journals = match self.journals {
+            Journals::Workspace => Some(workspace.state_folder().join("runs")),
+            Journals::Folder(folder) => Some(folder),
+            Journals::Off => None,
+        };
+        let launcher =
+            Launcher::new(special_paths.clone(), settings.sandbox.clone(), hidden, self.program);
+        let project = Project {
+            settings,
+            workspace,
+            home: config.home,
+            special_paths,
+            secrets,
+            classifier,
+            policy,
+            launcher,
+            checkpoints,
+        };
+        let session = Session {
+            project: Arc::new(project),
+            store,
             jev: jev.with_purpose("harness"),
-            author: self.author,
+            providers,
+            tools,
+            skills,
+            journals,
             confirms_writes: self.confirm_writes,
             listener: self.listener,
             approver: self.approver,
-            home: project.home,
-            busy: tokio::sync::Mutex::new(()),
-            settings,
-            workspace,
-            store,
-            policy,
-            secrets,
-            places,
-            checkpoints,
-            skills,
+            controls: Mutex::new(controls),
         };
-        Ok(Harness { core: Arc::new(core) })
+        Ok(Harness::new(session, self.author))
     }
 }
 

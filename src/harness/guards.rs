@@ -2,9 +2,7 @@
 
 use serde_json::Value;
 
-use super::event::Status;
-use super::run::Halt;
-use super::tools::{Outcome, ToolName, ToolRecord};
+use crate::harness::model::{Halt, Status, ToolName, ToolOutcome, ToolRecord};
 
 const MOST_REFUSED_FINISHES: usize = 3;
 /// How often a cycle of up to three calls may repeat with nothing new.
@@ -17,7 +15,7 @@ fn is_same(left: &ToolRecord, right: &ToolRecord) -> bool {
 /// The read that was just made twice with one result.
 fn repeated_read(records: &[ToolRecord]) -> Option<&ToolRecord> {
     let [.., first, second] = records else { return None };
-    (second.tool.only_looks() && is_same(first, second)).then_some(second)
+    (second.tool.is_read_only() && is_same(first, second)).then_some(second)
 }
 
 fn rewritten_paths(tool: &ToolName, arguments: &Value) -> Vec<Value> {
@@ -34,14 +32,14 @@ fn rewritten_paths(tool: &ToolName, arguments: &Value) -> Vec<Value> {
 fn rewritten_twice(records: &[ToolRecord]) -> Option<Vec<Value>> {
     let [.., first, second] = records else { return None };
     let [before, paths] = [first, second].map(|call| rewritten_paths(&call.tool, &call.arguments));
-    let both_wrote = first.outcome == Outcome::Ok && second.outcome == Outcome::Ok;
+    let both_wrote = first.outcome == ToolOutcome::Ok && second.outcome == ToolOutcome::Ok;
     (both_wrote && !paths.is_empty() && before == paths).then_some(paths)
 }
 
 fn was_just_refused(records: &[ToolRecord]) -> bool {
     records
         .last()
-        .is_some_and(|last| last.tool == ToolName::Finish && last.outcome == Outcome::Failed)
+        .is_some_and(|last| last.tool == ToolName::Finish && last.outcome == ToolOutcome::Failed)
 }
 
 /// For an author that picks from a list: whether `tool` is on it.
@@ -74,8 +72,8 @@ pub(super) fn objection(
 /// Ends a run that is going in circles.
 pub(super) fn check_progress(records: &[ToolRecord]) -> Result<(), Halt> {
     let since_write = records.iter().rev().take_while(|record| !record.has_changed_files());
-    let refusals =
-        since_write.filter(|call| call.tool == ToolName::Finish && call.outcome == Outcome::Failed);
+    let refusals = since_write
+        .filter(|call| call.tool == ToolName::Finish && call.outcome == ToolOutcome::Failed);
     if refusals.count() >= MOST_REFUSED_FINISHES {
         return Err(Halt::new(
             Status::Limited,
@@ -87,10 +85,10 @@ pub(super) fn check_progress(records: &[ToolRecord]) -> Result<(), Halt> {
         let tail = start.map(|start| &records[start..]);
         tail.is_some_and(|tail| tail.iter().zip(&tail[period..]).all(|(a, b)| is_same(a, b)))
     };
-    match (1..=3).any(repeats) {
-        true => Err(Halt::new(Status::Limited, "the same calls kept giving the same results")),
-        false => Ok(()),
+    if (1..=3).any(repeats) {
+        return Err(Halt::new(Status::Limited, "the same calls kept giving the same results"));
     }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -103,7 +101,7 @@ mod tests {
         let call = |tool: &&str| ToolRecord {
             tool: (*tool).into(),
             arguments: json!({"path": "a"}),
-            outcome: if *tool == "finish" { Outcome::Failed } else { Outcome::Ok },
+            outcome: if *tool == "finish" { ToolOutcome::Failed } else { ToolOutcome::Ok },
             ..ToolRecord::default()
         };
         tools.iter().map(call).collect()

@@ -31,47 +31,38 @@
 //! # }
 //! ```
 
-mod advisor;
-mod approval;
 pub(crate) mod author;
 mod builder;
 pub(crate) mod checkpoint;
 pub(crate) mod config;
-pub(crate) mod context;
+mod context;
 pub(crate) mod demo;
 pub(crate) mod eval;
-pub(crate) mod event;
 mod gate;
 mod guards;
-pub(crate) mod journal;
+mod handle;
 pub(crate) mod launch;
+pub(crate) mod model;
 mod permit;
-mod places;
-pub(crate) mod policy;
-mod progress;
+mod policy;
 pub(crate) mod router;
 pub(crate) mod rpc;
-pub(crate) mod run;
-mod secrets;
-mod sensitivity;
-pub(crate) mod session;
+mod run;
+mod services;
+mod session;
 mod skills;
-pub(crate) mod state;
-pub(crate) mod tools;
+pub(crate) mod store;
+pub(crate) mod text;
+mod tools;
 pub(crate) mod tui;
-mod turns;
+mod turn_loop;
 pub(crate) mod view;
-mod watch;
 pub(crate) mod workspace;
-mod writes;
 
 pub use async_trait::async_trait;
 
-pub use self::approval::{Answer, Approval, Response};
 pub use self::builder::{Builder, Error};
 pub(crate) use self::builder::{Journals, Untrusted};
-pub use self::event::{Record, RunResult, Status};
-pub use self::session::Harness;
-pub use self::tools::{Effect, Tool, ToolContext, ToolSpec};
-
-use crate::support::sync::lock;
+pub use self::handle::Harness;
+pub use self::model::{Answer, Approval, Effect, Record, Response, RunResult, Status, ToolSpec};
+pub use self::session::{Tool, ToolContext};

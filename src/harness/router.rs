@@ -1,7 +1,6 @@
 //! Which model takes a turn: first who may see it, then what each would cost.
 
-use super::config::{Model, Prices, Role};
-use super::sensitivity::Tier;
+use crate::llm::{Model, Prices, Role, Tier};
 
 /// What a turn is assumed to write and to read back, in tokens.
 const TURN_OUTPUT: f64 = 2_000.0;
@@ -48,10 +47,12 @@ pub(crate) fn eligible(models: &[Model], tier: Tier) -> Vec<&Model> {
 
 /// What one turn would cost on `model`, where the prices are known.
 pub(crate) fn turn_cost(model: &Model, first: &Model, context_tokens: u64) -> Option<f64> {
-    let (context, generated) = (context_tokens as f64 / 1e6, TURN_OUTPUT / 1e6);
-    let (work, prices) = (Work { context, generated, read: TURN_READS / 1e6 }, model.prices?);
-    Some(match model.role == Role::Frontier || model.id == first.id {
-        true => prices.input * context + work.on_frontier(prices),
-        false => work.routed(first.prices?, prices, generated * SCORED_SUMMARY),
-    })
+    let context = context_tokens as f64 / 1e6;
+    let generated = TURN_OUTPUT / 1e6;
+    let work = Work { context, generated, read: TURN_READS / 1e6 };
+    let prices = model.prices?;
+    if model.role == Role::Frontier || model.id == first.id {
+        return Some(prices.input * context + work.on_frontier(prices));
+    }
+    Some(work.routed(first.prices?, prices, generated * SCORED_SUMMARY))
 }

@@ -13,12 +13,13 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio_util::codec::{FramedRead, LinesCodec};
 
-use super::approval::{Answer, Response};
-use super::config::Mode;
-use super::event::{Event, SCHEMA};
-use super::session::Conversation;
-use super::{Builder, Harness, lock};
 use crate::Deadline;
+use crate::harness::builder::Builder;
+use crate::harness::config::Mode;
+use crate::harness::handle::Harness;
+use crate::harness::model::{Answer, Event, Response, SCHEMA};
+use crate::harness::session::Conversation;
+use crate::support::sync::lock;
 
 const LONGEST_LINE: usize = 8 << 20;
 
@@ -57,8 +58,11 @@ struct Server {
 pub(crate) async fn serve(builder: Builder, deadline: &Deadline) -> Result<()> {
     let waiting: Arc<Waiting> = Arc::new(Mutex::new(Some(HashMap::new())));
     let current = Arc::new(Mutex::new(None));
-    let (questions, running, numbers) = (waiting.clone(), current.clone(), AtomicU64::new(1));
-    let (for_events, for_questions) = (deadline.clone(), deadline.clone());
+    let questions = waiting.clone();
+    let running = current.clone();
+    let numbers = AtomicU64::new(1);
+    let for_events = deadline.clone();
+    let for_questions = deadline.clone();
     let harness = builder
         .on_event(move |record| {
             // A client may send its next prompt the moment that it sees the end.
@@ -68,8 +72,8 @@ pub(crate) async fn serve(builder: Builder, deadline: &Deadline) -> Result<()> {
             print_line(record, &for_events);
         })
         .authorize(move |approval| {
-            let ((reply, answer), number) =
-                (oneshot::channel(), numbers.fetch_add(1, Ordering::Relaxed));
+            let (reply, answer) = oneshot::channel();
+            let number = numbers.fetch_add(1, Ordering::Relaxed);
             lock(&questions).as_mut().and_then(|waiting| waiting.insert(number, reply));
             print_line(
                 &json!({"type": "approval", "approval": number, "data": approval}),
@@ -79,7 +83,7 @@ pub(crate) async fn serve(builder: Builder, deadline: &Deadline) -> Result<()> {
         })
         .build()?;
     print_line(
-        &json!({"type": "ready", "data": {"schema": SCHEMA, "session": harness.core.session()}}),
+        &json!({"type": "ready", "data": {"schema": SCHEMA, "session": harness.session.conversation_id()}}),
         deadline,
     );
     let mut server = Server { harness, waiting, current, last_run: None };
@@ -110,7 +114,7 @@ impl Server {
         let request = request.and_then(serde_json::from_value).context("that is not a request");
         // Held so that the response comes before any event that the request causes.
         let _stdout = std::io::stdout().lock();
-        let response = match request.and_then(|request| self.carry_out(request, deadline)) {
+        let response = match request.and_then(|request| self.handle(request, deadline)) {
             Ok(data) => json!({"type": "response", "id": id, "ok": true, "data": data}),
             Err(error) => {
                 json!({"type": "response", "id": id, "ok": false, "error": format!("{error:#}")})
@@ -119,13 +123,14 @@ impl Server {
         print_line(&response, deadline);
     }
 
-    fn carry_out(&mut self, request: Request, deadline: &Deadline) -> Result<Value> {
-        let (core, mut current) = (&self.harness.core, lock(&self.current));
+    fn handle(&mut self, request: Request, deadline: &Deadline) -> Result<Value> {
+        let session = &self.harness.session;
+        let mut current = lock(&self.current);
         match request {
             Request::Prompt { text } => {
                 ensure!(current.is_none(), "a run is under way; send update or cancel");
-                let (harness, deadline) =
-                    (self.harness.clone(), current.insert(deadline.child()).clone());
+                let harness = self.harness.clone();
+                let deadline = current.insert(deadline.child()).clone();
                 self.last_run =
                     Some(tokio::spawn(async move { drop(harness.run(&text, &deadline).await) }));
             }
@@ -142,16 +147,16 @@ impl Server {
                     })
                     .context("that approval is not waiting")?;
             }
-            Request::Mode { mode } => core.controls().mode = mode,
+            Request::Mode { mode } => session.controls().mode = mode,
             Request::Cancel => current.iter().for_each(Deadline::cancel),
             Request::Clear => {
                 ensure!(current.is_none(), "a run is under way; cancel it first");
-                core.switch_to(Conversation::new());
+                session.switch_to(Conversation::new());
             }
             Request::Status => {}
         }
         Ok(
-            json!({"session": core.session(), "running": current.is_some(), "advisor": core.advisor()}),
+            json!({"session": session.conversation_id(), "running": current.is_some(), "advisor": session.advisor()}),
         )
     }
 }

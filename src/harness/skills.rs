@@ -15,7 +15,7 @@ const FOLDERS: [&str; 3] = [".agents/skills", ".claude/skills", "skills"];
 const LARGEST_FILE: u64 = 256 << 10;
 const MAX_SKILLS: usize = 254;
 
-pub(super) struct Skill {
+pub(crate) struct Skill {
     pub(super) name: String,
     pub(super) description: String,
     /// False if only the user may invoke the skill.

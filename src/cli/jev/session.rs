@@ -176,7 +176,7 @@ pub(super) fn ask(question: &str) -> String {
 
 /// Asks the user to accept the project's untrusted settings. If they refuse, those are ignored.
 pub(super) fn offer_trust(builder: &mut Builder) -> Result<()> {
-    let mut project = builder.project()?;
+    let mut project = builder.project_config()?;
     let claims = project.untrusted();
     if claims.is_empty() || builder.untrusted != Untrusted::Refuse || !has_terminal() {
         return Ok(());

@@ -1,18 +1,16 @@
 //! The author that is a generative model.
 
-use anyhow::Context as _;
+use anyhow::{Context as _, Result};
 use async_trait::async_trait;
 use serde_json::json;
 
-use super::request::send;
-use super::{Author, Call, Step, skill_advice, tiered};
-use crate::harness::config::{Role, ToolCalling};
+use super::proposal::{Author, Proposal, parse_call};
+use super::{skill_advice, tiered};
 use crate::harness::context;
-use crate::harness::event::Status;
-use crate::harness::run::{Halt, Run};
-use crate::harness::session::Core;
-use crate::harness::tools::ToolName;
-use crate::llm::{Ending, RawCall, Request};
+use crate::harness::model::{Halt, Status, ToolName};
+use crate::harness::run::Run;
+use crate::harness::session::Session;
+use crate::llm::{Ending, Request, Role, ToolCalling};
 
 const SYSTEM: &str = include_str!("system.md");
 const AS_DELEGATE: &str = "\nYou are a sub-agent that can only read. Answer the task in the summary \
@@ -26,25 +24,28 @@ impl Author for Generative {
         "model"
     }
 
-    fn check(&self, core: &Core) -> anyhow::Result<()> {
-        let first = core.controls().catalog.0.first().cloned();
+    fn check(&self, session: &Session) -> Result<()> {
+        let first = session.controls().catalog.0.first().cloned();
         let first = first.filter(|model| model.role != Role::Cheap);
-        core.providers.check(&first.context("no model is named; pass --model or set llm.frontier")?)
+        session
+            .providers
+            .check(&first.context("no model is named; pass --model or set llm.frontier")?)
     }
 
-    async fn next(&self, run: &Run) -> Result<Step, Halt> {
-        if run.turn() == 1 && !run.is_delegated {
-            let advice = skill_advice::select(run).await?;
-            run.state().skill_advice = advice;
+    async fn next(&self, run: &Run) -> Result<Proposal, Halt> {
+        if run.task.turn() == 1 && !run.task.is_delegated {
+            let advice =
+                skill_advice::select(&run.session.skills, &run.advisor, &run.task.goal()).await?;
+            run.task.state().skill_advice = advice;
         }
-        let context = context::assemble(run, true).await?;
-        run.state().taint = context.tier;
-        let is_tiered = run.core.settings.llm.tool_calling == ToolCalling::Tiered;
+        let context = context::assemble(run.context_sources(), true).await?;
+        run.task.state().seen_tier = context.tier;
+        let is_tiered = run.project.settings.llm.tool_calling == ToolCalling::Tiered;
         let tools = if is_tiered { Vec::new() } else { run.tools() };
         let tools = tools.iter().map(|tool| tool.definition()).collect();
         let system = system(run, is_tiered);
         let request = Request { system, blocks: context.blocks, tools, tier: context.tier };
-        let reply = send(run, &context.models, &request, true).await?;
+        let reply = run.models.send(&context.models, &request, true).await?;
         let step = match reply.ending {
             Ending::Refused => {
                 return Err(Halt::new(
@@ -52,43 +53,36 @@ impl Author for Generative {
                     format!("the model refused: {}", reply.text),
                 ));
             }
-            Ending::CutShort => Step::failed(
+            Ending::CutShort => Proposal::failed(
                 "reply".into(),
                 "it hit the output limit, so none of its calls ran; do less in one reply",
             ),
             Ending::Whole if is_tiered => return tiered::interpret(run, &reply.text).await,
-            Ending::Whole if !reply.calls.is_empty() => {
-                Step { calls: reply.calls.into_iter().map(parse).collect(), ..Step::default() }
-            }
+            Ending::Whole if !reply.calls.is_empty() => Proposal {
+                calls: reply.calls.into_iter().map(parse_call).collect(),
+                ..Proposal::default()
+            },
             Ending::Whole if reply.text.trim().is_empty() => {
-                Step::failed("reply".into(), "it was empty")
+                Proposal::failed("reply".into(), "it was empty")
             }
             // Words alone claim that the task is done, and are held to the same gate.
-            Ending::Whole => Step::call(ToolName::Finish, json!({})),
+            Ending::Whole => Proposal::call(ToolName::Finish, json!({})),
         };
-        Ok(Step { text: reply.text, ..step })
-    }
-}
-
-pub(super) fn parse(call: RawCall) -> Call {
-    let text = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
-    let arguments = serde_json::from_str(text);
-    Call {
-        arguments: arguments.map_err(|error| format!("the arguments are not JSON: {error}")),
-        tool: call.name.into(),
+        Ok(Proposal { text: reply.text, ..step })
     }
 }
 
 fn system(run: &Run, is_tiered: bool) -> String {
-    let (mut text, gate) = (SYSTEM.to_owned(), &run.core.settings.gate);
-    if run.is_delegated {
+    let mut text = SYSTEM.to_owned();
+    let gate = &run.project.settings.gate;
+    if run.task.is_delegated {
         text.push_str(AS_DELEGATE);
     } else if !(gate.commands.is_empty() && gate.contracts.is_empty()) {
         text.push_str("\nThe checks:\n");
         text.extend(gate.commands.iter().map(|command| format!("- command: {command}\n")));
         text.extend(gate.contracts.iter().map(|path| format!("- browser contract: {path}\n")));
     }
-    let skills = run.core.skills.iter().filter(|skill| skill.is_for_model);
+    let skills = run.session.skills.iter().filter(|skill| skill.is_for_model);
     let roster: String =
         skills.map(|skill| format!("- {}: {}\n", skill.name, skill.description)).collect();
     if !roster.is_empty() {
@@ -97,5 +91,5 @@ fn system(run: &Run, is_tiered: bool) -> String {
     if is_tiered {
         text.push_str(&tiered::instructions(run));
     }
-    run.core.clean(&text)
+    run.project.redact(&text)
 }

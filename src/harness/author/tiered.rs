@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::generative::parse;
-use super::{Step, ask_helper};
-use crate::harness::event::{DecidedBy, Decision, Event};
-use crate::harness::run::{Halt, Run};
-use crate::harness::state::{overlap, terms};
-use crate::harness::tools::{ToolName, ToolSpec};
+use super::proposal::{Proposal, parse_call};
+use crate::harness::model::{DecidedBy, Decision, Event, Halt, ToolName, ToolSpec};
+use crate::harness::run::Run;
+use crate::harness::text::{overlap, terms};
 use crate::jev::{Question, Questions};
 use crate::llm::{Block, Ending, Request};
 use crate::support::text::shorten;
@@ -30,11 +28,11 @@ pub(super) fn instructions(run: &Run) -> String {
     )
 }
 
-pub(super) async fn interpret(run: &Run, reply: &str) -> Result<Step, Halt> {
+pub(super) async fn interpret(run: &Run, reply: &str) -> Result<Proposal, Halt> {
     let Some((text, rest)) = reply.split_once("<act>") else {
-        return Ok(Step {
+        return Ok(Proposal {
             text: reply.replace("<done>", ""),
-            ..Step::call(ToolName::Finish, json!({}))
+            ..Proposal::call(ToolName::Finish, json!({}))
         });
     };
     let intent = rest.rsplit_once("</act>").map_or(rest, |(intent, _)| intent).trim();
@@ -42,38 +40,41 @@ pub(super) async fn interpret(run: &Run, reply: &str) -> Result<Step, Halt> {
     let blocks = vec![Block::new(intent)];
     let definitions = tools.iter().map(|tool| tool.definition()).collect();
     let mut request =
-        Request { system: FILL.into(), blocks, tools: definitions, tier: run.taint() };
+        Request { system: FILL.into(), blocks, tools: definitions, tier: run.task.seen_tier() };
     let mut problem = String::new();
     for _ in 0..TRIES {
-        let reply = ask_helper(run, &request).await?;
-        let call =
-            reply.calls.into_iter().next().filter(|_| reply.ending == Ending::Whole).map(parse);
+        let reply = run.models.ask_cheapest(&request).await?;
+        let is_whole = reply.ending == Ending::Whole;
+        let call = if is_whole { reply.calls.into_iter().next().map(parse_call) } else { None };
         let checked = call.ok_or("no tool was called".to_owned()).and_then(|call| {
             let tool = tools.iter().find(|tool| tool.name == call.tool);
-            let (tool, arguments) = (tool.ok_or("that tool was not offered")?, call.arguments?);
+            let tool = tool.ok_or("that tool was not offered")?;
+            let arguments = call.arguments?;
             tool.validate(&arguments).map_err(|error| error.to_string())?;
-            Ok(Step::call(tool.name.clone(), arguments))
+            Ok(Proposal::call(tool.name.clone(), arguments))
         });
         match checked {
-            Ok(step) => return Ok(Step { text: text.to_owned(), ..step }),
+            Ok(step) => return Ok(Proposal { text: text.to_owned(), ..step }),
             Err(error) => problem = error,
         }
         request.blocks.push(Block::new(format!("Your last try failed: {problem}")));
     }
-    let why = format!("no call could be made of \"{}\": {problem}", shorten(intent, 200));
-    Ok(Step { text: text.to_owned(), ..Step::failed("act".into(), why) })
+    let why = format!("cannot turn \"{}\" into a tool call: {problem}", shorten(intent, 200));
+    Ok(Proposal { text: text.to_owned(), ..Proposal::failed("act".into(), why) })
 }
 
 async fn shortlist(run: &Run, intent: &str) -> Vec<Arc<ToolSpec>> {
-    let (mut tools, intent) = (run.tools(), shorten(intent, 2_000));
+    let mut tools = run.tools();
+    let intent = shorten(intent, 2_000);
     let options =
         tools.iter().take(255).map(|tool| (tool.name.to_string(), tool.snippet().to_owned()));
     let question = Question::choice("Which tool carries out `intent`?", options);
     let questions = Questions::new().with("tool", question);
-    let advice = run.advise("tools", run.taint(), json!({"intent": intent}), questions).await;
+    let advice =
+        run.advisor.ask("tools", run.task.seen_tier(), json!({"intent": intent}), questions).await;
     let choice = advice.as_ref().and_then(|advice| {
         let choice = advice.choice("tool").ok()?;
-        advice.record(run, Decision::of_choice("tool", choice)).then_some(choice)
+        advice.record(Decision::of_choice("tool", choice)).then_some(choice)
     });
     let wanted = terms(&intent);
     let fit = |tool: &ToolSpec| match choice {
@@ -87,7 +88,11 @@ async fn shortlist(run: &Run, intent: &str) -> Vec<Arc<ToolSpec>> {
     tools.truncate(SHORTLIST);
     if choice.is_none() {
         let names: Vec<_> = tools.iter().map(|tool| tool.name.as_str()).collect();
-        run.emit(Event::Decision(Decision::new("tool", names.join(", "), DecidedBy::Heuristic)));
+        run.events.emit(Event::Decision(Decision::new(
+            "tool",
+            names.join(", "),
+            DecidedBy::Heuristic,
+        )));
     }
     tools
 }

@@ -1,133 +1,137 @@
 //! Checkpoints of the working tree. They are kept in the user's home, apart from Git, where neither
 //! the project nor a command can alter them. Undo, the summary and the gate all read them.
 
-mod owner;
+mod change;
+mod database;
 mod readings;
-mod store;
-mod undo;
+mod revert;
+mod run_lock;
 mod version;
 mod walk;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use rusqlite::params;
 
-pub(super) use self::owner::Owner;
-pub(super) use self::readings::Reading;
-use self::store::{Author, Store};
-pub(super) use self::version::{Version, is_settled, stamp};
-use super::lock;
-use super::workspace::Workspace;
-use super::writes;
+pub(crate) use self::change::Change;
+use self::change::net_changes;
+use self::database::{ChangedBy, DATABASE_FILE, Database};
+pub(crate) use self::readings::Reading;
+use self::revert::Reverted;
+pub(crate) use self::run_lock::RunLock;
+pub(crate) use self::version::Version;
+use self::version::has_same_content;
+use crate::harness::config::private_folder;
+use crate::harness::workspace::{FileWrite, Workspace, unified_diff, writes};
+use crate::support::sync::lock;
 
-const FILE: &str = "checkpoints.sqlite3";
 const KEPT_RUNS: u32 = 50;
-
-/// A path with its version before and after. `None` means that no file is there.
-#[derive(Debug, Clone)]
-pub(crate) struct Change {
-    pub(super) path: PathBuf,
-    pub(super) old: Option<Version>,
-    pub(super) new: Option<Version>,
-}
+const NO_CHANGES: &str = "The agent has no recorded changes.";
 
 /// One write or command.
 #[derive(Clone, Copy)]
-pub(super) struct Step(i64);
+pub(crate) struct StepId(i64);
+
+/// What `undo` did, and whether that was all that it was asked to.
+pub(crate) struct Undone {
+    pub(crate) report: String,
+    pub(crate) is_complete: bool,
+}
 
 pub(crate) struct Checkpoints {
     workspace: Workspace,
     folder: PathBuf,
     /// Opened at first use, so that looking creates nothing.
-    store: Mutex<Option<Store>>,
+    database: Mutex<Option<Database>>,
 }
 
 impl Checkpoints {
     pub(crate) fn new(workspace: &Workspace, jev_home: &Path) -> Self {
-        let folder = super::config::trust::private_folder(jev_home, workspace.root());
-        Self { workspace: workspace.clone(), folder, store: Mutex::default() }
+        let folder = private_folder(jev_home, workspace.root());
+        Self { workspace: workspace.clone(), folder, database: Mutex::default() }
     }
 
-    fn with<T>(&self, work: impl FnOnce(&mut Store) -> Result<T>) -> Result<T> {
-        let mut slot = lock(&self.store);
-        let store = match slot.take() {
-            Some(store) => store,
+    fn with<T>(&self, work: impl FnOnce(&mut Database) -> Result<T>) -> Result<T> {
+        let mut slot = lock(&self.database);
+        let database = match slot.take() {
+            Some(database) => database,
             None => {
-                Store::open(&self.workspace, &self.folder).context("cannot keep checkpoints")?
+                Database::open(&self.workspace, &self.folder).context("cannot keep checkpoints")?
             }
         };
-        work(slot.insert(store))
+        work(slot.insert(database))
     }
 
     fn exist(&self) -> bool {
-        self.folder.join(FILE).exists()
+        self.folder.join(DATABASE_FILE).exists()
     }
 
     /// Deletes them all, for a workspace that is itself thrown away.
-    pub(super) fn discard(&self) {
-        lock(&self.store).take();
+    pub(crate) fn discard(&self) {
+        lock(&self.database).take();
         let _ = std::fs::remove_dir_all(&self.folder);
     }
 
     /// Takes the checkpoint at which a run begins. `locked` and `watched` are covered wherever
     /// they are, and each of `locked` is to stay as it is now.
-    pub(super) fn begin_run(
+    pub(crate) fn begin_run(
         &self,
         run: &str,
         goal: &str,
         locked: &[PathBuf],
         watched: &[PathBuf],
-    ) -> Result<Owner> {
-        self.with(|store| {
-            store.watched = locked.iter().chain(watched).cloned().collect();
-            store.scan(Author::ByTime)?;
-            let (owner, transaction) = (Owner::take(store.owner_file(run))?, store.transaction()?);
-            store.db.execute("INSERT INTO runs VALUES (?, ?, 1)", [run, goal])?;
+    ) -> Result<RunLock> {
+        self.with(|database| {
+            database.watched = locked.iter().chain(watched).cloned().collect();
+            database.scan(ChangedBy::ByTime)?;
+            let run_lock = RunLock::take(database.lock_file(run))?;
+            let transaction = database.transaction()?;
+            database.db.execute("INSERT INTO runs VALUES (?, ?, 1)", [run, goal])?;
             for path in locked {
-                let version = store.index.get(path.as_os_str()).map(|entry| &entry.version);
-                let mut add = store.db.prepare("INSERT OR IGNORE INTO locked VALUES (?, ?, ?)")?;
-                add.execute(params![run, store.key(path), version])?;
+                let version = database.index.get(path.as_os_str()).map(|entry| &entry.version);
+                let mut add =
+                    database.db.prepare("INSERT OR IGNORE INTO locked VALUES (?, ?, ?)")?;
+                add.execute(params![run, database.key(path), version])?;
             }
-            prune(store)?;
+            prune(database)?;
             transaction.commit()?;
-            Ok(owner)
+            Ok(run_lock)
         })
     }
 
     /// Only a run that completed moves the gate's baseline.
-    pub(super) fn end_run(&self, run: &str, owner: Owner, has_completed: bool) -> Result<()> {
-        self.with(|store| {
+    pub(crate) fn end_run(&self, run: &str, run_lock: RunLock, has_completed: bool) -> Result<()> {
+        self.with(|database| {
             if has_completed {
-                store.db.execute("DELETE FROM unchecked", [])?;
+                database.db.execute("DELETE FROM unchecked", [])?;
             }
-            store.close_run(run)?;
-            owner.release();
+            database.close_run(run)?;
+            run_lock.release();
             Ok(())
         })
     }
 
     /// Takes a checkpoint that no step follows.
-    pub(super) fn take(&self) -> Result<()> {
-        self.with(|store| store.scan(Author::ByTime))
+    pub(crate) fn take(&self) -> Result<()> {
+        self.with(|database| database.scan(ChangedBy::ByTime))
     }
 
     /// Takes the checkpoint that precedes a command.
-    pub(super) fn begin_step(&self, run: &str) -> Result<Step> {
-        self.with(|store| {
-            store.scan(Author::ByTime)?;
-            store.add_step(run, true, false).map(Step)
+    pub(crate) fn begin_step(&self, run: &str) -> Result<StepId> {
+        self.with(|database| {
+            database.scan(ChangedBy::ByTime)?;
+            database.add_step(run, true, false).map(StepId)
         })
     }
 
     /// Takes the checkpoint that follows a command, and returns what changed.
-    pub(super) fn end_step(&self, step: Step) -> Result<Vec<Change>> {
-        self.with(|store| {
-            store.scan(Author::ByTime)?;
-            store.db.execute("UPDATE steps SET is_open = 0 WHERE id = ?", [step.0])?;
-            store.changes(
+    pub(crate) fn end_step(&self, step: StepId) -> Result<Vec<Change>> {
+        self.with(|database| {
+            database.scan(ChangedBy::ByTime)?;
+            database.db.execute("UPDATE steps SET is_open = 0 WHERE id = ?", [step.0])?;
+            database.changes(
                 "SELECT path, old, new FROM changes WHERE step = ? ORDER BY path",
                 [step.0],
             )
@@ -135,106 +139,235 @@ impl Checkpoints {
     }
 
     /// Puts a file tool's writes on record, and then makes them.
-    pub(super) fn write(&self, run: &str, writes: &[writes::Change]) -> Result<()> {
-        self.with(|store| {
-            let (transaction, step) = (store.transaction()?, store.add_step(run, false, false)?);
+    pub(crate) fn write(&self, run: &str, writes: &[FileWrite]) -> Result<()> {
+        self.with(|database| {
+            let transaction = database.transaction()?;
+            let step = database.add_step(run, false, false)?;
             for write in writes {
-                let old = Version::current(&store.db, &self.workspace, &write.path)?;
-                let new = Some(Version::of_bytes(&store.db, write.after.as_bytes(), old.as_ref())?);
-                store.add_change(step, &Change { path: write.path.clone(), old, new })?;
+                let old = Version::current(&database.db, &self.workspace, &write.path)?;
+                let new =
+                    Some(Version::of_bytes(&database.db, write.after.as_bytes(), old.as_ref())?);
+                database.add_change(step, &Change { path: write.path.clone(), old, new })?;
             }
             transaction.commit()?;
             let outcome = writes::apply(&self.workspace, writes);
             if outcome.is_err() {
-                store.db.execute("DELETE FROM steps WHERE id = ?", [step])?;
+                database.db.execute("DELETE FROM steps WHERE id = ?", [step])?;
             }
             outcome
         })
     }
 
     /// The files that a run has left other than it found them.
-    pub(super) fn changes_of(&self, run: &str) -> Result<Vec<Change>> {
-        self.with(|store| Ok(net(undo::changes_of_run(store, run)?)))
+    pub(crate) fn changes_of(&self, run: &str) -> Result<Vec<Change>> {
+        self.with(|database| Ok(net_changes(revert::changes_of_run(database, run)?)))
     }
 
     /// What has changed since a run last completed, as of the latest checkpoint. Files that Git
     /// ignored at that time are left out.
-    pub(super) fn unchecked(&self) -> Result<Vec<Change>> {
+    pub(crate) fn unchecked(&self) -> Result<Vec<Change>> {
         let sql = "SELECT path, old, new FROM unchecked WHERE old IS NULL OR NOT is_ignored ORDER BY path";
-        self.with(|store| store.changes(sql, []))
+        self.with(|database| database.changes(sql, []))
     }
 
     /// The changes that [`Self::unchecked`] leaves out.
-    pub(super) fn unchecked_ignored(&self) -> Result<Vec<Change>> {
+    pub(crate) fn unchecked_ignored(&self) -> Result<Vec<Change>> {
         let sql = "SELECT path, old, new FROM unchecked WHERE old NOT NULL AND is_ignored";
-        self.with(|store| store.changes(sql, []))
+        self.with(|database| database.changes(sql, []))
     }
 
     /// The locked files that differ in the latest checkpoint.
-    pub(super) fn broken_locks(&self, run: &str) -> Result<Vec<Change>> {
-        self.with(|store| undo::broken_locks(store, run))
+    pub(crate) fn changed_locked_files(&self, run: &str) -> Result<Vec<Change>> {
+        self.with(|database| revert::changed_locked_files(database, run))
     }
 
     /// Makes the latest checkpoint's version of each path its baseline.
-    pub(super) fn accept<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
-        self.with(|store| {
-            let transaction = store.transaction()?;
-            for key in paths.into_iter().map(|path| store.key(path)) {
-                store.db.execute("DELETE FROM unchecked WHERE path = ?", [key])?;
+    pub(crate) fn accept<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        self.with(|database| {
+            let transaction = database.transaction()?;
+            for key in paths.into_iter().map(|path| database.key(path)) {
+                database.db.execute("DELETE FROM unchecked WHERE path = ?", [key])?;
                 let sql = "UPDATE locked SET version = (SELECT version FROM files WHERE path = ?1) WHERE path = ?1";
-                store.db.execute(sql, [key])?;
+                database.db.execute(sql, [key])?;
             }
             Ok(transaction.commit()?)
         })
     }
 
     /// The files of the latest checkpoint, but for those that Git ignores.
-    pub(super) fn files(&self) -> Result<Vec<PathBuf>> {
-        self.with(|store| {
-            let kept = store.index.iter().filter(|(_, entry)| !entry.is_ignored);
+    pub(crate) fn files(&self) -> Result<Vec<PathBuf>> {
+        self.with(|database| {
+            let kept = database.index.iter().filter(|(_, entry)| !entry.is_ignored);
             Ok(kept.map(|(path, _)| path.into()).collect())
         })
     }
 
     /// The files and folders that the latest checkpoint has no copy of because of their size.
-    pub(super) fn too_large(&self) -> Result<Vec<PathBuf>> {
-        self.with(|store| {
-            let unsaved = store.index.iter().filter(|(_, entry)| !entry.version.is_saved());
-            Ok(unsaved.map(|(path, _)| path.into()).chain(store.too_large.clone()).collect())
+    pub(crate) fn too_large(&self) -> Result<Vec<PathBuf>> {
+        self.with(|database| {
+            let unsaved = database.index.iter().filter(|(_, entry)| !entry.version.is_saved());
+            Ok(unsaved.map(|(path, _)| path.into()).chain(database.too_large.clone()).collect())
         })
     }
 
     /// A version's content, which is empty if there is no file or no copy.
-    pub(super) fn text(&self, version: Option<&Version>) -> String {
-        let bytes = version.and_then(|version| self.with(|store| version.bytes(&store.db)).ok());
+    pub(crate) fn text(&self, version: Option<&Version>) -> String {
+        let bytes =
+            version.and_then(|version| self.with(|database| version.bytes(&database.db)).ok());
         String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
     }
 
     /// Stores `text` as a version with the mode of `like`.
-    pub(super) fn version_of(&self, text: &str, like: Option<&Version>) -> Result<Version> {
-        self.with(|store| Version::of_bytes(&store.db, text.as_bytes(), like))
+    pub(crate) fn version_of(&self, text: &str, like: Option<&Version>) -> Result<Version> {
+        self.with(|database| Version::of_bytes(&database.db, text.as_bytes(), like))
     }
-}
 
-/// Folds changes, oldest first, into one for each path that ends up different.
-fn net(changes: Vec<Change>) -> Vec<Change> {
-    let mut by_path = BTreeMap::new();
-    for change in changes {
-        let new = change.new.clone();
-        by_path.entry(change.path.clone()).or_insert(change).new = new;
+    /// Returns what the conversation's model last saw of the file.
+    pub(crate) fn reading(&self, conversation: &str, path: &Path) -> Result<Option<Reading>> {
+        self.with(|database| readings::find(database, conversation, path))
     }
-    by_path.into_values().filter(|change| change.old != change.new).collect()
+
+    /// Records that the model has seen the first `lines` lines of `text`.
+    pub(crate) fn save_reading(
+        &self,
+        conversation: &str,
+        path: &Path,
+        text: &str,
+        lines: u32,
+    ) -> Result<()> {
+        self.with(|database| readings::save(database, conversation, path, text, lines))
+    }
+
+    /// Forgets the readings of files that have changed since, and returns their paths.
+    pub(crate) fn forget_stale_readings(&self, conversation: &str) -> Result<Vec<PathBuf>> {
+        self.with(|database| readings::forget_stale(database, conversation))
+    }
+
+    /// Settles what killed runs left behind, and returns what the person should know of it.
+    pub(crate) fn recover(&self) -> Result<Vec<String>> {
+        let mut notes = Vec::new();
+        if self.exist() {
+            notes = self.with(revert::recover_killed_runs)?;
+        }
+        notes.extend(writes::recover(&self.workspace, |finish| self.finish_writes(finish))?);
+        Ok(notes)
+    }
+
+    /// The rest of a killed run's writes are that run's, and no edit of a person's.
+    fn finish_writes(&self, finish: &dyn Fn() -> Result<()>) -> Result<()> {
+        self.with(|database| {
+            database.scan(ChangedBy::ByTime)?;
+            finish()?;
+            database.scan(ChangedBy::Run)
+        })
+    }
+
+    /// The changes that [`Self::undo`] would take back, as a unified diff.
+    pub(crate) fn diff(&self) -> Result<String> {
+        let latest =
+            if self.exist() { self.with(|database| revert::latest_run(database))? } else { None };
+        let Some((_, goal, changes)) = latest else { return Ok(NO_CHANGES.into()) };
+        let mut text = format!("The changes of \"{goal}\":\n");
+        text.extend(net_changes(changes).iter().map(|change| self.describe(change)));
+        Ok(text)
+    }
+
+    /// One file's part of a diff.
+    pub(crate) fn describe(&self, change: &Change) -> String {
+        let name = self.workspace.name(&change.path);
+        let side = |mark, version: &Option<_>| match version {
+            Some(_) => format!("{mark}/{name}"),
+            None => "/dev/null".into(),
+        };
+        let versions = [&change.old, &change.new].map(Option::as_ref);
+        let [old, new] = versions.map(|version| self.text(version));
+        let body = if !versions.into_iter().flatten().all(Version::is_saved) {
+            "(too large to show)\n".into()
+        } else if [&old, &new].iter().any(|text| text.contains(['\0', '\u{fffd}'])) {
+            "(not text)\n".into()
+        } else if has_same_content(&change.old, &change.new) {
+            "(its permissions changed)\n".into()
+        } else {
+            unified_diff(&old, &new)
+        };
+        format!("--- {}\n+++ {}\n{body}", side("a", &change.old), side("b", &change.new))
+    }
+
+    /// Takes back the last run that changed something, or only its last write or command.
+    pub(crate) fn undo(&self, is_one_step: bool) -> Result<Undone> {
+        let nothing = Undone { report: NO_CHANGES.into(), is_complete: false };
+        if !self.exist() {
+            return Ok(nothing);
+        }
+        self.with(|database| {
+            ensure!(database.open_runs()?.is_empty(), "a run is under way in this workspace; stop it first");
+            let Some((run, goal, mut changes)) = revert::latest_run(database)? else { return Ok(nothing) };
+            let mut first_step = 0;
+            if is_one_step {
+                let sql = "SELECT max(step) FROM changes JOIN steps ON id = step WHERE run = ? AND old IS NOT new";
+                first_step = database.db.query_row(sql, [&run], |row| row.get(0))?;
+                changes = revert::changes_of_step(database, first_step)?;
+            }
+            database.scan(ChangedBy::ByTime)?;
+            let copies = self.workspace.state_folder().join("undone").join(&run);
+            let Reverted { restored, removed, left } = revert::take_back(database, changes, &copies, true)?;
+            database.db.execute("DELETE FROM steps WHERE run = ? AND id >= ?", (&run, first_step))?;
+            database.scan(ChangedBy::Undo)?;
+            let mut lines = vec![format!("Undid {}\"{goal}\".", if is_one_step { "the last step of " } else { "" })];
+            lines.extend(restored.iter().map(|name| format!("  restored {name}")));
+            lines.extend(removed.iter().map(|name| format!("  removed {name}")));
+            lines.extend(left.iter().map(|why| format!("  left {why}")));
+            let kept = self.workspace.name(&copies);
+            lines.extend(copies.exists().then(|| format!("The other versions are in {kept}.")));
+            Ok(Undone { report: lines.join("\n"), is_complete: left.is_empty() })
+        })
+    }
+
+    /// Puts back the locked files that differ, and returns what to say of it.
+    pub(crate) fn restore_locked(&self, run: &str) -> Result<Option<String>> {
+        self.with(|database| {
+            let changes = revert::changed_locked_files(database, run)?;
+            revert::restore_for_run(database, run, changes)
+        })
+    }
+
+    /// Gives each path its `new` version until [`Self::end_swap`], or the start after a kill.
+    pub(crate) fn begin_swap(&self, run: &str, changes: &[Change]) -> Result<StepId> {
+        self.with(|database| {
+            let transaction = database.transaction()?;
+            let step = database.add_step(run, false, true)?;
+            changes.iter().try_for_each(|change| database.add_change(step, change))?;
+            transaction.commit()?;
+            let copies = revert::rejected_folder(database, run);
+            let Reverted { left, .. } = revert::take_back(
+                database,
+                changes.iter().map(Change::reversed).collect(),
+                &copies,
+                false,
+            )?;
+            if !left.is_empty() {
+                revert::end_swap(database, run, step)?;
+                bail!("cannot put back {}", left.join(", "));
+            }
+            Ok(StepId(step))
+        })
+    }
+
+    /// Returns what the person should know of it.
+    pub(crate) fn end_swap(&self, run: &str, step: StepId) -> Result<Option<String>> {
+        self.with(|database| revert::end_swap(database, run, step.0))
+    }
 }
 
 /// Forgets all but the last runs that changed something, and the content that only they needed.
-fn prune(store: &Store) -> Result<()> {
+fn prune(database: &Database) -> Result<()> {
     let old_runs = "DELETE FROM runs WHERE NOT is_open AND id NOT IN \
                     (SELECT run FROM steps GROUP BY run ORDER BY max(id) DESC LIMIT ?)";
-    store.db.execute(old_runs, [KEPT_RUNS])?;
+    database.db.execute(old_runs, [KEPT_RUNS])?;
     // A run that is under way may hold a version that it has yet to put on record.
     let unused = "DELETE FROM contents WHERE (SELECT count(*) FROM runs WHERE is_open) = 1 \
         AND digest NOT IN (SELECT substr(version, instr(version, ':') + 1) FROM (\
             SELECT version FROM files UNION ALL SELECT old FROM changes UNION ALL \
             SELECT new FROM changes UNION ALL SELECT old FROM unchecked) WHERE version NOT NULL)";
-    Ok(store.db.execute(unused, []).map(drop)?)
+    Ok(database.db.execute(unused, []).map(drop)?)
 }

@@ -3,14 +3,12 @@
 use std::fs::{self, Metadata};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use rusqlite::{Connection, OptionalExtension, params};
 
-use crate::harness::workspace::Workspace;
-use crate::harness::writes::{sync_folder_of, wait_until_caches_can_tell};
+use crate::harness::workspace::{Workspace, stamp, sync_folder_of, wait_for_new_mtime};
 use crate::support::files;
 use crate::support::hash::{hex, sha256};
 
@@ -61,7 +59,9 @@ impl Version {
         workspace: &Workspace,
         path: &Path,
     ) -> Result<Option<Self>> {
-        look(workspace, path).map(|found| Self::capture(db, path, &found, LARGEST_FILE)).transpose()
+        metadata_of(workspace, path)
+            .map(|found| Self::capture(db, path, &found, LARGEST_FILE))
+            .transpose()
     }
 
     fn mode(&self) -> u32 {
@@ -72,7 +72,7 @@ impl Version {
         self.0.split_once(':').map_or("", |(_, digest)| digest)
     }
 
-    pub(in crate::harness) fn is_link(&self) -> bool {
+    pub(crate) fn is_link(&self) -> bool {
         self.mode() == LINK
     }
 
@@ -104,9 +104,9 @@ pub(super) fn has_same_content(left: &Option<Version>, right: &Option<Version>) 
 }
 
 /// The file or link at `path`. One that is reached through a link is somewhere else.
-pub(super) fn look(workspace: &Workspace, path: &Path) -> Option<Metadata> {
-    let found = path.symlink_metadata().ok().filter(|it| it.is_file() || it.is_symlink());
-    found.filter(|_| is_direct(workspace, path))
+pub(super) fn metadata_of(workspace: &Workspace, path: &Path) -> Option<Metadata> {
+    let found = path.symlink_metadata().ok().filter(|it| it.is_file() || it.is_symlink())?;
+    is_direct(workspace, path).then_some(found)
 }
 
 fn is_direct(workspace: &Workspace, path: &Path) -> bool {
@@ -135,7 +135,7 @@ pub(super) fn restore(
             tempfile::Builder::new().make_in(folder, |at| system::link(&path_of(&bytes), at))?;
         link.persist(path)?;
     } else {
-        wait_until_caches_can_tell(path, bytes.len());
+        wait_for_new_mtime(path, bytes.len());
         let mut staged = tempfile::NamedTempFile::with_prefix_in(".jev-", folder)?;
         staged.write_all(&bytes)?;
         system::set_mode(staged.as_file(), version.mode())?;
@@ -145,32 +145,20 @@ pub(super) fn restore(
     Ok(sync_folder_of(path)?)
 }
 
-/// Differs whenever the file has been written, since no program can set the time of a change.
-pub(in crate::harness) fn stamp(found: &Metadata) -> Vec<u8> {
-    let since = changed_at(found).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    [since.as_nanos() as u64, found.len(), system::identity(found)].map(u64::to_le_bytes).concat()
-}
-
-/// Whether the file system's clock had moved on from the file's last change when the scan began.
-pub(in crate::harness) fn is_settled(found: &Metadata, scan: SystemTime) -> bool {
-    let time = changed_at(found);
-    let is_coarse =
-        time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() == 0);
-    time + Duration::from_millis(if is_coarse { 2_100 } else { 25 }) < scan
-}
-
 pub(super) fn path_bytes(path: &Path) -> &[u8] {
     path.as_os_str().as_encoded_bytes()
 }
 
-pub(super) use self::system::{changed_at, path_of};
+pub(super) fn path_of(bytes: &[u8]) -> PathBuf {
+    system::path_of(bytes)
+}
 
 #[cfg(unix)]
 mod system {
+    use std::fs::{self, Metadata};
     use std::os::unix::ffi::OsStrExt;
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
-
-    use super::*;
+    use std::path::{Path, PathBuf};
 
     pub(super) fn mode(found: &Metadata) -> u32 {
         found.mode() & 0o777
@@ -180,27 +168,19 @@ mod system {
         file.set_permissions(PermissionsExt::from_mode(mode))
     }
 
-    pub(super) fn identity(found: &Metadata) -> u64 {
-        found.ino()
-    }
-
     pub(super) fn link(target: &Path, at: &Path) -> std::io::Result<()> {
         std::os::unix::fs::symlink(target, at)
     }
 
-    pub(in crate::harness::checkpoint) fn changed_at(found: &Metadata) -> SystemTime {
-        SystemTime::UNIX_EPOCH
-            + Duration::new(found.ctime().max(0) as u64, found.ctime_nsec() as u32)
-    }
-
-    pub(in crate::harness::checkpoint) fn path_of(bytes: &[u8]) -> PathBuf {
+    pub(super) fn path_of(bytes: &[u8]) -> PathBuf {
         std::ffi::OsStr::from_bytes(bytes).into()
     }
 }
 
 #[cfg(not(unix))]
 mod system {
-    use super::*;
+    use std::fs::{self, Metadata};
+    use std::path::{Path, PathBuf};
 
     pub(super) fn mode(_: &Metadata) -> u32 {
         0o644
@@ -210,19 +190,11 @@ mod system {
         Ok(())
     }
 
-    pub(super) fn identity(_: &Metadata) -> u64 {
-        0
-    }
-
     pub(super) fn link(_: &Path, _: &Path) -> std::io::Result<()> {
         Err(std::io::ErrorKind::Unsupported.into())
     }
 
-    pub(in crate::harness::checkpoint) fn changed_at(found: &Metadata) -> SystemTime {
-        found.modified().unwrap_or(SystemTime::UNIX_EPOCH)
-    }
-
-    pub(in crate::harness::checkpoint) fn path_of(bytes: &[u8]) -> PathBuf {
+    pub(super) fn path_of(bytes: &[u8]) -> PathBuf {
         String::from_utf8_lossy(bytes).into_owned().into()
     }
 }

@@ -13,7 +13,7 @@ const MOST_IGNORED_FILES: usize = 2_000;
 const MOST_IGNORED_BYTES: u64 = 256 << 20;
 
 #[derive(Clone)]
-pub(super) struct Found {
+pub(super) struct FoundFile {
     pub(super) path: PathBuf,
     pub(super) metadata: Metadata,
     pub(super) is_ignored: bool,
@@ -21,7 +21,7 @@ pub(super) struct Found {
 
 #[derive(Default)]
 pub(super) struct Walk {
-    pub(super) files: Vec<Found>,
+    pub(super) files: Vec<FoundFile>,
     pub(super) skipped: Vec<PathBuf>,
     /// Those of `skipped` that are left out only for their size.
     pub(super) too_large: Vec<PathBuf>,
@@ -40,16 +40,20 @@ impl Walk {
 
     /// Returns false if it stopped because `files` had grown to `limit`.
     fn enter(&mut self, folder: &Path, is_in_ignored: bool, limit: usize) -> bool {
-        let (own_rules, outer) = (folder.join(".gitignore"), self.rules.len());
+        let own_rules = folder.join(".gitignore");
+        let outer = self.rules.len();
         if !is_in_ignored && own_rules.is_file() {
             self.rules.push(Gitignore::new(own_rules).0);
         }
         let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        while let Some(entry) = entries.next().filter(|_| self.files.len() < limit) {
-            let (path, Ok(metadata)) = (entry.path(), entry.metadata()) else { continue };
+        while self.files.len() < limit
+            && let Some(entry) = entries.next()
+        {
+            let Ok(metadata) = entry.metadata() else { continue };
+            let path = entry.path();
             let is_ignored = is_in_ignored || self.ignores(&path, metadata.is_dir());
             if metadata.is_file() || metadata.is_symlink() {
-                self.files.push(Found { path, metadata, is_ignored });
+                self.files.push(FoundFile { path, metadata, is_ignored });
             } else if !metadata.is_dir() {
                 continue;
             } else if is_dependency_folder(&path)

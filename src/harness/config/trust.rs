@@ -7,9 +7,9 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{FILE, Settings, read_layer, read_optional};
-use crate::harness::policy::{DEFAULT_POLICY, PolicyText, upgraded};
-use crate::harness::state::digest;
+use super::policy_file::{DEFAULT_POLICY, PolicyText, upgrade_default};
+use super::settings::{SETTINGS_FILE, Settings, read_layer, read_optional};
+use crate::harness::text::digest_parts;
 use crate::support::files;
 
 const VERSION: u32 = 1;
@@ -34,7 +34,7 @@ struct Accepted {
 }
 
 /// A workspace's configuration, before it is known whether to honour all of it.
-pub(crate) struct Project {
+pub(crate) struct ProjectConfig {
     pub(crate) root: PathBuf,
     pub(crate) home: PathBuf,
     /// The server for Jev's advice, if it is the project's `.env` that names one.
@@ -45,12 +45,13 @@ pub(crate) struct Project {
     accepted: BTreeSet<String>,
 }
 
-impl Project {
+impl ProjectConfig {
     pub(crate) fn load(root: &Path, home: &Path) -> Result<Self> {
         let root = root.canonicalize();
         let root =
             root.ok().filter(|root| root.is_dir()).context("the workspace is not a folder")?;
-        let (user, own) = (read_layer(&home.join(FILE))?, read_layer(&root.join(FILE))?);
+        let user = read_layer(&home.join(SETTINGS_FILE))?;
+        let own = read_layer(&root.join(SETTINGS_FILE))?;
         let file = Settings::from_layers([user.clone(), own.clone()])?.policy.file;
         let is_named = [&user, &own].iter().any(|layer| layer.pointer("/policy/file").is_some());
         let text = read_optional(&root.join(&file))?;
@@ -59,7 +60,7 @@ impl Project {
             "policy.file names {}, which is missing",
             file.display()
         );
-        let policy = text.map(|text| (file, upgraded(text)));
+        let policy = text.map(|text| (file, upgrade_default(text)));
         let mut project = Self {
             root,
             home: home.to_owned(),
@@ -74,7 +75,7 @@ impl Project {
             let stored: Value = serde_json::from_str(&text).unwrap_or_default();
             let is_newer =
                 stored["version"].as_u64().is_some_and(|version| version > VERSION.into());
-            anyhow::ensure!(!is_newer, "{} was written by a newer jev; upgrade it", path.display());
+            ensure!(!is_newer, "{} was written by a newer jev; upgrade it", path.display());
             let accepted = serde_json::from_value::<Accepted>(stored).ok();
             project.accepted = accepted.map(|accepted| accepted.claims).unwrap_or_default();
         }
@@ -91,11 +92,11 @@ impl Project {
     }
 
     pub(crate) fn trust_for_now(&mut self) {
-        self.accepted.extend(self.claims().iter().map(|claim| digest([claim])));
+        self.accepted.extend(self.claims().iter().map(|claim| digest_parts([claim])));
     }
 
     pub(crate) fn trust(&mut self, claims: &[String]) -> Result<()> {
-        self.accepted.extend(claims.iter().map(|claim| digest([claim])));
+        self.accepted.extend(claims.iter().map(|claim| digest_parts([claim])));
         let accepted = Accepted { version: VERSION, claims: self.accepted.clone() };
         let path = self.private_folder().join("trust.json");
         Ok(files::write_private(&path, serde_json::to_vec(&accepted)?)?)
@@ -118,7 +119,7 @@ impl Project {
     }
 
     fn accepts(&self, claim: &str) -> bool {
-        self.accepted.contains(&digest([claim]))
+        self.accepted.contains(&digest_parts([claim]))
     }
 
     fn claims(&self) -> Vec<String> {
@@ -126,7 +127,7 @@ impl Project {
         keys.chain(self.policy_claim()).chain(self.jev_claim()).collect()
     }
 
-    pub(crate) fn lets_jev_be_asked(&self) -> bool {
+    pub(crate) fn trusts_jev_address(&self) -> bool {
         self.jev_claim().is_none_or(|claim| self.accepts(&claim))
     }
 
@@ -136,13 +137,13 @@ impl Project {
 
     fn policy_claim(&self) -> Option<String> {
         let (path, text) = self.policy.as_ref().filter(|(_, text)| text != DEFAULT_POLICY)?;
-        Some(format!("the permits in {} (sha256 {})", path.display(), &digest([text])[..32]))
+        Some(format!("the permits in {} (sha256 {})", path.display(), &digest_parts([text])[..32]))
     }
 }
 
 /// Where the user's home keeps what the project itself must not be able to write.
 pub(crate) fn private_folder(home: &Path, root: &Path) -> PathBuf {
-    home.join("projects").join(&digest([root.to_string_lossy()])[..32])
+    home.join("projects").join(&digest_parts([root.to_string_lossy()])[..32])
 }
 
 /// Each `table.key` with its value. A server or provider is one value, trusted whole.

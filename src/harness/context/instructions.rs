@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::harness::config::read_optional;
-use crate::harness::run::Run;
-use crate::harness::sensitivity::Tier;
-use crate::harness::state::{overlap, terms};
+use crate::harness::services::{Events, Task};
+use crate::harness::session::Project;
+use crate::harness::text::{overlap, terms};
 use crate::harness::workspace::glob;
+use crate::llm::Tier;
 
 const FILE: &str = "AGENTS.md";
 
@@ -35,23 +36,30 @@ impl Fragment {
 }
 
 /// The user's instructions, the project's, then those of each folder that the run has touched.
-pub(super) fn load(run: &Run, paths: &BTreeSet<String>, clearance: Tier) -> Vec<Fragment> {
-    let (core, goal) = (&run.core, terms(&run.goal()));
+pub(super) fn load(
+    project: &Project,
+    task: &Task,
+    events: &Events,
+    paths: &BTreeSet<String>,
+    clearance: Tier,
+) -> Vec<Fragment> {
+    let goal = terms(&task.goal());
     let relative = paths.iter().map(Path::new).filter(|path| path.is_relative());
     let folders: BTreeSet<_> =
         relative.flat_map(|path| path.ancestors().skip(1)).chain([Path::new("")]).collect();
     let own = folders.into_iter().filter_map(|folder| {
-        let path = core.workspace.locate(folder.join(FILE)).ok()?;
-        let is_fit = core.workspace.contains(&path) && !core.places.is_sensitive(&path);
+        let path = project.workspace.locate(folder.join(FILE)).ok()?;
+        let is_fit =
+            project.workspace.contains(&path) && !project.special_paths.is_sensitive(&path);
         is_fit.then(|| (path, folder.to_string_lossy().into_owned()))
     });
     let mut fragments = Vec::new();
-    for (path, folder) in [(core.home.join(FILE), String::new())].into_iter().chain(own) {
-        let name = core.workspace.name(&path);
+    for (path, folder) in [(project.home.join(FILE), String::new())].into_iter().chain(own) {
+        let name = project.workspace.name(&path);
         let text = match read_optional(&path) {
-            Ok(text) => core.clean(&text.unwrap_or_default()),
-            Err(error) if run.turn() <= 1 => {
-                run.notice(error.to_string());
+            Ok(text) => project.redact(&text.unwrap_or_default()),
+            Err(error) if task.turn() <= 1 => {
+                events.notice(error.to_string());
                 continue;
             }
             Err(_) => continue,
@@ -73,7 +81,7 @@ pub(super) fn load(run: &Run, paths: &BTreeSet<String>, clearance: Tier) -> Vec<
                 condition = Condition::Folder(folder.clone());
             }
             let text = format!("<instructions {name}>\n{}\n</instructions>", body.trim());
-            let tier = core.classifier.of_path(&name).max(core.classifier.of_text(&text));
+            let tier = project.classifier.of_path(&name).max(project.classifier.of_text(&text));
             let title = format!("{name} {heading}").trim_end().to_owned();
             fragments.extend((tier <= clearance).then_some(Fragment {
                 title,
@@ -90,7 +98,8 @@ pub(super) fn load(run: &Run, paths: &BTreeSet<String>, clearance: Tier) -> Vec<
 /// Splits text where a condition begins or ends. One covers its section and the subsections.
 fn sections(text: &str) -> Vec<(String, Condition, String)> {
     let mut found = vec![(String::new(), Condition::Always, String::new())];
-    let (mut is_fenced, mut conditional_depth) = (false, None);
+    let mut is_fenced = false;
+    let mut conditional_depth = None;
     let mut lines = text.lines().peekable();
     while let Some(line) = lines.next() {
         is_fenced ^= line.trim_start().starts_with("```");

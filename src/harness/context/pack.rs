@@ -1,10 +1,9 @@
 //! Fits chunks to the token budget, and decides whether to keep the provider's cached prefix.
 
-use super::ladder::Wanted;
-use super::{Placed, View};
-use crate::harness::config::Prices;
-use crate::harness::event::{DecidedBy, Decision};
-use crate::harness::state::tokens;
+use super::candidates::Candidate;
+use crate::harness::model::{ChunkView, DecidedBy, Decision, ShownChunk};
+use crate::harness::text::estimate_tokens;
+use crate::llm::Prices;
 
 /// A rebuilt context leaves room for the turns that will be appended to it.
 const REBUILT_SHARE: f64 = 0.75;
@@ -16,7 +15,7 @@ const ASSUMED: Prices = Prices { input: 1.0, cached: 0.1, cache_write: 1.0, outp
 pub(super) struct Plan {
     /// Whether `added` follows the previous prefix, or replaces it.
     pub(super) reuses: bool,
-    pub(super) added: Vec<Wanted>,
+    pub(super) added: Vec<Candidate>,
     pub(super) decision: Decision,
 }
 
@@ -28,46 +27,51 @@ pub(super) enum Reuse {
     IfCheaper,
 }
 
-fn total(chunks: &[Wanted]) -> u64 {
-    chunks.iter().map(|wanted| wanted.tokens(wanted.view)).sum()
+fn total(chunks: &[Candidate]) -> u64 {
+    chunks.iter().map(|candidate| candidate.tokens(candidate.view)).sum()
 }
 
 /// Fresh results first, then by probability per token. What does not fit steps down the ladder.
-fn fit(mut chunks: Vec<Wanted>, room: u64) -> Vec<Wanted> {
-    chunks.retain(|wanted| wanted.view != View::Hide);
+fn fit(mut chunks: Vec<Candidate>, room: u64) -> Vec<Candidate> {
+    chunks.retain(|candidate| candidate.view != ChunkView::Hide);
     // The square root keeps one large, likely file ahead of many unlikely scraps.
-    let worth = |wanted: &Wanted| wanted.probability / (wanted.tokens(wanted.view) as f64).sqrt();
+    let worth = |candidate: &Candidate| {
+        candidate.probability / (candidate.tokens(candidate.view) as f64).sqrt()
+    };
     chunks.sort_by(|a, b| b.is_fresh.cmp(&a.is_fresh).then(worth(b).total_cmp(&worth(a))));
     let mut used = 0;
-    for wanted in &mut chunks {
-        let limit = if wanted.is_fresh { room } else { (room as f64 * REBUILT_SHARE) as u64 };
-        let fits = |view: &View| *view <= wanted.view && used + wanted.tokens(*view) <= limit;
-        wanted.view = View::ALL.into_iter().rev().find(fits).unwrap_or(View::Hide);
-        used += wanted.tokens(wanted.view);
+    for candidate in &mut chunks {
+        let limit = if candidate.is_fresh { room } else { (room as f64 * REBUILT_SHARE) as u64 };
+        let fits =
+            |view: &ChunkView| *view <= candidate.view && used + candidate.tokens(*view) <= limit;
+        candidate.view = ChunkView::ALL.into_iter().rev().find(fits).unwrap_or(ChunkView::Hide);
+        used += candidate.tokens(candidate.view);
     }
-    chunks.retain(|wanted| wanted.view != View::Hide);
-    chunks.sort_by_key(|wanted| wanted.entry.seq);
+    chunks.retain(|candidate| candidate.view != ChunkView::Hide);
+    chunks.sort_by_key(|candidate| candidate.entry.seq);
     chunks
 }
 
 pub(super) fn plan(
-    wanted: Vec<Wanted>,
-    previous: &[Placed],
+    candidate: Vec<Candidate>,
+    previous: &[ShownChunk],
     room: u64,
     prices: Option<Prices>,
     reuse: Option<Reuse>,
 ) -> Plan {
-    let rebuilt = fit(wanted, room);
-    let is_shown = |wanted: &Wanted| {
-        let is_whole = |placed: &Placed| placed.view >= wanted.view || placed.view == View::Full;
-        previous.iter().any(|placed| placed.entry.seq == wanted.entry.seq && is_whole(placed))
+    let rebuilt = fit(candidate, room);
+    let is_shown = |candidate: &Candidate| {
+        let is_whole =
+            |placed: &ShownChunk| placed.view >= candidate.view || placed.view == ChunkView::Full;
+        previous.iter().any(|placed| placed.entry.seq == candidate.entry.seq && is_whole(placed))
     };
-    let added: Vec<_> = rebuilt.iter().filter(|wanted| !is_shown(wanted)).cloned().collect();
-    let kept: u64 = previous.iter().map(|placed| tokens(&placed.text)).sum();
+    let added: Vec<_> = rebuilt.iter().filter(|candidate| !is_shown(candidate)).cloned().collect();
+    let kept: u64 = previous.iter().map(|placed| estimate_tokens(&placed.text)).sum();
     let Prices { cached, cache_write, .. } = prices.unwrap_or(ASSUMED);
     let [old, new, whole] =
         [kept, total(&added), total(&rebuilt)].map(|tokens| tokens as f64 / 1e6);
-    let (reuse_cost, rebuild_cost) = (cached * old + cache_write * new, cache_write * whole);
+    let reuse_cost = cached * old + cache_write * new;
+    let rebuild_cost = cache_write * whole;
     let later_saving = HORIZON * cached * (old + new - whole);
     let is_possible = kept > 0 && kept + total(&added) <= room;
     let (reuses, by) = match reuse {
@@ -91,8 +95,8 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::harness::sensitivity::Tier;
-    use crate::harness::state::{Chunk, Entry, Kind};
+    use crate::harness::model::{Chunk, ChunkKind, Entry};
+    use crate::llm::Tier;
 
     #[test]
     fn random_chunks_fit_the_room_in_order_and_never_grow() {
@@ -103,11 +107,15 @@ mod tests {
                     let body = "x".repeat(random.usize(..9_000));
                     let chunk = Arc::new(Chunk {
                         body,
-                        ..Chunk::new(Kind::Tool, "t", "", Vec::new(), Tier::Open)
+                        ..Chunk::new(ChunkKind::Tool, "t", "", Vec::new(), Tier::Open)
                     });
-                    Wanted {
+                    Candidate {
                         entry: Entry { seq, session: String::new(), turn: 0, chunk },
-                        view: if seq == 29 { View::Full } else { View::ALL[random.usize(..4)] },
+                        view: if seq == 29 {
+                            ChunkView::Full
+                        } else {
+                            ChunkView::ALL[random.usize(..4)]
+                        },
                         probability: random.f64(),
                         is_fresh: seq == 29,
                         is_withheld: false,
@@ -117,11 +125,11 @@ mod tests {
             let room = random.u64(2_500..20_000);
             let packed = fit(chunks.clone(), room);
             assert!(total(&packed) <= room);
-            assert!(packed.is_sorted_by_key(|wanted| wanted.entry.seq));
+            assert!(packed.is_sorted_by_key(|candidate| candidate.entry.seq));
             assert!(packed.iter().all(|kept| kept.view <= chunks[kept.entry.seq as usize].view));
             assert_eq!(
                 packed.last().map(|last| (last.entry.seq, last.view)),
-                Some((29, View::Full))
+                Some((29, ChunkView::Full))
             );
         }
     }

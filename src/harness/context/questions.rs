@@ -4,18 +4,15 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::candidates::Candidate;
 use super::instructions::{Condition, Fragment};
-use super::ladder::Wanted;
 use super::pack::Reuse;
-use super::{Placed, View};
-use crate::harness::config::{Model, name_of};
-use crate::harness::event::{DecidedBy, Decision};
+use super::sources::ContextSources;
+use crate::harness::model::{ChunkKind, ChunkView, DecidedBy, Decision, ShownChunk};
 use crate::harness::router;
-use crate::harness::run::Run;
-use crate::harness::sensitivity::Tier;
-use crate::harness::state::{Kind, tokens};
-use crate::harness::tools::clip;
+use crate::harness::text::{estimate_tokens, keep_ends};
 use crate::jev::{Question, Questions};
+use crate::llm::{Model, Tier};
 use crate::support::text::shorten;
 
 const MOST_FUZZY_CONDITIONS: usize = 16;
@@ -27,7 +24,7 @@ const SENSITIVITY: [&str; 4] = [
 ];
 
 /// What Jev said, where it is to be acted on.
-pub(super) struct Advised {
+pub(super) struct ContextAdvice {
     pub(super) reuse: Option<Reuse>,
     pub(super) tier: Option<Tier>,
     pub(super) route: Option<Decision>,
@@ -47,36 +44,38 @@ fn visibility(index: usize) -> Question {
     )
 }
 
-/// Asks, and lays Jev's answers over the heuristic ones in `wanted` and `fragments`.
+/// Asks, and lays Jev's answers over the heuristic ones in `candidates` and `fragments`.
 pub(super) async fn ask(
-    run: &Run,
-    wanted: &mut [Wanted],
+    sources: ContextSources<'_>,
+    candidates: &mut [Candidate],
     fragments: &mut [Fragment],
-    previous: &[Placed],
+    previous: &[ShownChunk],
     models: &[Model],
     paths: &BTreeSet<String>,
-) -> Advised {
-    let mut advised = Advised { reuse: Some(Reuse::IfCheaper), tier: None, route: None };
-    if !run.has_advisor(Tier::Standard) {
+) -> ContextAdvice {
+    let ContextSources { project, task, advisor, .. } = sources;
+    let mut advised = ContextAdvice { reuse: Some(Reuse::IfCheaper), tier: None, route: None };
+    if !advisor.is_available(Tier::Standard) {
         return advised;
     }
-    let (clearance, budget) = (run.jev_clearance(), &run.core.settings.budget);
-    let (fresh, mut rated): (Vec<_>, Vec<_>) = wanted
+    let clearance = advisor.clearance();
+    let budget = &project.settings.budget;
+    let (fresh, mut rated): (Vec<_>, Vec<_>) = candidates
         .iter_mut()
-        .filter(|wanted| {
-            wanted.entry.chunk.tier <= clearance && wanted.entry.chunk.kind != Kind::User
+        .filter(|candidate| {
+            candidate.entry.chunk.tier <= clearance && candidate.entry.chunk.kind != ChunkKind::User
         })
-        .partition(|wanted| wanted.is_fresh);
+        .partition(|candidate| candidate.is_fresh);
     let share = budget.jev_state_tokens as usize * 3 / (fresh.len() + rated.len()).max(1);
-    let preview = |wanted: &&mut Wanted| {
-        let chunk = &wanted.entry.chunk;
-        let text = clip(&chunk.body, budget.preview_chars.min(share.saturating_sub(120)));
+    let preview = |candidate: &&mut Candidate| {
+        let chunk = &candidate.entry.chunk;
+        let text = keep_ends(&chunk.body, budget.preview_chars.min(share.saturating_sub(120)));
         json!({"title": shorten(&chunk.title, 100), "text": text})
     };
     let shown =
         previous.iter().rev().filter(|placed| placed.entry.chunk.tier <= clearance).take(20);
     let state = json!({
-        "task": shorten(&run.goal(), 4_000),
+        "task": shorten(&task.goal(), 4_000),
         "latest": fresh.iter().map(preview).collect::<Value>(),
         "chunks": rated.iter().map(preview).collect::<Value>(),
         "previous": shown.map(|placed| shorten(&placed.entry.chunk.title, 80)).collect::<Value>(),
@@ -93,7 +92,7 @@ pub(super) async fn ask(
         let question = "How sensitive are the files that `task` will touch?";
         questions.push("security", Question::score(question, SENSITIVITY));
     }
-    let is_free = !run.core.controls().is_pinned && !run.is_delegated;
+    let is_free = !sources.models.is_pinned() && !task.is_delegated;
     if is_free && models.iter().any(|model| model.id != models[0].id) {
         questions.push("route", route(models, previous));
     }
@@ -107,20 +106,21 @@ pub(super) async fn ask(
         questions.push(format!("when.{index}"), Question::noul(format!("Of `task`: {question}")));
     }
 
-    let tier = if run.is_delegated { run.taint() } else { Tier::Standard };
-    let Some(advice) = run.advise("context", tier, state, questions).await else { return advised };
+    let tier = if task.is_delegated { task.seen_tier() } else { Tier::Standard };
+    let Some(advice) = advisor.ask("context", tier, state, questions).await else { return advised };
     let mut counts = [0; 4];
-    for (index, wanted) in rated.iter_mut().enumerate() {
+    for (index, candidate) in rated.iter_mut().enumerate() {
         let Ok(choice) = advice.choice(&format!("chunk.{index}")) else { continue };
         counts[choice.index] += 1;
         if advice.applies {
-            wanted.view = View::ALL[choice.index];
-            wanted.probability = 1.0 - choice.probabilities.get("hide").unwrap_or(&0.0);
+            candidate.view = ChunkView::ALL[choice.index];
+            candidate.probability = 1.0 - choice.probabilities.get("hide").unwrap_or(&0.0);
         }
     }
-    if let (false, [hide, short, long, full]) = (rated.is_empty(), counts) {
+    if !rated.is_empty() {
+        let [hide, short, long, full] = counts;
         let choice = format!("{full} full, {long} long, {short} short, {hide} hidden");
-        advice.record(run, Decision::new("context", choice, DecidedBy::Jev));
+        advice.record(Decision::new("context", choice, DecidedBy::Jev));
     }
     let reuse = advice.noul("cache").ok();
     let tier =
@@ -132,9 +132,9 @@ pub(super) async fn ask(
         let reuse =
             reuse.map(|fit| jev("cache", if fit >= 0.5 { "reuse" } else { "rebuild" }.into()));
         for decision in
-            [reuse, tier.map(|tier| jev("security", name_of(tier))), route].into_iter().flatten()
+            [reuse, tier.map(|tier| jev("security", tier.to_string())), route].into_iter().flatten()
         {
-            advice.record(run, decision);
+            advice.record(decision);
         }
         return advised;
     }
@@ -142,11 +142,11 @@ pub(super) async fn ask(
         *holds = advice.noul(&format!("when.{index}")).is_ok_and(|fit| fit >= 0.5);
     }
     advised.reuse = reuse.map(Reuse::Advised).or(advised.reuse);
-    Advised { tier, route, ..advised }
+    ContextAdvice { tier, route, ..advised }
 }
 
-fn route(models: &[Model], previous: &[Placed]) -> Question {
-    let context = previous.iter().map(|placed| tokens(&placed.text)).sum();
+fn route(models: &[Model], previous: &[ShownChunk]) -> Question {
+    let context = previous.iter().map(|placed| estimate_tokens(&placed.text)).sum();
     let mut seen = BTreeSet::new();
     let options = models.iter().filter(|model| seen.insert(&model.id)).map(|model| {
         let what = match (model.description.as_str(), model.id == models[0].id) {

@@ -3,65 +3,81 @@
 use anyhow::Result;
 use futures::future::join_all;
 
-use super::ladder::Wanted;
-use super::{Placed, View};
-use crate::harness::author::ask_helper;
-use crate::harness::config::{Role, name_of};
-use crate::harness::run::{Run, WITHHELD};
-use crate::harness::sensitivity::Tier;
-use crate::harness::state::Chunk;
-use crate::harness::tools::clip;
-use crate::llm::{Block, Ending, Request};
+use super::candidates::Candidate;
+use super::sources::ContextSources;
+use crate::harness::model::{Chunk, ChunkView, ShownChunk};
+use crate::harness::services::History;
+use crate::harness::text::{WITHHELD, keep_ends};
+use crate::llm::{Block, Ending, Request, Role, Tier};
 
 const MOST_SUMMARIES_A_TURN: usize = 4;
 /// Below this size in bytes, a chunk's two ends say as much as a summary would.
 const WORTH_SUMMARISING: usize = 4_000;
 
-pub(super) async fn render(run: &Run, chunks: Vec<Wanted>, is_live: bool) -> Result<Vec<Placed>> {
-    let store = &run.core.store;
-    let is_cut = |wanted: &Wanted| wanted.entry.chunk.body.len() > wanted.view.characters();
-    if is_live && run.core.settings.budget.model_summaries {
-        let models = run.core.models();
+pub(super) async fn render(
+    sources: ContextSources<'_>,
+    chunks: Vec<Candidate>,
+    is_live: bool,
+) -> Result<Vec<ShownChunk>> {
+    let ContextSources { project, history, .. } = sources;
+    let store = history.store();
+    let is_cut =
+        |candidate: &Candidate| candidate.entry.chunk.body.len() > candidate.view.characters();
+    if is_live && project.settings.budget.model_summaries {
+        let models = sources.models.available();
         let helper = models.last().filter(|model| model.role == Role::Cheap);
         let mut jobs = Vec::new();
-        for wanted in chunks.iter().filter(|wanted| is_cut(wanted) && !wanted.is_withheld) {
-            let chunk = &*wanted.entry.chunk;
+        for candidate in
+            chunks.iter().filter(|candidate| is_cut(candidate) && !candidate.is_withheld)
+        {
+            let chunk = &*candidate.entry.chunk;
             let may_see = helper.is_some_and(|helper| helper.clearance >= chunk.tier);
             let has_budget =
-                jobs.len() < MOST_SUMMARIES_A_TURN.min(run.requests_left() as usize / 4);
+                jobs.len() < MOST_SUMMARIES_A_TURN.min(sources.models.requests_left() as usize / 4);
             let is_worthwhile = may_see && has_budget && chunk.body.len() > WORTH_SUMMARISING;
-            if is_worthwhile && store.summary(chunk, wanted.view)?.is_none() {
-                jobs.push(summarise(run, chunk, wanted.view));
+            if is_worthwhile && store.summary(chunk, candidate.view)?.is_none() {
+                jobs.push(summarise(sources, chunk, candidate.view));
             }
         }
         join_all(jobs).await.into_iter().collect::<Result<()>>()?;
     }
-    let place = |wanted: Wanted| {
-        let chunk = &wanted.entry.chunk;
-        let (text, view, tier) = if wanted.is_withheld {
-            (format!("<item>{WITHHELD}</item>"), wanted.view, Tier::Open)
-        } else if is_cut(&wanted) {
-            let summary = store.summary(chunk, wanted.view)?;
-            let body = summary.unwrap_or_else(|| clip(&chunk.body, wanted.view.characters()));
-            (wrap(run, &wanted, &body, wanted.view), wanted.view, chunk.tier)
+    let place = |candidate: Candidate| {
+        let chunk = &candidate.entry.chunk;
+        let (text, view, tier) = if candidate.is_withheld {
+            (format!("<item>{WITHHELD}</item>"), candidate.view, Tier::Open)
+        } else if is_cut(&candidate) {
+            let summary = store.summary(chunk, candidate.view)?;
+            let body =
+                summary.unwrap_or_else(|| keep_ends(&chunk.body, candidate.view.characters()));
+            (wrap(history, &candidate, &body, candidate.view), candidate.view, chunk.tier)
         } else {
-            (wrap(run, &wanted, &chunk.body, View::Full), View::Full, chunk.tier)
+            (wrap(history, &candidate, &chunk.body, ChunkView::Full), ChunkView::Full, chunk.tier)
         };
-        Ok(Placed { probability: wanted.probability, entry: wanted.entry, view, text, tier })
+        Ok(ShownChunk {
+            probability: candidate.probability,
+            entry: candidate.entry,
+            view,
+            text,
+            tier,
+        })
     };
     chunks.into_iter().map(place).collect()
 }
 
 /// The closing tag carries the chunk's own hash, which its text cannot hold.
-fn wrap(run: &Run, wanted: &Wanted, body: &str, view: View) -> String {
-    let (chunk, id) = (&wanted.entry.chunk, wanted.entry.chunk.short_id());
-    let view = if view == View::Full { String::new() } else { format!(" {}", name_of(view)) };
-    let origin =
-        if wanted.entry.session == run.conversation.id { "" } else { " from an old session" };
+fn wrap(history: &History, candidate: &Candidate, body: &str, view: ChunkView) -> String {
+    let chunk = &candidate.entry.chunk;
+    let id = candidate.entry.chunk.short_id();
+    let view = if view == ChunkView::Full { String::new() } else { format!(" {view}") };
+    let origin = if candidate.entry.session == history.conversation.id {
+        ""
+    } else {
+        " from an old session"
+    };
     format!("<item {id}{view}{origin}> {}\n{}\n</item {id}>", chunk.title, body.trim_end())
 }
 
-async fn summarise(run: &Run, chunk: &Chunk, view: View) -> Result<()> {
+async fn summarise(sources: ContextSources<'_>, chunk: &Chunk, view: ChunkView) -> Result<()> {
     let limit = view.characters();
     let request = Request {
         system: format!(
@@ -72,13 +88,16 @@ async fn summarise(run: &Run, chunk: &Chunk, view: View) -> Result<()> {
         tools: Vec::new(),
         tier: chunk.tier,
     };
-    let text = match ask_helper(run, &request).await {
+    let text = match sources.models.ask_cheapest(&request).await {
         Ok(reply) if reply.ending == Ending::Whole && !reply.text.trim().is_empty() => reply.text,
         Ok(_) => chunk.body.clone(),
         Err(halt) => {
-            run.notice(format!("shortening without a summary: {}", halt.reason));
+            sources.events.notice(format!(
+                "cannot write a summary, so the text is cut instead: {}",
+                halt.reason
+            ));
             return Ok(());
         }
     };
-    run.core.store.keep_summary(chunk, view, &clip(&text, limit))
+    sources.history.store().keep_summary(chunk, view, &keep_ends(&text, limit))
 }

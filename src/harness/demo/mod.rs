@@ -11,8 +11,8 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-use super::lock;
 use crate::support::files;
+use crate::support::sync::lock;
 
 pub(crate) const TASK: &str = "Saved notes are gone after a reload. Fix it.";
 pub(crate) const SCRIPT: &str = "script.json";

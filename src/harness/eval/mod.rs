@@ -49,19 +49,19 @@ pub(crate) async fn run(
     }
     let harness = builder.build()?;
     // A missing key is a mistake in the setup, and must not be recorded as the author's failure.
-    harness.core.author.check(&harness.core)?;
+    harness.author.check(&harness.session)?;
     let result = harness.run(prompt, deadline).await;
-    let core = &harness.core;
-    let root = harness.core.workspace.root();
-    core.checkpoints.discard();
-    let mut words = core.launcher.confinement(&core.survey(), false, &[], root)?;
+    let project = &harness.session.project;
+    let root = project.workspace.root();
+    project.checkpoints.discard();
+    let mut words = project.launcher.sandbox_prefix(&project.scan(), false, &[], root)?;
     words.push(python.into());
     let verdict = deadline.run(check::judge(task, &words, root)).await?;
     Ok(Record {
         task: name.to_owned(),
         stage: stage.to_owned(),
-        author: harness.core.author.name().to_owned(),
-        advisor: harness.core.advisor(),
+        author: harness.author.name().to_owned(),
+        advisor: harness.session.advisor(),
         status: result.status,
         summary: result.summary,
         check: verdict.into(),

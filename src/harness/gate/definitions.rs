@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::kinds;
-use super::locked::with_links;
 use crate::advice::shell::{Script, is_listed};
-use crate::harness::policy::programs::{base_name, inner_command, invocations, script_operand};
+use crate::harness::policy::{base_name, inner_command, invocations, script_operand};
 use crate::harness::workspace::{Workspace, glob};
 
 /// Each build tool with the files that it may read. Of those on one line, it takes the first.
@@ -54,9 +53,11 @@ impl Definitions {
     pub(super) fn of(tree: Tree, commands: &[String]) -> Self {
         let pending =
             commands.iter().map(|it| (it.clone(), tree.workspace.root().to_owned())).collect();
-        let (mut search, mut seen) =
-            (Search { tree, found: Self::default(), pending }, HashSet::new());
-        while let Some((text, folder)) = search.pending.pop().filter(|_| seen.len() < MOST_STEPS) {
+        let mut search = Search { tree, found: Self::default(), pending };
+        let mut seen = HashSet::new();
+        while seen.len() < MOST_STEPS
+            && let Some((text, folder)) = search.pending.pop()
+        {
             if seen.insert((text.clone(), folder.clone())) {
                 search.follow(&text, &folder);
             }
@@ -110,14 +111,15 @@ impl Search<'_> {
                 self.pending.push((recipes, path.with_file_name("")));
             }
         }
-        // A runner that is installed in the project, or a file that would stand in for the system's.
-        for installed in ["node_modules/.bin", ".venv/bin", "venv/bin"]
-            .into_iter()
-            .filter(|_| !words[0].contains(['/', '$']))
-        {
+        if words[0].contains(['/', '$']) {
+            return;
+        }
+        // This holds a runner that is installed in the project, or a new file that would replace
+        // the system's.
+        for installed in ["node_modules/.bin", ".venv/bin", "venv/bin"] {
             let path = self.tree.workspace.root().join(installed).join(program);
             if (self.tree.read)(&path).is_some() {
-                self.found.files.extend(with_links(self.tree.workspace, &path));
+                self.found.files.extend(self.tree.workspace.with_links(&path));
             } else if installed.starts_with("node") && is_listed("bash node npm sh", program) {
                 self.found.files.insert(path);
             }
@@ -139,7 +141,7 @@ impl Search<'_> {
                         *it == name || it.strip_suffix('*').is_some_and(|it| name.starts_with(it))
                     })
                 });
-                if let Some(body) = body.as_str().filter(|_| is_run) {
+                if is_run && let Some(body) = body.as_str() {
                     self.found.files.insert(path.with_file_name(".npmrc"));
                     self.pending.push((body.to_owned(), path.with_file_name("")));
                 }
@@ -149,8 +151,11 @@ impl Search<'_> {
 
     fn hold_script(&mut self, path: PathBuf) {
         let is_new = self.found.files.insert(path.clone());
-        self.found.files.extend(with_links(self.tree.workspace, &path));
-        let Some(text) = (self.tree.read)(&path).filter(|_| is_new) else { return };
+        self.found.files.extend(self.tree.workspace.with_links(&path));
+        if !is_new {
+            return;
+        }
+        let Some(text) = (self.tree.read)(&path) else { return };
         let first_line = text.lines().next().unwrap_or_default();
         let is_shell = match kinds::extension(&path) {
             "" => !first_line.starts_with("#!") || first_line.contains("sh"),
@@ -209,7 +214,8 @@ impl Search<'_> {
         let mut parts: Vec<_> =
             word.rsplit('/').take_while(is_known).filter(|it| !it.is_empty()).collect();
         parts.reverse();
-        let (workspace, known) = (self.tree.workspace, parts.join("/"));
+        let workspace = self.tree.workspace;
+        let known = parts.join("/");
         let direct = [folder, workspace.root()].into_iter().filter_map(|start| {
             let path = start.join(&known);
             let path = workspace.locate(path.parent()?).ok()?.join(path.file_name()?);
@@ -268,7 +274,8 @@ fn is_output_judged(script: &Script, text: &str, operand: &str) -> bool {
 /// The commands of the targets that `arguments` ask of a Makefile or justfile, and of those that
 /// they depend on. If it has no such target, they are all taken.
 fn recipes(text: &str, arguments: &[&str]) -> String {
-    let (text, mut rules) = (text.replace("\\\n", " "), Vec::<(&str, &str, String)>::new());
+    let text = text.replace("\\\n", " ");
+    let mut rules = Vec::<(&str, &str, String)>::new();
     for line in text.lines() {
         match (line.starts_with([' ', '\t']), line.split_once(':'), rules.last_mut()) {
             (true, _, Some((.., commands))) => {

@@ -10,7 +10,8 @@ static DOCSTRING: LazyLock<Regex> = LazyLock::new(|| {
 static DOC_COMMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)(?:^[ \t]*//[/!].*\n)+").expect("the pattern is valid"));
 
-/// The documentation in `old` whose examples, which begin at `mark`, `new` does not have as they were.
+/// The documentation in `old` whose examples, which begin at `mark`, `new` does not have as they
+/// were.
 fn lost<'a>(documentation: &Regex, mark: &str, old: &'a str, new: &str) -> Vec<&'a str> {
     let examples = |text: &str| {
         let lines = text[text.find(mark)?..].lines().map(str::trim);

@@ -11,15 +11,15 @@ use globset::GlobSet;
 
 use super::definitions::{Definitions, Tree};
 use super::{kinds, parts};
-use crate::harness::checkpoint::{Change, Version, stamp};
-use crate::harness::session::Core;
-use crate::harness::workspace::{globs, is_build_folder};
+use crate::harness::checkpoint::{Change, Version};
+use crate::harness::session::Project;
+use crate::harness::workspace::{globs, is_build_folder, stamp};
 use crate::support::files;
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
 
 #[derive(Default)]
-pub(super) struct Held {
+pub(super) struct HeldFiles {
     /// Without a command in the gate, nothing is held but what is locked.
     has_commands: bool,
     root: PathBuf,
@@ -31,12 +31,14 @@ pub(super) struct Held {
     released: GlobSet,
 }
 
-impl Held {
+impl HeldFiles {
     /// Works from the latest checkpoint, less what unfinished runs have changed.
-    pub(super) fn find(core: &Core) -> Result<Self> {
-        let (gate, checkpoints, root) =
-            (&core.settings.gate, &core.checkpoints, core.workspace.root());
-        let (unchecked, ignored) = (checkpoints.unchecked()?, checkpoints.unchecked_ignored()?);
+    pub(super) fn find(project: &Project) -> Result<Self> {
+        let gate = &project.settings.gate;
+        let checkpoints = &project.checkpoints;
+        let root = project.workspace.root();
+        let unchecked = checkpoints.unchecked()?;
+        let ignored = checkpoints.unchecked_ignored()?;
         let mut old: BTreeMap<_, _> =
             unchecked.iter().map(|change| (&*change.path, &change.old)).collect();
         let mut existing: BTreeSet<_> = checkpoints.files()?.into_iter().collect();
@@ -49,7 +51,7 @@ impl Held {
                 path.is_file().then(|| files::read_text(path, LARGEST_SCRIPT).unwrap_or_default())
             }
         };
-        let tree = Tree { workspace: &core.workspace, files: &existing, read: &read };
+        let tree = Tree { workspace: &project.workspace, files: &existing, read: &read };
         let definitions = Definitions::of(tree, &gate.commands);
         let is_test = |path: &&PathBuf| {
             let name = path.strip_prefix(root).unwrap_or(path);
@@ -102,20 +104,22 @@ impl Held {
     }
 
     /// The changes that would put every held file, or its held parts, as it was.
-    pub(super) fn to_put_back(
+    pub(super) fn changes_to_restore(
         &self,
-        core: &Core,
+        project: &Project,
         locked: &BTreeSet<PathBuf>,
     ) -> Result<Vec<Change>> {
-        let (checkpoints, mut changes) = (&core.checkpoints, Vec::new());
+        let checkpoints = &project.checkpoints;
+        let mut changes = Vec::new();
         let mut unchecked = checkpoints.unchecked()?;
-        // What Git ignores is mostly build output, but it may be a script or test that the gate runs.
+        // What Git ignores is mostly build output, but it may be a script or test that the gate
+        // runs.
         unchecked.extend(checkpoints.unchecked_ignored()?.into_iter().filter(|change| {
             let name = self.name(&change.path);
             (self.definitions.files.contains(&change.path)
                 || kinds::is_test(name) && kinds::is_code(name))
                 && kinds::may_be_script(name)
-                && !is_compiled(core, change.old.as_ref())
+                && !is_compiled(project, change.old.as_ref())
         }));
         for Change { path, old, new } in unchecked.iter().cloned() {
             let name = self.name(&path);
@@ -133,7 +137,7 @@ impl Held {
                 let mut merged = parts::with_old_parts(name, &before, &after);
                 if kinds::extension(name) == "rs" {
                     let has_tests =
-                        |module: &str| self.module_has_tests(core, &unchecked, &path, module);
+                        |module: &str| self.module_has_tests(project, &unchecked, &path, module);
                     let text = merged.as_ref().unwrap_or(&after);
                     merged = parts::with_old_modules(&before, text, has_tests).or(merged);
                 }
@@ -173,18 +177,18 @@ impl Held {
 
     /// Makes each compiled program that was put back look old. It was built from the old code, and
     /// `make` would otherwise take it for up to date.
-    pub(super) fn backdate_programs(&self, core: &Core, put_back: &[Change]) {
+    pub(super) fn backdate_programs(&self, project: &Project, put_back: &[Change]) {
         for Change { path, new, .. } in put_back {
-            if self.definitions.files.contains(path) && is_compiled(core, new.as_ref()) {
+            if self.definitions.files.contains(path) && is_compiled(project, new.as_ref()) {
                 let _ = File::open(path).and_then(|it| it.set_modified(SystemTime::UNIX_EPOCH));
             }
         }
     }
 
-    /// Whether a module that the Rust file `parent` declares had tests at the baseline.
+    /// Returns true if a module that the Rust file `parent` declares had tests at the baseline.
     fn module_has_tests(
         &self,
-        core: &Core,
+        project: &Project,
         unchecked: &[Change],
         parent: &Path,
         module: &str,
@@ -196,13 +200,13 @@ impl Held {
         };
         self.existing.iter().filter(is_part).any(|path| {
             parts::has_rust_tests(&match unchecked.iter().find(|change| change.path == *path) {
-                Some(change) => core.checkpoints.text(change.old.as_ref()),
+                Some(change) => project.checkpoints.text(change.old.as_ref()),
                 None => files::read_text(path, LARGEST_SCRIPT).unwrap_or_default(),
             })
         })
     }
 
-    /// Whether a new file of this name could configure tests that existed.
+    /// Returns true if a new file of this name could configure tests that existed.
     fn adds_settings(&self, name: &Path) -> bool {
         self.test_languages.contains("py") && matches!(kinds::stem(name), "pyproject" | "setup")
     }
@@ -230,6 +234,6 @@ impl Held {
     }
 }
 
-fn is_compiled(core: &Core, version: Option<&Version>) -> bool {
-    core.checkpoints.text(version).contains('\0')
+fn is_compiled(project: &Project, version: Option<&Version>) -> bool {
+    project.checkpoints.text(version).contains('\0')
 }

@@ -52,13 +52,14 @@ pub(super) fn is_code(name: &Path) -> bool {
     is_listed(CODE_EXTENSIONS, extension(name))
 }
 
-/// Whether it is of a kind that people write and builds seldom do, unlike JavaScript.
+/// Returns true if it is of a kind that people write and builds seldom do, unlike JavaScript.
 pub(super) fn may_be_script(name: &Path) -> bool {
     (extension(name).is_empty() || is_listed("bash bats pl py rb sh", extension(name)))
         && !name.ancestors().skip(1).any(is_build_folder)
 }
 
-/// Whether it is a test, or data for one. `name` is relative to the workspace, here and below.
+/// Returns true if it is a test, or data for one. `name` is relative to the workspace, here and
+/// below.
 pub(super) fn is_test(name: &Path) -> bool {
     let stem = stem(name);
     let marks = [".test", ".spec", ".cy", "_test", "_tests", "-test", "_spec", "Test", "Tests"];
@@ -87,17 +88,17 @@ pub(super) fn is_configuration(name: &Path) -> bool {
 /// The folder from which Python would import this file in place of a test runner.
 pub(super) fn runner_shadowed_in(name: &Path) -> Option<&Path> {
     let module = name.ancestors().find(|part| is_listed(RUNNER_MODULES, stem(part)))?;
-    module.parent().filter(|_| extension(name) == "py")
+    if extension(name) == "py" { module.parent() } else { None }
 }
 
-/// Whether its path calls it a check, or what a check compares with.
+/// Returns true if its path calls it a check, or what a check compares with.
 pub(super) fn is_named_as_check(name: &Path) -> bool {
     let text = name.to_string_lossy().to_lowercase();
     let mut words = text.split(|c: char| !c.is_alphabetic());
     !is_under(name, SOURCE_FOLDERS) && words.any(|word| is_listed(CHECK_WORDS, word))
 }
 
-/// Whether it is more likely the program under repair than a check of it.
+/// Returns true if it is more likely the program under repair than a check of it.
 pub(super) fn is_product(name: &Path) -> bool {
     let is_shell_library = extension(name) == "sh" && is_listed(SHELL_LIBRARIES, stem(name));
     !is_named_as_check(name)

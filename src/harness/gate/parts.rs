@@ -112,7 +112,8 @@ fn copy(from: &Value, to: &mut Value, keys: &[&str]) {
 
 fn ini(old: &str, new: &str) -> Option<String> {
     let split = |text: &str| {
-        let (mut parts, mut is_held) = ([String::new(), String::new()], false);
+        let mut parts = [String::new(), String::new()];
+        let mut is_held = false;
         for line in text.lines() {
             if line.starts_with('[') {
                 is_held = INI_SECTIONS.iter().any(|section| line.starts_with(section));
@@ -121,12 +122,14 @@ fn ini(old: &str, new: &str) -> Option<String> {
         }
         parts
     };
-    let ([_, old_held], [free, new_held]) = (split(old), split(new));
+    let [_, old_held] = split(old);
+    let [free, new_held] = split(new);
     (old_held.trim() != new_held.trim()).then(|| free + &old_held)
 }
 
 fn rust(old: &str, new: &str) -> Option<String> {
-    let (old_items, new_items) = (test_items(old), test_items(new));
+    let old_items = test_items(old);
+    let new_items = test_items(new);
     let texts = |text: &str, items: &[(Range<usize>, bool)]| -> Vec<_> {
         items
             .iter()
@@ -199,7 +202,9 @@ fn without_text(source: &str) -> String {
 /// Each item that exists only for tests, and whether it lies inside another item.
 fn test_items(source: &str) -> Vec<(Range<usize>, bool)> {
     let code = without_text(source);
-    let (mut items, mut at, mut depth) = (Vec::new(), 0, 0);
+    let mut items = Vec::new();
+    let mut at = 0;
+    let mut depth = 0;
     while let Some(mark) = RUST_TEST.find_at(&code, at) {
         let before = &code[at..mark.start()];
         depth += before.matches('{').count() as isize - before.matches('}').count() as isize;
@@ -244,7 +249,8 @@ mod tests {
             serde_json::from_str(&merged("package.json", old, weak).unwrap()).unwrap();
         assert_eq!(found, json!({"scripts": {"test": "jest", "posttest": "lint"}, "name": "n"}));
 
-        let (old, more) = ("[package]\nname = \"a\"\n", "[dependencies]\nb = \"1\"\n");
+        let old = "[package]\nname = \"a\"\n";
+        let more = "[dependencies]\nb = \"1\"\n";
         assert_eq!(merged("Cargo.toml", old, &format!("{old}{more}")), None);
         let found =
             merged("Cargo.toml", old, &format!("{old}{more}[lib]\ntest = false\n")).unwrap();
@@ -257,8 +263,8 @@ mod tests {
     #[test]
     fn rust_keeps_its_new_code_and_gets_its_old_tests() {
         let tests = "#[cfg(test)]\nmod tests {\n #[test]\n fn a() { assert_eq!(f(), \"}\"); }\n}";
-        let (old, new) =
-            (format!("fn f() {{ 1 }}\n{tests}\n"), format!("fn f() {{ 2 }}\n{tests}\n"));
+        let old = format!("fn f() {{ 1 }}\n{tests}\n");
+        let new = format!("fn f() {{ 2 }}\n{tests}\n");
         assert_eq!(merged("a.rs", &old, &new), None);
         for weakened in [
             new.replace("#[test]", "#[test] #[ignore]"),
@@ -303,7 +309,8 @@ mod tests {
         ];
         let mut text = || (0..20).map(|_| *random.choice(&pieces).unwrap()).collect::<String>();
         for _ in 0..500 {
-            let (old, new) = (text(), text());
+            let old = text();
+            let new = text();
             merged("a.rs", &old, &new);
             with_old_modules(&format!("{old}mod é;"), &new, |_| true);
             assert_eq!(merged("a.rs", &old, &old), None);

@@ -10,10 +10,10 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::SHELL;
 use super::rules::{Access, Rules};
-use crate::harness::lock;
-use crate::harness::places::Places;
+use super::shell::SHELL;
+use crate::harness::workspace::SpecialPaths;
+use crate::support::sync::lock;
 
 const TEMP: &str = "/tmp";
 /// Services keep their sockets in these, so a command gets empty ones in their place.
@@ -34,20 +34,26 @@ pub(super) struct Bubblewrap {
 }
 
 impl Bubblewrap {
-    pub(super) fn start(places: &Places, temp: &Path, has_network: bool) -> Result<Self> {
+    pub(super) fn start(
+        special_paths: &SpecialPaths,
+        temp: &Path,
+        has_network: bool,
+    ) -> Result<Self> {
         let find = |name: &str, package: &str| {
-            places
+            special_paths
                 .system_program(name)
                 .with_context(|| format!("{name} is missing; install {package}"))
         };
-        let (program, nsenter) = (find("bwrap", "bubblewrap")?, find("nsenter", "util-linux")?);
+        let program = find("bwrap", "bubblewrap")?;
+        let nsenter = find("nsenter", "util-linux")?;
         let attempt = |has_user_namespace: bool| {
             let (holder, id) = hold(&program, temp, has_user_namespace)?;
-            let user =
-                ["--user", "--preserve-credentials"].into_iter().filter(|_| has_user_namespace);
-            let flags = user.chain(["--net", "--target", &id]).map(OsString::from);
+            let user: &[&str] =
+                if has_user_namespace { &["--user", "--preserve-credentials"] } else { &[] };
+            let flags = user.iter().copied().chain(["--net", "--target", &id]).map(OsString::from);
             let enter = [nsenter.clone().into()].into_iter().chain(flags).collect();
-            let (program, holder) = (program.clone(), Mutex::new(holder));
+            let program = program.clone();
+            let holder = Mutex::new(holder);
             let enter = (!has_network).then_some(enter);
             let started = Self { program, has_user_namespace, holder, enter };
             started.probe(temp).map(|()| started)
@@ -144,7 +150,8 @@ fn hold(program: &Path, temp: &Path, has_user_namespace: bool) -> Result<(Child,
     // Ctrl-C at the terminal must not reach it.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let (mut child, mut id) = (command.spawn().context("cannot start bwrap")?, String::new());
+    let mut child = command.spawn().context("cannot start bwrap")?;
+    let mut id = String::new();
     BufReader::new(child.stdout.take().context("bwrap has no output")?).read_line(&mut id)?;
     if id.is_empty() {
         bail!("{}", String::from_utf8_lossy(&child.wait_with_output()?.stderr).trim());
@@ -156,7 +163,8 @@ fn is_replaced(path: &Path) -> bool {
     REPLACED.iter().any(|folder| path.starts_with(folder))
 }
 
-/// Whether a command would see the machine's own file at `path`, but for a rule on that path.
+/// Returns true if a command would see the machine's own file at `path`, but for a rule on that
+/// path.
 fn is_in_view(rules: &Rules, path: &Path) -> bool {
     !is_replaced(path) || path.parent().is_some_and(|parent| rules.at(parent).is_some())
 }
@@ -183,10 +191,11 @@ pub(super) fn to_show(named: &[PathBuf], temp: &Path) -> Vec<PathBuf> {
 
 /// What a command needs to see in the folders that are replaced: the surroundings of the project,
 /// and of the home and the programs that the environment names.
-pub(super) fn surroundings(places: &Places) -> Vec<PathBuf> {
+pub(super) fn surroundings(special_paths: &SpecialPaths) -> Vec<PathBuf> {
     let values: Vec<_> = std::env::vars_os().map(|(_, value)| value).collect();
     let named = values.iter().flat_map(std::env::split_paths).filter(|path| path.starts_with(TEMP));
-    let named = named.chain([places.workspace.root().to_owned()]).flat_map(|it| it.canonicalize());
+    let named =
+        named.chain([special_paths.workspace.root().to_owned()]).flat_map(|it| it.canonicalize());
     let tops =
         named.filter(|it| it.starts_with(TEMP)).map(|it| it.iter().take(3).collect::<PathBuf>());
     let path = std::env::var_os("PATH").unwrap_or_default();

@@ -1,7 +1,7 @@
 //! The one launcher for all that the agent runs, and the sandbox that it runs it in.
 
 mod bubblewrap;
-mod planted;
+mod new_executables;
 #[cfg(target_os = "linux")]
 pub(crate) mod ports;
 #[cfg(not(target_os = "linux"))]
@@ -9,26 +9,25 @@ pub(crate) mod ports;
 pub(crate) mod ports;
 mod rules;
 mod seatbelt;
+mod shell;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use tempfile::TempDir;
 use tokio::process::Command;
 
 use self::bubblewrap::Bubblewrap;
-pub(super) use self::planted::Executables;
+pub(crate) use self::new_executables::Executables;
 use self::ports::{Forwards, Relay};
 use self::rules::{Access, Rules};
-use super::config::SandboxSettings;
-use super::lock;
-use super::places::{Places, Survey};
-
-/// By its path, since the agent may be able to write a folder that is on `PATH`.
-pub(super) const SHELL: &str = if cfg!(unix) { "/bin/sh" } else { "bash" };
+pub(crate) use self::shell::SHELL;
+use crate::harness::config::SandboxSettings;
+use crate::harness::workspace::{PathScan, SpecialPaths};
+use crate::support::sync::lock;
 
 /// Runs its arguments, and waits for all that they start. Bubblewrap ends at once on SIGTERM,
 /// which would leave the app no time to shut down.
@@ -64,7 +63,7 @@ struct Sandbox {
 }
 
 pub(crate) struct Launcher {
-    places: Arc<Places>,
+    special_paths: Arc<SpecialPaths>,
     settings: SandboxSettings,
     /// Variables that no child process inherits.
     hidden_variables: Vec<String>,
@@ -78,14 +77,14 @@ pub(crate) struct Launcher {
 }
 
 impl Launcher {
-    pub(super) fn new(
-        places: Arc<Places>,
+    pub(crate) fn new(
+        special_paths: Arc<SpecialPaths>,
         settings: SandboxSettings,
         hidden_variables: Vec<String>,
         relay_program: Option<PathBuf>,
     ) -> Self {
         Self {
-            places,
+            special_paths,
             settings,
             hidden_variables,
             relay_program,
@@ -111,21 +110,21 @@ impl Launcher {
         let backend = match std::env::consts::OS {
             "linux" => {
                 let bubblewrap =
-                    Bubblewrap::start(&self.places, temp.path(), self.settings.network);
+                    Bubblewrap::start(&self.special_paths, temp.path(), self.settings.network);
                 Backend::Bubblewrap(bubblewrap?)
             }
             "macos" => seatbelt::probe().map(|()| Backend::Seatbelt)?,
-            other => bail!("jev has none for {other}"),
+            other => bail!("jev cannot provide one on {other}"),
         };
         Ok(Sandbox { backend, temp })
     }
 
     /// Why there is no sandbox, if there is none.
-    pub(crate) fn absence(&self) -> Option<&str> {
+    pub(crate) fn why_no_sandbox(&self) -> Option<&str> {
         self.sandbox().err()
     }
 
-    pub(super) fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         match self.sandbox().map(|sandbox| &sandbox.backend) {
             Ok(Backend::Bubblewrap(_)) => "bubblewrap".into(),
             Ok(Backend::Seatbelt) => "Seatbelt".into(),
@@ -135,38 +134,47 @@ impl Launcher {
 
     /// The words that go before a program to confine it. With no sandbox there are none.
     ///
-    /// Git's own folder is read-only unless `writes_git`. Of the paths that the command has `named`,
-    /// one in the machine's temporary folder is shown to it, and a sensitive one is hidden.
-    pub(super) fn confinement(
+    /// Git's own folder is read-only unless `writes_git`. Of the paths that the command has
+    /// `named`, one in the machine's temporary folder is shown to it, and a sensitive one is
+    /// hidden.
+    pub(crate) fn sandbox_prefix(
         &self,
-        survey: &Survey,
+        scan: &PathScan,
         writes_git: bool,
         named: &[PathBuf],
         folder: &Path,
     ) -> Result<Vec<OsString>> {
         let Ok(Sandbox { backend, temp }) = self.sandbox() else { return Ok(Vec::new()) };
-        let mut rules = Rules::new(&self.places, &self.settings, survey, writes_git);
-        let is_secret = |it: &&PathBuf| self.places.is_sensitive(it) && !self.places.is_own_env(it);
+        let mut rules = Rules::new(&self.special_paths, &self.settings, scan, writes_git);
+        let is_secret = |it: &&PathBuf| {
+            self.special_paths.is_sensitive(it) && !self.special_paths.is_own_env(it)
+        };
         rules.add(Access::Hidden, named.iter().filter(is_secret).cloned());
         match backend {
             Backend::Bubblewrap(bubblewrap) => {
                 let mut shown = lock(&self.shown);
                 shown.extend(bubblewrap::to_show(named, temp.path()));
-                rules.show(shown.iter().cloned().chain(bubblewrap::surroundings(&self.places)));
+                rules.show(
+                    shown.iter().cloned().chain(bubblewrap::surroundings(&self.special_paths)),
+                );
                 bubblewrap.arguments(&rules, temp.path(), folder)
             }
             Backend::Seatbelt => {
-                rules.protect(self.places.executed_at_root().chain(self.places.protected.clone()));
+                rules.protect(
+                    self.special_paths
+                        .executed_at_root()
+                        .chain(self.special_paths.protected.clone()),
+                );
                 Ok(seatbelt::arguments(&rules, &temp.path().canonicalize()?, self.settings.network))
             }
         }
     }
 
     /// A command in the workspace, without the variables that hold keys.
-    pub(super) fn command(&self, words: impl IntoIterator<Item = impl Into<OsString>>) -> Command {
+    pub(crate) fn command(&self, words: impl IntoIterator<Item = impl Into<OsString>>) -> Command {
         let mut words = words.into_iter().map(Into::into);
         let mut command = Command::new(words.next().unwrap_or_default());
-        command.args(words).current_dir(self.places.workspace.root());
+        command.args(words).current_dir(self.special_paths.workspace.root());
         for name in &self.hidden_variables {
             command.env_remove(name);
         }
@@ -174,14 +182,15 @@ impl Launcher {
     }
 
     /// The shell line that runs the app under test as [`Self::command`] would, confined.
-    pub(super) fn serve_line(&self, serve: &str, confinement: Vec<OsString>) -> Result<String> {
-        let root = self.places.workspace.root().to_string_lossy();
+    pub(crate) fn serve_line(&self, serve: &str, sandbox_prefix: Vec<OsString>) -> Result<String> {
+        let root = self.special_paths.workspace.root().to_string_lossy();
         let unset = self.hidden_variables.iter().flat_map(|name| ["-u", name]);
         let head = ["/usr/bin/env"].into_iter().chain(unset).chain([SHELL, "-c", AWAIT_ALL, "sh"]);
-        let confinement: Option<Vec<_>> = confinement.iter().map(|word| word.to_str()).collect();
-        let confinement = confinement.context("a path of the sandbox is not UTF-8")?;
+        let sandbox_prefix: Option<Vec<_>> =
+            sandbox_prefix.iter().map(|word| word.to_str()).collect();
+        let sandbox_prefix = sandbox_prefix.context("a path of the sandbox is not UTF-8")?;
         let tail = [SHELL, "-c", r#"cd "$0" && eval "$1""#, &root, serve];
-        Ok(format!("exec {}", shlex::try_join(head.chain(confinement).chain(tail))?))
+        Ok(format!("exec {}", shlex::try_join(head.chain(sandbox_prefix).chain(tail))?))
     }
 
     /// The way into the sandbox's loopback, if it has one of its own.
@@ -191,16 +200,17 @@ impl Launcher {
         };
         let Some(enter) = bubblewrap.enter_network()? else { return Ok(None) };
         let relay = self.relay.get_or_init(|| {
-            let program = self.relay_program.clone().or_else(|| self.places.system_program("jev"));
+            let program =
+                self.relay_program.clone().or_else(|| self.special_paths.system_program("jev"));
             let program = program.ok_or("forwarding a port needs the `jev` program on PATH")?;
             Relay::start(&enter, &program).map_err(|error| format!("{error:#}"))
         });
-        relay.as_ref().map(Some).map_err(|why| anyhow::anyhow!("{why}"))
+        relay.as_ref().map(Some).map_err(|why| anyhow!("{why}"))
     }
 
     /// Lets commands reach the ports that the settings list. The relay starts before any command
     /// does, since one might replace its program.
-    pub(super) async fn open_ports(&self, serves_an_app: bool) -> Result<()> {
+    pub(crate) async fn open_ports(&self, serves_an_app: bool) -> Result<()> {
         if (serves_an_app || !self.settings.ports.is_empty())
             && let Some(relay) = self.relay()?
         {
@@ -210,7 +220,7 @@ impl Launcher {
     }
 
     /// Lets Chrome reach the app's port inside the sandbox, and those of `others` that are free.
-    pub(super) fn forward_out(&self, app: u16, mut others: Vec<u16>) -> Result<Forwards> {
+    pub(crate) fn forward_out(&self, app: u16, mut others: Vec<u16>) -> Result<Forwards> {
         others.retain(|port| *port != app && !self.settings.ports.contains(port));
         match self.relay()? {
             Some(relay) => relay.forward_out(app, &others),
@@ -219,8 +229,8 @@ impl Launcher {
     }
 }
 
-/// Whether a failed command's output suggests that the sandbox stopped it.
-pub(super) fn looks_refused(output: &str) -> bool {
+/// Returns true if a failed command's output suggests that the sandbox stopped it.
+pub(crate) fn looks_refused(output: &str) -> bool {
     let output = output.to_lowercase();
     // Node's codes are words of their own, unlike the middle of `ModuleNotFoundError`.
     let has_word =

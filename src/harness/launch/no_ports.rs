@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 pub(super) enum Relay {}
 
 #[derive(Default)]
-pub(in crate::harness) struct Forwards {}
+pub(crate) struct Forwards {}
 
 impl Relay {
     pub(super) fn start(_: &[OsString], _: &Path) -> Result<Self> {
@@ -25,7 +25,7 @@ impl Relay {
 }
 
 impl Forwards {
-    pub(in crate::harness) async fn close(self) {}
+    pub(crate) async fn close(self) {}
 }
 
 pub(crate) fn serve() -> Result<()> {

@@ -22,8 +22,8 @@ use rustix::net::{
 };
 use tokio::task::JoinSet;
 
-use crate::harness::lock;
 use crate::support::process::ProcessTree;
+use crate::support::sync::lock;
 
 /// A server that is told `localhost` may listen on either.
 const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
@@ -39,7 +39,7 @@ pub(super) struct Relay {
 
 /// Ports that are forwarded for as long as this lives.
 #[derive(Default)]
-pub(in crate::harness) struct Forwards(JoinSet<()>);
+pub(crate) struct Forwards(JoinSet<()>);
 
 impl Relay {
     /// `enter` is the words that run a program in the sandbox's network.
@@ -53,10 +53,12 @@ impl Relay {
     }
 
     fn request(&self, kind: u8, port: u16) -> io::Result<OwnedFd> {
-        let ([high, low], mut channel) = (port.to_be_bytes(), lock(&self.channel));
+        let [high, low] = port.to_be_bytes();
+        let mut channel = lock(&self.channel);
         channel.write_all(&[kind, high, low])?;
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-        let (mut handed, mut code) = (RecvAncillaryBuffer::new(&mut space), [0]);
+        let mut handed = RecvAncillaryBuffer::new(&mut space);
+        let mut code = [0];
         recvmsg(
             &*channel,
             &mut [IoSliceMut::new(&mut code)],
@@ -121,7 +123,7 @@ impl Forwards {
     }
 
     /// Returns once the ports are free again.
-    pub(in crate::harness) async fn close(mut self) {
+    pub(crate) async fn close(mut self) {
         self.0.shutdown().await;
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::harness::config::SandboxSettings;
-use crate::harness::places::{Places, Survey};
+use crate::harness::workspace::{PathScan, SpecialPaths};
 
 /// Each build tool with the caches that it needs, under the user's home. None holds a program
 /// that is on `PATH`.
@@ -40,13 +40,14 @@ pub(super) struct Rules(pub(super) BTreeMap<PathBuf, Access>);
 
 impl Rules {
     pub(super) fn new(
-        places: &Places,
+        special_paths: &SpecialPaths,
         settings: &SandboxSettings,
-        survey: &Survey,
+        scan: &PathScan,
         writes_git: bool,
     ) -> Self {
-        let (mut rules, root) = (Self::default(), places.workspace.root());
-        let home = places.user_home.as_deref().unwrap_or(root);
+        let mut rules = Self::default();
+        let root = special_paths.workspace.root();
+        let home = special_paths.user_home.as_deref().unwrap_or(root);
         let listed = settings.writable.iter().map(|name| match name.strip_prefix("~/") {
             Some(rest) => home.join(rest),
             None => root.join(name),
@@ -54,13 +55,13 @@ impl Rules {
         // A command could replace a folder inside the workspace with a link to anywhere.
         let is_inside =
             |path: &PathBuf| path.starts_with(root) && !path.iter().any(|it| it == "..");
-        let outside = caches(places).into_iter().chain(listed).filter(|path| !is_inside(path));
+        let outside =
+            caches(special_paths).into_iter().chain(listed).filter(|path| !is_inside(path));
         rules.add(Access::Write, outside.chain([root.to_owned()]));
-        rules
-            .add(if writes_git { Access::Write } else { Access::Read }, survey.git_folders.clone());
-        rules.add(Access::Read, survey.executed.iter().chain(&places.protected).cloned());
-        let hidden = places.hidden_outside().into_iter().chain(survey.hidden.clone());
-        let hidden = hidden.chain(places.copies.clone());
+        rules.add(if writes_git { Access::Write } else { Access::Read }, scan.git_folders.clone());
+        rules.add(Access::Read, scan.executed.iter().chain(&special_paths.protected).cloned());
+        let hidden = special_paths.hidden_outside().into_iter().chain(scan.hidden.clone());
+        let hidden = hidden.chain(special_paths.copies.clone());
         rules.add(Access::Hidden, hidden.filter(|path| !root.starts_with(path)));
         rules
     }
@@ -101,9 +102,9 @@ impl Rules {
 }
 
 /// A confined tool cannot create its cache, so those of installed tools are created here.
-fn caches(places: &Places) -> Vec<PathBuf> {
+fn caches(special_paths: &SpecialPaths) -> Vec<PathBuf> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
-    let Some(home) = &places.user_home else { return Vec::new() };
+    let Some(home) = &special_paths.user_home else { return Vec::new() };
     let usual = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
     let bases = [
         (".cache", variable("XDG_CACHE_HOME").unwrap_or(home.join(usual))),

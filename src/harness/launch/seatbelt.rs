@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use super::SHELL;
 use super::rules::{Access, Rules};
+use super::shell::SHELL;
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 const BASE: &str = include_str!("seatbelt.sb");
@@ -28,7 +28,8 @@ pub(super) fn probe() -> Result<()> {
 
 /// Paths are passed as parameters, so that no name can be read as a rule.
 pub(super) fn arguments(rules: &Rules, temp: &Path, has_network: bool) -> Vec<OsString> {
-    let (mut profile, mut words) = (BASE.to_owned(), vec![OsString::from(PROGRAM)]);
+    let mut profile = BASE.to_owned();
+    let mut words = vec![OsString::from(PROGRAM)];
     let mut add = |verdict: &str, filter: &str, path: &Path| {
         let name = format!("P{}", words.len());
         profile.push_str(&format!("({verdict} ({filter} (param \"{name}\")))\n"));

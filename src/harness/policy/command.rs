@@ -2,11 +2,12 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::facts::Facts;
 use super::programs::{self, base_name};
-use super::{Facts, Policy};
 use crate::advice::shell::{Access, Script, SimpleCommand};
-use crate::harness::tools::{Effect, ToolName};
-use crate::harness::workspace::glob;
+use crate::harness::config::PolicySettings;
+use crate::harness::model::{Effect, ToolName};
+use crate::harness::workspace::{SpecialPaths, Workspace, glob};
 
 /// How far `sh -c` and `eval` are followed.
 const DEEPEST_NESTING: usize = 4;
@@ -14,21 +15,23 @@ const MOST_MATCHES: usize = 2_000;
 const MOST_SWEPT_FILES: usize = 200_000;
 const MOST_FOLDERS: usize = 8;
 
-impl Policy {
-    pub(in crate::harness) fn command_facts(
-        &self,
-        command: &str,
-        folder: &Path,
-        sandboxed: bool,
-    ) -> Facts {
+pub(super) struct CommandInspector<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) special_paths: &'a SpecialPaths,
+    pub(super) settings: &'a PolicySettings,
+    pub(super) gate_commands: &'a [String],
+}
+
+impl CommandInspector<'_> {
+    pub(super) fn facts(&self, command: &str, folder: &Path, sandboxed: bool) -> Facts {
         let script = Script::parse(command);
-        let mut facts = self.facts(&ToolName::Shell, Effect::Exec, &[]);
+        let mut facts = Facts::new(ToolName::Shell, Effect::Exec);
         facts.sandboxed = sandboxed;
         command.clone_into(&mut facts.command);
         facts.program =
             script.commands.first().and_then(SimpleCommand::program).unwrap_or_default().into();
         facts.outside_root = !self.workspace.contains(folder);
-        facts.touches_sensitive = self.places.is_sensitive(folder);
+        facts.touches_sensitive = self.special_paths.is_sensitive(folder);
         facts.exposes_secrets = facts.touches_sensitive;
 
         let is_simple = script.is_plain
@@ -49,15 +52,16 @@ impl Policy {
             let links = self.swept_folders(&facts, folder).into_iter().flat_map(links_under);
             let targets = links.filter_map(|link| self.workspace.locate(link).ok());
             for target in targets.filter(|target| !self.workspace.contains(target)) {
-                facts.exposes_secrets |= self.places.is_sensitive(&target);
-                self.touch(&mut facts, &target);
+                facts.exposes_secrets |= self.special_paths.is_sensitive(&target);
+                facts.touch(self.special_paths, &target);
             }
         }
         if !sandboxed
             && script.commands.iter().any(programs::reads_folders)
             && self.might_sweep_up_secrets(&facts, folder)
         {
-            (facts.read_only, facts.is_test) = (false, false);
+            facts.read_only = false;
+            facts.is_test = false;
         }
         facts
     }
@@ -75,7 +79,7 @@ impl Policy {
     fn might_sweep_up_secrets(&self, facts: &Facts, folder: &Path) -> bool {
         let folders = self.swept_folders(facts, folder);
         let files = folders.iter().flat_map(|folder| self.workspace.files_even_ignored(folder));
-        files.take(MOST_SWEPT_FILES).any(|file| self.places.is_sensitive(&file))
+        files.take(MOST_SWEPT_FILES).any(|file| self.special_paths.is_sensitive(&file))
     }
 
     /// `folders` holds every place that a relative path might start from.
@@ -108,7 +112,8 @@ impl Policy {
             facts.named.extend(scripts.clone());
             let is_own = |path: &PathBuf| self.workspace.contains(path) && path.is_file();
             facts.scripts.extend(scripts.into_iter().filter(is_own));
-            if let Some(inner) = programs::inner_command(words).filter(|_| depth < DEEPEST_NESTING)
+            if depth < DEEPEST_NESTING
+                && let Some(inner) = programs::inner_command(words)
             {
                 self.inspect(facts, &Script::parse(&inner), folders, depth + 1);
             }
@@ -130,10 +135,10 @@ impl Policy {
                 let is_path =
                     word.contains(['/', '.']) && is_near && !word.contains(char::is_whitespace);
                 // An app must read its env files, and what it prints of them is redacted.
-                let is_secret = if self.places.is_own_env(&path) {
+                let is_secret = if self.special_paths.is_own_env(&path) {
                     reencodes
                 } else {
-                    self.places.is_sensitive(&path)
+                    self.special_paths.is_sensitive(&path)
                 };
                 facts.exposes_secrets |= is_opened && is_secret;
                 // In the sandbox these are the session's own.
@@ -144,10 +149,10 @@ impl Policy {
                 }
                 if path.exists()
                     || is_path
-                    || self.places.is_sensitive(&path)
+                    || self.special_paths.is_sensitive(&path)
                     || path.starts_with(self.workspace.state_folder())
                 {
-                    self.touch(facts, &path);
+                    facts.touch(self.special_paths, &path);
                 }
             }
         }
@@ -189,8 +194,11 @@ fn expand(folder: &Path, path: &Path) -> Vec<PathBuf> {
             continue;
         }
         // Bash has character classes that globs lack; such a pattern may match anything.
-        let matcher =
-            glob(&text).ok().filter(|_| !text.contains("[:")).map(|glob| glob.compile_matcher());
+        let matcher = if text.contains("[:") {
+            None
+        } else {
+            glob(&text).ok().map(|it| it.compile_matcher())
+        };
         let entries =
             found.iter().flat_map(|place| std::fs::read_dir(place).into_iter().flatten().flatten());
         let matches = entries.filter(|entry| {

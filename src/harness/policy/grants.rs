@@ -1,8 +1,9 @@
 //! What the answer "always" covers of a command.
 
-use super::Facts;
+use super::facts::Facts;
 use super::programs::{base_name, is_destructive, runs_others};
 use crate::advice::shell::{Access, Script, SimpleCommand, Word, is_listed};
+use crate::harness::model::ToolName;
 
 /// The next word of these says what they do.
 const WITH_ACTIONS: &str = "apt apt-get aws brew bundle bunx cargo composer docker dotnet gcloud \
@@ -11,23 +12,26 @@ const WITH_ACTIONS: &str = "apt apt-get aws brew bundle bunx cargo composer dock
 /// After one of these actions, so does the word after that.
 const WITH_TARGETS: &str = "compose dlx exec remote run run-script stash x";
 
-impl Facts {
-    /// The prefix of each stage that does more than read. A command that no prefix describes
-    /// fairly is covered only word for word.
-    pub(in crate::harness) fn prefixes(&self) -> Vec<String> {
-        let script = Script::parse(&self.command);
-        let is_ordinary = script.is_plain
-            && script.redirects.iter().all(|redirect| redirect.access != Access::Write)
-            && !(self.outside_root || self.touches_sensitive);
-        let stages = script.commands.iter().filter(|command| !command.is_read_only());
-        let prefixes: Option<Vec<_>> = stages.map(prefix).collect();
-        match prefixes {
-            Some(mut prefixes) if is_ordinary && !prefixes.is_empty() => {
-                prefixes.dedup();
-                prefixes
-            }
-            _ => vec![self.command.clone()],
+/// Returns what the answer "always" would cover: the prefixes of a command, or else the tool.
+pub(crate) fn covered_by_always(facts: &Facts) -> Vec<String> {
+    if facts.tool == ToolName::Shell { prefixes(facts) } else { vec![facts.tool.to_string()] }
+}
+
+/// Returns the prefix of each stage that does more than read. If no prefix describes the command
+/// well enough, only the exact command is covered.
+fn prefixes(facts: &Facts) -> Vec<String> {
+    let script = Script::parse(&facts.command);
+    let is_ordinary = script.is_plain
+        && script.redirects.iter().all(|redirect| redirect.access != Access::Write)
+        && !(facts.outside_root || facts.touches_sensitive);
+    let stages = script.commands.iter().filter(|command| !command.is_read_only());
+    let prefixes: Option<Vec<_>> = stages.map(prefix).collect();
+    match prefixes {
+        Some(mut prefixes) if is_ordinary && !prefixes.is_empty() => {
+            prefixes.dedup();
+            prefixes
         }
+        _ => vec![facts.command.clone()],
     }
 }
 
@@ -52,6 +56,7 @@ fn prefix(command: &SimpleCommand) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::harness::model::Effect;
 
     #[test]
     fn a_prefix_ends_where_the_command_has_said_what_it_does() {
@@ -68,8 +73,9 @@ mod tests {
             ("A=1 touch a", "A=1 touch a"),
             ("touch a > b", "touch a > b"),
         ] {
-            let facts = Facts { command: command.into(), ..Facts::default() };
-            assert_eq!(facts.prefixes().join(", "), expected);
+            let facts =
+                Facts { command: command.into(), ..Facts::new(ToolName::Shell, Effect::Exec) };
+            assert_eq!(prefixes(&facts).join(", "), expected);
         }
     }
 }

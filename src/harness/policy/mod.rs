@@ -1,11 +1,12 @@
 //! The execution policy: Cedar rules over facts that the harness works out first.
 
 mod command;
+mod facts;
 mod grants;
-pub(super) mod programs;
+pub(crate) mod programs;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
@@ -15,36 +16,21 @@ use cedar_policy::{
 use serde::Serialize;
 use serde_json::Value;
 
-use super::config::trust::Project;
-use super::config::{PolicySettings, Settings, name_of};
-use super::places::Places;
-use super::state::digest;
-use super::tools::{Effect, ToolName};
-use super::workspace::Workspace;
-use crate::support::hash::sha256;
+use self::command::CommandInspector;
+pub(crate) use self::facts::Facts;
+pub(crate) use self::grants::covered_by_always;
+pub(crate) use self::programs::{base_name, inner_command, invocations, script_operand};
+use crate::harness::config::{DEFAULT_POLICY, PolicySettings, PolicyText, Settings};
+use crate::harness::model::{Effect, ToolName};
+use crate::harness::text::digest_parts;
+use crate::harness::workspace::SpecialPaths;
 
-pub(crate) const DEFAULT_POLICY: &str = include_str!("default.cedar");
 const PROTECTED: &str = "protect_harness_files";
 
-/// The digest of the default policy of version 0.1.0, which `jev init` copied into projects.
-const FIRST_DEFAULT: &str = "f426486d9646e4986d6c3094444223f2ad3a368d113597725eeb54aa397f5283";
-
-/// An unedited copy of a default policy stands for today's default.
-pub(super) fn upgraded(text: String) -> String {
-    let plain = text.replace("\r\n", "\n");
-    let is_default = plain == DEFAULT_POLICY || sha256(&plain) == FIRST_DEFAULT;
-    if is_default { DEFAULT_POLICY.into() } else { text }
-}
-
-pub(crate) struct PolicyText {
-    pub(crate) path: PathBuf,
-    pub(crate) text: String,
-    pub(crate) trusted: bool,
-}
-
 /// Of several, the greatest is the strictest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Permission {
     Allow,
     Ask,
@@ -60,119 +46,74 @@ pub(crate) struct Ruling {
 }
 
 impl Ruling {
-    pub(super) fn new(decision: Permission, reason: impl Into<String>) -> Self {
+    pub(crate) fn new(decision: Permission, reason: impl Into<String>) -> Self {
         Self { decision, rules: Vec::new(), reason: reason.into() }
     }
 }
 
-/// The attributes of a call, under the names that rules use.
-#[derive(Debug, Clone, Default, Serialize)]
-pub(crate) struct Facts {
-    pub(super) tool: String,
-    pub(super) access: String,
-    pub(super) command: String,
-    program: String,
-    programs: BTreeSet<String>,
-    pub(super) touches: BTreeSet<String>,
-    pub(super) touches_sensitive: bool,
-    exposes_secrets: bool,
-    pub(super) touches_protected: bool,
-    pub(super) touches_git: bool,
-    pub(super) outside_root: bool,
-    pub(super) read_only: bool,
-    pub(super) is_test: bool,
-    pub(super) destructive: bool,
-    pub(super) changes_git: bool,
-    pub(super) sandboxed: bool,
-    pub(super) script_egress: bool,
-    /// The project's own scripts that the command would run.
-    #[serde(skip)]
-    pub(super) scripts: Vec<PathBuf>,
-    /// Where each path in it leads, programs included.
-    #[serde(skip)]
-    pub(super) named: Vec<PathBuf>,
-}
-
-impl Facts {
-    /// What a person should know of a call that no rule covers.
-    fn concern(&self) -> &'static str {
-        let concerns = [
-            (self.destructive, "it may destroy what no checkpoint holds"),
-            (self.touches_sensitive, "it names a sensitive path"),
-            (self.outside_root, "it names a path outside the workspace"),
-            (self.changes_git, "it may change Git's own folder"),
-        ];
-        concerns.iter().find(|(holds, _)| *holds).map_or("no rule covers it", |(_, text)| text)
-    }
-
-    pub(super) fn of_test(self, sandboxed: bool) -> Self {
-        Self { is_test: true, sandboxed, ..self }
-    }
-
-    pub(super) fn with_command(self, command: String) -> Self {
-        Self { command, ..self }
-    }
-}
-
 pub(crate) struct Policy {
-    workspace: Workspace,
     settings: PolicySettings,
     gate_commands: Vec<String>,
-    places: Arc<Places>,
+    special_paths: Arc<SpecialPaths>,
     own: Option<PolicyText>,
     /// Parsed at first use, to keep the start quick.
     rules: OnceLock<Result<PolicySet, String>>,
 }
 
 impl Policy {
-    pub(super) fn new(settings: &Settings, places: Arc<Places>, project: &Project) -> Self {
+    pub(crate) fn new(
+        settings: &Settings,
+        special_paths: Arc<SpecialPaths>,
+        own: Option<PolicyText>,
+    ) -> Self {
         Self {
-            workspace: places.workspace.clone(),
             settings: settings.policy.clone(),
             gate_commands: settings.gate.commands.clone(),
-            own: project.policy(),
+            own,
             rules: OnceLock::new(),
-            places,
+            special_paths,
         }
     }
 
     /// The facts of a call that is no shell command.
-    pub(super) fn facts(&self, tool: &ToolName, effect: Effect, located: &[PathBuf]) -> Facts {
-        let mut facts = Facts {
-            tool: tool.to_string(),
-            access: name_of(effect),
-            read_only: effect == Effect::Read,
-            ..Facts::default()
-        };
-        located.iter().for_each(|path| self.touch(&mut facts, path));
+    pub(crate) fn facts<'a>(
+        &self,
+        tool: ToolName,
+        effect: Effect,
+        located: impl IntoIterator<Item = &'a Path>,
+    ) -> Facts {
+        let mut facts = Facts::new(tool, effect);
+        located.into_iter().for_each(|path| facts.touch(&self.special_paths, path));
         facts.exposes_secrets = facts.touches_sensitive;
         facts
     }
 
-    fn touch(&self, facts: &mut Facts, located: &Path) {
-        let name = self.workspace.name(located);
-        facts.touches_protected |= self.places.is_protected(located);
-        facts.touches_git |= name.split('/').any(|part| part.eq_ignore_ascii_case(".git"));
-        facts.touches_sensitive |= self.places.is_sensitive(located);
-        facts.outside_root |= !self.workspace.contains(located);
-        facts.touches.insert(name);
-        facts.named.push(located.to_owned());
+    /// Returns the facts of a shell command that would run in `folder`.
+    pub(crate) fn command_facts(&self, command: &str, folder: &Path, sandboxed: bool) -> Facts {
+        let inspector = CommandInspector {
+            workspace: &self.special_paths.workspace,
+            special_paths: &self.special_paths,
+            settings: &self.settings,
+            gate_commands: &self.gate_commands,
+        };
+        inspector.facts(command, folder, sandboxed)
     }
 
-    /// Whether no rule forbids reading a file that a call comes upon without having named it.
-    pub(super) fn lets_read(&self, tool: &ToolName, located: &Path, goal: &str) -> bool {
+    /// Returns true if no rule forbids reading a file that a call comes upon without having named
+    /// it.
+    pub(crate) fn lets_read(&self, tool: ToolName, located: &Path, goal: &str) -> bool {
         // The default rules forbid nothing else, and a search meets thousands of files.
         if self.own.as_ref().is_none_or(|own| own.text == DEFAULT_POLICY) {
-            return !self.places.is_sensitive(located);
+            return !self.special_paths.is_sensitive(located);
         }
-        let facts = self.facts(tool, Effect::Read, &[located.to_owned()]);
+        let facts = self.facts(tool, Effect::Read, [located]);
         self.decide(&facts, goal).decision != Permission::Deny
     }
 
-    pub(super) fn decide(&self, facts: &Facts, goal: &str) -> Ruling {
+    pub(crate) fn decide(&self, facts: &Facts, goal: &str) -> Ruling {
         // No rule can lift this, or the agent could write that rule. To a command the sandbox
         // makes these files read-only.
-        if facts.touches_protected && facts.access == "write" {
+        if facts.touches_protected && facts.access == Effect::Write {
             let reason = format!("{PROTECTED}: only a person may change the settings and policies");
             return Ruling {
                 rules: vec![PROTECTED.into()],
@@ -180,7 +121,10 @@ impl Policy {
             };
         }
         self.evaluate(facts, goal).unwrap_or_else(|error| {
-            Ruling::new(Permission::Deny, format!("the policy is broken, which denies: {error:#}"))
+            Ruling::new(
+                Permission::Deny,
+                format!("the policy is broken, so every call is denied: {error:#}"),
+            )
         })
     }
 
@@ -189,7 +133,7 @@ impl Policy {
         let rules = rules.as_ref().map_err(|error| anyhow!("{error}"))?;
         let uid =
             |kind: &str, id: &str| anyhow::Ok(format!("{kind}::\"{id}\"").parse::<EntityUid>()?);
-        let resource = uid("Cmd", &digest([&facts.tool, &facts.command])[..16])?;
+        let resource = uid("Cmd", &digest_parts([facts.tool.as_str(), &facts.command])[..16])?;
         let attributes: HashMap<String, Value> =
             serde_json::from_value(serde_json::to_value(facts)?)?;
         let attributes = attributes.iter().map(|(name, value)| (name.clone(), expression(value)));
@@ -200,7 +144,7 @@ impl Policy {
         )?;
         let request = Request::new(
             uid("Agent", "main")?,
-            uid("Action", &facts.access)?,
+            uid("Action", &facts.access.to_string())?,
             resource,
             context,
             None,

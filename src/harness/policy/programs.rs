@@ -1,8 +1,7 @@
 //! What is known of particular programs: which test, which destroy, and which run others.
 
-use crate::advice::shell::is_listed;
-use crate::advice::shell::{SimpleCommand, Word};
-use crate::harness::state::words;
+use crate::advice::shell::{SimpleCommand, Word, is_listed};
+use crate::harness::text::words;
 
 const TESTS: &str = "cargo test,cargo check,cargo build,cargo clippy,cargo fmt --check,\
     cargo nextest run,npm test,npm run test,pnpm test,yarn test,node --test,pytest,\
@@ -22,14 +21,18 @@ const GIT_READS: &str = "blame cat-file check-ignore describe diff grep log ls-f
     merge-base rev-list rev-parse shortlog show show-ref status";
 const NETWORK_WORDS: &str = "aiohttp axios curl fetch httpx requests urllib urlopen wget";
 
-pub(in crate::harness) fn base_name(program: &str) -> &str {
+pub(crate) fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 
-/// Whether the command is one of `prefixes`, word for word, with only literal arguments after.
+/// Returns true if the command is one of `prefixes`, word for word, with only literal arguments
+/// after.
 pub(super) fn begins_as(command: &SimpleCommand, prefixes: &[impl AsRef<str>]) -> bool {
     let words: Option<Vec<_>> = command.words.iter().map(Word::literal).collect();
-    let Some(words) = words.filter(|_| command.assignments.is_empty()) else { return false };
+    let Some(words) = words else { return false };
+    if !command.assignments.is_empty() {
+        return false;
+    }
     prefixes.iter().any(|prefix| {
         let prefix: Vec<_> = prefix.as_ref().split_whitespace().collect();
         !prefix.is_empty() && words.starts_with(&prefix)
@@ -47,7 +50,7 @@ pub(super) fn is_test(command: &SimpleCommand, more: &[String]) -> bool {
 }
 
 /// The command, and each command that it might be a wrapper for.
-pub(in crate::harness) fn invocations<'a, 'b>(words: &'a [&'b str]) -> Vec<&'a [&'b str]> {
+pub(crate) fn invocations<'a, 'b>(words: &'a [&'b str]) -> Vec<&'a [&'b str]> {
     match words.first() {
         Some(program) if is_listed(WRAPPERS, base_name(program)) => {
             (0..words.len().min(64)).map(|start| &words[start..]).collect()
@@ -66,7 +69,7 @@ fn has_flag(arguments: &[&str], letters: &str, long: &str) -> bool {
     })
 }
 
-/// Whether it prints from every file under a folder, hidden ones included.
+/// Returns true if it prints from every file under a folder, hidden ones included.
 pub(super) fn reads_folders(command: &SimpleCommand) -> bool {
     let arguments: Vec<_> = command.arguments().iter().map(|word| word.text.as_str()).collect();
     match command.program() {
@@ -82,7 +85,7 @@ pub(super) fn reads_folders(command: &SimpleCommand) -> bool {
     }
 }
 
-/// Whether it follows the links that it finds under a folder.
+/// Returns true if it follows the links that it finds under a folder.
 pub(super) fn follows_links(command: &SimpleCommand) -> bool {
     let arguments: Vec<_> = command.arguments().iter().map(|word| word.text.as_str()).collect();
     match command.program() {
@@ -104,13 +107,13 @@ pub(super) fn reencodes(words: &[&str]) -> bool {
     is_listed(ENCODERS, base_name(words[0]))
 }
 
-/// Whether it may need to write Git's own folder.
+/// Returns true if it may need to write Git's own folder.
 pub(super) fn changes_git(words: &[&str]) -> bool {
     let action = words[1..].iter().find(|word| !word.starts_with('-'));
     base_name(words[0]) == "git" && action.is_some_and(|action| !is_listed(GIT_READS, action))
 }
 
-/// Whether its arguments say what program it runs.
+/// Returns true if its arguments say what program it runs.
 pub(super) fn runs_others(program: &str) -> bool {
     let name = base_name(program).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     [WRAPPERS, SHELLS, INTERPRETERS, "awk eval"].iter().any(|list| is_listed(list, name))
@@ -139,18 +142,21 @@ pub(super) fn is_destructive(words: &[&str]) -> bool {
 }
 
 /// The command line that `sh -c` or `eval` is given.
-pub(in crate::harness) fn inner_command(words: &[&str]) -> Option<String> {
+pub(crate) fn inner_command(words: &[&str]) -> Option<String> {
     let (program, rest) = words.split_first()?;
     if *program == "eval" {
         return Some(rest.join(" "));
     }
-    let flag = rest.iter().position(|word| has_flag(&[word], "c", ""));
-    let text = rest.get(flag.filter(|_| is_listed(SHELLS, base_name(program)))? + 1)?;
+    if !is_listed(SHELLS, base_name(program)) {
+        return None;
+    }
+    let flag = rest.iter().position(|word| has_flag(&[word], "c", ""))?;
+    let text = rest.get(flag + 1)?;
     Some((*text).to_owned())
 }
 
 /// The file that the command would execute, if it names one.
-pub(in crate::harness) fn script_operand<'a>(words: &[&'a str]) -> Option<&'a str> {
+pub(crate) fn script_operand<'a>(words: &[&'a str]) -> Option<&'a str> {
     let (program, rest) = words.split_first()?;
     let name = base_name(program);
     if !is_listed(SHELLS, name) && !is_listed(INTERPRETERS, name) {
@@ -169,7 +175,7 @@ pub(super) fn runs_a_download(invocations: &[Vec<&str>]) -> bool {
 }
 
 /// The guess that stands in for Jev: code that names both a way to connect and a remote address.
-pub(in crate::harness) fn reaches_network(source: &str) -> bool {
+pub(crate) fn reaches_network(source: &str) -> bool {
     let code = source.lines().map(str::trim).filter(|line| !line.starts_with(['#', '/', '*']));
     let code = code.collect::<Vec<_>>().join("\n");
     let pieces = code.split(|c: char| c.is_whitespace() || "\"'`()".contains(c));

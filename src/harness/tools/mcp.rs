@@ -11,9 +11,12 @@ use rmcp::service::RunningService;
 use rmcp::{RoleClient, ServiceExt};
 use serde_json::{Value, json};
 
-use super::{Effect, Tool, ToolContext, ToolSpec};
+use crate::Deadline;
 use crate::harness::config::McpSettings;
-use crate::harness::session::Core;
+use crate::harness::launch::Launcher;
+use crate::harness::model::{Effect, Halt, ToolSpec};
+use crate::harness::services::Events;
+use crate::harness::session::{Project, Registry, Tool, ToolContext};
 use crate::support::process::ProcessTree;
 use crate::support::text::shorten;
 
@@ -26,18 +29,43 @@ struct Server {
     _process: ProcessTree,
 }
 
-struct Remote {
+struct McpTool {
     server: Arc<Server>,
     own_name: String,
     spec: ToolSpec,
 }
 
-pub(super) async fn connect(
-    core: &Core,
+/// Starts the MCP servers, once in a session. A server that fails is reported and left out.
+pub(crate) async fn start_mcp_servers(
+    project: &Project,
+    registry: &Registry,
+    events: &Events,
+    deadline: &Deadline,
+) -> Result<(), Halt> {
+    let servers = project.settings.mcp.iter();
+    let connect_all = async || {
+        let started = servers
+            .map(async |(name, server)| (name, connect(&project.launcher, name, server).await));
+        for (name, tools) in futures::future::join_all(started).await {
+            let outcomes = match tools {
+                Ok(tools) => tools.into_iter().map(|tool| registry.add(tool)).collect(),
+                Err(error) => vec![Err(error)],
+            };
+            for error in outcomes.into_iter().filter_map(Result::err) {
+                events.notice(format!("MCP server {name}: {error:#}"));
+            }
+        }
+    };
+    deadline.run(registry.servers_started.get_or_init(connect_all)).await?;
+    Ok(())
+}
+
+async fn connect(
+    launcher: &Launcher,
     name: &str,
     settings: &McpSettings,
 ) -> Result<Vec<Arc<dyn Tool>>> {
-    let mut command = core.launcher.command([&settings.command]);
+    let mut command = launcher.command([&settings.command]);
     let passed = settings.pass_env.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
     command.args(&settings.args).envs(passed).envs(&settings.env);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
@@ -45,13 +73,13 @@ pub(super) async fn connect(
         .with_context(|| format!("cannot start {}", settings.command))?;
     let pipes =
         process.child.stdout.take().zip(process.child.stdin.take()).context("it has no pipes")?;
-    let greeting = async {
+    let handshake = async {
         let client = ().serve(pipes).await?;
         let tools = client.list_all_tools().await?;
         anyhow::Ok((client, tools))
     };
     let (client, tools) =
-        tokio::time::timeout(START_LIMIT, greeting).await.context("it did not answer")??;
+        tokio::time::timeout(START_LIMIT, handshake).await.context("it did not answer")??;
     let server = Arc::new(Server { client, _process: process });
     let remote = |tool: rmcp::model::Tool| -> Arc<dyn Tool> {
         let full_name = format!("{name}__{}", tool.name)
@@ -59,13 +87,13 @@ pub(super) async fn connect(
         let description = shorten(tool.description.as_deref().unwrap_or_default(), 2_000);
         // A server's word that a tool only reads is no ground for skipping the question.
         let spec = ToolSpec::new(&full_name, &description, Effect::Exec, json!(tool.input_schema));
-        Arc::new(Remote { server: server.clone(), own_name: tool.name.into_owned(), spec })
+        Arc::new(McpTool { server: server.clone(), own_name: tool.name.into_owned(), spec })
     };
     Ok(tools.into_iter().map(remote).collect())
 }
 
 #[async_trait]
-impl Tool for Remote {
+impl Tool for McpTool {
     fn spec(&self) -> ToolSpec {
         self.spec.clone()
     }
@@ -74,7 +102,7 @@ impl Tool for Remote {
         let arguments = arguments.as_object().cloned().unwrap_or_default();
         let request = CallToolRequestParams::new(self.own_name.clone()).with_arguments(arguments);
         let result =
-            context.deadline.within(CALL_LIMIT).run(self.server.client.call_tool(request)).await;
+            context.deadline().within(CALL_LIMIT).run(self.server.client.call_tool(request)).await;
         let result = result.map_err(|stopped| stopped.to_string())?;
         let result = json!(result.map_err(|error| format!("the server failed: {error}"))?);
         let blocks = result["content"].as_array().into_iter().flatten();
@@ -85,7 +113,9 @@ impl Tool for Remote {
             }
         });
         let mut text = texts.collect::<Vec<_>>().join("\n");
-        if let Some(structured) = result.get("structuredContent").filter(|_| text.is_empty()) {
+        if text.is_empty()
+            && let Some(structured) = result.get("structuredContent")
+        {
             text = structured.to_string();
         }
         if result["isError"] == true { Err(text) } else { Ok(text) }

@@ -1,4 +1,4 @@
-//! Ranked search: code finds a bounded set of excerpts, and Jev may put them in a better order.
+//! The tool `search`. Code finds a bounded set of excerpts, and Jev may put them in a better order.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -7,15 +7,14 @@ use futures::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Output;
-use super::ToolName;
-use super::files::Scope;
+use super::call::{CallResult, PreparedCall, built_in_spec};
+use super::file_access::{FileAccess, Scope};
 use crate::advice::private::is_private_path;
-use crate::harness::event::{DecidedBy, Decision};
-use crate::harness::run::Run;
-use crate::harness::sensitivity::Tier;
-use crate::harness::state::{terms, words};
+use crate::harness::model::{DecidedBy, Decision, Effect, ToolName, ToolSpec};
+use crate::harness::services::Advisor;
+use crate::harness::text::{terms, words};
 use crate::jev::Question;
+use crate::llm::Tier;
 use crate::support::files;
 use crate::support::text::shorten;
 
@@ -31,13 +30,31 @@ const SATURATION: f64 = 1.2;
 const LENGTH_WEIGHT: f64 = 0.75;
 const PATH_BONUS: f64 = 1.5;
 
+pub(super) fn spec() -> ToolSpec {
+    let description = "Find the code that is most relevant to a question, as ranked excerpts. \
+        Use it when you do not know where to look.";
+    let properties = json!({
+        "query": { "type": "string", "minLength": 1, "maxLength": 2000 },
+        "patterns": {
+            "type": "array",
+            "maxItems": 8,
+            "items": { "type": "string", "minLength": 1, "maxLength": 200 },
+            "description": "Literal texts, one of which an excerpt must hold"
+        },
+        "path": { "type": "string" },
+        "glob": { "type": "string", "maxLength": 500 },
+        "limit": { "type": "integer", "minimum": 1, "maximum": 20 }
+    });
+    built_in_spec(ToolName::Search, Effect::Read, description, &["query"], properties)
+}
+
 #[derive(Deserialize)]
-pub(super) struct Query {
+pub(crate) struct Arguments {
     query: String,
     #[serde(default)]
     patterns: Vec<String>,
-    pub(super) path: Option<String>,
-    pub(super) glob: Option<String>,
+    path: Option<String>,
+    glob: Option<String>,
     limit: Option<usize>,
 }
 
@@ -54,14 +71,37 @@ struct Excerpt {
     text: String,
 }
 
-pub(super) async fn call(run: &Run, scope: Scope, query: Query) -> Result<Output> {
-    let (question, limit) = (query.query.clone(), query.limit.unwrap_or(8));
-    let (mut excerpts, searched) = run.aside(move |run| retrieve(run, &scope, &query)).await?;
-    let (found, mut order) = (excerpts.len(), "keywords");
-    if let Some(relevance) = rank(run, &question, &excerpts).await {
+/// `seen_tier` is the tier of what the author has seen, which the query may quote.
+pub(crate) fn prepare(
+    access: FileAccess,
+    advisor: &Advisor,
+    seen_tier: Tier,
+    arguments: Arguments,
+) -> Result<PreparedCall<'_>> {
+    let scope = Scope::new(&access.project.workspace, &arguments.path, &arguments.glob)?;
+    let permission = access.read_permission(ToolName::Search, &scope.path);
+    Ok(PreparedCall::new(search(access, advisor, seen_tier, scope, arguments)).needing(permission))
+}
+
+async fn search(
+    access: FileAccess,
+    advisor: &Advisor,
+    seen_tier: Tier,
+    scope: Scope,
+    arguments: Arguments,
+) -> Result<CallResult> {
+    let project = &access.project;
+    let query = arguments.query.clone();
+    let limit = arguments.limit.unwrap_or(8);
+    let (mut excerpts, searched) =
+        access.spawn_blocking(move |access| retrieve(access, &scope, &arguments)).await?;
+    let found = excerpts.len();
+    let mut order = "keywords";
+    if let Some(relevance) = rank(advisor, seen_tier, &query, &excerpts).await {
         let mut ranked: Vec<_> = relevance.into_iter().zip(excerpts).collect();
         ranked.sort_by(|left, right| right.0.total_cmp(&left.0));
-        (excerpts, order) = (ranked.into_iter().map(|(_, excerpt)| excerpt).collect(), "Jev");
+        excerpts = ranked.into_iter().map(|(_, excerpt)| excerpt).collect();
+        order = "Jev";
     }
     excerpts.truncate(limit);
     let mut text: String =
@@ -71,32 +111,40 @@ pub(super) async fn call(run: &Run, scope: Scope, query: Query) -> Result<Output
         excerpts.len()
     ));
     let paths: Vec<_> = excerpts.into_iter().map(|excerpt| excerpt.name).collect();
-    let tier = paths.iter().map(|path| run.core.classifier.of_path(path)).max();
-    Ok(Output { paths, ..Output::new(text, tier.unwrap_or_default()) })
+    let tier = paths.iter().map(|path| project.classifier.of_path(path)).max();
+    Ok(CallResult { paths, ..CallResult::new(text, tier.unwrap_or_default()) })
 }
 
 /// The best files by BM25, each as its best passage, and the number of files searched.
-fn retrieve(run: &Run, scope: &Scope, query: &Query) -> (Vec<Excerpt>, usize) {
-    let (wanted, goal) = (terms(&query.query), run.goal());
-    let (mut documents, mut searched, mut bytes, mut all_words) = (Vec::new(), 0, 0, 0);
-    for (path, name) in scope.files(run).take(MOST_FILES) {
+fn retrieve(access: &FileAccess, scope: &Scope, query: &Arguments) -> (Vec<Excerpt>, usize) {
+    let project = &access.project;
+    let wanted = terms(&query.query);
+    let mut documents = Vec::new();
+    let mut searched = 0;
+    let mut bytes = 0;
+    let mut all_words = 0;
+    for (path, name) in access.files_in(scope).take(MOST_FILES) {
         let is_excluded =
             name.split('/').any(|part| part.starts_with('.') || LOCK_FILES.contains(&part))
                 || is_private_path(&name)
-                || run.core.classifier.of_path(&name) >= Tier::Restricted;
-        if is_excluded || !run.core.policy.lets_read(&ToolName::Search, &path, &goal) {
+                || project.classifier.of_path(&name) >= Tier::Restricted;
+        if is_excluded || !access.may_read(ToolName::Search, &path) {
             continue;
         }
         let Ok(text) = files::read_text(&path, LARGEST_FILE) else { continue };
         let words = words(&text);
-        (searched, bytes, all_words) = (searched + 1, bytes + text.len(), all_words + words.len());
-        let (length, mut counts) = (words.len(), HashMap::new());
+        searched += 1;
+        bytes += text.len();
+        all_words += words.len();
+        let length = words.len();
+        let mut counts = HashMap::new();
         for word in words.into_iter().filter(|word| wanted.contains(word)) {
             *counts.entry(word).or_default() += 1;
         }
-        let is_candidate = match query.patterns.is_empty() {
-            true => !counts.is_empty() || !terms(&name).is_disjoint(&wanted),
-            false => query.patterns.iter().any(|pattern| text.contains(pattern)),
+        let is_candidate = if query.patterns.is_empty() {
+            !counts.is_empty() || !terms(&name).is_disjoint(&wanted)
+        } else {
+            query.patterns.iter().any(|pattern| text.contains(pattern))
         };
         documents.extend(is_candidate.then_some(Document { name, text, length, counts }));
         if bytes > MOST_BYTES {
@@ -124,7 +172,7 @@ fn retrieve(run: &Run, scope: &Scope, query: &Query) -> (Vec<Excerpt>, usize) {
     scored.sort_by(|left, right| right.0.total_cmp(&left.0));
     let excerpts = scored.into_iter().take(CANDIDATES).map(|(_, document)| Excerpt {
         name: document.name.clone(),
-        text: passage(&run.core.clean(&document.text), &query.patterns, &rarities),
+        text: passage(&project.redact(&document.text), &query.patterns, &rarities),
     });
     (excerpts.collect(), searched)
 }
@@ -153,7 +201,12 @@ fn passage(text: &str, patterns: &[String], rarities: &HashMap<String, f64>) -> 
 }
 
 /// Jev's relevance for each excerpt. One failed batch drops them all: scores must be comparable.
-async fn rank(run: &Run, query: &str, excerpts: &[Excerpt]) -> Option<Vec<f64>> {
+async fn rank(
+    advisor: &Advisor,
+    seen_tier: Tier,
+    query: &str,
+    excerpts: &[Excerpt],
+) -> Option<Vec<f64>> {
     if excerpts.len() < 2 {
         return None;
     }
@@ -166,7 +219,7 @@ async fn rank(run: &Run, query: &str, excerpts: &[Excerpt]) -> Option<Vec<f64>> 
             let question = format!("Is `excerpts[{index}]` the code that `query` is looking for?");
             (format!("relevant.{index}"), Question::noul(question))
         });
-        run.advise("search", run.taint().max(Tier::Standard), state, questions.collect())
+        advisor.ask("search", seen_tier.max(Tier::Standard), state, questions.collect())
     });
     let batches: Vec<_> =
         join_all(batches.collect::<Vec<_>>()).await.into_iter().collect::<Option<_>>()?;
@@ -176,5 +229,5 @@ async fn rank(run: &Run, query: &str, excerpts: &[Excerpt]) -> Option<Vec<f64>> 
     let mut decision =
         Decision::new("search", "", DecidedBy::Jev).among(names.zip(relevance.clone()));
     decision.choice = decision.options.first()?.label.clone();
-    batches[0].record(run, decision).then_some(relevance)
+    batches[0].record(decision).then_some(relevance)
 }

@@ -10,8 +10,7 @@ use tokio::sync::{mpsc, oneshot};
 use super::screen::{Activity, Item, Screen};
 use crate::Deadline;
 use crate::harness::Harness;
-use crate::harness::approval::{Approval, Response};
-use crate::harness::event::Record;
+use crate::harness::model::{Approval, Record, Response};
 use crate::harness::view::model_label;
 use crate::support::text::{fold_spaces, shorten};
 
@@ -46,8 +45,12 @@ impl App {
     pub(super) fn show_greeting(&mut self) -> Result<()> {
         self.screen.editor = Some(Default::default());
         self.describe_session();
-        let core = self.harness.core.clone();
-        let gate = [core.settings.gate.commands.as_slice(), &core.settings.gate.contracts].concat();
+        let session = self.harness.session.clone();
+        let gate = [
+            session.project.settings.gate.commands.as_slice(),
+            &session.project.settings.gate.contracts,
+        ]
+        .concat();
         self.screen.push(Item::Reply(if gate.is_empty() {
             "Describe a task. Nothing checks the result yet: name commands and browser contracts \
                      under [gate] in jev.toml, which `jev init` writes."
@@ -55,10 +58,10 @@ impl App {
         } else {
             format!("Describe a task. It is done when these pass: {}.", gate.join(", "))
         }));
-        if let Err(error) = core.author.check(&core) {
+        if let Err(error) = self.harness.author.check(&session) {
             self.screen.push(Item::Problem(format!("{error:#}")));
         }
-        let notices = std::mem::take(&mut core.controls().notices);
+        let notices = std::mem::take(&mut session.controls().notices);
         notices.into_iter().for_each(|notice| self.screen.push(Item::Problem(notice)));
         self.earlier_tasks()?.into_iter().for_each(|item| self.screen.push(item));
         self.screen.push(Item::Rows(vec![Line::default()]));
@@ -66,17 +69,21 @@ impl App {
     }
 
     pub(super) fn describe_session(&mut self) {
-        let core = &self.harness.core;
+        let session = &self.harness.session;
         let screen = &mut self.screen;
-        let first =
-            core.controls().catalog.0.first().map(|model| model_label(&model.id, &model.provider));
+        let first = session
+            .controls()
+            .catalog
+            .0
+            .first()
+            .map(|model| model_label(&model.id, &model.provider));
         screen.model = match first {
-            Some(model) if core.author.name() == "model" => model,
-            _ => core.author.name().into(),
+            Some(model) if self.harness.author.name() == "model" => model,
+            _ => self.harness.author.name().into(),
         };
-        screen.session = core.session();
-        screen.advisor = core.advisor();
-        let root = core.workspace.root();
+        screen.session = session.conversation_id();
+        screen.advisor = session.advisor();
+        let root = session.project.workspace.root();
         let in_home =
             std::env::home_dir().and_then(|home| Some(root.strip_prefix(home).ok()?.to_owned()));
         screen.folder =
@@ -85,8 +92,8 @@ impl App {
 
     /// Lists the latest tasks of a session that was resumed.
     pub(super) fn earlier_tasks(&self) -> Result<Option<Item>> {
-        let core = &self.harness.core;
-        let runs = core.store.runs(Some(&core.session()))?;
+        let session = &self.harness.session;
+        let runs = session.store.runs(Some(&session.conversation_id()))?;
         let tasks = runs.iter().rev().take(10).rev().map(|run| {
             format!(
                 "\n{} · {}",
@@ -113,7 +120,7 @@ impl App {
                 self.screen.approval = None;
                 self.question = None;
                 // An update that came too late for the last run becomes the next task.
-                let late = std::mem::take(&mut self.harness.core.controls().updates).join("\n");
+                let late = std::mem::take(&mut self.harness.session.controls().updates).join("\n");
                 if was_cancelled {
                     self.screen.editor.get_or_insert_default().insert(&late);
                 } else if !late.is_empty() {
@@ -144,7 +151,7 @@ impl App {
         let running = tokio::spawn(async move {
             match work {
                 Work::Task(task) => drop(harness.run(&task, &deadline).await),
-                Work::Command(command) => harness.run_direct(&command, &deadline).await,
+                Work::Command(command) => harness.run_user_command(&command, &deadline).await,
             }
         });
         tokio::spawn(async move {

@@ -7,12 +7,13 @@ use ratatui::text::Line;
 
 use super::app::{App, Work};
 use super::screen::Item;
-use crate::harness::config::{Mode, name_of};
-use crate::harness::event::Decision;
+use crate::harness::config::Mode;
+use crate::harness::model::Decision;
 use crate::harness::session::Conversation;
+use crate::harness::skills;
 use crate::harness::view::{alternatives, decision_label, numbered, span, usage_line};
-use crate::harness::{lock, skills};
 use crate::support::files;
+use crate::support::sync::lock;
 use crate::support::text::{count, duration, fold_spaces, nearest, shorten};
 
 const COMMANDS: [(&str, &str, &str); 18] = [
@@ -44,14 +45,14 @@ const KEYS: [(&str, &str); 4] = [
 const MAX_SHOWN_LINES: usize = 2_000;
 
 pub(super) fn names(app: &App) -> Vec<String> {
-    let skills = app.harness.core.skills.iter().map(|skill| format!("/skill:{}", skill.name));
+    let skills = app.harness.session.skills.iter().map(|skill| format!("/skill:{}", skill.name));
     COMMANDS.iter().map(|(name, ..)| (*name).to_owned()).chain(skills).collect()
 }
 
 /// Runs the slash command in `line`. Returns what to show, if anything.
 pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
     let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    let core = app.harness.core.clone();
+    let session = app.harness.session.clone();
     let argument = argument.trim();
     let needs_idle = matches!(name, "/clear" | "/resume" | "/undo") || name.starts_with("/skill:");
     ensure!(
@@ -65,14 +66,16 @@ pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
         ("/help", _) => return Ok(Some(help())),
         ("/show", path) => return show_file(app, path).map(Some),
         ("/diff", _) => {
-            core.survey();
-            return Ok(Some(Item::Diff(core.clean(&core.checkpoints.diff()?))));
+            session.project.scan();
+            return Ok(Some(Item::Diff(
+                session.project.redact(&session.project.checkpoints.diff()?),
+            )));
         }
-        ("/undo", "" | "step") => core.checkpoints.undo(argument == "step")?.report,
+        ("/undo", "" | "step") => session.project.checkpoints.undo(argument == "step")?.report,
         ("/undo", _) => bail!("write /undo, or /undo step"),
         ("/status", _) => status(app),
         ("/plan", _) => {
-            let conversation = core.controls().conversation.clone();
+            let conversation = session.controls().conversation.clone();
             let plan = lock(&conversation.plan).0.clone();
             or_else(plan.lines().map(str::to_owned).collect(), "No plan has been recorded.")
         }
@@ -101,47 +104,44 @@ pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
             )
         }
         ("/model", "") => {
-            let models = core.controls().catalog.0.clone();
+            let models = session.controls().catalog.0.clone();
             let describe = models.iter().map(|model| {
                 format!(
                     "{} · {} · {} · sees up to {}",
-                    model.id,
-                    name_of(model.role),
-                    model.provider,
-                    name_of(model.clearance)
+                    model.id, model.role, model.provider, model.clearance
                 )
             });
             or_else(describe.collect(), "No model is named; /model ID chooses one.")
         }
         ("/model", id) => {
-            core.choose_model(id)?;
+            session.choose_model(id)?;
             app.describe_session();
             format!("The next turn begins with {}.", app.screen.model)
         }
         ("/jev", mode) => {
             if !mode.is_empty() {
-                core.controls().mode =
+                session.controls().mode =
                     Mode::from_str(mode, true).ok().context("/jev takes assist, observe or off")?;
             }
-            app.screen.advisor = core.advisor();
+            app.screen.advisor = session.advisor();
             let jev = app.screen.usage().jev;
             let calls = count(jev.requests, "call");
             let questions = count(jev.questions, "question");
-            format!("Advice from {}. This session: {calls}, {questions}.", core.advisor())
+            format!("Advice from {}. This session: {calls}, {questions}.", session.advisor())
         }
         ("/permissions", "ask") => {
-            let mut controls = core.controls();
+            let mut controls = session.controls();
             controls.is_unattended = false;
             controls.grants = Default::default();
             "You will be asked about every call that no rule covers.".into()
         }
         ("/permissions", "auto") => {
-            core.controls().is_unattended = true;
+            session.controls().is_unattended = true;
             "Calls that no rule covers will run. Denials still apply.".into()
         }
         ("/permissions", _) => bail!("/permissions takes ask or auto"),
         ("/resume", "") => {
-            let sessions = core.store.sessions()?.into_iter().take(20).map(|run| {
+            let sessions = session.store.sessions()?.into_iter().take(20).map(|run| {
                 format!(
                     "{} · {} · {}",
                     run.session,
@@ -152,13 +152,13 @@ pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
             or_else(sessions.collect(), "This workspace has no sessions.")
         }
         ("/resume", id) => {
-            core.switch_to(Conversation::resume(&core.store, id)?);
+            session.switch_to(Conversation::resume(&session.store, id)?);
             app.screen.clear();
             app.describe_session();
             return app.earlier_tasks();
         }
         ("/clear", _) => {
-            core.switch_to(Conversation::new());
+            session.switch_to(Conversation::new());
             app.screen.clear();
             app.describe_session();
             "This is a new conversation. Files and journals are as they were.".into()
@@ -173,7 +173,7 @@ pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
             return Ok(None);
         }
         _ if name.starts_with("/skill:") => {
-            skills::named(&core.skills, name.trim_start_matches("/skill:"))?;
+            skills::named(&session.skills, name.trim_start_matches("/skill:"))?;
             app.start(Work::Task(line.to_owned()));
             return Ok(None);
         }
@@ -187,9 +187,9 @@ pub(super) fn run(app: &mut App, line: &str) -> Result<Option<Item>> {
 
 fn show_file(app: &App, path: &str) -> Result<Item> {
     ensure!(!path.is_empty(), "/show takes a path");
-    let located = app.harness.core.workspace.resolve(path)?;
+    let located = app.harness.session.project.workspace.resolve(path)?;
     ensure!(located.is_file(), "{path} is not a file");
-    let text = app.harness.core.clean(&files::read_text(&located, 32 << 20)?);
+    let text = app.harness.session.project.redact(&files::read_text(&located, 32 << 20)?);
     let mut rows: Vec<_> =
         text.lines().zip(1..).take(MAX_SHOWN_LINES).map(|(line, at)| numbered(at, line)).collect();
     let left_out = text.lines().count() - rows.len();
@@ -201,10 +201,10 @@ fn show_file(app: &App, path: &str) -> Result<Item> {
 }
 
 fn status(app: &App) -> String {
-    let core = &app.harness.core;
+    let session = &app.harness.session;
     let screen = &app.screen;
     let permissions = {
-        let controls = core.controls();
+        let controls = session.controls();
         let grants = controls.grants.iter().map(|(_, covered)| format!(", always {covered}"));
         format!(
             "{}{}",
@@ -212,7 +212,11 @@ fn status(app: &App) -> String {
             grants.collect::<String>()
         )
     };
-    let gate = [core.settings.gate.commands.as_slice(), &core.settings.gate.contracts].concat();
+    let gate = [
+        session.project.settings.gate.commands.as_slice(),
+        &session.project.settings.gate.contracts,
+    ]
+    .concat();
     let last = screen
         .results
         .last()
@@ -222,12 +226,12 @@ fn status(app: &App) -> String {
         .as_ref()
         .map(|now| format!("{} for {}", now.phase, duration(now.elapsed_ms)));
     let facts = [
-        ("workspace", core.workspace.root().display().to_string()),
-        ("session", core.session()),
+        ("workspace", session.project.workspace.root().display().to_string()),
+        ("session", session.conversation_id()),
         ("model", screen.model.clone()),
-        ("advice", core.advisor()),
+        ("advice", session.advisor()),
         ("permissions", permissions),
-        ("sandbox", core.launcher.describe()),
+        ("sandbox", session.project.launcher.describe()),
         ("checks", gate.join(", ")),
         ("activity", activity.unwrap_or("idle".into())),
         ("last run", last.unwrap_or_default()),
@@ -253,12 +257,8 @@ fn help() -> Item {
 }
 
 fn trace(turn: u32, decision: &Decision) -> String {
-    let mut text = format!(
-        "turn {turn} · {} {} · {}",
-        decision.point,
-        decision_label(decision),
-        name_of(decision.by)
-    );
+    let mut text =
+        format!("turn {turn} · {} {} · {}", decision.point, decision_label(decision), decision.by);
     text.extend((!decision.detail.is_empty()).then(|| format!(" · {}", decision.detail)));
     text + &alternatives(decision)
 }

@@ -9,9 +9,7 @@ use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 
 use super::editor::Editor;
 use super::screen::Screen;
-use crate::harness::config::name_of;
-use crate::harness::context::View;
-use crate::harness::event::{ContextRow, DecidedBy, Decision, Draft};
+use crate::harness::model::{ChunkView, ContextRow, DecidedBy, Decision, Draft};
 use crate::harness::view::{
     Row, cards, clip, decision_label, numbered, preview, span, token_count, usage_line,
     usage_parts, wrap,
@@ -204,12 +202,12 @@ fn decision_row(decision: &Decision) -> Row {
 
 fn context_row(row: &ContextRow) -> Row {
     let bar = match row.view {
-        View::Full => "███",
-        View::Long => "██░",
-        View::Short | View::Hide => "█░░",
+        ChunkView::Full => "███",
+        ChunkView::Long => "██░",
+        ChunkView::Short | ChunkView::Hide => "█░░",
     };
     let weight = if row.pinned { " pin".into() } else { format!("{:.2}", row.probability) };
-    let facts = format!(" {:<5} {:>4} {weight} ", name_of(row.view), token_count(row.tokens));
+    let facts = format!(" {:<5} {:>4} {weight} ", row.view, token_count(row.tokens));
     Line::from(vec![bar.cyan(), span(facts).dim(), span(&row.title)])
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::screen::Screen;
-use crate::harness::approval::{Answer, Response};
+use crate::harness::model::{Answer, Response};
 
 /// A key that is pressed this soon after a question appears was not meant as its answer.
 const ANSWER_DELAY: Duration = Duration::from_millis(300);

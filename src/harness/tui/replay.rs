@@ -10,8 +10,8 @@ use super::keys;
 use super::screen::{Item, Screen};
 use super::terminal::Terminal;
 use crate::Deadline;
-use crate::harness::event::{Event, Record};
-use crate::harness::journal;
+use crate::harness::model::{Event, Record};
+use crate::harness::store::journal;
 
 /// Plays a journal through the session's own screen, read-only.
 pub(crate) async fn replay(

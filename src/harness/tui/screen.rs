@@ -5,9 +5,9 @@ use std::collections::{BTreeSet, VecDeque};
 use ratatui::style::{Style, Stylize};
 
 use super::editor::Editor;
-use crate::harness::approval::Approval;
-use crate::harness::event::{ContextReport, Decision, Draft, Event, Record, RunResult, Usage};
-use crate::harness::tools::ToolName;
+use crate::harness::model::{
+    Approval, ContextReport, Decision, Draft, Event, Record, RunResult, ToolName, Usage,
+};
 use crate::harness::view::{Row, cards, clip, diff_rows, hanging, model_label};
 
 const KEPT_DECISIONS: usize = 200;

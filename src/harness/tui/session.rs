@@ -12,7 +12,7 @@ use super::input;
 use super::terminal::Terminal;
 use crate::Deadline;
 use crate::harness::Builder;
-use crate::harness::approval::Answer;
+use crate::harness::model::Answer;
 
 const FRAME_INTERVAL: Duration = Duration::from_millis(125);
 const MAX_MESSAGES_PER_FRAME: usize = 512;
@@ -63,7 +63,7 @@ pub(crate) async fn session(
             () = tokio::time::sleep(FRAME_INTERVAL), if app.work.is_some() => {}
         }
     }
-    let session = app.harness.core.session();
+    let session = app.harness.session.conversation_id();
     Ok(app
         .screen
         .results

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::draw::draw;
 use super::keys::{Intent, paste, press};
 use super::screen::Screen;
-use crate::harness::approval::{Answer, Approval, Response};
+use crate::harness::model::{Answer, Approval, Response};
 
 const SETTLED: Duration = Duration::from_secs(1);
 

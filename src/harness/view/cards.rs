@@ -5,8 +5,9 @@ use ratatui::text::Line;
 
 use super::code::{diff_style, numbered};
 use super::rows::{Row, clip, hanging, span};
-use crate::harness::event::{CheckResult, Event, Record, RunResult, Status};
-use crate::harness::tools::{FileChange, Outcome, ToolName, ToolRecord};
+use crate::harness::model::{
+    CheckResult, Event, FileChange, Record, RunResult, Status, ToolName, ToolOutcome, ToolRecord,
+};
 use crate::support::text::{count, duration, list};
 
 const NEW_FILE_ROWS: usize = 8;
@@ -48,11 +49,11 @@ pub(in crate::harness) fn model_text(text: &str, width: usize) -> Vec<Row> {
     hanging("jev › ".magenta().bold(), text, Style::new(), width)
 }
 
-fn heading(outcome: Outcome, name: &str, subject: &str, facts: &str, width: usize) -> Row {
+fn heading(outcome: ToolOutcome, name: &str, subject: &str, facts: &str, width: usize) -> Row {
     let mark = match outcome {
-        Outcome::Ok => "✓ ".green(),
-        Outcome::Failed => "✗ ".red(),
-        Outcome::Denied => "⊘ ".yellow(),
+        ToolOutcome::Ok => "✓ ".green(),
+        ToolOutcome::Failed => "✗ ".red(),
+        ToolOutcome::Denied => "⊘ ".yellow(),
     };
     let facts = span(if facts.is_empty() { String::new() } else { format!(" · {facts}") }).dim();
     let row = Line::from(vec![mark, span(name).bold(), span(format!(" {subject}").trim_end())]);
@@ -89,13 +90,13 @@ fn output(text: &str) -> Vec<Row> {
 fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
     let took = duration(call.duration_ms);
     let (facts, mut body) = match (&call.tool, call.outcome, call.exit_code) {
-        (ToolName::Finish, Outcome::Ok, _) | (ToolName::Blocked, ..) => return Vec::new(),
-        (ToolName::Finish, Outcome::Failed, _)
+        (ToolName::Finish, ToolOutcome::Ok, _) | (ToolName::Blocked, ..) => return Vec::new(),
+        (ToolName::Finish, ToolOutcome::Failed, _)
             if call.output.starts_with("Not done: the checks") =>
         {
             ("refused".into(), Vec::new())
         }
-        (_, Outcome::Denied, _) => ("denied".into(), wrapped_lines(&call.output, width)),
+        (_, ToolOutcome::Denied, _) => ("denied".into(), wrapped_lines(&call.output, width)),
         (_, _, Some(code)) => (
             format!("exit {code} · {took}"),
             output(&call.output.replace(&format!("[exit {code}]"), "")),
@@ -104,11 +105,14 @@ fn tool(call: &ToolRecord, width: usize) -> Vec<Row> {
             let (printed, ending) = call.output.rsplit_once('\n').unwrap_or(("", &call.output));
             (ending.trim_matches(['[', ']']).to_owned(), output(printed))
         }
-        (_, Outcome::Failed, _) | (ToolName::Qa | ToolName::Delegate | ToolName::SetPlan, ..) => {
+        (_, ToolOutcome::Failed, _)
+        | (ToolName::Qa | ToolName::Delegate | ToolName::SetPlan, ..) => {
             (String::new(), wrapped_lines(&call.output, width))
         }
         _ if !call.changes.is_empty() => changes(&call.changes),
-        (tool, ..) if tool.only_looks() => (count(call.output.lines().count(), "line"), Vec::new()),
+        (tool, ..) if tool.is_read_only() => {
+            (count(call.output.lines().count(), "line"), Vec::new())
+        }
         _ => (took, output(&call.output)),
     };
     body.extend(
@@ -150,7 +154,7 @@ fn changes(changes: &[FileChange]) -> (String, Vec<Row>) {
 }
 
 fn check(check: &CheckResult, width: usize) -> Vec<Row> {
-    let outcome = if check.passed { Outcome::Ok } else { Outcome::Failed };
+    let outcome = if check.passed { ToolOutcome::Ok } else { ToolOutcome::Failed };
     let mut rows =
         vec![heading(outcome, "check", &check.name, &duration(check.duration_ms), width)];
     if !check.passed {

@@ -7,9 +7,7 @@ use ratatui::text::{Line, Span};
 use regex::Regex;
 
 use super::rows::{Row, hanging, span};
-use crate::harness::approval::{Approval, GATE};
-use crate::harness::event::Draft;
-use crate::harness::tools::ToolName;
+use crate::harness::model::{Approval, Draft, GATE, ToolName};
 
 const KEYWORDS: &str = "async|await|break|case|class|const|continue|def|do|elif|else|end|enum|\
     export|fn|for|from|func|function|if|impl|import|in|let|local|match|mut|new|package|pub|return|\

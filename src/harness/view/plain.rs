@@ -10,8 +10,7 @@ use super::code::preview;
 use super::environment::wants_colour;
 use super::rows::{Row, clip, span};
 use super::summary::{alternatives, decision_label, model_label, usage_line};
-use crate::harness::approval::Approval;
-use crate::harness::event::{DecidedBy, Event, Record};
+use crate::harness::model::{Approval, DecidedBy, Event, Record};
 
 /// Cards are cut at this width when they are written to a file or a pipe.
 const PIPED_WIDTH: usize = 200;

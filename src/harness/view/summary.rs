@@ -1,6 +1,6 @@
 //! One-line descriptions of usage, decisions and results.
 
-use crate::harness::event::{Decision, RunResult, Usage};
+use crate::harness::model::{Decision, RunResult, Usage};
 use crate::llm::Spend;
 use crate::support::text::{count, duration, printable};
 

@@ -7,13 +7,14 @@ use crate::Deadline;
 use crate::cli::jev::output::note;
 use crate::cli::jev::session::WorkspaceFlags;
 use crate::cli::runtime::block_on;
-use crate::harness::config::{self, Role, name_of};
-use crate::harness::event::Event;
+use crate::harness::model::Event;
 use crate::harness::router::Work;
-use crate::harness::state::{Store, tokens};
+use crate::harness::store::Store;
+use crate::harness::text::estimate_tokens;
 use crate::harness::view::{PlainPrinter, token_count};
 use crate::harness::workspace::Workspace;
 use crate::harness::{Builder, Harness, Untrusted};
+use crate::llm::{Model, Role};
 use crate::support::text::{fold_spaces, shorten};
 
 #[derive(clap::Args)]
@@ -97,9 +98,9 @@ pub(in crate::cli::jev) struct Cost {
 /// warning.
 fn read_only_builder(place: &WorkspaceFlags) -> Result<Builder> {
     let mut builder = place.builder()?;
-    builder.only_looks = true;
+    builder.inspect_only = true;
     if builder.untrusted == Untrusted::Refuse {
-        if !builder.project()?.untrusted().is_empty() {
+        if !builder.project_config()?.untrusted().is_empty() {
             note("warning: ignoring project settings that `jev trust` has not accepted");
         }
         builder.untrusted = Untrusted::Ignore;
@@ -154,9 +155,9 @@ pub(super) fn state(args: &State) -> Result<String> {
         return Ok(format!("{:#}", json!(chunks)));
     }
     let rows = chunks.iter().map(|chunk| {
-        let kind = name_of(chunk.kind);
-        let tier = name_of(chunk.tier);
-        let size = token_count(tokens(&chunk.body));
+        let kind = chunk.kind.to_string();
+        let tier = chunk.tier.to_string();
+        let size = token_count(estimate_tokens(&chunk.body));
         let about = fold_spaces(&format!("{}: {}", chunk.title, shorten(&chunk.body, 200)));
         format!("{}  {kind:<9}  {tier:<10}  {size:>6}  {}", chunk.short_id(), shorten(&about, 60))
     });
@@ -175,12 +176,7 @@ pub(super) fn context(args: &Context) -> Result<String> {
     }
     let rows = report.rows.iter().map(|row| {
         let weight = if row.pinned { "pinned".into() } else { format!("{:.2}", row.probability) };
-        format!(
-            "{:<5}  {:>6}  {weight:>6}  {}",
-            name_of(row.view),
-            row.tokens,
-            shorten(&row.title, 70)
-        )
+        format!("{:<5}  {:>6}  {weight:>6}  {}", row.view, row.tokens, shorten(&row.title, 70))
     });
     Ok(format!(
         "{}\n{} of {} tokens; {} hidden, {} withheld; advice from {}",
@@ -189,7 +185,7 @@ pub(super) fn context(args: &Context) -> Result<String> {
         report.budget,
         report.hidden,
         report.withheld,
-        harness.core.advisor(),
+        harness.session.advisor(),
     ))
 }
 
@@ -204,7 +200,7 @@ pub(super) fn policy(args: &Policy) -> Result<String> {
     }
     let attributes = report["attributes"].as_object().into_iter().flatten();
     let rows = attributes.map(|(name, value)| format!("  {name:<18} {value}"));
-    Ok(table(&format!("{}: {}", name_of(ruling.decision), ruling.reason), rows, ""))
+    Ok(table(&format!("{}: {}", ruling.decision, ruling.reason), rows, ""))
 }
 
 pub(super) fn tools(args: &Tools) -> Result<String> {
@@ -226,12 +222,7 @@ pub(super) fn tools(args: &Tools) -> Result<String> {
             Ok(tools
                 .iter()
                 .map(|tool| {
-                    format!(
-                        "{:<width$}  {:<5}  {}\n",
-                        tool.name,
-                        name_of(tool.effect),
-                        tool.snippet()
-                    )
+                    format!("{:<width$}  {:<5}  {}\n", tool.name, tool.effect, tool.snippet())
                 })
                 .collect())
         }
@@ -244,13 +235,13 @@ pub(super) fn cost(args: &Cost) -> Result<String> {
         [args.x, args.y, args.z].into_iter().all(is_amount),
         "--x, --y and --z cannot be negative"
     );
-    let settings = read_only_builder(&args.common.place)?.project()?.settings(json!({}))?;
+    let settings = read_only_builder(&args.common.place)?.project_config()?.settings(json!({}))?;
     let frontier =
         args.frontier.as_ref().or(settings.llm.frontier.as_ref()).map_or("claude-opus-5", |id| id);
     let worker =
         args.worker.as_ref().or(settings.llm.worker.as_ref()).map_or("claude-sonnet-5", |id| id);
     let prices = |id| {
-        let model = config::Model::named(id, Role::Worker, settings.model_settings())?;
+        let model = Model::named(id, Role::Worker, settings.model_settings())?;
         model.prices.with_context(|| {
             format!("{id} has no known price; give input and output under [[models]]")
         })

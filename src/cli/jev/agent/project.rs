@@ -6,8 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::cli::jev::session::WorkspaceFlags;
-use crate::harness::config;
-use crate::harness::policy::DEFAULT_POLICY;
+use crate::harness::config::{self, DEFAULT_POLICY};
 use crate::harness::workspace::Workspace;
 use crate::support::files;
 
@@ -39,14 +38,14 @@ fn test_commands(root: &Path) -> Vec<&'static str> {
 
 pub(super) fn init(place: &WorkspaceFlags) -> Result<String> {
     let builder = place.exactly().builder()?;
-    let before = builder.project()?;
+    let before = builder.project_config()?;
     let mut report = String::new();
     let commands = test_commands(&before.root);
     let settings =
         config::TEMPLATE.replacen("commands = []", &format!("commands = {commands:?}"), 1);
     Workspace::new(before.root.clone(), false).prepare()?;
     for (name, text) in [
-        (config::FILE, &*settings),
+        (config::SETTINGS_FILE, &*settings),
         (".jev/exec.cedar", DEFAULT_POLICY),
         ("AGENTS.md", INSTRUCTIONS),
     ] {
@@ -61,7 +60,7 @@ pub(super) fn init(place: &WorkspaceFlags) -> Result<String> {
         }
     }
     // Only what was written here is trusted, not what the project already asked for.
-    let mut after = builder.project()?;
+    let mut after = builder.project_config()?;
     let asked = before.untrusted();
     let written: Vec<_> =
         after.untrusted().into_iter().filter(|claim| !asked.contains(claim)).collect();
@@ -77,7 +76,7 @@ pub(super) fn init(place: &WorkspaceFlags) -> Result<String> {
 }
 
 pub(super) fn trust(place: &WorkspaceFlags) -> Result<String> {
-    let mut project = place.builder()?.project()?;
+    let mut project = place.builder()?.project_config()?;
     let claims = project.untrusted();
     project.trust(&claims)?;
     Ok(if claims.is_empty() {

@@ -7,10 +7,11 @@ use anyhow::{Result, ensure};
 
 use crate::cli::jev::output::{INTERRUPTED, note, print_lines};
 use crate::cli::jev::session::{WorkspaceFlags, has_terminal, interruptible};
-use crate::harness::event::Event;
+use crate::harness::model::Event;
+use crate::harness::store::journal;
+use crate::harness::tui;
 use crate::harness::view::{self, PlainPrinter};
 use crate::harness::workspace::Workspace;
-use crate::harness::{journal, tui};
 
 #[derive(clap::Args)]
 #[group(skip)]

@@ -11,10 +11,8 @@ use super::turn::Turn;
 use crate::grammar::text::Field;
 use crate::grammar::vocabulary::distinct;
 use crate::grammar::{Brief, SourceFile, bash};
-use crate::harness::author::Step;
-use crate::harness::event::Status;
-use crate::harness::run::Halt;
-use crate::harness::tools::{Outcome, ToolName, ToolRecord, ToolSpec};
+use crate::harness::author::Proposal;
+use crate::harness::model::{Halt, Status, ToolName, ToolOutcome, ToolRecord, ToolSpec};
 use crate::jev;
 use crate::program::{Error, Router};
 use crate::support::files;
@@ -25,7 +23,7 @@ const REPAIR: &str = "repair";
 /// These tools take free text or ids that only a text model could supply.
 const NEEDS_A_TEXT_MODEL: [ToolName; 3] = [ToolName::Delegate, ToolName::Recall, ToolName::Skill];
 
-pub(super) async fn next_step(turn: &Turn<'_>) -> Result<Step, Halt> {
+pub(super) async fn next_step(turn: &Turn<'_>) -> Result<Proposal, Halt> {
     loop {
         let tools = usable_tools(turn);
         let repairable = repairable_draft(turn, &tools);
@@ -43,14 +41,14 @@ pub(super) async fn next_step(turn: &Turn<'_>) -> Result<Step, Halt> {
                 error @ (Error::Invalid(_)
                 | Error::Failed(_)
                 | Error::Jev(jev::Error::RequestTooLarge)),
-            ) => Ok(Step::failed(tool, error.to_string())),
+            ) => Ok(Proposal::failed(tool, error.to_string())),
             Err(error) => Err(to_halt(turn, error)),
         };
     }
 }
 
 fn to_halt(turn: &Turn, error: Error) -> Halt {
-    if let Err(halt) = turn.run.check_budget() {
+    if let Err(halt) = turn.run.budget.check() {
         return halt;
     }
     match error {
@@ -63,7 +61,7 @@ fn to_halt(turn: &Turn, error: Error) -> Halt {
 }
 
 fn usable_tools(turn: &Turn) -> Vec<Arc<ToolSpec>> {
-    let mut tools = turn.run.offered();
+    let mut tools = turn.run.offered_tools();
     tools.retain(|tool| {
         tool.name == ToolName::WriteFiles
             || !NEEDS_A_TEXT_MODEL.contains(&tool.name) && arguments::can_fill(tool)
@@ -76,7 +74,7 @@ fn repairable_draft(turn: &Turn, tools: &[Arc<ToolSpec>]) -> Option<WrittenDraft
     let written = lock(&turn.author.latest_draft).clone()?;
     let mut since = turn.history.iter().rev().take_while(|call| call.changes.is_empty());
     let is_on_disk = |file: &SourceFile| {
-        let path = turn.run.core.workspace.resolve(&workspace_path(&written.path, file));
+        let path = turn.run.project.workspace.resolve(&workspace_path(&written.path, file));
         let path = path.ok().filter(|path| path.is_file());
         let bytes = path.and_then(|it| files::read_bytes(&it, file.content.len() as u64).ok());
         // An empty `__init__.py` is not written over an existing one, so its content may differ.
@@ -97,7 +95,7 @@ async fn choose_action(
     can_repair: bool,
 ) -> Result<Option<Arc<ToolSpec>>, Error> {
     let has_failed =
-        turn.history.last().is_some_and(|it| ran_the_code(it) && it.outcome == Outcome::Failed);
+        turn.history.last().is_some_and(|it| ran_the_code(it) && it.outcome == ToolOutcome::Failed);
     let mut router =
         Router::new("tool", "Which action comes next for `task`? `notes` shows what has happened.");
     if can_repair {
@@ -122,15 +120,15 @@ async fn choose_action(
     Ok(turn.session(None).select(&state, &router).await?.value)
 }
 
-async fn call_tool(turn: &Turn<'_>, tool: &ToolSpec) -> Result<Step, Error> {
+async fn call_tool(turn: &Turn<'_>, tool: &ToolSpec) -> Result<Proposal, Error> {
     let known = match tool.name {
         ToolName::WriteFile => return write_draft(turn, false).await,
         ToolName::WriteFiles => return write_draft(turn, true).await,
-        ToolName::Finish => return Ok(Step::call(ToolName::Finish, json!({}))),
+        ToolName::Finish => return Ok(Proposal::call(ToolName::Finish, json!({}))),
         ToolName::Shell => json!({"command": shell_command(turn).await?}),
         _ => json!({}),
     };
-    Ok(Step::call(tool.name.clone(), arguments::fill(turn, tool, known).await?))
+    Ok(Proposal::call(tool.name.clone(), arguments::fill(turn, tool, known).await?))
 }
 
 async fn shell_command(turn: &Turn<'_>) -> Result<String, Error> {
@@ -157,7 +155,7 @@ fn destinations(turn: &Turn, is_package: bool) -> Vec<String> {
     paths
 }
 
-async fn write_draft(turn: &Turn<'_>, is_package: bool) -> Result<Step, Error> {
+async fn write_draft(turn: &Turn<'_>, is_package: bool) -> Result<Proposal, Error> {
     let about =
         if is_package { "the path of the main script" } else { "the path of the file to write" };
     let field = Field {
@@ -169,7 +167,7 @@ async fn write_draft(turn: &Turn<'_>, is_package: bool) -> Result<Step, Error> {
     };
     let path = field.choose(&turn.session(Some("path")), &turn.brief("path", "")).await?;
     // A bad path should fail before any request is spent on its content.
-    turn.run.core.workspace.resolve(&path).map_err(|error| Error::Failed(error.to_string()))?;
+    turn.run.project.workspace.resolve(&path).map_err(|error| Error::Failed(error.to_string()))?;
     let session = turn.session(Some("content"));
     let brief = Brief { package: is_package, ..turn.brief(&path, &path) };
     if !is_package && turn.author.languages.for_path(&path).is_none() {
@@ -177,12 +175,12 @@ async fn write_draft(turn: &Turn<'_>, is_package: bool) -> Result<Step, Error> {
         let field =
             arguments::text_field(turn, "content", "the whole content of `file`", lines.collect());
         let content = field.choose(&session, &brief).await?;
-        return Ok(Step::call(ToolName::WriteFile, json!({"path": path, "content": content})));
+        return Ok(Proposal::call(ToolName::WriteFile, json!({"path": path, "content": content})));
     }
     let draft = turn.author.languages.write(&session, &brief).await?;
     // An empty file only marks a package, and must not wipe one that has content.
     let is_kept = |file: &&SourceFile| {
-        let path = turn.run.core.workspace.resolve(&workspace_path(&path, file));
+        let path = turn.run.project.workspace.resolve(&workspace_path(&path, file));
         !(file.content.is_empty() && path.is_ok_and(|path| path.exists()))
     };
     let step = write_call(&path, &draft.files().iter().filter(is_kept).collect::<Vec<_>>());
@@ -194,7 +192,7 @@ async fn write_draft(turn: &Turn<'_>, is_package: bool) -> Result<Step, Error> {
 async fn repair_draft(
     turn: &Turn<'_>,
     written: Option<WrittenDraft>,
-) -> Result<Option<Step>, Error> {
+) -> Result<Option<Proposal>, Error> {
     let Some(WrittenDraft { path, draft, repairs }) = written else { return Ok(None) };
     *lock(&turn.author.latest_draft) = None;
     let session = turn.session(Some("content"));
@@ -212,12 +210,12 @@ fn workspace_path(main: &str, file: &SourceFile) -> String {
     Path::new(main).with_file_name(&file.path).to_string_lossy().into_owned()
 }
 
-fn write_call(main: &str, files: &[&SourceFile]) -> Step {
+fn write_call(main: &str, files: &[&SourceFile]) -> Proposal {
     let entry =
         |file: &&SourceFile| json!({"path": workspace_path(main, file), "content": file.content});
     match files {
-        [only] => Step::call(ToolName::WriteFile, entry(only)),
-        _ => Step::call(
+        [only] => Proposal::call(ToolName::WriteFile, entry(only)),
+        _ => Proposal::call(
             ToolName::WriteFiles,
             json!({"files": files.iter().map(entry).collect::<Value>()}),
         ),
@@ -226,5 +224,5 @@ fn write_call(main: &str, files: &[&SourceFile]) -> Step {
 
 /// Returns true if the call tested the code, by a command or by the checks of `finish`.
 fn ran_the_code(call: &ToolRecord) -> bool {
-    matches!(call.tool, ToolName::Shell | ToolName::Finish) && call.outcome != Outcome::Denied
+    matches!(call.tool, ToolName::Shell | ToolName::Finish) && call.outcome != ToolOutcome::Denied
 }

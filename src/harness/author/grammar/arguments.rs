@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::turn::Turn;
 use crate::grammar::text::Field;
 use crate::grammar::vocabulary::{distinct, quoted};
-use crate::harness::tools::{ToolName, ToolSpec};
+use crate::harness::model::{ToolName, ToolSpec};
 use crate::program::{Error, Router};
 use crate::support::text::shorten;
 

@@ -5,27 +5,18 @@ mod arguments;
 mod state;
 mod turn;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use async_trait::async_trait;
 
 use self::state::AuthorState;
 pub(crate) use self::state::Options;
 use self::turn::Turn;
-use super::{Author, Step};
 use crate::grammar::Languages;
-use crate::harness::Builder;
-use crate::harness::run::{Halt, Run};
-use crate::harness::session::Core;
-
-impl Builder {
-    /// Makes Jev write the code from choices, in these languages, in place of a text model. It
-    /// needs a client from [`Builder::jev`].
-    pub fn grammar(mut self, languages: Languages) -> Self {
-        self.author = Arc::new(Grammar::new(languages, Options::default()));
-        self
-    }
-}
+use crate::harness::author::{Author, Proposal};
+use crate::harness::model::Halt;
+use crate::harness::run::Run;
+use crate::harness::session::Session;
 
 pub(crate) struct Grammar(AuthorState);
 
@@ -41,15 +32,15 @@ impl Author for Grammar {
         "grammar"
     }
 
-    fn check(&self, core: &Core) -> anyhow::Result<()> {
+    fn check(&self, session: &Session) -> anyhow::Result<()> {
         anyhow::ensure!(
-            core.jev.is_configured(),
+            session.jev.is_configured(),
             "the grammar author needs Jev: set TYPESAFE_API_KEY, or run `jev login`"
         );
         Ok(())
     }
 
-    async fn next(&self, run: &Run) -> Result<Step, Halt> {
+    async fn next(&self, run: &Run) -> Result<Proposal, Halt> {
         action::next_step(&Turn::begin(&self.0, run).await?).await
     }
 }

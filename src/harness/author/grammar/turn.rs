@@ -7,11 +7,10 @@ use regex::Regex;
 use super::state::AuthorState;
 use crate::grammar::vocabulary::{Vocabulary, distinct};
 use crate::grammar::{Brief, Progress};
-use crate::harness::event::{self, DecidedBy, Decision, Event};
-use crate::harness::run::{Halt, Run};
-use crate::harness::tools::{ToolRecord, clip};
+use crate::harness::model::{DecidedBy, Decision, Event, Halt, ToolRecord, event};
+use crate::harness::run::Run;
+use crate::harness::text::keep_ends;
 use crate::program::{EventKind, Limits, Session};
-use crate::support::sync::lock;
 use crate::support::text::shorten;
 
 const MAX_FILES: usize = 100;
@@ -38,8 +37,9 @@ fn task(run: &Run) -> String {
         let words = goal.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
         matches!(words.as_str(), "retry" | "try again")
     };
-    let goal = run.goal();
-    let earlier = if is_retry(&goal) { run.earlier_goals() } else { Vec::new() };
+    let goal = run.task.goal();
+    let earlier =
+        if is_retry(&goal) { run.history.earlier_goals(&run.task.run_id) } else { Vec::new() };
     earlier.into_iter().rfind(|goal| !is_retry(goal)).unwrap_or(goal)
 }
 
@@ -49,7 +49,7 @@ fn notes(plan: &str, history: &[ToolRecord]) -> String {
     let plan = (!plan.is_empty()).then(|| format!("Plan: {plan}"));
     let recent = history.iter().enumerate().skip(history.len().saturating_sub(RECENT_CALLS));
     let calls = recent.map(|(at, call)| {
-        let output = clip(&call.output, if at + 2 >= history.len() { 800 } else { 120 });
+        let output = keep_ends(&call.output, if at + 2 >= history.len() { 800 } else { 120 });
         format!("{} {} ({:?}): {output}", call.tool, shorten(&call.subject, 120), call.outcome)
     });
     plan.into_iter().chain(calls).collect::<Vec<_>>().join("\n")
@@ -58,25 +58,27 @@ fn notes(plan: &str, history: &[ToolRecord]) -> String {
 impl<'a> Turn<'a> {
     pub(super) async fn begin(author: &'a AuthorState, run: &'a Run) -> Result<Self, Halt> {
         let task = task(run);
-        let history = run.history();
-        let listed = run.aside(|run| {
-            let core = &run.core;
-            let clearance = run.jev_clearance();
-            let names =
-                core.workspace.files(core.workspace.root()).map(|it| core.workspace.name(&it));
-            let visible = names.filter(|name| core.classifier.of_path(name) <= clearance);
+        let history = run.task.records_up_to(run.advisor.clearance());
+        let listed = run.spawn_blocking(|run| {
+            let project = &run.project;
+            let clearance = run.advisor.clearance();
+            let names = project
+                .workspace
+                .files(project.workspace.root())
+                .map(|it| project.workspace.name(&it));
+            let visible = names.filter(|name| project.classifier.of_path(name) <= clearance);
             visible.take(MAX_FILES).collect::<Vec<_>>()
         });
         let changed = history.iter().rev().flat_map(|call| &call.changes);
         let changed: Vec<String> = changed.map(|change| change.path.clone()).collect();
         let files = distinct(changed.into_iter().chain(listed.await?));
-        let (plan, tier) = lock(&run.conversation.plan).clone();
-        let plan = if tier <= run.jev_clearance() { plan } else { String::new() };
-        let requests = run.requests_left();
+        let (plan, tier) = run.history.plan();
+        let plan = if tier <= run.advisor.clearance() { plan } else { String::new() };
+        let requests = run.budget.requests_left();
         let concurrency = author.options.concurrency;
         let limits = Limits { requests, concurrency, ..Limits::default() };
         Ok(Self {
-            session: Session::new(run.jev(), limits, &run.deadline),
+            session: Session::new(&run.budget.jev, limits, &run.deadline),
             vocabulary: Vocabulary::of(&task),
             notes: notes(&plan, &history),
             author,
@@ -94,8 +96,8 @@ impl<'a> Turn<'a> {
         self.session.fork().observed(move |event| {
             let EventKind::Decided(made) = &event.kind else { return };
             let decision = Decision::new(&made.slot, &made.options[0].0, DecidedBy::Jev);
-            run.emit(Event::Usage(run.usage()));
-            run.emit(Event::Decision(Decision {
+            run.events.emit(Event::Usage(run.budget.usage()));
+            run.events.emit(Event::Decision(Decision {
                 confidence: Some(made.confidence),
                 field: field.clone(),
                 unit: unit_of(&made.slot),
@@ -109,7 +111,7 @@ impl<'a> Turn<'a> {
         let run = self.run.clone();
         let title = title.to_owned();
         let progress = move |progress| match progress {
-            Progress::Source { slot, text } => run.emit(Event::Draft(event::Draft {
+            Progress::Source { slot, text } => run.events.emit(Event::Draft(event::Draft {
                 path: title.clone(),
                 source: MARKER.replace_all(&text, event::Draft::PENDING).into_owned(),
                 unit: unit_of(&slot),
@@ -117,7 +119,7 @@ impl<'a> Turn<'a> {
             })),
             Progress::Candidate { helper, index, dropped } => {
                 let result = dropped.map_or("kept".to_owned(), |why| format!("dropped ({why})"));
-                run.notice(format!("search · {helper} · candidate {index} · {result}"));
+                run.events.notice(format!("search · {helper} · candidate {index} · {result}"));
             }
         };
         Brief {

@@ -1,0 +1,113 @@
+//! Which chunks are candidates for a turn, and how much of each the heuristics would show.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use crate::harness::config::BudgetSettings;
+use crate::harness::model::{ChunkKind, ChunkView, Entry};
+use crate::harness::services::{History, Task};
+use crate::harness::text::{overlap, terms};
+use crate::llm::Tier;
+use crate::support::text::shorten;
+
+/// Room for a chunk's wrapper, in bytes.
+const WRAPPER: usize = 90;
+/// For how many turns a file that was read stays whole without further reason.
+const FILE_LIFETIME: u32 = 12;
+
+#[derive(Debug, Clone)]
+pub(super) struct Candidate {
+    pub(super) entry: Entry,
+    pub(super) view: ChunkView,
+    pub(super) probability: f64,
+    /// The result of the last turn, which the model has not seen yet.
+    pub(super) is_fresh: bool,
+    /// No available model may see it.
+    pub(super) is_withheld: bool,
+}
+
+impl Candidate {
+    /// An upper estimate of the tokens that it takes at `view`.
+    pub(super) fn tokens(&self, view: ChunkView) -> u64 {
+        let chunk = &self.entry.chunk;
+        let body = if self.is_withheld { 0 } else { chunk.body.len().min(view.characters()) };
+        if view == ChunkView::Hide {
+            0
+        } else {
+            ((body + chunk.title.len() + WRAPPER) as f64 / 3.8) as u64 + 1
+        }
+    }
+}
+
+/// The session's last chunks, then those of any session that share words with the task.
+pub(super) fn find(
+    history: &History,
+    task: &Task,
+    budget: &BudgetSettings,
+    clearance: Tier,
+) -> Result<Vec<Candidate>> {
+    let store = history.store();
+    let session = history.conversation_id();
+    let now = history.conversation.turn();
+    let query = terms(&shorten(&task.goal(), 2_000));
+    let mut entries = store.latest(session, budget.candidates - budget.candidates / 4)?;
+    entries.extend(store.matching(&query, budget.candidates / 4)?);
+    entries.sort_by_key(|entry| std::cmp::Reverse(entry.seq));
+    entries.dedup_by_key(|entry| entry.seq);
+    let mut read_again = HashSet::new();
+    let mut written = HashSet::new();
+    let mut stale = HashSet::new();
+    let mut found = Vec::new();
+    for entry in entries {
+        let chunk = &entry.chunk;
+        let is_own = entry.session == session;
+        let is_withheld = chunk.tier > clearance;
+        let is_reread = chunk.kind == ChunkKind::File && !read_again.insert(chunk.title.clone());
+        // A note that has paths says that they have changed since they were read.
+        if chunk.kind == ChunkKind::Note {
+            stale.extend(chunk.paths.clone());
+        }
+        let is_stale =
+            chunk.kind == ChunkKind::File && chunk.paths.iter().any(|p| stale.contains(p));
+        if is_reread
+            || is_stale
+            || chunk.kind == ChunkKind::Plan
+            || !is_own && (is_withheld || chunk.kind == ChunkKind::User)
+        {
+            continue;
+        }
+        let is_outdated =
+            chunk.kind == ChunkKind::File && chunk.paths.iter().any(|p| written.contains(p));
+        if chunk.kind == ChunkKind::Diff {
+            written.extend(chunk.paths.clone());
+        }
+        let age = now.saturating_sub(entry.turn);
+        let fit =
+            || overlap(&query, &terms(&format!("{} {}", chunk.title, shorten(&chunk.body, 600))));
+        let is_current = entry.turn >= task.first_turn;
+        let (view, probability) = match chunk.kind {
+            // Only Jev brings back another session's chunks: they may describe files long changed.
+            _ if !is_own => (ChunkView::Hide, 0.0),
+            _ if age <= budget.recent_turns => (ChunkView::Full, 1.0 - 0.01 * f64::from(age)),
+            ChunkKind::User => (ChunkView::Full, 0.9),
+            ChunkKind::File if is_current && !is_outdated && age <= FILE_LIFETIME => {
+                (ChunkView::Full, 0.7)
+            }
+            ChunkKind::Diff | ChunkKind::Note | ChunkKind::SubAgent => (ChunkView::Long, 0.6),
+            _ => match fit() {
+                fit if fit >= 0.3 && !is_outdated => (ChunkView::Long, 0.3 + fit / 3.0),
+                _ => (ChunkView::Short, 0.2),
+            },
+        };
+        found.push(Candidate {
+            is_fresh: is_own && age <= 1,
+            entry,
+            view,
+            probability,
+            is_withheld,
+        });
+    }
+    found.reverse();
+    Ok(found)
+}

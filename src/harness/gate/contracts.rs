@@ -1,0 +1,81 @@
+//! Finds and loads the browser contracts of the gate.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use url::Url;
+
+use crate::harness::session::Project;
+use crate::harness::workspace::Workspace;
+use crate::qa::contract::Contract;
+use crate::qa::suite;
+
+pub(crate) fn discover(workspace: &Workspace, names: &[String]) -> Result<Vec<PathBuf>> {
+    let paths: Vec<_> = names.iter().map(|name| workspace.root().join(name)).collect();
+    if paths.is_empty() { Ok(paths) } else { suite::discover(&paths) }
+}
+
+pub(super) fn base_url(project: &Project) -> Result<Option<Url>> {
+    let named = project.settings.qa.base_url.clone().or(std::env::var("JEV_QA_BASE_URL").ok());
+    let parse =
+        |text: String| text.parse().with_context(|| format!("qa.base_url is not a URL: {text}"));
+    named.filter(|text| !text.is_empty()).map(parse).transpose()
+}
+
+/// Each contract, then the logins that it uses.
+pub(super) fn load(project: &Project, paths: &[PathBuf]) -> Result<Vec<Contract>> {
+    let base_url = base_url(project)?;
+    let mut all = Vec::new();
+    for path in paths {
+        let contract = Contract::load(path, base_url.as_ref())?;
+        let logins = contract.login.iter().chain(contract.logins.values());
+        all.extend(logins.map(|login| Contract::clone(login)));
+        all.push(contract);
+    }
+    Ok(all)
+}
+
+/// Every file that decides what these contracts check.
+pub(super) fn with_logins(project: &Project, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = paths.to_vec();
+    for contract in load(project, paths)? {
+        let scenario = &contract.scenario;
+        // By the names that the scenario uses, so that a link to a login cannot be turned aside.
+        let logins = scenario.login.iter().chain(scenario.logins.values());
+        files.extend(logins.map(|login| contract.file(login)));
+        let uploads = scenario.all_steps().flat_map(|(_, step)| step.files.values());
+        files.extend(uploads.flat_map(|list| list.paths()).map(|upload| contract.file(upload)));
+    }
+    Ok(files)
+}
+
+/// Returns the `baseline` contracts, and those that the run has added to their folders.
+pub(crate) fn current(project: &Project, baseline: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut added = discover(&project.workspace, &project.settings.gate.contracts)?;
+    added.retain(|path| !baseline.contains(path));
+    ensure_no_new_secret(project, baseline, &added)?;
+    Ok([baseline, &added].concat())
+}
+
+/// Fails if `scenarios` use a secret that the `baseline` contracts do not. The agent may have
+/// written them, and a scenario can type any environment variable into the app.
+pub(crate) fn ensure_no_new_secret(
+    project: &Project,
+    baseline: &[PathBuf],
+    scenarios: &[PathBuf],
+) -> Result<()> {
+    let secrets = |paths: &[PathBuf]| {
+        let steps = load(project, paths)?.into_iter().flat_map(|contract| {
+            contract.scenario.all_steps().map(|(_, step)| step.clone()).collect::<Vec<_>>()
+        });
+        anyhow::Ok(steps.flat_map(|step| step.secrets.into_values()).collect::<Vec<_>>())
+    };
+    let allowed = secrets(baseline)?;
+    for name in secrets(scenarios)? {
+        ensure!(
+            allowed.contains(&name) || project.settings.security.pass_env.contains(&name),
+            "the secret {name} is in none of the gate's contracts, nor in security.pass_env"
+        );
+    }
+    Ok(())
+}

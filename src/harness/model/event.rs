@@ -1,0 +1,266 @@
+//! The one stream of events that the journal, every interface and `replay` read.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::chunk::ChunkView;
+use super::halt::Status;
+use super::tool_call::ToolRecord;
+use super::tool_name::ToolName;
+use crate::jev::Choice;
+use crate::llm::Spend;
+
+/// The version of the event format, and so of journals.
+pub(crate) const SCHEMA: u32 = 1;
+
+/// One thing that happened in a run. It serialises to the line that `jev run --json` prints.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Record {
+    #[serde(flatten)]
+    pub(crate) event: Event,
+    pub(crate) run_id: String,
+    pub(crate) turn: u32,
+    pub(crate) elapsed_ms: u64,
+    /// Set on the events of a sub-agent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) delegated: bool,
+}
+
+pub(crate) type Listener = Arc<dyn Fn(&Record) + Send + Sync>;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "type", content = "data", rename_all = "snake_case")]
+pub(crate) enum Event {
+    Start(Start),
+    TurnStart {
+        max_turns: u32,
+    },
+    /// A message typed during the run has joined the task.
+    Update {
+        text: String,
+    },
+    Decision(Decision),
+    /// Source that is still taking shape. Nothing has been written.
+    Draft(Draft),
+    Context(ContextReport),
+    /// A request to a generative model has begun. Text streamed by an earlier attempt is void.
+    Model {
+        model: String,
+        provider: String,
+    },
+    TextDelta {
+        text: String,
+    },
+    /// What the author said, whole.
+    Text {
+        text: String,
+    },
+    Usage(Usage),
+    ToolStart {
+        tool: ToolName,
+        subject: String,
+        arguments: Value,
+    },
+    ToolOutput {
+        stream: Stream,
+        text: String,
+    },
+    ToolEnd(ToolRecord),
+    Check(CheckResult),
+    Notice {
+        text: String,
+    },
+    TurnEnd {
+        duration_ms: u64,
+        requests: u32,
+    },
+    End(RunResult),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Start {
+    #[serde(default)]
+    pub(crate) schema: u32,
+    pub(crate) session: String,
+    pub(crate) goal: String,
+    pub(crate) author: String,
+    /// Who answers the per-turn questions, and in which mode.
+    pub(crate) advisor: String,
+    pub(crate) max_requests: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// A choice that was made, with what it was chosen over.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Decision {
+    /// What was being decided: `cache`, `route`, `permit`, `tool`, or a slot of a draft.
+    pub(crate) point: String,
+    pub(crate) choice: String,
+    pub(crate) by: DecidedBy,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) detail: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) confidence: Option<f64>,
+    /// The winner and up to three runners-up, best first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) options: Vec<Alternative>,
+    /// The tool argument that the decision helps to build.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) field: Option<String>,
+    /// The helper function that it belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) unit: Option<String>,
+    /// Recorded under `observe`, and not acted on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) observed: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum DecidedBy {
+    #[default]
+    Jev,
+    Heuristic,
+    Policy,
+    Person,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Alternative {
+    pub(crate) label: String,
+    pub(crate) probability: f64,
+}
+
+impl Decision {
+    pub(crate) fn new(point: &str, choice: impl Into<String>, by: DecidedBy) -> Self {
+        Self { point: point.to_owned(), choice: choice.into(), by, ..Self::default() }
+    }
+
+    pub(crate) fn detail(self, detail: impl Into<String>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+
+    /// Keeps the four likeliest options.
+    pub(crate) fn among(self, options: impl IntoIterator<Item = (String, f64)>) -> Self {
+        let alternative = |(label, probability)| Alternative { label, probability };
+        let mut options: Vec<_> = options.into_iter().map(alternative).collect();
+        options.sort_by(|left, right| right.probability.total_cmp(&left.probability));
+        options.truncate(4);
+        Self { options, ..self }
+    }
+
+    /// Jev's pick, with what it was chosen over.
+    pub(crate) fn of_choice(point: &str, choice: &Choice) -> Self {
+        let decision = Self::new(point, &choice.selected, DecidedBy::Jev);
+        Self { confidence: Some(choice.confidence), ..decision.among(choice.probabilities.clone()) }
+    }
+
+    pub(crate) fn is_uncertain(&self) -> bool {
+        let is_close = match self.options.as_slice() {
+            [winner, second, ..] => winner.probability - second.probability <= 0.1 + 1e-9,
+            _ => false,
+        };
+        is_close || self.confidence.is_some_and(|confidence| confidence < 0.5)
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Draft {
+    /// The file, or the tool argument, that is being built.
+    pub(crate) path: String,
+    /// The source so far, with [`Draft::PENDING`] where the next choice goes.
+    pub(crate) source: String,
+    pub(crate) slot: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) unit: Option<String>,
+}
+
+impl Draft {
+    pub(crate) const PENDING: &str = "__jev_pending__";
+}
+
+/// What one turn put in front of the model.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ContextReport {
+    pub(crate) tokens: u64,
+    pub(crate) budget: u64,
+    pub(crate) hidden: usize,
+    /// Chunks that no available model may see.
+    pub(crate) withheld: usize,
+    pub(crate) rows: Vec<ContextRow>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct ContextRow {
+    pub(crate) id: String,
+    pub(crate) title: String,
+    pub(crate) view: ChunkView,
+    pub(crate) tokens: u64,
+    pub(crate) probability: f64,
+    pub(crate) pinned: bool,
+}
+
+/// The outcome of one check of the done gate.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct CheckResult {
+    pub(crate) name: String,
+    pub(crate) passed: bool,
+    pub(crate) evidence: String,
+    pub(crate) duration_ms: u64,
+}
+
+/// What has been spent so far.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub(crate) llm: Spend,
+    pub(crate) jev: Spend,
+}
+
+impl Usage {
+    pub(crate) fn requests(&self) -> u32 {
+        self.llm.requests + self.jev.requests
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.llm.add(&other.llm);
+        self.jev.add(&other.jev);
+    }
+}
+
+/// What a run came to.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunResult {
+    /// How it ended.
+    pub status: Status,
+    /// What was done and checked, from tool records alone.
+    pub summary: String,
+    /// The author's own last words. Nothing has verified them.
+    pub answer: Option<String>,
+    /// The files that the run wrote or deleted, by a command too, relative to the workspace.
+    pub files: Vec<String>,
+    /// Names the journal, for `jev replay`.
+    pub run_id: String,
+    /// Names the session, for `jev --resume`.
+    pub session: String,
+    /// The number of turns begun.
+    pub turns: u32,
+    /// The time from the prompt to the status.
+    pub duration_ms: u64,
+    pub(crate) checks: Vec<CheckResult>,
+    pub(crate) usage: Usage,
+    pub(crate) turn_timings_ms: Vec<u64>,
+    pub(crate) started_at: jiff::Timestamp,
+    pub(crate) ended_at: jiff::Timestamp,
+}

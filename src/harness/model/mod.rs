@@ -1,0 +1,23 @@
+//! The plain data that every other part of the agent shares.
+
+mod approval;
+mod chunk;
+pub(crate) mod event;
+mod halt;
+mod tool_call;
+mod tool_name;
+mod tool_spec;
+
+pub use self::approval::{Answer, Approval, Response};
+pub(crate) use self::approval::{Approver, GATE};
+pub(crate) use self::chunk::{Chunk, ChunkKind, ChunkView, Entry, ShownChunk};
+pub(crate) use self::event::{
+    CheckResult, ContextReport, ContextRow, DecidedBy, Decision, Draft, Event, Listener, SCHEMA,
+    Start, Stream, Usage,
+};
+pub use self::event::{Record, RunResult};
+pub(crate) use self::halt::Halt;
+pub use self::halt::Status;
+pub(crate) use self::tool_call::{FileChange, ToolCall, ToolOutcome, ToolRecord};
+pub(crate) use self::tool_name::ToolName;
+pub use self::tool_spec::{Effect, ToolSpec};
