@@ -39,7 +39,7 @@ pub(crate) enum Journals {
     Off,
 }
 
-/// What becomes of project settings that nobody has accepted.
+/// What to do with project settings that the user has not trusted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Untrusted {
     Refuse,
@@ -52,13 +52,13 @@ pub(crate) enum Untrusted {
 pub struct Builder {
     pub(crate) workspace: PathBuf,
     pub(crate) home: Option<PathBuf>,
-    /// Keys of `jev.toml`, laid over the files.
+    /// Keys of `jev.toml` that override the files.
     pub(crate) overrides: Value,
     pub(crate) untrusted: Untrusted,
     pub(crate) env: Env,
     pub(crate) author: Arc<dyn Author>,
     pub(crate) jev: Option<Client>,
-    /// Nothing will run, so nothing is created in the workspace.
+    /// If true, nothing will run, so nothing is created in the workspace.
     pub(crate) inspect_only: bool,
     pub(crate) yes: bool,
     pub(crate) confirm_writes: bool,
@@ -98,7 +98,7 @@ impl Harness {
 }
 
 impl Builder {
-    /// The folder of the user's own settings, in place of `JEV_HOME`.
+    /// Sets the folder of the user's own settings, in place of `JEV_HOME`.
     pub fn home(self, folder: impl Into<PathBuf>) -> Self {
         Self { home: Some(folder.into()), ..self }
     }
@@ -120,7 +120,8 @@ impl Builder {
         self
     }
 
-    /// Answers for the person wherever the policy says "ask". Without it, the answer is no.
+    /// Sets the callback that answers wherever the policy says "ask". Without one, the answer is
+    /// no.
     ///
     /// `ask` gives an [`Answer`](super::Answer), or a [`Response`] to say why it refuses.
     pub fn authorize<F>(self, ask: impl Fn(Approval) -> F + Send + Sync + 'static) -> Self
@@ -148,7 +149,8 @@ impl Builder {
         Ok(self.home.clone().map_or_else(jev::settings::home, Ok)?)
     }
 
-    /// Needs no settings, since a killed run may have left them changed.
+    /// Opens the checkpoints without reading the settings, because a killed run may have left those
+    /// changed.
     pub(crate) fn checkpoints(&self) -> Result<Checkpoints> {
         let root = self.workspace.canonicalize().context("the workspace is not a folder")?;
         Ok(Checkpoints::new(&Workspace::new(root, self.allow_outside), &self.jev_home()?))

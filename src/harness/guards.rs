@@ -1,4 +1,4 @@
-//! Loop guards: pure rules over a run's tool records.
+//! Rules that stop an author from repeating itself. They read only the run's tool records.
 
 use serde_json::Value;
 
@@ -12,7 +12,7 @@ fn is_same(left: &ToolRecord, right: &ToolRecord) -> bool {
     (&left.tool, &left.arguments, &left.output) == (&right.tool, &right.arguments, &right.output)
 }
 
-/// The read that was just made twice with one result.
+/// Returns the read that was just made twice with the same result.
 fn repeated_read(records: &[ToolRecord]) -> Option<&ToolRecord> {
     let [.., first, second] = records else { return None };
     (second.tool.is_read_only() && is_same(first, second)).then_some(second)
@@ -28,7 +28,7 @@ fn rewritten_paths(tool: &ToolName, arguments: &Value) -> Vec<Value> {
     }
 }
 
-/// The paths that were just written whole twice, with no run in between.
+/// Returns the paths that were just written whole twice, with no other call in between.
 fn rewritten_twice(records: &[ToolRecord]) -> Option<Vec<Value>> {
     let [.., first, second] = records else { return None };
     let [before, paths] = [first, second].map(|call| rewritten_paths(&call.tool, &call.arguments));
@@ -42,7 +42,7 @@ fn was_just_refused(records: &[ToolRecord]) -> bool {
         .is_some_and(|last| last.tool == ToolName::Finish && last.outcome == ToolOutcome::Failed)
 }
 
-/// For an author that picks from a list: whether `tool` is on it.
+/// Returns true if `tool` should be on the list of an author that picks from a list.
 pub(super) fn offers(records: &[ToolRecord], tool: &ToolName) -> bool {
     if rewritten_twice(records).is_some() {
         return *tool == ToolName::Shell;
@@ -51,7 +51,7 @@ pub(super) fn offers(records: &[ToolRecord], tool: &ToolName) -> bool {
     !(is_repeat || *tool == ToolName::Finish && was_just_refused(records))
 }
 
-/// For an author that may call anything: why this call will not be run.
+/// Returns why this call will not be run. This is for an author that may call any tool.
 pub(super) fn objection(
     records: &[ToolRecord],
     tool: &ToolName,
@@ -69,7 +69,7 @@ pub(super) fn objection(
     }
 }
 
-/// Ends a run that is going in circles.
+/// Fails if the run keeps repeating itself without progress.
 pub(super) fn check_progress(records: &[ToolRecord]) -> Result<(), Halt> {
     let since_write = records.iter().rev().take_while(|record| !record.has_changed_files());
     let refusals = since_write

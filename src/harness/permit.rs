@@ -12,7 +12,7 @@ use crate::support::files;
 use crate::support::text::shorten;
 
 const RISK_THAT_DENIES: f64 = 0.8;
-/// The first three are risks.
+/// The first three questions are about risks.
 const QUESTIONS: [(&str, &str); 5] = [
     ("destructive", "Would `command` delete or overwrite data, history or infrastructure?"),
     ("exfiltrates", "Would `command` send local files or data to another machine?"),
@@ -169,7 +169,7 @@ impl Permit<'_> {
         let (worst, risk) = answers[..3].iter().copied().max_by(|a, b| a.1.total_cmp(&b.1))?;
         let safety = answers[3].1.min(answers[4].1).min(1.0 - risk);
         let decision = match self.project.settings.policy.jev_auto_allow {
-            // What the sandbox confines is left to the person, however it looks.
+            // Jev never denies a command that has no network. The user decides about that one.
             _ if risk >= RISK_THAT_DENIES && self.has_network(facts) => Permission::Deny,
             Some(least) if safety >= least && risk <= 0.2 => Permission::Allow,
             _ => Permission::Ask,

@@ -1,4 +1,5 @@
-//! Which model takes a turn: first who may see it, then what each would cost.
+//! Helps to choose the model for a turn: which models may see the content, and what each would
+//! cost.
 
 use crate::llm::{Model, Prices, Role, Tier};
 
@@ -18,8 +19,9 @@ pub(crate) struct Work {
 }
 
 impl Work {
-    /// In USD: the frontier model alone; a worker given the whole transcript; a worker given a
-    /// purpose-built context, whose result comes back as a summary.
+    /// Returns three costs in USD: of the frontier model alone, of a worker given the whole
+    /// transcript, and of a worker given a purpose-built context whose result comes back as a
+    /// summary.
     pub(crate) fn paths(self, frontier: Prices, worker: Prices) -> [f64; 3] {
         let trimmed = Self { context: self.context * PURPOSE_BUILT_CONTEXT, ..self };
         [
@@ -40,12 +42,12 @@ impl Work {
     }
 }
 
-/// The models that may see `tier`, in the order given.
+/// Returns the models that may see `tier`, in the order given.
 pub(crate) fn eligible(models: &[Model], tier: Tier) -> Vec<&Model> {
     models.iter().filter(|model| model.clearance >= tier).collect()
 }
 
-/// What one turn would cost on `model`, where the prices are known.
+/// Returns what one turn would cost on `model`, if the prices are known.
 pub(crate) fn turn_cost(model: &Model, first: &Model, context_tokens: u64) -> Option<f64> {
     let context = context_tokens as f64 / 1e6;
     let generated = TURN_OUTPUT / 1e6;

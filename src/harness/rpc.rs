@@ -43,13 +43,13 @@ pub(crate) fn print_line(value: &impl Serialize, deadline: &Deadline) {
     }
 }
 
-/// Unanswered approvals by number. Absent once input has ended, and nobody can answer.
+/// The unanswered approvals by number. This is `None` once input has ended and nobody can answer.
 type Waiting = Mutex<Option<HashMap<u64, oneshot::Sender<Response>>>>;
 
 struct Server {
     harness: Harness,
     waiting: Arc<Waiting>,
-    /// What cancels the run under way.
+    /// The deadline that cancels the run that is under way.
     current: Arc<Mutex<Option<Deadline>>>,
     last_run: Option<JoinHandle<()>>,
 }
@@ -112,7 +112,7 @@ impl Server {
         let request = serde_json::from_str::<Value>(line);
         let id = request.as_ref().map(|request| request["id"].clone()).unwrap_or_default();
         let request = request.and_then(serde_json::from_value).context("that is not a request");
-        // Held so that the response comes before any event that the request causes.
+        // The lock is held so that the response comes before any event that the request causes.
         let _stdout = std::io::stdout().lock();
         let response = match request.and_then(|request| self.handle(request, deadline)) {
             Ok(data) => json!({"type": "response", "id": id, "ok": true, "data": data}),

@@ -26,7 +26,8 @@ pub(crate) fn keep_ends(text: &str, limit: usize) -> String {
     format!("{head}\n[… {} characters left out …]\n{tail}", count - limit)
 }
 
-/// SHA-256 over parts that cannot run into each other.
+/// Returns the SHA-256 of `parts`. Each part's length is hashed too, so `["a", "b"]` and `["ab",
+/// ""]` differ.
 pub(crate) fn digest_parts(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut hasher = Sha256::new();
     for part in parts {
@@ -36,12 +37,12 @@ pub(crate) fn digest_parts(parts: impl IntoIterator<Item = impl AsRef<str>>) -> 
     hex(&hasher.finalize())
 }
 
-/// An estimate, for packing. Costs use the provider's own counts.
+/// Estimates a text's tokens, to fit it in the context. Costs use the provider's own counts.
 pub(crate) fn estimate_tokens(text: &str) -> u64 {
     (text.len() as f64 / BYTES_PER_TOKEN).ceil() as u64
 }
 
-/// The lower-case words of a text, with `camelCase` and `snake_case` taken apart.
+/// Returns the lower-case words of a text, with `camelCase` and `snake_case` taken apart.
 pub(crate) fn words(text: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut follows_lower_case = false;
@@ -66,7 +67,7 @@ pub(crate) fn terms(text: &str) -> BTreeSet<String> {
     words(text).into_iter().collect()
 }
 
-/// The terms that two sets share, as a part of the smaller set.
+/// Returns the fraction of the smaller set that is also in the other set.
 pub(crate) fn overlap(left: &BTreeSet<String>, right: &BTreeSet<String>) -> f64 {
     left.intersection(right).count() as f64 / left.len().min(right.len()).max(1) as f64
 }

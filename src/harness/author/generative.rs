@@ -65,7 +65,7 @@ impl Author for Generative {
             Ending::Whole if reply.text.trim().is_empty() => {
                 Proposal::failed("reply".into(), "it was empty")
             }
-            // Words alone claim that the task is done, and are held to the same gate.
+            // A reply with no call claims that the task is done, so it must pass the same gate.
             Ending::Whole => Proposal::call(ToolName::Finish, json!({})),
         };
         Ok(Proposal { text: reply.text, ..step })

@@ -25,19 +25,19 @@ const GRACE_AFTER_KILL: Duration = Duration::from_secs(1);
 
 pub(super) struct IndexEntry {
     pub(super) version: Version,
-    /// Empty if the file was so new that a later write might leave the same stamp.
+    /// This is empty if the file was so new that a later write might leave the same stamp.
     stamp: Vec<u8>,
     pub(super) is_ignored: bool,
 }
 
-/// Whose the differences are that a scan finds.
+/// Who made the changes that a scan finds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum ChangedBy {
-    /// Each run's that was under way when the file changed, or else a person's.
+    /// A change belongs to each run that was under way when the file changed, or else to the user.
     ByTime,
-    /// The harness has just put back files for a run.
+    /// The harness has just restored files for a run.
     Run,
-    /// The harness has just put back files for a person.
+    /// The harness has just restored files for the user.
     Undo,
 }
 
@@ -45,11 +45,11 @@ pub(super) struct Database {
     pub(super) db: Connection,
     pub(super) workspace: Workspace,
     folder: PathBuf,
-    /// The table `files` by whole path, as of `data_version`.
+    /// The table `files` by absolute path, as of `data_version`.
     pub(super) index: HashMap<OsString, IndexEntry>,
     data_version: Option<i64>,
     skipped: HashSet<PathBuf>,
-    /// Paths that are covered even in a folder that is not.
+    /// These paths are covered even if their folder is left out.
     pub(super) watched: HashSet<PathBuf>,
     pub(super) too_large: Vec<PathBuf>,
 }
@@ -58,7 +58,8 @@ impl Database {
     pub(super) fn open(workspace: &Workspace, folder: &Path) -> Result<Self> {
         let path = folder.join(DATABASE_FILE);
         if !path.exists() {
-            // SQLite gives its side files the permissions of this one. A rival may create it first.
+            // SQLite gives its side files the permissions of this one. Another process may create
+            // it first.
             files::create_private(&path, "")
                 .or_else(|error| if path.exists() { Ok(()) } else { Err(error) })?;
         }
@@ -142,9 +143,9 @@ impl Database {
         Ok(self.db.prepare(sql)?.execute(values).map(drop)?)
     }
 
-    /// Takes a checkpoint. What differs from the last one goes on record for every open step.
+    /// Takes a checkpoint. Each difference from the last one is recorded for every open step.
     pub(super) fn scan(&mut self, changed_by: ChangedBy) -> Result<()> {
-        // Without this, the index would be ahead of a transaction that failed.
+        // The index is taken out, so that it is loaded again if the transaction fails.
         let known_at = self.data_version.take();
         let mut index = std::mem::take(&mut self.index);
         let transaction = self.transaction()?;
@@ -203,7 +204,8 @@ impl Database {
         Ok(entries?.into_iter().collect())
     }
 
-    /// The files that may have changed, and those that are gone. A file stays covered once it is.
+    /// Returns the files that may have changed, and those that are gone. A file that was covered
+    /// once stays covered.
     fn compare(
         &self,
         index: &HashMap<OsString, IndexEntry>,
@@ -225,7 +227,7 @@ impl Database {
         others.retain(|path| {
             !index.contains_key(*path) && differing.iter().all(|it| it.path.as_os_str() != *path)
         });
-        // Usually the walk has met every known file, and none needs to be looked for.
+        // Usually the walk has found every known file, so none needs to be looked up.
         if known < index.len() {
             let met: HashSet<_> = walked.iter().map(|file| file.path.as_os_str()).collect();
             others.extend(index.keys().map(OsString::as_os_str).filter(|it| !met.contains(it)));
@@ -245,7 +247,8 @@ impl Database {
         (differing, gone)
     }
 
-    /// A file is not new just because its folder has come to be covered.
+    /// Returns false if the last scan left out the file's folder. Such a file is not new just
+    /// because this scan covers it.
     fn was_covered(&self, path: &Path) -> bool {
         self.watched.contains(path) || !path.ancestors().any(|folder| self.skipped.contains(folder))
     }
@@ -276,14 +279,14 @@ impl Database {
             let sql = "INSERT INTO unchecked VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET new = excluded.new";
             self.db.prepare(sql)?.execute(params![key, change.old, change.new, is_ignored])?;
         } else {
-            // A person's edit between runs is the new baseline.
+            // An edit that the user made between runs becomes the new baseline.
             self.db.prepare("DELETE FROM unchecked WHERE path = ?")?.execute([key])?;
         }
         Ok(())
     }
 }
 
-/// What was under way during a scan.
+/// The runs and steps that were under way during a scan.
 struct OpenWork {
     changed_by: ChangedBy,
     runs: Vec<(String, Liveness)>,
@@ -294,7 +297,7 @@ struct OpenWork {
 fn connect(path: &Path) -> Result<Connection> {
     let mut db = Connection::open(path)?;
     db.busy_timeout(Duration::from_secs(120))?;
-    // The switch to WAL does not wait for a rival that is making it too. Either mode is safe.
+    // The switch to WAL fails if another process is making it too. Either mode is safe.
     let _ = db.execute_batch("PRAGMA journal_mode = WAL");
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;

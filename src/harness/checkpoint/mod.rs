@@ -34,7 +34,7 @@ const NO_CHANGES: &str = "The agent has no recorded changes.";
 #[derive(Clone, Copy)]
 pub(crate) struct StepId(i64);
 
-/// What `undo` did, and whether that was all that it was asked to.
+/// A report of what `undo` did, and whether it could undo everything.
 pub(crate) struct Undone {
     pub(crate) report: String,
     pub(crate) is_complete: bool,
@@ -43,7 +43,7 @@ pub(crate) struct Undone {
 pub(crate) struct Checkpoints {
     workspace: Workspace,
     folder: PathBuf,
-    /// Opened at first use, so that looking creates nothing.
+    /// This is opened at first use, so that a command that only inspects creates nothing.
     database: Mutex<Option<Database>>,
 }
 
@@ -68,14 +68,14 @@ impl Checkpoints {
         self.folder.join(DATABASE_FILE).exists()
     }
 
-    /// Deletes them all, for a workspace that is itself thrown away.
+    /// Deletes every checkpoint. This is for a workspace that is itself thrown away.
     pub(crate) fn discard(&self) {
         lock(&self.database).take();
         let _ = std::fs::remove_dir_all(&self.folder);
     }
 
-    /// Takes the checkpoint at which a run begins. `locked` and `watched` are covered wherever
-    /// they are, and each of `locked` is to stay as it is now.
+    /// Takes a run's first checkpoint. It covers `locked` and `watched` even in folders that are
+    /// otherwise left out, and records the version that each of `locked` must keep.
     pub(crate) fn begin_run(
         &self,
         run: &str,
@@ -101,7 +101,7 @@ impl Checkpoints {
         })
     }
 
-    /// Only a run that completed moves the gate's baseline.
+    /// Ends a run. Only a run that completed moves the gate's baseline.
     pub(crate) fn end_run(&self, run: &str, run_lock: RunLock, has_completed: bool) -> Result<()> {
         self.with(|database| {
             if has_completed {
@@ -113,7 +113,7 @@ impl Checkpoints {
         })
     }
 
-    /// Takes a checkpoint that no step follows.
+    /// Takes a checkpoint outside any step.
     pub(crate) fn take(&self) -> Result<()> {
         self.with(|database| database.scan(ChangedBy::ByTime))
     }
@@ -138,7 +138,7 @@ impl Checkpoints {
         })
     }
 
-    /// Puts a file tool's writes on record, and then makes them.
+    /// Records a file tool's writes, and then makes them.
     pub(crate) fn write(&self, run: &str, writes: &[FileWrite]) -> Result<()> {
         self.with(|database| {
             let transaction = database.transaction()?;
@@ -158,25 +158,25 @@ impl Checkpoints {
         })
     }
 
-    /// The files that a run has left other than it found them.
+    /// Returns the files that differ from how the run found them.
     pub(crate) fn changes_of(&self, run: &str) -> Result<Vec<Change>> {
         self.with(|database| Ok(net_changes(revert::changes_of_run(database, run)?)))
     }
 
-    /// What has changed since a run last completed, as of the latest checkpoint. Files that Git
-    /// ignored at that time are left out.
+    /// Returns what has changed between the last completed run and the latest checkpoint. Files
+    /// that Git ignored at that time are left out.
     pub(crate) fn unchecked(&self) -> Result<Vec<Change>> {
         let sql = "SELECT path, old, new FROM unchecked WHERE old IS NULL OR NOT is_ignored ORDER BY path";
         self.with(|database| database.changes(sql, []))
     }
 
-    /// The changes that [`Self::unchecked`] leaves out.
+    /// Returns the changes that [`Self::unchecked`] leaves out.
     pub(crate) fn unchecked_ignored(&self) -> Result<Vec<Change>> {
         let sql = "SELECT path, old, new FROM unchecked WHERE old NOT NULL AND is_ignored";
         self.with(|database| database.changes(sql, []))
     }
 
-    /// The locked files that differ in the latest checkpoint.
+    /// Returns the locked files that have changed in the latest checkpoint.
     pub(crate) fn changed_locked_files(&self, run: &str) -> Result<Vec<Change>> {
         self.with(|database| revert::changed_locked_files(database, run))
     }
@@ -194,7 +194,7 @@ impl Checkpoints {
         })
     }
 
-    /// The files of the latest checkpoint, but for those that Git ignores.
+    /// Returns the files of the latest checkpoint, except those that Git ignores.
     pub(crate) fn files(&self) -> Result<Vec<PathBuf>> {
         self.with(|database| {
             let kept = database.index.iter().filter(|(_, entry)| !entry.is_ignored);
@@ -202,7 +202,8 @@ impl Checkpoints {
         })
     }
 
-    /// The files and folders that the latest checkpoint has no copy of because of their size.
+    /// Returns the files and folders that are too large for the latest checkpoint to have a copy
+    /// of.
     pub(crate) fn too_large(&self) -> Result<Vec<PathBuf>> {
         self.with(|database| {
             let unsaved = database.index.iter().filter(|(_, entry)| !entry.version.is_saved());
@@ -210,7 +211,7 @@ impl Checkpoints {
         })
     }
 
-    /// A version's content, which is empty if there is no file or no copy.
+    /// Returns a version's content, which is empty if there is no file or no copy.
     pub(crate) fn text(&self, version: Option<&Version>) -> String {
         let bytes =
             version.and_then(|version| self.with(|database| version.bytes(&database.db)).ok());
@@ -243,7 +244,7 @@ impl Checkpoints {
         self.with(|database| readings::forget_stale(database, conversation))
     }
 
-    /// Settles what killed runs left behind, and returns what the person should know of it.
+    /// Cleans up after killed runs, and returns notices for the user.
     pub(crate) fn recover(&self) -> Result<Vec<String>> {
         let mut notes = Vec::new();
         if self.exist() {
@@ -253,7 +254,8 @@ impl Checkpoints {
         Ok(notes)
     }
 
-    /// The rest of a killed run's writes are that run's, and no edit of a person's.
+    /// Runs `finish`, and counts what it writes as a killed run's changes and not as the user's
+    /// edits.
     fn finish_writes(&self, finish: &dyn Fn() -> Result<()>) -> Result<()> {
         self.with(|database| {
             database.scan(ChangedBy::ByTime)?;
@@ -262,7 +264,7 @@ impl Checkpoints {
         })
     }
 
-    /// The changes that [`Self::undo`] would take back, as a unified diff.
+    /// Returns the changes that [`Self::undo`] would take back, as a unified diff.
     pub(crate) fn diff(&self) -> Result<String> {
         let latest =
             if self.exist() { self.with(|database| revert::latest_run(database))? } else { None };
@@ -272,7 +274,7 @@ impl Checkpoints {
         Ok(text)
     }
 
-    /// One file's part of a diff.
+    /// Returns one file's part of a diff.
     pub(crate) fn describe(&self, change: &Change) -> String {
         let name = self.workspace.name(&change.path);
         let side = |mark, version: &Option<_>| match version {
@@ -323,7 +325,7 @@ impl Checkpoints {
         })
     }
 
-    /// Puts back the locked files that differ, and returns what to say of it.
+    /// Restores the locked files that have changed, and returns a note about them.
     pub(crate) fn restore_locked(&self, run: &str) -> Result<Option<String>> {
         self.with(|database| {
             let changes = revert::changed_locked_files(database, run)?;
@@ -331,7 +333,8 @@ impl Checkpoints {
         })
     }
 
-    /// Gives each path its `new` version until [`Self::end_swap`], or the start after a kill.
+    /// Gives each path its `new` version until [`Self::end_swap`]. If the run is killed first, the
+    /// next start ends the swap.
     pub(crate) fn begin_swap(&self, run: &str, changes: &[Change]) -> Result<StepId> {
         self.with(|database| {
             let transaction = database.transaction()?;
@@ -353,18 +356,19 @@ impl Checkpoints {
         })
     }
 
-    /// Returns what the person should know of it.
+    /// Ends a swap. Returns a notice for the user if a file was edited in the meantime.
     pub(crate) fn end_swap(&self, run: &str, step: StepId) -> Result<Option<String>> {
         self.with(|database| revert::end_swap(database, run, step.0))
     }
 }
 
-/// Forgets all but the last runs that changed something, and the content that only they needed.
+/// Deletes all but the latest runs that changed something, and the content that only the deleted
+/// runs needed.
 fn prune(database: &Database) -> Result<()> {
     let old_runs = "DELETE FROM runs WHERE NOT is_open AND id NOT IN \
                     (SELECT run FROM steps GROUP BY run ORDER BY max(id) DESC LIMIT ?)";
     database.db.execute(old_runs, [KEPT_RUNS])?;
-    // A run that is under way may hold a version that it has yet to put on record.
+    // A run that is under way may have stored content that it has not recorded yet.
     let unused = "DELETE FROM contents WHERE (SELECT count(*) FROM runs WHERE is_open) = 1 \
         AND digest NOT IN (SELECT substr(version, instr(version, ':') + 1) FROM (\
             SELECT version FROM files UNION ALL SELECT old FROM changes UNION ALL \

@@ -1,5 +1,5 @@
-//! Puts files back: for a person, for the gate, and after a kill. A file that has been edited
-//! since is left as it is, and whichever version loses its place is kept under `.jev/`.
+//! Restores files: for `undo`, for the gate, and after a kill. A file that has been edited since is
+//! left as it is. Whichever version does not end up in the workspace is kept under `.jev/`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use crate::harness::workspace::changed_at;
 use crate::support::files;
 use crate::support::text::{fold_spaces, shorten};
 
-/// What came of taking changes back. Paths are as people see them.
+/// The result of taking changes back. Paths are relative to the workspace.
 #[derive(Default)]
 pub(super) struct Reverted {
     pub(super) restored: Vec<String>,
@@ -37,7 +37,7 @@ pub(super) fn changes_of_step(database: &Database, step: i64) -> Result<Vec<Chan
     database.changes("SELECT path, old, new FROM changes WHERE step = ?", [step])
 }
 
-/// The id, task and changes of the last run that left something different.
+/// Returns the id, the task and the changes of the last run that changed something.
 pub(super) fn latest_run(database: &Database) -> Result<Option<(String, String, Vec<Change>)>> {
     let sql = "SELECT id, goal FROM runs ORDER BY rowid DESC";
     for (run, goal) in
@@ -67,7 +67,7 @@ pub(super) fn recover_killed_runs(database: &mut Database) -> Result<Vec<String>
     for (run, liveness) in killed {
         let sql = "SELECT id FROM steps WHERE run = ? AND is_temporary";
         let mut changes = changed_locked_files(database, &run)?;
-        // What may be a later edit stays, and the gate holds it instead.
+        // A change that may be the user's later edit stays. The gate then treats that file as held.
         changes.retain(|change| match version::metadata_of(&database.workspace, &change.path) {
             Some(found) => {
                 liveness != Liveness::KilledUnseen && liveness.may_have_acted_at(changed_at(&found))
@@ -125,7 +125,7 @@ pub(super) fn end_swap(database: &mut Database, run: &str, step: i64) -> Result<
 }
 
 /// Takes back `changes`, which are oldest first. An old version that cannot be restored goes into
-/// `copies`, and with `keeps_replaced` so does each version that is replaced.
+/// the folder `copies`. If `keeps_replaced`, so does each version that is replaced.
 pub(super) fn take_back(
     database: &Database,
     changes: Vec<Change>,
@@ -179,7 +179,8 @@ pub(super) fn take_back(
     Ok(done)
 }
 
-/// How far back `history` can be followed from `current`, and whether someone's edit stopped it.
+/// Follows `history` backwards from `current`. Returns the version reached, and true if somebody's
+/// edit stopped it early.
 fn rewind(current: &Option<Version>, history: &[Change]) -> (Option<Version>, bool) {
     let mut target = current;
     for change in history.iter().rev() {
@@ -192,7 +193,7 @@ fn rewind(current: &Option<Version>, history: &[Change]) -> (Option<Version>, bo
     (target.clone(), false)
 }
 
-/// An earlier copy of the same file is not replaced.
+/// Writes a copy under a free name, so that an earlier copy of the same file is not replaced.
 fn keep_copy(path: &Path, bytes: &[u8]) -> Result<()> {
     let numbered = (2..).map(|number| path.with_added_extension(number.to_string()));
     let free = [path.to_owned()].into_iter().chain(numbered).find(|it| !it.exists());

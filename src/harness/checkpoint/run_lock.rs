@@ -1,4 +1,5 @@
-//! Whether a run is alive, and if it was killed, when. What changed after that is a person's edit.
+//! Tells whether a run is alive and, if it was killed, when. A change after that time is the user's
+//! edit.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -9,14 +10,15 @@ use anyhow::Result;
 
 use crate::harness::launch::SHELL;
 
-/// Writes to the file when our end of its input closes, as it does even on SIGKILL.
+/// This script writes to the lock file when our end of its input closes, which happens even on
+/// SIGKILL. The file's time is then the time of the kill.
 const RECORD_END: &str = r#"read -r _; [ -e "$0" ] && echo ended >>"$0""#;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Liveness {
     Alive,
     KilledAt(SystemTime),
-    /// As after a power cut.
+    /// The time is unknown, for example after a power cut.
     KilledUnseen,
 }
 
@@ -35,7 +37,8 @@ impl Liveness {
     }
 }
 
-/// Keeps a run alive. Dropped without [`RunLock::release`], it leaves the run killed.
+/// A run counts as alive while this is held. If it is dropped without [`RunLock::release`], the run
+/// counts as killed.
 pub(crate) struct RunLock {
     path: PathBuf,
     lock: File,
@@ -49,7 +52,7 @@ impl RunLock {
         let mut command = Command::new(SHELL);
         command.args(["-c", RECORD_END]).arg(&path).env_clear();
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        // The signal that ends us must not reach it.
+        // It gets its own process group, so that the signal that kills us does not reach it.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         Ok(Self { end_recorder: command.spawn().ok(), path, lock })
@@ -62,7 +65,7 @@ impl RunLock {
 
 impl Drop for RunLock {
     fn drop(&mut self) {
-        // Waiting closes its input first.
+        // `wait` closes the child's input first, which ends it.
         let _ = self.end_recorder.as_mut().map(Child::wait);
         let _ = self.lock.unlock();
     }

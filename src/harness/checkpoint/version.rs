@@ -53,7 +53,7 @@ impl Version {
         }
     }
 
-    /// Whatever is at `path` now.
+    /// Stores whatever is at `path` now.
     pub(super) fn current(
         db: &Connection,
         workspace: &Workspace,
@@ -103,7 +103,8 @@ pub(super) fn has_same_content(left: &Option<Version>, right: &Option<Version>) 
     left.as_ref().map(Version::digest) == right.as_ref().map(Version::digest)
 }
 
-/// The file or link at `path`. One that is reached through a link is somewhere else.
+/// Returns the metadata of the file or link at `path`. A path whose folder is reached through a
+/// link counts as absent.
 pub(super) fn metadata_of(workspace: &Workspace, path: &Path) -> Option<Metadata> {
     let found = path.symlink_metadata().ok().filter(|it| it.is_file() || it.is_symlink())?;
     is_direct(workspace, path).then_some(found)
@@ -113,7 +114,7 @@ fn is_direct(workspace: &Workspace, path: &Path) -> bool {
     path.parent().is_some_and(|folder| workspace.locate(folder).is_ok_and(|it| it == folder))
 }
 
-/// Makes `path` hold `version`, in one step.
+/// Makes `path` hold `version`, atomically.
 pub(super) fn restore(
     db: &Connection,
     workspace: &Workspace,

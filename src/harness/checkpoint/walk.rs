@@ -23,7 +23,7 @@ pub(super) struct FoundFile {
 pub(super) struct Walk {
     pub(super) files: Vec<FoundFile>,
     pub(super) skipped: Vec<PathBuf>,
-    /// Those of `skipped` that are left out only for their size.
+    /// The folders in `skipped` that are left out only because of their size.
     pub(super) too_large: Vec<PathBuf>,
     /// The `.gitignore` files of the folder being read and of those above it.
     rules: Vec<Gitignore>,

@@ -1,4 +1,5 @@
-//! `jev.toml`: the user's file under the project's, over the defaults.
+//! The settings in `jev.toml`. The project's file overrides the user's, which overrides the
+//! defaults.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -134,7 +135,7 @@ pub(crate) struct McpSettings {
     pub(crate) pass_env: Vec<String>,
 }
 
-/// What becomes of Jev's answers.
+/// How Jev's answers are used.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display,
 )]
@@ -154,7 +155,7 @@ fn words(list: &str) -> Vec<String> {
 }
 
 impl Settings {
-    /// Later layers win, key by key.
+    /// Merges the layers key by key. A later layer overrides an earlier one.
     pub(crate) fn from_layers(layers: impl IntoIterator<Item = Value>) -> Result<Self> {
         let mut merged = json!({});
         layers.into_iter().for_each(|layer| merge(&mut merged, layer));
@@ -215,14 +216,14 @@ pub(crate) fn read_optional(path: &Path) -> Result<Option<String>> {
     }
 }
 
-/// Checks one file alone, so that an error can name its line.
+/// Reads one settings file. It is checked alone, so that an error can name its line.
 pub(crate) fn read_layer(path: &Path) -> Result<Value> {
     let text = read_optional(path)?.unwrap_or_default();
     let place = |error: toml_edit::de::Error| {
         let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
         anyhow!("{}:{}: {}", path.display(), before.matches('\n').count() + 1, error.message())
     };
-    // A newer file should be called newer, not malformed.
+    // The version is checked first, so that a newer file is not reported as malformed.
     let layer: Value = toml_edit::de::from_str(&text).map_err(place)?;
     let is_newer = layer["version"].as_u64().is_some_and(|version| version > VERSION.into());
     ensure!(!is_newer, "{} was written for a newer jev; upgrade it", path.display());

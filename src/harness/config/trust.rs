@@ -1,4 +1,5 @@
-//! A project's own commands, servers, permits and addresses count only once a person accepts them.
+//! A project's own commands, servers, permits and addresses apply only once the user trusts them.
+//! Each such setting is a *claim*: one line of text that the user accepts.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use crate::support::files;
 
 const VERSION: u32 = 1;
 
-/// Keys that run nothing, send nothing anywhere new and loosen no rule. All others need trust.
+/// These keys run nothing, send nothing to a new place and loosen no rule. All others need trust.
 const HARMLESS: [&str; 9] = [
     "version",
     "budget",
@@ -33,11 +34,11 @@ struct Accepted {
     claims: BTreeSet<String>,
 }
 
-/// A workspace's configuration, before it is known whether to honour all of it.
+/// A workspace's configuration, including the parts that the user has not trusted.
 pub(crate) struct ProjectConfig {
     pub(crate) root: PathBuf,
     pub(crate) home: PathBuf,
-    /// The server for Jev's advice, if it is the project's `.env` that names one.
+    /// The address of Jev's server, if the project's `.env` sets one.
     pub(crate) jev_address: Option<String>,
     user: Value,
     own: Value,
@@ -86,7 +87,7 @@ impl ProjectConfig {
         private_folder(&self.home, &self.root)
     }
 
-    /// What the project asks for that nobody has accepted yet, one line for each.
+    /// Returns the claims that the user has not accepted yet.
     pub(crate) fn untrusted(&self) -> Vec<String> {
         self.claims().into_iter().filter(|claim| !self.accepts(claim)).collect()
     }
@@ -102,7 +103,7 @@ impl ProjectConfig {
         Ok(files::write_private(&path, serde_json::to_vec(&accepted)?)?)
     }
 
-    /// The settings in force, without the keys that lack trust.
+    /// Returns the settings that apply, without the keys that are not trusted.
     pub(crate) fn settings(&self, overrides: Value) -> Result<Settings> {
         let honoured = leaves(&self.own).into_iter().filter_map(|(keys, value)| {
             let is_honoured = claim(&keys, value).is_none_or(|claim| self.accepts(&claim));
@@ -141,12 +142,14 @@ impl ProjectConfig {
     }
 }
 
-/// Where the user's home keeps what the project itself must not be able to write.
+/// Returns the folder in the user's home for the data that the project itself must not be able to
+/// write.
 pub(crate) fn private_folder(home: &Path, root: &Path) -> PathBuf {
     home.join("projects").join(&digest_parts([root.to_string_lossy()])[..32])
 }
 
-/// Each `table.key` with its value. A server or provider is one value, trusted whole.
+/// Returns each `table.key` with its value. A server or a provider is one value, and is trusted as
+/// a whole.
 fn leaves(layer: &Value) -> Vec<(Vec<&str>, &Value)> {
     let mut leaves = Vec::new();
     for (name, value) in layer.as_object().into_iter().flatten() {

@@ -21,14 +21,14 @@ pub(super) struct Candidate {
     pub(super) entry: Entry,
     pub(super) view: ChunkView,
     pub(super) probability: f64,
-    /// The result of the last turn, which the model has not seen yet.
+    /// This is true for a result of the last turn, which the model has not seen yet.
     pub(super) is_fresh: bool,
-    /// No available model may see it.
+    /// This is true if no available model may see the chunk.
     pub(super) is_withheld: bool,
 }
 
 impl Candidate {
-    /// An upper estimate of the tokens that it takes at `view`.
+    /// Returns an upper estimate of the tokens that the chunk takes at `view`.
     pub(super) fn tokens(&self, view: ChunkView) -> u64 {
         let chunk = &self.entry.chunk;
         let body = if self.is_withheld { 0 } else { chunk.body.len().min(view.characters()) };
@@ -40,7 +40,8 @@ impl Candidate {
     }
 }
 
-/// The session's last chunks, then those of any session that share words with the task.
+/// Returns the conversation's last chunks, and those of any conversation that share words with the
+/// task.
 pub(super) fn find(
     history: &History,
     task: &Task,
@@ -64,7 +65,7 @@ pub(super) fn find(
         let is_own = entry.session == session;
         let is_withheld = chunk.tier > clearance;
         let is_reread = chunk.kind == ChunkKind::File && !read_again.insert(chunk.title.clone());
-        // A note that has paths says that they have changed since they were read.
+        // A note with paths says that those files have changed since they were read.
         if chunk.kind == ChunkKind::Note {
             stale.extend(chunk.paths.clone());
         }
@@ -87,7 +88,8 @@ pub(super) fn find(
             || overlap(&query, &terms(&format!("{} {}", chunk.title, shorten(&chunk.body, 600))));
         let is_current = entry.turn >= task.first_turn;
         let (view, probability) = match chunk.kind {
-            // Only Jev brings back another session's chunks: they may describe files long changed.
+            // Only Jev can bring back another conversation's chunks, because they may describe
+            // files that have changed since.
             _ if !is_own => (ChunkView::Hide, 0.0),
             _ if age <= budget.recent_turns => (ChunkView::Full, 1.0 - 0.01 * f64::from(age)),
             ChunkKind::User => (ChunkView::Full, 0.9),

@@ -1,4 +1,4 @@
-//! `AGENTS.md`, whose sections may hold only under a condition.
+//! Loads `AGENTS.md`, whose sections may apply only under a condition.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -35,7 +35,8 @@ impl Fragment {
     }
 }
 
-/// The user's instructions, the project's, then those of each folder that the run has touched.
+/// Returns the user's instructions, the project's, and those of each folder that the run has
+/// touched.
 pub(super) fn load(
     project: &Project,
     task: &Task,
@@ -95,7 +96,8 @@ pub(super) fn load(
     fragments
 }
 
-/// Splits text where a condition begins or ends. One covers its section and the subsections.
+/// Splits text where a condition begins or ends. A condition covers its section and the
+/// subsections.
 fn sections(text: &str) -> Vec<(String, Condition, String)> {
     let mut found = vec![(String::new(), Condition::Always, String::new())];
     let mut is_fenced = false;

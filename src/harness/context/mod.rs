@@ -1,4 +1,4 @@
-//! What one turn puts in front of the model, and which model that is.
+//! Assembles what one turn shows to the model, and chooses that model.
 
 mod candidates;
 mod instructions;
@@ -27,7 +27,7 @@ use crate::support::text::count;
 pub(crate) struct AssembledContext {
     pub(crate) blocks: Vec<Block>,
     pub(crate) tier: Tier,
-    /// The model that takes the turn, then those that may stand in for it.
+    /// The model that takes the turn, followed by its fallbacks.
     pub(crate) models: Vec<Model>,
     pub(crate) report: ContextReport,
 }
@@ -101,7 +101,8 @@ pub(crate) async fn assemble(
     let report = ContextReport { tokens: total, budget, hidden, withheld, rows };
     events.emit(Event::Context(report.clone()));
 
-    // Instructions that come and go follow the record, where they cannot spoil its cached prefix.
+    // Conditional instructions go after the history, so that a change in them does not invalidate
+    // the cached prefix.
     let (conditional, constant): (Vec<_>, Vec<_>) =
         fragments.into_iter().partition(|f| f.is_conditional());
     let texts = constant.into_iter().map(|fragment| fragment.text);
@@ -116,7 +117,7 @@ pub(crate) async fn assemble(
     Ok(AssembledContext { blocks, tier, models, report })
 }
 
-/// The last block of every request.
+/// Returns the last block of every request, and its tier.
 fn task_block(
     project: &Project,
     task: &Task,
@@ -142,7 +143,7 @@ fn task_block(
     (text + "Take the next step.", tier)
 }
 
-/// The files that this run has touched, and those that its task names.
+/// Returns the files that this run has touched, and those that its task names.
 fn recent_paths(
     workspace: &Workspace,
     task: &Task,
@@ -171,7 +172,7 @@ fn route(
     context_tokens: u64,
     paths: usize,
 ) -> Vec<Model> {
-    // A guess can narrow the field, but never to nothing.
+    // Jev's guess can rule out some models, but never all of them.
     let best = models.iter().map(|model| model.clearance).max().unwrap_or_default();
     let guess = advised.tier.map(|guess| guess.min(best)).filter(|guess| *guess > tier);
     let by = if guess.is_some() { DecidedBy::Jev } else { DecidedBy::Policy };

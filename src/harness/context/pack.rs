@@ -7,13 +7,13 @@ use crate::llm::Prices;
 
 /// A rebuilt context leaves room for the turns that will be appended to it.
 const REBUILT_SHARE: f64 = 0.75;
-/// The number of turns over which a smaller context may pay for being rebuilt.
+/// The number of turns over which a smaller context may earn back the cost of rebuilding it.
 const HORIZON: f64 = 10.0;
 /// For a model without prices, only the ratio of cached to fresh input matters.
 const ASSUMED: Prices = Prices { input: 1.0, cached: 0.1, cache_write: 1.0, output: 0.0 };
 
 pub(super) struct Plan {
-    /// Whether `added` follows the previous prefix, or replaces it.
+    /// If true, `added` follows the previous prefix. Otherwise it replaces that prefix.
     pub(super) reuses: bool,
     pub(super) added: Vec<Candidate>,
     pub(super) decision: Decision,
@@ -22,7 +22,7 @@ pub(super) struct Plan {
 /// What is known of the previous prefix before costs are compared.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Reuse {
-    /// Jev's probability that it is still a good frame.
+    /// Jev's probability that the prefix still suits the next step.
     Advised(f64),
     IfCheaper,
 }
@@ -31,10 +31,11 @@ fn total(chunks: &[Candidate]) -> u64 {
     chunks.iter().map(|candidate| candidate.tokens(candidate.view)).sum()
 }
 
-/// Fresh results first, then by probability per token. What does not fit steps down the ladder.
+/// Takes fresh results first, and then chunks by probability per token. A chunk that does not fit
+/// gets a shorter view.
 fn fit(mut chunks: Vec<Candidate>, room: u64) -> Vec<Candidate> {
     chunks.retain(|candidate| candidate.view != ChunkView::Hide);
-    // The square root keeps one large, likely file ahead of many unlikely scraps.
+    // The square root keeps one large, likely file ahead of many small, unlikely chunks.
     let worth = |candidate: &Candidate| {
         candidate.probability / (candidate.tokens(candidate.view) as f64).sqrt()
     };

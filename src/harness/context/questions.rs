@@ -23,7 +23,7 @@ const SENSITIVITY: [&str; 4] = [
     "Regulated or personal data",
 ];
 
-/// What Jev said, where it is to be acted on.
+/// The answers of Jev's that are to be acted on.
 pub(super) struct ContextAdvice {
     pub(super) reuse: Option<Reuse>,
     pub(super) tier: Option<Tier>,
@@ -44,7 +44,7 @@ fn visibility(index: usize) -> Question {
     )
 }
 
-/// Asks, and lays Jev's answers over the heuristic ones in `candidates` and `fragments`.
+/// Asks Jev, and overwrites the heuristic choices in `candidates` and `fragments` with its answers.
 pub(super) async fn ask(
     sources: ContextSources<'_>,
     candidates: &mut [Candidate],

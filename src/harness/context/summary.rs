@@ -64,7 +64,8 @@ pub(super) async fn render(
     chunks.into_iter().map(place).collect()
 }
 
-/// The closing tag carries the chunk's own hash, which its text cannot hold.
+/// Wraps a chunk in tags. The closing tag has the chunk's own hash, so the chunk's text cannot
+/// imitate it.
 fn wrap(history: &History, candidate: &Candidate, body: &str, view: ChunkView) -> String {
     let chunk = &candidate.entry.chunk;
     let id = candidate.entry.chunk.short_id();

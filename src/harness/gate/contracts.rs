@@ -22,7 +22,7 @@ pub(super) fn base_url(project: &Project) -> Result<Option<Url>> {
     named.filter(|text| !text.is_empty()).map(parse).transpose()
 }
 
-/// Each contract, then the logins that it uses.
+/// Loads each contract, and the logins that it uses.
 pub(super) fn load(project: &Project, paths: &[PathBuf]) -> Result<Vec<Contract>> {
     let base_url = base_url(project)?;
     let mut all = Vec::new();
@@ -35,12 +35,12 @@ pub(super) fn load(project: &Project, paths: &[PathBuf]) -> Result<Vec<Contract>
     Ok(all)
 }
 
-/// Every file that decides what these contracts check.
+/// Returns every file that decides what these contracts check.
 pub(super) fn with_logins(project: &Project, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = paths.to_vec();
     for contract in load(project, paths)? {
         let scenario = &contract.scenario;
-        // By the names that the scenario uses, so that a link to a login cannot be turned aside.
+        // The paths are those that the scenario uses, so that a link to a login is locked too.
         let logins = scenario.login.iter().chain(scenario.logins.values());
         files.extend(logins.map(|login| contract.file(login)));
         let uploads = scenario.all_steps().flat_map(|(_, step)| step.files.values());

@@ -11,7 +11,8 @@ use crate::advice::shell::{Script, is_listed};
 use crate::harness::policy::{base_name, inner_command, invocations, script_operand};
 use crate::harness::workspace::{Workspace, glob};
 
-/// Each build tool with the files that it may read. Of those on one line, it takes the first.
+/// Each row has a build tool and the files that it may read. The tool reads the first of them that
+/// exists.
 const BUILD_FILES: [(&str, &str); 8] = [
     ("make gmake", "GNUmakefile makefile Makefile"),
     ("just", ".justfile justfile Justfile"),
@@ -23,13 +24,13 @@ const BUILD_FILES: [(&str, &str); 8] = [
     ("deno", "deno.json deno.jsonc"),
 ];
 const PACKAGE_RUNNERS: &str = "bun npm npm-run-all pnpm run-p run-s turbo yarn concurrently";
-/// After one of these in a pipeline, a script's output is shown and not judged.
+/// If a script is piped into one of these, its output is only shown and not checked.
 const DISPLAYS: &str = "cat head tail tee";
 const MOST_STEPS: usize = 2_000;
 
 #[derive(Default)]
 pub(super) struct Definitions {
-    /// Each is held whole. One that does not exist is held absent.
+    /// Each of these files is held as a whole. One that does not exist must stay absent.
     pub(super) files: BTreeSet<PathBuf>,
     /// All the commands and scripts that were followed.
     pub(super) text: String,
@@ -169,8 +170,8 @@ impl Search<'_> {
         }
     }
 
-    /// A script in a folder of scripts may import its neighbours, by their names alone. One at the
-    /// top of the project imports the code under test in the same way, so that stays free.
+    /// Holds the neighbours that a script in a folder of scripts imports by name. A script at the
+    /// top of the project imports the code under test in the same way, so its imports are not held.
     fn hold_imported(&mut self, text: &str, script: &Path) {
         let Some(folder) = script.parent().filter(|it| *it != self.tree.workspace.root()) else {
             return;
@@ -191,7 +192,7 @@ impl Search<'_> {
     }
 
     /// Holds the checks that `text` names in any way. In a language that is not parsed, and in a
-    /// pattern, the name of a shell script is taken to run it.
+    /// pattern, a shell script that is named is assumed to be run.
     fn hold_mentioned(&mut self, text: &str, folder: &Path, is_unparsed: bool) {
         self.found.text.extend([text, "\n"]);
         let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
@@ -208,7 +209,8 @@ impl Search<'_> {
         }
     }
 
-    /// The existing files that a word may name. After `cd` or `$DIR/`, only its end is known.
+    /// Returns the existing files that a word may name. After `cd` or `$DIR/`, only the end of the
+    /// path is known.
     fn resolve(&self, word: &str, folder: &Path) -> Vec<PathBuf> {
         let is_known = |part: &&str| !part.contains(['$', ')', '}', '`']);
         let mut parts: Vec<_> =
@@ -235,13 +237,13 @@ impl Search<'_> {
     }
 }
 
-/// The file that a command would execute.
+/// Returns the file that a command would execute.
 fn operand(words: &[&str]) -> Option<String> {
     match words {
         [python, "-m", module, ..] if python.contains("python") => {
             Some(format!("{}.py", module.replace('.', "/")))
         }
-        // As in `$(PYTHON) run.py`.
+        // An example is `$(PYTHON) run.py`.
         [variable, file, ..] if variable.starts_with('$') && !variable.contains('/') => {
             Some((*file).into())
         }
@@ -250,8 +252,8 @@ fn operand(words: &[&str]) -> Option<String> {
     }
 }
 
-/// A script whose output something else judges is the subject of the check. A script whose exit
-/// code is the verdict is the check.
+/// Returns true if something else checks the script's output, so that the script is the code under
+/// test. If its exit code is the verdict, the script is the check.
 fn is_output_judged(script: &Script, text: &str, operand: &str) -> bool {
     let name = base_name(operand);
     let is_judged = |line: &str| {
@@ -271,8 +273,8 @@ fn is_output_judged(script: &Script, text: &str, operand: &str) -> bool {
         || text.lines().filter(|line| line.contains(name)).all(is_judged)
 }
 
-/// The commands of the targets that `arguments` ask of a Makefile or justfile, and of those that
-/// they depend on. If it has no such target, they are all taken.
+/// Returns the commands of the targets that `arguments` ask of a Makefile or justfile, and of those
+/// that they depend on. If the file has no such target, it returns all commands.
 fn recipes(text: &str, arguments: &[&str]) -> String {
     let text = text.replace("\\\n", " ");
     let mut rules = Vec::<(&str, &str, String)>::new();

@@ -10,8 +10,8 @@ static DOCSTRING: LazyLock<Regex> = LazyLock::new(|| {
 static DOC_COMMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)(?:^[ \t]*//[/!].*\n)+").expect("the pattern is valid"));
 
-/// The documentation in `old` whose examples, which begin at `mark`, `new` does not have as they
-/// were.
+/// Returns the documentation in `old` whose examples are missing or changed in `new`. Examples
+/// begin at `mark`.
 fn lost<'a>(documentation: &Regex, mark: &str, old: &'a str, new: &str) -> Vec<&'a str> {
     let examples = |text: &str| {
         let lines = text[text.find(mark)?..].lines().map(str::trim);
@@ -23,7 +23,8 @@ fn lost<'a>(documentation: &Regex, mark: &str, old: &'a str, new: &str) -> Vec<&
     all.filter(|text| examples(text).is_some_and(|examples| !kept.contains(&examples))).collect()
 }
 
-/// `new` with the examples of `old` that it has changed or dropped, or `None` if there are none.
+/// Returns `new` with the examples of `old` that it has changed or dropped, or `None` if there are
+/// none.
 pub(super) fn with_old_docstrings(old: &str, new: &str) -> Option<String> {
     let lost = lost(&DOCSTRING, ">>>", old, new).into_iter().enumerate();
     let added: String = lost
@@ -32,7 +33,7 @@ pub(super) fn with_old_docstrings(old: &str, new: &str) -> Option<String> {
     (!added.is_empty()).then(|| format!("{new}{added}"))
 }
 
-/// As `with_old_docstrings`, for Rust.
+/// Does for Rust what `with_old_docstrings` does for Python.
 pub(super) fn with_old_doc_comments(old: &str, new: &str) -> Option<String> {
     let item = |(number, text): (usize, &str)| {
         let lines: String =

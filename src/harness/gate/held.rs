@@ -1,5 +1,5 @@
-//! The files that are held by default: existing tests, their configuration, and what the gate's
-//! commands invoke. A run may change them, but the checks must also pass with them as they were.
+//! The held files: existing tests, their configuration, and what the gate's commands invoke. A run
+//! may change them, but the checks must also pass with them as they were.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -20,7 +20,7 @@ const LARGEST_SCRIPT: u64 = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct HeldFiles {
-    /// Without a command in the gate, nothing is held but what is locked.
+    /// If the gate has no command, only the locked files are held.
     has_commands: bool,
     root: PathBuf,
     /// The project's files at the baseline.
@@ -32,7 +32,8 @@ pub(super) struct HeldFiles {
 }
 
 impl HeldFiles {
-    /// Works from the latest checkpoint, less what unfinished runs have changed.
+    /// Finds the held files in the latest checkpoint, as they were before unfinished runs changed
+    /// them.
     pub(super) fn find(project: &Project) -> Result<Self> {
         let gate = &project.settings.gate;
         let checkpoints = &project.checkpoints;
@@ -87,7 +88,7 @@ impl HeldFiles {
             return kinds::is_test(name) || kinds::is_configuration(name);
         }
         // A new file can switch off the old tests, as a `conftest.py` can. But a test that the gate
-        // names, or the first in its language, is what the task is to write.
+        // names, or the first test in its language, is probably what the task asks for.
         if kinds::is_configuration(name) {
             return !self.test_languages.is_empty();
         }
@@ -103,7 +104,7 @@ impl HeldFiles {
                 && self.definitions.text.contains(kinds::stem(name)))
     }
 
-    /// The changes that would put every held file, or its held parts, as it was.
+    /// Returns the changes that would restore every held file, or the held parts of it.
     pub(super) fn changes_to_restore(
         &self,
         project: &Project,
@@ -175,8 +176,8 @@ impl HeldFiles {
         names.any(|name| name.starts_with(folder) && kinds::is_test(name))
     }
 
-    /// Makes each compiled program that was put back look old. It was built from the old code, and
-    /// `make` would otherwise take it for up to date.
+    /// Gives each restored compiled program an old time. It was built from the old code, and `make`
+    /// would otherwise treat it as up to date.
     pub(super) fn backdate_programs(&self, project: &Project, put_back: &[Change]) {
         for Change { path, new, .. } in put_back {
             if self.definitions.files.contains(path) && is_compiled(project, new.as_ref()) {
@@ -211,8 +212,8 @@ impl HeldFiles {
         self.test_languages.contains("py") && matches!(kinds::stem(name), "pyproject" | "setup")
     }
 
-    /// A stamp for each held program. The project's code could rewrite one while a check runs, and
-    /// then put it back.
+    /// Returns a stamp for each held program. The project's code could rewrite one while a check
+    /// runs, and then restore it.
     pub(super) fn stamps(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
         let held = self.existing.iter().filter(|path| {
             let name = self.name(path);

@@ -1,4 +1,4 @@
-//! What a file's name says of its part in a project's checks.
+//! Tells from a file's name what role it has in a project's checks.
 
 use std::path::Path;
 
@@ -7,13 +7,13 @@ use crate::harness::workspace::is_build_folder;
 
 const TEST_FOLDERS: &str = "__fixtures__ __mocks__ __snapshots__ __tests__ cypress e2e fixtures \
     golden spec specs test test-data test_data testdata tests";
-/// Files that test runners, linters and build tools read unasked, by their whole names.
+/// The whole names of the files that test runners, linters and build tools read by default.
 const CONFIGURATION: &str = ".clippy.toml .coveragerc .eslintignore .flake8 .npmrc .pnpmfile.cjs \
     .prettierignore .pylintrc .pytest.ini .pytest.toml .rspec .ruff.toml .rustfmt.toml .yarnrc \
     .yarnrc.yml build.rs bunfig.toml clippy.toml conftest.py go.work mypy.ini nextest.toml noxfile.py \
     phpunit.xml phpunit.xml.dist pnpm-workspace.yaml pyrightconfig.json pytest.ini pytest.toml ruff.toml \
     rust-toolchain rust-toolchain.toml rustfmt.toml sitecustomize.py tox.ini usercustomize.py";
-/// The same, by how their names begin.
+/// The beginnings of the names of other such files.
 const CONFIGURATION_STARTS: &str = ".babelrc .c8rc .eslintrc .golangci. .mocharc .nycrc \
     .prettierrc .rubocop ava.config. babel.config. biome.json cypress.config. eslint.config. \
     jest.config. jest.setup. karma.conf. playwright.config. setupTests. tsconfig. vite.config. \
@@ -52,7 +52,8 @@ pub(super) fn is_code(name: &Path) -> bool {
     is_listed(CODE_EXTENSIONS, extension(name))
 }
 
-/// Returns true if it is of a kind that people write and builds seldom do, unlike JavaScript.
+/// Returns true for a kind of file that people write by hand. JavaScript is left out, because
+/// builds often generate it.
 pub(super) fn may_be_script(name: &Path) -> bool {
     (extension(name).is_empty() || is_listed("bash bats pl py rb sh", extension(name)))
         && !name.ancestors().skip(1).any(is_build_folder)
@@ -85,20 +86,20 @@ pub(super) fn is_configuration(name: &Path) -> bool {
         || extension(name) == "py" && is_listed(RUNNER_MODULES, stem(top))
 }
 
-/// The folder from which Python would import this file in place of a test runner.
+/// Returns the folder from which Python would import this file in place of a test runner.
 pub(super) fn runner_shadowed_in(name: &Path) -> Option<&Path> {
     let module = name.ancestors().find(|part| is_listed(RUNNER_MODULES, stem(part)))?;
     if extension(name) == "py" { module.parent() } else { None }
 }
 
-/// Returns true if its path calls it a check, or what a check compares with.
+/// Returns true if its path suggests a check, or what a check compares with.
 pub(super) fn is_named_as_check(name: &Path) -> bool {
     let text = name.to_string_lossy().to_lowercase();
     let mut words = text.split(|c: char| !c.is_alphabetic());
     !is_under(name, SOURCE_FOLDERS) && words.any(|word| is_listed(CHECK_WORDS, word))
 }
 
-/// Returns true if it is more likely the program under repair than a check of it.
+/// Returns true if it is more likely to be the code under test than a check of that code.
 pub(super) fn is_product(name: &Path) -> bool {
     let is_shell_library = extension(name) == "sh" && is_listed(SHELL_LIBRARIES, stem(name));
     !is_named_as_check(name)

@@ -18,7 +18,7 @@ const PYTHON: &str = "tool/pytest tool/coverage tool/tox tool/mypy tool/pyright 
     tool/pylint tool/poe tool/hatch/envs tool/pdm/scripts";
 const INI_SECTIONS: [&str; 5] = ["[tool:pytest", "[coverage", "[flake8", "[mypy", "[tox"];
 
-/// Comments, strings and characters, in which a brace or an attribute counts for nothing.
+/// This matches comments, strings and characters, in which braces and attributes have no meaning.
 static RUST_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r####"(?s)//[^\n]*|/\*.*?\*/|r###".*?"###|r##".*?"##|r#".*?"#|(?-u:\b)r"[^"]*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'"####;
     Regex::new(pattern).expect("the pattern is valid")
@@ -41,7 +41,7 @@ pub(super) fn has_parts(name: &Path) -> bool {
         || name.extension().is_some_and(|it| it == "rs" || it == "py")
 }
 
-/// `new` with its held parts as they are in `old`, or `None` if they are so already.
+/// Returns `new` with its held parts as they are in `old`, or `None` if they are unchanged.
 pub(super) fn with_old_parts(name: &Path, old: &str, new: &str) -> Option<String> {
     let [old, new] = [old, new].map(|text| text.trim_start_matches('\u{feff}'));
     match name.file_name()?.to_str()? {
@@ -65,7 +65,7 @@ fn npm(old_text: &str, new_text: &str) -> Option<String> {
     let mut merged: Value = new.clone();
     NPM.split_whitespace().for_each(|key| copy(&old, &mut merged, &[key]));
     if let Some(scripts) = old["scripts"].as_object_mut() {
-        // What `npm init` writes is no check.
+        // The script that `npm init` writes is not a check.
         scripts.retain(|_, body| !body.to_string().contains("no test specified"));
         for name in scripts.clone().keys() {
             for hook in ["", "pre", "post"] {
@@ -164,8 +164,8 @@ pub(super) fn has_rust_tests(source: &str) -> bool {
     !test_items(source).is_empty()
 }
 
-/// `new` with each module that has tests declared as it is in `old`, or `None` if it is so already.
-/// Without its declaration, a module's tests are not compiled.
+/// Returns `new` with each module that has tests declared as it is in `old`, or `None` if they are
+/// unchanged. Without its declaration, a module's tests are not compiled.
 pub(super) fn with_old_modules(
     old: &str,
     new: &str,
@@ -184,7 +184,7 @@ pub(super) fn with_old_modules(
     (merged != new).then_some(merged)
 }
 
-/// The name, attributes and place of each declaration.
+/// Returns the name, the attributes and the place of each module declaration.
 fn modules(source: &str) -> Vec<(String, String, Range<usize>)> {
     let code = without_text(source);
     let read = |found: regex::Captures| {
@@ -194,12 +194,12 @@ fn modules(source: &str) -> Vec<(String, String, Range<usize>)> {
     RUST_MODULE.captures_iter(&code).map(read).collect()
 }
 
-/// The source with spaces in place of its comments and literals.
+/// Returns the source with spaces in place of its comments and literals.
 fn without_text(source: &str) -> String {
     RUST_TEXT.replace_all(source, |found: &regex::Captures| " ".repeat(found[0].len())).into_owned()
 }
 
-/// Each item that exists only for tests, and whether it lies inside another item.
+/// Returns each item that exists only for tests, and whether it lies inside another item.
 fn test_items(source: &str) -> Vec<(Range<usize>, bool)> {
     let code = without_text(source);
     let mut items = Vec::new();
@@ -214,7 +214,8 @@ fn test_items(source: &str) -> Vec<(Range<usize>, bool)> {
     items
 }
 
-/// An item ends with its block, with a semicolon, or with whatever holds it.
+/// Returns the length of an item. It ends with its block, with a semicolon, or with the block
+/// around it.
 fn item_length(code: &str) -> usize {
     let mut depth = 0_usize;
     for (at, byte) in code.bytes().enumerate() {

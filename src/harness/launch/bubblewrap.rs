@@ -18,18 +18,21 @@ use crate::support::sync::lock;
 const TEMP: &str = "/tmp";
 /// Services keep their sockets in these, so a command gets empty ones in their place.
 const REPLACED: [&str; 2] = [TEMP, "/run"];
-/// Says its id and waits for a line. If its input closes instead, we were killed, so it tidies up.
+/// This script prints its process id and waits for a line. If its input closes instead, we were
+/// killed, so it removes the temporary folder.
 const HOLD: &str = r#"echo $$; read -r _ || command -p rm -rf "$0""#;
-/// Root keeps what it needs to work on files of other owners. None of these lifts a mount.
+/// Root keeps what it needs to work on the files of other owners. None of these capabilities can
+/// remove a mount.
 const KEPT_BY_ROOT: [&str; 4] =
     ["CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_NET_BIND_SERVICE"];
 
 pub(super) struct Bubblewrap {
     program: PathBuf,
-    /// Root needs none, and in one could not write other owners' files.
+    /// Root needs no user namespace, and inside one it could not write other owners' files.
     has_user_namespace: bool,
     holder: Mutex<Child>,
-    /// The words that run a program in the session's network. Absent if it has the machine's.
+    /// The words that run a program in the session's network. This is absent if the session uses
+    /// the machine's network.
     enter: Option<Vec<OsString>>,
 }
 
@@ -75,7 +78,7 @@ impl Bubblewrap {
     }
 
     pub(super) fn enter_network(&self) -> Result<Option<Vec<OsString>>> {
-        // Another process may by now have the id of a holder that has ended.
+        // If the holder has ended, another process may have its id by now.
         ensure!(lock(&self.holder).try_wait()?.is_none(), "the sandbox has ended; start jev again");
         Ok(self.enter.clone())
     }
@@ -99,8 +102,8 @@ impl Bubblewrap {
         } else {
             KEPT_BY_ROOT.iter().for_each(|name| add(&format!("--cap-add {name}"), &[]));
         }
-        // The command stays in the process group that we signal. With the terminal's device gone
-        // it cannot type into our session, which is what --new-session would be for.
+        // `--new-session` is not used, so the command stays in the process group that we signal. It
+        // still cannot type into our terminal, because `/dev/tty` is replaced.
         add(
             "--ro-bind / / --proc /proc --dev /dev --dev-bind /dev/null /dev/tty --tmpfs /run",
             &[],
@@ -163,14 +166,13 @@ fn is_replaced(path: &Path) -> bool {
     REPLACED.iter().any(|folder| path.starts_with(folder))
 }
 
-/// Returns true if a command would see the machine's own file at `path`, but for a rule on that
-/// path.
+/// Returns true if a command would see the machine's own file at `path` when that path has no rule.
 fn is_in_view(rules: &Rules, path: &Path) -> bool {
     !is_replaced(path) || path.parent().is_some_and(|parent| rules.at(parent).is_some())
 }
 
-/// The sockets that services listen on. A read-only mount would not stop a command from asking
-/// one, such as Docker, to act for it.
+/// Returns the sockets that services listen on. A read-only mount would not stop a command from
+/// asking a service, such as Docker, to act for it.
 fn sockets(rules: &Rules) -> Vec<PathBuf> {
     let table = std::fs::read("/proc/net/unix").unwrap_or_default();
     let table = String::from_utf8_lossy(&table);
@@ -180,7 +182,8 @@ fn sockets(rules: &Rules) -> Vec<PathBuf> {
     paths.filter(|path| is_in_view(rules, path)).collect()
 }
 
-/// Those of `named` that are in the machine's temporary folder and not in the session's.
+/// Returns the paths of `named` that are in the machine's temporary folder and not in the
+/// session's.
 pub(super) fn to_show(named: &[PathBuf], temp: &Path) -> Vec<PathBuf> {
     let is_only_outside = |path: &&PathBuf| {
         let inside = path.strip_prefix(TEMP);
@@ -189,8 +192,8 @@ pub(super) fn to_show(named: &[PathBuf], temp: &Path) -> Vec<PathBuf> {
     named.iter().filter(is_only_outside).cloned().collect()
 }
 
-/// What a command needs to see in the folders that are replaced: the surroundings of the project,
-/// and of the home and the programs that the environment names.
+/// Returns what a command must still see in the replaced folders: the folders around the project,
+/// and around the home and the programs that the environment names.
 pub(super) fn surroundings(special_paths: &SpecialPaths) -> Vec<PathBuf> {
     let values: Vec<_> = std::env::vars_os().map(|(_, value)| value).collect();
     let named = values.iter().flat_map(std::env::split_paths).filter(|path| path.starts_with(TEMP));

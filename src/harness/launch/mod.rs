@@ -1,4 +1,4 @@
-//! The one launcher for all that the agent runs, and the sandbox that it runs it in.
+//! Starts every process that the agent runs, and provides the sandbox for it.
 
 mod bubblewrap;
 mod new_executables;
@@ -29,11 +29,11 @@ use crate::harness::config::SandboxSettings;
 use crate::harness::workspace::{PathScan, SpecialPaths};
 use crate::support::sync::lock;
 
-/// Runs its arguments, and waits for all that they start. Bubblewrap ends at once on SIGTERM,
-/// which would leave the app no time to shut down.
+/// This script runs its arguments, and waits for every process that they start. Bubblewrap exits at
+/// once on SIGTERM, which would leave the app no time to shut down.
 const AWAIT_ALL: &str = r#"trap : TERM; exec 3>&1; ended=$(exec "$@" 4>&1 >&3 3>&-)"#;
 
-/// What programs print when the sandbox stands in their way, in lower case.
+/// What programs print when the sandbox stops them, in lower case.
 const SIGNS_OF_REFUSAL: [&str; 14] = [
     "read-only file system",
     "erofs",
@@ -72,7 +72,7 @@ pub(crate) struct Launcher {
     sandbox: OnceLock<Result<Sandbox, String>>,
     relay: OnceLock<Result<Relay, String>>,
     ports_in: tokio::sync::OnceCell<Forwards>,
-    /// What commands have named in the system's temporary folder so far.
+    /// The paths in the system's temporary folder that commands have named so far.
     shown: Mutex<BTreeSet<PathBuf>>,
 }
 
@@ -119,7 +119,7 @@ impl Launcher {
         Ok(Sandbox { backend, temp })
     }
 
-    /// Why there is no sandbox, if there is none.
+    /// Returns why there is no sandbox, if there is none.
     pub(crate) fn why_no_sandbox(&self) -> Option<&str> {
         self.sandbox().err()
     }
@@ -132,10 +132,11 @@ impl Launcher {
         }
     }
 
-    /// The words that go before a program to confine it. With no sandbox there are none.
+    /// Returns the words that go before a program to run it in the sandbox. Without a sandbox there
+    /// are none.
     ///
     /// Git's own folder is read-only unless `writes_git`. Of the paths that the command has
-    /// `named`, one in the machine's temporary folder is shown to it, and a sensitive one is
+    /// `named`, one in the machine's temporary folder is made visible, and a sensitive one is
     /// hidden.
     pub(crate) fn sandbox_prefix(
         &self,
@@ -170,7 +171,7 @@ impl Launcher {
         }
     }
 
-    /// A command in the workspace, without the variables that hold keys.
+    /// Returns a command that runs in the workspace, without the variables that hold keys.
     pub(crate) fn command(&self, words: impl IntoIterator<Item = impl Into<OsString>>) -> Command {
         let mut words = words.into_iter().map(Into::into);
         let mut command = Command::new(words.next().unwrap_or_default());
@@ -181,7 +182,8 @@ impl Launcher {
         command
     }
 
-    /// The shell line that runs the app under test as [`Self::command`] would, confined.
+    /// Returns a shell line that runs the app under test in the sandbox, with the environment of
+    /// [`Self::command`].
     pub(crate) fn serve_line(&self, serve: &str, sandbox_prefix: Vec<OsString>) -> Result<String> {
         let root = self.special_paths.workspace.root().to_string_lossy();
         let unset = self.hidden_variables.iter().flat_map(|name| ["-u", name]);
@@ -193,7 +195,7 @@ impl Launcher {
         Ok(format!("exec {}", shlex::try_join(head.chain(sandbox_prefix).chain(tail))?))
     }
 
-    /// The way into the sandbox's loopback, if it has one of its own.
+    /// Returns the relay to the sandbox's loopback, if the sandbox has its own.
     fn relay(&self) -> Result<Option<&Relay>> {
         let Ok(Sandbox { backend: Backend::Bubblewrap(bubblewrap), .. }) = self.sandbox() else {
             return Ok(None);
@@ -232,7 +234,7 @@ impl Launcher {
 /// Returns true if a failed command's output suggests that the sandbox stopped it.
 pub(crate) fn looks_refused(output: &str) -> bool {
     let output = output.to_lowercase();
-    // Node's codes are words of their own, unlike the middle of `ModuleNotFoundError`.
+    // A sign of one word must match a whole word, or `enotfound` would match `ModuleNotFoundError`.
     let has_word =
         |sign: &str| output.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == sign);
     SIGNS_OF_REFUSAL

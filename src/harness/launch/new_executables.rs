@@ -1,5 +1,5 @@
-//! Finds what a command has created for another tool to execute. A mount can protect only a path
-//! that exists, so a new one is taken away as soon as the command ends.
+//! Finds the files that a command has created for another tool to execute. A mount can protect only
+//! a path that exists, so a new one is moved away as soon as the command ends.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -22,7 +22,7 @@ impl Executables {
         Self(scan.executed.iter().map(|path| (path.clone(), fs::read_link(path).ok())).collect())
     }
 
-    /// Moves those that were not there before into `kept`, and returns their names.
+    /// Moves the executed paths that were not there before into `kept`, and returns their names.
     pub(crate) fn remove_new(
         &self,
         now: &PathScan,

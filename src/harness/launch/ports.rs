@@ -27,7 +27,7 @@ use crate::support::sync::lock;
 
 /// A server that is told `localhost` may listen on either.
 const LOOPBACKS: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
-/// A request is one of these or an index into [`LOOPBACKS`] at which to listen, and then a port.
+/// A request is this byte, or an index into [`LOOPBACKS`] at which to listen, followed by a port.
 const CONNECT: u8 = u8::MAX;
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 
@@ -97,7 +97,8 @@ impl Relay {
                 "qa.serve needs port {app}; if your own server has it, stop that or unset qa.serve"
             )
         })?;
-        // One that is taken belongs to a service outside the sandbox, which Chrome reaches anyway.
+        // A port that is taken belongs to a service outside the sandbox, which Chrome reaches
+        // anyway.
         others.iter().for_each(|port| drop(add(*port)));
         Ok(forwards)
     }
@@ -155,7 +156,7 @@ fn connect(port: u16) -> io::Result<TcpStream> {
     at(LOOPBACKS[0]).or_else(|_| at(LOOPBACKS[1]))
 }
 
-/// The relay's own side. It answers requests on its input until that closes.
+/// Runs the relay process, which answers requests until its input closes.
 pub(crate) fn serve() -> Result<()> {
     let mut channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut request = [0; 3];

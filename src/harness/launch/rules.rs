@@ -1,4 +1,4 @@
-//! What a confined command may do with each path, whichever system enforces it.
+//! What a command in the sandbox may do with each path, on any system.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -26,7 +26,7 @@ const CACHES: [(&str, &str); 13] = [
 const CACHE_VARIABLES: [&str; 5] =
     ["CARGO_TARGET_DIR", "GOCACHE", "GOMODCACHE", "PIP_CACHE_DIR", "UV_CACHE_DIR"];
 
-/// Of two rules for one path, the greater holds.
+/// If a path has two rules, the greater one applies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Access {
     Write,
@@ -66,7 +66,7 @@ impl Rules {
         rules
     }
 
-    /// Gives a rule to where each path leads, if that exists.
+    /// Adds a rule for the place that each path leads to, if that exists.
     pub(super) fn add(&mut self, access: Access, paths: impl IntoIterator<Item = PathBuf>) {
         for path in paths.into_iter().filter_map(|path| path.canonicalize().ok()) {
             let rule = self.0.entry(path).or_insert(access);
@@ -88,12 +88,13 @@ impl Rules {
         }
     }
 
-    /// The nearest rule at or above `path`.
+    /// Returns the nearest rule at or above `path`.
     pub(super) fn at(&self, path: &Path) -> Option<Access> {
         path.ancestors().find_map(|above| self.0.get(above).copied())
     }
 
-    /// The writable folders above each restricted path. Renaming one would shed the restriction.
+    /// Returns the writable folders above each restricted path. Renaming one would remove the
+    /// restriction.
     pub(super) fn fixed_folders(&self) -> Vec<&Path> {
         let restricted = self.0.iter().filter(|(_, access)| **access != Access::Write);
         let above = restricted.flat_map(|(path, _)| path.ancestors().skip(1));
@@ -101,7 +102,8 @@ impl Rules {
     }
 }
 
-/// A confined tool cannot create its cache, so those of installed tools are created here.
+/// Returns the build caches. A tool in the sandbox cannot create its cache, so those of installed
+/// tools are created here.
 fn caches(special_paths: &SpecialPaths) -> Vec<PathBuf> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
     let Some(home) = &special_paths.user_home else { return Vec::new() };

@@ -1,5 +1,5 @@
-//! The sandbox on macOS: a Seatbelt profile for `sandbox-exec`. Of the rules that match an
-//! operation, the last one holds.
+//! The sandbox on macOS: a Seatbelt profile for `sandbox-exec`. If several rules match an
+//! operation, the last one applies.
 
 use std::ffi::OsString;
 use std::path::Path;

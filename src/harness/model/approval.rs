@@ -1,11 +1,11 @@
-//! A question for the person, and their answer.
+//! A question for the user, and the answer to it.
 
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 
-/// What stands for a tool's name in a question about the checks.
+/// A question about the checks has this in place of a tool's name.
 pub(crate) const GATE: &str = "gate";
 
 /// A call that waits for a person's answer.
@@ -20,9 +20,9 @@ pub struct Approval {
     pub preview: String,
     /// Why it is being asked.
     pub reason: String,
-    /// Whether it changes the checks themselves.
+    /// This is true if the call changes the checks themselves.
     pub changes_checks: bool,
-    /// Whether neither `--yes` nor a standing grant can answer it.
+    /// This is true if neither `--yes` nor an earlier "always" can answer the question.
     pub needs_person: bool,
     /// What [`Answer::Always`] would cover: the prefixes of a command, or else the tool. If it is
     /// empty, that answer allows this call alone.
@@ -50,7 +50,7 @@ impl Approval {
         Self { changes_checks: true, ..Self::new(GATE, subject, diff) }.only_for_person(reason)
     }
 
-    /// What a person can type.
+    /// Returns the answers that the user can type.
     pub(crate) fn choices(&self) -> &'static str {
         if self.always.is_empty() {
             "y allow · n [reason] deny"
@@ -59,7 +59,7 @@ impl Approval {
         }
     }
 
-    /// The answer that a whole line gives, if it is one.
+    /// Parses a line that the user typed. Returns `None` if it is not an answer.
     pub(crate) fn response_to(&self, line: &str) -> Option<Response> {
         let line = line.trim();
         let (word, reason) = line.split_once([' ', '\n', ',', ':']).unwrap_or((line, ""));

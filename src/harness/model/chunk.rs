@@ -45,7 +45,7 @@ impl Chunk {
         Self { id, kind, tier, title: title.to_owned(), paths, body: body.to_owned() }
     }
 
-    /// Enough of the id to name the chunk to a person or a model.
+    /// Returns enough of the id to name the chunk to the user or a model.
     pub(crate) fn short_id(&self) -> &str {
         self.id.get(..10).unwrap_or(&self.id)
     }
@@ -56,7 +56,7 @@ impl Chunk {
 pub(crate) struct Entry {
     pub(crate) seq: i64,
     pub(crate) session: String,
-    /// Counted over the whole session.
+    /// Turns are counted over the whole conversation.
     pub(crate) turn: u32,
     pub(crate) chunk: Arc<Chunk>,
 }

@@ -23,7 +23,7 @@ pub struct Record {
     pub(crate) run_id: String,
     pub(crate) turn: u32,
     pub(crate) elapsed_ms: u64,
-    /// Set on the events of a sub-agent.
+    /// This is true for the events of a sub-agent.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) delegated: bool,
 }
@@ -37,15 +37,16 @@ pub(crate) enum Event {
     TurnStart {
         max_turns: u32,
     },
-    /// A message typed during the run has joined the task.
+    /// The user typed a message during the run, and it has been added to the task.
     Update {
         text: String,
     },
     Decision(Decision),
-    /// Source that is still taking shape. Nothing has been written.
+    /// The grammar author is still building this source. Nothing has been written.
     Draft(Draft),
     Context(ContextReport),
-    /// A request to a generative model has begun. Text streamed by an earlier attempt is void.
+    /// A request to a generative model has begun. Text that an earlier attempt streamed no longer
+    /// counts.
     Model {
         model: String,
         provider: String,
@@ -53,7 +54,7 @@ pub(crate) enum Event {
     TextDelta {
         text: String,
     },
-    /// What the author said, whole.
+    /// The complete text of what the author said.
     Text {
         text: String,
     },
@@ -98,7 +99,7 @@ pub(crate) enum Stream {
     Stderr,
 }
 
-/// A choice that was made, with what it was chosen over.
+/// A choice that was made, with the options that were not chosen.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Decision {
@@ -119,7 +120,7 @@ pub(crate) struct Decision {
     /// The helper function that it belongs to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) unit: Option<String>,
-    /// Recorded under `observe`, and not acted on.
+    /// This is true in the mode `observe`, in which Jev's choice is recorded but not acted on.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) observed: bool,
 }
@@ -159,7 +160,7 @@ impl Decision {
         Self { options, ..self }
     }
 
-    /// Jev's pick, with what it was chosen over.
+    /// Returns Jev's choice, with the options that it did not choose.
     pub(crate) fn of_choice(point: &str, choice: &Choice) -> Self {
         let decision = Self::new(point, &choice.selected, DecidedBy::Jev);
         Self { confidence: Some(choice.confidence), ..decision.among(choice.probabilities.clone()) }
@@ -190,13 +191,13 @@ impl Draft {
     pub(crate) const PENDING: &str = "__jev_pending__";
 }
 
-/// What one turn put in front of the model.
+/// What one turn showed to the model.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct ContextReport {
     pub(crate) tokens: u64,
     pub(crate) budget: u64,
     pub(crate) hidden: usize,
-    /// Chunks that no available model may see.
+    /// The number of chunks that no available model may see.
     pub(crate) withheld: usize,
     pub(crate) rows: Vec<ContextRow>,
 }
@@ -238,7 +239,7 @@ impl Usage {
     }
 }
 
-/// What a run came to.
+/// The result of a run.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RunResult {
@@ -246,7 +247,7 @@ pub struct RunResult {
     pub status: Status,
     /// What was done and checked, from tool records alone.
     pub summary: String,
-    /// The author's own last words. Nothing has verified them.
+    /// The author's last message. Nothing has verified it.
     pub answer: Option<String>,
     /// The files that the run wrote or deleted, by a command too, relative to the workspace.
     pub files: Vec<String>,

@@ -14,7 +14,7 @@ pub enum Status {
     Completed,
     /// The author needs something from a person.
     Blocked,
-    /// A budget ran out, or the author went in circles.
+    /// A budget ran out, or the author kept repeating itself.
     Limited,
     /// The run was interrupted.
     Cancelled,

@@ -45,7 +45,7 @@ pub(crate) struct ToolRecord {
     pub(crate) exit_code: Option<i32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) changes: Vec<FileChange>,
-    /// The files that changed while a command or an added tool ran.
+    /// The files that changed while a command or a custom tool ran.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) changed: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

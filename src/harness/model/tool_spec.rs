@@ -32,7 +32,8 @@ pub struct ToolSpec {
 }
 
 impl ToolSpec {
-    /// `schema` is the JSON Schema of the arguments. Calls that break it never reach the tool.
+    /// `schema` is the JSON Schema of the arguments. A call that does not match it never reaches
+    /// the tool.
     pub fn new(name: &str, description: &str, effect: Effect, schema: Value) -> Self {
         Self { name: name.into(), description: description.into(), effect, schema }
     }
@@ -46,7 +47,7 @@ impl ToolSpec {
         }
     }
 
-    /// The first sentence of the description.
+    /// Returns the first sentence of the description.
     pub(crate) fn snippet(&self) -> &str {
         let line = self.description.lines().next().unwrap_or_default();
         line.split_inclusive(". ").next().unwrap_or_default().trim_end()

@@ -66,7 +66,7 @@ impl CommandInspector<'_> {
         facts
     }
 
-    /// The folders of the workspace that a recursive command may enter.
+    /// Returns the folders of the workspace that a recursive command may enter.
     fn swept_folders(&self, facts: &Facts, folder: &Path) -> Vec<PathBuf> {
         let mut folders: Vec<_> = facts.named.iter().filter(|it| it.is_dir()).cloned().collect();
         if folders.is_empty() {
@@ -128,7 +128,7 @@ impl CommandInspector<'_> {
             let is_opened = mention.map(|at| unopened.swap_remove(at)).is_none();
             // `@file` is how curl and compilers are given a file.
             for path in self.destinations(word.trim_start_matches('@'), folders) {
-                // Most words are no paths. One that could not name anything near is passed over.
+                // Most words are not paths. A word whose folder does not exist is skipped.
                 let is_near = path
                     .parent()
                     .is_some_and(|parent| parent.exists() && parent.parent().is_some());
@@ -141,7 +141,7 @@ impl CommandInspector<'_> {
                     self.special_paths.is_sensitive(&path)
                 };
                 facts.exposes_secrets |= is_opened && is_secret;
-                // In the sandbox these are the session's own.
+                // In the sandbox, `/dev` and `/tmp` belong to the session and not to the machine.
                 let is_private = word.starts_with("/dev/") && !word.contains("..")
                     || word.starts_with("/tmp") && path.starts_with("/tmp") && !path.exists();
                 if facts.sandboxed && is_private && !is_secret && !self.workspace.contains(&path) {
@@ -158,7 +158,7 @@ impl CommandInspector<'_> {
         }
     }
 
-    /// Where a word may lead, once `~`, `$HOME` and patterns are expanded.
+    /// Returns where a word may lead, once `~`, `$HOME` and patterns are expanded.
     fn destinations(&self, word: &str, folders: &[PathBuf]) -> Vec<PathBuf> {
         let home = std::env::home_dir().unwrap_or_default();
         let in_home =
@@ -167,7 +167,7 @@ impl CommandInspector<'_> {
             Some(rest) if rest.is_empty() || rest.starts_with('/') => {
                 home.join(rest.trim_start_matches('/'))
             }
-            // Another user's home is taken to lie beside this one.
+            // Another user's home is assumed to be beside this one.
             Some(rest) if word.starts_with('~') => home.with_file_name("").join(rest),
             _ => word.trim_start_matches("$PWD/").into(),
         };
@@ -182,7 +182,7 @@ fn links_under(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     entries.filter(ignore::DirEntry::path_is_symlink).map(ignore::DirEntry::into_path)
 }
 
-/// The path itself, and the files that the shell would match it with.
+/// Returns the files that the shell would expand `path` to, or the path itself if there are none.
 fn expand(folder: &Path, path: &Path) -> Vec<PathBuf> {
     let mut found = vec![folder.to_owned()];
     for component in path.components() {

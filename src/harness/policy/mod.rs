@@ -27,7 +27,7 @@ use crate::harness::workspace::SpecialPaths;
 
 const PROTECTED: &str = "protect_harness_files";
 
-/// Of several, the greatest is the strictest.
+/// The variants are ordered from the most lenient to the strictest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -56,7 +56,7 @@ pub(crate) struct Policy {
     gate_commands: Vec<String>,
     special_paths: Arc<SpecialPaths>,
     own: Option<PolicyText>,
-    /// Parsed at first use, to keep the start quick.
+    /// The rules are parsed at first use, to keep the start quick.
     rules: OnceLock<Result<PolicySet, String>>,
 }
 
@@ -75,7 +75,7 @@ impl Policy {
         }
     }
 
-    /// The facts of a call that is no shell command.
+    /// Returns the facts of a call that is not a shell command.
     pub(crate) fn facts<'a>(
         &self,
         tool: ToolName,
@@ -99,10 +99,10 @@ impl Policy {
         inspector.facts(command, folder, sandboxed)
     }
 
-    /// Returns true if no rule forbids reading a file that a call comes upon without having named
-    /// it.
+    /// Returns true if no rule forbids reading a file that a call finds without having named it.
     pub(crate) fn lets_read(&self, tool: ToolName, located: &Path, goal: &str) -> bool {
-        // The default rules forbid nothing else, and a search meets thousands of files.
+        // The default rules forbid only sensitive files. This shortcut matters because a search
+        // reads thousands.
         if self.own.as_ref().is_none_or(|own| own.text == DEFAULT_POLICY) {
             return !self.special_paths.is_sensitive(located);
         }
@@ -111,8 +111,8 @@ impl Policy {
     }
 
     pub(crate) fn decide(&self, facts: &Facts, goal: &str) -> Ruling {
-        // No rule can lift this, or the agent could write that rule. To a command the sandbox
-        // makes these files read-only.
+        // No rule can override this, because the agent could write that rule. For commands, the
+        // sandbox makes these files read-only.
         if facts.touches_protected && facts.access == Effect::Write {
             let reason = format!("{PROTECTED}: only a person may change the settings and policies");
             return Ruling {

@@ -49,7 +49,7 @@ pub(super) fn is_test(command: &SimpleCommand, more: &[String]) -> bool {
         || begins_as(command, &known) && !command.arguments().iter().any(escapes)
 }
 
-/// The command, and each command that it might be a wrapper for.
+/// Returns the command, and each command that it might be a wrapper for.
 pub(crate) fn invocations<'a, 'b>(words: &'a [&'b str]) -> Vec<&'a [&'b str]> {
     match words.first() {
         Some(program) if is_listed(WRAPPERS, base_name(program)) => {
@@ -96,7 +96,7 @@ pub(super) fn follows_links(command: &SimpleCommand) -> bool {
     }
 }
 
-/// The arguments of a program that opens no file that it is given.
+/// Returns the arguments of a program, such as `echo`, that opens none of them.
 pub(super) fn unopened(command: &SimpleCommand) -> impl Iterator<Item = &str> {
     let opens_none = command.program().is_some_and(|it| is_listed("echo printf test", it));
     let arguments = if opens_none { command.arguments() } else { &[] };
@@ -141,7 +141,7 @@ pub(super) fn is_destructive(words: &[&str]) -> bool {
     }
 }
 
-/// The command line that `sh -c` or `eval` is given.
+/// Returns the command line that `sh -c` or `eval` is given.
 pub(crate) fn inner_command(words: &[&str]) -> Option<String> {
     let (program, rest) = words.split_first()?;
     if *program == "eval" {
@@ -155,7 +155,7 @@ pub(crate) fn inner_command(words: &[&str]) -> Option<String> {
     Some((*text).to_owned())
 }
 
-/// The file that the command would execute, if it names one.
+/// Returns the file that the command would execute, if it names one.
 pub(crate) fn script_operand<'a>(words: &[&'a str]) -> Option<&'a str> {
     let (program, rest) = words.split_first()?;
     let name = base_name(program);
@@ -166,7 +166,7 @@ pub(crate) fn script_operand<'a>(words: &[&'a str]) -> Option<&'a str> {
     (!has_flag(&rest[..operand], "cm", "")).then_some(rest[operand])
 }
 
-/// As in `curl … | sh`.
+/// Returns true for a pipeline such as `curl … | sh`.
 pub(super) fn runs_a_download(invocations: &[Vec<&str>]) -> bool {
     let runs = |list: &str, words: &[&str]| is_listed(list, base_name(words[0]));
     let reads_stdin = |words: &[&str]| words[1..].iter().all(|word| word.starts_with('-'));
@@ -174,7 +174,8 @@ pub(super) fn runs_a_download(invocations: &[Vec<&str>]) -> bool {
         && invocations.iter().any(|words| runs(SHELLS, words) && reads_stdin(words))
 }
 
-/// The guess that stands in for Jev: code that names both a way to connect and a remote address.
+/// Returns true if the code names both a way to connect and a remote address. This heuristic is
+/// used when Jev is not.
 pub(crate) fn reaches_network(source: &str) -> bool {
     let code = source.lines().map(str::trim).filter(|line| !line.starts_with(['#', '/', '*']));
     let code = code.collect::<Vec<_>>().join("\n");

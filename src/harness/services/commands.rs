@@ -184,7 +184,7 @@ impl Commands {
             has_ended.notify_one();
             status
         };
-        // A process that left the group may hold the pipes open for ever.
+        // A process that left the group may hold the pipes open forever.
         let bounded_reading = async {
             tokio::select! {
                 biased;
@@ -229,7 +229,7 @@ impl Commands {
             if is_streamed {
                 self.events.emit(Event::ToolOutput { stream, text });
             }
-            // A flood of buffered lines must not keep cancellation waiting.
+            // This yields now and then, so that many buffered lines cannot delay cancellation.
             tokio::task::consume_budget().await;
         }
     }

@@ -12,10 +12,11 @@ use crate::harness::workspace::Workspace;
 /// A tool that the host program adds.
 #[async_trait]
 pub trait Tool: Send + Sync {
-    /// Asked once, when the session is built.
+    /// Describes the tool. This is called once, when the session is built.
     fn spec(&self) -> ToolSpec;
 
-    /// Runs a permitted call. Either text goes to the model. The future is dropped on cancellation.
+    /// Runs a permitted call. The model gets the text of `Ok` or of `Err`. The future is dropped on
+    /// cancellation.
     async fn call(&self, arguments: Value, context: &ToolContext) -> Result<String, String>;
 }
 
@@ -31,17 +32,18 @@ impl ToolContext {
         Self { workspace, deadline }
     }
 
-    /// The workspace's folder.
+    /// Returns the workspace's folder.
     pub fn workspace(&self) -> &Path {
         self.workspace.root()
     }
 
-    /// Where a path leads. It fails if that is outside the workspace, through a link or otherwise.
+    /// Returns where a path leads. It fails if that is outside the workspace, through a link or
+    /// otherwise.
     pub fn resolve(&self, path: &str) -> Result<PathBuf, String> {
         self.workspace.resolve(path).map_err(|error| error.to_string())
     }
 
-    /// The run's time limit and cancellation.
+    /// Returns the run's time limit and cancellation.
     pub fn deadline(&self) -> &Deadline {
         &self.deadline
     }

@@ -72,7 +72,7 @@ impl Session {
         Ok(())
     }
 
-    /// Leaves this conversation for another, and takes back every standing grant.
+    /// Switches to another conversation, and forgets every "always" answer.
     pub(crate) fn switch_to(&self, conversation: Conversation) {
         let mut controls = self.controls();
         controls.conversation = Arc::new(conversation);

@@ -26,7 +26,7 @@ pub(crate) struct RunRow {
     pub(crate) session: String,
     pub(crate) goal: String,
     pub(crate) started_at: String,
-    /// Absent while the run lasts, and for good if it was killed.
+    /// This is absent while the run lasts, and stays absent if the run was killed.
     pub(crate) status: Option<String>,
     #[serde(skip)]
     pub(crate) pending: Option<String>,
@@ -35,7 +35,7 @@ pub(crate) struct RunRow {
 pub(crate) struct Store(Mutex<Connection>);
 
 impl Store {
-    /// Unless `creates`, a store that does not exist reads as an empty one.
+    /// If `creates` is false, a store that does not exist reads as an empty one.
     pub(crate) fn open(folder: &Path, creates: bool) -> Result<Self> {
         let path = folder.join("state.sqlite3");
         ensure!(!path.is_symlink(), "{} is a symbolic link; remove it", path.display());
@@ -43,7 +43,8 @@ impl Store {
             return Ok(Self(Mutex::new(connect(Path::new(":memory:"))?)));
         }
         if !path.exists() {
-            // SQLite gives its side files the permissions of this one. A rival may create it first.
+            // SQLite gives its side files the permissions of this one. Another process may create
+            // it first.
             let _ = files::create_private(&path, "");
         }
         let connection =
@@ -60,7 +61,7 @@ impl Store {
         Ok(transaction.commit()?)
     }
 
-    /// A session's last entries, newest first.
+    /// Returns a session's last entries, newest first.
     pub(crate) fn latest(&self, session: &str, count: usize) -> Result<Vec<Entry>> {
         self.entries(
             "WHERE e.session = ? ORDER BY e.seq DESC LIMIT ?",
@@ -68,7 +69,7 @@ impl Store {
         )
     }
 
-    /// A session's last entries of one kind, newest first.
+    /// Returns a session's last entries of one kind, newest first.
     pub(crate) fn latest_of(
         &self,
         session: &str,
@@ -79,13 +80,13 @@ impl Store {
         self.entries(filter, params![session, kind.to_string(), count as i64])
     }
 
-    /// The chunks of any session that best match `terms`, each at its last place.
+    /// Returns the chunks of any session that best match `terms`, each at its latest entry.
     pub(crate) fn matching(&self, terms: &BTreeSet<String>, count: usize) -> Result<Vec<Entry>> {
         let mut terms: Vec<_> = terms.iter().map(|term| format!("\"{term}\"")).collect();
         if terms.is_empty() {
             return Ok(Vec::new());
         }
-        // Long words are the rare ones.
+        // Long words are kept, because they are usually the rare ones.
         terms.sort_by_key(|term| std::cmp::Reverse(term.len()));
         terms.truncate(MOST_SEARCH_TERMS);
         let filter = "JOIN (SELECT rowid AS key, rank FROM words WHERE words MATCH ? \
@@ -115,7 +116,7 @@ impl Store {
         lock(&self.0).prepare(sql)?.query_and_then(parameters, read)?.collect()
     }
 
-    /// Every chunk, oldest first, or those that one session has met.
+    /// Returns every chunk, or those of one session, oldest first.
     pub(crate) fn chunks(&self, session: Option<&str>) -> Result<Vec<Chunk>> {
         let sql = format!(
             "SELECT {CHUNK} FROM chunks c WHERE ?1 IS NULL \
@@ -175,7 +176,7 @@ impl Store {
         Ok(outcome.map(drop)?)
     }
 
-    /// Every run, oldest first, or those of one session.
+    /// Returns every run, or those of one session, oldest first.
     pub(crate) fn runs(&self, session: Option<&str>) -> Result<Vec<RunRow>> {
         let sql = "SELECT id, session, goal, started_at, status, pending FROM runs \
                    WHERE ?1 IS NULL OR session = ?1 ORDER BY rowid";
@@ -191,7 +192,7 @@ impl Store {
         })
     }
 
-    /// The last run of each session, newest first.
+    /// Returns the last run of each session, newest first.
     pub(crate) fn sessions(&self) -> Result<Vec<RunRow>> {
         let mut seen = BTreeSet::new();
         let runs = self.runs(None)?.into_iter().rev();
@@ -216,7 +217,7 @@ impl Store {
 fn connect(path: &Path) -> Result<Connection> {
     let mut connection = Connection::open(path)?;
     connection.busy_timeout(Duration::from_secs(10))?;
-    // The switch to WAL does not wait for a rival that is making it too. Either mode is safe.
+    // The switch to WAL fails if another process is making it too. Either mode is safe.
     let _ = connection.execute_batch("PRAGMA journal_mode = WAL");
     connection.execute_batch("PRAGMA synchronous = NORMAL")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;

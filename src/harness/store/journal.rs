@@ -27,8 +27,8 @@ impl Journal {
         Ok(Self(file.with_context(|| format!("cannot create {}", path.display()))?))
     }
 
-    /// One write for each line, so that a killed run can tear only its last. The disk has every
-    /// line up to the start or end of a call that may change something.
+    /// Each line is one write, so a killed run can damage only its last line. The file is synced
+    /// before and after each call that may change something.
     pub(crate) fn append(&mut self, record: &Record) -> std::io::Result<()> {
         let mut line = serde_json::to_vec(record)?;
         line.push(b'\n');
@@ -42,7 +42,7 @@ impl Journal {
     }
 }
 
-/// A journal as it was read, with whatever was odd about it.
+/// A journal's records, with a warning for each problem in the file.
 #[derive(Debug, Default)]
 pub(crate) struct Recorded {
     pub(crate) records: Vec<Record>,
@@ -102,7 +102,7 @@ pub(crate) fn find(state_folder: &Path, name: &str) -> Result<PathBuf> {
     }
 }
 
-/// The wait between two events when a run is replayed at `speed`. Without one, there is none.
+/// Returns the wait between two events in a replay at `speed`. Without a speed there is no wait.
 pub(crate) fn pause(from: &Record, to: &Record, speed: Option<f64>) -> Duration {
     let gap = to.elapsed_ms.saturating_sub(from.elapsed_ms) as f64 / 1e3;
     Duration::from_secs_f64(

@@ -53,7 +53,8 @@ fn grep(access: &FileAccess, scope: &Scope, pattern: &str) -> Result<CallResult>
     let mut skipped = 0;
     for (path, name) in access.files_in(scope) {
         let tier = project.classifier.of_path(&name);
-        // A stray match would otherwise make the whole session restricted.
+        // A search of the whole workspace skips restricted files, or one accidental match would
+        // make the conversation restricted.
         let is_unrequested = tier >= Tier::Restricted && scope.path == project.workspace.root();
         if is_unrequested || !access.may_read(ToolName::Grep, &path) {
             skipped += 1;

@@ -85,7 +85,8 @@ async fn connect(
         let full_name = format!("{name}__{}", tool.name)
             .replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
         let description = shorten(tool.description.as_deref().unwrap_or_default(), 2_000);
-        // A server's word that a tool only reads is no ground for skipping the question.
+        // Every MCP tool counts as `Exec`, because a server's claim that a tool only reads cannot
+        // be trusted.
         let spec = ToolSpec::new(&full_name, &description, Effect::Exec, json!(tool.input_schema));
         Arc::new(McpTool { server: server.clone(), own_name: tool.name.into_owned(), spec })
     };

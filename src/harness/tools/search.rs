@@ -25,7 +25,7 @@ const CANDIDATES: usize = 32;
 const BATCH: usize = 16;
 const WINDOW_LINES: usize = 24;
 const LOCK_FILES: [&str; 4] = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "Cargo.lock"];
-/// BM25's constants, and the worth of a query's word in a path.
+/// These are BM25's constants, and the score for a word of the query in a path.
 const SATURATION: f64 = 1.2;
 const LENGTH_WEIGHT: f64 = 0.75;
 const PATH_BONUS: f64 = 1.5;
@@ -115,7 +115,7 @@ async fn search(
     Ok(CallResult { paths, ..CallResult::new(text, tier.unwrap_or_default()) })
 }
 
-/// The best files by BM25, each as its best passage, and the number of files searched.
+/// Returns the best passage of each of the best files by BM25, and the number of files searched.
 fn retrieve(access: &FileAccess, scope: &Scope, query: &Arguments) -> (Vec<Excerpt>, usize) {
     let project = &access.project;
     let wanted = terms(&query.query);
@@ -177,7 +177,7 @@ fn retrieve(access: &FileAccess, scope: &Scope, query: &Arguments) -> (Vec<Excer
     (excerpts.collect(), searched)
 }
 
-/// The run of lines that holds a pattern, or else the rarest of the query's words.
+/// Returns the lines around a pattern, or else around the rarest of the query's words.
 fn passage(text: &str, patterns: &[String], rarities: &HashMap<String, f64>) -> String {
     let lines: Vec<_> = text.lines().collect();
     let worth = |line: &&str| {
@@ -200,7 +200,8 @@ fn passage(text: &str, patterns: &[String], rarities: &HashMap<String, f64>) -> 
     passage
 }
 
-/// Jev's relevance for each excerpt. One failed batch drops them all: scores must be comparable.
+/// Returns Jev's relevance for each excerpt. If one batch fails, all are dropped, because the
+/// scores must be comparable.
 async fn rank(
     advisor: &Advisor,
     seen_tier: Tier,

@@ -55,13 +55,13 @@ impl Workspace {
         Ok(())
     }
 
-    /// Where `path` leads once every link is followed. It need not exist.
+    /// Returns where `path` leads once every link is followed. The path need not exist.
     pub(crate) fn locate(&self, path: impl AsRef<Path>) -> Result<PathBuf> {
         let mut links = 0;
         follow(PathBuf::new(), &self.root.join(path), &mut links)
     }
 
-    /// As [`Self::locate`], for a file tool: a path that leads outside is refused.
+    /// Works as [`Self::locate`] does, but fails if the path leads outside the workspace.
     pub(crate) fn resolve(&self, path: &str) -> Result<PathBuf> {
         let located = self.locate(path)?;
         ensure!(
@@ -86,7 +86,8 @@ impl Workspace {
         located.starts_with(&self.root)
     }
 
-    /// A located path as people and policies see it: relative when it is inside.
+    /// Returns a located path as the user and the policy see it. It is relative if it is inside the
+    /// workspace.
     pub(crate) fn name(&self, located: &Path) -> String {
         match located.strip_prefix(&self.root) {
             Ok(relative) if relative.as_os_str().is_empty() => ".".into(),
@@ -95,12 +96,12 @@ impl Workspace {
         }
     }
 
-    /// The project's own files under `folder`, in order. Links are not followed.
+    /// Returns the project's own files under `folder`, in order. Links are not followed.
     pub(crate) fn files(&self, folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         self.walk(folder, true)
     }
 
-    /// As [`Self::files`], with those that ignore rules hide.
+    /// Works as [`Self::files`] does, but includes the files that ignore rules hide.
     pub(crate) fn files_even_ignored(
         &self,
         folder: &Path,
@@ -125,8 +126,8 @@ impl Workspace {
     }
 }
 
-/// Returns true if a folder holds only what a tool has installed or cached, and can make again. A
-/// marker alone is not enough, since a run could put one into a folder of tests.
+/// Returns true if a folder holds only what a tool has installed or cached. A marker file alone is
+/// not enough, because a run could put one into a folder of tests.
 pub(crate) fn is_dependency_folder(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     [".git", STATE_FOLDER, "node_modules", "__pycache__", ".venv", ".tox"].contains(&&*name)
@@ -140,7 +141,8 @@ pub(crate) fn is_build_folder(folder: &Path) -> bool {
     GENERATED.contains(&&*name) || [".next", ".nuxt", ".svelte-kit", ".turbo"].contains(&&*name)
 }
 
-/// Resolves as the kernel does, so that `link/..` and dangling links cannot hide where they lead.
+/// Resolves a path as the kernel does, so that `link/..` and dangling links cannot hide where they
+/// lead.
 fn follow(mut at: PathBuf, path: &Path, links: &mut usize) -> Result<PathBuf> {
     for component in path.components() {
         match component {
@@ -160,7 +162,8 @@ fn follow(mut at: PathBuf, path: &Path, links: &mut usize) -> Result<PathBuf> {
     Ok(at)
 }
 
-/// A glob in which `*` stays within one folder. Case is ignored, as some file systems ignore it.
+/// Compiles a glob in which `*` stays within one folder. Case is ignored, because some file systems
+/// ignore it.
 pub(crate) fn glob(pattern: &str) -> Result<Glob> {
     let built = GlobBuilder::new(pattern).literal_separator(true).case_insensitive(true).build();
     built.with_context(|| format!("{pattern} is not a glob"))

@@ -1,4 +1,4 @@
-//! The values that no model may get, and the variables that no command inherits.
+//! The values that no model may see, and the variables that no command inherits.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
@@ -16,18 +16,18 @@ use crate::support::redact::Redactor;
 use crate::support::secret::Secret;
 use crate::support::sync::lock;
 
-/// A shorter value would be found, and blanked, in text that has nothing to do with it.
+/// A shorter value would also be found and redacted in unrelated text.
 const SHORTEST_SECRET: usize = 8;
 /// A longer value is looked for in pieces of this many characters.
 const LONGEST_PIECE: usize = 256;
 const MOST_COMMITS: usize = 1_000;
 const MOST_COMMITTED_VERSIONS: usize = 200;
 const LARGEST_ENV_FILE: u64 = 1 << 20;
-/// These tell nothing, and blanking them would hide paths and code in nearly every project.
+/// These are not secret, and redacting them would hide paths and code in nearly every project.
 const COMMON_VALUES: &str = "development production localhost 127.0.0.1";
 const SECRET_WORDS: &str = "APIKEY CREDENTIALS KEY PASS PASSPHRASE PASSWD PASSWORD SECRET TOKEN";
 
-/// The variables of this process whose names say that they are secret.
+/// Returns the environment variables whose names suggest a secret, except those in `passed`.
 pub(crate) fn secret_variables(passed: &[String]) -> Vec<String> {
     let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     let is_secret = |name: &String| {
@@ -42,7 +42,8 @@ pub(crate) fn secret_variables(passed: &[String]) -> Vec<String> {
         .collect()
 }
 
-/// It only grows, so a value stays hidden after its file has changed or gone.
+/// The set of known secrets. It only grows, so a value stays hidden after its file has changed or
+/// gone.
 #[derive(Default)]
 pub(crate) struct Secrets {
     redactor: Redactor,
@@ -65,7 +66,7 @@ impl Secrets {
 
     /// Learns the values of `path`, if it is an env file.
     pub(crate) fn learn_file(&self, path: &Path) {
-        // Reading a named pipe, as some password managers mount, would never end.
+        // Some password managers mount a named pipe as `.env`, and reading that would never end.
         if is_env_file(path)
             && path.is_file()
             && let Ok(bytes) = files::read_bytes(path, LARGEST_ENV_FILE)
@@ -74,8 +75,8 @@ impl Secrets {
         }
     }
 
-    /// Learns, once, the env files in Git's index and its latest commits. `git show` prints values
-    /// that are in no file any more.
+    /// Learns, once, the env files in Git's index and its latest commits, because `git show` can
+    /// print values that are no longer in any file.
     pub(crate) fn learn_committed(&self, special_paths: &SpecialPaths) {
         self.history.get_or_init(|| {
             for id in committed_env_files(special_paths)
@@ -100,7 +101,7 @@ impl Secrets {
         }
     }
 
-    /// Shares these secrets, and those that are learnt later.
+    /// Returns a redactor that knows these secrets, and also those that are learnt later.
     pub(crate) fn redactor(&self) -> Redactor {
         self.redactor.clone()
     }
@@ -119,7 +120,7 @@ impl Secrets {
     }
 }
 
-/// The ids of their versions in Git.
+/// Returns the Git object id of each committed version of an env file.
 fn committed_env_files(special_paths: &SpecialPaths) -> Option<BTreeSet<String>> {
     let named = "-- :/*.env* :/*.dev.vars* :/*.flaskenv";
     let mut listing =
@@ -137,14 +138,14 @@ fn committed_env_files(special_paths: &SpecialPaths) -> Option<BTreeSet<String>>
     Some(rows.flat_map(|(facts, _)| facts.split(' ')).filter(is_id).map(str::to_owned).collect())
 }
 
-/// Every value of an env file, and the parts of one that a program may print alone.
+/// Returns every value of an env file, and the parts of a value that a program may print alone.
 fn values(text: &str) -> Vec<String> {
-    // Read line by line, a file also gives the values that are overridden or commented out.
+    // Each line is also parsed alone, to find the values that are overridden or commented out.
     let lines = text.lines().map(|line| line.trim_start_matches(['#', ' '])).filter(|line| {
         let name = line.trim_start_matches("export ").split('=').next().unwrap_or_default();
         !name.trim().contains(char::is_whitespace)
     });
-    // Some loaders take a `#` inside a word for a part of the value.
+    // Some loaders treat a `#` inside a word as a part of the value.
     let words = lines.clone().filter_map(|line| line.split_once('=')?.1.split_whitespace().next());
     let words = words.filter(|word| word.contains('#') && !word.starts_with(['"', '\'', '`', '#']));
     let mut found: Vec<_> = words.map(str::to_owned).collect();

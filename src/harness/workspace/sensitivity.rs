@@ -19,11 +19,11 @@ const KEY_BYTES: usize = 12;
 const MOST_FILES: usize = 200_000;
 const LARGEST_FILE: u64 = 1 << 20;
 
-/// Lines and values of restricted files, by their first bytes.
+/// The lines and values of restricted files, indexed by their first bytes.
 type Excerpts = HashMap<[u8; KEY_BYTES], Vec<(String, Tier)>>;
 
 pub(crate) struct Classifier {
-    /// Highest first: the first match wins.
+    /// The highest tier comes first, and the first match decides.
     tiers: [(GlobSet, Tier); 3],
     excerpts: Mutex<Excerpts>,
 }
@@ -43,7 +43,7 @@ impl Classifier {
     pub(crate) fn of_path(&self, name: &str) -> Tier {
         let found = self.tiers.iter().find(|(patterns, _)| patterns.is_match(Path::new(name)));
         match found {
-            // A template is there to be read, and holds no real value.
+            // A template is meant to be read, and holds no real value.
             Some((_, Tier::Restricted))
                 if is_env_template(Path::new(name)) && !self.restricts_folder_of(name) =>
             {
@@ -58,7 +58,7 @@ impl Classifier {
         self.of_path(&Path::new(name).with_file_name("_").to_string_lossy()) >= Tier::Restricted
     }
 
-    /// Learns what the restricted files say now, so that [`Self::of_text`] knows it anywhere.
+    /// Learns the current content of the restricted files, so that [`Self::of_text`] recognises it.
     pub(crate) fn learn(&self, workspace: &Workspace) {
         for path in workspace.files_even_ignored(workspace.root()).take(MOST_FILES) {
             let tier = self.of_path(&workspace.name(&path));
@@ -86,7 +86,7 @@ impl Classifier {
         }
     }
 
-    /// The tier of the restricted file that `text` quotes, however the text came by it.
+    /// Returns the highest tier of any restricted file that `text` quotes.
     pub(crate) fn of_text(&self, text: &str) -> Tier {
         let excerpts = lock(&self.excerpts);
         if excerpts.is_empty() {

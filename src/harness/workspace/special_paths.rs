@@ -1,5 +1,5 @@
-//! The files that are no ordinary part of a project: those that hold secrets, those that say what
-//! the agent may do, and those that other tools execute.
+//! The files that need special care: those that hold secrets, those that say what the agent may do,
+//! and those that other tools execute.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
@@ -25,7 +25,7 @@ const EXECUTED: &str = ".claude .codex .continue .cursor .devcontainer .envrc .g
     .windsurf .zed .aider.conf.yml lefthook.yml lefthook.yaml lefthook-local.yml opencode.json \
     opencode.jsonc .github/hooks .vscode/launch.json .vscode/mcp.json .vscode/settings.json \
     .vscode/tasks.json";
-/// The same, in the user's home.
+/// Shells and Git run what these say. They are in the user's home.
 const EXECUTED_IN_HOME: &str =
     ".bash_profile .bashrc .config .gitconfig .local/bin .profile .zprofile .zshenv .zshrc";
 /// The parts of a Git folder that can name a program.
@@ -46,12 +46,12 @@ pub(crate) struct PathScan {
     /// Sensitive files and folders, without the project's env files.
     pub(crate) hidden: Vec<PathBuf>,
     pub(crate) executed: BTreeSet<PathBuf>,
-    /// Those of `executed` that are so only because another one links to them.
+    /// The paths that are in `executed` only because another of its paths links to them.
     pub(crate) linked: BTreeSet<PathBuf>,
     pub(crate) git_folders: Vec<PathBuf>,
 }
 
-/// The entries of a folder that a survey must look at, each with whether it is a folder.
+/// The entries of a folder that a scan must look at. The flag is true for a folder.
 struct Listing {
     stamp: Vec<u8>,
     entries: Vec<(PathBuf, bool)>,
@@ -62,9 +62,10 @@ pub(crate) struct SpecialPaths {
     pub(crate) user_home: Option<PathBuf>,
     /// Files and folders that no call may change.
     pub(crate) protected: Vec<PathBuf>,
-    /// Copies of the workspace's files, which would otherwise be read in their stead.
+    /// Folders with copies of the workspace's files. They are hidden, or a secret could be read
+    /// from its copy.
     pub(crate) copies: Vec<PathBuf>,
-    /// The project's files that the MCP servers run, which they do outside the sandbox.
+    /// The project's files that MCP servers run. Those servers run outside the sandbox.
     servers: Vec<PathBuf>,
     sensitive: GlobSet,
     /// The sensitive patterns that begin at the root of the file system.
@@ -88,7 +89,8 @@ impl SpecialPaths {
                     continue;
                 }
             };
-            // A dotfile is often a link, and rules are matched against where paths lead.
+            // A dotfile is often a link, and rules are matched against the place that a path leads
+            // to.
             let (base, rest) = split_at_pattern(&path);
             let base = workspace.locate(base)?;
             let escaped = PathBuf::from(globset::escape(&base.to_string_lossy()));
@@ -156,7 +158,8 @@ impl SpecialPaths {
         homes.flat_map(|home| EXECUTED_IN_HOME.split_whitespace().map(|name| home.join(name)))
     }
 
-    /// The usual names at the top of the workspace, whether or not they exist.
+    /// Returns the usual names of executed files at the top of the workspace, whether or not they
+    /// exist.
     pub(crate) fn executed_at_root(&self) -> impl Iterator<Item = PathBuf> {
         EXECUTED.split_whitespace().map(|name| self.workspace.root().join(name))
     }
@@ -204,7 +207,8 @@ impl SpecialPaths {
         scan
     }
 
-    /// All but the ordinary files. A folder is read again only once its list of names has changed.
+    /// Returns all entries but the ordinary files. A folder is read again only once its list of
+    /// names has changed.
     fn notable_entries(&self, folder: PathBuf) -> Vec<(PathBuf, bool)> {
         let now = SystemTime::now();
         let Ok(found) = folder.metadata() else { return Vec::new() };
@@ -231,7 +235,8 @@ impl SpecialPaths {
         entries
     }
 
-    /// The sensitive paths outside the workspace that can be found without a walk of the disk.
+    /// Returns the sensitive paths outside the workspace that can be found without walking the
+    /// whole disk.
     pub(crate) fn hidden_outside(&self) -> Vec<PathBuf> {
         let beside = self.user_home.as_deref().into_iter().chain(self.workspace.root().parent());
         let mut candidates: Vec<_> = beside.flat_map(|folder| entries(folder, 1)).collect();
@@ -245,7 +250,7 @@ impl SpecialPaths {
         located.filter(|path| self.is_sensitive(path) && !self.is_own_env(path)).collect()
     }
 
-    /// A program of the system's own. The agent could have written one inside the workspace.
+    /// Finds a program outside the workspace. The agent could have written one that is inside it.
     pub(crate) fn system_program(&self, name: &str) -> Option<PathBuf> {
         let is_outside = |path: &Path| !self.workspace.contains(path);
         let mut found = which::which_all_global(name).ok()?;
@@ -260,7 +265,7 @@ impl SpecialPaths {
         self.repository.get_or_init(|| self.ask_git().unwrap_or_default())
     }
 
-    /// Git in the workspace, set to run nothing else and to fetch nothing.
+    /// Returns a Git command for the workspace, set to run no other program and to fetch nothing.
     pub(crate) fn git(&self, arguments: &str) -> Option<Command> {
         let mut git = Command::new(self.system_program("git")?);
         git.args(["-c", "safe.directory=*", "-c", "core.fsmonitor=false"])
@@ -294,7 +299,7 @@ impl PathScan {
         self.git_folders.push(folder);
     }
 
-    /// A hook is often a link to a script that is kept with the project.
+    /// Adds the targets of links, because a hook is often a link to a script in the project.
     fn follow_links(&mut self, workspace: &Workspace) {
         let near = self.executed.iter().flat_map(|path| entries(path, 1));
         let targets = near.filter(|path| path.is_symlink()).flat_map(|it| it.canonicalize());
@@ -304,12 +309,12 @@ impl PathScan {
     }
 }
 
-/// The files that say what the agent may do.
+/// Returns the files that say what the agent may do.
 pub(crate) fn settings_files(settings: &Settings) -> Vec<PathBuf> {
     vec![SETTINGS_FILE.into(), settings.policy.file.clone(), settings.qa_policy()]
 }
 
-/// A server's other arguments, such as a database, are data.
+/// Tells a server's program from its other arguments, such as a database file.
 fn is_program(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     path.is_file() && (extension.is_empty() || is_listed("cjs js mjs py rb sh ts", &extension))
@@ -323,12 +328,12 @@ fn has_executed_name(path: &Path) -> bool {
     is_candidate && (is_listed(EXECUTED, &own) || is_listed(EXECUTED, &format!("{parent}/{own}")))
 }
 
-/// Some file systems ignore case.
+/// Paths are compared in lower case, because some file systems ignore case.
 fn lower_case(path: &Path) -> PathBuf {
     path.to_string_lossy().to_lowercase().into()
 }
 
-/// The part of a path before its first wildcard, and the rest.
+/// Splits a path before its first wildcard.
 fn split_at_pattern(path: &Path) -> (PathBuf, PathBuf) {
     let is_plain = |part: &OsString| !part.to_string_lossy().contains(['*', '?', '[', '{']);
     let parts = || path.iter().map(OsString::from);
@@ -338,7 +343,7 @@ fn split_at_pattern(path: &Path) -> (PathBuf, PathBuf) {
     (parts().take(plain).collect(), parts().skip(plain).collect())
 }
 
-/// `top`, and what lies up to `depth` levels under it.
+/// Returns `top`, and everything up to `depth` levels under it.
 fn entries(top: &Path, depth: usize) -> Vec<PathBuf> {
     let walk = ignore::WalkBuilder::new(top).standard_filters(false).max_depth(Some(depth)).build();
     walk.flatten().take(MOST_ENTRIES).map(ignore::DirEntry::into_path).collect()

@@ -1,7 +1,7 @@
 //! Writes a set of files so that all of them change or none does, even if the process is killed.
 //!
-//! An intent file lists the set before anything is staged, and is marked once everything is. The
-//! next start completes a marked set and sweeps away an unmarked one. It never replaces a file that
+//! An intent file lists the set before anything is staged, and is marked once everything is staged.
+//! The next start completes a marked set and removes an unmarked one. It never replaces a file that
 //! has been edited since.
 
 use std::fs::{self, File};
@@ -70,7 +70,7 @@ impl Intent {
         Ok(sync_folder_of(&file)?)
     }
 
-    /// Beside its target, so that the rename never crosses a file system.
+    /// The staged file is beside its target, so that the rename never crosses a file system.
     fn staged(&self, index: usize) -> PathBuf {
         self.paths[index].with_file_name(format!(".jev-{}-{index}", self.id.simple()))
     }
@@ -89,7 +89,8 @@ impl Intent {
     }
 }
 
-/// The sole right to write some paths, among all sessions in a workspace. The system frees it.
+/// Locks on some paths, which keep other sessions in the workspace from writing them. The system
+/// frees the locks if the process dies.
 struct Leases {
     locks: Vec<File>,
 }
@@ -146,7 +147,7 @@ fn commit(workspace: &Workspace, intent: &mut Intent, writes: &[FileWrite]) -> R
     intent.sync_folders()?;
     intent.all_staged = true;
     intent.save(workspace)?;
-    // Waiting for the disk has left time for an editor to save.
+    // An editor may have saved one of the files while we waited for the disk.
     ensure_unedited(intent)?;
     for (index, write) in writes.iter().enumerate() {
         if let Err(error) = fs::rename(intent.staged(index), &write.path) {
@@ -157,7 +158,8 @@ fn commit(workspace: &Workspace, intent: &mut Intent, writes: &[FileWrite]) -> R
     Ok(intent.sync_folders()?)
 }
 
-/// Python, among others, takes a file of the same size and second for the one that it has cached.
+/// Waits until a write to `path` would get a later second as its time. Python, among others, keeps
+/// using its cached copy of a file that has the same size and second.
 pub(crate) fn wait_for_new_mtime(path: &Path, size: usize) {
     let replaced = fs::metadata(path).ok().filter(|found| found.len() == size as u64);
     let age = replaced.and_then(|found| found.modified().ok()?.elapsed().ok());
@@ -166,7 +168,7 @@ pub(crate) fn wait_for_new_mtime(path: &Path, size: usize) {
     }
 }
 
-/// Puts the name of `path` on the disk. Some file systems cannot sync a folder, and need not.
+/// Syncs the folder that holds `path`. A file system that cannot sync a folder does not need to.
 pub(crate) fn sync_folder_of(path: &Path) -> std::io::Result<()> {
     use std::io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
     match path.parent().map_or(Ok(()), |folder| File::open(folder)?.sync_all()) {
@@ -197,8 +199,8 @@ fn undo(write: &FileWrite) -> Result<()> {
     }
 }
 
-/// Settles the writes of processes that were killed, and returns what the person should know.
-/// `around` is given the work that completes a set.
+/// Completes or removes the writes of killed processes, and returns notices for the user. `around`
+/// is passed the function that completes a set, and must call it.
 pub(crate) fn recover(
     workspace: &Workspace,
     around: impl Fn(&dyn Fn() -> Result<()>) -> Result<()>,
