@@ -33,7 +33,7 @@ pub(super) struct DraftArgs {
     /// A scenario that signs in first
     #[arg(long, value_name = "SCENARIO")]
     login: Option<PathBuf>,
-    /// What the journey may reach and disclose
+    /// The policy, which says what may be requested and what a model may see
     #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
     policy: PathBuf,
     /// In place of a policy: allow every request to this origin; may be repeated

@@ -24,7 +24,7 @@ pub(super) struct ExploreArgs {
     /// What to find out or do
     #[arg(long, value_name = "TEXT")]
     goal: String,
-    /// What the exploration may reach and disclose
+    /// The policy, which says what may be requested and what a model may see
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
     /// In place of a policy: go anywhere and type what the goal needs. This can change real data
@@ -45,13 +45,13 @@ pub(super) struct ExploreArgs {
     /// Save what was done as a draft contract in this folder
     #[arg(long, value_name = "DIR")]
     draft: Option<PathBuf>,
-    /// The most plans to ask for
+    /// Stop after asking the planner this many times
     #[arg(long, value_name = "N", default_value = "24")]
     max_turns: NonZeroUsize,
-    /// The most browser actions
+    /// Stop after this many actions in the browser
     #[arg(long, value_name = "N", default_value = "60")]
     max_actions: NonZeroU32,
-    /// The most time
+    /// Stop after this many seconds
     #[arg(long, value_name = "SECONDS", default_value_t = 180.0)]
     max_seconds: f64,
     #[command(flatten)]

@@ -18,7 +18,7 @@ use crate::support::text::printable;
 pub(super) struct InspectArgs {
     /// The page: a URL, or a path on the base URL
     url: String,
-    /// What the page may reach
+    /// The policy, which says what the page may request
     #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
     policy: PathBuf,
     /// A scenario that signs in first

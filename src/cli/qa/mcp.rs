@@ -16,7 +16,7 @@ use crate::support::deadline::Deadline;
     after_help = "Here `--decider auto` means the built-in one, and Chrome is headless unless --headed is given."
 )]
 pub(super) struct McpArgs {
-    /// What every call may reach and disclose
+    /// The policy, which says what may be requested and what a model may see
     #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
     policy: PathBuf,
     #[command(flatten)]

@@ -21,7 +21,7 @@ use crate::support::text::one_line;
 
 #[derive(Args)]
 #[command(
-    after_help = "Exit codes: 0 all caught, 1 some survived, 2 neither could be shown, 3 error."
+    after_help = "Exit codes: 0 all faults were caught, 1 some survived, 2 inconclusive, 3 error."
 )]
 pub(super) struct MutateArgs {
     /// Contract files, and folders of them [default: jevqa/scenarios]
@@ -30,7 +30,7 @@ pub(super) struct MutateArgs {
     /// The same as a PATH
     #[arg(long, value_name = "FILE")]
     scenario: Option<PathBuf>,
-    /// What the runs may reach and disclose
+    /// The policy, which says what may be requested and what a model may see
     #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
     policy: PathBuf,
     #[command(flatten)]

@@ -33,7 +33,7 @@ pub(super) struct RunArgs {
     /// Run this one file, and write its own report rather than a suite's
     #[arg(long, value_name = "FILE", conflicts_with_all = ["paths", "SuiteFlags"])]
     scenario: Option<PathBuf>,
-    /// What the run may reach and disclose
+    /// The policy, which says what may be requested and what a model may see
     #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
     policy: PathBuf,
     #[command(flatten)]
@@ -64,7 +64,7 @@ pub(super) struct RunArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Suite")]
 struct SuiteFlags {
-    /// Scenarios to run at once [default: one a core, 4 at most; 1 if headed or attached]
+    /// Scenarios to run at once [default: one for each core, up to 4; 1 if headed or attached]
     #[arg(long, value_name = "N", value_parser = up_to::<256>)]
     workers: Option<NonZeroUsize>,
     /// Run only scenarios with this tag; repeat it for any of several
@@ -88,10 +88,10 @@ struct SuiteFlags {
     /// Balance the shards by the durations in this earlier report
     #[arg(long, value_name = "FILE", requires = "shard")]
     durations: Option<PathBuf>,
-    /// Keep running: a scenario again when it is saved, and all when the policy is
+    /// Keep running. Rerun a scenario when it is saved, and all of them when the policy is
     #[arg(long, conflicts_with = "shard")]
     watch: bool,
-    /// Also run all again when this file or folder changes, such as the app's source
+    /// Also rerun all scenarios when this file or folder changes, such as the app's source
     #[arg(long, value_name = "PATH", requires = "watch")]
     watch_path: Vec<PathBuf>,
 }

@@ -22,7 +22,7 @@ pub(in crate::cli::jev) struct Args {
     /// Keep the run's own pace, this many times faster [default: no pauses]
     #[arg(long, value_name = "X")]
     speed: Option<f64>,
-    /// Print cards, even on a terminal
+    /// Print plain text, even on a terminal
     #[arg(long)]
     plain: bool,
     #[command(flatten)]

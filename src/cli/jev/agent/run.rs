@@ -24,7 +24,7 @@ pub(in crate::cli::jev) struct Args {
     /// Read the task from a file, or with - from stdin
     #[arg(long, value_name = "FILE", conflicts_with = "task")]
     prompt_file: Option<PathBuf>,
-    /// Run once: cards go to stderr, and the answer and the last line to stdout
+    /// Run once: progress goes to stderr, and the answer and the last line to stdout
     #[arg(short, long)]
     print: bool,
     /// Run once, and print each event as a JSON line
