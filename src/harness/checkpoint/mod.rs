@@ -28,7 +28,7 @@ use crate::harness::workspace::{FileWrite, Workspace, unified_diff, writes};
 use crate::support::sync::lock;
 
 const KEPT_RUNS: u32 = 50;
-const NO_CHANGES: &str = "The agent has no recorded changes.";
+const NO_CHANGES: &str = "No change by the agent is recorded.";
 
 /// One write or command.
 #[derive(Clone, Copy)]
