@@ -64,7 +64,36 @@ impl Drop for ProcessTree {
     }
 }
 
-/// Whether this process runs as root.
+/// Ends a command's process group when this process dies, even by SIGKILL. It watches the command's
+/// stdin, so the caller must make that a pipe and keep its own end open.
+#[cfg(any(unix, feature = "harness"))]
+pub(crate) struct Watchdog {
+    /// Once this process has died, the group gets this long between SIGTERM and SIGKILL.
+    pub seconds_before_kill: u64,
+    /// After a SIGTERM, the group's leader outlives the command by this long.
+    pub seconds_after_sigterm: u64,
+}
+
+#[cfg(any(unix, feature = "harness"))]
+impl Watchdog {
+    /// Returns the arguments for a POSIX shell. The command and its own arguments follow them.
+    pub(crate) fn shell_arguments(&self) -> [String; 3] {
+        let Self { seconds_before_kill, seconds_after_sigterm } = self;
+        // The trap keeps the shell, which the caller waits for, alive until the command has ended.
+        // The shell's own stderr is dropped, so that it reports no killed job.
+        let script = format!(
+            r#"exec 3<&0 </dev/null
+( {{ trap '' TERM; read -r _ <&3; kill 0; sleep {seconds_before_kill}; kill -KILL 0; }} >/dev/null 2>&1 & )
+trap 'sleep {seconds_after_sigterm}' TERM
+exec 3<&- 4>&2 2>/dev/null
+( exec "$@" 2>&4 4>&- )
+exit $?"#
+        );
+        ["-c".to_owned(), script, "sh".to_owned()]
+    }
+}
+
+/// Returns true if this process runs as root.
 pub(crate) fn is_root() -> bool {
     #[cfg(unix)]
     return rustix::process::geteuid().is_root();

@@ -18,22 +18,15 @@ use crate::Deadline;
 use crate::harness::launch::{SHELL, looks_refused};
 use crate::harness::model::{Approval, Event, Stream, ToolName};
 use crate::harness::session::Project;
-use crate::support::process::{ProcessTree, shell_status};
+use crate::support::process::{ProcessTree, Watchdog, shell_status};
 use crate::support::sync::lock;
 
 const GRACE: Duration = Duration::from_millis(200);
 const LONGEST_LINE: u64 = 64 << 10;
 const MOST_STREAMED_BYTES: usize = 256 << 10;
 
-/// This script runs its arguments. A background job watches our end of a pipe, and kills the
-/// process group when it closes, even if we were killed. Bubblewrap exits at once on SIGTERM, so
-/// the script stays for a second to let the command clean up.
-const KILL_WITH_PARENT: &str = r#"exec 3<&0 </dev/null
-( { trap '' TERM; read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & )
-trap 'sleep 1' TERM
-exec 3<&- 4>&2 2>/dev/null
-( exec "$@" 2>&4 4>&- )
-exit $?"#;
+/// Bubblewrap exits at once on SIGTERM, so the command inside it needs a second to clean up.
+const WATCHDOG: Watchdog = Watchdog { seconds_before_kill: 0, seconds_after_sigterm: 1 };
 
 /// Where a command runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -165,7 +158,8 @@ impl Commands {
         command: &ShellCommand,
         sandbox_prefix: Vec<OsString>,
     ) -> Result<CommandResult> {
-        let mut bash = self.project.launcher.command([SHELL, "-c", KILL_WITH_PARENT, "jev"]);
+        let mut bash = self.project.launcher.command([SHELL]);
+        bash.args(WATCHDOG.shell_arguments());
         bash.args(sandbox_prefix).args(["bash", "-c", &command.text]);
         bash.current_dir(&command.folder).env("NO_COLOR", "1");
         bash.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

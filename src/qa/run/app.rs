@@ -28,12 +28,6 @@ const TIME_TO_EXIT: Duration = Duration::from_millis(200);
 const GRACE: Duration = Duration::from_secs(5);
 const KEPT_OUTPUT: usize = 2000;
 
-/// Runs `$1`, and ends the process group if our end of stdin closes, as it does on SIGKILL.
-/// The trap keeps the shell, which we wait for, alive until the app has shut down.
-#[cfg(unix)]
-const WRAPPER_SCRIPT: &str =
-    r#"exec 3<&0 </dev/null; (read -r _ <&3; kill 0) >&- 2>&- & trap : TERM; sh -c "$1" 3<&-"#;
-
 #[derive(Debug, Clone)]
 pub(crate) struct Serve {
     pub command: String,
@@ -50,7 +44,7 @@ pub(super) struct App {
     address: Option<SocketAddr>,
     /// The app may print what a run typed into it.
     secrets: Redactor,
-    /// The wrapper script ends the app when this closes.
+    /// The watchdog ends the app when this closes.
     _stdin: Option<ChildStdin>,
     death: OnceLock<Stop>,
     output: Arc<Mutex<VecDeque<u8>>>,
@@ -180,7 +174,11 @@ async fn direct_address(app: &Url) -> Option<SocketAddr> {
 #[cfg(unix)]
 fn shell(line: &str) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", WRAPPER_SCRIPT, "sh", line]);
+    let watchdog = crate::support::process::Watchdog {
+        seconds_before_kill: GRACE.as_secs(),
+        seconds_after_sigterm: 0,
+    };
+    command.args(watchdog.shell_arguments()).args(["sh", "-c", line]);
     command
 }
 
