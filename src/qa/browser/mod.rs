@@ -42,11 +42,6 @@ mod wait;
 pub(crate) use self::cdp::find_chrome;
 pub(crate) use self::chrome::{Browser, BrowserSource};
 pub(crate) use self::context::Context;
-#[allow(
-    unused_imports,
-    reason = "callers get one inside an `ActionError`, and need not name it"
-)]
-pub(crate) use self::error::Obstacle;
 pub(crate) use self::error::{ActionError, BrowserError};
 pub(crate) use self::fresh::FreshTab;
 pub(crate) use self::input::{ActionResult, ClickKind, TextToEnter, Upload};
