@@ -41,6 +41,7 @@ fn a_trace_has_each_event_of_a_step_in_order() {
             "exchanges",
             "checked",
             "step_ended",
+            "page_work",
             "cleanup_ended",
             "run_ended"
         ]

@@ -75,5 +75,5 @@ fn absence_is_judged_across_a_list_that_scrolls_sideways() {
     Case::new(page)
         .with_short_timeout()
         .look(&[expect("count", css(".day"), 7)])
-        .ends("blocked", "across");
+        .ends("blocked", "only some of its columns");
 }
