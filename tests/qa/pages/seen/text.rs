@@ -20,7 +20,10 @@ fn text_that_is_only_where_it_was_typed_proves_nothing() {
         };
         let step = post_comment(seen("Looks good"));
         app("$('p').textContent = box.value ?? box.textContent").only_step(step.clone()).passes();
-        app("").with_short_timeout().only_step(step).ends("fail", "the field that the run typed it into");
+        app("")
+            .with_short_timeout()
+            .only_step(step)
+            .ends("fail", "the field that the run typed it into");
     }
 }
 
