@@ -39,6 +39,7 @@ mod state;
 mod tab;
 mod wait;
 
+#[cfg(feature = "harness")]
 pub(crate) use self::cdp::find_chrome;
 pub(crate) use self::chrome::{Browser, BrowserSource};
 pub(crate) use self::context::Context;
