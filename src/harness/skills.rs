@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::qa::contract::yaml_text_fields;
 use crate::support::files;
@@ -28,7 +28,7 @@ impl Skill {
     fn parse(folder: PathBuf, text: &str) -> Option<Self> {
         let text = text.replace("\r\n", "\n");
         let (header, body) = text.strip_prefix("---\n")?.split_once("\n---")?;
-        let fields = front_matter_fields(header)?;
+        let fields = front_matter_fields(header);
         let field = |name: &str| fields.get(name).map(|value| fold_spaces(value));
         Some(Self {
             name: field("name").or(Some(folder.file_name()?.to_string_lossy().into_owned()))?,
@@ -52,13 +52,16 @@ impl Skill {
 /// Reads the YAML at the top of a `SKILL.md`.
 ///
 /// Published skills often have headers that are not valid YAML, such as `description: Use when: x`.
-/// If the header does not parse, each unquoted value is therefore read as plain text.
-fn front_matter_fields(header: &str) -> Option<HashMap<String, String>> {
-    static UNQUOTED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m)^([A-Za-z0-9_-]+): +([^"'|> \n].*)$"#).expect("the pattern is valid")
+/// So each field is read on its own, and one that does not parse is taken as plain text.
+fn front_matter_fields(header: &str) -> HashMap<String, String> {
+    static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^([A-Za-z0-9_-]+):(.*(?:\n+[ \t].*)*)").expect("the pattern is valid")
     });
-    yaml_text_fields(header)
-        .or_else(|| yaml_text_fields(&UNQUOTED_VALUE.replace_all(header, "$1: >-\n $2")))
+    let read = |field: Captures| {
+        let as_text = || HashMap::from([(field[1].to_owned(), field[2].to_owned())]);
+        yaml_text_fields(&field[0]).unwrap_or_else(as_text)
+    };
+    FIELD.captures_iter(header).flat_map(read).collect()
 }
 
 /// Returns the project's skills, then the user's. If two have the same name, the first is kept.
@@ -114,6 +117,8 @@ mod tests {
         for (header, description) in [
             ("description: 'It''s done' # why\nmetadata:\n  description: other", "It's done"),
             ("description: Use when: asked\n  twice\nhint: [a] [b]", "Use when: asked twice"),
+            ("description: \"Ship\" it\nhint: \"a\" \"b\"", "\"Ship\" it"),
+            ("description: |\n  Ship\n\n  it\nhint: {", "Ship it"),
         ] {
             let skill = Skill::parse("a".into(), &format!("---\n{header}\n---\n")).unwrap();
             assert_eq!(skill.description, description);

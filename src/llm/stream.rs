@@ -47,7 +47,7 @@ fn decoding_failure(error: sse_stream::Error) -> Failure {
             Ok(failure) => *failure,
             Err(cause) => Failure::transient(cause.to_string()),
         },
-        _ => Failure::permanent("the stream held an event that is not UTF-8 text"),
+        _ => Failure::transient("the stream held an event that is not UTF-8 text"),
     }
 }
 

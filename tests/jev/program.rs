@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::support::sandbox::Sandbox;
 use crate::support::system_one::{Reply, Request, SystemOne};
 
-struct Bench {
+struct MockedProgram {
     server: SystemOne,
     session: Session,
     _sandbox: Sandbox,
@@ -20,12 +20,12 @@ struct Bench {
 fn bench(
     limit: impl FnOnce(&mut Limits),
     respond: impl Fn(&Request) -> Reply + Send + Sync + 'static,
-) -> Bench {
+) -> MockedProgram {
     let (server, sandbox, mut limits) =
         (SystemOne::start(respond), Sandbox::new(), Limits::default());
     limit(&mut limits);
     let session = Session::new(&server.client(&sandbox.home()), limits, &Deadline::never());
-    Bench { server, session, _sandbox: sandbox }
+    MockedProgram { server, session, _sandbox: sandbox }
 }
 
 fn last_option(request: &Request) -> Reply {
@@ -47,7 +47,7 @@ fn outcomes(session: &Session) -> Vec<Outcome> {
 
 #[tokio::test]
 async fn routers_share_a_request_and_a_single_route_costs_none() {
-    let Bench { server, session, .. } = &bench(|_| {}, last_option);
+    let MockedProgram { server, session, .. } = &bench(|_| {}, last_option);
     let (state, only) = (json!("a box"), Router::new("only", "?").route("one", "", 7));
     assert_eq!(session.select(&state, &only).await.unwrap().value, 7);
     let twice = session.select(&state, &size("a").route("small", "", 3)).await;
@@ -64,7 +64,7 @@ async fn routers_share_a_request_and_a_single_route_costs_none() {
 
 #[tokio::test]
 async fn a_program_is_reusable_keeps_order_and_ends_once() {
-    let Bench { session, .. } = &bench(|_| {}, last_option);
+    let MockedProgram { session, .. } = &bench(|_| {}, last_option);
     let asked = Program::from(size("size")).map(|selected| selected.value);
     let own = Program::node("length", async |_, state: Arc<serde_json::Value>| {
         Ok(state.as_str().unwrap().len() as u8)
@@ -84,7 +84,7 @@ async fn a_program_is_reusable_keeps_order_and_ends_once() {
 async fn forks_share_the_budget_and_the_cap_and_cancel_apart() {
     let (now, peak) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
     let seen = peak.clone();
-    let Bench { server, session, .. } = &bench(
+    let MockedProgram { server, session, .. } = &bench(
         |limits| (limits.requests, limits.concurrency) = (6, 2),
         move |request| {
             seen.fetch_max(now.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
@@ -106,7 +106,7 @@ async fn forks_share_the_budget_and_the_cap_and_cancel_apart() {
 
 #[tokio::test]
 async fn a_failure_ends_a_sibling_that_would_wait_for_ever() {
-    let Bench { session, .. } = &bench(|_| {}, |_| Reply::Silence);
+    let MockedProgram { session, .. } = &bench(|_| {}, |_| Reply::Silence);
     let fails = Program::<()>::node("fails", async |_, _| Err(Error::Failed("no".into())));
     let program = Program::from(size("size")).zip(fails);
     assert_eq!(program.run(session, &json!("box")).await, Err(Error::Failed("no".into())));
@@ -117,7 +117,7 @@ async fn endless_recursion_and_wide_programs_meet_their_limits() {
     fn endless() -> Program<()> {
         Program::value(()).and_then(|()| endless())
     }
-    let Bench { session, .. } = &bench(|_| {}, last_option);
+    let MockedProgram { session, .. } = &bench(|_| {}, last_option);
     let (state, wide) = (json!(""), Program::parallel(vec![Program::value(()); 10_000]));
     assert_eq!(
         endless().run(session, &state).await.unwrap_err().to_string(),
@@ -143,7 +143,7 @@ fn sum(id: &str, children: &[&str]) -> Slot<i32> {
 
 #[tokio::test]
 async fn a_tree_asks_once_for_each_level_that_has_a_choice() {
-    let Bench { server, session, .. } = &bench(|_| {}, last_option);
+    let MockedProgram { server, session, .. } = &bench(|_| {}, last_option);
     let slots = |digit| [sum("root", &["pair", "digit"]), sum("pair", &["digit", "digit"]), digit];
     let filtered = Tree::new(slots(digit().valid(|key, state| state != key))).unwrap();
     assert_eq!(filtered.build(session, &json!("3")).await, Ok(222));

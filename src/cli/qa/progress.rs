@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
+use indexmap::IndexMap;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::output;
@@ -13,11 +14,15 @@ use crate::support::sync::lock;
 use crate::support::text::{count, fold_spaces, printable};
 
 #[derive(Default)]
-pub(super) struct Progress(Mutex<Option<ProgressBar>>);
+pub(super) struct Progress {
+    bar: Mutex<Option<ProgressBar>>,
+    /// What each running scenario is doing, by name. The latest comes last.
+    activities: Mutex<IndexMap<String, String>>,
+}
 
 impl Progress {
     pub(super) fn show_suite_event(&self, event: &SuiteEvent) {
-        let mut bar = lock(&self.0);
+        let mut bar = lock(&self.bar);
         match (event, &*bar) {
             (SuiteEvent::Planned { runs, workers }, _) => {
                 output::note(&format!("Running {}, {workers} at a time", count(*runs, "scenario")));
@@ -33,16 +38,23 @@ impl Progress {
 
     /// The live line shows only what lasts long enough to be read.
     pub(super) fn show_run_event(&self, scenario: &str, event: &RunEvent) {
-        if matches!(event, RunEvent::StepStarted { .. } | RunEvent::Waiting { .. })
-            && let Some(bar) = &*lock(&self.0)
-        {
-            let line = format!("{scenario}: {}", progress::line(event));
-            bar.set_message(fold_spaces(&printable(&line)));
+        let mut activities = lock(&self.activities);
+        match event {
+            RunEvent::StepStarted { .. } | RunEvent::Waiting { .. } => {
+                activities.shift_remove(scenario);
+                activities.insert(scenario.to_owned(), progress::line(event));
+            }
+            RunEvent::RunEnded { .. } => drop(activities.shift_remove(scenario)),
+            _ => return,
+        }
+        if let Some(bar) = &*lock(&self.bar) {
+            let latest = activities.last().map(|(name, activity)| format!("{name}: {activity}"));
+            bar.set_message(fold_spaces(&printable(&latest.unwrap_or_default())));
         }
     }
 
     pub(super) fn clear(&self) {
-        if let Some(bar) = lock(&self.0).take() {
+        if let Some(bar) = lock(&self.bar).take() {
             bar.finish_and_clear();
             output::note("");
         }

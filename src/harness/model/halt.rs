@@ -58,6 +58,10 @@ impl From<Stopped> for Halt {
 
 impl From<anyhow::Error> for Halt {
     fn from(error: anyhow::Error) -> Self {
+        let error = match error.downcast::<Self>() {
+            Ok(halt) => return halt,
+            Err(other) => other,
+        };
         match error.downcast_ref::<Stopped>() {
             Some(stopped) => (*stopped).into(),
             None => Self::new(Status::Error, format!("{error:#}")),

@@ -56,8 +56,11 @@ impl Tab {
         let has_entries: bool = world.call("beginPress", json!([element])).await?;
         let before = self.context.state().log.position();
         self.note_input();
-        let button = if kind == ClickKind::Right { MouseButton::Right } else { MouseButton::Left };
-        let counts = 1..=if kind == ClickKind::Double { 2 } else { 1 };
+        let (button, counts) = match kind {
+            ClickKind::Single => (MouseButton::Left, 1..=1),
+            ClickKind::Double => (MouseButton::Left, 1..=2),
+            ClickKind::Right => (MouseButton::Right, 1..=1),
+        };
         let strokes = counts.flat_map(|count| [(true, count), (false, count)]);
         let mut events = strokes
             .map(|(is_down, count)| self.mouse_button(is_down, aim.point, button.clone(), count));
