@@ -17,7 +17,7 @@ use crate::support::text::shorten;
 const PROFILE_PREFIX: &str = "jev-qa-chrome-";
 const OWNER_LOCK: &str = "owner.lock";
 const STDERR_FILE: &str = "stderr.txt";
-const FLAGS: [&str; 23] = [
+const FLAGS: [&str; 24] = [
     "--no-first-run",
     "--no-default-browser-check",
     "--no-startup-window",
@@ -39,6 +39,8 @@ const FLAGS: [&str; 23] = [
     "--disable-smooth-scrolling",
     // The headless shell has no back/forward cache unless it is asked for one.
     "--enable-bfcache",
+    // Every request pauses for the policy, which costs less with no other process in between.
+    "--enable-features=NetworkServiceInProcess2",
     // Containers have a tiny /dev/shm.
     "--disable-dev-shm-usage",
     "--password-store=basic",
