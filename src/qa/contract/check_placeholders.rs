@@ -55,7 +55,7 @@ impl Step {
             is_read_method(&call.method)
                 || is_ours(self.names_used_by(&(&call.path, &call.body, &call.form)))
         });
-        let goal_is_tied = self.goal.is_none()
+        let goal_is_tied = !self.has_input()
             || is_ours(self.names_used_by(&self.scope))
             || has_owned(&self.names_used_by(&self.url));
         request_is_tied && goal_is_tied
@@ -139,6 +139,7 @@ fn when_filled(step: &Step, place: &str) -> Option<(StepPhase, bool)> {
     Some(match parts[..] {
         ["id" | "as" | "secrets", ..] => return None,
         ["request", field, ..] => (StepPhase::Start, matches!(field, "headers" | "body" | "form")),
+        ["actions", _, "text" | "type"] => (StepPhase::AfterRequest, true),
         ["fixtures", ..] => (StepPhase::Start, false),
         ["capture", ..] => (StepPhase::PageChecks, false),
         ["assertions", index, field, ..] => {

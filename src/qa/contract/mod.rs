@@ -31,6 +31,7 @@ mod rules;
 mod scenario;
 mod selector;
 mod shape;
+mod step_action;
 mod template;
 #[cfg(test)]
 mod tests;

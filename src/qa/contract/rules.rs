@@ -57,12 +57,18 @@ pub(super) fn validate_scenario(
 
 fn validate_step(step: &Step, scenario: &Scenario, locations: Locations, fields: &mut Validator) {
     let is_checked = !step.assertions.is_empty()
-        || (step.request.is_some() && step.goal.is_none())
+        || (step.request.is_some() && !step.has_input())
         || scenario.mode == Mode::Exploratory;
     let message = "a contract's step needs at least one assertion to show that it worked";
     fields.require(is_checked, "assertions", message);
     let message = "say what to do, or leave `goal` out for a step that only checks";
     fields.refuse_blank(&step.goal, "goal", message);
+    let is_twice = step.goal.is_some() && !step.actions.is_empty();
+    fields.require(!is_twice, "actions", "give `goal` or `actions`, not both");
+    for (index, action) in step.actions.iter().enumerate() {
+        let has_file = |key: &str| step.files.contains_key(key);
+        action.validate(&step.secrets, has_file, &mut fields.at("actions").at(index));
+    }
     if step.skip_if_absent && step.scope.is_none() {
         fields.error("skip_if_absent", "this needs a `scope` to look for");
     }

@@ -13,6 +13,7 @@ use super::check::Check;
 use super::file_list::FileList;
 use super::place::Place;
 use super::selector::Selector;
+use super::step_action::StepAction;
 use super::template::{Syntax, Template, TextMap, Texts};
 use crate::qa::model::evidence::Needs;
 
@@ -101,8 +102,11 @@ pub(crate) struct Step {
     pub url: Option<String>,
     /// An API call, made before the goal.
     pub request: Option<ApiCall>,
-    /// What to do, in plain language. Without one, the step only checks.
+    /// What to do, in plain language. Without this or `actions`, the step only checks.
     pub goal: Option<String>,
+    /// What to do, as exact inputs in place of a `goal`.
+    #[serde(default)]
+    pub actions: Vec<StepAction>,
     /// The exact text for each field.
     #[serde(default)]
     pub fixtures: TextMap,
@@ -134,6 +138,11 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    /// Returns true if the step sends input to the page.
+    pub(crate) fn has_input(&self) -> bool {
+        self.goal.is_some() || !self.actions.is_empty()
+    }
+
     /// Compiles the step's assertions, in their order.
     pub(crate) fn checks(&self) -> impl Iterator<Item = Check> {
         self.assertions.iter().map(Check::of)

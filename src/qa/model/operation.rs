@@ -24,6 +24,8 @@ pub(crate) enum Operation {
     RightClick,
     /// Replaces a field's content.
     Type(Entry),
+    /// Types into whatever has the focus, or at the end of the target, and replaces nothing.
+    TypeAtCaret(Entry),
     /// Chooses an option by its label or value. A custom select is opened first.
     Select(Entry),
     /// Chooses a combobox's option with this text. If it has none, it must keep the text as typed.
@@ -244,6 +246,17 @@ impl Operation {
                 recorded: Recorded::As("type"),
                 ..FILL
             },
+            Self::TypeAtCaret(entry) => OperationSpec {
+                name: "TYPE_AT_CARET",
+                meaning: "Type a text at the caret, and keep what is there.",
+                wording: "type at the caret in",
+                applies_to: AppliesTo::Focusable,
+                argument: Some(Argument::Entry(entry)),
+                syntax: Syntax::Custom { verbs: "append" },
+                offered: Offered::IfGoalAsks,
+                recorded: Recorded::As("type_at_caret"),
+                ..FILL
+            },
             Self::Select(entry) => OperationSpec {
                 name: "SELECT",
                 meaning: "Choose a supplied option in its dropdown.",
@@ -419,7 +432,10 @@ impl Operation {
 
     fn argument_mut(&mut self) -> Option<ArgumentMut<'_>> {
         match self {
-            Self::Type(entry) | Self::Select(entry) | Self::TypeOrSelect(entry) => match entry {
+            Self::Type(entry)
+            | Self::TypeAtCaret(entry)
+            | Self::Select(entry)
+            | Self::TypeOrSelect(entry) => match entry {
                 Entry::Literal(text) => Some(ArgumentMut::Text(text)),
                 Entry::Input(_) => None,
             },

@@ -223,7 +223,7 @@ impl CheckResults {
     pub(super) fn judge_failures(&mut self, step: &Step, ignored: &[String], caused: &Traffic) {
         self.forget(&Subject::NoUnexplainedError);
         // A step that only checks has no input of its own to answer for.
-        if step.goal.is_some()
+        if step.has_input()
             && let Some(failure) =
                 judge::unexplained_failure(step, ignored, &self.variables, caused)
         {

@@ -56,6 +56,9 @@ impl InputSender<'_> {
             Operation::RightClick => tab.click(target()?.node, ClickKind::Right).await,
             Operation::Hover => tab.hover(target()?.node).await,
             Operation::Type(entry) => tab.fill(target()?.node, &self.text_of(entry)?).await,
+            Operation::TypeAtCaret(entry) => {
+                tab.type_at_caret(optional_node, &self.text_of(entry)?).await
+            }
             Operation::Select(entry) => tab.select(target()?, &self.text_of(entry)?, timeout).await,
             Operation::TypeOrSelect(entry) => {
                 tab.fill_or_select(target()?, &self.text_of(entry)?, timeout).await

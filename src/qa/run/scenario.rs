@@ -313,7 +313,7 @@ impl ScenarioRun {
 
     /// Runs the late checks when no input follows, after the pages have made their last writes.
     async fn run_final_late_checks(&mut self) {
-        let needs_page = self.contract().scenario.cleanup.iter().any(|step| step.goal.is_some());
+        let needs_page = self.contract().scenario.cleanup.iter().any(Step::has_input);
         let history = &mut self.state.history;
         for role in self.roles.values_mut() {
             if history.steps().last().is_none_or(|last| last.stop.is_some()) {
@@ -379,7 +379,7 @@ impl ScenarioRun {
     fn with_usable_page(&mut self, step: &Step, needs_new_page: bool) -> Step {
         let mut url = None;
         if let Some(role) = self.roles.get_mut(&step.role)
-            && step.goal.is_some()
+            && step.has_input()
         {
             url = role.state.must_reload.take();
         }

@@ -80,7 +80,7 @@ impl<'a> StepRun<'a> {
         role: &'a mut RoleState,
     ) -> Self {
         let step = context.step;
-        let only_checks = step.goal.is_none()
+        let only_checks = !step.has_input()
             && step.url.is_none()
             && step.request.is_none()
             && step.role.is_none();
@@ -189,7 +189,7 @@ impl<'a> StepRun<'a> {
 
     async fn act_and_check(&mut self, decider: Box<dyn Decider>) -> Result<(), Stop> {
         let Self { context, state, role, window, results, .. } = self;
-        let end = if context.step.goal.is_some() {
+        let end = if context.step.has_input() {
             goal::run(context, decider, results, window, &mut state.history).boxed().await?
         } else {
             GoalEnd::Done(GoalProgress::default(), SeenMessages::default())

@@ -41,7 +41,7 @@ const QA: Table = Table {
     rows: &[
         ("model", ""),
         ("language", "model"),
-        ("contract", "model"),
+        ("contract", "model language"),
         ("judge", "model contract"),
         ("browser", "model language contract judge"),
         ("decide", "model language contract judge"),

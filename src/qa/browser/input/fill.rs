@@ -68,6 +68,28 @@ impl Tab {
         Ok(area)
     }
 
+    /// Types at the end of the target, or else wherever the caret is.
+    pub(crate) async fn type_at_caret(
+        &self,
+        target: Option<Node>,
+        value: &TextToEnter,
+    ) -> ActionResult {
+        let text = value.text.expose();
+        let mut area = None;
+        if let Some(node) = target {
+            let world = self.world_of(node.document)?;
+            area = self.focus(&world, node.element, value.is_secret).await?.0;
+            self.press_named("Control+End").await?;
+        }
+        if value.is_secret {
+            self.insert_text(text).await?;
+        } else {
+            self.remember_typed(text);
+            self.send_text(text).await?;
+        }
+        Ok(area)
+    }
+
     /// Records typed text, because finding it in a field later proves nothing about the app.
     fn remember_typed(&self, text: &str) {
         self.context.state().typed.entry(self.id.clone()).or_default().push(text.to_owned());

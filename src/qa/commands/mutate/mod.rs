@@ -103,7 +103,7 @@ impl MutationRun<'_> {
                 break;
             }
             let inferred = Box::pin(inferrer.infer_step(&mut run, step, &outcome)).await;
-            if step.goal.is_none() {
+            if !step.has_input() {
                 continue;
             }
             match FaultPlan::all_for(index, step, &outcome.evidence, &inferred, run.redactor()) {
