@@ -1,5 +1,5 @@
-// The widgets app's server: a JSON store in memory, on a free loopback port. It prints its
-// address, and then a line for each change that the store is asked for.
+// The widgets app's server: a JSON store in memory, on the given loopback port or a free one. It
+// prints its address, and then a line for each change that the store is asked for.
 //
 // Every path under /api but /api/login needs a bearer token. /api/LIST takes GET (page, size, q,
 // sort, order, status) and POST, and /api/LIST/ID takes GET, PATCH and DELETE.
@@ -86,4 +86,4 @@ const server = createServer(async (request, response) => {
 });
 // Chrome sends a write again if the server closes an idle connection at that moment.
 server.keepAliveTimeout = 0;
-server.listen(0, "127.0.0.1", () => console.log(`http://127.0.0.1:${server.address().port}`));
+server.listen(Number(process.argv[2] ?? 0), "127.0.0.1", () => console.log(`http://127.0.0.1:${server.address().port}`));

@@ -1,0 +1,5 @@
+import { TaskForm } from "../form.jsx";
+
+export default function NewTask() {
+  return <TaskForm />;
+}

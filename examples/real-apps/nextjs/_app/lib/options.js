@@ -1,0 +1,3 @@
+export const PROJECTS = ["Website", "Mobile app", "Billing", "Support"];
+export const PRIORITIES = ["Low", "Normal", "High"];
+export const LABELS = ["Bug", "Design", "Docs", "Backend"];
