@@ -36,8 +36,14 @@ pub(super) fn verdicts(text: &str) {
     if is_plain || !io::stderr().is_terminal() {
         return note(text);
     }
-    let colours =
-        [("PASS ", 32), ("COMPLETE ", 34), ("FAIL ", 31), ("BLOCKED ", 33), ("ERROR ", 35)];
+    let colours = [
+        ("PASS ", 32),
+        ("COMPLETE ", 34),
+        ("SKIPPED ", 34),
+        ("FAIL ", 31),
+        ("BLOCKED ", 33),
+        ("ERROR ", 35),
+    ];
     for line in escape_commands(text).lines() {
         let found =
             colours.iter().find_map(|(tag, code)| Some((tag, code, line.strip_prefix(tag)?)));

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::harness::session::Project;
 use crate::harness::workspace::Workspace;
-use crate::qa::contract::Contract;
+use crate::qa::contract::{Contract, NamedFiles};
 use crate::qa::suite;
 
 pub(crate) fn discover(workspace: &Workspace, names: &[String]) -> Result<Vec<PathBuf>> {
@@ -27,26 +27,21 @@ pub(super) fn load(project: &Project, paths: &[PathBuf]) -> Result<Vec<Contract>
     let base_url = base_url(project)?;
     let mut all = Vec::new();
     for path in paths {
-        let contract = Contract::load(path, base_url.as_ref())?;
-        let logins = contract.login.iter().chain(contract.logins.values());
-        all.extend(logins.map(|login| Contract::clone(login)));
-        all.push(contract);
+        for contract in Contract::load_all(path, base_url.as_ref())? {
+            let logins = contract.login.iter().chain(contract.logins.values());
+            all.extend(logins.map(|login| Contract::clone(login)));
+            all.push(contract);
+        }
     }
     Ok(all)
 }
 
 /// Returns every file that decides what these contracts check.
 pub(super) fn with_logins(project: &Project, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut files = paths.to_vec();
-    for contract in load(project, paths)? {
-        let scenario = &contract.scenario;
-        // The paths are those that the scenario uses, so that a link to a login is locked too.
-        let logins = scenario.login.iter().chain(scenario.logins.values());
-        files.extend(logins.map(|login| contract.file(login)));
-        let uploads = scenario.all_steps().flat_map(|(_, step)| step.files.values());
-        files.extend(uploads.flat_map(|list| list.paths()).map(|upload| contract.file(upload)));
-    }
-    Ok(files)
+    load(project, paths)?;
+    // The paths are those that the scenario uses, so that a link to a login is locked too.
+    let named = paths.iter().flat_map(|path| NamedFiles::all_of(path));
+    Ok(paths.iter().cloned().chain(named).collect())
 }
 
 /// Returns the `baseline` contracts, and those that the run has added to their folders.
@@ -68,7 +63,8 @@ pub(crate) fn ensure_no_new_secret(
         let steps = load(project, paths)?.into_iter().flat_map(|contract| {
             contract.scenario.all_steps().map(|(_, step)| step.clone()).collect::<Vec<_>>()
         });
-        anyhow::Ok(steps.flat_map(|step| step.secrets.into_values()).collect::<Vec<_>>())
+        let sources = steps.flat_map(|step| step.secrets.into_values());
+        anyhow::Ok(sources.map(|source| source.variable().to_owned()).collect::<Vec<_>>())
     };
     let allowed = secrets(baseline)?;
     for name in secrets(scenarios)? {

@@ -125,7 +125,7 @@ pub(crate) fn register(
     let is_new_folder = !folder.exists();
     let destination = make_folders(project, &["jevqa", "scenarios", feature])?.join(name);
     let checked = match Contract::for_destination(source, &text, &destination) {
-        Ok(contract) if contract.scenario.mode == Mode::Contract => Ok(()),
+        Ok(cases) if cases.iter().all(|it| it.scenario.mode == Mode::Contract) => Ok(()),
         Ok(_) => Err(anyhow::anyhow!(
             "{} is exploratory; only contracts are registered",
             source.display()

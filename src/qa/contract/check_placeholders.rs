@@ -137,7 +137,7 @@ fn captures_of(place: &str, step: &Step) -> Vec<DeclaredCapture> {
 fn when_filled(step: &Step, place: &str) -> Option<(StepPhase, bool)> {
     let parts: Vec<_> = place.split('/').collect();
     Some(match parts[..] {
-        ["id" | "as" | "secrets", ..] => return None,
+        ["id" | "as" | "skip" | "secrets", ..] => return None,
         ["request", field, ..] => (StepPhase::Start, matches!(field, "headers" | "body" | "form")),
         ["actions", _, "text" | "type"] => (StepPhase::AfterRequest, true),
         ["fixtures", ..] => (StepPhase::Start, false),
@@ -166,7 +166,8 @@ fn may_write(step: &Step) -> bool {
         })
 }
 
-pub(super) fn check_scenario(scenario: &Scenario, findings: &mut Findings) {
+/// `parameters` are the names of `cases` and `with`, which have been filled in already.
+pub(super) fn check_scenario(scenario: &Scenario, parameters: &[String], findings: &mut Findings) {
     let mut run = Variables::new("");
     let mut owned = Vec::new();
     let mut typed_run_id = false;
@@ -176,7 +177,7 @@ pub(super) fn check_scenario(scenario: &Scenario, findings: &mut Findings) {
         let place = place.to_string();
         let severity = if is_cleanup { Severity::StopsCleanup } else { Severity::StopsRun };
         let captures = captures_of(&place, step);
-        let all_known = check_uses(&place, step, &run, &captures, severity, findings);
+        let all_known = check_uses(&place, step, &run, &captures, parameters, severity, findings);
         check_fixture_chain(&place, step, &run, severity, findings);
         if is_cleanup && all_known && !step.is_tied(&owned, wrote_run_id) {
             report_unsafe_cleanup(&place, step, findings);
@@ -186,6 +187,8 @@ pub(super) fn check_scenario(scenario: &Scenario, findings: &mut Findings) {
             if !is_identifier(name) || name == RUN_ID {
                 let message = "name a capture with ASCII letters, digits and _, and not `run_id`";
                 findings.error(&place, message);
+            } else if parameters.iter().any(|parameter| parameter == name) {
+                findings.error(&place, "`cases` or `with` gives this name a value; choose another");
             } else if run.get(name).is_some() || step.fixtures.contains_key(name) {
                 let message = "a fixture or an earlier capture has this name; choose another";
                 findings.add(severity, &place, message);
@@ -201,7 +204,7 @@ pub(super) fn check_scenario(scenario: &Scenario, findings: &mut Findings) {
 /// Validates the placeholders of a step that has only fixtures and belongs to no scenario.
 pub(super) fn check_fixtures(step: &Step, findings: &mut Findings) {
     let run = Variables::new("");
-    check_uses("", step, &run, &[], Severity::StopsRun, findings);
+    check_uses("", step, &run, &[], &[], Severity::StopsRun, findings);
     check_fixture_chain("", step, &run, Severity::StopsRun, findings);
 }
 
@@ -224,6 +227,7 @@ fn check_uses(
     step: &Step,
     run: &Variables,
     captures: &[DeclaredCapture],
+    parameters: &[String],
     severity: Severity,
     findings: &mut Findings,
 ) -> bool {
@@ -247,7 +251,9 @@ fn check_uses(
                 let own = step.fixtures.keys().map(String::as_str);
                 let own = own.chain(captures.iter().map(|capture| capture.name.as_str()));
                 let known = [RUN_ID].into_iter().chain(own).chain(run.captured());
-                let known: Vec<_> = known.take(MOST_CANDIDATES).collect();
+                let known = known.chain(parameters.iter().map(String::as_str));
+                let known: Vec<_> =
+                    known.filter(|known| *known != name).take(MOST_CANDIDATES).collect();
                 if !is_identifier(&name) && nearest(&name, known.iter().copied()).is_none() {
                     continue;
                 }

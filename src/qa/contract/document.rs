@@ -13,7 +13,7 @@ use crate::support::slips;
 pub(crate) const LARGEST_FILE: u64 = 2 << 20;
 const MAX_DEPTH: usize = 64;
 /// The limit on a document's size in bytes, with every alias written out.
-const MAX_EXPANDED_SIZE: usize = 16 << 20;
+pub(super) const MAX_EXPANDED_SIZE: usize = 16 << 20;
 const NODE_SIZE: usize = 64;
 
 #[derive(Debug, Clone)]
@@ -21,7 +21,7 @@ pub(super) struct Node {
     pub line: usize,
     pub content: Rc<NodeContent>,
     depth: usize,
-    size: usize,
+    pub size: usize,
 }
 
 #[derive(Debug)]
@@ -88,6 +88,48 @@ impl Node {
             return too_large(line);
         }
         Ok(Self { line, content: Rc::new(content), depth, size })
+    }
+
+    /// Makes a node that no parser read. Its maker must keep to the limits.
+    pub(super) fn made(line: usize, content: NodeContent) -> Self {
+        Self { line, content: Rc::new(content), depth: 0, size: NODE_SIZE }
+    }
+
+    pub(super) fn of_text(line: usize, text: impl Into<String>) -> Self {
+        Self::made(line, NodeContent::Scalar(text.into(), Spelling::Quoted))
+    }
+
+    pub(super) fn is_null(&self) -> bool {
+        matches!(&*self.content, NodeContent::Scalar(text, how) if *how != Spelling::Quoted
+            && matches!(text.as_str(), "" | "~" | "null" | "Null" | "NULL"))
+    }
+
+    /// Returns a scalar as it is written.
+    pub(super) fn text(&self) -> Option<&str> {
+        match &*self.content {
+            NodeContent::Scalar(text, _) => Some(text),
+            NodeContent::List(_) | NodeContent::Map(_) => None,
+        }
+    }
+
+    pub(super) fn items(&self) -> Option<&[Node]> {
+        match &*self.content {
+            NodeContent::List(items) => Some(items),
+            NodeContent::Scalar(..) | NodeContent::Map(_) => None,
+        }
+    }
+
+    pub(super) fn fields(&self) -> Option<&[(String, Node)]> {
+        match &*self.content {
+            NodeContent::Map(fields) => Some(fields),
+            NodeContent::Scalar(..) | NodeContent::List(_) => None,
+        }
+    }
+
+    /// Returns a field of a map, unless it is null.
+    pub(super) fn field(&self, name: &str) -> Option<&Node> {
+        let (_, value) = self.fields()?.iter().find(|(key, _)| key == name)?;
+        Some(value).filter(|value| !value.is_null())
     }
 }
 

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use url::Url;
 
+use super::cases::Case;
 use super::locations::{self, Locations, resolve_url};
+use super::named_files::recording_file;
 use super::origins::AppOrigins;
 use super::permissions::Permissions;
 use super::place::{Part, Place};
@@ -15,12 +17,14 @@ use super::rules::{self, StepSource};
 use super::scenario::{Scenario, Step};
 use super::template::TextMap;
 use super::validator::Validator;
-use super::{check_placeholders, check_policy, shape};
+use super::written::Written;
+use super::{check_placeholders, check_policy};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Contract {
     pub path: Option<PathBuf>,
     pub scenario: Scenario,
+    pub case: Option<Case>,
     pub start_url: Url,
     pub app_origins: AppOrigins,
     /// A login has a canonical `path`, and no login of its own.
@@ -35,15 +39,22 @@ impl Contract {
         locations::unknown_base_url()
     }
 
+    /// Returns one contract for each of the file's `cases`, or just one if it has none.
+    pub(crate) fn load_all(path: &Path, base_url: Option<&Url>) -> Result<Vec<Self>, Problems> {
+        let all = Self::of_file(path, Written::read(path), base_url);
+        Self::problems_of(&all, None).refuse(Severity::Malformed).map(|()| all)
+    }
+
+    #[cfg(test)]
     pub(crate) fn load(path: &Path, base_url: Option<&Url>) -> Result<Self, Problems> {
-        Self::read(path, base_url).with_logins(base_url).unless_malformed()
+        Ok(Self::load_all(path, base_url)?.remove(0))
     }
 
     /// Validates a scenario that has no file. Its files and logins are relative to the current
     /// folder.
     pub(crate) fn new(scenario: Scenario, base_url: Option<&Url>) -> Result<Self, Problems> {
-        let contract =
-            Self::validate(None, scenario, StepSource::Scenario, base_url, Findings::default());
+        let written = Written { scenario, ..Written::default() };
+        let contract = Self::validate(None, written, StepSource::Scenario, base_url);
         contract.with_logins(base_url).unless_malformed()
     }
 
@@ -52,8 +63,8 @@ impl Contract {
         scenario: Scenario,
         base_url: Option<&Url>,
     ) -> Result<Self, Problems> {
-        let contract =
-            Self::validate(None, scenario, StepSource::Caller, base_url, Findings::default());
+        let written = Written { scenario, ..Written::default() };
+        let contract = Self::validate(None, written, StepSource::Caller, base_url);
         contract.with_logins(base_url).unless_malformed()
     }
 
@@ -71,23 +82,15 @@ impl Contract {
         source: &Path,
         text: &str,
         destination: &Path,
-    ) -> Result<Self, Problems> {
-        let (scenario, findings) = shape::read_text(source, text);
-        let base = Some(&Self::unknown_base_url());
-        let contract = Self::validate(
-            Some(destination.to_owned()),
-            scenario,
-            StepSource::Scenario,
-            base,
-            findings,
-        )
-        .with_logins(base);
-        contract.problems(None).refuse(Severity::StopsCleanup).map(|()| contract)
+    ) -> Result<Vec<Self>, Problems> {
+        let written = Written::read_text(source, text, destination);
+        let all = Self::of_file(destination, written, Some(&Self::unknown_base_url()));
+        Self::problems_of(&all, None).refuse(Severity::StopsCleanup).map(|()| all)
     }
 
     /// Returns every problem and warning, including those in the usable parts of a malformed file.
     pub(crate) fn review(path: &Path, base: Option<&Url>, under: Option<&Permissions>) -> Problems {
-        Self::read(path, base).with_logins(base).problems(under)
+        Self::problems_of(&Self::of_file(path, Written::read(path), base), under)
     }
 
     /// Fails if a run under this policy could only be blocked.
@@ -110,6 +113,16 @@ impl Contract {
         self.findings.line(&place.path_of(part))
     }
 
+    /// Returns the file that [`line_of`](Self::line_of) counts in, if it is not the scenario's.
+    pub(crate) fn included_file_of(&self, place: Place, part: Part) -> Option<PathBuf> {
+        self.findings.included_file(&place.path_of(part))
+    }
+
+    /// Returns where the recording of this scenario, or of this case of it, is kept.
+    pub(crate) fn recording_file(&self) -> Option<PathBuf> {
+        Some(recording_file(self.path.as_ref()?, self.case.as_ref()))
+    }
+
     /// Resolves a path against the scenario's folder.
     pub(crate) fn file(&self, relative: impl AsRef<Path>) -> PathBuf {
         self.locations().file(relative)
@@ -124,18 +137,27 @@ impl Contract {
         Locations { start_url: &self.start_url, scenario_file: self.path.as_deref() }
     }
 
-    fn read(path: &Path, base_url: Option<&Url>) -> Self {
-        let (scenario, findings) = shape::read(path);
-        Self::validate(Some(path.to_owned()), scenario, StepSource::Scenario, base_url, findings)
+    fn of_file(path: &Path, written: Vec<Written>, base_url: Option<&Url>) -> Vec<Self> {
+        let validate = |written| {
+            Self::validate(Some(path.to_owned()), written, StepSource::Scenario, base_url)
+                .with_logins(base_url)
+        };
+        written.into_iter().map(validate).collect()
     }
 
     fn validate(
         path: Option<PathBuf>,
-        mut scenario: Scenario,
+        written: Written,
         source: StepSource,
         base_url: Option<&Url>,
-        mut findings: Findings,
     ) -> Self {
+        let Written { mut scenario, mut findings, case, parameters, .. } = written;
+        let steps = (0..).map(Place::Step).zip(&mut scenario.steps);
+        for (place, step) in steps.chain((0..).map(Place::Cleanup).zip(&mut scenario.cleanup)) {
+            if step.id.is_empty() {
+                step.id = place.default_id();
+            }
+        }
         let start_url = resolve_url(base_url, &scenario.start_url).unwrap_or_else(|message| {
             findings.mark_unusable("start_url", message);
             Self::unknown_base_url()
@@ -143,7 +165,7 @@ impl Contract {
         let app_origins = AppOrigins::new(&scenario, &start_url, base_url, &mut findings);
         let locations = Locations { start_url: &start_url, scenario_file: path.as_deref() };
         rules::validate_scenario(&scenario, source, locations, &mut findings);
-        check_placeholders::check_scenario(&scenario, &mut findings);
+        check_placeholders::check_scenario(&scenario, &parameters, &mut findings);
         let Scenario { steps, cleanup, ignore_errors, .. } = &mut scenario;
         for assertion in steps.iter_mut().chain(cleanup).flat_map(|step| &mut step.assertions) {
             assertion.also_ignore(ignore_errors);
@@ -151,6 +173,7 @@ impl Contract {
         Self {
             path,
             scenario,
+            case,
             start_url,
             app_origins,
             login: None,
@@ -180,7 +203,12 @@ impl Contract {
                 .error(place, format!("cannot read {}: {cause}; {advice}", path.display()));
         });
         let canonical = Some(canonical.ok()?);
-        let login = Self { path: canonical, ..Self::read(&path, base) };
+        let written = Written::read(&path).into_iter().next()?;
+        let login = Self::validate(Some(path), written, StepSource::Scenario, base);
+        let login = Self { path: canonical, ..login };
+        if login.case.is_some() || login.scenario.skip.is_some() {
+            self.findings.error(place, "a login cannot have `cases` or `skip`");
+        }
         if login.scenario.login.is_some() || !login.scenario.logins.is_empty() {
             self.findings.error(place, "a login cannot have a login of its own");
         }
@@ -202,6 +230,14 @@ impl Contract {
             problems.extend(login.problems(permissions));
         }
         problems
+    }
+
+    fn problems_of(cases: &[Self], permissions: Option<&Permissions>) -> Problems {
+        let with_name = |contract: &Self| {
+            let name = contract.case.as_ref().map(|it| format!("case {}, {}", it.number, it.place));
+            (name.unwrap_or_default(), contract.problems(permissions))
+        };
+        Problems::of_cases(&cases.iter().map(with_name).collect::<Vec<_>>())
     }
 
     fn unless_malformed(self) -> Result<Self, Problems> {

@@ -1,19 +1,22 @@
 //! Parses scenarios and policies, and validates them once into types that the rest can trust.
 //!
-//! A file goes through [`document`] (syntax), [`shape`] (fields and types), then [`rules`] and
-//! [`check_placeholders`] (meaning). Each stage continues after a problem, so that all problems are
-//! reported at once.
+//! A file goes through [`document`] (syntax), [`expand`] (short forms), [`shape`] (fields and
+//! types), then [`rules`] and [`check_placeholders`] (meaning). Each stage continues after a
+//! problem, so that all problems are reported at once.
 //!
 //! A written `Assertion` compiles into a [`Check`]. A new kind of assertion is added in
 //! `assertion.rs`, then in `page_check.rs` or `traffic_check.rs`, then in the judge.
 
 mod assertion;
 mod assertion_fields;
+mod cases;
 mod check;
 mod check_placeholders;
 mod check_policy;
+mod csv;
 mod document;
 pub(crate) mod exact_json;
+mod expand;
 mod file_list;
 pub(crate) mod graphql;
 mod json_path;
@@ -23,12 +26,14 @@ mod methods;
 mod named_files;
 mod origins;
 mod page_check;
+mod parameters;
 mod permissions;
 mod place;
 mod policy;
 mod problems;
 mod rules;
 mod scenario;
+mod secret_source;
 mod selector;
 mod shape;
 mod step_action;
@@ -38,6 +43,7 @@ mod tests;
 mod traffic_check;
 mod validator;
 mod variables;
+mod written;
 
 pub(crate) use assertion_fields::*;
 pub(crate) use check::{Check, FreshCheck};
@@ -47,14 +53,15 @@ pub(crate) use document::yaml_text_fields;
 pub(crate) use json_path::JsonPath;
 pub(crate) use loaded::Contract;
 pub(crate) use methods::{METHODS, is_read_method};
-pub(crate) use named_files::{NamedFiles, kind_of_file};
+pub(crate) use named_files::{NamedFiles, kind_of_file, without_included};
 pub(crate) use origins::AppOrigins;
 pub(crate) use page_check::{PageCheck, PageClaim};
 pub(crate) use permissions::{Access, Permissions, Requests};
-pub(crate) use place::{Part, Place};
+pub(crate) use place::{Part, Place, is_default_id};
 pub(crate) use policy::*;
 pub(crate) use problems::Problems;
 pub(crate) use scenario::*;
+pub(crate) use secret_source::{SecretMap, SecretSource};
 pub(crate) use selector::*;
 pub(crate) use shape::{load_fixtures, schema_of};
 pub(crate) use template::{TextMap, names_in};

@@ -1,33 +1,96 @@
 //! Finds the files that a scenario depends on, even if the scenario has mistakes.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::document::{self, LARGEST_FILE, NodeContent};
-use super::{Scenario, Variables, shape};
+use super::Variables;
+use super::cases::Case;
+use super::document::{self, LARGEST_FILE, Node};
+use super::written::Written;
 use crate::support::files;
 
+#[derive(Default)]
 pub(crate) struct NamedFiles {
     pub logins: Vec<PathBuf>,
     pub uploads: Vec<PathBuf>,
+    /// The files of `use` and of `cases`.
+    pub included: Vec<PathBuf>,
+    pub recordings: Vec<PathBuf>,
 }
 
 impl NamedFiles {
     pub(crate) fn of(file: &Path) -> Self {
-        let (scenario, _) = shape::read::<Scenario>(file);
         let folder = file.parent().unwrap_or(Path::new(""));
-        let logins = scenario.login.iter().chain(scenario.logins.values());
-        let run = Variables::new(scenario.run_id.as_deref().unwrap_or_default());
-        let mut uploads = Vec::new();
-        for step in scenario.steps.iter().chain(&scenario.cleanup) {
-            let variables = run.for_step(step).unwrap_or_default();
-            let names = texts_in(&json!(step.files));
-            let names = names.iter().filter_map(|name| variables.expand(name).ok());
-            uploads.extend(names.map(|name| folder.join(name)));
+        let mut named = Self::default();
+        for Written { scenario, case, inclusions, table, .. } in Written::read(file) {
+            let logins = scenario.login.iter().chain(scenario.logins.values());
+            named.logins.extend(logins.map(|login| folder.join(login)));
+            named.included.extend(inclusions.into_iter().map(|it| it.file).chain(table));
+            named.recordings.push(recording_file(file, case.as_ref()));
+            let run = Variables::new(scenario.run_id.as_deref().unwrap_or_default());
+            for (_, step) in scenario.all_steps() {
+                let variables = run.for_step(step).unwrap_or_default();
+                let names = texts_in(&json!(step.files));
+                let names = names.iter().filter_map(|name| variables.expand(name).ok());
+                named.uploads.extend(names.map(|name| folder.join(name)));
+            }
         }
-        Self { logins: logins.map(|login| folder.join(login)).collect(), uploads }
+        for list in [&mut named.logins, &mut named.uploads, &mut named.included] {
+            let mut seen = HashSet::new();
+            list.retain(|file| seen.insert(file.clone()));
+        }
+        named
     }
+
+    /// Returns every file that decides what a scenario does, other than its own and its recordings.
+    pub(crate) fn all_of(file: &Path) -> Vec<PathBuf> {
+        let Self { logins, uploads, included, .. } = Self::of(file);
+        // A login's own files are relative to its real path, after links are resolved.
+        let of_logins = logins.iter().map(|login| Self::of(&files::resolve(login)));
+        let of_logins: Vec<_> =
+            of_logins.flat_map(|it| [it.uploads, it.included].concat()).collect();
+        [logins, uploads, included, of_logins].concat()
+    }
+}
+
+/// Each case has a recording of its own, since its values may lead to other controls.
+pub(super) fn recording_file(scenario: &Path, case: Option<&Case>) -> PathBuf {
+    let case = case.map(|case| format!("case-{}.", case.number)).unwrap_or_default();
+    scenario.with_extension(format!("{case}recording.json"))
+}
+
+/// Leaves out the files that only hold steps for others to include. A whole scenario stays even if
+/// another includes it, unless it has no values for what that one gives it `with`.
+pub(crate) fn without_included(files: Vec<PathBuf>) -> Vec<PathBuf> {
+    let roots: Vec<_> = files.iter().map(|file| root_of(file)).collect();
+    let mut is_given_values = HashMap::<PathBuf, bool>::new();
+    for (file, root) in files.iter().zip(&roots) {
+        let lists = ["steps", "cleanup"].iter().filter_map(|it| root.as_ref()?.field(it)?.items());
+        if lists.flatten().any(|step| step.field("use").is_some()) {
+            for inclusion in Written::read(file).into_iter().flat_map(|it| it.inclusions) {
+                if !files::is_same(&inclusion.file, file) {
+                    *is_given_values.entry(files::resolve(&inclusion.file)).or_default() |=
+                        inclusion.has_values;
+                }
+            }
+        }
+    }
+    let is_scenario = |(file, root): &(PathBuf, Option<Node>)| {
+        let has = |field| root.as_ref().is_some_and(|root| root.field(field).is_some());
+        match is_given_values.get(&files::resolve(file)) {
+            Some(has_values) => has("start_url") && (!has_values || has("cases")),
+            None => has("start_url") || has("name") || !has("steps"),
+        }
+    };
+    files.into_iter().zip(roots).filter(is_scenario).map(|(file, _)| file).collect()
+}
+
+fn root_of(file: &Path) -> Option<Node> {
+    // Reading a pipe or a device would use it up, or never end.
+    let text = file.is_file().then(|| files::read_text(file, LARGEST_FILE))?;
+    document::parse(file, &text.ok()?).ok()
 }
 
 fn texts_in(value: &Value) -> Vec<String> {
@@ -47,11 +110,8 @@ pub(crate) fn kind_of_file(file: &Path) -> Option<&'static str> {
         ("model_disclosure", "policy"),
         ("recording_version", "recording"),
     ];
-    if !file.is_file() {
-        return None;
-    }
-    let root = document::parse(file, &files::read_text(file, LARGEST_FILE).ok()?).ok()?;
-    let NodeContent::Map(fields) = &*root.content else { return None };
+    let root = root_of(file)?;
+    let fields = root.fields()?;
     let has = |field: &str| fields.iter().any(|(key, _)| key == field);
     KINDS.into_iter().find_map(|(field, kind)| has(field).then_some(kind))
 }

@@ -16,6 +16,15 @@ impl Place {
         matches!(self, Self::Cleanup(_))
     }
 
+    /// Returns the id of a step whose author gave it none. It is not made from the goal, because a
+    /// goal may hold a password, and ids are not redacted.
+    pub(super) fn default_id(self) -> String {
+        match self {
+            Self::Step(index) => format!("step-{}", index + 1),
+            Self::Cleanup(index) => format!("cleanup-{}", index + 1),
+        }
+    }
+
     /// Returns the path of a part of this step in the file, such as `steps/0/assertions/2`.
     pub(super) fn path_of(self, part: Part) -> String {
         match part {
@@ -25,6 +34,12 @@ impl Place {
             Part::Capture(name) => inside(&format!("{self}/capture"), name),
         }
     }
+}
+
+/// Returns true if an id, or a part of an included step's id, only tells the step's position.
+pub(crate) fn is_default_id(id: &str) -> bool {
+    let mut parts = id.split('.').filter_map(|part| part.split_once('-'));
+    parts.any(|(list, number)| matches!(list, "step" | "cleanup") && number.parse::<u32>().is_ok())
 }
 
 /// Writes the step's path in the file, such as `steps/0`.

@@ -84,6 +84,27 @@ impl Problems {
         }
     }
 
+    /// Joins the problems of a file's cases. One that only some cases have names its case.
+    pub(super) fn of_cases(cases: &[(String, Problems)]) -> Self {
+        let mut all = Self::default();
+        for (case, problems) in cases {
+            let name_case = |problem: &FileProblem| {
+                if cases.iter().all(|(_, other)| other.0.contains(problem)) {
+                    return problem.clone();
+                }
+                FileProblem {
+                    message: format!("{} (in {case})", problem.message),
+                    ..problem.clone()
+                }
+            };
+            if all.0.iter().filter(|it| it.severity == Severity::Malformed).count() < MOST_PROBLEMS
+            {
+                all.extend(Self(problems.0.iter().map(name_case).collect()));
+            }
+        }
+        all
+    }
+
     /// Returns true if some input is invalid. Other errors would only block a run.
     pub(crate) fn is_malformed(&self) -> bool {
         self.0.iter().any(|found| found.severity == Severity::Malformed)
@@ -124,11 +145,26 @@ impl fmt::Display for Problems {
 
 impl std::error::Error for Problems {}
 
-/// Collects the problems of one file.
+/// Where a part of a scenario is written. Included steps shift the others, so its place in the
+/// scenario that is run may be another.
+#[derive(Debug, Clone)]
+pub(super) struct Source {
+    pub file: PathBuf,
+    pub place: String,
+}
+
+impl Source {
+    pub(super) fn inside(&self, key: impl fmt::Display) -> Self {
+        Self { file: self.file.clone(), place: inside(&self.place, key) }
+    }
+}
+
+/// Collects the problems of one file, and of those that it includes.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Findings {
     file: Option<PathBuf>,
     lines: HashMap<String, usize>,
+    sources: HashMap<String, Source>,
     /// The places whose value was replaced by a substitute. No further problem is reported for
     /// them.
     unusable: HashSet<String>,
@@ -149,16 +185,54 @@ impl Findings {
         self_and_parents(place).find_map(|place| self.lines.get(place)).copied()
     }
 
+    /// Returns true if the file gives this very place a value.
+    pub(super) fn is_written(&self, place: &str) -> bool {
+        self.lines.contains_key(place)
+    }
+
+    pub(super) fn set_source(&mut self, place: String, source: Source) {
+        self.sources.insert(place, source);
+    }
+
+    fn source(&self, place: &str) -> Option<Source> {
+        self_and_parents(place).find_map(|parent| {
+            let source = self.sources.get(parent)?;
+            Some(Source { place: source.place.clone() + &place[parent.len()..], ..source.clone() })
+        })
+    }
+
+    /// Returns the file in which `place` is written, if that is an included one.
+    pub(super) fn included_file(&self, place: &str) -> Option<PathBuf> {
+        self.source(place).map(|source| source.file).filter(|file| Some(file) != self.file.as_ref())
+    }
+
+    /// Reports a problem of something that has no place in the scenario that is run.
+    pub(super) fn add_at(&mut self, severity: Severity, source: Source, line: usize, text: &str) {
+        if !self.is_full(severity) {
+            let Source { file, place } = source;
+            let (file, line, message) = (Some(file), Some(line), shorten(text, 600));
+            self.problems.push(FileProblem { severity, file, line, place, message });
+        }
+    }
+
+    /// Reports nothing more for a place, because what is wrong with it is known.
+    pub(super) fn give_up_on(&mut self, place: &str) {
+        self.unusable.insert(place.to_owned());
+    }
+
     pub(super) fn add(&mut self, severity: Severity, place: &str, message: impl Into<String>) {
         if self.is_full(severity)
             || self_and_parents(place).any(|place| self.unusable.contains(place))
         {
             return;
         }
-        let file = self.file.clone();
         let line = self.line(place);
+        let (file, place) = match self.source(place) {
+            Some(source) => (Some(source.file), source.place),
+            None => (self.file.clone(), place.to_owned()),
+        };
         let message = shorten(&message.into(), 600);
-        self.problems.push(FileProblem { severity, file, line, place: place.to_owned(), message });
+        self.problems.push(FileProblem { severity, file, line, place, message });
     }
 
     pub(super) fn is_full(&self, severity: Severity) -> bool {
@@ -176,7 +250,7 @@ impl Findings {
     /// Reports a value that cannot be used at all.
     pub(super) fn mark_unusable(&mut self, place: &str, message: impl Into<String>) {
         self.error(place, message);
-        self.unusable.insert(place.to_owned());
+        self.give_up_on(place);
     }
 
     /// Returns true if one of these fields of `place` was already reported as unusable.
@@ -206,7 +280,7 @@ impl Findings {
 
     pub(super) fn problems(&self) -> Problems {
         let mut problems = self.problems.clone();
-        problems.sort_by_key(|problem| problem.line);
+        problems.sort_by_key(|it| (it.file != self.file, it.file.clone(), it.line));
         Problems(problems)
     }
 }

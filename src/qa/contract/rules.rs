@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::locations::{Locations, is_path};
+use super::place::Place;
 use super::problems::{Findings, suggestion};
 use super::scenario::{ApiCall, Mode, PageCapture, Scenario, Step, Stub};
 use super::template::{is_identifier, names_in};
@@ -45,22 +46,42 @@ pub(super) fn validate_scenario(
         let message = "expected a path such as /updates, with no origin, query or placeholder";
         fields.at("background").require(is_plain, index, message);
     }
+    validate_skip(scenario.skip.as_deref(), &mut fields);
+    let last_checked = |steps: &[Step]| steps.iter().rposition(|step| !step.assertions.is_empty());
+    let (last_step, last_cleanup) =
+        (last_checked(&scenario.steps), last_checked(&scenario.cleanup));
     let mut ids = HashSet::new();
     for (place, step) in scenario.all_steps() {
         let mut fields = Validator::new(place, findings);
         if !ids.insert(&step.id) {
             fields.warn("id", "an earlier step has the same id");
         }
+        let is_checked_here_or_later = match place {
+            Place::Step(index) => Some(index) <= last_step,
+            Place::Cleanup(index) => Some(index) <= last_cleanup,
+        };
+        let is_checked = is_checked_here_or_later
+            || (step.request.is_some() && !step.has_input())
+            || scenario.mode == Mode::Exploratory;
+        let message = "a contract's step needs at least one assertion to show that it worked, \
+                       unless a later step has some";
+        fields.require(is_checked, "assertions", message);
         validate_step(step, scenario, locations, &mut fields);
     }
 }
 
+fn validate_skip(reason: Option<&str>, fields: &mut Validator) {
+    // `skip: false` would otherwise skip.
+    let is_reason = |text: &str| {
+        !["", "true", "false", "yes", "no"].contains(&text.trim().to_lowercase().as_str())
+    };
+    let message = "give the reason for skipping, or leave `skip` out";
+    fields.require(reason.is_none_or(is_reason), "skip", message);
+}
+
 fn validate_step(step: &Step, scenario: &Scenario, locations: Locations, fields: &mut Validator) {
-    let is_checked = !step.assertions.is_empty()
-        || (step.request.is_some() && !step.has_input())
-        || scenario.mode == Mode::Exploratory;
-    let message = "a contract's step needs at least one assertion to show that it worked";
-    fields.require(is_checked, "assertions", message);
+    validate_skip(step.skip.as_deref(), fields);
+    fields.require(step.with.is_none(), "with", "this needs a `use`");
     let message = "say what to do, or leave `goal` out for a step that only checks";
     fields.refuse_blank(&step.goal, "goal", message);
     let is_twice = step.goal.is_some() && !step.actions.is_empty();
@@ -114,9 +135,9 @@ pub(super) fn validate_inputs(step: &Step, locations: Locations, fields: &mut Va
             inputs.require(seen.insert(key), key, "this field is given twice in the step");
         }
     }
-    for (key, variable) in &step.secrets {
+    for (key, source) in &step.secrets {
         let message = "expected the name of an environment variable, not the secret itself";
-        fields.at("secrets").require(is_identifier(variable), key, message);
+        fields.at("secrets").require(is_identifier(source.variable()), key, message);
     }
     let mut uploads = fields.at("files");
     for (key, files) in &step.files {

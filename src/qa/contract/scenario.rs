@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -12,6 +12,7 @@ use super::assertion::Assertion;
 use super::check::Check;
 use super::file_list::FileList;
 use super::place::Place;
+use super::secret_source::SecretMap;
 use super::selector::Selector;
 use super::step_action::StepAction;
 use super::template::{Syntax, Template, TextMap, Texts};
@@ -31,6 +32,13 @@ pub(crate) struct Scenario {
     /// For choosing scenarios with `--tag`.
     #[serde(default)]
     pub tags: Vec<String>,
+    /// Why this scenario is not run for now. Reports list it as skipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<String>,
+    /// Run once for each map of this list, or row of this CSV file, with its names as placeholders.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "cases_schema")]
+    pub cases: Option<Value>,
     /// A contract can pass; an exploratory scenario can only complete.
     #[serde(default)]
     pub mode: Mode,
@@ -56,14 +64,28 @@ pub(crate) struct Scenario {
     #[serde(default)]
     pub browser: BrowserSettings,
     /// Run in order, until one does not pass.
-    #[schemars(length(min = 1))]
+    #[schemars(schema_with = "steps_schema", length(min = 1))]
     pub steps: Vec<Step>,
     /// Run at the end, on records that this run made.
     #[serde(default)]
+    #[schemars(schema_with = "steps_schema")]
     pub cleanup: Vec<Step>,
     /// Bounds on actions and time.
     #[serde(default)]
     pub limits: Limits,
+}
+
+fn steps_schema(generator: &mut SchemaGenerator) -> Schema {
+    let sentence = json_schema!({"description": "A goal, and nothing else.", "type": "string"});
+    json_schema!({"type": "array", "items": {"anyOf": [generator.subschema_for::<Step>(), sentence]}})
+}
+
+fn values_schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}})
+}
+
+fn cases_schema(generator: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": ["array", "string"], "items": values_schema(generator), "minItems": 1})
 }
 
 impl Scenario {
@@ -93,8 +115,19 @@ pub(crate) enum Mode {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Step {
-    /// Names the step in reports.
+    /// Names the step in reports. Without one, it is named by its position, as `step-1`.
+    #[serde(default)]
     pub id: String,
+    /// Why this step is left out for now. The scenario then cannot pass, only complete.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<String>,
+    /// A file, relative to this one, whose `steps` run in this step's place.
+    #[serde(rename = "use", default, skip_serializing_if = "Option::is_none")]
+    pub included: Option<PathBuf>,
+    /// With `use`: the text of each placeholder in that file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "values_schema")]
+    pub with: Option<Value>,
     /// The role, from `logins`, that takes this step in its own browser context.
     #[serde(rename = "as")]
     pub role: Option<String>,
@@ -110,9 +143,9 @@ pub(crate) struct Step {
     /// The exact text for each field.
     #[serde(default)]
     pub fixtures: TextMap,
-    /// The environment variable that holds each secret field's text.
+    /// The environment variable that holds each secret field's text, or `{totp: VARIABLE}`.
     #[serde(default)]
-    pub secrets: TextMap,
+    pub secrets: SecretMap,
     /// The file or list of files, relative to the scenario, for each field or drop zone.
     #[serde(default)]
     pub files: IndexMap<String, FileList>,
@@ -129,7 +162,7 @@ pub(crate) struct Step {
     /// Values to read from the page, for `{{name}}` in fresh checks and later steps.
     #[serde(default)]
     pub capture: IndexMap<String, PageCapture>,
-    /// What must be true. A contract's step needs at least one, unless it has a `request`.
+    /// What must be true. A contract's step needs at least one, unless a later step has some.
     #[serde(default)]
     pub assertions: Vec<Assertion>,
     /// Load `start_url` again after the page and network checks.

@@ -45,23 +45,34 @@ where
     T: JsonSchema + DeserializeOwned + Default,
 {
     let mut findings = Findings::in_file(path);
-    let value = match document::parse(path, text) {
-        Ok(node) => {
-            let root = schema_of::<T>();
-            let value = Fitter { root: &root, findings: &mut findings }.fit(&node, &root, "");
-            serde_json::from_value(value).map_err(|error| error.to_string())
-        }
-        Err(error) => {
-            findings.set_line("", error.line);
-            Err(error.message)
-        }
+    let value = match parse(path, text, &mut findings) {
+        Some(node) => typed(fit(&node, &schema_of::<T>(), &mut findings), &mut findings),
+        None => T::default(),
     };
-    let value = value.unwrap_or_else(|message| {
-        findings.mark_unusable("", message);
-        T::default()
-    });
     findings.add_hidden_cause(|| document::hidden_cause(path, text));
     (value, findings)
+}
+
+/// Returns the document, or reports its syntax error.
+pub(super) fn parse(path: &Path, text: &str, findings: &mut Findings) -> Option<Node> {
+    let report = |error: document::SyntaxError| {
+        findings.set_line("", error.line);
+        findings.mark_unusable("", error.message);
+    };
+    document::parse(path, text).map_err(report).ok()
+}
+
+/// Returns the document as JSON that fits the schema, and reports what did not.
+pub(super) fn fit(node: &Node, schema: &Value, findings: &mut Findings) -> Value {
+    Fitter { root: schema, findings }.fit(node, schema, "")
+}
+
+/// Turns what [`fit`] returned into its type.
+pub(super) fn typed<T: DeserializeOwned + Default>(fitted: Value, findings: &mut Findings) -> T {
+    serde_json::from_value(fitted).unwrap_or_else(|error| {
+        findings.mark_unusable("", error.to_string());
+        T::default()
+    })
 }
 
 struct Fitter<'a> {
@@ -73,7 +84,7 @@ impl<'a> Fitter<'a> {
     fn fit(&mut self, node: &Node, schema: &'a Value, place: &str) -> Value {
         self.findings.set_line(place, node.line);
         let (schema, nullable) = self.resolve(schema);
-        if nullable && is_null(node) && !(is_blank(node) && allows(schema, "string")) {
+        if nullable && node.is_null() && !(is_blank(node) && allows(schema, "string")) {
             return Value::Null;
         }
         let fitted = match (&*node.content, schema["oneOf"].as_array()) {
@@ -106,8 +117,9 @@ impl<'a> Fitter<'a> {
         if let Some(target) = pointer.and_then(|pointer| self.root.pointer(pointer)) {
             return self.resolve(target);
         }
+        // Any other alternative is a short form, which has been written out by now.
         match schema["anyOf"].get(0) {
-            Some(some) => (self.resolve(some).0, true),
+            Some(some) => (self.resolve(some).0, allows(&schema["anyOf"][1], "null")),
             None => (schema, allows(schema, "null")),
         }
     }
@@ -158,7 +170,7 @@ impl<'a> Fitter<'a> {
             };
             let resolved = self.resolve(field).0;
             let is_collection = allows(resolved, "array") || allows(resolved, "object");
-            if !(is_collection && is_null(node) && !required.contains(&name.as_str())) {
+            if !(is_collection && node.is_null() && !required.contains(&name.as_str())) {
                 object.insert(name.clone(), self.fit(node, field, &inside(place, name)));
             }
         }
@@ -187,6 +199,9 @@ impl<'a> Fitter<'a> {
         let meant = nearest(&shorten(key, 80), absent.iter().copied());
         let advice = match meant {
             None if is_blank(node) => "inside { }, put quotes around text with a comma".into(),
+            _ if key.split(' ').count() > 2 && absent.contains(&"goal") => {
+                "put quotes around a sentence that holds `: `".into()
+            }
             None if absent.is_empty() => "remove it".into(),
             _ => suggestion(key, absent),
         };
@@ -310,11 +325,6 @@ fn kind_of(variant: &Value) -> Option<&str> {
 
 fn is_blank(node: &Node) -> bool {
     matches!(&*node.content, NodeContent::Scalar(text, how) if text.is_empty() && *how != Spelling::Quoted)
-}
-
-fn is_null(node: &Node) -> bool {
-    matches!(&*node.content, NodeContent::Scalar(text, how)
-        if *how != Spelling::Quoted && matches!(text.as_str(), "" | "~" | "null" | "Null" | "NULL"))
 }
 
 fn one_word(node: &Node, words: &[&str]) -> Fitted {

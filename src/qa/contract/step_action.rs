@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::secret_source::SecretMap;
 use super::selector::Selector;
-use super::template::{Template, TextMap, Texts, names_in};
+use super::template::{Template, Texts, names_in};
 use super::validator::Validator;
 use crate::qa::language::keys;
 use crate::qa::model::action::{Entry, Operation};
@@ -55,7 +56,7 @@ impl StepAction {
     }
 
     /// Returns the operation. `secrets` are the step's, and a drag's destination is still empty.
-    pub(crate) fn operation(&self, secrets: &TextMap) -> Operation {
+    pub(crate) fn operation(&self, secrets: &SecretMap) -> Operation {
         let entry = |text: &String| match secret_in(text, secrets) {
             Some(key) => Entry::Input(key.to_owned()),
             None => Entry::Literal(text.clone()),
@@ -96,7 +97,7 @@ impl StepAction {
     /// `secrets` and `has_file` are about the step that holds the action.
     pub(super) fn validate(
         &self,
-        secrets: &TextMap,
+        secrets: &SecretMap,
         has_file: impl Fn(&str) -> bool,
         fields: &mut Validator,
     ) {
@@ -135,7 +136,7 @@ impl StepAction {
 }
 
 /// Returns the key of the secret whose placeholder is the whole text.
-fn secret_in<'a>(text: &'a str, secrets: &TextMap) -> Option<&'a str> {
+fn secret_in<'a>(text: &'a str, secrets: &SecretMap) -> Option<&'a str> {
     let name = text.strip_prefix("{{")?.strip_suffix("}}")?.trim();
     secrets.contains_key(name).then_some(name)
 }

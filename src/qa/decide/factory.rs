@@ -120,7 +120,7 @@ impl DeciderFactory {
     pub(crate) fn with_recording_of(&self, contract: &Contract) -> Result<Self, String> {
         let timeout = contract.scenario.limits.input_timeout_seconds.duration();
         let recording =
-            contract.path.as_ref().map(|path| Recording::open(path, self.recordings, timeout));
+            contract.recording_file().map(|path| Recording::open(path, self.recordings, timeout));
         Ok(Self { recording: recording.transpose()?.flatten().map(Arc::new), ..self.clone() })
     }
 

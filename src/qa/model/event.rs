@@ -30,6 +30,9 @@ pub(crate) enum RunEvent {
     StepStarted {
         id: String,
         goal: Option<String>,
+        /// The included file that `line` counts in. Without one, it is the scenario's.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        file: Option<PathBuf>,
         line: Option<usize>,
         cleanup: bool,
     },

@@ -25,6 +25,9 @@ pub(crate) struct AssertionResult {
     pub passed: bool,
     /// It neither passed nor failed, for want of evidence.
     pub inconclusive: bool,
+    /// The included file that `line` counts in. Without one, it is the scenario's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
     pub line: Option<usize>,
     pub expected: Value,
     pub observed: Value,

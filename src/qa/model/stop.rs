@@ -69,6 +69,8 @@ pub(crate) enum Cause {
     Interrupted,
     /// The planner of an exploration is missing, gave up, or asked for something forbidden.
     Planner,
+    /// The scenario or the step has a `skip`.
+    Skipped,
     /// A check found a fault in the app.
     FailedCheck,
     /// A file or a setting is wrong, or a tool broke.
@@ -80,6 +82,7 @@ impl Cause {
         match self {
             Self::FailedCheck => Verdict::Fail,
             Self::Error => Verdict::Error,
+            Self::Skipped => Verdict::Skipped,
             _ => Verdict::Blocked,
         }
     }

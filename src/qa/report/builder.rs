@@ -31,8 +31,8 @@ impl Builder {
                 self.is_refused = run.refused;
                 *report = started(run, at_ms);
             }
-            RunEvent::StepStarted { id, goal, line, cleanup } => {
-                self.step = StepResult { id, goal, line, cleanup, ..StepResult::default() };
+            RunEvent::StepStarted { id, goal, file, line, cleanup } => {
+                self.step = StepResult { id, goal, file, line, cleanup, ..StepResult::default() };
                 self.step_started_at_ms = at_ms;
             }
             RunEvent::Waiting { .. } | RunEvent::Observed { .. } | RunEvent::Decided { .. } => {}

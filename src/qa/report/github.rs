@@ -1,5 +1,7 @@
 //! Reports to GitHub Actions, with annotations on a scenario's lines and a job summary in Markdown.
 
+use std::path::Path;
+
 use super::terminal::explanation;
 use super::wording::duration;
 use super::{Report, SuiteReport};
@@ -18,19 +20,29 @@ pub(crate) fn annotations(suite: &SuiteReport) -> Vec<String> {
         for problem in report.problems() {
             let level = if report.verdict.is_success() { "warning" } else { "error" };
             let message = [vec![problem.headline()], problem.details()].concat().join("\n");
-            commands.push(annotation(level, report, problem.line, &message));
+            commands.push(annotation(level, report, (problem.file, problem.line), &message));
         }
         for (kind, text) in report.cautions() {
-            commands.push(annotation("warning", report, None, &format!("{kind}: {text}")));
+            commands.push(annotation(
+                "warning",
+                report,
+                (report.scenario_file.as_deref(), None),
+                &format!("{kind}: {text}"),
+            ));
         }
     }
     commands
 }
 
-fn annotation(level: &str, report: &Report, line: Option<usize>, message: &str) -> String {
+fn annotation(
+    level: &str,
+    report: &Report,
+    (file, line): (Option<&Path>, Option<usize>),
+    message: &str,
+) -> String {
     let title = format!("{}: {}", report.verdict.as_str(), report.title());
     let mut properties = Vec::new();
-    if let Some(file) = &report.scenario_file {
+    if let Some(file) = file {
         properties.push(format!("file={}", escape_property(&file.to_string_lossy())));
         properties.extend(line.map(|line| format!("line={line}")));
     }

@@ -1,4 +1,5 @@
-//! JUnit XML. `fail` is a failure; `blocked` and `error` are errors; `complete` is skipped.
+//! JUnit XML. `fail` is a failure; `blocked` and `error` are errors; `complete` and `skipped` are
+//! skipped.
 
 use std::time::Duration;
 
@@ -36,6 +37,12 @@ fn scenario_case(report: &Report) -> TestCase {
     let first = report.problems().first().map(|problem| problem.headline()).unwrap_or_default();
     let status = match report.verdict {
         Verdict::Pass => TestCaseStatus::success(),
+        Verdict::Skipped => {
+            explained(TestCaseStatus::skipped(), report.skip_reason().unwrap_or_default(), &text)
+        }
+        Verdict::Complete if report.steps.iter().any(|step| step.status == Verdict::Skipped) => {
+            explained(TestCaseStatus::skipped(), "complete: a step was skipped", &text)
+        }
         Verdict::Complete => {
             explained(TestCaseStatus::skipped(), "complete: an exploration is not a pass", &text)
         }

@@ -89,6 +89,9 @@ pub(crate) struct StepResult {
     pub id: String,
     pub status: Verdict,
     pub goal: Option<String>,
+    /// The included file that `line` counts in. Without one, it is the scenario's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
     pub line: Option<usize>,
     pub cleanup: bool,
     pub duration_ms: u64,

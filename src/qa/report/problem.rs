@@ -1,9 +1,11 @@
 //! Lists what went wrong in a run, in a form that all report formats share.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use serde_json::Value;
 
+use super::wording::place;
 use super::{Report, StepResult};
 use crate::qa::model::event::run_note;
 use crate::qa::model::record::{AssertionResult, Candidate};
@@ -15,6 +17,8 @@ const LONGEST_VALUE: usize = 400;
 
 /// An assertion that did not pass, or a step that stopped for another reason.
 pub(crate) struct Problem<'a> {
+    /// The file that `line` counts in.
+    pub file: Option<&'a Path>,
     pub line: Option<usize>,
     /// The assertion's name or the step's id.
     pub subject: &'a str,
@@ -37,6 +41,7 @@ impl Report {
         });
         if !self.verdict.is_success() && !is_explained {
             let whole_run = Problem {
+                file: None,
                 line: None,
                 subject: "run",
                 message: self.note.as_deref().unwrap_or(self.verdict.as_str()),
@@ -46,6 +51,9 @@ impl Report {
                 in_cleanup: false,
             };
             problems.insert(0, whole_run);
+        }
+        for problem in &mut problems {
+            problem.file = problem.file.or(self.scenario_file.as_deref());
         }
         problems
     }
@@ -62,6 +70,7 @@ fn of_step(step: &StepResult) -> Vec<Problem<'_>> {
     let is_explained = step.check.is_some() || step.status == Verdict::Fail;
     if problems.is_empty() || !is_explained {
         let stop = Problem {
+            file: step.file.as_deref(),
             line: step.line,
             subject: &step.id,
             message: step.note.as_deref().unwrap_or(step.status.as_str()),
@@ -84,6 +93,7 @@ fn of_assertion<'a>(step: &StepResult, assertion: &'a AssertionResult) -> Proble
     let expected = assertion.comparable();
     let actual = &assertion.observed;
     Problem {
+        file: assertion.file.as_deref(),
         line: assertion.line.or(step.line),
         subject: &assertion.name,
         message: assertion.detail.as_deref().unwrap_or(outcome),
@@ -114,6 +124,10 @@ impl AssertionResult {
 }
 
 impl Problem<'_> {
+    pub(crate) fn place(&self) -> String {
+        place(self.file, self.line)
+    }
+
     pub(crate) fn headline(&self) -> String {
         let stage = if self.in_cleanup { "cleanup " } else { "" };
         format!("{stage}{}: {}", one_line(self.subject), self.message)

@@ -39,6 +39,7 @@ pub(crate) struct Totals {
     pub scenarios: usize,
     pub pass: usize,
     pub complete: usize,
+    pub skipped: usize,
     pub fail: usize,
     pub blocked: usize,
     pub error: usize,
@@ -176,6 +177,7 @@ impl Totals {
         *match report.verdict {
             Verdict::Pass => &mut self.pass,
             Verdict::Complete => &mut self.complete,
+            Verdict::Skipped => &mut self.skipped,
             Verdict::Fail => &mut self.fail,
             Verdict::Blocked => &mut self.blocked,
             Verdict::Error => &mut self.error,
@@ -198,6 +200,7 @@ impl Totals {
             ("blocked", self.blocked),
             ("pass", self.pass),
             ("complete", self.complete),
+            ("skipped", self.skipped),
             ("not run", self.not_run),
             ("flaky", self.flaky),
         ];

@@ -28,7 +28,7 @@ pub(super) fn explanation(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     for problem in report.problems() {
         let mut line = match problem.line {
-            Some(_) => format!("{}: {}", report.place(problem.line), problem.headline()),
+            Some(_) => format!("{}: {}", problem.place(), problem.headline()),
             None => problem.headline(),
         };
         // The manual has a section for each cause of a block, under this name.

@@ -2,6 +2,7 @@
 
 use super::{Report, SuiteReport};
 use crate::jev::UsageTotals;
+use crate::qa::model::verdict::Verdict;
 use crate::support::text::one_line;
 pub(crate) use crate::support::text::{count, duration};
 
@@ -9,6 +10,16 @@ pub(super) fn assertions(passed: usize, failed: usize) -> String {
     match failed {
         0 => format!("{} passed", count(passed, "assertion")),
         _ => format!("{} passed, {failed} failed", count(passed, "assertion")),
+    }
+}
+
+/// Returns `file:line`, or as much of it as is known.
+pub(super) fn place(file: Option<&std::path::Path>, line: Option<usize>) -> String {
+    match (file.map(|file| one_line(&file.to_string_lossy())), line) {
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        (Some(file), None) => file,
+        (None, Some(line)) => format!("line {line}"),
+        (None, None) => String::new(),
     }
 }
 
@@ -39,12 +50,7 @@ impl Report {
 
     /// Returns `file:line`, or as much of it as is known.
     pub(crate) fn place(&self, line: Option<usize>) -> String {
-        match (self.scenario_file.as_ref().map(|file| one_line(&file.to_string_lossy())), line) {
-            (Some(file), Some(line)) => format!("{file}:{line}"),
-            (Some(file), None) => file,
-            (None, Some(line)) => format!("line {line}"),
-            (None, None) => String::new(),
-        }
+        place(self.scenario_file.as_deref(), line)
     }
 
     pub(super) fn decider(&self) -> String {
@@ -62,7 +68,15 @@ impl Report {
         let drift = actions.filter_map(|action| Some(("drift", action.drift.as_deref()?)));
         let warnings = self.warnings.iter().map(|warning| ("warning", warning.as_str()));
         let left = self.left_behind.iter().map(|record| ("left behind", record.as_str()));
-        warnings.chain(drift).chain(left).collect()
+        let skipped = self.steps.iter().filter(|step| step.status == Verdict::Skipped);
+        let skipped = skipped.filter_map(|step| Some(("skipped", step.note.as_deref()?)));
+        let skipped = skipped.chain(self.skip_reason().map(|reason| ("skipped", reason)));
+        skipped.chain(warnings).chain(drift).chain(left).collect()
+    }
+
+    /// Returns the reason, if the scenario as a whole was skipped.
+    pub(super) fn skip_reason(&self) -> Option<&str> {
+        self.note.as_deref().filter(|_| self.verdict == Verdict::Skipped)
     }
 }
 

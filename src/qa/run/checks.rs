@@ -143,6 +143,7 @@ impl StepChecks {
             kind: self.kind(&result.subject).to_owned(),
             passed: outcome == Outcome::Passed,
             inconclusive: outcome == Outcome::Unknown,
+            file: contract.included_file_of(self.place, part),
             line: contract.line_of(self.place, part),
             expected,
             observed,

@@ -120,22 +120,30 @@ impl StepSoFar<'_> {
 
     /// The checks may show nothing of the step's input, because they held before it.
     async fn doubt_about_proof(&self, results: &CheckResults) -> Result<Option<Doubt>, Stop> {
-        if !self.goal.has_committed() {
+        // Nobody looked at the checks before an earlier step's input, so they may all have held.
+        let inherited = self.role.unchecked_input.filter(|_| !self.window.is_own);
+        if !self.goal.has_committed() && inherited.is_none() {
             return Ok(None);
         }
+        let has_had_input = inherited.map_or(self.role.has_had_input, |it| it.follows_other_input);
         let passed = self.context.checks.all.iter().enumerate().map(|(index, check)| {
             let message = results.of_assertion(index).and_then(|judgement| judgement.message);
             PassedCheck {
                 check,
-                passed_before: self.goal.passed_before(index),
+                passed_before: inherited.is_some() || self.goal.passed_before(index),
                 // Only earlier input can have left a message behind.
-                message: if self.role.has_had_input { message } else { None },
+                message: if has_had_input { message } else { None },
             }
         });
         let passed: Vec<_> = passed.collect();
         let caused = self.window.caused(&self.context.page.browser);
         let has_written = caused.exchanges.iter().any(judge::is_write);
-        let follows_other_write = self.follows_other_write(&results.variables);
+        let follows_other_write = match inherited {
+            Some(input) => {
+                input.follows_write && self.context.checks.forbidden_traffic().next().is_none()
+            }
+            None => self.follows_other_write(&results.variables),
+        };
         let Some(missing) = judge::missing_proof(&passed, has_written, follows_other_write) else {
             return Ok(None);
         };

@@ -106,14 +106,9 @@ impl EventLog {
     }
 
     /// Sends the start and the end of a step that could do nothing.
-    pub(super) fn send_stopped_step(
-        &self,
-        id: &str,
-        line: Option<usize>,
-        cleanup: bool,
-        stop: &Stop,
-    ) {
-        self.send(RunEvent::StepStarted { id: id.to_owned(), goal: None, line, cleanup });
+    pub(super) fn send_stopped_step(&self, id: &str, stop: &Stop) {
+        let id = id.to_owned();
+        self.send(RunEvent::StepStarted { id, goal: None, file: None, line: None, cleanup: false });
         self.send_step_stop(stop);
     }
 

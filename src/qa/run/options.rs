@@ -14,7 +14,7 @@ use super::screenshots::ScreenshotPlan;
 use crate::qa::contract::{Contract, Mode, Permissions, Scenario};
 use crate::qa::decide::DeciderFactory;
 use crate::qa::model::event::{Ending, RunDescription, RunEvent};
-use crate::qa::model::stop::Stop;
+use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
 use crate::support::redact::Redactor;
 
@@ -75,22 +75,26 @@ impl SharedSetup {
         add("policy_mode", policy_mode);
         add("screenshot_mode", screenshots.map_or("disabled", |plan| plan.mode.into()));
         add("screenshot_every", &every.to_string());
-        if !options.contract.scenario.tags.is_empty() {
-            add("tags", &options.contract.scenario.tags.join(", "));
-        }
-        RunDescription {
+        let mut description = RunDescription {
             model_provider: self.deciders.provider().to_owned(),
             model_used: self.deciders.model(),
             attached: is_attached,
-            metadata,
             ..describe_contract(&options.contract)
-        }
+        };
+        description.metadata.extend(metadata);
+        description
     }
 }
 
 fn describe_contract(contract: &Contract) -> RunDescription {
     let run_id = contract.scenario.run_id.clone();
+    let tags = &contract.scenario.tags;
+    let tags = (!tags.is_empty()).then(|| ("tags", tags.join(", ")));
+    let case = contract.case.iter();
+    let case =
+        case.flat_map(|it| [("case", it.number.to_string()), ("case_row", it.place.clone())]);
     RunDescription {
+        metadata: case.chain(tags).map(|(key, value)| (key.to_owned(), value)).collect(),
         scenario_name: contract.scenario.name.clone(),
         scenario_file: contract.path.clone(),
         run_id: run_id.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()),
@@ -116,16 +120,18 @@ impl UnstartedRun<'_> {
             ..RunDescription::default()
         };
         let deciders = DeciderFactory::builtin();
-        let description = RunDescription {
+        let mut description = RunDescription {
             scenario_file: self.file,
             model_provider: deciders.provider().to_owned(),
             attached: self.is_attached,
             refused: true,
-            metadata: self.metadata,
             ..self.contract.map_or_else(unloaded, describe_contract)
         };
+        description.metadata.extend(self.metadata);
         let events = EventLog::start(description, Redactor::default(), None);
-        events.send_stopped_step(PREFLIGHT, None, false, stop);
+        if stop.cause != Cause::Skipped {
+            events.send_stopped_step(PREFLIGHT, stop);
+        }
         for (_, step) in self.contract.iter().flat_map(|contract| contract.scenario.all_steps()) {
             events.send(RunEvent::StepSkipped { id: step.id.clone() });
         }

@@ -58,6 +58,8 @@ pub(crate) struct ScenarioRun {
     deciders: DeciderFactory,
     roles: IndexMap<RoleName, Role>,
     state: RunState,
+    /// How many steps had a `skip`.
+    skipped_steps: usize,
 }
 
 struct Role {
@@ -98,7 +100,15 @@ impl ScenarioRun {
             keeps_evidence,
         };
         let state = RunState { variables, history, ownership: Ownership::default() };
-        let mut run = Self { chrome, shared, context, deciders, roles: IndexMap::new(), state };
+        let mut run = Self {
+            chrome,
+            shared,
+            context,
+            deciders,
+            roles: IndexMap::new(),
+            state,
+            skipped_steps: 0,
+        };
         match run.deciders.with_recording_of(&run.context.contract) {
             Ok(deciders) => run.deciders = deciders,
             Err(problem) => run.stop(PREFLIGHT, Stop::error(problem)),
@@ -120,6 +130,10 @@ impl ScenarioRun {
 
     /// Runs any step, whether or not the scenario has it.
     pub(crate) async fn run_step(&mut self, step: &Step, place: Place) -> StepOutcome {
+        if let Some(reason) = &step.skip {
+            self.skip_step(step, place, reason);
+            return StepOutcome::default();
+        }
         let decider = self.context.hooks.wrap_decider(self.deciders.decider());
         self.run_step_with(step, place, decider).boxed().await
     }
@@ -142,12 +156,7 @@ impl ScenarioRun {
     ) -> StepOutcome {
         let events = self.context.events.clone();
         let earlier_actions = self.context.budget.spent();
-        events.send(RunEvent::StepStarted {
-            id: step.id.clone(),
-            goal: step.goal.clone(),
-            line: self.context.contract.line_of(place, Part::Step),
-            cleanup: place.is_cleanup(),
-        });
+        self.send_step_start(step, place);
         let outcome = match self.prepare_step(step, place).await {
             Ok(prepared) => prepared.run(decider).await,
             Err(stop) => {
@@ -161,6 +170,24 @@ impl ScenarioRun {
             actions: events.actions_after(earlier_actions),
             evidence: outcome.evidence,
         }
+    }
+
+    fn send_step_start(&self, step: &Step, place: Place) {
+        self.context.events.send(RunEvent::StepStarted {
+            id: step.id.clone(),
+            goal: step.goal.clone(),
+            file: self.contract().included_file_of(place, Part::Step),
+            line: self.contract().line_of(place, Part::Step),
+            cleanup: place.is_cleanup(),
+        });
+    }
+
+    fn skip_step(&mut self, step: &Step, place: Place, reason: &str) {
+        let id = step.id.clone();
+        self.send_step_start(step, place);
+        self.context.events.send_step_stop(&Stop::new(Cause::Skipped, format!("{id}: {reason}")));
+        self.state.history.add(EndedStep { id, is_cleanup: false, stop: None });
+        self.skipped_steps += 1;
     }
 
     /// Works out the step's values, and opens the page of its role.
@@ -243,7 +270,7 @@ impl ScenarioRun {
     /// Ends the run for a reason outside any step, unless a step has ended it already.
     pub(crate) fn stop(&mut self, id: &str, stop: Stop) {
         if self.has_gone_well() {
-            self.context.events.send_stopped_step(id, None, false, &stop);
+            self.context.events.send_stopped_step(id, &stop);
             self.add_stopped_step(id, false, stop);
         }
     }
@@ -262,8 +289,10 @@ impl ScenarioRun {
             dropped_requests.extend(role.page.close(&self.chrome.browser).await);
         }
         let mut stop = self.run_stop().await;
-        let success = self.context.success();
-        let has_passed = stop.is_none() && success == Verdict::Pass;
+        let has_passed = stop.is_none() && !self.context.is_exploratory();
+        // A pass needs evidence for every step.
+        let success =
+            if self.skipped_steps > 0 { Verdict::Complete } else { self.context.success() };
         let recording = self.finish_recording(has_passed, cleanup).unwrap_or_else(|problem| {
             stop = Some(Stop::error(problem));
             None
@@ -285,11 +314,15 @@ impl ScenarioRun {
             return Some(death);
         }
         let history = &self.state.history;
-        let has_no_step = history.steps().iter().all(|step| step.is_cleanup);
-        if history.first_stop().is_none() && has_no_step && !self.context.is_exploratory() {
-            return Some(Stop::new(Cause::MissingEvidence, "no step was run"));
-        }
-        history.first_stop()
+        let steps = history.steps().iter().filter(|step| !step.is_cleanup).count();
+        history.first_stop().or_else(|| match steps {
+            0 if self.context.is_exploratory() => None,
+            0 => Some(Stop::new(Cause::MissingEvidence, "no step was run")),
+            _ if steps == self.skipped_steps => {
+                Some(Stop::new(Cause::Skipped, "every step has a `skip`"))
+            }
+            _ => None,
+        })
     }
 
     /// Returns the file, if a recording was due and has been written.
@@ -339,8 +372,8 @@ impl ScenarioRun {
                     needs_new_page = self.run_step(&step, place).await.stop.is_some();
                 }
                 CleanupPlan::Block(stop) => {
-                    let line = contract.line_of(place, Part::Step);
-                    self.context.events.send_stopped_step(&step.id, line, true, &stop);
+                    self.send_step_start(step, place);
+                    self.context.events.send_step_stop(&stop);
                     self.add_stopped_step(&step.id, true, stop);
                 }
                 CleanupPlan::Skip { reason } => {
@@ -365,6 +398,9 @@ impl ScenarioRun {
     }
 
     fn plan_cleanup(&self, step: &Step) -> CleanupPlan {
+        if let Some(reason) = &step.skip {
+            return CleanupPlan::Skip { reason: format!("it has `skip: {reason}`") };
+        }
         let failed_before_any_page = self.roles.is_empty() && !self.has_gone_well();
         let owns_record = self.state.ownership.owns_record_of(step) && !failed_before_any_page;
         let obstacle = match self.context.time.ensure_time_left("cleanup was still to do") {

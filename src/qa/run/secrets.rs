@@ -23,7 +23,7 @@ pub(super) fn declared_secrets(contract: &Contract) -> Vec<Secret> {
     let steps = logins.chain([contract]).flat_map(|each| each.scenario.all_steps());
     let env = Env::load().unwrap_or_default();
     let names = steps.flat_map(|(_, step)| step.secrets.values());
-    names.filter_map(|name| Some(env.get(name)?.value)).collect()
+    names.filter_map(|source| Some(env.get(source.variable())?.value)).collect()
 }
 
 pub(super) struct RunSecrets {
@@ -99,8 +99,8 @@ impl RunSecrets {
     ) -> Result<IndexMap<String, Secret>, Stop> {
         self.find_in_step(step, variables, &Observation::default());
         let mut secrets = IndexMap::new();
-        for (key, name) in &step.secrets {
-            let secret = read_secret(name)?;
+        for (key, source) in &step.secrets {
+            let secret = read_secret(source.variable())?;
             self.add(&secret);
             variables.add_secret(key, secret.clone());
             secrets.insert(key.clone(), secret);

@@ -18,7 +18,7 @@ use super::ownership::{Ownership, StepEffects};
 use super::requests::Requester;
 use super::screenshots::Moment;
 use super::verify::Verification;
-use super::window::{RoleState, Window};
+use super::window::{RoleState, UncheckedInput, Window};
 use super::{fresh_reads, step_traffic, stubs};
 use crate::qa::browser::{LogPosition, StepRules, Wait};
 use crate::qa::contract::{ApiCall, Variables};
@@ -332,6 +332,13 @@ impl<'a> StepRun<'a> {
         } else {
             window.earlier_checks.extend(self.context.checks.filled(&self.results.variables));
         }
+        let role = &mut *self.role;
+        let is_unchecked = self.goal.has_committed() && self.context.step.assertions.is_empty();
+        role.unchecked_input = is_unchecked.then(|| {
+            let before = role.window.caused_until(&self.context.page.browser, window.from);
+            let follows_write = before.exchanges.iter().any(judge::is_write);
+            UncheckedInput { follows_other_input: role.has_had_input, follows_write }
+        });
         self.role.has_had_input |= window.input.is_some();
         self.role.last_end = step_end;
         self.role.window = window;

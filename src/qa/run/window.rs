@@ -38,12 +38,21 @@ pub(super) struct InputStart {
 pub(super) struct RoleState {
     pub has_loaded: bool,
     pub has_had_input: bool,
+    /// The last step committed input and had no assertions, so a step that only checks answers for
+    /// that input.
+    pub unchecked_input: Option<UncheckedInput>,
     /// Where the last step ended.
     pub last_end: LogPosition,
     /// The last step's window.
     pub window: Window,
     /// The page's address, if timers that ran early have left the page unfit for a cleanup.
     pub must_reload: Option<Url>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct UncheckedInput {
+    pub follows_other_input: bool,
+    pub follows_write: bool,
 }
 
 impl Window {

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, bail};
 use url::Url;
 
-use crate::qa::contract::Permissions;
+use crate::qa::contract::{Permissions, without_included};
 use crate::qa::report::is_report;
 
 pub(crate) const DEFAULT_SCENARIOS: &str = "jevqa/scenarios";
@@ -20,11 +20,12 @@ pub(crate) fn discover(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
         walk.visit(path)?;
     }
-    if walk.files.is_empty() {
+    let files = without_included(walk.files);
+    if files.is_empty() {
         let places: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
         bail!("no scenario (.json, .yaml or .yml) found in {}", places.join(", "));
     }
-    Ok(walk.files)
+    Ok(files)
 }
 
 #[derive(Default)]

@@ -36,9 +36,8 @@ impl Inputs {
         self = self.with("scenario", paths);
         for path in paths {
             for file in discover(std::slice::from_ref(path)).unwrap_or_default() {
-                let NamedFiles { logins, uploads } = NamedFiles::of(&file);
-                self = self.with_logins(&logins).with("upload", uploads);
-                self = self.with("recording", [recording_of(&file)]).with("scenario", [file]);
+                let named = NamedFiles::of(&file);
+                self = self.with_logins(&named.logins).with_named(named).with("scenario", [file]);
             }
         }
         self
@@ -48,12 +47,17 @@ impl Inputs {
         for login in logins {
             if self.0.iter().all(|(_, known)| known != login) {
                 // A login's own files are relative to its real path, after links are resolved.
-                let real = files::resolve(login);
-                self = self.with("upload", NamedFiles::of(&real).uploads);
-                self = self.with("recording", [recording_of(&real)]).with("login", [login]);
+                let named = NamedFiles::of(&files::resolve(login));
+                self = self.with_named(named).with("login", [login]);
             }
         }
         self
+    }
+
+    fn with_named(self, named: NamedFiles) -> Self {
+        self.with("upload", named.uploads)
+            .with("included file", named.included)
+            .with("recording", named.recordings)
     }
 
     /// Refuses an output that is an input. It also refuses any other scenario, policy or
@@ -71,20 +75,19 @@ impl Inputs {
     }
 }
 
-fn recording_of(scenario: &Path) -> PathBuf {
-    scenario.with_extension("recording.json")
-}
-
 /// Refuses scenarios such as `a.json` and `a.yaml`, whose recordings would replace each other.
 pub(crate) fn require_own_recordings(paths: &[PathBuf]) -> Result<()> {
     let mut owners = std::collections::HashMap::new();
     for file in discover(paths).unwrap_or_default() {
-        let recording = recording_of(&file);
-        if let Some(other) = owners.insert(files::resolve(&recording), file.clone()) {
-            let other = other.display();
-            let file = file.display();
-            let recording = recording.display();
-            bail!("{other} and {file} would both be recorded in {recording}; rename one of them");
+        for recording in NamedFiles::of(&file).recordings {
+            if let Some(other) = owners.insert(files::resolve(&recording), file.clone()) {
+                let other = other.display();
+                let file = file.display();
+                let recording = recording.display();
+                bail!(
+                    "{other} and {file} would both be recorded in {recording}; rename one of them"
+                );
+            }
         }
     }
     Ok(())

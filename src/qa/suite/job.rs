@@ -1,11 +1,11 @@
-//! Holds one scenario file of a suite, whether or not it could be loaded.
+//! Holds one scenario of a suite, whether or not it could be loaded.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::qa::contract::Contract;
-use crate::qa::model::stop::Stop;
+use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::report::NotRun;
 use crate::qa::run::{RunResult, Settings, UnstartedRun};
 
@@ -16,9 +16,22 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub(super) fn load(file: &Path, settings: &Settings) -> Self {
-        let contract = Contract::load(file, settings.base_url.as_ref());
-        Self { file: file.to_owned(), contract: contract.map(Arc::new).map_err(Stop::error) }
+    /// Returns a job for each of the file's cases. There is at least one.
+    pub(super) fn load_all(file: &Path, settings: &Settings) -> Vec<Self> {
+        let job = |contract| Self { file: file.to_owned(), contract };
+        match Contract::load_all(file, settings.base_url.as_ref()) {
+            Ok(contracts) => contracts.into_iter().map(|it| job(Ok(Arc::new(it)))).collect(),
+            Err(problems) => vec![job(Err(Stop::error(problems)))],
+        }
+    }
+
+    /// Returns the contract, unless it did not load or is skipped.
+    pub(super) fn runnable(&self) -> Result<Arc<Contract>, Stop> {
+        let contract = self.contract.clone()?;
+        match &contract.scenario.skip {
+            Some(reason) => Err(Stop::new(Cause::Skipped, reason)),
+            None => Ok(contract),
+        }
     }
 
     pub(super) fn not_run(&self) -> NotRun {

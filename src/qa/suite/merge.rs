@@ -39,7 +39,10 @@ pub(crate) fn merge(files: &[PathBuf]) -> SuiteReport {
     if scenarios.is_empty() && stops.is_empty() {
         stops.push((Verdict::Error, "the reports hold no scenario".into()));
     }
-    scenarios.sort_by(|left, right| left.scenario_file.cmp(&right.scenario_file));
+    scenarios.sort_by_cached_key(|report| {
+        let case = report.metadata.get("case").and_then(|number| number.parse::<usize>().ok());
+        (report.scenario_file.clone(), case)
+    });
     let (verdicts, notes): (Vec<_>, Vec<_>) = stops.into_iter().unzip();
     let stop = verdicts.into_iter().max_by_key(|verdict| verdict.gravity());
     let stop = stop.map(|verdict| (verdict, notes.join("\n")));

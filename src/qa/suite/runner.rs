@@ -14,6 +14,9 @@ use crate::qa::report::{Report, SuiteReport, UNFINISHED};
 use crate::qa::run::{Engine, Listener, Settings, now_ms};
 use crate::support::deadline::{Deadline, Stopped};
 
+const SEVERAL_CASES: &str =
+    "--scenario writes the report of one run, and this file has several cases; give it as a PATH";
+
 pub(crate) struct Runner<'a> {
     settings: &'a Settings,
     listener: SuiteListener<'a>,
@@ -52,15 +55,24 @@ impl<'a> Runner<'a> {
         let not_run = missing.map(|run| jobs[run / repeat].not_run()).collect();
         let reports = reports.into_iter().flatten().collect();
         let stop = stop.map(|stop| (stop.verdict(), stop.to_string()));
-        SuiteReport { shard, ..SuiteReport::new(reports, not_run, stop, (started, now_ms())) }
+        let mut suite = SuiteReport::new(reports, not_run, stop, (started, now_ms()));
+        // Only the merged report can tell that a whole suite was skipped.
+        if shard.is_some() && suite.verdict == Verdict::Skipped {
+            suite.exit = Verdict::Pass.exit_code();
+        }
+        SuiteReport { shard, ..suite }
     }
 
     /// Runs one file. If it cannot run, the report says why.
     pub(crate) async fn single(&mut self, file: &Path, deadline: &Deadline) -> Report {
-        let job = Job::load(file, self.settings);
-        let mut runs = match &job.contract {
-            Ok(_) => self.run_jobs(std::slice::from_ref(&job), 1, deadline).await,
-            Err(problems) => SuiteRuns::none_of(1, problems.clone()),
+        let mut jobs = Job::load_all(file, self.settings);
+        let job = jobs.swap_remove(0);
+        let mut runs = match job.runnable() {
+            Ok(_) if jobs.is_empty() => {
+                self.run_jobs(std::slice::from_ref(&job), 1, deadline).await
+            }
+            Err(stop) if jobs.is_empty() => SuiteRuns::none_of(1, stop),
+            _ => SuiteRuns::none_of(1, Stop::error(SEVERAL_CASES)),
         };
         let Some(mut report) = runs.reports.pop().flatten() else {
             let stop = runs.stop.unwrap_or(Stopped::Cancelled.into());
@@ -116,7 +128,7 @@ async fn prepare_engine<'e>(
         Some(engine) => engine.reload().map(|()| engine)?,
         None => kept.insert(Engine::new(settings)?),
     };
-    let contracts: Vec<_> = jobs.iter().filter_map(|job| job.contract.clone().ok()).collect();
+    let contracts: Vec<_> = jobs.iter().filter_map(|job| job.runnable().ok()).collect();
     engine.start_app(&contracts, deadline).await?;
     Ok(engine)
 }

@@ -58,9 +58,9 @@ impl Schedule<'_> {
             .min(self.runs())
     }
 
-    /// Returns the contract, if its file is valid and the policy lets it start.
+    /// Returns the contract, if it can be run and the policy lets it start.
     fn admit(&self, job: &Job) -> Result<Arc<Contract>, Stop> {
-        let contract = job.contract.clone()?;
+        let contract = job.runnable()?;
         self.engine.admit(&contract)?;
         Ok(contract)
     }

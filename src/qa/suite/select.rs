@@ -39,7 +39,7 @@ impl Selection {
         let files = discover(&self.paths)?;
         let wanted =
             files.iter().filter(|file| self.only.as_ref().is_none_or(|o| o.contains(*file)));
-        let jobs = wanted.map(|file| Job::load(file, settings));
+        let jobs = wanted.flat_map(|file| Job::load_all(file, settings));
         let jobs: Vec<_> = jobs.filter(|job| self.matches(job)).collect();
         if jobs.is_empty() {
             bail!("none of the {} scenarios found matches the filters", files.len());

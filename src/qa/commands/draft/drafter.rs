@@ -127,7 +127,7 @@ impl Drafter {
 
     /// Returns the step's fixtures and secrets. A secret fixture is replaced by an environment
     /// variable, so that its value is never saved.
-    fn split_secrets(&mut self, step: &Step) -> (TextMap, TextMap) {
+    fn split_secrets(&mut self, step: &Step) -> (TextMap, crate::qa::contract::SecretMap) {
         let mut fixtures = step.fixtures.clone();
         let mut secrets = step.secrets.clone();
         for (key, text) in &step.fixtures {
@@ -138,7 +138,7 @@ impl Drafter {
             let name = format!("QA_{}", name.trim_matches('_'));
             self.notes.push(format!("set {name} in the environment before a run"));
             fixtures.shift_remove(key);
-            secrets.insert(key.clone(), name);
+            secrets.insert(key.clone(), name.into());
         }
         (fixtures, secrets)
     }

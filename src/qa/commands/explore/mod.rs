@@ -66,7 +66,8 @@ async fn try_to_explore(
     let engine = engine_for(request, settings)?;
     engine.admit(&contract)?;
     let login_steps = contract.login.iter().flat_map(|login| login.scenario.all_steps());
-    let secrets = login_steps.flat_map(|(_, step)| step.secrets.values().cloned()).collect();
+    let secrets = login_steps.flat_map(|(_, step)| step.secrets.values());
+    let secrets = secrets.map(|source| source.variable().to_owned()).collect();
     let mut planner =
         Planner::find(request.host, request.model.clone(), request.goal_only, secrets)?;
 

@@ -32,11 +32,15 @@ pub(crate) async fn mutate(
     let mut engine = Engine::new(settings)?;
     let mut contracts = Vec::new();
     for file in files {
-        let mut contract = Contract::load(file, settings.base_url.as_ref()).map_err(Stop::error)?;
-        engine.admit(&contract)?;
-        // With a fixed run id, the baseline's record would pass a mutant's checks.
-        contract.scenario.run_id = None;
-        contracts.push(Arc::new(contract));
+        let cases = Contract::load_all(file, settings.base_url.as_ref()).map_err(Stop::error)?;
+        for mut contract in cases {
+            if contract.scenario.skip.is_none() {
+                engine.admit(&contract)?;
+            }
+            // With a fixed run id, the baseline's record would pass a mutant's checks.
+            contract.scenario.run_id = None;
+            contracts.push(Arc::new(contract));
+        }
     }
     engine.start_app(&contracts, deadline).await?;
     let mut run = MutationRun { engine, listener, deadline, mutation: Mutation::default() };
@@ -67,6 +71,15 @@ impl MutationRun<'_> {
             let name = file.display();
             if contract.scenario.mode == Mode::Exploratory {
                 self.mutation.notes.push(format!("{name}: skipped, because it is not a contract"));
+                continue;
+            }
+            let skipped_steps = contract.scenario.steps.iter().map(|step| &step.skip);
+            if let Some(reason) =
+                [&contract.scenario.skip].into_iter().chain(skipped_steps).flatten().next()
+            {
+                self.mutation
+                    .notes
+                    .push(format!("{name}: skipped, because it has `skip: {reason}`"));
                 continue;
             }
             (self.listener)(&format!("{name}: baseline"));

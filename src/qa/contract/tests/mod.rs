@@ -1,6 +1,7 @@
 mod checks;
 mod loading;
 mod permissions;
+mod short_forms;
 mod slips;
 mod validation;
 mod variables;

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::operation::{RecordedOperation, blank_form};
 use super::pattern::{filled_in, with_placeholders};
 use super::target::RecordedTarget;
+use crate::qa::contract::is_default_id;
 use crate::qa::decide::{Task, fixtures};
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::{Control, Observation};
@@ -67,8 +68,12 @@ impl RecordedStep {
         }
     }
 
+    /// A step that is named by its position gets another id when a step is added before it, so its
+    /// goal identifies it too.
     pub(super) fn has_id_of(&self, other: &Self) -> bool {
-        (&self.id, self.cleanup) == (&other.id, other.cleanup)
+        let has_moved =
+            is_default_id(&self.id) && is_default_id(&other.id) && self.goal == other.goal;
+        self.cleanup == other.cleanup && (self.id == other.id || has_moved)
     }
 
     /// Returns the name of the first part in which the two steps differ.

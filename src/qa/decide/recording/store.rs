@@ -1,6 +1,6 @@
 //! Opens a scenario's recording, collects what the run does, and saves it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -55,11 +55,10 @@ pub(in crate::qa::decide) struct Recording {
 impl Recording {
     /// Returns `None` if there is no file and the mode needs none.
     pub(in crate::qa::decide) fn open(
-        scenario: &Path,
+        path: PathBuf,
         mode: RecordingMode,
         input_timeout: Duration,
     ) -> Result<Option<Self>, String> {
-        let path = scenario.with_extension("recording.json");
         let old_steps = file::read(&path)?;
         let target_timeout = LONGEST_TARGET_WAIT.min(input_timeout / 4);
         let is_needed = old_steps.is_some() || mode != RecordingMode::Replay;
