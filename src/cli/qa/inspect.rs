@@ -27,6 +27,9 @@ pub(super) struct InspectArgs {
     /// List only the controls in the one element that this CSS selector matches
     #[arg(long, value_name = "CSS")]
     scope: Option<String>,
+    /// Carry out this goal before looking; give it again for each further one
+    #[arg(long = "goal", value_name = "TEXT")]
+    goals: Vec<String>,
     /// Print lines of text, not JSON [default in a terminal]
     #[arg(long)]
     text: bool,
@@ -47,7 +50,8 @@ pub(super) async fn run(args: InspectArgs, deadline: &Deadline) -> anyhow::Resul
         screenshots: ScreenshotChoice::Never,
         ..Settings::default()
     };
-    let request = InspectRequest { url: args.url, login: args.login, scope: args.scope };
+    let request =
+        InspectRequest { url: args.url, login: args.login, scope: args.scope, goals: args.goals };
     match inspect::inspect(&request, &settings, deadline).await {
         Ok(listing) if args.text || io::stdout().is_terminal() => {
             output::print(&printable(&listing.to_string()))?;

@@ -2,17 +2,23 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use crate::qa::contract::{Scenario, Selector};
+use crate::qa::browser::ScopedObservation;
+use crate::qa::contract::{Place, Scenario, Selector, Step};
+use crate::qa::decide::goal_for;
 use crate::qa::model::observation::{Control, FieldKind};
 use crate::qa::model::stop::{Cause, Stop};
-use crate::qa::run::{Engine, RunOptions, Settings};
+use crate::qa::run::{Engine, RunOptions, ScenarioRun, Settings};
 use crate::support::deadline::Deadline;
 use crate::support::text::shorten;
 
 const MOST_OPTIONS: usize = 20;
+/// Each goal is tried against the whole page, so only the first controls of a long page get one.
+const MOST_GOALS: usize = 200;
+const STILL_TIME: Duration = Duration::from_millis(300);
 
 /// The page to inspect.
 #[derive(Debug, Clone, Default)]
@@ -22,6 +28,8 @@ pub(crate) struct InspectRequest {
     pub login: Option<PathBuf>,
     /// A CSS selector, as in a step's `scope`.
     pub scope: Option<String>,
+    /// Each is carried out in turn before the page is read.
+    pub goals: Vec<String>,
 }
 
 /// A page's controls. Every text in it has been redacted.
@@ -31,6 +39,9 @@ pub(crate) struct Listing {
     title: String,
     /// The name of the open modal dialog. If there is one, only its controls are listed.
     modal: Option<String>,
+    headings: Vec<String>,
+    /// The texts of the alerts and status messages.
+    alerts: Vec<String>,
     controls: Vec<ListedControl>,
 }
 
@@ -41,6 +52,9 @@ pub(super) struct ListedControl {
     label: String,
     /// The control's role, label and context.
     description: String,
+    /// A goal that uses this control.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    goal: Option<String>,
     /// The key under which a fixture fills this field.
     #[serde(skip_serializing_if = "Option::is_none")]
     fixture_key: Option<String>,
@@ -57,11 +71,6 @@ impl ListedControl {
     pub(super) fn of(control: &Control) -> Self {
         let label = control.label().unwrap_or_default();
         let field = control.field.as_ref();
-        let fixture_key = field.and_then(|field| {
-            let label = if field.kind == FieldKind::Radio { &field.group } else { label };
-            let keys = [label.trim_end_matches([' ', ':', '*']), &field.name, &field.id];
-            keys.into_iter().find(|key| !key.is_empty()).map(str::to_owned)
-        });
         let all_options = field.map_or(&[][..], |field| &field.options);
         let mut options: Vec<_> = all_options.iter().take(MOST_OPTIONS).cloned().collect();
         let unlisted = all_options.len() - options.len();
@@ -85,7 +94,8 @@ impl ListedControl {
             role: control.role.clone(),
             label: label.to_owned(),
             description: control.describe(),
-            fixture_key,
+            goal: None,
+            fixture_key: control.fixture_key(),
             value: field.map(|field| &field.value).filter(has_value).map(|it| shorten(it, 120)),
             options,
             states: states
@@ -102,6 +112,11 @@ impl fmt::Display for Listing {
         if let Some(name) = &self.modal {
             writeln!(out, "The dialog \"{name}\" is open, and only its controls count.")?;
         }
+        for (kind, texts) in [("Heading", &self.headings), ("Alert", &self.alerts)] {
+            for text in texts {
+                writeln!(out, "{kind}: {text}")?;
+            }
+        }
         for entry in &self.controls {
             let states = if entry.states.is_empty() {
                 String::new()
@@ -110,6 +125,7 @@ impl fmt::Display for Listing {
             };
             writeln!(out, "  {}{states}", entry.description)?;
             let details = [
+                entry.goal.as_ref().map(|goal| format!("goal: {goal}")),
                 entry.fixture_key.as_ref().map(|key| format!("fixture key: {key}")),
                 entry.value.as_ref().map(|value| format!("value: {value:?}")),
                 (!entry.options.is_empty())
@@ -124,7 +140,7 @@ impl fmt::Display for Listing {
     }
 }
 
-/// Opens the page within the policy, and sends it no input.
+/// Opens the page within the policy, and sends it no input but that of the request's goals.
 pub(crate) async fn inspect(
     request: &InspectRequest,
     settings: &Settings,
@@ -140,7 +156,7 @@ pub(crate) async fn inspect(
     let engine = Engine::new(settings)?;
     let options = RunOptions::exploring(scenario, settings.base_url.as_ref())?;
     let mut run = engine.open(options, deadline).await?;
-    let observed = Box::pin(run.observe(scope.as_ref())).await;
+    let observed = Box::pin(look_after_goals(&mut run, &request.goals, scope.as_ref())).await;
     let redactor = run.redactor().clone();
     Box::pin(run.finish()).await;
     engine.close().await;
@@ -151,14 +167,50 @@ pub(crate) async fn inspect(
         return Err(Stop::new(Cause::Scope, reason));
     }
     let page = observed.page;
+    let listed = |(index, control): (usize, &Control)| {
+        let goal = if index < MOST_GOALS { goal_for(control, &page) } else { None };
+        let goal = goal.map(|goal| redactor.text(&goal));
+        ListedControl { goal, ..ListedControl::of(&control.redacted(&redactor)) }
+    };
     Ok(Listing {
         url: redactor.url(&page.url),
         title: redactor.text(&page.title),
-        modal: page.modal.map(|name| redactor.text(&name)),
-        controls: page
-            .controls
-            .iter()
-            .map(|it| ListedControl::of(&it.redacted(&redactor)))
-            .collect(),
+        modal: page.modal.as_ref().map(|name| redactor.text(name)),
+        headings: page.headings.iter().map(|text| redactor.text(text)).collect(),
+        alerts: page.alerts.iter().map(|text| redactor.text(text)).collect(),
+        controls: page.controls.iter().enumerate().map(listed).collect(),
     })
+}
+
+async fn look_after_goals(
+    run: &mut ScenarioRun,
+    goals: &[String],
+    scope: Option<&Selector>,
+) -> Result<ScopedObservation, Stop> {
+    for (index, goal) in goals.iter().enumerate() {
+        let step =
+            Step { id: format!("goal-{}", index + 1), goal: Some(goal.clone()), ..Step::default() };
+        if let Some(stop) = run.run_step(&step, Place::Step(index)).await.stop {
+            return Err(Stop {
+                cause: stop.cause,
+                reason: stop.reason,
+                candidates: stop.candidates,
+            });
+        }
+    }
+    // An app may draw itself well after it has loaded, and show only a spinner until then.
+    let ends = Instant::now() + run.contract().scenario.limits.input_timeout_seconds.duration();
+    let mut last = run.observe(scope).await?;
+    loop {
+        tokio::time::sleep(STILL_TIME).await;
+        let now = run.observe(scope).await?;
+        let is_loading = |line: &str| line.to_lowercase().starts_with("loading");
+        let is_drawn = !now.page.controls.is_empty() && !now.page.text.lines().any(is_loading);
+        if (is_drawn && now.page.controls.len() == last.page.controls.len())
+            || Instant::now() > ends
+        {
+            return Ok(now);
+        }
+        last = now;
+    }
 }

@@ -162,7 +162,12 @@ impl Server {
 
     async fn inspect(&self, page: Page, deadline: &Deadline) -> anyhow::Result<String> {
         page.login.iter().try_for_each(|path| require_in_project(path))?;
-        let page = inspect::InspectRequest { url: page.url, login: page.login, scope: None };
+        let page = inspect::InspectRequest {
+            goals: Vec::new(),
+            url: page.url,
+            login: page.login,
+            scope: None,
+        };
         let listing = inspect::inspect(&page, &self.settings, deadline).await?.to_string();
         Ok(truncate(&listing, LONGEST_LISTING))
     }

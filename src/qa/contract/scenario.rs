@@ -171,6 +171,11 @@ pub(crate) struct Step {
 }
 
 impl Step {
+    /// Returns two selectors for each action: its target, and where it drops that.
+    pub(crate) fn action_selectors(&self) -> Vec<Option<Selector>> {
+        self.actions.iter().flat_map(|it| [it.target().cloned(), it.to.clone()]).collect()
+    }
+
     /// Returns true if the step sends input to the page.
     pub(crate) fn has_input(&self) -> bool {
         self.goal.is_some() || !self.actions.is_empty()

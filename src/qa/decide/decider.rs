@@ -5,7 +5,7 @@ use std::fmt::Display;
 use async_trait::async_trait;
 
 use super::task::Task;
-use crate::qa::model::action::Action;
+use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::observation::Observation;
 use crate::qa::model::record::{Candidate, DecidedBy};
 use crate::qa::model::stop::Cause;
@@ -81,6 +81,8 @@ pub(crate) struct NoActionReason {
     pub candidates: Vec<Candidate>,
     /// Text that scrolling a long list might bring into the page.
     pub seek: Option<String>,
+    /// The input that was asked for, if that is known.
+    pub meant: Option<Operation>,
 }
 
 impl Choice {
@@ -91,7 +93,7 @@ impl Choice {
 
 impl NoActionReason {
     pub(crate) fn new(cause: Cause, reason: impl Display) -> Self {
-        Self { cause, reason: reason.to_string(), candidates: Vec::new(), seek: None }
+        Self { cause, reason: reason.to_string(), candidates: Vec::new(), seek: None, meant: None }
     }
 
     pub(crate) fn with_candidates(self, candidates: Vec<Candidate>) -> Self {

@@ -21,6 +21,10 @@ impl Control {
             near,
             row,
             row_texts,
+            row_values,
+            outer_rows,
+            column,
+            groups,
             list,
             section,
             form,
@@ -29,7 +33,8 @@ impl Control {
             field,
             ..
         } = &mut copy;
-        let mut texts = vec![name, text, description, near, row, list, section, form];
+        let mut texts = vec![name, text, description, near, row, list, section, form, column];
+        texts.extend(row_values.iter_mut().chain(outer_rows).chain(groups));
         texts.extend(dialog.iter_mut().chain(frame).chain(row_texts));
         if let Some(field) = field {
             let names = [&field.name, &field.id, &normalize(&self.name)];

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::exact::Exact;
+use super::given::GivenActions;
 use super::jev::{Jev, JevSettings};
 use super::recording::{Recording, RecordingMode, Replay};
 use super::{Builtin, Decider, FinishedRun, RecordingOutcome};
@@ -138,10 +139,11 @@ impl DeciderFactory {
             Backend::Builtin => Box::new(Builtin::new()),
             Backend::Jev(settings) => Box::new(Jev::new(JevSettings::clone(settings))),
         };
-        Box::new(Exact::new(match &self.recording {
+        let exact = Exact::new(match &self.recording {
             Some(recording) => Box::new(Replay::new(recording.clone(), decider)),
             None => decider,
-        }))
+        });
+        Box::new(GivenActions::new(Box::new(exact)))
     }
 
     pub(crate) fn provider(&self) -> &'static str {

@@ -2,7 +2,9 @@
 
 use super::fixtures::bind;
 use super::{Input, InputValue, NoActionReason};
+use crate::qa::language::moment::Moment;
 use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::Words;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
 use crate::qa::model::stop::Cause;
@@ -84,8 +86,10 @@ impl FixtureProgress {
         else {
             return false;
         };
-        let is_readable =
-            before.input_type != "password" && then.role == "textbox" && before.list.is_none();
+        let is_readable = !Words("password code").has(&before.input_type)
+            && then.role == "textbox"
+            && before.list.is_none()
+            && Moment::parse(text, false).is_none();
         let is_same = |now: &&Control| {
             let names = now.field.as_ref().map(|field| (&field.name, &field.id));
             (&now.name, &now.form, names)

@@ -3,6 +3,7 @@
 use super::{Input, InputValue, NoActionReason, describe};
 use crate::qa::language::label::{self, Closeness};
 use crate::qa::language::normalize::normalize;
+use crate::qa::language::vocabulary::Words;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Field, FieldKind, Observation};
 use crate::qa::model::stop::Cause;
@@ -21,7 +22,10 @@ pub(super) fn bind_among(
     let fits = page.controls.iter().filter(|control| is_meant(control)).filter_map(|control| {
         Some((fit(input, &wanted, control, page)?, entering(input, control)?))
     });
-    let fits: Vec<_> = fits.collect();
+    // A field in parts comes before those of its parts that have the same label.
+    let is_part =
+        |it: &Action| it.target.iter().flat_map(|it| &it.field).any(|field| field.is_part);
+    let fits: Vec<_> = fits.map(|(rank, action)| ((rank, is_part(&action)), action)).collect();
     let best = fits.iter().map(|(rank, _)| *rank).min();
     fits.into_iter().filter(|(rank, _)| Some(*rank) == best).map(|(_, action)| action).collect()
 }
@@ -47,6 +51,9 @@ fn fit(input: &Input, wanted: &str, control: &Control, page: &Observation) -> Op
         labels.iter().any(|label| is_same_name(without_requirement(label))),
         field.autocomplete.split(' ').any(is_same_name) || last_part.is_some_and(is_same_name),
         wanted == "password" && field.input_type == "password",
+        normalize(&control.column) == wanted,
+        field.input_type == "code"
+            && wanted.split([' ', '_']).any(|word| Words("code otp pin").has(word)),
     ];
     (0..).zip(tests).find_map(|(rank, holds)| (holds && !wanted.is_empty()).then_some(rank))
 }
@@ -114,10 +121,29 @@ fn operation(
     }
 }
 
+impl Control {
+    /// Returns the key under which a fixture fills this field.
+    pub(crate) fn fixture_key(&self) -> Option<String> {
+        let field = self.field.as_ref()?;
+        let label = if field.kind == FieldKind::Radio {
+            &field.group
+        } else {
+            self.label().unwrap_or_default()
+        };
+        let keys = [label.trim_matches([' ', ':', '*']), &field.name, &field.id, &self.column];
+        keys.into_iter().find(|key| !key.is_empty()).map(str::to_owned)
+    }
+}
+
 pub(super) fn no_field(input: &Input, page: &Observation) -> NoActionReason {
     let fields = page.controls.iter().filter(|control| control.field.is_some());
     let wanted = normalize(&input.key);
     let is_keyed = fields.clone().any(|control| fit(input, &wanted, control, page).is_some());
+    let nearest = describe::nearest(&input.key, fields.clone());
+    let example = fields
+        .into_iter()
+        .find(|it| nearest.first().is_some_and(|near| near.target == it.describe()));
+    let example = example.and_then(Control::fixture_key).map(|key| format!(", such as \"{key}\""));
     let reason = if is_keyed {
         format!(
             "the field \"{}\" cannot take the value that the step gives; a checkbox takes true or \
@@ -126,10 +152,11 @@ pub(super) fn no_field(input: &Input, page: &Observation) -> NoActionReason {
         )
     } else {
         format!(
-            "no field matches the key \"{}\"; use a field's label or name as the key",
-            input.key
+            "no field matches the key \"{}\"; use a field's label or name as the key{}",
+            input.key,
+            example.unwrap_or_default()
         )
     };
     let cause = if is_keyed { Cause::InputRefused } else { Cause::NoControl };
-    NoActionReason::new(cause, reason).with_candidates(describe::nearest(&input.key, fields))
+    NoActionReason::new(cause, reason).with_candidates(nearest)
 }

@@ -1,8 +1,9 @@
 //! Chooses the next action of a step. A decider never gives a verdict.
 //!
-//! `DeciderFactory` builds a decider in up to three layers. The innermost is the backend: the
+//! `DeciderFactory` builds a decider in up to four layers. The innermost is the backend: the
 //! rules in `builtin`, or the model in `jev`. `recording` replays saved actions in front of it, and
-//! `exact` refuses any choice that is not what the goal names.
+//! `exact` refuses any choice that is not what the goal names. `given` takes the steps that have
+//! `actions` in place of a goal.
 //!
 //! All of them read the goal with `goal` and bind fixtures to fields with `fixtures`. A decider
 //! that asks a model builds on `model_step` and `offers`.
@@ -15,6 +16,7 @@ mod exact;
 mod factory;
 mod fixture_progress;
 mod fixtures;
+mod given;
 mod goal;
 mod jev;
 mod model_step;
@@ -26,7 +28,7 @@ mod roles;
 mod row_naming;
 mod task;
 
-pub(crate) use builtin::Builtin;
+pub(crate) use builtin::{Builtin, goal_for, working_goal};
 pub(crate) use calibrate::calibrate;
 pub(crate) use decider::{Choice, Decider, Decision, NoActionReason, Remaining};
 pub(crate) use factory::{

@@ -60,9 +60,12 @@ impl GoalHints {
     pub(super) fn of(task: &Task) -> Self {
         let words = terms(&task.goal).into_iter().map(|term| term.stem).collect();
         let mut hints = Self { words, quotations: goal::quotations(task), ..Self::default() };
-        for instruction in goal::read(task).unwrap_or_default() {
-            match instruction {
-                Instruction::Enter { text, .. } => hints.literals.push(text),
+        let instructions = goal::read(task).unwrap_or_default();
+        for (instruction, _) in Instruction::in_every_reading(&instructions, None) {
+            match instruction.clone() {
+                Instruction::Enter { text, .. } | Instruction::EnterFor { text, .. } => {
+                    hints.literals.push(text)
+                }
                 Instruction::ChooseIn { option, field, .. } => {
                     hints.options.push((option.clone(), field.label));
                     hints.quotations.push(option);
@@ -183,7 +186,7 @@ fn operations(control: &Control, hints: &GoalHints) -> Vec<Operation> {
             operations.extend(hints.requested.iter().filter(can_move).cloned());
             return operations;
         }
-        ("text", _) => {}
+        ("text" | "cell" | "gridcell", _) => {}
         (role, Some(field)) if field.kind == FieldKind::Text => {
             let unwritten = hints.literals.iter().filter(|text| **text != field.value);
             operations.extend(unwritten.map(literal).map(Operation::Type));

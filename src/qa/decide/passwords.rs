@@ -1,6 +1,7 @@
 //! Which of a step's texts are passwords, as far as that can be told before they are typed.
 
-use super::{Input, InputValue, fixtures, goal};
+use super::goal::{self, Instruction};
+use super::{Input, InputValue, Task, fixtures};
 use crate::qa::contract::{Step, Variables};
 use crate::qa::language::label;
 use crate::qa::language::normalize::normalize;
@@ -18,6 +19,30 @@ pub(crate) fn passwords(step: &Step, variables: &Variables, page: &Observation) 
         &|text| variables.expand(text).unwrap_or_else(|_| text.to_owned()),
         &|name| is_password_name(name) || labels.contains(&normalize(name)),
     );
+    let is_password = |name: &str| is_password_name(name) || labels.contains(&normalize(name));
+    let task = Task { step: step.clone(), variables: variables.clone(), ..Task::of_goal("") };
+    let instructions = goal::read(&task).unwrap_or_default();
+    for (instruction, _) in Instruction::in_every_reading(&instructions, None) {
+        if let Instruction::Enter { text, field, .. } = instruction
+            && is_password(field.mention().trim_end_matches(" field").trim_end_matches(" box"))
+            && !step
+                .fixtures
+                .keys()
+                .chain(step.secrets.keys())
+                .any(|key| normalize(key) == normalize(text))
+            && !is_password(text)
+        {
+            found.push(text.clone());
+        }
+    }
+    for action in &step.actions {
+        let names =
+            action.target().into_iter().flat_map(|it| [&it.label, &it.name, &it.css, &it.testid]);
+        if names.flatten().any(|name| is_password(name) || name.to_lowercase().contains("password"))
+        {
+            found.extend(action.text.iter().filter_map(|text| variables.expand(text).ok()));
+        }
+    }
     let is_for_password = |key: &&String| {
         let input = Input { key: (*key).clone(), value: InputValue::Secret, is_variable: false };
         let entries = fixtures::bind(&input, page);

@@ -115,10 +115,18 @@ pub(crate) fn labels(control: &Control) -> Vec<String> {
         None => texts.push(&control.text),
         Some(field) => texts.extend([field.placeholder.as_str(), control.text_beside()]),
     }
+    // A cell, and an editor that a cell has opened, are known by their column.
+    if control.role.ends_with("cell") || (control.field.is_some() && control.name.is_empty()) {
+        texts.push(&control.column);
+    }
     if !has_letters(&control.name) {
         texts.push(&control.description);
     }
-    texts.into_iter().map(normalize).filter(|label| !label.is_empty()).collect()
+    // A required field's star may stand before its label.
+    let texts = texts
+        .into_iter()
+        .map(|text| if has_letters(text) { text.trim_start_matches('*') } else { text });
+    texts.map(normalize).filter(|label| !label.is_empty()).collect()
 }
 
 /// How closely a control's label matches a written one. The closest comes first.

@@ -41,7 +41,9 @@ pub(crate) const REGIONS: Words = Words(
     "row line item entry record card page screen section panel pane area region sidebar side \
      header footer toolbar bar navbar nav navigation menu list table grid form frame iframe popup \
      window top bottom left right upper lower corner main primary big small blue green red grey \
-     gray body heading banner column group",
+     gray body heading banner column group pagination pager paginator toast snackbar notification \
+     alert breadcrumb tree feed inbox board accordion tile widget modal orange black white yellow \
+     purple",
 );
 pub(crate) const DIALOGS: Words = Words("dialog dialogue modal drawer");
 pub(crate) const ROWS: Words = Words("row line item entry record card");
@@ -49,7 +51,20 @@ pub(crate) const ROWS: Words = Words("row line item entry record card");
 pub(crate) const KINDS: Words = Words(
     "user member account person customer contact message email mail todo task note post article \
      comment file document image folder label tag filter order product project issue ticket \
-     event report change result thing object view setting",
+     event report change result thing object view setting invoice entry conversation thread review tweet song track video \
+     photo request job book recipe employee reminder preference option choice suggestion",
+);
+/// Fields are often called by these words, so after a field's name they are not its value.
+pub(crate) const FIELD_NAMES: Words = Words(
+    "name username password email address number code phone title date time text value id \
+     description message comment note notes body subject amount quantity price city country age \
+     search query details credentials confirmation url line term form data info information",
+);
+pub(crate) const COUNTING: Words =
+    Words("both all every each two three four five six seven eight nine ten");
+const ORDINALS: Words = Words(
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth \
+     fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth",
 );
 pub(crate) const CLICKING: Words = Words(CLICK_VERBS);
 pub(crate) const CHOOSING: Words = Words(SELECT_VERBS);
@@ -70,7 +85,9 @@ const OTHER_VERBS: Words = Words(
      duplicate move rename edit modify change update download export import print share expand \
      collapse show hide sort filter refresh reload retry mark complete uncomplete reopen lock \
      unlock enable disable start run deploy install assign reply buy pay place book join \
-     unsubscribe pin unpin star like zoom proceed return generate verify preview resend agree consent",
+     unsubscribe pin unpin star like zoom proceed return generate verify preview resend agree consent \
+     adjust increase decrease raise reduce bump slide flip drop deactivate unstar unlike unfollow \
+     favourite favorite upvote downvote unmark wipe pause resume mute unmute",
 );
 /// These words begin a clause that only looks, or says when to stop or what to expect.
 pub(crate) const LOOKING: Words = Words(
@@ -85,7 +102,7 @@ pub(crate) const STATING: Words = Words(
      contains opens closes becomes remains stays exists loads responds changes",
 );
 
-const SYNONYMS: [Words; 15] = [
+const SYNONYMS: [Words; 19] = [
     Words("add create new +"),
     Words("delete remove trash ×"),
     Words("close dismiss ×"),
@@ -101,8 +118,12 @@ const SYNONYMS: [Words; 15] = [
     Words("complete done"),
     Words("previous prev"),
     Words("duplicate clone"),
+    Words("accept agree"),
+    Words("favourite favorite"),
+    Words("colour color"),
+    Words("quantity qty"),
 ];
-const COMPOUNDS: [(&str, &str, &str); 10] = [
+const COMPOUNDS: [(&str, &str, &str); 23] = [
     ("log", "in", "login"),
     ("log", "on", "login"),
     ("sign", "in", "login"),
@@ -113,6 +134,19 @@ const COMPOUNDS: [(&str, &str, &str); 10] = [
     ("e", "mail", "email"),
     ("check", "box", "checkbox"),
     ("drop", "down", "dropdown"),
+    ("check", "boxes", "checkboxes"),
+    ("combo", "box", "combobox"),
+    ("thumbs", "up", "thumbsup"),
+    ("thumbs", "down", "thumbsdown"),
+    ("left", "arrow", "leftarrow"),
+    ("right", "arrow", "rightarrow"),
+    ("up", "arrow", "uparrow"),
+    ("down", "arrow", "downarrow"),
+    ("arrow", "left", "leftarrow"),
+    ("arrow", "right", "rightarrow"),
+    ("chevron", "left", "leftarrow"),
+    ("chevron", "right", "rightarrow"),
+    ("paper", "clip", "paperclip"),
 ];
 
 /// The verbs of the table of operations. `right-click` adds `right`, which begins `right click`.
@@ -151,6 +185,13 @@ pub(crate) fn is_verb(word: &str) -> bool {
 
 pub(crate) fn is_stop_word(word: &str) -> bool {
     DETERMINERS.has(word) || JOINING.has(word)
+}
+
+/// Returns the index that a word such as "second" or "2nd" gives, counted from zero.
+pub(crate) fn ordinal(word: &str) -> Option<usize> {
+    let digits = ["st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end));
+    let numbered = digits.and_then(|digits| digits.parse::<usize>().ok()?.checked_sub(1));
+    numbered.or_else(|| ORDINALS.0.split(' ').position(|known| known == word))
 }
 
 /// Returns `click` for `clicking`, and likewise for the other input verbs.

@@ -7,6 +7,8 @@ use crate::support::text::shorten;
 /// A description quotes at most this many characters of each text.
 pub(crate) const LONGEST_QUOTE: usize = 120;
 
+const LONGEST_LOOSE_ROW: usize = 60;
+
 /// A page, narrowed to the step's scope and to any open modal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub(crate) struct Observation {
@@ -17,6 +19,11 @@ pub(crate) struct Observation {
     /// The controls are in page order, with frames last. Those outside the viewport are included,
     /// because an action scrolls to its target.
     pub controls: Vec<Control>,
+    #[serde(skip)]
+    pub headings: Vec<String>,
+    /// The texts of the alerts and status messages.
+    #[serde(skip)]
+    pub alerts: Vec<String>,
     /// The name, perhaps empty, of the open modal.
     pub modal: Option<String>,
     /// The rows that the step's scope picked by `has_text`.
@@ -44,7 +51,8 @@ pub(crate) struct ScopeRow {
 pub(crate) struct Control {
     pub node: Node,
     /// An ARIA role, or: `clickable` (reacts to clicks, with no role), `scrollable` (a container),
-    /// `text` (plain text that the goal mentions: for hovering or dropping on, not for clicking).
+    /// `text` (plain text that the goal mentions: for hovering or dropping on, not for clicking),
+    /// `cell` (a cell of a column that the goal mentions; a `gridcell` may open an editor).
     pub role: String,
     pub name: String,
     /// The text that it shows, where that differs from `name`.
@@ -55,11 +63,40 @@ pub(crate) struct Control {
     pub near: String,
     /// If the control has no name, these are words from its id, classes and icon.
     pub hint: String,
+    /// The same words, for a control that has a name but shows only an icon.
+    #[serde(skip_serializing)]
+    pub icon: String,
+    /// It shows no words.
+    #[serde(skip_serializing)]
+    pub is_icon: bool,
     /// The text of the table row, list item or card that holds it.
     pub row: String,
     /// The row's text, or else its own, cut at the edges of its cells, lines and elements.
     #[serde(skip_serializing)]
     pub row_texts: Vec<String>,
+    /// Its `row` is only the text around it, and not one of a list.
+    #[serde(skip_serializing)]
+    pub has_loose_row: bool,
+    /// What the fields of its row hold.
+    #[serde(skip_serializing)]
+    pub row_values: Vec<String>,
+    #[serde(skip_serializing)]
+    pub row_position: Option<RowPosition>,
+    /// The beginning of the text of each row that its own is nested in, the outermost first.
+    #[serde(skip_serializing)]
+    pub outer_rows: Vec<String>,
+    /// The header of its column.
+    #[serde(skip_serializing)]
+    pub column: String,
+    /// The kinds of region that it is in, such as `footer` or `pagination`.
+    #[serde(skip_serializing)]
+    pub regions: Vec<String>,
+    /// The names of the labelled lists, tables and groups around it.
+    #[serde(skip_serializing)]
+    pub groups: Vec<String>,
+    /// The indexes of the observation's selectors that match it.
+    #[serde(skip_serializing)]
+    pub selectors: Vec<usize>,
     /// The name of the listbox whose option it is.
     #[serde(skip_serializing)]
     pub list: String,
@@ -91,6 +128,15 @@ pub(crate) struct Control {
     pub can_scroll_down: bool,
 }
 
+/// Where a row is in its list.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+pub(crate) struct RowPosition {
+    /// A number that the rows of one list share.
+    pub list: u32,
+    pub index: usize,
+    pub count: usize,
+}
+
 impl Control {
     /// Returns its role, label and context: `button "Delete" in the "Bob Stone" row`.
     pub(crate) fn describe(&self) -> String {
@@ -103,8 +149,17 @@ impl Control {
             parts.extend((!self.hint.is_empty()).then(|| format!("({})", self.hint)));
         }
         let group = self.field.as_ref().map_or("", |field| &field.group);
-        let row = if self.is_row || self.row == self.name { "" } else { &self.row };
-        for (name, kind) in [(group, "group"), (row, "row"), (&self.form, "form")] {
+        // The text around a labelled field or a whole form's button says nothing about which it is.
+        let is_noise = self.has_loose_row
+            && (self.row.len() > LONGEST_LOOSE_ROW
+                || self.role.starts_with("menuitem")
+                || self.field.is_some() && !self.name.is_empty());
+        let row = if self.is_row || self.row == self.name || is_noise { "" } else { &self.row };
+        let is_by_column = row.is_empty() || self.field.is_some() || self.role.ends_with("cell");
+        let column =
+            if is_by_column && self.label() != Some(&self.column) { &self.column } else { "" };
+        let places = [(group, "group"), (column, "column"), (row, "row"), (&self.form, "form")];
+        for (name, kind) in places {
             parts.extend((!name.is_empty()).then(|| format!("in the {} {kind}", quote(name))));
         }
         for (name, kind) in [(&self.dialog, "dialog"), (&self.frame, "frame")] {
@@ -128,6 +183,25 @@ impl Control {
     /// Returns the text beside an unlabelled control, unless that belongs to another row.
     pub(crate) fn text_beside(&self) -> &str {
         if self.row.is_empty() || self.row.contains(&self.near) { &self.near } else { "" }
+    }
+
+    /// Returns true if both are in one row of a list.
+    pub(crate) fn shares_row_with(&self, other: &Self) -> bool {
+        match (self.row_position, other.row_position) {
+            (Some(own), Some(theirs)) if own == theirs => {
+                // A list may have moved another record into this place.
+                self.row == other.row || self.row_texts.first() == other.row_texts.first()
+            }
+            _ => {
+                !self.row.is_empty() && self.row == other.row && self.row_values == other.row_values
+            }
+        }
+    }
+
+    /// Returns true for a field that takes typing, and that has no suggestions to lose with the focus.
+    pub(crate) fn commits_when_left(&self) -> bool {
+        let is_plain = |field: &Field| field.kind == FieldKind::Text && field.list.is_none();
+        self.role != "searchbox" && self.field.as_ref().is_some_and(is_plain)
     }
 
     pub(crate) fn is_password(&self) -> bool {
@@ -155,7 +229,8 @@ pub(crate) struct Node {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Field {
     pub kind: FieldKind,
-    /// The `type` of an `<input>`, such as `email`, `search` or `date`.
+    /// The `type` of an `<input>`, such as `email`, `search` or `date`. A field in parts has the
+    /// type that would do its job, or `code`.
     pub input_type: String,
     /// The `name` attribute. An editor widget or custom select has that of its hidden field.
     pub name: String,
@@ -171,6 +246,9 @@ pub(crate) struct Field {
     pub options: Vec<String>,
     /// For a text field with a list that the page draws: what that list is.
     pub list: Option<ListKind>,
+    /// It is one section of a date, or one box of a code.
+    #[serde(skip_serializing)]
+    pub is_part: bool,
     pub required: bool,
     pub invalid: bool,
 }

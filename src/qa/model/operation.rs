@@ -24,7 +24,7 @@ pub(crate) enum Operation {
     RightClick,
     /// Replaces a field's content.
     Type(Entry),
-    /// Types into whatever has the focus, or at the end of the target, and replaces nothing.
+    /// Types into whatever has the focus, and replaces nothing.
     TypeAtCaret(Entry),
     /// Chooses an option by its label or value. A custom select is opened first.
     Select(Entry),
@@ -32,6 +32,11 @@ pub(crate) enum Operation {
     TypeOrSelect(Entry),
     /// Leaves a checkbox, switch or radio in this state, with a click only if it needs one.
     Check(bool),
+    /// Leaves a section, menu or tree item open or closed, with a click only if it needs one.
+    Expand(bool),
+    Focus,
+    /// Takes the focus from a field, so that it commits its text.
+    Leave,
     /// Gives the files with this key to a file input, the chooser that the target opens, or a drop zone.
     Upload(String),
     /// Drops the files with this key on the target, even if it has a chooser too.
@@ -197,7 +202,10 @@ impl Operation {
                 effect: Effect::Commits,
                 applies_to: AppliesTo::Clickable,
                 argument: None,
-                syntax: Syntax::VerbAndControl { verbs: CLICK_VERBS, particles: "on" },
+                syntax: Syntax::VerbAndControl {
+                    verbs: CLICK_VERBS,
+                    particles: "on onto into inside in",
+                },
                 offered: Offered::ByRule,
                 recorded: Recorded::As("click"),
             },
@@ -209,7 +217,7 @@ impl Operation {
                 effect: Effect::Reveals,
                 applies_to: AppliesTo::AnyElement,
                 argument: None,
-                syntax: Syntax::VerbAndControl { verbs: "hover", particles: "over on" },
+                syntax: Syntax::VerbAndControl { verbs: "hover mouseover", particles: "over on" },
                 offered: Offered::IfGoalSays("hover"),
                 recorded: Recorded::As("hover"),
             },
@@ -271,7 +279,7 @@ impl Operation {
                 meaning: "Turn on a checkbox or radio, as a supplied value says.",
                 wording: "check",
                 report_kind: ReportKind::Click,
-                syntax: Syntax::VerbAndControl { verbs: "check tick", particles: "" },
+                syntax: Syntax::VerbAndControl { verbs: "check tick", particles: "off" },
                 recorded: Recorded::As("check"),
                 ..FILL
             },
@@ -285,6 +293,46 @@ impl Operation {
                     particles: "",
                 },
                 recorded: Recorded::As("uncheck"),
+                ..FILL
+            },
+            Self::Expand(true) => OperationSpec {
+                name: "EXPAND",
+                meaning: "Open a collapsed section or tree item.",
+                wording: "expand",
+                syntax: Syntax::VerbAndControl { verbs: "expand unfold", particles: "" },
+                offered: Offered::IfGoalSays("expand unfold"),
+                recorded: Recorded::As("expand"),
+                effect: Effect::Reveals,
+                ..Self::Click.spec(true)
+            },
+            Self::Expand(false) => OperationSpec {
+                name: "COLLAPSE",
+                meaning: "Close an expanded section or tree item.",
+                wording: "collapse",
+                syntax: Syntax::VerbAndControl { verbs: "collapse fold", particles: "" },
+                offered: Offered::IfGoalSays("collapse fold"),
+                recorded: Recorded::As("collapse"),
+                effect: Effect::Reveals,
+                ..Self::Click.spec(true)
+            },
+            Self::Focus => OperationSpec {
+                name: "FOCUS",
+                meaning: "Give a control the keyboard's focus.",
+                wording: "focus",
+                report_kind: ReportKind::Key,
+                effect: Effect::Reveals,
+                applies_to: AppliesTo::Focusable,
+                syntax: Syntax::VerbAndControl { verbs: "focus", particles: "on in into" },
+                offered: Offered::IfGoalSays("focus"),
+                recorded: Recorded::As("focus"),
+                ..NAVIGATE
+            },
+            Self::Leave => OperationSpec {
+                name: "LEAVE_FIELD",
+                meaning: "Take the focus from a field.",
+                wording: "leave",
+                report_kind: ReportKind::Key,
+                effect: Effect::Commits,
                 ..FILL
             },
             Self::Upload(key) => OperationSpec {
@@ -446,6 +494,9 @@ impl Operation {
             | Self::DoubleClick
             | Self::RightClick
             | Self::Check(_)
+            | Self::Expand(_)
+            | Self::Focus
+            | Self::Leave
             | Self::Upload(_)
             | Self::DropFiles(_)
             | Self::ScrollDown
@@ -489,7 +540,7 @@ const SCROLL: OperationSpec = OperationSpec {
 impl Operation {
     /// Returns every operation, each with an empty argument.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        Self::iter().chain([Self::Check(true)])
+        Self::iter().chain([Self::Check(true), Self::Expand(true)])
     }
 
     pub(crate) fn argument(&self) -> Option<Argument<'_>> {

@@ -25,14 +25,14 @@ use crate::qa::browser::{ActionError, Context, LogPosition, ObserveOptions, Scop
 use crate::qa::contract::{Selector, Variables};
 use crate::qa::decide::repeat_guard::{MOST_TRIES, Move, Repeat, RepeatGuard, Writes};
 use crate::qa::decide::{
-    Choice, Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task,
+    Choice, Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task, working_goal,
 };
 use crate::qa::judge::{self, Outcome};
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::event::{RunEvent, WaitingFor};
 use crate::qa::model::evidence::Unfinished;
-use crate::qa::model::observation::Observation;
-use crate::qa::model::record::Candidate;
+use crate::qa::model::observation::{Control, Observation};
+use crate::qa::model::record::{Candidate, DecidedBy};
 use crate::qa::model::stop::{Cause, Stop};
 
 /// An observation costs more than a check does, so it is repeated less often.
@@ -100,6 +100,9 @@ pub(super) async fn run(
     let mut goal = GoalRun {
         context,
         scope: results.variables.fill(&context.step.scope)?,
+        selectors: results.variables.fill(&context.step.action_selectors())?,
+        last_page: Observation::default(),
+        open_field: None,
         decider,
         results,
         window,
@@ -146,6 +149,12 @@ fn task(context: &StepContext<'_>, variables: &Variables) -> Result<Task, Stop> 
 struct GoalRun<'a> {
     context: &'a StepContext<'a>,
     scope: Option<Selector>,
+    /// The selectors of the step's `actions`.
+    selectors: Vec<Option<Selector>>,
+    /// The page on which the decider last found nothing to do.
+    last_page: Observation,
+    /// The field that the last action typed into, which may commit its text only when it is left.
+    open_field: Option<Control>,
     decider: Box<dyn Decider>,
     /// The step's results from before the goal.
     results: &'a CheckResults,
@@ -206,21 +215,67 @@ impl<'a> GoalRun<'a> {
                 Decision::Act(choice) => Box::pin(self.act(choice, &seen.page)).await?,
                 Decision::Done => Next::End,
                 Decision::NotYet(reason) => Next::WaitOrBlock(reason),
-                Decision::Stop(reason) => return Err(GoalError::NoAction(reason)),
+                Decision::Stop(reason) => {
+                    self.last_page = seen.page;
+                    return Err(GoalError::NoAction(reason));
+                }
             };
             match next {
                 Next::LookAgain => {}
-                Next::WaitOrBlock(reason) => self.wait_or_block(reason).await?,
-                Next::End => return Ok(self.ensure_has_acted()?),
+                // The field's calendar may be in the way, or the button may wait for its change.
+                Next::WaitOrBlock(reason)
+                    if reason.cause == Cause::InputRefused && self.open_field.is_some() =>
+                {
+                    self.leave_field(&seen.page).await?;
+                }
+                Next::WaitOrBlock(reason) => {
+                    self.last_page = seen.page;
+                    self.wait_or_block(reason).await?;
+                }
+                Next::End => {
+                    if self.open_field.is_some() && self.awaits_commit().await? {
+                        self.leave_field(&seen.page).await?;
+                    }
+                    return Ok(self.ensure_has_acted()?);
+                }
             }
         }
+    }
+
+    /// Returns true if the last entry has led to no write, and the step checks for more than it has.
+    async fn awaits_commit(&mut self) -> Result<bool, Stop> {
+        let StepContext { page, checks, .. } = self.context;
+        let last = self.progress.actions.len() - 1;
+        if self.progress.writing_actions(&page.browser, page.browser.position()).contains(&last) {
+            return Ok(false);
+        }
+        let mut results = self.results.clone();
+        results.judge_traffic(checks.expected_traffic(), &self.window.traffic(&page.browser));
+        PageChecker::in_front(page).judge_all(checks, &mut results).await?;
+        Ok(!results.all_passed() || checks.fresh().next().is_some())
+    }
+
+    async fn leave_field(&mut self, seen: &Observation) -> Result<(), GoalError> {
+        let action = Action { operation: Operation::Leave, target: self.open_field.take() };
+        self.send(&Choice::of(action.clone(), DecidedBy::Builtin), seen).await?;
+        self.guard.note(Move::new(&action, seen));
+        let unfinished = self.settle().await?;
+        if let Some(last_wait) = &mut self.progress.last_wait {
+            last_wait.unfinished = unfinished;
+        }
+        Ok(())
     }
 
     async fn observe(&mut self, mentions: &[String]) -> Result<ScopedObservation, Stop> {
         let StepContext { page, run, step, .. } = self.context;
         page.ensure_can_continue("looking for the next action")?;
         let acted = self.progress.has_acted();
-        let options = ObserveOptions { scope: self.scope.as_ref(), acted, mentions };
+        let options = ObserveOptions {
+            scope: self.scope.as_ref(),
+            acted,
+            mentions,
+            selectors: &self.selectors,
+        };
         let seen = page.read(READING, |tab| async move { tab.observe(options).await }).await?;
         run.secrets.find_in_step(step, &self.results.variables, &seen.page);
         if seen.page.dom_only {
@@ -380,6 +435,11 @@ impl<'a> GoalRun<'a> {
         if action.operation.entry().is_some() {
             self.uncommitted.push(action.clone());
         }
+        // A search box and a combobox would lose their suggestions, and `actions` say all there is.
+        let is_typed = matches!(action.operation, Operation::Type(_) | Operation::Select(_));
+        let may_leave =
+            |it: &Control| is_typed && self.selectors.is_empty() && it.commits_when_left();
+        self.open_field = action.target.clone().filter(may_leave);
         self.decider.acted(action);
         self.guard.note(Move::new(action, seen));
         let unfinished = self.settle().await?;
@@ -418,9 +478,14 @@ impl<'a> GoalRun<'a> {
     }
 
     fn block(&self, no_action: NoActionReason) -> Stop {
-        let NoActionReason { cause, mut reason, candidates, seek } = no_action;
+        let asked = self.context.step.goal.as_deref().unwrap_or_default();
+        let working = working_goal(&no_action, asked, &self.last_page);
+        let NoActionReason { cause, mut reason, candidates, seek, .. } = no_action;
         if self.scope.is_some() && seek.is_some() {
             reason += "; only controls in the step's `scope` count, on every page of the step";
+        }
+        if let Some(goal) = working {
+            reason += &format!(". The nearest goal that works on this page is: {goal}");
         }
         Stop { cause, reason, candidates }
     }

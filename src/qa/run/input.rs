@@ -64,6 +64,9 @@ impl InputSender<'_> {
                 tab.fill_or_select(target()?, &self.text_of(entry)?, timeout).await
             }
             Operation::Check(wanted) => tab.set_checked(target()?.node, *wanted).await,
+            Operation::Expand(wanted) => tab.set_expanded(target()?, *wanted).await,
+            Operation::Focus => tab.give_focus(target()?.node).await,
+            Operation::Leave => tab.leave(target()?.node).await,
             Operation::Upload(key) => tab.upload(target()?, &self.files_of(key)?).await,
             Operation::DropFiles(key) => tab.drop_on(target()?, &self.files_of(key)?).await,
             Operation::Press(chord) => tab.press(optional_node, chord).await,

@@ -79,7 +79,8 @@ impl RunSecrets {
     /// What goes into a password field is a secret, whatever supplied it.
     pub(super) fn find_in_action(&self, action: &Action, variables: &Variables) {
         let text = match &action.operation {
-            Operation::Type(Entry::Literal(text)) => Some(text.clone()),
+            Operation::Type(Entry::Literal(text))
+            | Operation::TypeAtCaret(Entry::Literal(text)) => Some(text.clone()),
             Operation::Type(Entry::Input(key)) => variables.get(key),
             _ => None,
         };

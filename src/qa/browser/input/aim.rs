@@ -32,6 +32,7 @@ pub(super) struct Aim {
     hovered: bool,
     /// The element appears only on hover, so the point is on the row around it.
     needs_hover: bool,
+    is_in_menu: bool,
     obstacle: Option<Obstacle>,
 }
 
@@ -70,6 +71,9 @@ impl Tab {
     ) -> Result<Aim, ActionError> {
         let mut before = self.locate(world, element, reach).await?;
         for _ in 0..MOST_POINTER_MOVES {
+            if before.is_in_menu {
+                self.approach_submenu(&before).await?;
+            }
             self.move_pointer(before.point).await?;
             let mut aim = self.locate(world, element, reach).await?;
             aim.scrolled |= before.scrolled;
@@ -83,6 +87,20 @@ impl Tab {
             before = aim;
         }
         Err(if before.needs_hover { Obstacle::Hidden } else { Obstacle::Moving }.into())
+    }
+
+    /// A submenu closes unless the pointer is seen to head for it, so the pointer first moves a
+    /// little in that direction.
+    async fn approach_submenu(&self, aim: &Aim) -> Result<(), ActionError> {
+        let (x, y) = self.context.state().pointer;
+        let from = Point { x, y };
+        if (aim.point.x - from.x).abs() > aim.area.width / 2.0 {
+            let direction = (aim.point.x - from.x).signum();
+            for distance in [1.0, 2.0] {
+                self.move_pointer(Point { x: from.x + direction * distance, ..from }).await?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -11,10 +11,11 @@ use super::aim::HitRule;
 use super::click::ClickKind;
 use super::dispatch::{ActionResult, POLL, REACTION_TIME};
 use super::field::FieldState;
-use super::fill::TextToEnter;
+use super::field::TextToEnter;
 use crate::qa::browser::error::{ActionError, Obstacle};
 use crate::qa::browser::page::World;
 use crate::qa::browser::tab::Tab;
+use crate::qa::language::moment::Moment;
 use crate::qa::model::observation::{Control, ListKind};
 use crate::support::text::fold_spaces;
 
@@ -78,6 +79,14 @@ impl Tab {
         value: &TextToEnter,
         timeout: Duration,
     ) -> ActionResult {
+        let has_options =
+            target.field.as_ref().is_some_and(|it| it.list.is_some() || !it.options.is_empty());
+        if !has_options
+            && target.takes_moments()
+            && Moment::parse(value.text.expose(), false).is_some()
+        {
+            return self.choose_moment(target.node, value).await;
+        }
         self.choose(target, value, timeout, false).await
     }
 

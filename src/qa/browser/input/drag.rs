@@ -1,8 +1,9 @@
 //! Drags one element onto another.
 
+use std::time::Duration;
+
 use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams,
-    DispatchMouseEventType, MouseButton, SetInterceptDragsParams,
+    DispatchMouseEventParams, DispatchMouseEventType, MouseButton, SetInterceptDragsParams,
 };
 use serde_json::json;
 
@@ -14,18 +15,30 @@ use crate::qa::browser::page::World;
 use crate::qa::browser::tab::{Point, Tab};
 use crate::qa::model::observation::Node;
 
-const DRAG_STEPS: u32 = 8;
+const DRAG_STEPS: u32 = 12;
+const HOLD_TIME: Duration = Duration::from_millis(100);
 
 impl Tab {
     pub(crate) async fn drag(&self, source: Node, destination: Node) -> ActionResult {
         let from = self.world_of(source.document)?;
         let to = self.world_of(destination.document)?;
         self.locate(&to, destination.element, HitRule::AnyPart).await?;
-        let start = self.move_pointer_onto(&from, source.element, HitRule::AnyPart).await?;
+        let handle = from.call("dragHandleOf", json!([source.element])).await?;
+        let mut start = self.move_pointer_onto(&from, handle, HitRule::AnyPart).await?;
+        // The rows of a list make room as the drag goes on, so the end is measured before it begins.
+        let mut end = self.locate(&to, destination.element, HitRule::AnyPart).await?;
+        if source.document == destination.document {
+            let pair = json!([source.element, destination.element]);
+            end.point.y += to.call::<f64>("dropOffset", pair).await?;
+        }
+        if end.scrolled {
+            start = self.move_pointer_onto(&from, handle, HitRule::AnyPart).await?;
+        }
+        let end = (!end.scrolled).then_some(end.point);
         self.context.state().drag_data = None;
         self.session.call(SetInterceptDragsParams::new(true)).await?;
         self.note_input();
-        let dragged = self.drag_and_release(start.point, &to, destination.element).await;
+        let dragged = self.drag_and_release(start.point, end, &to, destination.element).await;
         self.session.send(SetInterceptDragsParams::new(false));
         match dragged {
             Err(ActionError::Obstacle(obstacle)) => {
@@ -35,15 +48,19 @@ impl Tab {
         }
     }
 
+    /// `end` is `None` if the page must be scrolled to the destination during the drag.
     async fn drag_and_release(
         &self,
         start: Point,
+        end: Option<Point>,
         world: &World,
         destination: u32,
     ) -> Result<(), ActionError> {
-        let end = self.locate(world, destination, HitRule::AnyPart);
         self.mouse_button(true, start, MouseButton::Left, 1).await?;
-        let end = end.await?.point;
+        let end = match end {
+            Some(end) => end,
+            None => self.locate(world, destination, HitRule::AnyPart).await?.point,
+        };
         for step in 1..=DRAG_STEPS {
             let share = f64::from(step) / f64::from(DRAG_STEPS);
             let at = Point {
@@ -56,33 +73,23 @@ impl Tab {
                 ..mouse_event(DispatchMouseEventType::MouseMoved, at)
             };
             self.session.call(held).await?;
+            // A list works out what the pointer is over only once it has drawn the last move.
+            world.call::<()>("nextFrame", json!([])).await?;
         }
-        world.call::<()>("nextFrame", json!([])).await?;
+        // Some lists look for the row under the pointer on a timer.
+        tokio::time::sleep(HOLD_TIME).await;
         // Once a native drag has begun, the page gets drag events in place of the mouse's.
-        let data = self
-            .context
-            .state()
-            .drag_data
-            .take()
-            .and_then(|data| serde_json::from_value(data).ok());
+        let data = self.context.state().drag_data.take();
         let Some(data) = data else {
             return Ok(self
                 .await_events(vec![self.mouse_button(false, end, MouseButton::Left, 1)])
                 .await?);
         };
-        use DispatchDragEventType::{DragEnter, DragOver, Drop};
-        let enter = DispatchDragEventParams {
-            r#type: DragEnter,
-            x: end.x,
-            y: end.y,
-            data,
-            modifiers: None,
-        };
-        for r#type in [DragEnter, DragOver, Drop] {
-            self.await_events(vec![
-                self.session.call(DispatchDragEventParams { r#type, ..enter.clone() }),
-            ])
-            .await?;
+        for kind in ["dragEnter", "dragOver", "drop"] {
+            // The typed command would leave out an empty list of items, which Chrome requires.
+            let event = json!({"type": kind, "x": end.x, "y": end.y, "data": data});
+            self.await_events(vec![self.session.submit("Input.dispatchDragEvent".into(), event)])
+                .await?;
         }
         Ok(())
     }

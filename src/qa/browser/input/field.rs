@@ -11,9 +11,17 @@ use super::formatting::TextControl;
 use crate::qa::browser::error::BrowserError;
 use crate::qa::browser::page::World;
 use crate::qa::browser::tab::Tab;
+use crate::support::secret::Secret;
 
 /// How long a field may take to show typed text, before another way to enter it is tried.
 pub(super) const ECHO_TIME: Duration = Duration::from_millis(500);
+
+/// Text for a field.
+#[derive(Debug, Clone)]
+pub(crate) struct TextToEnter {
+    pub text: Secret,
+    pub is_secret: bool,
+}
 
 /// What `readField` in `input/edit.js` returns.
 #[derive(Default, Deserialize)]
@@ -32,6 +40,19 @@ pub(super) struct FieldState {
     pub is_native_select: bool,
     pub takes_several: bool,
     pub file_sizes: Option<Vec<u64>>,
+    /// This is empty unless the field is an `<input>`.
+    pub input_type: String,
+    pub placeholder: String,
+    pub parts: Vec<FieldPart>,
+}
+
+/// A section of a date or a time, or one box of a code.
+#[derive(Deserialize)]
+pub(super) struct FieldPart {
+    pub element: u32,
+    /// What it holds, such as `month` or `character`.
+    pub unit: String,
+    pub value: String,
 }
 
 /// How a value gets into a field.
@@ -45,8 +66,10 @@ pub(super) enum EntryMethod {
     Paste,
     /// A script sets the value, because the keys for a date or a colour depend on the locale.
     Assign,
-    /// The arrow keys move it.
+    /// The left and right arrow keys move it.
     Slider,
+    /// The up and down arrow keys change it.
+    Spinbutton,
 }
 
 impl FieldState {

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use super::aim::HitRule;
 use super::dispatch::{ActionResult, REACTION_TIME};
-use super::field::{ECHO_TIME, EntryMethod, FieldState};
+use super::field::{ECHO_TIME, EntryMethod, FieldState, TextToEnter};
 use crate::qa::browser::error::{ActionError, BrowserError, Obstacle};
 use crate::qa::browser::page::World;
 use crate::qa::browser::tab::Tab;
 use crate::qa::model::observation::Node;
-use crate::support::secret::Secret;
 use crate::support::text::shorten;
 
 /// Longer text is inserted in one piece.
@@ -18,13 +18,6 @@ const LONGEST_TYPED: usize = 200;
 /// Up to this length, typing is faster than finding out whether the page listens for keys.
 const LONGEST_ALWAYS_TYPED: usize = 8;
 const MOST_SLIDER_KEYS: usize = 1000;
-
-/// Text for a field.
-#[derive(Debug, Clone)]
-pub(crate) struct TextToEnter {
-    pub text: Secret,
-    pub is_secret: bool,
-}
 
 /// Another way to enter text that a field did not take.
 enum Retry {
@@ -46,20 +39,22 @@ impl Tab {
         if !value.is_secret {
             self.remember_typed(text);
         }
+        let field: FieldState = world.call("readField", json!([element])).await?;
+        let is_spread = !field.parts.is_empty() && (field.input_type.is_empty() || text.len() > 1);
+        if is_spread {
+            let area = self.locate(&world, element, HitRule::AnyPart).await?.area_before();
+            return self.fill_parts(&world, element, &field.parts, value).await.map(|()| area);
+        }
         let (area, field) = self.focus(&world, element, value.is_secret).await?;
         match field.entry {
-            _ if field.read_only => return Err(Obstacle::ReadOnly.into()),
-            EntryMethod::Slider => self.slide(&world, element, text).await?,
-            EntryMethod::Assign => {
-                self.note_input();
-                if !world.call::<bool>("assignValue", json!([element, text])).await? {
-                    let formats =
-                        "write dates as 2030-01-31, times as 13:30, and keep to its range and step";
-                    return Err(ActionError::Final(format!(
-                        "it cannot hold \"{text}\"; {formats}"
-                    )));
-                }
+            _ if field.read_only => self.fill_read_only(&world, element, text).await?,
+            EntryMethod::Slider => {
+                self.step_to(&world, element, text, ["ArrowLeft", "ArrowRight"]).await?
             }
+            EntryMethod::Spinbutton => {
+                self.step_to(&world, element, text, ["ArrowDown", "ArrowUp"]).await?
+            }
+            EntryMethod::Assign => self.assign(&world, element, &field, text).await?,
             EntryMethod::Keys | EntryMethod::Paste => {
                 self.type_over(&world, element, &field, text).await?
             }
@@ -68,18 +63,33 @@ impl Tab {
         Ok(area)
     }
 
-    /// Types at the end of the target, or else wherever the caret is.
+    async fn assign(
+        &self,
+        world: &World,
+        element: u32,
+        field: &FieldState,
+        text: &str,
+    ) -> Result<(), ActionError> {
+        let moment = self.read_moment(world, text).await?;
+        let value = moment.and_then(|moment| moment.as_input_value(&field.input_type));
+        self.note_input();
+        if world.call("assignValue", json!([element, value.as_deref().unwrap_or(text)])).await? {
+            return Ok(());
+        }
+        let formats = "write dates as 2030-01-31, times as 13:30, and keep to its range and step";
+        Err(ActionError::Final(format!("it cannot hold \"{text}\"; {formats}")))
+    }
+
+    /// Types wherever the caret is. `focused` is the control that has it, if that is known.
     pub(crate) async fn type_at_caret(
         &self,
-        target: Option<Node>,
+        focused: Option<Node>,
         value: &TextToEnter,
     ) -> ActionResult {
         let text = value.text.expose();
-        let mut area = None;
-        if let Some(node) = target {
+        if let Some(node) = focused {
             let world = self.world_of(node.document)?;
-            area = self.focus(&world, node.element, value.is_secret).await?.0;
-            self.press_named("Control+End").await?;
+            world.call::<FieldState>("focusField", json!([node.element, value.is_secret])).await?;
         }
         if value.is_secret {
             self.insert_text(text).await?;
@@ -87,7 +97,7 @@ impl Tab {
             self.remember_typed(text);
             self.send_text(text).await?;
         }
-        Ok(area)
+        Ok(None)
     }
 
     /// Records typed text, because finding it in a field later proves nothing about the app.
@@ -191,8 +201,14 @@ impl Tab {
         Ok(is_taken)
     }
 
-    /// Moves a custom slider to a number with the arrow keys.
-    async fn slide(&self, world: &World, element: u32, text: &str) -> Result<(), ActionError> {
+    /// Moves a custom slider or spinner to a number, with the keys that lower and raise it.
+    async fn step_to(
+        &self,
+        world: &World,
+        element: u32,
+        text: &str,
+        [lower, raise]: [&str; 2],
+    ) -> Result<(), ActionError> {
         let number = |text: &str| text.trim().parse::<f64>().ok();
         let mut visited = Vec::new();
         while visited.len() < MOST_SLIDER_KEYS {
@@ -207,8 +223,10 @@ impl Tab {
                 break;
             }
             visited.push(now);
-            self.press_named(if now < wanted { "ArrowRight" } else { "ArrowLeft" }).await?;
-            world.call::<()>("nextFrame", json!([])).await?;
+            self.press_named(if now < wanted { raise } else { lower }).await?;
+            let has_moved =
+                |field: &FieldState| field.value.as_deref().and_then(number) != Some(now);
+            self.watch_field(world, element, ECHO_TIME, has_moved).await?;
         }
         Err(ActionError::Final(format!("the arrow keys cannot move it to \"{text}\"")))
     }

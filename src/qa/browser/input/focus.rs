@@ -41,6 +41,23 @@ impl Tab {
         }
     }
 
+    /// Gives a control the keyboard's focus.
+    pub(crate) async fn give_focus(&self, target: Node) -> ActionResult {
+        self.note_input();
+        Ok(self.focus(&*self.world_of(target.document)?, target.element, false).await?.0)
+    }
+
+    /// Takes the focus from a field, which may then commit its text. It must not change the text.
+    pub(crate) async fn leave(&self, target: Node) -> ActionResult {
+        let world = self.world_of(target.document)?;
+        let before = self.context.state().log.position();
+        self.note_input();
+        self.unless_navigating(&world, world.call::<()>("leaveField", json!([target.element])))
+            .await?;
+        let altered = self.altered_entry(&world, Some(before)).await?;
+        altered.map_or(Ok(None), |reason| Err(ActionError::Final(reason)))
+    }
+
     /// Presses a key or a chord, on the target or else on whatever has the focus.
     pub(crate) async fn press(&self, target: Option<Node>, chord: &str) -> ActionResult {
         let keys = parse_chord(chord).ok_or_else(|| {

@@ -8,20 +8,23 @@
 mod aim;
 mod choose;
 mod click;
+mod dates;
 mod dispatch;
 mod drag;
 mod entries;
+mod expand;
 mod field;
 mod fill;
 mod focus;
 mod formatting;
 mod keyboard;
 mod mouse;
+mod parts;
 mod scroll;
 mod tabs;
 mod upload;
 
 pub(crate) use self::click::ClickKind;
 pub(crate) use self::dispatch::ActionResult;
-pub(crate) use self::fill::TextToEnter;
+pub(crate) use self::field::TextToEnter;
 pub(crate) use self::upload::Upload;

@@ -13,6 +13,7 @@ pub(super) fn mouse_event(kind: DispatchMouseEventType, at: Point) -> DispatchMo
 
 impl Tab {
     pub(super) fn move_pointer(&self, to: Point) -> PendingReply {
+        self.context.state().pointer = (to.x, to.y);
         self.session.call(mouse_event(DispatchMouseEventType::MouseMoved, to))
     }
 

@@ -4,9 +4,11 @@ import { askChromeForNames } from './dom/aria.js';
 import { observed, registerFrame, registerListeners } from './dom/registry.js';
 import { countClosedRoots, forgetMemos, registerClosedRoots } from './dom/tree.js';
 import { aim, pointOutsideFrame } from './input/aim.js';
+import { beginCalendar, calendarButtonOf, calendarStep } from './input/calendar.js';
 import { beginPress, cancelPress, pressOutcome } from './input/click.js';
 import { dropZoneOf, fileDragState, watchFileDrag } from './input/drop.js';
-import { assignValue, focusField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries } from './input/edit.js';
+import { assignValue, focusField, leaveField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries, writesDayFirst } from './input/edit.js';
+import { dragHandleOf, dropOffset, expanderOf, isExpanded } from './input/gestures.js';
 import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, nativeChoiceUndone, openListState, scrollOptions } from './input/options.js';
 import { beginScroll, pageWheelPoint, scrollOnce, scrollToward } from './input/scroll.js';
 import { isBlank, readStorage, readText, sendRequest, viewport, writeStorage } from './read/document.js';
@@ -28,9 +30,11 @@ const api = {
   activity, askPage, beginInput, hadEffect, nextFrame,
 
   aim, beginPress, cancelPress, pointOutsideFrame, pressOutcome,
-  assignValue, focusField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries,
+  assignValue, focusField, leaveField, lostEntry, readField, rememberEntry, reviewEntries, takeRewrittenEntries, writesDayFirst,
   beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox,
   nativeChoiceUndone, openListState, scrollOptions,
+  beginCalendar, calendarButtonOf, calendarStep,
+  dragHandleOf, dropOffset, expanderOf, isExpanded,
   beginScroll, pageWheelPoint, scrollOnce, scrollToward,
   dropZoneOf, fileDragState, watchFileDrag,
 };

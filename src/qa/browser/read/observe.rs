@@ -23,6 +23,8 @@ pub(crate) struct ObserveOptions<'a> {
     pub acted: bool,
     /// Plain text with one of these labels is observed too.
     pub mentions: &'a [String],
+    /// What these match is observed too, and has their indexes in its `selectors`.
+    pub selectors: &'a [Option<Selector>],
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -39,6 +41,8 @@ struct ObservedDocument {
     title: String,
     text: String,
     controls: Vec<Control>,
+    headings: Vec<String>,
+    alerts: Vec<String>,
     modal: Option<String>,
     scopes: usize,
     scope_rows: Vec<ScopeRow>,
@@ -81,6 +85,8 @@ impl Tab {
             title: top.title,
             text: top.text,
             controls: top.controls,
+            headings: top.headings,
+            alerts: top.alerts,
             modal: top.modal,
             scope_rows: top.scope_rows,
             can_scroll_up: top.can_scroll_up,
@@ -128,7 +134,19 @@ impl Tab {
             world.register_listeners().await?;
         }
         let ObserveOptions { acted, mentions, .. } = options;
-        let request = json!([{ "scope": scope, "elsewhere": elsewhere, "acted": acted, "mentions": mentions }]);
+        let mut selectors = Vec::new();
+        for selector in options.selectors {
+            let outer =
+                selector.iter().flat_map(Selector::outward).find_map(|it| it.frame.as_ref());
+            let is_here = match outer {
+                Some(outer) => self.frames_matching(outer).await?.iter().any(|it| it.id == frame),
+                None => true,
+            };
+            selectors.push(if is_here { selector.as_ref() } else { None });
+        }
+        let request = json!([{
+            "scope": scope, "elsewhere": elsewhere, "acted": acted, "mentions": mentions, "selectors": selectors,
+        }]);
         let mut document: ObservedDocument = world.call("observe", request.clone()).await?;
         if is_large && document.controls.iter().any(|control| control.role == "text") {
             world.register_listeners().await?;
@@ -167,6 +185,8 @@ fn merge(
         ..control
     }));
     page.text = format!("{}\n{}", page.text, inner.text);
+    page.headings.extend(inner.headings);
+    page.alerts.extend(inner.alerts);
     page.dom_only |= inner.dom_only;
     page.scope_rows.extend(inner.scope_rows);
     inner.frames

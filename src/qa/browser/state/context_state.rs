@@ -54,6 +54,8 @@ pub(crate) struct State {
     pub file_chooser: Option<(String, i64)>,
     /// The data of the native drag in progress.
     pub drag_data: Option<Value>,
+    /// Where the pointer was last moved to.
+    pub pointer: (f64, f64),
     /// The charset of the form that is being submitted.
     pub form_charset: Option<&'static encoding_rs::Encoding>,
     /// What was typed into each tab's fields since the runner last sent it to an address.

@@ -1,14 +1,18 @@
 //! Finds the one control that a phrase names, or says why there is not exactly one.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
-use super::fit::{self, Matcher, Position};
-use crate::qa::decide::goal::{GoalPlace, GoalTarget, PlaceKind};
+use super::matcher::{Matcher, Position};
+use super::places::loose_place_count;
+use crate::qa::decide::goal::{GoalPlace, GoalTarget, Pick, PlaceKind};
+use crate::qa::decide::repeat_guard::is_twin;
 use crate::qa::decide::row_naming::RowNaming;
 use crate::qa::decide::{NoActionReason, describe};
 use crate::qa::language::normalize::normalize;
 use crate::qa::language::{label, vocabulary};
 use crate::qa::model::observation::{Control, Node, Observation};
+use crate::qa::model::operation::Operation;
 use crate::qa::model::stop::Cause;
 
 /// What the step has done so far. It decides between controls that match equally well.
@@ -16,6 +20,7 @@ use crate::qa::model::stop::Cause;
 pub(super) struct RecentActions {
     pub last_target: Option<Control>,
     pub last_field: Option<Control>,
+    pub last_operation: Option<Operation>,
     /// The controls that were there before the last click, hover or key.
     pub earlier: Option<HashSet<Node>>,
 }
@@ -35,7 +40,31 @@ pub(super) struct Finder<'a> {
     pub is_scoped: bool,
 }
 
+/// Why an instruction cannot be carried out on this page.
+pub(super) enum Miss<'a> {
+    /// The search for this phrase's control failed.
+    Control(FindError<'a>, Box<GoalTarget>),
+    Other(NoActionReason),
+}
+
+impl<'a> FindError<'a> {
+    pub(super) fn of(self, target: &GoalTarget) -> Miss<'a> {
+        Miss::Control(self, Box::new(target.clone()))
+    }
+}
+
+impl Miss<'_> {
+    pub(super) fn is_absent(&self) -> bool {
+        matches!(self, Self::Control(FindError::Absent, _) | Self::Other(_))
+    }
+}
+
 pub(super) type Found<'a> = Result<&'a Control, FindError<'a>>;
+
+/// Returns `found`, or the result of `second` if nothing matched at all.
+pub(super) fn or_absent<'a>(found: Found<'a>, second: impl FnOnce() -> Found<'a>) -> Found<'a> {
+    if matches!(found, Err(FindError::Absent)) { second() } else { found }
+}
 
 impl<'a> Finder<'a> {
     pub(super) fn control(
@@ -61,38 +90,110 @@ impl<'a> Finder<'a> {
         implies_role: bool,
         accepts: &dyn Fn(&Control) -> bool,
     ) -> Found<'a> {
-        let controls = self.page.controls.iter().filter(|control| accepts(control));
-        let says_it = target.is_blank() && target.words.iter().any(|word| word.term.text == "it");
-        if says_it && let Some(last) = &self.recent.last_target {
-            return self.only(controls.filter(|control| control.node == last.node).collect());
+        let controls = || self.page.controls.iter().filter(|control| accepts(control));
+        let says_it = target.is_blank() && target.says("it");
+        match (&target.pick, &self.recent.last_target) {
+            (Pick::Known(old), _) => {
+                let mut twins: Vec<_> = controls()
+                    .filter(|it| is_twin(old, it) && old.row_values == it.row_values)
+                    .collect();
+                if twins.len() != 1 {
+                    twins = controls()
+                        .filter(|it| it.node == old.node && it.name == old.name)
+                        .collect();
+                }
+                return self.only(twins);
+            }
+            (Pick::Focused, _) => {
+                return controls()
+                    .rfind(|it| it.focused && it.field.is_some())
+                    .ok_or(FindError::Absent);
+            }
+            (_, Some(last)) if says_it => {
+                return self.only(controls().filter(|control| control.node == last.node).collect());
+            }
+            _ => {}
         }
-        let matcher = Matcher {
+        let matcher = self.matcher(target, implies_role);
+        let mut equals = best_matches(&matcher, controls().map(|it| (it, Cow::Borrowed(it))));
+        if equals.is_empty() {
+            // The values of a row's fields name it only if no row shows that name as text.
+            let with_values = controls().filter(|control| !control.row_values.is_empty());
+            equals = best_matches(
+                &matcher,
+                with_values.map(|it| (it, Cow::Owned(with_values_in_row(it)))),
+            );
+        }
+        if equals.is_empty() {
+            let mut others = target.otherwise.iter().map(|it| self.find(it, implies_role, accepts));
+            return others
+                .find(|it| !matches!(it, Err(FindError::Absent)))
+                .unwrap_or(Err(FindError::Absent));
+        }
+        if matches!(target.pick, Pick::Both | Pick::All) {
+            return each_of(equals, &target.pick);
+        }
+        let Err(FindError::Several(mut equals)) = self.only(equals.clone()) else {
+            return self.only(equals);
+        };
+        if let Some(place) = &target.earlier_place
+            && let Ok(control) = self.find(&target.clone().within(place), implies_role, accepts)
+        {
+            return Ok(control);
+        }
+        let names_place = !target.places.is_empty() || !target.names().is_empty();
+        let all = equals.clone();
+        let is_innermost = |control: &Control| {
+            let holds = |other: &&Control| {
+                control.row != control.name
+                    && other
+                        .outer_rows
+                        .iter()
+                        .any(|it| !it.is_empty() && control.row.starts_with(it))
+                    && other.outer_rows.len() > control.outer_rows.len()
+            };
+            !names_place || !all.iter().any(holds)
+        };
+        let has_same_case = |control: &Control| {
+            let is_written = |label: &String| match &target.label {
+                Some(quoted) => quoted.trim() == label,
+                None => target.texts.contains(label),
+            };
+            [&control.name, &control.text, &control.near].into_iter().any(is_written)
+        };
+        let is_whole = |control: &Control| control.field.as_ref().is_none_or(|it| !it.is_part);
+        narrow(&mut equals, &[&is_innermost, &has_same_case, &is_whole]);
+        self.only(equals)
+    }
+
+    pub(super) fn matcher<'b>(&'b self, target: &'b GoalTarget, implies_role: bool) -> Matcher<'b> {
+        Matcher {
             target,
             page: self.page,
             naming: self.naming,
             is_scoped: self.is_scoped,
             implies_role,
-        };
-        let fits: Vec<_> =
-            controls.filter_map(|control| Some((matcher.fit(control)?, control))).collect();
-        let best = fits.iter().map(|(fit, _)| *fit).min().ok_or(FindError::Absent)?;
-        let equals: Vec<_> =
-            fits.into_iter().filter(|(fit, _)| *fit == best).map(|(_, it)| it).collect();
-        self.only(match best.position {
-            Some(Position::Index(index)) => equals.get(index).copied().into_iter().collect(),
-            Some(Position::Last) => equals.last().copied().into_iter().collect(),
-            None => equals,
-        })
+        }
+    }
+
+    /// Returns true if the step's last action was on a control with this label.
+    pub(super) fn was_last(&self, label: &str) -> bool {
+        let last = self.recent.last_target.as_ref();
+        last.is_some_and(|last| label::closeness(last, &normalize(label), self.page).is_some())
     }
 
     pub(super) fn is_in(&self, places: &[GoalPlace], control: &Control) -> bool {
-        fit::loose_place_count(places, control, self.page, self.naming).is_some()
+        let is_in = |it: &Control| loose_place_count(places, it, self.page, self.naming).is_some();
+        is_in(control) || (!control.row_values.is_empty() && is_in(&with_values_in_row(control)))
     }
 
     /// Returns advice for the user if a name in the phrase is on the page only as a part of a
     /// longer one.
     fn longer_name(&self, target: &GoalTarget) -> Option<String> {
-        let rows = target.places.iter().filter(|it| it.kind != PlaceKind::Menu);
+        let rows = target
+            .places
+            .iter()
+            .filter(|it| !matches!(it.kind, PlaceKind::Menu | PlaceKind::Parent));
         let names = rows.map(|place| place.text.clone()).chain(target.names());
         let names =
             names.map(|name| (name, false)).chain(target.label.clone().map(|it| (it, true)));
@@ -110,7 +211,7 @@ impl<'a> Finder<'a> {
 
     /// Returns the one among equally good matches that the step's earlier actions point to.
     pub(super) fn only(&self, mut controls: Vec<&'a Control>) -> Found<'a> {
-        let RecentActions { last_target, last_field, earlier } = self.recent;
+        let RecentActions { last_target, last_field, earlier, .. } = self.recent;
         let was_opened = |control: &Control| {
             let is_of_overlay = control.dialog.is_some()
                 || control.form_id.is_some()
@@ -123,17 +224,11 @@ impl<'a> Finder<'a> {
             last_field.as_ref().is_some_and(|field| share_a_form(field, control))
         };
         let is_in_last_row = |control: &Control| {
-            last_target.as_ref().is_some_and(|last| !last.row.is_empty() && last.row == control.row)
+            last_target.as_ref().is_some_and(|last| last.shares_row_with(control))
         };
         let is_typed_in =
             |control: &Control| control.focused && control.field.is_some() && earlier.is_some();
-        let clues: [&dyn Fn(&Control) -> bool; 4] =
-            [&was_opened, &is_in_filled_form, &is_in_last_row, &is_typed_in];
-        for clue in clues {
-            if controls.iter().any(|control| clue(control)) {
-                controls.retain(|control| clue(control));
-            }
-        }
+        narrow(&mut controls, &[&was_opened, &is_in_filled_form, &is_in_last_row, &is_typed_in]);
         match controls[..] {
             [] => Err(FindError::Absent),
             [first, ref rest @ ..]
@@ -197,6 +292,77 @@ impl<'a> Finder<'a> {
             }
         }
     }
+}
+
+/// Applies each clue that at least one of the controls meets.
+fn narrow(controls: &mut Vec<&Control>, clues: &[&dyn Fn(&Control) -> bool]) {
+    for clue in clues {
+        if controls.iter().any(|control| clue(control)) {
+            controls.retain(|control| clue(control));
+        }
+    }
+}
+
+/// Returns what stands for each control that fits best, or for the one at the phrase's position.
+pub(super) fn best_matches<'a, T>(
+    matcher: &Matcher,
+    controls: impl Iterator<Item = (T, Cow<'a, Control>)>,
+) -> Vec<T> {
+    let fit =
+        |(item, control): (T, Cow<'a, Control>)| Some((matcher.fit(&control)?, item, control));
+    let mut fits: Vec<_> = controls.filter_map(fit).collect();
+    let Some(best) = fits.iter().map(|(fit, ..)| *fit).min() else { return Vec::new() };
+    fits.retain(|(fit, ..)| *fit == best);
+    let controls: Vec<&Control> = fits.iter().map(|(.., control)| &**control).collect();
+    let kept = best.position.map(|position| at_position(position, &controls));
+    let items = fits.into_iter().map(|(_, item, _)| item).enumerate();
+    items
+        .filter(|(index, _)| kept.as_ref().is_none_or(|it| it.contains(index)))
+        .map(|(_, it)| it)
+        .collect()
+}
+
+/// Returns the indexes of the controls at a position.
+fn at_position(position: Position, controls: &[&Control]) -> Vec<usize> {
+    // Where the page numbers these things itself, a missing number is not a place in the order.
+    let is_numbered = |control: &&Control| {
+        let first = control.row_texts.first().filter(|_| position.counts_rows);
+        first.unwrap_or(&control.name).contains(char::is_numeric)
+    };
+    if position.is_number && controls.iter().all(is_numbered) {
+        return Vec::new();
+    }
+    if !position.counts_rows || controls.iter().all(|control| control.row_position.is_none()) {
+        return position.among(controls.len()).into_iter().collect();
+    }
+    let is_there = |index: &usize| {
+        controls[*index]
+            .row_position
+            .is_some_and(|row| position.among(row.count) == Some(row.index))
+    };
+    (0..controls.len()).filter(is_there).collect()
+}
+
+/// Returns the controls for "both" or "all". A box that ticks the others is not one of them.
+fn each_of<'a>(mut controls: Vec<&'a Control>, pick: &Pick) -> Found<'a> {
+    let is_single = |control: &Control| {
+        !label::has_words(&normalize(control.label().unwrap_or(&control.hint)), "all")
+    };
+    let is_in_body = |control: &Control| {
+        control.row_position.is_some() || !control.regions.iter().any(|it| it == "table")
+    };
+    narrow(&mut controls, &[&is_single, &is_in_body, &|control| !control.disabled]);
+    match controls[..] {
+        [only] if *pick == Pick::All => Ok(only),
+        [_] => Err(FindError::Absent),
+        _ => Err(FindError::Several(controls)),
+    }
+}
+
+fn with_values_in_row(control: &Control) -> Control {
+    let row = [control.row_values.join(" "), control.row.clone()].join(" ");
+    let row_texts = [&control.row_values[..], &control.row_texts].concat();
+    Control { row, row_texts, ..control.clone() }
 }
 
 pub(super) fn share_a_form(one: &Control, other: &Control) -> bool {

@@ -1,9 +1,17 @@
 //! The built-in decider matches the labels that a goal names. It is deterministic, and asks no
 //! model.
 
+mod commands;
+mod controls;
+mod entries;
 mod find;
 mod fit;
+mod gestures;
+mod labels;
+mod matcher;
+mod places;
 mod plan;
+mod suggest;
 #[cfg(test)]
 mod tests;
 
@@ -11,12 +19,14 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use async_trait::async_trait;
+use indexmap::IndexSet;
 
-use self::find::{FindError, Finder, RecentActions, share_a_form};
-use self::plan::PlannedAction;
+use self::controls::PlannedAction;
+use self::find::{FindError, Finder, Miss, RecentActions, share_a_form};
+pub(crate) use self::suggest::{goal_for, working_goal};
 use super::fixture_progress::FixtureProgress;
 use super::fixtures;
-use super::goal::{self, Fill, GoalTarget, Instruction};
+use super::goal::{self, Fill, GoalTarget, Instruction, PlaceKind};
 use super::row_naming::RowNaming;
 use super::{
     Choice, Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task, describe,
@@ -54,6 +64,13 @@ struct NextAction {
     enters: Option<String>,
 }
 
+/// What to do next on a page.
+enum Next {
+    Act(Box<NextAction>),
+    /// The page has shown what the instruction at this index means.
+    Replace(usize, Vec<Instruction>),
+}
+
 impl Builtin {
     pub(crate) fn new() -> Self {
         Self::default()
@@ -65,13 +82,29 @@ impl Builtin {
         self.chosen = Some((next, present));
     }
 
-    fn next_action(&self, page: &Observation) -> Result<Option<NextAction>, NoActionReason> {
+    fn next_action(&mut self, page: &Observation) -> Result<Option<NextAction>, NoActionReason> {
+        loop {
+            match self.next(page)? {
+                Some(Next::Replace(index, meant)) => {
+                    drop(self.instructions.splice(index..=index, meant))
+                }
+                Some(Next::Act(action)) => return Ok(Some(*action)),
+                None => return Ok(None),
+            }
+        }
+    }
+
+    fn next(&self, page: &Observation) -> Result<Option<Next>, NoActionReason> {
+        let act = |action: NextAction| Next::Act(Box::new(action));
         let finder =
             Finder { page, recent: &self.recent, naming: &self.naming, is_scoped: self.is_scoped };
         for (index, instruction) in self.instructions.iter().enumerate().skip(self.cursor) {
             let found = match instruction {
-                Instruction::Fill(fill) => self.fill(index, fill, finder)?,
-                _ => self.follow_instruction(index, finder)?,
+                Instruction::Fill(fill) => self.fill(index, fill, finder)?.map(act),
+                _ => match finder.plan(instruction, self.instructions.get(index + 1)) {
+                    Ok(PlannedAction::Becomes(meant)) => Some(Next::Replace(index, meant)),
+                    planned => self.follow_instruction(index, planned, finder)?.map(act),
+                },
             };
             if found.is_some() {
                 return Ok(found);
@@ -87,7 +120,7 @@ impl Builtin {
                 .progress
                 .next_required()
                 .map_or(Ok(None), |input| Err(not_filled_reason(input, page))),
-            found => Ok(found),
+            found => Ok(found.map(act)),
         }
     }
 
@@ -197,10 +230,10 @@ impl Builtin {
     fn follow_instruction(
         &self,
         index: usize,
+        planned: Result<PlannedAction, Miss>,
         finder: Finder,
     ) -> Result<Option<NextAction>, NoActionReason> {
         let instruction = &self.instructions[index];
-        let planned = finder.plan(instruction);
         let target = match &planned {
             Ok(PlannedAction::Completes(action)) => action.target.as_ref(),
             _ => None,
@@ -213,8 +246,8 @@ impl Builtin {
         let mut cursor = index + 1;
         if instruction.commits() && self.fills_after(index).next().is_none() {
             let is_last = !self.instructions[index + 1..].iter().any(Instruction::commits);
-            let verb = match instruction {
-                Instruction::Command { verb, .. } => verb.as_str(),
+            let verb = match instruction.likeliest().first() {
+                Some(Instruction::Command { verb, .. }) => verb.as_str(),
                 _ => "",
             };
             let submits = SUBMITTING.has(verb);
@@ -244,12 +277,12 @@ impl Builtin {
                 _ => {}
             }
         }
-        Ok(match planned? {
+        Ok(match planned.map_err(|miss| finder.explain_miss(miss, instruction))? {
             PlannedAction::Completes(action) => Some(NextAction { action, cursor, enters: None }),
             PlannedAction::Prepares(action) => {
                 Some(NextAction { action, cursor: index, enters: None })
             }
-            PlannedAction::NeedsNothing => None,
+            PlannedAction::NeedsNothing | PlannedAction::Becomes(_) => None,
         })
     }
 
@@ -340,12 +373,22 @@ impl Decider for Builtin {
     }
 
     fn mentions(&self) -> Vec<String> {
-        let targets = self.instructions.iter().flat_map(Instruction::targets);
-        let options = self.instructions.iter().filter_map(|instruction| match instruction {
-            Instruction::ChooseIn { option, .. } => Some(option.clone()),
-            _ => None,
-        });
-        targets.map(GoalTarget::mention).chain(options).filter(|label| !label.is_empty()).collect()
+        let mut mentions = IndexSet::new();
+        for (instruction, _) in Instruction::in_every_reading(&self.instructions, None) {
+            let mut targets = instruction.targets();
+            match instruction {
+                Instruction::ChooseIn { option, .. } => drop(mentions.insert(option.clone())),
+                // A field may be a column, whose cells open an editor.
+                Instruction::Enter { field, .. } => targets.push(field),
+                _ => {}
+            }
+            for target in targets.into_iter().flat_map(|it| it.otherwise.iter().chain([it])) {
+                let columns = target.places.iter().filter(|it| it.kind == PlaceKind::Column);
+                mentions.extend(columns.map(|place| place.text.clone()).chain([target.mention()]));
+                mentions.extend(target.texts.iter().filter(|_| target.label.is_none()).cloned());
+            }
+        }
+        mentions.into_iter().filter(|label| !label.is_empty()).collect()
     }
 
     fn remaining(&self) -> Remaining {
@@ -406,6 +449,7 @@ impl Decider for Builtin {
         if present.is_some() {
             self.recent.earlier = present;
         }
+        self.recent.last_operation = Some(action.operation.clone());
         if let Some(target) = &action.target {
             let is_entry = target.field.is_some() && action.operation != Operation::Click;
             self.recent.last_field =

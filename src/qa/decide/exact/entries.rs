@@ -4,6 +4,7 @@
 use crate::qa::decide::goal::{EntryStyle, GoalTarget, Instruction};
 use crate::qa::decide::{Input, InputValue};
 use crate::qa::language::label::closeness;
+use crate::qa::language::moment::Moment;
 use crate::qa::language::normalize::normalize;
 use crate::qa::language::vocabulary::Words;
 use crate::qa::model::action::{Action, Entry, Operation};
@@ -27,14 +28,29 @@ pub(super) fn intended(
     };
     let field = control.field.as_ref()?;
     let text = text_of(&action.operation, inputs)?;
-    let index = asking_for(entry, control, instructions, page);
+    let (asking, next) = asking_for(entry, control, instructions, page).unzip();
     let has_options = field.list.is_some() || control.role == "combobox";
-    let (style, is_last_entry) = match index.map(|index| &instructions[index]) {
+    let may_be_respelt = match asking {
+        Some(Instruction::Enter { style, .. }) => *style != EntryStyle::Types,
+        Some(Instruction::Fill(fill)) if fill.style == EntryStyle::Chooses => true,
+        Some(Instruction::ChooseIn { .. }) => true,
+        // A picker drops a fixture in any spelling but its own.
+        _ => control.role == "combobox",
+    };
+    if may_be_respelt
+        && field.list.is_none()
+        && control.takes_moments()
+        && Moment::parse(text, false).is_some()
+    {
+        return Some(Operation::Select(entry.clone()));
+    }
+    let (style, is_last_entry) = match asking {
         // `Choose "bob" as the username` is typing, and so is choosing a date.
         Some(Instruction::ChooseIn { is_from_list, .. }) => {
             let may_have_options = *is_from_list && Words("text search").has(&field.input_type);
             return (has_options || may_have_options).then(|| Operation::Select(entry.clone()));
         }
+        Some(Instruction::Enter { style: EntryStyle::Enters, .. }) => (EntryStyle::Types, true),
         Some(Instruction::Enter { style, .. }) => (*style, true),
         Some(Instruction::Fill(fill)) => (fill.style, fill.keys.len() == 1 || inputs.len() == 1),
         _ => (EntryStyle::Sets, inputs.len() == 1),
@@ -43,7 +59,7 @@ pub(super) fn intended(
         return Some(Operation::Select(entry.clone()));
     }
     let is_search = field.list? == ListKind::Suggestions;
-    let is_query = match index.and_then(|index| instructions.get(index + 1)) {
+    let is_query = match next.flatten() {
         None => style == EntryStyle::Types || is_search,
         Some(next) => is_last_entry && follows_query(next, &normalize(text), control, page),
     };
@@ -69,13 +85,13 @@ pub(super) fn text_of<'a>(operation: &'a Operation, inputs: &'a [Input]) -> Opti
     }
 }
 
-/// Returns the index of the instruction that asks for this entry.
-fn asking_for(
+/// Returns the instruction that asks for this entry, and the one after it.
+fn asking_for<'a>(
     entry: &Entry,
     control: &Control,
-    instructions: &[Instruction],
+    instructions: &'a [Instruction],
     page: &Observation,
-) -> Option<usize> {
+) -> Option<(&'a Instruction, Option<&'a Instruction>)> {
     let rank = |instruction: &Instruction| match (instruction, entry) {
         (
             Instruction::Enter { text, field, .. }
@@ -86,8 +102,9 @@ fn asking_for(
         (Instruction::Fill(fill), Entry::Input(_)) if fill.keys.is_empty() => Some(1),
         _ => None,
     };
-    let ranked = instructions.iter().enumerate().filter_map(|(at, it)| Some((rank(it)?, at)));
-    ranked.min().map(|(_, index)| index)
+    let all = Instruction::in_every_reading(instructions, None).into_iter();
+    let ranked = all.filter_map(|pair| Some((rank(pair.0)?, pair)));
+    ranked.min_by_key(|(rank, _)| *rank).map(|(_, pair)| pair)
 }
 
 fn is_labelled(target: &GoalTarget, control: &Control, page: &Observation) -> bool {

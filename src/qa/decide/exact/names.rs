@@ -112,7 +112,7 @@ impl Row {
 impl GoalNames {
     pub(super) fn of(instructions: &[Instruction]) -> Self {
         let mut phrases = Vec::new();
-        for instruction in instructions {
+        for instruction in instructions.iter().flat_map(Instruction::likeliest) {
             match instruction {
                 Instruction::Enter { field, .. } => phrases.push(Phrase::of(field)),
                 Instruction::Fill(fill) => phrases.push(Phrase::of(&fill.field)),

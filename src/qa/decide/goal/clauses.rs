@@ -1,17 +1,12 @@
 //! Splits a goal into the clauses that ask for something, in the order in which they happen.
 
+use super::mentions::mentioned;
+use super::politeness::as_order;
 use super::tokens::{Token, TokenKind, written};
-use crate::qa::decide::{Input, InputValue};
+use super::topic::{Clause, Topic};
+use crate::qa::decide::{Input, roles};
 use crate::qa::language::normalize::normalize;
 use crate::qa::language::vocabulary::{self as words, DETERMINERS, STATING};
-
-#[derive(Debug, Default)]
-pub(super) struct Clause {
-    /// The verb and everything after it.
-    pub tokens: Vec<Token>,
-    /// A phrase before the verb that says where: `In the "Bob" row, …`.
-    pub place: Vec<Token>,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Opening {
@@ -19,6 +14,8 @@ enum Opening {
     Looks,
     Condition,
     Place,
+    /// `Find the message from Ann` says what the clauses after it are about.
+    Finds,
     Verb,
     Other,
 }
@@ -50,11 +47,16 @@ impl Segment<'_> {
 pub(super) fn clauses(tokens: &[Token], inputs: &[Input]) -> Result<Vec<Clause>, String> {
     let mut clauses = Vec::new();
     let mut remarks = Vec::new();
+    let mut topic = Topic::default();
     for sentence in tokens.split(|token| token.kind == TokenKind::End) {
         let before = clauses.len();
-        let (own, looks) = sentence_clauses(sentence, inputs)?;
+        let (own, looks) = sentence_clauses(&as_order(sentence), &mut topic, inputs)?;
         clauses.extend(own);
         remarks.extend(looks.into_iter().map(|(place, tokens)| (before + place, tokens)));
+    }
+    // With nothing after it, `Find "hats"` is a command.
+    if !topic.is_used && !topic.found.is_empty() {
+        clauses.push(Clause { tokens: topic.found, ..Clause::default() });
     }
     for (place, remark) in remarks.iter().rev() {
         refuse_hidden_input(remark, &clauses)?;
@@ -90,16 +92,17 @@ fn refuse_hidden_input(remark: &[Token], clauses: &[Clause]) -> Result<(), Strin
 /// Reads `Make sure "A" is checked` as `Check "A"`. This applies only before the first click.
 fn as_check_instruction(remark: &[Token]) -> Option<Clause> {
     let verb = match remark.last()?.word.as_str() {
-        "checked" | "ticked" => "check",
-        "unchecked" | "unticked" => "uncheck",
+        "checked" | "ticked" | "on" | "enabled" if remark.len() > 2 => "check",
+        "unchecked" | "unticked" | "off" => "uncheck",
         _ => return None,
     };
     let is_plain = remark[0].is("make ensure") && !remark.iter().any(|token| token.is("not isn't"));
-    if !is_plain {
-        return None;
-    }
-    let label = remark.iter().find(|token| token.is_literal())?;
-    Some(Clause { tokens: vec![Token::word(verb), label.clone()], place: Vec::new() })
+    let is_button =
+        remark.last()?.is("enabled") && !remark.iter().any(|it| it.is("switch toggle checkbox"));
+    let start = remark.iter().position(|token| !token.is("make ensure sure that"))?;
+    let label = &remark[start..start + remark[start..].iter().position(|it| it.is("is are"))?];
+    let tokens = [&[Token::word(verb)], label].concat();
+    (is_plain && !is_button).then(|| Clause { tokens, ..Clause::default() })
 }
 
 /// A clause that only looks, with the number of clauses that come before it.
@@ -107,6 +110,7 @@ type Remark = (usize, Vec<Token>);
 
 fn sentence_clauses(
     sentence: &[Token],
+    topic: &mut Topic,
     inputs: &[Input],
 ) -> Result<(Vec<Clause>, Vec<Remark>), String> {
     let mut parts: Vec<(Opening, Vec<Token>)> = Vec::new();
@@ -115,9 +119,17 @@ fn sentence_clauses(
     for segment in segments(sentence) {
         match parts.last_mut() {
             Some((Opening::Verb, current)) if repeats_verb(current, &segment) => {
-                let tokens = [&current[..1], segment.tokens].concat();
+                let tokens = next_in_list(current, segment.tokens);
                 share_field(&mut parts[first_listed..], &tokens);
                 parts.push((Opening::Verb, tokens));
+            }
+            // `Find and click X` and `Drag and drop X` are one action.
+            Some((opening, current))
+                if current.len() == 1 && (*opening == Opening::Finds || current[0].is("drag")) =>
+            {
+                let verb = if current[0].is("drag") { &current[..] } else { &segment.tokens[..1] };
+                *current = [verb, &segment.tokens[1..]].concat();
+                *opening = Opening::Verb;
             }
             Some((opening, current)) if continues(*opening, current, &segment, inputs) => {
                 current.extend([segment.connector, segment.all].concat());
@@ -135,6 +147,7 @@ fn sentence_clauses(
     for (opening, tokens) in parts {
         match opening {
             Opening::Place => place.extend(tokens),
+            Opening::Finds => topic.find(tokens),
             Opening::Condition => is_conditional = true,
             Opening::Forbids => place.clear(),
             Opening::Looks => {
@@ -151,7 +164,7 @@ fn sentence_clauses(
                 }
                 let (later, earlier) = split_at_gerund(&tokens);
                 let ordered = earlier.into_iter().chain([later.to_vec()]);
-                clauses.extend(ordered.map(|tokens| Clause { tokens, place: place.clone() }));
+                clauses.extend(ordered.map(|tokens| topic.clause(tokens, place.clone())));
                 place.clear();
             }
         }
@@ -175,8 +188,14 @@ fn segments(sentence: &[Token]) -> Vec<Segment<'_>> {
             connector = all;
             continue;
         }
-        let is_beside = all[0].is("next") && all.get(1).is_some_and(|token| token.is("to"));
-        let start = all.iter().position(|token| is_beside || !is_preamble(token));
+        // "Next to Ann" is a place, "first name" is a field, and a number after "and" is a value.
+        let is_whole = (all[0].is("next") && all.get(1).is_some_and(|token| token.is("to")))
+            || (all[0].is("first") && all.get(1).is_some_and(|token| token.is("name")))
+            || (!connector.is_empty()
+                && !all[0].text.contains(char::is_alphabetic)
+                && !all.get(1).is_some_and(|it| words::is_verb(&it.word)))
+            || (!connector.is_empty() && all[0].is_capitalised() && all[0].is("next first"));
+        let start = all.iter().position(|token| is_whole || !is_preamble(token));
         if let Some(tokens) = start.map(|start| without_subject(&all[start..])) {
             segments.push(Segment { connector, all, tokens, opening: opening(tokens) });
         }
@@ -200,6 +219,8 @@ fn opening(tokens: &[Token]) -> Opening {
     let checks_a_fact = first.is("check confirm")
         && (second_is("that whether if for") || (states && !tokens.iter().any(is_box)));
     let is_command = (first.is("view") && tokens.iter().any(Token::is_literal))
+        || (first.is("view") && tokens.iter().skip(1).any(Token::is_capitalised))
+        || (first.is("look") && second_is("up"))
         || (first.is("verify") && tokens.len() == 1)
         || (first.is("make") && !second_is("sure certain no"))
         || (first.is("leave") && second_is("a") && !tokens.iter().any(|it| it.is("empty blank")));
@@ -208,6 +229,8 @@ fn opening(tokens: &[Token]) -> Opening {
         Opening::Forbids
     } else if first.is("if unless") {
         Opening::Condition
+    } else if first.is("find locate") || (first.is("look") && second_is("for")) {
+        Opening::Finds
     } else if (first.is_in(words::LOOKING) && !is_command) || checks_a_fact || says_when_to_stop {
         Opening::Looks
     } else if words::is_verb(&first.word) || is_command {
@@ -222,27 +245,58 @@ fn opening(tokens: &[Token]) -> Opening {
 }
 
 fn is_box(token: &Token) -> bool {
-    token.is("box checkbox")
+    token.is("box checkbox boxes checkboxes")
 }
 
 /// `Check "A" and "B"` checks twice.
 fn repeats_verb(current: &[Token], segment: &Segment) -> bool {
     let has_literal = |tokens: &[Token]| tokens.iter().any(Token::is_literal);
-    let starts_object = segment.tokens[0].is_literal() || segment.tokens[0].is_in(DETERMINERS);
-    segment.opening == Opening::Other
-        && has_literal(current)
+    let first = &segment.tokens[0];
+    let verb = &current[0];
+    let is_typing = verb.is_in(words::TYPING);
+    let is_quoted_item = has_literal(current)
         && has_literal(segment.tokens)
-        && words::is_input_verb(&current[0].word)
-        && (starts_object || current[0].is_in(words::TYPING))
+        && (first.is_literal() || first.is_in(DETERMINERS) || is_typing);
+    let is_second_control = first.is_in(DETERMINERS)
+        && (!is_typing || has_literal(current))
+        && current.last().is_some_and(|last| roles::is_noun(&last.word))
+        && segment.tokens.iter().any(|token| roles::is_noun(&token.word));
+    // `Delete "A" and "B"` deletes twice, but `Delete "A", then "OK"` does not.
+    let is_second_record = matches!(current, [_, name] if name.is_literal())
+        && first.is_literal()
+        && !segment.follows("then");
+    segment.opening == Opening::Other
+        && (is_second_record
+            || (words::is_input_verb(&verb.word) && (is_quoted_item || is_second_control)))
+}
+
+/// Returns the clause for a list's next item. In `Type "x" into "A" and "B"`, that is a field.
+fn next_in_list(current: &[Token], item: &[Token]) -> Vec<Token> {
+    let connector = current.iter().position(|token| token.is("into in"));
+    let is_field = matches!(item, [only] if only.is_literal())
+        || (item.last().is_some_and(|last| roles::is_noun(&last.word))
+            && !item.iter().any(|token| token.is("into in as for")));
+    let is_switch = current[0].is("turn switch toggle") && current[1].is("on off");
+    let shared = match connector {
+        Some(at) if current[0].is_in(words::TYPING) && at > 1 && is_field => at + 1,
+        _ => 1 + usize::from(is_switch || current[0].is("double right")),
+    };
+    [&current[..shared], item].concat()
 }
 
 /// In `Select "A" and "B" from "C"`, both are options of that field.
 fn share_field(earlier: &mut [(Opening, Vec<Token>)], last: &[Token]) {
     let [verb, _, field @ ..] = last else { return };
-    if verb.is_in(words::CHOOSING) && field.first().is_some_and(|connector| connector.is("from")) {
-        for (_, bare) in earlier.iter_mut().filter(|(_, tokens)| tokens.len() == 2) {
-            bare.extend_from_slice(field);
-        }
+    let is_choice = verb.is_in(words::CHOOSING) || verb.is("check tick uncheck untick");
+    let is_shared = field.first().is_some_and(|connector| {
+        (is_choice && connector.is("from under"))
+            || (verb.is("set mark move drag add") && connector.is("to as"))
+            || (verb.is_in(words::CHOOSING)
+                && connector.is("in as for")
+                && !field.iter().any(|it| it.is("dialog menu")))
+    });
+    for (_, bare) in earlier.iter_mut().filter(|(_, tokens)| is_shared && tokens.len() == 2) {
+        bare.extend_from_slice(field);
     }
 }
 
@@ -251,7 +305,7 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
     let is_plain_input = first.is("click press hit tap") || words::is_special_click(&first.word);
     match opening {
         Opening::Forbids => !segment.follows("then but just only instead"),
-        Opening::Place => false,
+        Opening::Place | Opening::Finds => false,
         Opening::Looks | Opening::Condition => {
             let is_command = is_plain_input
                 || segment.follows("then")
@@ -264,6 +318,8 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
         Opening::Verb | Opening::Other if segment.follows("then") || is_plain_input => false,
         Opening::Verb | Opening::Other => {
             let lists_fields = current[0].is_in(words::TYPING)
+                || (current[0].is_in(words::REWRITING)
+                    && current.iter().any(|token| token.is("to")))
                 || current.iter().any(|token| token.is("with using"))
                 || mentioned(&current[1..], inputs).next().is_some();
             let is_open_label = !current.iter().any(Token::is_literal)
@@ -274,15 +330,28 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
                 let is_key = inputs
                     .iter()
                     .any(|it| normalize(&it.key) == normalize(&written(segment.tokens)));
-                let has_verb = segment.tokens.get(1).is_some_and(|it| it.is("it them the to"));
-                is_key || (segment.opening == Opening::Other && !has_verb)
+                let is_setting = current[0].is("set") || current[0].is_in(words::REWRITING);
+                let has_verb = segment
+                    .tokens
+                    .get(1)
+                    .is_some_and(|it| it.is("it them the") || (it.is("to") && !is_setting));
+                // In `Set the name to Ann and zoom to 3`, "zoom" is a field.
+                let is_field = is_setting && segment.tokens.len() > 2 && segment.tokens[1].is("to") && !first.is("go navigate switch scroll return proceed continue agree subscribe reply add");
+                is_key || is_field || (segment.opening == Opening::Other && !has_verb)
             } else {
                 // "Save and continue editing" is one label, and must never mean "Save".
                 let may_be_label = !segment.has_object()
                     && !first.is("enter type fill confirm submit stop wait do don't never")
                     && !matches!(segment.opening, Opening::Place | Opening::Condition);
                 let is_listed = segment.follows_comma() && segment.opening != Opening::Other;
-                is_open_label && may_be_label && !is_listed
+                // A capital in the middle of a sentence begins a label: `Check Email, Print and Post`.
+                let picks =
+                    current[0].is_in(words::CHOOSING) || current[0].is("check tick uncheck untick");
+                let is_item =
+                    (picks && first.is_capitalised() && !words::is_input_verb(&first.word))
+                        || (segment.opening == Opening::Other
+                            && words::is_input_verb(&current[0].word));
+                is_open_label && (is_item || (may_be_label && !is_listed))
             }
         }
     }
@@ -293,8 +362,11 @@ fn new_parts(segment: &Segment) -> Vec<(Opening, Vec<Token>)> {
     if let ([], Some(earlier)) = split_at_gerund(tokens) {
         return vec![(Opening::Verb, earlier)];
     }
-    let verb = tokens.iter().position(|token| token.is("click press tap select choose enter type"));
-    match (segment.opening, verb) {
+    let is_verb = |token: &Token| {
+        token.is("click press tap select choose enter type")
+            || (token.is("check tick uncheck hit pick set") && !token.is_capitalised())
+    };
+    match (segment.opening, tokens.iter().position(is_verb)) {
         (Opening::Place, Some(verb)) => {
             vec![
                 (Opening::Place, tokens[..verb].to_vec()),
@@ -331,29 +403,4 @@ fn split_at_gerund(tokens: &[Token]) -> (&[Token], Option<Vec<Token>>) {
         }
         None => (tokens, None),
     }
-}
-
-/// Returns the inputs that these tokens mention, by key or by value.
-pub(super) fn mentioned<'a>(
-    tokens: &'a [Token],
-    inputs: &'a [Input],
-) -> impl Iterator<Item = &'a Input> {
-    let stems = |text: &str| -> Vec<String> {
-        words::content(text).into_iter().map(|term| term.stem).collect()
-    };
-    let unquoted: Vec<Token> = tokens.iter().filter(|it| !it.is_literal()).cloned().collect();
-    let said = stems(&written(&unquoted));
-    inputs.iter().filter(move |input| {
-        let wanted = stems(&input.key);
-        (!wanted.is_empty() && said.windows(wanted.len()).any(|run| run == wanted))
-            || tokens.iter().any(|token| is_value_of(token, input) || is_key_of(token, input))
-    })
-}
-
-pub(super) fn is_key_of(token: &Token, input: &Input) -> bool {
-    token.is_literal() && normalize(&token.text) == normalize(&input.key)
-}
-
-pub(super) fn is_value_of(token: &Token, input: &Input) -> bool {
-    token.is_literal() && matches!(&input.value, InputValue::Text(text) if *text == token.text)
 }

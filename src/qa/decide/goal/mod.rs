@@ -1,22 +1,34 @@
-//! Reads a goal as a sequence of plain instructions.
+//! Reads a goal as a sequence of plain instructions. `docs/goals.md` gives the grammar.
+//!
+//! `tokens` and `clauses` cut the goal up, `phrasing` brings each clause into its plain form, and
+//! `reader` picks the rules for its verb. Words that could mean several things become a list of
+//! readings, among which the page decides.
 
+mod choosing;
 mod clauses;
+mod commands;
 mod instruction;
 mod keys;
+mod lists;
+mod mentions;
 mod passwords;
+mod phrasing;
+mod politeness;
 mod reader;
 mod target;
 mod tokens;
+mod topic;
 mod typing;
 
-pub(super) use instruction::{EntryStyle, Fill, Instruction};
+pub(super) use instruction::{DropSide, EntryStyle, Fill, Instruction, Reading};
 pub(super) use passwords::quoted_passwords;
-pub(super) use target::{GoalPlace, GoalTarget, PlaceKind, WordKind};
+pub(super) use target::{GoalPlace, GoalTarget, Pick, PlaceKind, Word, WordKind};
 
-use self::clauses::Clause;
 use self::tokens::Token;
+use self::topic::Clause;
 use super::Task;
 use crate::qa::language::vocabulary as words;
+use crate::qa::model::operation::Operation;
 
 const LONGEST_GOAL: usize = 10_000;
 const MOST_REPEATS: usize = 100;
@@ -51,15 +63,39 @@ pub(super) fn read(task: &Task) -> Result<Vec<Instruction>, String> {
         return Err(format!("the goal is longer than {LONGEST_GOAL} bytes; split it into steps"));
     }
     let mut instructions = Vec::new();
-    for Clause { tokens, place } in clauses::clauses(&task_tokens(task), &task.inputs)? {
+    let clauses = clauses::clauses(&task_tokens(task), &task.inputs)?;
+    let count = clauses.len();
+    for (index, Clause { tokens, place, earlier_place }) in clauses.into_iter().enumerate() {
         let (tokens, times) = repetitions(&tokens);
         if tokens.is_empty() || (task.step.dialog.is_some() && answers_dialog(tokens)) {
             continue;
         }
-        let once = reader::read_clause(tokens, place, &task.inputs)?;
+        let mut once = reader::read_clause(tokens, place, &task.inputs)?;
+        if index > 0 && index + 1 == count && only_ends(tokens) {
+            once = if_offered(&tokens[0]);
+        }
+        if !earlier_place.is_empty() {
+            let earlier_place = GoalTarget::object(None, &[], &earlier_place);
+            for target in once.iter_mut().flat_map(Instruction::subjects_mut) {
+                target.earlier_place = Some(Box::new(earlier_place.clone()));
+            }
+        }
         instructions.extend(std::iter::repeat_n(once, times).flatten());
     }
     Ok(instructions)
+}
+
+/// Returns true for a closing "and finish", which asks for nothing more.
+fn only_ends(tokens: &[Token]) -> bool {
+    tokens[0].is("finish end done you're that's")
+        && tokens[1..].iter().all(|token| token.is("up there here done it all the task"))
+}
+
+/// Returns an instruction to click the control with this label, if the page has one.
+fn if_offered(label: &Token) -> Vec<Instruction> {
+    let click = Instruction::On(Operation::Click, GoalTarget::labelled(&label.text));
+    let readings = [vec![click], Vec::new()].map(Reading::beginning);
+    if label.is("finish") { Instruction::of_readings(readings.to_vec()) } else { Vec::new() }
 }
 
 /// Returns a clause without its `twice` or `3 times`, and that number.
@@ -72,6 +108,10 @@ fn repetitions(tokens: &[Token]) -> (&[Token], usize) {
     };
     match tokens {
         [rest @ .., last] if last.is("twice") => (rest, 2),
+        [rest @ .., last] if last.is("thrice") => (rest, 3),
+        [rest @ .., count, more, last] if more.is("more") && last.is("times") => {
+            number(count).map_or((tokens, 1), |n| (rest, n))
+        }
         [rest @ .., count, last] if last.is("times") => {
             number(count).map_or((tokens, 1), |n| (rest, n))
         }

@@ -1,111 +1,107 @@
 //! Reads one clause of a goal as instructions.
 
-use super::clauses::{is_value_of, mentioned};
-use super::instruction::{EntryStyle, Instruction};
-use super::target::GoalTarget;
+use super::commands::CommandReader;
+use super::instruction::{DropSide, EntryStyle, Instruction, Reading};
+use super::keys::{self, KeyPress};
+use super::mentions::{is_value_of, mentioned};
+use super::target::{GoalTarget, Pick};
 use super::tokens::{Token, TokenKind, written};
-use super::{keys, typing};
+use super::{choosing, lists, phrasing, typing};
 use crate::qa::decide::{Input, InputValue, roles};
-use crate::qa::language::vocabulary::{self as words, DETERMINERS, terms};
-use crate::qa::model::operation::{Operation, Syntax};
+use crate::qa::language::vocabulary as words;
+use crate::qa::model::operation::{Entry, Operation, Syntax};
+
+type Read = Result<Vec<Instruction>, String>;
 
 /// Returns the clause's instructions, or why they cannot be followed. `place` is the phrase
 /// before the verb that says where.
-pub(super) fn read_clause(
-    tokens: &[Token],
-    place: Vec<Token>,
-    inputs: &[Input],
-) -> Result<Vec<Instruction>, String> {
-    ClauseReader { place, inputs }.clause(tokens)
+pub(super) fn read_clause(tokens: &[Token], mut place: Vec<Token>, inputs: &[Input]) -> Read {
+    let tokens = phrasing::plain(tokens, &mut place, inputs);
+    ClauseReader { place: &place, inputs }.list(&tokens)
 }
 
+#[derive(Clone, Copy)]
 struct ClauseReader<'a> {
-    place: Vec<Token>,
+    place: &'a [Token],
     inputs: &'a [Input],
 }
 
 impl ClauseReader<'_> {
-    fn clause(mut self, tokens: &[Token]) -> Result<Vec<Instruction>, String> {
-        let tokens = &self.main_action(tokens);
-        let tokens = &self.without_purpose(tokens);
-        let (verb, object) = verb_and_object(tokens);
-        if let Some(instruction) = self.read_navigation(&verb, object)? {
+    /// Reads a clause that may list several objects.
+    fn list(self, tokens: &[Token]) -> Read {
+        let (verb, object) = tokens.split_at(1);
+        let is_entry = verb[0].is_in(words::TYPING) || verb[0].is_in(typing::FIELD_FIRST);
+        let is_choice = verb[0].is_in(words::CHOOSING);
+        if (is_entry || is_choice)
+            && let Some(entries) = lists::entries(tokens, self.inputs)
+        {
+            return self.each(&entries);
+        }
+        let whole = Reading::beginning(self.single(tokens)?);
+        if mentioned(object, self.inputs).next().is_some() || (is_entry && !self.inputs.is_empty())
+        {
+            return Ok(whole.instructions);
+        }
+        let mut readings = Vec::new();
+        for cut in lists::cuts(verb, object) {
+            let mut instructions = self.each(&cut.clauses[..cut.listed])?;
+            // A value with no field of its own is not an item of a list.
+            let is_loose = |it: &Instruction| matches!(it, Instruction::Enter { field, .. } if field.is_blank());
+            if instructions.iter().flat_map(Instruction::likeliest).any(is_loose) {
+                continue;
+            }
+            let needed = instructions.len() + usize::from(is_entry);
+            for clause in &cut.clauses[cut.listed..] {
+                instructions.extend(read_clause(clause, Vec::new(), self.inputs)?);
+            }
+            readings.push(Reading { instructions, needed });
+        }
+        // Any text fits a field, and any option fits a list that has not been opened.
+        let field = object.iter().skip_while(|token| !token.is("from in as for under"));
+        let is_plural = field.into_iter().any(|it| it.text.len() > 3 && it.text.ends_with('s'));
+        let is_list = is_plural || object.iter().any(|token| token.kind == TokenKind::Comma);
+        let is_first = (is_entry && !object.iter().any(|it| it.is_in(typing::BEFORE_FIELD)))
+            || (is_choice && is_list);
+        readings.insert(if is_first { readings.len() } else { 0 }, whole);
+        Ok(Instruction::of_readings(readings))
+    }
+
+    fn each(self, clauses: &[Vec<Token>]) -> Read {
+        let each = clauses.iter().map(|clause| self.single(clause));
+        Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
+    }
+
+    fn single(self, tokens: &[Token]) -> Read {
+        let verb = &tokens[0];
+        let object = without_particle(verb, &tokens[1..]);
+        if let Some(instruction) = self.read_navigation(verb, object)? {
             return Ok(vec![instruction]);
         }
-        let instruction =
-            self.read_entry(&verb, object).or_else(|| self.read_pointer_or_key(&verb, object));
-        Ok(instruction.map_or_else(|| self.command(tokens), |instruction| vec![instruction]))
-    }
-
-    fn target(&self, verb: &Token, object: &[Token]) -> GoalTarget {
-        GoalTarget::object(Some(verb), object, &self.place)
-    }
-
-    /// Returns the part that names the input: the click in `Delete Bob by clicking "Remove"`.
-    fn main_action(&mut self, tokens: &[Token]) -> Vec<Token> {
-        for (index, pair) in tokens.windows(2).enumerate().skip(1) {
-            let rest = &tokens[index + 1..];
-            let is_control = pair[0].is("with using via")
-                && !words::is_input_verb(&tokens[0].word)
-                && rest.last().is_some_and(|last| last.is("button link"));
-            let means = match words::verb_of_gerund(&pair[1].word) {
-                Some(verb) if pair[0].is("by") => [&[Token::word(&verb)], &rest[1..]].concat(),
-                _ if is_control => [&[Token::word("click")], rest].concat(),
-                _ => continue,
-            };
-            self.keep_names(&tokens[..index]);
-            return means;
-        }
-        tokens.to_vec()
-    }
-
-    /// Removes an ending such as `to save it` or `until it closes`.
-    fn without_purpose(&mut self, tokens: &[Token]) -> Vec<Token> {
-        let is_end = |index: usize| {
-            let before = &tokens[index - 1];
-            let token = &tokens[index];
-            let after = &tokens[index + 1];
-            let is_complete = before.is_literal()
-                || roles::is_noun(&before.word)
-                || before.is("once enter escape row dialog");
-            let starts_clause = after.is_in(DETERMINERS) && !token.is("without");
-            let is_quoted = tokens[index..].iter().any(Token::is_literal);
-            let states = tokens[index..].iter().any(|token| token.is_in(words::STATING));
-            let has_object = tokens.get(index + 2).is_some_and(|next| next.is_in(DETERMINERS));
-            let is_purpose =
-                words::is_verb(&after.word) || after.is_in(words::LOOKING) || has_object;
-            let takes_to = tokens[0].is("set change update rename drag move scroll switch go");
-            (token.is("so when until without while") && (is_complete || starts_clause))
-                || (token.is("after before once")
-                    && (states || (is_complete && !is_quoted && token.word != "once")))
-                || (token.is("to")
-                    && is_complete
-                    && is_purpose
-                    && !takes_to
-                    && !after.is_capitalised())
+        let last = |end: &[Token]| {
+            let verb =
+                if verb.is_in(words::CHOOSING) { Token::word("choose") } else { verb.clone() };
+            Self { place: &[], ..self }.single(&[&[verb], end].concat()).unwrap_or_default()
         };
-        let Some(end) = (2..tokens.len().saturating_sub(1)).find(|index| is_end(*index)) else {
-            return tokens.to_vec();
-        };
-        self.keep_names(&tokens[end + 1..]);
-        tokens[..end].to_vec()
+        if let Some(path) = choosing::path(object, self.place, last) {
+            return Ok(path);
+        }
+        let read = self.read_caret(verb, object).or_else(|| self.read_entry(tokens, object));
+        let read = read.or_else(|| self.read_mark(tokens));
+        let read = read.or_else(|| self.read_pointer_or_key(tokens, object));
+        Ok(read.unwrap_or_else(|| self.commands().read(tokens)))
     }
 
-    /// In `… to delete Bob`, "Bob" still says which row is meant.
-    fn keep_names(&mut self, purpose: &[Token]) {
-        let Some((verb, object)) = purpose.split_first() else { return };
-        if verb.is_in(words::DESTRUCTIVE) || verb.is("edit rename archive complete approve") {
-            let is_given = |token: &Token| self.inputs.iter().any(|it| is_value_of(token, it));
-            let is_name = |token: &&Token| token.is_literal() || token.is_capitalised();
-            let names: Vec<_> =
-                object.iter().filter(is_name).filter(|it| !is_given(it)).cloned().collect();
-            self.place.extend(names);
-        }
+    fn commands(&self) -> CommandReader<'_> {
+        CommandReader { place: self.place, inputs: self.inputs }
+    }
+
+    fn target(self, verb: &Token, object: &[Token]) -> GoalTarget {
+        GoalTarget::object(Some(verb), object, self.place)
     }
 
     /// Reads a clause about scrolling, history or tabs.
     fn read_navigation(
-        &self,
+        self,
         verb: &Token,
         object: &[Token],
     ) -> Result<Option<Instruction>, String> {
@@ -125,7 +121,7 @@ impl ClauseReader<'_> {
             return Ok(Some(Instruction::Plain(operation)));
         }
         match verb.word.as_str() {
-            "scroll" => Ok(Some(self.read_scroll(object))),
+            "scroll" => Ok(Some(read_scroll(object))),
             "reload" | "refresh" if says("page") && says_only("page") => {
                 Err("a goal cannot reload the page; use `reload_after`, or a step's `url`".into())
             }
@@ -138,41 +134,38 @@ impl ClauseReader<'_> {
         }
     }
 
-    fn read_scroll(&self, object: &[Token]) -> Instruction {
-        let says = |list| object.iter().any(|token| token.is(list));
-        let operation = match (says("top bottom end"), says("up top")) {
-            (true, true) => Operation::ScrollToTop,
-            (true, false) => Operation::ScrollToBottom,
-            (false, true) => Operation::ScrollUp,
-            (false, false) => Operation::ScrollDown,
+    /// Reads `Type "x" at the caret`, and `Append "x" to "Notes"`.
+    fn read_caret(self, verb: &Token, object: &[Token]) -> Option<Vec<Instruction>> {
+        let is_typing = verb.is_in(words::TYPING) || verb.is("add insert");
+        let is_place = |it: &[Token]| it[0].is("at to") && it[2].is("caret cursor end");
+        let (value, field) = match object.windows(3).position(is_place) {
+            Some(at) if is_typing || verb.is("append") => (&object[..at], &object[at + 2..]),
+            _ if verb.is("append") => object
+                .split_at(object.iter().rposition(|it| it.is("to in")).unwrap_or(object.len())),
+            _ => return None,
         };
-        let is_direction = |token: &Token| {
-            token.is("up down top bottom end page in inside of to the all way very")
-        };
-        let named: Vec<Token> =
-            object.iter().filter(|token| !is_direction(token)).cloned().collect();
-        let sought =
-            object.iter().position(|token| token.is("to until")).map(|at| &object[at + 1..]);
-        match sought {
-            Some(sought) if !says("top bottom end") && !named.is_empty() => {
-                let quoted = sought.iter().find(|token| token.is_literal());
-                let text = quoted.map_or_else(|| written(&named), |token| token.text.clone());
-                Instruction::Plain(Operation::ScrollTo(text))
+        let typing = Operation::TypeAtCaret(Entry::Literal(typing::value_in(value)?));
+        let to_end = Operation::Press("Control+End".to_owned());
+        let moving = match field {
+            [caret, ..] if caret.is("caret cursor") => None,
+            [] | [_] => Some(Instruction::Plain(to_end)),
+            [end, _, name @ ..] if end.is("end") => {
+                Some(Instruction::On(to_end, self.target(verb, name)))
             }
-            _ if named.is_empty() => Instruction::Plain(operation),
-            _ => Instruction::On(operation, GoalTarget::object(None, &named, &[])),
-        }
+            [_, name @ ..] => Some(Instruction::On(to_end, self.target(verb, name))),
+        };
+        Some(moving.into_iter().chain([Instruction::On(typing, GoalTarget::focused())]).collect())
     }
 
     /// Reads a clause about typing, choosing or uploading.
-    fn read_entry(&self, verb: &Token, object: &[Token]) -> Option<Instruction> {
-        let has_files = self.inputs.iter().any(|input| input.value == InputValue::File);
+    fn read_entry(self, tokens: &[Token], object: &[Token]) -> Option<Vec<Instruction>> {
+        let verb = &tokens[0];
         let is_file = |input: &Input| input.value == InputValue::File;
+        let has_files = self.inputs.iter().any(is_file);
         let drops_files = verb.is("drop drag")
             && has_files
             && (object.iter().take(3).any(|token| token.is("file files"))
                 || (verb.is("drop") && mentioned(object, self.inputs).any(is_file)));
-        let typing = || typing::read(verb, object, &self.place, self.inputs);
         let says = |list| object.iter().any(|token| token.is(list));
         let has_literal = object.iter().any(Token::is_literal);
         let mentions_input = mentioned(object, self.inputs).next().is_some();
@@ -181,25 +174,46 @@ impl ClauseReader<'_> {
             || drops_files
             || (verb.is_in(words::REWRITING) && mentions_input)
             || (verb.is("confirm repeat") && mentions_input && says("password email pin address"))
-            || (verb.is("change update replace") && has_literal && says("to with"))
             || (verb.is("leave complete") && !self.inputs.is_empty() && !has_literal);
-        if is_typing {
-            // With nothing to type, `Set password` can only be a label.
-            return Some(typing())
-                .filter(|it| !(self.inputs.is_empty() && matches!(it, Instruction::Fill(_))));
-        }
-        if verb.is("clear empty erase")
-            && (mentions_input || has_literal || says("field input box"))
-        {
-            let field = GoalTarget::object(None, object, &self.place);
-            let text = String::new();
-            return Some(if mentions_input {
-                typing()
-            } else {
-                Instruction::Enter { text, field, style: EntryStyle::Types }
+        let has_number = object.last().is_some_and(|last| last.text.starts_with(char::is_numeric));
+        let gives_value = (verb.is_in(typing::FIELD_FIRST)
+            && object.iter().skip(1).any(|token| token.is("to with"))
+            && (!verb.is("drag move") || (has_number && !has_literal) || says("slider")))
+            || (verb.is("use") && says("as for"))
+            || (verb.is("confirm repeat") && says("password") && has_literal);
+        if is_typing || gives_value {
+            let mut readings = self.with_field_first(object, |object, place| {
+                typing::read(verb, object, place, self.inputs)
             });
+            // The words may be a label too: `Set password`, `Switch to dark mode`.
+            if !has_literal && !readings.iter().any(|it| matches!(it, Instruction::Fill(_))) {
+                let is_connected = |it: &Token| it.is_in(typing::BEFORE_FIELD) || it.is("to with");
+                let at = if object.iter().any(is_connected) { readings.len() } else { 0 };
+                readings.insert(at, self.commands().command(tokens));
+            }
+            if verb.is("drag move") && !drops_files {
+                readings.extend(self.read_drag(verb, object));
+            }
+            return Some(Instruction::one_of(readings)).filter(|read| !read.is_empty());
         }
-        if !verb.is_in(words::CHOOSING) || says("checkbox box radio") && !mentions_input {
+        if verb.is("clear empty erase wipe") {
+            if mentions_input {
+                return Some(typing::read(verb, object, self.place, self.inputs));
+            }
+            let object = &object[object.iter().take_while(|token| token.is("out")).count()..];
+            let field = GoalTarget::object(None, object, self.place);
+            let is_field = has_literal || object.iter().any(|it| roles::is_noun(&it.word));
+            let mut readings =
+                vec![Instruction::Enter { text: String::new(), field, style: EntryStyle::Types }];
+            readings.insert(usize::from(is_field), self.commands().command(tokens));
+            return (!object.is_empty()).then(|| Instruction::one_of(readings));
+        }
+        let names_box = object
+            .iter()
+            .take_while(|it| !it.is("from"))
+            .any(|it| it.is("checkbox checkboxes radio"))
+            || (says("box boxes") && !says("from select combo list dropdown"));
+        if !verb.is_in(words::CHOOSING) || (names_box && !mentions_input) {
             return None;
         }
         let is_vague = !has_literal && object.first().is_some_and(|first| first.is("a an"));
@@ -207,151 +221,188 @@ impl ClauseReader<'_> {
             |input: &Input| input.is_variable && object.iter().any(|it| is_value_of(it, input));
         let gives_input =
             mentioned(object, self.inputs).any(|input| !is_only_a_name(input) || says("from as"));
-        if gives_input || (is_vague && !self.inputs.is_empty()) {
-            return Some(typing());
-        }
-        let connector = object.iter().position(|token| token.is("from in as for under"));
-        let is_row =
-            says("row dialog modal menu") && object.iter().filter(|it| it.is_literal()).count() < 3;
-        Some(match connector {
-            Some(connector)
-                if connector > 0 && !is_row && (has_literal || !object[connector].is("for")) =>
-            {
-                let option = &object[..connector];
-                let field = &object[connector + 1..];
-                let said: Vec<_> =
-                    option.iter().filter(|it| !it.is("the option")).cloned().collect();
-                let quoted = option.iter().find(|token| token.is_literal());
-                let text = quoted.map_or_else(|| written(&said), |token| token.text.clone());
-                // A date or a number is chosen "in" a field that has no list.
-                let is_from_list = object[connector].is("from")
-                    || (object[connector].is("in") && !text.contains(char::is_numeric));
-                Instruction::ChooseIn {
-                    option: text,
-                    field: GoalTarget::object(None, field, &self.place),
-                    is_quoted: quoted.is_some(),
-                    is_from_list,
-                }
+        match object {
+            _ if gives_input || (is_vague && !self.inputs.is_empty()) => {
+                let readings = typing::read(verb, object, self.place, self.inputs);
+                Some(Instruction::one_of(readings)).filter(|read| !read.is_empty())
             }
-            _ if object.first().is_some_and(|first| first.is("all none")) => return None,
-            _ => Instruction::Choose(self.target(verb, object)),
-        })
+            [only] if only.is("nothing") => Some(Vec::new()),
+            [first, ..] if first.is("all none both every") && !first.is_capitalised() => {
+                let each = Instruction::Check(true, self.target(verb, object));
+                let each = (object.len() > 1).then_some(each);
+                Some(Instruction::one_of([self.commands().command(tokens)].into_iter().chain(each)))
+            }
+            _ => Some(Instruction::one_of(
+                self.with_field_first(object, |object, place| choosing::read(verb, object, place)),
+            )),
+        }
+    }
+
+    /// Adds the readings in which the phrase before the verb is the field: `In "Name", type "Ann"`.
+    fn with_field_first(
+        self,
+        object: &[Token],
+        read: impl Fn(&[Token], &[Token]) -> Vec<Instruction>,
+    ) -> Vec<Instruction> {
+        let mut readings = read(object, self.place);
+        let is_filling = readings.iter().any(|it| matches!(it, Instruction::Fill(_)));
+        if !self.place.is_empty() && !is_filling {
+            let is_preposition =
+                self.place[0].is_in(words::PREPOSITIONS) || self.place[0].is("using");
+            let field = &self.place[usize::from(is_preposition)..];
+            let moved = read(&[object, &[Token::word("in")], field].concat(), &[]);
+            readings.extend(moved.into_iter().take(1));
+        }
+        readings
+    }
+
+    /// Reads `Mark "Milk" as done`, which a button or the row's checkbox may do.
+    fn read_mark(self, tokens: &[Token]) -> Option<Vec<Instruction>> {
+        let (verb, object) = tokens.split_first()?;
+        let is_done = |token: &Token| token.is("done complete completed finished");
+        let is_undone = |token: &Token| token.is("not undone incomplete active unfinished open");
+        let at =
+            object.iter().rposition(|it| it.is("as")).or_else(|| object.iter().rposition(is_done));
+        let (subject, state) = match (verb.word.as_str(), at) {
+            ("mark" | "flag", Some(at)) if at > 0 => object.split_at(at),
+            ("complete" | "finish" | "uncomplete" | "unmark", _) if !object.is_empty() => {
+                (object, &[][..])
+            }
+            _ => return None,
+        };
+        let mut readings = vec![self.commands().command(tokens)];
+        let is_on = !state.iter().any(is_undone) && !verb.is("uncomplete unmark");
+        if state.is_empty() || state.iter().any(|token| is_done(token) || is_undone(token)) {
+            readings.push(Instruction::Check(is_on, GoalTarget::object(None, subject, self.place)));
+        }
+        if let [.., last] = state
+            && is_on
+        {
+            let label = last.word.replace("starred", "star").replace("flagged", "flag");
+            let clause = [&[Token::word(&label)], subject].concat();
+            readings.push(self.commands().command(&clause));
+        }
+        Some(Instruction::one_of(readings))
     }
 
     /// Reads a clause about the pointer or the keyboard.
-    fn read_pointer_or_key(&self, verb: &Token, object: &[Token]) -> Option<Instruction> {
-        let on = |operation| Some(Instruction::On(operation, self.target(verb, object)));
-        let check = |state| Some(Instruction::Check(state, self.target(verb, object)));
+    fn read_pointer_or_key(self, tokens: &[Token], object: &[Token]) -> Option<Vec<Instruction>> {
+        let verb = &tokens[0];
+        let on = |operation| Instruction::On(operation, self.target(verb, object));
+        let check = |state| vec![Instruction::Check(state, self.target(verb, object))];
+        let command = || self.commands().command(tokens);
         let says = |list| object.iter().any(|token| token.is(list));
-        if verb.is("press hit")
-            && let Some((chord, rest)) = keys::chord(object)
+        if verb.is("press hit tap")
+            && let Some(key) = keys::key_press(object).filter(|_| !verb.is("tap") || says("key"))
         {
-            // `Press Enter in "Search"` names a control, and `Press Enter to accept` does not.
-            let control = match rest {
-                [preposition, control @ ..] if !preposition.is("to") => control,
-                _ => &[],
-            };
-            let target = GoalTarget::object(None, control, &[]);
-            let operation = Operation::Press(chord);
-            let has_target = !target.is_blank();
-            return Some(if has_target {
-                Instruction::On(operation, target)
-            } else {
-                Instruction::Plain(operation)
-            });
+            let label = key.may_be_label.then(|| on(Operation::Click));
+            return Some(Instruction::one_of(label.into_iter().chain([read_key(key)])));
         }
-        match verb.word.as_str() {
-            "enable" | "turn-on" if !says("out") => check(true),
-            "disable" | "turn-off" => check(false),
-            "select" | "choose" | "pick" if says("checkbox box radio") => check(true),
-            "mark"
-                if object.last().is_some_and(|it| it.is("done complete completed"))
-                    && object.len() > 2 =>
-            {
-                let object = &object[..object.len() - 1];
-                let target = GoalTarget::object(
-                    None,
-                    &[&[Token::word("checkbox"), Token::word("for")], object].concat(),
-                    &self.place,
-                );
-                object.iter().any(Token::is_literal).then_some(Instruction::Check(true, target))
+        let readings = match verb.word.as_str() {
+            "enable" if !says("out") => check(true),
+            "disable" => check(false),
+            "deactivate" => [vec![command()], check(false)].concat(),
+            "agree" | "accept" | "consent" => [vec![command()], check(true)].concat(),
+            "select" | "choose" | "pick" => check(true),
+            "switch" => vec![on(Operation::Click), Instruction::Choose(self.target(verb, object))],
+            "go" | "navigate" | "toggle" | "view" | "use" | "flip" => vec![on(Operation::Click)],
+            "close" | "hide" if !object.is_empty() => vec![command(), on(Operation::Expand(false))],
+            "show" if !object.is_empty() => {
+                vec![command(), Instruction::Choose(GoalTarget::object(None, object, self.place))]
             }
-            "go" | "navigate" | "switch" | "toggle" | "view" | "use" => on(Operation::Click),
-            "expand" | "collapse" if object.iter().any(Token::is_literal) => on(Operation::Click),
+            "move" | "drop" => {
+                [command()].into_iter().chain(self.read_drag(verb, object)).collect()
+            }
             _ => match operation_of_verb(verb)? {
                 // `Check out` is a label.
-                Operation::Check(true) if says("out") => None,
+                Operation::Check(true) if says("out") && !says("box checkbox") => return None,
                 Operation::Check(state) => check(state),
-                operation => self.with_argument(operation, verb, object),
+                Operation::Drag(_) => vec![self.read_drag(verb, object)?],
+                Operation::Click => self.read_click(verb, object),
+                operation => vec![on(operation)],
             },
-        }
+        };
+        Some(Instruction::one_of(readings))
     }
 
-    /// Reads the control that an operation applies to, and its argument if it takes one.
-    fn with_argument(
-        &self,
-        operation: Operation,
-        verb: &Token,
-        object: &[Token],
-    ) -> Option<Instruction> {
-        if operation.destination().is_some() {
-            let connector = object.iter().position(|token| token.is("to onto into over"))?;
-            let source: Vec<_> =
-                object[..connector].iter().take_while(|it| !it.is("from")).cloned().collect();
-            let to = GoalTarget::object(None, &object[connector + 1..], &[]);
-            return Some(Instruction::Drag { operation, from: self.target(verb, &source), to });
+    fn read_click(self, verb: &Token, object: &[Token]) -> Vec<Instruction> {
+        let mut readings = vec![Instruction::On(Operation::Click, self.target(verb, object))];
+        let said: Vec<_> = object.iter().filter(|token| !token.is("the button")).collect();
+        if matches!(said[..], [only] if only.text == "submit") {
+            readings.push(self.commands().command(&[Token::word("submit")]));
         }
-        if operation.text().is_some() {
-            let quotation = object.iter().position(Token::is_literal)?;
-            let operation = operation.with_text(object[quotation].text.clone());
-            // One preposition stands between the text and the control.
-            let control = object.get(quotation + 2..).unwrap_or_default();
-            return Some(Instruction::On(operation, self.target(verb, control)));
-        }
-        Some(Instruction::On(operation, self.target(verb, object)))
+        // `Click Export in the File menu` may have to open that menu first.
+        let holder = object.iter().rposition(|token| token.is("in from under"));
+        let is_menu = object.last().is_some_and(|last| last.is("menu dropdown"));
+        readings.extend(
+            holder.filter(|_| is_menu).and_then(|at| choosing::in_field(object, at, self.place)),
+        );
+        readings
     }
 
-    /// Reads a clause whose verb gives a purpose and not an input, such as `Delete Bob`.
-    fn command(&self, tokens: &[Token]) -> Vec<Instruction> {
-        if tokens[0].is_literal() {
-            return vec![Instruction::On(
-                Operation::Click,
-                GoalTarget::object(None, tokens, &self.place),
-            )];
+    fn read_drag(self, verb: &Token, object: &[Token]) -> Option<Instruction> {
+        let is_connector = |it: &Token| it.is("to onto into over above below before after under");
+        let connector = object
+            .iter()
+            .position(is_connector)
+            .or_else(|| object.iter().rposition(|it| it.is("on")))?;
+        let is_source = |it: &&Token| it.is_capitalised() || !it.is("from up down");
+        let source = &object[..object[..connector].iter().take_while(is_source).count()];
+        let rest = &object[connector..];
+        let is_only =
+            |list| rest[1..].iter().all(|it| it.is(list) || it.is("the very of list position"));
+        let sided = rest.iter().take(3).position(|it| it.is("above below before after under"));
+        let side = match sided.map(|at| &rest[at]) {
+            Some(word) if word.is("above before") => DropSide::Before,
+            Some(_) => DropSide::After,
+            None if rest.len() > 1 && is_only("top first start") => DropSide::First,
+            None if rest.len() > 1 && is_only("bottom last end") => DropSide::Last,
+            None => DropSide::On,
+        };
+        let mut from = self.target(verb, source);
+        if verb.is("move") {
+            from.pick = Pick::Draggable;
         }
-        let verb =
-            terms(&written(tokens)).into_iter().next().map(|term| term.stem).unwrap_or_default();
-        let mentions_inputs = |tail: &[Token]| {
-            mentioned(tail, self.inputs).next().is_some()
-                || (!self.inputs.is_empty()
-                    && tail.iter().any(|token| {
-                        token.is(
-                        "supplied given provided credentials fixtures fixture details values data",
-                    )
-                    }))
-        };
-        let gives_values = |index: &usize| {
-            let token = &tokens[*index];
-            let is_login = verb == "login" && token.is("as") && !self.inputs.is_empty();
-            let is_connector = token.is("with using as named called titled for");
-            let is_value =
-                words::SUBMITTING.has(&verb) && self.inputs.iter().any(|it| is_value_of(token, it));
-            is_login || is_value || (is_connector && mentions_inputs(&tokens[*index..]))
-        };
-        let end = (1..tokens.len()).find(gives_values).unwrap_or(tokens.len());
-        let command = |tokens| Instruction::Command {
-            target: GoalTarget::command(tokens, &self.place),
-            verb: verb.clone(),
-        };
-        match tokens[..end].iter().find(|token| token.is_literal()) {
-            Some(query) if verb == "search" => {
-                let field = GoalTarget::object(None, &tokens[..1], &self.place);
-                let text = query.text.clone();
-                let style = EntryStyle::Types;
-                vec![Instruction::Enter { text, field, style }, command(&tokens[..1])]
-            }
-            _ => vec![command(&tokens[..end])],
+        let to = GoalTarget::object(None, &rest[sided.unwrap_or(0) + 1..], &[]);
+        Some(Instruction::Drag { operation: Operation::Drag(Box::default()), from, to, side })
+    }
+}
+
+/// `Press Enter in "Search"` names a control, and `Press Enter to accept` does not.
+fn read_key(KeyPress { chord, rest, .. }: KeyPress) -> Instruction {
+    let control = match rest {
+        [preposition, control @ ..] if !preposition.is("to") => control,
+        _ => &[],
+    };
+    let target = GoalTarget::object(None, control, &[]);
+    let operation = Operation::Press(chord);
+    if target.is_blank() {
+        Instruction::Plain(operation)
+    } else {
+        Instruction::On(operation, target)
+    }
+}
+
+fn read_scroll(object: &[Token]) -> Instruction {
+    let says = |list| object.iter().any(|token| token.is(list));
+    let operation = match (says("top bottom end"), says("up top")) {
+        (true, true) => Operation::ScrollToTop,
+        (true, false) => Operation::ScrollToBottom,
+        (false, true) => Operation::ScrollUp,
+        (false, false) => Operation::ScrollDown,
+    };
+    let is_direction =
+        |token: &Token| token.is("up down top bottom end page in inside of to the all way very");
+    let named: Vec<Token> = object.iter().filter(|token| !is_direction(token)).cloned().collect();
+    let sought = object.iter().position(|token| token.is("to until")).map(|at| &object[at + 1..]);
+    match sought {
+        Some(sought) if !says("top bottom end") && !named.is_empty() => {
+            let quoted = sought.iter().find(|token| token.is_literal());
+            let text = quoted.map_or_else(|| written(&named), |token| token.text.clone());
+            Instruction::Plain(Operation::ScrollTo(text))
         }
+        _ if named.is_empty() => Instruction::Plain(operation),
+        _ => Instruction::On(operation, GoalTarget::object(None, &named, &[])),
     }
 }
 
@@ -364,30 +415,25 @@ fn operation_of_verb(verb: &Token) -> Option<Operation> {
     })
 }
 
-/// Splits a clause into its verb and its object. A particle such as "on" is left out.
-fn verb_and_object(tokens: &[Token]) -> (Token, &[Token]) {
-    let (verb, object) = match tokens {
-        [way, click, rest @ ..]
-            if click.is("click") && words::is_special_click(&format!("{}-click", way.word)) =>
-        {
-            (Token::word(&format!("{}-click", way.word)), rest)
+/// Leaves out a particle such as "on" in `Click on "Save"`. A capital makes it part of a label.
+fn without_particle<'a>(verb: &Token, object: &'a [Token]) -> &'a [Token] {
+    let particles = match operation_of_verb(verb).map(|operation| operation.syntax()) {
+        Some(Syntax::VerbAndControl { particles, .. }) if verb.is("open") => {
+            if object.first().is_some_and(|first| first.is("up")) { "up" } else { particles }
         }
-        [turn, state, rest @ ..] if turn.is("turn switch toggle") && state.is("on off") => {
-            (Token::word(&format!("turn-{}", state.word)), rest)
-        }
-        [turn, rest @ .., state] if turn.is("turn switch toggle") && state.is("on off") => {
-            (Token::word(&format!("turn-{}", state.word)), rest)
-        }
-        _ => (tokens[0].clone(), &tokens[1..]),
-    };
-    let particles = match operation_of_verb(&verb).map(|operation| operation.syntax()) {
         Some(Syntax::VerbAndControl { particles, .. }) => particles,
         _ if verb.is("go navigate switch") => "to",
         _ => "",
     };
-    let has_particle = |first: &Token| !particles.is_empty() && first.is(particles);
     match object {
-        [first, rest @ ..] if has_particle(first) && !rest.is_empty() => (verb, rest),
-        _ => (verb, object),
+        [first, rest @ ..]
+            if !particles.is_empty()
+                && first.is(particles)
+                && !first.is_capitalised()
+                && !rest.is_empty() =>
+        {
+            rest
+        }
+        _ => object,
     }
 }

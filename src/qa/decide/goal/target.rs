@@ -1,8 +1,14 @@
 //! The words of a clause that say which control is meant.
 
-use super::tokens::{Token, TokenKind, written};
+use super::tokens::{Token, TokenKind, verbatim, written};
+use crate::qa::decide::roles;
 use crate::qa::language::normalize::normalize;
 use crate::qa::language::vocabulary::{self as words, DETERMINERS, PREPOSITIONS, Term, terms};
+use crate::qa::model::observation::Control;
+
+/// A plain text is looked for in runs of up to this many words.
+const LONGEST_TEXT: usize = 8;
+const NAMING: &str = "labelled labeled named called titled marked says saying reads reading";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct GoalTarget {
@@ -12,6 +18,28 @@ pub(crate) struct GoalTarget {
     pub label: Option<String>,
     pub(crate) words: Vec<Word>,
     pub places: Vec<GoalPlace>,
+    pub pick: Pick,
+    /// The runs of its words that could be a plain text of the page.
+    pub(crate) texts: Vec<String>,
+    /// Other ways to read the phrase, for when no control matches this one.
+    pub otherwise: Vec<Self>,
+    /// Where an earlier clause acted, for when several controls match.
+    pub earlier_place: Option<Box<Self>>,
+}
+
+/// Which of the controls that match a phrase are meant.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) enum Pick {
+    #[default]
+    One,
+    Both,
+    All,
+    /// The one that can be dragged.
+    Draggable,
+    /// The field that has the focus, whatever the words say.
+    Focused,
+    /// This control of an earlier look at the page, whatever the words say.
+    Known(Box<Control>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,19 +78,111 @@ pub(crate) enum PlaceKind {
     Menu,
     /// The part of the page under a heading.
     Section,
+    Column,
+    /// The level before it in a path.
+    Parent,
     Any,
 }
 
 impl GoalTarget {
     /// Reads the object of a verb that only names the input, as in `Click …`.
     pub(super) fn object(verb: Option<&Token>, object: &[Token], place: &[Token]) -> Self {
+        let label = label_position(object);
+        let mut target = Self::with_label_at(label, verb, object, place);
+        let is_named = |at: &usize| object[*at].is_literal() && object[at - 1].is(NAMING);
+        // In `the button in the dialog labelled "OK"`, the name may be the button's.
+        if label.is_none()
+            && let Some(at) = (1..object.len()).rfind(is_named)
+        {
+            target.otherwise.push(Self::with_label_at(Some(at), verb, object, place));
+        }
+        // An icon's name may be quoted, though it is not its label.
+        let is_icon = |at: &usize| {
+            object[*at].text.eq_ignore_ascii_case("x")
+                || object.get(at + 1).is_some_and(|it| it.is("icon"))
+        };
+        if let Some(at) = label.filter(is_icon) {
+            let name = [Token::word(&object[at].text.to_lowercase()), Token::word("icon")];
+            let unquoted = [&object[..at], &name, &object[at + 1..]].concat();
+            target.otherwise.push(Self::with_label_at(None, verb, &unquoted, place));
+        }
+        target
+    }
+
+    fn with_label_at(
+        label: Option<usize>,
+        verb: Option<&Token>,
+        object: &[Token],
+        place: &[Token],
+    ) -> Self {
         let mut target = Self { written: written(&[object, place].concat()), ..Self::default() };
         target.add(verb.into_iter().flat_map(|verb| terms(&verb.text)), WordKind::Optional);
-        let label = label_position(object);
         target.label = label.map(|index| object[index].text.clone());
         target.read(object, label, WordKind::Head);
         target.read(place, None, WordKind::Tail);
+        target.texts = texts_in(object);
+        let is_count = |token: &&Token| token.is("both all every each") && !token.is_capitalised();
+        if let Some(count) =
+            object.iter().take(object.len().saturating_sub(1)).take(2).find(is_count)
+        {
+            target.pick = if count.is("both") { Pick::Both } else { Pick::All };
+            let is_count = |word: &Word| words::COUNTING.has(&word.term.text);
+            for word in target.words.iter_mut().take(4).filter(|word| is_count(word)) {
+                word.kind = WordKind::Optional;
+            }
+        }
         target
+    }
+
+    pub(crate) fn focused() -> Self {
+        Self {
+            written: "the field that has the focus".to_owned(),
+            pick: Pick::Focused,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn known(control: &Control) -> Self {
+        let pick = Pick::Known(Box::new(control.clone()));
+        Self {
+            written: control.describe(),
+            pick,
+            texts: vec![control.name.clone()],
+            ..Self::default()
+        }
+    }
+
+    /// Returns a copy that must be in this place too.
+    pub(crate) fn within(mut self, place: &Self) -> Self {
+        self.words.extend_from_slice(&place.words);
+        self.places.extend_from_slice(&place.places);
+        Self { earlier_place: None, ..self }
+    }
+
+    /// Returns the same words as a place that another control is in.
+    pub(crate) fn as_place(&self) -> Self {
+        let mut place = self.as_row();
+        for word in place.words.iter_mut().filter(|word| word.kind != WordKind::Optional) {
+            word.kind = WordKind::Tail;
+        }
+        place
+    }
+
+    /// Returns true if it says nothing but a role, such as "the text field".
+    pub(crate) fn is_only_a_role(&self) -> bool {
+        let is_role = |word: &Word| {
+            word.kind == WordKind::Optional
+                || word.term.text == "text"
+                || roles::is_noun(&word.term.stem)
+        };
+        self.label.is_none()
+            && self.pick == Pick::One
+            && !self.is_blank()
+            && self.words.iter().all(is_role)
+    }
+
+    pub(crate) fn says(&self, stems: &'static str) -> bool {
+        self.words.iter().any(|word| words::Words(stems).has(&word.term.stem))
     }
 
     /// Reads a clause whose verb is part of the control's label, as in `Delete Bob`.
@@ -74,6 +194,7 @@ impl GoalTarget {
             verb.term.is_name = false;
         }
         target.read(place, None, WordKind::Tail);
+        target.texts = texts_in(clause);
         target
     }
 
@@ -91,7 +212,10 @@ impl GoalTarget {
     /// Returns true if it says nothing but "it" or "the".
     pub(crate) fn is_blank(&self) -> bool {
         let is_blank = |word: &Word| word.kind == WordKind::Optional;
-        self.label.is_none() && self.places.is_empty() && self.words.iter().all(is_blank)
+        self.label.is_none()
+            && self.pick == Pick::One
+            && self.places.is_empty()
+            && self.words.iter().all(is_blank)
     }
 
     /// Returns the text that the control itself would show.
@@ -114,6 +238,7 @@ impl GoalTarget {
         let is_name = |word: &Word| {
             matches!(word.kind, WordKind::Head | WordKind::Tail)
                 && (word.term.is_name || word.term.text.starts_with(char::is_numeric))
+                && words::ordinal(&word.term.text).is_none()
                 && !words::is_verb(&word.term.text)
         };
         let runs = self.words.split(|word| !is_name(word)).filter(|run| !run.is_empty());
@@ -166,7 +291,8 @@ impl GoalTarget {
         let said = terms(&said.map(|token| token.text.as_str()).collect::<Vec<_>>().join(" "));
         for (index, term) in said.iter().enumerate() {
             let next = said.get(index + 1).map(|next| next.text.as_str());
-            let is_beside = matches!(term.text.as_str(), "next" | "close") && next == Some("to");
+            let is_beside =
+                words::Words("next close adjacent").has(&term.text) && next == Some("to");
             let has_object = next.is_some() || goes_on;
             // `the row under "Ann"` is not Ann's.
             let is_next_row =
@@ -174,7 +300,12 @@ impl GoalTarget {
             let is_preposition =
                 is_beside || (PREPOSITIONS.has(&term.text) && has_object && !is_next_row);
             let is_kind = names_kind && index == 0 && !term.is_name && !is_meaningful(&term.text);
+            let is_trailing =
+                !has_object && !term.is_name && words::Words("below above there").has(&term.text);
+            let is_naming = words::Words(NAMING).has(&term.text) && !term.is_name;
             let is_optional = is_preposition
+                || is_trailing
+                || is_naming
                 || is_kind
                 || words::is_stop_word(&term.text)
                 || (words::FILLERS.has(&term.text) && !(term.is_name && index > 0));
@@ -187,9 +318,22 @@ impl GoalTarget {
     }
 }
 
+/// Returns each run of words that begins and ends with one that has a meaning.
+fn texts_in(tokens: &[Token]) -> Vec<String> {
+    let is_word = |token: &Token| matches!(token.kind, TokenKind::Word | TokenKind::Value);
+    let is_edge = |token: &Token| {
+        token.is_capitalised() || !(words::is_stop_word(&token.word) || token.is_in(PREPOSITIONS))
+    };
+    let tokens = &tokens[..tokens.len().min(3 * LONGEST_TEXT)];
+    let runs = (1..=LONGEST_TEXT).flat_map(|length| tokens.windows(length));
+    let runs = runs
+        .filter(|run| run.iter().all(is_word) && is_edge(&run[0]) && is_edge(&run[run.len() - 1]));
+    runs.map(|run| verbatim(run).trim_end_matches("'s").to_owned()).collect()
+}
+
 /// Returns true for a noun that can be checked against a control, such as "dialog" or "button".
 fn is_meaningful(word: &str) -> bool {
-    words::DIALOGS.has(word) || crate::qa::decide::roles::is_noun(word)
+    words::DIALOGS.has(word) || roles::is_noun(word)
 }
 
 /// Returns the index of the quotation that is the control's label, and not its row's or dialog's.
@@ -202,7 +346,8 @@ fn label_position(object: &[Token]) -> Option<usize> {
         if token.is_literal() && !is_owner {
             return Some(index);
         }
-        let gives_label = token.is("with") && object[index..].iter().any(|it| it.is("label text"));
+        let gives_label =
+            token.is("with") && object[index..].iter().any(|it| it.is("label text name title"));
         let is_command = token.is_capitalised() && words::is_verb(&token.word);
         if is_command || (token.is_in(PREPOSITIONS) && !gives_label) {
             return None;
@@ -217,6 +362,7 @@ fn place_kind(tokens: &[Token], index: usize) -> PlaceKind {
         "frame" | "iframe" => Some(PlaceKind::Frame),
         "menu" | "submenu" => Some(PlaceKind::Menu),
         "row" => Some(PlaceKind::Row),
+        "column" => Some(PlaceKind::Column),
         "section" | "heading" | "under" => Some(PlaceKind::Section),
         word => words::DIALOGS.has(word).then_some(PlaceKind::Dialog),
     };

@@ -1,7 +1,8 @@
 //! Splits a goal into words and quotations. Placeholders are filled in afterwards, so that a value,
 //! which may come from a page, is never read as an instruction.
 
-use crate::qa::language::vocabulary::Words;
+use crate::qa::language::moment::{is_weekday, month_named};
+use crate::qa::language::vocabulary::{DETERMINERS, PREPOSITIONS, Words, is_input_verb, is_verb};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Token {
@@ -9,6 +10,8 @@ pub(super) struct Token {
     pub text: String,
     /// The word in lower case. It is empty for the other kinds.
     pub word: String,
+    /// The spaces, brackets and colons before it.
+    gap: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +21,8 @@ pub(super) enum TokenKind {
     /// An unquoted word that held a placeholder.
     Value,
     Comma,
+    /// The mark between two levels of a path.
+    Path,
     /// The end of a sentence.
     End,
 }
@@ -28,11 +33,12 @@ impl Token {
             kind: TokenKind::Word,
             text: text.to_owned(),
             word: text.to_lowercase().replace('’', "'"),
+            gap: " ".to_owned(),
         }
     }
 
     fn other(kind: TokenKind, text: String) -> Self {
-        Self { kind, text, word: String::new() }
+        Self { kind, text, word: String::new(), gap: " ".to_owned() }
     }
 
     pub(super) fn is(&self, words: &'static str) -> bool {
@@ -46,6 +52,14 @@ impl Token {
     /// Returns true for a quotation or a value, which is data and never part of an instruction.
     pub(super) fn is_literal(&self) -> bool {
         matches!(self.kind, TokenKind::Quote | TokenKind::Value)
+    }
+
+    pub(super) fn is_placeholder(&self) -> bool {
+        self.kind == TokenKind::Value
+    }
+
+    pub(super) fn follows_colon(&self) -> bool {
+        self.gap.contains(':')
     }
 
     pub(super) fn is_capitalised(&self) -> bool {
@@ -62,10 +76,20 @@ pub(super) fn written(tokens: &[Token]) -> String {
     each.collect::<Vec<_>>().join(" ").replace(" ,", ",")
 }
 
+/// Returns the tokens exactly as the goal has them, for a value that is not quoted.
+pub(super) fn verbatim(tokens: &[Token]) -> String {
+    let all: String = tokens.iter().flat_map(|token| [&*token.gap, &token.text]).collect();
+    let text = all.trim_start_matches(|it: char| it.is_whitespace() || "):".contains(it));
+    let is_open = text.matches('(').count() > text.matches(')').count();
+    format!("{text}{}", if is_open { ")" } else { "" })
+}
+
 pub(super) fn tokens(goal: &str, expand: &dyn Fn(&str) -> String) -> Vec<Token> {
     let mut tokens = Vec::new();
     let mut rest = goal;
+    let mut gap = String::new();
     while let Some(first) = rest.chars().next() {
+        let count = tokens.len();
         let after_first = &rest[first.len_utf8()..];
         if let Some((quoted, after)) = quotation(first, after_first) {
             // Some styles put the sentence's own comma or full stop inside the marks.
@@ -85,6 +109,7 @@ pub(super) fn tokens(goal: &str, expand: &dyn Fn(&str) -> String) -> Vec<Token> 
             tokens.push(Token::other(kind, first.to_string()));
             rest = after_first;
         } else if first.is_whitespace() || "():".contains(first) {
+            gap.push(first);
             rest = after_first;
         } else {
             let (word, after) = rest.split_at(word_length(rest));
@@ -95,8 +120,73 @@ pub(super) fn tokens(goal: &str, expand: &dyn Fn(&str) -> String) -> Vec<Token> 
             });
             rest = after;
         }
+        if let Some(token) = tokens.get_mut(count) {
+            token.gap = std::mem::take(&mut gap);
+        }
     }
+    let mut tokens = without_inner_punctuation(tokens);
+    mark_symbols(&mut tokens);
     tokens
+}
+
+/// Joins the comma of a date, and the full stop of an abbreviation, to the word before it.
+fn without_inner_punctuation(tokens: Vec<Token>) -> Vec<Token> {
+    let mut kept: Vec<Token> = Vec::new();
+    let mut rest = tokens.into_iter().peekable();
+    while let Some(token) = rest.next() {
+        let is_month = |token: &Token| month_named(token.word.trim_end_matches('.')).is_some();
+        let is_inner = match (&kept[..], rest.peek(), token.text.as_str()) {
+            ([.., before, day], Some(year), ",") if is_month(before) || is_month(day) => {
+                year.word.len() == 4 && year.word.parse::<u16>().is_ok()
+            }
+            ([.., day], Some(next), ",") => {
+                is_weekday(&day.word) && (is_month(next) || next.text.starts_with(char::is_numeric))
+            }
+            ([.., word], Some(next), ".") if token.kind == TokenKind::End => {
+                let is_short =
+                    word.is("mr mrs ms dr st jr sr inc ltd a.m p.m no vs") || is_month(word);
+                is_short && !(next.is_capitalised() && (is_verb(&next.word) || next.is("then")))
+            }
+            _ => false,
+        };
+        match kept.last_mut() {
+            Some(last) if is_inner && !token.is_literal() => last.text.push_str(&token.text),
+            _ => kept.push(token),
+        }
+    }
+    kept
+}
+
+/// A symbol between two names is a step of a path. One that stands by itself is a label.
+fn mark_symbols(tokens: &mut [Token]) {
+    let is_grammar = |token: &Token| {
+        matches!(token.kind, TokenKind::Comma | TokenKind::End)
+            || (!token.is_capitalised()
+                && (token.is_in(DETERMINERS)
+                    || token.is_in(PREPOSITIONS)
+                    || token.is("and then next button icon sign symbol link arrow twice once")))
+    };
+    for index in 1..tokens.len() {
+        let token = &tokens[index];
+        if token.kind != TokenKind::Word || token.text.contains(char::is_alphanumeric) {
+            continue;
+        }
+        let before = &tokens[index - 1];
+        let follows_verb =
+            is_input_verb(&before.word) && (index == 1 || is_grammar(&tokens[index - 2]));
+        let is_first = follows_verb || (is_grammar(before) && before.kind == TokenKind::Word);
+        let after = tokens.get(index + 1);
+        let is_last = after.is_none_or(|it| is_grammar(it) || it.word.parse::<u8>().is_ok());
+        if is_first && is_last {
+            tokens[index].kind = TokenKind::Quote;
+            tokens[index].word.clear();
+        } else if !is_first
+            && token.is("> -> → › » >> =>")
+            && after.is_some_and(|it| !is_grammar(it))
+        {
+            tokens[index].kind = TokenKind::Path;
+        }
+    }
 }
 
 fn punctuation(mark: char, after: &str) -> Option<TokenKind> {
@@ -119,6 +209,9 @@ fn word_length(text: &str) -> usize {
         in_placeholder = (in_placeholder || text[index..].starts_with("{{")) && c != '}';
         let is_edge = c.is_whitespace()
             || "()\"“".contains(c)
+            // A path may be written with no spaces: `File>Export`.
+            || (c == '>' && !text[..index].contains('<') && !text[..index].ends_with(['-', '=', '>']))
+            || (text[..index] == *">" && c.is_alphabetic())
             || (c == ':' && text[index + 1..].starts_with(' '))
             || punctuation(c, &text[index + c.len_utf8()..]).is_some();
         if index > 0 && is_edge && !in_placeholder {

@@ -139,7 +139,7 @@ impl Drift {
     fn into_reason(self, advice: &str) -> NoActionReason {
         let Self { description, candidates, seek } = self;
         let reason = format!("{description}; {advice}");
-        NoActionReason { cause: Cause::Recording, reason, candidates, seek }
+        NoActionReason { cause: Cause::Recording, reason, candidates, seek, meant: None }
     }
 }
 

@@ -113,7 +113,8 @@ impl RecordedTarget {
                 && fits(&wanted, label(control))
                 && row.as_ref().is_none_or(|row| fits(row, &control.row))
                 && fits(&in_group, group(control))
-                && fits(&form, &control.form)
+                // A form that has no name cannot contradict the recorded one.
+                && (fits(&form, &control.form) || (control.form.is_empty() && control.form_id.is_some()))
                 && is_in(&self.dialog, &dialog, &control.dialog)
                 && is_in(&self.frame, &frame, &control.frame)
         };

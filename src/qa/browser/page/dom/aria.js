@@ -173,6 +173,11 @@ export function hasPointerCursor(element) {
   return styleOf(element).cursor === 'pointer';
 }
 
+/** @param {Element} element @returns {boolean} */
+export function isDraggable(element) {
+  return element.matches('[draggable=true], [aria-roledescription*=sortable i], [aria-roledescription*=drag i]') || /^(grab|move)$/.test(styleOf(element).cursor);
+}
+
 /** Describes an element without its text, as in `<button#save>`. @param {Element} element @returns {string} */
 export function describeTag(element) {
   const mark = element.id ? `#${element.id}` : [...element.classList].slice(0, 2).map((name) => `.${name}`).join('');

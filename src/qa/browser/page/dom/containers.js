@@ -3,11 +3,13 @@
 import { contentName, labelOf, nameOf, roleOf } from './aria.js';
 import { isRoot } from './layout.js';
 import { unicodePattern } from './patterns.js';
-import { contextText, foldSpaces, isListItem, plainText, textOutsideNestedItems } from './text.js';
+import { contextText, foldSpaces, isListItem, plainText, textOutside, textOutsideNestedItems } from './text.js';
 import { closest, closestAmong, containsDeep, displayOf, memoized, parentOf, queryDeep } from './tree.js';
 
 const HINT_WORD = unicodePattern('[\\p{L}]{2,}', 'g');
 const ROW_ROLES = new Set(['row', 'listitem', 'article', 'treeitem', 'option']);
+const ROW_FIELDS = 'input:not([type=hidden], [type=checkbox], [type=radio], [type=submit], [type=button]), textarea';
+const ROW_CONTROLS = 'a, button, input, [role=button], [role=checkbox]';
 const LONGEST_ROW = 600;
 const LONGEST_NEARBY_TEXT = 80;
 
@@ -34,6 +36,17 @@ function isPageSection(element) {
   return roleOf(element) === 'main' || element.querySelector('main, h1, :scope > :is(h2 ~ h2, h3 ~ h3, h4 ~ h4)') !== null;
 }
 
+/** Returns true if the elements beside this one repeat the control. @param {Element} outer @param {Element} control @returns {boolean} */
+function isRepeatedAround(outer, control) {
+  const label = contextText(control);
+  return similarSiblingsOf(outer).some((other) => (label ? contextText(other).includes(label) : other.querySelector(control.localName)));
+}
+
+/** A row may show its record's name only as the value of a field. @param {Element} outer @param {Element} control @returns {boolean} */
+function showsMoreThan(outer, control) {
+  return contextText(outer) !== contextText(control) || [...outer.querySelectorAll(ROW_FIELDS)].some((field) => field !== control);
+}
+
 /**
  * Finds a row that the markup does not declare. The smallest candidate wins, because a row that included its
  * neighbour's text would attract the clicks that are meant for that neighbour.
@@ -41,15 +54,13 @@ function isPageSection(element) {
  */
 function cardOf(control) {
   const label = contextText(control);
-  const hasSameControl = (other) => (label ? contextText(other).includes(label) : other.querySelector(control.localName));
   let firstWithText = null;
   let levelsLeft = 6;
   for (let outer = parentOf(control); outer && !isRoot(outer) && levelsLeft-- > 0; outer = parentOf(outer)) {
     if (outer.childElementCount > 20 || contextText(outer).length > LONGEST_ROW || isPageSection(outer)) break;
     const hasText = plainText(outer).replace(label, '').trim() !== '';
-    const similarSiblings = similarSiblingsOf(outer);
-    if (hasText && similarSiblings.length) return outer;
-    if (contextText(outer) !== label && similarSiblings.some(hasSameControl)) return outer;
+    if (hasText && similarSiblingsOf(outer).length) return outer;
+    if (isRepeatedAround(outer, control) && showsMoreThan(outer, control)) return outer;
     if (!hasText || firstWithText) continue;
     firstWithText = outer;
     levelsLeft = Math.min(levelsLeft, 2);
@@ -60,14 +71,34 @@ function cardOf(control) {
 /** Returns the table row, list item or card around a control, which may be the control itself. */
 export const rowElementOf = memoized((control) => {
   if (isRow(control)) return control;
-  const label = contextText(control);
-  return closest(parentOf(control), (outer) => ROW_ROLES.has(roleOf(outer)) && contextText(outer) !== label) ?? cardOf(control);
+  return closest(parentOf(control), (outer) => ROW_ROLES.has(roleOf(outer)) && showsMoreThan(outer, control)) ?? cardOf(control);
 });
+
+/** Returns true if a control's row is one of a list, and not only the text around it. @param {Element} control @returns {boolean} */
+export function isRealRow(control) {
+  const row = rowElementOf(control);
+  if (!row || row === control || ROW_ROLES.has(roleOf(row))) return row !== null;
+  // The lines of a form look alike too, but each has a field with another label.
+  const isFormLine = control.matches('input, select, textarea, [role=combobox]') && labelOf(control) && contextText(row).startsWith(contextText(control.labels?.[0] ?? row));
+  return !isFormLine && isRow(row) && similarSiblingsOf(row).some((other) => other.querySelector(control.localName));
+}
+
+/** Returns the rows inside a row that repeat one of its own controls. Their text is not its own. @type {(row: Element) => Set<Element>} */
+export const innerRowsOf = memoized((row) => {
+  const kindOf = (control) => (control.matches('[type=checkbox], [role=checkbox]') ? 'checkbox' : `${control.localName} ${contextText(control) || control.ariaLabel}`);
+  const repeated = [...Map.groupBy(row.querySelectorAll(ROW_CONTROLS), kindOf).values()].filter((same) => same.length > 1);
+  const rows = repeated.filter((same) => same.some((control) => rowElementOf(control) === row)).flat().filter(isRealRow).map(rowElementOf);
+  return new Set(rows.filter((inner) => inner !== row && row.contains(inner)));
+});
+
+/** Returns the fields whose values may name a row. @type {(row: Element) => Element[]} */
+export const fieldsOfRow = memoized((row) => [...row.querySelectorAll(`${ROW_FIELDS}, select`)].slice(0, 12).filter((field) => field.checkVisibility() && rowElementOf(field) === row));
 
 export const rowOf = memoized((control) => {
   const [label, row] = [contextText(control), rowElementOf(control)];
   if (row === control) return label.slice(0, LONGEST_ROW);
   if (!row) return '';
+  if (innerRowsOf(row).size) return textOutside(row, innerRowsOf(row)).slice(0, LONGEST_ROW);
   // In a tree, a child's name must not lead to its parent's buttons.
   const own = isListItem(row) && textOutsideNestedItems(row);
   return (own && own !== label ? own : contextText(row)).slice(0, LONGEST_ROW);
@@ -86,7 +117,7 @@ export function sectionOf(control, headings) {
 
 const titleOf = memoized((container) => {
   const heading = queryDeep('h1, h2, h3, h4, h5, h6, legend, [role=heading], [class*=title], [class*=header]', container)
-    .filter((candidate) => candidate.checkVisibility())
+    .filter((candidate) => candidate.checkVisibility() && !candidate.matches('[aria-hidden=true] > legend'))
     .map(contentName)
     .find((text) => text && text.length <= LONGEST_NEARBY_TEXT * 2);
   return labelOf(container) || heading || '';
@@ -119,7 +150,7 @@ export const formName = memoized((form) => {
 /** Returns the legend or label of the group around a radio or checkbox. @param {Element} element @returns {string} */
 export function groupOf(element) {
   const group = closest(element, (outer) => roleOf(outer) === 'group' || roleOf(outer) === 'radiogroup');
-  return group ? nameOf(group) : '';
+  return group ? nameOf(group) || (roleOf(group) === 'radiogroup' ? nearbyText(group) : '') : '';
 }
 
 /** Returns the label of the listbox around an option. @param {Element} option @returns {string} */
@@ -158,7 +189,7 @@ function textToward(element, side) {
   return '';
 }
 
-/** Returns words from the ids, classes and icons of a control that has no name. @param {Element} control @returns {string} */
+/** Returns words from the ids, classes and icons of a control that shows no words. @param {Element} control @returns {string} */
 export function hintOf(control) {
   const parts = [control, ...[...control.querySelectorAll('i, span, svg, use, img')].slice(0, 3)];
   const marks = parts.flatMap((part) => ['id', 'class', 'name', 'data-testid', 'data-icon'].map((name) => part.getAttribute(name)));

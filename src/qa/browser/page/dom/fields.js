@@ -4,6 +4,7 @@ import { contentName, isEditor, labelsOf, nameOf, roleOf } from './aria.js';
 import { isListInput, isOnlyTyped, isSearchBox, shownChoices, typedQueries, widgetOf } from './combobox.js';
 import { groupOf } from './containers.js';
 import { isReachable, isRoot } from './layout.js';
+import { fieldAround, joinedValueOf, fieldPartsOf } from './parts.js';
 import { contextText, foldSpaces } from './text.js';
 import { closest, focusedElement, memoized, parentOf, queryDeep } from './tree.js';
 
@@ -17,7 +18,7 @@ export const secretFields = new WeakSet();
 
 /** @param {Element} element @returns {boolean} */
 export function isSecretField(element) {
-  return secretFields.has(element) || element.matches('input[type=password]');
+  return secretFields.has(element) || element.matches('input[type=password]') || Boolean(fieldPartsOf(element)?.some((part) => isSecretField(part.element)));
 }
 
 /** @type {WeakSet<Element>} */
@@ -38,7 +39,7 @@ export function fieldKindOf(element) {
     if (BUTTON_TYPES.includes(element.type)) return undefined;
     return role === 'combobox' && (element.readOnly || element.ariaReadOnly === 'true') ? 'select' : 'text';
   }
-  if (element.localName === 'textarea' || isEditor(element) || role === 'slider') return 'text';
+  if (element.localName === 'textarea' || isEditor(element) || role === 'slider' || role === 'spinbutton' || fieldPartsOf(element)) return 'text';
   if (role === 'combobox' || element.ariaHasPopup === 'listbox') return 'select';
   return CHECKABLE.get(role);
 }
@@ -46,6 +47,7 @@ export function fieldKindOf(element) {
 /** @param {Element} element @returns {string | undefined} */
 export function valueOf(element) {
   if (element.matches('input, textarea, select, output')) return element.value;
+  if (fieldPartsOf(element)) return joinedValueOf(fieldPartsOf(element));
   if (element.isContentEditable) return element.innerText.replace(/\u00a0/g, ' ').replace(/\n$/, '');
   return element.ariaValueNow ?? (fieldKindOf(element) === 'select' ? contextText(element) : undefined);
 }
@@ -119,6 +121,8 @@ export const pointerTargetOf = memoized((element) => {
   if (isListInput(element) && element.checkVisibility({ visibilityProperty: true })) {
     return isReachable(widgetOf(element)) ? widgetOf(element) : null;
   }
+  // A slider may keep a hidden input in its thumb.
+  if (element.matches('input[type=range]') && element.checkVisibility({ visibilityProperty: true })) return isReachable(parentOf(element)) ? parentOf(element) : null;
   if (!element.matches('input:is([type=checkbox], [type=radio], [type=file]), select')) return null;
   const { width, height } = element.getBoundingClientRect();
   const parent = parentOf(element);
@@ -127,6 +131,14 @@ export const pointerTargetOf = memoized((element) => {
   if (element.localName === 'select') return null;
   return labelsOf(element).find(isReachable) ?? (element.type === 'file' && isReachable(parent) ? parent : null);
 });
+
+/** Returns the `type` of the input that would do the same job as a field in parts. @param {Element} element @returns {string | undefined} */
+function typeOfParts(element) {
+  const units = fieldPartsOf(element)?.map(({ unit }) => unit);
+  if (!units || units.includes('character')) return units && 'code';
+  if (!units.includes('hour')) return 'date';
+  return units.includes('day') ? 'datetime-local' : 'time';
+}
 
 /** @param {Element} element @returns {object | undefined} */
 export function fieldOf(element) {
@@ -139,7 +151,8 @@ export function fieldOf(element) {
   const attribute = (name) => source.getAttribute(name) || undefined;
   return {
     kind,
-    inputType: element.localName === 'input' ? inputTypeOf(element) : undefined,
+    inputType: element.localName === 'input' ? inputTypeOf(element) : typeOfParts(element),
+    isPart: fieldAround(element) ? true : undefined,
     name: attribute('name') ?? (host?.getAttribute('name') || undefined),
     id: attribute('id'),
     placeholder: attribute('placeholder') ?? attribute('aria-placeholder') ?? attribute('data-placeholder'),

@@ -101,6 +101,15 @@ const isOwnWord = (element) => !WITHIN_A_WORD.has(element.localName);
 export const contextText = textReader(isOwnWord, isUndisplayed);
 export const isListItem = (element) => element.localName === 'li' || element.role === 'treeitem';
 export const textOutsideNestedItems = textReader(isOwnWord, (element) => isUndisplayed(element) || isListItem(element));
+/** Like `contextText`, but without the text of these descendants. @param {Element} element @param {Set<Element>} skipped @returns {string} */
+export function textOutside(element, skipped) {
+  const read = (node) => {
+    if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? node.data : '';
+    if (skipped.has(node) || isUndisplayed(node)) return ' ';
+    return ` ${[...skipped].some((inner) => node.contains(inner)) ? childrenOf(node).map(read).join('') : contextText(node)} `;
+  };
+  return foldSpaces(read(element));
+}
 /** Like `contextText`, but without the text of controls and status messages. */
 export const plainText = textReader(
   isOwnWord,

@@ -14,7 +14,7 @@ import { identityOf } from '../read/observe.js';
 const AIM_POINTS = [[0.5, 0.5], [0.25, 0.5], [0.75, 0.5], [0.05, 0.5], [0.95, 0.5], [0.5, 0.15], [0.5, 0.85], [0.05, 0.1], [0.95, 0.9]];
 // Other alignments move a target out from under a sticky header or footer.
 const ALIGNMENTS = ['center', 'end', 'start'];
-const OWN_ACTION = 'a[href], button, input, select, textarea, [role=button], [role=link], [role=checkbox], [role=menuitem], [role=option]';
+const OWN_ACTION = 'a[href], button, input, select, textarea, [role=button], [role=link], [role=checkbox], [role=menuitem], [role=option], [role=treeitem]';
 const MOVING_PROPERTY = /transform|translate|scale|rotate|left|right|top|bottom|width|height|margin|padding|inset/i;
 
 /** Returns the observed element, unless it has gone or now shows something else. @param {number} id @returns {?Element} */
@@ -46,9 +46,16 @@ function boxesOf(element) {
   return own.length ? own : childrenOf(element).filter((child) => child.nodeType === Node.ELEMENT_NODE).flatMap(boxesOf);
 }
 
+/** Returns the part of an open tree item that is above its children, if it is one. @param {Element} item @returns {DOMRect[]} */
+function headOf(item) {
+  const children = item.ariaExpanded === 'true' && item.querySelector('[role=group]');
+  const { x, y, width } = item.getBoundingClientRect();
+  return children ? [new DOMRect(x, y, width, children.getBoundingClientRect().top - y)] : [];
+}
+
 /** @param {Element} surface @returns {Point[]} */
 function pointsOn(surface) {
-  return boxesOf(surface).slice(0, 4).flatMap((box) => {
+  return [...headOf(surface), ...boxesOf(surface)].slice(0, 4).flatMap((box) => {
     const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
     const [width, height] = [Math.min(box.right, innerWidth) - left, Math.min(box.bottom, innerHeight) - top];
     return width < 1 || height < 1 ? [] : AIM_POINTS.map(([x, y]) => ({ x: Math.floor(left + width * x), y: Math.floor(top + height * y) }));
@@ -95,7 +102,7 @@ export function aim(id, { attempt, scroll, anyPart }) {
   if (isAnimating(surface)) return { obstacle: { kind: 'moving' } };
   const { x, y, width, height } = surface.getBoundingClientRect();
   const hovered = elementAt(point.x, point.y).matches(':hover');
-  return { point, box: { x, y, width, height }, scrolled, hovered, needsHover: anchor !== null };
+  return { point, box: { x, y, width, height }, scrolled, hovered, needsHover: anchor !== null, isInMenu: element.matches('[role=menu] *, li li *') };
 }
 
 /** A floating label or a select's chosen text lies over its own field. @param {Element} element @param {?Element} hit */

@@ -4,10 +4,11 @@ import { checkedOf, nameOf, roleOf } from '../dom/aria.js';
 import { isListInput } from '../dom/combobox.js';
 import { backingFieldOf, chosenLabelOf, fieldKindOf, isSecretField, secretFields, valueOf } from '../dom/fields.js';
 import { isReachable } from '../dom/layout.js';
-import { idOf, observed } from '../dom/registry.js';
+import { fieldAround, fieldPartsOf, partValueOf } from '../dom/parts.js';
+import { observed } from '../dom/registry.js';
 import { foldSpaces, labelKey } from '../dom/text.js';
 import { containsDeep, focusedElement, queryDeep } from '../dom/tree.js';
-import { identityOf } from '../read/observe.js';
+import { registerTarget } from '../read/observe.js';
 
 // The keys for these inputs depend on the locale, so their value is set directly.
 const ASSIGNED_TYPES = ['date', 'time', 'datetime-local', 'month', 'week', 'range', 'color'];
@@ -33,11 +34,15 @@ function keepsNoValue(element) {
 export function readField(id) {
   const element = elementOf(id);
   const isAssigned = element.localName === 'input' && ASSIGNED_TYPES.includes(element.type);
-  const isSlider = !isAssigned && roleOf(element) === 'slider';
+  const isTyped = element.localName === 'input' || element.isContentEditable;
+  const isStepped = !isAssigned && (roleOf(element) === 'slider' || (roleOf(element) === 'spinbutton' && !isTyped));
+  // A label may point at the first box of a code.
+  const boxes = fieldAround(element) && fieldPartsOf(fieldAround(element));
+  const parts = fieldPartsOf(element) ?? (boxes?.[0].element === element && boxes[0].unit === 'character' ? boxes : []);
   const typing = element.localName === 'input' ? 'keys' : 'paste';
   return {
     connected: element.isConnected,
-    entry: (isAssigned && 'assign') || (isSlider && 'slider') || typing,
+    entry: (isAssigned && 'assign') || (isStepped && roleOf(element)) || typing,
     value: keepsNoValue(element) ? null : (chosenLabelOf(element) ?? valueOf(element) ?? null),
     secret: isSecretField(element),
     readOnly: element.readOnly === true || element.ariaReadOnly === 'true',
@@ -46,6 +51,9 @@ export function readField(id) {
     isEditor: element.isContentEditable === true,
     takesSeveral: element.multiple === true || element.webkitdirectory === true,
     isNativeSelect: element.localName === 'select',
+    inputType: element.localName === 'input' ? element.type : '',
+    placeholder: element.getAttribute('placeholder') ?? '',
+    parts: parts.map(({ element: part, unit }) => ({ element: registerTarget(part, roleOf(part)), unit, value: partValueOf(part) })),
     fileSizes: element.files ? [...element.files].map((file) => file.size) : null,
   };
 }
@@ -57,6 +65,17 @@ export function focusField(id, secret) {
   untypedValues.set(element, element.value);
   if (!containsDeep(element, focusedElement())) element.focus({ preventScroll: true });
   return readField(id);
+}
+
+/** Takes the focus from a field, as a click on the page beside it does. @param {number} id */
+export function leaveField(id) {
+  reviewEntries();
+  if (containsDeep(elementOf(id), focusedElement())) focusedElement().blur();
+}
+
+/** Returns true if the browser's date fields show the day before the month. @returns {boolean} */
+export function writesDayFirst() {
+  return new Intl.DateTimeFormat().formatToParts().find(({ type }) => type === 'day' || type === 'month').type === 'day';
 }
 
 /** @param {Element} element */
@@ -146,6 +165,5 @@ export function lostEntry(id) {
   const value = valueOf(element);
   const initial = element.localName === 'select' ? ([...element.options].find((option) => option.defaultSelected) ?? element.options[0])?.value : element.defaultValue;
   if (value === entry.value || (value !== '' && value !== initial) || foldSpaces(value) === foldSpaces(entry.value)) return null;
-  observed.set(idOf(element), { element, role: roleOf(element), identity: identityOf(element, roleOf(element)) });
-  return idOf(element);
+  return registerTarget(element, roleOf(element));
 }

@@ -7,10 +7,9 @@ import { dialogOf, isDialog } from '../dom/containers.js';
 import { backingFieldOf, chosenOf, fieldKindOf, holdsFreeText, valueOf } from '../dom/fields.js';
 import { isReachable, isRoot } from '../dom/layout.js';
 import { hasLetterOrDigit } from '../dom/patterns.js';
-import { idOf, observed } from '../dom/registry.js';
 import { contextText, foldSpaces, labelKey } from '../dom/text.js';
 import { childrenOf, closest, containsDeep, focusedElement, parentOf, queryDeep, styleOf } from '../dom/tree.js';
-import { identityOf } from '../read/observe.js';
+import { registerTarget } from '../read/observe.js';
 import { announceChange, elementOf } from './edit.js';
 
 const DECLARED_OPTIONS = '[role=option], [role=menuitem], [role=menuitemradio], [role=menuitemcheckbox], [role=treeitem]';
@@ -172,10 +171,9 @@ export function findOpenOption(id, wanted) {
   if (matches.length !== 1) return seen;
   const [option] = matches;
   shownEarlier.beforeClick = shownNow(box);
-  observed.set(idOf(option), { element: option, role: 'option', identity: identityOf(option, 'option') });
   // In a multi-select, another click would deselect it.
   const isChosen = option.matches('[aria-multiselectable=true] [aria-selected=true], [role=menuitemcheckbox][aria-checked=true]');
-  return { ...seen, option: { element: idOf(option), label: optionLabel(option), isChosen } };
+  return { ...seen, option: { element: registerTarget(option, 'option'), label: optionLabel(option), isChosen } };
 }
 
 /** Shows more of a list that draws only some of its rows. @param {number} id @param {boolean} fromTop @returns {boolean} Whether it moved. */

@@ -1,13 +1,16 @@
 // Walks the document once, and describes every control that input can reach.
 
-import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, labelOf, markupLabelOf, markupNameOf, nameOf, roleOf, selectedOf } from '../dom/aria.js';
-import { dialogName, dialogOf, formName, formOf, hintOf, isDialog, isRow, listNameOf, nearbyText, rowOf, sectionOf } from '../dom/containers.js';
-import { backingFieldOf, fieldKindOf, fieldOf, pointerTargetOf } from '../dom/fields.js';
+import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, isDraggable, labelOf, markupLabelOf, markupNameOf, nameOf, roleOf, selectedOf } from '../dom/aria.js';
+import { dialogName, dialogOf, fieldsOfRow, formName, formOf, hintOf, isDialog, isRealRow, isRow, listNameOf, nearbyText, rowOf, sectionOf } from '../dom/containers.js';
+import { backingFieldOf, chosenLabelOf, fieldKindOf, fieldOf, isSecretField, pointerTargetOf } from '../dom/fields.js';
 import { appearsOnHover, hoverAnchorOf } from '../dom/hover.js';
 import { isInViewport, isReachable, isRoot, isScroller, isVisible, scrollRoom } from '../dom/layout.js';
 import { findModal, isUsableUnder } from '../dom/modal.js';
+import { findFieldsInParts, fieldPartsOf } from '../dom/parts.js';
 import { hasLetterOrDigit } from '../dom/patterns.js';
+import { listedRowOf, outerRowsOf, rowPositionOf, surroundingsOf } from '../dom/regions.js';
 import { frameIds, idOf, listening, observed } from '../dom/registry.js';
+import { cellsUnder, columnOf } from '../dom/tables.js';
 import { contextText, labelKey, leadingText } from '../dom/text.js';
 import { boxOf, childrenOf, closest, containsDeep, focusedElement, isUndisplayed, parentOf, queryDeep, referencedBy, rootsIn, shadowOf } from '../dom/tree.js';
 import { closestScopes, rowsOfScope, rowTextsOf } from './rows.js';
@@ -26,6 +29,7 @@ const PAINTED = { opacityProperty: true, visibilityProperty: true };
 const LARGE_PAGE = 5000;
 const TEXT_LIMIT = 6000;
 const LONGEST_NAME = 300;
+const MOST_NOTICES = 40;
 
 /** @type {Set<Element>} The overlays that were open before the step's first input. */
 let earlierOverlays = new Set();
@@ -41,9 +45,8 @@ function reactsToClicks(element, inControl) {
   return pointsHere || (!isContainer && contextText(element).length <= LONGEST_NAME);
 }
 
-/** Returns the elements whose own text or label is one of these. @param {string[]} labels @returns {Set<Element>} */
-function elementsWithLabel(labels) {
-  const keys = new Set(labels.map(labelKey).filter(Boolean));
+/** Returns the elements whose own text or label is one of these. @param {Set<string>} keys @returns {Set<Element>} */
+function elementsWithLabel(keys) {
   if (!keys.size) return new Set();
   // A plain word of each label rules out most text quickly.
   const mayMatch = new RegExp([...keys].map((key) => /(?<!\S)[a-z\d]+(?!\S)/.exec(key)?.[0] ?? '').join('|'), 'i');
@@ -74,11 +77,28 @@ function hasDelegatedHandler(element) {
   return handler !== null && !isRoot(handler) && listening.has(handler) && !isAppRoot(handler);
 }
 
-/** @param {Set<Element>} mentioned @returns {{roles: Map<Element, string>, overlays: Element[], frames: Element[], far: Set<Element>, sections: Map<Element, string>}} */
-function findControls(mentioned) {
-  const found = { roles: new Map(), overlays: [], frames: [], far: new Set(), sections: new Map() };
+/** @param {Element} element @returns {boolean} */
+const isDeclaredControl = (element) => CONTROL_ROLES.has(roleOf(element)) || fieldKindOf(element) !== undefined;
+
+/** Returns the elements that input for a selector goes to: the control around each match, or else the match. @param {?object} selector @returns {Set<Element>} */
+function targetsOf(selector) {
+  const isShown = (element) => pointerTargetOf(element) || hoverAnchorOf(element);
+  const targetOf = (match) => {
+    const control = closest(match, (outer) => isDeclaredControl(outer) || outer.control);
+    const isItsText = control && (control === match || control.control || contextText(control) === contextText(match));
+    return isItsText && !control.isContentEditable ? ((control.control && isShown(control.control) && control.control) || control) : match;
+  };
+  return new Set((selector ? select(selector) : []).map(targetOf).filter(isShown));
+}
+
+/**
+ * @param {Set<Element>} mentioned @param {Set<Element>} cells
+ * @returns {{roles: Map<Element, string>, overlays: Element[], frames: Element[], far: Set<Element>, sections: Map<Element, string>, notices: Element[]}}
+ */
+function findControls(mentioned, cells) {
+  const found = { roles: new Map(), overlays: [], frames: [], far: new Set(), sections: new Map(), notices: [] };
   const headings = [];
-  const notable = isLarge() ? new Set([...queryDeep(OBSERVED_OFF_SCREEN), ...mentioned]) : null;
+  const notable = isLarge() ? new Set([...queryDeep(OBSERVED_OFF_SCREEN), ...mentioned, ...cells]) : null;
   const visit = (element, inControl, isFar) => {
     isFar ||= notable !== null && boxOf(element).height > 0 && !isInViewport(element);
     if (isFar && !notable.has(element) && !shadowOf(element)) {
@@ -96,16 +116,18 @@ function findControls(mentioned) {
     if (isUndisplayed(element) && element.localName !== 'input' && !appearsOnHover(element)) return;
     const role = roleOf(element);
     if (role === 'heading') headings.push(element);
-    const isControl = CONTROL_ROLES.has(role) || fieldKindOf(element) !== undefined;
+    if (role === 'heading' || role === 'alert' || role === 'status') found.notices.push(element);
+    const isControl = isDeclaredControl(element);
     const isClickable = !isControl && reactsToClicks(element, inControl);
-    if (isControl) offer(role || 'button');
+    if (isControl) offer(fieldPartsOf(element) ? 'textbox' : role || 'button');
     else if (frameIds.has(element)) found.frames.push(element);
     else if ((element.firstElementChild || mentioned.has(element)) && isScroller(element)) offer('scrollable');
     else if (isClickable) offer('clickable');
+    else if (cells.has(element)) offer(role === 'gridcell' && element.ariaReadOnly !== 'true' ? role : 'cell');
     else if (!inControl && mentioned.has(element)) offer(hasDelegatedHandler(element) ? 'clickable' : 'text');
     if (isDialog(element) || role === 'menu' || role === 'listbox') found.overlays.push(element);
     if (TAGS_WITHOUT_CONTROLS.has(element.localName) || (isControl && element.isContentEditable)) return;
-    const isSingle = isControl ? role !== 'combobox' && role !== 'treeitem' : isClickable && hasPointerCursor(element);
+    const isSingle = isControl ? role !== 'combobox' && role !== 'treeitem' && !fieldPartsOf(element) : isClickable && hasPointerCursor(element);
     for (const child of childrenOf(element)) {
       if (child.nodeType === Node.ELEMENT_NODE) visit(child, inControl || isSingle, isFar);
     }
@@ -119,7 +141,7 @@ function findControls(mentioned) {
 function dropWrappers(roles) {
   if (![...roles.values()].includes('clickable')) return;
   for (const [element, role] of roles) {
-    if (role === 'scrollable' || role === 'text') continue;
+    if (['scrollable', 'text', 'cell', 'gridcell'].includes(role)) continue;
     let levels = 5;
     const outer = closest(parentOf(element), (each) => levels-- === 0 || roles.has(each));
     if (roles.get(outer) !== 'clickable') continue;
@@ -144,6 +166,21 @@ export function identityOf(element, role) {
   return row.includes(':') || name.includes(':') ? identity.replace(/\d+:\d\d(:\d\d)?([.,]\d+)?/g, '') : identity;
 }
 
+/** Lets the runner send input to an element. @param {Element} element @param {string} role @returns {number} */
+export function registerTarget(element, role) {
+  observed.set(idOf(element), { element, role, identity: identityOf(element, role) });
+  return idOf(element);
+}
+
+/** @param {?Element} row @returns {string[]} */
+function valuesInRow(row) {
+  const fields = row ? fieldsOfRow(row).filter((field) => !isSecretField(field)) : [];
+  return fields.map((field) => (chosenLabelOf(field) ?? field.value).trim().slice(0, LONGEST_NAME)).filter(Boolean);
+}
+
+/** @template T @param {T[]} list @returns {T[] | undefined} */
+const unlessEmpty = (list) => (list.length ? list : undefined);
+
 /** @param {Element} element @param {string} role @param {?Element} modal @param {boolean} isFar @param {string} section */
 function describe(element, role, modal, isFar, section) {
   const name = displayName(element, role);
@@ -151,20 +188,30 @@ function describe(element, role, modal, isFar, section) {
   const description = descriptionOf(element).slice(0, LONGEST_NAME);
   const [form, field] = [formOf(element), fieldOf(element)];
   const dialog = dialogOf(element) ?? (modal && containsDeep(modal, element) ? modal : null);
-  const isUnlabelled = field ? !labelOf(element) : !hasLetterOrDigit(name);
+  const isNamedByContent = !field || fieldPartsOf(element) || (checkedOf(element) !== undefined && text);
+  const isUnlabelled = isNamedByContent ? !hasLetterOrDigit(name) : !labelOf(element);
   const room = role === 'scrollable' ? scrollRoom(element) : null;
-  const id = idOf(element);
-  observed.set(id, { element, role, identity: identityOf(element, role) });
+  const listedRow = role === 'scrollable' ? null : listedRowOf(element);
+  const { regions, groups } = surroundingsOf(parentOf(element));
   return {
-    node: { element: id },
+    node: { element: registerTarget(element, role) },
     role,
     name,
     text: text && text !== name ? text : undefined,
     description: description && description !== name ? description : undefined,
     near: isUnlabelled ? nearbyText(pointerTargetOf(element) ?? element) : (field && markupLabelOf(element) !== name && markupLabelOf(element)) || undefined,
     hint: isUnlabelled ? hintOf(element) : undefined,
+    icon: !field && !isUnlabelled && element.firstElementChild && !hasLetterOrDigit(text) ? hintOf(element) : undefined,
+    isIcon: (!field && !hasLetterOrDigit(text) && element.localName !== 'input') || undefined,
     row: role === 'scrollable' ? undefined : rowOf(element) || undefined,
     rowTexts: role === 'scrollable' ? undefined : rowTextsOf(element),
+    hasLooseRow: (role !== 'scrollable' && !isRealRow(element)) || undefined,
+    rowValues: unlessEmpty(valuesInRow(listedRow)),
+    rowPosition: listedRow ? rowPositionOf(element) : undefined,
+    outerRows: unlessEmpty(outerRowsOf(listedRow)),
+    column: columnOf(element) || undefined,
+    regions: unlessEmpty(regions),
+    groups: unlessEmpty(groups),
     list: role === 'option' ? listNameOf(element) : undefined,
     section: section || undefined,
     isRow: isRow(element) || undefined,
@@ -179,7 +226,7 @@ function describe(element, role, modal, isFar, section) {
     disabled: isDisabled(element) || undefined,
     focused: element === focusedElement() || undefined,
     submits: (form && element.matches('button, input') && ['submit', 'image'].includes(element.type)) || undefined,
-    draggable: element.getAttribute('draggable') === 'true' || undefined,
+    draggable: (!isFar && !field ? isDraggable(element) : element.getAttribute('draggable') === 'true') || undefined,
     inViewport: (!isFar && isInViewport(element)) || undefined,
     canScrollUp: room?.canScrollUp,
     canScrollDown: room?.canScrollDown,
@@ -193,12 +240,16 @@ function descriptionsIn(scope) {
 }
 
 /**
- * @param {{scope: ?object, elsewhere: boolean, acted: boolean, mentions: string[]}} request
+ * @param {{scope: ?object, elsewhere: boolean, acted: boolean, mentions: string[], selectors: (?object)[]}} request
  *   `elsewhere`: the scope is in another frame, so only what the step opened counts here.
  * @returns {object}
  */
-export function observe({ scope, elsewhere, acted, mentions }) {
-  const { roles, overlays, frames, far, sections } = findControls(elementsWithLabel(mentions));
+export function observe({ scope, elsewhere, acted, mentions, selectors }) {
+  findFieldsInParts();
+  const keys = new Set(mentions.map(labelKey).filter(Boolean));
+  const { roles, overlays, frames, far, sections, notices } = findControls(elementsWithLabel(keys), cellsUnder(keys));
+  const selected = selectors.map(targetsOf);
+  for (const element of selected.flatMap((targets) => [...targets])) if (!roles.has(element)) roles.set(element, 'clickable');
   const visibleFrames = frames.filter(isReachable);
   const modal = findModal([...roles.keys(), ...visibleFrames], overlays);
   const open = [...overlays.filter(isReachable), ...(modal ? [modal] : [])];
@@ -214,13 +265,23 @@ export function observe({ scope, elsewhere, acted, mentions }) {
   const isOffered = (element) =>
     (!isScoped || regions.some((region) => containsDeep(region, element))) && (!blocker || isUsableUnder(blocker, pointerTargetOf(element) ?? element));
 
+  const noticesOf = (kinds) => {
+    const shown = notices.filter((notice) => kinds.includes(roleOf(notice))).slice(0, MOST_NOTICES).filter((notice) => isOffered(notice) && isReachable(notice));
+    return shown.map((notice) => contextText(notice).slice(0, LONGEST_NAME)).filter(Boolean);
+  };
+
   observed.clear();
   const read = regions.filter(Boolean).flatMap((region) => [region, ...(scope ? descriptionsIn(region) : [])]);
   return {
     url: location.href,
     title: document.title,
     text: [...new Set(read)].map((region) => leadingText(region, TEXT_LIMIT)).join('\n'),
-    controls: [...roles].filter(([element]) => isOffered(element)).map(([element, role]) => describe(element, role, modal, far.has(element), sections.get(element))),
+    controls: [...roles].filter(([element]) => isOffered(element)).map(([element, role]) => ({
+      ...describe(element, role, modal, far.has(element), sections.get(element)),
+      selectors: unlessEmpty([...selected.keys()].filter((index) => selected[index].has(element))),
+    })),
+    headings: noticesOf(['heading']),
+    alerts: noticesOf(['alert', 'status']),
     modal: modal ? dialogName(modal) : undefined,
     scopes: scopes.length,
     scopeRows: scopes.length === 1 ? rowsOfScope(scope, scopes[0]) : undefined,

@@ -2,7 +2,7 @@
 // Splits a row into its separate texts. A name in a goal must begin and end where one of them does.
 
 import { roleOf } from '../dom/aria.js';
-import { isRow, rowElementOf, rowOf } from '../dom/containers.js';
+import { innerRowsOf, isRow, rowElementOf, rowOf } from '../dom/containers.js';
 import { contextText, foldSpaces, isListItem, labelKey, textOutsideNestedItems } from '../dom/text.js';
 import { childrenOf, closest, isUndisplayed, memoized, styleOf } from '../dom/tree.js';
 import { select } from './selectors.js';
@@ -11,8 +11,8 @@ const HOLDS_NO_ROW_TEXT = new Set(['script', 'style', 'noscript', 'template', 't
 const LONGEST_ROW_TEXTS = 700;
 const PANELS = 'section, form, details, fieldset, dialog, nav, aside, table, ul, ol';
 
-/** @param {Element} row @param {boolean} withNestedItems Whether the rows nested in it count. @returns {string[]} */
-function separateTexts(row, withNestedItems) {
+/** @param {Element} row @param {(inner: Element) => boolean} skips @returns {string[]} */
+function separateTexts(row, skips) {
   /** @type {string[]} */
   const texts = [];
   let [open, length] = ['', 0];
@@ -38,7 +38,7 @@ function separateTexts(row, withNestedItems) {
       // A search highlights part of a name.
       const isApart = child.localName !== 'mark' && child.localName !== 'wbr';
       if (isApart) close();
-      if (withNestedItems || !isListItem(child)) visit(child);
+      if (!skips(child)) visit(child);
       if (isApart) close();
     }
   };
@@ -47,13 +47,14 @@ function separateTexts(row, withNestedItems) {
   return texts;
 }
 
-const separateTextsOf = memoized((/** @type {Element} */ row) => separateTexts(row, true));
+const separateTextsOf = memoized((/** @type {Element} */ row) => separateTexts(row, () => false));
 
 /** Returns the separate texts of a control's row, or else of the control itself. @param {Element} control @returns {string[]} */
 export function rowTextsOf(control) {
   const row = rowElementOf(control);
+  if (row && row !== control && innerRowsOf(row).size) return separateTexts(row, (inner) => innerRowsOf(row).has(inner));
   // In a tree, a row's text leaves out its children's.
-  if (row && isListItem(row) && row !== control && rowOf(control) === textOutsideNestedItems(row) && rowOf(control) !== contextText(row)) return separateTexts(row, false);
+  if (row && isListItem(row) && row !== control && rowOf(control) === textOutsideNestedItems(row) && rowOf(control) !== contextText(row)) return separateTexts(row, isListItem);
   return row || !control.matches('[contenteditable]') ? separateTextsOf(row ?? control) : [];
 }
 

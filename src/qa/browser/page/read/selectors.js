@@ -4,6 +4,7 @@ import { contentName, descriptionOf, labelOf, labelsOf, markupLabelOf, markupNam
 import { isRow, nearbyText, rowOf } from '../dom/containers.js';
 import { fieldKindOf } from '../dom/fields.js';
 import { isVisible, rangeAround } from '../dom/layout.js';
+import { findFieldsInParts } from '../dom/parts.js';
 import { lettersAndDigitsOf } from '../dom/patterns.js';
 import { idOf } from '../dom/registry.js';
 import { contextText, cutsNumber, foldSpaces, hasWords, isBlock, labelKey, normalizeSpelling } from '../dom/text.js';
@@ -120,6 +121,7 @@ function candidatesFor({ css, testid, role, label, text }, loose) {
     return queryDeep('*').filter((element) => roles.includes(roleOf(element)) || (loose && roles.includes(markupRoleOf(element))));
   }
   if (label) {
+    findFieldsInParts();
     const labelled = queryDeep('*').filter((element) => matchLabel(element, label, loose));
     return !loose && labelled.some(fieldKindOf) ? labelled.filter(fieldKindOf) : labelled;
   }

@@ -1,0 +1,166 @@
+//! Reads the clauses whose verb gives a purpose and not an input, such as `Delete Bob`.
+
+use super::instruction::{EntryStyle, Instruction, Reading};
+use super::mentions::{is_value_of, mentioned};
+use super::target::GoalTarget;
+use super::tokens::{Token, TokenKind, tokens as tokenize, written};
+use super::{choosing, typing};
+use crate::qa::decide::Input;
+use crate::qa::language::vocabulary::{self as words, Words, terms};
+use crate::qa::model::operation::Operation;
+
+const ACCOUNT_FIELDS: [&str; 4] = ["username", "email", "user", "login"];
+
+pub(super) struct CommandReader<'a> {
+    pub place: &'a [Token],
+    pub inputs: &'a [Input],
+}
+
+fn words_of(text: &str) -> Vec<Token> {
+    tokenize(text, &str::to_owned)
+}
+
+fn verb_of(tokens: &[Token]) -> String {
+    terms(&written(tokens)).into_iter().next().map(|term| term.stem).unwrap_or_default()
+}
+
+impl CommandReader<'_> {
+    pub(super) fn read(&self, tokens: &[Token]) -> Vec<Instruction> {
+        if tokens[0].is_literal() {
+            let target = GoalTarget::object(None, tokens, self.place);
+            return vec![Instruction::On(Operation::Click, target)];
+        }
+        let verb = verb_of(tokens);
+        let tokens = &tokens[..self.start_of_inputs(tokens, &verb).unwrap_or(tokens.len())];
+        let mut readings = vec![Reading::beginning(vec![self.command(tokens)])];
+        match verb.as_str() {
+            "search" => {
+                let is_query = tokens.iter().any(|token| token.is_literal() || token.is("for"));
+                let at = if is_query { 0 } else { 1 };
+                readings.splice(at..at, self.searches(tokens));
+            }
+            "sort" | "order" | "filter" => readings.extend(self.by_option(tokens)),
+            _ if self.inputs.is_empty() && words::SUBMITTING.has(&verb) => {
+                readings.extend(self.with_values(tokens, &verb));
+            }
+            _ => {}
+        }
+        if self.inputs.is_empty() && Words("add create post send comment reply").has(&verb) {
+            readings.extend(self.with_one_text(tokens));
+        }
+        Instruction::of_readings(readings)
+    }
+
+    pub(super) fn command(&self, tokens: &[Token]) -> Instruction {
+        Instruction::Command {
+            target: GoalTarget::command(tokens, self.place),
+            verb: verb_of(tokens),
+        }
+    }
+
+    /// Returns where the clause begins to speak of the step's inputs: `with the given title`.
+    fn start_of_inputs(&self, tokens: &[Token], verb: &str) -> Option<usize> {
+        let is_general = |token: &Token| {
+            token.is("supplied given provided credentials fixtures fixture details values data")
+        };
+        let mentions_inputs = |tail: &[Token]| {
+            mentioned(tail, self.inputs).next().is_some()
+                || (!self.inputs.is_empty() && tail.iter().any(is_general))
+        };
+        (1..tokens.len()).find(|index| {
+            let token = &tokens[*index];
+            let is_login = verb == "login" && token.is("as") && !self.inputs.is_empty();
+            let is_connector = token.is("with using as named called titled for");
+            let is_value =
+                words::SUBMITTING.has(verb) && self.inputs.iter().any(|it| is_value_of(token, it));
+            is_login || is_value || (is_connector && mentions_inputs(&tokens[*index..]))
+        })
+    }
+
+    /// Reads `Search for hats`.
+    fn searches(&self, tokens: &[Token]) -> Vec<Reading> {
+        let start = tokens.iter().position(|token| token.is("for")).map_or(1, |at| at + 1);
+        let query = &tokens[start..];
+        let is_field = |at: &usize| {
+            query[*at].is("in using with")
+                && query[*at..].iter().any(|it| it.is("box field bar input"))
+        };
+        let query = &query[..(1..query.len()).find(is_field).unwrap_or(query.len())];
+        let quoted = tokens.iter().rfind(|token| token.kind == TokenKind::Quote);
+        let quoted = query.iter().find(|token| token.kind == TokenKind::Quote).or(quoted);
+        let Some(text) = quoted.map(|it| it.text.clone()).or_else(|| typing::value_in(query))
+        else {
+            return Vec::new();
+        };
+        let mut field = GoalTarget::object(None, &tokens[..1], self.place);
+        field.otherwise.push(GoalTarget::object(None, &words_of("the search box"), self.place));
+        let entry = Instruction::Enter { text, field, style: EntryStyle::Types };
+        vec![Reading::beginning(vec![entry, self.command(&tokens[..1])])]
+    }
+
+    /// Reads `Sort by Price`, where the option is in a list or is a column's header.
+    fn by_option(&self, tokens: &[Token]) -> Vec<Reading> {
+        let Some(by) = tokens.iter().position(|token| token.is("by to")) else { return Vec::new() };
+        let option = &tokens[by + 1..];
+        let object = [option, &words_of("from"), &tokens[..1], &words_of("by")].concat();
+        let anywhere = Instruction::Choose(GoalTarget::object(None, option, self.place));
+        let in_list = choosing::in_field(&object, option.len(), self.place);
+        in_list.into_iter().chain([anywhere]).map(|it| Reading::beginning(vec![it])).collect()
+    }
+
+    /// Reads `Log in as ann with password x`, and `Add a user with name Ann and age 30`.
+    fn with_values(&self, tokens: &[Token], verb: &str) -> Option<Reading> {
+        let start = tokens.iter().position(|token| token.is("with using as"))?;
+        let is_joint =
+            |token: &Token| token.kind == TokenKind::Comma || token.is("with using and /");
+        let parts: Vec<_> =
+            tokens[start + 1..].split(is_joint).filter(|it| !it.is_empty()).collect();
+        let mut instructions = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
+            let mut entries = typing::read(&Token::word("enter"), part, self.place, &[]);
+            entries
+                .retain(|it| !matches!(it, Instruction::Enter { field, .. } if field.is_blank()));
+            // `Sign in with Google` gives no account's name.
+            let is_account = |text: &String| parts.len() > 1 || text.contains('@');
+            if let Some(text) = typing::value_in(part).filter(is_account)
+                && entries.is_empty()
+                && (verb == "login" || text.contains('@'))
+            {
+                let names = if index == 1 { &["password"][..] } else { &ACCOUNT_FIELDS };
+                entries.extend(names.iter().map(|name| self.entry(&text, name)));
+            }
+            if entries.is_empty() {
+                return None;
+            }
+            instructions.extend(Instruction::one_of(entries));
+        }
+        let needed = instructions.len();
+        instructions.push(self.command(&tokens[..start]));
+        (needed > 0).then_some(Reading { instructions, needed })
+    }
+
+    fn entry(&self, text: &str, field: &str) -> Instruction {
+        let field = GoalTarget::object(None, &words_of(field), self.place);
+        Instruction::Enter { text: text.to_owned(), field, style: EntryStyle::Enters }
+    }
+
+    /// Reads `Add a todo "Milk"`, `Add "Milk" to the list` and `Create a note called Milk`.
+    fn with_one_text(&self, tokens: &[Token]) -> Option<Reading> {
+        let is_naming = |token: &Token| token.is("named called titled saying");
+        let named = tokens.iter().position(is_naming);
+        let (start, end) = match (tokens.iter().position(Token::is_literal), named) {
+            (Some(at), _) if !tokens[at].is_placeholder() => (at, at + 1),
+            (_, Some(at)) => (at + 1, tokens.len()),
+            _ => (tokens.iter().position(Token::follows_colon)?, tokens.len()),
+        };
+        let text = typing::value_in(&tokens[start..end])?;
+        let is_kept = |token: &&Token| !is_naming(token) && !token.is("with text");
+        let rest: Vec<_> =
+            tokens[..start].iter().chain(&tokens[end..]).filter(is_kept).cloned().collect();
+        let entry = Instruction::EnterFor { text, command: GoalTarget::command(&rest, self.place) };
+        let enter_key = Instruction::Plain(Operation::Press("Enter".to_owned()));
+        let sending =
+            Instruction::one_of([self.command(&rest), self.command(&rest[..1]), enter_key]);
+        Some(Reading::beginning([vec![entry], sending].concat()))
+    }
+}

@@ -1,0 +1,45 @@
+//! Turns a request or a report of an action into a plain order.
+
+use super::tokens::{Token, TokenKind};
+use crate::qa::language::vocabulary as words;
+
+/// Drops the words that only make an order polite, and reads `The user clicks …` as `Click …`.
+pub(super) fn as_order(sentence: &[Token]) -> Vec<Token> {
+    let is_polite = |token: &Token| {
+        token.is(
+            "please kindly now just go ahead and can could would will you i i'd we let's lets want \
+             need like have try to the a user",
+        )
+    };
+    let verb_of = |token: &Token| {
+        let roots =
+            [token.word.strip_suffix("es"), token.word.strip_suffix('s'), Some(&token.word)];
+        roots.into_iter().flatten().find(|root| words::is_verb(root)).map(Token::word)
+    };
+    let polite = sentence.iter().take_while(|token| is_polite(token)).count();
+    let is_report = sentence[..polite].last().is_some_and(|last| last.is("user"));
+    let is_request = sentence[..polite].iter().any(|it| it.is("you i i'd we let's lets ahead try"));
+    let start = match sentence.get(polite).and_then(verb_of) {
+        Some(verb) if is_report && words::is_input_verb(&verb.word) => polite,
+        Some(verb) if is_request && verb.word == sentence[polite].word => polite,
+        _ => 0,
+    };
+    let mut order = sentence[start..].to_vec();
+    for index in (0..order.len()).filter(|_| is_report && start > 0) {
+        let begins = index == 0 || order[index - 1].is("and then") || order[index - 1].text == ",";
+        if let Some(verb) = verb_of(&order[index])
+            .filter(|_| begins && (index == 0 || !order[index].is_capitalised()))
+        {
+            order[index] = verb;
+        }
+    }
+    while let [.., before, last] = &order[..]
+        && (last.text == "please"
+            || last.text == "thanks"
+            || last.kind == TokenKind::Comma
+            || (before.is("for") && last.text == "me"))
+    {
+        order.truncate(order.len() - 1 - usize::from(last.is("me")));
+    }
+    order
+}
