@@ -3,6 +3,8 @@
 const variant = document.documentElement.dataset.demoVariant;
 const createForm = document.querySelector("#create-form");
 const list = document.querySelector("#todo-list");
+const status = document.querySelector("#create-status");
+const loadError = document.querySelector("#load-error");
 
 /**
  * @param {string} method
@@ -13,9 +15,9 @@ const list = document.querySelector("#todo-list");
 async function api(method, path, body) {
   const headers = body ? { "Content-Type": "application/json" } : {};
   const response = await fetch(`/api/todos${path}`, { method, headers, body: JSON.stringify(body) });
-  const answer = response.status === 204 ? {} : await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+  if (response.ok) return response.status === 204 ? {} : response.json();
+  const answer = await response.json().catch(() => null);
+  throw new Error(answer?.error ?? `The server answered with status ${response.status}.`);
 }
 
 /**
@@ -35,41 +37,51 @@ async function create(title) {
   return (await api("POST", "", { title })).todo;
 }
 
-/**
- * Runs a change, and shows its message or its error.
- * @param {() => Promise<string>} change
- */
-async function attempt(change) {
-  const [state, message] = await change().then(
-    (message) => ["success", message],
-    (error) => ["error", error.message],
-  );
-  const status = document.querySelector("#create-status");
-  status.dataset.state = state;
-  status.textContent = message;
-
+/** A list that did not load is neither empty nor of a known length. */
+function showTotal() {
   const total = list.children.length;
-  document.querySelector("#todo-count").textContent = `${total} ${total === 1 ? "todo" : "todos"}`;
-  document.querySelector("#list-empty").hidden = total > 0;
+  const count = document.querySelector("#todo-count");
+  count.textContent = `${total} ${total === 1 ? "todo" : "todos"}`;
+  count.hidden = !loadError.hidden;
+  document.querySelector("#list-empty").hidden = total > 0 || !loadError.hidden;
+}
+
+/**
+ * Runs a change unless the button's last one is still under way, and shows its message or its error.
+ * @param {HTMLElement} button It is not really disabled meanwhile, because it would lose the focus.
+ * @param {() => Promise<string>} change
+ * @param {HTMLElement} [errorPlace]
+ */
+async function attempt(button, change, errorPlace = status) {
+  if (button.ariaDisabled === "true") return;
+  button.ariaDisabled = "true";
+  const [place, state, message] = await change().then(
+    (message) => [status, "success", message],
+    (error) => [errorPlace, "error", error.message],
+  );
+  button.ariaDisabled = null;
+  status.textContent = errorPlace.textContent = "";
+  place.dataset.state = state;
+  place.textContent = message;
+  showTotal();
 }
 
 /**
  * @param {HTMLFormElement} form
+ * @param {HTMLElement} errorPlace
  * @param {(title: string) => Promise<string>} save Called only with a title that is not blank.
  */
-function onTitleSubmitted(form, save) {
+function onTitleSubmitted(form, errorPlace, save) {
   const input = form.elements.title;
-  const submit = form.querySelector(".primary");
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
+  const submit = async () => {
     const title = input.value.trim();
     input.setAttribute("aria-invalid", String(!title));
-    submit.disabled = true;
-    await attempt(async () => {
-      if (!title) throw new Error("Title must not be blank or whitespace only.");
-      return save(title);
-    });
-    submit.disabled = false;
+    if (!title) throw new Error("Title must not be blank or whitespace only.");
+    return save(title);
+  };
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    attempt(form.querySelector(".primary"), submit, errorPlace);
   });
 }
 
@@ -82,18 +94,34 @@ function fromTemplate(id) {
 }
 
 /**
+ * @param {HTMLElement} row
+ * @param {string} name
+ * @returns {HTMLElement}
+ */
+function partOf(row, name) {
+  return row.querySelector(`[data-testid="todo-${name}"]`);
+}
+
+/**
  * @param {Todo} todo
  * @returns {HTMLElement}
  */
 function renderRow(todo) {
   const row = fromTemplate("row");
-  const part = (name) => row.querySelector(`[data-testid="todo-${name}"]`);
-  const update = async (fields) => {
-    row.replaceWith(renderRow((await api("PATCH", `/${todo.id}`, fields)).todo));
+  const part = (name) => partOf(row, name);
+  // The focus is handed on only if the user has not moved it elsewhere meanwhile.
+  const hasFocus = () => row.contains(document.activeElement);
+  const update = async (fields, focusedPart) => {
+    const updated = renderRow((await api("PATCH", `/${todo.id}`, fields)).todo);
+    const hadFocus = hasFocus();
+    row.replaceWith(updated);
+    if (hadFocus) partOf(updated, focusedPart).focus();
     return "Todo updated.";
   };
+  const toggle = () => update({ completed: !todo.completed }, "toggle");
   const remove = async () => {
     await api("DELETE", `/${todo.id}`);
+    if (hasFocus()) document.querySelector("#list-heading").focus({ preventScroll: true });
     row.remove();
     return "Todo deleted.";
   };
@@ -106,34 +134,67 @@ function renderRow(todo) {
   for (const button of row.querySelectorAll("button")) {
     button.setAttribute("aria-label", `${button.textContent} ${todo.title}`);
   }
-  part("toggle").addEventListener("click", () => attempt(() => update({ completed: !todo.completed })));
-  part("edit").addEventListener("click", () => openEditor(row, todo.title, update));
-  part("delete").addEventListener("click", () => attempt(remove));
+  part("toggle").addEventListener("click", () => attempt(part("toggle"), toggle));
+  part("edit").addEventListener("click", () => openEditor(row, todo, (title) => update({ title }, "edit")));
+  part("delete").addEventListener("click", () => attempt(part("delete"), remove));
   return row;
 }
 
 /**
  * @param {HTMLElement} row
- * @param {string} title
- * @param {(fields: object) => Promise<string>} update
+ * @param {Todo} todo
+ * @param {(title: string) => Promise<string>} save
  */
-function openEditor(row, title, update) {
+function openEditor(row, todo, save) {
   const editor = fromTemplate("editor");
-  editor.elements.title.value = title;
-  editor.elements.cancel.addEventListener("click", () => editor.remove());
-  onTitleSubmitted(editor, (title) => update({ title }));
+  const [input, error] = [editor.elements.title, partOf(editor, "edit-error")];
+  const cancel = () => {
+    editor.remove();
+    partOf(row, "edit").focus();
+  };
+  error.id = `edit-error-${todo.id}`;
+  input.setAttribute("aria-describedby", error.id);
+  input.value = todo.title;
+  editor.elements.cancel.addEventListener("click", cancel);
+  editor.addEventListener("keydown", (event) => {
+    if (event.key === "Escape" && !event.isComposing) cancel();
+  });
+  onTitleSubmitted(editor, error, save);
   row.append(editor);
-  editor.elements.title.select();
+  input.focus();
+  input.select();
 }
 
-// A row created before the list arrives must not be shown twice.
-const loaded = attempt(async () => {
-  list.replaceChildren(...(await api("GET", "")).todos.map(renderRow));
-  list.removeAttribute("aria-busy");
-  return "";
-});
+async function load() {
+  list.ariaBusy = "true";
+  try {
+    list.replaceChildren(...(await api("GET", "")).todos.map(renderRow));
+    if (loadError.contains(document.activeElement)) document.querySelector("#list-heading").focus();
+    loadError.hidden = true;
+  } catch (error) {
+    loadError.hidden = false;
+    loadError.querySelector("p").textContent = `Your list could not be loaded. ${error.message}`;
+  }
+  list.ariaBusy = null;
+  showTotal();
+}
 
-onTitleSubmitted(createForm, async (title) => {
+// The second click of a double click would meet an empty form, or the row that has moved up.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
+let loaded = load();
+loadError.querySelector("button").addEventListener("click", () => (loaded = load()));
+
+onTitleSubmitted(createForm, status, async (title) => {
+  // A row created before the list arrives must not be shown twice.
   await loaded;
   list.append(renderRow(await create(title)));
   createForm.reset();

@@ -1,8 +1,9 @@
-//! The demo app's HTTP interface.
+//! The demo app's HTTP interface, and its page.
 
 use serde_json::json;
 
 use crate::support::samples::sample_bytes;
+use crate::support::sandbox::{Finish, Sandbox};
 use crate::support::todo::{TodoApp, http};
 
 #[test]
@@ -64,4 +65,56 @@ fn faulty_servers_do_not_save() {
 fn a_stored_database_opens() {
     let app = TodoApp::with_database("healthy", &sample_bytes("todo-1.sqlite3"));
     assert_eq!(app.todos()[0]["title"], "Kept");
+}
+
+const ON_A_PHONE: &str = r##"name: The page on a phone
+start_url: /
+browser: { viewport: { width: 360, height: 740 } }
+steps:
+  - id: failed-load
+    url: /
+    stubs: [{ method: GET, path: /api/todos, status: 503, body: down }]
+    assertions:
+      - { kind: text, selector: { role: alert }, contains: could not be loaded }
+      - { kind: hidden, selector: { text: Nothing to do yet } }
+  - id: retry
+    goal: Click "Try again"
+    assertions: [{ kind: count, selector: { testid: todo-row }, expected: 2 }]
+  - id: delete
+    goal: Double-click "Delete first"
+    assertions: [{ kind: count, selector: { testid: todo-row }, expected: 1 }]
+  - id: create
+    goal: Type "third" into "Todo title" and double-click "Create todo"
+    assertions: [{ kind: text, selector: { role: status }, expected: Todo created. }]
+  - id: blank
+    goal: Click "Edit second", type " " into "Edit title" and click "Save changes"
+    assertions:
+      - kind: text
+        selector: { role: alert, within: { testid: todo-edit-form } }
+        contains: must not be blank
+  - id: cancel
+    goal: Press Escape
+    assertions:
+      - { kind: hidden, selector: { testid: todo-edit-form } }
+      - { kind: state, selector: { role: button, name: Edit second }, focused: true }
+  - id: save
+    goal: Click "Edit second", type "other" into "Edit title" and press Enter
+    assertions: [{ kind: state, selector: { role: button, name: Edit other }, focused: true }]
+"##;
+
+#[test]
+fn the_page_bears_a_failed_load_double_clicks_a_keyboard_and_a_phone() {
+    let (app, sandbox) = (TodoApp::healthy(), Sandbox::new());
+    app.add("first");
+    app.add("second");
+    let rule = json!({"origin": app.url, "methods": ["GET", "POST", "PATCH", "DELETE"]});
+    sandbox.write("jevqa/policy.json", json!({"network": {"allowed_origins": [rule]}}).to_string());
+    sandbox.write("phone.yaml", ON_A_PHONE);
+    let flags = ["run", "--scenario", "phone.yaml", "--base-url", &app.url];
+    let report = sandbox.jev_qa().args(flags).finish().expect_code(0).json();
+
+    let titles: Vec<_> = app.todos().iter().map(|todo| todo["title"].clone()).collect();
+    assert_eq!(titles, ["other", "third"]);
+    let edit_box = &report["steps"][6]["actions"][1]["target_box"];
+    assert!(edit_box["width"].as_f64() > Some(240.0), "{edit_box}");
 }
