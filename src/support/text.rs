@@ -25,6 +25,17 @@ pub(crate) fn shorten(text: &str, limit: usize) -> String {
     text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// Keeps the first `limit` characters, and says how many it left out. A text that is only a little
+/// longer stays whole, so an excerpt is not cut again.
+pub(crate) fn excerpt(text: &str, limit: usize) -> String {
+    const LEEWAY: usize = 100;
+    let Some((end, _)) = text.char_indices().nth(limit) else { return text.to_owned() };
+    match text[end..].chars().count() {
+        ..=LEEWAY => text.to_owned(),
+        more => format!("{}… [{more} more characters]", &text[..end]),
+    }
+}
+
 /// Trims text and turns each run of white space into one space.
 pub(crate) fn fold_spaces(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -75,6 +86,13 @@ mod tests {
     #[test]
     fn escapes_cannot_reach_a_terminal() {
         assert_eq!(printable("a\u{1b}[2J\u{9b}\r\nb\u{202e}"), "a\u{fffd}[2J\u{fffd}\nb\u{fffd}");
+    }
+
+    #[test]
+    fn an_excerpt_says_what_it_lacks_and_is_not_cut_again() {
+        let cut = excerpt(&"é".repeat(500), 3);
+        assert_eq!(cut, "ééé… [497 more characters]");
+        assert_eq!(excerpt(&cut, 3), cut);
     }
 
     #[test]

@@ -29,7 +29,9 @@ impl Progress {
                 *bar = Some(live_line(*runs));
             }
             (SuiteEvent::Finished(run), Some(bar)) => {
-                bar.suspend(|| output::verdicts(&terminal::headline(&run.report)));
+                if !terminal::is_repeated_pass(&run.report) {
+                    bar.suspend(|| output::verdicts(&terminal::headline(&run.report)));
+                }
                 bar.inc(1);
             }
             (SuiteEvent::Selected(_), _) | (_, None) => {}

@@ -41,7 +41,9 @@ pub(crate) fn fresh_page(
         Some((index, worst)) if worst.outcome != Outcome::Passed => {
             let cause = worst.detail.as_deref().unwrap_or_default();
             let detail = format!("on a fresh load of {path}, check {index}: {cause}");
-            Judgement::of(&worst.expected, &worst.observed, Err(Objection(worst.outcome, detail)))
+            let objection = Err(Objection(worst.outcome, detail));
+            let selector = worst.selector.clone();
+            Judgement { selector, ..Judgement::of(&worst.expected, &worst.observed, objection) }
         }
         Some(_) => {
             let expected: Vec<_> = nested.iter().map(|judgement| &judgement.expected).collect();

@@ -36,6 +36,10 @@ pub(crate) struct Judgement {
     pub owns_captures: bool,
     /// This is set if the check matched only messages, such as toasts.
     pub message: Option<MessageAge>,
+    /// The selector that was looked for, as a report shows it.
+    pub selector: Option<Value>,
+    /// How many records were read, if `observed` lists only some of them.
+    pub records_read: Option<usize>,
 }
 
 /// Whether the message that a check matched was written by the latest input.
@@ -100,6 +104,8 @@ impl Judgement {
             wrote_run_id: false,
             owns_captures: false,
             message: None,
+            selector: None,
+            records_read: None,
         }
     }
 

@@ -79,10 +79,11 @@ pub(super) fn network(written: &Network, variables: &Variables, seen: &Traffic) 
     let call = &*hit.call;
     let shown =
         |content: Verified<BodyContent>| content.map(|content| content.value().clone()).ok();
+    // A text may be a whole page, which is worth showing only if it can explain a failure.
     let observed = json!({
         "status": call.status,
         "payload": shown(BodyContent::payload(call)),
-        "response": shown(whole_response(call)).filter(|value| !value.is_string()),
+        "response": shown(whole_response(call)).filter(|it| verified.is_err() || !it.is_string()),
     });
     let declared = check.payload.as_ref().map(Pattern::to_value).unwrap_or_default();
     let judgement = with_effects(check.expected(), observed, verified, call, &declared, variables);

@@ -89,11 +89,13 @@ impl<'a> Lookup<'a> {
             }
             _ => pager.require_whole_list(),
         };
+        let nearest = closest(&pattern, records).filter(|_| !wanted.absent).into_iter().collect();
         let newest = records.iter().skip(records.len().saturating_sub(MOST_SHOWN)).collect();
-        let mut shown =
-            [exact, loose, newest].into_iter().find(|list| !list.is_empty()).unwrap_or_default();
+        let lists = [exact, loose, nearest, newest];
+        let mut shown = lists.into_iter().find(|list| !list.is_empty()).unwrap_or_default();
         shown.truncate(MOST_SHOWN);
-        Break(Judgement::of(expected, shown, verified))
+        let records_read = (shown.len() < records.len()).then_some(records.len());
+        Break(Judgement { records_read, ..Judgement::of(expected, shown, verified) })
     }
 }
 
@@ -178,13 +180,18 @@ fn records_in(body: &Value, path: &JsonPath, wanted: &Persistence) -> Verified<V
     }
 }
 
-fn no_match(pattern: &Pattern, records: &[Value]) -> String {
-    let Pattern::Fields(fields) = pattern else { return "no record matches".into() };
+/// Returns the record that has the most of the pattern's fields, if any record has one.
+fn closest<'r>(pattern: &Pattern, records: &'r [Value]) -> Option<&'r Value> {
+    let Pattern::Fields(fields) = pattern else { return None };
     let shared = |record: &&Value| {
         let has = |(key, wanted): &&(String, Pattern)| wanted.matches(&record[key], Types::AsText);
         fields.iter().filter(has).count()
     };
-    let nearest = records.iter().max_by_key(shared).filter(|record| shared(record) > 0);
+    records.iter().max_by_key(shared).filter(|record| shared(record) > 0)
+}
+
+fn no_match(pattern: &Pattern, records: &[Value]) -> String {
+    let nearest = closest(pattern, records);
     let difference = nearest.and_then(|record| pattern.difference(record, Types::Exact));
     let hint = match difference {
         Some(difference) => format!("; {}", difference.describe("the closest record")),

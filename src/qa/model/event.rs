@@ -9,10 +9,13 @@ use serde_json::Value;
 
 use super::record::{
     ActionRecord, AssertionResult, Candidate, CleanupStatus, ConsoleRecord, DecidedBy,
-    ExchangeRecord, Screenshot,
+    ExchangeRecord, PageRecord, Screenshot,
 };
 use super::stop::{Cause, Stop};
 use super::verdict::Verdict;
+
+/// The name and id in the report of a scenario that could not be loaded.
+pub(crate) const UNLOADED: &str = "unloaded";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TimedEvent {
@@ -52,12 +55,18 @@ pub(crate) enum RunEvent {
         confidence: Option<f64>,
     },
     Acted(ActionRecord),
+    /// The wait after an action has ended, and the page made these requests meanwhile.
+    Requested {
+        requests: Vec<String>,
+    },
     Screenshot(Screenshot),
     ScreenshotFailed {
         reason: String,
     },
     Exchanges(StepTraffic),
     Checked(AssertionResult),
+    /// The step is about to end without passing, on this page.
+    Page(PageRecord),
     StepEnded {
         #[serde(flatten)]
         ending: Ending,

@@ -32,6 +32,12 @@ pub(crate) struct AssertionResult {
     pub expected: Value,
     pub observed: Value,
     pub detail: Option<String>,
+    /// The selector of a check of the page, with its placeholders filled in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<Value>,
+    /// How many records were read, if `observed` lists only some of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub records_read: Option<usize>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -114,4 +120,33 @@ pub(crate) struct Screenshot {
     pub action_index: Option<usize>,
     pub captured_at_ms: u64,
     pub path: PathBuf,
+    /// Where the action's target is in this picture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_box: Option<Rectangle>,
+}
+
+/// The page on which a step ended without passing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct PageRecord {
+    pub url: String,
+    pub title: String,
+    /// The visible text, if the policy allows it to be stored.
+    pub text: Option<String>,
+    /// Toasts, live regions, and the complaints of invalid fields.
+    pub alerts: Vec<String>,
+    pub controls: Vec<ControlRecord>,
+    /// How many more controls there were than `controls` lists.
+    pub controls_omitted: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ControlRecord {
+    /// The control's role, label and context.
+    pub target: String,
+    /// What a field holds, if the policy allows the page's text to be stored.
+    pub value: Option<String>,
+    /// Words such as `disabled` and `checked`.
+    pub states: Vec<String>,
 }

@@ -1,7 +1,9 @@
 //! Folds a run's events into its report. It copies and counts, and decides nothing.
 
-use super::model::{REPORT_VERSION, Report, StepResult};
-use crate::qa::model::event::{Ending, RunDescription, RunEvent, StepTraffic, TimedEvent};
+use super::model::{REPORT_VERSION, Report, StepResult, Wait};
+use crate::qa::model::event::{
+    Ending, RunDescription, RunEvent, StepTraffic, TimedEvent, WaitingFor,
+};
 use crate::qa::model::record::AssertionResult;
 use crate::qa::model::verdict::Verdict;
 
@@ -19,12 +21,15 @@ struct Builder {
     /// The step that has started and not ended.
     step: StepResult,
     step_started_at_ms: u64,
+    /// The step's last wait has not ended.
+    is_waiting: bool,
     missing_screenshots: Vec<String>,
     is_refused: bool,
 }
 
 impl Builder {
     fn add(&mut self, at_ms: u64, event: RunEvent) {
+        self.time_waits(at_ms, &event);
         let report = &mut self.report;
         match event {
             RunEvent::RunStarted(run) => {
@@ -37,6 +42,12 @@ impl Builder {
             }
             RunEvent::Waiting { .. } | RunEvent::Observed { .. } | RunEvent::Decided { .. } => {}
             RunEvent::Acted(action) => self.step.actions.push(action),
+            RunEvent::Requested { requests } => {
+                if let Some(wait) = self.step.waits.last_mut() {
+                    wait.requests = requests;
+                }
+            }
+            RunEvent::Page(page) => self.step.page = Some(page),
             RunEvent::Screenshot(screenshot) => report.screenshots.push(screenshot),
             RunEvent::ScreenshotFailed { reason } => self.missing_screenshots.push(reason),
             RunEvent::Exchanges(traffic) => set_traffic(&mut self.step, traffic),
@@ -77,6 +88,31 @@ impl Builder {
                 if let Some(file) = recording {
                     report.metadata.insert("recording".to_owned(), file.display().to_string());
                 }
+            }
+        }
+    }
+
+    /// A wait lasts until the next event. The search for a control goes on through its own looks
+    /// at the page, and through choices that cannot be sent yet.
+    fn time_waits(&mut self, at_ms: u64, event: &RunEvent) {
+        let mut open = self.step.waits.last_mut().filter(|_| self.is_waiting);
+        if let Some(wait) = &mut open {
+            // A picture is announced once it is saved, and taking it was no part of the wait.
+            let end = if let RunEvent::Screenshot(it) = event { it.captured_at_ms } else { at_ms };
+            wait.duration_ms = end.saturating_sub(wait.started_at_ms);
+        }
+        let open = open.map(|wait| wait.subject);
+        self.is_waiting = open == Some(WaitingFor::Control) && event.is_progress();
+        if let RunEvent::Waiting { subject } = *event {
+            self.is_waiting = true;
+            if open != Some(subject) {
+                self.step.waits.push(Wait {
+                    subject,
+                    after_actions: self.step.actions.len(),
+                    started_at_ms: at_ms,
+                    duration_ms: 0,
+                    requests: Vec::new(),
+                });
             }
         }
     }
@@ -206,7 +242,36 @@ mod tests {
         let trace = include_str!("../../../tests/data/formats/trace-1.jsonl");
         let report = include_str!("../../../tests/data/formats/trace-1.report.json");
         let events = trace.lines().skip(1).map(|line| serde_json::from_str(line).unwrap());
-        assert_eq!(fold(&events.collect::<Vec<_>>()), serde_json::from_str(report).unwrap());
+        let mut folded = fold(&events.collect::<Vec<_>>());
+        // The stored report lists no waits.
+        folded.steps.iter_mut().for_each(|step| step.waits.clear());
+        assert_eq!(folded, serde_json::from_str(report).unwrap());
+    }
+
+    #[test]
+    fn each_wait_has_its_length_and_its_place_among_the_actions() {
+        let report = report_of(json!([
+            {"event": "step_started", "id": "save", "cleanup": false},
+            {"event": "waiting", "for": "page_load"},
+            {"event": "observed", "controls": 0},
+            {"event": "waiting", "for": "control"},
+            {"event": "observed", "controls": 1},
+            {"event": "decided", "action": "click", "decided_by": "builtin"},
+            {"event": "acted", "step": "save"},
+            {"event": "waiting", "for": "page_work"},
+            {"event": "requested", "requests": ["POST /save → 200"]},
+            {"event": "step_ended", "verdict": "pass", "candidates": [], "dialogs": []},
+            {"event": "waiting", "for": "page_work"},
+        ]));
+        let waits = report.steps[0].waits.iter();
+        let waits =
+            waits.map(|it| (it.subject, it.after_actions, it.duration_ms, it.requests.len()));
+        let expected = [
+            (WaitingFor::PageLoad, 0, 10, 0),
+            (WaitingFor::Control, 0, 30, 0),
+            (WaitingFor::PageWork, 1, 10, 1),
+        ];
+        assert_eq!(waits.collect::<Vec<_>>(), expected);
     }
 
     #[test]

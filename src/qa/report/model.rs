@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::qa::model::event::WaitingFor;
 use crate::qa::model::record::{
     ActionRecord, AssertionResult, Candidate, CleanupStatus, ConsoleRecord, ExchangeRecord,
-    Screenshot,
+    PageRecord, Screenshot,
 };
 use crate::qa::model::stop::Cause;
 use crate::qa::model::verdict::Verdict;
@@ -97,6 +98,10 @@ pub(crate) struct StepResult {
     pub duration_ms: u64,
     pub assertions: Vec<AssertionResult>,
     pub actions: Vec<ActionRecord>,
+    pub waits: Vec<Wait>,
+    /// The page on which the step did not pass, if it could be read and may be stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<PageRecord>,
     pub evidence: Vec<ExchangeRecord>,
     /// How many more requests there were than `evidence` lists.
     #[serde(skip_serializing_if = "is_zero")]
@@ -112,6 +117,19 @@ pub(crate) struct StepResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub check: Option<String>,
     pub note: Option<String>,
+}
+
+/// A time in which a step waited for one thing.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Wait {
+    #[serde(rename = "for")]
+    pub subject: WaitingFor,
+    /// How many of the step's actions came before it.
+    pub after_actions: usize,
+    pub started_at_ms: u64,
+    pub duration_ms: u64,
+    /// The requests that the action before it led to.
+    pub requests: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use crate::qa::model::event::run_note;
 use crate::qa::model::record::{AssertionResult, Candidate};
 use crate::qa::model::stop::Cause;
 use crate::qa::model::verdict::Verdict;
-use crate::support::text::{one_line, shorten};
+use crate::support::text::{excerpt, one_line};
 
 const LONGEST_VALUE: usize = 400;
 
@@ -26,6 +26,8 @@ pub(crate) struct Problem<'a> {
     /// The cause is set only on the problem that ended its step or run.
     pub cause: Option<Cause>,
     pub values: Option<(Cow<'a, Value>, &'a Value)>,
+    /// The check that did not hold, if that is the problem.
+    pub check: Option<&'a AssertionResult>,
     pub candidates: &'a [Candidate],
     pub in_cleanup: bool,
 }
@@ -47,6 +49,7 @@ impl Report {
                 message: self.note.as_deref().unwrap_or(self.verdict.as_str()),
                 cause: self.cause,
                 values: None,
+                check: None,
                 candidates: &[],
                 in_cleanup: false,
             };
@@ -76,6 +79,7 @@ fn of_step(step: &StepResult) -> Vec<Problem<'_>> {
             message: step.note.as_deref().unwrap_or(step.status.as_str()),
             cause: step.cause,
             values: None,
+            check: None,
             candidates: &step.candidates,
             in_cleanup: step.cleanup,
         };
@@ -99,6 +103,7 @@ fn of_assertion<'a>(step: &StepResult, assertion: &'a AssertionResult) -> Proble
         message: assertion.detail.as_deref().unwrap_or(outcome),
         cause: if is_deciding(step, assertion) { step.cause } else { None },
         values: (!expected.is_null() || !actual.is_null()).then_some((expected, actual)),
+        check: Some(assertion),
         candidates: &[],
         in_cleanup: step.cleanup,
     }
@@ -121,6 +126,11 @@ impl AssertionResult {
         });
         Cow::Owned(compared.collect())
     }
+
+    /// Says how many of the records that were read are shown, if that is not all of them.
+    pub(super) fn sample(&self) -> Option<String> {
+        Some(format!("{} of {} records", self.observed.as_array()?.len(), self.records_read?))
+    }
 }
 
 impl Problem<'_> {
@@ -136,9 +146,15 @@ impl Problem<'_> {
     /// Returns the lines to show under the headline.
     pub(super) fn details(&self) -> Vec<String> {
         let mut lines = Vec::new();
+        let shown = |value: &Value| excerpt(&value.to_string(), LONGEST_VALUE);
+        if let Some(selector) = self.check.and_then(|check| check.selector.as_ref()) {
+            lines.push(format!("selector: {}", shown(selector)));
+        }
         if let Some((expected, actual)) = &self.values {
-            lines.push(format!("expected: {}", shorten(&expected.to_string(), LONGEST_VALUE)));
-            lines.push(format!("actual:   {}", shorten(&actual.to_string(), LONGEST_VALUE)));
+            let sample = self.check.and_then(AssertionResult::sample);
+            let sample = sample.map(|sample| format!(" ({sample})")).unwrap_or_default();
+            lines.push(format!("expected: {}", shown(expected)));
+            lines.push(format!("actual:   {}{sample}", shown(actual)));
         }
         let unnamed = self.candidates.iter().filter(|near| !self.message.contains(&near.target));
         lines.extend(unnamed.map(|near| match near.probability {

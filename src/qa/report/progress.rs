@@ -14,6 +14,8 @@ pub(crate) fn line(event: &RunEvent) -> String {
         RunEvent::Observed { controls } => format!("observed {}", count(*controls, "control")),
         RunEvent::Decided { action, .. } => format!("decided to {action}"),
         RunEvent::Acted(action) => format!("sent the {} action", action.kind),
+        RunEvent::Requested { .. } => "the action led to requests".to_owned(),
+        RunEvent::Page(_) => "read the page for the report".to_owned(),
         RunEvent::Screenshot(screenshot) => format!("saved the {} screenshot", screenshot.phase),
         RunEvent::ScreenshotFailed { reason } => reason.clone(),
         RunEvent::Exchanges(traffic) => {

@@ -1,10 +1,15 @@
 //! Phrases that the terminal, JUnit, GitHub and HTML reports share.
 
+use std::path::Path;
+
 use super::{Report, SuiteReport};
 use crate::jev::UsageTotals;
+use crate::qa::model::event::UNLOADED;
 use crate::qa::model::verdict::Verdict;
 use crate::support::text::one_line;
 pub(crate) use crate::support::text::{count, duration};
+
+pub(super) const LEFT_BEHIND: &str = "left behind";
 
 pub(super) fn assertions(passed: usize, failed: usize) -> String {
     match failed {
@@ -14,7 +19,7 @@ pub(super) fn assertions(passed: usize, failed: usize) -> String {
 }
 
 /// Returns `file:line`, or as much of it as is known.
-pub(super) fn place(file: Option<&std::path::Path>, line: Option<usize>) -> String {
+pub(super) fn place(file: Option<&Path>, line: Option<usize>) -> String {
     match (file.map(|file| one_line(&file.to_string_lossy())), line) {
         (Some(file), Some(line)) => format!("{file}:{line}"),
         (Some(file), None) => file,
@@ -38,10 +43,19 @@ pub(super) fn jev_usage(usage: &UsageTotals) -> String {
     format!("{calls}{failed} in {}, {tokens} tokens, {cost}", duration(usage.latency_ms))
 }
 
+/// Returns a scenario's name. One that could not be loaded goes by the name of its file.
+pub(super) fn name(scenario_name: &str, file: Option<&Path>) -> String {
+    match (scenario_name, file.and_then(Path::file_name)) {
+        (UNLOADED, Some(file)) => format!("{} did not load", one_line(&file.to_string_lossy())),
+        (UNLOADED, None) => "No scenario was run".to_owned(),
+        (name, _) => one_line(name),
+    }
+}
+
 impl Report {
     /// Returns the scenario's name, and the repeat's number if it has one.
     pub(crate) fn title(&self) -> String {
-        let name = one_line(&self.scenario_name);
+        let name = name(&self.scenario_name, self.scenario_file.as_deref());
         match self.metadata.get("repeat") {
             Some(repeat) => format!("{name} (run {})", one_line(repeat)),
             None => name,
@@ -66,8 +80,9 @@ impl Report {
     pub(super) fn cautions(&self) -> Vec<(&'static str, &str)> {
         let actions = self.steps.iter().flat_map(|step| &step.actions);
         let drift = actions.filter_map(|action| Some(("drift", action.drift.as_deref()?)));
+        let drift = drift.filter(|(_, drift)| !self.warnings.iter().any(|it| it.contains(drift)));
         let warnings = self.warnings.iter().map(|warning| ("warning", warning.as_str()));
-        let left = self.left_behind.iter().map(|record| ("left behind", record.as_str()));
+        let left = self.left_behind.iter().map(|record| (LEFT_BEHIND, record.as_str()));
         let skipped = self.steps.iter().filter(|step| step.status == Verdict::Skipped);
         let skipped = skipped.filter_map(|step| Some(("skipped", step.note.as_deref()?)));
         let skipped = skipped.chain(self.skip_reason().map(|reason| ("skipped", reason)));

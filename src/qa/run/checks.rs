@@ -148,6 +148,8 @@ impl StepChecks {
             expected,
             observed,
             detail,
+            selector: result.judgement.selector.clone(),
+            records_read: result.judgement.records_read,
         }
     }
 }

@@ -9,17 +9,19 @@ use super::checks::StepChecks;
 use super::events::EventLog;
 use super::hooks::Hooks;
 use super::role_page::RolePage;
-use super::screenshots::{Moment, ScreenshotTaker};
+use super::screenshots::{Moment, ScreenshotTaker, Shot};
 use super::secrets::RunSecrets;
 use super::time_limits::TimeLimits;
-use crate::qa::contract::{Contract, Mode, Place, Step};
+use crate::qa::contract::{Contract, Mode, Permissions, Place, Step};
 use crate::qa::model::action::Action;
+use crate::qa::model::observation::Node;
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
 use crate::support::secret::Secret;
 
 pub(super) struct RunContext {
     pub contract: Arc<Contract>,
+    pub permissions: Arc<Permissions>,
     pub time: TimeLimits,
     pub events: EventLog,
     pub secrets: RunSecrets,
@@ -57,8 +59,22 @@ impl StepContext<'_> {
 
     /// Saves a screenshot, if one is wanted at this moment.
     pub(super) async fn screenshot(&self, moment: Moment) {
-        if let Some(taker) = &self.run.screenshots {
-            Box::pin(taker.take(&self.page, &self.step.id, moment, &self.run.secrets)).await;
+        self.keep_shot(self.take_shot(&self.page, moment, None).await);
+    }
+
+    pub(super) async fn take_shot(
+        &self,
+        page: &RolePage,
+        moment: Moment,
+        target: Option<Node>,
+    ) -> Option<Shot> {
+        let taker = self.run.screenshots.as_ref()?;
+        Box::pin(taker.take(page, moment, target, &self.run.secrets)).await
+    }
+
+    pub(super) fn keep_shot(&self, shot: Option<Shot>) {
+        if let Some((taker, shot)) = self.run.screenshots.as_ref().zip(shot) {
+            self.run.events.send(taker.save(shot, &self.step.id));
         }
     }
 }
@@ -79,7 +95,8 @@ impl ActionBudget {
             return Ok(());
         }
         let reason = format!(
-            "all {} of limits.max_actions are spent, and the next would {}",
+            "all {} of limits.max_actions are spent, and the next would {}; raise the limit, unless \
+             the run was going in circles",
             self.most,
             action.describe()
         );

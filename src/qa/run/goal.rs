@@ -19,6 +19,7 @@ use super::messages::SeenMessages;
 use super::page_checks::PageChecker;
 use super::role_page::READING;
 use super::screenshots::Moment;
+use super::trace;
 use super::waiting::{ControlWait, WithoutControl};
 use super::window::{InputStart, Window};
 use crate::qa::browser::{ActionError, Context, LogPosition, ObserveOptions, ScopedObservation};
@@ -384,11 +385,13 @@ impl<'a> GoalRun<'a> {
         }
         page.read(READING, |tab| async move { tab.announce_round().await }).await?;
 
+        let shot = trace::shot_before(self.context, action).await;
         let before = page.browser.position();
         let sender = self.sender();
         let deciding_time = self.search.deciding_time;
         let record = |area| {
             run.budget.spend();
+            sender.context.keep_shot(shot);
             run.events.send(RunEvent::Acted(sender.record(choice, seen, area, deciding_time)));
         };
         let refusal = |why: String| {
@@ -443,6 +446,9 @@ impl<'a> GoalRun<'a> {
         self.decider.acted(action);
         self.guard.note(Move::new(action, seen));
         let unfinished = self.settle().await?;
+        if let Some((_, before)) = self.progress.actions.last() {
+            trace::note_requests(&self.context.page, *before);
+        }
         self.context.screenshot(Moment::Action(self.context.run.budget.spent())).await;
         let is_done = match self.decider.remaining() {
             Remaining::Nothing => {

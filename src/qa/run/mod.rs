@@ -21,6 +21,7 @@ mod grid;
 mod history;
 mod hooks;
 mod input;
+mod last_page;
 mod late_checks;
 mod logins;
 mod messages;
@@ -40,6 +41,7 @@ mod stubs;
 #[cfg(test)]
 mod tests;
 mod time_limits;
+mod trace;
 mod verify;
 mod waiting;
 mod window;

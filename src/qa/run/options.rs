@@ -13,13 +13,11 @@ use super::logins::Logins;
 use super::screenshots::ScreenshotPlan;
 use crate::qa::contract::{Contract, Mode, Permissions, Scenario};
 use crate::qa::decide::DeciderFactory;
-use crate::qa::model::event::{Ending, RunDescription, RunEvent};
+use crate::qa::model::event::{Ending, RunDescription, RunEvent, UNLOADED};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
 use crate::support::redact::Redactor;
 
-/// The name and id in the report of a scenario that could not be loaded.
-const UNLOADED: &str = "unloaded";
 /// The id of the step that stands for whatever stops a run before its first step.
 pub(super) const PREFLIGHT: &str = "preflight";
 
@@ -75,6 +73,9 @@ impl SharedSetup {
         add("policy_mode", policy_mode);
         add("screenshot_mode", screenshots.map_or("disabled", |plan| plan.mode.into()));
         add("screenshot_every", &every.to_string());
+        if !self.permissions.policy.model_disclosure.allow_screenshots {
+            add("screenshot_policy", "forbidden");
+        }
         let mut description = RunDescription {
             model_provider: self.deciders.provider().to_owned(),
             model_used: self.deciders.model(),

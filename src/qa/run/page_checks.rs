@@ -78,6 +78,8 @@ impl<'a> PageChecker<'a> {
         let Some(facts) = self.page.read(CHECKING, read).await? else {
             return Ok(Judgement::unknown("the selector's `frame` matches no loaded frame"));
         };
-        Ok(judge(&PageFacts { foreign: self.page.browser.is_foreign(&facts.url), ..facts }))
+        let facts = PageFacts { foreign: self.page.browser.is_foreign(&facts.url), ..facts };
+        let selector = selector.and_then(|selector| serde_json::to_value(selector).ok());
+        Ok(Judgement { selector, ..judge(&facts) })
     }
 }

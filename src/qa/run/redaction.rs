@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::qa::model::event::{RunEvent, StepTraffic};
-use crate::qa::model::record::{ActionRecord, AssertionResult, Candidate};
+use crate::qa::model::record::{ActionRecord, AssertionResult, Candidate, PageRecord};
 use crate::support::redact::{REDACTED, Redactor};
-use crate::support::text::shorten;
+use crate::support::text::excerpt;
 
 /// The judge sees everything. These limits only keep a report readable.
 const LONGEST_TEXT: usize = 4000;
+const LONGEST_PAGE_TEXT: usize = 8000;
+const LONGEST_LINE: usize = 500;
 const LARGEST_JSON: usize = 64 << 10;
 
 pub(super) fn redact(event: &mut RunEvent, redactor: &Redactor) {
@@ -31,6 +33,8 @@ pub(super) fn redact(event: &mut RunEvent, redactor: &Redactor) {
         | RunEvent::ScreenshotFailed { reason: text }
         | RunEvent::Warning { text } => hide.texts([text]),
         RunEvent::Acted(action) => hide.action(action),
+        RunEvent::Requested { requests } => hide.texts(requests),
+        RunEvent::Page(page) => hide.page(page),
         RunEvent::Exchanges(traffic) => hide.traffic(traffic),
         RunEvent::Checked(check) => hide.check(check),
         RunEvent::StepEnded { ending, candidates, dialogs, .. } => {
@@ -49,6 +53,15 @@ pub(super) fn redact(event: &mut RunEvent, redactor: &Redactor) {
             hide.texts(&mut ending.note);
             hide.urls(dropped_requests.iter_mut().map(|request| &mut request.url));
         }
+    }
+}
+
+fn cut_texts(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = excerpt(text, LONGEST_TEXT),
+        Value::Array(items) => items.iter_mut().for_each(cut_texts),
+        Value::Object(fields) => fields.values_mut().for_each(cut_texts),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }
 
@@ -81,18 +94,30 @@ impl Redaction<'_> {
     fn check(&self, check: &mut AssertionResult) {
         self.value(&mut check.expected);
         self.value(&mut check.observed);
+        check.selector.iter_mut().for_each(|selector| self.value(selector));
         self.texts(&mut check.detail);
+    }
+
+    fn page(&self, page: &mut PageRecord) {
+        let PageRecord { url, title, text, alerts, controls, controls_omitted: _ } = page;
+        self.urls([url]);
+        if let Some(text) = text {
+            *text = excerpt(&self.0.text(text), LONGEST_PAGE_TEXT);
+        }
+        let controls =
+            controls.iter_mut().flat_map(|it| it.value.iter_mut().chain([&mut it.target]));
+        for line in controls.chain(alerts).chain([title]) {
+            *line = excerpt(&self.0.text(line), LONGEST_LINE);
+        }
     }
 
     /// Text is cut only after it is redacted, because half a secret could no longer be found.
     fn value(&self, value: &mut Value) {
-        *value = match self.0.json(value) {
-            Value::String(text) => shorten(&text, LONGEST_TEXT).into(),
-            json if json.to_string().len() > LARGEST_JSON => {
-                shorten(&json.to_string(), LONGEST_TEXT).into()
-            }
-            json => json,
-        };
+        *value = self.0.json(value);
+        cut_texts(value);
+        if value.to_string().len() > LARGEST_JSON {
+            *value = excerpt(&format!("{value:#}"), LONGEST_TEXT).into();
+        }
     }
 
     fn traffic(&self, traffic: &mut StepTraffic) {
@@ -107,7 +132,7 @@ impl Redaction<'_> {
             self.value(&mut exchange.response_body);
         }
         for line in &mut traffic.console {
-            line.text = shorten(&self.0.text(&line.text), LONGEST_TEXT);
+            line.text = excerpt(&self.0.text(&line.text), LONGEST_TEXT);
         }
     }
 

@@ -93,6 +93,7 @@ impl ScenarioRun {
             time: TimeLimits::start(limits, deadline),
             budget: ActionBudget::new(limits.max_actions as usize),
             contract,
+            permissions: shared.permissions.clone(),
             events,
             secrets,
             hooks,

@@ -7,11 +7,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::events::now_ms;
+use super::last_page::is_left_out;
 use super::role_page::{READING, RolePage};
 use super::secrets::RunSecrets;
+use crate::qa::browser::Tab;
 use crate::qa::contract::Permissions;
 use crate::qa::model::event::RunEvent;
-use crate::qa::model::record::Screenshot;
+use crate::qa::model::observation::Node;
+use crate::qa::model::record::{Rectangle, Screenshot};
 use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
 use crate::support::files;
@@ -37,7 +40,8 @@ pub(super) struct ScreenshotPlan {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Moment {
     Initial,
-    /// Counts the run's actions from 1.
+    /// Counts the run's actions from 1, as `Action` does.
+    BeforeAction(usize),
     Action(usize),
     BeforeReload,
     AfterReload,
@@ -61,12 +65,28 @@ impl Moment {
     fn phase(self) -> String {
         match self {
             Self::Initial => "initial".to_owned(),
+            Self::BeforeAction(_) => "before_action".to_owned(),
             Self::Action(_) => "after_action".to_owned(),
             Self::BeforeReload => "before_reload".to_owned(),
             Self::AfterReload => "after_reload".to_owned(),
             Self::End(status) => format!("step_{}", status.as_str()),
         }
     }
+
+    fn action_index(self) -> Option<usize> {
+        match self {
+            Self::BeforeAction(count) | Self::Action(count) => Some(count),
+            Self::Initial | Self::BeforeReload | Self::AfterReload | Self::End(_) => None,
+        }
+    }
+}
+
+/// A picture that is not saved yet. That of an action is saved only once the action is sent.
+pub(super) struct Shot {
+    moment: Moment,
+    png: Result<Vec<u8>, Stop>,
+    target_box: Option<Rectangle>,
+    captured_at_ms: u64,
 }
 
 /// Takes the screenshots of one run.
@@ -82,46 +102,52 @@ impl ScreenshotTaker {
         Self { folder: plan.folder.join(run_id), plan, permissions, saved: AtomicUsize::new(0) }
     }
 
+    /// Takes a picture, with `target` in view, if one is wanted at this moment.
     pub(super) async fn take(
         &self,
         page: &RolePage,
-        step: &str,
         moment: Moment,
+        target: Option<Node>,
         secrets: &RunSecrets,
-    ) {
+    ) -> Option<Shot> {
         if !self.plan.wants(moment) {
-            return;
+            return None;
         }
-        let phase = moment.phase();
-        let name = format!("{:04}-{phase}", self.saved.load(Relaxed) + 1);
+        let captured_at_ms = now_ms();
+        let mut target_box = None;
+        if let Some(target) = target {
+            let show = |tab: Tab| async move { Ok(tab.bring_into_view(target).await.ok()) };
+            target_box = page.read(READING, show).await.unwrap_or_default();
+        }
         let png = self.capture(page, secrets).await;
-        let event = match png.and_then(|png| save(&self.folder, &name, &png)) {
+        Some(Shot { moment, png, target_box, captured_at_ms })
+    }
+
+    /// Returns the event that tells what became of the picture.
+    pub(super) fn save(&self, shot: Shot, step: &str) -> RunEvent {
+        let phase = shot.moment.phase();
+        let name = format!("{:04}-{phase}", self.saved.load(Relaxed) + 1);
+        match shot.png.and_then(|png| save(&self.folder, &name, &png)) {
             Ok(path) => {
                 self.saved.fetch_add(1, Relaxed);
                 RunEvent::Screenshot(Screenshot {
                     step: Some(step.to_owned()),
                     phase,
-                    action_index: if let Moment::Action(count) = moment {
-                        Some(count)
-                    } else {
-                        None
-                    },
-                    captured_at_ms: now_ms(),
+                    action_index: shot.moment.action_index(),
+                    captured_at_ms: shot.captured_at_ms,
                     path,
+                    target_box: shot.target_box,
                 })
             }
             Err(stop) => RunEvent::ScreenshotFailed {
                 reason: format!("{step}: no {phase} screenshot: {}", stop.reason),
             },
-        };
-        page.events.send(event);
+        }
     }
 
     async fn capture(&self, page: &RolePage, secrets: &RunSecrets) -> Result<Vec<u8>, Stop> {
         let facts = page.read(READING, |tab| async move { tab.facts(None, None).await }).await?;
-        let is_left_out = url::Url::parse(&facts.unwrap_or_default().url)
-            .is_ok_and(|url| url.has_host() && !self.permissions.records("GET", &url));
-        if is_left_out {
+        if is_left_out(&self.permissions, &facts.unwrap_or_default().url) {
             return Err(Stop::policy("the policy's capture_origins leaves this page out"));
         }
         let secrets = &secrets.typed();

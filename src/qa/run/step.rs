@@ -19,7 +19,7 @@ use super::requests::Requester;
 use super::screenshots::Moment;
 use super::verify::Verification;
 use super::window::{RoleState, UncheckedInput, Window};
-use super::{fresh_reads, step_traffic, stubs};
+use super::{fresh_reads, step_traffic, stubs, trace};
 use crate::qa::browser::{LogPosition, StepRules, Wait};
 use crate::qa::contract::{ApiCall, Variables};
 use crate::qa::decide::Decider;
@@ -244,7 +244,7 @@ impl<'a> StepRun<'a> {
         if ending.verdict > Verdict::Fail {
             self.results.mark_inconclusive(Cause::MissingEvidence, "the step was stopped");
         }
-        self.context.screenshot(Moment::End(ending.verdict)).await;
+        trace::screenshot_end(&self.context, stop.as_ref()).await;
 
         let browser = self.context.page.browser.clone();
         let window_end = self.window.end(&browser);
@@ -254,6 +254,7 @@ impl<'a> StepRun<'a> {
         let all_traffic = browser.all_traffic(self.role.last_end, step_end);
 
         self.send_results(stop.as_ref(), &own_traffic, &all_traffic);
+        trace::note_last_page(&self.context, stop.as_ref()).await;
         self.context.run.events.send(RunEvent::StepEnded {
             ending,
             check,

@@ -22,6 +22,11 @@ impl TimeLimits {
         Self { deadline: outer.within(limits.max_seconds.duration()), limits }
     }
 
+    /// The same limits with `time` from now, even if the run's own time has run out.
+    pub(super) fn renewed(&self, time: Duration) -> Self {
+        Self { deadline: Deadline::after(time), ..self.clone() }
+    }
+
     pub(super) fn page_timeout(&self) -> Duration {
         self.limits.navigation_timeout_seconds.duration()
     }
@@ -41,7 +46,8 @@ impl TimeLimits {
             let reason = match stopped {
                 Stopped::Cancelled => format!("the run was interrupted while {doing}"),
                 Stopped::TimedOut => format!(
-                    "the run's time ran out while {doing}; limits.max_seconds is {}",
+                    "the run's time ran out while {doing}; limits.max_seconds is {}; raise it, or \
+                     split the scenario",
                     self.limits.max_seconds.0
                 ),
             };

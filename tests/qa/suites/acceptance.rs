@@ -169,8 +169,10 @@ fn each_screenshot_mode_saves_its_own_states() {
     assert_eq!(phases("fake-success", &["--screenshot-mode", "failures"]), ["step_fail"]);
     assert_eq!(phases("healthy", &["--no-screenshots"]), [""; 0]);
     let all = phases("healthy", &[]);
-    let expected = ["initial", "after_action", "after_action", "before_reload", "after_reload"];
-    assert_eq!(all[..5], expected);
+    let action = ["before_action", "after_action"];
+    let expected =
+        [&["initial"][..], &action, &action, &["before_reload", "after_reload"]].concat();
+    assert_eq!(all[..7], expected);
 }
 
 #[test]

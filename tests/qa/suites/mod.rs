@@ -4,6 +4,7 @@ mod acceptance;
 mod endings;
 mod faults;
 mod grid;
+mod html_trace;
 mod outputs;
 mod outside_chrome;
 mod pages;

@@ -36,6 +36,7 @@ fn the_summary_and_github_point_at_the_line_and_keep_page_text_inert() {
     command.env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", "summary.md");
     let run = command.finish().expect_code(1);
     assert_has(&run.stderr, "\n  jevqa/scenarios/misread.yaml:8: read.0.equals: ");
+    assert_has(&run.stderr, "\n    selector: {\"css\":\"p\"}\n");
     assert_has(&run.stderr, "\n    expected: \"Welcome\"\n    actual:   \"</pre><img");
     assert_has(&run.stderr, "steps not run: later");
     assert_eq!(run.json()["scenarios"][2]["steps"][0]["assertions"][0]["observed"], HOSTILE);
@@ -75,7 +76,7 @@ fn another_parser_reads_the_junit_xml() {
         ["fine"],
         ["looking", "Skipped"],
         ["Wrong <b>text</b>, 100%", "Failure"],
-        ["unloaded", "Error"]
+        ["z.json did not load", "Error"]
     ]);
     assert_eq!(parse(&project), json!([4, 1, 1, 1, cases]));
 
@@ -87,7 +88,9 @@ fn another_parser_reads_the_junit_xml() {
 fn the_html_page_works_in_a_browser_and_loads_nothing() {
     let project = mixed_project();
     project.run(&["--html", "plain.html"]).expect_code(1);
-    assert!(!project.sandbox.read("plain.html").contains("image/png"));
+    let plain = project.sandbox.read("plain.html");
+    assert!(!plain.contains("image/png"));
+    assert_has(&plain, "set <code>model_disclosure.allow_screenshots</code> to <code>true</code>");
     project.set_policy(json!({"model_disclosure": {"allow_screenshots": true}}));
     project.run(&["--html", "page.html"]).expect_code(1);
     project.site.reply("/report", Reply::fragment(&project.sandbox.read("page.html")));
@@ -99,11 +102,13 @@ fn the_html_page_works_in_a_browser_and_loads_nothing() {
     let listed = ".scenario:not([hidden]) h2";
     let steps = json!([
         {"id": "failures-first", "assertions": [
-            shown("#scenario-1 h2", "Wrong <b>text</b>"),
+            shown(".scenario.fail > summary h2", "Wrong <b>text</b>"),
             shown(".problem .expected", "Welcome"),
             shown(".problem .actual", "<img src=x"),
+            shown(".problem .selector", "{ css: \"p\" }"),
+            shown(".last-page .controls", "button \"Save\""),
             count("img, h2 b", 0),
-            count("#scenario-1 .shot .mark", 1),
+            count(".scenario.fail .shot .mark", 1),
             {"kind": "no_errors"},
         ]},
         {"id": "enlarge", "goal": "Click \"Enlarge: Click\"", "assertions": [shown("dialog", "Save")]},

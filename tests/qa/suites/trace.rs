@@ -38,6 +38,7 @@ fn a_trace_has_each_event_of_a_step_in_order() {
             "decided",
             "acted",
             "page_work",
+            "requested",
             "exchanges",
             "checked",
             "step_ended",
@@ -47,7 +48,7 @@ fn a_trace_has_each_event_of_a_step_in_order() {
         ]
     );
     assert!(events.is_sorted_by_key(|event| event["at_ms"].as_u64().unwrap()));
-    assert_eq!(events[8]["exchanges"], report["scenarios"][0]["steps"][0]["evidence"]);
+    assert_eq!(events[9]["exchanges"], report["scenarios"][0]["steps"][0]["evidence"]);
 }
 
 #[test]

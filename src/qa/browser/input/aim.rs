@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::qa::browser::error::{ActionError, Obstacle};
 use crate::qa::browser::page::World;
 use crate::qa::browser::tab::{Point, Tab};
+use crate::qa::model::observation::Node;
 use crate::qa::model::record::Rectangle;
 
 /// The first attempt scrolls only if it must. Each of the others tries one alignment.
@@ -37,6 +38,12 @@ pub(super) struct Aim {
 }
 
 impl Tab {
+    /// Scrolls the element into view if it is not, and returns its place in the viewport.
+    pub(crate) async fn bring_into_view(&self, target: Node) -> Result<Rectangle, ActionError> {
+        let world = self.world_of(target.document)?;
+        Ok(self.locate(&world, target.element, HitRule::AnyPart).await?.area)
+    }
+
     /// Scrolls the element into view and hit-tests it, without moving the pointer.
     pub(super) async fn locate(
         &self,

@@ -66,6 +66,8 @@ pub(super) fn plan_for(exchange: &Exchange, is_own_request: bool, keeps_reads: b
     let is_text =
         kind.is_empty() || ["json", "text/", "xml"].iter().any(|word| kind.contains(word));
     let is_data = exchange.resource == Resource::Data || kind.contains("json");
+    // An error page often says what went wrong.
+    let is_telling = is_data || exchange.status >= Some(500);
     match exchange.status {
         Some(204 | 205 | 301..=304 | 307 | 308) => BodyPlan::None,
         _ if length == Some(0) || exchange.method == "HEAD" => BodyPlan::None,
@@ -73,7 +75,7 @@ pub(super) fn plan_for(exchange: &Exchange, is_own_request: bool, keeps_reads: b
         _ if length > Some(LARGEST_BODY) => BodyPlan::TooLarge,
         _ if is_own_request => BodyPlan::Take,
         _ if !is_text || header("content-disposition").starts_with("attachment") => BodyPlan::Leave,
-        _ if is_write || (is_data && (length.is_some() || keeps_reads)) => BodyPlan::Take,
+        _ if is_write || (is_telling && (length.is_some() || keeps_reads)) => BodyPlan::Take,
         _ => BodyPlan::Leave,
     }
 }

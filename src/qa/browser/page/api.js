@@ -16,6 +16,7 @@ import { facts, framesMatching, wholeText } from './read/facts.js';
 import { messageLines } from './read/messages.js';
 import { isLarge, observe } from './read/observe.js';
 import { secretBoxes } from './read/secrets.js';
+import { summary } from './read/summary.js';
 import { leaveColumns, nextColumns } from './read/virtual_columns.js';
 import { awaitRows, leaveList, nextRows } from './read/virtual_lists.js';
 import { activity, beginInput, hadEffect, nextFrame } from './wait/activity.js';
@@ -25,7 +26,7 @@ const api = {
   askChromeForNames, countClosedRoots, registerClosedRoots, registerFrame, registerListeners,
 
   awaitRows, facts, framesMatching, isBlank, isLarge, leaveColumns, leaveList, messageLines, nextColumns, nextRows,
-  observe, readStorage, readText, secretBoxes, sendRequest, viewport, wholeText, writeStorage,
+  observe, readStorage, readText, secretBoxes, sendRequest, summary, viewport, wholeText, writeStorage,
 
   activity, askPage, beginInput, hadEffect, nextFrame,
 

@@ -4,5 +4,6 @@ mod document;
 mod facts;
 mod observe;
 mod screenshot;
+mod summary;
 
 pub(crate) use self::observe::{ObserveOptions, ScopedObservation};

@@ -1,27 +1,32 @@
-//! Writes a report as one self-contained page. The template escapes every text, and the page may
+//! Writes a report as one self-contained page. The templates escape every text, and the page may
 //! load nothing.
+//!
+//! `report.*` is the page around the scenarios. `trace.*` and `viewer.html` show one run, and know
+//! nothing of that page.
 
 mod gallery;
 mod timeline;
+mod trace;
+mod values;
+
+use std::collections::HashMap;
 
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use self::gallery::{Gallery, Picture};
-use self::timeline::StepView;
-use super::problem::Problem;
+use self::gallery::Gallery;
+use self::trace::Trace;
 use super::wording::{self, duration};
-use super::{Report, SuiteReport};
-use crate::support::text::shorten;
+use super::{NotRun, Report, SuiteReport};
 
-const STYLE: &str = include_str!("report.css");
-const SCRIPT: &str = include_str!("report.js");
-const LONGEST_VALUE: usize = 8000;
+const STYLE: &str = concat!(include_str!("trace.css"), include_str!("report.css"));
+const TRACE_SCRIPT: &str = include_str!("trace.js");
+const PAGE_SCRIPT: &str = include_str!("report.js");
 /// At most this many scenarios start expanded. A success does so only if it is the suite's only
 /// scenario.
 const MOST_EXPANDED: usize = 3;
+const WORDS_IN_LINK: usize = 6;
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -33,28 +38,50 @@ struct ReportPage<'a> {
 }
 
 struct ScenarioView<'a> {
-    report: &'a Report,
     open: bool,
     flaky: bool,
-    problems: Vec<Problem<'a>>,
-    steps: Vec<StepView<'a>>,
+    trace: Trace<'a>,
 }
 
 pub(crate) fn render(suite: &SuiteReport) -> askama::Result<String> {
     let mut gallery = Gallery::default();
+    let mut uses = HashMap::<String, usize>::new();
     let reports = suite.worst_first().into_iter().enumerate();
-    let scenarios = reports.map(|(rank, report)| ScenarioView {
-        report,
-        open: rank < MOST_EXPANDED && (!report.verdict.is_success() || suite.scenarios.len() == 1),
-        flaky: suite
-            .flaky
-            .iter()
-            .any(|flake| (&flake.scenario_file, &flake.scenario_name) == report.identity()),
-        problems: report.problems(),
-        steps: timeline::steps(report, &mut gallery),
+    let scenarios = reports.map(|(rank, report)| {
+        let link = link_name(report);
+        let id = match *uses.entry(link.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => link,
+            count => format!("{link}-{count}"),
+        };
+        ScenarioView {
+            open: rank < MOST_EXPANDED
+                && (!report.verdict.is_success() || suite.scenarios.len() == 1),
+            flaky: suite
+                .flaky
+                .iter()
+                .any(|flake| (&flake.scenario_file, &flake.scenario_name) == report.identity()),
+            trace: Trace::new(report, id, &mut gallery),
+        }
     });
     let scenarios = scenarios.collect();
     ReportPage { suite, facts: facts(suite), scenarios, gallery }.render()
+}
+
+/// Returns a name that depends only on the scenario's title and file, so that a link to it also
+/// works in the report of another run.
+fn link_name(report: &Report) -> String {
+    let title = report.title();
+    let digest = Sha256::digest(format!("{}\n{title}", report.place(None).replace('\\', "/")));
+    let digits: String = digest.iter().take(3).map(|byte| format!("{byte:02x}")).collect();
+    let words = title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let parts: Vec<_> = words.take(WORDS_IN_LINK).chain([digits.as_str()]).collect();
+    parts.join("-").to_lowercase()
+}
+
+impl NotRun {
+    fn title(&self) -> String {
+        wording::name(&self.scenario_name, Some(&self.scenario_file))
+    }
 }
 
 fn facts(suite: &SuiteReport) -> Vec<String> {
@@ -78,26 +105,36 @@ fn digest(source: &str) -> String {
     BASE64_STANDARD.encode(Sha256::digest(source))
 }
 
-fn pretty(value: &Value) -> String {
-    shorten(&format!("{value:#}"), LONGEST_VALUE)
-}
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
 
-/// Returns the lines of the expected and the actual value, each with whether to highlight it. An
-/// actual field is not highlighted if nothing was expected of it.
-fn compare(expected: &Value, actual: &Value) -> [Vec<(String, bool)>; 2] {
-    let texts = [pretty(expected), pretty(actual)];
-    let trimmed = |line: &str| line.trim().trim_end_matches(',').to_owned();
-    let key = |line: &str| line.split_once("\": ").map(|(key, _)| key.trim().to_owned());
-    let [wanted, found] =
-        texts.each_ref().map(|text| text.lines().map(trimmed).collect::<Vec<_>>());
-    let unmet: Vec<_> = wanted.iter().filter(|line| !found.contains(line)).collect();
-    let differs = |line: &str| {
-        let is_shared = wanted.contains(&trimmed(line)) && found.contains(&trimmed(line));
-        !is_shared && key(line).is_some() && unmet.iter().any(|unmet| key(unmet) == key(line))
-    };
-    texts.map(|text| text.lines().map(|line| (line.to_owned(), differs(line))).collect())
-}
+    use super::*;
 
-fn percent(fraction: &f64) -> String {
-    format!("{:.0}%", fraction * 100.0)
+    #[test]
+    fn a_stored_report_is_shown() {
+        for sample in ["report-v1.json", "suite-report-v1.json", "trace-1.report.json"] {
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/formats");
+            let suite = SuiteReport::read(&folder.join(sample)).unwrap();
+            let page = render(&suite).unwrap();
+            let actions = page.matches("<li class=\"frame action\"").count();
+            assert_eq!(actions, suite.totals.actions, "{sample}");
+        }
+    }
+
+    #[test]
+    fn a_link_depends_on_the_name_and_the_file_alone() {
+        let link = |name: &str, file: &str, run_id: &str| {
+            link_name(&Report {
+                scenario_name: name.into(),
+                scenario_file: Some(file.into()),
+                run_id: run_id.into(),
+                ..Report::default()
+            })
+        };
+        assert!(link("A \"new\" todo", "a.yaml", "1").starts_with("a-new-todo-"));
+        assert_eq!(link("Save", "a.yaml", "1"), link("Save", "a.yaml", "2"));
+        assert_ne!(link("Save", "a.yaml", "1"), link("Save", "b.yaml", "1"));
+        assert_ne!(link("保存", "a.yaml", "1"), link("削除", "a.yaml", "1"));
+    }
 }

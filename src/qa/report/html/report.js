@@ -1,55 +1,68 @@
-const scenarios = [...document.querySelectorAll(".scenario")];
-const outcomeButtons = [...document.querySelectorAll(".filters button")];
-const search = document.querySelector(".filters input");
-const viewer = document.querySelector("dialog");
+// @ts-check
+// The filters and links of the page around the traces.
+
+const bar = /** @type {HTMLElement} */ (document.querySelector(".filters"));
+const search = /** @type {HTMLInputElement} */ (bar.querySelector("input"));
+const outcomeButtons = [...bar.querySelectorAll("button")];
+const scenarios = [.../** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".scenario"))];
 
 const searchable = new Map(
   scenarios.map((scenario) => {
-    const parts = scenario.querySelectorAll(":scope > :first-child, .problem, .step > header");
+    const parts = scenario.querySelectorAll(":scope > :first-child, .problem, .notice, .alerts, .step > summary");
     return [scenario, [...parts].map((part) => part.textContent).join(" ").toLowerCase()];
   }),
 );
 
 function filter() {
-  const outcome = outcomeButtons.find((button) => button.ariaPressed === "true").value;
+  const outcome = outcomeButtons.find((button) => button.ariaPressed === "true")?.value;
   const words = search.value.toLowerCase().split(/\s+/);
-  for (const scenario of scenarios) {
-    const hasOutcome = !outcome || scenario.dataset.outcomes.split(",").includes(outcome);
-    scenario.hidden = !hasOutcome || !words.every((word) => searchable.get(scenario).includes(word));
+  for (const [scenario, text] of searchable) {
+    const hasOutcome = !outcome || scenario.dataset.outcomes?.split(",").includes(outcome);
+    scenario.hidden = !hasOutcome || !words.every((word) => text.includes(word));
   }
-  document.querySelector("#no-match").hidden = scenarios.some((scenario) => !scenario.hidden);
+  document.querySelector("#no-match")?.toggleAttribute("hidden", scenarios.some((scenario) => !scenario.hidden));
 }
 
-function revealLinked() {
-  const scenario = scenarios.find(({ id }) => `#${id}` === location.hash);
-  if (!scenario) return;
-  Object.assign(scenario, { hidden: false, open: true });
-  scenario.scrollIntoView();
+/** @param {HTMLButtonElement} chosen */
+function choose(chosen) {
+  for (const button of outcomeButtons) button.ariaPressed = String(button === chosen);
+  filter();
 }
 
-/** Shows a frame of the timeline at full size. The arrow keys move along the scenario. */
-function enlarge(shot) {
-  const shots = [...shot.closest(".scenario").querySelectorAll(".shot")];
-  const parts = [shot.firstElementChild, shot.nextElementSibling];
-  viewer.replaceChildren(...parts.map((part) => part.cloneNode(true)));
-  viewer.firstChild.setAttribute("viewBox", parts[0].dataset.whole);
-  viewer.onkeydown = ({ key }) => {
-    const next = shots[shots.indexOf(shot) + { ArrowLeft: -1, ArrowRight: 1 }[key]];
-    if (next) enlarge(next);
-  };
-  if (!viewer.open) viewer.showModal();
+/** Shows the scenario or step that a link names, even if it is collapsed or filtered out. @param {string} hash */
+function reveal(hash) {
+  const target = document.getElementById(hash.slice(1));
+  const scenario = target?.closest(".scenario");
+  if (!target || !scenario) return;
+  if (scenario.hasAttribute("hidden")) {
+    search.value = "";
+    choose(outcomeButtons[0]);
+  }
+  for (const details of [scenario, target]) details.setAttribute("open", "");
+  target.scrollIntoView();
+  target.querySelector("summary")?.focus({ preventScroll: true });
 }
 
-for (const button of outcomeButtons) {
-  button.addEventListener("click", () => {
-    for (const other of outcomeButtons) other.ariaPressed = String(other === button);
-    filter();
-  });
+/** Keeps whatever gets the focus, or is linked to, from scrolling under the bar. */
+function makeRoomForBar() {
+  const height = getComputedStyle(bar).position === "sticky" ? bar.offsetHeight : 0;
+  document.documentElement.style.setProperty("--bar-height", `${height}px`);
 }
-for (const shot of document.querySelectorAll(".shot")) {
-  shot.addEventListener("click", () => enlarge(shot));
-}
+
+for (const button of outcomeButtons) button.addEventListener("click", () => choose(button));
 search.addEventListener("input", filter);
-viewer.addEventListener("click", () => viewer.close());
-addEventListener("hashchange", revealLinked);
-revealLinked();
+addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target === search || document.querySelector("dialog[open]")) return;
+  event.preventDefault();
+  search.select();
+  search.focus();
+});
+// A link to the address that the page already has causes no `hashchange`.
+addEventListener("click", ({ target }) => {
+  const link = target instanceof Element ? target.closest("a") : null;
+  if (link?.hash === location.hash) reveal(location.hash);
+});
+addEventListener("hashchange", () => reveal(location.hash));
+new ResizeObserver(makeRoomForBar).observe(bar);
+makeRoomForBar();
+reveal(location.hash);
