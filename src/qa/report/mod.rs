@@ -9,6 +9,7 @@ pub(crate) mod junit;
 mod model;
 mod problem;
 pub(crate) mod progress;
+mod round_trip;
 mod suite;
 pub(crate) mod terminal;
 mod trace;

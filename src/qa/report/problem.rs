@@ -150,7 +150,13 @@ impl Problem<'_> {
         if let Some(selector) = self.check.and_then(|check| check.selector.as_ref()) {
             lines.push(format!("selector: {}", shown(selector)));
         }
-        if let Some((expected, actual)) = &self.values {
+        if let Some((check, legs)) = self.check.and_then(|it| Some((it, it.round_trip()?))) {
+            lines.push(format!("expected: {}", shown(&check.expected)));
+            lines.extend(legs.iter().map(|leg| {
+                let content = leg.content.map_or(leg.lack().to_owned(), shown);
+                format!("{:10}{}: {content}", format!("{}:", leg.role()), one_line(&leg.title))
+            }));
+        } else if let Some((expected, actual)) = &self.values {
             let sample = self.check.and_then(AssertionResult::sample);
             let sample = sample.map(|sample| format!(" ({sample})")).unwrap_or_default();
             lines.push(format!("expected: {}", shown(expected)));

@@ -11,7 +11,7 @@ use crate::support::site::Reply;
 const LATE_BUTTON: &str = r#"<meta name=viewport content="width=device-width"><h1>Order</h1>
 <p role=alert id=note></p><div style="height: 3000px"></div>
 <button id=pay hidden style="background: #00f; border: 0; width: 120px; height: 60px"
-  onclick="fetch('/pay', {method: 'POST'}).then(() => note.textContent = 'Not <b>paid</b>')">Pay</button>
+  onclick="new Image().src = '/never'; fetch('/pay', {method: 'POST'}).then(() => note.textContent = 'Not <b>paid</b>')">Pay</button>
 <script>setInterval(() => fetch('/stock').then(async (it) => pay.hidden = !await it.json()), 50)</script>"#;
 
 fn steps_of(report: &Value, scenario: usize) -> &Value {

@@ -80,6 +80,12 @@ impl AssertionResult {
         Comparison::of(self)
     }
 
+    /// Names the writes and reads that a passed `saved` or `deleted` rests on.
+    fn proof(&self) -> String {
+        let legs = self.round_trip().into_iter().flatten();
+        legs.map(|leg| leg.title).collect::<Vec<_>>().join(", then ")
+    }
+
     /// Returns the class that colours the result, and the word for it.
     fn outcome(&self) -> (&'static str, &'static str) {
         match (self.passed, self.inconclusive) {

@@ -3,10 +3,16 @@
 use serde_json::Value;
 
 use crate::qa::model::record::AssertionResult;
+use crate::qa::report::round_trip::Leg;
 use crate::support::text::excerpt;
 
 /// Text that holds no difference is cut after this many characters.
 const LONGEST_TEXT: usize = 8000;
+
+/// A text this similar to an entered one, from 0 to 1, is taken for an altered form of it.
+const ALTERED: f64 = 0.7;
+/// Comparing longer texts letter by letter would take too long.
+const LONGEST_COMPARED: usize = 1000;
 
 /// What a check expected, beside what it found.
 pub(super) struct Comparison {
@@ -17,6 +23,8 @@ pub(super) struct Comparison {
 pub(super) struct Side {
     pub class: &'static str,
     pub title: String,
+    /// The request that this side is about.
+    pub request: Option<String>,
     pub spans: Vec<Span>,
 }
 
@@ -46,6 +54,9 @@ enum Likeness {
 impl Comparison {
     /// Returns `None` for a check that was never made.
     pub(super) fn of(check: &AssertionResult) -> Option<Self> {
+        if let Some(legs) = check.round_trip() {
+            return Some(Self { selector: None, sides: round_trip(check, &legs) });
+        }
         let (comparable, actual) = (check.comparable(), &check.observed);
         if comparable.is_null() && actual.is_null() {
             return None;
@@ -69,15 +80,80 @@ impl Comparison {
         }
         let found = check.sample().map_or("Actual".to_owned(), |it| format!("Actual: {it}"));
         let sides = vec![
-            Side {
-                class: "expected",
-                title: title.to_owned(),
-                spans: spans(expected, &marks.expected),
-            },
-            Side { class: "actual", title: found, spans: spans(actual, &marks.actual) },
+            Side::new("expected", title, spans(expected, &marks.expected)),
+            Side::new("actual", &found, spans(actual, &marks.actual)),
         ];
         Some(Self { selector: check.selector.as_ref().map(flow), sides })
     }
+}
+
+impl Side {
+    fn new(class: &'static str, title: &str, spans: Vec<Span>) -> Self {
+        Self { class, title: title.to_owned(), request: None, spans }
+    }
+}
+
+/// Follows the values of `saved` or `deleted` from the page to the server and back.
+fn round_trip(check: &AssertionResult, legs: &[Leg]) -> Vec<Side> {
+    let is_saved = check.kind == "saved";
+    let has_failed = !check.passed && !check.inconclusive;
+    let mut entered_marks = Vec::new();
+    let mut sides = Vec::new();
+    for leg in legs {
+        let marks = match leg.content {
+            Some(content) if has_failed && is_saved => alterations(&check.expected, content),
+            _ => Differences::default(),
+        };
+        let is_unwanted_read = !leg.is_write && leg.content.is_some() != is_saved;
+        let is_wrong =
+            has_failed && (leg.is_refused || is_unwanted_read || !marks.actual.is_empty());
+        let lack = || vec![Span { text: leg.lack().to_owned(), differs: false }];
+        let spans = leg.content.map_or_else(lack, |content| spans(content, &marks.actual));
+        let class = if is_wrong { "actual" } else { "leg" };
+        let title = if leg.is_write { "Write" } else { "Fresh read" };
+        sides.push(Side { request: Some(leg.title.clone()), ..Side::new(class, title, spans) });
+        entered_marks.extend(marks.expected);
+    }
+    let (title, expected) = match check.expected.get("absent") {
+        Some(text) if !is_saved => ("Expected to be gone", text),
+        _ => ("Entered", &check.expected),
+    };
+    sides.insert(0, Side::new("expected", title, spans(expected, &entered_marks)));
+    sides
+}
+
+/// Returns each text in a value, with its place.
+fn texts(value: &Value, at: Place) -> Vec<(Place, &str)> {
+    match value {
+        Value::String(text) => vec![(at, text)],
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(key, it)| texts(it, inside(&at, key))).collect()
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().flat_map(|(index, it)| texts(it, inside(&at, index))).collect()
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => Vec::new(),
+    }
+}
+
+/// Finds the entered texts of which `content` has only an altered form. The fields cannot be paired
+/// by name, since the app's names are not the page's labels.
+fn alterations(entered: &Value, content: &Value) -> Differences {
+    let is_short = |(_, text): &(Place, &str)| text.len() <= LONGEST_COMPARED;
+    let found = texts(content, Place::new());
+    let mut marks = Differences::default();
+    for (place, text) in texts(entered, Place::new()).into_iter().filter(is_short) {
+        let is_altered = |it: &&(Place, &str)| {
+            is_short(it) && strsim::normalized_levenshtein(text, it.1) >= ALTERED
+        };
+        if found.iter().all(|(_, other)| *other != text)
+            && let Some((other, _)) = found.iter().find(is_altered)
+        {
+            marks.expected.push(place);
+            marks.actual.push(other.clone());
+        }
+    }
+    marks
 }
 
 /// Returns a body as it is shown. A text has no quotes or escapes.
@@ -251,6 +327,17 @@ mod tests {
         let marks = marked("network", wanted.clone(), found(500));
         assert_eq!(marks, [[r#""status": 200"#], [r#""status": 500"#]]);
         assert_eq!(marked("network", wanted, found(200)), [[r#""n": 7"#], [r#""n": "7""#]]);
+    }
+
+    #[test]
+    fn a_save_is_highlighted_where_its_value_was_altered() {
+        let payload = json!({"title": "Buy milk", "list": 3});
+        let observed = json!({
+            "writes": [{"request": "POST /todos", "status": 201, "payload": payload}],
+            "reads": [{"read": "GET /todos", "status": 200, "found": [{"title": "Buy mil"}]}],
+        });
+        let marks = marked("saved", json!({"Title": "Buy milk", "List": "Home"}), observed);
+        assert_eq!(marks, [vec![r#""Title": "Buy milk""#], vec![], vec![r#""title": "Buy mil""#]]);
     }
 
     #[test]
