@@ -73,6 +73,13 @@ impl<'a> Finder<'a> {
 
     pub(super) fn expand(&self, state: bool, target: &GoalTarget) -> Result<Action, Miss<'a>> {
         let says_state = |control: &Control| control.expanded.is_some();
+        // "Close" says less than "collapse" does, so the control must show that it is open.
+        if target.words.first().is_some_and(|verb| Words("close hide").has(&verb.term.text)) {
+            let open = self.control(target, |control| control.expanded == Some(true));
+            return open
+                .map(|it| act(Operation::Expand(state), it))
+                .map_err(|error| error.of(target));
+        }
         let is_nameless = target.label.is_none()
             && target.names().is_empty()
             && target.says("section panel accordion");

@@ -307,7 +307,7 @@ impl ClauseReader<'_> {
             "switch" => vec![on(Operation::Click), Instruction::Choose(self.target(verb, object))],
             "go" | "navigate" | "toggle" | "view" | "use" | "flip" => vec![on(Operation::Click)],
             "close" | "hide" if !object.is_empty() => vec![command(), on(Operation::Expand(false))],
-            "show" if !object.is_empty() => {
+            "show" if object.iter().any(|it| it.is_literal() || it.is_capitalised()) => {
                 vec![command(), Instruction::Choose(GoalTarget::object(None, object, self.place))]
             }
             "move" | "drop" => {

@@ -183,7 +183,8 @@ fn every_operation_can_be_asked_for() {
 
 #[test]
 fn every_verb_in_the_table_is_read_as_its_operation() {
-    let controls = [field(FieldKind::Checkbox, "A", ""), button("B")];
+    let controls =
+        [Control { expanded: Some(false), ..field(FieldKind::Checkbox, "A", "") }, button("B")];
     for operation in Operation::all() {
         let (verbs, object) = match operation.syntax() {
             Syntax::VerbAndControl { verbs, .. } => match operation.argument() {
