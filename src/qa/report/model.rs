@@ -98,6 +98,7 @@ pub(crate) struct StepResult {
     pub duration_ms: u64,
     pub assertions: Vec<AssertionResult>,
     pub actions: Vec<ActionRecord>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub waits: Vec<Wait>,
     /// The page on which the step did not pass, if it could be read and may be stored.
     #[serde(skip_serializing_if = "Option::is_none")]
