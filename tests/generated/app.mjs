@@ -81,6 +81,8 @@ export function describe(seed) {
     words: Object.fromEntries(Object.entries(WORDS).map(([name, choices]) => [name, pick(choices)])),
   };
   const kind = DEFECT_CYCLE[(row + column * 4) % DEFECT_CYCLE.length];
+  // Half of the contracts know nothing of the API, and rely on `saved` and `deleted`.
+  app.isShort = randomSource(`${seed} contract`).chance(0.5);
   return { ...app, defect: { kind, ...defectDetails(kind, app, random) } };
 }
 
@@ -98,9 +100,9 @@ function defectDetails(kind, app, { between, chance, pick }) {
       return { step, status, ignored: (status >= 500 || step === "add") && chance(0.5) };
     }
     case "lost": {
-      // The server reports success and keeps nothing. "archive" checks only the page, which shows
-      // the loss unless it never asks the server again.
-      return { step: app.pattern === "optimistic" ? "add" : pick(["archive", "add"]) };
+      // The server reports success and keeps nothing. In a long contract, "archive" checks only the
+      // page, which shows the loss unless it never asks the server again.
+      return { step: app.pattern === "optimistic" && !app.isShort ? "add" : pick(["archive", "add"]) };
     }
     case "altered":
       return { step: "add", how: pick(["in the request", "in the store"]) };
@@ -119,10 +121,13 @@ function defectDetails(kind, app, { between, chance, pick }) {
 }
 
 /** The same three steps for every app, in its own words, with the default limits. */
-export function contract({ seed, base, pattern, reporting, words }) {
+export function contract({ seed, base, pattern, reporting, words, isShort, defect }) {
   const notes = `${base}/projects/7/notes`;
   const visible = (text) => ({ kind: "visible", selector: { text } });
   const message = reporting === "none" ? [] : [visible(words.saved)];
+  // The server is right where only the page takes a change back, so that needs a check of the page.
+  const short = (check, ofPage) => isShort && [check, ...(defect.how === "undone on the page" ? [ofPage] : [])];
+  const isGone = { kind: "hidden", selector: { text: words.oldNote } };
   return {
     name: String(seed),
     start_url: `${base}/`,
@@ -130,7 +135,7 @@ export function contract({ seed, base, pattern, reporting, words }) {
       {
         id: "archive",
         goal: `Click "${words.project}", then click "${words.archive}"`,
-        assertions: [{ kind: "hidden", selector: { text: words.oldNote } }, ...message],
+        assertions: short({ kind: "deleted", text: words.oldNote }, isGone) || [isGone, ...message],
       },
       {
         id: "follow",
@@ -141,7 +146,7 @@ export function contract({ seed, base, pattern, reporting, words }) {
         id: "add",
         goal: `Enter the title and click "${words.add}"`,
         fixtures: { title: "Note {{run_id}}" },
-        assertions: [
+        assertions: short({ kind: "saved" }, visible("{{title}}")) || [
           {
             kind: "network",
             method: "POST",

@@ -2,14 +2,14 @@
 
 import { STEPS } from "./app.mjs";
 
-export const FAULTS = ["false pass", "healthy, not passed", "stopped at another step", "wrong write"];
+export const FAULTS = ["false pass", "healthy, not passed", "blocked, not failed", "stopped at another step", "wrong write"];
 
 /** A list of `{ fault, detail }`, which is empty if the run was right. */
 export function faultsOf(app, report, writes) {
   return [verdictFault(app, report, writes), writeFault(app, report, writes)].filter(Boolean);
 }
 
-function verdictFault({ defect }, report, writes) {
+function verdictFault({ defect, isShort }, report, writes) {
   const stopped = report.steps.find(({ status }) => status !== "pass")?.id;
   const detail = `${report.verdict} at ${stopped ?? "the end"}: ${report.note}`;
   const sent = writes.map(({ name }) => name);
@@ -18,6 +18,8 @@ function verdictFault({ defect }, report, writes) {
     return right ? null : { fault: "false pass", detail: `the server got ${sent.join(", ")}` };
   }
   if (defect.kind === "none") return { fault: "healthy, not passed", detail };
+  // `saved` and `deleted` have the evidence against the app, so they must not merely block.
+  if (isShort && defect.step !== "follow" && report.verdict === "blocked") return { fault: "blocked, not failed", detail };
   // A run that stops for some other reason has not caught the defect.
   const caught = report.verdict !== "error" && (stopped ?? STEPS.at(-1)) === defect.step;
   return caught ? null : { fault: "stopped at another step", detail };

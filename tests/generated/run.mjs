@@ -58,7 +58,7 @@ save("apps.json", results);
 const wrongOf = (some) => some.filter(({ faults }) => faults.length > 0);
 const wrong = wrongOf(results);
 for (const { app, faults } of wrong) {
-  const traits = [app.pattern, `${app.latency} ms`, app.reporting, Object.values(app.defect).join(" ")].join(", ");
+  const traits = [app.pattern, `${app.latency} ms`, app.reporting, app.isShort ? "short" : "long", Object.values(app.defect).join(" ")].join(", ");
   for (const { fault, detail } of faults) console.log(`seed ${app.seed} (${traits}): ${fault}: ${detail}`);
 }
 console.log("\nWrong runs, of the apps with each defect:\n");

@@ -48,7 +48,7 @@ class Backend {
     this.#outcome = null;
     await sleep(app.latency * (outcome ? 1 - app.writeShare : 1));
     const content = project(app, this.state);
-    if (page === "/projects/7") return html(response, wholePage(app, content, outcome));
+    if (page === "/projects/7") return html(response, wholePage(app, content, app.pattern === "redirect" ? outcome : null));
     return app.pattern === "swap" ? html(response, content) : json(response, this.state);
   }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::assertion_fields::{Address, ExpectedValue, Network, NoRequest, Persistence};
 use super::check::{Check, FreshCheck};
+use super::locations::is_path;
 use super::page_check::PageCheck;
 use super::selector::Selector;
 use super::traffic_check::TrafficCheck;
@@ -108,6 +109,24 @@ pub(crate) enum Assertion {
         #[schemars(length(min = 1))]
         assertions: Vec<Assertion>,
     },
+    /// All that the step entered or chose went out unaltered, was accepted once, and comes back
+    /// from the server on a fresh look.
+    Saved {
+        /// The path of a page, or of JSON, that shows the record. Without one, the page that the
+        /// step ended on and the app's own reads.
+        on: Option<String>,
+        /// The labels of fields that are not meant to come back.
+        #[serde(default)]
+        except: Vec<String>,
+    },
+    /// The step's write was accepted once, and a fresh look that had this text before now lacks it.
+    Deleted {
+        /// A text of the record, such as its title.
+        text: String,
+        /// The path of a page, or of JSON, that lists the record. Without one, the pages and reads
+        /// that had it.
+        on: Option<String>,
+    },
 }
 
 impl Check {
@@ -159,6 +178,8 @@ impl Check {
                 let checks = assertions.iter().filter_map(|it| Self::of(it).as_page().cloned());
                 Self::Fresh(FreshCheck::Page { path, checks: checks.collect() })
             }
+            Assertion::Saved { on, except } => Self::Fresh(FreshCheck::Saved { on, except }),
+            Assertion::Deleted { text, on } => Self::Fresh(FreshCheck::Deleted { text, on }),
         }
     }
 }
@@ -225,6 +246,15 @@ impl Assertion {
                     nested.validate_nested(&mut fields.at("assertions").at(index));
                 }
             }
+            Self::Saved { on, except } => {
+                validate_on(on.as_deref(), fields);
+                let has_blank = except.iter().any(|label| label.trim().is_empty());
+                fields.require(!has_blank, "except", "give the label of each field");
+            }
+            Self::Deleted { text, on } => {
+                validate_on(on.as_deref(), fields);
+                fields.require(!text.trim().is_empty(), "text", "give a text of the record");
+            }
             // The schema and the selector's own rules cover these.
             Self::Count { .. }
             | Self::Visible { .. }
@@ -247,6 +277,11 @@ impl Assertion {
             ignore.extend_from_slice(errors);
         }
     }
+}
+
+fn validate_on(on: Option<&str>, fields: &mut Validator) {
+    let is_valid = |path: &str| is_path(path) || path.starts_with("{{");
+    fields.require(on.is_none_or(is_valid), "on", "expected a path that begins with one /");
 }
 
 fn warn_unless_text(expected: &Value, fields: &mut Validator) {

@@ -56,7 +56,18 @@ impl Check {
             Self::Fresh(FreshCheck::Page { checks, .. }) => {
                 checks.iter().any(PageCheck::expects_nothing)
             }
-            Self::Page(_) | Self::Traffic(_) => false,
+            Self::Fresh(FreshCheck::Deleted { .. }) => true,
+            Self::Fresh(FreshCheck::Saved { .. }) | Self::Page(_) | Self::Traffic(_) => false,
+        }
+    }
+
+    /// Returns true if the check finds the step's write by itself, from what the step entered.
+    pub(crate) fn follows_input(&self) -> bool {
+        match self {
+            Self::Fresh(FreshCheck::Saved { .. } | FreshCheck::Deleted { .. }) => true,
+            Self::Fresh(FreshCheck::Read(_) | FreshCheck::Page { .. })
+            | Self::Page(_)
+            | Self::Traffic(_) => false,
         }
     }
 }
@@ -81,6 +92,12 @@ pub(crate) enum FreshCheck {
     /// It loads a page in a new tab.
     #[strum(serialize = "fresh_page")]
     Page { path: String, checks: Vec<PageCheck> },
+    /// It looks for what the step entered, in the step's writes and then on the server.
+    #[strum(serialize = "saved")]
+    Saved { on: Option<String>, except: Vec<String> },
+    /// It looks for a record where it was before the step.
+    #[strum(serialize = "deleted")]
+    Deleted { text: String, on: Option<String> },
 }
 
 /// The request that the runner makes for a fresh check, as its author wrote it.
@@ -88,17 +105,23 @@ pub(super) struct FreshRequest<'a> {
     pub method: &'a str,
     pub origin: Option<&'a str>,
     pub path: &'a str,
+    /// The field that gives the path.
+    pub field: &'static str,
 }
 
 impl FreshCheck {
-    pub(super) fn request(&self) -> FreshRequest<'_> {
+    /// Returns `None` if only the run can tell where to look.
+    pub(super) fn request(&self) -> Option<FreshRequest<'_>> {
+        let page = |path, field| FreshRequest { method: "GET", origin: None, path, field };
         match self {
-            Self::Read(read) => FreshRequest {
+            Self::Read(read) => Some(FreshRequest {
                 method: read.http_method(),
                 origin: read.origin.as_deref(),
                 path: &read.path,
-            },
-            Self::Page { path, .. } => FreshRequest { method: "GET", origin: None, path },
+                field: "path",
+            }),
+            Self::Page { path, .. } => Some(page(path.as_str(), "path")),
+            Self::Saved { on, .. } | Self::Deleted { on, .. } => Some(page(on.as_deref()?, "on")),
         }
     }
 
@@ -106,7 +129,7 @@ impl FreshCheck {
     pub(super) fn allows_secrets_in(&self, field: &str) -> bool {
         match self {
             Self::Read(_) => field == "headers",
-            Self::Page { .. } => false,
+            Self::Page { .. } | Self::Saved { .. } | Self::Deleted { .. } => false,
         }
     }
 }
@@ -116,6 +139,8 @@ impl Template for FreshCheck {
         match self {
             Self::Read(read) => read.texts(),
             Self::Page { path, checks } => Texts::default().and_in(Syntax::Url, [path]).and(checks),
+            Self::Saved { on, except } => except.texts().and_in(Syntax::Url, on),
+            Self::Deleted { text, on } => text.texts().and_in(Syntax::Url, on),
         }
     }
 }

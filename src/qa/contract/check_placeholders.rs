@@ -162,7 +162,8 @@ fn when_filled(step: &Step, place: &str) -> Option<(StepPhase, bool)> {
 fn may_write(step: &Step) -> bool {
     step.request.as_ref().is_some_and(|call| !is_read_method(&call.method))
         || step.checks().any(|check| {
-            check.expected_request().is_some_and(|request| !is_read_method(&request.method))
+            check.follows_input()
+                || check.expected_request().is_some_and(|request| !is_read_method(&request.method))
         })
 }
 
@@ -276,7 +277,7 @@ fn report_unsafe_cleanup(place: &str, step: &Step, findings: &mut Findings) {
     let message = format!(
         "this cleanup is not tied to the run, so it could remove another's record. Use in its \
          `{field}` an id captured from a POST whose payload holds {{{{run_id}}}}, or {{{{run_id}}}} \
-         itself after a `network` assertion on a write that holds it"
+         itself after a `saved` or `network` assertion on a write that holds it"
     );
     findings.add(severity, &inside(place, field), message);
 }

@@ -60,7 +60,8 @@ impl PolicyReview<'_> {
                 Check::Page(_) => {}
                 Check::Traffic(check) => self.traffic_claim(&place, check.claim(), step),
                 Check::Fresh(check) => {
-                    let request = check.request();
+                    let Some(request) = check.request() else { continue };
+                    let place = format!("{}{}", place.trim_end_matches("path"), request.field);
                     self.own_request(&place, request.method, request.origin, request.path);
                 }
             }

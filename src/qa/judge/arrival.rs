@@ -44,6 +44,16 @@ impl Arrival<'_> {
         }
     }
 
+    /// Returns why the page may lack some of its records, for a check that finds its own page.
+    pub(crate) fn gap(&self) -> Option<String> {
+        let page = shown_path(self.url);
+        match self.status {
+            Some(status @ 400..) => Some(format!("{page} came with status {status}")),
+            _ if self.is_blank => Some(format!("{page} is blank")),
+            _ => self.failed_read().map(|failure| format!("the page's request {failure}")),
+        }
+    }
+
     fn claims(&self) -> impl Iterator<Item = PageClaim> {
         self.checks.iter().filter_map(Check::as_page).map(PageCheck::claim)
     }

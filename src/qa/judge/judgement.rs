@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::qa::contract::{VariableError, exact_json};
+use crate::qa::model::content::ProvenWrite;
 use crate::qa::model::evidence::Traffic;
 
 /// What the evidence so far says about one check. A later variant is a worse result.
@@ -40,6 +41,8 @@ pub(crate) struct Judgement {
     pub selector: Option<Value>,
     /// How many records were read, if `observed` lists only some of them.
     pub records_read: Option<usize>,
+    /// The writes that `saved` or `deleted` found.
+    pub proven: Vec<ProvenWrite>,
 }
 
 /// Whether the message that a check matched was written by the latest input.
@@ -106,6 +109,7 @@ impl Judgement {
             message: None,
             selector: None,
             records_read: None,
+            proven: Vec::new(),
         }
     }
 

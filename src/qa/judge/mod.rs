@@ -19,6 +19,7 @@ mod persistence;
 mod proof;
 mod request;
 mod same_page;
+mod saved;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -43,5 +44,10 @@ pub(crate) use self::proof::{
     message_age, missing_proof,
 };
 pub(crate) use self::request::{path_matches, stub_matches};
+pub(crate) use self::same_page::is_same_page;
+pub(crate) use self::saved::{
+    Input, InputAction, ListReader, Look, Purpose, Removal, Sent, Sightings, all_saved,
+    socket_call, spoiled_later,
+};
 pub(crate) use self::traffic::{traffic, traffic_after_input};
 pub(crate) use self::unfinished::doubt_about_unfinished;

@@ -63,7 +63,7 @@ pub(crate) fn missing_proof(
 ) -> Option<MissingProof> {
     let proves = |passed: &PassedCheck| match passed.check {
         Check::Traffic(check) => !check.is_absence(),
-        Check::Fresh(_) => has_written,
+        Check::Fresh(_) => has_written || passed.check.follows_input(),
         // A field that holds what was typed does not prove that the form was submitted.
         Check::Page(check) => !passed.passed_before && check.claim() != PageClaim::FieldValue,
     };

@@ -9,7 +9,7 @@ pub(super) fn has_same_path(one: &Url, other: &Url) -> bool {
 }
 
 /// Also compares a route in the fragment, such as `#/login`. No query counts.
-pub(super) fn is_same_page(one: &Url, other: &Url) -> bool {
+pub(crate) fn is_same_page(one: &Url, other: &Url) -> bool {
     fn route(url: &Url) -> &str {
         let fragment = url.fragment().unwrap_or_default();
         fragment.split('?').next().unwrap_or_default().trim_matches(['/', '!'])

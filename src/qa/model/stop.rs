@@ -45,6 +45,8 @@ pub(crate) enum Cause {
     MissingEvidence,
     /// The checks hold, but they would also hold without the step's input.
     NoProof,
+    /// The app accepted a write, but no fresh look can show whether it was kept.
+    NotReadBack,
     /// The page was still at work when the wait for it ended.
     UnfinishedWork,
     /// Something must be absent from a page that is blank, broken or not the one asked for.

@@ -5,6 +5,7 @@ use crate::qa::contract::{
     Check, Contract, FreshCheck, PageCheck, Part, Place, Step, TrafficCheck, Variables,
 };
 use crate::qa::judge::{self, Judgement, Outcome};
+use crate::qa::model::content::ProvenWrite;
 use crate::qa::model::evidence::Traffic;
 use crate::qa::model::record::AssertionResult;
 use crate::qa::model::stop::{Cause, Stop};
@@ -97,7 +98,12 @@ impl StepChecks {
 
     /// Whether a write that came later could contradict one of the checks.
     pub(super) fn counts_writes(&self) -> bool {
-        self.traffic().any(|(_, check)| check.counts_writes())
+        self.follows_input() || self.traffic().any(|(_, check)| check.counts_writes())
+    }
+
+    /// Whether one of the checks needs to know what the step entered.
+    pub(super) fn follows_input(&self) -> bool {
+        self.all.iter().any(Check::follows_input)
     }
 
     /// The checks with their placeholders filled in, but for those that lack a value so far.
@@ -172,6 +178,14 @@ impl CheckResults {
     pub(super) fn of_assertion(&self, index: usize) -> Option<&Judgement> {
         let result = self.iter().find(|result| result.subject == Subject::Assertion(index));
         result.map(|result| &result.judgement)
+    }
+
+    /// Returns the writes that the checks found by themselves, each with its check.
+    pub(super) fn proven_writes(&self) -> Vec<(Subject, ProvenWrite)> {
+        let of_result = |result: &CheckResult| -> Vec<_> {
+            result.judgement.proven.iter().map(|it| (result.subject.clone(), it.clone())).collect()
+        };
+        self.iter().flat_map(of_result).collect()
     }
 
     pub(super) fn worst(&self) -> Outcome {

@@ -7,11 +7,14 @@ use url::Url;
 
 use super::checks::{CheckResult, CheckResults, Subject};
 use super::context::StepContext;
-use super::doubts::ShownPage;
+use super::journal::Journal;
 use super::page_checks::PageChecker;
 use super::requests::Requester;
 use super::role_page::CHECKING;
+use super::saves::SaveChecker;
+use super::shown_page::ShownPage;
 use super::waiting::{FreshWait, POLL};
+use super::window::Window;
 use crate::qa::browser::{FreshTab, Wait};
 use crate::qa::contract::{Check, FreshCheck, PageCheck};
 use crate::qa::judge::{self, Judgement, Outcome};
@@ -25,6 +28,8 @@ const ONLY_IN_STORAGE: &str = "the browser's storage has it, but a fresh page as
 /// Repeats the step's fresh checks until they hold, one fails for good, or the wait is over.
 pub(super) async fn read_back(
     context: &StepContext<'_>,
+    journal: &Journal,
+    window: &Window,
     results: &mut CheckResults,
 ) -> Result<(), Stop> {
     let time = &context.run.time;
@@ -39,7 +44,8 @@ pub(super) async fn read_back(
                 contract: &context.run.contract,
                 variables: &results.variables,
             };
-            let (judgement, cause) = read_once(requester, check, wait.drawing_time()).await?;
+            let checker = SaveChecker { requester, journal, window };
+            let (judgement, cause) = read_once(checker, check, wait.drawing_time()).await?;
             if judgement.outcome != Outcome::Passed {
                 open.push((index, check));
             }
@@ -59,16 +65,24 @@ pub(super) async fn read_back(
 /// Returns the judgement, and why it would block. A fresh page gets `drawing_time` to draw what is
 /// expected once it has settled.
 pub(super) async fn read_once(
-    requester: Requester<'_>,
+    checker: SaveChecker<'_>,
     check: &FreshCheck,
     drawing_time: Duration,
 ) -> Result<(Judgement, Cause), Stop> {
+    let requester = checker.requester;
     match check {
         FreshCheck::Read(wanted) => {
             Ok((requester.read_back(wanted).await?, Cause::MissingEvidence))
         }
         FreshCheck::Page { path, checks } => {
             FreshPage::load(requester, path, checks).await?.judge_within(drawing_time).await
+        }
+        FreshCheck::Saved { on, except } => {
+            let except = requester.variables.fill(except)?;
+            Box::pin(checker.saved(on.as_deref(), &except, drawing_time)).await
+        }
+        FreshCheck::Deleted { text, on } => {
+            Box::pin(checker.deleted(&requester.variables.expand(text)?, on.as_deref())).await
         }
     }
 }

@@ -15,6 +15,7 @@ use super::given_action::find_again;
 use super::history::RunHistory;
 use super::hooks::NextAction;
 use super::input::InputSender;
+use super::journal::Acting;
 use super::messages::SeenMessages;
 use super::page_checks::PageChecker;
 use super::role_page::READING;
@@ -380,7 +381,15 @@ impl<'a> GoalRun<'a> {
         let delivery =
             run.time.within_run("waiting to send an action", run.hooks.before_action(next)).await?;
         self.search.wait.extend(paused.elapsed());
-        if self.progress.actions.is_empty() {
+        let is_first = self.progress.actions.is_empty();
+        let variables = &self.results.variables;
+        let acting = Acting { context: self.context, variables, action, seen, is_first };
+        if let Some(journal) = self.history.kept_journal(self.context) {
+            let began = Instant::now();
+            Box::pin(journal.before(&acting)).await?;
+            self.search.wait.extend(began.elapsed());
+        }
+        if is_first {
             self.begin_input(seen).await?;
         }
         page.read(READING, |tab| async move { tab.announce_round().await }).await?;
@@ -406,6 +415,11 @@ impl<'a> GoalRun<'a> {
                 record(None);
                 return Err(GoalError::NoAction(refusal(why)));
             }
+        }
+        if let Some((journal, input)) =
+            self.history.kept_journal(self.context).zip(self.window.input)
+        {
+            Box::pin(journal.after(&acting, before, input.round)).await?;
         }
         self.progress.actions.push((action.clone(), before));
         Ok(None)

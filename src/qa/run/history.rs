@@ -1,9 +1,12 @@
 //! How the run's steps have ended so far, and the late checks that may still change that.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::checks::CheckResult;
+use super::context::StepContext;
 use super::events::EventLog;
+use super::journal::Journal;
 use super::late_checks::{LateCheck, LateEvidence, WritesOfRun};
 use super::role_page::RolePage;
 use super::step_traffic;
@@ -21,6 +24,10 @@ pub(super) struct RunHistory {
     watched: Vec<WatchedStep>,
     /// A write whose timer was run early. It was never sent, so a later failure may be our doing.
     withheld_write: Option<String>,
+    /// What each role has entered, by the role's name.
+    journals: HashMap<Option<String>, Journal>,
+    /// Some step has a check that needs the journals.
+    follows_input: bool,
 }
 
 pub(super) struct EndedStep {
@@ -41,7 +48,29 @@ struct WatchedStep {
 
 impl RunHistory {
     pub(super) fn new(contract: Arc<Contract>, events: EventLog) -> Self {
-        Self { contract, events, steps: Vec::new(), watched: Vec::new(), withheld_write: None }
+        let follows_input = contract
+            .scenario
+            .all_steps()
+            .any(|(_, step)| step.checks().any(|it| it.follows_input()));
+        Self {
+            contract,
+            events,
+            steps: Vec::new(),
+            watched: Vec::new(),
+            withheld_write: None,
+            journals: HashMap::new(),
+            follows_input,
+        }
+    }
+
+    pub(super) fn journal(&mut self, role: &Option<String>) -> &mut Journal {
+        self.journals.entry(role.clone()).or_default()
+    }
+
+    /// Returns the journal of the step's role, if the run keeps one.
+    pub(super) fn kept_journal(&mut self, context: &StepContext<'_>) -> Option<&mut Journal> {
+        let is_kept = self.follows_input || context.run.keeps_evidence;
+        is_kept.then(|| self.journal(&context.step.role))
     }
 
     pub(super) fn steps(&self) -> &[EndedStep] {

@@ -7,6 +7,7 @@ use super::checks::{CheckResult, StepChecks, Subject};
 use super::window::WindowTraffic;
 use crate::qa::contract::{Network, Step, Variables};
 use crate::qa::judge::{self, Outcome, StepWrites};
+use crate::qa::model::content::ProvenWrite;
 use crate::qa::model::evidence::{Body, Exchange, Progress, Traffic};
 
 pub(super) struct LateCheck {
@@ -15,6 +16,8 @@ pub(super) struct LateCheck {
     pub variables: Variables,
     /// The requests that later steps expect, which this step therefore does not forbid.
     pub expected_later: Vec<Network>,
+    /// The writes that `saved` and `deleted` found.
+    pub proven: Vec<(Subject, ProvenWrite)>,
 }
 
 /// What the browser has seen by now. Parts that the step's checks do not need are left empty.
@@ -57,7 +60,16 @@ impl LateCheck {
         evidence: LateEvidence,
         ignored: &[String],
     ) -> Option<CheckResult> {
+        let in_window = evidence.writes.in_window.clone();
         let late = evidence.writes.late();
+        for (subject, proven) in &self.proven {
+            let unseen = in_window.iter().skip(proven.writes_seen);
+            let unseen = unseen.filter(|write| !write.lineage.is_in_fresh_page());
+            let later: Vec<_> = unseen.chain(&late).cloned().collect();
+            if let Some(failure) = judge::spoiled_later(proven, &later) {
+                return Some(CheckResult::new(subject.clone(), failure));
+            }
+        }
         let is_unexpected = |write: &&Exchange| {
             !self.expected_later.iter().any(|check| judge::is_expected_by(check, write))
         };

@@ -25,6 +25,7 @@ use super::ownership::Ownership;
 use super::page_checks::PageChecker;
 use super::requests::Requester;
 use super::role_page::{READING, RolePage};
+use super::saves::SaveChecker;
 use super::screenshots::ScreenshotTaker;
 use super::secrets::RunSecrets;
 use super::step::{RunState, StepOutcome, StepRun};
@@ -242,7 +243,10 @@ impl ScenarioRun {
             }
             Check::Fresh(check) => {
                 let requester = Requester { page, contract: &self.context.contract, variables };
-                let read = fresh_reads::read_once(requester, check, DRAWING_TIME);
+                let journal = self.state.history.journal(role);
+                let window = &self.roles[role].state.window;
+                let checker = SaveChecker { requester, journal, window };
+                let read = fresh_reads::read_once(checker, check, DRAWING_TIME);
                 read.boxed().await.map(|(judgement, _)| judgement)
             }
         }

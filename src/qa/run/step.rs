@@ -131,7 +131,7 @@ impl<'a> StepRun<'a> {
         page.browser.set_rules(StepRules {
             request_rules: hook_rule.into_iter().chain(stubs::of(step, variables)?).collect(),
             dialog: variables.fill(&step.dialog)?,
-            keeps_read_bodies: run.keeps_evidence
+            keeps_read_bodies: self.state.history.kept_journal(&self.context).is_some()
                 || checks.traffic().any(|(_, check)| check.needs_read_bodies()),
             background: run.contract.scenario.background.clone(),
         });
@@ -144,6 +144,7 @@ impl<'a> StepRun<'a> {
         let StepContext { run, step, .. } = self.context;
         let had_page = std::mem::replace(&mut self.role.has_loaded, true);
         if step.url.is_some() {
+            self.state.history.journal(&step.role).close();
             let rounds = self.state.history.rounds_with_counted_writes(&self.context.page);
             self.state.history.run_timers_early(&self.context.page, &rounds).await?;
         }
@@ -209,10 +210,21 @@ impl<'a> StepRun<'a> {
     }
 
     async fn read_back(&mut self) -> Result<(), Stop> {
-        if self.context.step.reload_after {
+        let StepContext { run, step, checks, page, .. } = &self.context;
+        let journal = self.state.history.journal(&step.role);
+        if checks.follows_input() || run.keeps_evidence {
+            journal.end_step(page).boxed().await?;
+        }
+        if step.reload_after || checks.fresh().next().is_some() {
+            journal.close();
+        }
+        if step.reload_after {
             self.reload().await?;
         }
-        fresh_reads::read_back(&self.context, &mut self.results).boxed().await
+        let journal = self.state.history.journal(&self.context.step.role);
+        fresh_reads::read_back(&self.context, journal, &self.window, &mut self.results)
+            .boxed()
+            .await
     }
 
     async fn reload(&mut self) -> Result<(), Stop> {
@@ -319,6 +331,7 @@ impl<'a> StepRun<'a> {
                 checks: checks.clone(),
                 variables: self.results.variables.clone(),
                 expected_later: Vec::new(),
+                proven: self.results.proven_writes(),
             };
             history.watch(late_check, page.clone(), self.window.clone());
         }

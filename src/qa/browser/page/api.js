@@ -11,6 +11,7 @@ import { assignValue, focusField, leaveField, lostEntry, readField, rememberEntr
 import { dragHandleOf, dropOffset, expanderOf, isExpanded } from './input/gestures.js';
 import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, nativeChoiceUndone, openListState, scrollOptions } from './input/options.js';
 import { beginScroll, pageWheelPoint, scrollOnce, scrollToward } from './input/scroll.js';
+import { heldBy, readContent } from './read/content.js';
 import { isBlank, readStorage, readText, sendRequest, viewport, writeStorage } from './read/document.js';
 import { facts, framesMatching, wholeText } from './read/facts.js';
 import { messageLines } from './read/messages.js';
@@ -27,6 +28,8 @@ const api = {
 
   awaitRows, facts, framesMatching, isBlank, isLarge, leaveColumns, leaveList, messageLines, nextColumns, nextRows,
   observe, readStorage, readText, secretBoxes, sendRequest, summary, viewport, wholeText, writeStorage,
+
+  heldBy, readContent,
 
   activity, askPage, beginInput, hadEffect, nextFrame,
 

@@ -35,6 +35,7 @@ const ISOLATED_MODULES: &[&str] = &[
     include_str!("read/virtual_lists.js"),
     include_str!("read/virtual_columns.js"),
     include_str!("read/messages.js"),
+    include_str!("read/content.js"),
     include_str!("read/facts.js"),
     include_str!("read/observe.js"),
     include_str!("read/secrets.js"),

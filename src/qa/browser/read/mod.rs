@@ -1,5 +1,6 @@
 //! Reads a tab: its controls for a decider, its facts for the judge, and its picture for a report.
 
+mod content;
 mod document;
 mod facts;
 mod observe;

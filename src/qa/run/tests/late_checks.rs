@@ -14,7 +14,13 @@ fn passed(assertions: Value) -> LateCheck {
     let step = step(assertions);
     let (checks, results) = judged(&step, &[create()]);
     assert!(results.all_passed());
-    LateCheck { step, checks, variables: results.variables, expected_later: Vec::new() }
+    LateCheck {
+        step,
+        checks,
+        variables: results.variables,
+        expected_later: Vec::new(),
+        proven: Vec::new(),
+    }
 }
 
 fn evidence(change: impl FnOnce(&mut WritesOfRun)) -> LateEvidence {

@@ -1,0 +1,33 @@
+//! Judges `saved` and `deleted`, which know nothing of the app's routes or bodies.
+//!
+//! A page, a request and a response all become a [`Content`](crate::qa::model::content::Content),
+//! so one search finds a value in any of them. Each file uses only those above it.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `names`, `dates`, `spelling` | When two names, or two spellings of a value, mean the same |
+//! | `bodies` | Turns a request or a response into content |
+//! | `finding` | Finds one value among some pieces |
+//! | `writes` | Works out which writes carried which values, and whether they were accepted once |
+//! | `look` | One look at a page or a read, and the record of a value in it |
+//! | `lists` | Follows a list that the app reads to its end |
+//! | `kept`, `gone` | The verdicts of `saved` and of `deleted` on the fresh looks |
+
+mod bodies;
+mod dates;
+mod finding;
+mod gone;
+mod kept;
+mod lists;
+mod look;
+mod names;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod writes;
+
+pub(crate) use self::gone::Removal;
+pub(crate) use self::kept::{Sightings, all_saved};
+pub(crate) use self::lists::ListReader;
+pub(crate) use self::look::{Look, Purpose};
+pub(crate) use self::writes::{Input, InputAction, Sent, socket_call, spoiled_later};
