@@ -77,7 +77,9 @@ fn a_new_project_denies_everything_but_the_origins_that_it_is_given() {
             validated.stderr.contains("the policy denies GET http://127.0.0.1:3000/"),
             code == 3
         );
-        assert!(!sandbox.read("jevqa/policy.json").contains("true"));
+        let policy = sandbox.read("jevqa/policy.json");
+        let allowed: Vec<_> = policy.lines().filter(|line| line.contains("true")).collect();
+        assert_eq!(allowed, ["    \"allow_screenshots\": true,"]);
         let mode = sandbox.path("jevqa/policy.json").metadata().unwrap().permissions().mode();
         assert_eq!(mode & 0o777, 0o600);
         assert_eq!(

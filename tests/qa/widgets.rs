@@ -70,6 +70,7 @@ fn options_are_chosen_in_each_librarys_widgets() {
         "antd-3-multiple",
         "antd-6-long-list",
         "antd-9-value",
+        "auth-2-read-as-user",
         "mui-1-form",
         "mui-2-autocomplete",
         "mui-3-multiple",

@@ -1,6 +1,6 @@
 //! The commands that need no browser: `init`, `validate`, `schema` and `new-scenario`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
@@ -9,11 +9,12 @@ use url::Url;
 use super::exit::exit;
 use super::flags::{TargetFlags, http_url};
 use super::output;
+use super::project::Project;
+use crate::qa::commands::init::{self, NewProject};
 use crate::qa::commands::project;
 use crate::qa::contract::{Policy, Scenario, schema_of};
 use crate::qa::model::verdict::Verdict;
-use crate::qa::run::DEFAULT_POLICY;
-use crate::qa::suite::{DEFAULT_SCENARIOS, discover};
+use crate::qa::suite::discover;
 use crate::support::text::{count, printable};
 
 #[derive(Args)]
@@ -21,13 +22,26 @@ pub(super) struct InitArgs {
     /// The project's folder
     #[arg(long, value_name = "FOLDER", default_value = ".")]
     project: PathBuf,
+    /// The app's address; the new policy allows every request to the base URL of a run
+    #[arg(long, value_name = "URL", value_parser = http_url)]
+    base_url: Option<Url>,
     /// Let the new policy allow every request to this origin; may be repeated
     #[arg(long, value_name = "URL", value_parser = http_url)]
     allow_origin: Vec<Url>,
+    /// The shell command that starts the app
+    #[arg(long, value_name = "COMMAND")]
+    serve: Option<String>,
 }
 
 pub(super) fn init(args: InitArgs) -> anyhow::Result<ExitCode> {
-    output::print(&printable(&project::init(&args.project, &args.allow_origin)?.join("\n")))?;
+    let InitArgs { project: folder, base_url, allow_origin: origins, serve } = args;
+    let has_credentials = |url: &Url| !url.username().is_empty() || url.password().is_some();
+    anyhow::ensure!(
+        !base_url.iter().chain(&origins).any(has_credentials),
+        "a URL must not hold credentials; give them under network.http_auth in the policy"
+    );
+    let lines = init::init(&folder, &NewProject { base_url, origins, serve })?;
+    output::print(&printable(&lines.join("\n")))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -47,18 +61,16 @@ pub(super) struct ValidateArgs {
 }
 
 pub(super) fn validate(args: ValidateArgs) -> anyhow::Result<ExitCode> {
-    let paths = [args.scenario, args.paths].concat();
-    let scenarios = if !paths.is_empty() {
-        discover(&paths)?
-    } else if args.policy.is_some() {
-        // A policy can be checked before there is any scenario.
-        discover(&[DEFAULT_SCENARIOS.into()]).unwrap_or_default()
-    } else {
-        discover(&[DEFAULT_SCENARIOS.into()])?
-    };
-    let default_policy = Some(Path::new(DEFAULT_POLICY)).filter(|path| path.exists());
-    let policy = args.policy.as_deref().or(default_policy);
-    let problems = project::validate(&scenarios, policy, args.target.base_url.as_ref());
+    let project = Project::load(&args.target)?;
+    let given = [args.scenario, args.paths].concat();
+    // A policy can be checked before there is any scenario.
+    let is_for_policy = given.is_empty() && args.policy.is_some();
+    let found = discover(&project.scenarios(given));
+    let scenarios = if is_for_policy { found.unwrap_or_default() } else { found? };
+    let is_named = args.policy.is_some() || project.table.policy.is_some();
+    let policy =
+        Some(project.policy(args.policy.as_deref())).filter(|path| is_named || path.exists());
+    let problems = project::validate(&scenarios, policy.as_deref(), project.base_url.as_ref());
     let errors = problems.errors();
     problems.warnings().iter().for_each(|warning| output::message("warning", warning));
     errors.iter().for_each(|error| output::message("error", error));

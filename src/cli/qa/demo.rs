@@ -152,8 +152,11 @@ fn save_report(folder: &Path, suites: Vec<(Variant, SuiteReport)>) -> anyhow::Re
     });
     let suite = SuiteReport::new(reports.collect(), Vec::new(), None, (started, completed));
     let page = folder.join("report.html");
-    let flags =
-        ReportFlags { report: folder.join("report.json"), html: Some(page.clone()), junit: None };
+    let flags = ReportFlags {
+        report: Some(folder.join("report.json")),
+        html: Some(page.clone()),
+        junit: None,
+    };
     let (publisher, claimed) = flags.claim(&Inputs::default(), Shape::Suite);
     claimed?;
     publisher.save(&suite)?;

@@ -10,10 +10,11 @@ use url::Url;
 use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags, http_url};
 use super::output;
+use super::project::Project;
 use crate::qa::commands::draft::{self, DraftRequest};
 use crate::qa::contract::{Permissions, Policy, load_fixtures};
 use crate::qa::report::to_json;
-use crate::qa::run::{DEFAULT_POLICY, ScreenshotChoice, Settings};
+use crate::qa::run::{ScreenshotChoice, Settings, with_app};
 use crate::support::deadline::Deadline;
 
 #[derive(Args)]
@@ -33,9 +34,9 @@ pub(super) struct DraftArgs {
     /// A scenario that signs in first
     #[arg(long, value_name = "SCENARIO")]
     login: Option<PathBuf>,
-    /// The policy, which says what may be requested and what a model may see
-    #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
-    policy: PathBuf,
+    /// The policy, which says what may be requested and what a model may see [default: jevqa/policy.json]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     /// In place of a policy: allow every request to this origin; may be repeated
     #[arg(long, value_name = "URL", value_parser = http_url, conflicts_with = "policy")]
     allow_origin: Vec<Url>,
@@ -54,23 +55,19 @@ pub(super) struct DraftArgs {
 }
 
 pub(super) async fn run(args: DraftArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
-    let base_url = args.target.base_url.clone();
+    let of_project = Project::load(&args.target)?.settings(args.policy.as_deref(), &args.browser);
     let permissions = if args.allow_origin.is_empty() {
-        Permissions::load(&args.policy, base_url.as_ref())?
+        Permissions::load(&of_project.policy, of_project.base_url.as_ref())?
     } else {
         Permissions::from_policy(Policy::allowing(&args.allow_origin), None)?
     };
     let fixtures = args.fixtures.as_deref().map(load_fixtures).transpose()?.unwrap_or_default();
-    let DraftArgs { url, goal: goals, login, name, out, exact, browser, decider, .. } = args;
+    let DraftArgs { url, goal: goals, login, name, out, exact, decider, .. } = args;
     let request = DraftRequest { url, goals, fixtures, login, name, out, exact };
-    let settings = Settings {
-        base_url,
-        browser: browser.choice(),
-        decider: decider.options(),
-        screenshots: ScreenshotChoice::Never,
-        ..Settings::default()
-    };
-    let drafted = match draft::draft(&request, permissions, &settings, deadline).await {
+    let settings =
+        Settings { decider: decider.options(), screenshots: ScreenshotChoice::Never, ..of_project };
+    let drafting = Box::pin(draft::draft(&request, permissions, &settings, deadline));
+    let drafted = match with_app(&settings, deadline, drafting).await {
         Ok(drafted) => drafted,
         Err(stop) => {
             output::message(stop.verdict().as_str(), &stop);

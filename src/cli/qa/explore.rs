@@ -8,6 +8,7 @@ use clap::{ArgGroup, Args, ValueEnum};
 
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, TargetFlags};
 use super::output;
+use super::project::Project;
 use super::publish::{ReportFlags, Shape};
 use crate::qa::commands::explore::{self, ExploreRequest, Host};
 use crate::qa::contract::{Limits, Seconds, load_fixtures};
@@ -89,14 +90,12 @@ fn prepare(args: ExploreArgs) -> anyhow::Result<(ExploreRequest, Settings)> {
         args.max_seconds.is_finite() && args.max_seconds > 0.0,
         "--max-seconds must be above zero"
     );
+    let of_project = Project::load(&args.target)?.settings(args.policy.as_deref(), &args.browser);
     let settings = Settings {
-        policy: args.policy.unwrap_or_default(),
-        base_url: args.target.base_url,
-        browser: args.browser.choice(),
         decider: args.decider.options(),
-        screenshots: args.screenshots.choice()?,
+        screenshots: args.screenshots.choice(of_project.screenshots)?,
         artifacts: args.reports.folder(),
-        ..Settings::default()
+        ..of_project
     };
     let max_actions = args.max_actions.get();
     let max_seconds = Seconds(args.max_seconds);

@@ -10,12 +10,17 @@ use url::Url;
 use crate::qa::decide::{DEFAULT_CONFIDENCE_THRESHOLD, DeciderOptions, Preference, RecordingMode};
 use crate::qa::run::{BrowserChoice, ScreenshotChoice, ScreenshotMode, Serve};
 
+pub(super) const BASE_URL_VARIABLE: &str = "JEV_QA_BASE_URL";
+
 /// Where the app is.
 #[derive(Debug, Clone, Args)]
 pub(super) struct TargetFlags {
     /// The app's address, for a `start_url` that is a path and a policy's `{{base_url}}`
-    #[arg(long, env = "JEV_QA_BASE_URL", value_name = "URL", value_parser = http_url)]
+    #[arg(long, env = BASE_URL_VARIABLE, value_name = "URL", value_parser = http_url)]
     pub base_url: Option<Url>,
+    /// Lay `[qa.env.NAME]` of jev.toml over its `[qa]`
+    #[arg(long, value_name = "NAME")]
+    pub env: Option<String>,
 }
 
 /// How to start the app.
@@ -24,16 +29,21 @@ pub(super) struct ServeFlags {
     /// Start the app with this shell command, wait until it answers, and stop it at the end
     #[arg(long, value_name = "COMMAND")]
     serve: Option<String>,
-    /// How long the app may take to answer
-    #[arg(long, value_name = "SECONDS", requires = "serve")]
-    #[arg(default_value_t = Serve::USUAL_TIMEOUT_SECONDS)]
-    serve_timeout: u64,
+    /// Start no app, even if jev.toml has `serve`
+    #[arg(long, conflicts_with = "serve")]
+    no_serve: bool,
+    /// How long the app may take to answer [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    serve_timeout: Option<u64>,
 }
 
 impl ServeFlags {
-    pub(super) fn choice(&self) -> Option<Serve> {
-        let timeout = Duration::from_secs(self.serve_timeout);
-        self.serve.clone().map(|command| Serve { command, timeout })
+    /// `of_project` is what jev.toml asks for.
+    pub(super) fn choice(&self, of_project: Option<Serve>) -> Option<Serve> {
+        let timeout = self.serve_timeout.map(Duration::from_secs);
+        let timeout = timeout.or(of_project.as_ref().map(|serve| serve.timeout));
+        let serve = self.serve.clone().map(Serve::new).or(of_project).filter(|_| !self.no_serve)?;
+        Some(Serve { timeout: timeout.unwrap_or(serve.timeout), ..serve })
     }
 }
 
@@ -177,12 +187,13 @@ pub(super) enum ScreenshotModeName {
 }
 
 impl ScreenshotFlags {
-    pub(super) fn choice(&self) -> anyhow::Result<ScreenshotChoice> {
+    /// `otherwise` is the choice if no flag is given.
+    pub(super) fn choice(&self, otherwise: ScreenshotChoice) -> anyhow::Result<ScreenshotChoice> {
         use ScreenshotModeName::{Actions, All, Failures, Steps};
         let every = self.screenshot_every;
         let mode = match (self.screenshot_mode, every) {
             _ if self.no_screenshots => return Ok(ScreenshotChoice::Never),
-            (None, None) if !self.screenshots => return Ok(ScreenshotChoice::AsPolicyAllows),
+            (None, None) if !self.screenshots => return Ok(otherwise),
             (None | Some(All), None) => ScreenshotMode::All,
             (None | Some(Actions), _) => ScreenshotMode::Actions,
             (Some(Steps), None) => ScreenshotMode::Steps,

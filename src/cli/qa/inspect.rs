@@ -9,8 +9,9 @@ use clap::Args;
 use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
 use super::output;
+use super::project::Project;
 use crate::qa::commands::inspect::{self, InspectRequest};
-use crate::qa::run::{DEFAULT_POLICY, ScreenshotChoice, Settings};
+use crate::qa::run::{ScreenshotChoice, Settings, with_app};
 use crate::support::deadline::Deadline;
 use crate::support::text::printable;
 
@@ -18,9 +19,9 @@ use crate::support::text::printable;
 pub(super) struct InspectArgs {
     /// The page: a URL, or a path on the base URL
     url: String,
-    /// The policy, which says what the page may request
-    #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
-    policy: PathBuf,
+    /// The policy, which says what the page may request [default: jevqa/policy.json]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     /// A scenario that signs in first
     #[arg(long, value_name = "SCENARIO")]
     login: Option<PathBuf>,
@@ -43,16 +44,14 @@ pub(super) struct InspectArgs {
 
 pub(super) async fn run(args: InspectArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
     let settings = Settings {
-        policy: args.policy,
-        base_url: args.target.base_url,
-        browser: args.browser.choice(),
         decider: args.decider.options(),
         screenshots: ScreenshotChoice::Never,
-        ..Settings::default()
+        ..Project::load(&args.target)?.settings(args.policy.as_deref(), &args.browser)
     };
     let request =
         InspectRequest { url: args.url, login: args.login, scope: args.scope, goals: args.goals };
-    match inspect::inspect(&request, &settings, deadline).await {
+    let inspecting = Box::pin(inspect::inspect(&request, &settings, deadline));
+    match with_app(&settings, deadline, inspecting).await {
         Ok(listing) if args.text || io::stdout().is_terminal() => {
             output::print(&printable(&listing.to_string()))?;
         }

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
+use super::project::Project;
 use crate::qa::commands::mcp;
 use crate::qa::decide::Preference;
-use crate::qa::run::{DEFAULT_POLICY, Settings};
+use crate::qa::run::Settings;
 use crate::support::deadline::Deadline;
 
 #[derive(Args)]
@@ -16,9 +17,9 @@ use crate::support::deadline::Deadline;
     after_help = "Here `--decider auto` means the built-in one, and Chrome is headless unless --headed is given."
 )]
 pub(super) struct McpArgs {
-    /// The policy, which says what may be requested and what a model may see
-    #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
-    policy: PathBuf,
+    /// The policy, which says what may be requested and what a model may see [default: jevqa/policy.json]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     #[command(flatten)]
     target: TargetFlags,
     #[command(flatten)]
@@ -28,7 +29,9 @@ pub(super) struct McpArgs {
 }
 
 pub(super) async fn serve(args: McpArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
-    let mut browser = args.browser.choice();
+    let project = Project::load(&args.target)?;
+    let mut of_project = project.settings(args.policy.as_deref(), &args.browser);
+    let browser = &mut of_project.browser;
     if browser.headless.is_none() && browser.attach.is_none() {
         browser.headless = Some(true);
     }
@@ -38,13 +41,12 @@ pub(super) async fn serve(args: McpArgs, deadline: &Deadline) -> anyhow::Result<
         decider.preference = Preference::Builtin;
     }
     let settings = Settings {
-        policy: args.policy,
-        base_url: args.target.base_url,
-        browser,
         decider,
         artifacts: "artifacts/jevqa".into(),
-        ..Settings::default()
+        // The command runs code that the agent may have written, outside of any sandbox that it has.
+        serve: None,
+        ..of_project
     };
-    mcp::serve(settings, deadline).await?;
+    mcp::serve(settings, project.scenarios(Vec::new()), deadline).await?;
     Ok(ExitCode::SUCCESS)
 }

@@ -21,7 +21,7 @@ pub(super) struct MergeArgs {
 pub(super) fn run(args: &MergeArgs) -> ExitCode {
     // A single report may also be the output. It is then converted, and its file is left as it is.
     let only_converts =
-        matches!(&args.parts[..], [only] if files::is_same(only, &args.reports.report));
+        matches!(&args.parts[..], [only] if files::is_same(only, args.reports.json()));
     let parts = if only_converts { &[] } else { &args.parts[..] };
     let inputs = Inputs::default().with("report", parts).with("environment file", [env::FILE]);
     let (mut publisher, claimed) = args.reports.claim(&inputs, Shape::Suite);

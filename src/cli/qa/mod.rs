@@ -14,6 +14,7 @@ mod merge;
 mod mutate;
 pub(super) mod output;
 mod progress;
+mod project;
 mod publish;
 mod run;
 mod skill;
@@ -56,7 +57,7 @@ enum Command {
     Merge(merge::MergeArgs),
     /// Check scenarios and a policy, without a browser
     Validate(authoring::ValidateArgs),
-    /// Create a project's jevqa folder, with a policy that allows only the origins that you give
+    /// Write jev.toml, and a policy that allows only the origins that you give
     Init(authoring::InitArgs),
     /// Validate a contract and copy it into jevqa/scenarios
     NewScenario(authoring::NewScenarioArgs),

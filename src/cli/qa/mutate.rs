@@ -9,13 +9,14 @@ use clap::Args;
 use super::exit::exit;
 use super::flags::{BrowserFlags, DeciderFlags, ScreenshotFlags, ServeFlags, TargetFlags};
 use super::output;
+use super::project::Project;
 use crate::qa::commands::mutate::{self, Mutation};
 use crate::qa::decide::{DeciderOptions, RecordingMode};
 use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::{self, UNFINISHED, to_json};
-use crate::qa::run::{DEFAULT_POLICY, ScreenshotChoice, Settings};
-use crate::qa::suite::{DEFAULT_SCENARIOS, Inputs, discover};
+use crate::qa::run::{ScreenshotChoice, Settings};
+use crate::qa::suite::{Inputs, discover};
 use crate::support::deadline::Deadline;
 use crate::support::text::one_line;
 
@@ -30,9 +31,9 @@ pub(super) struct MutateArgs {
     /// The same as a PATH
     #[arg(long, value_name = "FILE")]
     scenario: Option<PathBuf>,
-    /// The policy, which says what may be requested and what a model may see
-    #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
-    policy: PathBuf,
+    /// The policy, which says what may be requested and what a model may see [default: jevqa/policy.json]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     #[command(flatten)]
     target: TargetFlags,
     #[command(flatten)]
@@ -52,24 +53,28 @@ pub(super) struct MutateArgs {
 }
 
 pub(super) async fn run(args: MutateArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
-    let mut paths: Vec<_> = args.scenario.iter().chain(&args.paths).cloned().collect();
-    if paths.is_empty() {
-        paths.push(DEFAULT_SCENARIOS.into());
-    }
+    let (project, loaded) = match Project::load(&args.target) {
+        Ok(project) => (project, Ok(())),
+        Err(error) => (Project::default(), Err(Stop::error(error))),
+    };
+    let paths = project.scenarios(args.scenario.iter().chain(&args.paths).cloned().collect());
+    let of_project = project.settings(args.policy.as_deref(), &args.browser);
     let file = args.report.clone();
     let prints_json = !io::stdout().is_terminal();
-    Inputs::of(&args.policy, &args.browser.choice())
+    Inputs::of(&of_project.policy, &of_project.browser)
         .with_scenarios(&paths)
         .check_output("--report", &file)?;
     report::supersede(&file, || json_of(&Mutation::refused(UNFINISHED.to_owned())));
-    let mut mutation = run_mutation(args, &paths, deadline).await.unwrap_or_else(|stop| {
-        if stop.verdict() == Verdict::Blocked {
-            return Mutation::refused(stop.to_string());
-        }
-        let mut mutation = Mutation::default();
-        mutation.add_error(stop.to_string());
-        mutation
-    });
+    let mut mutation = run_mutation(args, loaded.map(|()| of_project), &paths, deadline)
+        .await
+        .unwrap_or_else(|stop| {
+            if stop.verdict() == Verdict::Blocked {
+                return Mutation::refused(stop.to_string());
+            }
+            let mut mutation = Mutation::default();
+            mutation.add_error(stop.to_string());
+            mutation
+        });
     if let Err(error) = report::save(&file, &json_of(&mutation)) {
         mutation.add_error(error.to_string());
     }
@@ -89,22 +94,18 @@ fn json_of(mutation: &Mutation) -> String {
 
 async fn run_mutation(
     args: MutateArgs,
+    of_project: Result<Settings, Stop>,
     paths: &[PathBuf],
     deadline: &Deadline,
 ) -> Result<Mutation, Stop> {
+    let of_project = of_project?;
     let recordings = if args.frozen { RecordingMode::Frozen } else { RecordingMode::Replay };
     let settings = Settings {
-        policy: args.policy,
-        base_url: args.target.base_url,
-        browser: args.browser.choice(),
         decider: DeciderOptions { recordings, ..args.decider.options() },
-        screenshots: match args.screenshots.choice().map_err(Stop::error)? {
-            ScreenshotChoice::AsPolicyAllows => ScreenshotChoice::Never,
-            asked => asked,
-        },
+        screenshots: args.screenshots.choice(ScreenshotChoice::Never).map_err(Stop::error)?,
         artifacts: args.report.with_file_name(""),
-        serve: args.serve.choice(),
-        ..Settings::default()
+        serve: args.serve.choice(of_project.serve),
+        ..of_project
     };
     let show_progress = |run: &str| {
         if io::stderr().is_terminal() {

@@ -34,6 +34,10 @@ impl Progress {
                 }
                 bar.inc(1);
             }
+            (SuiteEvent::Retrying(run), Some(bar)) => {
+                let headline = terminal::headline(&run.report);
+                bar.suspend(|| output::verdicts(&format!("{headline}  is tried again")));
+            }
             (SuiteEvent::Selected(_), _) | (_, None) => {}
         }
     }

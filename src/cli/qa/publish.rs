@@ -10,6 +10,7 @@ use anyhow::{Context, anyhow};
 use clap::Args;
 
 use super::output;
+use super::project::Project;
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::report::{
     self, Report, SuiteReport, TraceFile, UNFINISHED, github, html, junit, terminal,
@@ -20,13 +21,15 @@ use crate::support::files;
 use crate::support::sync::lock;
 use crate::support::text::one_line;
 
+const DEFAULT_REPORT: &str = "artifacts/report.json";
+
 /// Where reports go.
 #[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Reports")]
 pub(super) struct ReportFlags {
-    /// The JSON report. It also goes to stdout, unless that is a terminal
-    #[arg(long, value_name = "FILE", default_value = "artifacts/report.json")]
-    pub report: PathBuf,
+    /// The JSON report. It also goes to stdout, unless that is a terminal [default: artifacts/report.json]
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
     /// Also write one self-contained HTML page
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
@@ -60,20 +63,35 @@ pub(super) enum Shape {
 }
 
 impl ReportFlags {
+    /// Takes from the project each destination that no flag gives.
+    pub(super) fn fill_from(&mut self, project: &Project) {
+        let table = &project.table;
+        let report = table.report.as_deref().unwrap_or(Path::new(DEFAULT_REPORT));
+        self.report.get_or_insert_with(|| project.path(report));
+        self.html = self.html.take().or(table.html.as_ref().map(|file| project.path(file)));
+        self.junit = self.junit.take().or(table.junit.as_ref().map(|file| project.path(file)));
+    }
+
+    pub(super) fn json(&self) -> &Path {
+        self.report.as_deref().unwrap_or(Path::new(DEFAULT_REPORT))
+    }
+
     /// Returns the JSON report's folder, under which screenshots are saved.
     pub(super) fn folder(&self) -> PathBuf {
-        self.report.parent().unwrap_or(Path::new("")).to_owned()
+        self.json().parent().unwrap_or(Path::new("")).to_owned()
     }
 
     /// Returns a publisher for the destinations that are safe to write, and an error if any is not.
     pub(super) fn claim(&self, inputs: &Inputs, shape: Shape) -> (Publisher, anyhow::Result<()>) {
         let given = [
-            (Format::Json, Some(&self.report)),
-            (Format::Html, self.html.as_ref()),
-            (Format::Junit, self.junit.as_ref()),
+            (Format::Json, Some(self.json())),
+            (Format::Html, self.html.as_deref()),
+            (Format::Junit, self.junit.as_deref()),
         ];
-        let given: Vec<_> =
-            given.into_iter().filter_map(|(format, file)| Some((format, file?.clone()))).collect();
+        let given: Vec<_> = given
+            .into_iter()
+            .filter_map(|(format, file)| Some((format, file?.to_owned())))
+            .collect();
         let allow = |format: Format, file: &Path| {
             inputs.check_output(format.flag(), file)?;
             let same_file =

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Context;
 use clap::Args;
@@ -15,13 +16,13 @@ use super::flags::{
 };
 use super::output;
 use super::progress::Progress;
+use super::project::Project;
 use super::publish::{Publisher, ReportFlags, Shape};
+use crate::qa::contract::Seconds;
 use crate::qa::decide::RecordingMode;
 use crate::qa::report::{Shard, SuiteReport};
-use crate::qa::run::{BrowserChoice, DEFAULT_POLICY, Settings};
-use crate::qa::suite::{
-    DEFAULT_SCENARIOS, Inputs, Runner, Selection, SuiteEvent, Watcher, require_own_recordings,
-};
+use crate::qa::run::{BrowserChoice, Settings};
+use crate::qa::suite::{Inputs, Runner, Selection, SuiteEvent, Watcher, require_own_recordings};
 use crate::support::deadline::Deadline;
 use crate::support::files;
 
@@ -33,15 +34,22 @@ pub(super) struct RunArgs {
     /// Run this one file, and write its own report rather than a suite's
     #[arg(long, value_name = "FILE", conflicts_with_all = ["paths", "SuiteFlags"])]
     scenario: Option<PathBuf>,
-    /// The policy, which says what may be requested and what a model may see
-    #[arg(long, value_name = "FILE", default_value = DEFAULT_POLICY)]
-    policy: PathBuf,
+    /// The policy, which says what may be requested and what a model may see [default: jevqa/policy.json]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
     #[command(flatten)]
     target: TargetFlags,
     #[command(flatten)]
     serve: ServeFlags,
     #[command(flatten)]
     suite: SuiteFlags,
+    /// Try a scenario up to N more times if it is blocked or ends in an error, but never if it fails
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=10))]
+    #[arg(help_heading = "Suite")]
+    retries: Option<u8>,
+    /// Stop after this many seconds; what has not finished by then is blocked
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Suite")]
+    suite_timeout: Option<Duration>,
     #[command(flatten)]
     reports: ReportFlags,
     /// Also write every event of every run, as JSON Lines
@@ -88,7 +96,7 @@ struct SuiteFlags {
     /// Balance the shards by the durations in this earlier report
     #[arg(long, value_name = "FILE", requires = "shard")]
     durations: Option<PathBuf>,
-    /// Keep running. Rerun a scenario when it is saved, and all of them when the policy is
+    /// Keep running. Rerun a scenario when it or a file that it names is saved, and all of them when the policy is
     #[arg(long, conflicts_with = "shard")]
     watch: bool,
     /// Also rerun all scenarios when this file or folder changes, such as the app's source
@@ -101,43 +109,52 @@ fn up_to<const MOST: usize>(text: &str) -> Result<NonZeroUsize, String> {
     number.ok_or_else(|| format!("expected a number from 1 to {MOST}"))
 }
 
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let number = text.parse().ok().filter(|number: &f64| *number > 0.0);
+    number.map(|number| Seconds(number).duration()).ok_or("expected a number above 0")
+}
+
 impl RunArgs {
-    fn settings(&self) -> anyhow::Result<Settings> {
+    /// Takes from the project the paths that no argument gives.
+    fn fill_from(&mut self, project: &Project) {
+        self.paths = project.scenarios(self.scenario.iter().chain(&self.paths).cloned().collect());
+        self.reports.fill_from(project);
+    }
+
+    /// Lays the flags over the project's settings.
+    fn settings(&self, project: Settings) -> anyhow::Result<Settings> {
         let decider = self.recordings.apply(self.decider.options());
         if decider.recordings == RecordingMode::Record {
-            require_own_recordings(&self.selection().paths)?;
+            require_own_recordings(&self.paths)?;
         }
         Ok(Settings {
-            policy: self.policy.clone(),
-            base_url: self.target.base_url.clone(),
-            browser: BrowserChoice { grid: self.grid.clone(), ..self.browser.choice() },
+            browser: BrowserChoice { grid: self.grid.clone(), ..project.browser },
             decider,
-            screenshots: self.screenshots.choice()?,
+            screenshots: self.screenshots.choice(project.screenshots)?,
             artifacts: self.reports.folder(),
-            serve: self.serve.choice(),
-            workers: self.suite.workers,
+            serve: self.serve.choice(project.serve),
+            workers: self.suite.workers.or(project.workers),
             repeat: self.suite.repeat,
             fail_fast: self.suite.fail_fast,
+            retries: self.retries.unwrap_or(project.retries),
+            suite_timeout: self.suite_timeout.or(project.suite_timeout),
+            ..project
         })
     }
 
-    fn inputs(&self) -> Inputs {
+    fn inputs(&self, project: &Settings) -> Inputs {
         // The durations may come from the last run's report, which this run's is meant to replace.
         let durations = self.suite.durations.iter();
-        let durations = durations.filter(|file| !files::is_same(file, &self.reports.report));
-        Inputs::of(&self.policy, &self.browser.choice())
-            .with_scenarios(&self.selection().paths)
+        let durations = durations.filter(|file| !files::is_same(file, self.reports.json()));
+        Inputs::of(&project.policy, &project.browser)
+            .with_scenarios(&self.paths)
             .with("report of durations", durations)
             .with("watched file", &self.suite.watch_path)
     }
 
     fn selection(&self) -> Selection {
-        let mut paths: Vec<_> = self.scenario.iter().chain(&self.paths).cloned().collect();
-        if paths.is_empty() {
-            paths.push(DEFAULT_SCENARIOS.into());
-        }
         Selection {
-            paths,
+            paths: self.paths.clone(),
             tags: self.suite.tag.clone(),
             grep: self.suite.grep.clone(),
             only: None,
@@ -150,7 +167,7 @@ impl RunArgs {
         if !self.suite.last_failed {
             return Ok(self.selection());
         }
-        let earlier = SuiteReport::read(&self.reports.report)
+        let earlier = SuiteReport::read(self.reports.json())
             .context("--last-failed needs the report of an earlier run")?;
         if earlier.files_to_rerun().next().is_none() {
             output::note("No scenario failed last time, so all of them run.");
@@ -159,27 +176,34 @@ impl RunArgs {
         Ok(self.selection().limited_to(earlier.files_to_rerun()))
     }
 
-    fn watcher(&self) -> anyhow::Result<Watcher> {
+    fn watcher(&self, policy: &Path) -> anyhow::Result<Watcher> {
         for path in &self.suite.watch_path {
             path.metadata().with_context(|| format!("cannot watch {}", path.display()))?;
         }
-        let shared = [std::slice::from_ref(&self.policy), &self.suite.watch_path].concat();
-        let ReportFlags { report, html, junit } = &self.reports;
+        let shared = [&[policy.to_owned()], &self.suite.watch_path[..]].concat();
+        let ReportFlags { html, junit, .. } = &self.reports;
         let screenshots = self.reports.folder().join("screenshots");
-        let outputs =
-            [report, &screenshots].into_iter().chain(html).chain(junit).chain(&self.trace);
-        let outputs: Vec<&Path> = outputs.map(PathBuf::as_path).collect();
+        let outputs = [&screenshots].into_iter().chain(html).chain(junit).chain(&self.trace);
+        let outputs: Vec<&Path> =
+            outputs.map(PathBuf::as_path).chain([self.reports.json()]).collect();
         Ok(Watcher::new(self.selection(), shared, &outputs))
     }
 }
 
-pub(super) async fn run(args: RunArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+pub(super) async fn run(mut args: RunArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
     let shape = if args.scenario.is_some() { Shape::Single } else { Shape::Suite };
-    let inputs = args.inputs();
+    // An earlier run's reports are replaced even if the project file cannot be read.
+    let (project, loaded) = match Project::load(&args.target) {
+        Ok(project) => (project, Ok(())),
+        Err(error) => (Project::default(), Err(error)),
+    };
+    args.fill_from(&project);
+    let of_project = project.settings(args.policy.as_deref(), &args.browser);
+    let inputs = args.inputs(&of_project);
     let (mut publisher, claimed) = args.reports.claim(&inputs, shape);
     // An earlier run's trace is replaced even if this command is refused.
     let traced = args.trace.iter().try_for_each(|file| publisher.start_trace(file, &inputs));
-    let settings = match claimed.and(traced).and_then(|()| args.settings()) {
+    let settings = match loaded.and(claimed).and(traced).and_then(|()| args.settings(of_project)) {
         Ok(settings) => settings,
         Err(error) => return Ok(publisher.refuse(&error)),
     };
@@ -187,7 +211,7 @@ pub(super) async fn run(args: RunArgs, deadline: &Deadline) -> anyhow::Result<Ex
     let listener = |event: SuiteEvent| {
         match &event {
             SuiteEvent::Selected(unfinished) => publisher.begin(unfinished),
-            SuiteEvent::Finished(run) => publisher.add_to_trace(run),
+            SuiteEvent::Retrying(run) | SuiteEvent::Finished(run) => publisher.add_to_trace(run),
             SuiteEvent::Planned { .. } => {}
         }
         if shape == Shape::Suite {
@@ -203,7 +227,8 @@ pub(super) async fn run(args: RunArgs, deadline: &Deadline) -> anyhow::Result<Ex
         runner.close().await;
         return Ok(publisher.publish(report.into()));
     }
-    let code = run_suites(&args, &mut runner, &publisher, &progress, deadline).await;
+    let code =
+        run_suites(&args, &settings.policy, &mut runner, &publisher, &progress, deadline).await;
     runner.close().await;
     Ok(code.unwrap_or_else(|error| publisher.refuse(&error)))
 }
@@ -211,13 +236,14 @@ pub(super) async fn run(args: RunArgs, deadline: &Deadline) -> anyhow::Result<Ex
 /// Runs the suite once, or with `--watch` until interrupted.
 async fn run_suites(
     args: &RunArgs,
+    policy: &Path,
     runner: &mut Runner<'_>,
     publisher: &Publisher,
     progress: &Progress,
     deadline: &Deadline,
 ) -> anyhow::Result<ExitCode> {
     let mut selection = args.first_selection()?;
-    let mut watcher = args.suite.watch.then(|| args.watcher()).transpose()?;
+    let mut watcher = args.suite.watch.then(|| args.watcher(policy)).transpose()?;
     loop {
         let suite = runner.suite(&selection, deadline).await;
         progress.clear();

@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::llm::{LlmSettings, ModelEntry, ModelSettings, ProviderSettings, Trust};
+use crate::qa::contract::{PROJECT_FILE, QaTable};
 use crate::support::files;
 
-pub(crate) const SETTINGS_FILE: &str = "jev.toml";
+pub(crate) const SETTINGS_FILE: &str = PROJECT_FILE;
 pub(crate) const TEMPLATE: &str = include_str!("jev.toml");
 const VERSION: u32 = 1;
 const LARGEST_FILE: u64 = 1 << 20;
@@ -44,7 +45,7 @@ table!(Settings {
     policy: PolicySettings = PolicySettings::default(),
     sandbox: SandboxSettings = SandboxSettings::default(),
     gate: GateSettings = GateSettings::default(),
-    qa: QaSettings = QaSettings::default(),
+    qa: QaTable = QaTable::default(),
     mcp: BTreeMap<String, McpSettings> = BTreeMap::new(),
 });
 
@@ -115,12 +116,6 @@ table!(GateSettings {
     protect: Vec<String> = Vec::new(),
     release: Vec<String> = Vec::new(),
     timeout_seconds: u64 = 600,
-});
-
-table!(QaSettings {
-    policy: Option<PathBuf> = None,
-    base_url: Option<String> = None,
-    serve: Option<String> = None,
 });
 
 #[derive(Debug, Clone, Deserialize)]

@@ -35,6 +35,7 @@ pub(crate) async fn run_in_browser(
     let mut suite = Suite::new(root.join(project.settings.qa_policy()))
         .scenarios(scenarios)
         .artifacts(project.workspace.state_folder().join("qa"))
+        .defaults(project.settings.qa.scenario_defaults())
         .hiding(project.secrets.redactor())
         .use_jev(uses_jev);
     if let Some(url) = contracts::base_url(project)? {

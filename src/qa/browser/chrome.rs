@@ -10,6 +10,8 @@ use url::Url;
 use super::cdp::{Connection, Process, Transport, find_chrome};
 use super::error::BrowserError;
 use super::events::{Router, watch_browser};
+use super::network::trusted_keys;
+use crate::qa::contract::Connections;
 use crate::support::deadline::Deadline;
 use crate::support::sync::lock;
 
@@ -19,7 +21,7 @@ const START_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Debug, Clone)]
 pub(crate) enum BrowserSource {
     /// A new process with a temporary profile. Without an executable, one is looked for.
-    Launch { executable: Option<PathBuf>, headless: bool },
+    Launch { executable: Option<PathBuf>, headless: bool, connections: Box<Connections> },
     /// New tabs in the profile of a running Chrome, with its cookies.
     Attach(Url),
     /// Isolated contexts in a Chrome that may be on another machine.
@@ -47,10 +49,11 @@ impl Browser {
 
     async fn connect(source: &BrowserSource, wants_sandbox: bool) -> Result<Self, BrowserError> {
         let (transport, process) = match source {
-            BrowserSource::Launch { executable, headless } => {
+            BrowserSource::Launch { executable, headless, connections } => {
                 let executable = find_chrome(executable.as_deref(), *headless)?;
+                let keys = trusted_keys(connections).await;
                 let (transport, process) =
-                    Process::spawn(&executable, *headless, wants_sandbox).await?;
+                    Process::spawn(&executable, *headless, wants_sandbox, &keys).await?;
                 (transport, Some(process))
             }
             BrowserSource::Attach(url) | BrowserSource::Remote(url) => {

@@ -15,12 +15,12 @@ use super::tab::{Tab, TabKind};
 use crate::qa::contract::{AppOrigins, BrowserSettings, Permissions};
 use crate::qa::judge;
 use crate::qa::model::evidence::{Exchange, Lineage, Traffic};
-use crate::qa::model::stop::Stop;
+use crate::qa::model::stop::{Cause, Stop};
 
 /// One identity in the browser. Dropping it closes its tabs and forgets its cookies.
 pub(crate) struct Context {
     pub(super) inner: Arc<ContextInner>,
-    _proxy: Option<Proxy>,
+    proxy: Option<Proxy>,
 }
 
 impl Context {
@@ -55,7 +55,7 @@ impl Context {
             changed: Notify::new(),
         });
         browser.router.subscribe(&inner);
-        let context = Self { inner, _proxy: proxy };
+        let context = Self { inner, proxy };
         Tab::open(&context.inner, TabKind::Visible).await?;
         Ok(context)
     }
@@ -143,9 +143,10 @@ impl Context {
     }
 
     /// Takes the first event that must block the run: a denied request, a write that Chrome has not
-    /// sent, or an unexpected dialog.
+    /// sent, an unexpected dialog, or a failure of the policy's proxy.
     pub(crate) fn take_violation(&self) -> Option<Stop> {
-        self.log(|log| log.violation.take())
+        let trouble = || Some(Stop::new(Cause::PageLoad, self.proxy.as_ref()?.take_trouble()?));
+        self.log(|log| log.violation.take()).or_else(trouble)
     }
 
     pub(crate) fn take_dialogs(&self) -> Vec<String> {

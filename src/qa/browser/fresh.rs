@@ -1,4 +1,4 @@
-//! The runner's own requests and fresh tabs. They use the context's cookies, and bypass every
+//! The runner's own requests and fresh tabs. They use the context's login, and bypass every
 //! cache, service worker and stub.
 
 use chromiumoxide::cdp::browser_protocol::{network, page, target};
@@ -7,9 +7,11 @@ use url::Url;
 
 use super::error::{BrowserError, unless_gone};
 use super::page::storage_mask_script;
-use super::state::{LogPosition, OwnRequest, State, TOKEN_HEADER};
+use super::state::{LogPosition, OwnRequest, State, TOKEN_HEADER, token_of};
 use super::tab::{Tab, TabKind};
 use crate::qa::model::evidence::{Exchange, Progress};
+
+const AUTHORIZATION: &str = "authorization";
 
 /// A tab for a fresh read, which no step sees. Dropping it closes it.
 pub(crate) struct FreshTab {
@@ -25,12 +27,58 @@ impl Drop for FreshTab {
 }
 
 impl Tab {
-    /// Sends a request of the runner's own, and returns it with its response.
+    /// Sends a request of the runner's own with the page's login, and returns it with its response.
     pub(crate) async fn request(&self, request: &OwnRequest) -> Result<Exchange, BrowserError> {
         let here = unless_gone(self.location().await)?;
-        if here.is_some_and(|here| here.origin() == request.url.origin())
-            && let Some(exchange) = self.send_from_page(request).await?
+        let is_here = here.is_some_and(|here| here.origin() == request.url.origin());
+        if request.is_anonymous {
+            return self.send_as_given(request, is_here).await;
+        }
+        let mut headers = self.login_headers(request, is_here).await?;
+        headers.extend(request.headers.clone());
+        let mut signed = OwnRequest { headers, ..request.clone() };
+        let answer = self.send_as_given(&signed, is_here).await?;
+
+        // The page may hold a token that none of its requests has shown yet. That is a guess, so it
+        // is tried only after a refusal, which has written nothing.
+        let sent = signed.headers.get(AUTHORIZATION);
+        let is_refused =
+            answer.status == Some(401) || (answer.status == Some(403) && sent.is_none());
+        if !is_refused
+            || request
+                .headers
+                .keys()
+                .any(|name| self.context.permissions.credential_headers()(name))
         {
+            return Ok(answer);
+        }
+        let token = self.stored_token_for(&request.url).await?;
+        let Some(token) = token.filter(|token| sent.is_none_or(|sent| token_of(sent) != token))
+        else {
+            return Ok(answer);
+        };
+        let asked =
+            answer.response_headers.get("www-authenticate").and_then(|it| it.split(' ').next());
+        let value = format!(
+            "{} {token}",
+            asked.filter(|it| ["Token", "JWT"].contains(it)).unwrap_or("Bearer")
+        );
+        signed.headers.insert(AUTHORIZATION.to_owned(), value.clone());
+        let second = self.send_as_given(&signed, is_here).await?;
+        if second.status == Some(401) {
+            return Ok(answer);
+        }
+        self.context.state().credentials.remember(&request.url, AUTHORIZATION, &value);
+        Ok(second)
+    }
+
+    /// `is_here` says that this tab's page is on the request's origin.
+    async fn send_as_given(
+        &self,
+        request: &OwnRequest,
+        is_here: bool,
+    ) -> Result<Exchange, BrowserError> {
+        if is_here && let Some(exchange) = self.send_from_page(request).await? {
             return Ok(exchange);
         }
         // The page is on another origin, or its Content-Security-Policy stopped the request.
@@ -47,7 +95,12 @@ impl Tab {
         let token = uuid::Uuid::new_v4().to_string();
         self.context.state().own_requests.insert(token.clone(), request.clone());
         let bypassing = self.session.call(network::SetBypassServiceWorkerParams::new(true));
-        let options = json!({ "method": request.method, "body": request.body, "headers": { TOKEN_HEADER: token } });
+        let options = json!({
+            "method": request.method,
+            "body": request.body,
+            "headers": { TOKEN_HEADER: token },
+            "credentials": if request.is_anonymous { "omit" } else { "include" },
+        });
         let sent = world.call::<()>("sendRequest", json!([request.url, options])).await;
         let is_always_bypassed = self.context.id.is_none();
         self.session.send(network::SetBypassServiceWorkerParams::new(is_always_bypassed));

@@ -17,7 +17,7 @@
 //! | `network` | Applies the policy to each request, and records it |
 //! | `events` | Routes Chrome's events to a context, and updates its state |
 //! | `chrome`, `tab`, `context` | The three handles |
-//! | `navigate`, `login` | Loads a page, and copies a login between contexts |
+//! | `navigate`, `stored_tokens`, `login` | Loads a page, and copies a login to another context or to a request |
 //! | `read` | Reads controls, facts and screenshots from a tab |
 //! | `wait` | Waits for the work that an input caused |
 //! | `input` | Clicks, types, chooses, scrolls and uploads |
@@ -36,6 +36,7 @@ mod network;
 mod page;
 mod read;
 mod state;
+mod stored_tokens;
 mod tab;
 mod wait;
 
@@ -50,6 +51,7 @@ pub(crate) use self::login::LoginState;
 pub(crate) use self::read::{ObserveOptions, ScopedObservation};
 pub(crate) use self::state::{
     Handling, LogPosition, OwnRequest, RequestOverride, RequestRule, StepRules, StubResponse,
+    token_of,
 };
 pub(crate) use self::tab::Tab;
 pub(crate) use self::wait::{TIMEOUTS_PER_WAIT, Wait};

@@ -62,7 +62,10 @@ fn with_hint(cause: &str) -> String {
         "net::ERR_CONNECTION_REFUSED" => "; is the app running?",
         "net::ERR_NAME_NOT_RESOLVED" => "; check the host name",
         "net::ERR_UNSAFE_PORT" => "; Chrome refuses this port, so serve the app on another",
-        _ if cause.starts_with("net::ERR_CERT") => "; Chrome does not trust its certificate",
+        _ if cause.starts_with("net::ERR_CERT") => {
+            "; Chrome does not trust its certificate, so name that, or its authority's, under \
+             network.trusted_certificates in the policy"
+        }
         _ => "",
     };
     format!("{cause}{hint}")

@@ -1,6 +1,6 @@
 //! Serves `inspect`, `validate`, `run`, `draft` and `mutate` as MCP tools on stdio.
 //!
-//! The policy and the base URL come from the command line, so no call can widen them.
+//! The policy and the base URL are set as the server starts, so no call can widen them.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -22,7 +22,7 @@ use crate::qa::contract::TextMap;
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::{self, SuiteReport, UNFINISHED, terminal, to_json};
 use crate::qa::run::Settings;
-use crate::qa::suite::{DEFAULT_SCENARIOS, Inputs, Runner, Selection, discover};
+use crate::qa::suite::{Inputs, Runner, Selection, discover};
 use crate::support::deadline::Deadline;
 use crate::support::files;
 use crate::support::text::printable;
@@ -41,7 +41,7 @@ const INSTRUCTIONS: &str = "Browser tests for this project's app. Inspect a page
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Scenarios {
-    /// Scenario files or folders, relative to the project. Without any, jevqa/scenarios.
+    /// Scenario files or folders, relative to the project. Without any, the project's own.
     #[serde(default)]
     paths: Vec<PathBuf>,
 }
@@ -111,10 +111,16 @@ fn tools() -> Vec<Tool> {
     ]
 }
 
-/// Serves until the client closes stdin, or `deadline` is cancelled.
-pub(crate) async fn serve(settings: Settings, deadline: &Deadline) -> anyhow::Result<()> {
+/// Serves until the client closes stdin, or `deadline` is cancelled. `scenarios` are for a call
+/// that names none.
+pub(crate) async fn serve(
+    settings: Settings,
+    scenarios: Vec<PathBuf>,
+    deadline: &Deadline,
+) -> anyhow::Result<()> {
     let server = std::sync::Arc::new(Server {
         settings,
+        scenarios,
         deadline: deadline.child(),
         call_lock: Mutex::new(()),
     });
@@ -128,6 +134,7 @@ pub(crate) async fn serve(settings: Settings, deadline: &Deadline) -> anyhow::Re
 
 struct Server {
     settings: Settings,
+    scenarios: Vec<PathBuf>,
     deadline: Deadline,
     /// Only one call runs at a time, because all calls share one app.
     call_lock: Mutex<()>,
@@ -149,7 +156,7 @@ impl Server {
                 let Scenarios { mut paths } = serde_json::from_value(arguments)?;
                 paths.iter().try_for_each(|path| require_in_project(path))?;
                 if paths.is_empty() {
-                    paths.push(DEFAULT_SCENARIOS.into());
+                    paths.clone_from(&self.scenarios);
                 }
                 match tool {
                     "validate" => self.validate(&paths),

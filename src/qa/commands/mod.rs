@@ -2,6 +2,7 @@
 
 pub(crate) mod draft;
 pub(crate) mod explore;
+pub(crate) mod init;
 pub(crate) mod inspect;
 pub(crate) mod mcp;
 pub(crate) mod mutate;

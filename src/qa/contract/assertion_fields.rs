@@ -179,6 +179,9 @@ pub(crate) struct Persistence {
     /// Values may use the step's secrets, as `{{name}}`.
     #[serde(default)]
     pub headers: TextMap,
+    /// Send no cookie, token or other part of a login.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub anonymous: bool,
     /// A GraphQL query to post.
     pub query: Option<String>,
     /// The status to require, such as 404 for a record that is gone. Without one, any 2xx.
@@ -240,6 +243,7 @@ impl Template for Persistence {
             path,
             origin,
             headers,
+            anonymous: _,
             query,
             expected_status: _,
             records_path,

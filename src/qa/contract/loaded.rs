@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use url::Url;
 
 use super::cases::Case;
+use super::defaults::ScenarioDefaults;
 use super::locations::{self, Locations, resolve_url};
 use super::named_files::recording_file;
 use super::origins::AppOrigins;
@@ -103,6 +104,15 @@ impl Contract {
         self.problems(Some(permissions)).refuse(Severity::StopsRun)
     }
 
+    /// Returns this contract with a project's settings wherever it has none of its own.
+    pub(crate) fn with_defaults(mut self: Arc<Self>, defaults: &ScenarioDefaults) -> Arc<Self> {
+        if *defaults != ScenarioDefaults::default() {
+            let Self { scenario, findings, .. } = Arc::make_mut(&mut self);
+            defaults.apply(scenario, findings);
+        }
+        self
+    }
+
     /// Returns the problems that a run should mention, though they do not stop it.
     pub(crate) fn warnings(&self) -> Vec<String> {
         self.problems(None).lines(|severity| severity < Severity::StopsRun)
@@ -166,10 +176,8 @@ impl Contract {
         let locations = Locations { start_url: &start_url, scenario_file: path.as_deref() };
         rules::validate_scenario(&scenario, source, locations, &mut findings);
         check_placeholders::check_scenario(&scenario, &parameters, &mut findings);
-        let Scenario { steps, cleanup, ignore_errors, .. } = &mut scenario;
-        for assertion in steps.iter_mut().chain(cleanup).flat_map(|step| &mut step.assertions) {
-            assertion.also_ignore(ignore_errors);
-        }
+        let ignored = scenario.ignore_errors.clone();
+        scenario.ignore_in_assertions(&ignored);
         Self {
             path,
             scenario,

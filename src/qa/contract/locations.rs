@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 
 use url::Url;
 
-use super::template::names_in;
-
 /// What the relative URLs and file paths of a scenario are resolved against.
 #[derive(Clone, Copy)]
 pub(super) struct Locations<'a> {
@@ -39,32 +37,20 @@ pub(super) fn resolve_url(base: Option<&Url>, target: &str) -> Result<Url, Strin
         _ if !is_path(target) => Url::parse(target),
         Some(base) => base.join(target),
         None => {
-            return Err("a path needs a base URL; pass --base-url or set JEV_QA_BASE_URL".into());
+            return Err(
+                "a path needs a base URL; pass --base-url, or set base_url in jev.toml".into()
+            );
         }
     };
     match url {
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
-            Err("a URL must not hold credentials; sign in with a `login` scenario".into())
+            Err("a URL must not hold credentials; use a `login` scenario, or network.http_auth in the policy".into())
         }
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
         _ => {
             Err("expected a URL that begins with http:// or https://, or a path with one /".into())
         }
     }
-}
-
-/// Returns the origin, and whether it stands for its subdomains.
-pub(super) fn parse_rule_origin(text: &str, base_url: Option<&Url>) -> Result<(Url, bool), String> {
-    if names_in(text) == ["base_url"] && text.trim_end_matches('/').ends_with("}}") {
-        let missing = "{{base_url}} has no value; pass --base-url or set JEV_QA_BASE_URL";
-        return Ok((base_url.ok_or(missing)?.clone(), false));
-    }
-    let origin = parse_origin(&text.replacen("://*.", "://", 1))?;
-    let subdomains = text.contains("://*.");
-    if subdomains && origin.domain().is_none() {
-        return Err("`*.` needs a domain name after it".into());
-    }
-    Ok((origin, subdomains))
 }
 
 pub(super) fn parse_origin(text: &str) -> Result<Url, String> {

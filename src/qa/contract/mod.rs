@@ -1,4 +1,5 @@
-//! Parses scenarios and policies, and validates them once into types that the rest can trust.
+//! Parses scenarios, policies and the project file, and validates them once into types that the
+//! rest can trust.
 //!
 //! A file goes through [`document`] (syntax), [`expand`] (short forms), [`shape`] (fields and
 //! types), then [`rules`] and [`check_placeholders`] (meaning). Each stage continues after a
@@ -13,7 +14,9 @@ mod cases;
 mod check;
 mod check_placeholders;
 mod check_policy;
+mod connections;
 mod csv;
+mod defaults;
 mod document;
 pub(crate) mod exact_json;
 mod expand;
@@ -24,6 +27,7 @@ mod loaded;
 mod locations;
 mod methods;
 mod named_files;
+mod origin_pattern;
 mod origins;
 mod page_check;
 mod parameters;
@@ -31,6 +35,7 @@ mod permissions;
 mod place;
 mod policy;
 mod problems;
+mod project_file;
 mod rules;
 mod scenario;
 mod secret_source;
@@ -47,6 +52,8 @@ mod written;
 
 pub(crate) use assertion_fields::*;
 pub(crate) use check::{Check, FreshCheck};
+pub(crate) use connections::{Connections, Upstream};
+pub(crate) use defaults::ScenarioDefaults;
 pub(crate) use document::LARGEST_FILE;
 #[cfg(feature = "harness")]
 pub(crate) use document::yaml_text_fields;
@@ -60,6 +67,7 @@ pub(crate) use permissions::{Access, Permissions, Requests};
 pub(crate) use place::{Part, Place, is_default_id};
 pub(crate) use policy::*;
 pub(crate) use problems::Problems;
+pub(crate) use project_file::{PROJECT_FILE, QaTable, Screenshots};
 pub(crate) use scenario::*;
 pub(crate) use secret_source::{SecretMap, SecretSource};
 pub(crate) use selector::*;

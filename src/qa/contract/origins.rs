@@ -3,15 +3,14 @@
 use url::Url;
 
 use super::Scenario;
-use super::locations::parse_rule_origin;
+use super::origin_pattern::OriginPattern;
 use super::problems::{Findings, inside};
 
 /// The site of the start URL, and the scenario's `app_origins`.
 #[derive(Debug, Clone)]
 pub(crate) struct AppOrigins {
     site: Option<String>,
-    /// Each origin, and whether it stands for its subdomains.
-    listed: Vec<(Url, bool)>,
+    listed: Vec<OriginPattern>,
 }
 
 impl AppOrigins {
@@ -23,7 +22,7 @@ impl AppOrigins {
     ) -> Self {
         let listed = scenario.app_origins.iter().enumerate().filter_map(|(index, text)| {
             let report = |message| findings.error(&inside("app_origins", index), message);
-            parse_rule_origin(text, base_url).map_err(report).ok()
+            OriginPattern::parse(text, base_url).map_err(report).ok()
         });
         Self { site: site_of(start_url), listed: listed.collect() }
     }
@@ -32,17 +31,7 @@ impl AppOrigins {
     /// made it.
     pub(crate) fn is_foreign(&self, url: &Url) -> bool {
         let Ok(origin) = Url::parse(&url.origin().ascii_serialization()) else { return false };
-        let is_listed = |(listed, subdomains): &(Url, bool)| {
-            let host = origin.host_str().unwrap_or_default();
-            let wanted = listed.host_str();
-            let has_host = if *subdomains {
-                wanted.is_some_and(|parent| host.ends_with(&format!(".{parent}")))
-            } else {
-                wanted == Some(host)
-            };
-            has_host && (listed.scheme(), listed.port()) == (origin.scheme(), origin.port())
-        };
-        site_of(&origin) != self.site && !self.listed.iter().any(is_listed)
+        site_of(&origin) != self.site && !self.listed.iter().any(|it| it.covers(&origin))
     }
 }
 

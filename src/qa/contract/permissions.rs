@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 use percent_encoding::percent_decode_str;
 use url::Url;
 
-use super::locations::parse_rule_origin;
+use super::connections::Connections;
+use super::origin_pattern::{OriginPattern, http_scheme};
 use super::problems::{Findings, Problems, Severity, inside};
 use super::validator::Validator;
 use super::{Disclosure, IdentityMode, METHODS, Policy, Rule, shape};
@@ -26,6 +27,7 @@ pub(crate) enum Access {
 #[derive(Debug, Clone)]
 pub(crate) struct Permissions {
     pub policy: Policy,
+    pub connections: Connections,
     /// `None` allows everything.
     allowed: Option<Vec<Grant>>,
     recorded: Option<Vec<Grant>>,
@@ -39,8 +41,7 @@ pub(crate) type Requests = BTreeSet<(String, Url)>;
 /// A [`Rule`], ready to match.
 #[derive(Debug, Clone)]
 struct Grant {
-    origin: Url,
-    subdomains: bool,
+    origin: OriginPattern,
     /// `None` matches every method.
     methods: Option<Vec<String>>,
     prefix: Vec<String>,
@@ -49,11 +50,11 @@ struct Grant {
 impl Permissions {
     pub(crate) fn load(path: &Path, base_url: Option<&Url>) -> Result<Self, Problems> {
         let (policy, findings) = shape::read(path);
-        Self::build(policy, base_url, findings)
+        Self::build(policy, base_url, path.parent().unwrap_or(Path::new("")), findings)
     }
 
     pub(crate) fn from_policy(policy: Policy, base_url: Option<&Url>) -> Result<Self, Problems> {
-        Self::build(policy, base_url, Findings::default())
+        Self::build(policy, base_url, Path::new(""), Findings::default())
     }
 
     /// Allows everything, for `explore --goal-only`.
@@ -65,7 +66,15 @@ impl Permissions {
             ..Disclosure::default()
         };
         let policy = Policy { goal_only: true, model_disclosure, ..Policy::default() };
-        Self { policy, allowed: None, recorded: None, dropped: Vec::new(), watched: None }
+        let connections = Connections::default();
+        Self {
+            policy,
+            connections,
+            allowed: None,
+            recorded: None,
+            dropped: Vec::new(),
+            watched: None,
+        }
     }
 
     /// Remembers what it allows from now on, so that a narrower policy can be proposed.
@@ -77,7 +86,13 @@ impl Permissions {
         self.watched.as_ref().and_then(|all| Some(all.lock().ok()?.clone())).unwrap_or_default()
     }
 
-    fn build(policy: Policy, base: Option<&Url>, mut findings: Findings) -> Result<Self, Problems> {
+    /// The files that the policy names are relative to `folder`.
+    fn build(
+        policy: Policy,
+        base: Option<&Url>,
+        folder: &Path,
+        mut findings: Findings,
+    ) -> Result<Self, Problems> {
         let profile = policy.identity.attach_profile_name.as_deref().unwrap_or_default();
         if policy.identity.mode == IdentityMode::Attach && profile.is_empty() {
             let message = "`attach` needs the name that --attach-profile will give";
@@ -96,8 +111,10 @@ impl Permissions {
         let recorded = network.capture_origins.as_ref();
         let recorded = recorded.map(|rules| grants("capture_origins", rules, reads));
         let dropped = grants("drop_origins", &network.drop_origins, None);
+        let origins = allowed.iter().flatten().map(|grant| grant.origin.clone()).collect();
+        let connections = Connections::new(network, origins, base, folder, &mut findings);
         findings.problems().refuse(Severity::Malformed)?;
-        Ok(Self { policy, allowed, recorded, dropped, watched: None })
+        Ok(Self { policy, connections, allowed, recorded, dropped, watched: None })
     }
 
     /// A WebSocket is judged as the HTTP request that opens it.
@@ -152,7 +169,7 @@ impl Permissions {
     pub(super) fn could_allow(&self, method: &str, origin: Option<&Url>, path: &str) -> bool {
         let path = segments(path);
         let fits = |grant: &Grant| {
-            grant.covers(method, origin.unwrap_or(&grant.some_origin()))
+            grant.covers(method, origin.unwrap_or(&grant.origin.example()))
                 && grant.prefix.len() <= path.len()
                 && grant.prefix.iter().zip(&path).all(|(want, got)| want == got || got == "*")
         };
@@ -169,19 +186,33 @@ impl Permissions {
 
     /// Returns the origins that some rule allows, each with its port, or `None` if all are allowed.
     pub(crate) fn origins(&self) -> Option<Vec<String>> {
-        let mut origins: Vec<_> = self.allowed.as_ref()?.iter().map(Grant::origin_text).collect();
+        let mut origins: Vec<_> =
+            self.allowed.as_ref()?.iter().map(|it| it.origin.to_string()).collect();
         origins.sort();
         origins.dedup();
         Some(origins)
     }
 
     pub(crate) fn allows_host(&self, host: &str) -> bool {
-        self.allowed.as_ref().is_none_or(|grants| grants.iter().any(|grant| grant.has_host(host)))
+        self.allowed
+            .as_ref()
+            .is_none_or(|grants| grants.iter().any(|grant| grant.origin.has_host(host)))
     }
 
     pub(crate) fn redactor(&self) -> Redactor {
         let names = &self.policy.redaction;
-        Redactor::with_names(&names.redact_body_fields, &names.redact_headers)
+        let mut redactor = Redactor::with_names(&names.redact_body_fields, &names.redact_headers);
+        self.connections.accounts().for_each(|account| redactor.add_secret(&account.password));
+        redactor
+    }
+
+    /// Returns true if a request's header of this name, in lower case, is part of a login. Chrome
+    /// itself adds the cookies.
+    pub(crate) fn credential_headers(&self) -> impl Fn(&str) -> bool + use<> {
+        let names = Redactor::with_names(&[], &self.policy.redaction.redact_headers);
+        move |name| {
+            names.is_sensitive_header(name) && !matches!(name, "cookie" | "proxy-authorization")
+        }
     }
 }
 
@@ -225,45 +256,14 @@ impl Grant {
                            or query; everything below them is included";
             findings.error(&inside(place, "path_prefix"), message);
         }
-        let origin = parse_rule_origin(&rule.origin, base_url);
+        let origin = OriginPattern::parse(&rule.origin, base_url);
         let report = |message| findings.error(&inside(place, "origin"), message);
-        let (origin, subdomains) = origin.map_err(report).ok()?;
-        Some(Self { origin, subdomains, methods, prefix })
+        Some(Self { origin: origin.map_err(report).ok()?, methods, prefix })
     }
 
     fn covers(&self, method: &str, url: &Url) -> bool {
         let listed = |methods: &Vec<String>| methods.iter().any(|m| m.eq_ignore_ascii_case(method));
-        self.methods.as_ref().is_none_or(listed)
-            && http_scheme(url) == Some(self.origin.scheme())
-            && url.port_or_known_default() == self.origin.port_or_known_default()
-            && url.host_str().is_some_and(|host| self.has_host(host))
-    }
-
-    fn has_host(&self, host: &str) -> bool {
-        match host.strip_suffix(self.origin.host_str().unwrap_or_default()) {
-            Some(before) if self.subdomains => before.len() > 1 && before.ends_with('.'),
-            Some(before) => before.is_empty(),
-            None => false,
-        }
-    }
-
-    fn origin_text(&self) -> String {
-        let scheme = self.origin.scheme();
-        let host = self.origin.host_str().unwrap_or_default();
-        let port = self.origin.port_or_known_default().unwrap_or_default();
-        format!("{scheme}://{}{host}:{port}", if self.subdomains { "*." } else { "" })
-    }
-
-    fn some_origin(&self) -> Url {
-        self.origin_text().replace('*', "any").parse().unwrap_or_else(|_| self.origin.clone())
-    }
-}
-
-fn http_scheme(url: &Url) -> Option<&'static str> {
-    match url.scheme() {
-        "http" | "ws" => Some("http"),
-        "https" | "wss" => Some("https"),
-        _ => None,
+        self.methods.as_ref().is_none_or(listed) && self.origin.covers(url)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The policy file. Doc comments here become the descriptions in its JSON Schema.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +45,42 @@ pub(crate) struct NetworkPolicy {
     pub capture_origins: Option<Vec<Rule>>,
     /// Requests to these are refused and listed, without blocking the run.
     pub drop_origins: Vec<Rule>,
+    /// The accounts for origins that ask for HTTP authentication.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub http_auth: Vec<HttpAuth>,
+    /// PEM or DER files, relative to this one, with a server's certificate or its authority's.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trusted_certificates: Vec<PathBuf>,
+    /// An HTTP proxy through which the allowed origins are reached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proxy: Option<ProxyPolicy>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HttpAuth {
+    /// Scheme, host and port. The host may begin with `*.`; the whole may be `{{base_url}}`.
+    pub origin: String,
+    /// The account's name.
+    pub username: String,
+    /// The environment variable that holds the password.
+    pub password_env: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ProxyPolicy {
+    /// Such as `http://proxy.internal:3128`.
+    pub url: String,
+    /// The account's name, if the proxy asks for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub username: Option<String>,
+    /// With `username`: the environment variable that holds the password.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub password_env: Option<String>,
+    /// The origins to reach directly.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bypass: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -35,12 +35,7 @@ pub(super) fn validate_scenario(
         let message = "placeholders are not filled in here; write a path, or use a step's `url`";
         fields.warn("start_url", message);
     }
-    for (index, text) in scenario.ignore_errors.iter().enumerate() {
-        let mut items = fields.at("ignore_errors");
-        items.require(!text.trim().is_empty(), index, "empty text would ignore every error");
-        let message = "placeholders are not filled in here; give a part that every run shares";
-        items.require(!names_in(text).into_iter().any(is_identifier), index, message);
-    }
+    validate_ignored_errors(&scenario.ignore_errors, &mut fields);
     for (index, path) in scenario.background.iter().enumerate() {
         let is_plain = is_path(path) && !path.contains(['?', '#', '{']);
         let message = "expected a path such as /updates, with no origin, query or placeholder";
@@ -67,6 +62,15 @@ pub(super) fn validate_scenario(
                        unless a later step has some";
         fields.require(is_checked, "assertions", message);
         validate_step(step, scenario, locations, &mut fields);
+    }
+}
+
+pub(super) fn validate_ignored_errors(texts: &[String], fields: &mut Validator) {
+    let mut items = fields.at("ignore_errors");
+    for (index, text) in texts.iter().enumerate() {
+        items.require(!text.trim().is_empty(), index, "empty text would ignore every error");
+        let message = "placeholders are not filled in here; give a part that every run shares";
+        items.require(!names_in(text).into_iter().any(is_identifier), index, message);
     }
 }
 

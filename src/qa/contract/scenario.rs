@@ -89,6 +89,12 @@ fn cases_schema(generator: &mut SchemaGenerator) -> Schema {
 }
 
 impl Scenario {
+    /// Adds errors to those that each `no_errors` assertion ignores.
+    pub(super) fn ignore_in_assertions(&mut self, errors: &[String]) {
+        let steps = self.steps.iter_mut().chain(&mut self.cleanup);
+        steps.flat_map(|step| &mut step.assertions).for_each(|it| it.also_ignore(errors));
+    }
+
     /// Returns the steps and then the cleanup steps.
     pub(crate) fn all_steps(&self) -> impl Iterator<Item = (Place, &Step)> {
         let steps = (0..).map(Place::Step).zip(&self.steps);
@@ -205,7 +211,7 @@ impl Template for DialogAnswer {
     }
 }
 
-/// A request that sets up or cleans up, sent with the browser's cookies and within the policy.
+/// A request that sets up or cleans up, sent with the page's login and within the policy.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ApiCall {
@@ -218,6 +224,9 @@ pub(crate) struct ApiCall {
     /// Values may use the step's secrets, as `{{name}}`.
     #[serde(default)]
     pub headers: TextMap,
+    /// Send no cookie, token or other part of a login.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub anonymous: bool,
     /// A JSON body.
     pub body: Option<Value>,
     /// A URL-encoded form body.

@@ -10,7 +10,7 @@ use super::exact_json;
 use super::scenario::Step;
 use super::template::{PLACEHOLDER, Syntax, Template, TextMap, is_identifier, name_of, names_in};
 use crate::qa::model::stop::{Cause, Stop};
-use crate::support::secret::Secret;
+use crate::support::secret::SecretValue;
 
 pub(crate) const RUN_ID: &str = "run_id";
 
@@ -52,7 +52,7 @@ pub(crate) struct Variables {
     /// Every step can use all the captures, so they are shared and not copied.
     captures: Arc<IndexMap<String, Value>>,
     fixtures: TextMap,
-    secrets: IndexMap<String, Secret>,
+    secrets: IndexMap<String, SecretValue>,
 }
 
 impl Variables {
@@ -68,7 +68,7 @@ impl Variables {
         Arc::make_mut(&mut self.captures).insert(name.to_owned(), value);
     }
 
-    pub(crate) fn add_secret(&mut self, key: &str, secret: Secret) {
+    pub(crate) fn add_secret(&mut self, key: &str, secret: SecretValue) {
         self.secrets.insert(key.to_owned(), secret);
     }
 
@@ -190,7 +190,9 @@ impl Variables {
                     url_text(&value).ok_or_else(|| VariableError::LeavesPath(name.to_owned()))?
                 }
                 (Some(value), _) => value,
-                (_, Some(secret)) if syntax == Syntax::TextWithSecrets => secret.expose().into(),
+                (_, Some(secret)) if syntax == Syntax::TextWithSecrets => {
+                    secret.now().expose().into()
+                }
                 (_, Some(_)) => return Err(VariableError::Secret(name.to_owned())),
                 _ if is_identifier(name) => return Err(VariableError::Unknown(name.to_owned())),
                 _ => continue,

@@ -138,7 +138,8 @@ fn check_status(wanted: &Persistence, read: &Exchange) -> Verified {
         (200..300, None) => Ok(()),
         (status, Some(expected)) if status == expected => Ok(()),
         (status @ (401 | 403 | 407), _) => unknown(
-            got(status) + "; it has only the page's cookies, so sign in first or give it `headers`",
+            got(status)
+                + "; it has only the page's own login, so sign in first or give it `headers`",
         ),
         (429, _) => unknown(got(429) + "; the server limits how often it is read"),
         (status @ 300..=399, _) => {

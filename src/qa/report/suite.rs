@@ -59,7 +59,7 @@ pub(crate) struct NotRun {
     pub scenario_file: PathBuf,
 }
 
-/// A scenario that succeeded in some repeats and not in others.
+/// A scenario that succeeded in some repeats or attempts and not in others.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Flake {
@@ -214,6 +214,11 @@ impl Report {
         (&self.scenario_file, &self.scenario_name)
     }
 
+    /// Returns which attempt of the scenario this is, counted from 1.
+    pub(super) fn attempt(&self) -> u8 {
+        self.metadata.get("attempt").and_then(|number| number.parse().ok()).unwrap_or(1)
+    }
+
     /// Returns the usage of the run's calls to Jev, if it made any.
     pub(super) fn jev_usage(&self) -> Option<UsageTotals> {
         UsageTotals::deserialize(&self.session_stats.jev).ok().filter(|usage| usage.requests > 0)
@@ -228,8 +233,9 @@ fn flakes(scenarios: &[Report]) -> Vec<Flake> {
             scenario_file: report.scenario_file.clone(),
             ..Flake::default()
         });
-        flake.runs += 1;
-        flake.failures += usize::from(!report.verdict.is_success());
+        let retries = usize::from(report.attempt().saturating_sub(1));
+        flake.runs += retries + 1;
+        flake.failures += retries + usize::from(!report.verdict.is_success());
     }
     by_file.into_values().filter(|flake| (1..flake.runs).contains(&flake.failures)).collect()
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -31,11 +32,22 @@ const KEPT_OUTPUT: usize = 2000;
 #[derive(Debug, Clone)]
 pub(crate) struct Serve {
     pub command: String,
+    /// Where the command runs.
+    pub folder: PathBuf,
     pub timeout: Duration,
+    /// An app that answers already is used as it is. Otherwise that is an error.
+    pub accepts_running_app: bool,
 }
 
 impl Serve {
-    pub(crate) const USUAL_TIMEOUT_SECONDS: u64 = 60;
+    pub(crate) fn new(command: String) -> Self {
+        Self {
+            command,
+            folder: ".".into(),
+            timeout: Duration::from_secs(60),
+            accepts_running_app: false,
+        }
+    }
 }
 
 pub(super) struct App {
@@ -51,32 +63,36 @@ pub(super) struct App {
 }
 
 impl App {
+    /// Returns `None` if the app was running, and `serve` accepts that.
     pub(super) async fn start(
         serve: &Serve,
         app: &Url,
         contracts: &[Arc<Contract>],
         secrets: &Redactor,
         deadline: &Deadline,
-    ) -> Result<Self, Stop> {
+    ) -> Result<Option<Self>, Stop> {
         let declared = contracts.iter().flat_map(|contract| declared_secrets(contract));
         declared.for_each(|secret| secrets.add_typed_secret(&secret));
-        let client = http::client_for(app).map_err(Stop::error)?;
+        let client = http::probe_for(app).map_err(Stop::error)?;
         let address = Redactor::default().url(app.as_str());
         let probe = || client.get(app.clone()).send();
         if deadline.within(PROBE_LIMIT).run(probe()).await.is_ok_and(|answer| answer.is_ok()) {
+            if serve.accepts_running_app {
+                return Ok(None);
+            }
             return Err(Stop::error(format!(
                 "{address} answers already, so --serve would test the wrong app; \
-                 stop that one, or leave out --serve"
+                 stop that one, or test it with --no-serve"
             )));
         }
-        let started = Self::spawn(&serve.command, secrets.clone())
+        let started = Self::spawn(serve, secrets.clone())
             .map_err(|error| Stop::error(format!("cannot run the --serve command: {error}")))?;
         let limit = deadline.within(serve.timeout);
         let stopped = loop {
             // A proxy or a bundler answers 5xx while the app behind it is starting.
             match limit.run(probe()).await {
                 Ok(Ok(response)) if !response.status().is_server_error() => {
-                    return Ok(Self { address: direct_address(app).await, ..started });
+                    return Ok(Some(Self { address: direct_address(app).await, ..started }));
                 }
                 Err(stopped) => break stopped,
                 Ok(_) => {}
@@ -100,9 +116,13 @@ impl App {
         })
     }
 
-    fn spawn(line: &str, secrets: Redactor) -> std::io::Result<Self> {
-        let mut command = shell(line);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    fn spawn(serve: &Serve, secrets: Redactor) -> std::io::Result<Self> {
+        let mut command = shell(&serve.command);
+        command
+            .current_dir(&serve.folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut process = ProcessTree::spawn(&mut command)?;
         let output = Arc::default();
         tokio::spawn(keep_tail(process.child.stdout.take(), Arc::clone(&output)));
@@ -166,7 +186,7 @@ impl App {
 }
 
 async fn direct_address(app: &Url) -> Option<SocketAddr> {
-    let place = format!("{}:{}", app.host_str()?, app.port_or_known_default()?);
+    let place = http::host_and_port(app);
     let stream = tokio::time::timeout(PROBE_LIMIT, TcpStream::connect(place)).await;
     stream.ok()?.ok()?.peer_addr().ok()
 }

@@ -17,7 +17,7 @@ use crate::qa::model::action::Action;
 use crate::qa::model::observation::Node;
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
-use crate::support::secret::Secret;
+use crate::support::secret::SecretValue;
 
 pub(super) struct RunContext {
     pub contract: Arc<Contract>,
@@ -48,7 +48,7 @@ pub(super) struct StepContext<'a> {
     pub place: Place,
     pub checks: StepChecks,
     /// The step's secrets, and its fixtures that count as secrets, by key.
-    pub secrets: IndexMap<String, Secret>,
+    pub secrets: IndexMap<String, SecretValue>,
     pub page: RolePage,
 }
 

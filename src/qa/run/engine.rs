@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::app::App;
+use super::app::{App, Serve};
 use super::chrome::{Chrome, ChromeSlot};
 use super::logins::Logins;
 use super::options::{RunOptions, SharedSetup};
 use super::scenario::ScenarioRun;
+use super::secrets::read_secret;
 use super::settings::Settings;
 use crate::qa::browser::BrowserSource;
 use crate::qa::contract::{Contract, Permissions};
@@ -14,6 +15,24 @@ use crate::qa::decide::DeciderFactory;
 use crate::qa::model::stop::Stop;
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
+
+/// Does `work` with the app up, for a command that has no contract to start it for.
+pub(crate) async fn with_app<T>(
+    settings: &Settings,
+    deadline: &Deadline,
+    work: impl Future<Output = Result<T, Stop>>,
+) -> Result<T, Stop> {
+    let (Some(serve), Some(address)) = (&settings.serve, &settings.base_url) else {
+        return work.await;
+    };
+    let serve = Serve { accepts_running_app: true, ..serve.clone() };
+    let app = App::start(&serve, address, &[], &Redactor::default(), deadline).await?;
+    let result = work.await;
+    if let Some(app) = app {
+        app.stop().await;
+    }
+    result
+}
 
 /// Every command reaches a page through an engine. Chrome starts when the first run opens.
 pub(crate) struct Engine {
@@ -32,19 +51,21 @@ impl Engine {
     /// Uses these permissions in place of the policy file that `settings` names.
     pub(crate) fn with_permissions(
         settings: &Settings,
-        permissions: Permissions,
+        mut permissions: Permissions,
     ) -> Result<Self, Stop> {
+        permissions.connections.read_passwords(read_secret)?;
         let policy = &permissions.policy;
         if policy.goal_only && permissions.origins().is_some() {
             return Err(Stop::policy(
                 "the policy sets goal_only, which only `explore --goal-only` can do; set it to false",
             ));
         }
-        let source = settings.browser.source(policy)?;
+        let source = settings.browser.source(&permissions)?;
         let shared = SharedSetup {
             screenshots: settings.screenshots.resolve(policy, &settings.artifacts)?,
             deciders: DeciderFactory::choose(&settings.decider, policy)?,
             permissions: Arc::new(permissions),
+            defaults: settings.defaults.clone(),
             logins: Logins::default(),
             secrets: Redactor::default(),
             app: None,
@@ -88,9 +109,14 @@ impl Engine {
             (&self.settings.serve, address, &self.shared.app)
         {
             let app = App::start(serve, address, contracts, &self.shared.secrets, deadline).await?;
-            self.shared.app = Some(Arc::new(app));
+            self.shared.app = app.map(Arc::new);
         }
         Ok(())
+    }
+
+    /// Lets the next runs sign in again where a login's page or Chrome had broken down.
+    pub(crate) fn prepare_retry(&self) {
+        self.shared.logins.prepare_retry();
     }
 
     /// Fails if a run has found that the app has died.

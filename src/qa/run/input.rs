@@ -30,6 +30,15 @@ impl InputSender<'_> {
         action: &Action,
         delivery: Delivery,
     ) -> Result<ActionResult, Stop> {
+        if let Some(secret) =
+            action.operation.input_key().and_then(|it| self.context.secrets.get(it))
+        {
+            self.context
+                .run
+                .time
+                .within_run("waiting for a new code", secret.until_usable())
+                .await?;
+        }
         let tab = self.context.page.browser.front_tab()?;
         let sending = async {
             match (delivery, &action.target) {
@@ -133,7 +142,7 @@ impl InputSender<'_> {
             Entry::Input(key) => key,
         };
         if let Some(secret) = self.context.secrets.get(key) {
-            return Ok(TextToEnter { text: secret.clone(), is_secret: true });
+            return Ok(TextToEnter { text: secret.now(), is_secret: true });
         }
         let missing = || ActionError::Final(format!("the step has no fixture `{key}`"));
         self.variables.get(key).map(plain).ok_or_else(missing)

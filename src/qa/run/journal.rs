@@ -375,7 +375,7 @@ impl Acting<'_> {
         let secret =
             self.action.operation.input_key().and_then(|key| self.context.secrets.get(key));
         let text = match (secret, entry) {
-            (Some(secret), _) => secret.expose().to_owned(),
+            (Some(secret), _) => secret.now().expose().to_owned(),
             (None, Entry::Input(key)) => self.variables.get(key).unwrap_or_default(),
             (None, Entry::Literal(text)) => text.clone(),
         };

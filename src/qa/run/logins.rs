@@ -26,7 +26,11 @@ type Results = HashMap<Option<PathBuf>, Arc<OnceCell<LoginResult>>>;
 
 /// Clones share the results.
 #[derive(Clone, Default)]
-pub(super) struct Logins(Arc<Mutex<Results>>);
+pub(super) struct Logins {
+    results: Arc<Mutex<Results>>,
+    /// The logins that ended before the app had refused them.
+    may_retry: Arc<Mutex<Vec<Option<PathBuf>>>>,
+}
 
 impl Logins {
     /// Returns the result that is remembered for `login`, or else awaits `attempt`. An attempt that
@@ -36,7 +40,18 @@ impl Logins {
         login: &Contract,
         attempt: impl Future<Output = Result<LoginResult, Stop>>,
     ) -> LoginResult {
-        let cell = lock(&self.0).entry(login.path.clone()).or_default().clone();
+        let cell = lock(&self.results).entry(login.path.clone()).or_default().clone();
         cell.get_or_try_init(|| attempt).await?.clone()
+    }
+
+    pub(super) fn allow_retry(&self, login: &Contract) {
+        lock(&self.may_retry).push(login.path.clone());
+    }
+
+    /// Forgets the results of the logins that may be tried again.
+    pub(super) fn prepare_retry(&self) {
+        for path in std::mem::take(&mut *lock(&self.may_retry)) {
+            lock(&self.results).remove(&path);
+        }
     }
 }

@@ -15,6 +15,7 @@ use crate::qa::judge::{self, ListReader, Look, Purpose};
 use crate::qa::model::content::PageContent;
 use crate::qa::model::evidence::{Body, Exchange, Headers, Resource};
 use crate::qa::model::stop::Stop;
+use crate::support::redact::is_csrf_name;
 
 /// A list of pages is followed this far. Each costs a load.
 const MOST_PAGES: usize = 20;
@@ -225,9 +226,11 @@ impl<'a> Looker<'a> {
     ) -> Result<Exchange, Stop> {
         let page = self.requester.page;
         let mut headers = like.request_headers.clone();
-        headers.retain(|name, _| !NOT_REPEATED.contains(&name.as_str()));
+        // A CSRF token may have changed since, so the login supplies its newest.
+        headers.retain(|name, _| !NOT_REPEATED.contains(&name.as_str()) && !is_csrf_name(name));
         let doing = format!("waiting for {} {}", like.method, url.path());
-        let request = OwnRequest { method: like.method.clone(), url, headers, body };
+        let request =
+            OwnRequest { method: like.method.clone(), url, headers, body, is_anonymous: false };
         let tab = page.browser.front_tab()?;
         page.wait_for(page.time.page_timeout(), &doing, tab.request(&request)).await
     }

@@ -45,6 +45,7 @@ mod stubs;
 #[cfg(test)]
 mod tests;
 mod time_limits;
+mod totp;
 mod trace;
 mod verify;
 mod waiting;
@@ -52,7 +53,7 @@ mod window;
 
 pub(crate) use self::app::Serve;
 pub(crate) use self::chrome::{Chrome, ChromeSlot};
-pub(crate) use self::engine::Engine;
+pub(crate) use self::engine::{Engine, with_app};
 pub(crate) use self::events::{Listener, RunResult, now_ms};
 pub(crate) use self::hooks::{Delivery, Hooks, NextAction};
 pub(crate) use self::options::{RunOptions, UnstartedRun};

@@ -11,7 +11,7 @@ use super::events::{EventLog, Listener, RunResult};
 use super::hooks::{Hooks, NoHooks};
 use super::logins::Logins;
 use super::screenshots::ScreenshotPlan;
-use crate::qa::contract::{Contract, Mode, Permissions, Scenario};
+use crate::qa::contract::{Contract, Mode, Permissions, Scenario, ScenarioDefaults};
 use crate::qa::decide::DeciderFactory;
 use crate::qa::model::event::{Ending, RunDescription, RunEvent, UNLOADED};
 use crate::qa::model::stop::{Cause, Stop};
@@ -31,6 +31,8 @@ pub(crate) struct RunOptions {
     pub keeps_evidence: bool,
     /// Goes into the report.
     pub metadata: BTreeMap<String, String>,
+    /// These go into the report too.
+    pub warnings: Vec<String>,
 }
 
 impl RunOptions {
@@ -41,6 +43,7 @@ impl RunOptions {
             listener: None,
             keeps_evidence: false,
             metadata: BTreeMap::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -57,6 +60,7 @@ pub(super) struct SharedSetup {
     pub permissions: Arc<Permissions>,
     pub deciders: DeciderFactory,
     pub screenshots: Option<ScreenshotPlan>,
+    pub defaults: ScenarioDefaults,
     pub logins: Logins,
     /// Gathers the secrets of all the runs, for text that belongs to none of them.
     pub secrets: Redactor,
@@ -83,6 +87,7 @@ impl SharedSetup {
             ..describe_contract(&options.contract)
         };
         description.metadata.extend(metadata);
+        description.warnings.extend_from_slice(&options.warnings);
         description
     }
 }

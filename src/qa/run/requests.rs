@@ -6,16 +6,19 @@ use serde_json::json;
 use url::Url;
 
 use super::role_page::RolePage;
-use crate::qa::browser::OwnRequest;
+use crate::qa::browser::{LogPosition, OwnRequest, token_of};
 use crate::qa::contract::{ApiCall, Contract, Persistence, TextMap, Variables, exact_json};
 use crate::qa::judge::{Judgement, Lookup, Read};
 use crate::qa::model::evidence::{Exchange, Headers};
 use crate::qa::model::stop::{Cause, Stop};
+use crate::support::secret::Secret;
 
 const JSON: &str = "application/json";
 const FORM: &str = "application/x-www-form-urlencoded";
+/// A shorter value could be an ordinary word or number elsewhere.
+const SHORTEST_TOKEN: usize = 6;
 
-/// Sends requests with the cookies of one role's page.
+/// Sends requests with the login of one role's page.
 #[derive(Clone, Copy)]
 pub(super) struct Requester<'a> {
     pub page: &'a RolePage,
@@ -51,7 +54,7 @@ impl Requester<'_> {
             (None, None) => None,
         };
         let url = self.address(call.origin.as_deref(), &call.path)?;
-        self.send(&call.method, url, &call.headers, body).await
+        self.send(&call.method, url, &call.headers, call.anonymous, body).await
     }
 
     /// Reads the record, or every page of its list, once.
@@ -66,8 +69,15 @@ impl Requester<'_> {
                 media_type: JSON,
                 text: json!({ "query": query }).to_string(),
             });
-            let answer =
-                self.send(wanted.http_method(), read.url.clone(), &wanted.headers, body).await?;
+            let answer = self
+                .send(
+                    wanted.http_method(),
+                    read.url.clone(),
+                    &wanted.headers,
+                    wanted.anonymous,
+                    body,
+                )
+                .await?;
             match lookup.take(read, &answer) {
                 ControlFlow::Continue(next) => read = next,
                 ControlFlow::Break(judgement) => return Ok(judgement),
@@ -87,6 +97,7 @@ impl Requester<'_> {
         method: &str,
         url: Url,
         written_headers: &TextMap,
+        is_anonymous: bool,
         body: Option<RequestBody>,
     ) -> Result<Exchange, Stop> {
         let mut headers = Headers::from([("accept".to_owned(), format!("{JSON}, */*;q=0.8"))]);
@@ -103,8 +114,27 @@ impl Requester<'_> {
         }
         let doing = format!("waiting for {method} {}", url.path());
         let body = body.map(|body| body.text);
-        let request = OwnRequest { method: method.to_uppercase(), url, headers, body };
+        let request =
+            OwnRequest { method: method.to_uppercase(), url, headers, body, is_anonymous };
         let tab = self.page.browser.front_tab()?;
-        self.page.wait_for(self.page.time.page_timeout(), &doing, tab.request(&request)).await
+        let before = self.page.browser.position();
+        let answer =
+            self.page.wait_for(self.page.time.page_timeout(), &doing, tab.request(&request)).await;
+        self.hide_carried_tokens(&request, before);
+        answer
+    }
+
+    /// An answer may repeat, under any name, what its request took from the page.
+    fn hide_carried_tokens(&self, given: &OwnRequest, since: LogPosition) {
+        let browser = &self.page.browser;
+        let mut redactor = self.page.redactor.clone();
+        let sent = browser.all_traffic(since, browser.position()).exchanges;
+        for (name, value) in sent.iter().flat_map(|exchange| &exchange.request_headers) {
+            let is_carried = name != "cookie" && !given.headers.contains_key(name);
+            let token = token_of(value);
+            if is_carried && token.len() >= SHORTEST_TOKEN && redactor.is_sensitive_header(name) {
+                redactor.add_secret(&Secret::new(token));
+            }
+        }
     }
 }

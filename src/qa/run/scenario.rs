@@ -78,6 +78,7 @@ impl ScenarioRun {
     ) -> Self {
         let description = shared.describe(&options, chrome.browser.is_attached());
         let RunOptions { contract, hooks, listener, keeps_evidence, .. } = options;
+        let contract = contract.with_defaults(&shared.defaults);
         let deciders = shared.deciders.for_run();
         let variables = Variables::new(&description.run_id);
         let mut redactor = shared.permissions.redactor();
@@ -167,6 +168,13 @@ impl ScenarioRun {
                 StepOutcome { stop: Some(stop), ..StepOutcome::default() }
             }
         };
+        if let (None, Some(Role { page, .. })) = (&outcome.stop, self.roles.get(&step.role)) {
+            // A page that cannot be read is left for the next step to report.
+            let _ = page
+                .time
+                .within(page.time.input_timeout(), READING, page.browser.review_login())
+                .await;
+        }
         StepOutcome {
             stop: outcome.stop.map(|stop| stop.redacted(self.redactor())),
             actions: events.actions_after(earlier_actions),
@@ -520,6 +528,9 @@ impl ScenarioRun {
             let report = run.finish().await.report;
             if report.verdict.is_success() {
                 return Ok(Login { state: state?, secrets });
+            }
+            if matches!(report.cause, Some(Cause::PageLoad | Cause::Browser)) {
+                self.shared.logins.allow_retry(&login);
             }
             let file = login.path.as_ref().map(|path| path.display().to_string());
             let name = file.unwrap_or(report.scenario_name);

@@ -1,17 +1,20 @@
 //! Finds a run's secrets as early as they can be known.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use crate::qa::contract::{Contract, Step, Variables};
+use super::events::now_ms;
+use super::totp::Totp;
+use crate::qa::contract::{Contract, SecretSource, Step, Variables};
 use crate::qa::decide::passwords;
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, Observation};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::support::env::Env;
 use crate::support::redact::Redactor;
-use crate::support::secret::Secret;
+use crate::support::secret::{Secret, SecretValue, TimedSecret};
 use crate::support::sync::lock;
 
 /// A shorter fixture under a name such as `Show password` may be a checkbox's state or an option.
@@ -23,21 +26,28 @@ pub(super) fn declared_secrets(contract: &Contract) -> Vec<Secret> {
     let steps = logins.chain([contract]).flat_map(|each| each.scenario.all_steps());
     let env = Env::load().unwrap_or_default();
     let names = steps.flat_map(|(_, step)| step.secrets.values());
-    names.filter_map(|source| Some(env.get(source.variable())?.value)).collect()
+    let values = names.filter_map(|source| Some((source, env.get(source.variable())?.value)));
+    let with_seed = |(source, value): (&SecretSource, Secret)| {
+        let code = matches!(source, SecretSource::Code { .. }).then(|| Totp::parse(value.expose()));
+        code.and_then(Result::ok).map(|totp| totp.seed).into_iter().chain([value])
+    };
+    values.flat_map(with_seed).collect()
 }
 
+/// Clones share their secrets.
+#[derive(Clone)]
 pub(super) struct RunSecrets {
     /// Knows every secret that the run has met so far.
     pub redactor: Redactor,
     all_runs: Redactor,
     /// The secrets that the app may be given, and so may show.
-    typed: Mutex<Vec<Secret>>,
+    typed: Arc<Mutex<Vec<Secret>>>,
 }
 
 impl RunSecrets {
     /// Each secret that the run meets is added to `all_runs` too.
     pub(super) fn new(redactor: Redactor, all_runs: Redactor) -> Self {
-        Self { redactor, all_runs, typed: Mutex::default() }
+        Self { redactor, all_runs, typed: Arc::default() }
     }
 
     pub(super) fn typed(&self) -> Vec<Secret> {
@@ -97,23 +107,54 @@ impl RunSecrets {
         &self,
         step: &Step,
         variables: &mut Variables,
-    ) -> Result<IndexMap<String, Secret>, Stop> {
+    ) -> Result<IndexMap<String, SecretValue>, Stop> {
         self.find_in_step(step, variables, &Observation::default());
         let mut secrets = IndexMap::new();
         for (key, source) in &step.secrets {
-            let secret = read_secret(source.variable())?;
-            self.add(&secret);
+            let secret = self.read(source)?;
             variables.add_secret(key, secret.clone());
             secrets.insert(key.clone(), secret);
         }
         for key in step.fixtures.keys().filter(|key| self.redactor.is_secret_name(key)) {
-            secrets.insert(key.clone(), Secret::new(variables.get(key).unwrap_or_default()));
+            let text = Secret::new(variables.get(key).unwrap_or_default());
+            secrets.insert(key.clone(), SecretValue::new(text));
         }
         Ok(secrets)
     }
+
+    fn read(&self, source: &SecretSource) -> Result<SecretValue, Stop> {
+        let value = read_secret(source.variable())?;
+        self.add(&value);
+        let SecretSource::Code { totp: name } = source else { return Ok(SecretValue::new(value)) };
+        let totp = Totp::parse(value.expose()).map_err(|cause| {
+            Stop::new(
+                Cause::MissingValue,
+                format!("{name} is not a seed for one-time codes: {cause}"),
+            )
+        })?;
+        Ok(SecretValue::new(OneTimeCode { totp, secrets: self.clone() }))
+    }
 }
 
-fn read_secret(name: &str) -> Result<Secret, Stop> {
+/// Each code becomes one of the run's secrets as it is made.
+struct OneTimeCode {
+    totp: Totp,
+    secrets: RunSecrets,
+}
+
+impl TimedSecret for OneTimeCode {
+    fn now(&self) -> Secret {
+        let code = self.totp.code_at(Duration::from_millis(now_ms()));
+        self.secrets.add(&code);
+        code
+    }
+
+    fn time_until_usable(&self) -> Duration {
+        self.totp.wait_at(Duration::from_millis(now_ms()))
+    }
+}
+
+pub(super) fn read_secret(name: &str) -> Result<Secret, Stop> {
     let found = Env::load().map_err(|error| Stop::error(error.to_string()))?.get(name);
     found.map(|found| found.value).ok_or_else(|| {
         let reason = format!("the secret {name} is not set; export it, or put it in .env");

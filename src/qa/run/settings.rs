@@ -3,13 +3,14 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use url::Url;
 
 use super::app::Serve;
 use super::screenshots::{ScreenshotMode, ScreenshotPlan};
 use crate::qa::browser::BrowserSource;
-use crate::qa::contract::{IdentityMode, Permissions, Policy};
+use crate::qa::contract::{IdentityMode, Permissions, Policy, ScenarioDefaults};
 use crate::qa::decide::DeciderOptions;
 use crate::qa::model::stop::Stop;
 
@@ -30,6 +31,10 @@ pub(crate) struct Settings {
     pub workers: Option<NonZeroUsize>,
     pub repeat: Option<NonZeroUsize>,
     pub fail_fast: bool,
+    /// How many more times a run that is blocked, or ends in an error, is tried.
+    pub retries: u8,
+    pub suite_timeout: Option<Duration>,
+    pub defaults: ScenarioDefaults,
 }
 
 impl Settings {
@@ -51,12 +56,21 @@ pub(crate) struct BrowserChoice {
 
 impl BrowserChoice {
     /// Returns the browser to use, or an error if the policy's `identity` does not allow it.
-    pub(super) fn source(&self, policy: &Policy) -> Result<BrowserSource, Stop> {
+    pub(super) fn source(&self, permissions: &Permissions) -> Result<BrowserSource, Stop> {
+        let Permissions { policy, connections, .. } = permissions;
+        let needs_own_chrome = connections.proxy.is_some() || !connections.certificates.is_empty();
+        if needs_own_chrome && (self.attach.is_some() || self.grid.is_some()) {
+            return Err(Stop::policy(
+                "network.proxy and network.trusted_certificates apply only to a Chrome that jev-qa \
+                 starts; set up the other Chrome itself, and use a policy without them",
+            ));
+        }
         let approved = policy.identity.attach_profile_name.as_deref();
         match (policy.identity.mode, &self.attach) {
             (IdentityMode::Isolated, None) => Ok(BrowserSource::Launch {
                 executable: self.executable.clone(),
                 headless: self.headless.unwrap_or_else(|| !has_display()),
+                connections: Box::new(connections.clone()),
             }),
             (IdentityMode::Isolated, Some(_)) => Err(Stop::policy(
                 "the policy's identity.mode is isolated; to use a running Chrome, set it to attach \
@@ -94,6 +108,8 @@ fn has_display() -> bool {
 pub(crate) enum ScreenshotChoice {
     #[default]
     AsPolicyAllows,
+    /// These, if the policy allows any.
+    IfAllowed(ScreenshotMode),
     Never,
     Wanted {
         mode: ScreenshotMode,
@@ -108,8 +124,11 @@ impl ScreenshotChoice {
         artifacts: &Path,
     ) -> Result<Option<ScreenshotPlan>, Stop> {
         let (mode, every) = match (self, policy.model_disclosure.allow_screenshots) {
-            (Self::Never, _) | (Self::AsPolicyAllows, false) => return Ok(None),
+            (Self::Never, _) | (Self::AsPolicyAllows | Self::IfAllowed(_), false) => {
+                return Ok(None);
+            }
             (Self::AsPolicyAllows, true) => (ScreenshotMode::All, None),
+            (Self::IfAllowed(mode), true) => (mode, None),
             (Self::Wanted { mode, every }, true) => (mode, every),
             (Self::Wanted { .. }, false) => {
                 return Err(Stop::policy(

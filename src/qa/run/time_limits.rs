@@ -14,12 +14,15 @@ const RETRY_PAUSE: Duration = Duration::from_millis(10);
 pub(super) struct TimeLimits {
     pub deadline: Deadline,
     limits: Limits,
+    /// The time of the whole suite ends before the run's own.
+    ends_with_suite: bool,
 }
 
 impl TimeLimits {
     /// The scenario's `max_seconds` counts from now.
     pub(super) fn start(limits: Limits, outer: &Deadline) -> Self {
-        Self { deadline: outer.within(limits.max_seconds.duration()), limits }
+        let own = limits.max_seconds.duration();
+        Self { deadline: outer.within(own), limits, ends_with_suite: outer.remaining() < own }
     }
 
     /// The same limits with `time` from now, even if the run's own time has run out.
@@ -45,6 +48,9 @@ impl TimeLimits {
         self.deadline.check().map_err(|stopped| {
             let reason = match stopped {
                 Stopped::Cancelled => format!("the run was interrupted while {doing}"),
+                Stopped::TimedOut if self.ends_with_suite => {
+                    format!("the suite's time ran out while {doing}; raise --suite-timeout")
+                }
                 Stopped::TimedOut => format!(
                     "the run's time ran out while {doing}; limits.max_seconds is {}; raise it, or \
                      split the scenario",

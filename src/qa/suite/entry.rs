@@ -2,7 +2,6 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use url::Url;
 
@@ -75,8 +74,7 @@ impl Suite {
 
     /// Starts the app with this shell command, waits a minute at most for it, and stops it after.
     pub fn serve(mut self, command: impl Into<String>) -> Self {
-        let timeout = Duration::from_secs(Serve::USUAL_TIMEOUT_SECONDS);
-        self.settings.serve = Some(Serve { command: command.into(), timeout });
+        self.settings.serve = Some(Serve::new(command.into()));
         self
     }
 
@@ -97,6 +95,13 @@ impl Suite {
     pub fn use_jev(mut self, allowed: bool) -> Self {
         self.settings.decider.preference =
             if allowed { Preference::Auto } else { Preference::Builtin };
+        self
+    }
+
+    /// Gives the scenarios a project's limits, browser settings and ignored errors.
+    #[cfg(feature = "harness")]
+    pub(crate) fn defaults(mut self, defaults: crate::qa::contract::ScenarioDefaults) -> Self {
+        self.settings.defaults = defaults;
         self
     }
 

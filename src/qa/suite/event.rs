@@ -11,6 +11,8 @@ pub(crate) enum SuiteEvent<'a> {
         runs: usize,
         workers: usize,
     },
+    /// A run did not go well, and is tried again. Only its last attempt is `Finished`.
+    Retrying(&'a RunResult),
     Finished(&'a RunResult),
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::discover::discover;
-use crate::qa::contract::{NamedFiles, kind_of_file};
+use crate::qa::contract::{NamedFiles, PROJECT_FILE, kind_of_file};
 use crate::qa::run::BrowserChoice;
 use crate::support::{env, files};
 
@@ -18,6 +18,7 @@ impl Inputs {
     pub(crate) fn of(policy: &Path, browser: &BrowserChoice) -> Self {
         Self::default()
             .with("policy", [policy])
+            .with("project file", [PROJECT_FILE])
             .with("environment file", [env::FILE])
             .with("Chrome executable", &browser.executable)
     }

@@ -8,7 +8,7 @@ use super::event::{SuiteEvent, SuiteListener};
 use super::job::Job;
 use super::schedule::{self, Schedule, SuiteRuns};
 use super::select::Selection;
-use crate::qa::model::stop::Stop;
+use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::{Report, SuiteReport, UNFINISHED};
 use crate::qa::run::{Engine, Listener, Settings, now_ms};
@@ -94,6 +94,19 @@ impl<'a> Runner<'a> {
     }
 
     async fn run_jobs(&mut self, jobs: &[Job], repeat: usize, deadline: &Deadline) -> SuiteRuns {
+        let Some(limit) = self.settings.suite_timeout else {
+            return self.run_within(jobs, repeat, deadline).await;
+        };
+        let deadline = deadline.within(limit);
+        let mut runs = self.run_within(jobs, repeat, &deadline).await;
+        if let Some(stop) = runs.stop.as_mut().filter(|stop| stop.cause == Cause::TimeLimit) {
+            let seconds = limit.as_secs_f64();
+            stop.reason = format!("the suite's {seconds} s have passed; raise --suite-timeout");
+        }
+        runs
+    }
+
+    async fn run_within(&mut self, jobs: &[Job], repeat: usize, deadline: &Deadline) -> SuiteRuns {
         let Self { settings, listener, run_listener, engine } = self;
         let engine = match prepare_engine(engine, settings, jobs, deadline).await {
             Ok(engine) => engine,

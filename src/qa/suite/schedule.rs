@@ -12,6 +12,7 @@ use super::event::{SuiteEvent, SuiteListener};
 use super::job::Job;
 use crate::qa::contract::Contract;
 use crate::qa::model::stop::Stop;
+use crate::qa::model::verdict::Verdict;
 use crate::qa::report::Report;
 use crate::qa::run::{Chrome, ChromeSlot, Engine, Listener, RunOptions, RunResult, Settings};
 use crate::support::deadline::Deadline;
@@ -131,22 +132,54 @@ impl Queue<'_> {
                 metadata.insert("repeat".to_owned(), (number % schedule.repeat + 1).to_string());
             }
             let result = match ready {
-                Ok((contract, chrome)) => {
-                    let listener = schedule.run_listener.clone();
-                    let options = RunOptions {
-                        listener,
-                        metadata: metadata.clone(),
-                        ..RunOptions::new(contract)
-                    };
-                    self.run_scenario(chrome, options).await
+                Ok((contract, first)) => {
+                    self.run_attempts(job, contract, (first, chrome), metadata).await
                 }
-                Err(stop) => Err(stop),
+                Err(stop) => job.refused(&stop, schedule.settings, metadata),
             };
-            let result =
-                result.unwrap_or_else(|stop| job.refused(&stop, schedule.settings, metadata));
             self.has_failed.fetch_or(!result.report.verdict.is_success(), Relaxed);
             (schedule.listener)(SuiteEvent::Finished(&result));
             return Ok(Some((number, result.report)));
+        }
+    }
+
+    /// Runs a scenario until it has a verdict on the app, or no retry is left. The last attempt's
+    /// report tells of the earlier ones.
+    async fn run_attempts(
+        &self,
+        job: &Job,
+        contract: Arc<Contract>,
+        (mut chrome, slot): (Arc<Chrome>, &ChromeSlot),
+        mut metadata: BTreeMap<String, String>,
+    ) -> RunResult {
+        let Schedule { settings, engine, deadline, .. } = self.schedule;
+        let mut warnings = Vec::new();
+        let mut attempt = 1;
+        loop {
+            let options = RunOptions {
+                listener: self.schedule.run_listener.clone(),
+                metadata: metadata.clone(),
+                warnings: warnings.clone(),
+                ..RunOptions::new(contract.clone())
+            };
+            let result = self.run_scenario(chrome, options).await;
+            let result =
+                result.unwrap_or_else(|stop| job.refused(&stop, settings, metadata.clone()));
+            let can_go_on = deadline.check().is_ok() && engine.ensure_app_is_alive().is_ok();
+            if attempt > settings.retries || !can_go_on || !is_worth_retrying(&result.report) {
+                return result;
+            }
+            let Ok(next) = slot.get(deadline).await else { return result };
+            (self.schedule.listener)(SuiteEvent::Retrying(&result));
+            let Report { verdict, note, left_behind, .. } = result.report;
+            let reason = note.unwrap_or_default();
+            warnings.push(format!("attempt {attempt} ended as {}: {reason}", verdict.as_str()));
+            warnings
+                .extend(left_behind.iter().map(|it| format!("attempt {attempt} left behind {it}")));
+            engine.prepare_retry();
+            chrome = next;
+            attempt += 1;
+            metadata.insert("attempt".to_owned(), attempt.to_string());
         }
     }
 
@@ -164,4 +197,11 @@ impl Queue<'_> {
             Stop::error("jev-qa itself failed on this scenario; please report it as a bug")
         })
     }
+}
+
+/// Evidence against the app must never be tried away, even in a run that then ended otherwise.
+fn is_worth_retrying(report: &Report) -> bool {
+    matches!(report.verdict, Verdict::Blocked | Verdict::Error)
+        && report.session_stats.assertions_failed == 0
+        && report.steps.iter().all(|step| step.status != Verdict::Fail)
 }

@@ -14,6 +14,7 @@ use notify_debouncer_mini::{DebounceEventResult, DebouncedEventBatch, Debouncer,
 use tokio::sync::mpsc;
 
 use super::{Selection, discover};
+use crate::qa::contract::NamedFiles;
 use crate::support::deadline::{Deadline, Stopped};
 use crate::support::files;
 
@@ -23,11 +24,13 @@ const QUIET_PERIOD: Duration = Duration::from_millis(100);
 const RESCAN_INTERVAL: Duration = Duration::from_secs(2);
 
 /// The modification time and the size of each file.
-type FileVersions = BTreeMap<PathBuf, (Option<SystemTime>, u64)>;
+type FileVersions = BTreeMap<PathBuf, Version>;
+type Version = Option<(Option<SystemTime>, u64)>;
 
 #[derive(Default, PartialEq)]
 struct Scan {
-    scenarios: FileVersions,
+    /// For each scenario, its own file and those that it names. A missing file has no version.
+    scenarios: BTreeMap<PathBuf, FileVersions>,
     shared: FileVersions,
     /// The folders in which a file of either kind may change or appear.
     folders: BTreeSet<PathBuf>,
@@ -98,8 +101,10 @@ impl Watcher {
         for file in discover(&self.selection.paths).unwrap_or_default() {
             let real = files::resolve(&file);
             if !self.outputs.iter().any(|output| real.starts_with(output)) {
-                scan.folders.extend(real.parent().map(Path::to_owned));
-                scan.scenarios.extend(with_version(file));
+                let versions = self.versions_of(&file);
+                let folder_of = |file: &PathBuf| files::resolve(file).parent().map(Path::to_owned);
+                scan.folders.extend(versions.keys().filter_map(folder_of));
+                scan.scenarios.insert(file, versions);
             }
         }
         for root in &self.selection.paths {
@@ -107,9 +112,24 @@ impl Watcher {
         }
         for root in &self.shared {
             let files = self.walk(root, &mut scan.folders);
-            scan.shared.extend(files.into_iter().filter_map(with_version));
+            scan.shared.extend(files.into_iter().map(with_version));
         }
         scan
+    }
+
+    /// Returns the versions of a scenario and of its logins, included files, cases and uploads. It
+    /// is read again only if one of them has changed.
+    fn versions_of(&self, scenario: &Path) -> FileVersions {
+        let is_current =
+            |known: &&FileVersions| known.iter().all(|(file, it)| version_of(file) == *it);
+        if let Some(known) = self.last_scan.scenarios.get(scenario).filter(is_current) {
+            return known.clone();
+        }
+        let own = with_version(scenario.to_owned());
+        [own]
+            .into_iter()
+            .chain(NamedFiles::all_of(scenario).into_iter().map(with_version))
+            .collect()
     }
 
     /// Returns the files at or under `root`, and adds the folders to watch for them to `folders`.
@@ -153,9 +173,13 @@ fn is_generated(entry: &DirEntry) -> bool {
         || (is_folder && entry.path().join("CACHEDIR.TAG").exists())
 }
 
-fn with_version(file: PathBuf) -> Option<(PathBuf, (Option<SystemTime>, u64))> {
-    let metadata = fs::metadata(&file).ok()?;
-    Some((file, (metadata.modified().ok(), metadata.len())))
+fn version_of(file: &Path) -> Version {
+    fs::metadata(file).ok().map(|metadata| (metadata.modified().ok(), metadata.len()))
+}
+
+fn with_version(file: PathBuf) -> (PathBuf, Version) {
+    let version = version_of(&file);
+    (file, version)
 }
 
 /// Events from a set of folders. Each folder has its own watch, because a recursive watch would
@@ -259,6 +283,25 @@ mod tests {
                 project.save(name, text);
                 assert_eq!(project.next().await, expected, "{name}");
             }
+        }
+    }
+
+    #[tokio::test]
+    async fn a_scenario_runs_again_when_a_file_that_it_names_is_saved() {
+        let mut project = Project::new();
+        project.save(
+            "qa/a.yaml",
+            "{name: a, login: ../in/login.yaml, cases: t.csv, steps: [use: part.yaml]}",
+        );
+        assert_eq!(project.next().await, "a.yaml");
+        for (name, text) in [
+            ("qa/part.yaml", "steps: [Click it]"),
+            ("qa/t.csv", "a\n1"),
+            ("in/login.yaml", "steps: [use: form.yaml]"),
+            ("in/form.yaml", "steps: [Sign in]"),
+        ] {
+            project.save(name, text);
+            assert_eq!(project.next().await, "a.yaml", "{name}");
         }
     }
 

@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use regex::Regex;
 use serde_json::Value;
 
-pub(crate) use self::names::is_password_name;
+pub(crate) use self::names::{is_csrf_name, is_password_name};
 use self::spellings::Spellings;
 pub(crate) use super::secret::REDACTED;
 use super::secret::Secret;
@@ -141,6 +141,7 @@ impl Redactor {
     pub(crate) fn is_sensitive_header(&self, name: &str) -> bool {
         let listed = SENSITIVE_HEADERS.into_iter().chain(self.headers.iter().map(String::as_str));
         names::is_credential_name(name)
+            || is_csrf_name(name)
             || listed.into_iter().any(|listed| listed.eq_ignore_ascii_case(name))
     }
 

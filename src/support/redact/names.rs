@@ -52,6 +52,14 @@ pub(crate) fn is_password_name(name: &str) -> bool {
     ends_in(name, &PASSWORD_ENDINGS)
 }
 
+/// Returns true for the name of a token against cross-site request forgery.
+pub(crate) fn is_csrf_name(name: &str) -> bool {
+    let name = normalized(name);
+    ["csrf", "xsrf", "antiforgery", "requestverification", "wpnonce"]
+        .iter()
+        .any(|it| name.contains(it))
+}
+
 pub(super) fn is_credential_name(name: &str) -> bool {
     is_password_name(name) || (ends_in(name, &OTHER_ENDINGS) && !ends_in(name, &CURSOR_ENDINGS))
 }

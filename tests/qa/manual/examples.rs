@@ -15,6 +15,10 @@ const ASSERTIONS: &str = "assertions: [{ kind: title, expected: Home }]\n";
 /// The files that examples name, relative to the folder that the examples are written to.
 const LOGINS: [&str; 3] = ["_shared/admin.yaml", "_shared/viewer.yaml", "../logins/admin.yaml"];
 const UPLOAD: &str = "_shared/photo.png";
+const OTHER_FILES: [(&str, &str); 2] = [
+    ("people.csv", "name,city\nAnn,Oslo"),
+    ("dev-ca.pem", include_str!("../../data/authority.pem")),
+];
 
 fn blocks(languages: &[&str]) -> Vec<CodeBlock> {
     let pages = Page::all().into_iter().filter(|page| {
@@ -115,6 +119,10 @@ fn every_yaml_block_is_valid() {
     }
     sandbox.write(&format!("examples/{UPLOAD}"), "");
 
+    for (file, text) in OTHER_FILES {
+        sandbox.write(&format!("examples/{file}"), text);
+    }
+
     let mut scenarios = Vec::new();
     let mut policies = Vec::new();
     for block in blocks(&["yaml", "yml"]) {
@@ -122,7 +130,13 @@ fn every_yaml_block_is_valid() {
         // The product's messages name the file, so its name says where the block is.
         let file = format!("examples/{}.yaml", block.place.replace(['/', ':'], "-"));
         let is_workflow = outline.has("jobs");
-        if outline.has_field_of("policy") {
+        let first_line = block.text.lines().next().unwrap_or_default();
+        if let Some(included) =
+            first_line.strip_prefix("# ").filter(|it| it.starts_with("_shared/"))
+        {
+            // It is validated through the examples that include it.
+            sandbox.write(&format!("examples/{included}"), &block.text);
+        } else if outline.has_field_of("policy") {
             sandbox.write(&file, &block.text);
             policies.push(file);
         } else if !is_workflow {
@@ -160,6 +174,12 @@ fn every_json_and_toml_block_parses() {
     }
     for block in blocks(&["toml"]) {
         let document = block.text.parse::<toml_edit::DocumentMut>();
-        document.unwrap_or_else(|error| panic!("{}: {error}", block.place));
+        let document = document.unwrap_or_else(|error| panic!("{}: {error}", block.place));
+        if document.contains_key("qa") {
+            let sandbox = Sandbox::new();
+            sandbox.write("jev.toml", &block.text);
+            sandbox.write("policy.json", "{}");
+            sandbox.jev_qa().args(["validate", "--policy", "policy.json"]).finish().expect_code(0);
+        }
     }
 }

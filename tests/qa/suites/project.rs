@@ -63,6 +63,12 @@ impl Project {
         self.sandbox.write(&format!("jevqa/scenarios/{name}.json"), format!("{scenario:#}"));
     }
 
+    /// Adds a scenario that starts at `start_url`, given as the YAML of its other fields.
+    pub fn add_yaml(&self, name: &str, start_url: &str, fields: &str) {
+        let text = format!("name: {name}\nstart_url: {start_url}\n{fields}");
+        self.sandbox.write(&format!("jevqa/scenarios/{name}.yaml"), text);
+    }
+
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.sandbox.jev_qa();
         command.env("JEV_QA_BASE_URL", &self.site.url).arg("run").args(arguments);

@@ -17,6 +17,8 @@ use crate::support::text::shorten;
 const PROFILE_PREFIX: &str = "jev-qa-chrome-";
 const OWNER_LOCK: &str = "owner.lock";
 const STDERR_FILE: &str = "stderr.txt";
+/// Chrome makes a socket 46 bytes below its temporary folder, and a socket's path has at most 103.
+const LONGEST_TEMPORARY_PATH: usize = 57;
 const FLAGS: [&str; 24] = [
     "--no-first-run",
     "--no-default-browser-check",
@@ -63,16 +65,20 @@ pub(crate) struct Process {
     tree: ProcessTree,
     executable: PathBuf,
     profile: Profile,
+    /// Chrome's temporary folder, if the profile's path is too long to be that.
+    _temporary: Option<Profile>,
 }
 
 impl Process {
+    /// `trusted_keys` are the digests of the keys whose certificates Chrome is to accept.
     pub(crate) async fn spawn(
         executable: &Path,
         headless: bool,
         wants_sandbox: bool,
+        trusted_keys: &[String],
     ) -> Result<(Transport, Self), BrowserError> {
         let start = async {
-            let profile = Profile::create()?;
+            let profile = Profile::create(&std::env::temp_dir())?;
             let folder = profile.folder.path();
             let mut command = Command::new(executable);
             command.args(FLAGS).arg(format!("--user-data-dir={}", folder.display()));
@@ -82,12 +88,23 @@ impl Process {
             if !wants_sandbox || !can_use_sandbox() {
                 command.arg("--no-sandbox");
             }
+            if !trusted_keys.is_empty() {
+                command.arg(format!(
+                    "--ignore-certificate-errors-spki-list={}",
+                    trusted_keys.join(",")
+                ));
+            }
+            let is_too_long = cfg!(unix) && folder.as_os_str().len() > LONGEST_TEMPORARY_PATH;
+            let _temporary = is_too_long.then(|| Profile::create(Path::new("/tmp")).ok()).flatten();
             // Chrome leaves files in the temporary folder when it is killed.
-            command.env("TMPDIR", folder);
+            command.env("TMPDIR", _temporary.as_ref().map_or(folder, |short| short.folder.path()));
             command.stdin(Stdio::null()).stdout(Stdio::null());
             command.stderr(File::create(folder.join(STDERR_FILE))?);
             let (transport, tree) = start(command, folder).await?;
-            io::Result::Ok((transport, Self { tree, executable: executable.to_owned(), profile }))
+            io::Result::Ok((
+                transport,
+                Self { tree, executable: executable.to_owned(), profile, _temporary },
+            ))
         };
         start.await.map_err(|cause| BrowserError::Launch {
             executable: executable.to_owned(),
@@ -182,12 +199,12 @@ struct Profile {
 }
 
 impl Profile {
-    fn create() -> io::Result<Self> {
-        remove_abandoned_profiles();
+    fn create(parent: &Path) -> io::Result<Self> {
+        remove_abandoned_profiles(parent);
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let folder = builder.prefix(PROFILE_PREFIX).tempdir()?;
+        let folder = builder.prefix(PROFILE_PREFIX).tempdir_in(parent)?;
         // The file gets its name only once it is locked, or another run could remove the folder.
         let staged = folder.path().join("owner.new");
         let lock = File::create(&staged)?;
@@ -197,8 +214,8 @@ impl Profile {
     }
 }
 
-fn remove_abandoned_profiles() {
-    for entry in fs::read_dir(std::env::temp_dir()).into_iter().flatten().flatten() {
+fn remove_abandoned_profiles(parent: &Path) {
+    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
         let is_abandoned = entry.file_name().to_string_lossy().starts_with(PROFILE_PREFIX)
             && File::open(entry.path().join(OWNER_LOCK)).is_ok_and(|lock| lock.try_lock().is_ok());
         if is_abandoned {

@@ -8,7 +8,7 @@ use super::frames::on_page;
 use super::runtime::on_runtime;
 use super::targets::{attach, detach, release_target};
 use crate::qa::browser::cdp::{Connection, Incoming, text};
-use crate::qa::browser::network::{on_network, on_paused};
+use crate::qa::browser::network::{on_challenge, on_network, on_paused};
 use crate::qa::browser::state::ContextInner;
 use crate::support::sync::lock;
 
@@ -48,6 +48,9 @@ fn handle_if_owned(context: &Arc<ContextInner>, event: &Incoming) -> bool {
         (method, None) => on_download(context, state, method, params),
         (method, Some(session)) => {
             match method.split('.').next() {
+                _ if method == "Fetch.authRequired" => {
+                    on_challenge(context, state, session, params)
+                }
                 Some("Fetch") => on_paused(context, state, session, params),
                 Some("Network") => on_network(context, state, session, method, params),
                 Some("Log") => on_console(context, state, session, method, params),

@@ -46,13 +46,18 @@ pub(crate) fn watch_browser(connection: &Connection) -> PendingReply {
 }
 
 /// Makes Chrome pause the target's requests. A dedicated worker's are paused through its page.
-pub(super) fn enable_interception(session: &Session, kind: TargetKind) -> Option<PendingReply> {
+pub(super) fn enable_interception(
+    context: &ContextInner,
+    session: &Session,
+    kind: TargetKind,
+) -> Option<PendingReply> {
     let pattern =
         |stage| fetch::RequestPattern { request_stage: Some(stage), ..Default::default() };
     let stages = [fetch::RequestStage::Request, fetch::RequestStage::Response];
     let patterns = Some(stages.map(pattern).into());
+    let handle_auth_requests = Some(context.permissions.connections.has_http_auth());
     (kind != TargetKind::Worker)
-        .then(|| session.call(fetch::EnableParams { patterns, ..Default::default() }))
+        .then(|| session.call(fetch::EnableParams { patterns, handle_auth_requests }))
 }
 
 /// Turns on the events that become evidence, adds our script, and applies the scenario's settings.

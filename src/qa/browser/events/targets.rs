@@ -57,7 +57,7 @@ pub(super) fn attach(
     }
     state.targets.insert(session_id.into(), AttachedTarget { id: id.into(), tab, is_ready: false });
     let session = context.connection.session(session_id);
-    let interception = enable_interception(&session, kind);
+    let interception = enable_interception(context, &session, kind);
     let settings = configure_target(context, &session, kind);
     tokio::spawn(resume_target(context.clone(), session_id.to_owned(), interception, settings));
     true

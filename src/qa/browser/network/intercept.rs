@@ -102,18 +102,26 @@ fn on_request(
     let is_own = own.is_some() || state.is_in_fresh_tab(session);
     if let Some(own) = &own {
         request.request_headers.extend(own.headers.clone());
+        // Only a header that is there keeps Chrome from adding the policy's account.
+        let has_account = context.permissions.connections.account_for(&request.url).is_some();
+        let is_kept = |name: &str| has_account && name == "authorization";
+        request.request_headers.retain(|name, value| !value.is_empty() || is_kept(name));
+    } else if access == Access::Allow {
+        learn_credentials(context, state, &request, event, is_own);
     }
     let request_override = if access == Access::Allow && !is_own {
         state.rules.request_rules.iter().find_map(|rule| rule.override_for(&request))
     } else {
         None
     };
+    let is_of_login = own.as_ref().is_none_or(|own| !own.is_anonymous);
     let headers = own.map(|_| request.request_headers.clone());
     let is_recorded = context.permissions.records(&request.method, &request.url);
     let is_withheld = request.lineage.is_withheld
         && (request.resource == Resource::Document || judge::is_write(&request));
     let token = if is_own { token } else { None };
     let mut entry = LoggedRequest::new(request, event, token, is_own, is_recorded);
+    entry.is_of_login = is_of_login;
     entry.is_delayed = request_override.as_ref().is_some_and(|it| !it.delay.is_zero());
     let index = state.log.begin(&paused.id, entry);
     match request_override {
@@ -129,6 +137,24 @@ fn on_request(
             drop(tokio::spawn(apply_override(context.clone(), paused, index, request_override)))
         }
         None => paused.forward(headers, None),
+    }
+}
+
+fn learn_credentials(
+    context: &ContextInner,
+    state: &mut State,
+    request: &Exchange,
+    event: &Value,
+    is_in_fresh_tab: bool,
+) {
+    match request.resource {
+        Resource::Document if !is_in_fresh_tab => state.credentials.note_page_load(&request.url),
+        // Chrome keeps most headers through a redirect, but the page did not choose where it leads.
+        Resource::Data if event["redirectedRequestId"].is_null() => {
+            let is_credential = context.permissions.credential_headers();
+            state.credentials.learn(request, is_credential, !is_in_fresh_tab);
+        }
+        _ => {}
     }
 }
 
@@ -191,6 +217,9 @@ fn on_response(context: &Arc<ContextInner>, state: &mut State, paused: Paused, e
         joined.and_modify(|known| *known += &format!(", {value}")).or_insert(value.to_owned());
     }
     let is_own_request = entry.token.is_some();
+    if entry.is_of_login {
+        state.credentials.renew(exchange);
+    }
     match plan_for(exchange, is_own_request, state.rules.keeps_read_bodies) {
         BodyPlan::Take if entry.is_recorded || is_own_request => {
             tokio::spawn(take_body(context.clone(), paused, index));
@@ -224,7 +253,13 @@ async fn take_body(context: Arc<ContextInner>, paused: Paused, index: usize) {
         }
     });
     let body = bytes.map_or(Body::Unavailable("response_body_unavailable"), body_of);
-    context.state().log.keep_response(index, body);
+    {
+        let state = &mut *context.state();
+        state.log.keep_response(index, body);
+        if let Some(entry) = state.log.entries.get(index).filter(|entry| entry.is_of_login) {
+            state.credentials.renew(&entry.exchange);
+        }
+    }
     paused.proceed();
     context.changed.notify_waiters();
 }

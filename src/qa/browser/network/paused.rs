@@ -6,7 +6,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use chromiumoxide::Command;
 use chromiumoxide::cdp::browser_protocol::fetch::{
-    ContinueRequestParams, FailRequestParams, FulfillRequestParams, HeaderEntry,
+    AuthChallengeResponse, AuthChallengeResponseResponse, ContinueRequestParams,
+    ContinueWithAuthParams, FailRequestParams, FulfillRequestParams, HeaderEntry,
 };
 use chromiumoxide::cdp::browser_protocol::network::ErrorReason;
 
@@ -49,6 +50,19 @@ impl Paused {
             post_data: body.map(|body| STANDARD.encode(body).into()),
             ..ContinueRequestParams::new(self.id.clone())
         });
+    }
+
+    /// Answers a challenge with a name and a password. Without them, the page gets the refusal.
+    pub(super) fn authenticate(self, account: Option<(&str, &str)>) {
+        let answer = AuthChallengeResponse {
+            response: match account {
+                Some(_) => AuthChallengeResponseResponse::ProvideCredentials,
+                None => AuthChallengeResponseResponse::CancelAuth,
+            },
+            username: account.map(|(username, _)| username.to_owned()),
+            password: account.map(|(_, password)| password.to_owned()),
+        };
+        self.release(ContinueWithAuthParams::new(self.id.clone(), answer));
     }
 
     pub(super) fn refuse(self) {

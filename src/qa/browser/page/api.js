@@ -12,7 +12,8 @@ import { dragHandleOf, dropOffset, expanderOf, isExpanded } from './input/gestur
 import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, nativeChoiceUndone, openListState, scrollOptions } from './input/options.js';
 import { beginScroll, pageWheelPoint, scrollOnce, scrollToward } from './input/scroll.js';
 import { heldBy, readContent } from './read/content.js';
-import { isBlank, readStorage, readText, sendRequest, viewport, writeStorage } from './read/document.js';
+import { readDatabases, writeDatabases } from './read/databases.js';
+import { isBlank, readCsrfToken, readStorage, readText, sendRequest, viewport, writeStorage } from './read/document.js';
 import { facts, framesMatching, wholeText } from './read/facts.js';
 import { messageLines } from './read/messages.js';
 import { isLarge, observe } from './read/observe.js';
@@ -29,7 +30,7 @@ const api = {
   awaitRows, facts, framesMatching, isBlank, isLarge, leaveColumns, leaveList, messageLines, nextColumns, nextRows,
   observe, readStorage, readText, secretBoxes, sendRequest, summary, viewport, wholeText, writeStorage,
 
-  heldBy, readContent,
+  heldBy, readContent, readCsrfToken, readDatabases, writeDatabases,
 
   activity, askPage, beginInput, hadEffect, nextFrame,
 

@@ -39,6 +39,7 @@ const ISOLATED_MODULES: &[&str] = &[
     include_str!("read/facts.js"),
     include_str!("read/observe.js"),
     include_str!("read/secrets.js"),
+    include_str!("read/databases.js"),
     include_str!("read/document.js"),
     include_str!("read/summary.js"),
     include_str!("wait/ask_page.js"),

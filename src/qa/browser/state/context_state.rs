@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use super::credentials::Credentials;
 use super::frame::{Frame, LoadPhase};
 use super::log::Log;
 use super::own_request::OwnRequest;
@@ -34,6 +35,11 @@ pub(crate) struct State {
     pub blank_tabs: HashSet<String>,
     /// The runner's own requests that a page is about to send. The key is the request's token.
     pub own_requests: HashMap<String, OwnRequest>,
+    pub credentials: Credentials,
+    /// The tokens in a copied login's storage, each with an origin that sent it to that login.
+    pub issued_tokens: Vec<(url::Origin, String)>,
+    /// The paused requests that have been given the policy's account for HTTP authentication.
+    pub authenticated: HashSet<String>,
     pub rules: StepRules,
     pub log: Log,
     /// After this error, the context's evidence can no longer be trusted.

@@ -47,6 +47,8 @@ pub(crate) struct LoggedRequest {
     pub is_own: bool,
     /// The value of `TOKEN_HEADER`, if the runner sent the request itself.
     pub token: Option<String>,
+    /// It was sent with the context's login, so its response may renew a token of that login.
+    pub is_of_login: bool,
     /// The policy lets it appear in the evidence.
     pub is_recorded: bool,
     /// Our page scripts tagged it, so its lineage comes from the page.
@@ -77,6 +79,7 @@ impl LoggedRequest {
             began: Instant::now(),
             received: None,
             is_own,
+            is_of_login: true,
             token,
             is_recorded,
             is_tagged: false,
@@ -204,6 +207,11 @@ impl Log {
     pub(crate) fn paused(&mut self, pause: &str) -> Option<(usize, &mut LoggedRequest)> {
         let index = self.unanswered.remove(pause)?;
         Some((index, &mut self.entries[index]))
+    }
+
+    /// Returns a paused request that has no response yet.
+    pub(crate) fn unanswered(&self, pause: &str) -> Option<&LoggedRequest> {
+        self.entries.get(*self.unanswered.get(pause)?)
     }
 
     pub(crate) fn exchange(&mut self, index: usize) -> Option<&mut Exchange> {

@@ -2,6 +2,7 @@
 //! reads, waits and acts looks things up in it.
 
 mod context_state;
+mod credentials;
 mod frame;
 mod inner;
 mod log;
@@ -10,6 +11,8 @@ mod rounds;
 mod rules;
 
 pub(super) use self::context_state::{AttachedTarget, State};
+pub(crate) use self::credentials::token_of;
+pub(super) use self::credentials::{Credentials, PageTokens};
 pub(super) use self::frame::{Frame, LoadPhase};
 pub(super) use self::inner::ContextInner;
 pub(crate) use self::log::LogPosition;

@@ -1,4 +1,4 @@
-//! A request that the runner makes itself, with the context's cookies.
+//! A request that the runner makes itself, with the context's login.
 
 use url::Url;
 
@@ -12,6 +12,9 @@ pub(crate) const TOKEN_HEADER: &str = "x-jev-qa-request";
 pub(crate) struct OwnRequest {
     pub method: String,
     pub url: Url,
+    /// These win over the login's. One that is empty is left out.
     pub headers: Headers,
     pub body: Option<String>,
+    /// It is sent with no part of the login.
+    pub is_anonymous: bool,
 }

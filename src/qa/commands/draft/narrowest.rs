@@ -50,6 +50,11 @@ pub(super) fn policy(
     if !allowed.network.drop_origins.is_empty() {
         policy["network"]["drop_origins"] = json!(allowed.network.drop_origins);
     }
+    for field in ["http_auth", "proxy"] {
+        if let Some(value) = json!(allowed.network).get(field) {
+            policy["network"][field] = value.clone();
+        }
+    }
     if uses_jev {
         let history = allowed.model_disclosure.allow_action_history;
         policy["model_disclosure"] =

@@ -67,7 +67,9 @@ async fn try_to_explore(
     engine.admit(&contract)?;
     let login_steps = contract.login.iter().flat_map(|login| login.scenario.all_steps());
     let secrets = login_steps.flat_map(|(_, step)| step.secrets.values());
-    let secrets = secrets.map(|source| source.variable().to_owned()).collect();
+    let secrets = secrets.map(|source| source.variable().to_owned());
+    let passwords = engine.permissions().connections.accounts().map(|it| it.password_env.clone());
+    let secrets = secrets.chain(passwords).collect();
     let mut planner =
         Planner::find(request.host, request.model.clone(), request.goal_only, secrets)?;
 

@@ -123,3 +123,32 @@ model_disclosure: { allow_pagetext: true }";
     ];
     assert_lines(&found, &expected);
 }
+
+#[test]
+fn only_allowed_origins_bypass_the_proxy() {
+    let text = "network:
+  allowed_origins: [origin: 'https://*.a.test', origin: 'https://x.b.test', origin: 'https://c.test']
+  proxy: { url: 'http://proxy.test:3128', bypass: ['https://in.a.test', 'https://*.b.test', 'https://d.test'] }";
+    let connections = policy(text).unwrap().connections;
+    assert_eq!(connections.direct_origins(), ["https://x.b.test:443", "https://in.a.test:443"]);
+    let is_proxied = |url: &str| connections.proxy_for(&url.parse().unwrap()).is_some();
+    assert_eq!(["wss://x.b.test/s", "https://out.a.test"].map(is_proxied), [false, true]);
+}
+
+#[test]
+fn a_way_to_the_app_that_cannot_work_is_refused_without_showing_a_password() {
+    for (network, message) in [
+        ("proxy: { url: 'http://ann:hunter2@proxy.test' }", "proxy.url: expected an HTTP proxy"),
+        ("proxy: { url: 'socks5://proxy.test' }", "proxy.url: expected an HTTP proxy"),
+        ("proxy: { url: 'http://proxy.test', username: ann }", "proxy.username: give both"),
+        (
+            "http_auth: [{ origin: 'http://a.test', username: a, password_env: hunter2! }]",
+            "not the password itself",
+        ),
+        ("trusted_certificates: [none.pem]", "trusted_certificates[0]: cannot read"),
+        ("trusted_certificates: [policy.yaml]", "holds no X.509"),
+    ] {
+        let refusal = policy(&format!("network: {{ {network} }}")).unwrap_err().to_string();
+        assert!(refusal.contains(message) && !refusal.contains("hunter2"), "{refusal}");
+    }
+}

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::secret::Secret;
+use crate::support::secret::{Secret, SecretValue};
 
 fn view(fixtures: &[(&str, &str)]) -> Result<Variables, VariableError> {
     let fixtures = fixtures.iter().map(|&(key, text)| (key.into(), text.into())).collect();
@@ -49,7 +49,7 @@ fn a_captured_value_stays_text_in_a_selector_a_pattern_and_a_path() {
 #[test]
 fn a_secret_goes_only_where_it_is_asked_for_and_a_capture_keeps_its_type() {
     let mut view = view(&[]).unwrap();
-    view.add_secret("key", Secret::new("s3cret"));
+    view.add_secret("key", SecretValue::new(Secret::new("s3cret")));
     assert_eq!(view.expand("{{key}}"), Err(VariableError::Secret("key".into())));
     assert!(!format!("{view:?}{:?}", view.pairs()).contains("s3cret"));
     let body = view.expand_json(&json!({ "a": "{{id}}", "b": "#{{id}}", "c": "{{key}}" }));

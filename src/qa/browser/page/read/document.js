@@ -24,8 +24,16 @@ export function writeStorage({ local, session }) {
   for (const [key, value] of Object.entries(session)) sessionStorage.setItem(key, value);
 }
 
+/** Returns the header and the value of the CSRF token that the markup gives to scripts. @returns {?[string, string]} */
+export function readCsrfToken() {
+  const tags = [...document.querySelectorAll('meta')].filter(({ name, content }) => /[cx]srf/i.test(name) && content);
+  const token = tags.find(({ name }) => !/header|param|name/i.test(name));
+  const header = tags.find(({ name, content }) => /header/i.test(name) && /^[\w-]+$/.test(content));
+  return token ? [header?.content.toLowerCase() ?? 'x-csrf-token', token.content] : null;
+}
+
 /** Sends a request of the runner's own. The runner reads the response through CDP. @param {string} url @param {RequestInit} options */
 export async function sendRequest(url, options) {
-  const response = await fetch(url, { ...options, credentials: 'include', cache: 'no-store', redirect: 'manual' }).catch(() => null);
+  const response = await fetch(url, { ...options, cache: 'no-store', redirect: 'manual' }).catch(() => null);
   await response?.body?.cancel();
 }
