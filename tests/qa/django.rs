@@ -12,7 +12,7 @@ fn the_examples_pass_and_the_password_is_in_no_output() {
     let mut run = django.jev_qa("run");
     run.arg(repository("examples/real-apps/django"));
     let run = run.args(["-vv", "--html", "report.html"]).finish().expect_code(0);
-    assert_eq!(run.json()["totals"]["pass"], 4);
+    assert_eq!(run.json()["totals"]["pass"], 6);
     let [bulk, _, group, _] = [0, 1, 2, 3].map(|index| run.json()["scenarios"][index].clone());
     assert_eq!([bulk, group].map(|it| it["left_behind"].as_array().unwrap().len()), [1, 0]);
     for output in [run.stdout, run.stderr, django.sandbox.read("report.html")] {
@@ -31,11 +31,11 @@ fn a_draft_of_a_form_passes_twice_and_catches_every_mutant() {
     draft.args(["--goal", r#"Type "Editors" into "Name" and click "Save""#]);
     draft.finish().expect_code(0);
     let text = django.sandbox.read("group.yaml");
-    assert!(text.contains("kind: fresh_page") && !text.contains("csrf"), "{text}");
+    assert!(text.contains("kind: saved") && !text.contains("csrf"), "{text}");
 
     django.jev_qa("run").arg("group.yaml").finish().expect_code(0);
     django.sandbox.write("group.yaml", text + SHORT_TIMEOUT);
     // The baseline is the second pass.
     let mutated = django.jev_qa("mutate").arg("group.yaml").finish().expect_code(0);
-    assert_eq!(outcomes(&mutated), ["caught"; 4]);
+    assert_eq!(outcomes(&mutated), ["caught"; 5]);
 }

@@ -37,7 +37,7 @@ fn the_official_client_lists_and_calls_every_tool() {
         (
             json!(["draft", { "url": "/", "goals": goals, "fixtures": { "title": "Tea" }, "out": "jevqa/scenarios/a.yaml" }]),
             false,
-            "kind: persistence",
+            "kind: saved",
         ),
         (json!(["validate", {}]), false, "valid; nothing was run"),
         (json!(["run", {}]), false, "verdict: pass"),

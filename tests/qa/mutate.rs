@@ -2,13 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::support::samples::assert_keeps_sample;
+use crate::support::samples::{assert_keeps_sample, sample_json};
 use crate::support::sandbox::{Finish, Finished, Sandbox};
 use crate::support::site::Site;
 use crate::support::todo::TodoApp;
 
-pub const FAULTS: [&str; 4] = ["dead-control", "server-error", "wrong-payload", "lost-write"];
-/// Two of the four mutants are caught only when a check times out, so the timeout is short.
+pub const FAULTS: [&str; 5] =
+    ["dead-control", "server-error", "wrong-payload", "lost-write", "duplicate-write"];
+/// Some of the mutants are caught only when a check times out, so the timeout is short.
 pub const SHORT_TIMEOUT: &str = "limits: { input_timeout_seconds: 2 }\n";
 
 /// The outcomes of one step's mutants, which must be those of `FAULTS` in order.
@@ -43,16 +44,14 @@ fn the_create_example_catches_every_mutant_and_touches_no_other_record() {
 
     let mutated =
         jev_qa(&sandbox, &app.url, &["mutate", "--scenario", "create.json"]).expect_code(0);
-    assert_eq!(outcomes(&mutated), ["caught"; 4]);
+    assert_eq!(outcomes(&mutated), ["caught"; 5]);
     assert_eq!(mutated.json()["mutants"][3]["detail"], "create.2.persistence");
-    // Only the altered write stays, and the result names it by its run id.
-    let [first, altered] = &app.todos()[..] else { panic!("{:?}", app.todos()) };
+    // Only the altered and the doubled writes stay, and the result names them by their run ids.
+    let [first, altered, one, other] = &app.todos()[..] else { panic!("{:?}", app.todos()) };
+    assert_eq!((first, &one["title"]), (&sentinel, &other["title"]));
     let run_id = altered["title"].as_str().unwrap().strip_prefix("Xuy milk ").unwrap();
     let left = mutated.json()["left_behind"].as_array().unwrap().clone();
-    assert!(
-        *first == sentinel && left.len() == 1 && left[0].as_str().unwrap().contains(run_id),
-        "{left:?}"
-    );
+    assert!(left.len() == 2 && left[0].as_str().unwrap().contains(run_id), "{left:?}");
 }
 
 #[test]
@@ -72,8 +71,17 @@ start_url: /
     );
     sandbox.write("a.yaml", &weak);
     let mutated = jev_qa(&sandbox, &app.url, &["mutate", "a.yaml"]).expect_code(1);
-    assert_eq!(outcomes(&mutated), ["caught", "caught", "survived", "survived"]);
-    assert_keeps_sample(&mutated.json(), "mutation-1.json", &["left_behind", "detail"]);
+    assert_eq!(outcomes(&mutated), ["caught", "caught", "survived", "survived", "survived"]);
+    // The sample is older than the fifth fault, and than the assertion that is now suggested.
+    let (mut result, sample) = (mutated.json(), sample_json("mutation-1.json"));
+    result["mutants"].as_array_mut().unwrap().pop();
+    result["left_behind"].as_array_mut().unwrap().pop();
+    for index in [2, 3] {
+        let suggestion = &mut result["mutants"][index]["suggestion"];
+        assert_eq!(*suggestion, json!({ "kind": "saved" }));
+        *suggestion = sample["mutants"][index]["suggestion"].clone();
+    }
+    assert_keeps_sample(&result, "mutation-1.json", &["left_behind", "detail"]);
     assert_eq!(mutated.json()["mutants"][0]["detail"], "create.0.text");
 
     let suggested: Vec<_> =
@@ -81,7 +89,7 @@ start_url: /
     sandbox.write("a.yaml", weak + &suggested.join("\n"));
     assert_eq!(
         outcomes(&jev_qa(&sandbox, &app.url, &["mutate", "a.yaml"]).expect_code(0)),
-        ["caught"; 4]
+        ["caught"; 5]
     );
 }
 
@@ -104,15 +112,21 @@ fn a_draft_passes_twice_catches_every_mutant_and_fails_on_each_broken_variant() 
     let draft =
         ["draft", "--url", "/", "--goal", goal, "--allow-origin", &app.url, "--out", "a.yaml"];
     jev_qa(&sandbox, &app.url, &draft).expect_code(0);
-    let (text, made) = (sandbox.read("a.yaml"), app.todos());
-    let volatile = [made[0]["id"].as_str().unwrap(), &made[0]["title"].as_str().unwrap()[9..]];
+    let text = sandbox.read("a.yaml");
+    let steps = r#"steps:
+  - goal: Type "Buy milk {{run_id}}" into "Todo title" and click "Create todo"
+    assertions: [{ kind: saved }]
+cleanup:
+  - goal: Click "Delete"
+    scope: { role: listitem, has_text: "Buy milk {{run_id}}" }
+    assertions: [{ kind: deleted, text: "Buy milk {{run_id}}" }]
+"#;
+    assert!(text.starts_with("# DRAFT") && text.ends_with(steps), "{text}");
     assert!(
-        text.starts_with("# DRAFT") && !volatile.iter().any(|value| text.contains(value)),
-        "{text}"
+        sandbox.read("a.policy.yaml").contains("methods: [DELETE, POST], path_prefix: /api/todos")
     );
-    assert!(sandbox.read("a.policy.yaml").contains("methods: [POST], path_prefix: /api/todos"));
     jev_qa(&sandbox, &app.url, &draft).expect_code(3);
-    assert_eq!((sandbox.read("a.yaml"), app.todos().len()), (text.clone(), 1));
+    assert_eq!((sandbox.read("a.yaml"), app.todos().len()), (text.clone(), 0));
 
     sandbox.write("a.yaml", text + SHORT_TIMEOUT);
     let on = |app: &TodoApp, command| {
@@ -120,7 +134,7 @@ fn a_draft_passes_twice_catches_every_mutant_and_fails_on_each_broken_variant() 
     };
     on(&app, "run").expect_code(0);
     // The baseline is the second pass.
-    assert_eq!(outcomes(&on(&app, "mutate").expect_code(0)), ["caught"; 4]);
+    assert_eq!(outcomes(&on(&app, "mutate").expect_code(0)), ["caught"; 5]);
     for variant in ["fake-success", "incorrect-payload", "lost-save"] {
         on(&TodoApp::start(variant), "run").expect_code(1);
     }
@@ -139,10 +153,13 @@ fn a_draft_of_several_goals_follows_its_own_record() {
     let draft = ["draft", "--url", "/", "--fixtures", "fixtures.yaml", "--out", "a.yaml", "--goal"];
     jev_qa(&sandbox, &app.url, &[&draft[..], &goals].concat()).expect_code(0);
     let text = sandbox.read("a.yaml");
-    for part in ["path: /api/todos/{{todo_id}}", "completed: true", "absent: true"] {
+    for part in ["path: /api/todos/{{todo_id}}", "completed: true", "kind: deleted"] {
         assert!(text.replace('"', "").contains(part), "{text}");
     }
-    assert!(!text.contains("hunter2") && text.matches("kind: persistence").count() == 3, "{text}");
+    assert!(
+        !text.contains("hunter2") && text.contains("kind: saved") && !text.contains("cleanup"),
+        "{text}"
+    );
     jev_qa(&sandbox, &app.url, &["run", "a.yaml", "--policy", "a.policy.yaml"]).expect_code(0);
     assert_eq!(app.todos(), [sentinel]);
 }
@@ -198,12 +215,12 @@ fn a_graphql_write_among_telemetry_is_drafted_and_a_kept_record_is_not_claimed()
     assert!(!text.contains("telemetry") && !text.contains("Added at"), "{text}");
 
     let mutated = mutate_the_draft(&sandbox, &site).expect_code(1);
-    assert_eq!(outcomes(&mutated), ["caught", "caught", "caught", "survived"]);
+    assert_eq!(outcomes(&mutated), ["caught", "caught", "caught", "survived", "caught"]);
     assert!(mutated.json()["mutants"][3]["advice"].is_string());
-    // The draft, the baseline and the altered write reached the server, and no other did.
+    // The draft, the baseline, the altered and the doubled write reached the server, and no other.
     let sent = site.received("POST", "/graphql");
     let writes: Vec<_> = sent.iter().filter(|request| request.body.contains("mutation")).collect();
-    assert!(writes.len() == 3 && writes[2].body.contains("\"Xda-"), "{writes:?}");
+    assert!(writes.len() == 5 && writes[2].body.contains("\"Xda-"), "{writes:?}");
 }
 
 #[test]
@@ -232,6 +249,92 @@ fn a_wrapped_compressed_or_listed_write_is_drafted_and_gets_every_mutant() {
         let text = sandbox.read("a.yaml");
         assert!(text.contains(drafted) && text.contains(r#"{ name: "Ada-{{run_id}}" }"#), "{text}");
         let mutated = mutate_the_draft(&sandbox, &site).expect_code(1);
-        assert_eq!(outcomes(&mutated), ["caught", "caught", "caught", "survived"]);
+        assert_eq!(outcomes(&mutated), ["caught", "caught", "caught", "survived", "caught"]);
     }
+}
+
+/// Mutates a contract of one step on this site, and gives each mutant's fault, field and outcome.
+fn mutate_step(sandbox: &Sandbox, site: &Site, step: &str) -> Vec<String> {
+    jev_qa(sandbox, &site.url, &["init", "--allow-origin", &site.url]).expect_code(0);
+    sandbox.write("a.yaml", format!("name: a\nstart_url: /\n{SHORT_TIMEOUT}steps: [{step}]"));
+    let mutated = jev_qa(sandbox, &site.url, &["mutate", "a.yaml"]);
+    let describe = |one: &Value| {
+        let parts = ["fault", "field", "outcome"].map(|key| one[key].as_str());
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    };
+    mutated.json()["mutants"].as_array().unwrap().iter().map(describe).collect()
+}
+
+#[test]
+fn each_value_of_a_form_with_a_file_is_altered_in_turn() {
+    let (site, sandbox) = (Site::start(), Sandbox::new());
+    site.page(
+        "/",
+        "<form method=post action=/save enctype=multipart/form-data><input name=name aria-label=Name>
+         <select name=size aria-label=Size><option value=s>Small<option value=l>Large</select>
+         <input type=checkbox name=gift aria-label=Gift><input type=file name=plan aria-label=Plan>
+         <button>Add</button></form>",
+    );
+    sandbox.write("plan.txt", "The whole plan");
+    let step = "{actions: [{fill: {label: Name}, text: Ada}, {select: {label: Size}, option: Large},
+          {check: {label: Gift}}, {upload: {label: Plan}, file: plan}, {click: {role: button, name: Add}}],
+        files: {plan: plan.txt}, assertions: [{kind: network, method: POST, path: /save,
+          expected_status: 200, payload_contains: {name: Ada, gift: 'on'}}]}";
+    let expected = [
+        "dead-control caught",
+        "server-error caught",
+        "wrong-payload Name caught",
+        "wrong-payload Size survived",
+        "wrong-payload Gift caught",
+        "wrong-payload Plan survived",
+        "lost-write survived",
+        "duplicate-write caught",
+    ];
+    assert_eq!(mutate_step(&sandbox, &site, step), expected);
+    let sent = site.received("POST", "/save");
+    assert!(
+        sent.len() == 7 && sent.iter().all(|it| it.body.contains("The whole plan")),
+        "{sent:?}"
+    );
+}
+
+#[test]
+fn a_write_over_a_websocket_is_mutated() {
+    let (site, sandbox) = (Site::start(), Sandbox::new());
+    site.page(
+        "/",
+        "<input aria-label=Name><ul></ul><script>const socket = new WebSocket(`ws://${location.host}/live`);
+         socket.onopen = () => $('button').disabled = false;
+         socket.onmessage = ({data}) => $('ul').innerHTML += `<li>${JSON.parse(data).name}`</script>
+         <button disabled onclick=\"socket.send(JSON.stringify({type: 'add', name: $('input').value}))\">Add</button>",
+    );
+    let step = r#"{goal: 'Type "Ada {{run_id}}" into "Name" and click "Add"',
+        assertions: [{kind: visible, selector: {text: "Ada {{run_id}}"}}]}"#;
+    let expected = [
+        "dead-control caught",
+        "wrong-payload Name caught",
+        "lost-write caught",
+        "duplicate-write survived",
+    ];
+    assert_eq!(mutate_step(&sandbox, &site, step), expected);
+}
+
+#[test]
+fn a_draft_checks_each_choice_and_no_message_that_is_beside_the_point() {
+    let (site, sandbox) = (Site::start(), Sandbox::new());
+    site.page(
+        "/",
+        "<p role=status>Welcome back</p><button onclick=\"$('form').hidden = false\">New</button>
+         <form hidden onsubmit=\"event.preventDefault(); save({name: who.value, sizeId: +size.value, gift: gift.checked})
+           .then(() => $('p').textContent = 'Try our new app')\"><input id=who aria-label=Name>
+         <select id=size aria-label=Size><option value=1>Small<option value=2>Large</select>
+         <input type=checkbox id=gift aria-label=Gift><button>Add</button></form>",
+    );
+    let fill = r#"Type "Ada" into "Name", select "Large" from "Size", tick "Gift" and click "Add""#;
+    let draft = ["draft", "--url", "/", "--allow-origin", &site.url, "--out", "a.yaml", "--goal"];
+    jev_qa(&sandbox, &site.url, &[&draft[..], &[r#"Click "New""#, fill]].concat()).expect_code(0);
+    let text = sandbox.read("a.yaml");
+    assert!(text.contains("steps:\n  - Click \"New\"\n  - goal: Type"), "{text}");
+    assert!(text.contains(r#"{ name: "Ada-{{run_id}}", sizeId: 2, gift: true }"#), "{text}");
+    assert!(!["Welcome", "Try our", "kind: url"].iter().any(|it| text.contains(it)), "{text}");
 }

@@ -106,6 +106,8 @@ export const CASES = [
   }),
   ...family("a tick in the settings", { records: [{ title: "Mine", alerts: "0" }], page: settings, steps: saving('Tick "Alerts" and click "Save"') }, {
     lost: ["fail", "did not come back", { store: lose }],
+    "kept only in the browser": ["fail", "did not come back", { store: lose, page: (records) => `${settings(records)}<script>const box = $('[type=checkbox]');
+      box.checked = Boolean(localStorage.alertsOn); box.onchange = () => (localStorage.alertsOn = 1)</script>` }],
     "there before": ["blocked", "before the step", { records: [{ title: "Mine", alerts: "1" }] }],
   }),
   ...family("a paged read", { records: many(23), page: scripted(TITLE) }, { lost: ["fail", "lacks", { store: lose }] }),

@@ -133,11 +133,12 @@ impl Tab {
 
     /// Loads a page in a new tab, which gets this tab's session storage as a reload would. Stored
     /// values that contain one of the `sought` texts are hidden from it, so that only the server
-    /// can supply them.
+    /// can supply them. So are those whose key has one of the `key_words`.
     pub(crate) async fn open_fresh(
         &self,
         url: &Url,
         sought: &[String],
+        key_words: &[String],
     ) -> Result<FreshTab, BrowserError> {
         let (storage, fresh) =
             tokio::try_join!(async { unless_gone(self.storage().await) }, self.open_fresh_tab())?;
@@ -150,7 +151,7 @@ impl Tab {
             part.contains(char::is_alphanumeric) && sought.iter().any(|text| text.contains(part))
         });
         let sought = [sought, &typed].concat();
-        let mask = storage_mask_script(&sought);
+        let mask = storage_mask_script(&sought, key_words);
         fresh.tab.session.call(page::AddScriptToEvaluateOnNewDocumentParams::new(mask)).await?;
         fresh.tab.navigate(url).await?;
         Ok(fresh)

@@ -21,6 +21,7 @@
 //! | `read` | Reads controls, facts and screenshots from a tab |
 //! | `wait` | Waits for the work that an input caused |
 //! | `input` | Clicks, types, chooses, scrolls and uploads |
+//! | `sockets` | Injects a fault into a page's WebSocket messages |
 //! | `fresh` | Sends the runner's own requests, and opens fresh tabs |
 
 mod cdp;
@@ -35,6 +36,7 @@ mod navigate;
 mod network;
 mod page;
 mod read;
+mod sockets;
 mod state;
 mod stored_tokens;
 mod tab;
@@ -49,6 +51,7 @@ pub(crate) use self::fresh::FreshTab;
 pub(crate) use self::input::{ActionResult, ClickKind, TextToEnter, Upload};
 pub(crate) use self::login::LoginState;
 pub(crate) use self::read::{ObserveOptions, ScopedObservation};
+pub(crate) use self::sockets::{SocketFault, SocketTampering};
 pub(crate) use self::state::{
     Handling, LogPosition, OwnRequest, RequestOverride, RequestRule, StepRules, StubResponse,
     token_of,

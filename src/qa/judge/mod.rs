@@ -46,8 +46,8 @@ pub(crate) use self::proof::{
 pub(crate) use self::request::{path_matches, stub_matches};
 pub(crate) use self::same_page::is_same_page;
 pub(crate) use self::saved::{
-    Input, InputAction, ListReader, Look, Purpose, Removal, Sent, Sightings, all_saved,
-    socket_call, spoiled_later,
+    Carried, Input, InputAction, ListReader, Look, Purpose, Removal, Sent, Sightings, all_saved,
+    is_socket_call, socket_call, spoiled_later,
 };
 pub(crate) use self::traffic::{traffic, traffic_after_input};
 pub(crate) use self::unfinished::doubt_about_unfinished;

@@ -101,6 +101,15 @@ impl StepChecks {
         self.follows_input() || self.traffic().any(|(_, check)| check.counts_writes())
     }
 
+    /// The fields that the step's `saved` checks leave out.
+    pub(super) fn excepted_fields(&self) -> Vec<String> {
+        let excepted = self.fresh().filter_map(|(_, check)| match check {
+            FreshCheck::Saved { except, .. } => Some(except.clone()),
+            FreshCheck::Read(_) | FreshCheck::Page { .. } | FreshCheck::Deleted { .. } => None,
+        });
+        excepted.flatten().collect()
+    }
+
     /// Whether one of the checks needs to know what the step entered.
     pub(super) fn follows_input(&self) -> bool {
         self.all.iter().any(Check::follows_input)

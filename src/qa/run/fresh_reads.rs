@@ -113,7 +113,7 @@ impl<'a> FreshPage<'a> {
 
         let tab = page.browser.front_tab()?;
         let load = async {
-            let fresh = tab.open_fresh(&url, &sought).await?;
+            let fresh = tab.open_fresh(&url, &sought, &[]).await?;
             let unfinished = fresh.tab.finish(Wait::Round, page.time.input_timeout()).await?;
             Ok((fresh, unfinished))
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::qa::browser::RequestRule;
+use crate::qa::browser::{RequestRule, SocketFault};
 use crate::qa::contract::{Place, Variables};
 use crate::qa::decide::Decider;
 
@@ -19,6 +19,14 @@ pub(crate) trait Hooks: Send + Sync {
     fn request_rule(&self, _step: Place, _variables: &Variables) -> Option<Arc<dyn RequestRule>> {
         None
     }
+
+    /// Is asked before a step's input. The fault lasts until the step ends.
+    fn socket_fault(&self, _step: Place, _variables: &Variables) -> Option<SocketFault> {
+        None
+    }
+
+    /// Is called if that fault met a message.
+    fn note_socket_fault(&self) {}
 
     /// Is awaited before each attempt at an action, so it can pause the run. The action is the one
     /// of the latest `Decided` event. The pause counts only against the time of the whole run.

@@ -12,7 +12,7 @@ use super::requests::Requester;
 use super::role_page::{READING, RolePage};
 use super::window::Window;
 use crate::qa::browser::{LogPosition, Tab};
-use crate::qa::contract::{FreshCheck, RUN_ID, Variables};
+use crate::qa::contract::{DialogAnswer, FreshCheck, RUN_ID, Variables};
 use crate::qa::judge::{self, Input, InputAction, Look, Purpose, Sent};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::content::{Entered, EntryKind, Held};
@@ -22,6 +22,7 @@ use crate::qa::model::stop::Stop;
 
 const CONSENT_WORDS: [&str; 7] =
     ["agree", "accept", "terms", "consent", "i have read", "i understand", "remember me"];
+const MOST_NEW_TEXTS: usize = 20;
 const SEARCH_WORDS: [&str; 3] = ["search", "filter", "find"];
 
 #[derive(Default)]
@@ -34,6 +35,8 @@ pub(super) struct Journal {
     pub baselines: Vec<Look>,
     /// The page as the latest step left it.
     pub ending: Option<Look>,
+    /// The lines of the toasts and live regions that its input brought.
+    pub new_messages: Vec<String>,
     /// The text that names the row of the latest action in one.
     row: String,
     /// The fields as they were before a click in a calendar, which fills one of them.
@@ -135,6 +138,13 @@ impl Journal {
     ) -> Result<(), Stop> {
         let Acting { action, seen, .. } = *acting;
         let target = action.target.as_ref();
+        // What a `prompt` is answered with is entered too.
+        if let Ok(Some(DialogAnswer::Text(text))) =
+            acting.variables.fill(&acting.context.step.dialog)
+            && acting.is_first
+        {
+            self.add(Entered { text, ..Entered::default() }, &Held::default());
+        }
         if let Some(row) = target.and_then(|target| acting.row_of(target)) {
             self.row = row;
         }
@@ -225,6 +235,8 @@ impl Journal {
             sent.iter().rfind(|it| it.resource == Resource::Document && it.url == look.url);
         look.status = answer.filter(|it| it.method != "GET").and_then(|it| it.status);
         self.ending = Some(look);
+        self.new_messages =
+            page.read(READING, |tab| async move { tab.message_lines().await }).await?;
         Ok(())
     }
 
@@ -288,6 +300,15 @@ impl Journal {
             .filter(|(at, _)| (from..=action).contains(at))
             .map(|(_, look)| look)
             .collect()
+    }
+
+    /// Returns the texts of the page that were not there before the action with this index.
+    pub(super) fn new_texts(&self, action: usize) -> Vec<String> {
+        let Some((ending, before)) = self.ending.as_ref().zip(self.pages_before(action).pop())
+        else {
+            return Vec::new();
+        };
+        ending.texts().filter(|text| !before.mentions(text)).take(MOST_NEW_TEXTS).collect()
     }
 
     pub(super) fn address_at(&self, action: usize) -> Option<&Url> {

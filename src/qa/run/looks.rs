@@ -29,6 +29,8 @@ pub(super) struct Looker<'a> {
     requester: Requester<'a>,
     /// The browser's stored copies of these are hidden from a fresh page.
     hidden: Vec<String>,
+    /// So are the entries whose key has one of these words.
+    pub hidden_keys: Vec<String>,
     /// The text to scroll to, in a list that draws only some of its rows.
     anchor: Option<String>,
     /// How long a page that has settled gets to draw the anchor.
@@ -43,7 +45,7 @@ impl<'a> Looker<'a> {
     ) -> Self {
         hidden.push(requester.variables.run_id().to_owned());
         hidden.retain(|text| text.contains(char::is_alphanumeric));
-        Self { requester, hidden, anchor, drawing_time: Duration::ZERO }
+        Self { requester, hidden, hidden_keys: Vec::new(), anchor, drawing_time: Duration::ZERO }
     }
 
     /// Looks at a page and at its reads. Until a look `has_it`, this goes on to the page's next
@@ -116,7 +118,7 @@ impl<'a> Looker<'a> {
         let Requester { page, contract, .. } = self.requester;
         let tab = page.browser.front_tab()?;
         let load = async {
-            let fresh = tab.open_fresh(url, &self.hidden).await?;
+            let fresh = tab.open_fresh(url, &self.hidden, &self.hidden_keys).await?;
             let unfinished = fresh.tab.finish(Wait::Round, page.time.input_timeout()).await?;
             Ok((fresh, unfinished))
         };

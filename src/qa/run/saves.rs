@@ -84,8 +84,10 @@ impl SaveChecker<'_> {
         let hidden = values.filter(|it| !matches!(it.kind, EntryKind::Secret | EntryKind::Tick(_)));
         let hidden = hidden.flat_map(|value| value.text.lines().map(String::from)).collect();
         let anchor = sightings.anchor_text();
+        let hidden = [hidden, anchor.iter().cloned().collect::<Vec<_>>()].concat();
         let mut looker = Looker::new(self.requester, hidden, anchor.clone());
         looker.drawing_time = drawing_time;
+        looker.hidden_keys = sightings.key_words();
         let has_it = |look: &Look| anchor.as_ref().is_none_or(|anchor| look.mentions(anchor));
 
         // The form of an existing record shows its values when it is loaded again.

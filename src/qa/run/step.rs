@@ -23,7 +23,7 @@ use super::{fresh_reads, step_traffic, stubs, trace};
 use crate::qa::browser::{LogPosition, StepRules, Wait};
 use crate::qa::contract::{ApiCall, Variables};
 use crate::qa::decide::Decider;
-use crate::qa::judge::{self, Outcome};
+use crate::qa::judge::{self, Carried, Outcome, Sent};
 use crate::qa::model::event::{Ending, RunEvent};
 use crate::qa::model::evidence::Traffic;
 use crate::qa::model::record::{ActionRecord, Candidate};
@@ -59,6 +59,16 @@ pub(crate) struct StepEvidence {
     pub writing_actions: Vec<usize>,
     /// The run id, the captures and the step's fixtures.
     pub variables: Variables,
+    /// Each value that the step's writes carried, but for secrets.
+    pub carried: Vec<Carried>,
+    /// The step's last WebSocket message that may be a write. Its action counts from the step's first.
+    pub last_message: Option<Sent>,
+    /// The texts that the page did not show before the step's input.
+    pub new_texts: Vec<String>,
+    /// The same for the lines of toasts and live regions.
+    pub new_messages: Vec<String>,
+    /// The page opened a `confirm` or the like.
+    pub had_dialog: bool,
 }
 
 pub(super) struct StepRun<'a> {
@@ -114,13 +124,27 @@ impl<'a> StepRun<'a> {
     async fn run_phases(&mut self, decider: Box<dyn Decider>) -> Result<(), Stop> {
         self.set_rules()?;
         self.navigate().await?;
+        let StepContext { run, place, .. } = self.context;
+        let fault = run.hooks.socket_fault(place, &self.results.variables);
+        if fault.is_some() {
+            self.context.page.browser.front_tab()?.set_socket_fault(fault.as_ref()).await?;
+        }
+        let ended = self.act_and_read_back(decider).await;
+        if fault.is_some() && self.context.page.browser.front_tab()?.set_socket_fault(None).await? {
+            run.hooks.note_socket_fault();
+        }
+        ended?;
+        self.context.page.ensure_can_continue("ending the step")
+    }
+
+    async fn act_and_read_back(&mut self, decider: Box<dyn Decider>) -> Result<(), Stop> {
         if self.results.all_passed() {
             self.act_and_check(decider).await?;
         }
         if self.results.all_passed() {
             self.read_back().await?;
         }
-        self.context.page.ensure_can_continue("ending the step")
+        Ok(())
     }
 
     /// Tells the browser how to treat the step's requests and dialogs.
@@ -265,6 +289,7 @@ impl<'a> StepRun<'a> {
         let own_traffic = browser.traffic(own_from, window_end);
         let all_traffic = browser.all_traffic(self.role.last_end, step_end);
 
+        let had_dialog = browser.has_had_dialog();
         self.send_results(stop.as_ref(), &own_traffic, &all_traffic);
         trace::note_last_page(&self.context, stop.as_ref()).await;
         self.context.run.events.send(RunEvent::StepEnded {
@@ -283,7 +308,14 @@ impl<'a> StepRun<'a> {
 
         let mut outcome = StepOutcome { stop, ..StepOutcome::default() };
         if self.context.run.keeps_evidence {
+            let journal = self.state.history.journal(&self.context.step.role);
+            let input = journal.input(&self.context.page, &self.window, window_end);
             outcome.evidence = StepEvidence {
+                carried: input.carried(&self.context.checks.excepted_fields()),
+                last_message: input.last_message(),
+                new_texts: journal.new_texts(input.own_from),
+                new_messages: journal.new_messages.clone(),
+                had_dialog,
                 traffic: own_traffic,
                 reads: browser.all_traffic(window_end, step_end),
                 writing_actions: self.goal.writing_actions(&browser, window_end),

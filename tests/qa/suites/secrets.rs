@@ -150,7 +150,7 @@ fn a_password_in_a_goal_reaches_no_model() {
 }
 
 #[test]
-fn a_draft_takes_its_passwords_from_the_environment() {
+fn a_draft_takes_its_passwords_from_the_environment_and_logs_none() {
     let spelt = format!("Type \"{SECRET}\" into \"Key\" and click \"Send\"");
     let fixture = ["--goal", "Enter the key and click \"Send\"", "--fixtures", "f.yaml"];
     for (flags, variable) in [(&["--goal", &spelt][..], "QA_PASSWORD"), (&fixture, "QA_KEY")] {
@@ -158,8 +158,10 @@ fn a_draft_takes_its_passwords_from_the_environment() {
         let sandbox = &case.project.sandbox;
         sandbox.write("f.yaml", format!("Key: {SECRET}"));
         let mut draft = sandbox.jev_qa();
-        draft.args(["draft", "--url", "/", "--base-url", &case.site.url]).args(flags);
+        draft.args(["draft", "-v", "--url", "/", "--base-url", &case.site.url]).args(flags);
         let drafted = draft.finish().expect_code(0);
+        // The log tells of the step and of its typing, so it had the chance to quote the password.
+        assert!(drafted.stderr.contains("Key"), "{}", drafted.stderr);
         let file = drafted.json()["contract"].as_str().unwrap().to_owned();
         assert_clean(&(sandbox.read(&file) + &drafted.stdout + &drafted.stderr));
         case.assert_kept(case.command(&[&file]).env(variable, SECRET).finish());

@@ -140,7 +140,7 @@ fn a_write_that_chrome_pauses_late_is_still_drafted() {
     let draft = ["draft", "--url", &app.url, "--goal", goal, "--out", "a.yaml"];
     with_fault(&sandbox, "lag 300", &draft).finish().expect_code(0);
     let text = sandbox.read("a.yaml");
-    assert!(text.contains("method: POST") && text.contains("kind: persistence"), "{text}");
+    assert!(text.contains("kind: saved"), "{text}");
 }
 
 #[test]

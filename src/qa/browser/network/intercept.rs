@@ -172,6 +172,10 @@ async fn apply_override(
     let exchange = &mut entry.exchange;
     match request_override.handling {
         Handling::Forward => paused.proceed(),
+        Handling::Repeat => {
+            entry.is_repeated = true;
+            paused.proceed();
+        }
         Handling::Rewrite(body) => {
             exchange.request_body = Body::Bytes(body.as_slice().into());
             paused.forward(None, compress(body, &exchange.request_headers).ok());
@@ -215,6 +219,14 @@ fn on_response(context: &Arc<ContextInner>, state: &mut State, paused: Paused, e
         let value = text(&header["value"]);
         let joined = exchange.response_headers.entry(name);
         joined.and_modify(|known| *known += &format!(", {value}")).or_insert(value.to_owned());
+    }
+    if entry.is_repeated {
+        // A 307 makes Chrome send the same request again, with its files.
+        let mut headers = Headers::from([("location".into(), exchange.url.to_string())]);
+        allow_origin(&mut headers, &exchange.request_headers);
+        exchange.response_body = Body::Unavailable("body_not_kept");
+        exchange.progress = Progress::Answered;
+        return paused.answer(&StubResponse { status: 307, headers, body: Vec::new() });
     }
     let is_own_request = entry.token.is_some();
     if entry.is_of_login {

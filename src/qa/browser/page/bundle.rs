@@ -77,10 +77,11 @@ pub(crate) static MAIN_WORLD_SCRIPT: LazyLock<String> = LazyLock::new(|| {
     bundle(&tracing, "") + &others.map(|script| bundle(&[script], "")).concat()
 });
 
-/// Returns a script that hides from a page every stored value that contains one of the texts.
-pub(crate) fn storage_mask_script(texts: &[String]) -> String {
+/// Returns a script that hides from a page every stored value that contains one of the texts, or
+/// whose key has one of the words.
+pub(crate) fn storage_mask_script(texts: &[String], key_words: &[String]) -> String {
     let modules = [BUILT_INS, include_str!("main_world/storage_mask.js")];
-    bundle(&modules, &format!("maskStorage({});", json!(texts)))
+    bundle(&modules, &format!("maskStorage({}, {});", json!(texts), json!(key_words)))
 }
 
 /// Joins modules into one script with a scope of its own, which ends by running `statement`.

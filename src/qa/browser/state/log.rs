@@ -61,6 +61,8 @@ pub(crate) struct LoggedRequest {
     pub is_delayed: bool,
     /// It was still open when its timeout passed.
     pub is_overdue: bool,
+    /// An injected fault has the page send it again.
+    pub is_repeated: bool,
 }
 
 impl LoggedRequest {
@@ -87,6 +89,7 @@ impl LoggedRequest {
             sent_in: exchange.lineage.round,
             is_delayed: false,
             is_overdue: false,
+            is_repeated: false,
             exchange,
         }
     }

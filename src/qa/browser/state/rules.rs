@@ -47,6 +47,8 @@ pub(crate) enum Handling {
     /// Forwards the request with this body, which the evidence then shows.
     Rewrite(Vec<u8>),
     Answer(StubResponse),
+    /// Forwards the request, and has the page send it once more before it gets an answer.
+    Repeat,
     /// Fails the request as a lost connection would.
     Fail,
 }

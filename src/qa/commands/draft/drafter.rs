@@ -10,9 +10,10 @@ use url::Url;
 use super::infer::CheckInferrer;
 use super::narrowest;
 use super::quotes::{QUOTES, replace_quoted};
-use super::template::without_blanks;
+use super::removal::try_removal;
+use super::template::{placeholder, without_blanks};
 use super::yaml::to_yaml;
-use crate::qa::contract::{Contract, Step, TextMap};
+use crate::qa::contract::{Contract, Place, SecretMap, Step, TextMap, Variables};
 use crate::qa::run::{Engine, ScenarioRun, StepOutcome};
 use crate::support::files;
 use crate::support::redact::Redactor;
@@ -35,6 +36,14 @@ pub(crate) struct Drafted {
     pub left_behind: Vec<String>,
 }
 
+struct DraftStep {
+    fields: Value,
+    /// It has `saved` or `deleted`, which needs no other check beside it.
+    is_proven: bool,
+    /// It made no write.
+    only_leads_on: bool,
+}
+
 pub(crate) struct Drafter {
     name: String,
     start_url: String,
@@ -43,7 +52,10 @@ pub(crate) struct Drafter {
     background: Vec<String>,
     login: Option<PathBuf>,
     inferrer: CheckInferrer,
-    steps: Vec<Value>,
+    steps: Vec<DraftStep>,
+    cleanup: Vec<Value>,
+    /// The variables of the latest step.
+    variables: Variables,
     notes: Vec<String>,
     has_created: bool,
     redactor: Redactor,
@@ -61,6 +73,8 @@ impl Drafter {
             login: contract.login.as_ref().and_then(|login| login.path.clone()),
             inferrer: CheckInferrer::capturing(),
             steps: Vec::new(),
+            cleanup: Vec::new(),
+            variables: Variables::default(),
             notes: Vec::new(),
             has_created: false,
             redactor: Redactor::default(),
@@ -71,38 +85,103 @@ impl Drafter {
     pub(crate) async fn add(&mut self, run: &mut ScenarioRun, step: &Step, outcome: &StepOutcome) {
         let inferred = Box::pin(self.inferrer.infer_step(run, step, outcome)).await;
         self.redactor = run.redactor().clone();
-        let is_taken = |id: &String| self.steps.iter().any(|earlier| earlier["id"] == *id);
-        let numbered = (2..).map(|number| format!("{}-{number}", step.id));
-        let id = [step.id.clone()]
-            .into_iter()
-            .chain(numbered)
-            .find(|id| !is_taken(id))
-            .unwrap_or_default();
         let step = &self.with_passwords_as_fixtures(step);
         let (fixtures, secrets) = self.split_secrets(step);
-        match &inferred.write {
-            Some(write) if write.exchange.status >= Some(400) => {
-                self.notes.push(format!("{id}: the server refused its write, and the draft expects that"));
+        let name = format!("step {}", self.steps.len() + 1);
+        let is_proven = inferred.is_proven();
+        let note = match (&inferred.write, &inferred.fresh) {
+            (Some(write), _) if write.exchange.status >= Some(400) => {
+                Some("the server refused its write, and the draft expects that")
             }
-            Some(_) if inferred.fresh.is_none() => self.notes.push(format!(
-                "{id}: no fresh read showed that its write was kept; add a `persistence` or `fresh_page` check"
-            )),
-            Some(write) => self.has_created |= write.exchange.method == "POST",
-            None => self.notes.push(format!("{id}: it made no write, so only the page is checked")),
-        }
+            (Some(_), None) => Some(
+                "no fresh read showed that its write was kept; add `saved`, with the page that shows the record as `on`",
+            ),
+            (_, Some(check)) if check.get("except").is_some() => {
+                Some("nothing shows the fields in `except` again, so only their way out is checked")
+            }
+            _ => None,
+        };
+        self.notes.extend(note.map(|note| format!("{name}: {note}")));
+        self.has_created |= inferred.fresh.is_some()
+            && inferred.write.as_ref().is_some_and(|it| it.exchange.method == "POST");
         let writes =
             inferred.other_writes.into_iter().chain(inferred.write.map(|write| write.check));
+        // Beside a short check, a `network` check is only there for the id that it captures.
+        let writes = writes.filter(|check| !is_proven || check.get("capture").is_some());
         let assertions: Value = writes.chain(inferred.visible).chain(inferred.fresh).collect();
-        self.steps.push(without_blanks(json!({
-            "id": id,
-            "url": step.url,
-            "goal": if outcome.actions.is_empty() { None } else { step.goal.as_ref() },
-            "fixtures": fixtures,
-            "secrets": secrets,
-            "dialog": step.dialog,
-            "capture": inferred.captures,
-            "assertions": assertions,
-        })));
+        let has_acted = !outcome.actions.is_empty();
+        self.variables = outcome.evidence.variables.clone();
+        self.steps.push(DraftStep {
+            is_proven,
+            only_leads_on: outcome.evidence.writing_actions.is_empty()
+                && outcome.evidence.last_message.is_none(),
+            fields: without_blanks(json!({
+                "url": step.url,
+                "goal": step.goal.as_ref().filter(|_| has_acted),
+                "actions": (has_acted && !step.actions.is_empty()).then(|| written_actions(step)),
+                "scope": step.scope,
+                "fixtures": fixtures,
+                "secrets": secrets,
+                "dialog": step.dialog,
+                "capture": inferred.captures,
+                "assertions": assertions,
+            })),
+        });
+    }
+
+    /// Tries to remove the run's records through the page, and keeps the steps that did.
+    pub(super) async fn add_cleanup(&mut self, run: &mut ScenarioRun) {
+        for text in self.inferrer.records().iter().rev() {
+            let place = Place::Step(self.steps.len());
+            let removal = Box::pin(try_removal(run, text, &self.variables, place)).await;
+            self.cleanup.extend(removal.map(without_blanks));
+        }
+    }
+
+    /// Returns true if the goals or the cleanup removed every record that was made.
+    pub(super) fn has_cleaned_up(&self) -> bool {
+        self.has_created
+            && self.cleanup.len() == self.inferrer.records().len()
+            && self.inferrer.has_had_records
+    }
+
+    /// Returns the steps in their shortest form: without captures that nothing uses, and without
+    /// checks on the way to a later step's.
+    fn written_steps(&mut self) -> Vec<Value> {
+        let is_checked = |step: &DraftStep| step.fields["assertions"] != json!([]);
+        while self.steps.pop_if(|step| !is_checked(step)).is_some() {
+            let number = self.steps.len() + 1;
+            self.notes.push(format!(
+                "step {number} is left out, because it changed nothing that a check could see"
+            ));
+        }
+        let all =
+            json!([self.steps.iter().map(|step| &step.fields).collect::<Vec<_>>(), self.cleanup])
+                .to_string();
+        let is_used = |name: &String| all.contains(&placeholder(name));
+        let is_needed = |check: &Value| {
+            check["kind"] != "network"
+                || check["capture"].as_object().is_some_and(|it| it.keys().any(is_used))
+        };
+        let mut written = Vec::new();
+        for (index, step) in self.steps.iter().enumerate() {
+            let mut fields = step.fields.clone();
+            if let Some(captures) = fields.get_mut("capture").and_then(Value::as_object_mut) {
+                captures.retain(|name, _| is_used(name));
+            }
+            let leads_to_write =
+                step.only_leads_on && self.steps[index..].iter().any(|it| !it.only_leads_on);
+            let checks = fields["assertions"].as_array().into_iter().flatten();
+            let checks =
+                checks.filter(|check| !leads_to_write && (!step.is_proven || is_needed(check)));
+            let checks: Vec<_> = checks.cloned().collect();
+            fields["assertions"] = json!((!checks.is_empty()).then_some(checks));
+            let fields = without_blanks(fields);
+            let is_sentence =
+                fields.as_object().is_some_and(|it| it.len() == 1 && it.contains_key("goal"));
+            written.push(if is_sentence { fields["goal"].clone() } else { fields });
+        }
+        written
     }
 
     /// Moves each password that the goal quotes into a fixture, and makes the goal name that
@@ -127,7 +206,7 @@ impl Drafter {
 
     /// Returns the step's fixtures and secrets. A secret fixture is replaced by an environment
     /// variable, so that its value is never saved.
-    fn split_secrets(&mut self, step: &Step) -> (TextMap, crate::qa::contract::SecretMap) {
+    fn split_secrets(&mut self, step: &Step) -> (TextMap, SecretMap) {
         let mut fixtures = step.fixtures.clone();
         let mut secrets = step.secrets.clone();
         for (key, text) in &step.fixtures {
@@ -151,9 +230,10 @@ impl Drafter {
         engine: &Engine,
         base_url: Option<&Url>,
     ) -> anyhow::Result<Drafted> {
-        ensure!(!self.steps.is_empty(), "the run has no step to draft");
+        let steps = self.written_steps();
+        ensure!(!steps.is_empty(), "the run has no step that changed anything to check");
         require_free(path)?;
-        if self.has_created {
+        if self.has_created && !self.has_cleaned_up() {
             self.notes.push("add `cleanup`, or each run leaves its record behind".into());
         }
         let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
@@ -171,7 +251,8 @@ impl Drafter {
             "ignore_errors": non_empty(self.ignore_errors),
             "background": non_empty(self.background),
             "login": login,
-            "steps": self.steps,
+            "steps": steps,
+            "cleanup": (!self.cleanup.is_empty()).then_some(&self.cleanup),
         });
         let notes: Vec<_> = self
             .notes
@@ -194,6 +275,10 @@ impl Drafter {
             left_behind: Vec::new(),
         })
     }
+}
+
+fn written_actions(step: &Step) -> Value {
+    step.actions.iter().map(|action| without_blanks(json!(action))).collect()
 }
 
 fn policy_beside(contract: &Path) -> PathBuf {

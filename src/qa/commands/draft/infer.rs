@@ -18,6 +18,8 @@ use crate::qa::run::{ScenarioRun, StepEvidence, StepOutcome};
 
 /// A record is looked for in this many of the latest reads, and of the latest pages.
 const MOST_TRIED: usize = 6;
+/// A longer text is a paragraph, and no sign that a step worked.
+const LONGEST_TEXT: usize = 120;
 
 /// Infers the checks of each step of a run, and remembers what the earlier steps saw.
 #[derive(Default)]
@@ -32,8 +34,8 @@ pub(crate) struct CheckInferrer {
     pages: IndexSet<Url>,
     /// Each text with the run id that a page showed, and that page's address.
     shown: Vec<(String, String)>,
-    /// The status and alert messages that the page showed after the previous step.
-    messages: Vec<String>,
+    /// `shown` has had a text, so it knows of the records that the run made.
+    pub(super) has_had_records: bool,
 }
 
 impl CheckInferrer {
@@ -56,7 +58,8 @@ impl CheckInferrer {
             .iter()
             .filter(|action| action.operation.as_deref() == Some("TYPE_TEXT"));
         let typed: Vec<_> = typed.filter_map(|action| action.text.clone()).collect();
-        let template = Template::new(step, &variables, &typed, run.redactor().clone());
+        let mut template = Template::new(step, &variables, &typed, run.redactor().clone());
+        template.add_carried(&outcome.evidence.carried);
         let origin = run.contract().start_url.origin();
         let mut probe = StepProbe { run, step, variables, template, origin };
 
@@ -75,20 +78,48 @@ impl CheckInferrer {
         self.infer_writes(&mut probe, &traffic, &mut inferred);
         if let Some(write) = inferred.write.clone() {
             self.capture_from_url(&mut probe, &write, &previous_url, &current_url, &mut inferred);
-            if write.exchange.status.is_some_and(|status| status < 400) {
-                let checks =
-                    [self.persistence_checks(&probe, &write), self.fresh_page_checks(&probe)];
-                inferred.fresh = probe.first_passing(checks.concat()).await;
-            }
         }
-        if self.may_capture {
+        let status = inferred.write.as_ref().map(|write| write.exchange.status);
+        let was_accepted =
+            status.map_or(outcome.evidence.last_message.is_some(), |it| it < Some(400));
+        if was_accepted {
+            inferred.fresh = self.fresh_check(&mut probe, inferred.write.as_ref()).await;
+        }
+        if self.may_capture && !inferred.is_proven() {
             let moved = current_url.path() != previous_url.path();
-            inferred.visible = self
-                .visible_checks(&mut probe, &current_url, moved, inferred.write.is_some())
-                .await;
+            inferred.visible = visible_checks(
+                &mut probe,
+                &outcome.evidence,
+                moved.then_some(&current_url),
+                was_accepted,
+            )
+            .await;
         }
         self.remember_result(&probe, &inferred, probe.address(&current_url));
         inferred
+    }
+
+    /// Returns the best check of what the server kept: a short one if any passes.
+    async fn fresh_check(
+        &self,
+        probe: &mut StepProbe<'_>,
+        write: Option<&StepWrite>,
+    ) -> Option<Value> {
+        if let Some(saved) = probe.saved().await {
+            return Some(saved);
+        }
+        let known =
+            self.shown.iter().rev().take(MOST_TRIED).filter(|_| probe.marked_text().is_none());
+        let mut checks: Vec<_> =
+            known.map(|(text, _)| json!({ "kind": "deleted", "text": text })).collect();
+        checks.extend(write.map(|write| self.persistence_checks(probe, write)).unwrap_or_default());
+        checks.extend(self.fresh_page_checks(probe));
+        probe.first_passing(checks).await
+    }
+
+    /// Returns the texts of the run's records that no step has removed, the oldest first.
+    pub(super) fn records(&self) -> Vec<String> {
+        self.shown.iter().map(|(text, _)| text.clone()).collect()
     }
 
     fn remember(&mut self, exchange: &Exchange) {
@@ -110,9 +141,12 @@ impl CheckInferrer {
         let page = if fresh["kind"] == "fresh_page" { fresh["path"].as_str() } else { None };
         if let Some((marked_text, page)) = probe.marked_text().zip(page.or(address.as_deref())) {
             let text = probe.variables.expand(&marked_text).unwrap_or_default();
+            self.has_had_records = true;
             self.shown
                 .push((text.replace(probe.variables.run_id(), &placeholder(RUN_ID)), page.into()));
-        } else if let Some(gone) = fresh.pointer("/assertions/0/selector/text") {
+        } else if let Some(gone) =
+            fresh.pointer("/assertions/0/selector/text").or(fresh.get("text"))
+        {
             self.shown.retain(|(text, _)| text != gone);
         }
     }
@@ -157,9 +191,7 @@ impl CheckInferrer {
             self.id_keys
                 .extend(probe.template.capture_of(&text).map(|written| (written.into(), key)));
         }
-        let entered = probe.template.entered().iter().map(|(typed, _)| typed.clone()).collect();
-        inferred.write =
-            Some(StepWrite { exchange: main.clone(), sent: (*sent).clone(), check, entered });
+        inferred.write = Some(StepWrite { exchange: main.clone(), sent: (*sent).clone(), check });
     }
 
     /// Names a new id after the last word of its URL: `/api/todos` gives `todo_id`.
@@ -273,49 +305,41 @@ impl CheckInferrer {
             self.pages.iter().rev().filter_map(|url| probe.address(url)).collect();
         pages.iter().take(MOST_TRIED).map(|page| check(page, "visible", &marked_text)).collect()
     }
+}
 
-    async fn visible_checks(
-        &mut self,
-        probe: &mut StepProbe<'_>,
-        current_url: &Url,
-        moved: bool,
-        wrote: bool,
-    ) -> Vec<Value> {
-        let is_foreign = probe.run.contract().app_origins.is_foreign(current_url);
-        let origin = is_foreign.then(|| current_url.origin().ascii_serialization());
-        let path = probe.template.path(current_url);
-        let url = without_blanks(json!({ "kind": "url", "path": path, "origin": origin }));
-        let mut checks: Vec<_> = moved.then(|| url.clone()).into_iter().collect();
-        let by_text =
-            |kind: &str, text: &str| json!({ "kind": kind, "selector": { "text": text } });
-        let on_this_page =
-            self.shown.iter().filter(|(_, page)| probe.address(current_url).as_ref() == Some(page));
-        let outcomes = match probe.marked_text() {
-            Some(marked_text) => vec![by_text("visible", &marked_text)],
-            None if wrote => on_this_page.rev().map(|(text, _)| by_text("hidden", text)).collect(),
-            None => Vec::new(),
-        };
-        checks.extend(probe.first_passing(outcomes).await);
-        let earlier = std::mem::take(&mut self.messages);
-        for role in ["status", "alert"] {
-            let selector = json!({ "role": role });
-            let any = json!({ "kind": "text", "selector": selector, "matches": "." });
-            let seen = probe
-                .judge(&any)
-                .await
-                .and_then(|judged| probe.template.text(judged.observed.as_str()?));
-            if let Some(text) = seen {
-                let check = json!({ "kind": "text", "selector": selector, "expected": text });
-                checks.extend((!earlier.contains(&text)).then_some(check));
-                self.messages.push(text);
-            }
-        }
-        if checks.is_empty() && !wrote {
-            let dialog = json!({ "kind": "visible", "selector": { "role": "dialog" } });
-            checks.push(probe.first_passing(vec![dialog]).await.unwrap_or(url));
-        }
-        checks
+/// Returns checks of what the step changed on the page. `moved_to` is the address that it led to.
+async fn visible_checks(
+    probe: &mut StepProbe<'_>,
+    evidence: &StepEvidence,
+    moved_to: Option<&Url>,
+    has_saved: bool,
+) -> Vec<Value> {
+    let mut checks = Vec::new();
+    if let Some(url) = moved_to {
+        let is_foreign = probe.run.contract().app_origins.is_foreign(url);
+        let origin = is_foreign.then(|| url.origin().ascii_serialization());
+        let path = probe.template.path(url);
+        checks.push(without_blanks(json!({ "kind": "url", "path": path, "origin": origin })));
     }
+    let visible = |text: String| json!({ "kind": "visible", "selector": { "text": text } });
+    let stable = |texts: &[String]| -> Vec<String> {
+        let short = texts
+            .iter()
+            .filter(|text| text.len() < LONGEST_TEXT && text.contains(char::is_alphabetic));
+        short.filter_map(|text| probe.template.text(text)).collect()
+    };
+    let (texts, messages) = (stable(&evidence.new_texts), stable(&evidence.new_messages));
+    let is_own = |text: &&String| text.contains(&placeholder(RUN_ID));
+    let mut candidates: Vec<_> =
+        texts.iter().chain(&messages).filter(is_own).cloned().map(visible).collect();
+    // A toast may be about anything, so one counts only as the answer to a step that saved nothing.
+    if !has_saved && checks.is_empty() {
+        let alert = |text: &String| json!({ "kind": "text", "selector": { "role": "alert" }, "contains": text });
+        candidates.extend(messages.iter().map(alert));
+        candidates.extend(texts.into_iter().chain(messages).map(visible));
+    }
+    checks.extend(probe.first_passing(candidates).await);
+    checks
 }
 
 fn move_to_end<T: std::hash::Hash + Eq>(set: &mut IndexSet<T>, item: T) {

@@ -19,6 +19,16 @@ pub(crate) struct Inferred {
     pub fresh: Option<Value>,
 }
 
+impl Inferred {
+    /// Returns true if `fresh` proves the whole write by itself.
+    pub(crate) fn is_proven(&self) -> bool {
+        let is_whole = |check: &Value| check.get("except").is_none();
+        self.fresh
+            .as_ref()
+            .is_some_and(|it| it["kind"] == "deleted" || (it["kind"] == "saved" && is_whole(it)))
+    }
+}
+
 /// A write that a step made.
 #[derive(Debug, Clone)]
 pub(crate) struct StepWrite {
@@ -28,6 +38,4 @@ pub(crate) struct StepWrite {
     pub sent: Exchange,
     /// The `network` assertion that checks the write.
     pub check: Value,
-    /// The texts that the step entered, those with the run id first.
-    pub entered: Vec<String>,
 }

@@ -8,6 +8,7 @@ mod narrowest;
 mod probe;
 mod quotes;
 mod records;
+mod removal;
 mod template;
 mod writes;
 mod yaml;
@@ -20,6 +21,7 @@ pub(crate) use self::infer::CheckInferrer;
 pub(crate) use self::inferred::Inferred;
 use self::marking::{MarkerHooks, StepInputs, marked};
 use self::quotes::{QUOTES, replace_quoted};
+pub(crate) use self::template::is_volatile;
 use self::template::placeholder;
 pub(crate) use self::yaml::inline as to_yaml_line;
 use crate::qa::contract::{
@@ -93,6 +95,7 @@ pub(crate) async fn draft(
         Stop::new(stop.cause, format!("{stop}; nothing was written{left}"))
     })?;
     let base_url = if request.url.starts_with('/') { settings.base_url.as_ref() } else { None };
+    let left_behind = if drafter.has_cleaned_up() { Vec::new() } else { left_behind };
     let drafted = drafter.save(&out, &engine, base_url).map_err(Stop::error)?;
     Ok(Drafted { left_behind, ..drafted })
 }
@@ -113,6 +116,7 @@ async fn perform_goals(run: &mut ScenarioRun, marking: &MarkerHooks) -> Result<D
         let step = as_performed(step, inputs, run.redactor());
         drafter.add(run, &step, &outcome).await;
     }
+    drafter.add_cleanup(run).await;
     Ok(drafter)
 }
 

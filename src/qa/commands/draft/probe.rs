@@ -1,6 +1,6 @@
 //! Tries a suggested check on the open page, to see whether it passes.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::template::Template;
@@ -18,11 +18,27 @@ pub(super) struct StepProbe<'s> {
 }
 
 impl StepProbe<'_> {
+    async fn run_check(&mut self, check: &Value) -> Option<Judgement> {
+        let check = Check::of(&serde_json::from_value(check.clone()).ok()?);
+        self.run.check(&self.step.role, &check, &self.variables).await.ok()
+    }
+
     /// Runs the check, and returns its judgement only if it passed.
     pub(super) async fn judge(&mut self, check: &Value) -> Option<Judgement> {
-        let check = Check::of(&serde_json::from_value(check.clone()).ok()?);
-        let judged = self.run.check(&self.step.role, &check, &self.variables).await.ok();
-        judged.filter(|judged| judged.outcome == Outcome::Passed)
+        self.run_check(check).await.filter(|judged| judged.outcome == Outcome::Passed)
+    }
+
+    /// Returns a `saved` check that passes. It leaves out the fields that the app never shows.
+    pub(super) async fn saved(&mut self) -> Option<Value> {
+        let whole = json!({ "kind": "saved" });
+        let judged = self.run_check(&whole).await?;
+        match (judged.outcome, judged.observed.get("never_shown")) {
+            (Outcome::Passed, _) => Some(whole),
+            (Outcome::Unknown, Some(except)) => {
+                self.first_passing(vec![json!({ "kind": "saved", "except": except })]).await
+            }
+            _ => None,
+        }
     }
 
     pub(super) async fn first_passing(&mut self, checks: Vec<Value>) -> Option<Value> {

@@ -6,12 +6,15 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use crate::qa::contract::{RUN_ID, Step, Variables};
+use crate::qa::judge::Carried;
 use crate::support::redact::Redactor;
 
 pub(super) struct Template {
     run_id: String,
     /// Each text that the step entered, and how a contract writes it. Secrets are left out.
     entered: Vec<(String, String)>,
+    /// The key and the text of each entered or chosen value, as it went out.
+    carried: Vec<(String, String)>,
     /// Each captured value, and its placeholder.
     captured: Vec<(String, String)>,
     redactor: Redactor,
@@ -33,6 +36,11 @@ pub(super) fn without_blanks(mut value: Value) -> Value {
 pub(crate) fn is_volatile(text: &str) -> bool {
     let digits = text.chars().filter(char::is_ascii_digit).count();
     digits > 0 && (digits == text.len() || digits >= 3 || text.len() >= 16)
+}
+
+fn tells_time(word: &str) -> bool {
+    let is_weekday = word.ends_with("day") && !["day", "birthday", "holiday"].contains(&word);
+    is_weekday || ["now", "ago", "tomorrow", "morning", "afternoon", "evening"].contains(&word)
 }
 
 impl Template {
@@ -60,7 +68,11 @@ impl Template {
         entered.retain(|(value, _)| !value.trim().is_empty() && redactor.text(value) == *value);
         // A text with the run id is unique to this run, so it is the best evidence and comes first.
         entered.sort_by_key(|(value, _)| !value.contains(&run_id));
-        Self { run_id, entered, captured, redactor }
+        Self { run_id, entered, carried: Vec::new(), captured, redactor }
+    }
+
+    pub(super) fn add_carried(&mut self, carried: &[Carried]) {
+        self.carried.extend(carried.iter().map(|it| (it.key.clone(), it.sent.clone())));
     }
 
     pub(super) fn add_capture(&mut self, name: &str, value: &str) {
@@ -82,11 +94,12 @@ impl Template {
         found.map(|(_, written)| written.as_str())
     }
 
-    /// Returns a page's text as a contract writes it, or `None` if it holds a number, a secret or
+    /// Returns a page's text as a contract writes it, or `None` if it holds a number, a time, a secret or
     /// `{{`.
     pub(super) fn text(&self, text: &str) -> Option<String> {
         let fixed = text.replace(&self.run_id, "");
         let is_stable = !fixed.contains(char::is_numeric)
+            && !fixed.to_lowercase().split(|it: char| !it.is_alphabetic()).any(tells_time)
             && !fixed.contains("{{")
             && self.redactor.text(text) == text;
         is_stable.then(|| text.replace(&self.run_id, &placeholder(RUN_ID)))
@@ -175,6 +188,19 @@ impl Template {
     }
 
     fn input_value(&self, key: &str, value: &Value, keep_booleans: bool) -> Option<Value> {
+        let is_carried = |value: &Value| {
+            let text = value.as_str().map_or(value.to_string(), String::from);
+            let is_typed = self.entered.iter().any(|(entered, _)| *entered == text);
+            !is_typed
+                && !self.is_marked(&text)
+                && !text.contains("{{")
+                && self.carried.contains(&(key.to_owned(), text))
+        };
+        if is_carried(value)
+            || value.as_array().is_some_and(|all| !all.is_empty() && all.iter().all(is_carried))
+        {
+            return Some(value.clone());
+        }
         let text = match value {
             Value::Object(_) => return self.input_fields(value, keep_booleans).map(Value::Object),
             // A longer list is likely to hold other records too.

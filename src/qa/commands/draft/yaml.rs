@@ -49,7 +49,10 @@ fn block(value: &Value, indent: usize) -> Vec<String> {
 
 fn one_line(value: &Value, column: usize) -> Option<String> {
     let text = inline(value);
-    let fits = column + text.chars().count() <= WIDTH && !holds_records(value);
+    // One short check fits on the line of its key.
+    let is_one_check =
+        value.as_array().is_some_and(|it| it.len() == 1 && it[0].get("kind").is_some());
+    let fits = column + text.chars().count() <= WIDTH && (is_one_check || !holds_records(value));
     match value {
         Value::String(text) => Some(scalar(text, false)),
         Value::Array(_) | Value::Object(_) if text.len() > 2 && !fits => None,

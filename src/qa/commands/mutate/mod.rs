@@ -1,14 +1,17 @@
 //! Shows whether a contract would catch a broken app, by injecting faults in the browser. The
 //! baseline is a run with no fault, and a mutant is a run with one.
 
+mod alter;
 mod faults;
+mod injector;
 mod plan;
 mod results;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::plan::{FaultInjector, FaultPlan};
+use self::injector::FaultInjector;
+use self::plan::{BaselineStep, FaultPlan};
 pub(crate) use self::results::Mutation;
 use self::results::{Mutant, MutantOutcome};
 use crate::qa::commands::draft::CheckInferrer;
@@ -119,7 +122,10 @@ impl MutationRun<'_> {
             if !step.has_input() {
                 continue;
             }
-            match FaultPlan::all_for(index, step, &outcome.evidence, &inferred, run.redactor()) {
+            let (evidence, redactor) = (&outcome.evidence, run.redactor());
+            match (BaselineStep { index, contract, evidence, inferred: &inferred, redactor })
+                .plans()
+            {
                 Some(more) => plans.extend(more),
                 None => {
                     self.mutation
@@ -153,6 +159,7 @@ impl MutationRun<'_> {
             step: step.id.clone(),
             line: contract.line_of(Place::Step(plan.step), Part::Step),
             fault: plan.fault,
+            field: plan.value.map(|carried| carried.value.field),
             outcome,
             detail,
             suggestion,
@@ -163,7 +170,7 @@ impl MutationRun<'_> {
 }
 
 /// Decides whether the contract caught the fault. It did if the faulted step or a later one failed,
-/// or if the run was blocked because an input showed no effect.
+/// or if the run was blocked because an input showed no effect, or its record did not come back.
 fn outcome_of(report: &Report, step: usize, was_injected: bool) -> (MutantOutcome, String) {
     let failed_steps =
         report.steps.iter().skip(step).filter(|step| !step.cleanup && step.status == Verdict::Fail);
@@ -174,7 +181,9 @@ fn outcome_of(report: &Report, step: usize, was_injected: bool) -> (MutantOutcom
     let note = report.note.clone().unwrap_or_default();
     // Cleanup steps are ignored, because a fault may leave them nothing to remove.
     let main_steps = report.steps.iter().filter(|step| !step.cleanup);
-    let lacks_proof = main_steps.clone().any(|step| step.cause == Some(Cause::NoProof));
+    let lacks_proof = main_steps
+        .clone()
+        .any(|step| matches!(step.cause, Some(Cause::NoProof | Cause::NotReadBack)));
     let verdict = main_steps.map(|step| step.status).find(|status| !status.is_success());
     match (failed, verdict.unwrap_or(Verdict::Pass)) {
         (_, Verdict::Pass) if !was_injected => {

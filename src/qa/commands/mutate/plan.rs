@@ -1,18 +1,22 @@
 //! Works out which faults apply to a step, and which assertion would catch each.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::path::PathBuf;
 
-use async_trait::async_trait;
 use serde_json::Value;
 
-use super::faults::{self, Fault, Injection, Tampering};
-use crate::qa::browser::RequestRule;
-use crate::qa::commands::draft::Inferred;
-use crate::qa::contract::{Place, Step, Stub, Variables};
+use super::alter::{Alteration, altered, unescaped_part};
+use super::faults::{self, Fault, Tampering};
+use crate::qa::browser::{SocketFault, SocketTampering};
+use crate::qa::commands::draft::{Inferred, is_volatile};
+use crate::qa::contract::{Contract, RUN_ID, Step, Stub, Variables};
+use crate::qa::judge::{self, Carried};
+use crate::qa::model::content::EntryKind;
 use crate::qa::model::evidence::Exchange;
-use crate::qa::run::{Delivery, Hooks, NextAction, StepEvidence};
+use crate::qa::run::StepEvidence;
 use crate::support::redact::Redactor;
+
+/// A shorter text may stand under another key by chance.
+const SHORTEST_WITHOUT_KEY: usize = 3;
 
 /// One fault in one step, with what the baseline showed of that step's write.
 #[derive(Clone)]
@@ -23,79 +27,183 @@ pub(super) struct FaultPlan {
     pub suggestion: Option<Value>,
     /// What the user should do if no such assertion was found.
     pub advice: Option<String>,
-    write: Exchange,
-    route: Stub,
-    variables: Variables,
+    /// The value to alter.
+    pub value: Option<Carried>,
     /// The index of the action that sent the write.
-    action: usize,
-    /// The entered text to alter.
-    text: String,
+    pub action: usize,
+    pub route: Stub,
+    write: Exchange,
+    /// How many requests on the route came before the write.
+    earlier_writes: usize,
+    variables: Variables,
+    files: Vec<PathBuf>,
+}
+
+/// What the baseline showed of one step.
+pub(super) struct BaselineStep<'a> {
+    pub index: usize,
+    pub contract: &'a Contract,
+    pub evidence: &'a StepEvidence,
+    pub inferred: &'a Inferred,
+    pub redactor: &'a Redactor,
+}
+
+impl BaselineStep<'_> {
+    fn step(&self) -> &Step {
+        &self.contract.scenario.steps[self.index]
+    }
+
+    /// Plans every fault that applies to the step. Returns `None` if the step signs in or out.
+    pub(super) fn plans(&self) -> Option<Vec<FaultPlan>> {
+        let Some(base) = self.main_write() else { return Some(Vec::new()) };
+        let step = self.step();
+        let has_secret = !step.secrets.is_empty()
+            || step.fixtures.keys().any(|key| self.redactor.is_secret_name(key));
+        if is_login(&base.write, has_secret) && !base.is_socket() {
+            return None;
+        }
+        // A write that was refused stored nothing, so losing or altering it changes nothing.
+        let status =
+            self.inferred.write.as_ref().map_or(base.write.status, |it| it.exchange.status);
+        let was_accepted = status < Some(400);
+        let plan = |fault| {
+            let (suggestion, advice) = remedy(fault, self.inferred);
+            FaultPlan { fault, suggestion, advice, ..base.clone() }
+        };
+        let mut plans = vec![plan(Fault::DeadControl)];
+        if base.write.status != Some(500) && !base.is_socket() {
+            plans.push(plan(Fault::ServerError));
+        }
+        if !was_accepted {
+            return Some(plans);
+        }
+        // The ticks that pick the records to remove are not values to keep.
+        let is_removal = step.checks().any(|check| check.shows_removal());
+        for value in self.evidence.carried.iter().filter(|_| !is_removal) {
+            let own = FaultPlan {
+                route: route_of(&value.call, &base.variables),
+                write: value.call.clone(),
+                value: Some(value.clone()),
+                ..plan(Fault::WrongPayload)
+            };
+            let applies = own.is_socket()
+                || own.alteration(&own.variables).is_some_and(|it| it.apply(&own.write).is_some());
+            plans.extend(applies.then_some(own));
+        }
+        plans.extend([Fault::LostWrite, Fault::DuplicateWrite].map(plan));
+        Some(plans)
+    }
+
+    /// Returns a plan that has the step's main write, which is a request or a socket's message.
+    fn main_write(&self) -> Option<FaultPlan> {
+        let StepEvidence { variables, traffic, carried, .. } = self.evidence;
+        let request = self.inferred.write.as_ref().zip(self.evidence.writing_actions.last());
+        let has_socket_values = carried.last().is_some_and(|it| judge::is_socket_call(&it.call));
+        let message =
+            self.evidence.last_message.as_ref().filter(|_| has_socket_values || request.is_none());
+        let (write, call, action) = match (message, request) {
+            (Some(sent), _) => (&sent.exchange, &sent.exchange, sent.action),
+            (None, Some((write, action))) => (&write.sent, &write.exchange, *action),
+            (None, None) => return None,
+        };
+        let route = route_of(call, variables);
+        let alike = traffic
+            .exchanges
+            .iter()
+            .filter(|it| judge::is_write(it) && judge::stub_matches(&route, it));
+        let paths = self.step().files.values().flat_map(|files| files.paths());
+        let files = paths.filter_map(|path| Some(self.contract.file(variables.expand(path).ok()?)));
+        Some(FaultPlan {
+            step: self.index,
+            fault: Fault::DeadControl,
+            suggestion: None,
+            advice: None,
+            value: None,
+            action,
+            earlier_writes: alike.take_while(|it| *it != write).count(),
+            route,
+            write: write.clone(),
+            variables: variables.clone(),
+            files: files.collect(),
+        })
+    }
 }
 
 impl FaultPlan {
-    /// Plans every fault that applies to the step. Returns `None` if the step signs in or out.
-    pub(super) fn all_for(
-        index: usize,
-        step: &Step,
-        evidence: &StepEvidence,
-        inferred: &Inferred,
-        redactor: &Redactor,
-    ) -> Option<Vec<Self>> {
-        let Some((write, action)) = inferred.write.as_ref().zip(evidence.writing_actions.last())
-        else {
-            return Some(Vec::new());
-        };
-        let has_secret = !step.secrets.is_empty()
-            || step.fixtures.keys().any(|key| redactor.is_secret_name(key));
-        if is_login(&write.exchange, has_secret) {
-            return None;
-        }
-        let exchange = &write.sent;
-        let variables = &evidence.variables;
-        let text = write
-            .entered
-            .iter()
-            .find(|text| faults::alter(exchange, text, variables.run_id()).is_some());
-        // A write that was refused stored nothing, so losing or altering it changes nothing.
-        let was_accepted = write.exchange.status < Some(400);
-        let applicable = [
-            (Fault::DeadControl, true),
-            (Fault::ServerError, exchange.status != Some(500)),
-            (Fault::WrongPayload, was_accepted && text.is_some()),
-            (Fault::LostWrite, was_accepted),
-        ];
-        let plan = |(fault, _)| {
-            let (suggestion, advice) = remedy(fault, &write.check, inferred.fresh.as_ref());
-            Self {
-                step: index,
-                fault,
-                suggestion,
-                advice,
-                write: exchange.clone(),
-                route: route_of(&write.check),
-                variables: variables.clone(),
-                action: *action,
-                text: text.cloned().unwrap_or_default(),
-            }
-        };
-        Some(applicable.into_iter().filter(|(_, applies)| *applies).map(plan).collect())
+    fn is_socket(&self) -> bool {
+        judge::is_socket_call(&self.write)
     }
 
-    fn tampering(&self, current: &Variables) -> Option<Tampering> {
+    /// Returns a text of the baseline as it is in a run with these variables.
+    fn as_in(&self, current: &Variables, text: &str) -> String {
+        let mut pairs = self.variables.pairs().into_iter();
+        let named = pairs.find(|(name, value)| value == text && name != RUN_ID);
+        let literal = || text.replace(self.variables.run_id(), current.run_id());
+        named.and_then(|(name, _)| current.get(&name)).unwrap_or_else(literal)
+    }
+
+    fn alteration(&self, current: &Variables) -> Option<Alteration> {
+        let Carried { value, key, sent, .. } = self.value.as_ref()?;
+        let text = self.as_in(current, sent);
+        let is_numeric = |text: &str| text.parse::<i64>().is_ok();
+        // An option's label and its value take turns among the rivals.
+        let mut rivals = value.rivals.iter().skip(usize::from(*sent != value.text)).step_by(2);
+        let rival =
+            rivals.find(|it| !it.is_empty() && *it != sent && is_numeric(it) == is_numeric(sent));
+        let replacement = match (value.kind, sent.as_str()) {
+            (EntryKind::Tick(_), "true" | "false") => Some((sent == "false").to_string()),
+            (EntryKind::Tick(true), _) => None,
+            (EntryKind::Choice, _) if rival.is_some() => rival.cloned(),
+            _ => Some(altered(&text, current.run_id())),
+        };
+        let is_words = matches!(value.kind, EntryKind::Text | EntryKind::Addition)
+            && text.contains(char::is_alphabetic)
+            && text.len() >= SHORTEST_WITHOUT_KEY;
+        Some(Alteration {
+            key: (!is_words).then(|| key.clone()),
+            text,
+            replacement,
+            run_id: current.run_id().to_owned(),
+            files: self.files.clone(),
+        })
+    }
+
+    pub(super) fn tampering(&self, current: &Variables) -> Option<Tampering> {
         match self.fault {
+            _ if self.is_socket() => None,
             Fault::DeadControl => None,
             Fault::ServerError => Some(Tampering::Answer(faults::server_error(&self.write))),
+            Fault::WrongPayload => self.alteration(current).map(Tampering::Alter),
             Fault::LostWrite => {
                 faults::replay(&self.write, &self.variables, current).map(Tampering::Answer)
             }
-            Fault::WrongPayload => {
-                let named =
-                    self.variables.pairs().into_iter().find(|(_, value)| *value == self.text);
-                let literal = || self.text.replace(self.variables.run_id(), current.run_id());
-                let text = named.and_then(|(name, _)| current.get(&name)).unwrap_or_else(literal);
-                Some(Tampering::Alter { text, run_id: current.run_id().to_owned() })
-            }
+            Fault::DuplicateWrite => Some(Tampering::Repeat { after: self.earlier_writes }),
         }
+    }
+
+    pub(super) fn socket_fault(&self, current: &Variables) -> Option<SocketFault> {
+        let message = judge::payload_json(&self.write).to_string();
+        let sent = self.value.as_ref().map(|value| self.as_in(current, &value.sent));
+        // A message has the same words in every run, but for its ids.
+        let words = message.split(|letter: char| !letter.is_ascii_alphanumeric());
+        let words = words.filter(|word| word.len() > 2 && !word.contains(char::is_numeric));
+        let run_id = self.variables.run_id();
+        let mut marks: Vec<_> =
+            words.filter(|word| !run_id.contains(word)).map(String::from).collect();
+        marks.extend(message.contains(run_id).then(|| current.run_id().to_owned()));
+        let tampering = match self.fault {
+            _ if !self.is_socket() => return None,
+            Fault::DeadControl | Fault::ServerError => return None,
+            Fault::LostWrite => SocketTampering::Drop,
+            Fault::DuplicateWrite => SocketTampering::Repeat,
+            Fault::WrongPayload => {
+                // Only a single word is the same in JSON and in a form.
+                let sent = sent?;
+                let word = unescaped_part(&sent).split(' ').next()?;
+                SocketTampering::Replace(word.to_owned(), altered(word, current.run_id()))
+            }
+        };
+        Some(SocketFault { marks, tampering })
     }
 }
 
@@ -109,68 +217,30 @@ fn is_login(write: &Exchange, has_secret: bool) -> bool {
 }
 
 /// Returns the assertion that would catch the fault, or else advice on how to write one.
-fn remedy(fault: Fault, network: &Value, fresh: Option<&Value>) -> (Option<Value>, Option<String>) {
-    let checks_payload = network.get("payload_contains").is_some();
+fn remedy(fault: Fault, inferred: &Inferred) -> (Option<Value>, Option<String>) {
+    let network = inferred.write.as_ref().map(|write| &write.check);
+    let checks_payload = network.is_some_and(|check| check.get("payload_contains").is_some());
     let check = match fault {
-        Fault::DeadControl | Fault::ServerError => Some(network),
-        Fault::WrongPayload if checks_payload => Some(network),
-        Fault::WrongPayload | Fault::LostWrite => fresh,
+        _ if inferred.is_proven() => inferred.fresh.as_ref(),
+        Fault::DeadControl | Fault::ServerError | Fault::DuplicateWrite => network,
+        Fault::WrongPayload if checks_payload => network,
+        Fault::WrongPayload | Fault::LostWrite => inferred.fresh.as_ref(),
     };
-    let advice = "put {{run_id}} into a fixture, and read that record back with a `persistence` or \
-                  `fresh_page` assertion; none of the app's own reads showed it";
+    let advice = "put {{run_id}} into a text, and add `saved` with the page that shows the record as \
+                  `on`; none of the app's own reads showed it";
     (check.cloned(), check.is_none().then(|| advice.to_owned()))
 }
 
-/// Returns a stub that matches the write in any run. Each path segment with a placeholder becomes
-/// `*`.
-fn route_of(network: &Value) -> Stub {
-    let text = |field: &str| network[field].as_str().map(String::from);
-    let path = text("path").unwrap_or_default();
-    let segments: Vec<_> =
-        path.split('/').map(|segment| if segment.contains("{{") { "*" } else { segment }).collect();
+/// Returns a stub that matches the write in any run. Each path segment that may differ becomes `*`.
+fn route_of(write: &Exchange, variables: &Variables) -> Stub {
+    let values = variables.pairs();
+    let varies = |segment: &str| is_volatile(segment) || values.iter().any(|(_, it)| it == segment);
+    let segments = write.url.path().split('/');
+    let segments = segments.map(|it| if !it.is_empty() && varies(it) { "*" } else { it });
     Stub {
-        method: text("method"),
-        path: segments.join("/"),
-        graphql: text("graphql"),
+        method: Some(write.method.clone()),
+        path: segments.collect::<Vec<_>>().join("/"),
+        graphql: judge::graphql_name(write),
         ..Stub::default()
-    }
-}
-
-/// Injects the planned fault into one run.
-pub(super) struct FaultInjector {
-    plan: FaultPlan,
-    injection: OnceLock<Arc<Injection>>,
-    has_withheld_input: AtomicBool,
-}
-
-impl FaultInjector {
-    pub(super) fn new(plan: FaultPlan) -> Self {
-        Self { plan, injection: OnceLock::new(), has_withheld_input: AtomicBool::new(false) }
-    }
-
-    pub(super) fn was_injected(&self) -> bool {
-        self.has_withheld_input.load(Ordering::Relaxed)
-            || self.injection.get().is_some_and(|one| one.was_injected())
-    }
-}
-
-#[async_trait]
-impl Hooks for FaultInjector {
-    fn request_rule(&self, step: Place, variables: &Variables) -> Option<Arc<dyn RequestRule>> {
-        if step != Place::Step(self.plan.step) {
-            return None;
-        }
-        let tampering = self.plan.tampering(variables)?;
-        let injection = || Arc::new(Injection::new(self.plan.route.clone(), tampering));
-        Some(self.injection.get_or_init(injection).clone())
-    }
-
-    async fn before_action(&self, action: NextAction) -> Delivery {
-        let committing = NextAction { step: Place::Step(self.plan.step), index: self.plan.action };
-        if self.plan.fault != Fault::DeadControl || action != committing {
-            return Delivery::Send;
-        }
-        self.has_withheld_input.store(true, Ordering::Relaxed);
-        Delivery::Pretend
     }
 }

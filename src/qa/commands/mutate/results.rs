@@ -29,6 +29,8 @@ pub(super) struct Mutant {
     pub step: String,
     pub line: Option<usize>,
     pub fault: Fault,
+    /// The label of the field whose value was altered.
+    pub field: Option<String>,
     pub outcome: MutantOutcome,
     /// The assertion that caught the fault, or the reason why none did.
     pub detail: String,
@@ -140,7 +142,9 @@ impl Mutation {
             let line = mutant.line.map(|line| format!(":{line}")).unwrap_or_default();
             let place = format!("step {} ({}{line})", mutant.step, mutant.scenario.display());
             if let Some(remedy) = assertion.or(mutant.advice.clone()) {
-                remedies.entry((place, remedy)).or_default().push(mutant.fault.name());
+                let faults = remedies.entry((place, remedy)).or_default();
+                faults.push(mutant.fault.name());
+                faults.dedup();
             }
         }
         let sentence = |((place, remedy), faults): ((String, _), Vec<_>)| {
@@ -158,7 +162,7 @@ impl Mutation {
                 let padding = " ".repeat(width - step.width());
                 let detail = shorten(detail, 60);
                 one_line(
-                    format!("  {step}{padding}  {fault:<13}  {outcome:<12}  {detail}").trim_end(),
+                    format!("  {step}{padding}  {fault:<15}  {outcome:<12}  {detail}").trim_end(),
                 ) + "\n"
             };
             text += &format!(
@@ -166,11 +170,15 @@ impl Mutation {
                 one_line(&mutants[0].scenario.to_string_lossy()),
                 row("step", "fault", "outcome", "by")
             );
-            for Mutant { step, fault, outcome, detail, .. } in mutants {
+            for Mutant { step, fault, field, outcome, detail, .. } in mutants {
+                let field =
+                    field.as_ref().map(|field| format!("(\"{field}\")")).unwrap_or_default();
                 text += &match outcome {
-                    MutantOutcome::Caught => row(step, fault.name(), "caught", detail),
-                    MutantOutcome::Survived => row(step, fault.name(), "SURVIVED", ""),
-                    MutantOutcome::Inconclusive => row(step, fault.name(), "inconclusive", ""),
+                    MutantOutcome::Caught => {
+                        row(step, fault.name(), "caught", &format!("{detail} {field}"))
+                    }
+                    MutantOutcome::Survived => row(step, fault.name(), "SURVIVED", &field),
+                    MutantOutcome::Inconclusive => row(step, fault.name(), "inconclusive", &field),
                 };
             }
             text.push('\n');

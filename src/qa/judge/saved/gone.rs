@@ -109,14 +109,7 @@ impl<'a> Removal<'a> {
                 not_yet("the step sent no write")
             };
         };
-        // A socket's protocol repeats its own messages, such as a heartbeat.
-        let is_chatter = |write: &Write| {
-            write.call.request_headers.is_empty() && write.shown()["payload"].to_string().len() < 12
-        };
-        writes
-            .iter()
-            .filter(|it| !is_chatter(it))
-            .try_for_each(|it| require_sent_once(it, &writes))?;
+        writes.iter().try_for_each(|it| require_sent_once(it, &writes))?;
         last.require_accepted()
     }
 

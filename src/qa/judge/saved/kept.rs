@@ -8,7 +8,7 @@ use url::Url;
 
 use super::finding::{Finding, Sought};
 use super::look::{Look, Purpose, Record, shown};
-use super::names::{Naming, nouns, subject_of};
+use super::names::{Naming, nouns, subject_of, words};
 use super::spelling::{Likeness, plain};
 use super::writes::{Save, Write, describe_value, expected};
 use crate::qa::judge::body::payload_of;
@@ -112,6 +112,14 @@ impl Sightings<'_> {
             || self.save.values.iter().any(is_filled)
     }
 
+    /// Returns the words by which the browser's own copies of the values are known, if none of the
+    /// values has a text to be known by.
+    pub(crate) fn key_words(&self) -> Vec<String> {
+        let has_text = self.sought().iter().any(Sought::is_telling);
+        let names = self.save.values.iter().filter(|_| !has_text).flat_map(|value| &value.names);
+        names.flat_map(|name| words(name)).filter(|word| word.len() > 3).collect()
+    }
+
     /// Returns the text to scroll to, or to wait for, on a fresh page.
     pub(crate) fn anchor_text(&self) -> Option<String> {
         self.anchors().pop().map(|anchor| anchor.text)
@@ -193,6 +201,18 @@ impl Sightings<'_> {
         };
         links.retain(|link| !is_seen(link));
         links
+    }
+
+    /// Returns the fields of which no look that has the record says anything.
+    fn never_shown(&self) -> Vec<String> {
+        let anchors = self.anchors();
+        let sight = |look| anchors.iter().filter_map(move |it| self.best_sighting(look, Some(it)));
+        let seen: Vec<_> = self.fresh.iter().flat_map(sight).collect();
+        let is_missing = |at: usize| {
+            !seen.is_empty() && seen.iter().all(|it| it.findings[at] == Finding::Missing)
+        };
+        let sought = self.sought().into_iter().enumerate();
+        sought.filter(|(at, _)| is_missing(*at)).map(|(_, it)| it.value.field.clone()).collect()
     }
 
     /// Returns true if more looks could not change the verdict.
@@ -285,7 +305,7 @@ impl Sightings<'_> {
         let shows_text =
             |look: &Look| look.hits(&anchor, Likeness::Same).iter().any(|hit| !hit.is_field);
         let had_text = at_end.is_some_and(|it| it.look.key == look.root && shows_text(it.look));
-        look.status < Some(400) && (shows_text(look) || !had_text)
+        look.status < Some(400) && (shows_text(look) || !(had_text || self.save.has_draft))
     }
 
     fn require_one_record(&self, look: &Look, anchor: Option<&Entered>) -> Verified {
@@ -450,8 +470,12 @@ pub(crate) fn all_saved(all: &[Sightings]) -> Judgement {
     let values: Vec<_> = all.iter().flat_map(|it| it.save.values.clone()).collect();
     let (verdicts, reads): (Vec<_>, Vec<_>) = all.iter().map(Sightings::rule).unzip();
     let writes = || all.iter().flat_map(|it| &it.save.writes);
-    let observed =
+    let mut observed =
         json!({ "writes": writes().map(Write::shown).collect::<Value>(), "reads": reads.concat() });
+    let never_shown: Vec<_> = all.iter().flat_map(Sightings::never_shown).collect();
+    if !never_shown.is_empty() && verdicts.iter().any(Result::is_err) {
+        observed["never_shown"] = never_shown.into();
+    }
     let worst: Result<(), Objection> =
         verdicts.into_iter().rev().max_by_key(outcome_of).unwrap_or(Ok(()));
     let has_run_id = |write: &Write| {

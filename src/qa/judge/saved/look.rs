@@ -123,6 +123,12 @@ impl Look {
         matches!(self.status, Some(404 | 410))
     }
 
+    /// Returns its texts, without the values of fields.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = String> {
+        let pieces = self.content.pieces.iter().filter(|piece| !piece.is_field);
+        pieces.map(|piece| plain(&piece.text())).filter(|text| !text.is_empty())
+    }
+
     /// Returns true if the text is anywhere in it, even as a part of another.
     pub(crate) fn mentions(&self, text: &str) -> bool {
         let text = plain(text);

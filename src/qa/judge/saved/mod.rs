@@ -30,4 +30,6 @@ pub(crate) use self::gone::Removal;
 pub(crate) use self::kept::{Sightings, all_saved};
 pub(crate) use self::lists::ListReader;
 pub(crate) use self::look::{Look, Purpose};
-pub(crate) use self::writes::{Input, InputAction, Sent, socket_call, spoiled_later};
+pub(crate) use self::writes::{
+    Carried, Input, InputAction, Sent, is_socket_call, socket_call, spoiled_later,
+};

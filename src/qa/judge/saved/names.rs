@@ -77,6 +77,10 @@ pub(super) fn subject_of(call: &Exchange) -> Words {
     names.map(nouns).find(|found| !found.is_empty()).unwrap_or_default()
 }
 
+pub(super) fn is_draft(call: &Exchange) -> bool {
+    subject_of(call).iter().any(|word| is_among(word, "draft autosave"))
+}
+
 /// Returns true for a request that looks like analytics, a search or a validation.
 pub(super) fn is_side_request(call: &Exchange) -> bool {
     subject_of(call).iter().any(|word| is_among(word, SIDE_WORDS))

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::bodies::{PATH, content_of_json, content_of_request};
 use super::finding::{Finding, Medium, Sought};
-use super::names::{is_among, is_side_request, words};
+use super::names::{is_among, is_draft, is_side_request, words};
 use super::spelling::{Shape, is_near_miss, is_rescaled, letters, plain, shape_of};
 use crate::qa::judge::body::{payload_json, payload_of, response_of};
 use crate::qa::judge::calls::{describe, graphql_name, is_write, writes_in};
@@ -78,6 +78,19 @@ pub(crate) fn socket_call(page: &Url, text: &str) -> Exchange {
     }
 }
 
+pub(crate) fn is_socket_call(call: &Exchange) -> bool {
+    call.method == SOCKET
+}
+
+/// A value, and how one of the step's writes had it.
+#[derive(Debug, Clone)]
+pub(crate) struct Carried {
+    pub value: Entered,
+    pub call: Exchange,
+    pub key: String,
+    pub sent: String,
+}
+
 /// One call that wrote.
 pub(super) struct Write {
     pub action: usize,
@@ -112,6 +125,13 @@ impl Write {
             Finding::Differs(piece) => Some(piece),
             Finding::Missing => self.content.pieces.iter().find(is_damaged),
         }
+    }
+
+    /// Returns true for a socket's heartbeat, or another message that is too short to be a write.
+    pub(super) fn is_chatter(&self) -> bool {
+        let texts = self.content.pieces.iter().map(|piece| piece.text().to_lowercase());
+        let beats = texts.clone().any(|text| is_among(&text, "ping pong heartbeat keepalive"));
+        is_socket_call(&self.call) && (beats || texts.map(|text| text.len()).sum::<usize>() < 4)
     }
 
     pub(super) fn is_side(&self) -> bool {
@@ -175,9 +195,12 @@ pub(super) fn describe_value(value: &Entered) -> String {
 }
 
 /// The values of one record, and the writes that carried them.
+#[derive(Default)]
 pub(crate) struct Save {
     pub values: Vec<Entered>,
     pub(super) writes: Vec<Write>,
+    /// A draft has the values too, and may put them back into the form.
+    pub(super) has_draft: bool,
 }
 
 impl Input {
@@ -191,7 +214,7 @@ impl Input {
         let calls = self.sent.iter().filter(is_real).flat_map(|sent| {
             writes_in(&sent.exchange).into_iter().map(|call| Write::new(sent.action, call))
         });
-        calls.collect()
+        calls.filter(|write| !write.is_chatter()).collect()
     }
 
     /// Returns the records that the step saved, or the judgement if a write is missing or wrong.
@@ -205,6 +228,35 @@ impl Input {
             let observed = json!({ "writes": own.map(Write::shown).collect::<Value>() });
             Box::new(Judgement::of(expected(&values), observed, Err(objection)))
         })
+    }
+
+    /// Returns each value that one of the step's own writes has, but for secrets.
+    pub(crate) fn carried(&self, except: &[String]) -> Vec<Carried> {
+        let writes = self.writes();
+        let values = self.values(except, &writes);
+        let carried = |value: &Entered| {
+            let write = self.write_of(value, &values, &writes, &[]).ok()?;
+            let Finding::Same(piece) = write.find(value) else { return None };
+            let is_own = write.action >= self.own_from && value.kind != EntryKind::Secret;
+            (is_own && piece.holder != PATH && !piece.text().is_empty()).then(|| Carried {
+                value: value.clone(),
+                call: write.call.clone(),
+                key: piece.names.concat(),
+                sent: piece.text(),
+            })
+        };
+        values.iter().filter_map(carried).collect()
+    }
+
+    /// Returns the step's last WebSocket message, or the last that has one of its values. Its action
+    /// counts from the step's first.
+    pub(crate) fn last_message(&self) -> Option<Sent> {
+        let mut messages = self.writes();
+        messages.retain(|write| write.action >= self.own_from && is_socket_call(&write.call));
+        let has_value =
+            |write: &Write| self.entered.iter().any(|it| is_typed(it) && write.carries(it));
+        let last = messages.into_iter().max_by_key(has_value)?;
+        Some(Sent { action: last.action - self.own_from, exchange: last.call })
     }
 
     /// Returns the values that must be saved, with the ids that their labels may go out as.
@@ -350,10 +402,7 @@ impl Input {
             let home =
                 home.or(saves.iter().position(|it| it.writes.iter().any(is_of) && !is_apart(it)));
             let index = home.unwrap_or(saves.len());
-            saves.resize_with(saves.len().max(index + 1), || Save {
-                values: Vec::new(),
-                writes: Vec::new(),
-            });
+            saves.resize_with(saves.len().max(index + 1), Save::default);
             if !saves[index].writes.iter().any(is_of) {
                 saves[index].writes.push(Write::new(write.action, write.call.clone()));
             }
@@ -361,6 +410,15 @@ impl Input {
         }
         if saves.iter().any(|save| !signs_in(&save.main().call)) {
             saves.retain(|save| !signs_in(&save.main().call));
+        }
+        for save in &mut saves {
+            let main = save.main();
+            let has_values = |write: &Write| save.values.iter().any(|value| write.carries(value));
+            let mut drafts =
+                writes.iter().filter(|write| is_draft(&write.call) && has_values(write));
+            // A draft is the save itself only if no click followed it.
+            let is_last = self.actions[main.action + 1..].iter().all(|it| it.clicked.is_empty());
+            save.has_draft = drafts.next().is_some() && !(is_draft(&main.call) && is_last);
         }
         // The pages of a wizard are not kept until its last write is accepted.
         if saves.iter().all(|save| save.main().action < self.own_from) {

@@ -2,7 +2,7 @@
 // Runs in the main world. Answers the questions that `wait/ask_page.js` sends from the isolated world.
 
 import { beginRound, causeOfError, clock, currentCause, intercept, isFromLatestRound, tagOf, timeSkipped } from './causes.js';
-import { unreadResponses, withheldMessages } from './requests.js';
+import { setSocketFault, unreadResponses, withheldMessages } from './requests.js';
 import { hasScheduledWork, nextTimer, outdateScheduledWork } from './scheduling.js';
 
 const { parse, stringify } = JSON;
@@ -37,6 +37,7 @@ function timerWithin(rounds, horizon) {
 /** @type {Record<string, (...values: any[]) => unknown>} */
 const answers = {
   beginRound,
+  setSocketFault,
   isRunningLatestRound: () => isFromLatestRound(currentCause()),
   work: (from) => ({ isWorking: hasScheduledWork(from), unread: unreadResponses() }),
   hasTimerWithin: (rounds, horizon) => Boolean(timerWithin(rounds, horizon)),

@@ -25,6 +25,9 @@ const requested = new Set();
 let lastSendingCause = null;
 /** @type {string[]} What the page would have sent over WebSockets while its timers ran early. */
 export const withheldMessages = [];
+/** @typedef {{marks: string[], tampering: 'drop' | 'repeat' | {replace: [string, string]}, wasMet?: boolean}} SocketFault See `sockets.rs`. */
+/** @type {?SocketFault} */
+let socketFault = null;
 
 /** @param {unknown} url @returns {?URL} */
 const resolved = (url) => URL.parse(String(url), document.baseURI);
@@ -168,6 +171,19 @@ intercept(WebSocket.prototype, 'send', {
   apply(native, self, values) {
     if (timeSkipped.isSkipping) return void withheldMessages.push(String(values[0]));
     noteSending();
-    return Reflect.apply(native, self, values);
+    const [message] = values;
+    if (!socketFault || typeof message !== 'string' || !socketFault.marks.every((mark) => message.includes(mark))) return Reflect.apply(native, self, values);
+    const { tampering } = socketFault;
+    const sent = typeof tampering === 'object' ? [message.replaceAll(...tampering.replace)] : { drop: [], repeat: [message, message] }[tampering];
+    socketFault.wasMet ||= sent.length !== 1 || sent[0] !== message;
+    for (const each of sent) Reflect.apply(native, self, [each]);
+    return undefined;
   },
 });
+
+/** Returns true if the fault before this one met a message. @param {?SocketFault} fault @returns {boolean} */
+export function setSocketFault(fault) {
+  const wasMet = Boolean(socketFault?.wasMet);
+  socketFault = fault;
+  return wasMet;
+}

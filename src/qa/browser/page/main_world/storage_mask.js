@@ -8,8 +8,10 @@ const IDENTITY = /token|session|auth|jwt|user|account/i;
 const OWN_CHANGES = 'jevqa:local';
 const LONGEST_KEPT_CHANGE = 10_000;
 
-/** @param {string[]} texts @returns {(value: unknown) => boolean} */
-function textFinder(texts) {
+/** @param {string[]} texts @param {string[]} words @returns {(value: unknown, key?: string) => boolean} */
+function textFinder(texts, words) {
+  /** A tick has no text, so its copy is known by its key. @param {string} key */
+  const isSoughtKey = (key) => !IDENTITY.test(key) && words.some((word) => key.toLowerCase().includes(word));
   /** @param {string} text */
   const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   const pattern = new RegExp(`(?<![\\p{L}\\p{N}])(${texts.map(escaped).join('|')})(?![\\p{L}\\p{N}])`, 'iu');
@@ -22,9 +24,9 @@ function textFinder(texts) {
     if (typeof value === 'number') return Math.abs(value) >= 10 && pattern.test(String(value));
     if (!value || typeof value !== 'object' || visited.has(value) || ArrayBuffer.isView(value)) return false;
     visited.add(value);
-    return Object.values(value).some((each) => holds(each, visited));
+    return Object.entries(value).some(([key, each]) => isSoughtKey(key) || holds(each, visited));
   };
-  return (value) => holds(value, new Set());
+  return (value, key = '') => isSoughtKey(key) || holds(value, new Set());
 }
 
 /** @param {string} text @returns {?object} */
@@ -39,12 +41,12 @@ function parsedObject(text) {
 /**
  * Returns what the page may see of a value that contains the texts. That is nothing, unless the value also holds the
  * login.
- * @param {unknown} value @param {(value: unknown) => boolean} shouldMask @param {string} [key] @returns {unknown}
+ * @param {unknown} value @param {(value: unknown, key?: string) => boolean} shouldMask @param {string} [key] @returns {unknown}
  */
 function maskedValue(value, shouldMask, key = '') {
   const fields = typeof value === 'string' ? parsedObject(value) : value;
   if (!fields || typeof fields !== 'object' || Array.isArray(fields)) return undefined;
-  const entries = Object.entries(fields).map(([name, field]) => [name, shouldMask(field) ? maskedValue(field, shouldMask, name) : field]);
+  const entries = Object.entries(fields).map(([name, field]) => [name, shouldMask(field, name) ? maskedValue(field, shouldMask, name) : field]);
   const kept = entries.filter(([, field]) => field !== undefined);
   if (!IDENTITY.test(key) && !kept.some(([name, field]) => CREDENTIAL.test(name) || field !== Reflect.get(fields, name))) return undefined;
   return typeof value === 'string' ? JSON.stringify(Object.fromEntries(kept)) : Object.fromEntries(kept);
@@ -116,14 +118,14 @@ function maskDatabases(shouldMask) {
   }
 }
 
-/** @param {string[]} texts */
-export function maskStorage(texts) {
+/** @param {string[]} texts @param {string[]} words Words of the keys to hide, in lower case. */
+export function maskStorage(texts, words) {
   // A sandboxed frame has no storage, and throws when it is asked for.
   if (globalThis.origin === 'null') return;
-  const finds = textFinder(texts);
+  const finds = textFinder(texts, words);
   let hasMasked = false;
-  /** @param {unknown} value */
-  const shouldMask = (value) => finds(value) && (hasMasked = true);
+  /** @param {unknown} value @param {string} [key] */
+  const shouldMask = (value, key) => finds(value, key) && (hasMasked = true);
   addEventListener('jevqa:question', (event) => {
     if (/** @type {CustomEvent} */ (event).detail === '["hasMaskedStorage"]') dispatchEvent(new CustomEvent('jevqa:answer', { detail: String(hasMasked) }));
   });
@@ -138,7 +140,7 @@ export function maskStorage(texts) {
     return true;
   };
   /** @param {Storage} real @returns {[string, any][]} */
-  const soughtIn = (real) => Object.entries(real).filter(([key, value]) => key !== OWN_CHANGES && shouldMask(value)).map(([key, value]) => [key, maskedValue(value, finds, key) ?? null]);
+  const soughtIn = (real) => Object.entries(real).filter(([key, value]) => key !== OWN_CHANGES && shouldMask(value, key)).map(([key, value]) => [key, maskedValue(value, finds, key) ?? null]);
   const views = {
     localStorage: maskedStorage(local, new Map([...soughtIn(local), ...Object.entries(ownChanges)]), keepsLocalChange),
     sessionStorage: maskedStorage(session, new Map([...soughtIn(session), [OWN_CHANGES, null]]), () => false),
