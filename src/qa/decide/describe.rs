@@ -19,6 +19,7 @@ impl Control {
             text,
             description,
             near,
+            caption,
             row,
             row_texts,
             row_values,
@@ -33,7 +34,8 @@ impl Control {
             field,
             ..
         } = &mut copy;
-        let mut texts = vec![name, text, description, near, row, list, section, form, column];
+        let mut texts =
+            vec![name, text, description, near, caption, row, list, section, form, column];
         texts.extend(row_values.iter_mut().chain(outer_rows).chain(groups));
         texts.extend(dialog.iter_mut().chain(frame).chain(row_texts));
         if let Some(field) = field {

@@ -6,7 +6,7 @@ use crate::qa::model::observation::{Control, FieldKind, Observation};
 const NOUNS: Words = Words(
     "button icon link tab checkbox box switch toggle radio field input textbox textarea editor \
      dropdown combobox select option menu menuitem slider control element spinner spinbutton \
-     stepper listbox picker datepicker selector searchbox hyperlink tickbox btn cell",
+     stepper listbox picker datepicker selector searchbox hyperlink tickbox btn cell arrow chevron",
 );
 /// These nouns say little after another: "select box", "radio button", "dropdown list".
 const GENERAL_NOUNS: Words =
@@ -79,7 +79,11 @@ pub(super) fn fits(noun: &str, control: &Control, page: &Observation) -> Option<
             (role == "switch", kind == Some(FieldKind::Checkbox) || is_one_of("button clickable"))
         }
         "radio" => (kind == Some(FieldKind::Radio), false),
-        "textbox" | "textarea" | "editor" => (has_field_type("text", control), kind.is_some()),
+        "textbox" => (has_field_type("text", control), kind.is_some()),
+        "textarea" | "editor" => {
+            let is_input = control.field.as_ref().is_some_and(|it| !it.input_type.is_empty());
+            (has_field_type("text", control) && !is_input, kind.is_some())
+        }
         "field" | "input" => (kind == Some(FieldKind::Text), kind.is_some()),
         "box" => (kind.is_some(), false),
         "slider" => (role == "slider", kind.is_some()),
@@ -94,7 +98,7 @@ pub(super) fn fits(noun: &str, control: &Control, page: &Observation) -> Option<
         ),
         "option" => (role == "option", kind != Some(FieldKind::Text)),
         "menu" | "menuitem" => (role.starts_with("menuitem"), kind != Some(FieldKind::Text)),
-        "icon" => (kind.is_none(), control.checked.is_some()),
+        "icon" | "arrow" | "chevron" => (kind.is_none(), control.checked.is_some()),
         "cell" => (role.ends_with("cell"), !control.column.is_empty()),
         _ => (true, false),
     };
@@ -110,6 +114,7 @@ pub(super) fn names_alone(noun: &str, control: &Control, page: &Observation) -> 
         "dropdown" | "menu" => control.expanded.is_some() || kind == Some(FieldKind::Select),
         "field" | "input" => kind == Some(FieldKind::Select),
         "icon" => return control.is_icon,
+        "arrow" | "chevron" => return control.is_icon && control.expanded.is_some(),
         _ => false,
     };
     is_near_enough || fits(noun, control, page) == Some(true)

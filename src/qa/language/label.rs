@@ -119,14 +119,11 @@ pub(crate) fn labels(control: &Control) -> Vec<String> {
     if control.role.ends_with("cell") || (control.field.is_some() && control.name.is_empty()) {
         texts.push(&control.column);
     }
-    if !has_letters(&control.name) {
+    // A letter such as the B of "Bold" is as much an icon as a symbol is.
+    if !has_letters(&control.name) || (control.name.len() == 1 && control.field.is_none()) {
         texts.push(&control.description);
     }
-    // A required field's star may stand before its label.
-    let texts = texts
-        .into_iter()
-        .map(|text| if has_letters(text) { text.trim_start_matches('*') } else { text });
-    texts.map(normalize).filter(|label| !label.is_empty()).collect()
+    texts.into_iter().map(normalize).filter(|label| !label.is_empty()).collect()
 }
 
 /// How closely a control's label matches a written one. The closest comes first.

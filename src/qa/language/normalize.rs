@@ -4,7 +4,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::support::text::fold_spaces;
 
-/// Returns the text in lower case, with plain spaces and quotes, and no trailing `:` or `*`.
+/// Returns the text in lower case, with plain spaces and quotes, no trailing `:`, and no `*` at
+/// either end.
 pub(crate) fn normalize(text: &str) -> String {
     let is_direction_mark = |c: &char| matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}');
     let plain = text
@@ -18,7 +19,7 @@ pub(crate) fn normalize(text: &str) -> String {
         })
         .collect();
     let folded = fold_spaces(&plain).to_lowercase();
-    match folded.trim_end_matches([' ', ':', '*', '：']) {
+    match folded.trim_end_matches([' ', ':', '*', '：']).trim_start_matches(['*', ' ']) {
         "" => folded,
         bare => bare.to_owned(),
     }

@@ -34,7 +34,7 @@ pub(crate) const CONTAINING: Words =
     Words("containing contains including includes mentioning mentions matching about");
 pub(crate) const PREPOSITIONS: Words = Words(
     "in on at for of from inside within under beside near by to with into onto \
-     against alongside belonging",
+     against alongside belonging below beneath underneath about",
 );
 /// These words say where a control is, in a way that an observation cannot confirm.
 pub(crate) const REGIONS: Words = Words(
@@ -87,7 +87,8 @@ const OTHER_VERBS: Words = Words(
      unlock enable disable start run deploy install assign reply buy pay place book join \
      unsubscribe pin unpin star like zoom proceed return generate verify preview resend agree consent \
      adjust increase decrease raise reduce bump slide flip drop deactivate unstar unlike unfollow \
-     favourite favorite upvote downvote unmark wipe pause resume mute unmute",
+     favourite favorite upvote downvote unmark wipe pause resume mute unmute \
+     answer skip give rate vote",
 );
 /// These words begin a clause that only looks, or says when to stop or what to expect.
 pub(crate) const LOOKING: Words = Words(
@@ -123,7 +124,7 @@ const SYNONYMS: [Words; 19] = [
     Words("colour color"),
     Words("quantity qty"),
 ];
-const COMPOUNDS: [(&str, &str, &str); 23] = [
+const COMPOUNDS: [(&str, &str, &str); 24] = [
     ("log", "in", "login"),
     ("log", "on", "login"),
     ("sign", "in", "login"),
@@ -147,6 +148,7 @@ const COMPOUNDS: [(&str, &str, &str); 23] = [
     ("chevron", "left", "leftarrow"),
     ("chevron", "right", "rightarrow"),
     ("paper", "clip", "paperclip"),
+    ("text", "area", "textarea"),
 ];
 
 /// The verbs of the table of operations. `right-click` adds `right`, which begins `right click`.
@@ -192,6 +194,13 @@ pub(crate) fn ordinal(word: &str) -> Option<usize> {
     let digits = ["st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end));
     let numbered = digits.and_then(|digits| digits.parse::<usize>().ok()?.checked_sub(1));
     numbered.or_else(|| ORDINALS.0.split(' ').position(|known| known == word))
+}
+
+/// Returns the number that a word gives, in digits or spelt out.
+pub(crate) fn number(word: &str) -> Option<f64> {
+    let mut spelt = (1..).zip("one two three four five six seven eight nine ten".split(' '));
+    let digits = word.parse().ok().filter(|_| word.starts_with(|it: char| it.is_ascii_digit()));
+    digits.or_else(|| spelt.find(|(_, known)| *known == word).map(|(number, _)| f64::from(number)))
 }
 
 /// Returns `click` for `clicking`, and likewise for the other input verbs.

@@ -61,6 +61,9 @@ pub(crate) struct Control {
     pub description: String,
     /// If the control has no name, this is the text beside it.
     pub near: String,
+    /// The text beside a field whose own label is not shown.
+    #[serde(skip_serializing)]
+    pub caption: String,
     /// If the control has no name, these are words from its id, classes and icon.
     pub hint: String,
     /// The same words, for a control that has a name but shows only an icon.

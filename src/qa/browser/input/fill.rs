@@ -124,8 +124,9 @@ impl Tab {
             self.press_named("Backspace").await?;
         }
         self.enter_text(world, element, field, text).await?;
-        // A mask may ignore the selection, and a field may refuse a lone "-" or ".".
-        let may_retry = !was_empty && !text.is_empty() && field.entry == EntryMethod::Keys;
+        // A mask may ignore the selection, a picker may fill itself in on getting the focus, and a
+        // field may refuse a lone "-" or ".".
+        let may_retry = !text.is_empty() && field.entry == EntryMethod::Keys;
         let retries: &[Retry] = if may_retry { &[Retry::ClearAndType, Retry::Insert] } else { &[] };
         for retry in retries {
             let now = self.watch_field(world, element, ECHO_TIME, has_text).await?;

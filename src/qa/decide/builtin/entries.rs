@@ -54,6 +54,16 @@ impl<'a> Finder<'a> {
         }
     }
 
+    /// Adds to the number that a field holds.
+    pub(super) fn adjust(&self, amount: f64, field: &GoalTarget) -> Planned<'a> {
+        let number = |control: &Control| control.field.as_ref()?.value.trim().parse::<f64>().ok();
+        let takes_number = |it: &Control| kind(it) == Some(FieldKind::Text) && number(it).is_some();
+        let control = self.field(field, takes_number).map_err(|error| error.of(field))?;
+        // Rounding removes the error of adding fractions in binary.
+        let sum = ((number(control).unwrap_or_default() + amount) * 1e9).round() / 1e9;
+        Ok(PlannedAction::Completes(act(Operation::Type(Entry::Literal(sum.to_string())), control)))
+    }
+
     /// Returns the field that has the focus, or else the only one for a text of this sort.
     fn unnamed_field(&self, text: &str) -> Found<'a> {
         let is_typed =
@@ -204,7 +214,12 @@ impl<'a> Finder<'a> {
         };
         let verb =
             target.words.first().map(|word| format!("{} ", word.term.text)).unwrap_or_default();
-        let found = or_absent(self.control(target, can), || self.field(&target.as_row(), can));
+        // A tree's item may repeat the state of the checkbox in it.
+        let found = or_absent(self.control(target, |it| can(it) && is_checkable(it)), || {
+            self.control(target, can)
+        });
+        let found =
+            or_absent(found, || self.field(&target.as_row(), |it| can(it) && is_checkable(it)));
         // "Enable alerts" may be a button's label.
         let is_button = |control: &Control| {
             let name = normalize(&control.name)

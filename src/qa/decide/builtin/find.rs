@@ -329,7 +329,9 @@ fn at_position(position: Position, controls: &[&Control]) -> Vec<usize> {
         let first = control.row_texts.first().filter(|_| position.counts_rows);
         first.unwrap_or(&control.name).contains(char::is_numeric)
     };
-    if position.is_number && controls.iter().all(is_numbered) {
+    if position.is_number
+        && (controls.iter().all(is_numbered) || controls.iter().any(|it| it.row.contains('#')))
+    {
         return Vec::new();
     }
     if !position.counts_rows || controls.iter().all(|control| control.row_position.is_none()) {

@@ -10,7 +10,8 @@ use super::places::{
 };
 use crate::qa::decide::goal::{Pick, Word, WordKind};
 use crate::qa::decide::roles;
-use crate::qa::language::label::Closeness;
+use crate::qa::language::label::{self, Closeness, has_words};
+use crate::qa::language::normalize::normalize;
 use crate::qa::language::vocabulary::{self as words, Term, Words, content, terms};
 use crate::qa::model::observation::{Control, FieldKind};
 
@@ -97,9 +98,14 @@ impl Matcher<'_> {
                 {
                     fit.is_other_role |= !roles::fits(&term.stem, control, self.page)?;
                 }
+                _ if roles::is_field_type(&term.stem)
+                    && !term.is_name
+                    && roles::has_field_type(&term.stem, control) => {}
                 WordKind::Head
                     if roles::is_field_type(&term.stem)
                         && roles::has_field_type(&term.stem, control) => {}
+                // `Open the Invite dialog` names its button.
+                WordKind::Head if words::DIALOGS.has(text) && said[0].term.text == "open" => {}
                 _ if words::DIALOGS.has(text) && control.dialog.is_none() => return None,
                 _ if words::DIALOGS.has(text) => {}
                 _ if position.is_some() => {
@@ -116,6 +122,7 @@ impl Matcher<'_> {
                     found.is_placed |= !is_kind(term);
                     found.last_name = (!is_kind(term)).then_some(index);
                 }
+                _ if self.continues_other_words(index, found.last_name) => return None,
                 _ if !leads && self.is_further_out(index, control) => {
                     found.has_further_name |= !is_kind(term);
                     fit.distance += usize::from(!is_kind(term));
@@ -131,7 +138,8 @@ impl Matcher<'_> {
                 _ if found.extra_noun.is_none()
                     && (is_kind(term)
                         || self.is_topic(term)
-                        || self.describes_name(index, &found, &around)) =>
+                        || self.describes_name(index, &found, &around)
+                        || self.is_the_task(index, control)) =>
                 {
                     fit.distance += distance_from_region(&term.stem, control, self.page)?;
                     found.extra_noun = Some(index)
@@ -177,6 +185,19 @@ impl Matcher<'_> {
         } else {
             around.iter().any(is_same)
         }
+    }
+
+    /// Returns true if the word begins another instruction, or makes a name into a longer one that
+    /// the page shows too.
+    fn continues_other_words(&self, index: usize, last_name: Option<usize>) -> bool {
+        let Some(before) = self.word_before(index) else { return false };
+        let term = &self.target.words[index].term;
+        let is_longer_name = || {
+            let pair = format!("{} {}", before.term.text, term.text);
+            self.page.text.lines().any(|line| has_words(&normalize(line), &pair))
+        };
+        (before.term.text == "and" && words::is_verb(&term.text))
+            || (last_name == Some(index - 1) && is_longer_name())
     }
 
     /// Returns true for "box" in "select box", and for "scroll" in "scroll list".
@@ -244,6 +265,17 @@ impl Matcher<'_> {
             name.iter().any(|term| term.stem == said[index].term.stem)
                 && (may_be_part || name.iter().all(is_said))
         })
+    }
+
+    /// Returns true for the noun in `Skip the survey`, which only says what the page is about.
+    fn is_the_task(&self, index: usize, control: &Control) -> bool {
+        let said = &self.target.words;
+        let is_elsewhere =
+            |other: &Control| terms(&other.name).iter().any(|it| it.stem == said[index].term.stem);
+        matches!(&said[..], [verb, the, _] if verb.kind == WordKind::Verb && Words("the this my").has(&the.term.text))
+            && control.row_position.is_none()
+            && !label::destroys(control)
+            && !self.page.controls.iter().any(is_elsewhere)
     }
 
     /// Returns true for the noun in "the Acme contract" and "the contract Acme".

@@ -33,7 +33,7 @@ impl<'a> Finder<'a> {
             Ok(shown) => was_used || opener.expanded == Some(true) || is_inside(shown),
             Err(_) => opener.expanded == Some(true) && opener.role == "treeitem",
         };
-        if is_open {
+        if is_open || (opener.role == "tab" && opener.selected == Some(true)) {
             return Ok(PlannedAction::NeedsNothing);
         }
         let is_inner = target.places.iter().any(|place| place.kind == PlaceKind::Parent);
@@ -76,9 +76,16 @@ impl<'a> Finder<'a> {
         // "Close" says less than "collapse" does, so the control must show that it is open.
         if target.words.first().is_some_and(|verb| Words("close hide").has(&verb.term.text)) {
             let open = self.control(target, |control| control.expanded == Some(true));
-            return open
-                .map(|it| act(Operation::Expand(state), it))
-                .map_err(|error| error.of(target));
+            let is_named = target.label.is_some() || !target.names().is_empty();
+            let is_heading = |it: &Control| {
+                is_named && it.role == "clickable" && it.expanded.is_none() && !it.is_row
+            };
+            let open = or_absent(open, || self.control(target, is_heading))
+                .map_err(|error| error.of(target))?;
+            return Ok(act(
+                if says_state(open) { Operation::Expand(state) } else { Operation::Click },
+                open,
+            ));
         }
         let is_nameless = target.label.is_none()
             && target.names().is_empty()

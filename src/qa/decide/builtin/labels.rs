@@ -43,7 +43,7 @@ impl Matcher<'_> {
     fn quoted(&self, wanted: &str, control: &Control) -> Option<LabelMatch> {
         let is_its_name = self.implies_role
             && control.field.as_ref().is_some_and(|field| {
-                normalize(&field.name) == wanted
+                [&field.name, &control.caption].iter().any(|name| normalize(name) == wanted)
                     || (field.kind == FieldKind::Radio && normalize(&field.group) == wanted)
                     || (control.checked.is_none() && normalize(&control.column) == wanted)
             });
@@ -92,8 +92,13 @@ impl Matcher<'_> {
             let is_search = control.role == "searchbox" || field.input_type == "search";
             let group = if field.kind == FieldKind::Radio { &field.group } else { "" };
             let column = if control.checked.is_none() { &control.column } else { "" };
-            let others =
-                [field.name.as_str(), group, column, if is_search { "search" } else { "" }];
+            let others = [
+                field.name.as_str(),
+                &control.caption,
+                group,
+                column,
+                if is_search { "search" } else { "" },
+            ];
             labels.extend(others.map(|text| (text.to_owned(), Closeness::InRow)));
         }
         labels
@@ -103,11 +108,17 @@ impl Matcher<'_> {
     fn without_unsaid(&self, label: &str, control: &Control) -> Option<String> {
         let all = content(label);
         let is_said = |term: &Term| self.target.words.iter().any(|it| it.term.stem == term.stem);
+        let column = content(&control.column);
+        let is_of_column = |term: &Term| {
+            !column.is_empty()
+                && (term.text == "by" || column.iter().any(|it| it.stem == term.stem))
+        };
         let is_dispensable = |index: usize, term: &Term| match &control.field {
             Some(_) => UNSAID_IN_FIELDS.has(&term.text),
             // In a list, "Delete user" is that row's "Delete".
             None => {
                 UNSAID_IN_BUTTONS.has(&term.text)
+                    || (index > 0 && is_of_column(term))
                     || (index > 0
                         && is_record(&term.stem)
                         && control.row_position.is_some()
@@ -137,6 +148,20 @@ impl Matcher<'_> {
         }
         // "Move A to B" is not "Move B to A".
         let is_in_order = matched.used.is_sorted() || !label.contains(" to ");
+        // "Save as" is not "Save".
+        let end = matched.used.iter().max().map_or(0, |last| last + 1);
+        let is_last = said.get(end + 1).is_none_or(|next| roles::is_noun(&next.term.text))
+            && self.target.places.is_empty();
+        let said_ending =
+            said.get(end).map(|word| word.term.text.as_str()).filter(|it| Words("as to").has(it));
+        let ending = label
+            .trim_end_matches(['.', '…'])
+            .rsplit_once(' ')
+            .map(|(_, last)| last)
+            .filter(|it| Words("as to").has(it));
+        if control.field.is_none() && ending != said_ending && (ending.is_some() || is_last) {
+            return None;
+        }
         let has_head = matched
             .used
             .iter()
@@ -300,8 +325,9 @@ impl Matcher<'_> {
             || is_row_only
             || (is_row_mark && (noun.is_some() || self.implies_role));
         let is_part = control.field.as_ref().is_some_and(|field| field.is_part);
+        let is_code = control.field.as_ref().is_some_and(|field| field.input_type == "code");
         let is_counted = head.iter().any(|index| self.position_at(*index).is_some());
-        (is_meant && !self.is_command() && (!is_part || is_counted))
+        (is_meant && !self.is_command() && if is_counted { !is_code } else { !is_part })
             .then(|| LabelMatch::of_no_words(Closeness::InRow))
     }
 

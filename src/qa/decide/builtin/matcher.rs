@@ -98,11 +98,18 @@ impl Matcher<'_> {
             position.index = number.checked_sub(1)?;
             position.is_number = true;
             position.counts_rows = Words("row result line item").has(noun);
-            return (position.counts_rows || roles::is_noun(noun)).then_some(position);
+            let is_marked = !is_record(noun) && self.target.written.contains(&format!("#{number}"));
+            return (position.counts_rows || roles::is_noun(noun) || is_marked).then_some(position);
         }
         position.counts_rows = after.is_some_and(|at| {
             is_row(stem(at)) || (is_row(stem(at + 1)) && !roles::is_noun(stem(at)))
         });
+        // "Last name" and "First Aid" are names.
+        let is_capitalised =
+            self.word(index)?.term.is_name && !text(index).contains(char::is_numeric);
+        if is_capitalised || text(index + 1) == "name" {
+            return None;
+        }
         match text(index) {
             // In "second to last", the first of the two words stands for both.
             "last" | "final" | "bottommost" => {

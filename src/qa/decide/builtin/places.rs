@@ -16,11 +16,20 @@ pub(super) fn container_names(control: &Control) -> impl Iterator<Item = &str> {
         .chain(control.frame.as_deref())
 }
 
+/// A labelled field of a group is known by that group, and not by what else stands near it.
+fn row_of(control: &Control) -> &str {
+    let is_of_group =
+        control.field.is_some() && !control.name.is_empty() && !control.groups.is_empty();
+    if control.has_loose_row && is_of_group { "" } else { &control.row }
+}
+
 fn surrounding_texts(control: &Control) -> impl Iterator<Item = &str> {
     // A long description is help text, which speaks of other things too.
     let is_caption = control.description.split(' ').count() <= 4;
     let description = if is_caption { &control.description } else { "" };
-    [&control.row, description, control.text_beside()].into_iter().chain(container_names(control))
+    [row_of(control), description, control.text_beside()]
+        .into_iter()
+        .chain(container_names(control))
 }
 
 pub(super) fn surroundings(control: &Control, with_name: bool) -> Vec<Term> {
@@ -104,7 +113,10 @@ pub(super) fn loose_place_count(
         let texts: Vec<&str> = match place.kind {
             PlaceKind::Row if control.row.is_empty() => vec![&control.name],
             PlaceKind::Row => vec![&control.row],
-            PlaceKind::Form => vec![&control.form, group],
+            PlaceKind::Form => [&control.form, group]
+                .into_iter()
+                .chain(control.groups.iter().map(String::as_str))
+                .collect(),
             PlaceKind::Frame => vec![control.frame.as_deref()?],
             PlaceKind::Dialog if page.modal.is_some() => {
                 let opens = |line: &&str| normalize(line).starts_with(&wanted);

@@ -22,8 +22,9 @@ impl<'a> Finder<'a> {
     ) -> Planned<'a> {
         match self.plan_for_one(instruction, next) {
             Err(Miss::Control(FindError::Several(controls), target))
-                if target.pick == Pick::All
-                    || (target.pick == Pick::Both && controls.len() == 2) =>
+                if target.otherwise.iter().chain([&*target]).any(|it| {
+                    it.pick == Pick::All || (it.pick == Pick::Both && controls.len() == 2)
+                }) =>
             {
                 let for_control = |control: &Control| {
                     let mut own = instruction.clone();
@@ -39,7 +40,7 @@ impl<'a> Finder<'a> {
     fn plan_for_one(&self, instruction: &Instruction, next: Option<&Instruction>) -> Planned<'a> {
         let action = match instruction {
             Instruction::Fill(_) => return Ok(PlannedAction::NeedsNothing),
-            Instruction::OneOf(readings) => return self.first_that_fits(readings),
+            Instruction::OneOf(readings) => return self.choose_reading(readings),
             Instruction::Plain(operation) => self.plain(operation)?,
             Instruction::On(_, target)
             | Instruction::Choose(target)
@@ -55,6 +56,7 @@ impl<'a> Finder<'a> {
             Instruction::Enter { text, field, style } => {
                 return self.enter(text, field, *style, next);
             }
+            Instruction::Adjust(amount, field) => return self.adjust(*amount, field),
             Instruction::EnterFor { text, command } => {
                 let field = self.field_for(command).map_err(|error| error.of(command))?;
                 entering_literal(text, field).ok_or_else(|| FindError::Absent.of(command))?
@@ -71,36 +73,49 @@ impl<'a> Finder<'a> {
         Ok(PlannedAction::Completes(action))
     }
 
+    fn choose_reading(&self, readings: &[Reading]) -> Planned<'a> {
+        match self.first_that_fits(readings) {
+            // A select that lacks the option says so better than a search for that option does.
+            Err((0, miss)) if miss.is_absent() => {
+                let mut all = readings.iter().map(|reading| &reading.instructions);
+                let first =
+                    all.find(|it| matches!(&it[..], [only] if self.plan(only, None).is_ok()));
+                first.map(|instructions| PlannedAction::Becomes(instructions.clone())).ok_or(miss)
+            }
+            found => found.map(|it| PlannedAction::Becomes(it.to_vec())).map_err(|(_, miss)| miss),
+        }
+    }
+
+    /// If no reading fits, this returns the miss of the one that got furthest, and how far that was.
     /// A reading that finds several controls ends the search, since a later one would be a guess.
-    fn first_that_fits(&self, readings: &[Reading]) -> Planned<'a> {
+    fn first_that_fits<'r>(
+        &self,
+        readings: &'r [Reading],
+    ) -> Result<&'r [Instruction], (usize, Miss<'a>)> {
         let mut furthest: Option<(usize, Miss)> = None;
         for Reading { instructions, needed } in readings {
             let mut needed = instructions.iter().take(*needed).enumerate();
-            let miss = needed.find_map(|(index, instruction)| match self.plan(instruction, None) {
-                Ok(PlannedAction::Completes(action))
-                    if readings.len() > 1 && lacks_option(&action) =>
-                {
-                    let field = GoalTarget::labelled(action.operation.text().unwrap_or_default());
-                    Some((index, FindError::Absent.of(&field)))
-                }
-                Ok(_) | Err(Miss::Control(FindError::Disabled(_), _)) => None,
-                Err(miss) => Some((index, miss)),
-            });
-            match miss {
-                None => return Ok(PlannedAction::Becomes(instructions.clone())),
-                Some((0, miss)) if !miss.is_absent() => return Err(miss),
+            match needed.find_map(|(index, it)| Some((index, self.miss_of(it)?))) {
+                None => return Ok(instructions),
+                Some((0, miss)) if !miss.is_absent() => return Err((0, miss)),
                 Some((index, _)) if furthest.as_ref().is_some_and(|(most, _)| *most >= index) => {}
                 miss => furthest = miss,
             }
         }
-        // A select that lacks the option says so better than a search for the option's control does.
-        let first = readings.iter().map(|reading| &reading.instructions).find(|it| {
-            matches!(&it[..], [only] if matches!(self.plan(only, None), Ok(PlannedAction::Completes(_))))
-        });
-        match (first, furthest) {
-            (Some(instructions), Some((0, _))) => Ok(PlannedAction::Becomes(instructions.clone())),
-            (_, Some((_, miss))) => Err(miss),
-            (_, None) => Ok(PlannedAction::NeedsNothing),
+        furthest.map_or(Ok(&[]), Err)
+    }
+
+    /// A disabled control still shows which reading is meant.
+    fn miss_of(&self, instruction: &Instruction) -> Option<Miss<'a>> {
+        if let Instruction::OneOf(readings) = instruction {
+            return self.first_that_fits(readings).err().map(|(_, miss)| miss);
+        }
+        match self.plan(instruction, None) {
+            Ok(PlannedAction::Completes(action)) if lacks_option(&action) => {
+                Some(FindError::Absent.of(&GoalTarget::labelled(action.operation.text()?)))
+            }
+            Ok(_) | Err(Miss::Control(FindError::Disabled(_), _)) => None,
+            Err(miss) => Some(miss),
         }
     }
 
@@ -183,7 +198,12 @@ impl<'a> Finder<'a> {
             AppliesTo::Focusable => or_absent(self.field(target, |it| it.field.is_some()), || {
                 self.control(target, takes_clicks)
             }),
-            AppliesTo::AnyElement => self.control(target, |control| control.role != "scrollable"),
+            AppliesTo::AnyElement => {
+                // The text beside a checkbox names it for a click, but is itself what is double-clicked.
+                let is_itself = |it: &Control| it.field.is_none() || !it.name.is_empty();
+                let found = self.control(target, |it| it.role != "scrollable" && is_itself(it));
+                or_absent(found, || self.control(target, |it| !is_itself(it)))
+            }
             AppliesTo::Page => return self.plain(operation),
         };
         found.map(|control| act(operation.clone(), control)).map_err(|error| error.of(target))

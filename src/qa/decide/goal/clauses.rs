@@ -223,7 +223,14 @@ fn opening(tokens: &[Token]) -> Opening {
         || (first.is("look") && second_is("up"))
         || (first.is("verify") && tokens.len() == 1)
         || (first.is("make") && !second_is("sure certain no"))
-        || (first.is("leave") && second_is("a") && !tokens.iter().any(|it| it.is("empty blank")));
+        || (first.is("leave")
+            && (second_is("a")
+                || tokens.last().is_some_and(|it| {
+                    it.is_literal()
+                        && tokens.len() > 3
+                        && !tokens[tokens.len() - 2].is("as at on to")
+                }))
+            && !tokens.iter().any(|it| it.is("empty blank")));
     let says_when_to_stop = first.is("finish end") && second_is("when once after as");
     if first.is_in(words::FORBIDDING) || (first.is("do") && second_is("not nothing")) {
         Opening::Forbids
@@ -302,7 +309,21 @@ fn share_field(earlier: &mut [(Opening, Vec<Token>)], last: &[Token]) {
 
 fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[Input]) -> bool {
     let first = &segment.tokens[0];
-    let is_plain_input = first.is("click press hit tap") || words::is_special_click(&first.word);
+    // Only after a label that is itself a verb may another verb go on with it: "Save and open".
+    let ends_in_verb =
+        current.len() <= 2 && current.last().is_some_and(|it| words::is_verb(&it.word));
+    let is_next_input = first
+        .is("choose select pick check uncheck tick untick open expand collapse")
+        && segment.tokens.len() > 1;
+    let is_closing = first.is("finish") && segment.tokens.len() == 1;
+    let is_plain_input = first.is("click press hit tap")
+        || words::is_special_click(&first.word)
+        || ((is_next_input || is_closing)
+            && !first.is_capitalised()
+            && !ends_in_verb
+            && matches!(opening, Opening::Verb | Opening::Other)
+            && segment.opening == Opening::Verb
+            && !inputs.iter().any(|it| normalize(&it.key) == normalize(&written(segment.tokens))));
     match opening {
         Opening::Forbids => !segment.follows("then but just only instead"),
         Opening::Place | Opening::Finds => false,
@@ -337,7 +358,16 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
                     .is_some_and(|it| it.is("it them the") || (it.is("to") && !is_setting));
                 // In `Set the name to Ann and zoom to 3`, "zoom" is a field.
                 let is_field = is_setting && segment.tokens.len() > 2 && segment.tokens[1].is("to") && !first.is("go navigate switch scroll return proceed continue agree subscribe reply add");
-                is_key || is_field || (segment.opening == Opening::Other && !has_verb)
+                // In `Type "x" in Email and Confirm email`, the page decides whether that is a field.
+                let may_be_field = inputs.is_empty()
+                    && first.is_capitalised()
+                    && !words::is_input_verb(&first.word)
+                    && !segment.has_object()
+                    && current[0].is_in(words::TYPING);
+                is_key
+                    || is_field
+                    || may_be_field
+                    || (segment.opening == Opening::Other && !has_verb)
             } else {
                 // "Save and continue editing" is one label, and must never mean "Save".
                 let may_be_label = !segment.has_object()
@@ -351,7 +381,12 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
                     (picks && first.is_capitalised() && !words::is_input_verb(&first.word))
                         || (segment.opening == Opening::Other
                             && words::is_input_verb(&current[0].word));
-                is_open_label && (is_item || (may_be_label && !is_listed))
+                // "Find and replace" is one label in `Choose Find and replace from the Edit menu`.
+                let ends_label = current.len() == 2
+                    && segment.tokens.get(1).is_some_and(|it| it.is("from in under"))
+                    && !first.is("log sign fill type zoom")
+                    && words::is_input_verb(&current[0].word);
+                is_open_label && (is_item || ends_label || (may_be_label && !is_listed))
             }
         }
     }

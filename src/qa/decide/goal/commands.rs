@@ -9,6 +9,7 @@ use crate::qa::decide::Input;
 use crate::qa::language::vocabulary::{self as words, Words, terms};
 use crate::qa::model::operation::Operation;
 
+const MOST_CLICKS: f64 = 100.0;
 const ACCOUNT_FIELDS: [&str; 4] = ["username", "email", "user", "login"];
 
 pub(super) struct CommandReader<'a> {
@@ -39,9 +40,17 @@ impl CommandReader<'_> {
                 let at = if is_query { 0 } else { 1 };
                 readings.splice(at..at, self.searches(tokens));
             }
+            "increase" | "raise" | "bump" | "increment" => {
+                readings.extend(self.by_amount(tokens, 1.0))
+            }
+            "decrease" | "lower" | "reduce" | "decrement" => {
+                readings.extend(self.by_amount(tokens, -1.0))
+            }
+            "rate" | "give" => readings.extend(self.ratings(tokens)),
             "sort" | "order" | "filter" => readings.extend(self.by_option(tokens)),
             _ if self.inputs.is_empty() && words::SUBMITTING.has(&verb) => {
                 readings.extend(self.with_values(tokens, &verb));
+                readings.extend(self.with_button(tokens));
             }
             _ => {}
         }
@@ -98,6 +107,36 @@ impl CommandReader<'_> {
         vec![Reading::beginning(vec![entry, self.command(&tokens[..1])])]
     }
 
+    /// Reads `Increase the stock by 2`, which a field or a button for each step may do.
+    fn by_amount(&self, tokens: &[Token], sign: f64) -> Vec<Reading> {
+        let [clause @ .., by, amount] = tokens else { return Vec::new() };
+        let amount = words::number(&amount.word).filter(|_| by.is("by") && !clause.is_empty());
+        let Some(amount) = amount else { return Vec::new() };
+        let field = GoalTarget::object(None, &clause[1..], self.place);
+        let clicks = (amount.fract() == 0.0 && (1.0..=MOST_CLICKS).contains(&amount))
+            .then(|| vec![self.command(clause); amount as usize]);
+        [vec![Instruction::Adjust(sign * amount, field)]]
+            .into_iter()
+            .chain(clicks)
+            .map(Reading::beginning)
+            .collect()
+    }
+
+    /// Reads `Give it 4 stars`, where the stars are radios, buttons or a slider.
+    fn ratings(&self, tokens: &[Token]) -> Vec<Reading> {
+        let Some(at) = tokens.iter().rposition(|token| token.is("star stars")).filter(|at| *at > 1)
+        else {
+            return Vec::new();
+        };
+        let Some(count) = words::number(&tokens[at - 1].word) else { return Vec::new() };
+        let is_name = |token: &&Token| token.is_literal() || token.is_capitalised();
+        let place: Vec<_> = tokens[1..].iter().filter(is_name).chain(self.place).cloned().collect();
+        let stars = GoalTarget::object(None, &words_of(&format!("{count} stars")), &place);
+        let field = GoalTarget::object(None, &words_of("rating"), &place);
+        let entry = Instruction::Enter { text: count.to_string(), field, style: EntryStyle::Sets };
+        [Instruction::Choose(stars), entry].map(|it| Reading::beginning(vec![it])).to_vec()
+    }
+
     /// Reads `Sort by Price`, where the option is in a list or is a column's header.
     fn by_option(&self, tokens: &[Token]) -> Vec<Reading> {
         let Some(by) = tokens.iter().position(|token| token.is("by to")) else { return Vec::new() };
@@ -137,6 +176,15 @@ impl CommandReader<'_> {
         let needed = instructions.len();
         instructions.push(self.command(&tokens[..start]));
         (needed > 0).then_some(Reading { instructions, needed })
+    }
+
+    /// Reads `Confirm with Delete`.
+    fn with_button(&self, tokens: &[Token]) -> Option<Reading> {
+        let [_, with, label @ ..] = tokens else { return None };
+        let is_label = with.is("with")
+            && label.first().is_some_and(|it| it.is_literal() || it.is_capitalised());
+        let click = Instruction::On(Operation::Click, GoalTarget::object(None, label, self.place));
+        is_label.then(|| Reading::beginning(vec![click]))
     }
 
     fn entry(&self, text: &str, field: &str) -> Instruction {

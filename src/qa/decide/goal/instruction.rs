@@ -18,6 +18,8 @@ pub(crate) enum Instruction {
         text: String,
         command: GoalTarget,
     },
+    /// Add this amount to the number in a field.
+    Adjust(f64, GoalTarget),
     /// Choose an option of this field, group or menu.
     ChooseIn {
         option: String,
@@ -155,9 +157,11 @@ impl Instruction {
             Self::Open { target, .. } => vec![target],
             Self::Drag { from, to, .. } => vec![from, to],
             Self::OneOf(_) => self.likeliest().into_iter().flat_map(Self::targets).collect(),
-            Self::Fill(_) | Self::Enter { .. } | Self::EnterFor { .. } | Self::Plain(_) => {
-                Vec::new()
-            }
+            Self::Fill(_)
+            | Self::Enter { .. }
+            | Self::EnterFor { .. }
+            | Self::Adjust(..)
+            | Self::Plain(_) => Vec::new(),
         }
     }
 
@@ -171,6 +175,7 @@ impl Instruction {
             | Self::Open { target, .. }
             | Self::ChooseIn { field: target, .. }
             | Self::Enter { field: target, .. }
+            | Self::Adjust(_, target)
             | Self::Drag { from: target, .. } => vec![target],
             Self::OneOf(readings) => {
                 let all = readings.iter_mut().flat_map(|reading| &mut reading.instructions);

@@ -82,7 +82,7 @@ pub(super) fn cuts(verb: &[Token], object: &[Token]) -> Vec<Cut> {
     let picks =
         verb[0].is_in(words::CHOOSING) || verb[0].is("check tick uncheck untick enable disable");
     let is_one_label =
-        |first: &[Token]| !picks && first.last().is_none_or(|last| words::is_verb(&last.word));
+        |first: &[Token]| !picks && matches!(first, [only] if words::is_verb(&only.word));
     ways.retain(|parts| parts.len() > 1 && !is_one_label(parts[0]));
     ways.iter().flat_map(|parts| clauses_of(verb, parts)).collect()
 }

@@ -100,11 +100,8 @@ fn if_offered(label: &Token) -> Vec<Instruction> {
 
 /// Returns a clause without its `twice` or `3 times`, and that number.
 fn repetitions(tokens: &[Token]) -> (&[Token], usize) {
-    const NUMBERS: [&str; 9] =
-        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
     let number = |token: &Token| {
-        let spelt = NUMBERS.iter().position(|word| *word == token.word).map(|index| index + 2);
-        spelt.or_else(|| token.word.parse().ok()).filter(|number| *number <= MOST_REPEATS)
+        words::number(&token.word).map(|it| it as usize).filter(|it| *it <= MOST_REPEATS)
     };
     match tokens {
         [rest @ .., last] if last.is("twice") => (rest, 2),

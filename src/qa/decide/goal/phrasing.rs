@@ -6,7 +6,7 @@ use crate::qa::decide::{Input, roles};
 use crate::qa::language::vocabulary::{self as words, DETERMINERS};
 
 /// Each is a verb of several words, and the one word that it means.
-const PHRASAL_VERBS: [(&[&str], &str); 13] = [
+const PHRASAL_VERBS: [(&[&str], &str); 15] = [
     (&["double right", "click tap"], ""),
     (&["turn switch toggle flip", "on"], "enable"),
     (&["turn switch toggle flip", "off"], "disable"),
@@ -18,6 +18,8 @@ const PHRASAL_VERBS: [(&[&str], &str); 13] = [
     (&["set give move", "focus", "to on"], "focus"),
     (&["open", "the", "context", "menu", "of for on"], "right-click"),
     (&["look", "up"], "search"),
+    (&["give", "it"], "give"),
+    (&["make", "it"], "choose"),
     (&["key", "in"], "type"),
     (&["go", "with"], "choose"),
 ];
@@ -76,7 +78,10 @@ fn start_of_purpose(tokens: &[Token]) -> Option<usize> {
         let has_object = object.is_some_and(|next| next.is_in(DETERMINERS));
         let is_purpose = words::is_verb(&after.word) || after.is_in(words::LOOKING) || has_object;
         // No label goes on in small letters after a name, as `Save to keep it` does.
-        let follows_name = before.is_capitalised() && has_object && !after.is_in(DETERMINERS);
+        let only_goes_on = object.is_none()
+            && after.is("finish continue submit save confirm proceed send close apply");
+        let follows_name =
+            before.is_capitalised() && (has_object || only_goes_on) && !after.is_in(DETERMINERS);
         let takes_to =
             tokens[0].is_in(super::typing::FIELD_FIRST) || tokens[0].is("scroll go append add");
         let is_typed = tokens[0].is_in(words::TYPING);
@@ -121,6 +126,9 @@ fn with_one_verb(tokens: &[Token]) -> Vec<Token> {
         }
         (_, [tick, rest @ .., off]) if tick.is("tick check cross") && off.is("off") => {
             ("tick".to_owned(), rest)
+        }
+        (_, [give, rest @ .., focus]) if give.is("give") && focus.is("focus") => {
+            ("focus".to_owned(), rest)
         }
         _ => return tokens.to_vec(),
     };

@@ -41,5 +41,38 @@ pub(super) fn as_order(sentence: &[Token]) -> Vec<Token> {
     {
         order.truncate(order.len() - 1 - usize::from(last.is("me")));
     }
-    order
+    without_padding(&order)
+}
+
+/// Drops "both" before a list and "where it says" before a label, and reads "followed by" as "then".
+fn without_padding(mut rest: &[Token]) -> Vec<Token> {
+    let mut kept = Vec::new();
+    while let [first, after @ ..] = rest {
+        let is_name = |token: &Token| {
+            !token.text.ends_with('s') || token.is_capitalised() || token.is_literal()
+        };
+        rest = match after {
+            [by, after @ ..] if first.is("followed") && by.is("by") => {
+                kept.push(Token::word("then"));
+                after
+            }
+            [it, says, after @ ..] if first.is("where") && it.is("it") && says.is("says") => after,
+            _ if first.is("both")
+                && after.iter().take(6).position(|it| it.is("and")).is_some_and(|and| {
+                    and > 0
+                        && is_name(&after[and - 1])
+                        && after
+                            .get(and + 1)
+                            .is_some_and(|it| it.is_capitalised() || !words::is_verb(&it.word))
+                }) =>
+            {
+                after
+            }
+            _ => {
+                kept.push(first.clone());
+                after
+            }
+        };
+    }
+    kept
 }

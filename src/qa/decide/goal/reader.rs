@@ -17,7 +17,28 @@ type Read = Result<Vec<Instruction>, String>;
 /// before the verb that says where.
 pub(super) fn read_clause(tokens: &[Token], mut place: Vec<Token>, inputs: &[Input]) -> Read {
     let tokens = phrasing::plain(tokens, &mut place, inputs);
-    ClauseReader { place: &place, inputs }.list(&tokens)
+    let direct = ClauseReader { place: &place, inputs }.list(&tokens)?;
+    let Some((holder, rest)) = holder_in(&tokens, &place) else { return Ok(direct) };
+    let inside = ClauseReader { place: &[], inputs }.list(rest)?;
+    let first = inside
+        .first()
+        .cloned()
+        .and_then(|mut it| it.subjects_mut().first().map(|it| (**it).clone()));
+    let Some(next) = first else { return Ok(direct) };
+    let open = Instruction::Open { target: GoalTarget::object(None, holder, &[]), next };
+    Ok(Instruction::of_readings(
+        [direct, [vec![open], inside].concat()].map(Reading::beginning).to_vec(),
+    ))
+}
+
+/// Returns the menu or tab that may have to be opened first, and the clause without it.
+fn holder_in<'a>(tokens: &'a [Token], place: &'a [Token]) -> Option<(&'a [Token], &'a [Token])> {
+    let is_preposition = |token: &Token| token.is("in from on under");
+    let start = tokens.iter().rposition(is_preposition).filter(|at| *at > 1);
+    let (rest, holder) = if place.is_empty() { tokens.split_at(start?) } else { (tokens, place) };
+    let is_path = tokens.iter().any(|token| token.kind == TokenKind::Path);
+    let is_holder = is_preposition(&holder[0]) && holder.last()?.is("menu tab") && !is_path;
+    is_holder.then_some((&holder[1..], rest))
 }
 
 #[derive(Clone, Copy)]
@@ -180,6 +201,8 @@ impl ClauseReader<'_> {
             && object.iter().skip(1).any(|token| token.is("to with"))
             && (!verb.is("drag move") || (has_number && !has_literal) || says("slider")))
             || (verb.is("use") && says("as for"))
+            || (verb.is("leave") && has_literal)
+            || (verb.is("give") && !says("star stars"))
             || (verb.is("confirm repeat") && says("password") && has_literal);
         if is_typing || gives_value {
             let mut readings = self.with_field_first(object, |object, place| {
@@ -251,7 +274,7 @@ impl ClauseReader<'_> {
                 self.place[0].is_in(words::PREPOSITIONS) || self.place[0].is("using");
             let field = &self.place[usize::from(is_preposition)..];
             let moved = read(&[object, &[Token::word("in")], field].concat(), &[]);
-            readings.extend(moved.into_iter().take(1));
+            readings.extend(moved.into_iter().take(2));
         }
         readings
     }
@@ -304,6 +327,18 @@ impl ClauseReader<'_> {
             "deactivate" => [vec![command()], check(false)].concat(),
             "agree" | "accept" | "consent" => [vec![command()], check(true)].concat(),
             "select" | "choose" | "pick" => check(true),
+            "answer" | "vote" => {
+                let question =
+                    object.iter().position(|it| it.is("to for on")).unwrap_or(object.len());
+                let place = [&object[question..], self.place].concat();
+                let choice =
+                    Instruction::Choose(GoalTarget::object(None, &object[..question], &place));
+                let asked = Some(question).filter(|at| at + 1 < object.len());
+                [command(), choice]
+                    .into_iter()
+                    .chain(asked.and_then(|at| choosing::in_field(object, at, self.place)))
+                    .collect()
+            }
             "switch" => vec![on(Operation::Click), Instruction::Choose(self.target(verb, object))],
             "go" | "navigate" | "toggle" | "view" | "use" | "flip" => vec![on(Operation::Click)],
             "close" | "hide" if !object.is_empty() => vec![command(), on(Operation::Expand(false))],
@@ -331,12 +366,6 @@ impl ClauseReader<'_> {
         if matches!(said[..], [only] if only.text == "submit") {
             readings.push(self.commands().command(&[Token::word("submit")]));
         }
-        // `Click Export in the File menu` may have to open that menu first.
-        let holder = object.iter().rposition(|token| token.is("in from under"));
-        let is_menu = object.last().is_some_and(|last| last.is("menu dropdown"));
-        readings.extend(
-            holder.filter(|_| is_menu).and_then(|at| choosing::in_field(object, at, self.place)),
-        );
         readings
     }
 
@@ -346,8 +375,11 @@ impl ClauseReader<'_> {
             .iter()
             .position(is_connector)
             .or_else(|| object.iter().rposition(|it| it.is("on")))?;
-        let is_source = |it: &&Token| it.is_capitalised() || !it.is("from up down");
-        let source = &object[..object[..connector].iter().take_while(is_source).count()];
+        let source =
+            match &object[..object[..connector].iter().take_while(|it| !it.is("from")).count()] {
+                [name @ .., way] if way.text == "up" || way.text == "down" => name,
+                source => source,
+            };
         let rest = &object[connector..];
         let is_only =
             |list| rest[1..].iter().all(|it| it.is(list) || it.is("the very of list position"));

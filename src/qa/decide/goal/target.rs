@@ -195,6 +195,17 @@ impl GoalTarget {
         }
         target.read(place, None, WordKind::Tail);
         target.texts = texts_in(clause);
+        // With no button for all of them, `Like all the posts` means each one's. A deletion must say so.
+        if let [verb, all, rest @ ..] = clause
+            && all.is("all every each both")
+            && !rest.is_empty()
+            && !verb.is_in(words::DESTRUCTIVE)
+        {
+            let each = Self::command(&[std::slice::from_ref(verb), rest].concat(), place);
+            target
+                .otherwise
+                .push(Self { pick: if all.is("both") { Pick::Both } else { Pick::All }, ..each });
+        }
         target
     }
 
@@ -295,10 +306,13 @@ impl GoalTarget {
                 words::Words("next close adjacent").has(&term.text) && next == Some("to");
             let has_object = next.is_some() || goes_on;
             // `the row under "Ann"` is not Ann's.
-            let is_next_row =
-                term.text == "under" && index > 0 && words::ROWS.has(&said[index - 1].text);
-            let is_preposition =
-                is_beside || (PREPOSITIONS.has(&term.text) && has_object && !is_next_row);
+            let is_next_row = words::Words("under below beneath underneath").has(&term.text)
+                && index > 0
+                && words::ROWS.has(&said[index - 1].text);
+            // The "in" of "check-in" or of "In progress" belongs to a name.
+            let is_linking = (PREPOSITIONS.has(&term.text) || words::CONTAINING.has(&term.text))
+                && run.iter().any(|token| token.word == term.text);
+            let is_preposition = is_beside || (is_linking && has_object && !is_next_row);
             let is_kind = names_kind && index == 0 && !term.is_name && !is_meaningful(&term.text);
             let is_trailing =
                 !has_object && !term.is_name && words::Words("below above there").has(&term.text);

@@ -2,13 +2,15 @@
 //! which may come from a page, is never read as an instruction.
 
 use crate::qa::language::moment::{is_weekday, month_named};
-use crate::qa::language::vocabulary::{DETERMINERS, PREPOSITIONS, Words, is_input_verb, is_verb};
+use crate::qa::language::vocabulary::{
+    DETERMINERS, PREPOSITIONS, STATING, Words, is_input_verb, is_verb,
+};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Token {
     pub kind: TokenKind,
     pub text: String,
-    /// The word in lower case. It is empty for the other kinds.
+    /// The word in lower case, unless it is part of a name. It is empty for the other kinds.
     pub word: String,
     /// The spaces, brackets and colons before it.
     gap: String,
@@ -126,6 +128,7 @@ pub(super) fn tokens(goal: &str, expand: &dyn Fn(&str) -> String) -> Vec<Token> 
     }
     let mut tokens = without_inner_punctuation(tokens);
     mark_symbols(&mut tokens);
+    mark_names(&mut tokens);
     tokens
 }
 
@@ -155,6 +158,21 @@ fn without_inner_punctuation(tokens: Vec<Token>) -> Vec<Token> {
         }
     }
     kept
+}
+
+/// A capital in the middle of a sentence makes a preposition part of a name: "To do", "Sign In".
+fn mark_names(tokens: &mut [Token]) {
+    let is_title_case =
+        tokens.iter().all(|it| !it.text.starts_with(char::is_lowercase) || it.is_literal());
+    for index in 1..tokens.len() {
+        let is_inside = !matches!(tokens[index - 1].kind, TokenKind::End | TokenKind::Comma)
+            && tokens[index - 1].text.contains(char::is_alphabetic);
+        let token = &mut tokens[index];
+        let is_grammar = token.is_in(PREPOSITIONS) || token.is_in(STATING) || token.is("as if");
+        if is_inside && is_grammar && token.is_capitalised() && !is_title_case {
+            token.word.make_ascii_uppercase();
+        }
+    }
 }
 
 /// A symbol between two names is a step of a path. One that stands by itself is a label.

@@ -187,6 +187,14 @@ pub(super) fn unconnected(object: &[Token]) -> Vec<Split> {
         (is_name && is_value && is_rest_a_place)
             .then(|| Split { text, field: [field, place].concat() })
     };
+    // The number may come first: `4 guests`.
+    if let [number, field @ ..] = object
+        && number.word.parse::<u32>().is_ok()
+        && (1..=2).contains(&field.len())
+        && field.iter().all(|it| it.word.ends_with('s') && !it.is_capitalised())
+    {
+        return vec![Split { text: number.text.clone(), field: field.to_vec() }];
+    }
     let marked = (1..object.len()).rfind(|at| object[*at].follows_colon());
     let quoted = || (1..object.len()).find(|at| object[*at].is_literal());
     match marked.or_else(quoted) {

@@ -59,7 +59,7 @@ function cardOf(control) {
   for (let outer = parentOf(control); outer && !isRoot(outer) && levelsLeft-- > 0; outer = parentOf(outer)) {
     if (outer.childElementCount > 20 || contextText(outer).length > LONGEST_ROW || isPageSection(outer)) break;
     const hasText = plainText(outer).replace(label, '').trim() !== '';
-    if (hasText && similarSiblingsOf(outer).length) return outer;
+    if (hasText && (similarSiblingsOf(outer).length || outer.getAttribute('draggable') === 'true')) return outer;
     if (isRepeatedAround(outer, control) && showsMoreThan(outer, control)) return outer;
     if (!hasText || firstWithText) continue;
     firstWithText = outer;
@@ -83,12 +83,13 @@ export function isRealRow(control) {
   return !isFormLine && isRow(row) && similarSiblingsOf(row).some((other) => other.querySelector(control.localName));
 }
 
-/** Returns the rows inside a row that repeat one of its own controls. Their text is not its own. @type {(row: Element) => Set<Element>} */
+/** Returns the rows inside a row that repeat one of its own controls, or that are a list with controls. Their text is not its own. @type {(row: Element) => Set<Element>} */
 export const innerRowsOf = memoized((row) => {
   const kindOf = (control) => (control.matches('[type=checkbox], [role=checkbox]') ? 'checkbox' : `${control.localName} ${contextText(control) || control.ariaLabel}`);
   const repeated = [...Map.groupBy(row.querySelectorAll(ROW_CONTROLS), kindOf).values()].filter((same) => same.length > 1);
   const rows = repeated.filter((same) => same.some((control) => rowElementOf(control) === row)).flat().filter(isRealRow).map(rowElementOf);
-  return new Set(rows.filter((inner) => inner !== row && row.contains(inner)));
+  const listed = [...row.querySelectorAll('li, tr')].filter((inner) => inner.querySelector('button, input') && rowElementOf(inner.querySelector('button, input')) === inner);
+  return new Set([...rows, ...listed].filter((inner) => inner !== row && row.contains(inner)));
 });
 
 /** Returns the fields whose values may name a row. @type {(row: Element) => Element[]} */
@@ -143,6 +144,9 @@ export function formOf(element) {
 
 export const formName = memoized((form) => {
   const before = form.previousElementSibling;
+  // The first of several legends names only its own part of the form.
+  const legends = [...form.querySelectorAll(':not([aria-hidden=true]) > legend')];
+  if (legends.length > 1 && titleOf(form) === contentName(legends[0])) return '';
   const heading = before && roleOf(before) === 'heading' ? contentName(before) : '';
   return titleOf(form) || heading || foldSpaces(form.getAttribute('name'));
 });
@@ -193,7 +197,7 @@ function textToward(element, side) {
 export function hintOf(control) {
   const parts = [control, ...[...control.querySelectorAll('i, span, svg, use, img')].slice(0, 3)];
   const marks = parts.flatMap((part) => ['id', 'class', 'name', 'data-testid', 'data-icon'].map((name) => part.getAttribute(name)));
-  const files = parts.map((part) => (part === control ? null : (part.getAttribute('src') ?? part.getAttribute('href'))));
+  const files = parts.map((part) => part.getAttribute('src') ?? (part === control ? null : part.getAttribute('href')));
   const icons = files.map((file) => (file?.startsWith('data:') ? '' : file?.split(/[/#]/).at(-1).split('.')[0]));
   const spaced = [...marks, ...icons].join(' ').replace(/([a-z])([A-Z])/g, '$1 $2').toLowerCase();
   const words = spaced.match(HINT_WORD(spaced));

@@ -1,6 +1,6 @@
 // Reads the controls that hold a value, and the widgets that replace hidden ones.
 
-import { contentName, isEditor, labelsOf, nameOf, roleOf } from './aria.js';
+import { contentName, hasPointerCursor, isEditor, labelsOf, nameOf, roleOf } from './aria.js';
 import { isListInput, isOnlyTyped, isSearchBox, shownChoices, typedQueries, widgetOf } from './combobox.js';
 import { groupOf } from './containers.js';
 import { isReachable, isRoot } from './layout.js';
@@ -129,7 +129,11 @@ export const pointerTargetOf = memoized((element) => {
   const isOverCustomControl = width > 1 && height > 1 && element.checkVisibility({ visibilityProperty: true });
   if (isOverCustomControl && isReachable(parent)) return element;
   if (element.localName === 'select') return null;
-  return labelsOf(element).find(isReachable) ?? (element.type === 'file' && isReachable(parent) ? parent : null);
+  // A switch that is drawn beside its hidden input handles its own clicks, and may undo one on its label.
+  const [label, drawn] = [labelsOf(element).find(isReachable), element.nextElementSibling];
+  const isDrawnBeside = element.type === 'checkbox' && drawn?.matches('span, div') && isReachable(drawn) && hasPointerCursor(drawn);
+  if (isDrawnBeside && (!label || (roleOf(element) === 'switch' && !label.contains(element)))) return drawn;
+  return label ?? (element.type === 'file' && isReachable(parent) ? parent : null);
 });
 
 /** Returns the `type` of the input that would do the same job as a field in parts. @param {Element} element @returns {string | undefined} */

@@ -25,7 +25,7 @@ export function foldSpaces(text) {
 
 /** Returns the form in which labels are compared. @param {string} text @returns {string} */
 export function labelKey(text) {
-  return normalizeSpelling(foldSpaces(text)).toLowerCase().replace(/[\s:*]+$/, '');
+  return normalizeSpelling(foldSpaces(text)).toLowerCase().replace(/^\* ?(?=[^*])|[\s:*]+$/g, '');
 }
 
 /** Gives each accent and quotation mark one spelling, and drops invisible characters. @param {string} text @returns {string} */

@@ -4,7 +4,7 @@ import { describeElement, isDisabled, labelsOf, roleOf } from '../dom/aria.js';
 import { fieldKindOf, pointerTargetOf } from '../dom/fields.js';
 import { hoverAnchorOf } from '../dom/hover.js';
 import { isReachable } from '../dom/layout.js';
-import { elementIds, frameOwners, observed } from '../dom/registry.js';
+import { elementIds, frameOwners, listening, observed } from '../dom/registry.js';
 import { contextText } from '../dom/text.js';
 import { childrenOf, closest, containsDeep, elementAt, forgetMemos, parentOf, styleOf } from '../dom/tree.js';
 import { identityOf } from '../read/observe.js';
@@ -91,7 +91,11 @@ export function aim(id, { attempt, scroll, anyPart }) {
   const surface = anchor ?? pointerTargetOf(element);
   if (!surface) return { obstacle: { kind: 'hidden' } };
   const accepts = (hit) => (anchor || anyPart ? containsDeep(surface, hit) : reaches(element, hit) || isOwnDecoration(element, hit));
-  const search = () => pointsOn(surface).find(({ x, y }) => accepts(elementAt(x, y)));
+  // Parts that each do something of their own, such as the two arrows of a sort button, are not the whole.
+  const ownParts = surface.childElementCount > 1 ? [...surface.children].filter((part) => listening.has(part)) : [];
+  const isOnWhole = (hit) => accepts(hit) && !ownParts.some((part) => containsDeep(part, hit));
+  const pointWhere = (test) => pointsOn(surface).find(({ x, y }) => test(elementAt(x, y)));
+  const search = () => (ownParts.length > 1 && pointWhere(isOnWhole)) || pointWhere(accepts);
   let point = scroll ? undefined : search();
   const scrolled = !point;
   if (scrolled) {

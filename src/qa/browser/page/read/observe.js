@@ -1,6 +1,7 @@
 // Walks the document once, and describes every control that input can reach.
 
 import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, isDraggable, labelOf, markupLabelOf, markupNameOf, nameOf, roleOf, selectedOf } from '../dom/aria.js';
+import { isListInput } from '../dom/combobox.js';
 import { dialogName, dialogOf, fieldsOfRow, formName, formOf, hintOf, isDialog, isRealRow, isRow, listNameOf, nearbyText, rowOf, sectionOf } from '../dom/containers.js';
 import { backingFieldOf, chosenLabelOf, fieldKindOf, fieldOf, isSecretField, pointerTargetOf } from '../dom/fields.js';
 import { appearsOnHover, hoverAnchorOf } from '../dom/hover.js';
@@ -137,16 +138,19 @@ function findControls(mentioned, cells) {
   return found;
 }
 
-/** Removes each clickable element that only wraps a real control, since it would be a duplicate. @param {Map<Element, string>} roles */
+/** Removes each element that only wraps a real control, since it would be a duplicate. @param {Map<Element, string>} roles */
 function dropWrappers(roles) {
-  if (![...roles.values()].includes('clickable')) return;
+  const mayWrap = (element, role) => role === 'clickable' || (['button', 'combobox'].includes(role) && element.matches('div, span'));
+  if (![...roles].some(([element, role]) => mayWrap(element, role))) return;
   for (const [element, role] of roles) {
     if (['scrollable', 'text', 'cell', 'gridcell'].includes(role)) continue;
     let levels = 5;
     const outer = closest(parentOf(element), (each) => levels-- === 0 || roles.has(each));
-    if (roles.get(outer) !== 'clickable') continue;
+    if (!mayWrap(outer, roles.get(outer))) continue;
     const text = contextText(outer);
-    if (text === contextText(element) || text === nameOf(element)) roles.delete(outer);
+    const isSame = text === contextText(element) || text === nameOf(element);
+    const isDuplicate = { clickable: isSame, button: isSame && role === 'button', combobox: isListInput(element) && !element.readOnly && labelOf(element) };
+    if (isDuplicate[roles.get(outer)]) roles.delete(outer);
   }
 }
 
@@ -200,6 +204,7 @@ function describe(element, role, modal, isFar, section) {
     text: text && text !== name ? text : undefined,
     description: description && description !== name ? description : undefined,
     near: isUnlabelled ? nearbyText(pointerTargetOf(element) ?? element) : (field && markupLabelOf(element) !== name && markupLabelOf(element)) || undefined,
+    caption: field && !isUnlabelled && element.hasAttribute('aria-label') ? nearbyText(pointerTargetOf(element) ?? element) : undefined,
     hint: isUnlabelled ? hintOf(element) : undefined,
     icon: !field && !isUnlabelled && element.firstElementChild && !hasLetterOrDigit(text) ? hintOf(element) : undefined,
     isIcon: (!field && !hasLetterOrDigit(text) && element.localName !== 'input') || undefined,
