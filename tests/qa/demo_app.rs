@@ -82,7 +82,9 @@ steps:
     assertions: [{ kind: count, selector: { testid: todo-row }, expected: 2 }]
   - id: delete
     goal: Double-click "Delete first"
-    assertions: [{ kind: count, selector: { testid: todo-row }, expected: 1 }]
+    assertions:
+      - { kind: count, selector: { testid: todo-row }, expected: 1 }
+      - { kind: text, selector: { role: status }, expected: Todo deleted. }
   - id: create
     goal: Type "third" into "Todo title" and double-click "Create todo"
     assertions: [{ kind: text, selector: { role: status }, expected: Todo created. }]
