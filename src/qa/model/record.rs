@@ -104,6 +104,11 @@ pub(crate) struct ExchangeRecord {
     pub stubbed: bool,
 }
 
+impl ExchangeRecord {
+    /// The `error` of a request that was still open when its step ended.
+    pub(crate) const PENDING: &str = "request_pending_at_capture_deadline";
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct ConsoleRecord {

@@ -56,7 +56,7 @@ fn record(exchange: &Exchange) -> ExchangeRecord {
         Progress::Answered => {
             lost_body(&exchange.request_body).or(lost_body(&exchange.response_body))
         }
-        Progress::Pending => Some("request_pending_at_capture_deadline"),
+        Progress::Pending => Some(ExchangeRecord::PENDING),
         Progress::Cancelled => Some("net::ERR_ABORTED"),
         Progress::Failed(cause) => Some(cause.as_str()),
         Progress::Denied => Some("denied_by_policy"),

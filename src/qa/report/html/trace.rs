@@ -97,8 +97,13 @@ impl AssertionResult {
 }
 
 impl ExchangeRecord {
-    fn has_failed(&self) -> bool {
-        self.error.is_some() || self.status >= Some(400)
+    /// Returns the class that colours it. A request that is still open has not failed.
+    fn tone(&self) -> &'static str {
+        match (self.status, self.error.as_deref()) {
+            (Some(..400), _) => "pass",
+            (None, Some(ExchangeRecord::PENDING)) => "blocked",
+            _ => "fail",
+        }
     }
 
     /// The server's answer to such a request often explains a failure.
@@ -109,7 +114,12 @@ impl ExchangeRecord {
 
 impl StepResult {
     fn failed_requests(&self) -> usize {
-        self.evidence.iter().filter(|exchange| exchange.has_failed()).count()
+        self.evidence.iter().filter(|exchange| exchange.tone() == "fail").count()
+    }
+
+    fn is_first_server_error(&self, exchange: &ExchangeRecord) -> bool {
+        let first = self.evidence.iter().find(|it| it.is_server_error());
+        first.is_some_and(|first| std::ptr::eq(first, exchange))
     }
 
     fn shows_requests(&self) -> bool {
