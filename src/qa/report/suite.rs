@@ -7,7 +7,7 @@ use std::str::FromStr;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::model::note_lost_output;
+use super::model::{is_zero, note_lost_output};
 use super::{REPORT_VERSION, Report};
 use crate::jev::UsageTotals;
 use crate::qa::model::verdict::Verdict;
@@ -39,6 +39,7 @@ pub(crate) struct Totals {
     pub scenarios: usize,
     pub pass: usize,
     pub complete: usize,
+    #[serde(skip_serializing_if = "is_zero")]
     pub skipped: usize,
     pub fail: usize,
     pub blocked: usize,
