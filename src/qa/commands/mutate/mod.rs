@@ -156,7 +156,9 @@ impl MutationRun<'_> {
             if needs_remedy { (plan.suggestion, plan.advice) } else { (None, None) };
         self.mutation.mutants.push(Mutant {
             scenario: file,
+            case: contract.case.as_ref().map(|case| case.number),
             step: step.id.clone(),
+            file: contract.included_file_of(Place::Step(plan.step), Part::Step),
             line: contract.line_of(Place::Step(plan.step), Part::Step),
             fault: plan.fault,
             field: plan.value.map(|carried| carried.value.field),

@@ -26,7 +26,13 @@ pub(super) enum MutantOutcome {
 #[derive(Debug, Clone, Serialize)]
 pub(super) struct Mutant {
     pub scenario: PathBuf,
+    /// The number of the scenario's case, if it has cases.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub case: Option<usize>,
     pub step: String,
+    /// The included file that `line` counts in. Without one, it is the scenario's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
     pub line: Option<usize>,
     pub fault: Fault,
     /// The label of the field whose value was altered.
@@ -140,11 +146,13 @@ impl Mutation {
                 .as_ref()
                 .map(|one| format!("add to its assertions:\n  - {}", to_yaml_line(one)));
             let line = mutant.line.map(|line| format!(":{line}")).unwrap_or_default();
-            let place = format!("step {} ({}{line})", mutant.step, mutant.scenario.display());
+            let file = mutant.file.as_ref().unwrap_or(&mutant.scenario).display();
+            let place = format!("step {} ({file}{line})", mutant.step);
             if let Some(remedy) = assertion.or(mutant.advice.clone()) {
                 let faults = remedies.entry((place, remedy)).or_default();
-                faults.push(mutant.fault.name());
-                faults.dedup();
+                if !faults.contains(&mutant.fault.name()) {
+                    faults.push(mutant.fault.name());
+                }
             }
         }
         let sentence = |((place, remedy), faults): ((String, _), Vec<_>)| {
@@ -153,10 +161,15 @@ impl Mutation {
         remedies.into_iter().map(sentence).collect()
     }
 
-    /// Returns one table for each scenario that has mutants.
+    /// Returns one table for each scenario, or case, that has mutants.
     pub(crate) fn tables(&self) -> String {
         let mut text = String::new();
-        for mutants in self.mutants.chunk_by(|left, right| left.scenario == right.scenario) {
+        let is_same_run = |left: &Mutant, right: &Mutant| {
+            left.scenario == right.scenario && left.case == right.case
+        };
+        for mutants in self.mutants.chunk_by(is_same_run) {
+            let case =
+                mutants[0].case.map(|number| format!(" (case {number})")).unwrap_or_default();
             let width = mutants.iter().map(|mutant| mutant.step.width()).max().unwrap_or(0).max(4);
             let row = |step: &str, fault: &str, outcome: &str, detail: &str| {
                 let padding = " ".repeat(width - step.width());
@@ -166,7 +179,7 @@ impl Mutation {
                 ) + "\n"
             };
             text += &format!(
-                "{}\n{}",
+                "{}{case}\n{}",
                 one_line(&mutants[0].scenario.to_string_lossy()),
                 row("step", "fault", "outcome", "by")
             );
