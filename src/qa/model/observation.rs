@@ -151,7 +151,15 @@ impl Control {
             parts.extend((!beside.is_empty()).then(|| format!("near {}", quote(beside))));
             parts.extend((!self.hint.is_empty()).then(|| format!("({})", self.hint)));
         }
-        let group = self.field.as_ref().map_or("", |field| &field.group);
+        let group = match &self.field {
+            Some(field) if self.checked.is_some() => &field.group,
+            Some(_) => self
+                .groups
+                .last()
+                .filter(|it| **it != self.form && Some(*it) != self.dialog.as_ref())
+                .map_or("", String::as_str),
+            None => "",
+        };
         // The text around a labelled field or a whole form's button says nothing about which it is.
         let is_noise = self.has_loose_row
             && (self.row.len() > LONGEST_LOOSE_ROW

@@ -38,3 +38,25 @@ fn it_lists_what_a_goal_can_name_and_sends_no_input() {
     inspect(&other.url(), &[]).expect_code(2);
     assert_eq!(other.site.connections(), 0);
 }
+
+#[test]
+fn it_waits_for_the_page_and_looks_after_a_goal() {
+    let page = Page::serve(
+        "<div id=app>Loading…</div><script>setTimeout(() => app.innerHTML = `<h1>Team</h1>
+        <button onclick=\"app.innerHTML = '<h2>Invite</h2><p role=alert>No seats left</p><input aria-label=Email>'\">Invite</button>`, 1500)</script>",
+    );
+    let sandbox = page.project(json!({"goal": "Click \"Invite\""}), "none");
+    let inspect = |flags: &[&str]| {
+        let arguments = ["inspect", &page.url(), "--policy", "policy.json"];
+        sandbox.jev_qa().args(arguments).args(flags).finish().expect_code(0).json()
+    };
+    let before = inspect(&[]);
+    assert_eq!(before["headings"], json!(["Team"]));
+    assert_eq!(before["controls"][0]["goal"], "Click \"Invite\"");
+    let after = inspect(&["--goal", "Click Invite"]);
+    assert_eq!(
+        (&after["headings"], &after["alerts"]),
+        (&json!(["Invite"]), &json!(["No seats left"]))
+    );
+    assert_eq!(after["controls"][0]["goal"], "Type \"…\" into \"Email\"");
+}

@@ -1,5 +1,6 @@
 //! One small page for each behaviour, judged by what its server received.
 
+mod actions;
 mod bodies;
 mod clicking;
 mod controls;
@@ -18,6 +19,7 @@ mod traffic;
 mod typing;
 mod uploads;
 mod verdicts;
+mod widgets;
 mod wrapped;
 
 use serde_json::{Value, json};

@@ -182,3 +182,20 @@ fn a_login_is_checked_with_its_scenario() {
     }
     assert!(!message.contains("hunter"));
 }
+
+#[test]
+fn an_action_has_one_operation_with_what_it_needs() {
+    for (fields, problem) in [
+        ("goal: Save, actions: [{ press: Enter }]", "actions: give `goal` or `actions`"),
+        ("actions: [{ click: { css: a }, press: Enter }]", "actions[0]: give exactly one"),
+        ("actions: [{ fill: { css: a } }]", "actions[0].fill: this needs `text`"),
+        ("actions: [{ press: hello }]", "actions[0].press: expected a key"),
+        (
+            "secrets: { k: K }, actions: [{ type: 'a{{k}}' }]",
+            "actions[0].type: a secret is typed alone",
+        ),
+    ] {
+        let step = with_step(&format!("{fields}, assertions: [{{ kind: no_errors }}]"));
+        assert_lines(&review("s.yaml", &step, None).0, &[&format!("4: steps[0].{problem}")]);
+    }
+}

@@ -87,6 +87,8 @@ impl Matcher<'_> {
             let is_found = !leads && self.is_among(&around, index, found.last_name);
             let position = self.position_at(index).filter(|_| !(term.is_name && is_found));
             match word.kind {
+                // An "and" that the page does not show joins two things, and this control is only one.
+                WordKind::Optional if text == "and" && !shows_and(control) => return None,
                 WordKind::Optional => {}
                 WordKind::Verb => return None,
                 _ if leads && term.is_name => return None,
@@ -138,7 +140,8 @@ impl Matcher<'_> {
                 _ if found.extra_noun.is_none()
                     && (is_kind(term)
                         || self.is_topic(term)
-                        || self.describes_name(index, &found, &around)
+                        || (self.describes_name(index, &found, &around)
+                            && !matched.used.contains(&(index + 1)))
                         || self.is_the_task(index, control)) =>
                 {
                     fit.distance += distance_from_region(&term.stem, control, self.page)?;
@@ -296,7 +299,9 @@ impl Matcher<'_> {
     fn is_piece_of_name(&self, word: &Term, matched: &LabelMatch, control: &Control) -> bool {
         let find = |text: &str| terms(text).into_iter().find(|term| term.stem == word.stem);
         let Some(shown) = find(&control.row) else { return false };
-        if container_names(control).any(|name| find(name).is_some()) {
+        let own_group =
+            control.groups.last().filter(|_| control.field.is_some()).map(String::as_str);
+        if container_names(control).chain(own_group).any(|name| find(name).is_some()) {
             return false;
         }
         // A lone control may be described by a word from the sentence beside it.
@@ -353,6 +358,12 @@ impl Matcher<'_> {
         (has(&self.page.title) || has(path) || captions.any(|caption| has(caption)))
             && !words::is_verb(&term.text)
     }
+}
+
+fn shows_and(control: &Control) -> bool {
+    let own = [&control.name, &control.text, &control.near, &control.row].map(String::as_str);
+    let mut texts = own.into_iter().chain(container_names(control)).chain(further_texts(control));
+    texts.any(|text| text.contains('&') || has_words(&text.to_lowercase(), "and"))
 }
 
 fn class(control: &Control) -> u8 {

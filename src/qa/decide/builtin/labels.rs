@@ -197,10 +197,7 @@ impl Matcher<'_> {
         }
         let hint = terms(&control.hint);
         let mut head = self.head();
-        head.retain(|index| {
-            !roles::is_noun(&self.target.words[*index].term.text)
-                && self.position_at(*index).is_none()
-        });
+        head.retain(|index| !self.is_role_noun(*index) && self.position_at(*index).is_none());
         let is_in_row = !control.row.is_empty();
         let lengths = (1..=head.len()).rev().filter(|length| *length == head.len() || is_in_row);
         lengths.map(|length| &head[..length]).find_map(|used| {

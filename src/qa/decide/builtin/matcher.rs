@@ -69,6 +69,12 @@ impl Matcher<'_> {
         self.target.words.iter().any(|word| word.kind == WordKind::Verb)
     }
 
+    /// In "the link icon", "link" is what the icon shows.
+    pub(super) fn is_role_noun(&self, index: usize) -> bool {
+        let is_picture = self.word(index + 1).is_some_and(|next| next.term.text == "icon");
+        roles::is_noun(&self.target.words[index].term.stem) && !is_picture
+    }
+
     /// Returns true if the word only says what sort of control it is, or which one of them.
     pub(super) fn is_about_role(&self, index: usize) -> bool {
         let term = &self.target.words[index].term;
@@ -76,7 +82,7 @@ impl Matcher<'_> {
             let before = index.checked_sub(1).map(|index| &self.target.words[index].term.stem);
             before.is_some_and(|stem| roles::is_noun(stem) || roles::is_field_type(stem))
         };
-        roles::is_noun(&term.stem)
+        self.is_role_noun(index)
             || roles::is_field_type(&term.stem)
             || (roles::is_general_noun(&term.stem) && follows_role())
             || self.position_at(index).is_some()

@@ -3,7 +3,7 @@
 use super::controls::{PlannedAction, is_checkable, kind};
 use super::find::{Finder, RecentActions};
 use crate::qa::decide::row_naming::RowNaming;
-use crate::qa::decide::{NoActionReason, Task, goal};
+use crate::qa::decide::{NoActionReason, Task, goal, roles};
 use crate::qa::language::label;
 use crate::qa::language::vocabulary::{Words, content};
 use crate::qa::model::action::{Entry, Operation};
@@ -96,7 +96,7 @@ fn phrases(control: &Control) -> impl Iterator<Item = String> {
         control
             .hint
             .rsplit(' ')
-            .filter(|word| word.len() > 3)
+            .filter(|word| word.len() > 3 && !roles::is_noun(word))
             .take(3)
             .map(|word| format!("{word} icon")),
     );
@@ -107,6 +107,7 @@ fn phrases(control: &Control) -> impl Iterator<Item = String> {
     places.extend([
         (control.dialog.as_deref().unwrap_or_default(), "dialog"),
         (&control.form, "form"),
+        (control.groups.last().map_or("", String::as_str), "section"),
         (&control.section, "section"),
         (&control.column, "column"),
         (control.frame.as_deref().unwrap_or_default(), "frame"),

@@ -274,7 +274,14 @@ impl ClauseReader<'_> {
                 self.place[0].is_in(words::PREPOSITIONS) || self.place[0].is("using");
             let field = &self.place[usize::from(is_preposition)..];
             let moved = read(&[object, &[Token::word("in")], field].concat(), &[]);
-            readings.extend(moved.into_iter().take(2));
+            // A clause that has its own field would take those words as more of its value.
+            let keeps_value = |it: &Instruction| match it {
+                Instruction::Enter { text, .. } | Instruction::ChooseIn { option: text, .. } => {
+                    field.last().is_none_or(|last| !text.ends_with(&format!(" {}", last.text)))
+                }
+                _ => true,
+            };
+            readings.extend(moved.into_iter().filter(keeps_value).take(2));
         }
         readings
     }

@@ -270,6 +270,7 @@ impl GoalTarget {
                 let owner = run
                     .iter()
                     .rposition(|token| token.word.ends_with("'s"))
+                    .filter(|at| !run[..*at].iter().any(|token| token.is_in(PREPOSITIONS)))
                     .map_or(0, |last| last + 1);
                 self.read_words(&run[..owner], WordKind::Tail, false, true);
                 kind = self.read_words(

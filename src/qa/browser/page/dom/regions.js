@@ -33,7 +33,7 @@ export const surroundingsOf = memoized((element) => {
   const words = `${element.id} ${element.getAttribute('class')} ${name}`.match(REGION_WORDS) ?? [];
   const kinds = [REGION_OF_ROLE.get(markupRoleOf(element)), ...words.map((word) => REGION_OF_WORD.get(word.toLowerCase()))];
   const regions = kinds.filter((kind) => kind !== undefined);
-  const isGroup = name && name.length <= LONGEST_GROUP_NAME && !isRow(element);
+  const isGroup = name && name.length <= LONGEST_GROUP_NAME && (caption || !isRow(element));
   if (!regions.length && !isGroup) return outer;
   return { regions: [...new Set([...outer.regions, ...regions])], groups: isGroup ? [...outer.groups, name] : outer.groups };
 });

@@ -1,7 +1,7 @@
 // Walks the document once, and describes every control that input can reach.
 
 import { checkedOf, contentName, descriptionOf, expandedOf, hasPointerCursor, isDisabled, isDraggable, labelOf, markupLabelOf, markupNameOf, nameOf, roleOf, selectedOf } from '../dom/aria.js';
-import { isListInput } from '../dom/combobox.js';
+import { comboboxOf, isListInput } from '../dom/combobox.js';
 import { dialogName, dialogOf, fieldsOfRow, formName, formOf, hintOf, isDialog, isRealRow, isRow, listNameOf, nearbyText, rowOf, sectionOf } from '../dom/containers.js';
 import { backingFieldOf, chosenLabelOf, fieldKindOf, fieldOf, isSecretField, pointerTargetOf } from '../dom/fields.js';
 import { appearsOnHover, hoverAnchorOf } from '../dom/hover.js';
@@ -140,7 +140,10 @@ function findControls(mentioned, cells) {
 
 /** Removes each element that only wraps a real control, since it would be a duplicate. @param {Map<Element, string>} roles */
 function dropWrappers(roles) {
-  const mayWrap = (element, role) => role === 'clickable' || (['button', 'combobox'].includes(role) && element.matches('div, span'));
+  for (const element of roles.keys()) {
+    if (isListInput(element) && comboboxOf(element) !== element && !element.readOnly && labelOf(element)) roles.delete(comboboxOf(element));
+  }
+  const mayWrap = (element, role) => role === 'clickable' || (role === 'button' && element.matches('div, span'));
   if (![...roles].some(([element, role]) => mayWrap(element, role))) return;
   for (const [element, role] of roles) {
     if (['scrollable', 'text', 'cell', 'gridcell'].includes(role)) continue;
@@ -149,8 +152,7 @@ function dropWrappers(roles) {
     if (!mayWrap(outer, roles.get(outer))) continue;
     const text = contextText(outer);
     const isSame = text === contextText(element) || text === nameOf(element);
-    const isDuplicate = { clickable: isSame, button: isSame && role === 'button', combobox: isListInput(element) && !element.readOnly && labelOf(element) };
-    if (isDuplicate[roles.get(outer)]) roles.delete(outer);
+    if (isSame && (roles.get(outer) === 'clickable' || role === 'button')) roles.delete(outer);
   }
 }
 

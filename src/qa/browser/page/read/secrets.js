@@ -48,7 +48,7 @@ export function secretBoxes(secrets) {
   const elements = queryDeep('*');
   const masked = elements.filter((element) => isSecretField(element) || (secrets.length > 0 && showsSecret(element)));
   // A code may have a box for each of its characters.
-  const boxes = elements.filter((element) => element.matches('input') && valueOf(element).length === 1);
+  const boxes = elements.filter((element) => element.matches('input') && valueOf(element)?.length === 1);
   if (holdsSecret(boxes.map(valueOf).join(''))) masked.push(...boxes);
   return masked.filter((element) => element.checkVisibility()).map((element) => element.getBoundingClientRect());
 }

@@ -1,6 +1,7 @@
 mod goals;
 mod labelled;
 mod targets;
+mod wordings;
 
 use futures::executor::block_on;
 
@@ -94,6 +95,7 @@ fn follow(task: Task, pages: &[&[Control]]) -> String {
             | Operation::Upload(key) => format!("=${key}"),
             Operation::Type(Entry::Literal(text))
             | Operation::Select(Entry::Literal(text))
+            | Operation::TypeAtCaret(Entry::Literal(text))
             | Operation::ScrollTo(text) => format!("={text}"),
             Operation::Press(key) if action.operation_name() == "PRESS_KEY" => format!("={key}"),
             Operation::Drag(onto) => format!("={}", onto.node.element),
