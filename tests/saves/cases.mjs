@@ -63,6 +63,15 @@ export const CASES = [
     "only in another row and in the options": ["blocked", '"Paid"', { store: ({ title }) => ({ title }) }],
     "sent as another": ["fail", "altered", { page: form(TITLE + STATUS, "form/notes", 'onsubmit="this.elements.status.value = 3"') }],
   }),
+  {
+    name: "a choice that only the site's menu and another record have",
+    page: form(TITLE + STATUS),
+    redirect: () => "one",
+    pages: { one: ([{ title }]) => `<nav><a href="paid">Paid</a></nav><h1>${title}</h1>${table([1, 2], (id) => [`<a href="${id}">Other</a>`, "Paid"])}` },
+    steps: ADD_PAID,
+    verdict: "blocked",
+    words: '"Paid"',
+  },
   ...family("numbers, dates and rich text in other spellings", {
     page: scripted(
       `${TITLE}<label>Price <input name="price"></label><label>Due <input name="due" type="date"></label><div contenteditable role="textbox" aria-label="Body"></div>`,

@@ -30,6 +30,8 @@ pub(crate) struct Piece {
     pub is_field: bool,
     /// The page marks the field as wrong.
     pub is_invalid: bool,
+    /// It is in a menu of the site or a row of tabs, which may name any status or category.
+    pub is_navigation: bool,
     /// Where it leads, if it is a link.
     pub link: String,
     /// The items that it is in, the outermost first.

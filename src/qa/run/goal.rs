@@ -11,11 +11,11 @@ use tokio::time::Instant;
 
 use super::checks::CheckResults;
 use super::context::StepContext;
+use super::entries::Acting;
 use super::given_action::find_again;
 use super::history::RunHistory;
 use super::hooks::NextAction;
 use super::input::InputSender;
-use super::journal::Acting;
 use super::messages::SeenMessages;
 use super::page_checks::PageChecker;
 use super::role_page::READING;

@@ -7,10 +7,10 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::requests::Requester;
-use super::role_page::{CHECKING, RolePage};
+use super::role_page::CHECKING;
 use super::shown_page::ShownPage;
 use super::waiting::POLL;
-use crate::qa::browser::{FreshTab, LogPosition, OwnRequest, Wait};
+use crate::qa::browser::{FreshTab, OwnRequest, Wait};
 use crate::qa::judge::{self, ListReader, Look, Purpose};
 use crate::qa::model::content::PageContent;
 use crate::qa::model::evidence::{Body, Exchange, Headers, Resource};
@@ -19,8 +19,9 @@ use crate::support::redact::is_csrf_name;
 
 /// A list of pages is followed this far. Each costs a load.
 const MOST_PAGES: usize = 20;
-/// The browser sets these headers of a request itself, or they would let a cache answer.
-const NOT_REPEATED: [&str; 4] = ["cookie", "content-length", "if-none-match", "if-modified-since"];
+/// The browser sets the current values of these headers itself, or they would let a cache answer.
+const NOT_REPEATED: [&str; 5] =
+    ["authorization", "cookie", "content-length", "if-none-match", "if-modified-since"];
 
 /// A question about a look.
 pub(super) type Test<'a> = &'a (dyn Fn(&Look) -> bool + Sync);
@@ -63,17 +64,10 @@ impl<'a> Looker<'a> {
         for _ in 0..MOST_PAGES {
             let Some(address) = next.take() else { break };
             let (mut look, content, sent) = Box::pin(self.load(purpose, &address)).await?;
-            // A path in `on` may be that of JSON, which needs the headers that the app sends.
+            // A path in `on` may be that of JSON, which a page's load would ask for without a token.
             if purpose == Purpose::Given && looks.is_empty() && sent.first().is_some_and(is_json) {
-                let accept = Headers::from([("accept".to_owned(), "application/json".to_owned())]);
-                let RolePage { browser, .. } = self.requester.page;
-                let own = browser.traffic(LogPosition::default(), browser.position()).exchanges;
-                let is_alike = |it: &Exchange| {
-                    it.resource == Resource::Data && it.url.origin() == url.origin()
-                };
-                let request_headers = own.into_iter().rfind(is_alike).map(|it| it.request_headers);
-                let mut request_headers = request_headers.unwrap_or_default();
-                request_headers.extend(accept);
+                let request_headers =
+                    Headers::from([("accept".to_owned(), "application/json".to_owned())]);
                 let read = Exchange { request_headers, ..sent[0].clone() };
                 let mut looks = self.repeat(&read, has_it).await?;
                 looks.iter_mut().for_each(|it| (it.is_given, it.root) = (true, url.to_string()));

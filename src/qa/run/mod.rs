@@ -13,6 +13,7 @@ mod cleanup;
 mod context;
 mod doubts;
 mod engine;
+mod entries;
 mod events;
 mod fresh_reads;
 mod given_action;

@@ -56,7 +56,10 @@ impl<'a> Sought<'a> {
         let text = plain(&value.text);
         let others = all.iter().map(|other| plain(&other.text));
         Self {
-            shape: if value.kind == EntryKind::Text { shape_of(&text) } else { Shape::Words },
+            shape: match (value.kind, shape_of(&text)) {
+                (EntryKind::Text, shape) | (EntryKind::Choice, shape @ Shape::Moment) => shape,
+                _ => Shape::Words,
+            },
             names: value.names.iter().map(|name| words(name)).collect(),
             neighbours: others.filter(|other| !other.is_empty() && *other != text).collect(),
             value,
@@ -69,6 +72,10 @@ impl<'a> Sought<'a> {
         matches!(self.value.kind, EntryKind::Text | EntryKind::Addition | EntryKind::File)
             && !matches!(self.shape, Shape::Amount | Shape::Moment)
             && self.text.chars().count() >= SHORTEST_TELLING
+    }
+
+    pub(super) fn has_name(&self, name: &str) -> bool {
+        naming(&self.names, name) == Naming::Same
     }
 
     pub(super) fn naming_of(&self, piece: &Piece) -> Naming {
@@ -88,7 +95,9 @@ impl<'a> Sought<'a> {
         let is_one_value = medium == Medium::Body || piece.is_field;
         let segments = if is_one_value { vec![line.text.as_str()] } else { line.segments() };
         let is_whole = |found: &&str| match self.value.kind {
-            EntryKind::Choice | EntryKind::Tick(_) => is_label(found, &self.text),
+            EntryKind::Choice | EntryKind::Tick(_) => {
+                is_label(found, &self.text) || is_spelling(found, &self.text, self.shape)
+            }
             EntryKind::Addition => found.contains(&self.text),
             // A server may put a file in a folder, and add to its name to keep it apart.
             EntryKind::File => found.rsplit('/').next().is_some_and(|name| {

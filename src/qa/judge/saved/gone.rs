@@ -7,8 +7,10 @@ use serde_json::{Value, json};
 use super::finding::Sought;
 use super::look::{Look, Purpose, shown};
 use super::names::{is_among, words};
+use super::saves::{Input, Sent};
 use super::spelling::{Likeness, plain, truth_of};
-use super::writes::{Input, Sent, Write, require_sent_once};
+use super::write::{Write, require_once};
+use crate::qa::judge::calls::describe;
 use crate::qa::judge::judgement::{Judgement, Verified, not_yet, unknown};
 use crate::qa::judge::wording::quoted;
 use crate::qa::model::content::{Entered, Piece, ProvenWrite};
@@ -16,6 +18,8 @@ use crate::qa::model::evidence::Resource;
 
 /// A server may keep a deleted record, and mark it with one of these.
 const MARKS: &str = "deleted archived trashed removed discarded";
+
+const REMOVING: &str = "delete remove destroy trash archive";
 
 /// All that has been seen of one removal.
 pub(crate) struct Removal<'a> {
@@ -85,6 +89,12 @@ impl<'a> Removal<'a> {
         if writes.iter().any(|write| !write.is_side()) {
             writes.retain(|write| !write.is_side());
         }
+        // Some apps read with a POST, which may then come twice.
+        let removes =
+            |write: &Write| words(&describe(&write.call)).iter().any(|it| is_among(it, REMOVING));
+        if writes.iter().any(removes) {
+            writes.retain(removes);
+        }
         writes
     }
 
@@ -109,7 +119,7 @@ impl<'a> Removal<'a> {
                 not_yet("the step sent no write")
             };
         };
-        writes.iter().try_for_each(|it| require_sent_once(it, &writes))?;
+        writes.iter().try_for_each(|it| require_once(it, &[], &writes))?;
         last.require_accepted()
     }
 

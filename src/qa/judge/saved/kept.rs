@@ -9,8 +9,9 @@ use url::Url;
 use super::finding::{Finding, Sought};
 use super::look::{Look, Purpose, Record, shown};
 use super::names::{Naming, nouns, subject_of, words};
+use super::saves::Save;
 use super::spelling::{Likeness, plain};
-use super::writes::{Save, Write, describe_value, expected};
+use super::write::{Write, describe_value, expected};
 use crate::qa::judge::body::payload_of;
 use crate::qa::judge::calls::{describe, is_write};
 use crate::qa::judge::judgement::{
@@ -136,6 +137,9 @@ impl Sightings<'_> {
                 let is_one_field = named.iter().all(|piece| piece.items == named[0].items)
                     || named.iter().all(|piece| piece.ticked.is_some());
                 match anchor {
+                    Some(_) if !value.is_telling() => {
+                        value.find(&record.nearest(value), record.medium)
+                    }
                     Some(_) => value.find(&record.pieces, record.medium),
                     None if is_one_field => value.find(&named, record.medium),
                     None => Finding::Missing,

@@ -1,5 +1,7 @@
 //! One look at a page or at a read, and the record that a value belongs to in it.
 
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 use url::Url;
@@ -263,6 +265,30 @@ pub(super) struct Record<'a> {
     pub pieces: Vec<&'a Piece>,
     pub item: Option<usize>,
     pub medium: Medium,
+}
+
+impl<'a> Record<'a> {
+    /// Returns the pieces in which a short value counts. A record's page or JSON may list other
+    /// records too, and those may have the same value.
+    pub(super) fn nearest(&self, value: &Sought) -> Vec<&'a Piece> {
+        let is_own = |piece: &Piece| piece.items.last() == self.item.as_ref();
+        let is_named = |piece: &&Piece| is_own(piece) && value.naming_of(piece) == Naming::Same;
+        let has_own = self.medium == Medium::Body && self.pieces.iter().any(is_named);
+        // The row of another record has a link to it, and more than one text.
+        let mut rows = HashMap::<_, (bool, usize)>::new();
+        for piece in self.pieces.iter().filter(|piece| !is_own(piece) && !piece.is_field) {
+            let (has_link, texts) = rows.entry(&piece.items).or_default();
+            *has_link |= !piece.link.is_empty();
+            *texts += usize::from(!piece.parts.is_empty());
+        }
+        let counts = |piece: &&Piece| {
+            let is_other = matches!(rows.get(&piece.items), Some((true, 2..))) && !piece.is_field;
+            let is_nested =
+                has_own && !is_own(piece) && piece.names.iter().any(|it| value.has_name(it));
+            !(piece.is_navigation || is_other || is_nested)
+        };
+        self.pieces.iter().copied().filter(counts).collect()
+    }
 }
 
 /// Returns some pieces of a look as a report shows them.

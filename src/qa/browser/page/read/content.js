@@ -12,8 +12,8 @@ import { childrenOf, isUndisplayed, parentOf, queryDeep, styleOf } from '../dom/
 import { isMessage } from './messages.js';
 import { planListWalk } from './virtual_lists.js';
 
-/** @typedef {{parts: string[], names: string[], items: number[], link?: string, isField?: boolean, isInvalid?: boolean, ticked?: boolean}} ContentPiece */
-/** @typedef {{names: string[], items: number[]}} ContentPlace */
+/** @typedef {{parts: string[], names: string[], items: number[], link?: string, isField?: boolean, isInvalid?: boolean, isNavigation?: boolean, ticked?: boolean}} ContentPiece */
+/** @typedef {{names: string[], items: number[], isNavigation?: boolean}} ContentPlace */
 
 /** These offer values, or show nothing, so their text is no record's. */
 const HOLDS_NO_RECORD = 'head, script, style, noscript, template, svg, datalist, legend, dt, thead, [role=columnheader], [role=listbox], [role=menu], [role=tooltip]';
@@ -75,6 +75,12 @@ function piecesOfField(field, kind, { names: around, items }) {
   return chosen?.length ? chosen.map((option) => piece(option.label)) : [piece(valueOf(field) ?? '')];
 }
 
+/** A page shows a chosen colour by painting with it. @param {Element} element @returns {string | undefined} */
+function inlineColourOf(element) {
+  const channels = element instanceof HTMLElement ? /^rgb\((\d+), (\d+), (\d+)\)$/.exec(element.style.backgroundColor)?.slice(1) : undefined;
+  return channels && `#${channels.map((channel) => Number(channel).toString(16).padStart(2, '0')).join('')}`;
+}
+
 /** @param {Element} element @returns {boolean} */
 function showsNoRecord(element) {
   if (element.matches(HOLDS_NO_RECORD) || isUndisplayed(element)) return true;
@@ -95,13 +101,14 @@ function documentContent() {
   /** @param {string} text @param {ContentPlace} place */
   const add = (text, place) => {
     if (!line && !text.trim()) return;
-    if (!line) content.pieces.push((line = { parts: [], names: place.names, items: place.items }));
+    if (!line) content.pieces.push((line = { parts: [], ...place }));
     line.parts.push(text);
   };
   /** @param {Element} element @param {ContentPlace} outer @returns {ContentPlace} */
   const placeOf = (element, outer) => {
     const heading = foldSpaces(headingOfValue(element) ?? '');
-    const place = heading && heading.length < LONGEST_HEADING ? { ...outer, names: [heading] } : outer;
+    const named = heading && heading.length < LONGEST_HEADING ? { ...outer, names: [heading] } : outer;
+    const place = element.matches('nav, [role=navigation], [role=tablist]') ? { ...named, isNavigation: true } : named;
     const list = parentOf(element);
     if (!list || !isItemOfList(element, outer.items.length > 0)) return place;
     if (!lists.has(list)) lists.set(list, content.lists.push(wordsOfList(list)) - 1);
@@ -134,6 +141,8 @@ function documentContent() {
       });
     }
     if (isApart) line = null;
+    const colour = inlineColourOf(element);
+    if (colour) content.pieces.push({ parts: [colour], names: [], items: place.items, isField: true });
     if (element instanceof HTMLAnchorElement && element.href && isVisible(element)) {
       content.pieces.push({ parts: [], names: [markupNameOf(element)], items: place.items, link: element.href });
     }
