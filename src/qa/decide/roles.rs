@@ -51,7 +51,11 @@ pub(super) fn has_field_type(word: &str, control: &Control) -> bool {
         }
         "number" | "numeric" => is_stepped,
         "range" => control.role == "slider",
-        "code" | "pin" | "otp" => is_type("code") || field.autocomplete == "one-time-code",
+        "code" | "pin" | "otp" => {
+            is_type("code")
+                || (field.is_part && field.value.len() < 2 && control.role == "textbox")
+                || field.autocomplete == "one-time-code"
+        }
         "list" => field.kind == FieldKind::Select || field.list.is_some(),
         "phone" => is_type("tel"),
         _ => field.input_type == word,

@@ -92,9 +92,19 @@ pub(crate) fn is_picture_of(word: &Term, control: &Control) -> bool {
     is_icon_name(word) && (icon.is_drawn_in(control) || has_meaning())
 }
 
-/// Returns true if the word says what the control's picture usually means. A cross is left out,
-/// because its meaning depends on where it is.
+/// Returns true if the word says what the control's picture usually means. A cross deletes in a list,
+/// and closes anywhere else.
 pub(crate) fn is_meaning_of(word: &Term, control: &Control) -> bool {
-    let means_it = |icon: &&Icon| icon.meanings.has(&word.stem) && !icon.names.has("cross");
+    let is_in_list = control.row_position.is_some()
+        && control.dialog.is_none()
+        && !control.regions.iter().any(|it| it == "message");
+    let of_cross = Words(if is_in_list { "delete remove" } else { "close dismiss" });
+    let means_it = |icon: &&Icon| {
+        if icon.names.has("cross") {
+            of_cross.has(&word.stem)
+        } else {
+            icon.meanings.has(&word.stem)
+        }
+    };
     ICONS.iter().filter(means_it).any(|icon| icon.is_drawn_in(control))
 }

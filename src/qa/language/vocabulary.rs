@@ -27,7 +27,7 @@ const JOINING: Words = Words("of to for as with and please here them is be");
 pub(crate) const FILLERS: Words = Words(
     "once exactly one single only just again now scoped owned supplied given provided specified \
      exact current same existing visible labelled labeled named called titled whose which has \
-     having containing contains showing shows says saying reads",
+     having containing contains showing shows says saying reads where",
 );
 /// These words say that the text after them is only a part of what the page shows.
 pub(crate) const CONTAINING: Words =
@@ -43,7 +43,7 @@ pub(crate) const REGIONS: Words = Words(
      window top bottom left right upper lower corner main primary big small blue green red grey \
      gray body heading banner column group pagination pager paginator toast snackbar notification \
      alert breadcrumb tree feed inbox board accordion tile widget modal orange black white yellow \
-     purple",
+     purple title text label caption node",
 );
 pub(crate) const DIALOGS: Words = Words("dialog dialogue modal drawer");
 pub(crate) const ROWS: Words = Words("row line item entry record card");
@@ -88,7 +88,7 @@ const OTHER_VERBS: Words = Words(
      unsubscribe pin unpin star like zoom proceed return generate verify preview resend agree consent \
      adjust increase decrease raise reduce bump slide flip drop deactivate unstar unlike unfollow \
      favourite favorite upvote downvote unmark wipe pause resume mute unmute \
-     answer skip give rate vote",
+     answer skip give rate vote jump",
 );
 /// These words begin a clause that only looks, or says when to stop or what to expect.
 pub(crate) const LOOKING: Words = Words(

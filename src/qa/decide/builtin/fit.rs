@@ -129,6 +129,7 @@ impl Matcher<'_> {
                     found.has_further_name |= !is_kind(term);
                     fit.distance += usize::from(!is_kind(term));
                 }
+                _ if self.names_column(index, &around) => {}
                 _ if term.is_name => return None,
                 _ if is_kind(term)
                     && (word.kind == WordKind::Tail || self.is_region_beside_label(text)) =>
@@ -141,7 +142,8 @@ impl Matcher<'_> {
                     && (is_kind(term)
                         || self.is_topic(term)
                         || (self.describes_name(index, &found, &around)
-                            && !matched.used.contains(&(index + 1)))
+                            && (control.field.is_none()
+                                || !matched.used.contains(&(index + 1))))
                         || self.is_the_task(index, control)) =>
                 {
                     fit.distance += distance_from_region(&term.stem, control, self.page)?;
@@ -236,6 +238,19 @@ impl Matcher<'_> {
                 || self.position_at(index + 1).is_some_and(|it| it.is_number))
     }
 
+    /// Returns true for "total" in `the row with total 95`, if the page shows that word too.
+    fn names_column(&self, index: usize, around: &[Term]) -> bool {
+        let said = &self.target.words;
+        let value = (index + 1..said.len()).find(|at| !Words("is of").has(&said[*at].term.text));
+        said[..index]
+            .iter()
+            .rev()
+            .take(2)
+            .any(|word| Words("with where whose").has(&word.term.text))
+            && value.is_some_and(|at| self.is_among(around, at, None))
+            && has_words(&self.page.text.to_lowercase(), &said[index].term.text)
+    }
+
     /// Returns true for the last noun of `Remove Eggs from the basket`, which names the whole list.
     fn is_whole_list(&self, index: usize) -> bool {
         let is = |back: usize, words: Words| {
@@ -262,7 +277,8 @@ impl Matcher<'_> {
         };
         let may_be_part = control.field.is_some()
             || self.word(index + 1).is_some_and(|next| {
-                Words("section panel area form group table list").has(&next.term.text)
+                Words("section panel area form group table list banner card bar")
+                    .has(&next.term.text)
             });
         further_texts(control).map(content).any(|name| {
             name.iter().any(|term| term.stem == said[index].term.stem)

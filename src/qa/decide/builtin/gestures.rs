@@ -115,7 +115,13 @@ impl<'a> Finder<'a> {
         let draggable = self.control(from, |control| control.draggable);
         let source = or_absent(draggable, || self.control(from, |_| may_be_any));
         let source = source.map_err(|error| error.of(from))?;
-        let named = || self.control(to, |control| control.node != source.node);
+        let named = || match self.control(to, |control| control.node != source.node) {
+            // A list and its own heading are one place.
+            Err(FindError::Several(both)) if matches!(both[..], [list, heading] if heading.groups.last() == Some(&list.name)) => {
+                Ok(both[0])
+            }
+            found => found,
+        };
         let own = source.row_position.unwrap_or_default();
         let row_at = |index: Option<usize>| {
             let is_there = |it: &&Control| {

@@ -114,7 +114,11 @@ impl Matcher<'_> {
                 && (term.text == "by" || column.iter().any(|it| it.stem == term.stem))
         };
         let is_dispensable = |index: usize, term: &Term| match &control.field {
-            Some(_) => UNSAID_IN_FIELDS.has(&term.text),
+            Some(_) => {
+                let is_for_list =
+                    all.first().is_some_and(|first| Words("search filter find").has(&first.text));
+                UNSAID_IN_FIELDS.has(&term.text) || (is_for_list && index > 0)
+            }
             // In a list, "Delete user" is that row's "Delete".
             None => {
                 UNSAID_IN_BUTTONS.has(&term.text)
@@ -140,7 +144,8 @@ impl Matcher<'_> {
             LabelMatch { label: content(label), ..LabelMatch::of_no_words(closeness) };
         for term in &matched.label {
             let free = || (0..said.len()).filter(|index| !matched.used.contains(index));
-            let same = free().find(|index| said[*index].term.stem == term.stem);
+            let same = free().filter(|index| said[*index].term.stem == term.stem);
+            let same = same.min_by_key(|index| said[*index].kind == WordKind::Optional);
             let alike = || free().find(|index| means(term, &said[*index].term, control));
             let index = same.or_else(alike)?;
             matched.synonyms += usize::from(same.is_none());
@@ -286,6 +291,10 @@ impl Matcher<'_> {
         let head = self.head();
         let stem = |index: &usize| said[*index].term.stem.as_str();
         let noun = head.iter().map(stem).find(|it| roles::is_noun(it) || roles::is_field_type(it));
+        let is_column = |index: &usize| {
+            control.row_position.is_some()
+                && content(&control.column).iter().any(|it| it.stem == stem(index))
+        };
         let name = normalize(&control.name);
         let is_named_by = |noun: &str| match noun {
             // "Confirm password" is a password field too, and must not stand in for a missing one.
@@ -301,8 +310,8 @@ impl Matcher<'_> {
         };
         // A capital makes a lone word a label: `Click Options`.
         let is_label = matches!(head[..], [only] if said[only].term.is_name && !self.implies_role);
-        let is_bare =
-            head.iter().all(|index| self.is_about_role(*index)) && noun.is_some_and(is_named_by);
+        let is_bare = head.iter().all(|index| self.is_about_role(*index) || is_column(index))
+            && noun.is_some_and(is_named_by);
         let first_word = name.split(' ').next().unwrap_or_default();
         let is_row_mark = control.checked.is_some()
             && !control.row.is_empty()

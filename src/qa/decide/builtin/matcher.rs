@@ -123,7 +123,14 @@ impl Matcher<'_> {
                 position.is_from_end = true;
             }
             "topmost" => {}
-            "top" if position.counts_rows && !Words("row line").has(text(index + 1)) => {}
+            "top" | "bottom"
+                if self.word(index)?.kind == WordKind::Head || position.counts_rows =>
+            {
+                if Words("left right bar menu navigation nav toolbar of").has(text(index + 1)) {
+                    return None;
+                }
+                position.is_from_end = text(index) == "bottom";
+            }
             word => position.index = words::ordinal(word)?,
         }
         Some(position)

@@ -4,6 +4,7 @@ use super::instruction::{EntryStyle, Instruction};
 use super::target::{GoalPlace, GoalTarget, PlaceKind};
 use super::tokens::{Token, TokenKind, verbatim};
 use super::typing::{self, Split};
+use crate::qa::decide::roles;
 use crate::qa::language::moment::Moment;
 
 const CONNECTORS: &str = "from in as for under with using on via";
@@ -20,7 +21,23 @@ pub(super) fn read(verb: &Token, object: &[Token], place: &[Token]) -> Vec<Instr
     let is_for = literals == 0 && object.iter().any(|token| token.is("for"));
     let at = if (says_place && literals < 3) || is_for { 0 } else { readings.len() };
     readings.insert(at, anywhere);
-    for Split { text, field } in typing::unconnected(object) {
+    // The field may follow its option: `the Deep pan crust`.
+    let reversed = match object {
+        [the, option @ .., field]
+            if the.is("the")
+                && !option.is_empty()
+                && !field.is_capitalised()
+                && !field.is_literal()
+                && !roles::is_noun(&field.word) =>
+        {
+            let is_name = option[0].is_literal() || option[0].is_capitalised();
+            typing::value_in(option)
+                .filter(|_| is_name)
+                .map(|text| Split { text, field: vec![field.clone()] })
+        }
+        _ => None,
+    };
+    for Split { text, field } in typing::unconnected(object).into_iter().chain(reversed) {
         let field = GoalTarget::object(None, &field, place);
         let is_quoted = literals > 0;
         readings.push(Instruction::ChooseIn { option: text, field, is_quoted, is_from_list: true });

@@ -220,7 +220,7 @@ fn opening(tokens: &[Token]) -> Opening {
         && (second_is("that whether if for") || (states && !tokens.iter().any(is_box)));
     let is_command = (first.is("view") && tokens.iter().any(Token::is_literal))
         || (first.is("view") && tokens.iter().skip(1).any(Token::is_capitalised))
-        || (first.is("look") && second_is("up"))
+        || (first.is("look note") && second_is("up down") && tokens.len() > 2)
         || (first.is("verify") && tokens.len() == 1)
         || (first.is("make") && !second_is("sure certain no"))
         || (first.is("leave")
@@ -236,13 +236,13 @@ fn opening(tokens: &[Token]) -> Opening {
         Opening::Forbids
     } else if first.is("if unless") {
         Opening::Condition
-    } else if first.is("find locate") || (first.is("look") && second_is("for")) {
+    } else if first.is("find locate grab") || (first.is("look") && second_is("for")) {
         Opening::Finds
     } else if (first.is_in(words::LOOKING) && !is_command) || checks_a_fact || says_when_to_stop {
         Opening::Looks
-    } else if words::is_verb(&first.word) || is_command {
+    } else if words::is_verb(&first.word) || is_command || first.is("jot say") {
         Opening::Verb
-    } else if first.is_in(words::PREPOSITIONS) || first.is("next using") {
+    } else if first.is_in(words::PREPOSITIONS) || first.is("next using where") {
         Opening::Place
     } else if states {
         Opening::Looks
@@ -313,7 +313,7 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
     let ends_in_verb =
         current.len() <= 2 && current.last().is_some_and(|it| words::is_verb(&it.word));
     let is_next_input = first
-        .is("choose select pick check uncheck tick untick open expand collapse")
+        .is("choose select pick check uncheck tick untick open expand collapse turn switch toggle enable disable drag hover")
         && segment.tokens.len() > 1;
     let is_closing = first.is("finish") && segment.tokens.len() == 1;
     let is_plain_input = first.is("click press hit tap")
@@ -345,7 +345,7 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
                 || mentioned(&current[1..], inputs).next().is_some();
             let is_open_label = !current.iter().any(Token::is_literal)
                 && !current.last().is_some_and(|last| {
-                    last.is("button link tab once twice times key enter escape")
+                    last.is("button link tab once twice times key enter escape off")
                 });
             if lists_fields && !current[0].is_in(words::CLICKING) {
                 let is_key = inputs
@@ -396,6 +396,17 @@ fn new_parts(segment: &Segment) -> Vec<(Opening, Vec<Token>)> {
     let tokens = segment.tokens;
     if let ([], Some(earlier)) = split_at_gerund(tokens) {
         return vec![(Opening::Verb, earlier)];
+    }
+    // In `Bedroom: turn on the fan`, the words before the colon say where.
+    let after_colon =
+        tokens.iter().position(Token::follows_colon).filter(|at| *at > 0 && tokens.len() > at + 1);
+    if let Some(at) = after_colon.filter(|at| {
+        words::is_input_verb(&tokens[*at].word) && !words::is_input_verb(&tokens[0].word)
+    }) && matches!(segment.opening, Opening::Other | Opening::Place)
+    {
+        let is_heading = tokens[0].is("step when given then action");
+        let place = (!is_heading).then(|| (Opening::Place, tokens[..at].to_vec()));
+        return place.into_iter().chain([(Opening::Verb, tokens[at..].to_vec())]).collect();
     }
     let is_verb = |token: &Token| {
         token.is("click press tap select choose enter type")

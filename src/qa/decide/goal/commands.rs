@@ -27,7 +27,7 @@ fn verb_of(tokens: &[Token]) -> String {
 
 impl CommandReader<'_> {
     pub(super) fn read(&self, tokens: &[Token]) -> Vec<Instruction> {
-        if tokens[0].is_literal() {
+        if tokens[0].is_literal() || (tokens[0].is("the") && tokens.len() > 1) {
             let target = GoalTarget::object(None, tokens, self.place);
             return vec![Instruction::On(Operation::Click, target)];
         }
@@ -57,7 +57,72 @@ impl CommandReader<'_> {
         if self.inputs.is_empty() && Words("add create post send comment reply").has(&verb) {
             readings.extend(self.with_one_text(tokens));
         }
+        let others = self.by_object(tokens).into_iter().chain(self.as_field_and_value(tokens));
+        readings.extend(others.map(|it| Reading::beginning(vec![it])));
         Instruction::of_readings(readings)
+    }
+
+    /// Reads a clause whose verb adds nothing to the label after it: `Jump to page 12`.
+    fn by_object(&self, tokens: &[Token]) -> Option<Instruction> {
+        let target = |object: &[Token]| GoalTarget::object(None, object, self.place);
+        match tokens {
+            [verb, to, object @ ..]
+                if verb.is("skip jump continue proceed head return") && to.is("to") =>
+            {
+                Some(Instruction::On(Operation::Click, target(object)))
+            }
+            [verb, object @ ..]
+                if verb.is("start begin launch show display") && !object.is_empty() =>
+            {
+                let is_named = object
+                    .iter()
+                    .any(|it| it.is_capitalised() || it.is_literal() || it.is("new the"));
+                is_named
+                    .then(|| Instruction::Command { target: target(object), verb: String::new() })
+            }
+            [verb, object @ ..]
+                if verb.is("add include")
+                    && self.inputs.is_empty()
+                    && !object.iter().any(|it| it.is_literal() || it.is("a an the to")) =>
+            {
+                (!object.is_empty()).then(|| Instruction::Check(true, target(object)))
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads `Size: Medium`, `Export as Excel` and `Make the trip One way`.
+    fn as_field_and_value(&self, tokens: &[Token]) -> Vec<Instruction> {
+        let entry = |field: &[Token], value: &[Token]| {
+            let field = GoalTarget::object(None, field, self.place);
+            Some(Instruction::Enter {
+                text: typing::value_in(value)?,
+                field,
+                style: EntryStyle::Sets,
+            })
+            .filter(|_| self.inputs.is_empty())
+        };
+        let is_connector = |it: &Token| {
+            it.is("=")
+                || (it.is("as by to")
+                    && tokens[0].is("export download share sort filter group order view"))
+        };
+        let mut entries = Vec::new();
+        if let Some(at) = tokens.iter().position(is_connector).filter(|at| *at > 0) {
+            entries.extend(entry(&tokens[..at], &tokens[at + 1..]));
+            let may_drop_verb = at > 1 && tokens[0].is("filter");
+            entries.extend(entry(&tokens[1..at], &tokens[at + 1..]).filter(|_| may_drop_verb));
+        } else if let Some(at) = tokens.iter().position(Token::follows_colon).filter(|at| *at > 0) {
+            entries.extend(entry(&tokens[..at], &tokens[at..]));
+        } else if tokens[0].is("make") {
+            entries.extend(typing::read(
+                &Token::word("set"),
+                &tokens[1..],
+                self.place,
+                self.inputs,
+            ));
+        }
+        entries
     }
 
     pub(super) fn command(&self, tokens: &[Token]) -> Instruction {

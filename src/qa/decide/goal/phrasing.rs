@@ -6,7 +6,7 @@ use crate::qa::decide::{Input, roles};
 use crate::qa::language::vocabulary::{self as words, DETERMINERS};
 
 /// Each is a verb of several words, and the one word that it means.
-const PHRASAL_VERBS: [(&[&str], &str); 15] = [
+const PHRASAL_VERBS: [(&[&str], &str); 19] = [
     (&["double right", "click tap"], ""),
     (&["turn switch toggle flip", "on"], "enable"),
     (&["turn switch toggle flip", "off"], "disable"),
@@ -15,12 +15,19 @@ const PHRASAL_VERBS: [(&[&str], &str); 15] = [
     (&["move", "the your", "mouse pointer cursor", "over onto to"], "hover"),
     (&["hover", "the your", "mouse pointer cursor"], "hover"),
     (&["put place move set give", "the", "cursor caret focus", "in into on to inside"], "focus"),
-    (&["set give move", "focus", "to on"], "focus"),
+    (&["set give move put place", "focus", "to on in into"], "focus"),
     (&["open", "the", "context", "menu", "of for on"], "right-click"),
     (&["look", "up"], "search"),
     (&["give", "it"], "give"),
     (&["make", "it"], "choose"),
     (&["key", "in"], "type"),
+    (&["jot note write type", "down out"], "type"),
+    (&["jump head", "over", "to"], "go"),
+    (
+        &["delete remove erase clear", "the all", "text contents content value", "in from of"],
+        "clear",
+    ),
+    (&["open pull bring", "up"], "open"),
     (&["go", "with"], "choose"),
 ];
 
@@ -108,7 +115,7 @@ fn names_in(purpose: &[Token], inputs: &[Input]) -> Vec<Token> {
     object.iter().filter(is_name).filter(|it| is_about_record && !is_given(it)).cloned().collect()
 }
 
-fn with_one_verb(tokens: &[Token]) -> Vec<Token> {
+pub(super) fn with_one_verb(tokens: &[Token]) -> Vec<Token> {
     let is_start = |verb: &[&'static str]| {
         tokens.len() > verb.len() && verb.iter().zip(tokens).all(|(words, token)| token.is(words))
     };

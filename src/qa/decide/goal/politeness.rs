@@ -22,6 +22,7 @@ pub(super) fn as_order(sentence: &[Token]) -> Vec<Token> {
     let start = match sentence.get(polite).and_then(verb_of) {
         Some(verb) if is_report && words::is_input_verb(&verb.word) => polite,
         Some(verb) if is_request && verb.word == sentence[polite].word => polite,
+        _ if sentence[..polite].iter().any(|token| token.is("ahead")) => polite,
         _ => 0,
     };
     let mut order = sentence[start..].to_vec();
@@ -33,11 +34,14 @@ pub(super) fn as_order(sentence: &[Token]) -> Vec<Token> {
             order[index] = verb;
         }
     }
+    let may_end_in_value = order
+        .iter()
+        .any(|it| it.is_in(words::TYPING) || it.is_in(words::REWRITING) || it.is("search"));
     while let [.., before, last] = &order[..]
-        && (last.text == "please"
-            || last.text == "thanks"
+        && ((matches!(&*last.text, "please" | "thanks")
+            && (!may_end_in_value || before.kind != TokenKind::Word))
             || last.kind == TokenKind::Comma
-            || (before.is("for") && last.text == "me"))
+            || (!may_end_in_value && before.is("for") && last.text == "me"))
     {
         order.truncate(order.len() - 1 - usize::from(last.is("me")));
     }

@@ -71,7 +71,10 @@ impl ClauseReader<'_> {
             if instructions.iter().flat_map(Instruction::likeliest).any(is_loose) {
                 continue;
             }
-            let needed = instructions.len() + usize::from(is_entry);
+            // A word that is no known verb may be the end of a label, so its control must be there too.
+            let is_doubtful =
+                cut.clauses.get(cut.listed).is_some_and(|own| !words::is_verb(&own[0].word));
+            let needed = instructions.len() + usize::from(is_entry || is_doubtful);
             for clause in &cut.clauses[cut.listed..] {
                 instructions.extend(read_clause(clause, Vec::new(), self.inputs)?);
             }
@@ -88,7 +91,7 @@ impl ClauseReader<'_> {
     }
 
     fn each(self, clauses: &[Vec<Token>]) -> Read {
-        let each = clauses.iter().map(|clause| self.single(clause));
+        let each = clauses.iter().map(|clause| self.single(&phrasing::with_one_verb(clause)));
         Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
@@ -98,18 +101,43 @@ impl ClauseReader<'_> {
         if let Some(instruction) = self.read_navigation(verb, object)? {
             return Ok(vec![instruction]);
         }
-        let last = |end: &[Token]| {
-            let verb =
-                if verb.is_in(words::CHOOSING) { Token::word("choose") } else { verb.clone() };
-            Self { place: &[], ..self }.single(&[&[verb], end].concat()).unwrap_or_default()
-        };
-        if let Some(path) = choosing::path(object, self.place, last) {
+        if let Some(path) = self.read_path(tokens, object) {
             return Ok(path);
         }
         let read = self.read_caret(verb, object).or_else(|| self.read_entry(tokens, object));
         let read = read.or_else(|| self.read_mark(tokens));
         let read = read.or_else(|| self.read_pointer_or_key(tokens, object));
         Ok(read.unwrap_or_else(|| self.commands().read(tokens)))
+    }
+
+    /// Reads `Choose "File" > "Export"`. The verb may be left out, and slashes may stand for the marks.
+    fn read_path(self, tokens: &[Token], object: &[Token]) -> Option<Vec<Instruction>> {
+        let has_verb =
+            words::is_input_verb(&tokens[0].word) && tokens.get(1)?.kind != TokenKind::Path;
+        let (verb, object) =
+            if has_verb { (tokens[0].clone(), object) } else { (Token::word("click"), tokens) };
+        let last = |end: &[Token]| {
+            let reader = Self { place: &[], ..self };
+            reader.single(&[std::slice::from_ref(&verb), end].concat()).unwrap_or_default()
+        };
+        if verb.is_in(words::TYPING) {
+            return None;
+        }
+        let marked = choosing::path(object, self.place, last);
+        let is_for_page = verb.is("go navigate open") && has_verb;
+        marked.or_else(|| {
+            let as_mark = |it: &Token| {
+                let mut token = it.clone();
+                if token.is("/") && is_for_page {
+                    token.kind = TokenKind::Path;
+                }
+                token
+            };
+            let path =
+                choosing::path(&object.iter().map(as_mark).collect::<Vec<_>>(), self.place, last)?;
+            let whole = vec![Instruction::On(Operation::Click, self.target(&verb, object))];
+            Some(Instruction::of_readings([whole, path].map(Reading::beginning).to_vec()))
+        })
     }
 
     fn commands(&self) -> CommandReader<'_> {
@@ -128,7 +156,10 @@ impl ClauseReader<'_> {
     ) -> Result<Option<Instruction>, String> {
         let says = |list| object.iter().any(|token| token.is(list));
         let says_only = |list| object.iter().all(|token| token.is(list) || token.is("the to this"));
-        let is_address = |token: &Token| token.text.starts_with('/') || token.text.contains("://");
+        let is_address = |token: &Token| {
+            (token.text.starts_with('/') && (token.text.len() > 1 || object.len() == 1))
+                || token.text.contains("://")
+        };
         let is_asked_for = |operation: &Operation| match operation.syntax() {
             Syntax::Phrase { verbs, keywords, fillers } => {
                 let belongs = |token: &Token| {
@@ -216,6 +247,8 @@ impl ClauseReader<'_> {
             }
             if verb.is("drag move") && !drops_files {
                 readings.extend(self.read_drag(verb, object));
+            } else if verb.is("put") && self.inputs.is_empty() {
+                readings.extend(self.read_drag(&Token::word("move"), object));
             }
             return Some(Instruction::one_of(readings)).filter(|read| !read.is_empty());
         }
@@ -295,7 +328,9 @@ impl ClauseReader<'_> {
             object.iter().rposition(|it| it.is("as")).or_else(|| object.iter().rposition(is_done));
         let (subject, state) = match (verb.word.as_str(), at) {
             ("mark" | "flag", Some(at)) if at > 0 => object.split_at(at),
-            ("complete" | "finish" | "uncomplete" | "unmark", _) if !object.is_empty() => {
+            ("complete" | "finish" | "uncomplete" | "unmark", _)
+                if object.first().is_some_and(|it| !it.is("with")) =>
+            {
                 (object, &[][..])
             }
             _ => return None,
@@ -326,7 +361,7 @@ impl ClauseReader<'_> {
             && let Some(key) = keys::key_press(object).filter(|_| !verb.is("tap") || says("key"))
         {
             let label = key.may_be_label.then(|| on(Operation::Click));
-            return Some(Instruction::one_of(label.into_iter().chain([read_key(key)])));
+            return Some(Instruction::one_of(label.into_iter().chain([read_key(key, self.place)])));
         }
         let readings = match verb.word.as_str() {
             "enable" if !says("out") => check(true),
@@ -334,7 +369,7 @@ impl ClauseReader<'_> {
             "deactivate" => [vec![command()], check(false)].concat(),
             "agree" | "accept" | "consent" => [vec![command()], check(true)].concat(),
             "select" | "choose" | "pick" => check(true),
-            "answer" | "vote" => {
+            "answer" | "vote" | "say" => {
                 let question =
                     object.iter().position(|it| it.is("to for on")).unwrap_or(object.len());
                 let place = [&object[question..], self.place].concat();
@@ -349,9 +384,6 @@ impl ClauseReader<'_> {
             "switch" => vec![on(Operation::Click), Instruction::Choose(self.target(verb, object))],
             "go" | "navigate" | "toggle" | "view" | "use" | "flip" => vec![on(Operation::Click)],
             "close" | "hide" if !object.is_empty() => vec![command(), on(Operation::Expand(false))],
-            "show" if object.iter().any(|it| it.is_literal() || it.is_capitalised()) => {
-                vec![command(), Instruction::Choose(GoalTarget::object(None, object, self.place))]
-            }
             "move" | "drop" => {
                 [command()].into_iter().chain(self.read_drag(verb, object)).collect()
             }
@@ -381,13 +413,15 @@ impl ClauseReader<'_> {
         let connector = object
             .iter()
             .position(is_connector)
-            .or_else(|| object.iter().rposition(|it| it.is("on")))?;
+            .or_else(|| object.iter().rposition(|it| it.is("on in")))?;
         let source =
             match &object[..object[..connector].iter().take_while(|it| !it.is("from")).count()] {
-                [name @ .., way] if way.text == "up" || way.text == "down" => name,
+                [name @ .., way] if matches!(&*way.text, "up" | "down" | "back") => name,
                 source => source,
             };
-        let rest = &object[connector..];
+        let is_doubled =
+            object[connector].is("over") && object.get(connector + 1).is_some_and(is_connector);
+        let rest = &object[connector + usize::from(is_doubled)..];
         let is_only =
             |list| rest[1..].iter().all(|it| it.is(list) || it.is("the very of list position"));
         let sided = rest.iter().take(3).position(|it| it.is("above below before after under"));
@@ -408,9 +442,14 @@ impl ClauseReader<'_> {
 }
 
 /// `Press Enter in "Search"` names a control, and `Press Enter to accept` does not.
-fn read_key(KeyPress { chord, rest, .. }: KeyPress) -> Instruction {
+fn read_key(KeyPress { chord, rest, .. }: KeyPress, place: &[Token]) -> Instruction {
     let control = match rest {
         [preposition, control @ ..] if !preposition.is("to") => control,
+        _ if place.iter().any(|it| it.is_literal() || roles::is_noun(&it.word))
+            && !place.iter().any(|it| it.is("row dialog form")) =>
+        {
+            &place[usize::from(place[0].is_in(words::PREPOSITIONS))..]
+        }
         _ => &[],
     };
     let target = GoalTarget::object(None, control, &[]);
@@ -457,9 +496,6 @@ fn operation_of_verb(verb: &Token) -> Option<Operation> {
 /// Leaves out a particle such as "on" in `Click on "Save"`. A capital makes it part of a label.
 fn without_particle<'a>(verb: &Token, object: &'a [Token]) -> &'a [Token] {
     let particles = match operation_of_verb(verb).map(|operation| operation.syntax()) {
-        Some(Syntax::VerbAndControl { particles, .. }) if verb.is("open") => {
-            if object.first().is_some_and(|first| first.is("up")) { "up" } else { particles }
-        }
         Some(Syntax::VerbAndControl { particles, .. }) => particles,
         _ if verb.is("go navigate switch") => "to",
         _ => "",

@@ -8,7 +8,8 @@ use crate::qa::model::observation::Control;
 
 /// A plain text is looked for in runs of up to this many words.
 const LONGEST_TEXT: usize = 8;
-const NAMING: &str = "labelled labeled named called titled marked says saying reads reading";
+const NAMING: &str =
+    "labelled labeled named called titled captioned marked says saying reads reading";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct GoalTarget {
@@ -89,6 +90,13 @@ impl GoalTarget {
     pub(super) fn object(verb: Option<&Token>, object: &[Token], place: &[Token]) -> Self {
         let label = label_position(object);
         let mut target = Self::with_label_at(label, verb, object, place);
+        // A capital makes even a word such as "To" a label.
+        if target.is_blank()
+            && let Some(at) =
+                object.iter().position(|it| it.is_capitalised() && !it.is("it the them"))
+        {
+            target = Self::with_label_at(Some(at), verb, object, place);
+        }
         let is_named = |at: &usize| object[*at].is_literal() && object[at - 1].is(NAMING);
         // In `the button in the dialog labelled "OK"`, the name may be the button's.
         if label.is_none()

@@ -189,6 +189,12 @@ fn mark_symbols(tokens: &mut [Token]) {
         if token.kind != TokenKind::Word || token.text.contains(char::is_alphanumeric) {
             continue;
         }
+        let goes_on =
+            tokens.get(index + 1).is_some_and(|it| is_verb(&it.word) && !it.is_capitalised());
+        if token.is("&") && goes_on {
+            tokens[index] = Token::word("and");
+            continue;
+        }
         let before = &tokens[index - 1];
         let follows_verb =
             is_input_verb(&before.word) && (index == 1 || is_grammar(&tokens[index - 2]));

@@ -48,7 +48,9 @@ pub(super) fn read(
             return vec![Instruction::Fill(fill)];
         }
     }
-    splits.extend(unconnected(object));
+    if splits.is_empty() || !verb.is_in(FIELD_FIRST) {
+        splits.extend(unconnected(object));
+    }
     splits.extend(alone(verb, object));
     let enter = |Split { text, field }| {
         let mut field = GoalTarget::object(None, &field, place);
@@ -149,7 +151,10 @@ fn connected(verb: &Token, object: &[Token]) -> Vec<Split> {
     let field_first = cuts(connectors).filter_map(|(field, value)| {
         // `Change the size from Small to Large` names the old value too.
         let old = field.iter().position(|token| token.is("from")).unwrap_or(field.len());
-        let field = &field[..old];
+        let field = match &field[..old] {
+            [name @ .., way] if matches!(&*way.text, "up" | "down" | "back" | "over") => name,
+            field => field,
+        };
         let place = value.iter().position(Token::is_literal).map_or(value.len(), |at| at + 1);
         split(&value[..place], &[field, &value[place..]].concat())
     });

@@ -44,7 +44,8 @@ function isRepeatedAround(outer, control) {
 
 /** A row may show its record's name only as the value of a field. @param {Element} outer @param {Element} control @returns {boolean} */
 function showsMoreThan(outer, control) {
-  return contextText(outer) !== contextText(control) || [...outer.querySelectorAll(ROW_FIELDS)].some((field) => field !== control);
+  if (contextText(outer) !== contextText(control)) return true;
+  return outer.querySelector(ROW_FIELDS) !== null && (roleOf(outer) === 'row' || outer.querySelectorAll(`${ROW_CONTROLS}, select`).length > 1);
 }
 
 /**
@@ -170,7 +171,7 @@ export function nearbyText(control) {
   const labelFollows = control.matches('[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch]');
   const sides = labelFollows ? ['nextSibling', 'previousSibling'] : ['previousSibling', 'nextSibling'];
   let element = control;
-  for (let level = 0; level < 3 && element && !isRoot(element); level++, element = parentOf(element)) {
+  for (let level = 0; level < 3 && element && !isRoot(element) && roleOf(element) !== 'row'; level++, element = parentOf(element)) {
     for (const side of level === 0 ? sides : sides.slice(0, 1)) {
       const text = textToward(element, side);
       if (text) return text.length <= LONGEST_NEARBY_TEXT ? text : '';

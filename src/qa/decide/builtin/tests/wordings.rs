@@ -211,3 +211,25 @@ fn every_button_of_a_real_page_gets_a_goal_that_leads_to_it_alone() {
     assert!(!goals.is_empty() && goals.iter().all(Option::is_some), "{goals:?}");
     assert_eq!(goals.iter().collect::<HashSet<_>>().len(), goals.len(), "{goals:?}");
 }
+
+#[test]
+fn a_word_of_the_grammar_may_be_part_of_a_label_or_a_value() {
+    let page = [
+        typed("text", "From"),
+        typed("text", "To"),
+        checkbox("Ham"),
+        button("Next track"),
+        checkbox("Olives"),
+    ];
+    expect(
+        &[&page],
+        &[],
+        &[
+            ("Enter Lisbon in From and New York in To", "TYPE_TEXT 0=Lisbon; TYPE_TEXT 1=New York"),
+            ("Set From to anywhere please", "TYPE_TEXT 0=anywhere please"),
+            ("Skip to the next track", "CLICK 3"),
+            ("Add ham and olives", "CHECK 2; CHECK 4"),
+            ("Check Ham and pineapple", "blocked"),
+        ],
+    );
+}
