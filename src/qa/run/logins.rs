@@ -8,7 +8,9 @@ use tokio::sync::OnceCell;
 
 use crate::qa::browser::LoginState;
 use crate::qa::contract::Contract;
-use crate::qa::model::stop::Stop;
+use crate::qa::model::stop::{Cause, Stop};
+use crate::qa::model::verdict::Verdict;
+use crate::qa::report::Report;
 use crate::support::secret::Secret;
 use crate::support::sync::lock;
 
@@ -44,8 +46,16 @@ impl Logins {
         cell.get_or_try_init(|| attempt).await?.clone()
     }
 
-    pub(super) fn allow_retry(&self, login: &Contract) {
-        lock(&self.may_retry).push(login.path.clone());
+    /// Takes the report of a login that did not pass. Returns what stops the runs that need it.
+    pub(super) fn note_failure(&self, login: &Contract, report: Report) -> Stop {
+        if matches!(report.cause, Some(Cause::PageLoad | Cause::Browser)) {
+            lock(&self.may_retry).push(login.path.clone());
+        }
+        let file = login.path.as_ref().map(|path| path.display().to_string());
+        let name = file.unwrap_or(report.scenario_name);
+        let cause = if report.verdict == Verdict::Error { Cause::Error } else { Cause::Login };
+        let note = report.note.unwrap_or_default();
+        Stop::new(cause, format!("the login {name} did not pass: {note}"))
     }
 
     /// Forgets the results of the logins that may be tried again.

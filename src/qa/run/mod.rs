@@ -33,6 +33,7 @@ mod ownership;
 mod page_checks;
 mod redaction;
 mod requests;
+mod role;
 mod role_page;
 mod saves;
 mod scenario;

@@ -24,16 +24,14 @@ use super::options::{PREFLIGHT, RunOptions, SharedSetup};
 use super::ownership::Ownership;
 use super::page_checks::PageChecker;
 use super::requests::Requester;
+use super::role::Role;
 use super::role_page::{READING, RolePage};
 use super::saves::SaveChecker;
 use super::screenshots::ScreenshotTaker;
 use super::secrets::RunSecrets;
 use super::step::{RunState, StepOutcome, StepRun};
 use super::time_limits::TimeLimits;
-use super::window::RoleState;
-use crate::qa::browser::{
-    BrowserError, Context, LoginState, ObserveOptions, ScopedObservation, Wait,
-};
+use crate::qa::browser::{LoginState, ObserveOptions, ScopedObservation, Wait};
 use crate::qa::contract::{Check, Contract, Part, Place, Selector, Step, Variables};
 use crate::qa::decide::{Decider, DeciderFactory, FinishedRun};
 use crate::qa::judge::Judgement;
@@ -61,11 +59,6 @@ pub(crate) struct ScenarioRun {
     state: RunState,
     /// How many steps had a `skip`.
     skipped_steps: usize,
-}
-
-struct Role {
-    page: RolePage,
-    state: RoleState,
 }
 
 impl ScenarioRun {
@@ -458,27 +451,9 @@ impl ScenarioRun {
             Some(login) => Some(self.sign_in(login).await?),
             None => None,
         };
-        let open = async {
-            let context = Context::open(
-                &self.chrome.browser,
-                &self.shared.permissions,
-                &contract.scenario.browser,
-                &contract.app_origins,
-            )
-            .await?;
-            if let Some(state) = &login_state {
-                context.restore_login(state).await?;
-            }
-            Ok::<_, BrowserError>(context)
-        };
-        let RunContext { time, events, .. } = &self.context;
-        let page = RolePage {
-            browser: Arc::new(time.within(time.page_timeout(), "opening a tab", open).await??),
-            time: time.clone(),
-            events: events.clone(),
-            redactor: self.redactor().clone(),
-        };
-        self.roles.insert(role.clone(), Role { page: page.clone(), state: RoleState::default() });
+        let opened = Role::open(&self.chrome.browser, &self.context, login_state).await?;
+        let page = opened.page.clone();
+        self.roles.insert(role.clone(), opened);
         Ok(page)
     }
 
@@ -529,43 +504,7 @@ impl ScenarioRun {
             if report.verdict.is_success() {
                 return Ok(Login { state: state?, secrets });
             }
-            if matches!(report.cause, Some(Cause::PageLoad | Cause::Browser)) {
-                self.shared.logins.allow_retry(&login);
-            }
-            let file = login.path.as_ref().map(|path| path.display().to_string());
-            let name = file.unwrap_or(report.scenario_name);
-            let cause = if report.verdict == Verdict::Error { Cause::Error } else { Cause::Login };
-            let note = report.note.unwrap_or_default();
-            Err(Stop::new(cause, format!("the login {name} did not pass: {note}")))
+            Err(self.shared.logins.note_failure(&login, report))
         })
-    }
-}
-
-impl Role {
-    /// Runs the page's pending timers, so that their writes are counted. `is_needed_again` says that
-    /// a cleanup step will use the page.
-    async fn run_pending_timers(
-        &mut self,
-        history: &mut RunHistory,
-        is_needed_again: bool,
-    ) -> Result<(), Stop> {
-        let page = &self.page;
-        let rounds = history.rounds_with_counted_writes(page);
-        if rounds.is_empty() {
-            return page.browser.take_violation().map_or(Ok(()), Err);
-        }
-        page.settle(Wait::Load).await?;
-        let address = if is_needed_again { Some(page.address().await?) } else { None };
-        let before = page.browser.position();
-        let has_run_timers = history.run_timers_early(page, &rounds).await?;
-        if let Some(address) = address
-            && has_run_timers
-        {
-            let has_written = !page.browser.writes(before, page.browser.position()).is_empty();
-            if has_written || page.address().await? != address {
-                self.state.must_reload = Some(address);
-            }
-        }
-        Ok(())
     }
 }
