@@ -8,9 +8,11 @@ use anyhow::bail;
 use url::Url;
 
 use super::flags::{BASE_URL_VARIABLE, BrowserFlags, TargetFlags};
-use crate::qa::contract::{PROJECT_FILE, QaTable, Screenshots, Seconds};
+use crate::qa::contract::{LARGEST_FILE, PROJECT_FILE, QaTable, Screenshots, Seconds};
 use crate::qa::run::{DEFAULT_POLICY, ScreenshotChoice, ScreenshotMode, Serve, Settings};
-use crate::qa::suite::DEFAULT_SCENARIOS;
+use crate::qa::suite::{DEFAULT_SCENARIOS, Selection, Watcher};
+use crate::support::deadline::Deadline;
+use crate::support::files;
 use crate::support::http::is_loopback;
 
 /// Without a file, it has the usual settings.
@@ -116,6 +118,30 @@ impl Project {
             Some(Screenshots::Steps) => ScreenshotMode::Steps,
             Some(Screenshots::Failures) => ScreenshotMode::Failures,
         })
+    }
+}
+
+/// The project file as it was at one moment, for `--watch`. It may not exist.
+pub(super) struct ProjectFile {
+    pub path: PathBuf,
+    content: Option<Vec<u8>>,
+}
+
+impl ProjectFile {
+    pub(super) fn read() -> Self {
+        let path = find_folder().unwrap_or_default().join(PROJECT_FILE);
+        let content = path.is_file().then(|| files::read_bytes(&path, LARGEST_FILE).ok()).flatten();
+        Self { path, content }
+    }
+
+    pub(super) fn has_changed(&self) -> bool {
+        Self::read().content != self.content
+    }
+
+    /// Also returns when the deadline ends.
+    pub(super) async fn until_changed(&self, deadline: &Deadline) {
+        let mut watcher = Watcher::new(Selection::default(), vec![self.path.clone()], &[]);
+        while !self.has_changed() && watcher.next(deadline).await.is_ok() {}
     }
 }
 

@@ -16,7 +16,7 @@ use super::flags::{
 };
 use super::output;
 use super::progress::Progress;
-use super::project::Project;
+use super::project::{Project, ProjectFile};
 use super::publish::{Publisher, ReportFlags, Shape};
 use crate::qa::contract::Seconds;
 use crate::qa::decide::RecordingMode;
@@ -26,7 +26,9 @@ use crate::qa::suite::{Inputs, Runner, Selection, SuiteEvent, Watcher, require_o
 use crate::support::deadline::Deadline;
 use crate::support::files;
 
-#[derive(Debug, Args)]
+const WATCHING: &str = "\nWatching for changes. Ctrl-C stops.\n";
+
+#[derive(Debug, Clone, Args)]
 pub(super) struct RunArgs {
     /// Scenario files, and folders of them [default: jevqa/scenarios]
     #[arg(value_name = "PATH")]
@@ -69,7 +71,7 @@ pub(super) struct RunArgs {
     screenshots: ScreenshotFlags,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Suite")]
 struct SuiteFlags {
     /// Scenarios to run at once [default: one for each core, up to 4; 1 if headed or attached]
@@ -176,11 +178,12 @@ impl RunArgs {
         Ok(self.selection().limited_to(earlier.files_to_rerun()))
     }
 
-    fn watcher(&self, policy: &Path) -> anyhow::Result<Watcher> {
+    /// A change to one of the `settings` files runs every scenario again.
+    fn watcher(&self, settings: &[PathBuf]) -> anyhow::Result<Watcher> {
         for path in &self.suite.watch_path {
             path.metadata().with_context(|| format!("cannot watch {}", path.display()))?;
         }
-        let shared = [&[policy.to_owned()], &self.suite.watch_path[..]].concat();
+        let shared = [settings, &self.suite.watch_path[..]].concat();
         let ReportFlags { html, junit, .. } = &self.reports;
         let screenshots = self.reports.folder().join("screenshots");
         let outputs = [&screenshots].into_iter().chain(html).chain(junit).chain(&self.trace);
@@ -190,7 +193,36 @@ impl RunArgs {
     }
 }
 
+/// How the runs under one reading of the project file ended.
+enum Ending {
+    Done(ExitCode),
+    /// No suite could begin.
+    Refused(ExitCode),
+    ProjectChanged,
+}
+
 pub(super) async fn run(mut args: RunArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+    let mut is_first = true;
+    loop {
+        let project_file = ProjectFile::read();
+        match run_project(args.clone(), &project_file, deadline).await {
+            Ending::ProjectChanged => {}
+            // A mistake that was saved while watching can be mended while watching.
+            Ending::Refused(code) if !is_first => {
+                output::note(WATCHING);
+                project_file.until_changed(deadline).await;
+                if deadline.check().is_err() {
+                    return Ok(code);
+                }
+            }
+            Ending::Done(code) | Ending::Refused(code) => return Ok(code),
+        }
+        is_first = false;
+        args.suite.last_failed = false;
+    }
+}
+
+async fn run_project(mut args: RunArgs, project_file: &ProjectFile, deadline: &Deadline) -> Ending {
     let shape = if args.scenario.is_some() { Shape::Single } else { Shape::Suite };
     // An earlier run's reports are replaced even if the project file cannot be read.
     let (project, loaded) = match Project::load(&args.target) {
@@ -205,7 +237,7 @@ pub(super) async fn run(mut args: RunArgs, deadline: &Deadline) -> anyhow::Resul
     let traced = args.trace.iter().try_for_each(|file| publisher.start_trace(file, &inputs));
     let settings = match loaded.and(claimed).and(traced).and_then(|()| args.settings(of_project)) {
         Ok(settings) => settings,
-        Err(error) => return Ok(publisher.refuse(&error)),
+        Err(error) => return Ending::Refused(publisher.refuse(&error)),
     };
     let progress = Arc::new(Progress::default());
     let listener = |event: SuiteEvent| {
@@ -225,37 +257,39 @@ pub(super) async fn run(mut args: RunArgs, deadline: &Deadline) -> anyhow::Resul
         publisher.begin(&publisher.unfinished());
         let report = runner.single(file, deadline).await;
         runner.close().await;
-        return Ok(publisher.publish(report.into()));
+        return Ending::Done(publisher.publish(report.into()));
     }
-    let code =
-        run_suites(&args, &settings.policy, &mut runner, &publisher, &progress, deadline).await;
+    let files = (settings.policy.as_path(), project_file);
+    let ending = run_suites(&args, files, &mut runner, &publisher, &progress, deadline).await;
     runner.close().await;
-    Ok(code.unwrap_or_else(|error| publisher.refuse(&error)))
+    ending.unwrap_or_else(|error| Ending::Refused(publisher.refuse(&error)))
 }
 
-/// Runs the suite once, or with `--watch` until interrupted.
+/// Runs the suite once, or with `--watch` until it is interrupted or the project file changes.
 async fn run_suites(
     args: &RunArgs,
-    policy: &Path,
+    (policy, project_file): (&Path, &ProjectFile),
     runner: &mut Runner<'_>,
     publisher: &Publisher,
     progress: &Progress,
     deadline: &Deadline,
-) -> anyhow::Result<ExitCode> {
+) -> anyhow::Result<Ending> {
     let mut selection = args.first_selection()?;
-    let mut watcher = args.suite.watch.then(|| args.watcher(policy)).transpose()?;
+    let watcher = || args.watcher(&[policy.to_owned(), project_file.path.clone()]);
+    let mut watcher = args.suite.watch.then(watcher).transpose()?;
     loop {
         let suite = runner.suite(&selection, deadline).await;
         progress.clear();
-        let code = publisher.publish(suite);
-        let Some(watcher) = watcher.as_mut() else { return Ok(code) };
+        let done = Ending::Done(publisher.publish(suite));
+        let Some(watcher) = watcher.as_mut() else { return Ok(done) };
         if deadline.check().is_err() {
-            return Ok(code);
+            return Ok(done);
         }
-        output::note("\nWatching for changes. Ctrl-C stops.\n");
+        output::note(WATCHING);
         match watcher.next(deadline).await {
+            Ok(_) if project_file.has_changed() => return Ok(Ending::ProjectChanged),
             Ok(changed) => selection = changed,
-            Err(_) => return Ok(code),
+            Err(_) => return Ok(done),
         }
     }
 }

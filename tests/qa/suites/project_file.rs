@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::project::{Project, failing, outcomes, passing, visit, with};
 use crate::support::checks::{assert_has, free_port};
+use crate::support::samples::sample_text;
 use crate::support::sandbox::{Finish, Sandbox};
 use crate::support::site::Reply;
 
@@ -144,4 +145,11 @@ fn a_suite_ends_at_its_time_limit() {
         project.run(&["--suite-timeout", "1", "--workers", "1", "--retries", "1"]).expect_code(2);
     assert_has(run.json()["note"].as_str().unwrap(), "raise --suite-timeout");
     assert_eq!(project.site.hits("/"), 0);
+}
+
+#[test]
+fn the_stored_project_file_still_opens() {
+    let project = Project::new([("a", passing())]);
+    project.sandbox.write("jev.toml", sample_text("project-1.toml"));
+    project.sandbox.jev_qa().args(["validate", "--env", "staging"]).finish().expect_code(0);
 }

@@ -105,6 +105,11 @@ fn watching_runs_a_saved_scenario_again_and_all_when_the_source_changes() {
     assert_eq!(round(2), ["b pass"]);
     project.sandbox.write("src/app.js", "22");
     assert_eq!(round(3), ["a pass", "b pass"]);
+    project.sandbox.write("jev.toml", "[qa]\nworkrs = 1");
+    assert!(round(4).is_empty());
+    assert_has(watch.stderr(), "jev.toml:2");
+    project.sandbox.write("jev.toml", "[qa]\nscenarios = 'jevqa/scenarios/b.json'");
+    assert_eq!(round(5), ["b pass"]);
     watch.end_with(Signal::INT).expect_code(0);
 }
 
