@@ -1,6 +1,6 @@
 //! How a policy says to reach its origins: with which accounts, certificates and proxy.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
@@ -24,6 +24,8 @@ pub(crate) struct Connections {
     base_url: Option<Url>,
     http_auth: Vec<(OriginPattern, Account)>,
     pub certificates: Vec<CertificateDer<'static>>,
+    /// The real paths of the files that hold them.
+    pub certificate_files: Vec<PathBuf>,
     pub proxy: Option<Upstream>,
 }
 
@@ -62,7 +64,9 @@ impl Connections {
             }
         }
         for (index, file) in network.trusted_certificates.iter().enumerate() {
-            match read_certificates(&folder.join(file)) {
+            let file = folder.join(file);
+            connections.certificate_files.push(files::resolve(&file));
+            match read_certificates(&file) {
                 Ok(certificates) => connections.certificates.extend(certificates),
                 Err(message) => fields.at("trusted_certificates").error(index, &message),
             }

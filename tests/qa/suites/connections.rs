@@ -141,3 +141,15 @@ fn a_full_chrome_starts_under_a_long_temporary_folder() {
     command.finish().expect_code(0);
     assert_eq!(folder.read_dir().unwrap().count(), 0);
 }
+
+#[test]
+fn the_policy_of_a_draft_trusts_the_same_certificates() {
+    let project = Project::new([]);
+    make_certificates(&project.sandbox.path("jevqa/tls"));
+    set_network(&project, &["{{base_url}}"], json!({"trusted_certificates": ["tls/ca.pem"]}));
+    project.site.page("/form", "<button onclick='this.after(`Welcome`)'>Greet</button>");
+    let mut draft = project.sandbox.jev_qa();
+    draft.args(["draft", "--base-url", &project.site.url, "--url", "/form"]);
+    draft.args(["--goal", "Click \"Greet\"", "--out", "new/a.yaml"]).finish().expect_code(0);
+    assert_has(project.sandbox.read("new/a.policy.yaml"), "../jevqa/tls/ca.pem");
+}

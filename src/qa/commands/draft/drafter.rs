@@ -263,8 +263,14 @@ impl Drafter {
         let contract = self.redactor.known_secrets(&to_yaml(&without_blanks(contract)));
         let permissions = engine.permissions();
         let uses_jev = engine.uses_model();
-        let policy =
+        let mut policy =
             narrowest::policy(&permissions.requests(), &permissions.policy, base_url, uses_jev);
+        let certificates = &permissions.connections.certificate_files;
+        if !certificates.is_empty() {
+            let folder = files::resolve(&folder);
+            let paths = certificates.iter().map(|it| relative(&folder, it).display().to_string());
+            policy["network"]["trusted_certificates"] = paths.collect();
+        }
         files::create_private(path, format!("{CONTRACT_HEADING}{comments}{contract}"))?;
         let policy = self.redactor.known_secrets(&to_yaml(&policy));
         files::create_private(&policy_beside(path), format!("{POLICY_HEADING}{policy}"))?;
