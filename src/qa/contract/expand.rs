@@ -8,6 +8,7 @@ use super::place::Place;
 use super::problems::{Findings, Severity, Source, inside};
 use super::template::TextMap;
 use crate::support::files;
+use crate::support::redact::{REDACTED, Redactor};
 
 const MOST_INCLUSIONS: usize = 500;
 /// The fields that a step may have beside `use`.
@@ -17,8 +18,9 @@ const FIELDS_OF_USE: [&str; 6] = ["id", "use", "with", "as", "skip", "assertions
 pub(super) struct Expanded {
     pub root: Node,
     pub inclusions: Vec<Inclusion>,
-    /// The names of the values that were on offer, and of those that were used.
-    pub offered: Vec<String>,
+    /// The name and the text of each value that was on offer.
+    pub offered: Vec<(String, String)>,
+    /// The names of those that were used.
     pub used: Vec<String>,
 }
 
@@ -42,7 +44,7 @@ pub(super) fn expand(
         folder,
         open_files: vec![files::resolve(file)],
         inclusions: Vec::new(),
-        offered: values.keys().cloned().collect(),
+        offered: values.clone().into_iter().collect(),
         filled: Filled::default(),
     };
     let scope = Scope { file, subfolder: Path::new(""), values, id_prefix: "" };
@@ -66,7 +68,7 @@ struct Expander<'a> {
     /// The real paths of the files that are being written out, from the scenario's inwards.
     open_files: Vec<PathBuf>,
     inclusions: Vec<Inclusion>,
-    offered: Vec<String>,
+    offered: Vec<(String, String)>,
     filled: Filled,
 }
 
@@ -95,6 +97,11 @@ impl Expander<'_> {
                 ("steps" | "cleanup", Some(items)) => {
                     let steps = self.steps(items, key, scope);
                     Node::made(value.line, NodeContent::List(self.locate(steps, key)))
+                }
+                // A name is shown even if its scenario never runs, and so is never redacted.
+                ("name", _) => {
+                    let values = &without_secrets(scope.values);
+                    self.filler(Scope { values, ..scope }).fill(value)
                 }
                 _ => self.filler(scope).fill(value),
             };
@@ -196,7 +203,7 @@ impl Expander<'_> {
 
         let mut values = scope.values.clone();
         values.extend(given.clone());
-        self.offered.extend(given.keys().cloned());
+        self.offered.extend(given.clone());
         let id_prefix = format!("{}.", step.field("id").and_then(Node::text).unwrap_or_default());
         let subfolder = relative.parent().unwrap_or(Path::new(""));
         let earlier_names = self.filled.names.len();
@@ -264,6 +271,15 @@ impl FlatStep {
         let all = Node::made(line, NodeContent::List([items, more].concat()));
         self.node = with_field(&self.node, "assertions", all);
     }
+}
+
+fn without_secrets(values: &TextMap) -> TextMap {
+    let names = Redactor::default();
+    let shown = |(name, text): (&String, &String)| {
+        let is_secret = !text.is_empty() && names.is_secret_under(name, text);
+        (name.clone(), if is_secret { REDACTED.to_owned() } else { text.clone() })
+    };
+    values.iter().map(shown).collect()
 }
 
 /// Returns a map with this field set. Anything but a map stays as it is.

@@ -26,6 +26,8 @@ pub(crate) struct Contract {
     pub path: Option<PathBuf>,
     pub scenario: Scenario,
     pub case: Option<Case>,
+    /// The name and the text of each value of `cases` and `with`.
+    pub parameters: Vec<(String, String)>,
     pub start_url: Url,
     pub app_origins: AppOrigins,
     /// A login has a canonical `path`, and no login of its own.
@@ -175,13 +177,15 @@ impl Contract {
         let app_origins = AppOrigins::new(&scenario, &start_url, base_url, &mut findings);
         let locations = Locations { start_url: &start_url, scenario_file: path.as_deref() };
         rules::validate_scenario(&scenario, source, locations, &mut findings);
-        check_placeholders::check_scenario(&scenario, &parameters, &mut findings);
+        let names: Vec<_> = parameters.iter().map(|(name, _)| name.clone()).collect();
+        check_placeholders::check_scenario(&scenario, &names, &mut findings);
         let ignored = scenario.ignore_errors.clone();
         scenario.ignore_in_assertions(&ignored);
         Self {
             path,
             scenario,
             case,
+            parameters,
             start_url,
             app_origins,
             login: None,

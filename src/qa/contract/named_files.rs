@@ -11,6 +11,9 @@ use super::document::{self, LARGEST_FILE, Node};
 use super::written::Written;
 use crate::support::files;
 
+/// A file with no other field only holds steps for others to include.
+const FIELDS_OF_PART: [&str; 3] = ["steps", "description", "$schema"];
+
 #[derive(Default)]
 pub(crate) struct NamedFiles {
     pub logins: Vec<PathBuf>,
@@ -81,7 +84,11 @@ pub(crate) fn without_included(files: Vec<PathBuf>) -> Vec<PathBuf> {
         let has = |field| root.as_ref().is_some_and(|root| root.field(field).is_some());
         match is_given_values.get(&files::resolve(file)) {
             Some(has_values) => has("start_url") && (!has_values || has("cases")),
-            None => has("start_url") || has("name") || !has("steps"),
+            // A scenario whose `name` and `start_url` are misspelt must not vanish from its suite.
+            None => {
+                let mut fields = root.iter().filter_map(Node::fields).flatten();
+                !has("steps") || fields.any(|(key, _)| !FIELDS_OF_PART.contains(&key.as_str()))
+            }
         }
     };
     files.into_iter().zip(roots).filter(is_scenario).map(|(file, _)| file).collect()

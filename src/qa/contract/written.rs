@@ -25,8 +25,8 @@ pub(super) struct Written {
     pub case: Option<Case>,
     pub inclusions: Vec<Inclusion>,
     pub table: Option<PathBuf>,
-    /// The names of the values of `cases` and `with`.
-    pub parameters: Vec<String>,
+    /// The name and the text of each value of `cases` and `with`.
+    pub parameters: Vec<(String, String)>,
 }
 
 impl Written {

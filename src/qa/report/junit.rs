@@ -19,7 +19,8 @@ pub(crate) fn render(suite: &SuiteReport) -> String {
     for skipped in &suite.not_run {
         let file = skipped.scenario_file.to_string_lossy();
         let status = explained(TestCaseStatus::skipped(), "not run", "");
-        cases.add_test_case(case(&skipped.scenario_name, &file, 0, status));
+        let name = super::wording::name(&skipped.scenario_name, Some(&skipped.scenario_file));
+        cases.add_test_case(case(&name, &file, 0, status));
     }
     // Without this case, a suite that could not start would look green.
     let is_unexplained = suite.scenarios.iter().all(|report| report.verdict != suite.verdict);

@@ -15,6 +15,10 @@ use crate::qa::judge::{self, MissingProof, Outcome, PassedCheck};
 use crate::qa::model::evidence::{Exchange, Resource, Unfinished};
 use crate::qa::model::stop::{Cause, Stop};
 
+const IDLE_INPUT: &str = "the last input before this check changed nothing on the page or the \
+    server, and its step has no assertion; if nothing should happen, give that step a \
+    `no_request` check";
+
 /// What a step has done before its checks are judged.
 pub(super) struct StepSoFar<'a> {
     pub context: &'a StepContext<'a>,
@@ -87,6 +91,11 @@ impl StepSoFar<'_> {
 
     /// The checks may show nothing of the step's input, because they held before it.
     async fn doubt_about_proof(&self, results: &CheckResults) -> Result<Option<Doubt>, Stop> {
+        let StepContext { step, place, .. } = self.context;
+        let only_checks = !step.has_input() && !step.assertions.is_empty();
+        if self.role.has_left_idle_input && only_checks && !place.is_cleanup() {
+            return Ok(Some(Doubt { index: 0, cause: Cause::NoProof, reason: IDLE_INPUT.into() }));
+        }
         // Nobody looked at the checks before an earlier step's input, so they may all have held.
         let inherited = self.role.unchecked_input.filter(|_| !self.window.is_own);
         if !self.goal.has_committed() && inherited.is_none() {
@@ -116,6 +125,9 @@ impl StepSoFar<'_> {
         };
         let index = match missing {
             MissingProof::OldMessage(index) => index,
+            MissingProof::NothingNew if inherited.is_some_and(|it| it.had_activity) => {
+                return Ok(None);
+            }
             MissingProof::NothingNew if self.has_input_had_effect().await? => return Ok(None),
             MissingProof::NothingNew => 0,
         };

@@ -48,7 +48,7 @@ impl EventLog {
         let file = run.scenario_file.as_ref().map(|file| file.display().to_string());
         let log = Self {
             events: Arc::default(),
-            scenario_name: run.scenario_name.as_str().into(),
+            scenario_name: redactor.known_secrets(&run.scenario_name).into(),
             redactor,
             listener,
             log_label: (!run.refused).then(|| file.unwrap_or(run.run_id.clone()).into()),

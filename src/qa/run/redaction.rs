@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::qa::model::event::{RunEvent, StepTraffic};
+use crate::qa::model::event::{RunDescription, RunEvent, StepTraffic};
 use crate::qa::model::record::{ActionRecord, AssertionResult, Candidate, PageRecord};
 use crate::support::redact::{REDACTED, Redactor};
 use crate::support::text::excerpt;
@@ -19,6 +19,7 @@ pub(super) fn redact(event: &mut RunEvent, redactor: &Redactor) {
     let hide = Redaction(redactor);
     match event {
         RunEvent::RunStarted(run) => {
+            hide.case_name(run);
             // These name fields, such as `password`, and what follows the name is not its value.
             for warning in &mut run.warnings {
                 *warning = redactor.known_secrets(warning);
@@ -77,6 +78,17 @@ impl Redaction<'_> {
     fn urls<'t>(&self, urls: impl IntoIterator<Item = &'t mut String>) {
         for url in urls {
             *url = self.0.url(url);
+        }
+    }
+
+    /// A case's name may hold any of its columns. Without them, its number tells it apart.
+    fn case_name(&self, run: &mut RunDescription) {
+        let Some(number) = run.metadata.get("case") else { return };
+        let ending = format!(" (case {number})");
+        let name = run.scenario_name.strip_suffix(&ending).unwrap_or(&run.scenario_name);
+        let shown = self.0.known_secrets(name);
+        if shown != name {
+            run.scenario_name = shown + &ending;
         }
     }
 

@@ -7,18 +7,17 @@ use indexmap::IndexMap;
 
 use super::events::now_ms;
 use super::totp::Totp;
+use crate::qa::browser::token_of;
 use crate::qa::contract::{Contract, SecretSource, Step, Variables};
 use crate::qa::decide::passwords;
 use crate::qa::model::action::{Action, Entry, Operation};
+use crate::qa::model::evidence::Exchange;
 use crate::qa::model::observation::{Control, Observation};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::support::env::Env;
 use crate::support::redact::Redactor;
 use crate::support::secret::{Secret, SecretValue, TimedSecret};
 use crate::support::sync::lock;
-
-/// A shorter fixture under a name such as `Show password` may be a checkbox's state or an option.
-const SHORTEST_CREDENTIAL: usize = 10;
 
 /// The values of the `secrets` of a contract and its logins, as far as they are set.
 pub(super) fn declared_secrets(contract: &Contract) -> Vec<Secret> {
@@ -66,6 +65,16 @@ impl RunSecrets {
     /// Call it before the first step, since a page may show a secret before a step types it.
     pub(super) fn find_in_contract(&self, contract: &Contract, variables: &Variables) {
         declared_secrets(contract).iter().for_each(|secret| self.add(secret));
+        let sources = || contract.scenario.all_steps().flat_map(|(_, step)| step.secrets.values());
+        for (name, text) in &contract.parameters {
+            // A column may hold the name of a secret's variable, which errors must be able to give.
+            if let Ok(text) = variables.expand(text)
+                && self.redactor.is_secret_under(name, &text)
+                && sources().all(|source| source.variable() != text)
+            {
+                self.add(&Secret::new(text));
+            }
+        }
         for (_, step) in contract.scenario.all_steps() {
             let variables = variables.for_step(step).unwrap_or_else(|_| variables.clone());
             self.find_in_step(step, &variables, &Observation::default());
@@ -77,13 +86,20 @@ impl RunSecrets {
     pub(super) fn find_in_step(&self, step: &Step, variables: &Variables, page: &Observation) {
         for key in step.fixtures.keys() {
             let text = variables.get(key).unwrap_or_default();
-            if self.redactor.is_secret_name(key)
-                || (self.redactor.is_sensitive_field(key) && text.len() >= SHORTEST_CREDENTIAL)
-            {
+            if self.redactor.is_secret_under(key, &text) {
                 self.add(&Secret::new(text));
             }
         }
         passwords(step, variables, page).iter().for_each(|password| self.add(password));
+    }
+
+    /// A page may show a token that only the headers of its requests reveal as one.
+    pub(super) fn find_in_headers(&self, sent: &[Exchange]) {
+        for (name, value) in sent.iter().flat_map(|exchange| &exchange.request_headers) {
+            if name != "cookie" && self.redactor.is_sensitive_header(name) {
+                self.redactor.add_token(token_of(value));
+            }
+        }
     }
 
     /// What goes into a password field is a secret, whatever supplied it.

@@ -16,6 +16,7 @@ use super::late_checks::LateCheck;
 use super::messages::SeenMessages;
 use super::ownership::{Ownership, StepEffects};
 use super::requests::Requester;
+use super::role_page::CHECKING;
 use super::screenshots::Moment;
 use super::verify::Verification;
 use super::window::{RoleState, UncheckedInput, Window};
@@ -171,6 +172,7 @@ impl<'a> StepRun<'a> {
             self.state.history.journal(&step.role).close();
             let rounds = self.state.history.rounds_with_counted_writes(&self.context.page);
             self.state.history.run_timers_early(&self.context.page, &rounds).await?;
+            self.note_idle_input().await?;
         }
         let role_starts_at_url =
             step.role.is_some() && step.url.is_some() && step.request.is_none();
@@ -184,6 +186,18 @@ impl<'a> StepRun<'a> {
             && self.results.all_passed()
         {
             self.load(&self.requester().address(None, url)?).await?;
+        }
+        Ok(())
+    }
+
+    /// Looks at the page before it is left, if no assertion has yet answered for its last input.
+    async fn note_idle_input(&mut self) -> Result<(), Stop> {
+        let StepContext { step, place, page, .. } = &self.context;
+        let is_in_doubt = self.role.unchecked_input.is_some_and(|input| !input.had_activity);
+        if is_in_doubt && !step.has_input() && !place.is_cleanup() {
+            let has_changed = page.read(CHECKING, |tab| async move { tab.had_effect().await });
+            self.role.has_left_idle_input = !has_changed.await?
+                && !judge::has_activity(&self.role.window.caused(&page.browser));
         }
         Ok(())
     }
@@ -304,7 +318,7 @@ impl<'a> StepRun<'a> {
             dialogs: browser.take_dialogs(),
         });
         self.update_run(stop.clone(), &all_traffic);
-        self.update_role(step_end);
+        self.update_role(step_end, had_dialog);
 
         let mut outcome = StepOutcome { stop, ..StepOutcome::default() };
         if self.context.run.keeps_evidence {
@@ -330,6 +344,7 @@ impl<'a> StepRun<'a> {
         let results = self.results.with_unreached(checks, stop.is_none());
         let records: Vec<_> = results.iter().map(|it| checks.record(it, &run.contract)).collect();
         // The traffic goes first, because it may reveal tokens that the checks quote.
+        run.secrets.find_in_headers(&all_traffic.exchanges);
         run.events.send(RunEvent::Exchanges(step_traffic::list(all_traffic, stop, &records)));
         for (record, result) in records.into_iter().zip(&results) {
             for warning in &result.judgement.warnings {
@@ -370,7 +385,7 @@ impl<'a> StepRun<'a> {
         history.add(EndedStep { id: step.id.clone(), is_cleanup, stop });
     }
 
-    fn update_role(&mut self, step_end: LogPosition) {
+    fn update_role(&mut self, step_end: LogPosition, had_dialog: bool) {
         let mut window = self.window.clone();
         if window.reloaded.is_some() {
             window.asked_for = Some(self.context.run.contract.start_url.clone());
@@ -383,8 +398,11 @@ impl<'a> StepRun<'a> {
         role.unchecked_input = is_unchecked.then(|| {
             let before = role.window.caused_until(&self.context.page.browser, window.from);
             let follows_write = before.exchanges.iter().any(judge::is_write);
-            UncheckedInput { follows_other_input: role.has_had_input, follows_write }
+            let had_activity =
+                had_dialog || judge::has_activity(&window.caused(&self.context.page.browser));
+            UncheckedInput { follows_other_input: role.has_had_input, follows_write, had_activity }
         });
+        role.has_left_idle_input &= !self.context.step.has_input();
         self.role.has_had_input |= window.input.is_some();
         self.role.last_end = step_end;
         self.role.window = window;

@@ -41,6 +41,9 @@ pub(super) struct RoleState {
     /// The last step committed input and had no assertions, so a step that only checks answers for
     /// that input.
     pub unchecked_input: Option<UncheckedInput>,
+    /// Such input had no effect, and a step's `url` has since left its page. No later check can
+    /// show that it worked.
+    pub has_left_idle_input: bool,
     /// Where the last step ended.
     pub last_end: LogPosition,
     /// The last step's window.
@@ -53,6 +56,8 @@ pub(super) struct RoleState {
 pub(super) struct UncheckedInput {
     pub follows_other_input: bool,
     pub follows_write: bool,
+    /// It led to a request, a download or a dialog.
+    pub had_activity: bool,
 }
 
 impl Window {

@@ -23,6 +23,8 @@ const SENSITIVE_HEADERS: [&str; 5] =
 /// A shorter value under a credential's name may be an ordinary word or number elsewhere.
 const MIN_TOKEN_LENGTH: usize = 12;
 const MIN_TOKEN_LENGTH_WITHOUT_DIGIT: usize = 20;
+/// A shorter text under a name such as `Show password` may be a checkbox's state or an option.
+const MIN_CREDENTIAL_LENGTH: usize = 10;
 /// Some apps issue a new token with every reply. The latest of them are kept.
 const MAX_TOKENS: usize = 256;
 
@@ -93,23 +95,25 @@ impl Redactor {
 
     /// Remembers the tokens in a body, so that they are also hidden where they come with no name.
     pub(crate) fn add_tokens_in(&self, body: &Value) {
-        let is_token = |text: &&str| {
-            let has_digit = text.contains(|c: char| c.is_ascii_digit());
-            text.len() >= if has_digit { MIN_TOKEN_LENGTH } else { MIN_TOKEN_LENGTH_WITHOUT_DIGIT }
-                && !text.contains(char::is_whitespace)
-        };
         for (name, value) in body.as_object().into_iter().flatten() {
-            match value.as_str().filter(is_token) {
-                Some(token) if self.is_sensitive_field(name) => {
-                    let tokens = &mut lock(&self.known).tokens;
-                    if tokens.insert(token.to_owned()) && tokens.len() > MAX_TOKENS {
-                        tokens.shift_remove_index(0);
-                    }
-                }
+            match value.as_str() {
+                Some(text) if self.is_sensitive_field(name) => self.add_token(text),
                 _ => self.add_tokens_in(value),
             }
         }
         body.as_array().into_iter().flatten().for_each(|item| self.add_tokens_in(item));
+    }
+
+    /// Remembers a text that came under a credential's name, unless it could be an ordinary word.
+    pub(crate) fn add_token(&self, text: &str) {
+        let has_digit = text.contains(|c: char| c.is_ascii_digit());
+        let shortest = if has_digit { MIN_TOKEN_LENGTH } else { MIN_TOKEN_LENGTH_WITHOUT_DIGIT };
+        if text.len() >= shortest && !text.contains(char::is_whitespace) {
+            let tokens = &mut lock(&self.known).tokens;
+            if tokens.insert(text.to_owned()) && tokens.len() > MAX_TOKENS {
+                tokens.shift_remove_index(0);
+            }
+        }
     }
 
     /// Returns true if exactly this text was added as a secret.
@@ -136,6 +140,12 @@ impl Redactor {
     /// `sessionToken`.
     pub(crate) fn is_sensitive_field(&self, name: &str) -> bool {
         self.is_secret_name(name) || names::is_credential_name(name)
+    }
+
+    /// Whether a text that a scenario gives under this name is a secret.
+    pub(crate) fn is_secret_under(&self, name: &str, text: &str) -> bool {
+        self.is_secret_name(name)
+            || (self.is_sensitive_field(name) && text.len() >= MIN_CREDENTIAL_LENGTH)
     }
 
     pub(crate) fn is_sensitive_header(&self, name: &str) -> bool {

@@ -8,7 +8,8 @@ use crate::support::site::Reply;
 
 const FORM: &str = "<title>Home</title><label>Name <input></label>
     <button onclick='save({name: $(`input`).value})'>Save</button>
-    <button onclick='save({}, `/broken`)'>Break</button><button>Idle</button>";
+    <button onclick='save({}, `/broken`)'>Break</button><button>Idle</button>
+    <button onclick='this.after(`Shown`)'>Show</button>";
 const AT_HOME: &str = "assertions: [{ kind: title, expected: Home }]";
 const QUICK: &str = "limits: { input_timeout_seconds: 1 }";
 
@@ -77,9 +78,20 @@ fn a_step_without_assertions_or_with_a_skip_gives_no_false_pass() {
         format!("steps: [{{ goal: 'Click \"Save\"', skip: not built yet }}, {{ {AT_HOME} }}]");
     project.add_yaml("c-skipping", "/form", &skipping);
 
-    let run = project.run(&[]).expect_code(1);
+    // A new page hides what the click did or did not do to the old one.
+    for (name, button) in [("d-idle", "Idle"), ("e-live", "Show")] {
+        let steps = format!("steps: ['Click \"{button}\"', url: /form, {{ {AT_HOME} }}]");
+        project.add_yaml(name, "/form", &format!("{QUICK}\n{steps}"));
+    }
+    project.sandbox.write("jevqa/scenarios/f.yaml", "title: Misspelt\nurl: /\nsteps: [Click it]");
+
+    let run = project.run(&[]).expect_code(3);
     let report = run.json();
-    assert_eq!(outcomes(&report), ["a-broken fail", "b-idle blocked", "c-skipping complete"]);
+    assert_eq!(
+        outcomes(&report).join(", "),
+        "a-broken fail, b-idle blocked, c-skipping complete, d-idle blocked, e-live pass, unloaded error"
+    );
+    assert_eq!(report["scenarios"][3]["cause"], "no_proof");
     assert_has(&run.stderr, "jevqa/scenarios/_break.yaml:3: step-1.step-1.failure");
     assert_eq!(report["scenarios"][1]["cause"], "no_proof");
     assert_eq!(report["scenarios"][2]["steps"][0]["status"], "skipped");
@@ -103,4 +115,42 @@ fn a_recording_still_fits_steps_without_ids_after_one_is_added_before_them() {
     add(&format!("{{ {AT_HOME} }},"));
     let report = project.run(&["--frozen"]).expect_code(0).json();
     assert_eq!(report["scenarios"][0]["steps"][2]["actions"][0]["decided_by"], "recording");
+}
+
+#[test]
+fn no_report_holds_a_secret_column_or_a_token_that_the_page_sends() {
+    let project = project();
+    project.site.page(
+        "/keys",
+        "<title>Home</title><label>Key <input></label><label>PIN <input type=password></label>
+        <script>const token = 'zq81' + 'kkw0Pm3x77'; document.body.append(`Signed with ${token}`);
+        fetch('/form', {headers: {Authorization: `Token ${token}`}})</script>",
+    );
+    project.set_policy(json!({"model_disclosure": {"allow_screenshots": true}}));
+    project.sandbox.write(
+        "jevqa/scenarios/keys.yaml",
+        format!(
+            r#"name: Enter {{{{api_key}}}} {{{{pin}}}}
+start_url: /keys
+{QUICK}
+skip: "{{{{why}}}}"
+cases: [{{ api_key: plum-wren, pin: lark-finch, why: "" }}, {{ api_key: teal-ibis, pin: "7", why: later }}]
+steps:
+- actions: [{{ fill: {{ css: "input:not([type])" }}, text: "{{{{api_key}}}}" }}]
+- actions: [{{ fill: {{ css: "[type=password]" }}, text: "{{{{pin}}}}" }}]
+  assertions: [{{ kind: title, expected: Elsewhere }}]"#
+        ),
+    );
+    let run = project.run(&["--html", "r.html", "--junit", "j.xml", "--trace", "t.jsonl"]);
+    let run = run.expect_code(1);
+    assert_eq!(
+        outcomes(&run.json()),
+        ["Enter [REDACTED] [REDACTED] (case 1) fail", "Enter [REDACTED] 7 skipped"]
+    );
+    assert_has(&run.stdout, "Signed with [REDACTED]");
+    let files = ["r.html", "j.xml", "t.jsonl"].map(|name| project.sandbox.read(name));
+    let all = files.concat() + &run.stdout + &run.stderr;
+    for secret in ["plum-wren", "lark-finch", "teal-ibis", "zq81kkw0"] {
+        assert!(!all.contains(secret), "{secret} is in {all}");
+    }
 }
