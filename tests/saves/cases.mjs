@@ -84,7 +84,7 @@ export const CASES = [
   ...family("a file, and a value that only the record's page shows", {
     page: (records) => form(`${TITLE}<label>Notes <textarea name="text"></textarea></label><label>File <input type="file" name="file"></label>`, "form/notes", 'enctype="multipart/form-data"') + table(records, ({ title }) => [`<a href="one">${title}</a>`]),
     pages: { one: ([{ title, text, file }]) => `<h1>${title}</h1><p>${text ?? ""}</p><a href="files/1">${file}</a>` },
-    steps: saving('Fill in the form and click "Save"', { fixtures: { Title: "Note {{run_id}}", Notes: "Ring twice" }, files: { File: "plan.txt" } }),
+    steps: saving('Fill in the form and click "Save"', { fixtures: { Title: "Note {{run_id}}", Notes: "Ring twice" }, files: { File: "../contracts/plan.txt" } }),
   }, {
     dropped: ["blocked", "`except`", { store: (it) => ({ ...it, text: null }) }],
   }),

@@ -127,7 +127,12 @@ impl InputSender<'_> {
             let name = self.variables.expand(written);
             let name = name.map_err(|error| ActionError::Final(error.to_string()))?;
             let file = self.context.run.contract.file(name);
+            // Chrome refuses to send a file whose path has `..` in it.
             std::path::absolute(&file)
+                .and_then(|path| match path.parent().zip(path.file_name()) {
+                    Some((folder, name)) if cfg!(unix) => Ok(folder.canonicalize()?.join(name)),
+                    _ => Ok(path.clone()),
+                })
                 .and_then(|path| Ok(Upload { size: path.metadata()?.len(), path }))
                 .map_err(|cause| ActionError::Final(format!("{}: {cause}", file.display())))
         };
