@@ -217,7 +217,9 @@ impl Control {
 
     pub(crate) fn is_password(&self) -> bool {
         self.field.as_ref().is_some_and(|field| {
-            field.input_type == "password" || field.autocomplete.ends_with("-password")
+            // A select may ask for `new-password` only to keep the browser's suggestions away.
+            let is_hinted = field.autocomplete.ends_with("-password") && self.role != "combobox";
+            field.input_type == "password" || is_hinted
         })
     }
 }
