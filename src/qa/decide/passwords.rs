@@ -1,7 +1,7 @@
 //! Which of a step's texts are passwords, as far as that can be told before they are typed.
 
 use super::goal::{self, Instruction};
-use super::{Input, InputValue, Task, fixtures};
+use super::{Input, InputValue, Task, fixtures, roles};
 use crate::qa::contract::{Step, Variables};
 use crate::qa::language::label;
 use crate::qa::language::normalize::normalize;
@@ -21,10 +21,14 @@ pub(crate) fn passwords(step: &Step, variables: &Variables, page: &Observation) 
     );
     let is_password = |name: &str| is_password_name(name) || labels.contains(&normalize(name));
     let task = Task { step: step.clone(), variables: variables.clone(), ..Task::of_goal("") };
-    let instructions = goal::read(&task).unwrap_or_default();
+    // This runs on every look at the page, and most goals speak of no password.
+    let words = step.goal.iter().flat_map(|goal| goal.split(|it: char| !it.is_alphanumeric()));
+    let may_have_one = !labels.is_empty() || words.into_iter().any(is_password_name);
+    let instructions =
+        if may_have_one { goal::read(&task).unwrap_or_default() } else { Vec::new() };
     for (instruction, _) in Instruction::in_every_reading(&instructions, None) {
         if let Instruction::Enter { text, field, .. } = instruction
-            && is_password(field.mention().trim_end_matches(" field").trim_end_matches(" box"))
+            && is_password(&without_roles(&field.mention()))
             && !step
                 .fixtures
                 .keys()
@@ -53,4 +57,9 @@ pub(crate) fn passwords(step: &Step, variables: &Variables, page: &Observation) 
         found.extend(keys.filter_map(|key| variables.get(key)));
     }
     found.into_iter().map(Secret::new).collect()
+}
+
+fn without_roles(name: &str) -> String {
+    let words = name.split(' ').filter(|word| !roles::is_noun(word) && *word != "text");
+    words.collect::<Vec<_>>().join(" ")
 }

@@ -235,7 +235,7 @@ impl<'a> GoalRun<'a> {
                     self.wait_or_block(reason).await?;
                 }
                 Next::End => {
-                    if self.open_field.is_some() && self.awaits_commit().await? {
+                    if self.open_field.is_some() && self.awaits_commit() {
                         self.leave_field(&seen.page).await?;
                     }
                     return Ok(self.ensure_has_acted()?);
@@ -244,17 +244,13 @@ impl<'a> GoalRun<'a> {
         }
     }
 
-    /// Returns true if the last entry has led to no write, and the step checks for more than it has.
-    async fn awaits_commit(&mut self) -> Result<bool, Stop> {
+    /// Returns true if the step checks for a write that the last entry has not led to. A check of the
+    /// page is no reason to leave a field, since it may be about what typing alone does.
+    fn awaits_commit(&self) -> bool {
         let StepContext { page, checks, .. } = self.context;
-        let last = self.progress.actions.len() - 1;
-        if self.progress.writing_actions(&page.browser, page.browser.position()).contains(&last) {
-            return Ok(false);
-        }
-        let mut results = self.results.clone();
-        results.judge_traffic(checks.expected_traffic(), &self.window.traffic(&page.browser));
-        PageChecker::in_front(page).judge_all(checks, &mut results).await?;
-        Ok(!results.all_passed() || checks.fresh().next().is_some())
+        let writers = self.progress.writing_actions(&page.browser, page.browser.position());
+        !writers.contains(&(self.progress.actions.len() - 1))
+            && (self.expects_another_write() || checks.fresh().next().is_some())
     }
 
     async fn leave_field(&mut self, seen: &Observation) -> Result<(), GoalError> {

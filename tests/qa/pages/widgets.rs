@@ -135,3 +135,11 @@ fn the_goal_that_a_block_prints_works() {
     case.goal(note.split_once("works on this page is: ").unwrap().1, "").passes();
     assert_eq!(case.site.saved(), json!(["Bob"]));
 }
+
+#[test]
+fn a_field_is_not_left_to_make_a_check_of_the_page_hold() {
+    let page = r#"<input aria-label=Email oninput="problem.hidden = false" onblur="problem.hidden = true">
+        <p id=problem hidden>Invalid email</p>"#;
+    let step = r#"goal: 'Type "a@b.test" into "Email"', assertions: [{kind: hidden, selector: {text: Invalid email}}]"#;
+    Case::new(page).with_short_timeout().step(step).ends("fail", "hidden");
+}

@@ -10,9 +10,11 @@ use crate::qa::decide::roles;
 use crate::qa::language::label;
 use crate::qa::language::moment::Moment;
 use crate::qa::language::normalize::normalize;
-use crate::qa::language::vocabulary::{Words, ordinal};
+use crate::qa::language::vocabulary::{Words, ordinal, terms};
 use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::observation::{Control, FieldKind};
+
+const UNITS: Words = Words("percent % stars star degrees dollars euros px pixels");
 
 type Planned<'a> = Result<PlannedAction, Miss<'a>>;
 
@@ -250,6 +252,10 @@ fn as_field_takes_it(text: &str, control: &Control) -> String {
         } else {
             ordinal(&wanted).and_then(|it| real.nth(it))
         };
+        // "First" is a label, and so is "2nd" among "1st floor" and "3rd floor".
+        let has_ordinal =
+            |option: &String| terms(option).iter().any(|it| ordinal(&it.text).is_some());
+        let counted = counted.filter(|_| wanted == text && !options.iter().any(has_ordinal));
         let moment = Moment::parse(text, false);
         let same_moment =
             || options.iter().find(|it| moment.is_some() && Moment::parse(it, false) == moment);
@@ -257,9 +263,14 @@ fn as_field_takes_it(text: &str, control: &Control) -> String {
     }
     let number =
         text.trim_start_matches(['$', '€', '£']).split([' ', '%']).next().unwrap_or_default();
-    let has_unit = number.parse::<f64>().is_ok()
-        && text.split(' ').skip(1).all(|it| it.chars().all(char::is_alphabetic))
-        && text.split(' ').count() < 3;
+    let unit = normalize(text.split_once(' ').map_or("", |(_, unit)| unit));
+    let is_shown = || {
+        label::labels(control)
+            .iter()
+            .chain([&normalize(&control.near)])
+            .any(|it| it.contains(unit.trim_end_matches('s')))
+    };
+    let has_unit = number.parse::<f64>().is_ok() && (UNITS.has(&unit) || is_shown());
     let takes_number = control.role == "slider"
         || control.field.as_ref().is_some_and(|it| it.input_type == "number");
     (if has_unit && takes_number { number } else { text }).to_owned()

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use super::matcher::{Matcher, Position};
 use super::places::loose_place_count;
-use crate::qa::decide::goal::{GoalPlace, GoalTarget, Pick, PlaceKind};
+use crate::qa::decide::goal::{GoalPlace, GoalTarget, Pick, PlaceKind, Word, WordKind};
 use crate::qa::decide::repeat_guard::is_twin;
 use crate::qa::decide::row_naming::RowNaming;
-use crate::qa::decide::{NoActionReason, describe};
+use crate::qa::decide::{NoActionReason, describe, roles};
 use crate::qa::language::normalize::normalize;
 use crate::qa::language::{label, vocabulary};
 use crate::qa::model::observation::{Control, Node, Observation};
@@ -130,7 +130,8 @@ impl<'a> Finder<'a> {
                 .find(|it| !matches!(it, Err(FindError::Absent)))
                 .unwrap_or(Err(FindError::Absent));
         }
-        if matches!(target.pick, Pick::Both | Pick::All) {
+        equals.retain(|control| !self.is_of_another_record(control, target));
+        if matches!(target.pick, Pick::Both | Pick::All) && !equals.is_empty() {
             return each_of(equals, &target.pick);
         }
         let Err(FindError::Several(mut equals)) = self.only(equals.clone()) else {
@@ -164,6 +165,38 @@ impl<'a> Finder<'a> {
         let is_whole = |control: &Control| control.field.as_ref().is_none_or(|it| !it.is_part);
         narrow(&mut equals, &[&is_innermost, &has_same_case, &is_whole]);
         self.only(equals)
+    }
+
+    /// After an action in one row, a command that names no row of its own is not another row's.
+    fn is_of_another_record(&self, control: &Control, target: &GoalTarget) -> bool {
+        let last = self.recent.last_target.as_ref().and_then(|last| last.row_position);
+        let is_other_row = last.zip(control.row_position).is_some_and(|(last, own)| {
+            last.list == own.list && last.count == own.count && last.index != own.index
+        });
+        let is_command = control.is_icon
+            || vocabulary::content(&control.name)
+                .first()
+                .is_some_and(|it| vocabulary::is_verb(&it.text));
+        let label = || vocabulary::terms(control.label().unwrap_or(&control.hint));
+        let says_more = |word: &Word| {
+            word.kind != WordKind::Optional
+                && !roles::is_noun(&word.term.text)
+                && !label()
+                    .iter()
+                    .any(|it| it.stem == word.term.stem || it.is_synonym_of(&word.term))
+        };
+        is_other_row
+            && is_command
+            && control.field.is_none()
+            && (target.earlier_place.is_some() || label::destroys(control))
+            && target.pick == Pick::One
+            && target.places.is_empty()
+            && !target.words.iter().any(says_more)
+            && target.label.as_ref().is_none_or(|it| it.split(' ').count() < 3)
+            && !control
+                .row_texts
+                .first()
+                .is_some_and(|name| *name != control.name && control.name.contains(name))
     }
 
     pub(super) fn matcher<'b>(&'b self, target: &'b GoalTarget, implies_role: bool) -> Matcher<'b> {

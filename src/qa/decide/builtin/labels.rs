@@ -276,7 +276,13 @@ impl Matcher<'_> {
         };
         let is_statement = label.first().is_some_and(|first| STATING_CHOICE.has(&first.text))
             || (has(STATING_CHOICE) && control.row_position.is_none());
-        let is_meant = is_statement && !has(NEGATING) && used.iter().any(is_about);
+        // In "I agree to receive offers under these terms", what is agreed to is not the terms.
+        let agreed = label.iter().skip_while(|term| !Words("agree accept").has(&term.text)).skip(1);
+        let is_other_promise =
+            agreed.take(2).any(|term| Words("receive be share allow subscribe").has(&term.text))
+                && self.target.says("term condition policy");
+        let is_meant =
+            is_statement && !has(NEGATING) && !is_other_promise && used.iter().any(is_about);
         is_meant.then(|| LabelMatch {
             used,
             synonyms: 2,

@@ -21,10 +21,17 @@ pub(crate) fn working_goal(
     asked: &str,
     page: &Observation,
 ) -> Option<String> {
-    if no_action.cause == Cause::InputRefused {
+    let said = content(asked);
+    let says = |words| said.iter().any(|term| Words(words).has(&term.text));
+    // After "except", the nearest control is the one that is not meant.
+    if no_action.cause == Cause::InputRefused || says("except excluding besides") {
         return None;
     }
-    let said = content(asked);
+    let is_for_password = |control: &Control| {
+        control.is_password()
+            || !says("password")
+            || !matches!(no_action.meant, Some(Operation::Type(_)))
+    };
     // Advice is followed without thought, so it never offers a deletion that nobody asked for.
     let is_asked_for = |control: &&Control| {
         let is_said =
@@ -38,8 +45,10 @@ pub(crate) fn working_goal(
         .filter_map(|it| described(&it.target))
         .filter(is_asked_for)
         .collect();
-    let as_meant =
-        nearest.iter().find_map(|control| goal_with(no_action.meant.as_ref()?, control, page));
+    let as_meant = nearest
+        .iter()
+        .filter(|it| is_for_password(it))
+        .find_map(|control| goal_with(no_action.meant.as_ref()?, control, page));
     as_meant.or_else(|| nearest.iter().find_map(|control| goal_for(control, page)))
 }
 
@@ -115,7 +124,10 @@ fn phrases(control: &Control) -> impl Iterator<Item = String> {
     let place = |(name, kind)| Some(format!(" in the {} {kind}", quoted(name)?));
     let places: Vec<_> = places.into_iter().filter_map(place).collect();
     let regions = control.regions.iter().map(|region| format!(" in the {region}"));
-    let places: Vec<_> = [String::new()].into_iter().chain(places).chain(regions).collect();
+    // A goal that deletes says whose record it is, even if there is only one.
+    let needs_row = label::destroys(control) && control.row_position.is_some();
+    let nowhere = (!needs_row).then(String::new);
+    let places: Vec<_> = nowhere.into_iter().chain(places).chain(regions).collect();
     let mut phrases = Vec::new();
     phrases
         .extend(label.iter().flat_map(|label| places.iter().map(move |it| format!("{label}{it}"))));

@@ -8,6 +8,8 @@ use crate::qa::decide::{Input, roles};
 use crate::qa::language::normalize::normalize;
 use crate::qa::language::vocabulary::{self as words, DETERMINERS, STATING};
 
+const LONGEST_CLAUSE: usize = 400;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Opening {
     Forbids,
@@ -117,6 +119,11 @@ fn sentence_clauses(
     // This is the index of the first clause that shares the last verb.
     let mut first_listed = 0;
     for segment in segments(sentence) {
+        if parts.last().map_or(0, |(_, tokens)| tokens.len()).max(segment.all.len())
+            > LONGEST_CLAUSE
+        {
+            return Err(format!("a clause has more than {LONGEST_CLAUSE} words; split it"));
+        }
         match parts.last_mut() {
             Some((Opening::Verb, current)) if repeats_verb(current, &segment) => {
                 let tokens = next_in_list(current, segment.tokens);
@@ -163,7 +170,8 @@ fn sentence_clauses(
                     ));
                 }
                 let (later, earlier) = split_at_gerund(&tokens);
-                let ordered = earlier.into_iter().chain([later.to_vec()]);
+                let ordered =
+                    earlier.into_iter().chain([later.to_vec()]).filter(|it| !it.is_empty());
                 clauses.extend(ordered.map(|tokens| topic.clause(tokens, place.clone())));
                 place.clear();
             }
@@ -283,7 +291,8 @@ fn next_in_list(current: &[Token], item: &[Token]) -> Vec<Token> {
     let is_field = matches!(item, [only] if only.is_literal())
         || (item.last().is_some_and(|last| roles::is_noun(&last.word))
             && !item.iter().any(|token| token.is("into in as for")));
-    let is_switch = current[0].is("turn switch toggle") && current[1].is("on off");
+    let is_switch =
+        current[0].is("turn switch toggle") && current.get(1).is_some_and(|it| it.is("on off"));
     let shared = match connector {
         Some(at) if current[0].is_in(words::TYPING) && at > 1 && is_field => at + 1,
         _ => 1 + usize::from(is_switch || current[0].is("double right")),
@@ -325,6 +334,9 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
             && segment.opening == Opening::Verb
             && !inputs.iter().any(|it| normalize(&it.key) == normalize(&written(segment.tokens))));
     match opening {
+        Opening::Forbids if current[0].is("without") && segment.follows_comma() => {
+            !words::is_input_verb(&first.word)
+        }
         Opening::Forbids => !segment.follows("then but just only instead"),
         Opening::Place | Opening::Finds => false,
         Opening::Looks | Opening::Condition => {
@@ -377,16 +389,33 @@ fn continues(opening: Opening, current: &[Token], segment: &Segment, inputs: &[I
                 // A capital in the middle of a sentence begins a label: `Check Email, Print and Post`.
                 let picks =
                     current[0].is_in(words::CHOOSING) || current[0].is("check tick uncheck untick");
-                let is_item =
-                    (picks && first.is_capitalised() && !words::is_input_verb(&first.word))
-                        || (segment.opening == Opening::Other
-                            && words::is_input_verb(&current[0].word));
+                let is_one_word = segment.tokens.len() == 1
+                    && !(first.is("stop wait verify") && segment.follows("and"));
+                let is_in_list =
+                    segment.follows_comma() || current.iter().any(|it| it.kind == TokenKind::Comma);
+                // In `Click "Delete" for Ann and Bob`, the list is one of rows.
+                let is_next_name = first.is_capitalised()
+                    && segment.opening == Opening::Other
+                    && !segment.has_object()
+                    && current
+                        .last()
+                        .is_some_and(|last| last.is_capitalised() && !last.is_literal())
+                    && current
+                        .iter()
+                        .rev()
+                        .take_while(|it| !it.is_literal())
+                        .any(|it| it.is_in(words::PREPOSITIONS));
+                let is_item = (picks && is_one_word && is_in_list)
+                    || (picks && first.is_capitalised() && !words::is_input_verb(&first.word))
+                    || (segment.opening == Opening::Other
+                        && words::is_input_verb(&current[0].word));
                 // "Find and replace" is one label in `Choose Find and replace from the Edit menu`.
                 let ends_label = current.len() == 2
                     && segment.tokens.get(1).is_some_and(|it| it.is("from in under"))
                     && !first.is("log sign fill type zoom")
                     && words::is_input_verb(&current[0].word);
-                is_open_label && (is_item || ends_label || (may_be_label && !is_listed))
+                is_next_name
+                    || is_open_label && (is_item || ends_label || (may_be_label && !is_listed))
             }
         }
     }

@@ -159,7 +159,7 @@ impl CommandReader<'_> {
             query[*at].is("in using with")
                 && query[*at..].iter().any(|it| it.is("box field bar input"))
         };
-        let query = &query[..(1..query.len()).find(is_field).unwrap_or(query.len())];
+        let (query, named) = query.split_at((1..query.len()).find(is_field).unwrap_or(query.len()));
         let quoted = tokens.iter().rfind(|token| token.kind == TokenKind::Quote);
         let quoted = query.iter().find(|token| token.kind == TokenKind::Quote).or(quoted);
         let Some(text) = quoted.map(|it| it.text.clone()).or_else(|| typing::value_in(query))
@@ -168,6 +168,9 @@ impl CommandReader<'_> {
         };
         let mut field = GoalTarget::object(None, &tokens[..1], self.place);
         field.otherwise.push(GoalTarget::object(None, &words_of("the search box"), self.place));
+        if let [_, named @ ..] = named {
+            field = GoalTarget::object(None, named, self.place);
+        }
         let entry = Instruction::Enter { text, field, style: EntryStyle::Types };
         vec![Reading::beginning(vec![entry, self.command(&tokens[..1])])]
     }
@@ -229,6 +232,7 @@ impl CommandReader<'_> {
             if let Some(text) = typing::value_in(part).filter(is_account)
                 && entries.is_empty()
                 && (verb == "login" || text.contains('@'))
+                && (index == 0 || (index == 1 && parts.len() == 2))
             {
                 let names = if index == 1 { &["password"][..] } else { &ACCOUNT_FIELDS };
                 entries.extend(names.iter().map(|name| self.entry(&text, name)));

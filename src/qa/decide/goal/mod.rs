@@ -66,7 +66,11 @@ pub(super) fn read(task: &Task) -> Result<Vec<Instruction>, String> {
     let clauses = clauses::clauses(&task_tokens(task), &task.inputs)?;
     let count = clauses.len();
     for (index, Clause { tokens, place, earlier_place }) in clauses.into_iter().enumerate() {
-        let (tokens, times) = repetitions(&tokens);
+        let (once, times) = repetitions(&tokens);
+        if times != 1 && task.inputs.is_empty() && phrasing::ends_in_bare_value(once) {
+            return Err(phrasing::unclear_value(&tokens));
+        }
+        let tokens = once;
         if tokens.is_empty() || (task.step.dialog.is_some() && answers_dialog(tokens)) {
             continue;
         }
@@ -87,7 +91,8 @@ pub(super) fn read(task: &Task) -> Result<Vec<Instruction>, String> {
 
 /// Returns true for a closing "and finish", which asks for nothing more.
 fn only_ends(tokens: &[Token]) -> bool {
-    tokens[0].is("finish end done you're that's")
+    (tokens[0].is("finish")
+        || (tokens[0].is("end done you're that's") && !tokens[0].is_capitalised()))
         && tokens[1..].iter().all(|token| token.is("up there here done it all the task"))
 }
 

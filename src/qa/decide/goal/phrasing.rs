@@ -1,7 +1,8 @@
 //! Rewrites the roundabout ways to say a clause into its plain form: a verb, then its object.
 
 use super::mentions::is_value_of;
-use super::tokens::Token;
+use super::tokens::{Token, written};
+use super::typing::{BEFORE_FIELD, BEFORE_VALUE, FIELD_FIRST};
 use crate::qa::decide::{Input, roles};
 use crate::qa::language::vocabulary::{self as words, DETERMINERS};
 
@@ -32,12 +33,37 @@ const PHRASAL_VERBS: [(&[&str], &str); 19] = [
 ];
 
 /// Returns the clause in its plain form. Names that only its purpose gave are added to `place`.
-pub(super) fn plain(tokens: &[Token], place: &mut Vec<Token>, inputs: &[Input]) -> Vec<Token> {
+pub(super) fn plain(
+    tokens: &[Token],
+    place: &mut Vec<Token>,
+    inputs: &[Input],
+) -> Result<Vec<Token>, String> {
     let (tokens, purpose) = main_action(tokens);
     place.extend(names_in(purpose, inputs));
     let end = start_of_purpose(&tokens).unwrap_or(tokens.len());
     place.extend(names_in(tokens.get(end + 1..).unwrap_or_default(), inputs));
-    with_one_verb(&tokens[..end])
+    if end < tokens.len() && inputs.is_empty() && ends_in_bare_value(&tokens[..end]) {
+        return Err(unclear_value(&tokens));
+    }
+    Ok(with_one_verb(&tokens[..end]))
+}
+
+/// Returns true if the words after the clause could be more of its value.
+pub(super) fn ends_in_bare_value(tokens: &[Token]) -> bool {
+    let [verb, object @ .., last] = tokens else { return false };
+    let has = |connectors| object.iter().any(|token| token.is_in(connectors));
+    let is_value_last =
+        if verb.is_in(FIELD_FIRST) { has(BEFORE_VALUE) } else { !has(BEFORE_FIELD) };
+    let is_entry = verb.is_in(words::TYPING) || verb.is_in(words::REWRITING);
+    is_entry
+        && is_value_last
+        && !last.is_literal()
+        && !last.text.contains(char::is_numeric)
+        && !roles::is_noun(&last.word)
+}
+
+pub(super) fn unclear_value(tokens: &[Token]) -> String {
+    format!("it is not clear where the value in `{}` ends; put it in quotes", written(tokens))
 }
 
 /// Returns the part that names the input, which is the click in `Delete Bob by clicking "Remove"`,
@@ -89,8 +115,7 @@ fn start_of_purpose(tokens: &[Token]) -> Option<usize> {
             && after.is("finish continue submit save confirm proceed send close apply");
         let follows_name =
             before.is_capitalised() && (has_object || only_goes_on) && !after.is_in(DETERMINERS);
-        let takes_to =
-            tokens[0].is_in(super::typing::FIELD_FIRST) || tokens[0].is("scroll go append add");
+        let takes_to = tokens[0].is_in(FIELD_FIRST) || tokens[0].is("scroll go append add");
         let is_typed = tokens[0].is_in(words::TYPING);
         (token.is("so when until without while") && (is_complete || starts_clause))
             || (token.is("after before once")

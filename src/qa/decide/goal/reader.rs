@@ -16,7 +16,7 @@ type Read = Result<Vec<Instruction>, String>;
 /// Returns the clause's instructions, or why they cannot be followed. `place` is the phrase
 /// before the verb that says where.
 pub(super) fn read_clause(tokens: &[Token], mut place: Vec<Token>, inputs: &[Input]) -> Read {
-    let tokens = phrasing::plain(tokens, &mut place, inputs);
+    let tokens = phrasing::plain(tokens, &mut place, inputs)?;
     let direct = ClauseReader { place: &place, inputs }.list(&tokens)?;
     let Some((holder, rest)) = holder_in(&tokens, &place) else { return Ok(direct) };
     let inside = ClauseReader { place: &[], inputs }.list(rest)?;
@@ -66,9 +66,11 @@ impl ClauseReader<'_> {
         let mut readings = Vec::new();
         for cut in lists::cuts(verb, object) {
             let mut instructions = self.each(&cut.clauses[..cut.listed])?;
-            // A value with no field of its own is not an item of a list.
+            // A value with no field of its own is more of the value before it.
             let is_loose = |it: &Instruction| matches!(it, Instruction::Enter { field, .. } if field.is_blank());
-            if instructions.iter().flat_map(Instruction::likeliest).any(is_loose) {
+            let likeliest: Vec<_> = instructions.iter().flat_map(Instruction::likeliest).collect();
+            let overwrites = |pair: &[&Instruction]| matches!(pair, [Instruction::Enter { field, .. }, Instruction::Enter { field: next, .. }] if field == next);
+            if likeliest.iter().any(|it| is_loose(it)) || likeliest.windows(2).any(overwrites) {
                 continue;
             }
             // A word that is no known verb may be the end of a label, so its control must be there too.

@@ -320,7 +320,10 @@ impl GoalTarget {
                 && words::ROWS.has(&said[index - 1].text);
             // The "in" of "check-in" or of "In progress" belongs to a name.
             let is_linking = (PREPOSITIONS.has(&term.text) || words::CONTAINING.has(&term.text))
-                && run.iter().any(|token| token.word == term.text);
+                && run.iter().any(|token| token.word == term.text)
+                && !(next == Some("last")
+                    && index > 0
+                    && words::ordinal(&said[index - 1].text).is_some());
             let is_preposition = is_beside || (is_linking && has_object && !is_next_row);
             let is_kind = names_kind && index == 0 && !term.is_name && !is_meaningful(&term.text);
             let is_trailing =

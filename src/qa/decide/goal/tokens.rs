@@ -3,7 +3,7 @@
 
 use crate::qa::language::moment::{is_weekday, month_named};
 use crate::qa::language::vocabulary::{
-    DETERMINERS, PREPOSITIONS, STATING, Words, is_input_verb, is_verb,
+    DETERMINERS, PREPOSITIONS, STATING, TYPING, Words, is_input_verb, is_verb,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -144,6 +144,17 @@ fn without_inner_punctuation(tokens: Vec<Token>) -> Vec<Token> {
             }
             ([.., day], Some(next), ",") => {
                 is_weekday(&day.word) && (is_month(next) || next.text.starts_with(char::is_numeric))
+            }
+            ([_, ..], Some(next), "." | "!" | "?")
+                if matches!(&*next.text, "into" | "in" | "as") =>
+            {
+                kept.last().is_some_and(|last| !last.is_literal())
+                    && !next.gap.contains('\n')
+                    && kept
+                        .iter()
+                        .rev()
+                        .take_while(|it| it.kind != TokenKind::End)
+                        .any(|it| it.is_in(TYPING))
             }
             ([.., word], Some(next), ".") if token.kind == TokenKind::End => {
                 let is_short =

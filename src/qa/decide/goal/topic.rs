@@ -24,7 +24,10 @@ pub(super) struct Topic {
 
 impl Topic {
     pub(super) fn find(&mut self, tokens: Vec<Token>) {
-        *self = Self { found: tokens, ..Self::default() };
+        // In `Find the inbox. Find Ann's message.`, the second is inside the first.
+        let outer = self.found.get(1..).filter(|_| !self.is_used).unwrap_or_default();
+        let inside = (!outer.is_empty()).then(|| Token::word("in"));
+        *self = Self { found: [&tokens, inside.as_slice(), outer].concat(), ..Self::default() };
     }
 
     /// Returns the clause with the topic as its object or its place, if it refers to that.

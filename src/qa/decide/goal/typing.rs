@@ -225,7 +225,7 @@ fn alone(verb: &Token, object: &[Token]) -> Option<Split> {
             && !object.iter().any(|token| token.is_literal() && !token.is_placeholder())
             && !first.is_in(FIELD_NAMES)
             && !first.is("something anything it them whatever some")
-            && (verb.is("type") || looks_like_data(&text) || object.len() == 1));
+            && (verb.is("type") || looks_like_data(&first.text) || object.len() == 1));
     is_value.then(|| Split { text, field: Vec::new() })
 }
 

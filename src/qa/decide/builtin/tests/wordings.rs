@@ -233,3 +233,57 @@ fn a_word_of_the_grammar_may_be_part_of_a_label_or_a_value() {
         ],
     );
 }
+
+#[test]
+fn no_part_of_a_goal_is_dropped_or_sent_elsewhere() {
+    let form = [
+        typed("text", "Username"),
+        typed("password", "Password"),
+        typed("number", "Weight"),
+        select("Floor", &["1st floor", "3rd floor"]),
+        checkbox("red"),
+        checkbox("stop"),
+        button("Done"),
+        button("Log in"),
+    ];
+    expect(
+        &[&form],
+        &[],
+        &[
+            (
+                "Set Username to 12 Main Street, Springfield",
+                "TYPE_TEXT 0=12 Main Street, Springfield",
+            ),
+            ("Type Hello! into Username", "TYPE_TEXT 0=Hello!"),
+            ("Set Weight to 5 million", "TYPE_TEXT 2=5 million"),
+            (r#"Select "2nd" from "Floor""#, "SELECT 3=2nd"),
+            ("Select red, stop and click Done", "CHECK 4; CHECK 5; CLICK 6"),
+            (r#"Without changing anything, click "Done""#, "CLICK 6"),
+            (r#"Check "red", then Done"#, "CHECK 4; CLICK 6"),
+            ("Set Username to Call me when the parcel arrives", "blocked"),
+            ("Set Username to Think twice", "blocked"),
+            ("Log in as ann with password Hunter2,xyz", "blocked"),
+            ("Search for hats in the Archive search box", "blocked"),
+        ],
+    );
+    let mut rows = list(&["Ann", "Bob"], &[button("Edit"), button("Delete")]);
+    expect(&[&rows], &[], &[(r#"Click "Delete" for Ann and Bob"#, "CLICK 1; CLICK 3")]);
+    rows.remove(1);
+    expect(&[&rows], &[], &[(r#"For Ann, click "Edit" and "Delete""#, "CLICK 0; blocked")]);
+}
+
+#[test]
+fn any_run_of_the_grammars_words_is_read_without_a_panic() {
+    let mut random = fastrand::Rng::with_seed(16);
+    let parts: Vec<_> = "find|switch|toggle|after|typing|the|checkbox|and|,|.|>|/|in|to|as|with|by|from|for|it|Ann|\"x\"|3|#2|all|both|\
+        set|enter|give|stars|mark|done|drag|over|append|at|end|use|search|sort|log|menu|tab|make|é|:|=|&|please|user|increase|answer|then|top|last"
+        .split('|')
+        .collect();
+    let page =
+        [list(&["Ann"], &[checkbox(""), button("Edit")]), vec![textbox("Name", "")]].concat();
+    for _ in 0..600 {
+        let words: Vec<_> =
+            (0..random.usize(1..7)).map(|_| *random.choice(&parts).unwrap()).collect();
+        follow(task(&words.join(" "), &[]), &[&page]);
+    }
+}
