@@ -168,7 +168,10 @@ impl CheckInferrer {
         // none of the step's input.
         let priority = |(write, _): &&(Exchange, &Exchange)| {
             let is_deliberate = method_of(write) != "POST" || write.resource == Resource::Document;
-            (carries_input(write), is_deliberate, !write.foreign)
+            // A page may follow its removal with a form that only leads to the next page.
+            let route = judge::describe(write).to_lowercase();
+            let removes = ["delete", "remove", "destroy"].iter().any(|word| route.contains(word));
+            (carries_input(write), removes, is_deliberate, !write.foreign)
         };
         let Some((main, sent)) = writes.iter().max_by_key(priority) else { return };
         let mut check = network_check(probe, main, traffic);
