@@ -34,7 +34,7 @@ impl<'a> Finder<'a> {
                         "`{}` does not say what to type; give the step `fixtures`, or quote the text",
                         target.written
                     ),
-                )))
+                ).into()))
             }
             // `Accept the terms` must not untick them.
             (Ok(control), _)

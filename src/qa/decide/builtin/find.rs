@@ -44,7 +44,7 @@ pub(super) struct Finder<'a> {
 pub(super) enum Miss<'a> {
     /// The search for this phrase's control failed.
     Control(FindError<'a>, Box<GoalTarget>),
-    Other(NoActionReason),
+    Other(Box<NoActionReason>),
 }
 
 impl<'a> FindError<'a> {

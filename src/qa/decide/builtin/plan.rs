@@ -133,7 +133,7 @@ impl<'a> Finder<'a> {
             Miss::Control(error, target) => {
                 NoActionReason { meant, ..self.explain(error, &target) }
             }
-            Miss::Other(reason) => reason,
+            Miss::Other(reason) => *reason,
         }
     }
 
@@ -142,7 +142,7 @@ impl<'a> Finder<'a> {
             && self.page.other_tabs == 0
         {
             let reason = "no other tab is open; add the click that opens one to the goal";
-            return Err(Miss::Other(NoActionReason::new(Cause::NoControl, reason)));
+            return Err(Miss::Other(NoActionReason::new(Cause::NoControl, reason).into()));
         }
         // In a step with a scope, the pane to scroll is the scope's.
         let is_to_end = matches!(operation, Operation::ScrollToBottom | Operation::ScrollToTop);

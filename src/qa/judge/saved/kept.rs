@@ -178,7 +178,7 @@ impl Sightings<'_> {
                 .strip_prefix(&folder)
                 .is_some_and(|rest| !rest.is_empty());
         let has_moved =
-            !self.before.iter().rfind(|it| it.is_page()).is_some_and(|it| it.key == look.key);
+            self.before.iter().rfind(|it| it.is_page()).is_none_or(|it| it.key != look.key);
         match look.purpose {
             _ if look.is_elsewhere => false,
             Purpose::Given => !look.is_later,
