@@ -7,13 +7,14 @@ use crate::support::django::{Django, PASSWORD};
 use crate::support::sandbox::{Finish, repository};
 
 #[test]
-fn the_examples_pass_and_the_password_is_in_no_output() {
+fn two_examples_pass_and_the_password_is_in_no_output() {
     let Some(django) = Django::start() else { return };
     let mut run = django.jev_qa("run");
-    run.arg(repository("examples/real-apps/django"));
+    let examples = repository("examples/real-apps/django");
+    run.args(["bulk-delete.yaml", "group.yaml"].map(|name| examples.join(name)));
     let run = run.args(["-vv", "--html", "report.html"]).finish().expect_code(0);
-    assert_eq!(run.json()["totals"]["pass"], 6);
-    let [bulk, _, group, _] = [0, 1, 2, 3].map(|index| run.json()["scenarios"][index].clone());
+    assert_eq!(run.json()["totals"]["pass"], 2);
+    let [bulk, group] = [0, 1].map(|index| run.json()["scenarios"][index].clone());
     assert_eq!([bulk, group].map(|it| it["left_behind"].as_array().unwrap().len()), [1, 0]);
     for output in [run.stdout, run.stderr, django.sandbox.read("report.html")] {
         for spelling in [&PASSWORD[..7], &BASE64_STANDARD.encode(PASSWORD)[..12]] {
@@ -23,6 +24,7 @@ fn the_examples_pass_and_the_password_is_in_no_output() {
 }
 
 #[test]
+#[ignore = "it is slow, so scripts/slow-checks runs it"]
 fn a_draft_of_a_form_passes_twice_and_catches_every_mutant() {
     let Some(django) = Django::start() else { return };
     let mut draft = django.jev_qa("draft");

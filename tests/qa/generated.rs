@@ -5,6 +5,7 @@ use crate::support::sandbox::{Finish, Sandbox, node, repository};
 
 /// These seeds give each update pattern one healthy app and two defective ones.
 #[test]
+#[ignore = "it is slow, so scripts/slow-checks runs it"]
 fn generated_apps_get_the_right_verdict_and_no_wrong_write() {
     let Some(node) = node() else { return };
     let sandbox = Sandbox::new();

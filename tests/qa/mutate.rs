@@ -55,6 +55,7 @@ fn the_create_example_catches_every_mutant_and_touches_no_other_record() {
 }
 
 #[test]
+#[ignore = "it is slow, so scripts/slow-checks runs it"]
 fn a_check_of_the_message_alone_needs_the_suggested_assertions() {
     let app = TodoApp::healthy();
     let sandbox = project(&app);
@@ -224,6 +225,7 @@ fn a_graphql_write_among_telemetry_is_drafted_and_a_kept_record_is_not_claimed()
 }
 
 #[test]
+#[ignore = "it is slow, so scripts/slow-checks runs it"]
 fn a_wrapped_compressed_or_listed_write_is_drafted_and_gets_every_mutant() {
     let gzip = "await new Response(new Blob([JSON.stringify([{name}, null])]).stream().pipeThrough(new CompressionStream('gzip'))).arrayBuffer()";
     let writes = [

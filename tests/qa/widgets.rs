@@ -62,24 +62,18 @@ fn what_the_app_does_not_do_does_not_pass() {
     assert_eq!(widgets.writes(), [""; 0]);
 }
 
+/// `scripts/real-apps widgets` runs all the journeys.
 #[test]
-fn options_are_chosen_in_each_librarys_widgets() {
+fn each_librarys_widgets_are_driven() {
     let Some(widgets) = Widgets::start() else { return };
     let journeys = [
-        "antd-1-form",
-        "antd-3-multiple",
         "antd-6-long-list",
-        "antd-9-value",
-        "auth-2-read-as-user",
-        "mui-1-form",
-        "mui-2-autocomplete",
+        "dnd-1-sort",
         "mui-3-multiple",
-        "mui-4-select",
-        "radix-4-tabs-select",
-        "select-2-multiple",
+        "mui-5-date-typed",
+        "radix-2-submenu",
         "select-3-async",
         "select-4-create",
-        "select-5-value",
     ];
     widgets.run(&journeys.map(|name| format!("journeys/{name}.yaml"))).expect_code(0);
 }

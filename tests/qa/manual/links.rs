@@ -16,11 +16,11 @@ fn relative_links(page: &Page) -> Vec<String> {
 
 /// Returns the anchors that GitHub gives the page's headings.
 fn anchors(page: &Page) -> Vec<String> {
-    let heading = Regex::new(r"(?m)^#+ (.+)$").unwrap();
-    let punctuation = Regex::new(r"[^\w -]").unwrap();
     let mut anchors = Vec::new();
-    for found in heading.captures_iter(&page.prose) {
-        let plain = punctuation.replace_all(&found[1], "").to_lowercase().replace(' ', "-");
+    let headings = page.prose.lines().filter(|line| line.starts_with('#'));
+    for heading in headings.filter_map(|line| line.trim_start_matches('#').strip_prefix(' ')) {
+        let is_dropped = |mark: char| !mark.is_alphanumeric() && !"_ -".contains(mark);
+        let plain = heading.replace(is_dropped, "").to_lowercase().replace(' ', "-");
         let mut anchor = plain.clone();
         let mut repeats = 0;
         while anchors.contains(&anchor) {

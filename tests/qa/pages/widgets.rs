@@ -87,7 +87,7 @@ fn a_cell_is_found_by_its_column_and_a_row_by_its_fields_value() {
         grid.ondblclick = ({target: cell}) => {
           cell.innerHTML = `<input value="${cell.textContent.trim()}">`;
           cell.firstChild.focus();
-          cell.firstChild.onkeydown = ({key, target}) => key === 'Enter' && save([cell.parentElement.rowIndex, cell.textContent = target.value]);
+          cell.firstChild.onkeydown = ({key, target}) => { if (key === 'Enter') save([cell.parentElement.rowIndex, cell.textContent = target.value]); };
         };</script>"#;
     each_saves(
         page,
