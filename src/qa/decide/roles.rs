@@ -89,7 +89,7 @@ pub(super) fn fits(noun: &str, control: &Control, page: &Observation) -> Option<
             (has_field_type("text", control) && !is_input, kind.is_some())
         }
         "field" | "input" => (kind == Some(FieldKind::Text), kind.is_some()),
-        "box" => (kind.is_some(), false),
+        "box" => (kind.is_some() && kind != Some(FieldKind::Radio), kind.is_some()),
         "slider" => (role == "slider", kind.is_some()),
         "spinner" | "spinbutton" | "stepper" => (role == "spinbutton", kind.is_some()),
         "searchbox" => (has_field_type("search", control), false),

@@ -43,7 +43,7 @@ pub(crate) const REGIONS: Words = Words(
      window top bottom left right upper lower corner main primary big small blue green red grey \
      gray body heading banner column group pagination pager paginator toast snackbar notification \
      alert breadcrumb tree feed inbox board accordion tile widget modal orange black white yellow \
-     purple title text label caption node",
+     purple title text label caption node notice",
 );
 pub(crate) const DIALOGS: Words = Words("dialog dialogue modal drawer");
 pub(crate) const ROWS: Words = Words("row line item entry record card");

@@ -169,9 +169,12 @@ impl<'a> Finder<'a> {
             }
         }
         let row = target.as_row();
+        let may_be_clicked = |it: &Control| {
+            is_pressable(it) && (it.role != "link" || target.label.is_some() || !target.says("row"))
+        };
         let row_mark = || self.field(&row, is_checkable);
         let found = if target.says("row") { or_absent(found, row_mark) } else { found };
-        let found = or_absent(or_absent(found, || self.control(target, is_pressable)), row_mark);
+        let found = or_absent(or_absent(found, || self.control(target, may_be_clicked)), row_mark);
         let control = found.map_err(|error| error.of(target))?;
         Ok(act(
             if is_checkable(control) { Operation::Check(true) } else { Operation::Click },

@@ -2,6 +2,7 @@
 //! every other word of the phrase must be true of it.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::matcher::{LabelMatch, Matcher, Position, is_kind};
 use super::places::{
@@ -138,6 +139,7 @@ impl Matcher<'_> {
                 }
                 WordKind::Tail if roles::is_noun(text) || self.is_whole_list(index) => {}
                 _ if self.follows_position(index) => {}
+
                 _ if found.extra_noun.is_none()
                     && (is_kind(term)
                         || self.is_topic(term)
@@ -146,6 +148,9 @@ impl Matcher<'_> {
                                 || !matched.used.contains(&(index + 1))))
                         || self.is_the_task(index, control)) =>
                 {
+                    if !is_kind(term) && self.names_another_part(term, control) {
+                        return None;
+                    }
                     fit.distance += distance_from_region(&term.stem, control, self.page)?;
                     found.extra_noun = Some(index)
                 }
@@ -197,12 +202,13 @@ impl Matcher<'_> {
     fn continues_other_words(&self, index: usize, last_name: Option<usize>) -> bool {
         let Some(before) = self.word_before(index) else { return false };
         let term = &self.target.words[index].term;
-        let is_longer_name = || {
-            let pair = format!("{} {}", before.term.text, term.text);
-            self.page.text.lines().any(|line| has_words(&normalize(line), &pair))
+        let is_longer_name = |start: usize| {
+            let run = self.target.words[start..=index].iter().map(|word| word.term.text.as_str());
+            let run = run.collect::<Vec<_>>().join(" ");
+            self.page.text.lines().any(|line| has_words(&normalize(line), &run))
         };
         (before.term.text == "and" && words::is_verb(&term.text))
-            || (last_name == Some(index - 1) && is_longer_name())
+            || last_name.is_some_and(is_longer_name)
     }
 
     /// Returns true for "box" in "select box", and for "scroll" in "scroll list".
@@ -363,6 +369,16 @@ impl Matcher<'_> {
         let is_certain = is_placed || self.is_scoped;
         (is_described || is_inside_label || matched.used.len() > 1 || is_placed)
             && (is_certain || !(could_be_another || is_known_by_little))
+    }
+
+    /// Returns true if the word is in the name of a section, group or column that the control is not in.
+    fn names_another_part(&self, term: &Term, control: &Control) -> bool {
+        let has = |text: &str| terms(text).iter().any(|other| other.stem == term.stem);
+        let is_whole_page =
+            |text: &str| self.page.headings.first().is_some_and(|first| first == text);
+        let others: HashSet<_> = self.page.controls.iter().flat_map(further_texts).collect();
+        !further_texts(control).any(has)
+            && others.into_iter().any(|text| has(text) && !is_whole_page(text))
     }
 
     /// Returns true if the page's title, path or captions have this noun.

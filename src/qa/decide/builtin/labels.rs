@@ -47,8 +47,13 @@ impl Matcher<'_> {
                     || (field.kind == FieldKind::Radio && normalize(&field.group) == wanted)
                     || (control.checked.is_none() && normalize(&control.column) == wanted)
             });
+        let is_its_column = control.field.is_some()
+            && self.target.says("column")
+            && normalize(&control.column) == wanted;
         let closeness = self.closeness(control, wanted);
-        closeness.or(is_its_name.then_some(Closeness::Extended)).map(LabelMatch::of_no_words)
+        closeness
+            .or((is_its_name || is_its_column).then_some(Closeness::Extended))
+            .map(LabelMatch::of_no_words)
     }
 
     fn closeness(&self, control: &Control, wanted: &str) -> Option<Closeness> {

@@ -158,6 +158,15 @@ pub(super) fn loose_place_count(
             .map(normalize)
             .filter(|text| label::has_name(text, &wanted))
             .collect();
+        // A part of a heading will do, unless another heading is that whole name.
+        let is_whole = |text: &String| label::core(text) == wanted || *text == wanted;
+        if matches!(place.kind, PlaceKind::Section | PlaceKind::Column)
+            && !holding.iter().any(is_whole)
+            && page.headings.iter().any(|heading| normalize(heading) == wanted)
+            && label::has_words(&normalize(&control.section), &wanted)
+        {
+            return None;
+        }
         let holds = |text: &str| label::has_words(&normalize(text), &wanted);
         let is_in_row_only = || {
             holds(&control.row) && !container_names(control).any(|name| normalize(name) == wanted)

@@ -15,7 +15,12 @@ pub(super) fn read(verb: &Token, object: &[Token], place: &[Token]) -> Vec<Instr
     let says_place = object.iter().any(|token| token.is("row dialog modal menu"));
     let is_connector = |at: &usize| object[*at].is(CONNECTORS);
     let connectors = (1..object.len().saturating_sub(1)).filter(is_connector).take(3);
-    let mut readings: Vec<_> = connectors.filter_map(|at| in_field(object, at, place)).collect();
+    // `in the "Apollo" row` names no field.
+    let is_row = |at: &usize| {
+        object[object.len() - 1].is("row") && !object[at + 1..].iter().any(|it| it.is(CONNECTORS))
+    };
+    let mut readings: Vec<_> =
+        connectors.filter(|at| !is_row(at)).filter_map(|at| in_field(object, at, place)).collect();
     let anywhere = Instruction::Choose(GoalTarget::object(Some(verb), object, place));
     // The words after "for" usually name a row.
     let is_for = literals == 0 && object.iter().any(|token| token.is("for"));

@@ -229,6 +229,8 @@ fn opening(tokens: &[Token]) -> Opening {
     let is_command = (first.is("view") && tokens.iter().any(Token::is_literal))
         || (first.is("view") && tokens.iter().skip(1).any(Token::is_capitalised))
         || (first.is("look note") && second_is("up down") && tokens.len() > 2)
+        || (first.is("describe")
+            && matches!(tokens, [.., word, text] if word.is("as") && text.is_literal()))
         || (first.is("verify") && tokens.len() == 1)
         || (first.is("make") && !second_is("sure certain no"))
         || (first.is("leave")

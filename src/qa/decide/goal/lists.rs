@@ -130,6 +130,11 @@ fn sharing(items: &[&[Token]]) -> Vec<Vec<Token>> {
             }
             (None, _, Some(at)) => [item, &last[at..]].concat(),
             (None, Some(at), None) => [&first[..=at], item].concat(),
+            _ if matches!(first, [the, kind, _, ..] if the.is("the") && kind.is("rows items lines"))
+                && !item[0].is("the") =>
+            {
+                [&first[..2], item].concat()
+            }
             _ => item.to_vec(),
         }
     };

@@ -234,7 +234,7 @@ impl ClauseReader<'_> {
             && object.iter().skip(1).any(|token| token.is("to with"))
             && (!verb.is("drag move") || (has_number && !has_literal) || says("slider")))
             || (verb.is("use") && says("as for"))
-            || (verb.is("leave") && has_literal)
+            || (verb.is("leave describe") && has_literal)
             || (verb.is("give") && !says("star stars"))
             || (verb.is("confirm repeat") && says("password") && has_literal);
         if is_typing || gives_value {
@@ -342,8 +342,14 @@ impl ClauseReader<'_> {
         if state.is_empty() || state.iter().any(|token| is_done(token) || is_undone(token)) {
             readings.push(Instruction::Check(is_on, GoalTarget::object(None, subject, self.place)));
         }
+        if let ([it], [_, label @ ..]) = (subject, state)
+            && it.is("it")
+        {
+            readings.push(Instruction::Check(true, GoalTarget::object(None, label, self.place)));
+        }
         if let [.., last] = state
             && is_on
+            && !last.is_literal()
         {
             let label = last.word.replace("starred", "star").replace("flagged", "flag");
             let clause = [&[Token::word(&label)], subject].concat();

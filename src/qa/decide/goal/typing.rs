@@ -132,7 +132,13 @@ fn connected(verb: &Token, object: &[Token]) -> Vec<Split> {
     // In `3 in the Hours field in Ann's row`, the value does not hold the first of those places.
     let has_field = |value: &[Token]| {
         let rest = value.iter().skip_while(|token| !token.is_in(BEFORE_FIELD));
-        rest.clone().any(|token| roles::is_noun(&token.word) || token.is("and"))
+        let follows_number = value.len() > 2
+            && words::number(&value[0].word).is_some()
+            && value[1].is_in(BEFORE_FIELD);
+        follows_number
+            || rest
+                .clone()
+                .any(|token| roles::is_noun(&token.word) || token.is("and column row section"))
     };
     let value_first = cuts(BEFORE_FIELD).filter(|(value, _)| !has_field(value));
     let mut value_first: Vec<_> = value_first

@@ -287,3 +287,24 @@ fn any_run_of_the_grammars_words_is_read_without_a_panic() {
         follow(task(&words.join(" "), &[]), &[&page]);
     }
 }
+
+#[test]
+fn the_same_control_in_another_section_column_or_longer_row_is_not_taken() {
+    let under = |section: &str, control| Control { section: section.into(), ..control };
+    let fields = [under("Pickup", textbox("Postcode", "")), under("Delivery", textbox("City", ""))];
+    let cases = [
+        ("Set the delivery city to Rome", "TYPE_TEXT 1=Rome"),
+        ("Set the pickup city to Rome", "blocked"),
+    ];
+    expect(&[&fields], &[], &cases);
+    let hours = Control { near: "Apollo".into(), column: "Tuesday".into(), ..typed("number", "") };
+    expect(
+        &[&list(&["Apollo"], &[hours])],
+        &[],
+        &[
+            ("Enter 6 in the Tuesday column for Apollo", "TYPE_TEXT 0=6"),
+            ("Enter 6 in the Monday column for Apollo", "blocked"),
+            (r#"Choose "Submitted" in the "Apollo" row"#, "blocked"),
+        ],
+    );
+}
