@@ -28,6 +28,8 @@ pub(super) struct RunHistory {
     journals: HashMap<Option<String>, Journal>,
     /// Some step has a check that needs the journals.
     follows_input: bool,
+    /// A step that fails late does not hold up the next.
+    is_interactive: bool,
 }
 
 pub(super) struct EndedStep {
@@ -47,7 +49,7 @@ struct WatchedStep {
 }
 
 impl RunHistory {
-    pub(super) fn new(contract: Arc<Contract>, events: EventLog) -> Self {
+    pub(super) fn new(contract: Arc<Contract>, events: EventLog, is_interactive: bool) -> Self {
         let follows_input = contract
             .scenario
             .all_steps()
@@ -60,6 +62,7 @@ impl RunHistory {
             withheld_write: None,
             journals: HashMap::new(),
             follows_input,
+            is_interactive,
         }
     }
 
@@ -130,7 +133,7 @@ impl RunHistory {
         }
         *window = Window { is_own: true, ..window.next(page.browser.position()) };
         self.close_windows(page, window.from);
-        if self.run_late_checks() || is_cleanup {
+        if self.run_late_checks() || is_cleanup || self.is_interactive {
             return Ok(());
         }
         Err(Stop::new(Cause::FailedCheck, "an earlier step failed"))

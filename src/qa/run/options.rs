@@ -29,6 +29,9 @@ pub(crate) struct RunOptions {
     pub listener: Option<Listener>,
     /// Each step returns its traffic, with the bodies of reads.
     pub keeps_evidence: bool,
+    /// Someone gives the steps as they watch. The run has no limit on its time or its actions, and
+    /// takes further steps after one that stopped. The first that stopped still gives the verdict.
+    pub is_interactive: bool,
     /// Goes into the report.
     pub metadata: BTreeMap<String, String>,
     /// These go into the report too.
@@ -42,6 +45,7 @@ impl RunOptions {
             hooks: Arc::new(NoHooks),
             listener: None,
             keeps_evidence: false,
+            is_interactive: false,
             metadata: BTreeMap::new(),
             warnings: Vec::new(),
         }

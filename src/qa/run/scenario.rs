@@ -53,7 +53,7 @@ type RoleName = Option<String>;
 pub(crate) struct ScenarioRun {
     chrome: Arc<Chrome>,
     shared: SharedSetup,
-    context: RunContext,
+    pub(super) context: RunContext,
     deciders: DeciderFactory,
     roles: IndexMap<RoleName, Role>,
     state: RunState,
@@ -70,7 +70,7 @@ impl ScenarioRun {
         deadline: &Deadline,
     ) -> Self {
         let description = shared.describe(&options, chrome.browser.is_attached());
-        let RunOptions { contract, hooks, listener, keeps_evidence, .. } = options;
+        let RunOptions { contract, hooks, listener, keeps_evidence, is_interactive, .. } = options;
         let contract = contract.with_defaults(&shared.defaults);
         let deciders = shared.deciders.for_run();
         let variables = Variables::new(&description.run_id);
@@ -82,11 +82,16 @@ impl ScenarioRun {
             ScreenshotTaker::new(plan, &description.run_id, shared.permissions.clone())
         });
         let events = EventLog::start(description, redactor, listener);
-        let history = RunHistory::new(contract.clone(), events.clone());
+        let history = RunHistory::new(contract.clone(), events.clone(), is_interactive);
         let limits = contract.scenario.limits;
+        let (most_time, most_actions) = if is_interactive {
+            (Duration::MAX, usize::MAX)
+        } else {
+            (limits.max_seconds.duration(), limits.max_actions as usize)
+        };
         let context = RunContext {
-            time: TimeLimits::start(limits, deadline),
-            budget: ActionBudget::new(limits.max_actions as usize),
+            time: TimeLimits::start(limits, most_time, deadline),
+            budget: ActionBudget::new(most_actions),
             contract,
             permissions: shared.permissions.clone(),
             events,
@@ -432,7 +437,7 @@ impl ScenarioRun {
     }
 
     /// The role's page, on `start_url` if no step has loaded another.
-    async fn loaded_page(&mut self, role: &RoleName) -> Result<RolePage, Stop> {
+    pub(super) async fn loaded_page(&mut self, role: &RoleName) -> Result<RolePage, Stop> {
         let page = self.page_of(role).await?;
         if !std::mem::replace(&mut self.roles[role].state.has_loaded, true) {
             page.load(&self.context.contract.start_url).await?;

@@ -119,7 +119,7 @@ impl ScreenshotTaker {
             let show = |tab: Tab| async move { Ok(tab.bring_into_view(target).await.ok()) };
             target_box = page.read(READING, show).await.unwrap_or_default();
         }
-        let png = self.capture(page, secrets).await;
+        let png = capture(page, &self.permissions, secrets).await;
         Some(Shot { moment, png, target_box, captured_at_ms })
     }
 
@@ -144,15 +144,19 @@ impl ScreenshotTaker {
             },
         }
     }
+}
 
-    async fn capture(&self, page: &RolePage, secrets: &RunSecrets) -> Result<Vec<u8>, Stop> {
-        let facts = page.read(READING, |tab| async move { tab.facts(None, None).await }).await?;
-        if is_left_out(&self.permissions, &facts.unwrap_or_default().url) {
-            return Err(Stop::policy("the policy's capture_origins leaves this page out"));
-        }
-        let secrets = &secrets.typed();
-        page.read("taking a screenshot", |tab| async move { tab.screenshot(secrets).await }).await
+pub(super) async fn capture(
+    page: &RolePage,
+    permissions: &Permissions,
+    secrets: &RunSecrets,
+) -> Result<Vec<u8>, Stop> {
+    let facts = page.read(READING, |tab| async move { tab.facts(None, None).await }).await?;
+    if is_left_out(permissions, &facts.unwrap_or_default().url) {
+        return Err(Stop::policy("the policy's capture_origins leaves this page out"));
     }
+    let secrets = &secrets.typed();
+    page.read("taking a screenshot", |tab| async move { tab.screenshot(secrets).await }).await
 }
 
 /// Runs with one fixed run id share a folder, and none may replace another's picture.

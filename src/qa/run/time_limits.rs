@@ -19,9 +19,8 @@ pub(super) struct TimeLimits {
 }
 
 impl TimeLimits {
-    /// The scenario's `max_seconds` counts from now.
-    pub(super) fn start(limits: Limits, outer: &Deadline) -> Self {
-        let own = limits.max_seconds.duration();
+    /// The run's `own` time counts from now.
+    pub(super) fn start(limits: Limits, own: Duration, outer: &Deadline) -> Self {
         Self { deadline: outer.within(own), limits, ends_with_suite: outer.remaining() < own }
     }
 

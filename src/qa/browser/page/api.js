@@ -17,6 +17,7 @@ import { isBlank, readCsrfToken, readStorage, readText, sendRequest, viewport, w
 import { facts, framesMatching, wholeText } from './read/facts.js';
 import { messageLines } from './read/messages.js';
 import { isLarge, observe } from './read/observe.js';
+import { pointAt } from './read/pointing.js';
 import { secretBoxes } from './read/secrets.js';
 import { summary } from './read/summary.js';
 import { leaveColumns, nextColumns } from './read/virtual_columns.js';
@@ -30,7 +31,7 @@ const api = {
   awaitRows, facts, framesMatching, isBlank, isLarge, leaveColumns, leaveList, messageLines, nextColumns, nextRows,
   observe, readStorage, readText, secretBoxes, sendRequest, summary, viewport, wholeText, writeStorage,
 
-  heldBy, readContent, readCsrfToken, readDatabases, writeDatabases,
+  heldBy, pointAt, readContent, readCsrfToken, readDatabases, writeDatabases,
 
   activity, askPage, beginInput, hadEffect, nextFrame,
 

@@ -38,6 +38,7 @@ const ISOLATED_MODULES: &[&str] = &[
     include_str!("read/content.js"),
     include_str!("read/facts.js"),
     include_str!("read/observe.js"),
+    include_str!("read/pointing.js"),
     include_str!("read/secrets.js"),
     include_str!("read/databases.js"),
     include_str!("read/document.js"),

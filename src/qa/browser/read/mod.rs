@@ -4,6 +4,7 @@ mod content;
 mod document;
 mod facts;
 mod observe;
+mod pointing;
 mod screenshot;
 mod summary;
 

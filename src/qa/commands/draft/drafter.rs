@@ -42,6 +42,8 @@ struct DraftStep {
     is_proven: bool,
     /// It made no write.
     only_leads_on: bool,
+    /// The author's own checks, which are always kept.
+    given_checks: Vec<Value>,
 }
 
 pub(crate) struct Drafter {
@@ -113,6 +115,7 @@ impl Drafter {
         self.variables = outcome.evidence.variables.clone();
         self.steps.push(DraftStep {
             is_proven,
+            given_checks: Vec::new(),
             only_leads_on: outcome.evidence.writing_actions.is_empty()
                 && outcome.evidence.last_message.is_none(),
             fields: without_blanks(json!({
@@ -122,11 +125,25 @@ impl Drafter {
                 "scope": step.scope,
                 "fixtures": fixtures,
                 "secrets": secrets,
+                "files": step.files,
                 "dialog": step.dialog,
                 "capture": inferred.captures,
                 "assertions": assertions,
             })),
         });
+    }
+
+    /// Adds the author's own checks to the latest step, or as a first step that only checks.
+    pub(crate) fn add_checks(&mut self, checks: Vec<Value>) {
+        match self.steps.last_mut() {
+            Some(step) => step.given_checks.extend(checks),
+            None => self.steps.push(DraftStep {
+                fields: json!({ "assertions": [] }),
+                is_proven: false,
+                only_leads_on: true,
+                given_checks: checks,
+            }),
+        }
     }
 
     /// Tries to remove the run's records through the page, and keeps the steps that did.
@@ -148,16 +165,17 @@ impl Drafter {
     /// Returns the steps in their shortest form: without captures that nothing uses, and without
     /// checks on the way to a later step's.
     fn written_steps(&mut self) -> Vec<Value> {
-        let is_checked = |step: &DraftStep| step.fields["assertions"] != json!([]);
+        let is_checked = |step: &DraftStep| {
+            step.fields["assertions"] != json!([]) || !step.given_checks.is_empty()
+        };
         while self.steps.pop_if(|step| !is_checked(step)).is_some() {
             let number = self.steps.len() + 1;
             self.notes.push(format!(
                 "step {number} is left out, because it changed nothing that a check could see"
             ));
         }
-        let all =
-            json!([self.steps.iter().map(|step| &step.fields).collect::<Vec<_>>(), self.cleanup])
-                .to_string();
+        let steps: Vec<_> = self.steps.iter().map(|it| (&it.fields, &it.given_checks)).collect();
+        let all = json!([steps, self.cleanup]).to_string();
         let is_used = |name: &String| all.contains(&placeholder(name));
         let is_needed = |check: &Value| {
             check["kind"] != "network"
@@ -174,7 +192,8 @@ impl Drafter {
             let checks = fields["assertions"].as_array().into_iter().flatten();
             let checks =
                 checks.filter(|check| !leads_to_write && (!step.is_proven || is_needed(check)));
-            let checks: Vec<_> = checks.cloned().collect();
+            let checks = checks.filter(|check| !step.given_checks.contains(check));
+            let checks: Vec<_> = step.given_checks.iter().chain(checks).cloned().collect();
             fields["assertions"] = json!((!checks.is_empty()).then_some(checks));
             let fields = without_blanks(fields);
             let is_sentence =
