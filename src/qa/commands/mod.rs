@@ -6,5 +6,7 @@ pub(crate) mod init;
 pub(crate) mod inspect;
 pub(crate) mod mcp;
 pub(crate) mod mutate;
+pub(crate) mod outline;
 pub(crate) mod project;
+pub(crate) mod session;
 pub(crate) mod skill;

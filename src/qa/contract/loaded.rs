@@ -91,6 +91,19 @@ impl Contract {
         Self::problems_of(&all, None).refuse(Severity::StopsCleanup).map(|()| all)
     }
 
+    /// Works like [`load_all`](Self::load_all) for a text that is not saved at `path`, and returns
+    /// its problems beside the contracts. If it is malformed, they are of no use.
+    pub(crate) fn of_text(
+        path: &Path,
+        text: &str,
+        base_url: Option<&Url>,
+        under: Option<&Permissions>,
+    ) -> (Vec<Self>, Problems) {
+        let all = Self::of_file(path, Written::read_text(path, text, path), base_url);
+        let problems = Self::problems_of(&all, under);
+        (all, problems)
+    }
+
     /// Returns every problem and warning, including those in the usable parts of a malformed file.
     pub(crate) fn review(path: &Path, base: Option<&Url>, under: Option<&Permissions>) -> Problems {
         Self::problems_of(&Self::of_file(path, Written::read(path), base), under)

@@ -57,6 +57,7 @@ pub(crate) use defaults::ScenarioDefaults;
 pub(crate) use document::LARGEST_FILE;
 #[cfg(feature = "harness")]
 pub(crate) use document::yaml_text_fields;
+pub(crate) use file_list::FileList;
 pub(crate) use json_path::JsonPath;
 pub(crate) use loaded::Contract;
 pub(crate) use methods::{METHODS, is_read_method};

@@ -1,7 +1,7 @@
 //! One run: its steps in order, its late checks and its cleanup.
 //!
 //! A suite calls `run` and `finish`. A command that makes up its steps as it goes calls `observe`,
-//! `run_step`, `act` and `check` in between.
+//! `run_step` and `check` in between.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +17,6 @@ use super::cleanup::{self, CleanupPlan};
 use super::context::{ActionBudget, RunContext, StepContext};
 use super::events::{EventLog, RunResult};
 use super::fresh_reads;
-use super::given_action::GivenAction;
 use super::history::{EndedStep, RunHistory};
 use super::logins::{Login, LoginResult};
 use super::options::{PREFLIGHT, RunOptions, SharedSetup};
@@ -35,7 +34,6 @@ use crate::qa::browser::{LoginState, ObserveOptions, ScopedObservation, Wait};
 use crate::qa::contract::{Check, Contract, Part, Place, Selector, Step, Variables};
 use crate::qa::decide::{Decider, DeciderFactory, FinishedRun};
 use crate::qa::judge::Judgement;
-use crate::qa::model::action::Action;
 use crate::qa::model::event::{CleanupNote, Ending, RunEvent, WaitingFor};
 use crate::qa::model::observation::Observation;
 use crate::qa::model::record::CleanupStatus;
@@ -139,16 +137,6 @@ impl ScenarioRun {
         self.run_step_with(step, place, decider).boxed().await
     }
 
-    /// Sends one action to a control of the latest observation, as a step of its own. It passes the
-    /// same guards as a decider's action.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no command chooses its own actions yet"))]
-    pub(crate) async fn act(&mut self, id: &str, action: Action) -> StepOutcome {
-        let goal = Some(action.operation_name().to_lowercase());
-        let step = Step { id: id.to_owned(), goal, ..Step::default() };
-        let place = Place::Step(self.state.history.steps().len());
-        self.run_step_with(&step, place, Box::new(GivenAction(Some(action)))).boxed().await
-    }
-
     async fn run_step_with(
         &mut self,
         step: &Step,
@@ -227,6 +215,29 @@ impl ScenarioRun {
     pub(crate) async fn page_text(&mut self, limit: usize) -> Result<String, Stop> {
         let page = self.loaded_page(&None).await?;
         page.read(READING, |tab| async move { tab.text(limit).await }).await
+    }
+
+    /// The visible text of the page and of the frames that have been observed, and their toasts,
+    /// live regions and complaints of invalid fields. Nothing is redacted.
+    pub(crate) async fn text_and_alerts(
+        &mut self,
+        limit: usize,
+    ) -> Result<(String, Vec<String>), Stop> {
+        let page = self.loaded_page(&None).await?;
+        let documents = page.read(READING, |tab| async move { tab.summaries(limit).await }).await?;
+        let texts: Vec<_> = documents.iter().map(|document| document.text.as_str()).collect();
+        Ok((texts.join("\n"), documents.into_iter().flat_map(|it| it.alerts).collect()))
+    }
+
+    /// Judges the steps that went well again, on the traffic since. One that no longer holds is
+    /// revised, by an event.
+    pub(crate) fn review_steps(&mut self) {
+        self.state.history.run_late_checks();
+    }
+
+    /// Fails if Chrome has gone, or a page has crashed.
+    pub(crate) fn ensure_browser_is_usable(&self) -> Result<(), Stop> {
+        Ok(self.roles.values().try_for_each(|role| role.page.browser.ensure_usable())?)
     }
 
     pub(crate) async fn page_address(&mut self, role: &RoleName) -> Result<Url, Stop> {

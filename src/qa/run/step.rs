@@ -81,6 +81,8 @@ pub(super) struct StepRun<'a> {
     /// The nearest controls, if the goal could not be finished after a check had failed.
     candidates: Vec<Candidate>,
     results: CheckResults,
+    /// How many actions the run had sent before this step, if the role had a page by then.
+    earlier_actions: Option<usize>,
 }
 
 impl<'a> StepRun<'a> {
@@ -99,7 +101,9 @@ impl<'a> StepRun<'a> {
             if only_checks { role.window.continued() } else { role.window.next(role.last_end) };
         let results = CheckResults::new(variables);
         let goal = GoalProgress::default();
-        Self { context, state, role, window, goal, candidates: Vec::new(), results }
+        let earlier_actions = role.has_loaded.then(|| context.run.budget.spent());
+        let candidates = Vec::new();
+        Self { context, state, role, window, goal, candidates, results, earlier_actions }
     }
 
     pub(super) async fn run(mut self, decider: Box<dyn Decider>) -> StepOutcome {
@@ -318,7 +322,12 @@ impl<'a> StepRun<'a> {
             dialogs: browser.take_dialogs(),
         });
         self.update_run(stop.clone(), &all_traffic);
-        self.update_role(step_end, had_dialog);
+        if stop.is_some() && self.has_sent_nothing() {
+            // A later check is still about the input before this step, and must still prove it.
+            self.role.last_end = step_end;
+        } else {
+            self.update_role(step_end, had_dialog, stop.is_none());
+        }
 
         let mut outcome = StepOutcome { stop, ..StepOutcome::default() };
         if self.context.run.keeps_evidence {
@@ -385,16 +394,25 @@ impl<'a> StepRun<'a> {
         history.add(EndedStep { id: step.id.clone(), is_cleanup, stop });
     }
 
-    fn update_role(&mut self, step_end: LogPosition, had_dialog: bool) {
+    fn has_sent_nothing(&self) -> bool {
+        let StepContext { run, step, .. } = self.context;
+        self.earlier_actions == Some(run.budget.spent())
+            && step.url.is_none()
+            && step.request.is_none()
+            && self.window.closed.is_none()
+    }
+
+    fn update_role(&mut self, step_end: LogPosition, had_dialog: bool, has_gone_well: bool) {
         let mut window = self.window.clone();
         if window.reloaded.is_some() {
             window.asked_for = Some(self.context.run.contract.start_url.clone());
             window.earlier_checks.clear();
-        } else {
+        } else if has_gone_well {
             window.earlier_checks.extend(self.context.checks.filled(&self.results.variables));
         }
         let role = &mut *self.role;
-        let is_unchecked = self.goal.has_committed() && self.context.step.assertions.is_empty();
+        let is_checked = has_gone_well && !self.context.step.assertions.is_empty();
+        let is_unchecked = self.goal.has_committed() && !is_checked;
         role.unchecked_input = is_unchecked.then(|| {
             let before = role.window.caused_until(&self.context.page.browser, window.from);
             let follows_write = before.exchanges.iter().any(judge::is_write);

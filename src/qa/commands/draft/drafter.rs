@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::infer::CheckInferrer;
+use super::inferred::Inferred;
 use super::narrowest;
 use super::quotes::{QUOTES, replace_quoted};
 use super::removal::try_removal;
@@ -87,6 +88,19 @@ impl Drafter {
     pub(crate) async fn add(&mut self, run: &mut ScenarioRun, step: &Step, outcome: &StepOutcome) {
         let inferred = Box::pin(self.inferrer.infer_step(run, step, outcome)).await;
         self.redactor = run.redactor().clone();
+        self.variables = outcome.evidence.variables.clone();
+        let only_leads_on =
+            outcome.evidence.writing_actions.is_empty() && outcome.evidence.last_message.is_none();
+        self.push(step, inferred, !outcome.actions.is_empty(), only_leads_on);
+    }
+
+    /// Adds a step whose page is no longer there to infer checks from.
+    pub(crate) fn add_unchecked(&mut self, step: &Step, redactor: &Redactor) {
+        self.redactor = redactor.clone();
+        self.push(step, Inferred::default(), true, true);
+    }
+
+    fn push(&mut self, step: &Step, inferred: Inferred, has_acted: bool, only_leads_on: bool) {
         let step = &self.with_passwords_as_fixtures(step);
         let (fixtures, secrets) = self.split_secrets(step);
         let name = format!("step {}", self.steps.len() + 1);
@@ -111,13 +125,10 @@ impl Drafter {
         // Beside a short check, a `network` check is only there for the id that it captures.
         let writes = writes.filter(|check| !is_proven || check.get("capture").is_some());
         let assertions: Value = writes.chain(inferred.visible).chain(inferred.fresh).collect();
-        let has_acted = !outcome.actions.is_empty();
-        self.variables = outcome.evidence.variables.clone();
         self.steps.push(DraftStep {
             is_proven,
             given_checks: Vec::new(),
-            only_leads_on: outcome.evidence.writing_actions.is_empty()
-                && outcome.evidence.last_message.is_none(),
+            only_leads_on,
             fields: without_blanks(json!({
                 "url": step.url,
                 "goal": step.goal.as_ref().filter(|_| has_acted),
@@ -164,17 +175,17 @@ impl Drafter {
 
     /// Returns the steps in their shortest form: without captures that nothing uses, and without
     /// checks on the way to a later step's.
-    fn written_steps(&mut self) -> Vec<Value> {
+    fn written_steps(&self, notes: &mut Vec<String>) -> Vec<Value> {
         let is_checked = |step: &DraftStep| {
             step.fields["assertions"] != json!([]) || !step.given_checks.is_empty()
         };
-        while self.steps.pop_if(|step| !is_checked(step)).is_some() {
-            let number = self.steps.len() + 1;
-            self.notes.push(format!(
+        let kept = &self.steps[..self.steps.iter().rposition(is_checked).map_or(0, |it| it + 1)];
+        for number in kept.len() + 1..=self.steps.len() {
+            notes.push(format!(
                 "step {number} is left out, because it changed nothing that a check could see"
             ));
         }
-        let steps: Vec<_> = self.steps.iter().map(|it| (&it.fields, &it.given_checks)).collect();
+        let steps: Vec<_> = kept.iter().map(|it| (&it.fields, &it.given_checks)).collect();
         let all = json!([steps, self.cleanup]).to_string();
         let is_used = |name: &String| all.contains(&placeholder(name));
         let is_needed = |check: &Value| {
@@ -182,13 +193,13 @@ impl Drafter {
                 || check["capture"].as_object().is_some_and(|it| it.keys().any(is_used))
         };
         let mut written = Vec::new();
-        for (index, step) in self.steps.iter().enumerate() {
+        for (index, step) in kept.iter().enumerate() {
             let mut fields = step.fields.clone();
             if let Some(captures) = fields.get_mut("capture").and_then(Value::as_object_mut) {
                 captures.retain(|name, _| is_used(name));
             }
             let leads_to_write =
-                step.only_leads_on && self.steps[index..].iter().any(|it| !it.only_leads_on);
+                step.only_leads_on && kept[index..].iter().any(|it| !it.only_leads_on);
             let checks = fields["assertions"].as_array().into_iter().flatten();
             let checks =
                 checks.filter(|check| !leads_to_write && (!step.is_proven || is_needed(check)));
@@ -241,45 +252,48 @@ impl Drafter {
         (fixtures, secrets)
     }
 
+    /// Returns the contract as a file in `folder` has it, and the notes for its reviewer. Neither
+    /// is redacted yet.
+    pub(crate) fn document(&self, folder: &Path) -> anyhow::Result<(Value, Vec<String>)> {
+        let mut notes = self.notes.clone();
+        let steps = self.written_steps(&mut notes);
+        ensure!(!steps.is_empty(), "the run has no step that changed anything to check");
+        let non_empty = |texts: &[String]| json!((!texts.is_empty()).then_some(texts));
+        let contract = json!({
+            "name": self.name,
+            "start_url": self.start_url,
+            "app_origins": non_empty(&self.app_origins),
+            "ignore_errors": non_empty(&self.ignore_errors),
+            "background": non_empty(&self.background),
+            "login": self.login.as_ref().map(|login| relative(&files::resolve(folder), login)),
+            "steps": steps,
+            "cleanup": (!self.cleanup.is_empty()).then_some(&self.cleanup),
+        });
+        Ok((without_blanks(contract), notes))
+    }
+
     /// Writes the contract at `path`, and beside it a policy for the requests that `engine` saw.
     /// `base_url` is given if the start URL is a path. No file is overwritten.
     pub(crate) fn save(
-        mut self,
+        self,
         path: &Path,
         engine: &Engine,
         base_url: Option<&Url>,
     ) -> anyhow::Result<Drafted> {
-        let steps = self.written_steps();
-        ensure!(!steps.is_empty(), "the run has no step that changed anything to check");
+        let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
+        let (contract, mut notes) = self.document(&folder)?;
         require_free(path)?;
         if self.has_created && !self.has_cleaned_up() {
-            self.notes.push("add `cleanup`, or each run leaves its record behind".into());
+            notes.push("add `cleanup`, or each run leaves its record behind".into());
         }
-        let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
         std::fs::create_dir_all(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
-        let login = self
-            .login
-            .map(|login| anyhow::Ok(relative(&folder.canonicalize()?, &login)))
-            .transpose()?;
-        let non_empty = |texts: Vec<String>| (!texts.is_empty()).then_some(texts);
-        let contract = json!({
-            "name": self.name,
-            "start_url": self.start_url,
-            "app_origins": non_empty(self.app_origins),
-            "ignore_errors": non_empty(self.ignore_errors),
-            "background": non_empty(self.background),
-            "login": login,
-            "steps": steps,
-            "cleanup": (!self.cleanup.is_empty()).then_some(&self.cleanup),
-        });
-        let notes: Vec<_> = self
-            .notes
+        let notes: Vec<_> = notes
             .iter()
             .map(|note| self.redactor.text(&note.replace(char::is_control, " ")))
             .collect();
         let comments: String = notes.iter().map(|note| format!("# - {note}\n")).collect();
-        let contract = self.redactor.known_secrets(&to_yaml(&without_blanks(contract)));
+        let contract = self.redactor.known_secrets(&to_yaml(&contract));
         let permissions = engine.permissions();
         let uses_jev = engine.uses_model();
         let mut policy =
@@ -325,7 +339,8 @@ pub(super) fn require_free(path: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn relative(folder: &Path, file: &Path) -> PathBuf {
+/// Returns the way from `folder` to `file`. Both are real paths.
+pub(crate) fn relative(folder: &Path, file: &Path) -> PathBuf {
     let shared = folder.components().zip(file.components()).take_while(|(a, b)| a == b).count();
     let up = folder.components().skip(shared).map(|_| std::path::Component::ParentDir);
     up.chain(file.components().skip(shared)).collect()

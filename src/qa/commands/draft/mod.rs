@@ -16,14 +16,15 @@ mod yaml;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use self::drafter::{Drafted, Drafter};
+pub(crate) use self::drafter::{Drafted, Drafter, relative};
 pub(crate) use self::infer::CheckInferrer;
 pub(crate) use self::inferred::Inferred;
 use self::marking::{MarkerHooks, StepInputs, marked};
 use self::quotes::{QUOTES, replace_quoted};
-pub(crate) use self::template::is_volatile;
+pub(crate) use self::removal::try_removal;
 use self::template::placeholder;
-pub(crate) use self::yaml::inline as to_yaml_line;
+pub(crate) use self::template::{is_volatile, without_blanks};
+pub(crate) use self::yaml::{inline as to_yaml_line, to_yaml};
 use crate::qa::contract::{
     Contract, Mode, Permissions, Place, RUN_ID, Scenario, Step, TextMap, Variables,
 };

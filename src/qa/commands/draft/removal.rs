@@ -31,7 +31,7 @@ async fn passes(run: &mut ScenarioRun, check: &Value, variables: &Variables) -> 
 
 /// Removes the record that has `text`, which holds the run id's placeholder. Returns the step that
 /// did so, once a fresh look has shown it. `place` is that of the run's next step.
-pub(super) async fn try_removal(
+pub(crate) async fn try_removal(
     run: &mut ScenarioRun,
     text: &str,
     variables: &Variables,

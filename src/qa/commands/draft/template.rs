@@ -25,7 +25,7 @@ pub(super) fn placeholder(name: &str) -> String {
 }
 
 /// Removes the fields that are null or an empty object.
-pub(super) fn without_blanks(mut value: Value) -> Value {
+pub(crate) fn without_blanks(mut value: Value) -> Value {
     if let Some(fields) = value.as_object_mut() {
         fields.retain(|_, field| !field.is_null() && *field != json!({}));
     }

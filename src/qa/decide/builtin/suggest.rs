@@ -65,7 +65,12 @@ pub(crate) fn goal_for(control: &Control, page: &Observation) -> Option<String> 
     goal_with(&operation, control, page)
 }
 
-fn goal_with(operation: &Operation, control: &Control, page: &Observation) -> Option<String> {
+/// Returns a goal that does this to the control.
+pub(crate) fn goal_with(
+    operation: &Operation,
+    control: &Control,
+    page: &Observation,
+) -> Option<String> {
     let text = operation.text().filter(|_| !control.is_password()).unwrap_or(ANY_TEXT);
     let start = match operation {
         Operation::Type(_) => format!("Type {} into", quoted(text)?),

@@ -8,13 +8,13 @@ use tokio::sync::{Semaphore, mpsc};
 use url::Url;
 
 use crate::demo::{App, Variant};
-use crate::qa::contract::{Check, Permissions, Policy, Scenario, Variables};
+use crate::qa::contract::{Check, Permissions, Place, Policy, Scenario, Variables};
 use crate::qa::decide::Preference;
 use crate::qa::judge::Outcome;
-use crate::qa::model::action::{Action, Entry, Operation};
-use crate::qa::model::stop::Cause;
 use crate::qa::model::verdict::Verdict;
-use crate::qa::run::{Delivery, Engine, Hooks, NextAction, RunOptions, ScenarioRun, Settings};
+use crate::qa::run::{
+    Delivery, Engine, Hooks, NextAction, RunOptions, ScenarioRun, Settings, StepOutcome,
+};
 use crate::support::deadline::Deadline;
 
 struct Demo {
@@ -47,19 +47,14 @@ impl Demo {
     }
 }
 
-async fn action_on(run: &mut ScenarioRun, name: &str, operation: Operation) -> Action {
-    let controls = run.observe(None).await.unwrap().page.controls;
-    let target = controls.into_iter().find(|control| control.name == name).unwrap();
-    Action { operation, target: Some(target) }
+async fn take(run: &mut ScenarioRun, id: &str, goal: &str) -> StepOutcome {
+    let step = serde_json::from_value(json!({"id": id, "goal": goal})).unwrap();
+    run.run_step(&step, Place::Step(0)).await
 }
 
 async fn outcome(run: &mut ScenarioRun, written: Value) -> Outcome {
     let check = Check::of(&serde_json::from_value(written).unwrap());
     run.check(&None, &check, &Variables::default()).await.unwrap().outcome
-}
-
-fn type_title() -> Operation {
-    Operation::Type(Entry::Literal("Buy milk".into()))
 }
 
 #[tokio::test]
@@ -70,10 +65,11 @@ async fn a_run_can_be_observed_acted_on_and_checked_in_a_task_of_its_own() {
         let stored = json!({"kind": "persistence", "path": "/api/todos", "records_path": "$.todos",
                             "contains": {"title": "Buy milk"}});
         assert_eq!(outcome(&mut run, stored.clone()).await, Outcome::NotYet);
-        let typing = action_on(&mut run, "Todo title", type_title()).await;
-        assert_eq!(run.act("type", typing).await.stop, None);
-        let click = action_on(&mut run, "Create todo", Operation::Click).await;
-        assert_eq!(run.act("create", click).await.actions[0].label, "Create todo");
+        let controls = run.observe(None).await.unwrap().page.controls;
+        assert!(controls.iter().any(|control| control.name == "Todo title"));
+        assert_eq!(take(&mut run, "type", r#"Type "Buy milk" into "Todo title""#).await.stop, None);
+        let created = take(&mut run, "create", r#"Click "Create todo""#).await;
+        assert_eq!(created.actions[0].label, "Create todo");
 
         let shown = json!({"kind": "visible", "selector": {"text": "Buy milk"}});
         let sent = json!({"kind": "status", "method": "POST", "path": "/api/todos", "expected_status": 201});
@@ -86,23 +82,6 @@ async fn a_run_can_be_observed_acted_on_and_checked_in_a_task_of_its_own() {
     demo.engine.close().await;
     let ids: Vec<_> = report.steps.iter().map(|step| step.id.as_str()).collect();
     assert_eq!((report.verdict, ids), (Verdict::Complete, vec!["type", "create"]));
-}
-
-#[tokio::test]
-async fn an_action_on_a_control_that_is_not_there_blocks() {
-    let demo = Demo::start().await;
-    let limits = serde_json::from_value(json!({"input_timeout_seconds": 0.3})).unwrap();
-    let start_url = demo.url.to_string();
-    let scenario = Scenario { name: "by hand".into(), start_url, limits, ..Scenario::default() };
-    let options = RunOptions::exploring(scenario, None).unwrap();
-    let mut run = demo.engine.open(options, &Deadline::never()).await.unwrap();
-    let mut click = action_on(&mut run, "Create todo", Operation::Click).await;
-    click.target.as_mut().unwrap().name = "Delete everything".into();
-
-    let outcome = run.act("delete", click).await;
-    assert_eq!((outcome.stop.unwrap().cause, outcome.actions.len()), (Cause::NoControl, 0));
-    assert_eq!(run.finish().await.report.verdict, Verdict::Blocked);
-    demo.engine.close().await;
 }
 
 /// Tells of each action, and holds it back until there is a permit.
@@ -128,8 +107,7 @@ async fn a_hook_pauses_the_run_before_each_action() {
     let mut run = demo.open(Some(pause.clone())).await;
     let task = tokio::spawn(async move {
         let goal = "Type \"Buy milk\" into \"Todo title\" and click \"Create todo\"";
-        let step = serde_json::from_value(json!({"id": "create", "goal": goal})).unwrap();
-        run.run_step(&step, crate::qa::contract::Place::Step(0)).await;
+        take(&mut run, "create", goal).await;
         run.finish().await.report.verdict
     });
     let stored = async || {
