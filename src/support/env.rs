@@ -3,13 +3,27 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::sync::Mutex;
 
 use super::files::{self, FileError};
 use super::secret::Secret;
+use super::sync::lock;
 
 pub(crate) const FILE: &str = ".env";
 const LARGEST_FILE: u64 = 1 << 20;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
+
+static REMEMBERED: Mutex<Vec<(String, Secret)>> = Mutex::new(Vec::new());
+
+/// Gives a variable that is not set a value for as long as this process lasts. No child gets it.
+pub(crate) fn remember(name: &str, value: Secret) {
+    lock(&REMEMBERED).push((name.to_owned(), value));
+}
+
+fn remembered(name: &str) -> Option<Variable> {
+    let found = lock(&REMEMBERED).iter().find(|(known, _)| known == name)?.1.clone();
+    Some(Variable { value: found, origin: Origin::Process })
+}
 
 /// Where a variable was set. A project's file deserves less trust than the user's environment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,6 +85,7 @@ impl Env {
         let real = std::env::var(name).ok().filter(|value| !value.trim().is_empty());
         real.map(|value| Variable { value: Secret::new(value), origin: Origin::Process })
             .or_else(|| self.in_file(name))
+            .or_else(|| remembered(name))
     }
 
     /// Every value in the text of an env file.

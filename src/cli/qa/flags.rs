@@ -48,7 +48,7 @@ impl ServeFlags {
 }
 
 /// Which Chrome to drive.
-#[derive(Debug, Clone, Args)]
+#[derive(Debug, Clone, Default, Args)]
 #[command(next_help_heading = "Browser")]
 pub(super) struct BrowserFlags {
     /// The Chrome to start [default: found on PATH or in the usual places]

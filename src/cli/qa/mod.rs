@@ -16,6 +16,7 @@ pub(super) mod output;
 mod progress;
 mod project;
 mod publish;
+mod record;
 mod run;
 mod skill;
 
@@ -53,6 +54,8 @@ enum Command {
     Mutate(Box<mutate::MutateArgs>),
     /// Carry out goals once, and write a contract from what the app did
     Draft(Box<draft::DraftArgs>),
+    /// Open Chrome, and write a contract from what you do in the app
+    Record(Box<record::RecordArgs>),
     /// Join the reports of a suite's shards, and check that none is missing
     Merge(merge::MergeArgs),
     /// Check scenarios and a policy, without a browser
@@ -90,6 +93,7 @@ fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
         Command::Demo(args) => block_on(async |deadline| demo::run(*args, deadline).await),
         Command::Mutate(args) => block_on(async |deadline| mutate::run(*args, deadline).await),
         Command::Draft(args) => block_on(async |deadline| draft::run(*args, deadline).await),
+        Command::Record(args) => block_on(async |deadline| record::run(*args, deadline).await),
         Command::Merge(args) => Ok(merge::run(&args)),
         Command::Validate(args) => authoring::validate(args),
         Command::Init(args) => authoring::init(args),

@@ -23,6 +23,7 @@
 //! | `input` | Clicks, types, chooses, scrolls and uploads |
 //! | `sockets` | Injects a fault into a page's WebSocket messages |
 //! | `fresh` | Sends the runner's own requests, and opens fresh tabs |
+//! | `person` | Follows a person who records, and opens the window of their toolbar |
 
 mod cdp;
 mod chrome;
@@ -35,6 +36,7 @@ mod login;
 mod navigate;
 mod network;
 mod page;
+mod person;
 mod read;
 mod sockets;
 mod state;
@@ -50,11 +52,12 @@ pub(crate) use self::error::{ActionError, BrowserError};
 pub(crate) use self::fresh::FreshTab;
 pub(crate) use self::input::{ActionResult, ClickKind, TextToEnter, Upload};
 pub(crate) use self::login::LoginState;
+pub(crate) use self::person::{Chooser, ListState, Person, SideWindow};
 pub(crate) use self::read::{ObserveOptions, ScopedObservation};
 pub(crate) use self::sockets::{SocketFault, SocketTampering};
 pub(crate) use self::state::{
-    Handling, LogPosition, OwnRequest, RequestOverride, RequestRule, StepRules, StubResponse,
-    token_of,
+    Gesture, GestureInput, Handling, LogPosition, OwnRequest, RequestOverride, RequestRule, Spot,
+    StepRules, StubResponse, token_of,
 };
 pub(crate) use self::tab::Tab;
 pub(crate) use self::wait::{TIMEOUTS_PER_WAIT, Wait};

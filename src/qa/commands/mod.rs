@@ -8,5 +8,6 @@ pub(crate) mod mcp;
 pub(crate) mod mutate;
 pub(crate) mod outline;
 pub(crate) mod project;
+pub(crate) mod record;
 pub(crate) mod session;
 pub(crate) mod skill;

@@ -73,6 +73,7 @@ pub(crate) use scenario::*;
 pub(crate) use secret_source::{SecretMap, SecretSource};
 pub(crate) use selector::*;
 pub(crate) use shape::{load_fixtures, schema_of};
+pub(crate) use step_action::StepAction;
 pub(crate) use template::{TextMap, names_in};
 pub(crate) use traffic_check::{TrafficCheck, TrafficClaim};
 pub(crate) use variables::*;

@@ -28,7 +28,9 @@ mod roles;
 mod row_naming;
 mod task;
 
-pub(crate) use builtin::{Builtin, goal_for, goal_with, working_goal};
+pub(crate) use builtin::{
+    Builtin, counted_phrases, goal_for, goal_with, named_phrases, quoted, working_goal,
+};
 pub(crate) use calibrate::calibrate;
 pub(crate) use decider::{Choice, Decider, Decision, NoActionReason, Remaining};
 pub(crate) use factory::{

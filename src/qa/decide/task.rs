@@ -37,7 +37,7 @@ pub(crate) enum InputValue {
 
 impl Task {
     /// Returns a task that has a goal and nothing else.
-    pub(super) fn of_goal(goal: &str) -> Self {
+    pub(crate) fn of_goal(goal: &str) -> Self {
         Self {
             step: Step { goal: Some(goal.to_owned()), ..Step::default() },
             place: Place::Step(0),

@@ -29,6 +29,27 @@ pub(super) struct RunContext {
     pub budget: ActionBudget,
     pub screenshots: Option<ScreenshotTaker>,
     pub keeps_evidence: bool,
+    pub part: StepPart,
+}
+
+/// How a step stands to the one before it. A person's step is taken one action at a time, since
+/// nobody knows what will follow.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct StepPart {
+    /// It shares the window and the round of the step before it, which must have sent input.
+    pub continues: bool,
+    pub sender: Sender,
+}
+
+/// Who gives an action to the page.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Sender {
+    #[default]
+    Runner,
+    /// The caller does, once the action has been taken.
+    Caller,
+    /// A person has done so since the previous action began.
+    Person,
 }
 
 impl RunContext {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::checks::CheckResults;
-use super::context::StepContext;
+use super::context::{Sender, StepContext};
 use super::entries::Acting;
 use super::history::RunHistory;
 use super::hooks::NextAction;
@@ -377,7 +377,7 @@ impl<'a> GoalRun<'a> {
         let delivery =
             run.time.within_run("waiting to send an action", run.hooks.before_action(next)).await?;
         self.search.wait.extend(paused.elapsed());
-        let is_first = self.progress.actions.is_empty();
+        let is_first = self.progress.actions.is_empty() && !run.part.continues;
         let variables = &self.results.variables;
         let acting = Acting { context: self.context, variables, action, seen, is_first };
         if let Some(journal) = self.history.kept_journal(self.context) {
@@ -402,7 +402,8 @@ impl<'a> GoalRun<'a> {
         let refusal = |why: String| {
             NoActionReason::new(Cause::InputRefused, format!("cannot {}: {why}", action.describe()))
         };
-        match sender.send(action, delivery).await? {
+        let is_ours = run.part.sender == Sender::Runner;
+        match if is_ours { sender.send(action, delivery).await? } else { Ok(None) } {
             Ok(area) => record(area),
             Err(ActionError::Obstacle(obstacle)) => return Ok(Some(refusal(obstacle.to_string()))),
             Err(ActionError::Browser(error)) => return Err(GoalError::Stopped(error.into())),

@@ -4,6 +4,7 @@
 
 use url::Url;
 
+use super::context::Sender;
 use super::entries::{Acting, entry_in};
 use super::looks::Looker;
 use super::requests::Requester;
@@ -124,6 +125,9 @@ impl Journal {
     ) -> Result<(), Stop> {
         let Acting { action, seen, .. } = *acting;
         let target = action.target.as_ref();
+        let previous =
+            self.actions.last().filter(|_| acting.context.run.part.sender == Sender::Person);
+        let position = previous.map_or(position, |previous| previous.position);
         // What a `prompt` is answered with is entered too.
         if let Ok(Some(DialogAnswer::Text(text))) =
             acting.variables.fill(&acting.context.step.dialog)

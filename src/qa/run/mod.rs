@@ -56,6 +56,7 @@ mod window;
 
 pub(crate) use self::app::Serve;
 pub(crate) use self::chrome::{Chrome, ChromeSlot};
+pub(crate) use self::context::{Sender, StepPart};
 pub(crate) use self::engine::{Engine, with_app};
 pub(crate) use self::events::{Listener, RunResult, now_ms};
 pub(crate) use self::hooks::{Delivery, Hooks, NextAction};
@@ -63,5 +64,7 @@ pub(crate) use self::options::{RunOptions, UnstartedRun};
 pub(crate) use self::pointing::Pointed;
 pub(crate) use self::scenario::ScenarioRun;
 pub(crate) use self::screenshots::ScreenshotMode;
-pub(crate) use self::settings::{BrowserChoice, DEFAULT_POLICY, ScreenshotChoice, Settings};
+pub(crate) use self::settings::{
+    BrowserChoice, DEFAULT_POLICY, ScreenshotChoice, Settings, has_display,
+};
 pub(crate) use self::step::{StepEvidence, StepOutcome};

@@ -14,7 +14,7 @@ use url::Url;
 use super::checks::StepChecks;
 use super::chrome::Chrome;
 use super::cleanup::{self, CleanupPlan};
-use super::context::{ActionBudget, RunContext, StepContext};
+use super::context::{ActionBudget, RunContext, StepContext, StepPart};
 use super::events::{EventLog, RunResult};
 use super::fresh_reads;
 use super::history::{EndedStep, RunHistory};
@@ -30,7 +30,7 @@ use super::screenshots::ScreenshotTaker;
 use super::secrets::RunSecrets;
 use super::step::{RunState, StepOutcome, StepRun};
 use super::time_limits::TimeLimits;
-use crate::qa::browser::{LoginState, ObserveOptions, ScopedObservation, Wait};
+use crate::qa::browser::{Browser, Context, LoginState, ObserveOptions, ScopedObservation, Wait};
 use crate::qa::contract::{Check, Contract, Part, Place, Selector, Step, Variables};
 use crate::qa::decide::{Decider, DeciderFactory, FinishedRun};
 use crate::qa::judge::Judgement;
@@ -97,6 +97,7 @@ impl ScenarioRun {
             hooks,
             screenshots,
             keeps_evidence,
+            part: StepPart::default(),
         };
         let state = RunState { variables, history, ownership: Ownership::default() };
         let mut run = Self {
@@ -135,6 +136,14 @@ impl ScenarioRun {
         }
         let decider = self.context.hooks.wrap_decider(self.deciders.decider());
         self.run_step_with(step, place, decider).boxed().await
+    }
+
+    /// Runs a part of a person's step.
+    pub(crate) async fn run_part(&mut self, step: &Step, part: StepPart) -> StepOutcome {
+        self.context.part = part;
+        let outcome = self.run_step(step, Place::Step(self.state.history.steps().len())).await;
+        self.context.part = StepPart::default();
+        outcome
     }
 
     async fn run_step_with(
@@ -271,6 +280,21 @@ impl ScenarioRun {
 
     pub(crate) fn contract(&self) -> &Contract {
         &self.context.contract
+    }
+
+    pub(crate) fn run_id(&self) -> &str {
+        self.state.variables.run_id()
+    }
+
+    pub(crate) fn browser(&self) -> &Browser {
+        &self.chrome.browser
+    }
+
+    /// The tabs of the scenario's own role, for a person to use. Drop it before `finish`.
+    pub(crate) async fn browser_context(&mut self) -> Result<Arc<Context>, Stop> {
+        let page = self.loaded_page(&None).await?;
+        page.settle(Wait::Earlier).await?;
+        Ok(page.browser)
     }
 
     /// It knows every secret that the run has met so far.

@@ -94,7 +94,7 @@ impl BrowserChoice {
     }
 }
 
-fn has_display() -> bool {
+pub(crate) fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     if cfg!(any(target_os = "macos", windows)) {
         !is_set("CI")

@@ -97,8 +97,11 @@ impl<'a> StepRun<'a> {
             && step.url.is_none()
             && step.request.is_none()
             && step.role.is_none();
-        let window =
-            if only_checks { role.window.continued() } else { role.window.next(role.last_end) };
+        let window = match (context.run.part.continues, only_checks) {
+            (true, _) => role.window.clone(),
+            (false, true) => role.window.continued(),
+            (false, false) => role.window.next(role.last_end),
+        };
         let results = CheckResults::new(variables);
         let goal = GoalProgress::default();
         let earlier_actions = role.has_loaded.then(|| context.run.budget.spent());

@@ -6,6 +6,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::dialogs::answer_dialog;
+use super::person::on_page_of_person;
 use crate::qa::browser::cdp::text;
 use crate::qa::browser::error::BrowserError;
 use crate::qa::browser::state::{ContextInner, LoadPhase, State};
@@ -18,6 +19,9 @@ pub(super) fn on_page(
     event: &Value,
 ) {
     let Some(tab) = state.tab_of(session).map(str::to_owned) else { return };
+    if on_page_of_person(state, &tab, method, event) {
+        return;
+    }
     let target = state.targets[session].id.clone();
     let id = event["frameId"].as_str().or(event["frame"]["id"].as_str()).unwrap_or(&target);
     let phase = state.frames.get(id).map(|frame| frame.phase);

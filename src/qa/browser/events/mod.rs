@@ -5,10 +5,11 @@ mod console;
 mod dialogs;
 mod downloads;
 mod frames;
+mod person;
 mod router;
 mod runtime;
 mod setup;
 mod targets;
 
 pub(super) use self::router::Router;
-pub(super) use self::setup::watch_browser;
+pub(super) use self::setup::{listen_to_person, watch_browser};

@@ -6,8 +6,11 @@ use encoding_rs::Encoding;
 use serde_json::Value;
 
 use super::console::on_console;
+use super::person::on_gesture;
 use crate::qa::browser::cdp::text;
-use crate::qa::browser::page::{EXCEPTION_CAUSE_BINDING, FORM_CHARSET_BINDING, World};
+use crate::qa::browser::page::{
+    EXCEPTION_CAUSE_BINDING, FORM_CHARSET_BINDING, GESTURE_BINDING, World,
+};
 use crate::qa::browser::state::{ContextInner, State};
 
 pub(super) fn on_runtime(
@@ -47,6 +50,9 @@ pub(super) fn on_runtime(
             let frame = &state.targets[session].id;
             state.exception_lineage =
                 Some(state.lineage(session, frame, event["payload"].as_str()));
+        }
+        "Runtime.bindingCalled" if event["name"] == GESTURE_BINDING => {
+            on_gesture(state, session, event);
         }
         _ => on_console(context, state, session, method, event),
     }

@@ -4,7 +4,10 @@ use chromiumoxide::cdp::browser_protocol::{emulation, fetch, log, network, page,
 use chromiumoxide::cdp::js_protocol::runtime;
 
 use crate::qa::browser::cdp::{Connection, PendingReply, Session};
-use crate::qa::browser::page::{EXCEPTION_CAUSE_BINDING, FORM_CHARSET_BINDING, MAIN_WORLD_SCRIPT};
+use crate::qa::browser::page::{
+    EXCEPTION_CAUSE_BINDING, FORM_CHARSET_BINDING, GESTURE_BINDING, MAIN_WORLD_SCRIPT,
+    RECORDING_SCRIPT, WORLD_NAMES,
+};
 use crate::qa::browser::state::ContextInner;
 use crate::qa::contract::ColorScheme;
 
@@ -103,6 +106,26 @@ pub(super) fn configure_target(
         calls.push(session.call(emulation::SetFocusEmulationEnabledParams::new(true)));
     }
     emulate(context, session, &mut calls);
+    calls
+}
+
+/// Makes each of the target's new documents report a person's gestures, from before its own scripts
+/// run. The page takes the size of its window.
+pub(crate) fn listen_to_person(session: &Session) -> Vec<PendingReply> {
+    let binding = |world: &str| {
+        session.call(runtime::AddBindingParams {
+            execution_context_name: Some(world.to_owned()),
+            ..runtime::AddBindingParams::new(GESTURE_BINDING)
+        })
+    };
+    let mut calls = Vec::from(WORLD_NAMES.map(binding));
+    calls.push(session.call(page::AddScriptToEvaluateOnNewDocumentParams {
+        world_name: Some(WORLD_NAMES[0].to_owned()),
+        include_command_line_api: Some(true),
+        ..page::AddScriptToEvaluateOnNewDocumentParams::new(RECORDING_SCRIPT.as_str())
+    }));
+    // A frame refuses this, and has no size of its own.
+    session.send(emulation::ClearDeviceMetricsOverrideParams::default());
     calls
 }
 

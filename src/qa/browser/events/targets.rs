@@ -7,7 +7,7 @@ use chromiumoxide::cdp::browser_protocol::target;
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde_json::Value;
 
-use super::setup::{TargetKind, configure_target, enable_interception};
+use super::setup::{TargetKind, configure_target, enable_interception, listen_to_person};
 use crate::qa::browser::cdp::{Connection, Incoming, PendingReply, text};
 use crate::qa::browser::error::{BrowserError, unless_gone};
 use crate::qa::browser::state::{AttachedTarget, ContextInner, LoadPhase, State};
@@ -55,10 +55,14 @@ pub(super) fn attach(
     if is_tab && !opener.is_empty() {
         add_popup(state, id, opener);
     }
+    let is_seen = tab.as_ref().is_some_and(|tab| state.tabs.contains(tab));
     state.targets.insert(session_id.into(), AttachedTarget { id: id.into(), tab, is_ready: false });
     let session = context.connection.session(session_id);
     let interception = enable_interception(context, &session, kind);
-    let settings = configure_target(context, &session, kind);
+    let mut settings = configure_target(context, &session, kind);
+    if state.recording.is_some() && is_seen && kind.has_document() {
+        settings.extend(listen_to_person(&session));
+    }
     tokio::spawn(resume_target(context.clone(), session_id.to_owned(), interception, settings));
     true
 }

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use chromiumoxide::Command;
+use serde_json::json;
 use tokio::time::Instant;
 
 use crate::qa::browser::cdp::PendingReply;
@@ -20,6 +22,15 @@ impl Tab {
     /// Records that input is being sent, so that work which timed out before is awaited again.
     pub(super) fn note_input(&self) {
         self.context.state().last_input = Some(Instant::now());
+    }
+
+    /// Sends a mouse or key event, which a recording can tell from the person's.
+    pub(super) fn send_event(&self, event: impl Command) -> PendingReply {
+        let (method, mut params) = (event.identifier(), json!(event));
+        if let Some(recording) = &self.context.state().recording {
+            params["timestamp"] = recording.time_of_input().into();
+        }
+        self.session.submit(method, params)
     }
 
     /// Waits until Chrome has handled these events. It is not an error if they close the tab.

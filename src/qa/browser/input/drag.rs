@@ -72,7 +72,7 @@ impl Tab {
                 buttons: Some(1),
                 ..mouse_event(DispatchMouseEventType::MouseMoved, at)
             };
-            self.session.call(held).await?;
+            self.send_event(held).await?;
             // A list works out what the pointer is over only once it has drawn the last move.
             world.call::<()>("nextFrame", json!([])).await?;
         }

@@ -100,10 +100,10 @@ impl Tab {
                 down.commands = Some(vec!["selectAll".to_owned()]);
             }
             releases.push(DispatchKeyEventParams { modifiers: Some(held), ..key_up(down.clone()) });
-            events.push(self.session.call(down));
+            events.push(self.send_event(down));
             held |= modifier_of(key);
         }
-        events.extend(releases.into_iter().rev().map(|up| self.session.call(up)));
+        events.extend(releases.into_iter().rev().map(|up| self.send_event(up)));
         self.await_events(events).await
     }
 
@@ -124,7 +124,7 @@ impl Tab {
                 ..DispatchKeyEventParams::new(DispatchKeyEventType::KeyDown)
             },
         };
-        vec![self.session.call(down.clone()), self.session.call(key_up(down))]
+        vec![self.send_event(down.clone()), self.send_event(key_up(down))]
     }
 
     /// Enters text in one piece, as a paste or an input method does.

@@ -20,6 +20,7 @@ mod formatting;
 mod keyboard;
 mod mouse;
 mod parts;
+mod relay;
 mod scroll;
 mod tabs;
 mod upload;

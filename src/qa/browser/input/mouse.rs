@@ -14,7 +14,7 @@ pub(super) fn mouse_event(kind: DispatchMouseEventType, at: Point) -> DispatchMo
 impl Tab {
     pub(super) fn move_pointer(&self, to: Point) -> PendingReply {
         self.context.state().pointer = (to.x, to.y);
-        self.session.call(mouse_event(DispatchMouseEventType::MouseMoved, to))
+        self.send_event(mouse_event(DispatchMouseEventType::MouseMoved, to))
     }
 
     pub(super) fn mouse_button(
@@ -26,7 +26,7 @@ impl Tab {
     ) -> PendingReply {
         use DispatchMouseEventType::{MousePressed, MouseReleased};
         let held = if button == MouseButton::Right { 2 } else { 1 };
-        self.session.call(DispatchMouseEventParams {
+        self.send_event(DispatchMouseEventParams {
             button: Some(button),
             buttons: Some(if is_down { held } else { 0 }),
             click_count: Some(count),

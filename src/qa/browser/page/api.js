@@ -11,6 +11,10 @@ import { assignValue, focusField, leaveField, lostEntry, readField, rememberEntr
 import { dragHandleOf, dropOffset, expanderOf, isExpanded } from './input/gestures.js';
 import { beginChoice, choiceProblem, chooseNativeOption, datalistValues, findOpenOption, keepFreeText, leaveCombobox, nativeChoiceUndone, openListState, scrollOptions } from './input/options.js';
 import { beginScroll, pageWheelPoint, scrollOnce, scrollToward } from './input/scroll.js';
+import { releaseGesture } from './person/gestures.js';
+import { droppedFiles, followPerson } from './person/listen.js';
+import { pressedPoint, selectorOfFrame, selectorOfTouched } from './person/places.js';
+import { appendText, listState } from './person/typing.js';
 import { heldBy, readContent } from './read/content.js';
 import { readDatabases, writeDatabases } from './read/databases.js';
 import { isBlank, readCsrfToken, readStorage, readText, sendRequest, viewport, writeStorage } from './read/document.js';
@@ -43,6 +47,8 @@ const api = {
   dragHandleOf, dropOffset, expanderOf, isExpanded,
   beginScroll, pageWheelPoint, scrollOnce, scrollToward,
   dropZoneOf, fileDragState, watchFileDrag,
+
+  appendText, followPerson, listState, pressedPoint, releaseGesture, selectorOfFrame, selectorOfTouched,
 };
 
 globalThis.jevqa ??= {
@@ -54,4 +60,5 @@ globalThis.jevqa ??= {
     return JSON.stringify((await result) ?? null);
   },
   elements: (ids) => ids.map((id) => observed.get(id).element),
+  droppedFiles,
 };

@@ -8,6 +8,8 @@ use serde_json::json;
 pub(crate) const FORM_CHARSET_BINDING: &str = "jevqaFormCharsets";
 /// The function through which `main_world/answers.js` reports the cause of an exception.
 pub(crate) const EXCEPTION_CAUSE_BINDING: &str = "jevqaThrownBy";
+/// The function through which `person/gestures.js` reports a gesture. Only our worlds have it.
+pub(crate) const GESTURE_BINDING: &str = "jevqaGesture";
 /// Each module comes after those that it imports.
 const ISOLATED_MODULES: &[&str] = &[
     include_str!("dom/patterns.js"),
@@ -54,6 +56,10 @@ const ISOLATED_MODULES: &[&str] = &[
     include_str!("input/gestures.js"),
     include_str!("input/scroll.js"),
     include_str!("input/drop.js"),
+    include_str!("person/gestures.js"),
+    include_str!("person/typing.js"),
+    include_str!("person/places.js"),
+    include_str!("person/listen.js"),
     include_str!("api.js"),
 ];
 /// The modules that trace causes. Each comes after those that it imports.
@@ -70,6 +76,10 @@ const BUILT_INS: &str = "const { Array, Boolean, Error, Function, JSON, Map, Mat
 /// The script for the isolated world. It evaluates to `document`, which saves a call for a handle.
 pub(crate) static ISOLATED_WORLD_SCRIPT: LazyLock<String> =
     LazyLock::new(|| bundle(ISOLATED_MODULES, "") + " document");
+
+/// The same script, for a document that a person records in.
+pub(crate) static RECORDING_SCRIPT: LazyLock<String> =
+    LazyLock::new(|| bundle(ISOLATED_MODULES, "followPerson(false);"));
 
 /// The script that runs in every document before the page's own code.
 pub(crate) static MAIN_WORLD_SCRIPT: LazyLock<String> = LazyLock::new(|| {

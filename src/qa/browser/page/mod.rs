@@ -11,6 +11,7 @@
 //! | `read` | Selectors, observations and facts |
 //! | `wait` | Reports unfinished work and the effect of an input |
 //! | `input` | Finds where to click, and reads fields back |
+//! | `person` | Follows a person who records, and keeps their clicks back for the runner |
 //!
 //! The scripts in `main_world` run in the page's own scope, because they wrap its timers, requests
 //! and storage. The two worlds talk through DOM events.
@@ -20,6 +21,7 @@ mod dom_handles;
 mod world;
 
 pub(super) use self::bundle::{
-    EXCEPTION_CAUSE_BINDING, FORM_CHARSET_BINDING, MAIN_WORLD_SCRIPT, storage_mask_script,
+    EXCEPTION_CAUSE_BINDING, FORM_CHARSET_BINDING, GESTURE_BINDING, MAIN_WORLD_SCRIPT,
+    RECORDING_SCRIPT, storage_mask_script,
 };
 pub(super) use self::world::{WORLD_NAMES, World};

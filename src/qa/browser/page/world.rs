@@ -26,7 +26,7 @@ pub(crate) struct World {
     pub session: Session,
     pub frame: String,
     pub unique_id: String,
-    id: i64,
+    pub id: i64,
     /// This number tells the document's elements from those of every other document.
     pub document: u64,
     /// A handle on `document`, once the script is in place.

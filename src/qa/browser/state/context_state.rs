@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::credentials::Credentials;
 use super::frame::{Frame, LoadPhase};
+use super::gestures::Recording;
 use super::log::Log;
 use super::own_request::OwnRequest;
 use super::rounds::{CauseTag, Rounds};
@@ -66,6 +67,8 @@ pub(crate) struct State {
     pub form_charset: Option<&'static encoding_rs::Encoding>,
     /// What was typed into each tab's fields since the runner last sent it to an address.
     pub typed: HashMap<String, Vec<String>>,
+    /// A person is using the tabs.
+    pub recording: Option<Recording>,
 }
 
 /// A tab, a frame in a process of its own, or a worker.

@@ -4,6 +4,7 @@
 mod context_state;
 mod credentials;
 mod frame;
+mod gestures;
 mod inner;
 mod log;
 mod own_request;
@@ -14,6 +15,8 @@ pub(super) use self::context_state::{AttachedTarget, State};
 pub(crate) use self::credentials::token_of;
 pub(super) use self::credentials::{Credentials, PageTokens};
 pub(super) use self::frame::{Frame, LoadPhase};
+pub(super) use self::gestures::Recording;
+pub(crate) use self::gestures::{Gesture, GestureInput, Spot};
 pub(super) use self::inner::ContextInner;
 pub(crate) use self::log::LogPosition;
 pub(super) use self::log::{LARGEST_BODY, Log, LoggedRequest, StartingRequest};

@@ -14,10 +14,10 @@ use super::quotes::{QUOTES, replace_quoted};
 use super::removal::try_removal;
 use super::template::{placeholder, without_blanks};
 use super::yaml::to_yaml;
-use crate::qa::contract::{Contract, Place, SecretMap, Step, TextMap, Variables};
+use crate::qa::contract::{Contract, Place, RUN_ID, SecretMap, Step, TextMap, Variables, Viewport};
 use crate::qa::run::{Engine, ScenarioRun, StepOutcome};
 use crate::support::files;
-use crate::support::redact::Redactor;
+use crate::support::redact::{REDACTED, Redactor};
 
 const CONTRACT_HEADING: &str = "\
 # DRAFT: review this before you rely on it. It records what the app did once, not what it should do.
@@ -37,6 +37,7 @@ pub(crate) struct Drafted {
     pub left_behind: Vec<String>,
 }
 
+#[derive(Clone)]
 struct DraftStep {
     fields: Value,
     /// It has `saved` or `deleted`, which needs no other check beside it.
@@ -47,6 +48,7 @@ struct DraftStep {
     given_checks: Vec<Value>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Drafter {
     name: String,
     start_url: String,
@@ -54,6 +56,7 @@ pub(crate) struct Drafter {
     ignore_errors: Vec<String>,
     background: Vec<String>,
     login: Option<PathBuf>,
+    viewport: Option<Viewport>,
     inferrer: CheckInferrer,
     steps: Vec<DraftStep>,
     cleanup: Vec<Value>,
@@ -74,6 +77,7 @@ impl Drafter {
             ignore_errors: contract.scenario.ignore_errors.clone(),
             background: contract.scenario.background.clone(),
             login: contract.login.as_ref().and_then(|login| login.path.clone()),
+            viewport: None,
             inferrer: CheckInferrer::capturing(),
             steps: Vec::new(),
             cleanup: Vec::new(),
@@ -157,8 +161,39 @@ impl Drafter {
         }
     }
 
+    /// Returns the checks of the latest step.
+    pub(crate) fn latest_checks(&self) -> Vec<Value> {
+        let Some(step) = self.steps.last() else { return Vec::new() };
+        let inferred = step.fields["assertions"].as_array().into_iter().flatten();
+        let inferred = inferred.filter(|check| !step.is_proven || check["kind"] != "network");
+        inferred.chain(&step.given_checks).cloned().collect()
+    }
+
+    pub(crate) fn mentions_run_id(&self) -> bool {
+        self.steps.iter().any(|step| step.fields.to_string().contains(&placeholder(RUN_ID)))
+    }
+
+    pub(crate) fn set_name(&mut self, name: &str) {
+        name.clone_into(&mut self.name);
+    }
+
+    pub(crate) fn set_viewport(&mut self, viewport: Viewport) {
+        self.viewport = Some(viewport);
+    }
+
+    /// Adds a note for the reviewer, unless it is there already.
+    pub(crate) fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    pub(crate) fn note_on_step(&mut self, note: &str) {
+        self.note(format!("step {}: {note}", self.steps.len()));
+    }
+
     /// Tries to remove the run's records through the page, and keeps the steps that did.
-    pub(super) async fn add_cleanup(&mut self, run: &mut ScenarioRun) {
+    pub(crate) async fn add_cleanup(&mut self, run: &mut ScenarioRun) {
         for text in self.inferrer.records().iter().rev() {
             let place = Place::Step(self.steps.len());
             let removal = Box::pin(try_removal(run, text, &self.variables, place)).await;
@@ -167,7 +202,7 @@ impl Drafter {
     }
 
     /// Returns true if the goals or the cleanup removed every record that was made.
-    pub(super) fn has_cleaned_up(&self) -> bool {
+    pub(crate) fn has_cleaned_up(&self) -> bool {
         self.has_created
             && self.cleanup.len() == self.inferrer.records().len()
             && self.inferrer.has_had_records
@@ -266,6 +301,7 @@ impl Drafter {
             "ignore_errors": non_empty(&self.ignore_errors),
             "background": non_empty(&self.background),
             "login": self.login.as_ref().map(|login| relative(&files::resolve(folder), login)),
+            "browser": self.viewport.map(|viewport| json!({ "viewport": viewport })),
             "steps": steps,
             "cleanup": (!self.cleanup.is_empty()).then_some(&self.cleanup),
         });
@@ -286,6 +322,12 @@ impl Drafter {
         if self.has_created && !self.has_cleaned_up() {
             notes.push("add `cleanup`, or each run leaves its record behind".into());
         }
+        let contract = to_yaml(&contract);
+        if self.redactor.known_secrets(&contract) != contract {
+            notes.push(format!(
+                "a text that is also a secret became {REDACTED}; mend that before a run"
+            ));
+        }
         std::fs::create_dir_all(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
         let notes: Vec<_> = notes
@@ -293,7 +335,7 @@ impl Drafter {
             .map(|note| self.redactor.text(&note.replace(char::is_control, " ")))
             .collect();
         let comments: String = notes.iter().map(|note| format!("# - {note}\n")).collect();
-        let contract = self.redactor.known_secrets(&to_yaml(&contract));
+        let contract = self.redactor.known_secrets(&contract);
         let permissions = engine.permissions();
         let uses_jev = engine.uses_model();
         let mut policy =
@@ -326,7 +368,7 @@ fn policy_beside(contract: &Path) -> PathBuf {
 
 /// Fails if a draft cannot be saved at `path`. It is called before the run too, so that the app is
 /// not changed in vain.
-pub(super) fn require_free(path: &Path) -> anyhow::Result<()> {
+pub(crate) fn require_free(path: &Path) -> anyhow::Result<()> {
     let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
     ensure!(is_yaml, "a draft is YAML, so {} must end in .yaml", path.display());
     for file in [path, &policy_beside(path)] {

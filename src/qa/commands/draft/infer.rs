@@ -22,7 +22,7 @@ const MOST_TRIED: usize = 6;
 const LONGEST_TEXT: usize = 120;
 
 /// Infers the checks of each step of a run, and remembers what the earlier steps saw.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct CheckInferrer {
     /// If true, checks may capture ids, and so may depend on each other.
     may_capture: bool,

@@ -49,7 +49,7 @@ impl Hooks for MarkerHooks {
 
 /// Appends the run id. A single word gets a hyphen, because a user name or a slug may not hold a
 /// space.
-pub(super) fn marked(text: &str, run_id: &str) -> String {
+pub(crate) fn marked(text: &str, run_id: &str) -> String {
     format!("{text}{}{run_id}", if text.contains(' ') { ' ' } else { '-' })
 }
 
@@ -79,16 +79,21 @@ impl Marker {
         };
         let is_first =
             lock(&self.step_inputs).marked.as_ref().is_none_or(|(marked, _)| marked == entry);
-        let is_words =
-            text.contains(char::is_alphabetic) && !text.contains('@') && !text.contains("://");
-        let should_mark =
-            self.may_mark && is_first && is_words && takes_free_text(action.target.as_ref()?, page);
+        let should_mark = self.may_mark
+            && is_first
+            && is_words(text)
+            && takes_free_text(action.target.as_ref()?, page);
         should_mark.then(|| (entry.clone(), text.clone()))
     }
 }
 
+/// Returns false for a number or an address, which a run id would spoil.
+pub(crate) fn is_words(text: &str) -> bool {
+    text.contains(char::is_alphabetic) && !text.contains('@') && !text.contains("://")
+}
+
 /// Returns true for a plain text field that is neither a search box nor a part of a sign-in form.
-fn takes_free_text(target: &Control, page: &Observation) -> bool {
+pub(crate) fn takes_free_text(target: &Control, page: &Observation) -> bool {
     let Some(field) = &target.field else { return false };
     let words = format!("{} {} {}", target.name, field.name, field.placeholder).to_lowercase();
     let searches =

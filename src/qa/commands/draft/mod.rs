@@ -16,10 +16,11 @@ mod yaml;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use self::drafter::{Drafted, Drafter, relative};
+pub(crate) use self::drafter::{Drafted, Drafter, relative, require_free};
 pub(crate) use self::infer::CheckInferrer;
 pub(crate) use self::inferred::Inferred;
-use self::marking::{MarkerHooks, StepInputs, marked};
+use self::marking::{MarkerHooks, StepInputs};
+pub(crate) use self::marking::{is_words, marked, takes_free_text};
 use self::quotes::{QUOTES, replace_quoted};
 pub(crate) use self::removal::try_removal;
 use self::template::placeholder;
@@ -37,7 +38,7 @@ use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 use crate::support::text::shorten;
 
-const DEFAULT_FOLDER: &str = "jevqa/drafts";
+pub(crate) const DEFAULT_FOLDER: &str = "jevqa/drafts";
 
 /// The goals to perform, and where to save the draft.
 #[derive(Debug, Clone, Default)]
@@ -66,7 +67,7 @@ pub(crate) async fn draft(
         .out
         .clone()
         .unwrap_or_else(|| Path::new(DEFAULT_FOLDER).join(slug(&name) + ".yaml"));
-    drafter::require_free(&out).map_err(Stop::error)?;
+    require_free(&out).map_err(Stop::error)?;
     let steps = request.goals.iter().map(|goal| Step {
         id: slug(&without_passwords(goal)),
         goal: Some(goal.clone()),
@@ -177,7 +178,7 @@ fn without_passwords(goal: &str) -> String {
 
 /// Returns a short name for a goal. It uses the last quoted label, which is usually the submit
 /// button.
-fn slug(goal: &str) -> String {
+pub(crate) fn slug(goal: &str) -> String {
     let clause = goal.rsplit_once(" in the \"").map_or(goal, |(before, _)| before);
     let label =
         clause.split(['"', '“', '”']).skip(1).step_by(2).last().unwrap_or(goal).to_lowercase();

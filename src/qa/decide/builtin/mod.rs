@@ -23,7 +23,9 @@ use indexmap::IndexSet;
 
 use self::controls::PlannedAction;
 use self::find::{FindError, Finder, Miss, RecentActions, share_a_form};
-pub(crate) use self::suggest::{goal_for, goal_with, working_goal};
+pub(crate) use self::suggest::{
+    counted_phrases, goal_for, goal_with, named_phrases, quoted, working_goal,
+};
 use super::fixture_progress::FixtureProgress;
 use super::fixtures;
 use super::goal::{self, Fill, GoalTarget, Instruction, PlaceKind};

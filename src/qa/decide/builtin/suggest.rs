@@ -80,31 +80,39 @@ pub(crate) fn goal_with(
             format!("{}{}", verb[..1].to_uppercase(), &verb[1..])
         }
     };
-    phrases(control)
+    (named_phrases(control).into_iter().chain(counted_phrases(control)))
         .map(|phrase| format!("{start} {phrase}"))
         .find(|goal| leads_to(goal, control, page))
 }
 
-fn quoted(text: &str) -> Option<String> {
+/// Returns the text in quotation marks, if a goal can hold it.
+pub(crate) fn quoted(text: &str) -> Option<String> {
     let marks = if text.contains('"') { '`' } else { '"' };
     let is_usable =
         !text.is_empty() && text.chars().count() <= LONGEST_QUOTED && !text.contains("{{");
     is_usable.then(|| format!("{marks}{text}{marks}"))
 }
 
-/// Returns phrases for a control, from the plainest to the most exact.
-fn phrases(control: &Control) -> impl Iterator<Item = String> {
-    let noun = match control.role.as_str() {
+fn noun_of(control: &Control) -> &str {
+    match control.role.as_str() {
         "textbox" | "searchbox" | "spinbutton" => "field",
         "combobox" | "listbox" => "dropdown",
         role if Words("button link tab checkbox switch radio option slider cell").has(role) => role,
         _ => "element",
-    };
+    }
+}
+
+fn quoted_label(control: &Control) -> Option<String> {
     let texts = [
         control.label().unwrap_or_default(),
         control.row_texts.first().filter(|_| control.is_row).map_or("", String::as_str),
     ];
-    let label = texts.into_iter().find_map(quoted);
+    texts.into_iter().find_map(quoted)
+}
+
+/// Returns phrases for a control, from the plainest to the most exact.
+pub(crate) fn named_phrases(control: &Control) -> Vec<String> {
+    let (noun, label) = (noun_of(control), quoted_label(control));
     let mut things: Vec<_> = label.iter().map(|label| format!("{label} {noun}")).collect();
     things.extend(
         control
@@ -139,10 +147,14 @@ fn phrases(control: &Control) -> impl Iterator<Item = String> {
     phrases.extend(
         things.iter().flat_map(|thing| places.iter().map(move |it| format!("the {thing}{it}"))),
     );
-    let thing = if label.is_some() { things[0].clone() } else { noun.to_owned() };
     phrases
-        .into_iter()
-        .chain((1..=MOST_TWINS).map(move |number| format!("the {} {thing}", ordinal(number))))
+}
+
+/// Returns the phrases that count a control among its twins.
+pub(crate) fn counted_phrases(control: &Control) -> impl Iterator<Item = String> + use<> {
+    let noun = noun_of(control);
+    let thing = quoted_label(control).map_or(noun.to_owned(), |label| format!("{label} {noun}"));
+    (1..=MOST_TWINS).map(move |number| format!("the {} {thing}", ordinal(number)))
 }
 
 fn ordinal(number: usize) -> String {

@@ -13,7 +13,7 @@ const STATE_CLASS = /active|focus|hover|open|selected|checked|disabled|loading/i
 const LONGEST_NAME = 60;
 
 /** Returns the selectors that describe an element by itself, best first. @param {Element} element @returns {string[]} */
-function ownSelectorsOf(element) {
+export function ownSelectorsOf(element) {
   const tag = CSS.escape(element.localName);
   const isLasting = (/** @type {string} */ name) => name !== '' && name.length <= LONGEST_NAME && !GENERATED_NAME.test(name) && !/[\n{}]/.test(name);
   const named = NAMING_ATTRIBUTES.flatMap((attribute) => {
@@ -45,7 +45,7 @@ export function selectorFor(element) {
 }
 
 /** @param {?Element} outer @param {Element} element @returns {string} */
-function pathFrom(outer, element) {
+export function pathFrom(outer, element) {
   const steps = [];
   for (let /** @type {?Element} */ at = element; at && at !== outer; at = at.parentElement) {
     const tag = at.localName;

@@ -1,0 +1,266 @@
+//! The steps so far: those that have ended, with their checks, and the actions of the open one.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use url::Url;
+
+use super::checks::{closing_checks, describe_check, download_checks, first_passing};
+use super::performer::Performer;
+use super::recorded::{Recorded, generalized};
+use super::sentences::Writer;
+use crate::qa::commands::draft::{Drafter, is_volatile, to_yaml_line, without_blanks};
+use crate::qa::contract::Step;
+use crate::qa::model::action::Operation;
+use crate::qa::model::observation::{Control, Observation};
+use crate::support::text::shorten;
+
+const LONGEST_NAME: usize = 60;
+
+/// What has ended. A copy is kept before each change, so that it can be undone.
+#[derive(Clone)]
+struct Written {
+    drafter: Drafter,
+    /// Each step as the toolbar shows it.
+    shown: Vec<Value>,
+    /// The addresses that a replay goes through. It stands at the last.
+    addresses: Vec<String>,
+    /// The label of the first control that wrote, and of the last that was used.
+    labels: (Option<String>, Option<String>),
+}
+
+pub(super) struct Journey {
+    written: Written,
+    earlier: Vec<Written>,
+    pub open: Vec<Recorded>,
+    /// The `url` of the open step.
+    url: Option<String>,
+    /// The page may not be where the steps lead, because of an undo or the browser's own buttons.
+    is_adrift: bool,
+    title: String,
+    start: Url,
+    run_id: String,
+}
+
+impl Journey {
+    pub(super) fn new(performer: &Performer, page: &Observation) -> Self {
+        let contract = performer.run.contract();
+        Self {
+            written: Written {
+                drafter: Drafter::new(contract),
+                shown: Vec::new(),
+                addresses: vec![page.url.clone()],
+                labels: (None, None),
+            },
+            earlier: Vec::new(),
+            open: Vec::new(),
+            url: None,
+            is_adrift: false,
+            title: page.title.clone(),
+            start: contract.start_url.clone(),
+            run_id: performer.run_id().to_owned(),
+        }
+    }
+
+    fn writer(&self) -> Writer<'_> {
+        Writer { run_id: &self.run_id }
+    }
+
+    pub(super) fn drafter(&mut self) -> &mut Drafter {
+        &mut self.written.drafter
+    }
+
+    /// Returns the address at which the open step began.
+    pub(super) fn address(&self) -> &str {
+        let first = self.open.first().map(|action| &action.page.url);
+        first.or(self.written.addresses.last()).map_or("", String::as_str)
+    }
+
+    /// Adds an action to the open step. Returns false if neither a goal nor a selector names it.
+    pub(super) fn push(&mut self, mut action: Recorded) -> bool {
+        self.catch_up_with(&action.page);
+        self.writer().name(&mut action);
+        let is_named = !self.writer().steps(std::slice::from_ref(&action)).is_empty();
+        self.open.extend(is_named.then_some(action));
+        is_named
+    }
+
+    /// Gives the open step a `url`, if a replay would not be on this page.
+    fn catch_up_with(&mut self, page: &Observation) {
+        if std::mem::take(&mut self.is_adrift) && page.url != self.address() {
+            let path = page.url.strip_prefix(&self.start.origin().ascii_serialization());
+            let path = path.filter(|path| path.starts_with('/')).unwrap_or(&page.url);
+            self.url = Some(generalized(path, &self.run_id));
+            self.written.addresses.push(page.url.clone());
+        }
+    }
+
+    /// Notes that the person has gone from `before` to `page` with the browser's own controls.
+    pub(super) fn note_move(
+        &mut self,
+        is_history: bool,
+        before: Arc<Observation>,
+        page: &Observation,
+    ) {
+        let addresses = &mut self.written.addresses;
+        let is_back = matches!(&addresses[..], [.., previous, _] if *previous == page.url);
+        if is_history && is_back && !self.is_adrift && self.url.is_none() {
+            addresses.pop();
+            self.open.push(Recorded::new(Operation::Back, before, None));
+        } else {
+            // Even the same address must be loaded again.
+            addresses.push(String::new());
+            self.is_adrift = true;
+        }
+    }
+
+    /// Ends the open step, which has led to `page`. With `infers`, that page is still there to check.
+    pub(super) async fn end_step(
+        &mut self,
+        performer: &mut Performer,
+        page: &Observation,
+        infers: bool,
+    ) {
+        let has_written = performer.has_written();
+        let outcome = performer.end_step().filter(|_| infers || has_written);
+        let mut steps = self.writer().steps(&self.open);
+        let Some(first) = steps.first_mut() else { return self.open.clear() };
+        first.url = self.url.take();
+        self.earlier.push(self.written.clone());
+        let actions = std::mem::take(&mut self.open);
+        let label = actions.iter().rev().find_map(|it| it.control().and_then(Control::label));
+        let label = label.filter(|it| !it.contains(&self.run_id)).map(str::to_owned);
+        let Written { drafter, shown, addresses, labels } = &mut self.written;
+        *labels =
+            (labels.0.take().or(label.clone().filter(|_| has_written)), label.or(labels.1.take()));
+        for (index, step) in steps.iter().enumerate() {
+            // If time runs out while the checks are sought, the step must still be there.
+            let mut checked = drafter.clone();
+            drafter.add_unchecked(step, performer.run.redactor());
+            shown.push(shown_step(step));
+            if let Some(outcome) = outcome.as_ref().filter(|_| index + 1 == steps.len()) {
+                Box::pin(checked.add(&mut performer.run, step, outcome)).await;
+                checked.add_checks(download_checks(&outcome.evidence.traffic, &self.run_id));
+                *drafter = checked;
+                show_checks(shown, drafter);
+            }
+        }
+        note_doubts(drafter, &steps, has_written);
+        for trouble in performer.troubles.drain(..) {
+            drafter.note_on_step(&format!("a replay may stop here, because {}", trouble.reason));
+        }
+        if addresses.last() != Some(&page.url) {
+            addresses.push(page.url.clone());
+        }
+    }
+
+    /// Ends the last step, which must have a check. Without `is_open`, the page has gone.
+    pub(super) async fn end(
+        &mut self,
+        performer: &mut Performer,
+        page: &Observation,
+        is_open: bool,
+    ) {
+        let candidates = closing_checks(&self.open, page, &self.run_id);
+        let had_actions = !self.open.is_empty();
+        self.end_step(performer, page, is_open).await;
+        if had_actions && self.written.drafter.latest_checks().is_empty() {
+            let check = match is_open {
+                true => first_passing(performer, candidates).await,
+                false => candidates.into_iter().next(),
+            };
+            self.written.drafter.add_checks(check.into_iter().collect());
+        }
+    }
+
+    /// Adds a check that the person pointed at. No step may be open.
+    pub(super) fn add_check(&mut self, check: Value, page: &Observation, performer: &Performer) {
+        self.earlier.push(self.written.clone());
+        self.catch_up_with(page);
+        let Written { drafter, shown, .. } = &mut self.written;
+        if self.url.is_some() || shown.is_empty() {
+            let step = Step { url: self.url.take(), ..Step::default() };
+            drafter.add_unchecked(&step, performer.run.redactor());
+            shown.push(shown_step(&step));
+        }
+        drafter.add_checks(vec![check]);
+        show_checks(shown, drafter);
+    }
+
+    /// Takes back the latest action of the open step, or else the latest step or check.
+    pub(super) fn undo(&mut self) {
+        if self.open.pop().is_none()
+            && let Some(earlier) = self.earlier.pop()
+        {
+            self.written = earlier;
+            (self.url, self.is_adrift) = (None, true);
+        }
+    }
+
+    pub(super) fn can_undo(&self) -> bool {
+        !self.open.is_empty() || !self.earlier.is_empty()
+    }
+
+    pub(super) fn shown_steps(&self) -> Vec<Value> {
+        let mut open = self.writer().steps(&self.open);
+        open.first_mut().into_iter().for_each(|first| first.url.clone_from(&self.url));
+        let open = open.iter().map(|step| {
+            let mut shown = shown_step(step);
+            shown["isOpen"] = true.into();
+            shown
+        });
+        self.written.shown.iter().cloned().chain(open).collect()
+    }
+
+    /// Returns the draft, and a name for it if it has a step.
+    pub(super) fn into_draft(self) -> (Drafter, Option<String>) {
+        let Written { drafter, shown, labels: (writing, last), .. } = self.written;
+        let parts = [Some(self.title).filter(|it| !it.is_empty()), writing.or(last)];
+        let parts: Vec<_> = parts.iter().flatten().map(|it| shorten(it, LONGEST_NAME)).collect();
+        let name = if parts.is_empty() { "A recording".to_owned() } else { parts.join(": ") };
+        (drafter, (!shown.is_empty()).then_some(name))
+    }
+}
+
+/// Notes what may keep the steps from being replayed as they are.
+fn note_doubts(drafter: &mut Drafter, steps: &[Step], has_written: bool) {
+    let mut parts =
+        steps.iter().flat_map(|step| &step.url).flat_map(|url| url.split(['/', '=', '&']));
+    if parts.any(|part| !part.contains([':', '.']) && is_volatile(part)) {
+        drafter.note_on_step("its `url` has an id, which may be another in the next run");
+    }
+    let texts = || steps.iter().flat_map(|step| step.fixtures.values());
+    if texts().any(|text| text.replace("{{run_id}}", "").contains("{{")) {
+        drafter.note_on_step("a text has `{{`, which a run takes for a placeholder");
+    }
+    let is_saved = drafter.latest_checks().iter().any(|check| check["kind"] == "saved");
+    if has_written && is_saved && !drafter.mentions_run_id() {
+        drafter.note_on_step(
+            "no text has {{run_id}}, so `saved` blocks while the app still has these values",
+        );
+    }
+    for variable in steps.iter().flat_map(|step| step.secrets.values()) {
+        drafter.note(format!("set {} in the environment before a run", variable.variable()));
+    }
+}
+
+fn show_checks(shown: &mut [Value], drafter: &Drafter) {
+    if let Some(step) = shown.last_mut() {
+        step["checks"] = drafter.latest_checks().iter().map(describe_check).collect();
+    }
+}
+
+fn shown_step(step: &Step) -> Value {
+    let actions = step.actions.iter().map(|it| to_yaml_line(&without_blanks(json!(it))));
+    let values = (step.fixtures.iter().map(|(key, text)| [key.clone(), text.clone()]))
+        .chain(step.secrets.iter().map(|(key, it)| [key.clone(), format!("${}", it.variable())]))
+        .chain(step.files.iter().map(|(key, files)| [key.clone(), files.paths().join(", ")]))
+        .chain(step.dialog.iter().map(|it| ["dialog".to_owned(), to_yaml_line(&json!(it))]));
+    json!({
+        "url": step.url,
+        "goal": step.goal,
+        "actions": actions.collect::<Vec<_>>(),
+        "values": values.collect::<Vec<_>>(),
+        "checks": [],
+    })
+}
