@@ -10,12 +10,12 @@ const NAMING_ATTRIBUTES = ['data-testid', 'data-test', 'data-cy', 'id', 'name', 
 // A counter, a hash or a record's number will be another in the next run or the next build.
 const GENERATED_NAME = /\d|^[:_«]|^(css|sc|jsx|svelte)-/;
 const STATE_CLASS = /active|focus|hover|open|selected|checked|disabled|loading/i;
-const LONGEST_NAME = 60;
+const LONGEST_ATTRIBUTE = 60;
 
 /** Returns the selectors that describe an element by itself, best first. @param {Element} element @returns {string[]} */
 export function ownSelectorsOf(element) {
   const tag = CSS.escape(element.localName);
-  const isLasting = (/** @type {string} */ name) => name !== '' && name.length <= LONGEST_NAME && !GENERATED_NAME.test(name) && !/[\n{}]/.test(name);
+  const isLasting = (/** @type {string} */ name) => name !== '' && name.length <= LONGEST_ATTRIBUTE && !GENERATED_NAME.test(name) && !/[\n{}]/.test(name);
   const named = NAMING_ATTRIBUTES.flatMap((attribute) => {
     const value = element.getAttribute(attribute) ?? '';
     if (!isLasting(value)) return [];
