@@ -5,7 +5,7 @@ import { execFile } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
-const PATIENCE = 90_000;
+const PATIENCE = Number(process.env.PATIENCE_SECONDS ?? 90) * 1000;
 const TOOLBAR_TITLE = "jev-qa record";
 
 /** Runs in a page. `wanted` is a label or a text, or CSS after "css=". `row` is a text of the row that holds it. */

@@ -68,7 +68,7 @@ export function holdGesture(input, spot, isRelayed) {
 
 /** Only this world has the binding, so the page cannot make up a gesture. @param {object} gesture */
 function sendGesture(gesture) {
-  /** @type {any} */ (globalThis).jevqaGesture(JSON.stringify(gesture));
+  Reflect.get(globalThis, 'jevqaGesture')(JSON.stringify(gesture));
 }
 
 /** The runner has dealt with one held gesture. */
