@@ -15,4 +15,5 @@ mod mcp;
 mod mutate;
 mod pages;
 mod suites;
+mod ui;
 mod widgets;

@@ -19,6 +19,7 @@ mod publish;
 mod record;
 mod run;
 mod skill;
+mod ui;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -48,6 +49,8 @@ struct Cli {
 enum Command {
     /// Run scenarios in Chrome, and report their verdicts
     Run(Box<run::RunArgs>),
+    /// Serve a local page on which to run, watch, pause and mend contracts
+    Ui(Box<ui::UiArgs>),
     /// Run example contracts on a demo app, first healthy and then with three planted defects
     Demo(Box<demo::DemoArgs>),
     /// Break the app on purpose, and show which faults a contract catches
@@ -90,6 +93,7 @@ enum Command {
 fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Run(args) => block_on(async |deadline| run::run(*args, deadline).await),
+        Command::Ui(args) => block_on(async |deadline| ui::run(*args, deadline).await),
         Command::Demo(args) => block_on(async |deadline| demo::run(*args, deadline).await),
         Command::Mutate(args) => block_on(async |deadline| mutate::run(*args, deadline).await),
         Command::Draft(args) => block_on(async |deadline| draft::run(*args, deadline).await),

@@ -18,6 +18,7 @@ use super::output;
 use super::progress::Progress;
 use super::project::{Project, ProjectFile};
 use super::publish::{Publisher, ReportFlags, Shape};
+use crate::qa::commands::ui;
 use crate::qa::contract::Seconds;
 use crate::qa::decide::RecordingMode;
 use crate::qa::report::{Shard, SuiteReport};
@@ -36,6 +37,11 @@ pub(super) struct RunArgs {
     /// Run this one file, and write its own report rather than a suite's
     #[arg(long, value_name = "FILE", conflicts_with_all = ["paths", "SuiteFlags"])]
     scenario: Option<PathBuf>,
+    /// Open this file paused in the page of `jev-qa ui`, and write no report
+    #[arg(long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["paths", "scenario", "SuiteFlags", "retries", "suite_timeout"])]
+    #[arg(conflicts_with_all = ["report", "html", "junit", "trace", "grid", "record"])]
+    debug: Option<PathBuf>,
     /// The policy, which says what may be requested and what a model may see [default: jevqa/policy.json]
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -144,6 +150,16 @@ impl RunArgs {
         })
     }
 
+    /// The page lists the project's scenarios, and the debugged one even if it is not among them.
+    fn project_to_debug(&self, file: &Path) -> anyhow::Result<ui::Project> {
+        let project = Project::load(&self.target)?;
+        let mut args = self.clone();
+        args.fill_from(&project);
+        args.paths.push(file.to_owned());
+        let settings = args.settings(project.settings(args.policy.as_deref(), &args.browser))?;
+        Ok(super::ui::for_page(&project, args.paths, settings, &args.reports))
+    }
+
     fn inputs(&self, project: &Settings) -> Inputs {
         // The durations may come from the last run's report, which this run's is meant to replace.
         let durations = self.suite.durations.iter();
@@ -202,6 +218,11 @@ enum Ending {
 }
 
 pub(super) async fn run(mut args: RunArgs, deadline: &Deadline) -> anyhow::Result<ExitCode> {
+    if let Some(file) = args.debug.clone() {
+        let debugged = file.clone();
+        let read_project = Box::new(move || args.project_to_debug(&debugged));
+        return super::ui::debug(&file, read_project, deadline).await;
+    }
     let mut is_first = true;
     loop {
         let project_file = ProjectFile::read();

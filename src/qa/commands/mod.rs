@@ -11,3 +11,4 @@ pub(crate) mod project;
 pub(crate) mod record;
 pub(crate) mod session;
 pub(crate) mod skill;
+pub(crate) mod ui;

@@ -15,11 +15,11 @@ use super::permissions::Permissions;
 use super::place::{Part, Place};
 use super::problems::{Findings, Problems, Severity, inside};
 use super::rules::{self, StepSource};
-use super::scenario::{Scenario, Step};
+use super::scenario::{Mode, Scenario, Step};
 use super::template::TextMap;
 use super::validator::Validator;
 use super::written::Written;
-use super::{check_placeholders, check_policy};
+use super::{check_placeholders, check_policy, shape};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Contract {
@@ -104,6 +104,24 @@ impl Contract {
         (all, problems)
     }
 
+    /// Returns what keeps a text from being JSON or YAML, as the name of its file asks.
+    pub(crate) fn syntax_problems(path: &Path, text: &str) -> Problems {
+        let mut findings = Findings::in_file(path);
+        shape::parse(path, text, &mut findings);
+        findings.problems()
+    }
+
+    /// Reads the YAML of a step that a run of this contract is to take besides its own. It needs no
+    /// assertion, and its placeholders are looked up only when it is taken.
+    pub(crate) fn further_step(&self, text: &str) -> Result<Step, Problems> {
+        let (step, mut findings) = shape::read_text::<Step>(Path::new("step.yaml"), text);
+        findings.problems().refuse(Severity::Malformed)?;
+        let (steps, cleanup, mode) = (vec![step], Vec::new(), Mode::Exploratory);
+        let mut alone = Scenario { steps, cleanup, mode, ..self.scenario.clone() };
+        rules::validate_scenario(&alone, StepSource::Scenario, self.locations(), &mut findings);
+        findings.problems().refuse(Severity::StopsRun).map(|()| alone.steps.remove(0))
+    }
+
     /// Returns every problem and warning, including those in the usable parts of a malformed file.
     pub(crate) fn review(path: &Path, base: Option<&Url>, under: Option<&Permissions>) -> Problems {
         Self::problems_of(&Self::of_file(path, Written::read(path), base), under)
@@ -141,6 +159,12 @@ impl Contract {
     /// Returns the file that [`line_of`](Self::line_of) counts in, if it is not the scenario's.
     pub(crate) fn included_file_of(&self, place: Place, part: Part) -> Option<PathBuf> {
         self.findings.included_file(&place.path_of(part))
+    }
+
+    /// Returns where a step stands in the file that it is written in, such as `steps/2`.
+    pub(crate) fn written_place_of(&self, place: Place) -> String {
+        let place = place.to_string();
+        self.findings.source(&place).map_or(place, |source| source.place)
     }
 
     /// Returns where the recording of this scenario, or of this case of it, is kept.

@@ -25,9 +25,13 @@ pub(crate) struct NamedFiles {
 
 impl NamedFiles {
     pub(crate) fn of(file: &Path) -> Self {
+        Self::of_cases(file, Written::read(file))
+    }
+
+    fn of_cases(file: &Path, cases: Vec<Written>) -> Self {
         let folder = file.parent().unwrap_or(Path::new(""));
         let mut named = Self::default();
-        for Written { scenario, case, inclusions, table, .. } in Written::read(file) {
+        for Written { scenario, case, inclusions, table, .. } in cases {
             let logins = scenario.login.iter().chain(scenario.logins.values());
             named.logins.extend(logins.map(|login| folder.join(login)));
             named.included.extend(inclusions.into_iter().map(|it| it.file).chain(table));
@@ -49,7 +53,16 @@ impl NamedFiles {
 
     /// Returns every file that decides what a scenario does, other than its own and its recordings.
     pub(crate) fn all_of(file: &Path) -> Vec<PathBuf> {
-        let Self { logins, uploads, included, .. } = Self::of(file);
+        Self::of(file).with_those_of_logins()
+    }
+
+    /// Works like [`all_of`](Self::all_of) for a text that is not saved in `file`.
+    pub(crate) fn all_of_text(file: &Path, text: &str) -> Vec<PathBuf> {
+        Self::of_cases(file, Written::read_text(file, text, file)).with_those_of_logins()
+    }
+
+    fn with_those_of_logins(self) -> Vec<PathBuf> {
+        let Self { logins, uploads, included, .. } = self;
         // A login's own files are relative to its real path, after links are resolved.
         let of_logins = logins.iter().map(|login| Self::of(&files::resolve(login)));
         let of_logins: Vec<_> =

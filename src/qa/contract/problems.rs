@@ -71,6 +71,16 @@ pub(super) fn suggestion(typed: &str, known: &[&str]) -> String {
     }
 }
 
+/// One problem, for an editor to show at its line.
+pub(crate) struct Located<'a> {
+    pub file: Option<&'a Path>,
+    pub line: Option<usize>,
+    /// The field, such as `steps[0].id`. It is empty for a problem of the whole file.
+    pub field: String,
+    pub message: &'a str,
+    pub is_warning: bool,
+}
+
 /// Everything found in some files, one problem a line.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Problems(Vec<FileProblem>);
@@ -117,6 +127,16 @@ impl Problems {
 
     pub(crate) fn warnings(&self) -> Vec<String> {
         self.lines(|severity| severity == Severity::Warning)
+    }
+
+    pub(crate) fn located(&self) -> impl Iterator<Item = Located<'_>> {
+        self.0.iter().map(|found| Located {
+            file: found.file.as_deref(),
+            line: found.line,
+            field: field_name(&found.place),
+            message: &found.message,
+            is_warning: found.severity == Severity::Warning,
+        })
     }
 
     pub(super) fn lines(&self, wanted: impl Fn(Severity) -> bool) -> Vec<String> {
@@ -194,7 +214,7 @@ impl Findings {
         self.sources.insert(place, source);
     }
 
-    fn source(&self, place: &str) -> Option<Source> {
+    pub(super) fn source(&self, place: &str) -> Option<Source> {
         self_and_parents(place).find_map(|parent| {
             let source = self.sources.get(parent)?;
             Some(Source { place: source.place.clone() + &place[parent.len()..], ..source.clone() })

@@ -132,16 +132,25 @@ impl EventLog {
         actions.skip(count).cloned().collect()
     }
 
+    /// Folds the steps that have ended so far. The report has no verdict of its own yet.
+    pub(super) fn report_so_far(&self) -> Report {
+        let mut events = lock(&self.events).clone();
+        self.redact_again(&mut events);
+        report::fold(&events)
+    }
+
+    fn redact_again(&self, events: &mut [TimedEvent]) {
+        if self.redactor.knows_secrets() {
+            events.iter_mut().for_each(|sent| redact(&mut sent.event, &self.redactor));
+        }
+    }
+
     /// Sends the last event, and folds the events into the report. All are redacted again first,
     /// because a page may have shown a secret before the run could know that it was one.
     pub(super) fn finish(&self, last: RunEvent) -> RunResult {
         self.send(last);
         let mut events = std::mem::take(&mut *lock(&self.events));
-        if self.redactor.knows_secrets() {
-            for sent in &mut events {
-                redact(&mut sent.event, &self.redactor);
-            }
-        }
+        self.redact_again(&mut events);
         RunResult { report: report::fold(&events), events }
     }
 }

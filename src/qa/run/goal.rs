@@ -280,6 +280,7 @@ impl<'a> GoalRun<'a> {
             self.context
                 .warn("Chrome's accessibility data failed, so names came from the DOM alone");
         }
+        run.hooks.note_observation(&seen.page);
         run.events.send(RunEvent::Observed { controls: seen.page.controls.len() });
         Ok(seen)
     }

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
+use super::page_view::PageView;
 use crate::qa::browser::{RequestRule, SocketFault};
 use crate::qa::contract::{Place, Variables};
 use crate::qa::decide::Decider;
+use crate::qa::model::observation::Observation;
 
 #[async_trait]
 pub(crate) trait Hooks: Send + Sync {
@@ -27,6 +29,12 @@ pub(crate) trait Hooks: Send + Sync {
 
     /// Is called if that fault met a message.
     fn note_socket_fault(&self) {}
+
+    /// Is called as each step begins, with the page of its role.
+    fn note_page(&self, _page: PageView) {}
+
+    /// Is called with each observation that a decider gets. It is not redacted.
+    fn note_observation(&self, _seen: &Observation) {}
 
     /// Is awaited before each attempt at an action, so it can pause the run. The action is the one
     /// of the latest `Decided` event. The pause counts only against the time of the whole run.

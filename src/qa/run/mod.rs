@@ -30,7 +30,7 @@ mod messages;
 mod options;
 mod ownership;
 mod page_checks;
-mod pointing;
+mod page_view;
 mod redaction;
 mod redrawn;
 mod requests;
@@ -61,7 +61,7 @@ pub(crate) use self::engine::{Engine, with_app};
 pub(crate) use self::events::{Listener, RunResult, now_ms};
 pub(crate) use self::hooks::{Delivery, Hooks, NextAction};
 pub(crate) use self::options::{RunOptions, UnstartedRun};
-pub(crate) use self::pointing::Pointed;
+pub(crate) use self::page_view::{PageView, Pointed};
 pub(crate) use self::scenario::ScenarioRun;
 pub(crate) use self::screenshots::ScreenshotMode;
 pub(crate) use self::settings::{

@@ -22,6 +22,7 @@ use super::logins::{Login, LoginResult};
 use super::options::{PREFLIGHT, RunOptions, SharedSetup};
 use super::ownership::Ownership;
 use super::page_checks::PageChecker;
+use super::page_view::PageView;
 use super::requests::Requester;
 use super::role::Role;
 use super::role_page::{READING, RolePage};
@@ -39,6 +40,7 @@ use crate::qa::model::observation::Observation;
 use crate::qa::model::record::CleanupStatus;
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
+use crate::qa::report::Report;
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
 
@@ -204,6 +206,7 @@ impl ScenarioRun {
         let mut variables = self.state.variables.for_step(step)?;
         let secrets = self.context.secrets.load_for_step(step, &mut variables)?;
         let page = self.page_of(&step.role).await?;
+        self.context.hooks.note_page(self.view_of(&page));
         let checks = StepChecks::of(step, place);
         let context = StepContext { run: &self.context, step, place, checks, secrets, page };
         Ok(StepRun::new(context, variables, &mut self.state, &mut self.roles[&step.role].state))
@@ -276,6 +279,31 @@ impl ScenarioRun {
                 read.boxed().await.map(|(judgement, _)| judgement)
             }
         }
+    }
+
+    /// A handle on the page of the scenario's own role, for a person to look at.
+    pub(crate) async fn view(&mut self) -> Result<PageView, Stop> {
+        let page = self.loaded_page(&None).await?;
+        Ok(self.view_of(&page))
+    }
+
+    fn view_of(&self, page: &RolePage) -> PageView {
+        PageView::new(page, &self.context.permissions, &self.context.secrets)
+    }
+
+    /// Returns the front tab as a PNG, with its secrets painted over, if the policy allows pictures.
+    pub(crate) async fn picture(&mut self) -> Result<Vec<u8>, Stop> {
+        if !self.context.permissions.policy.model_disclosure.allow_screenshots {
+            return Err(Stop::policy(
+                "the policy does not allow pictures; set model_disclosure.allow_screenshots",
+            ));
+        }
+        self.view().await?.picture().await
+    }
+
+    /// The steps that have ended so far. The report has no verdict of its own yet.
+    pub(crate) fn report_so_far(&self) -> Report {
+        self.context.events.report_so_far()
     }
 
     pub(crate) fn contract(&self) -> &Contract {

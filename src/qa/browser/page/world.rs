@@ -110,10 +110,13 @@ impl World {
         leading: Value,
         nodes: &[i64],
     ) -> Result<(), BrowserError> {
+        // A live picture is taken beside a step, and neither may release the other's handles.
+        static CALLS: AtomicU64 = AtomicU64::new(1);
+        let group = format!("{OBJECT_GROUP}-{}", CALLS.fetch_add(1, Ordering::Relaxed));
         let resolve = |node: &i64| {
             self.session.call(dom::ResolveNodeParams {
                 backend_node_id: Some(dom::BackendNodeId::new(*node)),
-                object_group: Some(OBJECT_GROUP.to_owned()),
+                object_group: Some(group.clone()),
                 execution_context_id: Some(runtime::ExecutionContextId::new(self.id)),
                 ..Default::default()
             })
@@ -137,7 +140,7 @@ impl World {
             await_promise: Some(true),
             ..runtime::CallFunctionOnParams::new(function)
         });
-        self.release_handles();
+        self.session.send(runtime::ReleaseObjectGroupParams::new(group));
         result_of(called.await?).map(drop)
     }
 

@@ -1,8 +1,8 @@
 //! Writes a report as one self-contained page. The templates escape every text, and the page may
 //! load nothing.
 //!
-//! `report.*` is the page around the scenarios. `trace.*` and `viewer.html` show one run, and know
-//! nothing of that page.
+//! `report.*` is the page around the scenarios. `trace.*`, `gallery.html` and `viewer.html` show one
+//! run, and know nothing of that page. `jev-qa ui` shows them too.
 
 mod gallery;
 mod timeline;
@@ -21,7 +21,10 @@ use super::wording::{self, duration};
 use super::{NotRun, Report, SuiteReport};
 
 const STYLE: &str = concat!(include_str!("trace.css"), include_str!("report.css"));
-const TRACE_SCRIPT: &str = include_str!("trace.js");
+pub(crate) const TRACE_STYLE: &str = include_str!("trace.css");
+/// The dialog that enlarges a trace's pictures. A page needs it once, for `TRACE_SCRIPT`.
+pub(crate) const VIEWER: &str = include_str!("viewer.html");
+pub(crate) const TRACE_SCRIPT: &str = include_str!("trace.js");
 const PAGE_SCRIPT: &str = include_str!("report.js");
 /// At most this many scenarios start expanded. A success does so only if it is the suite's only
 /// scenario.
@@ -41,6 +44,20 @@ struct ScenarioView<'a> {
     open: bool,
     flaky: bool,
     trace: Trace<'a>,
+}
+
+#[derive(Template)]
+#[template(source = "{{ trace|safe }}{% include \"gallery.html\" %}", ext = "html")]
+struct TraceWithPictures<'a> {
+    trace: Trace<'a>,
+    gallery: Gallery,
+}
+
+/// Returns the markup of one run, for a page that has the trace's style, script and viewer.
+pub(crate) fn render_trace(report: &Report) -> askama::Result<String> {
+    let mut gallery = Gallery::default();
+    let trace = Trace::new(report, link_name(report), &mut gallery);
+    TraceWithPictures { trace, gallery }.render()
 }
 
 pub(crate) fn render(suite: &SuiteReport) -> askama::Result<String> {

@@ -1,0 +1,105 @@
+//! Serves the page of `jev-qa ui`.
+//!
+//! All that the page shows is one `State`, whose changes stream to each open page. A page sends
+//! `commands`, which queue jobs for the `worker` or pass orders to the `watched_run` under way.
+
+mod commands;
+mod edit;
+mod editor;
+mod guard;
+mod history;
+mod job;
+mod observer;
+mod pointing;
+mod project;
+mod refresh;
+mod rows;
+mod server;
+mod state;
+mod watched_run;
+mod worker;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use tokio::net::TcpListener;
+
+use self::guard::Guard;
+use self::job::Job;
+pub(crate) use self::project::Project;
+use self::state::Ui;
+use crate::qa::model::verdict::Verdict;
+use crate::support::deadline::Deadline;
+
+/// Reads the project's settings as they are now.
+pub(crate) type ProjectReader = Box<dyn Fn() -> anyhow::Result<Project> + Send + Sync>;
+
+/// A server that has its port, and has yet to answer.
+pub(crate) struct Server {
+    listener: TcpListener,
+    guard: Guard,
+    ui: Arc<Ui>,
+    read_project: ProjectReader,
+    /// The contract that was opened paused.
+    debugged: Option<String>,
+}
+
+impl Server {
+    /// With port 0, the system chooses one.
+    pub(crate) async fn bind(port: u16, read_project: ProjectReader) -> anyhow::Result<Self> {
+        let project = read_project()?;
+        project.ensure_scenarios_are_inside()?;
+        let listener = TcpListener::bind(SocketAddr::from((Ipv4Addr::LOCALHOST, port))).await;
+        let listener = listener
+            .with_context(|| format!("cannot listen on port {port}; give another with --port"))?;
+        let guard = Guard::new(listener.local_addr()?.port());
+        let ui = Arc::new(Ui::new(project));
+        refresh::list_contracts(&ui);
+        history::read_earlier_runs(&ui);
+        Ok(Self { listener, guard, ui, read_project, debugged: None })
+    }
+
+    /// The page's address, with the token that every request needs.
+    pub(crate) fn address(&self) -> String {
+        self.guard.address()
+    }
+
+    /// An address that leads to the page only once. Other users can read a program's arguments, so
+    /// this is the one to start a browser with.
+    pub(crate) fn address_for_one_use(&self) -> String {
+        self.guard.address_for_one_use()
+    }
+
+    /// Has the contract, or its first case, open paused before its first step.
+    pub(crate) fn debug(&mut self, file: &Path) -> anyhow::Result<()> {
+        ensure!(file.is_file(), "--debug needs a scenario's file, and {} is none", file.display());
+        let name = self.ui.project().name_of(file);
+        let key = self.ui.read(|state| {
+            let entry = state.contracts.iter().find(|entry| Some(&entry.file) == name.as_ref());
+            entry.map(|entry| entry.key.clone())
+        });
+        let key = key.with_context(|| format!("{} is not a scenario", file.display()))?;
+        self.ui.start(vec![Job::Run { key: key.clone(), starts_paused: true, is_alone: true }]);
+        self.debugged = Some(key);
+        Ok(())
+    }
+
+    /// Serves until the deadline ends. Returns the verdict that the debugged contract last got
+    /// here, if it got one.
+    pub(crate) async fn serve(self, deadline: &Deadline) -> Option<Verdict> {
+        let Self { listener, guard, ui, read_project, debugged } = self;
+        let started_at_ms = crate::qa::run::now_ms();
+        let serving = axum::serve(listener, server::router(ui.clone(), guard)).into_future();
+        let serving = tokio::spawn(serving);
+        let refreshing = tokio::spawn(refresh::keep_current(ui.clone(), read_project));
+        Box::pin(worker::work(&ui, deadline)).await;
+        serving.abort();
+        refreshing.abort();
+        ui.read(|state| {
+            let last = state.runs.last_verdict(debugged.as_ref()?)?;
+            (last.started_at_ms >= started_at_ms).then_some(last.verdict)
+        })
+    }
+}

@@ -1,0 +1,7 @@
+//! `jev-qa ui` and `jev-qa run --debug`.
+
+mod files;
+mod guard;
+mod page;
+mod runs;
+mod served;
