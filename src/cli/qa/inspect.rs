@@ -11,6 +11,7 @@ use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
 use super::output;
 use super::project::Project;
 use crate::qa::commands::inspect::{self, InspectRequest};
+use crate::qa::contract::Selector;
 use crate::qa::run::{ScreenshotChoice, Settings, with_app};
 use crate::support::deadline::Deadline;
 use crate::support::text::printable;
@@ -48,8 +49,8 @@ pub(super) async fn run(args: InspectArgs, deadline: &Deadline) -> anyhow::Resul
         screenshots: ScreenshotChoice::Never,
         ..Project::load(&args.target)?.settings(args.policy.as_deref(), &args.browser)
     };
-    let request =
-        InspectRequest { url: args.url, login: args.login, scope: args.scope, goals: args.goals };
+    let scope = args.scope.map(|css| Selector { css: Some(css), ..Selector::default() });
+    let request = InspectRequest { url: args.url, login: args.login, scope, goals: args.goals };
     let inspecting = Box::pin(inspect::inspect(&request, &settings, deadline));
     match with_app(&settings, deadline, inspecting).await {
         Ok(listing) if args.text || io::stdout().is_terminal() => {

@@ -9,7 +9,7 @@ use url::Url;
 use super::contracts;
 use crate::Deadline;
 use crate::harness::launch::ports::Forwards;
-use crate::harness::services::Commands;
+use crate::harness::services::{ChangeWatch, Commands, WorkspaceChanges};
 use crate::harness::session::Project;
 use crate::qa::contract::Permissions;
 use crate::qa::{Suite, Verdict};
@@ -32,15 +32,7 @@ pub(crate) async fn run_in_browser(
 ) -> Result<BrowserResult> {
     let project = &*commands.project;
     let root = project.workspace.root();
-    let mut suite = Suite::new(root.join(project.settings.qa_policy()))
-        .scenarios(scenarios)
-        .artifacts(project.workspace.state_folder().join("qa"))
-        .defaults(project.settings.qa.scenario_defaults())
-        .hiding(project.secrets.redactor())
-        .use_jev(uses_jev);
-    if let Some(url) = contracts::base_url(project)? {
-        suite = suite.base_url(url);
-    }
+    let suite = suite_of(project, uses_jev)?.scenarios(scenarios);
     let judge = async |suite: Suite| {
         // The future is boxed, because it is large and would otherwise be part of every turn's.
         let outcome = suite.run(deadline).boxed().await;
@@ -52,27 +44,61 @@ pub(crate) async fn run_in_browser(
         }
     };
     let Some(serve) = &project.settings.qa.serve else { return Ok(judge(suite).await) };
-    let forwards = forward_ports(project, scenarios)?;
-    let watch = commands.watch().await?;
-    let prefix = watch.sandbox_prefix(serve, root);
-    let result = match prefix.and_then(|words| project.launcher.serve_line(serve, words)) {
-        Ok(line) => Ok(judge(suite.serve(line)).await),
-        Err(error) => Err(error),
-    };
-    forwards.close().await;
-    let changes = watch.end(false).await?;
-    let mut result = result?;
+    let first = contracts::load(project, scenarios.get(..1).unwrap_or_default())?.pop();
+    let (app, line) = ServedApp::prepare(commands, serve, first.map(|it| it.start_url)).await?;
+    let mut result = judge(suite.serve(line)).await;
+    let changes = app.end().await?;
     result.evidence.extend(changes.note.map(|note| format!("\n{note}")));
     Ok(BrowserResult { changed: changes.changed, ..result })
 }
 
+/// Returns a suite with the project's settings, but for its `serve`.
+pub(super) fn suite_of(project: &Project, uses_jev: bool) -> Result<Suite> {
+    let suite = Suite::new(project.workspace.root().join(project.settings.qa_policy()))
+        .artifacts(project.workspace.state_folder().join("qa"))
+        .defaults(project.settings.qa.scenario_defaults())
+        .hiding(project.secrets.redactor())
+        .use_jev(uses_jev);
+    Ok(match contracts::base_url(project)? {
+        Some(url) => suite.base_url(url),
+        None => suite,
+    })
+}
+
+/// What the app needs for as long as it runs in the sandbox.
+pub(super) struct ServedApp {
+    forwards: Forwards,
+    watch: ChangeWatch,
+}
+
+impl ServedApp {
+    /// Also returns the shell line that starts the app.
+    pub(super) async fn prepare(
+        commands: &Commands,
+        serve: &str,
+        first_page: Option<Url>,
+    ) -> Result<(Self, String)> {
+        let project = &*commands.project;
+        let forwards = forward_ports(project, first_page)?;
+        let app = Self { forwards, watch: commands.watch().await? };
+        let prefix = app.watch.sandbox_prefix(serve, project.workspace.root());
+        match prefix.and_then(|words| project.launcher.serve_line(serve, words)) {
+            Ok(line) => Ok((app, line)),
+            Err(error) => app.end().await.and(Err(error)),
+        }
+    }
+
+    /// Call it once the app has stopped.
+    pub(super) async fn end(self) -> Result<WorkspaceChanges> {
+        self.forwards.close().await;
+        self.watch.end(false).await
+    }
+}
+
 /// Lets Chrome reach the app in the sandbox, at its own port and at the others of the QA policy.
-fn forward_ports(project: &Project, scenarios: &[PathBuf]) -> Result<Forwards> {
+fn forward_ports(project: &Project, first_page: Option<Url>) -> Result<Forwards> {
     let port = |url: &Url| if is_loopback(url) { url.port_or_known_default() } else { None };
     let base_url = contracts::base_url(project)?;
-    let first_page = contracts::load(project, scenarios.get(..1).unwrap_or_default())?
-        .pop()
-        .map(|contract| contract.start_url);
     let Some(app) = base_url.as_ref().or(first_page.as_ref()).and_then(port) else {
         return Ok(Forwards::default());
     };

@@ -59,19 +59,28 @@ pub(crate) fn ensure_no_new_secret(
     baseline: &[PathBuf],
     scenarios: &[PathBuf],
 ) -> Result<()> {
-    let secrets = |paths: &[PathBuf]| {
-        let steps = load(project, paths)?.into_iter().flat_map(|contract| {
-            contract.scenario.all_steps().map(|(_, step)| step.clone()).collect::<Vec<_>>()
-        });
-        let sources = steps.flat_map(|step| step.secrets.into_values());
-        anyhow::Ok(sources.map(|source| source.variable().to_owned()).collect::<Vec<_>>())
-    };
-    let allowed = secrets(baseline)?;
-    for name in secrets(scenarios)? {
+    ensure_secrets_are_known(project, baseline, secrets_of(project, scenarios)?)
+}
+
+/// Fails unless the `baseline` contracts use each of these variables, or the user passes it on.
+pub(crate) fn ensure_secrets_are_known(
+    project: &Project,
+    baseline: &[PathBuf],
+    names: Vec<String>,
+) -> Result<()> {
+    let allowed = secrets_of(project, baseline)?;
+    for name in names {
         ensure!(
             allowed.contains(&name) || project.settings.security.pass_env.contains(&name),
             "the secret {name} is in none of the gate's contracts, nor in security.pass_env"
         );
     }
     Ok(())
+}
+
+fn secrets_of(project: &Project, paths: &[PathBuf]) -> Result<Vec<String>> {
+    let contracts = load(project, paths)?;
+    let steps = contracts.iter().flat_map(|contract| contract.scenario.all_steps());
+    let sources = steps.flat_map(|(_, step)| step.secrets.values());
+    Ok(sources.map(|source| source.variable().to_owned()).collect())
 }

@@ -10,6 +10,7 @@ mod definitions;
 mod examples;
 mod held;
 mod kinds;
+mod live;
 mod locked;
 mod objection;
 mod parts;
@@ -23,6 +24,8 @@ use anyhow::anyhow;
 
 pub(crate) use self::baseline::Baseline;
 pub(crate) use self::browser::run_in_browser;
+use self::live::LiveSession;
+pub(crate) use self::live::SessionCall;
 pub(crate) use self::locked::{restore_locked_files, review_locked_files};
 use self::objection::jev_objection;
 use crate::harness::checkpoint::Change;
@@ -40,6 +43,8 @@ const AS_THEY_WERE: &str = " (with the tests as they were)";
 
 pub(crate) struct Gate {
     pub(crate) baseline: Baseline,
+    /// It shares the app's port with the contracts.
+    pub(crate) live: LiveSession,
     project: Arc<Project>,
     commands: Commands,
     advisor: Advisor,
@@ -51,6 +56,7 @@ impl Gate {
     pub(crate) fn new(baseline: Baseline, commands: Commands, advisor: Advisor) -> Self {
         Self {
             baseline,
+            live: LiveSession::default(),
             project: commands.project.clone(),
             commands,
             advisor,

@@ -17,6 +17,7 @@ pub(crate) use self::advisor::Advisor;
 pub(crate) use self::approvals::Approvals;
 pub(crate) use self::blocking::spawn_blocking;
 pub(crate) use self::budget::Budget;
+pub(crate) use self::change_watch::{ChangeWatch, WorkspaceChanges};
 pub(crate) use self::commands::{Commands, Isolation, ShellCommand};
 pub(crate) use self::events::Events;
 pub(crate) use self::history::History;

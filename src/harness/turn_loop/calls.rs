@@ -39,6 +39,11 @@ pub(super) async fn call_tool(
         // The time spent waiting for the user is not the tool's.
         started = Instant::now();
         mark_pending(run, &record)?;
+        let keeps_app =
+            matches!(record.tool, ToolName::Qa | ToolName::SetPlan | ToolName::Delegate);
+        if may_have_effect(run, &record) && !keeps_app {
+            gate.live.stop_app().await?;
+        }
         let mut result = work.await?;
         if runs_code
             && result.halt.is_none()
@@ -96,6 +101,14 @@ fn announce(run: &Run, tool: &ToolName, arguments: Value) -> ToolRecord {
 
 /// Returns the argument that says what a call is about. The arguments may still be invalid.
 fn subject_of(tool: &ToolName, arguments: &Value) -> String {
+    // A call of the live session has its own arguments under its name.
+    if *tool == ToolName::Qa
+        && let Some((call, own)) =
+            arguments.as_object().into_iter().flatten().find(|it| it.1.is_object())
+    {
+        let about = ["goal", "url", "path"].iter().find_map(|name| own[name].as_str());
+        return format!("{call} {}", about.unwrap_or_default()).trim_end().to_owned();
+    }
     let names = ["command", "pattern", "query", "path", "goal", "name", "id"];
     let listed = arguments["files"].as_array().or(arguments["scenarios"].as_array());
     match (names.iter().find_map(|name| arguments[name].as_str()), listed) {

@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::harness::gate::{Baseline, Gate};
+use crate::harness::gate::Gate;
 use crate::harness::guards;
 use crate::harness::model::{ToolCall, ToolName, ToolSpec};
 use crate::harness::run::Run;
@@ -38,7 +38,7 @@ pub(super) fn prepare_call<'a>(
         return Ok(custom::prepare(run.commands(), tool, &spec, arguments));
     }
     let Run { project, task, history, events, advisor, approvals, .. } = run;
-    let Baseline { locked, contracts, .. } = &gate.baseline;
+    let locked = &gate.baseline.locked;
     let access = run.file_access();
     let seen_tier = task.seen_tier();
     Ok(match call.tool {
@@ -50,7 +50,7 @@ pub(super) fn prepare_call<'a>(
         ToolName::WriteFiles => write_files::prepare(access, locked, parse(arguments)?)?,
         ToolName::EditFile => edit_file::prepare(access, locked, parse(arguments)?)?,
         ToolName::Shell => shell::prepare(run.commands(), parse(arguments)?)?,
-        ToolName::Qa => qa::prepare(run.commands(), advisor, contracts, parse(arguments)?),
+        ToolName::Qa => qa::prepare(run.commands(), access, advisor, gate, parse(arguments)?)?,
         ToolName::SetPlan => set_plan::prepare(project, history, seen_tier, parse(arguments)?),
         ToolName::Delegate => {
             delegate::prepare(project, task, events, sub_agent, parse(arguments)?)

@@ -31,6 +31,9 @@ pub(crate) async fn run_to_end(run: &Run, author: &dyn Author) -> RunResult {
                 Ok(()) => run_turns(run, author, &gate, Some(&progress)).await,
                 Err(halt) => TurnsResult::without_turns(halt),
             };
+            if let Err(error) = gate.live.close().await {
+                run.events.notice(format!("{error:#}"));
+            }
             changes = take_last_checkpoint(run, run_lock, turns.halt.status).await;
             checks = gate.results();
             turns

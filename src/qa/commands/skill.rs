@@ -12,16 +12,16 @@ use crate::qa::commands::project::make_folders;
 use crate::support::files;
 use crate::support::hash::sha256;
 
+/// The guide to the contract format, which the MCP server gives out too.
+pub(super) const AUTHORING: &str =
+    include_str!("../../../skills/jevqa/references/scenario-authoring.md");
 const FILES: [(&str, &str); 3] = [
     ("SKILL.md", include_str!("../../../skills/jevqa/SKILL.md")),
     (
         "references/safe-operation.md",
         include_str!("../../../skills/jevqa/references/safe-operation.md"),
     ),
-    (
-        "references/scenario-authoring.md",
-        include_str!("../../../skills/jevqa/references/scenario-authoring.md"),
-    ),
+    ("references/scenario-authoring.md", AUTHORING),
 ];
 const MANIFEST: &str = ".installed.json";
 const MANIFEST_VERSION: &str = "1";

@@ -112,6 +112,12 @@ impl Suite {
         self
     }
 
+    /// Returns what a live session needs to run as these scenarios would.
+    #[cfg(feature = "harness")]
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// Runs the scenarios. A bad file, a missing Chrome or an expired deadline is reported in the
     /// outcome.
     pub async fn run(&self, deadline: &Deadline) -> Outcome {

@@ -6,6 +6,7 @@ mod context;
 mod gate;
 mod held;
 mod library;
+mod live_session;
 mod model_server;
 mod policy;
 mod providers;

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::qa::commands::inspect::ListedControl;
+use crate::qa::commands::outline::ListedControl;
 use crate::qa::contract::{Access, Permissions};
 use crate::qa::model::observation::{Control, Observation};
 use crate::support::redact::Redactor;
