@@ -5,6 +5,9 @@
 
 use std::time::Duration;
 
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
 use super::checks::{CheckResults, Subject};
 use super::context::StepContext;
 use super::page_checks::PageChecker;
@@ -61,14 +64,20 @@ impl SeenMessages {
         context: &StepContext<'_>,
         variables: &Variables,
     ) -> Result<Option<Unfinished>, Stop> {
-        let mut settling = Box::pin(context.page.settle(Wait::Round));
-        loop {
-            if let Ok(settled) = tokio::time::timeout(MESSAGE_POLL, &mut settling).await {
-                return settled;
+        let has_settled = CancellationToken::new();
+        let settling = async {
+            let settled = Box::pin(context.page.settle(Wait::Round)).await;
+            has_settled.cancel();
+            settled
+        };
+        let looking = async {
+            while has_settled.run_until_cancelled(sleep(MESSAGE_POLL)).await.is_some() {
+                // If the page cannot be read now, it will say why when it is judged.
+                let _ = Box::pin(self.look(context, variables)).await;
             }
-            // If the page cannot be read now, it will say why when it is judged.
-            let _ = Box::pin(self.look(context, variables)).await;
-        }
+        };
+        // Both must be polled throughout, since a look may wait for a script that the wait installs.
+        tokio::join!(settling, looking).0
     }
 
     /// Lets each check stand whose message has gone, unless the app took the message back.

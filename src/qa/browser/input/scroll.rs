@@ -79,9 +79,12 @@ impl Tab {
                     break;
                 }
             }
-            // A list may load more when its end comes into view.
-            self.unless_navigating(&world, world.call::<()>("nextFrame", json!([]))).await?;
-            self.wait_for_requests(timeout).await?;
+            // A list may load more when its end comes into view. The page learns that in a task of
+            // low priority after the frame, and draws the answer in a later one.
+            for _ in 0..3 {
+                self.unless_navigating(&world, world.call::<()>("nextFrame", json!([]))).await?;
+                self.wait_for_requests(timeout).await?;
+            }
             if first_end.get_or_insert_with(Instant::now).elapsed() > timeout {
                 return Err(ActionError::Final(
                     "it keeps loading more; write `Scroll down` or `Scroll to \"…\"`".to_owned(),

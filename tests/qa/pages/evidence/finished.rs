@@ -292,3 +292,18 @@ fn absence_waits_for_what_the_browser_works_out_for_the_page() {
     let how = "{name: 'PBKDF2', hash: 'SHA-512', salt: new Uint8Array(8), iterations: 500000}";
     waits_to_judge("", &format!("await crypto.subtle.deriveBits({how}, {key}, 256); show()"));
 }
+
+#[test]
+fn a_search_for_messages_does_not_hold_up_the_wait_for_a_busy_page() {
+    let busy = "<p>Done</p><script>
+        const { port1, port2 } = new MessageChannel();
+        port1.onmessage = () => {
+          for (const end = Date.now() + 100; Date.now() < end;);
+          if (performance.now() < 1500) port2.postMessage(0);
+        };
+        onload = () => port2.postMessage(0)</script>";
+    let case = Case::new("<a href=/next>Next</a>").replying("/next", Reply::page(busy));
+    // A wait that only the page's timeout ends would use up the run's time.
+    let limits = json!({"limits": {"max_seconds": 50, "navigation_timeout_seconds": 60}});
+    case.scenario(limits, &[click("Next", &[seen("Done")])]).passes();
+}
