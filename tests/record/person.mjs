@@ -62,6 +62,8 @@ export class Person {
 
   #receive({ id, method, result }) {
     this.#calls.get(id)?.(result ?? {});
+    // Chrome never answers the calls of a tab that has closed.
+    if (method === "Target.detachedFromTarget") this.#calls.forEach((resolve) => resolve({}));
     if (method?.startsWith("Page.javascriptDialog")) this.#hasDialog = method.endsWith("Opening");
   }
 
@@ -76,6 +78,7 @@ export class Person {
     for (const { targetId } of targetInfos.filter(isWanted)) {
       if (!this.#sessions.has(targetId)) {
         const { sessionId } = await this.#call("Target.attachToTarget", { targetId, flatten: true });
+        if (!sessionId) continue;
         this.#sessions.set(targetId, sessionId);
         await this.#call("Page.enable", {}, sessionId);
       }
@@ -188,8 +191,8 @@ export class Person {
   async pickFile(path) {
     const search = ["search", "--onlyvisible", "--name", "Open File"];
     await until("the file chooser", () => this.xdotool(...search).then(() => true, () => false));
-    await this.xdotool(...search, "windowfocus", "mousemove", "--window", "%1", 300, 200, "sleep", 1, "key", "--window", 0, "ctrl+l");
-    await this.xdotool("type", path);
+    await this.xdotool(...search, "windowfocus", "mousemove", "--window", "%1", 300, 200, "sleep", 1);
+    await this.xdotool("key", "ctrl+l", "sleep", 0.5, "type", path);
     await until("the chooser to close", async () => {
       await this.xdotool("sleep", 1, "key", "Return", "sleep", 1);
       return this.inToolbar(`document.body.dataset.status !== "choosing"`);
@@ -208,6 +211,6 @@ export class Person {
   }
 
   toolbarText() {
-    return this.inToolbar("document.body.innerText");
+    return this.inToolbar(`["problem", "steps"].map((id) => document.getElementById(id).innerText).join(" ").replace(/\\s+/g, " ")`);
   }
 }

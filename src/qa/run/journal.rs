@@ -68,7 +68,8 @@ impl Journal {
         }
         self.note_pick(acting.seen);
         // An entry changes little but its own field, which must not count as the page's.
-        if acting.is_first || !self.actions.last().is_some_and(|last| last.is_entry) {
+        let is_made = acting.context.run.part.sender == Sender::Person;
+        if acting.is_first || !(is_made || self.actions.last().is_some_and(|last| last.is_entry)) {
             self.pages.retain(|(action, _)| *action != index);
             self.pages.push((index, shown_page(page).await?));
         }

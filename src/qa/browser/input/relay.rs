@@ -40,7 +40,8 @@ impl Tab {
         self.to_tab_coordinates(&world.frame, &mut point, &mut Rectangle::default()).await?;
         let (button, count) = match gesture.input {
             GestureInput::RightClick => (MouseButton::Right, 1),
-            GestureInput::Click { is_second: true } => (MouseButton::Left, 2),
+            GestureInput::Click { is_second: true }
+            | GestureInput::RelayPress { is_second: true } => (MouseButton::Left, 2),
             _ => (MouseButton::Left, 1),
         };
         self.note_input();

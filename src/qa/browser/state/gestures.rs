@@ -61,7 +61,9 @@ pub(crate) enum GestureInput {
     Point,
     StopPointing,
     /// A press on a field, which came too early for the page to get it.
-    RelayPress,
+    RelayPress {
+        is_second: bool,
+    },
     /// The same for a key.
     RelayKey {
         key: String,

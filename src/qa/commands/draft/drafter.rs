@@ -113,6 +113,8 @@ impl Drafter {
             (Some(write), _) if write.exchange.status >= Some(400) => {
                 Some("the server refused its write, and the draft expects that")
             }
+            // Nothing reads a sign-in back.
+            (Some(_), None) if !secrets.is_empty() => None,
             (Some(_), None) => Some(
                 "no fresh read showed that its write was kept; add `saved`, with the page that shows the record as `on`",
             ),
@@ -166,7 +168,22 @@ impl Drafter {
         let Some(step) = self.steps.last() else { return Vec::new() };
         let inferred = step.fields["assertions"].as_array().into_iter().flatten();
         let inferred = inferred.filter(|check| !step.is_proven || check["kind"] != "network");
+        let inferred = inferred.filter(|check| !step.given_checks.contains(check));
         inferred.chain(&step.given_checks).cloned().collect()
+    }
+
+    /// Drops how many requests the checks of the latest step expect.
+    pub(crate) fn forget_counts(&mut self) {
+        let checks =
+            self.steps.last_mut().and_then(|step| step.fields["assertions"].as_array_mut());
+        for check in checks.into_iter().flatten().filter_map(Value::as_object_mut) {
+            check.shift_remove("count");
+        }
+    }
+
+    /// Notes that the field which held a record's text, with the run id's placeholder, was typed in.
+    pub(crate) fn note_renamed(&mut self, text: String) {
+        self.inferrer.renamed = Some(text);
     }
 
     pub(crate) fn mentions_run_id(&self) -> bool {

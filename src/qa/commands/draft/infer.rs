@@ -36,6 +36,8 @@ pub(crate) struct CheckInferrer {
     shown: Vec<(String, String)>,
     /// `shown` has had a text, so it knows of the records that the run made.
     pub(super) has_had_records: bool,
+    /// The text of `shown` that the next new record takes the place of.
+    pub(super) renamed: Option<String>,
 }
 
 impl CheckInferrer {
@@ -94,6 +96,13 @@ impl CheckInferrer {
                 was_accepted,
             )
             .await;
+            // A step captures only after its checks of the page.
+            for check in inferred.visible.iter_mut().filter(|check| check["kind"] == "url") {
+                let path = check["path"].as_str().unwrap_or_default().to_owned();
+                let names = inferred.captures.keys();
+                check["path"] =
+                    names.fold(path, |path, it| path.replace(&placeholder(it), "*")).into();
+            }
         }
         self.remember_result(&probe, &inferred, probe.address(&current_url));
         inferred
@@ -137,11 +146,13 @@ impl CheckInferrer {
     }
 
     fn remember_result(&mut self, probe: &StepProbe, inferred: &Inferred, address: Option<String>) {
+        let renamed = self.renamed.take();
         let Some(fresh) = &inferred.fresh else { return };
         let page = if fresh["kind"] == "fresh_page" { fresh["path"].as_str() } else { None };
         if let Some((marked_text, page)) = probe.marked_text().zip(page.or(address.as_deref())) {
             let text = probe.variables.expand(&marked_text).unwrap_or_default();
             self.has_had_records = true;
+            self.shown.retain(|(old, _)| Some(old) != renamed.as_ref());
             self.shown
                 .push((text.replace(probe.variables.run_id(), &placeholder(RUN_ID)), page.into()));
         } else if let Some(gone) =

@@ -39,7 +39,10 @@ impl Marks {
             let signs_up = form().filter(|it| it.is_password()).count() > 1;
             return (has_mark || signs_up).then(|| format!("{name}+{run_id}@{host}"));
         }
-        let edits_own_record = form().flat_map(|it| &it.field).any(|it| it.value.contains(run_id));
+        let edits_own_record = form()
+            .filter(|it| it.node != control.node)
+            .flat_map(|it| &it.field)
+            .any(|it| it.value.contains(run_id));
         let label = control.label().unwrap_or_default().to_lowercase();
         let is_given = label.split(' ').any(|word| GIVEN_TEXT_WORDS.contains(&word));
         let names_record = is_words(text) && takes_free_text(control, &entry.page) && !is_given;

@@ -15,6 +15,7 @@ use crate::qa::model::action::Operation;
 use crate::qa::model::observation::{Control, Observation};
 use crate::support::text::shorten;
 
+pub(super) const UNNAMED: &str = "A recording";
 const LONGEST_NAME: usize = 60;
 
 /// What has ended. A copy is kept before each change, so that it can be undone.
@@ -25,8 +26,14 @@ struct Written {
     shown: Vec<Value>,
     /// The addresses that a replay goes through. It stands at the last.
     addresses: Vec<String>,
-    /// The label of the first control that wrote, and of the last that was used.
-    labels: (Option<String>, Option<String>),
+    name: Name,
+}
+
+/// The contract is named after its first step that wrote, or else its last.
+#[derive(Clone)]
+struct Name {
+    text: String,
+    is_final: bool,
 }
 
 pub(super) struct Journey {
@@ -37,7 +44,6 @@ pub(super) struct Journey {
     url: Option<String>,
     /// The page may not be where the steps lead, because of an undo or the browser's own buttons.
     is_adrift: bool,
-    title: String,
     start: Url,
     run_id: String,
 }
@@ -50,13 +56,12 @@ impl Journey {
                 drafter: Drafter::new(contract),
                 shown: Vec::new(),
                 addresses: vec![page.url.clone()],
-                labels: (None, None),
+                name: Name { text: UNNAMED.to_owned(), is_final: false },
             },
             earlier: Vec::new(),
             open: Vec::new(),
             url: None,
             is_adrift: false,
-            title: page.title.clone(),
             start: contract.start_url.clone(),
             run_id: performer.run_id().to_owned(),
         }
@@ -128,11 +133,12 @@ impl Journey {
         first.url = self.url.take();
         self.earlier.push(self.written.clone());
         let actions = std::mem::take(&mut self.open);
-        let label = actions.iter().rev().find_map(|it| it.control().and_then(Control::label));
-        let label = label.filter(|it| !it.contains(&self.run_id)).map(str::to_owned);
-        let Written { drafter, shown, addresses, labels } = &mut self.written;
-        *labels =
-            (labels.0.take().or(label.clone().filter(|_| has_written)), label.or(labels.1.take()));
+        let Written { drafter, shown, addresses, name } = &mut self.written;
+        let signs_in = steps.iter().map(|step| step.secrets.len()).sum::<usize>() == 1;
+        if !name.is_final {
+            *name =
+                Name { text: name_of(&actions, &self.run_id), is_final: has_written && !signs_in };
+        }
         for (index, step) in steps.iter().enumerate() {
             // If time runs out while the checks are sought, the step must still be there.
             let mut checked = drafter.clone();
@@ -141,10 +147,15 @@ impl Journey {
             if let Some(outcome) = outcome.as_ref().filter(|_| index + 1 == steps.len()) {
                 Box::pin(checked.add(&mut performer.run, step, outcome)).await;
                 checked.add_checks(download_checks(&outcome.evidence.traffic, &self.run_id));
+                if actions.last().is_some_and(|it| matches!(it.operation, Operation::Type(_))) {
+                    // How often a page saves as someone types depends on their pace.
+                    checked.forget_counts();
+                }
                 *drafter = checked;
                 show_checks(shown, drafter);
             }
         }
+        performer.ended_steps = shown.len();
         note_doubts(drafter, &steps, has_written);
         for trouble in performer.troubles.drain(..) {
             drafter.note_on_step(&format!("a replay may stop here, because {}", trouble.reason));
@@ -214,12 +225,25 @@ impl Journey {
 
     /// Returns the draft, and a name for it if it has a step.
     pub(super) fn into_draft(self) -> (Drafter, Option<String>) {
-        let Written { drafter, shown, labels: (writing, last), .. } = self.written;
-        let parts = [Some(self.title).filter(|it| !it.is_empty()), writing.or(last)];
-        let parts: Vec<_> = parts.iter().flatten().map(|it| shorten(it, LONGEST_NAME)).collect();
-        let name = if parts.is_empty() { "A recording".to_owned() } else { parts.join(": ") };
-        (drafter, (!shown.is_empty()).then_some(name))
+        let Written { drafter, shown, name, .. } = self.written;
+        (drafter, (!shown.is_empty()).then_some(name.text))
     }
+}
+
+/// Names a step by the title of its page and its last button, such as "Add group: Save".
+fn name_of(actions: &[Recorded], run_id: &str) -> String {
+    let Some(last) = actions.last() else { return String::new() };
+    let field = actions.iter().rev().find_map(Recorded::control);
+    let submits =
+        |it: &&Control| it.submits && Some(it.form_id) == field.map(|field| field.form_id);
+    let button =
+        field.filter(|it| it.field.is_none()).or_else(|| last.page.controls.iter().find(submits));
+    let title = last.page.title.split(['|', '·', '•']).next().map(str::trim);
+    let parts = [title, button.or(field).and_then(Control::label)].into_iter().flatten();
+    let parts = parts.filter(|it| !it.is_empty() && !it.contains(run_id) && !it.contains("{{"));
+    let mut parts: Vec<_> = parts.map(|it| shorten(it, LONGEST_NAME)).collect();
+    parts.dedup();
+    if parts.is_empty() { UNNAMED.to_owned() } else { parts.join(": ") }
 }
 
 /// Notes what may keep the steps from being replayed as they are.

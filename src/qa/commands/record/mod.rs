@@ -36,6 +36,8 @@ const CLOSING_TIME: Duration = Duration::from_secs(15);
 /// A page does not answer while a person reads its dialog.
 const READING_TIME: Seconds = Seconds(3600.0);
 
+const NOTHING_RECORDED: &str = "nothing was recorded, so nothing was written";
+
 /// Where to begin, and where to save the contract.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct RecordRequest {
@@ -99,7 +101,7 @@ async fn record_in(
     closing: &Deadline,
 ) -> Result<Drafted, Stop> {
     let scenario = Scenario {
-        name: "A recording".to_owned(),
+        name: journey::UNNAMED.to_owned(),
         start_url: request.url.clone(),
         login: request.login.clone(),
         limits: Limits { navigation_timeout_seconds: READING_TIME, ..Limits::default() },
@@ -129,8 +131,6 @@ async fn record_in(
     let drafted = drafter.save(&out, engine, base_url).map_err(Stop::error)?;
     Ok(Drafted { left_behind, ..drafted })
 }
-
-const NOTHING_RECORDED: &str = "nothing was recorded, so nothing was written";
 
 /// The work is done by now, so a name that is taken must not lose it.
 fn free_path(folder: &Path, name: &str) -> PathBuf {

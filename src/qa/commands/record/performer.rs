@@ -73,6 +73,8 @@ pub(super) struct Performer {
     mentions: Vec<String>,
     /// What went wrong in the app. A replay would stop there too.
     pub troubles: Vec<Stop>,
+    /// How many steps the contract has before the open one.
+    pub ended_steps: usize,
 }
 
 impl Performer {
@@ -80,7 +82,7 @@ impl Performer {
     pub(super) async fn start(mut run: ScenarioRun, given: Arc<GivenAction>) -> Result<Self, Stop> {
         let person = Person::follow(run.browser_context().await?).await?;
         let (outcome, mentions, troubles) = Default::default();
-        Ok(Self { run, person, given, outcome, mentions, troubles })
+        Ok(Self { run, person, given, outcome, mentions, troubles, ended_steps: 0 })
     }
 
     pub(super) fn run_id(&self) -> &str {
@@ -141,32 +143,27 @@ impl Performer {
 
     /// Takes an action through the run. It fails if the page got none of it.
     pub(super) async fn perform(&mut self, action: Action, sender: Sender) -> Result<(), Stop> {
-        self.perform_in(Step::default(), action, sender).await
+        self.perform_with(action, sender, [None, None], Vec::new()).await
     }
 
-    /// The selectors make the run observe the action's elements, which may be no controls.
-    pub(super) async fn perform_on(
-        &mut self,
-        action: Action,
-        [drag, to]: [Option<Selector>; 2],
-    ) -> Result<(), Stop> {
-        let actions = vec![StepAction { drag, to, ..StepAction::default() }];
-        self.perform_in(Step { actions, ..Step::default() }, action, Sender::Runner).await
-    }
-
-    /// `files` are those of an upload.
+    /// The selectors make the run observe the action's elements, which may be no controls. `files`
+    /// are those of an upload.
     pub(super) async fn perform_with(
         &mut self,
         action: Action,
         sender: Sender,
+        [drag, to]: [Option<Selector>; 2],
         files: Vec<String>,
     ) -> Result<(), Stop> {
-        let files = [(FILES.into(), FileList::Several(files))].into();
-        self.perform_in(Step { files, ..Step::default() }, action, sender).await
-    }
-
-    async fn perform_in(&mut self, step: Step, action: Action, sender: Sender) -> Result<(), Stop> {
-        let step = Step { goal: Some(action.operation_name().to_lowercase()), ..step };
+        let step = Step {
+            actions: vec![StepAction { drag, to, ..StepAction::default() }],
+            files: files
+                .first()
+                .map(|_| (FILES.into(), FileList::Several(files.clone())))
+                .into_iter()
+                .collect(),
+            ..self.step()
+        };
         *lock(&self.given.0) = Some((action, self.mentions.clone()));
         let part = StepPart { continues: self.outcome.is_some(), sender };
         let outcome = Box::pin(self.run.run_part(&step, part)).await;
@@ -177,9 +174,15 @@ impl Performer {
 
     /// Waits for the work of input that was sent after its action had been taken.
     pub(super) async fn catch_up(&mut self) {
-        let part = StepPart { continues: true, ..StepPart::default() };
-        let outcome = Box::pin(self.run.run_part(&Step::default(), part)).await;
-        self.add(outcome);
+        if self.outcome.is_some() {
+            let (step, part) = (self.step(), StepPart { continues: true, ..StepPart::default() });
+            let outcome = Box::pin(self.run.run_part(&step, part)).await;
+            self.add(outcome);
+        }
+    }
+
+    fn step(&self) -> Step {
+        Step { id: (self.ended_steps + 1).to_string(), ..Step::default() }
     }
 
     fn add(&mut self, mut outcome: StepOutcome) {

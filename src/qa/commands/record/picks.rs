@@ -72,6 +72,14 @@ fn is_day(control: &Control) -> bool {
     control.field.is_none() && (is_number(&control.text) || is_number(&control.name))
 }
 
+/// The days of a calendar are cells too, but they take clicks.
+pub(super) fn is_plain_text(control: &Control) -> bool {
+    match control.role.as_str() {
+        "gridcell" => !is_day(control),
+        role => role == "text" || role == "cell",
+    }
+}
+
 fn has_calendar(page: &Observation) -> bool {
     page.controls.iter().filter(|it| is_day(it)).count() > FEWEST_DAYS
 }

@@ -4,7 +4,7 @@
 use futures::FutureExt;
 
 use super::recorded::{Recorded, Target, generalized, generalized_selector};
-use crate::qa::contract::{FileList, Step, StepAction, Variables};
+use crate::qa::contract::{DialogAnswer, FileList, Step, StepAction, Variables};
 use crate::qa::decide::{
     DeciderFactory, Decision, Input, InputValue, Remaining, Task, counted_phrases, named_phrases,
     quoted,
@@ -65,6 +65,17 @@ impl Writer<'_> {
             .chain([&mut plain.form])
         {
             *text = text.replace(self.run_id, RUN_ID_MARK);
+        }
+        // A label may repeat its row's name for a screen reader.
+        let repeats_row =
+            plain.row_texts.iter().any(|it| *it != plain.text && plain.name.contains(it));
+        let is_short = repeats_row && plain.field.is_none() && plain.name.starts_with(&plain.text);
+        if is_short && !plain.text.is_empty() {
+            let short =
+                Control { name: control.text.clone(), text: String::new(), ..control.clone() };
+            let whole = Control { text: String::new(), ..control.clone() };
+            let with = |control| self.phrases(&Target { control: Some(control), ..target.clone() });
+            return [with(short), with(whole)].concat();
         }
         // A count beside a label will be another next time.
         let is_count = |it: char| it.is_ascii_digit() || " ()[]".contains(it);
@@ -213,7 +224,12 @@ impl Writer<'_> {
     }
 
     fn add_inputs(self, step: &mut Step, action: &Recorded, key: Option<&str>) {
-        step.dialog = action.dialog.clone().or(step.dialog.take());
+        step.dialog = match &action.dialog {
+            Some(DialogAnswer::Text(text)) => {
+                Some(DialogAnswer::Text(generalized(text, self.run_id)))
+            }
+            answer => answer.clone().or(step.dialog.take()),
+        };
         let Some(key) = key.map(str::to_owned) else { return };
         match (&action.secret, &action.files[..]) {
             (Some(variable), _) => drop(step.secrets.insert(key, variable.clone().into())),

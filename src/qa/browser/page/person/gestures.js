@@ -54,9 +54,9 @@ export function spotOf(hit, event) {
   };
 }
 
-/** Tells of input that the page gets itself. @param {object} input @param {Element} hit @param {MouseEvent} [event] */
-export function tellGesture(input, hit, event) {
-  sendGesture({ input, spot: spotOf(hit, event), isRelayed: person.source === 'relay' });
+/** Tells of input that the page gets itself. @param {object} input @param {Element} field */
+export function tellGesture(input, field) {
+  sendGesture({ input, spot: spotOf(field), isRelayed: person.source === 'relay' });
 }
 
 /** Tells of input that was kept from the page. @param {object} input @param {object} spot @param {boolean} isRelayed */

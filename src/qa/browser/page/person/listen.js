@@ -8,7 +8,7 @@ import { isRoot } from '../dom/layout.js';
 import { foldSpaces } from '../dom/text.js';
 import { closest, elementAt, focusedElement, forgetMemos } from '../dom/tree.js';
 import { holdGesture, noteHovered, person, spotOf } from './gestures.js';
-import { endTyping, enterField, followTyping, leavesTypedText, typedFieldAt } from './typing.js';
+import { endTyping, enterField, followTyping, isInField, leavesTypedText, typedFieldAt } from './typing.js';
 
 /** The runner's events are dated an hour ahead, and those that it relays two hours. See `Recording::time_of_input`. */
 const HOUR_IN_MS = 3_600_000;
@@ -21,6 +21,7 @@ const LIST_PARTS = '[role=listbox], [role=menu], [role=option], [role=combobox],
 const TAKES_PRESSES = `a, button, input, label, summary, [role], [tabindex], [draggable=true], [onclick]`;
 const OUTLINE = { outline: '2px solid #7c5cff', outlineOffset: '-1px', boxShadow: 'inset 0 0 0 999px #7c5cff22' };
 
+const ownDocument = document;
 let isPointing = false;
 let isListening = false;
 /** @type {?{hit: Element, spot: object, x: number, y: number, count: number, isEntry: boolean, selectsText: boolean, isDrag: boolean}} */
@@ -71,7 +72,7 @@ function onPointerDown(event, isRelayed) {
   const field = isPointing ? null : typedFieldAt(hit);
   [heldPress, hidesPress, isAfterArrow] = [null, false, false];
   if (isOnScrollbar(event, hit)) return;
-  if (isRelayed || (field && !person.held && !leavesTypedText(field))) {
+  if (isRelayed || (field && (isInField(field) || (!person.held && !leavesTypedText(field))))) {
     person.source = isRelayed ? 'relay' : 'person';
     if (field) comeToField(field);
     return;
@@ -111,7 +112,7 @@ function onPointerUp(event) {
   if (press.selectsText && hasMoved) return;
   endTyping();
   if (isPointing) holdGesture({ kind: 'point' }, press.spot, false);
-  else if (press.isEntry) holdGesture({ kind: 'relayPress' }, press.spot, false);
+  else if (press.isEntry) holdGesture({ kind: 'relayPress', isSecond: press.count === 2 }, press.spot, false);
   else if (press.isDrag) holdGesture({ kind: 'drag', to: spotOf(hitOf(event), event) }, press.spot, false);
   else if (event.button === 2) holdGesture({ kind: 'rightClick' }, press.spot, false);
   else if (event.button < 2) holdGesture({ kind: 'click', isSecond: press.count === 2 }, press.spot, false);
@@ -162,7 +163,9 @@ function onKeyDown(event, isRelayed) {
   const isEarly = person.held > 0 && !isRelayed;
   if (BROWSER_CHORD.test(chord) && !(isEarly && EDITING_CHORD.test(chord))) return;
   const field = typedFieldAt(focused);
-  const isText = [...event.key].length === 1 && event.ctrlKey === event.altKey && !event.metaKey;
+  // AltGr is reported as Control and Alt, and a Mac types accents with Alt.
+  const isShortcut = event.metaKey || (event.ctrlKey ? !event.altKey : event.altKey && /[a-z]/i.test(event.key));
+  const isText = [...event.key].length === 1 && !isShortcut;
   let gesture;
   if (isPointing) {
     if (event.key === 'Tab' || SCROLLING_KEY.test(chord)) return;
@@ -247,7 +250,7 @@ const PERSON_LISTENERS = {
 /** @param {Event} event */
 function onPersonEvent(event) {
   // A frame's first page may reuse the window of its blank document, and then has another copy of this script.
-  const isOwn = event.target instanceof Node && (event.target.ownerDocument ?? event.target) === document;
+  const isOwn = event.target instanceof Node && (event.target.ownerDocument ?? event.target) === ownDocument;
   if (!event.isTrusted || !isOwn) return;
   const hoursAhead = Math.round((event.timeStamp - performance.now()) / HOUR_IN_MS);
   if (hoursAhead === 1) {

@@ -8,7 +8,7 @@ import { isReachable } from '../dom/layout.js';
 import { fieldAround, findFieldsInParts } from '../dom/parts.js';
 import { observed } from '../dom/registry.js';
 import { closest, containsDeep, focusedElement, forgetMemos } from '../dom/tree.js';
-import { person, tellGesture, touchedElement } from './gestures.js';
+import { holdGesture, person, spotOf, tellGesture, touchedElement } from './gestures.js';
 
 /** @type {?{field: Element, before: string, value: string, isChanged: boolean}} The field that the person is in. */
 let typing = null;
@@ -23,12 +23,15 @@ export function typedFieldAt(hit) {
   return fieldAround(found) ?? found;
 }
 
-/** Tells the runner that the person has come to a field. @param {Element} field */
+/** @param {Element} field @returns {boolean} */
+export const isInField = (field) => typing?.field === field;
+
+/** Tells the runner that the person has come to a field. Their next keys wait until it has seen the page. @param {Element} field */
 export function enterField(field) {
-  if (typing?.field === field) return;
+  if (isInField(field)) return;
   const value = valueOf(field) ?? '';
   typing = { field, before: value, value, isChanged: false };
-  tellGesture({ kind: 'enter' }, field);
+  holdGesture({ kind: 'enter' }, spotOf(field), person.source === 'relay');
 }
 
 /** Returns true if the runner must see a text before its field loses the focus. @param {?Element} next @returns {boolean} */

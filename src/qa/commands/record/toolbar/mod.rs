@@ -78,8 +78,8 @@ impl Toolbar {
     }
 
     /// Asks the person for files here, because the app's own chooser would hide their paths.
-    pub(super) async fn choose_files(&self, chooser: &Chooser) -> Vec<PathBuf> {
+    pub(super) async fn choose_files(&self, chooser: &Chooser) -> Result<Vec<PathBuf>, Stop> {
         let wanted = json!({ "multiple": chooser.takes_several, "accept": chooser.accepts });
-        self.window.call_for_files("recorder.chooseFiles", &wanted).await.unwrap_or_default()
+        Ok(self.window.call_for_files("recorder.chooseFiles", &wanted).await?)
     }
 }
