@@ -98,7 +98,10 @@ impl Watcher {
 
     fn scan(&self) -> Scan {
         let mut scan = Scan::default();
-        for file in discover(&self.selection.paths).unwrap_or_default() {
+        // A path that is missing must not hide the scenarios of the others.
+        let present: Vec<_> =
+            self.selection.paths.iter().filter(|it| it.exists()).cloned().collect();
+        for file in discover(&present).unwrap_or_default() {
             let real = files::resolve(&file);
             if !self.outputs.iter().any(|output| real.starts_with(output)) {
                 let versions = self.versions_of(&file);

@@ -33,7 +33,7 @@ fn a_run_that_was_helped_by_hand_or_cut_short_never_passes() {
     assert_eq!(project.site.writes(), ["/save"]);
 
     ui.run(&[NOTE], true);
-    ui.wait_for_phase("between_steps");
+    let read_at = ui.wait_for_phase("between_steps")["live"]["started_at_ms"].clone();
     go(&ui, "one_action");
     ui.wait_for_phase("before_action");
     go(&ui, "one_action");
@@ -43,6 +43,8 @@ fn a_run_that_was_helped_by_hand_or_cut_short_never_passes() {
     assert_eq!(look(&ui, json!({"kind": "point", "x": 640, "y": 450}))["goal"], "Click \"Keep\"");
     stop(&ui);
     assert_eq!(ui.wait_for_runs(2)[1], "stopped blocked");
+    // A save during the pause must make the run an outdated one.
+    assert_eq!(ui.state()["runs"][1]["started_at_ms"], read_at);
     assert_eq!(project.site.writes(), ["/save"]);
 
     assert_eq!(ui.process.end_with(Signal::INT).code, Some(2));

@@ -94,7 +94,7 @@ pub(super) fn create(file: &Path, name: &str, project: &Project) -> anyhow::Resu
         if project.settings.base_url.is_some() { "/" } else { "http://localhost:3000/" };
     let text = format!(
         "name: {}\nstart_url: {start_url}\nsteps:\n  \
-         # Press Debug, and point at the page to add steps and checks.\n  \
+         # To add steps, press Debug and point at the page.\n  \
          - id: open\n    assertions:\n      - {{ kind: no_errors }}\n",
         to_yaml_line(&name.trim().into())
     );

@@ -31,6 +31,8 @@ use self::job::Job;
 pub(crate) use self::project::Project;
 use self::state::Ui;
 use crate::qa::model::verdict::Verdict;
+use crate::qa::run::now_ms;
+use crate::qa::suite::Watcher;
 use crate::support::deadline::Deadline;
 
 /// Reads the project's settings as they are now.
@@ -41,6 +43,7 @@ pub(crate) struct Server {
     listener: TcpListener,
     guard: Guard,
     ui: Arc<Ui>,
+    watcher: Watcher,
     read_project: ProjectReader,
     /// The contract that was opened paused.
     debugged: Option<String>,
@@ -56,9 +59,9 @@ impl Server {
             .with_context(|| format!("cannot listen on port {port}; give another with --port"))?;
         let guard = Guard::new(listener.local_addr()?.port());
         let ui = Arc::new(Ui::new(project));
-        refresh::list_contracts(&ui);
+        let watcher = refresh::list_and_watch(&ui);
         history::read_earlier_runs(&ui);
-        Ok(Self { listener, guard, ui, read_project, debugged: None })
+        Ok(Self { listener, guard, ui, watcher, read_project, debugged: None })
     }
 
     /// The page's address, with the token that every request needs.
@@ -89,11 +92,11 @@ impl Server {
     /// Serves until the deadline ends. Returns the verdict that the debugged contract last got
     /// here, if it got one.
     pub(crate) async fn serve(self, deadline: &Deadline) -> Option<Verdict> {
-        let Self { listener, guard, ui, read_project, debugged } = self;
-        let started_at_ms = crate::qa::run::now_ms();
+        let Self { listener, guard, ui, watcher, read_project, debugged } = self;
+        let started_at_ms = now_ms();
         let serving = axum::serve(listener, server::router(ui.clone(), guard)).into_future();
         let serving = tokio::spawn(serving);
-        let refreshing = tokio::spawn(refresh::keep_current(ui.clone(), read_project));
+        let refreshing = tokio::spawn(refresh::keep_current(ui.clone(), watcher, read_project));
         Box::pin(worker::work(&ui, deadline)).await;
         serving.abort();
         refreshing.abort();

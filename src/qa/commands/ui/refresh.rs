@@ -7,7 +7,7 @@ use tokio::net::TcpStream;
 
 use super::history;
 use super::project::{Entry, Project, changed_at_ms};
-use super::state::{Overview, Ui};
+use super::state::{Overview, State, Ui};
 use crate::qa::contract::PROJECT_FILE;
 use crate::qa::suite::{Selection, Watcher};
 use crate::support::deadline::Deadline;
@@ -24,11 +24,22 @@ pub(super) fn list_contracts(ui: &Ui) {
     ui.change(|state| state.contracts = entries);
 }
 
+/// Lists the contracts, and returns a watcher that will tell of every change to them.
+pub(super) fn list_and_watch(ui: &Ui) -> Watcher {
+    let project = ui.project();
+    let selection = Selection { paths: project.scenarios.clone(), ..Selection::default() };
+    let shared = vec![project.settings.policy.clone(), project.root.join(PROJECT_FILE)];
+    let watcher = Watcher::new(selection, shared, &[]);
+    list_contracts(ui);
+    watcher
+}
+
 pub(super) async fn keep_current(
     ui: Arc<Ui>,
+    watcher: Watcher,
     read_project: impl Fn() -> anyhow::Result<Project> + Send + Sync,
 ) {
-    tokio::join!(run_saved(&ui, &read_project), follow_surroundings(&ui, &read_project));
+    tokio::join!(run_saved(&ui, watcher, &read_project), follow_surroundings(&ui, &read_project));
 }
 
 /// Returns what is wrong with the settings. The earlier ones then stay in use.
@@ -37,47 +48,33 @@ fn reread(ui: &Ui, read_project: ReadProject) -> Option<String> {
     read.map(|project| ui.set_project(project)).err().map(|error| format!("{error:#}"))
 }
 
-async fn run_saved(ui: &Ui, read_project: ReadProject<'_>) {
-    let deadline = Deadline::never();
-    loop {
-        let project = ui.project();
-        let selection = Selection { paths: project.scenarios.clone(), ..Selection::default() };
-        let shared = vec![project.settings.policy.clone(), project.root.join(PROJECT_FILE)];
-        let mut watcher = Watcher::new(selection, shared, &[]);
-        // A file may have been saved since the last list, and before the watcher's first look.
-        list_contracts(ui);
-        while let Ok(Selection { only: Some(saved), .. }) = watcher.next(&deadline).await {
+async fn run_saved(ui: &Ui, mut watcher: Watcher, read_project: ReadProject<'_>) {
+    while let Ok(changed) = watcher.next(&Deadline::never()).await {
+        if let Some(saved) = changed.only {
             list_contracts(ui);
-            run_again(ui, |entry| saved.contains(&entry.path));
-        }
-        reread(ui, read_project);
-        list_contracts(ui);
-        let last_keys = ui.read(|state| state.last_keys.clone());
-        let is_wanted = |entry: &Entry| last_keys.contains(&entry.key);
-        let keys = ui.read(|state| keys_of(&state.contracts, is_wanted));
-        if ui.read(|state| state.options.runs_on_save) {
-            ui.run_again(keys);
+            // The person may have started it again already.
+            let is_current = |state: &State, entry: &Entry| {
+                let mut live = state.live.iter();
+                live.any(|live| live.key == entry.key && live.started_at_ms > entry.changed_at_ms)
+            };
+            run_again(ui, |state, entry| saved.contains(&entry.path) && !is_current(state, entry));
+        } else {
+            reread(ui, read_project);
+            watcher = list_and_watch(ui);
+            run_again(ui, |state, entry| state.last_keys.contains(&entry.key));
         }
     }
 }
 
-fn keys_of(entries: &[Entry], is_wanted: impl Fn(&Entry) -> bool) -> Vec<String> {
-    let wanted = entries.iter().filter(|entry| !entry.has_errors && is_wanted(entry));
-    wanted.map(|entry| entry.key.clone()).collect()
-}
-
-/// Leaves out a contract with errors, so that a slip does not end the run that is being mended,
-/// and one that the person has already started again.
-fn run_again(ui: &Ui, was_saved: impl Fn(&Entry) -> bool) {
-    let keys = ui.read(|state| {
-        let is_current = |entry: &Entry| {
-            let mut live = state.live.iter();
-            live.any(|live| live.key == entry.key && live.started_at_ms > entry.changed_at_ms)
-        };
-        let is_wanted = |entry: &Entry| was_saved(entry) && !is_current(entry);
-        state.options.runs_on_save.then(|| keys_of(&state.contracts, is_wanted))
-    });
-    ui.run_again(keys.unwrap_or_default());
+/// Leaves out a contract with errors, so that a slip does not end the run that is being mended.
+fn run_again(ui: &Ui, is_wanted: impl Fn(&State, &Entry) -> bool) {
+    if ui.read(|state| state.options.runs_on_save) && ui.project().settings.policy.exists() {
+        let keys = ui.read(|state| {
+            let wanted = state.contracts.iter().filter(|it| !it.has_errors && is_wanted(state, it));
+            wanted.map(|entry| entry.key.clone()).collect()
+        });
+        ui.run_again(keys);
+    }
 }
 
 async fn follow_surroundings(ui: &Ui, read_project: ReadProject<'_>) {

@@ -18,7 +18,7 @@ use super::observer::{HeldAction, Observer};
 use super::pointing::{Looker, missed_label};
 use super::project::Entry;
 use super::rows;
-use super::state::{Live, Phase, Ui};
+use super::state::{Live, Notice, Phase, Ui};
 use crate::qa::contract::{Contract, Limits, Place, Step};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
@@ -34,6 +34,8 @@ const BY_HAND: &str =
 pub(super) struct RunRequest {
     pub entry: Entry,
     pub contract: Arc<Contract>,
+    /// When the contract was read. The run is dated then, so that any later save makes it outdated.
+    pub read_at_ms: u64,
     pub starts_paused: bool,
     pub is_alone: bool,
 }
@@ -62,6 +64,7 @@ pub(super) async fn run(
         put_off: None,
         next: 0,
         tries: 0,
+        role: None,
         missed_label: None,
         is_by_hand: false,
         was_in_reach: false,
@@ -88,6 +91,8 @@ struct WatchedRun<'a> {
     /// The index of the step to take next.
     next: usize,
     tries: usize,
+    /// The role of the latest step, whose page is the one that shows.
+    role: Option<String>,
     /// The words of the stopped step's goal that found no control.
     missed_label: Option<String>,
     is_by_hand: bool,
@@ -124,7 +129,8 @@ impl WatchedRun<'_> {
         self.paused_for = Duration::ZERO;
         self.ui.change(|state| {
             let key = self.request.entry.key.clone();
-            state.live.get_or_insert(Live { key, started_at_ms: now_ms(), ..Live::default() });
+            let started_at_ms = self.request.read_at_ms;
+            state.live.get_or_insert(Live { key, started_at_ms, ..Live::default() });
             state.doing = "Starting Chrome".to_owned();
         });
         self.show_outline();
@@ -188,6 +194,7 @@ impl WatchedRun<'_> {
     async fn take_step(&mut self, run: &mut ScenarioRun, step: &Step) -> Option<StepOutcome> {
         let mut work = Box::pin(run.run_step(step, Place::Step(self.next)));
         let mut released = None;
+        self.role.clone_from(&step.role);
         loop {
             self.observer.hold_actions(self.pace == Pace::OneAction && self.ending.is_none());
             tokio::select! {
@@ -252,7 +259,7 @@ impl WatchedRun<'_> {
                     self.is_by_hand |= phase == Phase::AtFailure && has_steps_left;
                     return self.pace = pace;
                 }
-                Order::Stop => self.ending = Some(stopped()),
+                Order::Stop => drop(self.ending.get_or_insert_with(stopped)),
                 Order::Try(text, reply) => drop(reply.send(self.try_step(run, &text).await)),
                 Order::Retry(text, reply) => {
                     let prepared = self.prepare_retry(text.as_deref(), phase);
@@ -278,6 +285,11 @@ impl WatchedRun<'_> {
             let order = tokio::time::timeout(LIVENESS_INTERVAL, self.orders.recv()).await;
             let usable = self.observer.view().map_or(Ok(()), |view| view.ensure_usable());
             if let Err(stop) = usable.and(self.deadline.check().map_err(Stop::from)) {
+                if stop.cause == Cause::Browser {
+                    let text = format!("The paused run has ended: {stop}");
+                    let notice = Notice { text, is_problem: true, key: None };
+                    self.ui.change(|state| state.notice = Some(notice));
+                }
                 self.ending = Some(stop);
                 break Order::Stop;
             }
@@ -330,10 +342,9 @@ impl WatchedRun<'_> {
         self.tries += 1;
         step.id = format!("try-{}", self.tries);
         // It is tried on the page that the person sees.
-        let steps = &self.request.contract.scenario.steps;
-        let last_taken = self.next.checked_sub(1).and_then(|index| steps.get(index));
-        step.role = step.role.or(last_taken.and_then(|last| last.role.clone()));
-        let place = Place::Step(steps.len() + self.tries);
+        step.role = step.role.or(self.role.take());
+        self.role.clone_from(&step.role);
+        let place = Place::Step(self.request.contract.scenario.steps.len() + self.tries);
         self.show(Phase::Trying);
         let outcome = Box::pin(run.run_step(&step, place)).await;
         self.observer.show_steps(&run.report_so_far());
@@ -380,7 +391,7 @@ impl WatchedRun<'_> {
         let has_steps_left = self.next < self.request.contract.scenario.steps.len();
         match self.ending.take() {
             Some(stop) if has_steps_left || stop.cause != Cause::Interrupted => {
-                run.stop("paused", stop);
+                run.stop("stopped", stop);
             }
             _ => {}
         }
@@ -401,6 +412,7 @@ impl WatchedRun<'_> {
     fn add_to_history(&self, mut report: Report, standing: Standing) {
         let not_taken = self.request.contract.scenario.steps.iter().skip(self.next);
         report.steps_not_run.splice(..0, not_taken.map(|step| step.id.clone()));
+        report.started_at_ms = self.request.read_at_ms;
         let stats = &mut report.session_stats;
         stats.duration_ms = stats.duration_ms.saturating_sub(self.paused_for.as_millis() as u64);
         self.ui.change(|state| state.runs.add(&self.request.entry.key, report, standing));

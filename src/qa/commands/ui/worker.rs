@@ -134,6 +134,7 @@ impl Worker<'_> {
             ui.change(|state| state.runs.add(&entry.key, report, Standing::Counts));
             Ok(())
         };
+        let read_at_ms = now_ms();
         let contract = match project.load(&entry, None) {
             Ok(contract) => Arc::new(contract),
             Err(error) => return refuse(None, &Stop::error(error)),
@@ -148,7 +149,7 @@ impl Worker<'_> {
         if let Err(stop) = engine.admit(&contract) {
             return refuse(Some(&contract), &stop);
         }
-        let request = RunRequest { entry, contract, starts_paused, is_alone };
+        let request = RunRequest { entry, contract, read_at_ms, starts_paused, is_alone };
         watched_run::run(ui, engine, request, orders, deadline).await
     }
 

@@ -1,7 +1,7 @@
 // @ts-check
 // The live picture of the page, and pointing at it: with the mouse, with a crosshair, or from a list.
 
-import { button, byId, emptyState, h, update } from "./dom.js";
+import { brief, button, byId, emptyState, h, update } from "./dom.js";
 import { actions, isPaused, onRender, render, selectedLive, send, state, toast, view } from "./store.js";
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Area */
@@ -111,7 +111,7 @@ function matchingControls() {
 
 function renderPicker() {
   const options = matchingControls().map(({ name }, index) =>
-    h("div", { id: `control-${index}`, role: "option", "data-action": "pickControl", value: index, "aria-selected": String(index === activeControl) }, name),
+    h("div", { id: `control-${index}`, role: "option", "data-action": "pickControl", value: index, "aria-selected": String(index === activeControl) }, brief(name)),
   );
   update(byId("picker-list"), ...options, !options.length && h("p", { class: "quiet" }, "No control matches."));
   pickerFilter.setAttribute("aria-activedescendant", `control-${activeControl}`);

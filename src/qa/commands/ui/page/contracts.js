@@ -41,7 +41,15 @@ function item(entry, isTabStop) {
   return h("button", { ...attributes, "aria-current": entry.key === view.key && "true", tabindex: isTabStop ? 0 : -1 }, signOf(entry), name, aside);
 }
 
+/** @type {unknown[]} A long list is drawn again only if one of these has changed. */
+let drawnFrom = [];
+
 onRender(() => {
+  for (const box of switches) box.checked = state.options[box.name];
+  const unsaved = state.contracts.filter((entry) => hasDraft(entry.file)).length;
+  const sources = [state.contracts, state.runs, state.job, state.queue, state.live?.phase, view.key, filter.value, unsaved];
+  if (sources.every((source, index) => source === drawnFrom[index])) return;
+  drawnFrom = sources;
   const entries = matching();
   const failed = entries.filter(hasFailed).length;
   const isBusy = state.job?.kind === "record";
@@ -58,7 +66,6 @@ onRender(() => {
     item(entry, entry === tabStop),
   ]);
   update(byId("contracts"), ...items, !entries.length && h("p", { class: "quiet" }, "No contract matches."));
-  for (const box of switches) box.checked = state.options[box.name];
 });
 
 /** Saves first, since a run reads the files. @param {string[]} keys @param {boolean} startsPaused */

@@ -82,6 +82,12 @@ export function prose(text) {
 export const emptyState = (title, text, ...buttons) =>
   h("div", { class: "empty" }, h("h3", {}, title), h("p", {}, ...prose(text)), buttons.length > 0 && h("div", { class: "buttons" }, ...buttons));
 
+/** Cuts each UUID, such as the run id, to its first part. @param {string} text */
+export const brief = (text) => text.replace(/\b([\da-f]{8})(-[\da-f]{4}){3}-[\da-f]{12}\b/g, "$1…");
+
+/** Leaves out of a control's description the words that say where it is. @param {string} description */
+export const roleAndLabel = (description) => brief(description.replace(/" in the ".*/, '"'));
+
 /** @param {number} milliseconds */
 export const duration = (milliseconds) => (milliseconds < 1000 ? `${milliseconds} ms` : `${(milliseconds / 1000).toFixed(1)} s`);
 

@@ -113,13 +113,13 @@ export async function saveAll() {
 /** Puts a text into the editor as if it were typed, so that it can be undone. @param {string} text */
 function replaceText(text) {
   const { start, oldEnd, newEnd } = difference(source.value, text);
+  const changedLines = difference(drawn, text.split("\n"));
   source.focus({ preventScroll: true });
   source.setSelectionRange(start, oldEnd);
   document.execCommand(start === newEnd ? "delete" : "insertText", false, text.slice(start, newEnd));
   if (source.value !== text) source.value = text;
   source.dispatchEvent(new Event("input"));
-  const [first, last] = [start, newEnd].map((offset) => text.slice(0, offset).split("\n").length);
-  const marked = [...lines.children].slice(first - 1, last);
+  const marked = [...lines.children].slice(changedLines.start, changedLines.newEnd);
   for (const line of marked) line.classList.add("added");
   marked.at(-1)?.scrollIntoView({ block: "nearest" });
 }
@@ -141,6 +141,13 @@ export async function showLine(name, number, takesFocus) {
   if (takesFocus) source.focus({ preventScroll: true });
   const line = lines.children[number - 1];
   if (line instanceof HTMLElement) byId("editor").scrollTop = line.offsetTop - byId("editor").clientHeight / 3;
+}
+
+/** Scrolls to the step at which the run is paused, if that is out of sight. */
+export function showCurrentLine() {
+  const [line, { scrollTop, clientHeight }] = [lines.querySelector(".has-stopped, .is-next"), byId("editor")];
+  if (!(line instanceof HTMLElement) || (line.offsetTop >= scrollTop && line.offsetTop + 60 < scrollTop + clientHeight)) return;
+  byId("editor").scrollTop = line.offsetTop - clientHeight / 4;
 }
 
 function markLines() {

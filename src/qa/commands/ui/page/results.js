@@ -77,7 +77,7 @@ function mutantItem(mutant, index, all) {
   const isNewStep = all[index - 1]?.step !== step || all[index - 1]?.case !== mutant.case;
   const add = written && button(isAdded ? "Added" : "Add this assertion", "addAssertion", { icon: "add", value: String(index), isPrimary: true, isOff: isAdded });
   return [
-    isNewStep && h("h4", {}, mutant.case ? `Step ${step}, case ${mutant.case}` : `Step ${step}`),
+    isNewStep && h("h4", {}, `Faults in ${step}${mutant.case ? `, case ${mutant.case}` : ""}`),
     h(
       "div",
       { class: `mutant ${TONES[outcome]}` },

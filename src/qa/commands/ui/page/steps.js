@@ -1,8 +1,8 @@
 // @ts-check
 // The steps of the selected contract, with what its run has done in each.
 
-import { byId, duration, h, prose, sign, update } from "./dom.js";
-import { showLine } from "./editor.js";
+import { brief, byId, duration, h, prose, roleAndLabel, sign, update } from "./dom.js";
+import { showCurrentLine, showLine } from "./editor.js";
 import { actions, isPaused, messageOf, onRender, render, selected, selectedLive, send, shownRun, state, view } from "./store.js";
 
 /** @typedef {import("./store.js").Row} Row */
@@ -32,7 +32,7 @@ function details(row) {
   const compared = row.checks.flatMap((check) => (check.compared ? [check.compared] : []))[0];
   const hasStopped = Boolean(row.note) && row.verdict !== "skipped";
   return [
-    ...row.actions.map(({ kind, target, text }) => h("p", { class: "acted" }, h("b", {}, kind), " ", target, " ", text != null && h("code", {}, text))),
+    ...row.actions.map(({ kind, target, text }) => h("p", { class: "acted", title: [target, text].join("\n") }, h("b", {}, kind), " ", roleAndLabel(target), " ", text != null && h("code", {}, brief(text)))),
     row.checks.length > 0 &&
       h("p", { class: "checks" }, ...row.checks.map((check) => h("span", { class: `checked ${toneOf(check)}`, title: check.has_held ? "It held" : check.has_held == null ? "It was not judged" : "It failed" }, check.kind))),
     row.note &&
@@ -57,7 +57,7 @@ function item(step, row, isCurrent) {
     { type: "button", "data-action": "chooseStep", value: step && outline().indexOf(step), "aria-pressed": step && String(Boolean(isChosen)), "aria-disabled": !step && "true" },
     sign(status, status === "none" ? "not run" : status),
     h("b", {}, row?.id ?? step?.id),
-    h("span", { class: "summary" }, row?.goal ?? step?.summary),
+    h("span", { class: "summary" }, brief(row?.goal ?? step?.summary ?? "")),
     (row ?? step)?.is_cleanup && h("span", { class: "chip" }, "cleanup"),
     isByHand && h("span", { class: "chip" }, "by hand"),
     h("span", { class: "time" }, row?.verdict && duration(row.duration_ms)),
@@ -96,13 +96,20 @@ onRender(() => {
   byId("doing").title = doing();
 
   const position = `${view.key} ${live?.phase} ${rows.length}`;
-  if (position !== lastPosition && live) {
-    const shown = byId("step-list").querySelectorAll(".step-row:not(.pending), .current");
-    const last = /** @type {HTMLElement | undefined} */ ([...shown].at(-1));
-    if (last) byId("step-list").scrollTop = Math.min(last.offsetTop, last.offsetTop + last.offsetHeight + 40 - byId("step-list").clientHeight);
-  }
+  if (position !== lastPosition && live) followRun(live);
   lastPosition = position;
 });
+
+/** Scrolls the list and the editor to where the run is, unless the person is typing. @param {import("./store.js").Live} live */
+function followRun(live) {
+  const list = byId("step-list");
+  const shown = /** @type {HTMLElement[]} */ ([...list.querySelectorAll(".step-row:not(.pending), .current")]);
+  const last = shown.at(-1);
+  // The list begins with a whole step, as early a one as leaves room for the last.
+  const first = last && (shown.find((row) => last.offsetTop + last.offsetHeight - row.offsetTop < list.clientHeight - 12) ?? last);
+  if (first) list.scrollTop = first.offsetTop - 6;
+  if (isPaused() && document.activeElement !== byId("source")) queueMicrotask(showCurrentLine);
+}
 
 actions.chooseStep = async (index) => {
   const step = outline()[Number(index)];

@@ -68,8 +68,10 @@ export const view = {
 export const selected = () => state.contracts.find((entry) => entry.key === view.key);
 export const selectedLive = () => (state.live?.key === view.key ? state.live : null);
 export const isPaused = () => ["between_steps", "before_action", "at_failure"].includes(selectedLive()?.phase ?? "");
+/** @type {Map<string, PastRun>} */
+let lastVerdicts = new Map();
 /** @param {string} key */
-export const lastVerdict = (key) => state.runs.findLast((run) => run.key === key && run.standing === "counts");
+export const lastVerdict = (key) => lastVerdicts.get(key);
 export const shownRun = () => state.runs.find((run) => run.id === view.run) ?? state.runs.findLast((run) => run.key === view.key);
 /** A run that is not the contract's own is never named by its verdict. @param {PastRun} run */
 export const outcomeOf = (run) => ({ counts: run.verdict, by_hand: "by hand", stopped: "stopped" })[run.standing];
@@ -132,7 +134,9 @@ export function connect() {
     if (document.hidden && view.connection !== "connecting") return;
     stream = new EventSource("state");
     stream.onmessage = ({ data }) => {
-      Object.assign(state, JSON.parse(data));
+      const changes = JSON.parse(data);
+      Object.assign(state, changes);
+      if (changes.runs) lastVerdicts = new Map(state.runs.filter((run) => run.standing === "counts").map((run) => [run.key, run]));
       view.connection = "connected";
       render();
     };

@@ -3,7 +3,7 @@
 
 import { run } from "./contracts.js";
 import { button, byId, h, update } from "./dom.js";
-import { unsavedText } from "./editor.js";
+import { hasDraft, unsavedText } from "./editor.js";
 import { actions, isPaused, onRender, outcomeOf, selected, selectedLive, send, state, view } from "./store.js";
 
 /** Returns the badge's class and word. @returns {[string, string]} */
@@ -14,7 +14,8 @@ function badge() {
   if (isPaused()) return ["complete", "paused"];
   if (state.job?.key === view.key) return ["complete", state.job.kind === "mutate" ? "mutating" : "running"];
   if (!last) return ["", "not run"];
-  if (last.started_at_ms < (selected()?.changed_at_ms ?? 0)) return ["", "changed"];
+  const entry = selected();
+  if (entry && (last.started_at_ms < entry.changed_at_ms || [entry.file, ...entry.parts].some(hasDraft))) return ["", "changed"];
   return [last.standing === "counts" ? last.verdict : "", outcomeOf(last)];
 }
 

@@ -2,7 +2,7 @@
 // Below the live picture: what pointing found, the box that tries a goal or a check, and the buttons that put it into the file.
 
 import { pointing } from "./browser.js";
-import { button, byId, h, prose, sign, update } from "./dom.js";
+import { button, byId, h, prose, roleAndLabel, sign, update } from "./dom.js";
 import { edit } from "./editor.js";
 import { actions, isPaused, messageOf, onRender, render, selectedLive, send, toast, view } from "./store.js";
 
@@ -55,7 +55,7 @@ function offers() {
   /** @param {string} label @param {?string} text */
   const choice = (label, text) => text && h("button", { type: "button", "data-action": "offer", value: text, title: text, "aria-pressed": String(box.value === text) }, label);
   return [
-    h("p", { class: "pointed" }, h("b", { title: name }, name || "An element"), h("code", { title: selector }, selector), button("Copy the selector", "copy", { icon: "copy", value: selector, isBare: true })),
+    h("p", { class: "pointed" }, h("b", { title: name }, roleAndLabel(name) || "An element"), h("code", { title: selector }, selector), button("Copy the selector", "copy", { icon: "copy", value: selector, isBare: true })),
     h("div", { class: "choices", role: "group", "aria-label": "Write it as" }, choice("Sentence", goal), choice("Exact action", step), ...checks.map((check) => choice(`Check ${/kind: (\w+)/.exec(check)?.[1]}`, check))),
   ];
 }
