@@ -40,14 +40,14 @@ export const selectorsOf = (example) => [...new Set([...targetsOf(example), ...e
  * Why the trial measures nothing, if so.
  * @param {Trial} trial
  */
-export function flawOf({ example, seen }) {
+export function flawOf({ example, seen, removal }) {
   if (!seen.counts) return "the page never reported";
   const targets = targetsOf(example);
   for (const [selector, count] of Object.entries(seen.counts)) {
     if (count === 0 || (count > 1 && targets.includes(selector))) return `${selector} matches ${count} elements`;
   }
   const idle = ({ kind, on, is }) => STATES.includes(kind) && seen.initial[on][kind] === is;
-  return example.effects.every(idle) ? "its effects hold before any input" : undefined;
+  return !removal && example.effects.every(idle) ? "its effects hold before any input" : undefined;
 }
 
 /** @type {(input: Input, effect: Effect) => boolean} */

@@ -237,7 +237,16 @@ impl<'a> Finder<'a> {
                     && label::has_words(&normalize(&control.row), &wanted)
             };
             let holders = self.page.controls.iter().filter(holds);
-            let advice = holders.map(|control| self.naming.advice(&name, &control.row_texts));
+            // A phrase that gives the whole text has missed for another reason.
+            let phrase = normalize(&target.written);
+            let is_given = |text: &String| {
+                let text = normalize(text);
+                label::has_words(&text, &wanted) && label::has_words(&phrase, &text)
+            };
+            let advice = holders.map(|control| {
+                let texts = &control.row_texts;
+                self.naming.advice(&name, texts).filter(|_| !texts.iter().any(is_given))
+            });
             advice.collect::<Option<Vec<_>>>()?.into_iter().next()
         })
     }

@@ -89,7 +89,9 @@ impl Matcher<'_> {
             let position = self.position_at(index).filter(|_| !(term.is_name && is_found));
             match word.kind {
                 // An "and" that the page does not show joins two things, and this control is only one.
-                WordKind::Optional if text == "and" && !shows_and(control) => return None,
+                WordKind::Optional if text == "and" && !self.shows_and(index, control) => {
+                    return None;
+                }
                 WordKind::Optional => {}
                 WordKind::Verb => return None,
                 _ if leads && term.is_name => return None,
@@ -111,6 +113,7 @@ impl Matcher<'_> {
                 WordKind::Head if words::DIALOGS.has(text) && said[0].term.text == "open" => {}
                 _ if words::DIALOGS.has(text) && control.dialog.is_none() => return None,
                 _ if words::DIALOGS.has(text) => {}
+                _ if !is_found && self.is_joined_to_name(index, matched, &around) => return None,
                 _ if position.is_some() => {
                     fit.position = position;
                     found.is_placed |= position.is_some_and(|it| it.counts_rows);
@@ -172,6 +175,31 @@ impl Matcher<'_> {
         let is_cross = matched.label.first().is_some_and(|term| term.text == "×");
         let deletes = said.iter().any(|word| words::DESTRUCTIVE.has(&word.term.text));
         (!(is_cross && deletes) || is_placed || self.is_scoped).then_some(fit)
+    }
+
+    /// Returns true if a text around the control has this "and" beside the same word.
+    fn shows_and(&self, index: usize, control: &Control) -> bool {
+        let before = self.word_before(index).map(|word| format!("{} and", word.term.text));
+        let after = self.word(index + 1).map(|word| format!("and {}", word.term.text));
+        let own = [&control.name, &control.text, &control.near, &control.row].map(String::as_str);
+        let texts = own.into_iter().chain(container_names(control)).chain(further_texts(control));
+        texts
+            .map(|text| normalize(&text.replace('&', " and ")))
+            .any(|text| before.iter().chain(&after).any(|pair| has_words(&text, pair)))
+    }
+
+    /// Returns true for "final" in `budget-final.xlsx`, if the control has another word of that name.
+    fn is_joined_to_name(&self, index: usize, matched: &LabelMatch, around: &[Term]) -> bool {
+        let said = &self.target.words;
+        let is_known = |at: usize| {
+            matched.used.contains(&at)
+                || (!is_kind(&said[at].term) && self.is_among(around, at, None))
+        };
+        self.target.written.split_whitespace().map(terms).any(|parts| {
+            let is_part = |at: usize| parts.iter().any(|part| part.text == said[at].term.text);
+            let mut beside = (0..said.len()).filter(|at| at.abs_diff(index) == 1);
+            is_part(index) && beside.any(|at| is_part(at) && is_known(at))
+        })
     }
 
     fn word_before(&self, index: usize) -> Option<&Word> {
@@ -307,9 +335,11 @@ impl Matcher<'_> {
     fn describes_name(&self, index: usize, found: &Findings, around: &[Term]) -> bool {
         let said = &self.target.words;
         let is_determiner = |word: &Word| words::DETERMINERS.has(&word.term.text);
-        let is_after =
-            found.last_name.is_some_and(|last| last + 1 == index && said[last].term.is_name)
-                && said[..index].iter().any(is_determiner);
+        let is_after = found.last_name.is_some_and(|last| last + 1 == index)
+            && said[..index]
+                .iter()
+                .rposition(is_determiner)
+                .is_some_and(|the| said[the + 1..index].iter().any(|word| word.term.is_name));
         let is_before = self.word_before(index).is_some_and(is_determiner)
             && self.word(index + 1).is_some_and(|next| next.term.is_name)
             && self.is_among(around, index + 1, None);
@@ -351,9 +381,11 @@ impl Matcher<'_> {
     ) -> bool {
         let said = &self.target.words;
         let noun = &said[index].term.text;
-        // `Click Add user` gives a label, and `Delete account` is one.
+        // `Click Add user` gives a label, and `Delete account` is one. `ticket #7` is none.
         let is_described = said[..index].iter().any(|word| words::DETERMINERS.has(&word.term.text))
             || self.target.pick != Pick::One;
+        let is_described =
+            is_described || (matched.used == [index + 1] && control.name.starts_with('#'));
         let is_inside_label =
             matched.used.iter().any(|used| *used > index) && matched.used.len() > 1;
         let is_command = matched.label.iter().any(|term| words::is_verb(&term.text));
@@ -390,12 +422,6 @@ impl Matcher<'_> {
         (has(&self.page.title) || has(path) || captions.any(|caption| has(caption)))
             && !words::is_verb(&term.text)
     }
-}
-
-fn shows_and(control: &Control) -> bool {
-    let own = [&control.name, &control.text, &control.near, &control.row].map(String::as_str);
-    let mut texts = own.into_iter().chain(container_names(control)).chain(further_texts(control));
-    texts.any(|text| text.contains('&') || has_words(&text.to_lowercase(), "and"))
 }
 
 fn class(control: &Control) -> u8 {

@@ -1,5 +1,9 @@
 //! Finds the ways in which a phrase could give a control's label.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::matcher::{LabelMatch, Matcher, is_kind, is_record};
 use crate::qa::decide::goal::WordKind;
 use crate::qa::decide::roles;
@@ -14,14 +18,23 @@ const VARIANTS: Words = Words("options menu all dropdown more arrow caret out of
 /// People leave these words out of a field's label: "Enter your email address".
 const UNSAID_IN_FIELDS: Words = Words(
     "enter type select choose pick write add address number optional required enable show use i \
-     me full level amount percent",
+     me full level amount percent hours",
 );
 /// People leave these words out of a button's label: "Go to next page".
 const UNSAID_IN_BUTTONS: Words = Words("go open toggle now page button dialog modal navigation");
 /// A checkbox with one of these words makes a statement, and is known by what that is about.
 const STATING_CHOICE: Words =
     Words("i me my our agree accept subscribe send receive remember keep allow enable notify");
+/// A phrase with one of these words is about a checkbox.
+const TICKING: &str = "check tick uncheck untick choose pick deselect unselect toggle enable \
+    disable mark box checkbox radio";
 const NEGATING: Words = Words("not no don't never unsubscribe out without");
+
+/// An event's time or a ticket's number comes before its title, and people leave one of them out.
+static NUMBERED_TITLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:\d\d?:\d\d(?: ?[ap]m)?|(?<number>#\d+):?) (?<title>\p{L}.*)")
+        .expect("the pattern is fixed")
+});
 
 impl Matcher<'_> {
     pub(super) fn label_matches(&self, control: &Control) -> Vec<LabelMatch> {
@@ -67,12 +80,17 @@ impl Matcher<'_> {
         for whole in label::labels(control) {
             let mut shorter = vec![label::core_of(control, &whole)];
             shorter.extend(whole.split_once(" (").map(|(before, _)| before.to_owned()));
+            if let Some(parts) = NUMBERED_TITLE.captures(&whole).filter(|_| control.field.is_none())
+            {
+                let parts = ["number", "title"].map(|part| parts.name(part));
+                shorter.extend(parts.into_iter().flatten().map(|part| part.as_str().to_owned()));
+            }
             if control.field.is_some() {
                 shorter.extend(whole.split(" or ").map(str::to_owned));
             }
             if control.checked.is_some() || control.role == "option" {
                 // A price or a description may follow a choice's name.
-                let ends = [" - ", " – ", " — ", ": ", " · ", " $", " €", " £"];
+                let ends = [" - ", " – ", " — ", ": ", " · ", " $", " €", " £", ", free"];
                 let end = ends.iter().filter_map(|end| whole.find(end)).min();
                 shorter.extend(end.map(|end| whole[..end].to_owned()));
                 let first = control.row_texts.first().map(|text| normalize(text));
@@ -122,7 +140,13 @@ impl Matcher<'_> {
             Some(_) => {
                 let is_for_list =
                     all.first().is_some_and(|first| Words("search filter find").has(&first.text));
-                UNSAID_IN_FIELDS.has(&term.text) || (is_for_list && index > 0)
+                // The box "Select notes.txt" is not the file, which a goal may open or drag.
+                let is_other_purpose = control.checked.is_some()
+                    && words::CHOOSING.has(&term.text)
+                    && !self.implies_role
+                    && !self.target.says(TICKING);
+                (UNSAID_IN_FIELDS.has(&term.text) && !is_other_purpose)
+                    || (is_for_list && index > 0)
             }
             // In a list, "Delete user" is that row's "Delete".
             None => {

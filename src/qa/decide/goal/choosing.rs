@@ -87,7 +87,12 @@ pub(super) fn path(
     // In `A > B from "Region"`, the field or menu is opened first.
     let end = levels.pop()?;
     let from = end.iter().rposition(|token| token.is("from in under as for"));
-    let (end, holder) = end.split_at(from.filter(|at| *at > 0).unwrap_or(end.len()));
+    // A label may go on after such a word: `File > Save as template`.
+    let names_holder = |at: &usize| {
+        let is_named = |it: &Token| it.is_literal() || it.is_capitalised() || it.is("the");
+        *at > 0 && (end[*at].is("from under") || end.get(at + 1).is_some_and(is_named))
+    };
+    let (end, holder) = end.split_at(from.filter(names_holder).unwrap_or(end.len()));
     let holder = holder.get(1..).unwrap_or_default();
     let is_unnamed =
         holder.iter().all(|it| it.is("the menu bar menubar tree sidebar navigation file"))

@@ -227,7 +227,11 @@ fn opening(tokens: &[Token]) -> Opening {
     let checks_a_fact = first.is("check confirm")
         && (second_is("that whether if for") || (states && !tokens.iter().any(is_box)));
     let is_command = (first.is("view") && tokens.iter().any(Token::is_literal))
-        || (first.is("view") && tokens.iter().skip(1).any(Token::is_capitalised))
+        || (first.is("view")
+            && tokens.iter().skip(1).any(|it| {
+                it.is_capitalised()
+                    || it.text.contains(|mark: char| mark == '.' || mark.is_numeric())
+            }))
         || (first.is("look note") && second_is("up down") && tokens.len() > 2)
         || (first.is("describe")
             && matches!(tokens, [.., word, text] if word.is("as") && text.is_literal()))
@@ -235,6 +239,9 @@ fn opening(tokens: &[Token]) -> Opening {
         || (first.is("make") && !second_is("sure certain no"))
         || (first.is("leave")
             && (second_is("a")
+                || tokens
+                    .windows(2)
+                    .any(|it| it[0].is("comment note message review") && it[1].is_literal())
                 || tokens.last().is_some_and(|it| {
                     it.is_literal()
                         && tokens.len() > 3

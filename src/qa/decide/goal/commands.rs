@@ -46,6 +46,11 @@ impl CommandReader<'_> {
             "decrease" | "lower" | "reduce" | "decrement" => {
                 readings.extend(self.by_amount(tokens, -1.0))
             }
+            "apply" if self.inputs.is_empty() => {
+                readings.extend(self.with_values(tokens, &verb));
+                readings.extend(self.with_button(tokens));
+                readings.extend(self.with_named_value(tokens));
+            }
             "rate" | "give" => readings.extend(self.ratings(tokens)),
             "sort" | "order" | "filter" => readings.extend(self.by_option(tokens)),
             _ if self.inputs.is_empty() && words::SUBMITTING.has(&verb) => {
@@ -245,6 +250,15 @@ impl CommandReader<'_> {
         let needed = instructions.len();
         instructions.push(self.command(&tokens[..start]));
         (needed > 0).then_some(Reading { instructions, needed })
+    }
+
+    /// Reads `Apply the promo code SPRING15`.
+    fn with_named_value(&self, tokens: &[Token]) -> Option<Reading> {
+        let split = typing::unconnected(&tokens[1..]).into_iter().next()?;
+        let is_given = tokens.iter().any(Token::is_literal) || typing::looks_like_data(&split.text);
+        let entry = self.entry(&split.text, &written(&split.field));
+        is_given
+            .then(|| Reading { instructions: vec![entry, self.command(&tokens[..1])], needed: 1 })
     }
 
     /// Reads `Confirm with Delete`.

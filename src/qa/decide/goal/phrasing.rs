@@ -113,8 +113,12 @@ fn start_of_purpose(tokens: &[Token]) -> Option<usize> {
         // No label goes on in small letters after a name, as `Save to keep it` does.
         let only_goes_on = object.is_none()
             && after.is("finish continue submit save confirm proceed send close apply");
-        let follows_name =
-            before.is_capitalised() && (has_object || only_goes_on) && !after.is_in(DETERMINERS);
+        let ends_label = tokens[0].is_in(words::CLICKING)
+            && tokens[1].is_capitalised()
+            && words::is_verb(&after.word);
+        let follows_name = (before.is_capitalised() || ends_label)
+            && (has_object || only_goes_on)
+            && !after.is_in(DETERMINERS);
         let takes_to = tokens[0].is_in(FIELD_FIRST) || tokens[0].is("scroll go append add");
         let is_typed = tokens[0].is_in(words::TYPING);
         (token.is("so when until without while") && (is_complete || starts_clause))
@@ -144,6 +148,9 @@ pub(super) fn with_one_verb(tokens: &[Token]) -> Vec<Token> {
     let is_start = |verb: &[&'static str]| {
         tokens.len() > verb.len() && verb.iter().zip(tokens).all(|(words, token)| token.is(words))
     };
+    let is_state_before_place = |pair: &[Token]| {
+        pair[0].is("on off") && !pair[0].is_capitalised() && pair[1].is("in for under")
+    };
     let (verb, object) = match (PHRASAL_VERBS.iter().find(|(verb, _)| is_start(verb)), tokens) {
         (Some((verb, "")), _) => (format!("{}-click", tokens[0].word), &tokens[verb.len()..]),
         (Some((verb, meaning)), _) => ((*meaning).to_owned(), &tokens[verb.len()..]),
@@ -155,6 +162,18 @@ pub(super) fn with_one_verb(tokens: &[Token]) -> Vec<Token> {
                 _ => rest,
             };
             ((if state.is("on") { "enable" } else { "disable" }).to_owned(), rest)
+        }
+        (_, [turn, rest @ ..])
+            if turn.is("turn switch")
+                && let Some(at) = rest.windows(2).position(is_state_before_place) =>
+        {
+            let verb = if rest[at].is("on") { "enable" } else { "disable" };
+            return [&[Token::word(verb)], &rest[..at], &rest[at + 1..]].concat();
+        }
+        (_, [clear, rest @ ..])
+            if clear.is("clear") && rest.iter().any(|it| it.is("checkbox checkboxes")) =>
+        {
+            ("uncheck".to_owned(), rest)
         }
         (_, [tick, rest @ .., off]) if tick.is("tick check cross") && off.is("off") => {
             ("tick".to_owned(), rest)

@@ -45,7 +45,31 @@ pub(super) fn as_order(sentence: &[Token]) -> Vec<Token> {
     {
         order.truncate(order.len() - 1 - usize::from(last.is("me")));
     }
-    without_padding(&order)
+    with_each_turn(&without_padding(&order))
+}
+
+/// Reads `Turn A on and B off` as two orders, since each has a state of its own.
+fn with_each_turn(order: &[Token]) -> Vec<Token> {
+    let is_joint = |token: &Token| token.is("and") || token.kind == TokenKind::Comma;
+    let ends_in_state = |part: &[Token]| {
+        let mut said = part.iter().filter(|token| !is_joint(token));
+        said.clone().count() > 1 && said.next_back().is_some_and(|last| last.is("on off"))
+    };
+    let mut is_turning = false;
+    let mut orders = Vec::new();
+    for part in order.split_inclusive(is_joint) {
+        if is_turning
+            && ends_in_state(part)
+            && !words::is_input_verb(&part[0].word)
+            && !part[0].is("then")
+        {
+            orders.extend([Token::word("then"), Token::word("turn")]);
+        } else if !is_joint(&part[0]) {
+            is_turning = part[0].is("turn switch") && ends_in_state(part);
+        }
+        orders.extend_from_slice(part);
+    }
+    orders
 }
 
 /// Drops "both" before a list and "where it says" before a label, and reads "followed by" as "then".
@@ -64,7 +88,7 @@ fn without_padding(mut rest: &[Token]) -> Vec<Token> {
             _ if first.is("both")
                 && after.iter().take(6).position(|it| it.is("and")).is_some_and(|and| {
                     and > 0
-                        && is_name(&after[and - 1])
+                        && (is_name(&after[and - 1]) || after[0].is_capitalised())
                         && after
                             .get(and + 1)
                             .is_some_and(|it| it.is_capitalised() || !words::is_verb(&it.word))

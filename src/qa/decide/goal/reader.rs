@@ -342,12 +342,18 @@ impl ClauseReader<'_> {
         if state.is_empty() || state.iter().any(|token| is_done(token) || is_undone(token)) {
             readings.push(Instruction::Check(is_on, GoalTarget::object(None, subject, self.place)));
         }
-        if let ([it], [_, label @ ..]) = (subject, state)
-            && it.is("it")
+        // `the recipe` is what the page is about, as "it" is.
+        let is_whole_page = match subject {
+            [it] => it.is("it this"),
+            [the, noun] => the.is("the this") && !noun.is_capitalised() && !noun.is_literal(),
+            _ => false,
+        };
+        if let [_, label @ ..] = state
+            && is_whole_page
         {
             readings.push(Instruction::Check(true, GoalTarget::object(None, label, self.place)));
         }
-        if let [.., last] = state
+        if let [last] | [_, last] = state
             && is_on
             && !last.is_literal()
         {

@@ -97,6 +97,14 @@ impl GoalTarget {
         {
             target = Self::with_label_at(Some(at), verb, object, place);
         }
+        // `Go back to Inbox` may name a link that says only "Inbox".
+        if let [back, to, rest @ ..] = object
+            && back.is("back")
+            && to.is("to")
+            && verb.is_some_and(|verb| verb.is("go navigate"))
+        {
+            target.otherwise.push(Self::object(verb, rest, place));
+        }
         let is_named = |at: &usize| object[*at].is_literal() && object[at - 1].is(NAMING);
         // In `the button in the dialog labelled "OK"`, the name may be the button's.
         if label.is_none()
@@ -200,6 +208,12 @@ impl GoalTarget {
         if let Some(verb) = target.words.first_mut() {
             verb.kind = WordKind::Verb;
             verb.term.is_name = false;
+        }
+        if let [verb, another, _, ..] = &mut target.words[..]
+            && words::Words("add create").has(&verb.term.text)
+            && another.term.text == "another"
+        {
+            another.kind = WordKind::Optional;
         }
         target.read(place, None, WordKind::Tail);
         target.texts = texts_in(clause);
@@ -324,7 +338,9 @@ impl GoalTarget {
                 && !(next == Some("last")
                     && index > 0
                     && words::ordinal(&said[index - 1].text).is_some());
-            let is_preposition = is_beside || (is_linking && has_object && !is_next_row);
+            let is_means = words::Words("using via").has(&term.text) && !term.is_name && has_object;
+            let is_preposition =
+                is_beside || is_means || (is_linking && has_object && !is_next_row);
             let is_kind = names_kind && index == 0 && !term.is_name && !is_meaningful(&term.text);
             let is_trailing =
                 !has_object && !term.is_name && words::Words("below above there").has(&term.text);

@@ -94,7 +94,7 @@ fn is_announcing(token: &Token) -> bool {
     token.is_in(ANNOUNCING) || token.is_in(DETERMINERS)
 }
 
-fn looks_like_data(text: &str) -> bool {
+pub(super) fn looks_like_data(text: &str) -> bool {
     text.contains(|it: char| it.is_uppercase() || it.is_numeric() || it == '@')
 }
 
@@ -124,6 +124,8 @@ fn connected(verb: &Token, object: &[Token]) -> Vec<Split> {
     let cuts = |connectors: Words| {
         let at =
             (1..object.len().saturating_sub(1)).filter(move |at| object[*at].is_in(connectors));
+        // In `Set Valid to to Friday`, the first "to" ends the label.
+        let at = at.filter(|at| object[*at].text != object[at + 1].text);
         at.take(MOST_SPLITS).map(|at| (&object[..at], &object[at + 1..]))
     };
     let split = |value: &[Token], field: &[Token]| {
@@ -156,7 +158,7 @@ fn connected(verb: &Token, object: &[Token]) -> Vec<Split> {
     let connectors = if is_field_first { BEFORE_VALUE } else { Words("as =") };
     let field_first = cuts(connectors).filter_map(|(field, value)| {
         // `Change the size from Small to Large` names the old value too.
-        let old = field.iter().position(|token| token.is("from")).unwrap_or(field.len());
+        let old = field.windows(2).position(|pair| pair[0].is("from")).unwrap_or(field.len());
         let field = match &field[..old] {
             [name @ .., way] if matches!(&*way.text, "up" | "down" | "back" | "over") => name,
             field => field,

@@ -308,3 +308,57 @@ fn the_same_control_in_another_section_column_or_longer_row_is_not_taken() {
         ],
     );
 }
+
+#[test]
+fn a_label_that_is_only_like_the_one_asked_for_is_not_taken() {
+    let file =
+        list(&["budget.xlsx"], &[checkbox("Select budget.xlsx"), button("Star budget.xlsx")]);
+    expect(
+        &[&file],
+        &[],
+        &[
+            ("Tick budget.xlsx", "CHECK 0"),
+            ("Star budget.xlsx", "CLICK 1"),
+            ("Star budget-final.xlsx", "blocked"),
+            ("Open budget.xlsx", "blocked"),
+            ("Double click budget.xlsx", "blocked"),
+        ],
+    );
+    let dates = [textbox("Issued from", ""), textbox("Issued to", "")];
+    let goal = "Set Issued from to Monday and Issued to to Friday";
+    expect(&[&dates], &[], &[(goal, "TYPE_TEXT 0=Monday; TYPE_TEXT 1=Friday")]);
+    expect(&[&dates[1..]], &[], &[(goal, "blocked")]);
+}
+
+#[test]
+fn roundabout_orders_are_read() {
+    let controls = [
+        checkbox("Shuffle"),
+        Control { checked: Some(true), ..checkbox("Loop") },
+        button("14:00 Design review"),
+        control("link", "#4825 Export times out"),
+        button("Add ingredient"),
+        textbox("Promo code", ""),
+        button("Apply"),
+        button("Previous week"),
+        button("Submit for approval"),
+    ];
+    expect(
+        &[&controls],
+        &[],
+        &[
+            ("Turn shuffle on and loop off", "CHECK 0; UNCHECK 1"),
+            ("Clear the Loop checkbox", "UNCHECK 1"),
+            ("Mark the song as shuffle", "CHECK 0"),
+            ("Mark the song as shuffle and live", "blocked"),
+            ("Open the Design review event", "CLICK 2"),
+            ("Open the Design event", "blocked"),
+            ("Open ticket #4825", "CLICK 3"),
+            ("Open ticket #482", "blocked"),
+            ("Add another ingredient", "CLICK 4"),
+            ("Apply the promo code SPRING15", "TYPE_TEXT 5=SPRING15; CLICK 6"),
+            ("Go back to the previous week", "CLICK 7"),
+            ("Click Submit for approval to send the timesheet", "CLICK 8"),
+        ],
+    );
+}
