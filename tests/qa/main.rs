@@ -14,6 +14,7 @@ mod manual;
 mod mcp;
 mod mutate;
 mod pages;
+mod record;
 mod suites;
 mod ui;
 mod widgets;

@@ -13,6 +13,8 @@ mod picks;
 mod recorded;
 mod recorder;
 mod sentences;
+#[cfg(test)]
+mod sentences_tests;
 mod session;
 mod toolbar;
 
