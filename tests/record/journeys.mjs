@@ -112,6 +112,34 @@ export const journeys = {
     lacks: ["A slip"],
     writes: [],
   },
+  "site-keyboard": {
+    app: "site",
+    url: "/desk",
+    async use(person) {
+      await person.hover("Desk");
+      await person.type("Only keys");
+      await person.press("Tab", "space", "Tab", "Down", "Tab", "Return");
+    },
+    has: ['Fill in "Title", check "Urgent", choose "Large" and click "Add ticket"', "kind: saved"],
+    writes: ["/add", "/remove"],
+  },
+  "site-tabs-and-files": {
+    app: "site",
+    url: "/",
+    async use(person, { file, url }) {
+      await person.hover("Tickets");
+      await person.press("ctrl+l");
+      await person.type(`${url}/desk\n`);
+      await person.click("Manual");
+      await person.check("Ask us anything.");
+      await person.press("ctrl+w");
+      await person.click("Export");
+      await person.dropFile(file, "Drop files here");
+    },
+    has: ["url: /desk", 'Close this tab and click "Export"', "report-*-*.csv", "file: notes.txt", 'Drop the file on "Drop files here"'],
+    writes: ["/add"],
+    readsBack: false,
+  },
   "site-autosave": {
     app: "site",
     url: "/memo",
@@ -255,6 +283,27 @@ export const journeys = {
     has: ["Body: Fish and chips"],
     readsBack: false,
   },
+  "widgets-grid": {
+    ...WIDGETS,
+    url: "/mui",
+    async use(person) {
+      await person.click("Ben Archer", { times: 2 });
+      await person.press("ctrl+a");
+      await person.type("Ben Bowman\n");
+    },
+    has: ["Double-click", "Ben Bowman {{run_id}}"],
+    readsBack: false,
+  },
+  "widgets-code-boxes": {
+    ...WIDGETS,
+    url: "/otp",
+    async use(person) {
+      await person.click("css=main input");
+      await person.type("482913");
+    },
+    has: ["482913"],
+    readsBack: false,
+  },
   "widgets-board": {
     ...WIDGETS,
     url: "/dnd",
@@ -262,7 +311,7 @@ export const journeys = {
       await person.drag("Ship", "Build");
       await person.drag("Fix login", "css=main div:has(> h3):last-child");
     },
-    has: ['Drag "Ship" to "Build"'],
+    has: ['Drag "Ship" to "Build"', 'Drag "Fix login" to "Done"'],
     readsBack: false,
   },
 };

@@ -13,9 +13,9 @@ function locate(wanted, row) {
   const { document, getComputedStyle, innerHeight } = globalThis;
   const words = (element) => element.textContent.replace(/\s+/g, " ").replace(/[\s:*]+$/, "").trim();
   const fits = (text) => (wanted.endsWith("…") ? text?.startsWith(wanted.slice(0, -1)) : text === wanted);
-  const names = (it) => [it.ariaLabel, it.placeholder, it.type === "submit" && it.value, ...[...(it.labels ?? [])].map(words)];
+  const names = (it) => [it.ariaLabel, it.placeholder, it.type === "submit" && it.value, ...Array.from(it.labels ?? [], words)];
   const all = [...document.querySelectorAll(wanted.startsWith("css=") ? wanted.slice(4) : "body *")];
-  const named = all.filter((it) => names(it).some((name) => name && fits(name)));
+  const named = all.filter((it) => names(it).some((name) => typeof name === "string" && fits(name)));
   const showing = all.filter((it) => fits(words(it)) && ![...it.children].some((child) => fits(words(child))));
   const isPressable = (it) => Number(Boolean(it.closest("a, button, label, [role=option]")) || getComputedStyle(it).cursor === "pointer");
   const found = wanted.startsWith("css=") ? all : [...named, ...showing.sort((a, b) => isPressable(b) - isPressable(a))];
@@ -83,6 +83,7 @@ export class Person {
         await this.#call("Page.enable", {}, sessionId);
       }
       const { result } = await this.#call("Runtime.evaluate", { expression, returnByValue: true }, this.#sessions.get(targetId));
+      if (process.env.DBG && result?.subtype === "error") console.log(result.description);
       if (result?.value) return result.value;
     }
   }
@@ -96,7 +97,8 @@ export class Person {
   }
 
   async xdotool(...words) {
-    await promisify(execFile)("xdotool", words.map(String), { env: { PATH: process.env.PATH, DISPLAY: this.display } });
+    const env = { PATH: process.env.PATH, DISPLAY: this.display };
+    return (await promisify(execFile)("xdotool", words.map(String), { env })).stdout;
   }
 
   async waitForRecorder() {
@@ -193,10 +195,23 @@ export class Person {
     await until("the file chooser", () => this.xdotool(...search).then(() => true, () => false));
     await this.xdotool(...search, "windowfocus", "mousemove", "--window", "%1", 300, 200, "sleep", 1);
     await this.xdotool("key", "ctrl+l", "sleep", 0.5, "type", path);
+    // Enter would cancel, so they click "Open" in the corner.
+    const [, width, height] = /(\d+)x(\d+)/.exec(await this.xdotool(...search, "getwindowgeometry"));
+    await this.xdotool(...search, "mousemove", "--window", "%1", width - 45, height - 22);
     await until("the chooser to close", async () => {
-      await this.xdotool("sleep", 1, "key", "Return", "sleep", 1);
+      await this.xdotool("sleep", 1, "click", 1, "sleep", 1);
       return this.inToolbar(`document.body.dataset.status !== "choosing"`);
     });
+    await this.#pause();
+  }
+
+  /** Xvfb has no file manager to drag from, so this alone is sent through the debugging port. */
+  async dropFile(path, onto) {
+    const { x, y } = await this.#inApp(`(${locate})(${JSON.stringify(onto)})`);
+    const { targetId } = (await this.#call("Target.getTargets")).targetInfos.find((it) => it.url.includes(this.tab));
+    for (const type of ["dragEnter", "dragOver", "drop"]) {
+      await this.#call("Input.dispatchDragEvent", { type, x, y, data: { items: [], files: [path], dragOperationsMask: 1 } }, this.#sessions.get(targetId));
+    }
     await this.#pause();
   }
 

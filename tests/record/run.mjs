@@ -84,7 +84,7 @@ async function record(journey, app, display, folder) {
     person = await Person.at(display, await until("Chrome", () => (assert.equal(child.exitCode, null), debuggingUrl(folder))));
     writeFileSync(join(folder, "notes.txt"), "Some notes\n");
     try {
-      await journey.use(person, { password, file: join(folder, "notes.txt") });
+      await journey.use(person, { password, url: app.url, file: join(folder, "notes.txt") });
     } finally {
       if (process.env.SCREENS) execFileSync("xwd", ["-root", "-silent", "-display", display, "-out", join(folder, "screen.xwd")]);
       output.stderr += `The toolbar said:\n${await person.toolbarText()}\n`;
@@ -92,6 +92,7 @@ async function record(journey, app, display, folder) {
     if (journey.ends === "interrupt") child.kill("SIGINT");
     else if (journey.ends === "close") await person.xdotool("key", "ctrl+w");
     else await person.command("finish", false);
+    await until("the contract", () => child.exitCode !== null || output.stderr.includes("contract to review"));
     await closed;
     if (journey.ends === "interrupt") {
       assert.equal(child.exitCode, 0);

@@ -42,10 +42,17 @@ export async function startSite(port, password) {
     "/help": page("Help", `<p>Ask us anything.</p><p id=mood>Undecided</p>
       <div><button id=up onclick="mood.textContent = 'Glad'" style="padding: 15px"></button><button id=no style="padding: 15px"></button></div>
       <button onclick="mood.textContent = 'Hello, ' + prompt('Your name?')">Greet</button>`),
-    "/popup": page("Compose", quickForm("{ opener.location.reload(); close() }")),
+    "/popup": page("Compose", quickForm("{ opener.location.reload(); window.close() }")),
     "/framed": page("Frames", `<iframe id=near title=Near src=/inner></iframe><script>frames[0].document</script>
       <iframe id=far title=Far src="http://localhost:${port}/inner"></iframe>${list()}<script>onmessage = () => location.reload()</script>`),
     "/inner": page("", quickForm("parent.postMessage('sent', '*')")).replace("<h1></h1>", ""),
+    "/desk": page("Desk", `<a href=/help target=_blank>Manual</a> <a download=report-2031-04.csv href="data:text/csv,a">Export</a>
+      <form onsubmit="event.preventDefault(); post('/add', { title: this.elements.title.value, size: this.elements.size.value, urgent: urgent.checked }).then(() => location.reload())">
+      <label>Title <input name=title autofocus></label><label><input id=urgent type=checkbox> Urgent</label>
+      <fieldset><legend>Size</legend><label><input type=radio name=size value=Small checked> Small</label>
+      <label><input type=radio name=size value=Large> Large</label></fieldset><button>Add ticket</button></form>
+      <p style="padding: 40px; border: 1px dashed" ondragover="event.preventDefault()"
+        ondrop="event.preventDefault(); post('/add', { title: event.dataTransfer.files[0].name }).then(() => location.reload())">Drop files here</p>${list()}`),
     "/memo": page("Memo", `<label>Memo <textarea oninput="clearTimeout(this.timer); this.timer = setTimeout(() => post('/memo', { memo: this.value }), 400)">${escape(memo)}</textarea></label>`),
   });
   const server = createServer(async (request, response) => {

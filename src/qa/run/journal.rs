@@ -126,8 +126,9 @@ impl Journal {
     ) -> Result<(), Stop> {
         let Acting { action, seen, .. } = *acting;
         let target = action.target.as_ref();
+        let part = acting.context.run.part;
         let previous =
-            self.actions.last().filter(|_| acting.context.run.part.sender == Sender::Person);
+            self.actions.last().filter(|_| part.continues && part.sender == Sender::Person);
         let position = previous.map_or(position, |previous| previous.position);
         // What a `prompt` is answered with is entered too.
         if let Ok(Some(DialogAnswer::Text(text))) =

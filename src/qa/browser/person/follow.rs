@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::{browser, dom};
+use chromiumoxide::cdp::browser_protocol::{browser, dom, target};
 use chromiumoxide::cdp::js_protocol::runtime;
 use serde::Deserialize;
 use serde_json::json;
@@ -28,6 +28,8 @@ const WINDOW_FRAME_HEIGHT: u32 = 130;
 /// A person at a context's tabs.
 pub(crate) struct Person {
     context: Arc<Context>,
+    /// The size that the page was given. Its window may take a moment to get there.
+    pub first_size: Viewport,
     /// Dropping it ends the task that prepares new documents.
     _preparing: JoinSet<()>,
 }
@@ -62,7 +64,7 @@ impl Person {
             let session = context.inner.connection.session(&session);
             futures::future::try_join_all(listen_to_person(&session)).await?;
         }
-        fit_window(&tab).await?;
+        let first_size = fit_window(&tab).await?;
         let mut told = HashMap::new();
         prepare_documents(&context, &mut told).await;
         let (mut preparing, shared) = (JoinSet::new(), context.clone());
@@ -72,7 +74,7 @@ impl Person {
                 prepare_documents(&shared, &mut told).await;
             }
         });
-        Ok(Self { context, _preparing: preparing })
+        Ok(Self { context, first_size, _preparing: preparing })
     }
 
     pub(crate) fn context(&self) -> &Context {
@@ -108,6 +110,13 @@ impl Person {
     /// Notes that the person has gone to this tab.
     pub(crate) fn note_front_tab(&self, id: &str) {
         self.context.inner.state().tabs.sort_by_key(|tab| tab == id);
+    }
+
+    /// Gives the keyboard to the app's window.
+    pub(crate) fn show_front_tab(&self) {
+        if let Some(tab) = self.tabs().pop() {
+            self.context.inner.connection.browser().send(target::ActivateTargetParams::new(tab));
+        }
     }
 
     pub(crate) fn set_pointing(&self, is_pointing: bool) {
@@ -209,7 +218,7 @@ impl Tab {
 }
 
 /// Makes the window as large as a run's page, or else as the screen allows beside the toolbar.
-async fn fit_window(tab: &Tab) -> Result<(), BrowserError> {
+async fn fit_window(tab: &Tab) -> Result<Viewport, BrowserError> {
     let [screen_width, screen_height] =
         tab.measure("[screen.availWidth, screen.availHeight]").await?;
     let wanted = tab.context.settings.viewport;
@@ -222,7 +231,7 @@ async fn fit_window(tab: &Tab) -> Result<(), BrowserError> {
     // A window manager may refuse either, and the window is usable all the same.
     let _ = browser.submit(browser::SetWindowBoundsParams::IDENTIFIER.into(), bounds).await;
     let _ = browser.submit("Browser.setContentsSize".into(), size).await;
-    Ok(())
+    Ok(Viewport { width, height })
 }
 
 /// Makes every document follow the person, and tells each whether they are pointing. Most have

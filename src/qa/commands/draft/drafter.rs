@@ -14,7 +14,7 @@ use super::quotes::{QUOTES, replace_quoted};
 use super::removal::try_removal;
 use super::template::{placeholder, without_blanks};
 use super::yaml::to_yaml;
-use crate::qa::contract::{Contract, Place, RUN_ID, SecretMap, Step, TextMap, Variables, Viewport};
+use crate::qa::contract::{Contract, Place, SecretMap, Step, TextMap, Variables, Viewport};
 use crate::qa::run::{Engine, ScenarioRun, StepOutcome};
 use crate::support::files;
 use crate::support::redact::{REDACTED, Redactor};
@@ -115,6 +115,9 @@ impl Drafter {
             }
             // Nothing reads a sign-in back.
             (Some(_), None) if !secrets.is_empty() => None,
+            (Some(_), None) if self.inferrer.repeats_values => Some(
+                "its record has no {{run_id}}, so only its request is checked; add `saved` if each run has new data",
+            ),
             (Some(_), None) => Some(
                 "no fresh read showed that its write was kept; add `saved`, with the page that shows the record as `on`",
             ),
@@ -186,8 +189,9 @@ impl Drafter {
         self.inferrer.renamed = Some(text);
     }
 
-    pub(crate) fn mentions_run_id(&self) -> bool {
-        self.steps.iter().any(|step| step.fields.to_string().contains(&placeholder(RUN_ID)))
+    /// Says whether the next run will find the values of the next step in the app already.
+    pub(crate) fn set_repeats_values(&mut self, repeats_values: bool) {
+        self.inferrer.repeats_values = repeats_values;
     }
 
     pub(crate) fn set_name(&mut self, name: &str) {

@@ -38,6 +38,8 @@ pub(crate) struct CheckInferrer {
     pub(super) has_had_records: bool,
     /// The text of `shown` that the next new record takes the place of.
     pub(super) renamed: Option<String>,
+    /// The next run will find the values of the next step in the app, so `saved` would block.
+    pub(super) repeats_values: bool,
 }
 
 impl CheckInferrer {
@@ -114,7 +116,9 @@ impl CheckInferrer {
         probe: &mut StepProbe<'_>,
         write: Option<&StepWrite>,
     ) -> Option<Value> {
-        if let Some(saved) = probe.saved().await {
+        if !self.repeats_values
+            && let Some(saved) = probe.saved().await
+        {
             return Some(saved);
         }
         let known =

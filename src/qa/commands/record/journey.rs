@@ -10,7 +10,7 @@ use super::performer::Performer;
 use super::recorded::{Recorded, generalized};
 use super::sentences::Writer;
 use crate::qa::commands::draft::{Drafter, is_volatile, to_yaml_line, without_blanks};
-use crate::qa::contract::Step;
+use crate::qa::contract::{DialogAnswer, Step};
 use crate::qa::model::action::Operation;
 use crate::qa::model::observation::{Control, Observation};
 use crate::support::text::shorten;
@@ -145,6 +145,10 @@ impl Journey {
             drafter.add_unchecked(step, performer.run.redactor());
             shown.push(shown_step(step));
             if let Some(outcome) = outcome.as_ref().filter(|_| index + 1 == steps.len()) {
+                let has_values = actions.iter().any(has_value);
+                checked.set_repeats_values(
+                    has_values && !is_about_own_record(&steps, &actions, &self.run_id),
+                );
                 Box::pin(checked.add(&mut performer.run, step, outcome)).await;
                 checked.add_checks(download_checks(&outcome.evidence.traffic, &self.run_id));
                 if actions.last().is_some_and(|it| matches!(it.operation, Operation::Type(_))) {
@@ -156,7 +160,7 @@ impl Journey {
             }
         }
         performer.ended_steps = shown.len();
-        note_doubts(drafter, &steps, has_written);
+        note_doubts(drafter, &steps);
         for trouble in performer.troubles.drain(..) {
             drafter.note_on_step(&format!("a replay may stop here, because {}", trouble.reason));
         }
@@ -230,6 +234,24 @@ impl Journey {
     }
 }
 
+fn has_value(action: &Recorded) -> bool {
+    action.operation.entry().is_some()
+        || matches!(action.operation, Operation::Check(_))
+        || matches!(action.dialog, Some(DialogAnswer::Text(_)))
+        || !action.files.is_empty()
+}
+
+/// Returns true if the steps name a record of this run, or were made on its page or in its form.
+fn is_about_own_record(steps: &[Step], actions: &[Recorded], run_id: &str) -> bool {
+    let is_own = |page: &Observation| {
+        let values = page.controls.iter().flat_map(|it| &it.field).map(|field| &field.value);
+        let mut texts = values.chain(&page.headings).chain([&page.url, &page.title]);
+        texts.any(|text| text.contains(run_id))
+    };
+    json!(steps).to_string().contains(&generalized(run_id, run_id))
+        || actions.iter().any(|action| is_own(&action.page))
+}
+
 /// Names a step by the title of its page and its last button, such as "Add group: Save".
 fn name_of(actions: &[Recorded], run_id: &str) -> String {
     let Some(last) = actions.last() else { return String::new() };
@@ -238,7 +260,13 @@ fn name_of(actions: &[Recorded], run_id: &str) -> String {
         |it: &&Control| it.submits && Some(it.form_id) == field.map(|field| field.form_id);
     let button =
         field.filter(|it| it.field.is_none()).or_else(|| last.page.controls.iter().find(submits));
-    let title = last.page.title.split(['|', '·', '•']).next().map(str::trim);
+    let title = last
+        .page
+        .title
+        .split(['|', '·', '•'])
+        .next()
+        .and_then(|it| it.split(" - ").next())
+        .map(str::trim);
     let parts = [title, button.or(field).and_then(Control::label)].into_iter().flatten();
     let parts = parts.filter(|it| !it.is_empty() && !it.contains(run_id) && !it.contains("{{"));
     let mut parts: Vec<_> = parts.map(|it| shorten(it, LONGEST_NAME)).collect();
@@ -247,7 +275,7 @@ fn name_of(actions: &[Recorded], run_id: &str) -> String {
 }
 
 /// Notes what may keep the steps from being replayed as they are.
-fn note_doubts(drafter: &mut Drafter, steps: &[Step], has_written: bool) {
+fn note_doubts(drafter: &mut Drafter, steps: &[Step]) {
     let mut parts =
         steps.iter().flat_map(|step| &step.url).flat_map(|url| url.split(['/', '=', '&']));
     if parts.any(|part| !part.contains([':', '.']) && is_volatile(part)) {
@@ -256,12 +284,6 @@ fn note_doubts(drafter: &mut Drafter, steps: &[Step], has_written: bool) {
     let texts = || steps.iter().flat_map(|step| step.fixtures.values());
     if texts().any(|text| text.replace("{{run_id}}", "").contains("{{")) {
         drafter.note_on_step("a text has `{{`, which a run takes for a placeholder");
-    }
-    let is_saved = drafter.latest_checks().iter().any(|check| check["kind"] == "saved");
-    if has_written && is_saved && !drafter.mentions_run_id() {
-        drafter.note_on_step(
-            "no text has {{run_id}}, so `saved` blocks while the app still has these values",
-        );
     }
     for variable in steps.iter().flat_map(|step| step.secrets.values()) {
         drafter.note(format!("set {} in the environment before a run", variable.variable()));

@@ -36,7 +36,8 @@ pub(super) struct Writer<'a> {
 impl Writer<'_> {
     /// Finds the words for the action's target, and for a drag's destination.
     pub(super) fn name(self, action: &mut Recorded) {
-        let phrases = |target: &Option<Target>| target.as_ref().map(|it| self.phrases(it));
+        let phrases =
+            |target: &Option<Target>| target.as_ref().map(|it| self.phrases(it, &action.page));
         let (sources, destinations) = (phrases(&action.target), phrases(&action.destination));
         let pairs: Vec<_> = match (sources.unwrap_or_default(), destinations) {
             (sources, None) => sources.into_iter().map(|it| (it, None)).collect(),
@@ -54,13 +55,14 @@ impl Writer<'_> {
     }
 
     /// Returns the phrases for a target, beginning with those that will fit later runs best.
-    fn phrases(self, target: &Target) -> Vec<String> {
+    fn phrases(self, target: &Target, page: &Observation) -> Vec<String> {
         let Some(control) = &target.control else { return Vec::new() };
         let mut plain = control.clone();
         for text in [&mut plain.name, &mut plain.text, &mut plain.description, &mut plain.section]
             .into_iter()
             .chain(&mut plain.row_texts)
             .chain(&mut plain.row_values)
+            .chain(&mut plain.groups)
             .chain(&mut plain.dialog)
             .chain([&mut plain.form])
         {
@@ -74,7 +76,8 @@ impl Writer<'_> {
             let short =
                 Control { name: control.text.clone(), text: String::new(), ..control.clone() };
             let whole = Control { text: String::new(), ..control.clone() };
-            let with = |control| self.phrases(&Target { control: Some(control), ..target.clone() });
+            let with =
+                |control| self.phrases(&Target { control: Some(control), ..target.clone() }, page);
             return [with(short), with(whole)].concat();
         }
         // A count beside a label will be another next time.
@@ -85,7 +88,8 @@ impl Writer<'_> {
         let mut phrases: Vec<_> =
             uncounted.iter().chain([&plain]).flat_map(named_phrases).collect();
         // Other rows may have the same control by then, even if this is the only one now.
-        if let Some(row) = row_name(&plain, RUN_ID_MARK).and_then(quoted) {
+        let row = own_row(&plain, RUN_ID_MARK).or_else(|| other_row(&plain, page));
+        if let Some(row) = row.and_then(quoted) {
             let in_row = format!(" in the {row} row");
             let bare = phrases.iter().map(|it| it.split(" in the ").next().unwrap_or_default());
             let mut placed: Vec<_> = bare.map(|it| format!("{it}{in_row}")).collect();
@@ -94,11 +98,13 @@ impl Writer<'_> {
         }
         // A position says less than an id or a class does.
         let css = target.selector.as_ref().and_then(|it| it.css.as_deref());
-        if css.is_none_or(|css| css.contains(":nth-")) && row_name(&plain, RUN_ID_MARK).is_none() {
+        if css.is_none_or(|css| css.contains(":nth-")) && row.is_none() {
             phrases.extend(counted_phrases(&plain));
         }
-        let placeholder = generalized(self.run_id, self.run_id);
-        phrases.into_iter().map(|it| it.replace(RUN_ID_MARK, &placeholder)).collect()
+        phrases
+            .iter()
+            .map(|it| generalized(&it.replace(RUN_ID_MARK, self.run_id), self.run_id))
+            .collect()
     }
 
     /// Returns the fewest steps that make these actions. An action that nothing can name is left out.
@@ -137,7 +143,15 @@ impl Writer<'_> {
         action: &'a Recorded,
     ) -> Option<(Vec<Clause<'a>>, Step)> {
         let is_free = |key: &String| clauses.iter().all(|it| it.key.as_ref() != Some(key));
-        let mut forms = self.forms(action).into_iter().filter(|it| it.key.iter().all(is_free));
+        // Of several matches, the decider takes the one in the row that it has just used.
+        let last = clauses.last().and_then(|it| it.action.control());
+        let stays_in_row =
+            last.zip(action.control()).is_some_and(|(last, it)| last.shares_row_with(it));
+        let short = if stays_in_row { self.forms(action, true) } else { Vec::new() };
+        let mut forms = short
+            .into_iter()
+            .chain(self.forms(action, false))
+            .filter(|it| it.key.iter().all(is_free));
         forms.find_map(|clause| {
             let all = [clauses, &[clause]].concat();
             let mut goals = vec![joined(&all, true), joined(&all, false)];
@@ -149,8 +163,10 @@ impl Writer<'_> {
     }
 
     /// Returns the ways to word an action, the plainest first.
-    fn forms(self, action: &Recorded) -> Vec<Clause<'_>> {
+    fn forms(self, action: &Recorded, omits_row: bool) -> Vec<Clause<'_>> {
         let phrase = action.target.as_ref().and_then(|it| it.phrase.as_deref());
+        let before_row = phrase.and_then(|it| it.strip_suffix(" row")?.rsplit_once(" in the "));
+        let phrase = before_row.filter(|_| omits_row).map(|(before, _)| before).or(phrase);
         let plain = |text: String| Clause { action, text, key: None };
         let keyed = |text: String, key: &str| Clause { action, text, key: Some(key.to_owned()) };
         let on = |words: &str| phrase.map(|phrase| format!("{words} {phrase}"));
@@ -160,7 +176,8 @@ impl Writer<'_> {
         let literal =
             literal.map(|it| generalized(&it.replace(RUN_ID_MARK, self.run_id), self.run_id));
         let key = self.key_of(action);
-        let is_in_row = action.control().and_then(|it| row_name(it, self.run_id)).is_some();
+        let is_in_row =
+            !omits_row && action.control().and_then(|it| own_row(it, self.run_id)).is_some();
         let forms = match &action.operation {
             Operation::Type(Entry::Literal(text)) if text.is_empty() => {
                 vec![on("Clear").map(plain)]
@@ -315,21 +332,29 @@ fn is_radio(action: &Recorded) -> bool {
     field.is_some_and(|field| field.kind == FieldKind::Radio)
 }
 
-/// Returns the text that names the record whose row holds the control, if its own label does not.
-fn row_name<'a>(control: &'a Control, run_id: &str) -> Option<&'a str> {
+/// Returns the texts of the control's row in a list, apart from its own.
+fn row_texts(control: &Control) -> impl Iterator<Item = &str> {
     let label = control.label().unwrap_or_default();
     let is_listed = control.row_position.is_some() && !control.has_loose_row && !control.is_row;
-    if label.contains(run_id) || !is_listed {
-        return None;
-    }
-    let mut texts = control.row_texts.iter().filter(|text| !label.contains(*text));
-    let own = texts.clone().find(|text| text.contains(run_id));
-    // The rows of a form or a menu are no records, and a text with a number may not last.
-    let is_record = control.field.is_none() && !control.role.starts_with("menuitem");
-    let is_lasting = |text: &&String| {
-        is_record && text.contains(char::is_alphabetic) && !text.contains(char::is_numeric)
-    };
-    own.or_else(|| texts.next().filter(is_lasting)).map(String::as_str)
+    let texts = control.row_texts.iter().filter(move |text| is_listed && !label.contains(*text));
+    texts.map(String::as_str)
+}
+
+/// Returns the text that names the run's own record, if the control is in its row.
+fn own_row<'a>(control: &'a Control, run_id: &str) -> Option<&'a str> {
+    row_texts(control).find(|text| text.contains(run_id))
+}
+
+/// Returns the text that names any other record. A row of like controls is no record, and a text
+/// with a number may not last.
+fn other_row<'a>(control: &'a Control, page: &Observation) -> Option<&'a str> {
+    let text = row_texts(control).next()?;
+    let is_neighbour = |other: &Control| other.role == control.role && other.name == text;
+    let names_record = matches!(control.role.as_str(), "button" | "link")
+        && text.contains(char::is_alphabetic)
+        && !text.contains(char::is_numeric)
+        && !page.controls.iter().any(is_neighbour);
+    names_record.then_some(text)
 }
 
 /// Joins clauses into a sentence. With `lists_fields`, fields that follow each other share a verb.

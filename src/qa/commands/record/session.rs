@@ -41,8 +41,9 @@ impl Session {
         folder: &Path,
         marks: bool,
     ) -> Result<Self, Stop> {
-        let viewport = performer.tab()?.window_size().await?;
+        let viewport = performer.person.first_size;
         let toolbar = Toolbar::open(&performer.run, viewport.width).await?;
+        performer.person.show_front_tab();
         let mut recorder = Recorder::start(performer, folder).await?;
         recorder.marks.is_on = marks;
         Ok(Self { recorder, toolbar, viewport, problem: None })
@@ -121,7 +122,10 @@ impl Session {
     fn obey(&mut self, command: Command) {
         let person = &self.recorder.performer.person;
         match command {
-            Command::Check => person.set_pointing(!person.is_pointing()),
+            Command::Check => {
+                person.set_pointing(!person.is_pointing());
+                person.show_front_tab();
+            }
             Command::Mark => self.recorder.marks.is_on ^= true,
             Command::Undo => self.recorder.undo(),
             Command::Finish => {}

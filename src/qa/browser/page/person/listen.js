@@ -52,6 +52,13 @@ function drawOutline(element) {
 /** @param {MouseEvent} event @returns {Element} */
 const hitOf = (event) => elementAt(event.clientX, event.clientY) ?? document.documentElement;
 
+/** A column is named by its heading. @param {MouseEvent} event @returns {Element} */
+function dropTargetAt(event) {
+  const hit = hitOf(event);
+  const heading = hit.querySelector('h1, h2, h3, h4, h5, h6, [role=heading]');
+  return heading && hit.textContent?.trim().startsWith(heading.textContent?.trim() ?? '') ? heading : hit;
+}
+
 /** @param {PointerEvent} event @param {Element} hit @returns {boolean} */
 function isOnScrollbar({ clientX, clientY }, hit) {
   if (hit === document.documentElement) return clientX >= hit.clientWidth || clientY >= hit.clientHeight;
@@ -113,7 +120,7 @@ function onPointerUp(event) {
   endTyping();
   if (isPointing) holdGesture({ kind: 'point' }, press.spot, false);
   else if (press.isEntry) holdGesture({ kind: 'relayPress', isSecond: press.count === 2 }, press.spot, false);
-  else if (press.isDrag) holdGesture({ kind: 'drag', to: spotOf(hitOf(event), event) }, press.spot, false);
+  else if (press.isDrag) holdGesture({ kind: 'drag', to: spotOf(dropTargetAt(event)) }, press.spot, false);
   else if (event.button === 2) holdGesture({ kind: 'rightClick' }, press.spot, false);
   else if (event.button < 2) holdGesture({ kind: 'click', isSecond: press.count === 2 }, press.spot, false);
 }

@@ -193,6 +193,7 @@ impl Recorder {
         }
         let Ok(Some(chooser)) = self.performer.person.take_chooser().await else { return Ok(()) };
         let paths = toolbar.choose_files(&chooser).await?;
+        self.performer.person.show_front_tab();
         if paths.is_empty() {
             return Err(Stop::new(
                 Cause::InputRefused,

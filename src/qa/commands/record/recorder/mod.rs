@@ -54,7 +54,7 @@ impl Recorder {
             typing: None,
             list: None,
             has_ended_step: false,
-            folder: files::resolve(folder),
+            folder: files::resolve(&std::path::absolute(folder.join(".")).map_err(Stop::error)?),
         })
     }
 
