@@ -287,12 +287,13 @@ export const journeys = {
     ...WIDGETS,
     url: "/mui",
     async use(person) {
-      await person.click("Ben Archer", { times: 2 });
+      await person.fill("Full name", "Ben Bell");
+      await person.click("Add person");
+      await person.click("Ben Bell…", { row: "Ben Bell", times: 2 });
       await person.press("ctrl+a");
       await person.type("Ben Bowman\n");
     },
-    has: ["Double-click", "Ben Bowman {{run_id}}"],
-    readsBack: false,
+    has: ["Double-click", "Ben Bowman {{run_id}}", "kind: saved"],
   },
   "widgets-code-boxes": {
     ...WIDGETS,

@@ -115,6 +115,8 @@ function onPointerUp(event) {
   if (!press) return followLater(event);
   event.stopImmediatePropagation();
   drawOutline(null);
+  // Chrome dates every `dblclick` now, so a later one may be the runner's.
+  setTimeout(() => (hidesPress = heldPress !== null));
   const hasMoved = Math.hypot(event.clientX - press.x, event.clientY - press.y) > SHORTEST_DRAG;
   if (press.selectsText && hasMoved) return;
   endTyping();
@@ -182,7 +184,6 @@ function onKeyDown(event, isRelayed) {
   } else {
     gesture = gestureOfKey(chord, focused, field);
   }
-  hidesPress &&= heldPress !== null;
   if (gesture) {
     keepFromPage(event);
     heldKeys.add(event.code);
