@@ -106,6 +106,31 @@ fn all_contracts_run_within_their_limits_and_their_verdicts_outlast_the_server()
 }
 
 #[test]
+fn a_login_is_no_step_and_an_included_step_is_found_in_its_own_file() {
+    let project =
+        Project::new("name: a\nstart_url: /\nlogin: _login.yaml\nsteps: [use: _part.yaml]");
+    let login = "name: in\nstart_url: /\nsteps:\n  - { id: in, goal: Enter the key, \
+                 secrets: { Key: APP_KEY }, assertions: [{ kind: visible, selector: { text: Keep } }] }";
+    project.sandbox.write("jevqa/scenarios/_login.yaml", login);
+    let part = "jevqa/scenarios/_part.yaml";
+    project.sandbox.write(part, "steps:\n  - Type \"x\" into \"Note\"\n  - goal: Click \"Keep\"\n    assertions: [kind: no_errors]");
+    let ui = project.serve(&["run", "--debug", NOTE]);
+    ui.wait_for_phase("between_steps");
+    go(&ui, "one_action");
+    let state = ui.wait_for_phase("before_action");
+    let live = &state["live"];
+    assert_eq!(live["rows"].as_array().unwrap().len(), 1, "{live:#}");
+    assert_eq!([&live["outline"][1]["file"], &live["outline"][1]["place"]], [part, "steps/1"]);
+    assert_eq!(state["contracts"][0]["parts"], json!(["jevqa/scenarios/_login.yaml", part]));
+
+    // The try leaves the step, which is then taken from its start.
+    assert_eq!(ui.command("try", json!({"text": "Type \"y\" into \"Note\""}))["verdict"], "pass");
+    go(&ui, "to_the_end");
+    assert_eq!(ui.wait_for_runs(1), ["by_hand blocked"]);
+    assert_eq!(project.site.saved(), json!([{"text": "x"}]));
+}
+
+#[test]
 #[ignore = "runs a contract a dozen times"]
 fn the_assertion_for_a_survivor_is_added_and_then_catches_it() {
     let project = Project::new(&healthy().replace("seconds: 20", "seconds: 3"));

@@ -105,3 +105,22 @@ pub(super) async fn check(
     }
     response
 }
+
+#[cfg(test)]
+mod tests {
+    use axum::body::Body;
+
+    use super::*;
+
+    #[test]
+    fn the_address_for_one_use_leads_to_the_page_only_once() {
+        let guard = Guard::new(4000);
+        let address = guard.address_for_one_use();
+        assert!(!address.contains(&guard.token));
+        let request = Request::get(address).header("host", "127.0.0.1:4000");
+        let request = request.body(Body::empty()).unwrap();
+        let first = guard.intercept(&request).unwrap();
+        assert_eq!(first.headers()["location"], format!("/{}/", guard.token));
+        assert_eq!(guard.intercept(&request).unwrap().status(), StatusCode::FORBIDDEN);
+    }
+}

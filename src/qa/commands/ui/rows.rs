@@ -95,7 +95,11 @@ impl Row {
     pub(super) fn of(step: &StepResult) -> Self {
         let action = |action: &ActionRecord| RowAction {
             kind: action.kind.clone(),
-            target: action.target.clone().unwrap_or(action.label.clone()),
+            target: match (&action.target, &action.text) {
+                (Some(target), _) => target.clone(),
+                (None, Some(_)) => String::new(),
+                (None, None) => action.label.clone(),
+            },
             text: action.text.clone(),
         };
         let shown = |value: &Value| excerpt(&value.to_string(), LONGEST_VALUE);

@@ -401,6 +401,10 @@ impl WatchedRun<'_> {
         let limits = run.contract().scenario.limits;
         let mut report = Box::pin(run.finish()).await.report;
         enforce(limits, self.paused_for, &mut report);
+        if report.cause == Some(Cause::PageLoad) && report.session_stats.actions == 0 {
+            // The picture is that of an empty tab.
+            self.ui.change(|state| state.picture = None);
+        }
         let standing = match report.cause {
             _ if self.has_had_help() => Standing::ByHand,
             Some(Cause::Interrupted) => Standing::Stopped,

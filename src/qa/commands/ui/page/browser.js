@@ -30,6 +30,8 @@ function placeholder() {
   const picture = state.picture?.key === view.key ? state.picture : null;
   if (picture?.problem) return emptyState("This page is not shown", picture.problem);
   if (state.job?.key === view.key) return h("div", { class: "empty" }, h("span", { class: "status running" }), h("p", {}, state.doing || "Starting"));
+  const { is_app_up, starts_app, base_url } = state.project;
+  if (is_app_up === false && !starts_app) return emptyState("Waiting for the app", `Start it at \`${base_url}\`, and then run the contract.`);
   return emptyState("The browser shows here", "Run the contract to watch it. Debug starts it paused, so that you can step, try a goal and point at controls.", button("Debug from the start", "debug", { icon: "debug" }));
 }
 

@@ -61,13 +61,13 @@ function renderWelcome() {
   byId("workspace").hidden = contracts.length === 0;
   byId("welcome").hidden = contracts.length > 0 || !project.name;
   const record = button("Record a contract", "openRecord", { icon: "record", isPrimary: true, isOff: state.job?.kind === "record" });
-  const setUp = "Run `jev-qa init --base-url http://localhost:3000` in this folder, with your app's address. This page will notice. You can also record first, and get a policy proposed.";
+  const setUp = "Run `jev-qa init --base-url http://localhost:3000` in this folder, with your app's address. This page then updates. Or record first, and jev-qa proposes a policy.";
   const first = `Use your app, and jev-qa writes down the steps and the checks. Any scenario that you put into \`${project.folder}\` shows up here too.`;
   update(
     byId("welcome"),
     project.has_policy
       ? emptyState("No contracts yet", first, record, button("Start an empty one", "openCreate", { icon: "add" }))
-      : emptyState("This folder is no project yet", setUp, record),
+      : emptyState("This folder is not set up yet", setUp, record),
   );
 }
 

@@ -142,6 +142,7 @@ export function connect() {
     };
     stream.onerror = () => {
       view.connection = "lost";
+      Object.assign(state, { job: null, queue: [], live: null });
       render();
     };
   };
