@@ -16,6 +16,7 @@ mod refresh;
 mod rows;
 mod server;
 mod state;
+mod stored_runs;
 mod watched_run;
 mod worker;
 
@@ -60,7 +61,7 @@ impl Server {
         let guard = Guard::new(listener.local_addr()?.port());
         let ui = Arc::new(Ui::new(project));
         let watcher = refresh::list_and_watch(&ui);
-        history::read_earlier_runs(&ui);
+        stored_runs::read_earlier_runs(&ui);
         Ok(Self { listener, guard, ui, watcher, read_project, debugged: None })
     }
 

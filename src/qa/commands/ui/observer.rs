@@ -102,7 +102,10 @@ impl Observer {
                 }
                 return;
             }
-            RunEvent::RunEnded { .. } => return seen.open_runs = seen.open_runs.saturating_sub(1),
+            RunEvent::RunEnded { .. } => {
+                seen.open_runs = seen.open_runs.saturating_sub(1);
+                return;
+            }
             _ if seen.open_runs > 1 => return,
             RunEvent::Waiting { subject } => format!("Waiting for {subject}"),
             RunEvent::Decided { action, .. } => {

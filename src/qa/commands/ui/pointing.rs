@@ -72,7 +72,9 @@ impl Looker<'_> {
 
     pub(super) async fn answer(&self, question: Question) -> anyhow::Result<Value> {
         match question {
-            Question::Scroll { is_down } => Ok(json!(self.view.scroll(is_down).await?)),
+            Question::Scroll { is_down } => {
+                Ok(self.view.scroll(is_down).await.map(|()| Value::Null)?)
+            }
             Question::Controls => {
                 let listed = |it: &Control| json!({ "node": it.node, "name": self.describe(it) });
                 Ok(self.seen.controls.iter().take(MOST_CONTROLS).map(listed).collect())

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use tokio::net::TcpStream;
 
-use super::history;
 use super::project::{Entry, Project, changed_at_ms};
 use super::state::{Overview, State, Ui};
+use super::stored_runs;
 use crate::qa::contract::PROJECT_FILE;
 use crate::qa::suite::{Selection, Watcher};
 use crate::support::deadline::Deadline;
@@ -92,7 +92,7 @@ async fn follow_surroundings(ui: &Ui, read_project: ReadProject<'_>) {
         }
         let time = changed_at_ms(&project.report);
         if std::mem::replace(&mut report_time, time) != time {
-            history::read_earlier_runs(ui);
+            stored_runs::read_earlier_runs(ui);
         }
         tokio::time::sleep(INTERVAL).await;
     }

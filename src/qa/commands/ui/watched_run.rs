@@ -257,7 +257,8 @@ impl WatchedRun<'_> {
                 Order::Go(pace) => {
                     let has_steps_left = self.next < self.request.contract.scenario.steps.len();
                     self.is_by_hand |= phase == Phase::AtFailure && has_steps_left;
-                    return self.pace = pace;
+                    self.pace = pace;
+                    return;
                 }
                 Order::Stop => drop(self.ending.get_or_insert_with(stopped)),
                 Order::Try(text, reply) => drop(reply.send(self.try_step(run, &text).await)),

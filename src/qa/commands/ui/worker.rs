@@ -7,12 +7,12 @@ use futures::FutureExt;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use super::history::{self, Standing};
+use super::history::Standing;
 use super::job::{Job, Order};
 use super::project::{Entry, Project};
 use super::state::{Assignment, Notice, Ui};
 use super::watched_run::{self, RunRequest};
-use super::{refresh, rows};
+use super::{refresh, rows, stored_runs};
 use crate::qa::commands::draft::to_yaml_line;
 use crate::qa::commands::mutate;
 use crate::qa::commands::record::{self, RecordRequest};
@@ -40,7 +40,7 @@ pub(super) async fn work(ui: &Arc<Ui>, deadline: &Deadline) {
         let bug = |_| Err(Stop::error("jev-qa itself failed; please report it as a bug"));
         let saved = || {
             let is_due = deadline.check().is_err() || ui.read(|state| state.queue.is_empty());
-            if is_due { history::save_verdicts(ui).map_err(Stop::error) } else { Ok(()) }
+            if is_due { stored_runs::save_verdicts(ui).map_err(Stop::error) } else { Ok(()) }
         };
         if let Err(stop) = ended.unwrap_or_else(bug).and(saved())
             && stop.cause != Cause::Interrupted
