@@ -17,7 +17,7 @@ pub const SECRET: &str = "tr0ub4dor-and-more";
 pub const BLOCKED: &str = r#"# Notes are what we sell.
 name: A note is kept
 start_url: /
-limits: { input_timeout_seconds: 1 }
+limits: { input_timeout_seconds: 4 }
 steps:
   - id: keep
     goal: Type "Milk {{run_id}}" into "Note" and click "Add" # the big one
@@ -35,7 +35,7 @@ const APP: &str = r#"<label>Note <input id=note></label><label>Key <input type=p
   $('#list').replaceChildren(...notes.map((it) => Object.assign(document.createElement('li'), {textContent: it.text})))); list()</script>"#;
 
 pub fn healthy() -> String {
-    BLOCKED.replace("\"Add\"", "\"Keep\"").replace("seconds: 1", "seconds: 20")
+    BLOCKED.replace("\"Add\"", "\"Keep\"").replace("seconds: 4", "seconds: 20")
 }
 
 pub struct Project {

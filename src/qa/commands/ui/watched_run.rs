@@ -30,6 +30,8 @@ use crate::support::deadline::Deadline;
 const LIVENESS_INTERVAL: Duration = Duration::from_millis(250);
 const BY_HAND: &str =
     "things were tried by hand, so this run shows nothing of the contract; run it again";
+const IN_REACH: &str = "the run was paused in a window, where the page could be used by hand; \
+    run it again with no pause, or with no window";
 
 pub(super) struct RunRequest {
     pub entry: Entry,
@@ -397,7 +399,8 @@ impl WatchedRun<'_> {
             _ => {}
         }
         if self.has_had_help() {
-            run.stop("by-hand", Stop::new(Cause::MissingEvidence, BY_HAND));
+            let reason = if self.is_by_hand { BY_HAND } else { IN_REACH };
+            run.stop("by-hand", Stop::new(Cause::MissingEvidence, reason));
         }
         let limits = run.contract().scenario.limits;
         let mut report = Box::pin(run.finish()).await.report;

@@ -1,7 +1,7 @@
 // @ts-check
 // The live picture of the page, and pointing at it: with the mouse, with a crosshair, or from a list.
 
-import { brief, button, byId, emptyState, h, update } from "./dom.js";
+import { brief, button, byId, emptyState, h, roleAndLabel, update } from "./dom.js";
 import { actions, isPaused, onRender, render, selectedLive, send, state, toast, view } from "./store.js";
 
 /** @typedef {{x: number, y: number, width: number, height: number}} Area */
@@ -17,6 +17,8 @@ export const pointing = { pointed: /** @type {?Pointed} */ (null), isAreaCurrent
 /** In shares of the picture's sides. */
 const crosshair = { x: 0.5, y: 0.5 };
 let loaded = 0;
+/** That of the picture which shows, in the page's pixels. An image has none while it loads the next. */
+let size = { width: 0, height: 0 };
 /** @type {{node: object, name: string}[]} */
 let controls = [];
 let activeControl = 0;
@@ -40,11 +42,13 @@ onRender(() => {
   const picture = state.picture?.key === view.key && !state.picture.problem ? state.picture : null;
   // A picture that is still on its way is not given up for a newer one, or none might ever show.
   if (picture && picture.number !== loaded && image.complete) image.src = `picture?${(loaded = picture.number)}`;
-  if (!picture) image.removeAttribute("src");
-  if (!picture) loaded = 0;
+  if (!picture) {
+    image.removeAttribute("src");
+    [loaded, size] = [0, { width: 0, height: 0 }];
+  }
   if (!live) pointing.pointed = null;
   if (!isPaused()) pointing.isAreaCurrent = false;
-  screen.hidden = !picture || !image.naturalWidth;
+  screen.hidden = !size.width;
   screen.className = isPaused() ? "pointable" : live ? "" : "ended";
   screen.tabIndex = isPaused() ? 0 : -1;
   update(byId("no-screen"), screen.hidden && placeholder());
@@ -57,15 +61,16 @@ onRender(() => {
     button("Controls", "listControls", { icon: "point", keys: "P", hint: "Point at a control from a list", isOff: !isPaused() }),
   );
   const area = pointing.isAreaCurrent ? pointing.pointed?.area : null;
-  const { naturalWidth: width, naturalHeight: height } = image;
+  const { width, height } = size;
   byId("pointed-area").hidden = !area;
   if (area) place(byId("pointed-area"), { x: area.x / width, y: area.y / height, width: area.width / width, height: area.height / height });
   place(byId("crosshair"), crosshair);
 });
 
 image.addEventListener("load", () => {
-  screen.style.setProperty("--ratio", String(image.naturalWidth / image.naturalHeight));
-  screen.style.setProperty("--natural-width", `${image.naturalWidth}px`);
+  if (image.naturalWidth) size = { width: image.naturalWidth, height: image.naturalHeight };
+  screen.style.setProperty("--ratio", String(size.width / size.height));
+  screen.style.setProperty("--natural-width", `${size.width}px`);
   render();
 });
 image.addEventListener("error", render);
@@ -76,7 +81,7 @@ async function point(question) {
   render();
 }
 
-const pointAtCrosshair = () => point({ kind: "point", x: crosshair.x * image.naturalWidth, y: crosshair.y * image.naturalHeight }).catch(toast);
+const pointAtCrosshair = () => point({ kind: "point", x: crosshair.x * size.width, y: crosshair.y * size.height }).catch(toast);
 
 screen.addEventListener("click", ({ clientX, clientY }) => {
   if (!isPaused()) return;
@@ -91,8 +96,8 @@ screen.addEventListener("keydown", (event) => {
   const [right, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? [0, 0];
   const inside = (/** @type {number} */ share) => Math.min(0.999, Math.max(0, share));
   if (right || down) {
-    crosshair.x = inside(crosshair.x + (right * pixels) / image.naturalWidth);
-    crosshair.y = inside(crosshair.y + (down * pixels) / image.naturalHeight);
+    crosshair.x = inside(crosshair.x + (right * pixels) / size.width);
+    crosshair.y = inside(crosshair.y + (down * pixels) / size.height);
   } else if (event.key === "Enter" || event.key === " ") pointAtCrosshair();
   else if (event.key === "PageDown" || event.key === "PageUp") scrollPage(event.key === "PageDown").catch(toast);
   else return;
@@ -108,7 +113,10 @@ function scrollPage(isDown) {
 
 function matchingControls() {
   const words = pickerFilter.value.toLowerCase().split(/\s+/);
-  return controls.filter(({ name }) => words.every((word) => name.toLowerCase().includes(word)));
+  const matches = (/** @type {string} */ text) => words.every((word) => text.toLowerCase().includes(word));
+  // The text of a row names all its buttons, so a match of the control's own label comes first.
+  const own = controls.filter(({ name }) => matches(roleAndLabel(name)));
+  return [...own, ...controls.filter((control) => matches(control.name) && !own.includes(control))];
 }
 
 function renderPicker() {

@@ -49,6 +49,7 @@ onRender(() => {
   const unsaved = state.contracts.filter((entry) => hasDraft(entry.file)).length;
   const sources = [state.contracts, state.runs, state.job, state.queue, state.live?.phase, view.key, filter.value, unsaved];
   if (sources.every((source, index) => source === drawnFrom[index])) return;
+  const hasMoved = !drawnFrom.includes(view.key);
   drawnFrom = sources;
   const entries = matching();
   const failed = entries.filter(hasFailed).length;
@@ -66,6 +67,10 @@ onRender(() => {
     item(entry, entry === tabStop),
   ]);
   update(byId("contracts"), ...items, !entries.length && h("p", { class: "quiet" }, "No contract matches."));
+  const [list, current] = [byId("contracts"), byId("contracts").querySelector("[aria-current]")];
+  if (hasMoved && current instanceof HTMLElement) {
+    list.scrollTop = Math.min(current.offsetTop - 32, Math.max(list.scrollTop, current.offsetTop + current.offsetHeight + 8 - list.clientHeight));
+  }
 });
 
 /** Saves first, since a run reads the files. @param {string[]} keys @param {boolean} startsPaused */

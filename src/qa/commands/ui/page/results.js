@@ -59,11 +59,12 @@ function renderTrace() {
   update(
     byId("trace-note"),
     !run && emptyState("No run yet", "Each run leaves a trace here: its actions, waits, requests and checks.", button("Run it", "run", { icon: "run" })),
-    run?.standing === "by_hand" && h("p", { class: "notice" }, "Things were tried by hand in this run, so it is no verdict on the contract."),
+    run?.standing === "by_hand" && h("p", { class: "notice" }, "This was a run by hand, so it is no verdict on the contract."),
   );
   if (run?.id === drawnRun) return;
   drawnRun = run?.id;
   byId("trace-markup").replaceChildren();
+  byId("trace-markup").className = run?.verdict ?? "";
   if (!run) return;
   send("trace", { run: run.id }).then((markup) => {
     if (drawnRun === run.id) byId("trace-markup").innerHTML = traceMarkup?.createHTML(markup) ?? markup;

@@ -96,12 +96,12 @@ onRender(() => {
   byId("doing").title = doing();
 
   const position = `${view.key} ${live?.phase} ${rows.length}`;
-  if (position !== lastPosition && live) followRun(live);
+  if (position !== lastPosition && live) followRun();
   lastPosition = position;
 });
 
-/** Scrolls the list and the editor to where the run is, unless the person is typing. @param {import("./store.js").Live} live */
-function followRun(live) {
+/** Scrolls the list and the editor to where the run is, unless the person is typing. */
+function followRun() {
   const list = byId("step-list");
   const shown = /** @type {HTMLElement[]} */ ([...list.querySelectorAll(".step-row:not(.pending), .current")]);
   const last = shown.at(-1);

@@ -27,7 +27,7 @@ onRender(() => {
   const isAtFailure = live?.phase === "at_failure";
   const isStopping = Boolean(state.live?.is_stopping);
   const canGo = isPaused() && !isStopping;
-  const byHand = "Something was tried by hand, so this run cannot pass. Run it again for a verdict.";
+  const byHand = "A run by hand cannot pass. Run it again for a verdict.";
   update(
     byId("toolbar"),
     h(
