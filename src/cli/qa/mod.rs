@@ -76,7 +76,7 @@ enum Command {
     Inspect(Box<inspect::InspectArgs>),
     /// Explore an app, with your logged-in claude or codex CLI planning the steps
     Explore(Box<explore::ExploreArgs>),
-    /// Serve inspect, validate, run, draft and mutate to a coding agent, over MCP on stdio
+    /// Give a coding agent a live browser session, and tools for contracts, over MCP on stdio
     Mcp(Box<mcp::McpArgs>),
     /// Install the skill that teaches a coding agent to use jev-qa
     #[command(subcommand)]

@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use super::browser::{ServedApp, suite_of};
 use crate::harness::services::Commands;
 use crate::qa::commands::session::arguments::{Act, Check, Look, Open, Save};
-use crate::qa::commands::session::{NO_SESSION, Reply, Saved, Session, Setup};
+use crate::qa::commands::session::{NO_SESSION, REPLACED, Reply, Saved, Session, Setup};
 
 #[derive(Default)]
 pub(crate) struct LiveSession(Mutex<State>);
@@ -74,7 +74,11 @@ impl LiveSession {
     }
 
     pub(crate) async fn close(&self) -> Result<()> {
-        self.0.lock().await.close().await
+        let mut state = self.0.lock().await;
+        if let Some(session) = state.session.take() {
+            session.close().boxed().await;
+        }
+        state.end_watch().await.map(drop)
     }
 }
 
@@ -84,7 +88,11 @@ impl State {
     }
 
     async fn open(&mut self, commands: &Commands, open: Open, uses_jev: bool) -> Result<Reply> {
-        self.close().await?;
+        // The earlier session can still be saved if this one does not open.
+        if let Some(earlier) = &mut self.session {
+            earlier.end(REPLACED).boxed().await;
+        }
+        self.end_watch().await?;
         let project = &*commands.project;
         let mut suite = suite_of(project, uses_jev)?;
         if let Some(serve) = &project.settings.qa.serve {
@@ -97,13 +105,6 @@ impl State {
         let (session, reply) = Session::open(open, setup, lifetime).await?;
         self.session = Some(session);
         Ok(reply)
-    }
-
-    async fn close(&mut self) -> Result<()> {
-        if let Some(session) = self.session.take() {
-            session.close().boxed().await;
-        }
-        self.end_watch().await.map(drop)
     }
 
     /// Call it once the app has stopped. Returns the files that changed while it ran.

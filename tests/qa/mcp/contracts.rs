@@ -61,6 +61,8 @@ fn an_inline_scenario_that_fails_gives_its_page() {
         assert_has(&failure.text, part);
     }
     assert_eq!(failure.pictures.len(), 1);
+    let outside = json!({"scenario": "name: A\nstart_url: /\nsteps: [{ use: ../home/a.yaml }]"});
+    agent.refused("run", outside, "outside the project");
     let broken = json!({"scenario": "name: Broken\nstart_url: /\nsteps: []"});
     assert_has(agent.with_verdict("run", broken.clone(), "error"), "inline.yaml:3");
     agent.expect("validate", broken, "invalid\nerror: inline.yaml:3");

@@ -27,7 +27,8 @@ fn a_check_does_not_pass_on_old_evidence_or_after_a_fault() {
 
     assert_has(agent.act(r#"Click "Store""#, "done"), "alert: \"Stored\"");
     agent.act(r#"Click "Absent""#, "blocked");
-    agent.check(json!({"kind": "no_request", "method": "POST", "path": "/save"}), "fail");
+    let nothing_sent = json!({"kind": "no_request", "method": "POST", "path": "/save"});
+    assert_has(agent.check(nothing_sent, "blocked"), "failed: ");
     agent.act(r#"Click "Keep""#, "done");
     assert_has(agent.check(visible("Stored"), "blocked"), "an earlier step left this message");
 

@@ -52,11 +52,14 @@ fn a_long_page_is_paged_and_narrowed_and_its_words_stay_quoted() {
 
     let policy = json!({"network": {"allowed_origins": [{"origin": site.url}]}});
     sandbox.write("jevqa/policy.json", policy.to_string());
-    site.page("/small", "<button>Go</button>");
+    let turn = "<button onclick=\"$('ul').append($('li'))\">Turn</button>";
+    site.page("/small", &format!("{turn}<ul><li>Red<li>Green</ul>"));
     agent.expect("open", json!({"url": "/small"}), "");
+    assert_has(agent.act(r#"Click "Turn""#, "done"), "new order:\n| Green | Red");
     let refused = agent.call("look", json!({"picture": true}));
     assert!(refused.pictures.is_empty() && refused.text.contains("no picture: the policy"));
     let other = Site::start();
     agent.refused("open", json!({"url": other.url}), "policy");
     assert_eq!(other.connections(), 0);
+    agent.refused("look", json!({}), "the session has ended");
 }

@@ -13,7 +13,9 @@ use crate::qa::commands::outline::{Lines, clip, quote, quoted_text};
 use crate::qa::commands::session::Reply;
 use crate::qa::commands::session::arguments::selector_of;
 use crate::qa::commands::{draft, inspect, mutate, project, skill};
-use crate::qa::contract::{Contract, Permissions, Problems, Scenario, schema_of};
+use crate::qa::contract::{
+    Contract, FileList, NamedFiles, Permissions, Problems, Scenario, schema_of,
+};
 use crate::qa::model::record::PageRecord;
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
@@ -119,6 +121,12 @@ impl Call<'_> {
         if contracts.is_empty() {
             return Err(Stop::new(Cause::Skipped, "the scenario has a `skip`"));
         }
+        // A value from the run could lead out of the project.
+        let steps = contracts.iter().flat_map(|contract| contract.scenario.all_steps());
+        let is_open = |list: &FileList| list.paths().iter().any(|path| path.contains("{{"));
+        if steps.flat_map(|(_, step)| step.files.values()).any(is_open) {
+            return Err(Stop::error("files: give each path in full, with no placeholder"));
+        }
         let mut engine = Engine::new(settings)?;
         let running = async {
             engine.start_app(&contracts, self.deadline).await?;
@@ -201,10 +209,11 @@ pub(super) fn format(format: &Format) -> Reply {
 /// Returns the text of a scenario that the call holds, and the name that messages give it.
 fn inline(given: &Scenarios) -> Result<Option<(&'static Path, String)>> {
     ensure!(given.scenario.is_none() || given.paths.is_empty(), "give paths or scenario, not both");
-    Ok(given.scenario.as_ref().map(|scenario| match scenario {
-        Value::String(text) => (Path::new("inline.yaml"), text.clone()),
-        other => (Path::new("inline.json"), format!("{other:#}")),
-    }))
+    let Some(scenario) = &given.scenario else { return Ok(None) };
+    let path = Path::new("inline.yaml");
+    let text = scenario.as_str().map_or_else(|| draft::to_yaml(scenario), String::from);
+    require_inside(NamedFiles::all_of_text(path, &text).iter().map(|it| files::resolve(it)))?;
+    Ok(Some((path, text)))
 }
 
 fn list_problems(problems: &Problems) -> String {

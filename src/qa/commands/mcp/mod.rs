@@ -28,7 +28,7 @@ use self::progress::Progress;
 pub(crate) use self::project::{Project, ProjectSource};
 use self::project::{require_inside, require_policy};
 use crate::qa::commands::session::arguments::{Act, Close, Open, Save};
-use crate::qa::commands::session::{NO_SESSION, Reply, Session, Setup};
+use crate::qa::commands::session::{NO_SESSION, REPLACED, Reply, Session, Setup};
 use crate::support::deadline::Deadline;
 use crate::support::files;
 use crate::support::redact::Redactor;
@@ -162,7 +162,10 @@ impl Server {
         require_inside(&open.login)?;
         let settings = &(self.project)()?.settings;
         require_policy(settings, Some(&open.url))?;
-        state.close_session().await;
+        // The earlier session can still be saved if this one does not open.
+        if let Some(earlier) = &mut state.session {
+            Box::pin(earlier.end(REPLACED)).await;
+        }
         let root = &project::root()?;
         let progress = Some(self.progress.listener());
         let setup = Setup { settings, root, progress, lifetime: &self.deadline };

@@ -55,6 +55,13 @@ impl Outline {
             ));
             sections.push(("gone text", text(before, self)));
         }
+        if !has_moved {
+            let names = |it: &Self| it.entries.iter().map(|entry| entry.name.clone()).collect();
+            let mut order = quoted_text(&moved(self.text.clone(), before.text.clone()));
+            let controls = moved(names(self), names(before));
+            order.extend((!controls.is_empty()).then(|| format!("  {}", controls.join(", "))));
+            sections.push(("new order", order));
+        }
         sections.retain(|(_, lines)| !lines.is_empty());
         if sections.is_empty() && out.bytes() == start {
             out.add("page", "nothing changed");
@@ -78,6 +85,19 @@ fn only_in<'a, T, K: Eq + Hash>(all: &'a [T], other: &[T], key: impl Fn(&T) -> K
         _ => true,
     };
     all.iter().filter(is_unmatched).collect()
+}
+
+/// Returns the stretch of `now` whose items were there before, but in another order.
+fn moved(mut now: Vec<String>, mut before: Vec<String>) -> Vec<String> {
+    let mut counts = HashMap::<String, (usize, usize)>::new();
+    now.iter().for_each(|item| counts.entry(item.clone()).or_default().0 += 1);
+    before.iter().for_each(|item| counts.entry(item.clone()).or_default().1 += 1);
+    // Twins cannot be followed from one place to another.
+    now.retain(|item| counts[item] == (1, 1));
+    before.retain(|item| counts[item] == (1, 1));
+    let differs = |index: &usize| now[*index] != before[*index];
+    let ends = (0..now.len()).find(differs).zip((0..now.len()).rfind(differs));
+    ends.map_or(Vec::new(), |(first, last)| now[first..=last].to_vec())
 }
 
 /// Shares the room among the sections. What a short one leaves goes to the longer ones.

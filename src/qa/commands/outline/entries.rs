@@ -1,6 +1,6 @@
 //! Lists a page's controls, with each row's text once for all the controls in it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::lines::{clip, quote};
@@ -13,6 +13,7 @@ const WIDTH: usize = 200;
 const LONGEST_ENTRY: usize = 1000;
 /// A shorter text of a row may be in a label by chance.
 const SHORTEST_NAME: usize = 3;
+const SEPARATORS: &str = " .,:;|/·•›»";
 
 /// One control, or one row with its controls.
 #[derive(Debug, Clone)]
@@ -46,24 +47,29 @@ impl Entry {
 /// The caller must have redacted the controls.
 pub(crate) fn entries_of(controls: &[Control]) -> Vec<Entry> {
     let mut twins = HashMap::<_, usize>::new();
-    controls.iter().for_each(|it| *twins.entry((&it.role, it.label())).or_default() += 1);
+    let mut links = HashSet::new();
+    // Links to one address count as one, as they do for a goal.
+    for it in
+        controls.iter().filter(|it| it.href.is_empty() || links.insert((it.label(), &it.href)))
+    {
+        *twins.entry((&it.role, it.label())).or_default() += 1;
+    }
+    let has_twin =
+        |it: &Control| twins.get(&(&it.role, it.label())).is_some_and(|count| *count > 1);
     // The text around a control that is in no list matters only if it tells it from another.
-    let is_in_row = |it: &Control| {
-        !it.row.is_empty()
-            && !it.is_row
-            && (!it.has_loose_row || twins[&(&it.role, it.label())] > 1)
-    };
+    let is_in_row =
+        |it: &Control| !it.row.is_empty() && !it.is_row && (!it.has_loose_row || has_twin(it));
+    // A row that can be clicked comes just before the controls in it.
     let share_row = |one: &Control, next: &Control| {
-        is_in_row(one)
-            && is_in_row(next)
-            && (&one.row, one.row_position) == (&next.row, next.row_position)
+        let is_same = one.row == next.row && (one.is_row || one.row_position == next.row_position);
+        (is_in_row(one) || one.is_row) && is_in_row(next) && is_same
     };
     let mut entries = Vec::new();
     let mut start = 0;
     for group in controls.chunk_by(share_row) {
         let range = start..start + group.len();
         start = range.end;
-        let row = is_in_row(&group[0]).then(|| of_row(group, range.clone())).flatten();
+        let row = group.iter().any(is_in_row).then(|| of_row(group, range.clone())).flatten();
         entries.push(row.unwrap_or_else(|| of_control(&group[0], range)));
     }
     entries
@@ -88,17 +94,33 @@ fn of_control(control: &Control, controls: Range<usize>) -> Entry {
 /// Returns `None` for a row that is nothing but one control, such as an item of a menu.
 fn of_row(group: &[Control], controls: Range<usize>) -> Option<Entry> {
     let all = &group[0].row_texts;
-    let is_label = |text: &&String| group.iter().any(|it| [&it.name, &it.text].contains(text));
-    let own: Vec<_> = all.iter().filter(|text| !is_label(text)).map(String::as_str).collect();
+    // A grid may make each of its cells a control.
+    let is_cell = |it: &Control| {
+        ["clickable", "gridcell"].contains(&it.role.as_str())
+            && all.contains(&it.name)
+            && !it.is_row
+    };
+    let has_cells = group.iter().filter(|it| is_cell(it)).count() > 1;
+    let inner = || group.iter().filter(|it| !(it.is_row || has_cells && is_cell(it)));
+    let is_label = |text: &&String| inner().any(|it| [&it.name, &it.text].contains(text));
+    let own =
+        all.iter().filter(|text| !is_label(text) && !text.chars().all(|c| SEPARATORS.contains(c)));
+    let own: Vec<_> = own.map(String::as_str).collect();
     if own.is_empty() && group.len() == 1 {
         return None;
     }
     let texts = own.join(" | ");
     let quoted = quote(&texts);
     let is_whole = !quoted.ends_with("…\"")
-        && group.iter().all(|it| it.name.chars().count() <= LONGEST_QUOTE || !it.text.is_empty());
-    let listed = group.iter().map(|it| name_of(it, all) + &ListedControl::of(it).condition());
-    let listed = listed.collect::<Vec<_>>().join(", ");
+        && inner().all(|it| it.name.chars().count() <= LONGEST_QUOTE || !it.text.is_empty());
+    let name_in_row = |it: &Control| match ListedControl::of(it).condition() {
+        condition if it.is_row => format!("the row itself{condition}"),
+        condition if has_cells && is_cell(it) && condition.is_empty() => "clickable cells".into(),
+        condition => name_of(it, all) + &condition,
+    };
+    let mut listed: Vec<_> = group.iter().map(name_in_row).collect();
+    listed.dedup();
+    let listed = listed.join(", ");
     let is_button = |text: &&String| {
         group.iter().any(|it| it.role == "button" && [&it.name, &it.text].contains(text))
     };

@@ -116,6 +116,9 @@ impl Outline {
 
     fn write_place(&self, out: &mut Lines) {
         out.add("page", &format!("{} {}", clip(&self.address, 200), quote(&self.title)));
+        if self.address.starts_with("chrome-error:") {
+            out.add("note", "this is Chrome's own error page; act with a url to leave it");
+        }
         if let Some(name) = &self.modal {
             out.add("dialog", &format!("{} is open, and only its controls count", quote(name)));
         }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::browser::TakenStep;
 use super::inputs::SentInput;
 use super::records::Records;
-use super::steps::{GivenStep, StepReader, change_texts};
+use super::steps::{GivenStep, RUN_ID_PLACEHOLDER, StepReader, change_texts};
 use crate::qa::commands::draft::Drafter;
 use crate::qa::contract::{Contract, Step, TextMap};
 use crate::qa::judge;
@@ -18,6 +18,7 @@ use crate::qa::model::action::Operation;
 use crate::qa::model::evidence::Exchange;
 use crate::qa::model::observation::Node;
 use crate::qa::model::stop::Cause;
+use crate::qa::model::verdict::Verdict;
 use crate::qa::run::ScenarioRun;
 use crate::support::redact::Redactor;
 
@@ -35,6 +36,10 @@ pub(super) struct Journey {
     first_reads: Vec<Exchange>,
     /// The fault of the app that the latest input met. No check passes while it stands.
     pub failure: Option<String>,
+    /// The latest act was blocked, so a check that does not hold shows no fault of the app.
+    pub is_held_up: bool,
+    /// The agent's own checks, each with the index of its step.
+    given_checks: Vec<(usize, Value)>,
     pub records: Records,
     pub notes: Vec<String>,
 }
@@ -58,6 +63,8 @@ impl Journey {
             halves: Vec::new(),
             first_reads,
             failure: None,
+            is_held_up: false,
+            given_checks: Vec::new(),
             records: Records::default(),
             notes: Vec::new(),
         }
@@ -73,17 +80,19 @@ impl Journey {
     pub(super) fn add_act(&mut self, given: GivenStep, taken: TakenStep) {
         let GivenStep { step, mut checks } = given;
         let is_stopped = taken.outcome.stop.is_some();
+        let only_check_stopped = taken.result.check.is_some() && !taken.sent.is_unfinished;
+        self.is_held_up = taken.result.status == Verdict::Blocked && !only_check_stopped;
         if is_stopped && taken.sent.all.is_empty() && step.url.is_none() {
             return;
         }
         let bare = Step { assertions: Vec::new(), ..step.clone() };
         self.failure = self.fault_in(&bare, &taken).filter(|_| is_stopped);
-        let only_check_stopped = taken.result.check.is_some() && !taken.sent.is_unfinished;
         let has_worked = !is_stopped || (only_check_stopped && self.failure.is_none());
         if is_stopped {
             checks.clear();
         }
         self.records.note_act(&taken, &self.redactor);
+        self.records.note_checks(&checks);
         self.latest = Some(LatestAct { step, taken, checks, has_worked });
     }
 
@@ -97,12 +106,12 @@ impl Journey {
         if self.failure.is_some() && !expects_failure {
             return;
         }
+        self.records.note_checks(&given.checks);
         let was_failure = self.failure.take().is_some();
         match &mut self.latest {
             Some(latest) if latest.has_worked || was_failure => {
                 latest.has_worked = true;
-                let new = given.checks.iter().filter(|check| !latest.checks.contains(check));
-                latest.checks.extend(new.cloned().collect::<Vec<_>>());
+                latest.checks.extend(given.checks.clone());
                 // An inferred capture must not take a name that these checks have given.
                 latest.taken.outcome.evidence.variables = taken.outcome.evidence.variables.clone();
             }
@@ -111,8 +120,8 @@ impl Journey {
                     self.keep_half(latest, reader);
                 }
                 self.add_halves();
-                self.drafter.add_checks(given.checks.clone());
                 self.length = self.length.max(1);
+                self.keep_checks(given.checks.clone());
             }
         }
     }
@@ -142,9 +151,21 @@ impl Journey {
             }
             None => self.drafter.add_unchecked(&step, &self.redactor),
         }
-        self.drafter.add_checks(checks);
         self.records.note_place(self.length);
         self.length += 1;
+        self.keep_checks(checks);
+        self.records.note_checks(&self.drafter.latest_checks());
+    }
+
+    /// Adds checks to the drafter's last step, unless that has them.
+    fn keep_checks(&mut self, checks: Vec<Value>) {
+        for check in checks {
+            let known = (self.length - 1, check.clone());
+            if !self.given_checks.contains(&known) {
+                self.given_checks.push(known);
+                self.drafter.add_checks(vec![check]);
+            }
+        }
     }
 
     fn keep_half(&mut self, latest: LatestAct, reader: &StepReader) {
@@ -227,8 +248,27 @@ impl Journey {
 
     /// Returns the contract as a file in `folder` has it, and its notes.
     pub(super) fn document(&self, folder: &Path) -> Option<(Value, Vec<String>)> {
-        let (document, mut notes) = self.drafter.document(folder).ok()?;
+        let (mut document, mut notes) = self.drafter.document(folder).ok()?;
+        for (index, step) in document["steps"].as_array_mut()?.iter_mut().enumerate() {
+            let given = self.given_checks.iter().filter(|(step, _)| *step == index);
+            let given: Vec<_> = given.map(|(_, check)| check).collect();
+            if let Some(checks) = step.get_mut("assertions").and_then(Value::as_array_mut) {
+                checks.retain(|check| {
+                    given.is_empty() || given.contains(&check) || adds_to(&given, check)
+                });
+            }
+        }
         notes.extend(self.notes.clone());
         Some((document, notes))
+    }
+}
+
+/// Returns true if an inferred check is worth keeping beside the agent's own.
+fn adds_to(given: &[&Value], inferred: &Value) -> bool {
+    match inferred["kind"].as_str() {
+        // Any other new text may be data that the next run does not have.
+        Some("visible" | "text") => inferred.to_string().contains(RUN_ID_PLACEHOLDER),
+        Some("saved" | "deleted" | "url") => given.iter().all(|it| it["kind"] != inferred["kind"]),
+        _ => true,
     }
 }

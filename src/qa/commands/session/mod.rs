@@ -19,13 +19,13 @@ use serde_json::json;
 use url::Url;
 
 use self::arguments::{Act, Check, Look, Open, Save};
-use self::browser::{LiveRun, TakenStep};
+use self::browser::LiveRun;
 use self::journey::Journey;
+use self::replies::EarlierInput;
 use self::steps::{GivenStep, RUN_ID_PLACEHOLDER, StepReader};
 use super::outline::{Lines, Outline, Seen, clip, observe_when_drawn, quote};
 use crate::qa::contract::{Contract, Scenario, Step, Variables};
 use crate::qa::model::stop::Stop;
-use crate::qa::model::verdict::Verdict;
 use crate::qa::run::{Listener, Settings};
 use crate::support::deadline::Deadline;
 use crate::support::redact::Redactor;
@@ -35,6 +35,8 @@ use crate::support::text::printable;
 const LONGEST_REPLY: usize = 1950;
 const LONGEST_CONTRACT: usize = 6000;
 pub(crate) const NO_SESSION: &str = "no session is open; call open first";
+/// Why a session ends when the next is opened.
+pub(crate) const REPLACED: &str = "open was called again";
 
 /// What a session is opened in.
 pub(crate) struct Setup<'a> {
@@ -208,7 +210,7 @@ impl Session {
             self.journey.settle(Some(&mut live.run), &self.reader).await;
             note_messages(live, &self.seen, &self.variables).await;
         }
-        let mut taken = live.take(&given.step).await;
+        let taken = live.take(&given.step).await;
         let late = live.late_failures();
         let seen = Seen::read(&mut live.run, None).await;
 
@@ -217,14 +219,33 @@ impl Session {
             self.reader.note_captures(&given);
         }
         if !is_act {
-            // The page may show what is wanted even though the input before it has gone wrong.
             self.journey.failure = self.journey.failure.take().or(late.first().cloned());
             if taken.outcome.stop.is_none() && late.is_empty() {
                 self.journey.add_checks(&given, &taken, &self.reader);
             }
         }
-        let (mut out, has_gone_well) = self.describe(&given, &mut taken, is_act, &late);
+        let earlier = EarlierInput {
+            failure: self.journey.failure.as_deref().filter(|_| !is_act),
+            is_held_up: self.journey.is_held_up && !is_act,
+        };
+        let has_gone_well = taken.outcome.stop.is_none() && earlier.failure.is_none();
+        let mut out = Lines::default();
+        replies::write_verdict(&taken, earlier, &self.redactor, &mut out);
+        let unsaid = late.iter().filter(|why| earlier.failure != Some(why.as_str())).cloned();
+        out.list("an earlier step failed", &Vec::from_iter(unsaid), 300);
+        if let (Some(stop), Some(_)) = (&taken.outcome.stop, &taken.result.check)
+            && !given.checks.is_empty()
+            && !earlier.is_held_up
+        {
+            self.journey
+                .notes
+                .push(format!("a check that did not pass is left out: {}", stop.reason));
+        }
+        self.note_late_failures(&late);
+        out.list("warning", &taken.warnings, 200);
         if is_act {
+            replies::write_input(&taken, &self.redactor, &mut out);
+            replies::write_traffic(&taken.outcome.evidence.traffic, &self.redactor, &mut out);
             self.journey.add_act(given, taken);
             if let Some(text) = self.journey.records.unmarked.as_ref().filter(|_| has_gone_well) {
                 let text = quote(&clip(&self.redactor.text(text), 60));
@@ -251,55 +272,6 @@ impl Session {
             }
         }
         Ok((out, has_gone_well))
-    }
-
-    /// Returns the first lines of a step's reply, and whether the step went well.
-    fn describe(
-        &mut self,
-        given: &GivenStep,
-        taken: &mut TakenStep,
-        is_act: bool,
-        late: &[String],
-    ) -> (Lines, bool) {
-        let TakenStep { outcome, result, .. } = &*taken;
-        let failure = self.journey.failure.as_ref().filter(|_| !is_act);
-        let verdict = match (&outcome.stop, failure) {
-            (_, Some(_)) => Verdict::Fail.as_str(),
-            (Some(stop), None) => stop.verdict().as_str(),
-            // Only an assertion can pass.
-            (None, None) if given.checks.is_empty() => "done",
-            (None, None) => Verdict::Pass.as_str(),
-        };
-        let has_gone_well = outcome.stop.is_none() && failure.is_none();
-        let mut out = Lines::default();
-        out.add("verdict", verdict);
-        if let Some(failure) = failure {
-            let failure = self.redactor.text(failure);
-            out.add(
-                "reason",
-                &format!("an input before this check went wrong: {}", clip(&failure, 400)),
-            );
-        }
-        if let Some(stop) = &outcome.stop {
-            replies::write_problems(result, &mut out);
-            if result.check.is_some() && !given.checks.is_empty() {
-                let note = format!("a check that did not pass is left out: {}", stop.reason);
-                self.journey.notes.push(note);
-            }
-        }
-        if !given.checks.is_empty() {
-            let held = result.assertions.iter().filter(|check| check.passed);
-            let held: Vec<_> = held.map(|check| check.kind.as_str()).collect();
-            out.list("held", &Vec::from_iter((!held.is_empty()).then(|| held.join(", "))), 160);
-        }
-        out.list("an earlier step failed", late, 300);
-        self.note_late_failures(late);
-        if is_act {
-            replies::write_input(taken, &self.redactor, &mut out);
-            replies::write_traffic(&outcome.evidence.traffic, &self.redactor, &mut out);
-        }
-        out.list("warning", &taken.warnings, 200);
-        (out, has_gone_well)
     }
 
     fn note_late_failures(&mut self, late: &[String]) {

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use super::browser::{LiveRun, TakenStep};
 use super::inputs::SentInput;
 use super::steps::{RUN_ID_PLACEHOLDER, change_texts};
-use crate::qa::commands::draft::{is_volatile, try_removal, without_blanks};
+use crate::qa::commands::draft::{
+    is_volatile, is_words, marked, takes_free_text, try_removal, without_blanks,
+};
 use crate::qa::contract::{Check, Step, Variables};
 use crate::qa::judge::{self, Outcome};
 use crate::qa::model::action::{Entry, Operation};
@@ -69,6 +71,15 @@ impl Records {
     /// Notes which step of the contract the latest act has become.
     pub(super) fn note_place(&mut self, index: usize) {
         self.unmarked_steps.extend(self.unmarked.take().map(|text| (index, text)));
+    }
+
+    /// Forgets the records that these checks have shown to be gone. A log may still name them.
+    pub(super) fn note_checks(&mut self, checks: &[Value]) {
+        let deleted = checks.iter().filter(|check| check["kind"] == "deleted");
+        for gone in deleted.filter_map(|check| check["text"].as_str()) {
+            self.texts.retain(|text| !text.contains(gone));
+            self.remaining.retain(|(text, _)| !text.contains(gone));
+        }
     }
 
     pub(super) fn note_page(&mut self, address: String) {
@@ -195,23 +206,19 @@ fn typed_in(input: &SentInput, variables: &Variables) -> Option<TypedText> {
         Entry::Literal(text) => text.clone(),
         Entry::Input(key) => variables.get(key)?,
     };
-    let is_plain = input.action.target.as_ref().is_some_and(|control| {
-        let kind = control.field.as_ref().map(|field| field.input_type.as_str());
-        control.role == "textbox" && matches!(kind, Some("" | "text"))
-    });
-    let is_free = is_plain
-        && matches!(input.action.operation, Operation::Type(_))
-        && text.contains(char::is_alphabetic)
-        && !["@", "://"].iter().any(|sign| text.contains(sign))
-        && input.page.controls.iter().all(|control| control.name != text);
+    let (action, page) = (&input.action, &input.page);
+    let is_free = matches!(action.operation, Operation::Type(_))
+        && is_words(&text)
+        && action.target.as_ref().is_some_and(|field| takes_free_text(field, page))
+        // In a goal, a text that is also a label could not be told from it.
+        && page.controls.iter().all(|control| control.name != text);
     Some(TypedText { text, is_free })
 }
 
 /// Adds the run id wherever the steps give or quote `text`, and returns the new text. It changes
 /// nothing if they use the text in some other way too.
 fn add_run_id(steps: &mut Value, text: &str) -> Option<String> {
-    let marked =
-        format!("{text}{}{RUN_ID_PLACEHOLDER}", if text.contains(' ') { ' ' } else { '-' });
+    let marked = marked(text, RUN_ID_PLACEHOLDER);
     let mut changed = steps.clone();
     change_texts(&mut changed, &|old| match old == text {
         true => marked.clone(),

@@ -8,6 +8,7 @@ use crate::qa::commands::outline::{Lines, clip, quote};
 use crate::qa::judge;
 use crate::qa::model::evidence::{Direction, Exchange, Progress, Resource, Traffic};
 use crate::qa::model::record::AssertionResult;
+use crate::qa::model::stop::Stop;
 use crate::qa::model::verdict::Verdict;
 use crate::qa::report::StepResult;
 use crate::support::redact::Redactor;
@@ -17,8 +18,51 @@ const LONGEST_REASON: usize = 620;
 const LONGEST_VALUE: usize = 200;
 const MOST_PROBLEMS: usize = 3;
 
+/// How the input went that a check is about.
+#[derive(Clone, Copy)]
+pub(super) struct EarlierInput<'a> {
+    /// The fault of the app that it met.
+    pub failure: Option<&'a str>,
+    /// It was blocked.
+    pub is_held_up: bool,
+}
+
+pub(super) fn write_verdict(
+    taken: &TakenStep,
+    earlier: EarlierInput,
+    redactor: &Redactor,
+    out: &mut Lines,
+) {
+    let TakenStep { outcome, result, .. } = taken;
+    let verdict = outcome.stop.as_ref().map(Stop::verdict);
+    match (earlier.failure, verdict) {
+        // The page may show what is wanted even though the input before it has gone wrong.
+        (Some(failure), _) => {
+            out.add("verdict", Verdict::Fail.as_str());
+            let failure = clip(&redactor.text(failure), 400);
+            out.add("reason", &format!("an input before this check went wrong: {failure}"));
+        }
+        (None, Some(Verdict::Fail)) if earlier.is_held_up => {
+            out.add("verdict", Verdict::Blocked.as_str());
+            out.add("reason", "the act before this check was blocked, so finish that first");
+        }
+        (None, Some(verdict)) => out.add("verdict", verdict.as_str()),
+        // Only an assertion can pass.
+        (None, None) if result.assertions.is_empty() => out.add("verdict", "done"),
+        (None, None) => out.add("verdict", Verdict::Pass.as_str()),
+    }
+    if verdict.is_some() {
+        write_problems(result, out);
+    }
+    let held = result.assertions.iter().filter(|check| check.passed);
+    let held: Vec<_> = held.map(|check| check.kind.as_str()).collect();
+    if !held.is_empty() {
+        out.add("held", &clip(&held.join(", "), 160));
+    }
+}
+
 /// Writes why the step did not go well. The result is redacted already.
-pub(super) fn write_problems(result: &StepResult, out: &mut Lines) {
+fn write_problems(result: &StepResult, out: &mut Lines) {
     let is_shown = |check: &&AssertionResult| {
         !check.passed && (!check.inconclusive || result.check.as_ref() == Some(&check.name))
     };
@@ -36,8 +80,8 @@ pub(super) fn write_problems(result: &StepResult, out: &mut Lines) {
             true => out.add("undecided", &format!("{}: {detail}{cause}", check.name)),
             false => out.add("failed", &format!("{}: {detail}", check.name)),
         }
-        // The detail of a failure that nothing expected says all there is.
-        if check.kind != "failure" && !check.observed.is_null() {
+        // The detail says all there is of an undecided check, and of a failure that nothing expected.
+        if check.kind != "failure" && !check.inconclusive && !check.observed.is_null() {
             let shown = |value: &Value| clip(&value.to_string(), LONGEST_VALUE / checks.len());
             out.add("  expected", &shown(&check.expected));
             out.add("  actual", &shown(&check.observed));

@@ -75,7 +75,7 @@ pub(super) fn write(
     let mut body = to_yaml(&contract);
     if let Some((text, _)) = left.first() {
         notes.push(format!(
-            "each run leaves {text:?} behind, since no row of it could be removed; adapt the \
+            "each run may leave {text:?} behind, since no row of it could be removed; adapt the \
              cleanup that is proposed at the end, or end the journey by deleting the record"
         ));
         body += &proposal(&left, contract.get("cleanup").is_some());

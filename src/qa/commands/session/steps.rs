@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::arguments::{Act, selector_of};
+use crate::qa::commands::draft::to_yaml;
 use crate::qa::contract::{Contract, Selector, Step, Variables};
 
 pub(super) const RUN_ID_PLACEHOLDER: &str = "{{run_id}}";
@@ -78,8 +79,9 @@ impl StepReader {
         let scenario = json!({
             "name": "session", "mode": "exploratory", "start_url": self.start_url, "steps": steps,
         });
+        // Unlike JSON, YAML takes a number where a text is meant.
         let (contracts, problems) =
-            Contract::of_text(Path::new("session.json"), &scenario.to_string(), None, None);
+            Contract::of_text(Path::new("session.yaml"), &to_yaml(&scenario), None, None);
         let errors = problems.errors();
         if !errors.is_empty() {
             // The agent wrote no file, so only the field is of use to it.
