@@ -140,6 +140,21 @@ export const journeys = {
     writes: ["/add"],
     readsBack: false,
   },
+  "site-policy": {
+    app: "site",
+    url: "/desk",
+    policy: { network: { allowed_origins: [{ origin: "{{base_url}}" }] } },
+    async use(person) {
+      await person.fill("Title", "Not allowed");
+      await person.click("Add ticket");
+      assert.match(await person.toolbarText(), /policy.*POST.*\/add/i);
+      await person.command("undo");
+      await person.check("Drop files here");
+    },
+    has: ["Drop files here"],
+    lacks: ["Add ticket"],
+    writes: [],
+  },
   "site-autosave": {
     app: "site",
     url: "/memo",

@@ -83,7 +83,6 @@ export class Person {
         await this.#call("Page.enable", {}, sessionId);
       }
       const { result } = await this.#call("Runtime.evaluate", { expression, returnByValue: true }, this.#sessions.get(targetId));
-      if (process.env.DBG && result?.subtype === "error") console.log(result.description);
       if (result?.value) return result.value;
     }
   }

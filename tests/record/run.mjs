@@ -2,7 +2,8 @@
 //
 //   node --experimental-websocket tests/record/run.mjs BIN_FOLDER OUT_FOLDER replay|mutate [NAME_PREFIX]...
 //
-// PORT fixes the apps' port. With SCREENS=1, each screen is kept as screen.xwd.
+// PORT fixes the apps' port. With SCREENS=1, each screen is kept as screen.xwd. CHROME_FLAGS, such as --force-dark-mode,
+// go to the Chrome that records.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -66,6 +67,10 @@ function debuggingUrl(folder) {
 async function record(journey, app, display, folder) {
   const flags = ["--base-url", app.url, "--out", "recorded.yaml", "--chrome-executable", watchedChrome(folder)];
   if (journey.login) flags.push("--login", join(repository, journey.login));
+  if (journey.policy) {
+    writeFileSync(join(folder, "policy.json"), JSON.stringify(journey.policy));
+    flags.push("--policy", "policy.json");
+  }
   flags.push(journey.ends === "interrupt" ? "--no-replay" : `--${mode}`);
   const env = { ...process.env, DISPLAY: display, APP_PASSWORD: password, WIDGETS_PASSWORD: "widgets-demo" };
   const output = { stdout: "", stderr: "" };

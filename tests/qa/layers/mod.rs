@@ -67,6 +67,7 @@ const BROWSER: Table = Table {
         ("wait", "error cdp page state tab context"),
         ("read", "error cdp page state tab"),
         ("input", "error cdp page state tab wait"),
+        ("person", "error cdp page state events chrome tab context"),
     ],
 };
 

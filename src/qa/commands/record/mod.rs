@@ -130,7 +130,11 @@ async fn record_in(
     let out = out.unwrap_or_else(|| free_path(folder, &slug(&name)));
     let base_url = if request.url.starts_with('/') { settings.base_url.as_ref() } else { None };
     let left_behind = if drafter.has_cleaned_up() { Vec::new() } else { left_behind };
-    let drafted = drafter.save(&out, engine, base_url).map_err(Stop::error)?;
+    let drafted = drafter.clone().save(&out, engine, base_url).or_else(|error| {
+        drafter.note(format!("it is in the temporary folder, because of this: {error:#}"));
+        let spare = free_path(&std::env::temp_dir(), &slug(&name));
+        drafter.save(&spare, engine, base_url).map_err(|_| Stop::error(error))
+    })?;
     Ok(Drafted { left_behind, ..drafted })
 }
 

@@ -274,7 +274,7 @@ impl Writer<'_> {
         decider.begin(Task { step: step.clone(), inputs, variables, ..Task::of_goal(&goal) });
         let (mentions, never) = (decider.mentions(), Deadline::never());
         let is_made = |clause: &Clause| {
-            let page = as_a_run_sees(&clause.action.page, &mentions, &step.files);
+            let page = as_a_run_sees(&clause.action.page, &mentions, step);
             // The built-in decider never waits.
             let Some(Decision::Act(choice)) = decider.decide(&page, &never).now_or_never() else {
                 return false;
@@ -378,13 +378,9 @@ fn joined(clauses: &[Clause], lists_fields: bool) -> String {
 }
 
 /// A run's focus is not where the person's was, and it sees only the plain text that its goal names.
-fn as_a_run_sees<V>(
-    page: &Observation,
-    mentions: &[String],
-    files: &indexmap::IndexMap<String, V>,
-) -> Observation {
+fn as_a_run_sees(page: &Observation, mentions: &[String], step: &Step) -> Observation {
     let is_named = |text: &String| {
-        mentions.iter().chain(files.keys()).any(|it| it.to_lowercase() == text.to_lowercase())
+        mentions.iter().chain(step.files.keys()).any(|it| it.to_lowercase() == text.to_lowercase())
     };
     let is_seen = |control: &&Control| match control.role.as_str() {
         "text" => is_named(&control.name),

@@ -218,6 +218,7 @@ function followLater(event) {
 /** Text may come with no key, from an input method or a menu. A script cannot cause this event. */
 function onBeforeInput() {
   const field = typedFieldAt(focusedElement());
+  if (!person.held) person.source = 'person';
   if (field && person.source !== 'runner') comeToField(field);
 }
 
