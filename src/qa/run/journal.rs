@@ -160,8 +160,9 @@ impl Journal {
             it.role == "gridcell" || it.text.parse::<u8>().is_ok() || it.name.parse::<u8>().is_ok()
         };
         if !is_entry && action.operation == Operation::Click && target.is_some_and(is_day) {
-            self.before_pick =
-                seen.controls.iter().filter(|it| it.field.is_some()).cloned().collect();
+            // The sections of a date change with it, and are no values of their own.
+            let is_whole = |it: &&Control| it.field.as_ref().is_some_and(|field| !field.is_part);
+            self.before_pick = seen.controls.iter().filter(is_whole).cloned().collect();
         }
         let clicked = match target.and_then(Control::label) {
             _ if is_entry || !action.operation.commits() => "",
