@@ -17,6 +17,7 @@ const POLICY = { network: { allowed_origins: [{ origin: "{{base_url}}", methods:
 const LIMITS = { input_timeout_seconds: 0.5, quiet_seconds: 0.05 };
 const FLAGS = "--policy policy.json --report report.json --decider builtin --workers 4 --headless --no-screenshots";
 const REQUIRED_SHARE = 0.9;
+const SAMPLES = ["first.jsonl", "second.jsonl"];
 const OPTIONS = {
   only: { type: "string", default: "" },
   every: { type: "string", default: "1" },
@@ -85,7 +86,7 @@ async function main() {
   const { values: options, positionals } = parseArgs({ options: OPTIONS, allowPositionals: true });
   if (!/^[1-9]\d*$/.test(options.every)) throw new Error("--every takes a whole number, at least 1");
   const [program, ...named] = positionals;
-  const samples = named.length > 0 ? [...new Set(named)] : [fileURLToPath(new URL("first.jsonl", import.meta.url))];
+  const samples = named.length > 0 ? [...new Set(named)] : SAMPLES.map((name) => fileURLToPath(new URL(name, import.meta.url)));
   const trials = [];
   for (const sample of samples) {
     for (const removal of options["no-removal"] ? [false] : [false, true]) {
