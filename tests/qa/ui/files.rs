@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::served::{BLOCKED, NOTE, Project, SECRET};
 use crate::support::checks::assert_has;
@@ -109,4 +109,53 @@ fn the_list_follows_the_project_file_and_the_folder() {
     assert_has(state["project"]["problem"].as_str().unwrap(), "jev.toml:3");
     std::fs::remove_file(project.sandbox.path("other/two.yaml")).unwrap();
     ui.wait_for("an empty list", |state| state["contracts"] == json!([]));
+}
+
+#[test]
+fn a_file_of_secrets_is_refused_under_any_name() {
+    let project = Project::new(BLOCKED);
+    let sandbox = &project.sandbox;
+    std::fs::rename(sandbox.path(".env"), sandbox.path("local.csv")).unwrap();
+    symlink("local.csv", sandbox.path(".env")).unwrap();
+    let ui = project.serve(&["ui"]);
+    for name in [".env", "local.csv"] {
+        let text = format!("{BLOCKED}cases: ../../{name}\n");
+        let review = ui.command("review", json!({"key": NOTE, "file": NOTE, "text": text}));
+        assert_has(review["problems"][0]["message"].as_str().unwrap(), "may hold secrets");
+    }
+}
+
+#[test]
+fn a_contract_has_changed_with_the_policy_the_settings_a_moved_file_or_a_lost_part() {
+    let project = Project::new(&format!("{BLOCKED}cleanup: [use: _part.yaml]\n"));
+    let sandbox = &project.sandbox;
+    let older = sandbox.write("older.yaml", sandbox.read(NOTE) + "# older\n");
+    let part = sandbox.write("jevqa/scenarios/_part.yaml", "steps: [Click it]");
+    let ui = project.serve(&["ui"]);
+    ui.set_options(false, true);
+    let touch = |name: &str| drop(sandbox.write(name, sandbox.read(name) + "\n"));
+    let changes: [&dyn Fn(); 4] = [
+        &|| touch("jevqa/policy.json"),
+        &|| touch("jev.toml"),
+        &|| std::fs::rename(&older, sandbox.path(NOTE)).unwrap(),
+        &|| std::fs::remove_file(&part).unwrap(),
+    ];
+    let changed_at = |state: &Value| state["contracts"][0]["changed_at_ms"].as_u64();
+    for change in changes {
+        let before = changed_at(&ui.state());
+        change();
+        ui.wait_for("the change", |state| changed_at(state) > before);
+    }
+}
+
+#[test]
+fn the_worst_of_a_suites_repeats_is_the_verdict_and_is_as_old_as_the_suite() {
+    let project = Project::new(BLOCKED);
+    let run = |verdict, at| json!({"scenario_file": NOTE, "verdict": verdict, "started_at_ms": at});
+    let runs = [run("pass", 2000), run("fail", 3000), run("pass", 4000)];
+    let suite = json!({"report_version": "1", "started_at_ms": 1000, "scenarios": runs});
+    project.sandbox.write("artifacts/report.json", suite.to_string());
+    let ui = project.serve(&["ui"]);
+    assert_eq!(ui.wait_for_runs(1), ["counts fail"]);
+    assert_eq!(ui.state()["runs"][0]["started_at_ms"], 1000);
 }

@@ -81,3 +81,36 @@ fn the_page_works_by_keyboard_and_survives_a_reload_and_the_death_of_chrome() {
     driving.finish().expect_code(0);
     assert_eq!(ui.wait_for_runs(2), ["counts blocked", "counts pass"]);
 }
+
+#[test]
+#[ignore = "drives the page with a second Chrome"]
+fn a_button_changes_the_chosen_step_after_it_has_moved_and_no_file_shows_for_another() {
+    let with_steps =
+        |steps: &str| format!("name: a\nstart_url: /\nsteps:\n{steps}  - use: _end.yaml\n");
+    let project = Project::new(&with_steps("  - Click \"One\"\n  - Click \"Two\"\n"));
+    project.sandbox.write("jevqa/scenarios/_end.yaml", "steps: [assertions: [kind: no_errors]]");
+    project.sandbox.write("jevqa/scenarios/old.yaml", b"name: caf\xe9");
+    let (ui, driver) = (project.serve(&["run", "--debug", NOTE]), Sandbox::new());
+    ui.set_options(false, true);
+    // The server refuses to read that file.
+    driver.write("jev.toml", "[qa]\nignore_errors = [\"/command\"]\n");
+    let click = |css: &str| json!({"click": {"css": css}});
+    let act = |actions: Value, check: Value| json!({"actions": actions, "assertions": [check]});
+    let put = |goal: &str, action: &str| {
+        let typed = json!([click("#try"), {"press": "Ctrl+A"}, {"type": goal}, click(action)]);
+        act(typed, shows("#lines", goal))
+    };
+    let steps = json!([
+        {"assertions": [verdict("paused"), shows("#lines .is-next", "One")]},
+        put("Wait", "[data-action=insertStep]"),
+        {"assertions": [shows("#lines .is-chosen", "Wait"), shows("#lines .is-next", "One")]},
+        act(json!([click(".step-row:nth-child(2) button")]), shows("#lines .is-chosen", "Two")),
+        put("Go on", "[data-action=setGoal]"),
+        step("Click \"Save\"", &[shows("#editor-bar [aria-disabled]", "Save")]),
+        act(json!([click(".contract[value$='old.yaml']")]), shows("#problems", "is not UTF-8")),
+        {"assertions": [{"kind": "value", "selector": {"css": "#source"}, "expected": ""}]},
+    ]);
+    drive(&driver, &project, &ui, steps).finish().expect_code(0);
+    let mended = with_steps("  - goal: Wait\n  - Click \"One\"\n  - Go on\n");
+    assert_eq!(project.sandbox.read(NOTE), mended);
+}

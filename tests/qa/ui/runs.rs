@@ -53,6 +53,47 @@ fn a_run_that_was_helped_by_hand_or_cut_short_never_passes() {
 }
 
 #[test]
+fn a_pause_on_the_way_gives_no_verdict_and_a_pass_before_an_edit_is_no_exit_code() {
+    let project = Project::new(&(healthy() + "  - assertions: [kind: no_errors]\n"));
+    let mut ui = project.serve(&["run", "--debug", NOTE]);
+    ui.set_options(false, true);
+    ui.wait_for_phase("between_steps");
+    go(&ui, "one_step");
+    ui.wait_for("the pause", |it| {
+        it["live"]["phase"] == "between_steps" && it["live"]["next"] == 1
+    });
+    go(&ui, "to_the_end");
+    assert_eq!(ui.wait_for_runs(1), ["by_hand blocked"]);
+    let steps = ui.command("steps", json!({"run": ui.state()["runs"][0]["id"]}));
+    assert_eq!(steps["rows"][1]["verdict"], "pass");
+    assert_has(steps["note"].as_str().unwrap(), "the run was paused");
+
+    ui.run(&[NOTE], true);
+    ui.wait_for_phase("between_steps");
+    go(&ui, "to_the_end");
+    assert_eq!(ui.wait_for_runs(2)[1], "counts pass");
+    project.sandbox.write(NOTE, BLOCKED);
+    assert_eq!(ui.process.end_with(Signal::INT).code, Some(2));
+}
+
+#[test]
+fn a_debugged_file_exits_with_success_only_if_all_its_cases_have_passed() {
+    let cases = healthy().replace("Milk", "{{what}}") + "cases: [{ what: Tea }, { what: Jam }]\n";
+    let project = Project::new(&cases);
+    for (passes, code) in [(1, 2), (2, 0)] {
+        let mut ui = project.serve(&["run", "--debug", NOTE]);
+        let earlier = ui.wait_for_phase("between_steps")["runs"].as_array().unwrap().len();
+        go(&ui, "to_the_end");
+        ui.wait_for_runs(earlier + 1);
+        if passes == 2 {
+            ui.run(&[&format!("{NOTE}#2")], false);
+        }
+        assert_eq!(ui.wait_for_runs(earlier + passes), vec!["counts pass"; earlier + passes]);
+        assert_eq!(ui.process.end_with(Signal::INT).code, Some(code));
+    }
+}
+
+#[test]
 fn a_failure_stays_open_and_keeps_its_verdict_through_a_retry_that_works() {
     let keyed = BLOCKED.to_owned()
         + "  - { goal: Enter the key, secrets: { Key: APP_KEY }, assertions: [kind: no_errors] }\n";
@@ -149,7 +190,7 @@ fn the_assertion_for_a_survivor_is_added_and_then_catches_it() {
     let (first, found) = survivors(&Value::Null);
     let stored = ui.command("read", json!({"file": NOTE}));
     let change = json!({"kind": "add_check", "text": found[0]["suggestion"]});
-    let edit = json!({"file": NOTE, "text": stored["text"], "target": found[0]["written"], "change": change});
+    let edit = json!({"file": NOTE, "text": stored["text"], "target": first["outline"][0], "change": change});
     let text = ui.command("edit", edit);
     assert_eq!(text, stored["text"].as_str().unwrap().to_owned() + "      - { kind: saved }\n");
     ui.command("save", json!({"file": NOTE, "text": text, "version": stored["version"]}));

@@ -46,7 +46,7 @@ pub(crate) struct Server {
     ui: Arc<Ui>,
     watcher: Watcher,
     read_project: ProjectReader,
-    /// The contract that was opened paused.
+    /// The file that was opened paused.
     debugged: Option<String>,
 }
 
@@ -85,13 +85,13 @@ impl Server {
             entry.map(|entry| entry.key.clone())
         });
         let key = key.with_context(|| format!("{} is not a scenario", file.display()))?;
-        self.ui.start(vec![Job::Run { key: key.clone(), starts_paused: true, is_alone: true }]);
-        self.debugged = Some(key);
+        self.ui.start(Job::runs_of(vec![key], true));
+        self.debugged = name;
         Ok(())
     }
 
-    /// Serves until the deadline ends. Returns the verdict that the debugged contract last got
-    /// here, if it got one.
+    /// Serves until the deadline ends. Returns the gravest verdict of the debugged file's cases. One
+    /// that got none here, or has changed since, is blocked.
     pub(crate) async fn serve(self, deadline: &Deadline) -> Option<Verdict> {
         let Self { listener, guard, ui, watcher, read_project, debugged } = self;
         let started_at_ms = now_ms();
@@ -101,9 +101,16 @@ impl Server {
         Box::pin(worker::work(&ui, deadline)).await;
         serving.abort();
         refreshing.abort();
-        ui.read(|state| {
-            let last = state.runs.last_verdict(debugged.as_ref()?)?;
-            (last.started_at_ms >= started_at_ms).then_some(last.verdict)
-        })
+        let debugged = debugged?;
+        let cases = ui.project().entries().into_iter().filter(|entry| entry.file == debugged);
+        let verdicts = cases.map(|entry| {
+            let since = started_at_ms.max(entry.changed_at_ms);
+            ui.read(|state| {
+                let last = state.runs.last_verdict(&entry.key);
+                last.filter(|it| it.started_at_ms >= since)
+                    .map_or(Verdict::Blocked, |it| it.verdict)
+            })
+        });
+        verdicts.max_by_key(|verdict| verdict.gravity())
     }
 }

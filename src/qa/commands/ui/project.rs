@@ -1,13 +1,12 @@
 //! The project's contracts, and the rule for which files the page may reach.
 
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, ensure};
 use serde::Serialize;
 
 use crate::qa::contract::{
-    Contract, LARGEST_FILE, NamedFiles, Permissions, Problems, kind_of_file,
+    Contract, LARGEST_FILE, NamedFiles, PROJECT_FILE, Permissions, Problems, kind_of_file,
 };
 use crate::qa::run::Settings;
 use crate::qa::suite::discover;
@@ -39,7 +38,7 @@ pub(super) struct Entry {
     pub parts: Vec<String>,
     pub tags: Vec<String>,
     pub has_errors: bool,
-    /// When it, or a file that it names, was last saved.
+    /// When it, a file that it names, the policy or the project file last changed.
     pub changed_at_ms: u64,
     #[serde(skip)]
     pub path: PathBuf,
@@ -51,9 +50,18 @@ pub(super) fn key_of(file: &str, case: Option<impl std::fmt::Display>) -> String
     case.map_or(file.to_owned(), |number| format!("{file}#{number}"))
 }
 
+/// A file that is moved or restored keeps its old time of modification, but not that of its status.
+#[cfg(unix)]
 pub(super) fn changed_at_ms(file: &Path) -> Option<u64> {
-    let since_1970 = file.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-    since_1970.as_millis().try_into().ok()
+    use std::os::unix::fs::MetadataExt;
+    let status = file.metadata().ok()?;
+    (status.ctime() * 1000 + status.ctime_nsec() / 1_000_000).try_into().ok()
+}
+
+#[cfg(not(unix))]
+pub(super) fn changed_at_ms(file: &Path) -> Option<u64> {
+    let modified = file.metadata().ok()?.modified().ok()?;
+    modified.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis().try_into().ok()
 }
 
 /// A scenario's text, as far as it could be read.
@@ -80,6 +88,11 @@ impl Project {
         Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
     }
 
+    /// Returns the files that every run depends on.
+    pub(super) fn shared_files(&self) -> Vec<PathBuf> {
+        vec![self.settings.policy.clone(), self.root.join(PROJECT_FILE)]
+    }
+
     pub(super) fn ensure_scenarios_are_inside(&self) -> anyhow::Result<()> {
         self.scenarios.iter().try_for_each(|path| self.ensure_inside(path))
     }
@@ -93,7 +106,8 @@ impl Project {
                 self.root.display()
             )
         })?;
-        let holds_secrets = name.rsplit('/').next().is_some_and(|it| it.starts_with(env::FILE));
+        let holds_secrets = name.rsplit('/').next().is_some_and(|it| it.starts_with(env::FILE))
+            || files::is_same(file, &self.root.join(env::FILE));
         ensure!(!holds_secrets, "{name} may hold secrets, and the page uses no such file");
         Ok(())
     }
@@ -153,6 +167,7 @@ impl Project {
 
     fn entries_of(&self, path: &Path, policy: Option<&Permissions>) -> Option<Vec<Entry>> {
         let file = self.scenario_name_of(path)?;
+        let shared_times = self.shared_files().into_iter().filter_map(|it| changed_at_ms(&it));
         let unread = Entry {
             key: file.clone(),
             name: file.rsplit('/').next().unwrap_or_default().to_owned(),
@@ -160,14 +175,15 @@ impl Project {
             parts: Vec::new(),
             tags: Vec::new(),
             has_errors: true,
-            changed_at_ms: changed_at_ms(path).unwrap_or_default(),
+            changed_at_ms: shared_times.chain(changed_at_ms(path)).max().unwrap_or_default(),
             path: path.to_owned(),
             case: None,
         };
         let Ok(Reviewed { contracts, problems, named }) = self.review(path, None, policy) else {
             return Some(vec![unread]);
         };
-        let times = named.iter().filter_map(|file| changed_at_ms(file));
+        // The folder of a file that is gone has changed with it.
+        let times = named.iter().filter_map(|file| file.ancestors().find_map(changed_at_ms));
         let shared = Entry {
             parts: named.iter().filter_map(|file| self.part_name_of(file)).collect(),
             has_errors: !problems.errors().is_empty(),

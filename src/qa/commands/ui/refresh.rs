@@ -8,7 +8,6 @@ use tokio::net::TcpStream;
 use super::project::{Entry, Project, changed_at_ms};
 use super::state::{Overview, State, Ui};
 use super::stored_runs;
-use crate::qa::contract::PROJECT_FILE;
 use crate::qa::suite::{Selection, Watcher};
 use crate::support::deadline::Deadline;
 use crate::support::http;
@@ -28,8 +27,7 @@ pub(super) fn list_contracts(ui: &Ui) {
 pub(super) fn list_and_watch(ui: &Ui) -> Watcher {
     let project = ui.project();
     let selection = Selection { paths: project.scenarios.clone(), ..Selection::default() };
-    let shared = vec![project.settings.policy.clone(), project.root.join(PROJECT_FILE)];
-    let watcher = Watcher::new(selection, shared, &[]);
+    let watcher = Watcher::new(selection, project.shared_files(), &[]);
     list_contracts(ui);
     watcher
 }

@@ -19,13 +19,13 @@ const LONGEST_VALUE: usize = 300;
 /// A step as it is written.
 #[derive(Serialize)]
 pub(super) struct Outlined {
-    pub id: String,
+    id: String,
     summary: String,
     is_cleanup: bool,
-    pub file: Option<String>,
+    file: Option<String>,
     line: Option<usize>,
     /// Where it stands in that file, such as `steps/2`.
-    pub place: String,
+    place: String,
 }
 
 pub(super) fn outline(contract: &Contract, project: &Project) -> Vec<Outlined> {

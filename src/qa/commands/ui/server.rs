@@ -18,7 +18,7 @@ use super::state::Ui;
 use crate::qa::contract::LARGEST_FILE;
 use crate::qa::report::html::{TRACE_SCRIPT, TRACE_STYLE, VIEWER};
 
-const FILES: [(&str, &str); 15] = [
+const FILES: [(&str, &str); 16] = [
     ("trace.css", TRACE_STYLE),
     ("trace.js", TRACE_SCRIPT),
     ("layout.css", include_str!("page/layout.css")),
@@ -29,6 +29,7 @@ const FILES: [(&str, &str); 15] = [
     ("dom.js", include_str!("page/dom.js")),
     ("editor.js", include_str!("page/editor.js")),
     ("lines.js", include_str!("page/lines.js")),
+    ("places.js", include_str!("page/places.js")),
     ("results.js", include_str!("page/results.js")),
     ("steps.js", include_str!("page/steps.js")),
     ("store.js", include_str!("page/store.js")),

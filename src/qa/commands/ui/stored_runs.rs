@@ -1,6 +1,7 @@
 //! Reads earlier verdicts from reports on disk, and stores the page's own.
 
-use std::path::PathBuf;
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
 
 use super::history::Standing;
 use super::project::{Project, key_of};
@@ -18,10 +19,12 @@ fn verdicts_file(project: &Project) -> PathBuf {
 /// Takes in each run of the stored reports that is newer than its contract's last verdict.
 pub(super) fn read_earlier_runs(ui: &Ui) {
     let project = ui.project();
-    let files = [verdicts_file(&project), project.report.clone()].into_iter();
-    let files = files.filter(|file| file.is_file() && project.name_of(file).is_some());
-    for mut report in files.filter_map(|it| SuiteReport::read(&it).ok()).flat_map(|it| it.scenarios)
-    {
+    let read = |file: &Path| {
+        let is_usable = file.is_file() && project.name_of(file).is_some();
+        is_usable.then(|| SuiteReport::read(file).ok())?
+    };
+    let own = read(&verdicts_file(&project)).into_iter().flat_map(|suite| suite.scenarios);
+    for mut report in own.chain(read(&project.report).into_iter().flat_map(runs_of)) {
         // Its path counts from the folder in which it was run, which is most often the project's.
         let written = report.scenario_file.iter();
         let mut paths = written.flat_map(|file| [project.root.join(file), file.clone()]);
@@ -38,6 +41,14 @@ pub(super) fn read_earlier_runs(ui: &Ui) {
             }
         });
     }
+}
+
+/// A suite reads its files as it starts, so all its runs are dated then. Of the repeats of one
+/// contract the gravest comes first, and so gives the verdict.
+fn runs_of(suite: SuiteReport) -> Vec<Report> {
+    let SuiteReport { mut scenarios, started_at_ms, .. } = suite;
+    scenarios.sort_by_key(|report| Reverse(report.verdict.gravity()));
+    scenarios.into_iter().map(|report| Report { started_at_ms, ..report }).collect()
 }
 
 /// Stores the last verdicts for the next `jev-qa ui`.

@@ -1,7 +1,8 @@
 //! One run that a person watches: it takes the contract's steps, pauses, and takes their orders.
 //!
-//! Pausing and pointing leave a run the contract's own. Whatever else the person does to the page
-//! makes it a run by hand, which never passes and is never the contract's last verdict.
+//! A pause before the first step or at a failure leaves a run the contract's own. Any other pause,
+//! and whatever the person does to the page, makes it a run by hand, which never passes and is never
+//! the contract's last verdict.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -30,8 +31,8 @@ use crate::support::deadline::Deadline;
 const LIVENESS_INTERVAL: Duration = Duration::from_millis(250);
 const BY_HAND: &str =
     "things were tried by hand, so this run shows nothing of the contract; run it again";
-const IN_REACH: &str = "the run was paused in a window, where the page could be used by hand; \
-    run it again with no pause, or with no window";
+const PAUSED: &str =
+    "the run was paused, which gave the app more time than the contract does; run it again";
 
 pub(super) struct RunRequest {
     pub entry: Entry,
@@ -69,7 +70,7 @@ pub(super) async fn run(
         role: None,
         missed_label: None,
         is_by_hand: false,
-        was_in_reach: false,
+        was_paused: false,
         ending: None,
         paused_for: Duration::ZERO,
     };
@@ -98,8 +99,8 @@ struct WatchedRun<'a> {
     /// The words of the stopped step's goal that found no control.
     missed_label: Option<String>,
     is_by_hand: bool,
-    /// It was paused in a window, where the person may have used the page unseen.
-    was_in_reach: bool,
+    /// It was paused on its way. A slow app could catch up meanwhile, or a message could go.
+    was_paused: bool,
     /// Why it must end before its last step.
     ending: Option<Stop>,
     paused_for: Duration,
@@ -127,7 +128,6 @@ impl WatchedRun<'_> {
 
     async fn open(&mut self) -> Result<ScenarioRun, Stop> {
         self.observer.forget();
-        self.was_in_reach = false;
         self.paused_for = Duration::ZERO;
         self.ui.change(|state| {
             let key = self.request.entry.key.clone();
@@ -150,7 +150,7 @@ impl WatchedRun<'_> {
     }
 
     fn has_had_help(&self) -> bool {
-        self.is_by_hand || self.was_in_reach
+        self.is_by_hand || self.was_paused
     }
 
     fn show_outline(&self) {
@@ -186,7 +186,8 @@ impl WatchedRun<'_> {
                 }
                 self.note_failure(so_far);
                 Box::pin(self.pause(run, Phase::AtFailure)).await;
-            } else if self.pace != Pace::ToTheEnd {
+            } else if self.pace != Pace::ToTheEnd && self.ending.is_none() {
+                self.was_paused = true;
                 Box::pin(self.pause(run, Phase::BetweenSteps)).await;
             }
         }
@@ -228,6 +229,7 @@ impl WatchedRun<'_> {
     /// Returns true if the action is to be sent.
     async fn pause_before_action(&mut self) -> bool {
         let doing = format!("About to {}", self.observer.decided());
+        self.was_paused = true;
         loop {
             match self.wait_for_order(Phase::BeforeAction, &doing).await {
                 Order::Go(pace) => {
@@ -280,7 +282,6 @@ impl WatchedRun<'_> {
     /// Answers questions about the page, and returns the first order that is none.
     async fn wait_for_order(&mut self, phase: Phase, doing: &str) -> Order {
         let began = Instant::now();
-        self.was_in_reach |= !self.engine.suits_parallel_runs();
         self.observer.take_picture().await;
         self.ui.change(|state| doing.clone_into(&mut state.doing));
         self.show(phase);
@@ -399,19 +400,19 @@ impl WatchedRun<'_> {
             _ => {}
         }
         if self.has_had_help() {
-            let reason = if self.is_by_hand { BY_HAND } else { IN_REACH };
+            let reason = if self.is_by_hand { BY_HAND } else { PAUSED };
             run.stop("by-hand", Stop::new(Cause::MissingEvidence, reason));
         }
         let limits = run.contract().scenario.limits;
         let mut report = Box::pin(run.finish()).await.report;
-        enforce(limits, self.paused_for, &mut report);
+        enforce(limits, &mut report);
         if report.cause == Some(Cause::PageLoad) && report.session_stats.actions == 0 {
             // The picture is that of an empty tab.
             self.ui.change(|state| state.picture = None);
         }
         let standing = match report.cause {
+            Some(Cause::Interrupted) if !self.is_by_hand => Standing::Stopped,
             _ if self.has_had_help() => Standing::ByHand,
-            Some(Cause::Interrupted) => Standing::Stopped,
             _ => Standing::Counts,
         };
         self.add_to_history(report, standing);
@@ -432,8 +433,8 @@ fn stopped() -> Stop {
 }
 
 /// A run that can pause has no limits of its own, and must not pass where `jev-qa run` would not.
-fn enforce(limits: Limits, paused_for: Duration, report: &mut Report) {
-    let took = Duration::from_millis(report.session_stats.duration_ms).saturating_sub(paused_for);
+fn enforce(limits: Limits, report: &mut Report) {
+    let took = Duration::from_millis(report.session_stats.duration_ms);
     let actions = report.session_stats.actions;
     let (cause, note) = if actions > limits.max_actions as usize {
         let most = limits.max_actions;

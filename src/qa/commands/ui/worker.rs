@@ -175,10 +175,9 @@ impl Worker<'_> {
         let files = [entry.path.clone()];
         let mut result = mutate::mutate(&files, &settings, &show, deadline).await?.to_json();
         deadline.check()?;
-        // The place of each step is noted now, since adding an assertion moves the lines below it.
-        let outline = rows::outline(&contract, project);
+        // The steps may have moved by the time that an assertion is added to one.
+        result["outline"] = json!(rows::outline(&contract, project));
         for mutant in result["mutants"].as_array_mut().into_iter().flatten() {
-            mutant["written"] = json!(outline.iter().find(|step| mutant["step"] == step.id));
             let suggestion = Some(&mutant["suggestion"]).filter(|it| !it.is_null());
             mutant["suggestion"] = suggestion.map(to_yaml_line).map_or(Value::Null, Value::from);
         }

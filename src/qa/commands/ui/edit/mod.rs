@@ -50,7 +50,7 @@ impl Typed {
 pub(super) struct Target {
     /// A step that is written with this id is the one, wherever it has been moved.
     pub id: String,
-    /// Such as `steps/2`.
+    /// Such as `steps/2`, or `steps/` if the step's place is not known.
     pub place: String,
 }
 
@@ -110,7 +110,9 @@ fn find<'a>(
     let has_id = |step: &Node| step.field("id").and_then(Node::text) == Some(&target.id);
     let at_place = index.parse().ok().filter(|index: &usize| *index < steps.len());
     let index = at_place.filter(|it| has_id(&steps[*it])).or(steps.iter().position(has_id));
-    let index = index.or(at_place).with_context(|| format!("it has no step {}", target.id))?;
+    let index = index.or(at_place).with_context(|| {
+        format!("cannot tell which step is {} now; change it by hand", target.id)
+    })?;
     Ok((list_name, list, index, &steps[index]))
 }
 

@@ -3,6 +3,7 @@
 
 import { button, byId, h, prose, update } from "./dom.js";
 import { coloured, difference, merge } from "./lines.js";
+import { inEditor } from "./places.js";
 import { actions, messageOf, onRender, render, selected, selectedLive, send, toast, view } from "./store.js";
 
 /** @typedef {{text: string, version: string}} Stored */
@@ -70,11 +71,22 @@ async function review() {
   render();
 }
 
+/** The last file must not stay, or it would be taken for this one. @param {unknown} error */
+function showUnreadable(error) {
+  [file, source.value] = ["", ""];
+  problems = [{ file: null, line: null, field: "", message: messageOf(error), is_warning: false }];
+  reviews++;
+  changed();
+}
+
 /** @param {string} name */
 function open(name) {
   return inTurn(async () => {
     /** @type {Stored} */
-    const stored = await send("read", { file: name });
+    const stored = await send("read", { file: name }).catch((error) => {
+      if (name !== file) showUnreadable(error);
+      throw error;
+    });
     const draft = drafts.get(name);
     if (!draft || !hasDraft(name) || draft.text === stored.text) drafts.set(name, { base: stored, text: stored.text, conflict: null });
     else draft.conflict = stored.version === draft.base.version ? null : stored;
@@ -131,6 +143,7 @@ export async function edit(target, change) {
   const edited = await send("edit", { file, text, target, change });
   if (source.value !== text) throw new Error("the text has changed meanwhile; try again");
   if (edited !== text) replaceText(edited);
+  await review();
 }
 
 /** @param {string} name @param {number} number @param {boolean} takesFocus */
@@ -155,7 +168,7 @@ function markLines() {
   const current = live?.phase === "at_failure" ? live.outline[live.next - 1] : live?.outline[live.next];
   const marks = [
     ...problems.map(({ file, line, is_warning }) => ({ file, line, mark: is_warning ? "has-warning" : "has-error" })),
-    ...view.outline.filter((step) => step.id === current?.id && !step.is_cleanup).map((step) => ({ ...step, mark: live?.phase === "at_failure" ? "has-stopped" : "is-next" })),
+    ...(live && current && !current.is_cleanup ? [{ ...inEditor(current, live.outline), mark: live.phase === "at_failure" ? "has-stopped" : "is-next" }] : []),
     ...view.outline.filter((step) => step.place === view.step?.place && step.file === view.step.file).map((step) => ({ ...step, mark: "is-chosen" })),
   ];
   const all = ["has-warning", "has-error", "has-stopped", "is-next", "is-chosen"];
@@ -190,6 +203,7 @@ onRender(() => {
   const text = h("p", {}, h("b", {}, "This file was changed elsewhere."), " Your edits are not saved.");
   update(byId("conflict"), conflict && h("div", { class: "banner blocked" }, text, button("Merge both", "merge"), button("Drop mine", "takeTheirs")));
   update(byId("problems"), ...problems.map(problemItem));
+  source.readOnly = !file;
   source.ariaInvalid = String(problems.some((problem) => !problem.is_warning));
   markLines();
 });

@@ -3,6 +3,7 @@
 
 import { button, byId, duration, emptyState, h, prose, sign, update } from "./dom.js";
 import { edit, saveAll } from "./editor.js";
+import { inEditor } from "./places.js";
 import { actions, messageOf, onRender, outcomeOf, render, selected, send, shownRun, state, toast, view } from "./store.js";
 
 /** @typedef {import("./store.js").Mutant} Mutant */
@@ -31,6 +32,8 @@ const mutation = () => state.mutations[selected()?.file ?? ""];
 const isMutating = () => state.job?.kind === "mutate" && state.job.key === view.key;
 /** @param {Mutant} mutant */
 const remedyOf = (mutant) => `${mutation().started_at_ms} ${mutant.step} ${mutant.suggestion}`;
+/** @param {Mutant} mutant */
+const stepOf = (mutant) => mutation().outline.find((step) => step.id === mutant.step);
 
 function renderTabs() {
   const survivors = mutation()?.mutants.filter((mutant) => mutant.outcome === "survived").length;
@@ -73,10 +76,10 @@ function renderTrace() {
 
 /** @param {Mutant} mutant @param {number} index @param {Mutant[]} all */
 function mutantItem(mutant, index, all) {
-  const { step, fault, field, outcome, detail, suggestion, advice, written } = mutant;
+  const { step, fault, field, outcome, detail, suggestion, advice } = mutant;
   const isAdded = added.has(remedyOf(mutant));
   const isNewStep = all[index - 1]?.step !== step || all[index - 1]?.case !== mutant.case;
-  const add = written && button(isAdded ? "Added" : "Add this assertion", "addAssertion", { icon: "add", value: String(index), isPrimary: true, isOff: isAdded });
+  const add = stepOf(mutant) && button(isAdded ? "Added" : "Add this assertion", "addAssertion", { icon: "add", value: String(index), isPrimary: true, isOff: isAdded });
   return [
     isNewStep && h("h4", {}, `Faults in ${step}${mutant.case ? `, case ${mutant.case}` : ""}`),
     h(
@@ -123,8 +126,9 @@ actions.showTab = (name) => (view.tab = name);
 actions.mutate = () => saveAll().then(() => send("mutate", { key: view.key }));
 actions.addAssertion = async (index) => {
   const mutant = mutation().mutants[Number(index)];
-  if (!mutant.written) return;
-  await edit(mutant.written, { kind: "add_check", text: mutant.suggestion });
+  const step = stepOf(mutant);
+  if (!step) return;
+  await edit(inEditor(step, mutation().outline), { kind: "add_check", text: mutant.suggestion });
   added.add(remedyOf(mutant));
 };
 

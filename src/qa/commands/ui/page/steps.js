@@ -3,6 +3,7 @@
 
 import { brief, byId, duration, h, prose, roleAndLabel, sign, update } from "./dom.js";
 import { showCurrentLine, showLine } from "./editor.js";
+import { inEditor } from "./places.js";
 import { actions, isPaused, messageOf, onRender, render, selected, selectedLive, send, shownRun, state, view } from "./store.js";
 
 /** @typedef {import("./store.js").Row} Row */
@@ -51,7 +52,7 @@ function item(step, row, isCurrent) {
   const isByHand = !step && row?.id.startsWith("try-");
   const waiting = isCurrent && isPaused() ? "paused" : row ? "running" : "none";
   const status = row?.verdict ?? waiting;
-  const isChosen = step && view.step?.place === step.place && view.step.file === step.file;
+  const isChosen = step && view.step?.file === step.file && view.step.place === inEditor(step, outline()).place;
   const heading = h(
     "button",
     { type: "button", "data-action": "chooseStep", value: step && outline().indexOf(step), "aria-pressed": step && String(Boolean(isChosen)), "aria-disabled": !step && "true" },
@@ -112,7 +113,7 @@ function followRun() {
 }
 
 actions.chooseStep = async (index) => {
-  const step = outline()[Number(index)];
+  const step = inEditor(outline()[Number(index)], outline());
   view.step = view.step?.place === step.place && view.step.file === step.file ? null : step;
   if (view.step && step.file && step.line) await showLine(step.file, step.line, false);
 };

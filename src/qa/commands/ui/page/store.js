@@ -21,8 +21,8 @@ import { byId, prose, update } from "./dom.js";
  * @property {string[]} nearest
  */
 /** @typedef {{key: string, phase: string, outline: Outlined[], rows: Row[], next: number, is_by_hand: boolean, is_stopping: boolean}} Live */
-/** @typedef {{step: string, case?: number, fault: string, field: ?string, outcome: string, detail: string, suggestion: ?string, advice: ?string, written: ?Target}} Mutant */
-/** @typedef {{started_at_ms: number, baselines: {verdict: string, note: ?string}[], mutants: Mutant[], notes: string[], left_behind: string[]}} Mutation */
+/** @typedef {{step: string, case?: number, fault: string, field: ?string, outcome: string, detail: string, suggestion: ?string, advice: ?string}} Mutant */
+/** @typedef {{started_at_ms: number, outline: Outlined[], baselines: {verdict: string, note: ?string}[], mutants: Mutant[], notes: string[], left_behind: string[]}} Mutation */
 /** @typedef {{kind: "run" | "mutate" | "record", key?: string}} Job */
 
 /** It mirrors `State` in state.rs. */
@@ -59,7 +59,7 @@ export const view = {
   followsRuns: !address.has("contract"),
   /** @type {?number} The run that was chosen in place of the latest. */
   run: null,
-  /** @type {?Target} The step that was chosen to take a goal or a check. */
+  /** @type {?Target} The step that was chosen to take a goal or a check, at its place in the editor. */
   step: null,
   /** @type {Outlined[]} The steps of the text in the editor. */
   outline: [],

@@ -27,7 +27,7 @@ onRender(() => {
   const isAtFailure = live?.phase === "at_failure";
   const isStopping = Boolean(state.live?.is_stopping);
   const canGo = isPaused() && !isStopping;
-  const byHand = "A run by hand cannot pass. Run it again for a verdict.";
+  const byHand = "A run that was paused on its way, or helped, cannot pass. Run it again for a verdict.";
   update(
     byId("toolbar"),
     h(
@@ -53,7 +53,7 @@ onRender(() => {
         ? button("Retry", "retry", { icon: "again", keys: "F10", hint: "Take the step again, as the editor has it now", isOff: !canGo })
         : button("Step", "go", { icon: "step", value: "one_step", keys: "F10", hint: "Take one step", isOff: !canGo }),
       button("Action", "go", { icon: "action", value: "one_action", keys: "F9", hint: "Go on to the next action", isOff: !canGo || isAtFailure }),
-      button(isStopping ? "Stop now" : "Stop", "stop", { icon: "stop", keys: "S", hint: isStopping ? "Stop without cleanup" : "Stop, and clean up", isOff: !state.job }),
+      button(isStopping ? "Stop now" : "Stop", "stop", { icon: "stop", keys: "S", hint: isStopping || state.job?.kind === "mutate" ? "Stop without cleanup" : "Stop, and clean up", isOff: !state.job }),
     ),
   );
 });
@@ -64,5 +64,9 @@ actions.go = (pace) => {
   view.step = null;
   return send("go", { pace });
 };
-actions.retry = () => send("retry", { text: unsavedText(selected()?.file ?? "") });
+actions.retry = () => {
+  const unsaved = selected()?.parts.find(hasDraft);
+  if (unsaved) throw new Error(`a retry reads \`${unsaved}\` from disk, so save it first`);
+  return send("retry", { text: unsavedText(selected()?.file ?? "") });
+};
 actions.stop = () => send("stop", { is_at_once: Boolean(state.live?.is_stopping) });

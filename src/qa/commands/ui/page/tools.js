@@ -4,6 +4,7 @@
 import { pointing } from "./browser.js";
 import { button, byId, h, prose, roleAndLabel, sign, update } from "./dom.js";
 import { edit } from "./editor.js";
+import { inEditor } from "./places.js";
 import { actions, isPaused, messageOf, onRender, render, selectedLive, send, toast, view } from "./store.js";
 
 /** @typedef {import("./store.js").Target} Target */
@@ -29,7 +30,7 @@ function targets() {
   const live = selectedLive();
   const steps = (live?.outline ?? view.outline).filter((step) => !step.is_cleanup);
   const next = live?.next ?? steps.length;
-  const [last, coming] = [steps[next - 1], steps[next]];
+  const [last, coming] = [steps[next - 1], steps[next]].map((step) => step && inEditor(step, steps));
   if (live?.phase === "at_failure") return { goal: last, check: last, beside: last, isAfter: false };
   if (live?.phase === "before_action") return { goal: coming, check: coming, beside: coming, isAfter: false };
   return { goal: coming ?? last, check: last ?? coming, beside: last ?? coming, isAfter: Boolean(last) };
