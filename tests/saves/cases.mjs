@@ -45,12 +45,38 @@ const removing = (click) => `<ul></ul><script>read('api/notes').then(({ notes })
   onclick = ({ target }) => { const remove = () => send('api/notes/' + target.dataset.id, undefined, 'DELETE'); ${click}; target.parentNode.remove() }</script>`;
 const BOBS = [{ title: "Bob Stone Jr" }, { title: "Bob Stone" }];
 
+const CITIES = `${TITLE}<label>Billing city <input name="billing"></label><label>Shipping city <input name="shipping"></label>`;
+const addCities = (other) => saving(`${TYPE}, type "Lisbon" into "Billing city", type "${other}" into "Shipping city" and click "Save"`);
+const renaming = (id) => (records) => `<label>Title <input value="${records[0].title}"></label>
+  <button onclick="send('api/notes/${id}', { title: $('input').value }, 'PUT')">Save</button>${titles(records)}`;
+const logged = [];
+
 export const CASES = [
   ...family("JSON among analytics", { page: scripted(TITLE, "send('track', fields()); send('track', fields()); await send('api/notes', fields())") }, {
     "refused in the body": ["fail", "refused", { refusal: [200, { ok: false }] }],
     "altered in the store": ["fail", "(copy)", { store: ({ title }) => ({ title: `${title} (copy)` }) }],
+    "lengthened after a dash": ["fail", "- Copy", { store: ({ title }) => ({ title: `${title} - Copy` }) }],
+    "kept only in a log": ["fail", "lacks", {
+      store: ({ title }) => void logged.push({ subject: title }),
+      pages: { "api/activity": () => logged },
+      page: `${scripted(TITLE)}<script>read('api/activity').then((all) => show(...all.map((it) => 'Added: ' + it.subject)))</script>`,
+    }],
     "stored twice": ["fail", "more than once", { store: (it) => [it, it] }],
     "only tracked as typed": ["fail", "altered", { page: scripted(TITLE, "send('track', fields()); await send('api/notes', { title: fields().title.slice(1) })") }],
+  }),
+  ...family("two fields with one text", { page: scripted(CITIES), steps: addCities("Lisbon") }, {
+    "one lost": ["fail", "Shipping city", { store: (it) => ({ ...it, shipping: null }) }],
+    "or two that are swapped": ["fail", "did not come back", {
+      page: scripted(CITIES, "const it = fields(); await send('api/notes', { ...it, billing: it.shipping, shipping: it.billing })"),
+      steps: addCities("Porto"),
+    }],
+  }),
+  ...family("a new name for one of two namesakes", { records: [{ title: "Milk" }, { title: "Milk" }, { title: "Bread" }], page: renaming(1) }, {
+    "given to another record": ["blocked", 'still has "Milk"', { page: renaming(3) }],
+  }),
+  ...family("a button that saves a cancellation", {
+    page: (records) => form(TITLE).replace("Save", "Cancel order") + titles(records),
+    steps: saving(`${TYPE} and click "Cancel order"`),
   }),
   ...family("a copy in the browser's storage", { page: scripted(TITLE, "localStorage.note = fields().title; await send('api/notes', fields())", "show(localStorage.note ?? '', ...(await read('api/notes')).notes.map((it) => it.title))") }, {
     lost: ["fail", "lacks", { store: lose }],
@@ -141,6 +167,7 @@ export const CASES = [
   }),
   ...family("a form that deletes", { records: BOBS, page: removable, steps: DELETE_BOB }, {
     lost: ["fail", "still has", { store: lose }],
+    "and logs it": ["blocked", "not everywhere", { page: (records) => removable(records) + (records[1] ? "" : "<p>Ann deleted <b>Bob Stone</b>") }],
     "a text that was never there": ["blocked", "before the step", { steps: [{ ...DELETE_BOB[0], assertions: [{ kind: "deleted", text: "Bob Stnoe" }] }] }],
   }),
   ...family("a script that deletes", { records: BOBS, page: removing("remove()"), steps: DELETE_BOB }, {

@@ -8,8 +8,11 @@ use crate::qa::model::action::{Action, Entry, Operation};
 use crate::qa::model::content::{Entered, EntryKind, Held};
 use crate::qa::model::observation::{Control, FieldKind, Observation};
 
-const CONSENT_WORDS: [&str; 7] =
-    ["agree", "accept", "terms", "consent", "i have read", "i understand", "remember me"];
+/// A label with one of these phrases asks for consent. "Accepts cards" and "Net terms" are data.
+const CONSENT_PHRASES: &str = "agree, i accept, i consent, i have read, i understand, remember me, \
+    accept the, accept our, accept terms, accept privacy, and accept, the terms, our terms, \
+    terms of, terms and, terms conditions";
+const CONSENT_LABELS: [&str; 3] = ["accept", "terms", "consent"];
 const SEARCH_WORDS: [&str; 3] = ["search", "filter", "find"];
 
 /// An action, and what is needed to note it.
@@ -21,6 +24,22 @@ pub(super) struct Acting<'a> {
     pub is_first: bool,
 }
 
+fn words_of(label: &str) -> Vec<String> {
+    let words = label.split(|letter: char| !letter.is_alphanumeric());
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+fn asks_consent(label: &str) -> bool {
+    let words = words_of(label).join(" ");
+    let spaced = format!(" {words} ");
+    CONSENT_LABELS.contains(&words.as_str())
+        || CONSENT_PHRASES.split(", ").any(|phrase| spaced.contains(&format!(" {phrase} ")))
+}
+
+fn offers_search(label: &str) -> bool {
+    words_of(label).first().is_some_and(|word| SEARCH_WORDS.contains(&word.as_str()))
+}
+
 /// Returns a value with what its field says about it.
 pub(super) fn entry_in(control: &Control) -> Entered {
     let field = control.field.clone().unwrap_or_default();
@@ -28,16 +47,12 @@ pub(super) fn entry_in(control: &Control) -> Entered {
     let is_radio = field.kind == FieldKind::Radio;
     let group = if is_radio && field.group.is_empty() { &field.name } else { &field.group };
     let names = [if is_radio { "" } else { label }, &field.name, group];
-    let lower = label.to_lowercase();
     Entered {
         field: if is_radio { group.clone() } else { label.to_owned() },
         names: names.into_iter().filter(|name| !name.is_empty()).map(String::from).collect(),
         is_search: field.kind == FieldKind::Text
-            && (control.role == "searchbox"
-                || field.name == "q"
-                || SEARCH_WORDS.iter().any(|it| lower.starts_with(it))),
-        is_consent: field.kind == FieldKind::Checkbox
-            && (field.required || CONSENT_WORDS.iter().any(|words| lower.contains(words))),
+            && (control.role == "searchbox" || field.name == "q" || offers_search(label)),
+        is_consent: field.kind == FieldKind::Checkbox && (field.required || asks_consent(label)),
         previous: field.value,
         ..Entered::default()
     }
@@ -183,5 +198,19 @@ impl Acting<'_> {
             })
         };
         marked.or(named.filter(|text| !is_field_label(text))).cloned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{asks_consent, offers_search};
+
+    #[test]
+    fn a_field_is_left_out_only_if_its_label_says_so_in_whole_words() {
+        let consents = ["I agree.", "Accept the privacy policy", "Terms & Conditions", "Consent"];
+        assert_eq!(consents.map(asks_consent), [true; 4]);
+        let data = ["Accepts cards", "Net terms", "Agreement signed", "Marketing consent"];
+        assert_eq!(data.map(asks_consent), [false; 4]);
+        assert_eq!(["Search…", "Find a user", "Findings"].map(offers_search), [true, true, false]);
     }
 }

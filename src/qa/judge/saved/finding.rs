@@ -49,18 +49,23 @@ pub(super) struct Sought<'a> {
     names: Vec<Words>,
     /// The step's other values.
     neighbours: Vec<String>,
+    /// The text and the names of each other field that the step typed into.
+    other_fields: Vec<(String, Vec<Words>)>,
 }
 
 impl<'a> Sought<'a> {
     pub(super) fn new(value: &'a Entered, all: &[Entered]) -> Self {
         let text = plain(&value.text);
         let others = all.iter().map(|other| plain(&other.text));
+        let names_of = |it: &Entered| it.names.iter().map(|name| words(name)).collect::<Vec<_>>();
+        let typed = all.iter().filter(|it| it.kind == EntryKind::Text && it.field != value.field);
         Self {
             shape: match (value.kind, shape_of(&text)) {
                 (EntryKind::Text, shape) | (EntryKind::Choice, shape @ Shape::Moment) => shape,
                 _ => Shape::Words,
             },
-            names: value.names.iter().map(|name| words(name)).collect(),
+            names: names_of(value),
+            other_fields: typed.map(|it| (plain(&it.text), names_of(it))).collect(),
             neighbours: others.filter(|other| !other.is_empty() && *other != text).collect(),
             value,
             text,
@@ -85,6 +90,25 @@ impl<'a> Sought<'a> {
         let names = piece.names.iter().map(String::as_str).chain(own.filter(|it| it.len() < 40));
         let by_holder = naming(&self.names, &piece.holder).min(Naming::Akin);
         names.map(|name| naming(&self.names, name)).fold(by_holder, Naming::max)
+    }
+
+    /// Returns true if a text has this value, and words that the step did not enter.
+    pub(super) fn is_lengthened_in(&self, text: &str) -> bool {
+        let entered = [&self.text].into_iter().chain(&self.neighbours);
+        let rest = entered.fold(text.to_owned(), |rest, it| rest.replacen(it, "", 1));
+        text.contains(&self.text) && rest.contains(char::is_alphanumeric)
+    }
+
+    /// Call it for a piece that has the field's name, but not the value. Returns true if the value
+    /// may still be found in another field: the two were swapped, or were given the same text.
+    pub(super) fn is_displaced_by(&self, piece: &Piece) -> bool {
+        let found = plain(&piece.text());
+        // A field that only confirms another is empty again on a fresh page.
+        let is_blank_field = piece.is_field && found.is_empty();
+        let explains = |(text, names): &(String, Vec<Words>)| {
+            (*text == found || *text == self.text) && !is_named(piece, names)
+        };
+        self.is_telling() && !is_blank_field && self.other_fields.iter().any(explains)
     }
 
     pub(super) fn likeness_of(&self, piece: &Piece, medium: Medium) -> Likeness {
@@ -157,11 +181,26 @@ impl<'a> Sought<'a> {
         {
             return Finding::Differs(piece);
         }
-        let unnamed = with(Naming::Other).find(|piece| self.is_shown_by(piece, scope, medium));
-        let found = with(Naming::Akin).find(is_own).or(unnamed).filter(|_| !self.text.is_empty());
-        match (found, other) {
+        let displacing = with(Naming::Same).find(|piece| {
+            let is_neighbour = !piece.is_field && self.neighbours.contains(&plain(&piece.text()));
+            (is_neighbour || self.is_contradicted_by(piece, medium)) && self.is_displaced_by(piece)
+        });
+        let is_free = |piece: &&Piece| {
+            displacing.is_none()
+                || !self.other_fields.iter().any(|(_, names)| is_named(piece, names))
+        };
+        let unnamed = with(Naming::Other)
+            .filter(is_free)
+            .find(|piece| self.is_shown_by(piece, scope, medium));
+        let found = with(Naming::Akin)
+            .filter(is_free)
+            .find(is_own)
+            .or(unnamed)
+            .filter(|_| !self.text.is_empty());
+        let free: Vec<_> = scope.iter().copied().filter(is_free).collect();
+        match (found, displacing.or(other)) {
             (Some(piece), _) => Finding::Same(piece),
-            _ if self.is_in_parts(scope, medium) => {
+            _ if self.is_in_parts(&free, medium) => {
                 let first = self.in_parts().into_iter().flatten().next().unwrap_or_default();
                 let holder = scope.iter().find(|piece| plain(&piece.text()).contains(&first));
                 holder.or(scope.first()).map_or(Finding::Missing, |piece| Finding::Same(piece))
@@ -306,6 +345,10 @@ impl<'a> Sought<'a> {
             _ => Finding::Missing,
         }
     }
+}
+
+fn is_named(piece: &Piece, names: &[Words]) -> bool {
+    piece.names.iter().any(|name| naming(names, name) == Naming::Same)
 }
 
 /// An option may go out as `IN_PROGRESS` where its label is "In progress".

@@ -64,6 +64,13 @@ impl<'a> Removal<'a> {
         hits
     }
 
+    /// Returns what tells a hit from another mention: its names, and the words before it in its line.
+    fn place_of(&self, hit: &Piece) -> (Vec<String>, String) {
+        let line = plain(&hit.text());
+        let before = line.split_once(&plain(&self.record.text)).map_or("", |(before, _)| before);
+        (hit.names.clone(), before.replace(|letter: char| !letter.is_alphabetic(), ""))
+    }
+
     /// Returns the looks that had the record before.
     pub(crate) fn witnesses(&self) -> Vec<&'a Look> {
         self.before.iter().copied().filter(|look| !self.hits(look).is_empty()).collect()
@@ -147,14 +154,22 @@ impl<'a> Removal<'a> {
             let old = witnesses.iter().filter(|old| old.root == look.root);
             old.map(|old| self.hits(old).len()).max().unwrap_or_default()
         };
+        // A log may have gained a line about the removal, which is not the record.
+        let is_unchanged = |look: &Look| {
+            let old = witnesses.iter().filter(|old| old.root == look.root);
+            let places: Vec<_> =
+                old.flat_map(|old| self.hits(old)).map(|it| self.place_of(it)).collect();
+            let is_old = |hit: &&&Piece| places.is_empty() || places.contains(&self.place_of(hit));
+            self.hits(look).iter().filter(is_old).count() >= count_before(look)
+        };
         let having = answering.clone().filter(|look| self.is_in(look));
-        if let Some(look) = having.max_by_key(|look| self.hits(look).len() >= count_before(look)) {
+        if let Some(look) = having.max_by_key(|look| is_unchanged(look)) {
             let source = &look.description;
-            if self.hits(look).len() >= count_before(look) {
+            if is_unchanged(look) {
                 return not_yet(format!("a fresh look at {source} still has {text}"));
             }
             return unknown(format!(
-                "{source} has {text} less often than before, but still has it; give a text that only \
+                "{source} still has {text}, but not everywhere that it had it; give a text that only \
                  this record has, or a page that lists only the records as `on`"
             ));
         }

@@ -33,10 +33,10 @@ pub(crate) struct Sightings<'a> {
 }
 
 /// One record in one look, and what it says of each value.
-struct Sighting<'a> {
-    look: &'a Look,
+pub(super) struct Sighting<'a> {
+    pub look: &'a Look,
     record: Record<'a>,
-    findings: Vec<Finding<'a>>,
+    pub findings: Vec<Finding<'a>>,
 }
 
 impl Sighting<'_> {
@@ -165,7 +165,7 @@ impl Sightings<'_> {
     }
 
     /// Returns true if a look lists such records, so that it would have this one.
-    fn would_list_it(&self, look: &Look) -> bool {
+    pub(super) fn would_list_it(&self, look: &Look) -> bool {
         let has_list = !look.content.lists.is_empty();
         // A form often leads back to the list that it lies under.
         let folder = format!("{}/", look.url.path().trim_end_matches('/'));
@@ -267,6 +267,7 @@ impl Sightings<'_> {
         if seen.is_empty() {
             return self.rule_without_record(anchor, shown_at_end.as_ref());
         }
+        self.mark_lengthened(&sought, &mut seen);
         let reads = seen.iter().map(Sighting::shown).collect();
         let verified = (seen.iter().try_for_each(|it| self.require_one_record(it.look, anchor)))
             .and_then(|()| {
@@ -274,6 +275,7 @@ impl Sightings<'_> {
                     .map(|at| self.require_value(at, &seen, shown_at_end.as_ref()));
                 judged.rev().max_by_key(outcome_of).unwrap_or(Ok(()))
             })
+            .and_then(|()| seen.iter().try_for_each(|it| self.require_renamed(it.look, anchor)))
             .and_then(|()| self.require_new(&seen, anchor));
         (verified, reads)
     }
@@ -309,7 +311,9 @@ impl Sightings<'_> {
         let shows_text =
             |look: &Look| look.hits(&anchor, Likeness::Same).iter().any(|hit| !hit.is_field);
         let had_text = at_end.is_some_and(|it| it.look.key == look.root && shows_text(it.look));
-        look.status < Some(400) && (shows_text(look) || !(had_text || self.save.has_draft))
+        look.status < Some(400)
+            && !self.is_only_logged(&anchor)
+            && (shows_text(look) || !(had_text || self.save.has_draft))
     }
 
     fn require_one_record(&self, look: &Look, anchor: Option<&Entered>) -> Verified {
@@ -345,8 +349,16 @@ impl Sightings<'_> {
         let was_shown = at_end
             .filter(|it| matches!(it.findings[index], Finding::Same(piece) if !piece.is_field));
         let lacking = was_shown.and_then(|end| seen.iter().find(|it| it.look.root == end.look.key));
+        let is_in_place = |it: &Sighting| match it.findings[index] {
+            Finding::Same(piece) => value.naming_of(piece) == Naming::Same,
+            _ => false,
+        };
+        // A look may shorten a text. One that has it in another field's place is not overruled.
+        let is_overruled = |piece: &Piece| {
+            value.is_telling() && (!value.is_displaced_by(piece) || seen.iter().any(is_in_place))
+        };
         match (other, lacking) {
-            _ if seen.iter().any(is_found) && (other.is_none() || value.is_telling()) => Ok(()),
+            _ if seen.iter().any(is_found) && other.is_none_or(|it| is_overruled(it.1)) => Ok(()),
             (Some((look, piece)), _) => {
                 let found = piece.ticked.map_or(plain(&piece.text()).into(), Value::from);
                 not_yet(format!(

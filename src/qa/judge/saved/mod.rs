@@ -13,6 +13,7 @@
 //! | `look` | One look at a page or a read, and the record of a value in it |
 //! | `lists` | Follows a list that the app reads to its end |
 //! | `kept`, `gone` | The verdicts of `saved` and of `deleted` on the fresh looks |
+//! | `lookalikes` | The part of `kept` that tells a record from what only looks like one |
 
 mod bodies;
 mod dates;
@@ -21,6 +22,7 @@ mod gone;
 mod kept;
 mod lists;
 mod look;
+mod lookalikes;
 mod names;
 mod saves;
 mod spelling;

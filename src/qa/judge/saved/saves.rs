@@ -192,8 +192,13 @@ impl Input {
         };
         let mut later = self.actions.iter().enumerate().skip(value.action);
         let cancelled = later.find(|(_, action)| action.says(CANCELLING));
+        // "Cancel order" may be the button that sends the value.
+        let is_unsent = |at: usize| {
+            within(value.action..at).next().is_none()
+                && !within(at..at + 1).any(|write| write.carries(value))
+        };
         (value.is_replaced && !within(span.clone()).any(makes_another))
-            || cancelled.is_some_and(|(at, _)| within(value.action..at).next().is_none())
+            || cancelled.is_some_and(|(at, _)| is_unsent(at))
     }
 
     /// Returns the actions from a value's entry up to the next entry in the same field.
@@ -256,7 +261,7 @@ impl Input {
             write.require_accepted()?;
             require_once(write, values, writes)?;
             let mut value = value.clone();
-            if let Finding::Same(piece) = write.find(&value) {
+            if let Finding::Same(piece) = write.find_among(&value, values) {
                 value.names.extend(piece.names.iter().cloned());
                 value.spellings.extend((value.kind == EntryKind::Choice).then(|| piece.text()));
             }

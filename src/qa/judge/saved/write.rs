@@ -56,8 +56,13 @@ impl Write {
     }
 
     pub(super) fn find(&self, value: &Entered) -> Finding<'_> {
+        self.find_among(value, &[])
+    }
+
+    /// Finds the value, but not in the place of one of the step's other values.
+    pub(super) fn find_among(&self, value: &Entered, all: &[Entered]) -> Finding<'_> {
         let pieces: Vec<_> = self.content.pieces.iter().collect();
-        Sought::new(value, &[]).find(&pieces, Medium::Body)
+        Sought::new(value, all).find(&pieces, Medium::Body)
     }
 
     pub(super) fn carries(&self, value: &Entered) -> bool {
