@@ -147,7 +147,7 @@ export const journeys = {
     async use(person) {
       await person.fill("Title", "Not allowed");
       await person.click("Add ticket");
-      assert.match(await person.toolbarText(), /policy.*POST.*\/add/i);
+      assert.match(await person.toolbarText(), /POST.*\/add/);
       await person.command("undo");
       await person.check("Drop files here");
     },
@@ -253,7 +253,7 @@ export const journeys = {
       await person.click("Delete", { row: "Ida Lund" });
       await person.click("Yes");
     },
-    has: ['select "Paid" from "Status"', 'select "Signature" from "Extras"', "kind: saved", "kind: deleted"],
+    has: ['select "Paid" from "Status"', 'select "Signature" from "Extras"', 'choose "Express"', "kind: saved", "kind: deleted"],
   },
   "widgets-radix": {
     ...WIDGETS,

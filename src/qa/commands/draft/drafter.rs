@@ -57,6 +57,7 @@ pub(crate) struct Drafter {
     background: Vec<String>,
     login: Option<PathBuf>,
     viewport: Option<Viewport>,
+    limits: Value,
     inferrer: CheckInferrer,
     steps: Vec<DraftStep>,
     cleanup: Vec<Value>,
@@ -78,6 +79,7 @@ impl Drafter {
             background: contract.scenario.background.clone(),
             login: contract.login.as_ref().and_then(|login| login.path.clone()),
             viewport: None,
+            limits: Value::Null,
             inferrer: CheckInferrer::capturing(),
             steps: Vec::new(),
             cleanup: Vec::new(),
@@ -200,6 +202,10 @@ impl Drafter {
 
     pub(crate) fn set_viewport(&mut self, viewport: Viewport) {
         self.viewport = Some(viewport);
+    }
+
+    pub(crate) fn set_limits(&mut self, limits: Value) {
+        self.limits = limits;
     }
 
     /// Adds a note for the reviewer, unless it is there already.
@@ -325,6 +331,7 @@ impl Drafter {
             "browser": self.viewport.map(|viewport| json!({ "viewport": viewport })),
             "steps": steps,
             "cleanup": (!self.cleanup.is_empty()).then_some(&self.cleanup),
+            "limits": self.limits,
         });
         Ok((without_blanks(contract), notes))
     }

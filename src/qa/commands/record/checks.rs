@@ -88,8 +88,7 @@ pub(super) fn closing_checks(actions: &[Recorded], page: &Observation, run_id: &
     let shown = page.controls.iter().filter(is_new).take(3);
     let shown = shown
         .map(|it| json!({ "kind": "visible", "selector": { "role": it.role, "name": it.name } }));
-    let titled =
-        (page.url != first.page.url).then(|| json!({ "kind": "title", "expected": page.title }));
+    let titled = [json!({ "kind": "title", "expected": page.title })];
     let others = shown.chain(titled).filter_map(|check| generalized_check(&check, run_id));
     entered.flat_map(|target| checks_of(&target, "", run_id)).chain(others).collect()
 }

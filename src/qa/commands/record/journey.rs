@@ -10,12 +10,13 @@ use super::performer::Performer;
 use super::recorded::{Recorded, generalized};
 use super::sentences::Writer;
 use crate::qa::commands::draft::{Drafter, is_volatile, to_yaml_line, without_blanks};
-use crate::qa::contract::{DialogAnswer, Step};
+use crate::qa::contract::{DialogAnswer, Limits, Step};
 use crate::qa::model::action::Operation;
 use crate::qa::model::observation::{Control, Observation};
 use crate::support::text::shorten;
 
 pub(super) const UNNAMED: &str = "A recording";
+const SECONDS_PER_STEP: usize = 20;
 const LONGEST_NAME: usize = 60;
 
 /// What has ended. A copy is kept before each change, so that it can be undone.
@@ -27,6 +28,9 @@ struct Written {
     /// The addresses that a replay goes through. It stands at the last.
     addresses: Vec<String>,
     name: Name,
+    /// The checks for the latest step, in case it is the last and has none.
+    last_resort: Vec<Value>,
+    actions: u32,
 }
 
 /// The contract is named after its first step that wrote, or else its last.
@@ -57,6 +61,8 @@ impl Journey {
                 shown: Vec::new(),
                 addresses: vec![page.url.clone()],
                 name: Name { text: UNNAMED.to_owned(), is_final: false },
+                last_resort: Vec::new(),
+                actions: 0,
             },
             earlier: Vec::new(),
             open: Vec::new(),
@@ -133,7 +139,9 @@ impl Journey {
         first.url = self.url.take();
         self.earlier.push(self.written.clone());
         let actions = std::mem::take(&mut self.open);
-        let Written { drafter, shown, addresses, name } = &mut self.written;
+        self.written.last_resort = closing_checks(&actions, page, &self.run_id);
+        self.written.actions += actions.len() as u32;
+        let Written { drafter, shown, addresses, name, .. } = &mut self.written;
         let signs_in = steps.iter().map(|step| step.secrets.len()).sum::<usize>() == 1;
         if !name.is_final {
             *name =
@@ -176,10 +184,9 @@ impl Journey {
         page: &Observation,
         is_open: bool,
     ) {
-        let candidates = closing_checks(&self.open, page, &self.run_id);
-        let had_actions = !self.open.is_empty();
         self.end_step(performer, page, is_open).await;
-        if had_actions && self.written.drafter.latest_checks().is_empty() {
+        let candidates = std::mem::take(&mut self.written.last_resort);
+        if !candidates.is_empty() && self.written.drafter.latest_checks().is_empty() {
             let check = match is_open {
                 true => first_passing(performer, candidates).await,
                 false => candidates.into_iter().next(),
@@ -229,9 +236,20 @@ impl Journey {
 
     /// Returns the draft, and a name for it if it has a step.
     pub(super) fn into_draft(self) -> (Drafter, Option<String>) {
-        let Written { drafter, shown, name, .. } = self.written;
+        let Written { mut drafter, shown, name, actions, .. } = self.written;
+        drafter.set_limits(limits_for(shown.len(), actions));
         (drafter, (!shown.is_empty()).then_some(name.text))
     }
+}
+
+/// Returns the limits that a long journey needs beyond the usual ones.
+fn limits_for(steps: usize, actions: u32) -> Value {
+    let usual = Limits::default();
+    let (actions, seconds) = (2 * actions, SECONDS_PER_STEP * steps);
+    without_blanks(json!({
+        "max_actions": (actions > usual.max_actions).then_some(actions),
+        "max_seconds": (seconds as f64 > usual.max_seconds.0).then_some(seconds),
+    }))
 }
 
 fn has_value(action: &Recorded) -> bool {

@@ -73,6 +73,8 @@ pub(super) struct Performer {
     mentions: Vec<String>,
     /// What went wrong in the app. A replay would stop there too.
     pub troubles: Vec<Stop>,
+    /// The latest of those, until the person has been told.
+    pub untold: Option<Stop>,
     /// How many steps the contract has before the open one.
     pub ended_steps: usize,
 }
@@ -82,7 +84,7 @@ impl Performer {
     pub(super) async fn start(mut run: ScenarioRun, given: Arc<GivenAction>) -> Result<Self, Stop> {
         let person = Person::follow(run.browser_context().await?).await?;
         let (outcome, mentions, troubles) = Default::default();
-        Ok(Self { run, person, given, outcome, mentions, troubles, ended_steps: 0 })
+        Ok(Self { run, person, given, outcome, mentions, troubles, untold: None, ended_steps: 0 })
     }
 
     pub(super) fn run_id(&self) -> &str {
@@ -188,6 +190,7 @@ impl Performer {
     fn add(&mut self, mut outcome: StepOutcome) {
         let is_new = |stop: &Stop| self.troubles.iter().all(|known| known.reason != stop.reason);
         let trouble = outcome.stop.take().filter(is_new);
+        self.untold = trouble.clone().or(self.untold.take());
         self.troubles.extend(trouble);
         let earlier = self.outcome.take().map(|it| it.actions).unwrap_or_default();
         outcome.actions.splice(..0, earlier);

@@ -113,8 +113,8 @@ impl Session {
     async fn follow(&mut self, gesture: &Gesture) {
         self.toolbar.show_work();
         let followed = self.recorder.follow(gesture, &self.toolbar).await;
-        let performer = &self.recorder.performer;
-        let stop = followed.err().or_else(|| performer.troubles.last().cloned());
+        let performer = &mut self.recorder.performer;
+        let stop = followed.err().or(performer.untold.take());
         let problem = stop.map(|stop| performer.run.redactor().text(&stop.reason));
         self.problem = problem.or(self.problem.take().filter(|_| !gesture.is_held));
     }

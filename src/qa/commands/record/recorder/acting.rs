@@ -78,7 +78,11 @@ impl Recorder {
         };
         let around = controls_at(&gesture.spot);
         let innermost = around.first().copied();
-        let pressed = around.iter().copied().find(|it| !is_plain_text(it)).or(innermost);
+        // The text in a label may look clickable, but the click is its field's.
+        let mut with_role =
+            around.iter().copied().filter(|it| !is_plain_text(it) && it.role != "clickable");
+        let ticked = with_role.next().filter(|it| it.field.is_some() && it.checked.is_some());
+        let pressed = ticked.or(around.iter().copied().find(|it| !is_plain_text(it))).or(innermost);
         let kind = pressed.and_then(|it| it.field.as_ref()).map(|field| field.kind);
         let (operation, control) = match &gesture.input {
             GestureInput::Click { .. } if kind == Some(FieldKind::Radio) => {
