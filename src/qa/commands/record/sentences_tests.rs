@@ -48,9 +48,12 @@ fn goals(steps: &[Step]) -> Vec<&str> {
 
 #[test]
 fn a_form_is_one_sentence_with_its_fixtures_and_secrets() {
-    let page = page(vec![field("Name"), field("PIN"), button("Save")]);
+    let mut name = field("Name");
+    name["field"]["value"] = format!("Ann {RUN_ID}").into();
+    let [empty, page] =
+        [field("Name"), name].map(|it| page(vec![it, field("PIN"), button("Save")]));
     let steps = steps(vec![
-        made(typing(&format!("Ann {RUN_ID}")), &page, 0),
+        made(typing(&format!("Ann {RUN_ID}")), &empty, 0),
         Recorded { secret: Some("QA_PIN".into()), ..made(typing("4711"), &page, 1) },
         made(Operation::Click, &page, 2),
     ]);
