@@ -120,11 +120,17 @@ fn follows_query(next: &Instruction, text: &str, control: &Control, page: &Obser
         Instruction::ChooseIn { option, field, .. } => {
             is_labelled(field, control, page) || normalize(option).contains(text)
         }
+        Instruction::Choose(target) if normalize(&target.mention()).contains(text) => true,
         Instruction::Choose(target) | Instruction::On(Operation::Click, target) => {
             let wanted = normalize(&target.mention());
+            // A record that was saved earlier may show the same option.
+            let is_data = |other: &Control| {
+                Words("option text cell gridcell").has(&other.role)
+                    || (other.row_position.is_some() && wanted.contains(text))
+            };
             let has_label = |other: &Control| {
                 let mut options = other.field.iter().flat_map(|field| &field.options);
-                (other.role != "option" && other.role != "text" && is_labelled(target, other, page))
+                (!is_data(other) && is_labelled(target, other, page))
                     || options.any(|option| normalize(option) == wanted)
             };
             let may_be_option = target.label.is_some()

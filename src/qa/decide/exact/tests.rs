@@ -4,7 +4,7 @@ use super::*;
 use crate::qa::decide::Builtin;
 use crate::qa::model::observation::{Control, Field, ListKind};
 
-/// The first operation for a goal, on a page with a combobox "City" and a button "Save".
+/// The first operation for a goal, on a page with a combobox "City", a button "Save" and a cell "Bern".
 fn first_operation(goal: &str, field: &Field, fixture: Option<&str>) -> &'static str {
     let control = |role: &str, name: &str| Control {
         role: role.into(),
@@ -12,8 +12,8 @@ fn first_operation(goal: &str, field: &Field, fixture: Option<&str>) -> &'static
         ..Control::default()
     };
     let city = Control { field: Some(field.clone()), ..control("combobox", "City") };
-    let page =
-        Observation { controls: vec![city, control("button", "Save")], ..Observation::default() };
+    let controls = vec![city, control("button", "Save"), control("gridcell", "Bern")];
+    let page = Observation { controls, ..Observation::default() };
     let input = |text: &str| Input {
         key: "City".into(),
         value: InputValue::Text(text.into()),
@@ -47,6 +47,7 @@ fn the_goal_and_the_field_say_whether_text_is_an_option_or_a_query() {
         (r#"Type "Bern" into "City" and click "Save""#, &unnamed, None, "either"),
         (r#"Type "Ber" into "City""#, &unnamed, None, "type"),
         (r#"Type "Ber" into "City" and choose "Bern""#, &unnamed, None, "type"),
+        (r#"Type "Ber" into "City" and click "Bern""#, &unnamed, None, "type"),
         (r#"Type "Ber" into "City" and press Enter"#, &unnamed, None, "type"),
         ("Enter the city and click the first suggestion", &unnamed, Some("Ber"), "type"),
         ("Enter the city", &search, Some("Ber"), "type"),
