@@ -163,10 +163,15 @@ export const CASES = [
     steps: saving(`${TYPE} and click "Save"`, { assertions: [{ kind: "saved", on: "BASE/all" }] }),
   }, {
     "with no `on`": ["blocked", "nothing reads such records back", { steps: ADD }],
+    "from its fragment": ["blocked", "nothing reads such records back", { steps: ADD, store: lose, redirect: ({ title }) => `done#${encodeURIComponent(title)}`,
+      pages: { done: () => "<h1></h1><script>$('h1').textContent = decodeURIComponent(location.hash.slice(1))</script>" } }],
     "with an older record": ["blocked", "before the step", { records: [{ title: "Milk" }], store: lose, steps: saving('Type "Milk" into "Title" and click "Save"', { assertions: [{ kind: "saved", on: "BASE/all" }] }) }],
   }),
   ...family("a form that deletes", { records: BOBS, page: removable, steps: DELETE_BOB }, {
     lost: ["fail", "still has", { store: lose }],
+    "and hides it in the browser": ["fail", "still has", { store: lose, page: (records) => `${removable(records)}<script>
+      onsubmit = ({ target }) => (localStorage.removedIds = target.action);
+      [...document.forms].find((it) => it.action === localStorage.removedIds)?.closest('tr').remove()</script>` }],
     "and logs it": ["blocked", "not everywhere", { page: (records) => removable(records) + (records[1] ? "" : "<p>Ann deleted <b>Bob Stone</b>") }],
     "a text that was never there": ["blocked", "before the step", { steps: [{ ...DELETE_BOB[0], assertions: [{ kind: "deleted", text: "Bob Stnoe" }] }] }],
   }),

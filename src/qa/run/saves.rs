@@ -171,7 +171,8 @@ impl SaveChecker<'_> {
                 .collect(),
         };
         pages.dedup_by(|one, other| one.1 == other.1);
-        let looker = Looker::new(requester, vec![text.to_owned()], Some(text.to_owned()));
+        let mut looker = Looker::new(requester, vec![text.to_owned()], Some(text.to_owned()));
+        looker.hidden_keys = Removal::key_words();
         for (purpose, url) in pages {
             let looks =
                 Box::pin(looker.page(purpose, &url, &|look| removal.is_in(look), &is_witness))

@@ -43,6 +43,11 @@ impl<'a> Removal<'a> {
         removal
     }
 
+    /// Returns the words in the key under which a browser may store the rows that it leaves out.
+    pub(crate) fn key_words() -> Vec<String> {
+        MARKS.split(' ').chain(["hidden", "dismissed"]).map(String::from).collect()
+    }
+
     fn hits<'l>(&self, look: &'l Look) -> Vec<&'l Piece> {
         let sought = Sought::new(&self.record, &[]);
         let is_mark = |piece: &&Piece| {

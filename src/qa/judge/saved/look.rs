@@ -64,7 +64,9 @@ pub(crate) struct Look {
 
 impl Look {
     pub(crate) fn of_page(purpose: Purpose, url: &Url, content: Content) -> Self {
-        let question = url.query_pairs().map(|(_, text)| text.into_owned());
+        let fragment = url::form_urlencoded::parse(url.fragment().unwrap_or_default().as_bytes());
+        let fragment = fragment.map(|(name, text)| format!("{name}={text}"));
+        let question = url.query_pairs().map(|(_, text)| text.into_owned()).chain(fragment);
         Self {
             purpose,
             url: url.clone(),
