@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::flags::{BrowserFlags, DeciderFlags, ServeFlags, TargetFlags};
+use super::flags::{BrowserFlags, DeciderFlags, TargetFlags};
 use super::project::{Project, ProjectFile};
 use crate::qa::commands::mcp;
 use crate::qa::decide::Preference;
@@ -24,10 +24,17 @@ pub(super) struct McpArgs {
     /// End a live session after this long with no call
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..))]
     idle_timeout: u64,
+    /// Start the app with this shell command when it is not running, outside any sandbox that the agent has. The `serve` of jev.toml is never run
+    #[arg(long, value_name = "COMMAND")]
+    serve: Option<String>,
+    /// How long the app may take to answer [default: 60]
+    #[arg(long, value_name = "SECONDS", requires = "serve")]
+    serve_timeout: Option<u64>,
+    /// Let a call use this environment variable as a secret, though no contract of the project does; repeatable
+    #[arg(long = "secret", value_name = "NAME")]
+    secrets: Vec<String>,
     #[command(flatten)]
     target: TargetFlags,
-    #[command(flatten)]
-    serve: ServeFlags,
     #[command(flatten)]
     browser: BrowserFlags,
     #[command(flatten)]
@@ -45,7 +52,6 @@ pub(super) async fn serve(args: McpArgs, deadline: &Deadline) -> anyhow::Result<
         // The agent may run `init` after the server has started. It may also write the file itself,
         // so the file cannot name a program to run outside the agent's sandbox.
         let mut project = read_project(&args)?;
-        project.settings.serve.clone_from(&first.settings.serve);
         project.settings.browser.executable.clone_from(&first.settings.browser.executable);
         Ok(project)
     };
@@ -65,9 +71,16 @@ fn read_project(args: &McpArgs) -> anyhow::Result<mcp::Project> {
     if decider.preference == Preference::Auto {
         decider.preference = Preference::Builtin;
     }
-    // The user's own server, or an open session's, may be up already.
-    let serve = args.serve.choice(of_project.serve.take());
-    let serve = serve.map(|serve| Serve { accepts_running_app: true, ..serve });
+    // The app is code that a sandboxed agent can edit, so only the command line may have it run.
+    let start_command = of_project.serve.take().map(|serve| serve.command);
+    let timeout = args.serve_timeout.or(project.table.serve_timeout).map(Duration::from_secs);
+    let serve = args.serve.clone().map(Serve::new).map(|serve| Serve {
+        timeout: timeout.unwrap_or(serve.timeout),
+        // The user's own server, or an open session's, may be up already.
+        accepts_running_app: true,
+        ..serve
+    });
     let settings = Settings { decider, artifacts: "artifacts/jevqa".into(), serve, ..of_project };
-    Ok(mcp::Project { settings, scenarios: project.scenarios(Vec::new()) })
+    let scenarios = project.scenarios(Vec::new());
+    Ok(mcp::Project { settings, scenarios, start_command, secrets: args.secrets.clone() })
 }

@@ -48,8 +48,10 @@ fn chrome_and_the_served_app_end_with_the_session() {
     let database = sandbox.temp().join("todo.sqlite3");
     let serve =
         format!("{} --quiet --port {port} --database {database:?}", env!("CARGO_BIN_EXE_jev-todo"));
+    // The server's own arguments must not name the folder by which leftover processes are found.
+    sandbox.write("start.sh", format!("exec {serve}"));
     let url = format!("http://127.0.0.1:{port}");
-    sandbox.jev_qa().args(["init", "--base-url", &url, "--serve", &serve]).finish().expect_code(0);
+    sandbox.jev_qa().args(["init", "--base-url", &url]).finish().expect_code(0);
     sandbox
         .write("jev.toml", sandbox.read("jev.toml") + "[qa.limits]\ninput_timeout_seconds = 600");
     let has_ended = || {
@@ -61,7 +63,7 @@ fn chrome_and_the_served_app_end_with_the_session() {
         assert!(!has_ended());
     };
 
-    let mut server = Server::start(&sandbox, &[]);
+    let mut server = Server::start(&sandbox, &["--serve", "sh start.sh"]);
     open(&mut server);
     assert_has(server.call("check", json!({"assertions": [visible("Your list")]})), "pass");
     let parent = server.peer.child.id().to_string();
@@ -89,7 +91,7 @@ fn chrome_and_the_served_app_end_with_the_session() {
     assert!(server.peer.child.wait().unwrap().success());
     eventually("the end after stdin has closed", has_ended);
 
-    let mut server = Server::start(&sandbox, &["--idle-timeout", "1"]);
+    let mut server = Server::start(&sandbox, &["--serve", "sh start.sh", "--idle-timeout", "1"]);
     assert_has(server.call("open", json!({"url": "/"})), "Create todo");
     eventually("the end of an idle session", has_ended);
     assert_has(server.call("look", json!({})), "it was idle");

@@ -51,3 +51,22 @@ fn a_record_that_only_the_page_has_is_not_saved() {
         .call("act", json!({"goal": r#"Type "Tea {{run_id}}" into "Todo title" and press Enter"#}));
     agent.check(json!({"kind": "saved"}), "fail");
 }
+
+#[test]
+fn a_check_does_not_pass_on_an_input_that_the_contract_leaves_out() {
+    let site = Site::start();
+    site.page(
+        "/",
+        "<p id=out></p>
+         <button onclick=\"out.textContent = 'Asked'; out.append(confirm('Sure?') ? ' yes' : ' no')\">Wipe</button>",
+    );
+    let sandbox = project(&site.url);
+    let Some(mut agent) = Agent::start(&sandbox, &[]) else { return };
+    agent.expect("open", json!({"url": "/"}), "");
+    agent.act(r#"Click "Wipe""#, "blocked");
+    assert_has(agent.check(visible("Asked"), "blocked"), "no contract will send it");
+    agent.with_verdict("act", json!({"goal": r#"Click "Wipe""#, "dialog": "accept"}), "done");
+    agent.check(visible("Asked yes"), "pass");
+    agent.expect("save", json!({"path": "a.yaml"}), "");
+    agent.with_verdict("run", json!({"paths": ["a.yaml"]}), "pass");
+}

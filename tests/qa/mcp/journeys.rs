@@ -117,6 +117,9 @@ fn half_an_act_is_kept_and_a_copied_run_id_becomes_its_placeholder() {
     agent.with_verdict("act", edit, "pass");
     agent.refused("save", json!({"path": "../a.yaml"}), "outside the project");
     agent.expect("save", json!({"path": "jevqa/scenarios/a.yaml"}), "cleanup:");
+    // The record is gone now, which it would not be at this point of a run.
+    agent.refused("check", json!({"assertions": [visible("0 todos")]}), "save tried a cleanup");
+    agent.expect("save", json!({"path": "again.yaml"}), "\n  cleanup:");
     let contract = sandbox.read("jevqa/scenarios/a.yaml");
     assert!(!contract.contains(run_id) && !contract.contains("Coffee"), "{contract}");
     agent.with_verdict("run", json!({}), "pass");
@@ -140,7 +143,8 @@ fn secrets_files_and_dialogs_are_replayed_and_no_secret_is_shown_or_written() {
     let sandbox = project(&site.url);
     sandbox.write("data/cat.txt", "a cat");
     let variables = [("APP_KEY", "k3y-0f-the-app"), ("QA_PASSWORD", "hunter-2-pass")];
-    let Some(mut agent) = Agent::start(&sandbox, &variables) else { return };
+    let flags = ["--secret", "APP_KEY"];
+    let Some(mut agent) = Agent::with_flags(&sandbox, &variables, &flags) else { return };
     agent.expect("open", json!({"url": "/"}), "");
     let outside = json!({"goal": "Upload the photo", "files": {"Photo": "/etc/hostname"}});
     agent.refused("act", outside, "outside the project");

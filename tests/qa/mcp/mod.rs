@@ -4,6 +4,7 @@ mod contracts;
 mod endings;
 mod evidence;
 mod journeys;
+mod limits;
 mod pages;
 
 use std::io::{BufRead, BufReader, Write};
@@ -64,11 +65,16 @@ struct Agent {
 impl Agent {
     /// Returns `None` if the client is not installed.
     fn start(sandbox: &Sandbox, variables: &[(&str, &str)]) -> Option<Self> {
+        Self::with_flags(sandbox, variables, &[])
+    }
+
+    fn with_flags(sandbox: &Sandbox, variables: &[(&str, &str)], flags: &[&str]) -> Option<Self> {
         let python = repository(".tools/venv/bin/python");
         prerequisite(python.exists(), "the Python MCP client").then_some(())?;
         let mut command = sandbox.command(python);
         command.arg(repository("tests/data/mcp_client.py")).envs(variables.iter().copied());
-        let mut client = Peer::start(command.args([env!("CARGO_BIN_EXE_jev-qa"), "mcp"]));
+        let mut client =
+            Peer::start(command.args([env!("CARGO_BIN_EXE_jev-qa"), "mcp"]).args(flags));
         Some(Self { tools: client.receive(), client })
     }
 

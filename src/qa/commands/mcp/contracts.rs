@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 
 use super::progress::Progress;
-use super::project::{Project, require_inside};
+use super::project::{Project, require_inside, secrets_of};
 use super::tools::{Draft, Format, Inspect, Mutate, Scenarios};
 use crate::qa::commands::outline::{Lines, clip, quote, quoted_text};
 use crate::qa::commands::session::Reply;
@@ -126,6 +126,8 @@ impl Call<'_> {
         if steps.flat_map(|(_, step)| step.files.values()).any(is_open) {
             return Err(Stop::error("files: give each path in full, with no placeholder"));
         }
+        let secrets: Vec<_> = contracts.iter().flat_map(|contract| secrets_of(contract)).collect();
+        self.project.require_known_secrets(secrets).map_err(Stop::error)?;
         let mut engine = Engine::new(settings)?;
         let running = async {
             engine.start_app(&contracts, self.deadline).await?;

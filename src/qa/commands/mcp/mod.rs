@@ -37,6 +37,8 @@ use crate::support::text::duration;
 const LONGEST_REQUEST: usize = 1 << 20;
 /// How often a session is looked at between calls.
 const WATCH_PAUSE: Duration = Duration::from_millis(250);
+/// Every tool's result has these words if the app refused the connection for a page.
+const APP_IS_DOWN: &str = "ERR_CONNECTION_REFUSED; is the app running?";
 
 /// Serves until the client closes stdin, or `deadline` is cancelled. A session ends once there has
 /// been no call for `idle_limit`.
@@ -120,6 +122,9 @@ impl Server {
             "act" => {
                 let act: Act = from_value(arguments)?;
                 require_inside(act.uploads())?;
+                if !act.secrets.is_empty() {
+                    (self.project)()?.require_known_secrets(act.secrets.values())?;
+                }
                 Box::pin(state.session()?.act(act, deadline)).await
             }
             "look" => Box::pin(state.session()?.look(from_value(arguments)?, deadline)).await,
@@ -155,6 +160,15 @@ impl Server {
                     _ => Box::pin(call.mutate(from_value(arguments)?)).await,
                 }
             }
+        }
+    }
+
+    /// Adds what to do about an app that is not running, if the text tells of one.
+    fn with_advice(&self, text: String) -> String {
+        let project = text.contains(APP_IS_DOWN).then(|| (self.project)().ok()).flatten();
+        match project.and_then(|project| project.advice_to_start()) {
+            Some(advice) => format!("{text}\n{advice}"),
+            None => text,
         }
     }
 
@@ -217,16 +231,17 @@ impl ServerHandler for Server {
                 let picture = picture
                     .map(|png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"));
                 CallToolResult::success(
-                    [ContentBlock::text(text)].into_iter().chain(picture).collect(),
+                    [ContentBlock::text(self.with_advice(text))]
+                        .into_iter()
+                        .chain(picture)
+                        .collect(),
                 )
             }
             Err(error) => {
                 // A message may quote a page or the app's output, which must not start a line.
                 let text = Redactor::default().text(&format!("{error:#}")).replace('\n', "\n  ");
-                CallToolResult::error(vec![ContentBlock::text(truncate(
-                    &text,
-                    LONGEST_EXPLANATION,
-                ))])
+                let text = self.with_advice(truncate(&text, LONGEST_EXPLANATION));
+                CallToolResult::error(vec![ContentBlock::text(text)])
             }
         };
         Ok(result.into())

@@ -88,7 +88,7 @@ pub(crate) struct Check {
 }
 
 /// Write the acts that worked and the checks that passed as a contract. It tries a cleanup, which
-/// removes the records that hold the run id.
+/// removes the records that hold the run id and ends the session.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Save {

@@ -17,7 +17,7 @@ use crate::qa::judge;
 use crate::qa::model::action::Operation;
 use crate::qa::model::evidence::Exchange;
 use crate::qa::model::observation::Node;
-use crate::qa::model::stop::Cause;
+use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::model::verdict::Verdict;
 use crate::qa::run::ScenarioRun;
 use crate::support::redact::Redactor;
@@ -74,6 +74,16 @@ impl Journey {
     pub(super) fn fixtures(&self) -> TextMap {
         let latest = self.latest.as_ref().filter(|latest| latest.has_worked);
         latest.map(|latest| latest.step.fixtures.clone()).unwrap_or_default()
+    }
+
+    /// Returns true if the page has had an input that was blocked, and that the contract will not
+    /// send. A check of that page would say nothing of the contract.
+    pub(super) fn lacks_latest_input(&self) -> bool {
+        self.latest.as_ref().is_some_and(|LatestAct { taken, has_worked, .. }| {
+            let is_sent = !taken.sent.all.is_empty()
+                && !taken.outcome.stop.as_ref().is_some_and(is_about_next_input);
+            is_sent && !has_worked && self.failure.is_none()
+        })
     }
 
     /// Call [`settle`](Self::settle) before the act is taken.
@@ -171,13 +181,7 @@ impl Journey {
     fn keep_half(&mut self, latest: LatestAct, reader: &StepReader) {
         let LatestAct { step, taken: TakenStep { outcome, sent, .. }, .. } = latest;
         let mut inputs = sent.all;
-        let is_about_next_input = outcome.stop.as_ref().is_some_and(|stop| {
-            use Cause::{
-                AmbiguousControl, InputRefused, ModelUnsure, NoControl, Scope, UnclearGoal,
-            };
-            [AmbiguousControl, InputRefused, ModelUnsure, NoControl, Scope, UnclearGoal]
-                .contains(&stop.cause)
-        });
+        let is_about_next_input = outcome.stop.as_ref().is_some_and(is_about_next_input);
         let has_loaded = is_about_next_input || !inputs.is_empty();
         if !is_about_next_input || self.failure.is_some() {
             // The last input is the one that went wrong, and would do so again.
@@ -261,6 +265,13 @@ impl Journey {
         notes.extend(self.notes.clone());
         Some((document, notes))
     }
+}
+
+/// Returns true if an act stopped before an input, so that nothing is wrong with those it has sent.
+fn is_about_next_input(stop: &Stop) -> bool {
+    use Cause::{AmbiguousControl, InputRefused, ModelUnsure, NoControl, Scope, UnclearGoal};
+    [AmbiguousControl, InputRefused, ModelUnsure, NoControl, Scope, UnclearGoal]
+        .contains(&stop.cause)
 }
 
 /// Returns true if an inferred check is worth keeping beside the agent's own.

@@ -82,8 +82,6 @@ pub(crate) struct Session {
     seen: Seen,
     /// How many acts and checks there have been.
     calls: usize,
-    /// A cleanup has used the page, so the next step must load it again.
-    must_reload: bool,
     /// What the run has said at its end.
     last_words: Vec<(&'static str, String)>,
 }
@@ -146,7 +144,6 @@ impl Session {
             journey,
             seen: Seen::default(),
             calls: 0,
-            must_reload: false,
             last_words: Vec::new(),
         };
         session.remember(seen);
@@ -178,19 +175,13 @@ impl Session {
         self.step("check", act, call).await
     }
 
-    async fn step(&mut self, tool: &str, mut act: Act, call: &Deadline) -> Result<Reply> {
+    async fn step(&mut self, tool: &str, act: Act, call: &Deadline) -> Result<Reply> {
         self.end_if_broken().await;
-        let run = &mut live(&mut self.live)?.run;
-        if self.must_reload && act.url.is_none() {
-            act.url = Some(run.page_address(&None).await?.into());
-        }
+        live(&mut self.live)?;
         let given = self.reader.read(&format!("{tool}-{}", self.calls + 1), act);
         let given =
             given.map_err(|error| anyhow!(self.redactor.known_secrets(&error.to_string())))?;
         self.calls += 1;
-        if std::mem::take(&mut self.must_reload) {
-            self.journey.records.note_more_steps();
-        }
         let lifetime = self.lifetime.clone();
         let taken = until_cancelled(call, &lifetime, self.take(given)).await;
         self.end_if_broken().await;
@@ -214,21 +205,24 @@ impl Session {
         let late = live.late_failures();
         let seen = Seen::read(&mut live.run, None).await;
 
-        if taken.outcome.stop.is_none() {
+        let is_left_out = !is_act && self.journey.lacks_latest_input();
+        if taken.outcome.stop.is_none() && !is_left_out {
             self.variables = taken.outcome.evidence.variables.clone();
             self.reader.note_captures(&given);
         }
         if !is_act {
             self.journey.failure = self.journey.failure.take().or(late.first().cloned());
-            if taken.outcome.stop.is_none() && late.is_empty() {
+            if taken.outcome.stop.is_none() && late.is_empty() && !is_left_out {
                 self.journey.add_checks(&given, &taken, &self.reader);
             }
         }
         let earlier = EarlierInput {
             failure: self.journey.failure.as_deref().filter(|_| !is_act),
             is_held_up: self.journey.is_held_up && !is_act,
+            is_left_out,
         };
-        let has_gone_well = taken.outcome.stop.is_none() && earlier.failure.is_none();
+        let has_gone_well =
+            taken.outcome.stop.is_none() && earlier.failure.is_none() && !is_left_out;
         let mut out = Lines::default();
         replies::write_verdict(&taken, earlier, &self.redactor, &mut out);
         let unsaid = late.iter().filter(|why| earlier.failure != Some(why.as_str())).cloned();
@@ -345,7 +339,10 @@ impl Session {
         {
             let [here, start] = [&here, &self.reader.start_url].map(|url| self.reader.address(url));
             let cleanup = self.journey.records.clean_up(live, &self.variables, (&here, &start));
-            self.must_reload |= Box::pin(cleanup).await;
+            // A later step would meet a page and records that no run of the contract has there.
+            if Box::pin(cleanup).await {
+                self.end("save tried a cleanup").await;
+            }
         }
         validate(self)?;
         let folder = path.parent().context("the path names no file")?;
@@ -354,6 +351,9 @@ impl Session {
         let mut out = Lines::default();
         out.add("saved", &save.path.display().to_string());
         out.list("note", &contract.notes, LONGEST_REPLY);
+        if !self.is_live() {
+            out.add("session", "ended");
+        }
         out.add("next", "run it, and then mutate it");
         let lines: Vec<_> = contract.body.lines().map(|line| format!("  {line}")).collect();
         out.section("contract", &lines, LONGEST_CONTRACT);

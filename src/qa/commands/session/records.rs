@@ -31,8 +31,7 @@ pub(super) struct Records {
     pub unmarked: Option<String>,
     /// The same for earlier acts, each with the index of its step.
     unmarked_steps: Vec<(usize, String)>,
-    /// Each cleanup step, and the page that it was taken on.
-    cleanup: Vec<(Value, String)>,
+    cleanup: Vec<Value>,
     /// The text and the page of each record that no cleanup was found for.
     pub remaining: Vec<(String, String)>,
 }
@@ -96,7 +95,8 @@ impl Records {
     }
 
     /// Removes each record whose row has a control for that, and keeps the steps that did.
-    /// `here` and `start` are the addresses of the open page and of the first.
+    /// `here` and `start` are the addresses of the open page and of the first. Returns true if it
+    /// has used the page, after which the session must end.
     pub(super) async fn clean_up(
         &mut self,
         live: &mut LiveRun,
@@ -139,8 +139,7 @@ impl Records {
                 if !is_gone
                     && let Some(removal) = try_removal(&mut live.run, name, variables, place).await
                 {
-                    let page = url.clone().unwrap_or_else(|| here.to_owned());
-                    steps.push((with_url(removal, url), page));
+                    steps.push(with_url(removal, url));
                     is_gone = true;
                 }
                 if is_gone {
@@ -150,18 +149,11 @@ impl Records {
             let page = places.into_iter().flatten().last().unwrap_or_else(|| here.to_owned());
             self.remaining.extend((!is_gone).then_some((text, page)));
         }
-        if !steps.is_empty() || !self.cleanup.is_empty() {
+        if !steps.is_empty() {
             self.texts = self.remaining.iter().map(|(text, _)| text.clone()).collect();
         }
-        self.cleanup.splice(..0, steps);
+        self.cleanup = steps;
         has_used_page
-    }
-
-    /// The journey goes on, so the cleanup that has been found must go to its pages first.
-    pub(super) fn note_more_steps(&mut self) {
-        for (step, page) in &mut self.cleanup {
-            *step = with_url(step.take(), Some(page.clone()));
-        }
     }
 
     /// Gives the contract its cleanup, and the run id where a record lacks it. Returns the records
@@ -195,7 +187,7 @@ impl Records {
             }
         }
         if !self.cleanup.is_empty() {
-            contract["cleanup"] = self.cleanup.iter().map(|(step, _)| step.clone()).collect();
+            contract["cleanup"] = self.cleanup.clone().into();
         }
         left
     }

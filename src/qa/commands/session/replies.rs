@@ -25,6 +25,8 @@ pub(super) struct EarlierInput<'a> {
     pub failure: Option<&'a str>,
     /// It was blocked.
     pub is_held_up: bool,
+    /// It reached the page, but the contract will not have it.
+    pub is_left_out: bool,
 }
 
 pub(super) fn write_verdict(
@@ -45,6 +47,13 @@ pub(super) fn write_verdict(
         (None, Some(Verdict::Fail)) if earlier.is_held_up => {
             out.add("verdict", Verdict::Blocked.as_str());
             out.add("reason", "the act before this check was blocked, so finish that first");
+        }
+        (None, None) if earlier.is_left_out => {
+            out.add("verdict", Verdict::Blocked.as_str());
+            out.add(
+                "reason",
+                "the last input was blocked, and no contract will send it; act again",
+            );
         }
         (None, Some(verdict)) => out.add("verdict", verdict.as_str()),
         // Only an assertion can pass.
