@@ -45,16 +45,8 @@ pub(super) async fn serve(args: McpArgs, deadline: &Deadline) -> anyhow::Result<
     let idle_limit = Duration::from_secs(args.idle_timeout);
     let has_file = ProjectFile::read().path.is_file();
     let first = read_project(&args)?;
-    let project = move || {
-        if has_file {
-            return Ok(first.clone());
-        }
-        // The agent may run `init` after the server has started. It may also write the file itself,
-        // so the file cannot name a program to run outside the agent's sandbox.
-        let mut project = read_project(&args)?;
-        project.settings.browser.executable.clone_from(&first.settings.browser.executable);
-        Ok(project)
-    };
+    // The agent may run `init` after the server has started.
+    let project = move || if has_file { Ok(first.clone()) } else { read_project(&args) };
     mcp::serve(Box::new(project), idle_limit, deadline).await?;
     Ok(ExitCode::SUCCESS)
 }
@@ -63,6 +55,8 @@ fn read_project(args: &McpArgs) -> anyhow::Result<mcp::Project> {
     let project = Project::load(&args.target)?;
     let mut of_project = project.settings(args.policy.as_deref(), &args.browser);
     let browser = &mut of_project.browser;
+    // A sandboxed agent can edit jev.toml, so that file may name no program to run.
+    browser.executable.clone_from(&args.browser.chrome_executable);
     if browser.headless.is_none() && browser.attach.is_none() {
         browser.headless = Some(true);
     }
