@@ -61,7 +61,7 @@ impl Recorder {
         let is_first_half =
             |it: &mut Recorded| it.operation == Operation::Click && it.node().is_none_or(is_here);
         self.journey.open.pop_if(is_first_half).is_some()
-            || action.control().is_none_or(is_plain_text)
+            || action.control().is_none_or(|it| is_plain_text(it) || it.role == "clickable")
     }
 
     /// Works out what a gesture is made on, while the page is still as the person saw it.
