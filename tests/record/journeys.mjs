@@ -169,6 +169,40 @@ export const journeys = {
     has: ["Never sent", "kind: value"],
     writes: [],
   },
+  "site-older-records": {
+    app: "site",
+    url: "/shelf",
+    async use(person) {
+      await person.click("Delete", { row: "Atlas", button: 2 });
+      await person.fill("css=[name=note]", "Torn cover");
+      await person.click("Save");
+      await person.click("Edit");
+      await person.fill("css=[name=note]", "Wiped clean");
+      await person.click("Save");
+    },
+    has: ["Torn cover {{run_id}}", "Wiped clean {{run_id}}", "step 1: it seems to change a record", "step 3: it seems to change a record"],
+    lacks: ["Delete"],
+    writes: ["/note", "/note"],
+  },
+  "site-secrets": {
+    app: "site",
+    url: "/vault",
+    async use(person, { password, url }) {
+      await person.click("User");
+      await person.type("ann\thunter2\t4111111111111111\t737");
+      await person.click("Unlock", { waits: false });
+      await person.answer("Return", password);
+      await person.check("Opened");
+      await person.hover("Vault");
+      await person.press("ctrl+l");
+      await person.type(`${url}/help?token=f00dcafe\n`);
+      await person.check("Ask us anything.");
+      assert.doesNotMatch(await person.toolbarText(), /hunter2|4111|737|Pw-|f00dcafe/);
+    },
+    has: ["New password: QA_NEW_PASSWORD", "Nummer: QA_NUMMER", "CVC: QA_CVC", 'text: "[REDACTED]"', "/help?token=[REDACTED]", "step 1: a secret", "step 2: a secret"],
+    lacks: ["hunter2", "4111", "737", "f00dcafe"],
+    writes: [],
+  },
   "django-group": {
     ...DJANGO,
     url: "/admin/",

@@ -139,9 +139,9 @@ export class Person {
   }
 
   /** `times` is 2 for a double click. With `waits: false`, something other than the page answers the click. */
-  async click(wanted, { times = 1, waits = true, ...where } = {}) {
+  async click(wanted, { times = 1, button = 1, waits = true, ...where } = {}) {
     await this.hover(wanted, where);
-    await this.xdotool("click", "--repeat", times, "--delay", 90, 1);
+    await this.xdotool("click", "--repeat", times, "--delay", 90, button);
     if (waits) await this.#pause();
   }
 

@@ -26,6 +26,11 @@ const FORGERY = `<script>
 export async function startSite(port, password) {
   const [tickets, writes] = [[], []];
   let memo = "";
+  const notes = { Atlas: "", Globe: "Dusty" };
+  const noteForm = (item, value) => `<form method=post action=/note><input type=hidden name=item value=${item}>
+    <input name=note aria-label=Note value="${escape(value)}"><button>Save</button></form>`;
+  const shelved = (item, more) => `<li><b>${item}</b> <span>${escape(notes[item])}</span> ${more}
+    <button onclick="post('/discard', {})">Delete</button></li>`;
   const row = ({ title, size = "", file = "", urgent }, id) => `<li><b>${escape(title)}</b> <span>${escape(size)}</span> <span>${escape(file)}</span>
     <span>${urgent ? "Urgent" : ""}</span>
     <button onclick="confirm('Really?') && post('/remove/${id}', {}).then(() => location.reload())">Delete</button></li>`;
@@ -53,6 +58,11 @@ export async function startSite(port, password) {
       <label><input type=radio name=size value=Large> Large</label></fieldset><button>Add ticket</button></form>
       <p style="padding: 40px; border: 1px dashed" ondragover="event.preventDefault()"
         ondrop="event.preventDefault(); post('/add', { title: event.dataTransfer.files[0].name }).then(() => location.reload())">Drop files here</p>${list()}`),
+    "/shelf": page("Shelf", `<ul>${shelved("Atlas", noteForm("Atlas", ""))}${shelved("Globe", "<a href=/globe>Edit</a>")}</ul>`),
+    "/globe": page("Globe", noteForm("Globe", notes.Globe)),
+    "/vault": page("Vault", `<label>User <input></label><label>New password <input></label>
+      <label>Nummer <input autocomplete=cc-number></label><label>CVC <input></label>
+      <button onclick="prompt('Enter your password to go on') && (lock.textContent = 'Opened')">Unlock</button><p id=lock>Shut</p>`),
     "/memo": page("Memo", `<label>Memo <textarea oninput="clearTimeout(this.timer); this.timer = setTimeout(() => post('/memo', { memo: this.value }), 400)">${escape(memo)}</textarea></label>`),
   });
   const server = createServer(async (request, response) => {
@@ -67,6 +77,7 @@ export async function startSite(port, password) {
     const sent = type === "application/json" ? JSON.parse(body) : Object.fromEntries(await new Response(body, { headers: { "content-type": type } }).formData());
     if (pathname === "/session") return send(303, { location: sent.password === password ? "/" : "/sign-in" });
     if (pathname === "/add") tickets.push({ ...sent, file: sent.file?.name });
+    if (pathname === "/note") return (notes[sent.item] = sent.note), send(303, { location: "/shelf" });
     if (pathname === "/memo") memo = sent.memo;
     if (pathname.startsWith("/remove/")) tickets[pathname.split("/")[2]] = null;
     return type === "application/json" ? send(200, { "content-type": type }, "{}") : send(303, { location: "/" });

@@ -33,6 +33,9 @@ pub(super) fn on_page_of_person(state: &mut State, tab: &str, method: &str, even
             let kind = text(&event["type"]);
             recording.asks_for_text =
                 matches!(kind, "confirm" | "prompt").then_some(kind == "prompt");
+            if kind == "prompt" {
+                text(&event["message"]).clone_into(&mut recording.question);
+            }
             state.log.add_dialog(format!("{kind} \"{}\"", text(&event["message"])));
             return true;
         }

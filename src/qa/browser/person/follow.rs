@@ -132,6 +132,11 @@ impl Person {
         self.recording(|it| std::mem::take(&mut it.answers))
     }
 
+    /// Returns what the latest `prompt` asked.
+    pub(crate) fn question(&self) -> String {
+        self.recording(|it| it.question.clone())
+    }
+
     /// Forgets the moves through the history that a page's own script has made.
     pub(crate) fn forget_moves(&self) {
         self.recording(Recording::forget_moves);

@@ -117,6 +117,8 @@ pub(crate) struct Recording {
     pub has_ended: bool,
     /// The open dialog is a `prompt`, or else a `confirm`. Other dialogs need no answer.
     pub asks_for_text: Option<bool>,
+    /// What the latest `prompt` asked.
+    pub question: String,
     pub answers: Vec<DialogAnswer>,
 }
 

@@ -92,12 +92,16 @@ impl Drafter {
 
     /// Adds the step that has just succeeded. The run must keep evidence.
     pub(crate) async fn add(&mut self, run: &mut ScenarioRun, step: &Step, outcome: &StepOutcome) {
+        let edited = self.inferrer.edited.len();
         let inferred = Box::pin(self.inferrer.infer_step(run, step, outcome)).await;
         self.redactor = run.redactor().clone();
         self.variables = outcome.evidence.variables.clone();
         let only_leads_on =
             outcome.evidence.writing_actions.is_empty() && outcome.evidence.last_message.is_none();
         self.push(step, inferred, !outcome.actions.is_empty(), only_leads_on);
+        if self.inferrer.edited.len() > edited {
+            self.note_on_step("it seems to change a record rather than make one, so no cleanup is tried for its text");
+        }
     }
 
     /// Adds a step whose page is no longer there to infer checks from.
@@ -189,6 +193,11 @@ impl Drafter {
     /// Notes that the field which held a record's text, with the run id's placeholder, was typed in.
     pub(crate) fn note_renamed(&mut self, text: String) {
         self.inferrer.renamed = Some(text);
+    }
+
+    /// Notes that the next step changes a record, which the cleanup must not take for a new one.
+    pub(crate) fn note_edit(&mut self) {
+        self.inferrer.edits = true;
     }
 
     /// Says whether the next run will find the values of the next step in the app already.

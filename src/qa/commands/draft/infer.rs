@@ -38,6 +38,10 @@ pub(crate) struct CheckInferrer {
     pub(super) has_had_records: bool,
     /// The text of `shown` that the next new record takes the place of.
     pub(super) renamed: Option<String>,
+    /// The next step changes a record, and does not make one.
+    pub(super) edits: bool,
+    /// The texts of `shown` that went into a record which was there already.
+    pub(super) edited: Vec<String>,
     /// The next run will find the values of the next step in the app, so `saved` would block.
     pub(super) repeats_values: bool,
 }
@@ -132,7 +136,8 @@ impl CheckInferrer {
 
     /// Returns the texts of the run's records that no step has removed, the oldest first.
     pub(super) fn records(&self) -> Vec<String> {
-        self.shown.iter().map(|(text, _)| text.clone()).collect()
+        let texts = self.shown.iter().map(|(text, _)| text.clone());
+        texts.filter(|text| !self.edited.contains(text)).collect()
     }
 
     fn remember(&mut self, exchange: &Exchange) {
@@ -151,14 +156,21 @@ impl CheckInferrer {
 
     fn remember_result(&mut self, probe: &StepProbe, inferred: &Inferred, address: Option<String>) {
         let renamed = self.renamed.take();
+        let edits = std::mem::take(&mut self.edits);
         let Some(fresh) = &inferred.fresh else { return };
         let page = if fresh["kind"] == "fresh_page" { fresh["path"].as_str() } else { None };
         if let Some((marked_text, page)) = probe.marked_text().zip(page.or(address.as_deref())) {
             let text = probe.variables.expand(&marked_text).unwrap_or_default();
+            let text = text.replace(probe.variables.run_id(), &placeholder(RUN_ID));
+            let own = self.records();
+            let is_own = own.iter().any(|it| *it == text || Some(it) == renamed.as_ref());
+            let was_edited = renamed.as_ref().is_some_and(|it| self.edited.contains(it));
+            if (edits || was_edited) && !is_own {
+                self.edited.push(text.clone());
+            }
             self.has_had_records = true;
             self.shown.retain(|(old, _)| Some(old) != renamed.as_ref());
-            self.shown
-                .push((text.replace(probe.variables.run_id(), &placeholder(RUN_ID)), page.into()));
+            self.shown.push((text, page.into()));
         } else if let Some(gone) =
             fresh.pointer("/assertions/0/selector/text").or(fresh.get("text"))
         {

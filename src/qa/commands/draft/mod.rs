@@ -22,7 +22,7 @@ pub(crate) use self::inferred::Inferred;
 use self::marking::{MarkerHooks, StepInputs};
 pub(crate) use self::marking::{is_words, marked, takes_free_text};
 use self::quotes::{QUOTES, replace_quoted};
-pub(crate) use self::removal::try_removal;
+pub(crate) use self::removal::{removes, try_removal};
 use self::template::placeholder;
 pub(crate) use self::template::{is_volatile, without_blanks};
 pub(crate) use self::yaml::{inline as to_yaml_line, to_yaml};

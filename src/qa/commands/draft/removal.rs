@@ -23,6 +23,11 @@ fn label_of(control: &Control, words: &[&str]) -> Option<String> {
         .cloned()
 }
 
+/// Returns true for a control that a cleanup would click.
+pub(crate) fn removes(control: &Control) -> bool {
+    label_of(control, &REMOVING).is_some()
+}
+
 async fn passes(run: &mut ScenarioRun, check: &Value, variables: &Variables) -> bool {
     let Ok(assertion) = serde_json::from_value(check.clone()) else { return false };
     let judged = run.check(&None, &Check::of(&assertion), variables).await;

@@ -4,11 +4,16 @@ use super::recorded::Recorded;
 use crate::qa::commands::draft::{is_words, marked, takes_free_text};
 use crate::qa::model::observation::Control;
 use crate::support::env::{self, Env};
-use crate::support::redact::Redactor;
+use crate::support::redact::{Redactor, is_password_name};
 use crate::support::secret::Secret;
 
 /// A field with one of these words takes a text that exists already.
 const GIVEN_TEXT_WORDS: [&str; 6] = ["code", "coupon", "voucher", "captcha", "token", "confirm"];
+
+/// A field whose name ends in one of these takes a secret, however short.
+const SECRET_ENDINGS: [&str; 6] =
+    ["pin", "cvc", "cvv", "card number", "cardnumber", "security code"];
+const SECRET_AUTOCOMPLETES: [&str; 2] = ["cc-number", "cc-csc"];
 
 /// Gives a new record a name of its own, so that each run can make it again.
 #[derive(Default)]
@@ -57,10 +62,30 @@ impl Marks {
 pub(super) fn is_secret(control: &Control, text: &str, redactor: &Redactor) -> bool {
     let name = control.field.as_ref().map(|field| field.name.clone());
     let mut names = control.fixture_key().into_iter().chain(name);
+    // What is typed into a list only filters it.
+    let plain = control.field.as_ref().filter(|field| field.list.is_none());
+    let is_hinted = plain.is_some_and(|field| {
+        SECRET_AUTOCOMPLETES.iter().any(|it| field.autocomplete.ends_with(it))
+    });
+    let is_named = |name: String| {
+        redactor.is_secret_under(&name, text) || (plain.is_some() && names_secret(&name))
+    };
     !text.is_empty()
-        && (control.is_password()
-            || redactor.is_secret(text)
-            || names.any(|name| redactor.is_secret_under(&name, text)))
+        && (control.is_password() || is_hinted || redactor.is_secret(text) || names.any(is_named))
+}
+
+/// Returns true if the answer to a `prompt` with this question is a secret.
+pub(super) fn is_secret_answer(question: &str, text: &str, redactor: &Redactor) -> bool {
+    let is_asked_for = names_secret(question) || question.split_whitespace().any(names_secret);
+    !text.is_empty()
+        && (is_asked_for || redactor.is_secret(text) || redactor.is_secret_under(question, text))
+}
+
+fn names_secret(name: &str) -> bool {
+    let words = name.split(|it: char| !it.is_alphabetic()).filter(|it| !it.is_empty());
+    let words: String = words.flat_map(|word| [" ", word]).collect();
+    let words = words.to_lowercase();
+    is_password_name(name) || SECRET_ENDINGS.iter().any(|it| words.ends_with(&format!(" {it}")))
 }
 
 /// Returns the environment variable that a field's secret would first be looked for in.

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::checks::{closing_checks, describe_check, download_checks, first_passing};
+use super::edits::changes_record;
 use super::performer::Performer;
 use super::recorded::{Recorded, generalized};
 use super::sentences::Writer;
@@ -13,6 +14,7 @@ use crate::qa::commands::draft::{Drafter, is_volatile, to_yaml_line, without_bla
 use crate::qa::contract::{DialogAnswer, Limits, Step};
 use crate::qa::model::action::Operation;
 use crate::qa::model::observation::{Control, Observation};
+use crate::support::redact::{REDACTED, Redactor};
 use crate::support::text::shorten;
 
 pub(super) const UNNAMED: &str = "A recording";
@@ -50,6 +52,7 @@ pub(super) struct Journey {
     is_adrift: bool,
     start: Url,
     run_id: String,
+    redactor: Redactor,
 }
 
 impl Journey {
@@ -70,6 +73,7 @@ impl Journey {
             is_adrift: false,
             start: contract.start_url.clone(),
             run_id: performer.run_id().to_owned(),
+            redactor: performer.run.redactor().clone(),
         }
     }
 
@@ -99,9 +103,10 @@ impl Journey {
     /// Gives the open step a `url`, if a replay would not be on this page.
     fn catch_up_with(&mut self, page: &Observation) {
         if std::mem::take(&mut self.is_adrift) && page.url != self.address() {
-            let path = page.url.strip_prefix(&self.start.origin().ascii_serialization());
-            let path = path.filter(|path| path.starts_with('/')).unwrap_or(&page.url);
-            self.url = Some(generalized(path, &self.run_id));
+            let address = without_credentials(&page.url);
+            let path = address.strip_prefix(&self.start.origin().ascii_serialization());
+            let path = path.filter(|path| path.starts_with('/')).unwrap_or(&address);
+            self.url = Some(self.redactor.text(&generalized(path, &self.run_id)));
             self.written.addresses.push(page.url.clone());
         }
     }
@@ -157,6 +162,9 @@ impl Journey {
                 checked.set_repeats_values(
                     has_values && !is_about_own_record(&steps, &actions, &self.run_id),
                 );
+                if changes_record(&actions, &outcome.evidence.traffic) {
+                    checked.note_edit();
+                }
                 Box::pin(checked.add(&mut performer.run, step, outcome)).await;
                 checked.add_checks(download_checks(&outcome.evidence.traffic, &self.run_id));
                 if actions.last().is_some_and(|it| matches!(it.operation, Operation::Type(_))) {
@@ -204,6 +212,7 @@ impl Journey {
             let step = Step { url: self.url.take(), ..Step::default() };
             drafter.add_unchecked(&step, performer.run.redactor());
             shown.push(shown_step(&step));
+            note_doubts(drafter, &[step]);
         }
         drafter.add_checks(vec![check]);
         show_checks(shown, drafter);
@@ -238,8 +247,15 @@ impl Journey {
     pub(super) fn into_draft(self) -> (Drafter, Option<String>) {
         let Written { mut drafter, shown, name, actions, .. } = self.written;
         drafter.set_limits(limits_for(shown.len(), actions));
-        (drafter, (!shown.is_empty()).then_some(name.text))
+        (drafter, (!shown.is_empty()).then(|| self.redactor.text(&name.text)))
     }
+}
+
+fn without_credentials(address: &str) -> String {
+    let Ok(mut url) = Url::parse(address) else { return address.to_owned() };
+    // These fail only for URLs that cannot hold credentials.
+    let _ = (url.set_username(""), url.set_password(None));
+    url.into()
 }
 
 /// Returns the limits that a long journey needs beyond the usual ones.
@@ -298,6 +314,11 @@ fn note_doubts(drafter: &mut Drafter, steps: &[Step]) {
         steps.iter().flat_map(|step| &step.url).flat_map(|url| url.split(['/', '=', '&']));
     if parts.any(|part| !part.contains([':', '.']) && is_volatile(part)) {
         drafter.note_on_step("its `url` has an id, which may be another in the next run");
+    }
+    if steps.iter().any(|step| json!([step.url, step.dialog]).to_string().contains(REDACTED)) {
+        drafter.note_on_step(&format!(
+            "a secret in its `url` or `dialog` became {REDACTED}; mend that before a run"
+        ));
     }
     let texts = || steps.iter().flat_map(|step| step.fixtures.values());
     if texts().any(|text| text.replace("{{run_id}}", "").contains("{{")) {

@@ -6,6 +6,7 @@
 //! steps with the checks that `draft` infers.
 
 mod checks;
+mod edits;
 mod entries;
 mod journey;
 mod performer;

@@ -124,7 +124,12 @@ function onPointerUp(event) {
   else if (press.isEntry) holdGesture({ kind: 'relayPress', isSecond: press.count === 2 }, press.spot, false);
   else if (press.isDrag) holdGesture({ kind: 'drag', to: spotOf(dropTargetAt(event)) }, press.spot, false);
   else if (event.button === 2) holdGesture({ kind: 'rightClick' }, press.spot, false);
-  else if (event.button < 2) holdGesture({ kind: 'click', isSecond: press.count === 2 }, press.spot, false);
+  else if (isClick(event, press.hit)) holdGesture({ kind: 'click', isSecond: press.count === 2 }, press.spot, false);
+}
+
+/** The middle button follows a link, but presses no button. @param {PointerEvent} event @param {Element} hit @returns {boolean} */
+function isClick({ button }, hit) {
+  return button === 0 || (button === 1 && Boolean(closest(hit, (outer) => outer.matches('a[href]'))));
 }
 
 /** @param {MouseEvent} event @param {boolean} isRelayed */

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::Recorder;
 use crate::qa::browser::{Gesture, GestureInput, Spot};
 use crate::qa::commands::draft::relative;
+use crate::qa::commands::record::entries::is_secret_answer;
 use crate::qa::commands::record::performer::FILES;
 use crate::qa::commands::record::picks::{is_plain_text, opened_list, picked_date};
 use crate::qa::commands::record::recorded::{Recorded, control_at};
@@ -15,6 +16,8 @@ use crate::qa::model::observation::{Control, FieldKind, Node, Observation};
 use crate::qa::model::stop::{Cause, Stop};
 use crate::qa::run::Sender;
 use crate::support::files;
+use crate::support::redact::REDACTED;
+use crate::support::secret::Secret;
 
 impl Recorder {
     pub(super) async fn act(&mut self, gesture: &Gesture, toolbar: &Toolbar) -> Result<(), Stop> {
@@ -191,8 +194,13 @@ impl Recorder {
         toolbar: &Toolbar,
     ) -> Result<(), Stop> {
         action.dialog = self.performer.person.take_answers().pop();
-        if let Some(DialogAnswer::Text(text)) = &action.dialog {
+        if let Some(DialogAnswer::Text(text)) = &mut action.dialog {
             let operation = Operation::Type(Entry::Literal(text.clone()));
+            let redactor = self.performer.run.redactor();
+            // A step's `dialog` cannot take a secret, so the reviewer gets a note.
+            if is_secret_answer(&self.performer.person.question(), text, redactor) {
+                redactor.add_typed_secret(&Secret::new(std::mem::replace(text, REDACTED.into())));
+            }
             self.performer.perform(Action { operation, target: None }, Sender::Person).await?;
         }
         let Ok(Some(chooser)) = self.performer.person.take_chooser().await else { return Ok(()) };

@@ -112,6 +112,7 @@ impl Recorder {
         let run_id = self.performer.run_id();
         let marked = self.marks.marked(&self.journey.open, run_id);
         let before = control.field.as_ref().map_or("", |field| &field.value);
+        let replaces_older_text = !before.trim().is_empty() && !before.contains(run_id);
         if before.contains(run_id) {
             self.journey.drafter().note_renamed(generalized(before, run_id));
         }
@@ -132,6 +133,9 @@ impl Recorder {
         };
         self.marks.note(&text, &marked);
         entry.operation = typing(&marked);
+        if replaces_older_text {
+            self.journey.drafter().note_edit();
+        }
         Ok(sender)
     }
 }
