@@ -142,6 +142,19 @@ cleanup:
 }
 
 #[test]
+fn a_draft_deletes_no_record_that_it_only_edited() {
+    let app = TodoApp::healthy();
+    let sandbox = project(&app);
+    app.add("Pay rent");
+    let goal = r#"Click "Edit", type "Pay tax" into "Edit title" and press Enter"#;
+    jev_qa(&sandbox, &app.url, &["draft", "--url", "/", "--out", "a.yaml", "--goal", goal])
+        .expect_code(0);
+    let text = sandbox.read("a.yaml");
+    assert!(text.contains("Pay tax {{run_id}}") && !text.contains("\ncleanup:"), "{text}");
+    assert_eq!(app.todos().len(), 1);
+}
+
+#[test]
 fn a_draft_of_several_goals_follows_its_own_record() {
     let app = TodoApp::healthy();
     let (sandbox, sentinel) = (project(&app), app.add("Buy milk"));

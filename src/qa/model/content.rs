@@ -113,6 +113,8 @@ pub(crate) struct Entered {
     pub rivals: Vec<String>,
     /// What the field held before.
     pub previous: String,
+    /// `previous` is a text that the run did not type into this field itself.
+    pub overwrites: bool,
     /// The text that names the row in which the step last acted.
     pub row: String,
     /// The field is a search box.

@@ -186,7 +186,9 @@ impl Journal {
         let is_same_field = |old: &&mut Entered| {
             (&old.field, &old.names, &old.row) == (&value.field, &value.names, &value.row)
         };
+        let mut overwrites = !value.previous.trim().is_empty();
         for old in self.entered.iter_mut().filter(is_same_field) {
+            overwrites &= old.overwrites || old.text != value.previous;
             old.is_replaced |= match value.kind {
                 EntryKind::Addition | EntryKind::File => false,
                 EntryKind::Choice => {
@@ -197,7 +199,7 @@ impl Journal {
                 EntryKind::Text => !value.previous.is_empty(),
             };
         }
-        self.entered.push(value);
+        self.entered.push(Entered { overwrites, ..value });
     }
 
     fn note_pick(&mut self, seen: &Observation) {

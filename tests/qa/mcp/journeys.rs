@@ -163,3 +163,15 @@ fn secrets_files_and_dialogs_are_replayed_and_no_secret_is_shown_or_written() {
     assert_has(&said, "../../data/cat.txt");
     agent.with_verdict("run", json!({}), "pass");
 }
+
+#[test]
+fn saving_deletes_no_record_that_the_session_only_edited() {
+    let app = TodoApp::healthy();
+    let sandbox = project(&app.url);
+    app.add("Pay rent");
+    let Some(mut agent) = Agent::start(&sandbox, &[]) else { return };
+    agent.expect("open", json!({"url": "/"}), "");
+    agent.act(r#"Click "Edit", type "Tax {{run_id}}" into "Edit title" and press Enter"#, "done");
+    agent.expect("save", json!({"path": "a.yaml"}), "");
+    assert_eq!(app.todos().len(), 1);
+}

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 use url::Url;
 
+use super::edits::{changes_record, earlier_name};
 use super::inferred::{Inferred, StepWrite};
 use super::probe::StepProbe;
 use super::records::{MOST_RECORD_PATHS, collect_record_paths, created_id, find_record};
@@ -109,6 +110,10 @@ impl CheckInferrer {
                 check["path"] =
                     names.fold(path, |path, it| path.replace(&placeholder(it), "*")).into();
             }
+        }
+        self.edits |= changes_record(&outcome.evidence);
+        if let Some(name) = earlier_name(&outcome.evidence) {
+            self.renamed = Some(name.replace(probe.variables.run_id(), &placeholder(RUN_ID)));
         }
         self.remember_result(&probe, &inferred, probe.address(&current_url));
         inferred

@@ -1,6 +1,7 @@
 //! Writes a contract from the evidence of one run.
 
 mod drafter;
+mod edits;
 mod infer;
 mod inferred;
 mod marking;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use self::drafter::{Drafted, Drafter, relative, require_free};
+pub(crate) use self::edits::{changes_record, earlier_name};
 pub(crate) use self::infer::CheckInferrer;
 pub(crate) use self::inferred::Inferred;
 use self::marking::{MarkerHooks, StepInputs};

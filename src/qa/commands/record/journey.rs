@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::checks::{closing_checks, describe_check, download_checks, first_passing};
-use super::edits::changes_record;
+use super::edits::is_in_record;
 use super::performer::Performer;
 use super::recorded::{Recorded, generalized};
 use super::sentences::Writer;
@@ -162,7 +162,7 @@ impl Journey {
                 checked.set_repeats_values(
                     has_values && !is_about_own_record(&steps, &actions, &self.run_id),
                 );
-                if changes_record(&actions, &outcome.evidence.traffic) {
+                if actions.iter().any(is_in_record) {
                     checked.note_edit();
                 }
                 Box::pin(checked.add(&mut performer.run, step, outcome)).await;

@@ -7,7 +7,8 @@ use super::browser::{LiveRun, TakenStep};
 use super::inputs::SentInput;
 use super::steps::{RUN_ID_PLACEHOLDER, change_texts};
 use crate::qa::commands::draft::{
-    is_volatile, is_words, marked, takes_free_text, try_removal, without_blanks,
+    changes_record, earlier_name, is_volatile, is_words, marked, takes_free_text, try_removal,
+    without_blanks,
 };
 use crate::qa::contract::{Check, Step, Variables};
 use crate::qa::judge::{self, Outcome};
@@ -64,7 +65,10 @@ impl Records {
         if !sent.is_empty() {
             self.typed.clear();
         }
-        self.texts.extend(marked);
+        let earlier = earlier_name(evidence).map(|name| name.replace(run_id, RUN_ID_PLACEHOLDER));
+        if !changes_record(evidence) || earlier.is_some_and(|name| self.texts.contains(&name)) {
+            self.texts.extend(marked);
+        }
     }
 
     /// Notes which step of the contract the latest act has become.
