@@ -459,7 +459,7 @@ impl<'a> GoalRun<'a> {
         self.guard.note(Move::new(action, seen));
         let unfinished = self.settle().await?;
         if let Some((_, before)) = self.progress.actions.last() {
-            trace::note_requests(&self.context.page, *before);
+            trace::note_requests(&self.context.page, *before, unfinished.is_none());
         }
         self.context.screenshot(Moment::Action(self.context.run.budget.spent())).await;
         let is_done = match self.decider.remaining() {

@@ -11,7 +11,7 @@ use crate::qa::browser::LogPosition;
 use crate::qa::judge;
 use crate::qa::model::action::Action;
 use crate::qa::model::event::RunEvent;
-use crate::qa::model::evidence::{Exchange, Resource};
+use crate::qa::model::evidence::{Exchange, Progress, Resource};
 use crate::qa::model::stop::{Cause, Stop};
 
 /// How long a look at the page may take once its step has stopped. The page may hang, and the
@@ -26,11 +26,13 @@ pub(super) async fn shot_before(context: &StepContext<'_>, action: &Action) -> O
 }
 
 /// Tells which pages and data the page has asked for since an action was sent.
-pub(super) fn note_requests(page: &RolePage, since: LogPosition) {
+pub(super) fn note_requests(page: &RolePage, since: LogPosition, is_settled: bool) {
     let mut sent = page.browser.traffic(since, page.browser.position()).exchanges;
     sent.retain(|it| {
         matches!(it.resource, Resource::Document | Resource::Data) && !it.lineage.repeats
     });
+    // A read that the wait did not hold for is not the action's, though Chrome may not have said so yet.
+    sent.retain(|it| !is_settled || it.progress != Progress::Pending || judge::is_write(it));
     let describe = |sent: &Exchange| match sent.status {
         Some(status) => format!("{} → {status}", judge::describe(sent)),
         None => format!("{} → no answer", judge::describe(sent)),
