@@ -29,7 +29,9 @@ pub(super) async fn shot_before(context: &StepContext<'_>, action: &Action) -> O
 pub(super) fn note_requests(page: &RolePage, since: LogPosition, is_settled: bool) {
     let mut sent = page.browser.traffic(since, page.browser.position()).exchanges;
     sent.retain(|it| {
-        matches!(it.resource, Resource::Document | Resource::Data) && !it.lineage.repeats
+        matches!(it.resource, Resource::Document | Resource::Data)
+            && it.lineage.is_input
+            && !it.lineage.repeats
     });
     // A read that the wait did not hold for is not the action's, though Chrome may not have said so yet.
     sent.retain(|it| !is_settled || it.progress != Progress::Pending || judge::is_write(it));
