@@ -221,6 +221,7 @@ export class Person {
   /** Points at something to check it. */
   async check(wanted, where) {
     await this.command("check");
+    await until("the hint to point", () => this.inToolbar(`!document.getElementById("hint").hidden`));
     await this.click(wanted, where);
   }
 

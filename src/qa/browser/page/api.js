@@ -51,7 +51,8 @@ const api = {
   appendText, followPerson, listState, pressedPoint, releaseGesture, selectorOfFrame, selectorOfTouched,
 };
 
-globalThis.jevqa ??= {
+const entryPoints = {
+  document,
   /** Returns JSON text, which crosses CDP much faster than a value does. */
   async call(name, ...values) {
     forgetMemos();
@@ -62,3 +63,6 @@ globalThis.jevqa ??= {
   elements: (ids) => ids.map((id) => observed.get(id).element),
   droppedFiles,
 };
+
+// A tab's or a frame's first page may reuse the window of its blank document, whose copy of this script is then stale.
+if (globalThis.jevqa?.document !== document) globalThis.jevqa = entryPoints;

@@ -119,8 +119,14 @@ impl Person {
         }
     }
 
+    /// The pages learn of it at once, since a click that was meant to point must not reach the app.
     pub(crate) fn set_pointing(&self, is_pointing: bool) {
         self.recording(|it| it.is_pointing = is_pointing);
+        let state = self.context.inner.state();
+        let seen = state.frames.values().filter(|frame| state.tabs.contains(&frame.tab));
+        for world in seen.filter_map(|frame| frame.world.as_ref()).filter(|it| it.is_installed()) {
+            drop(world.call::<()>("followPerson", json!([is_pointing])));
+        }
     }
 
     pub(crate) fn is_pointing(&self) -> bool {
