@@ -5,7 +5,7 @@ use url::Url;
 
 use super::checks::{CheckResults, Doubt};
 use super::context::StepContext;
-use super::goal::GoalProgress;
+use super::goal_progress::GoalProgress;
 use super::role_page::CHECKING;
 use super::shown_page::ShownPage;
 use super::window::{RoleState, Window};

@@ -12,6 +12,8 @@ use tokio::time::Instant;
 use super::checks::CheckResults;
 use super::context::{Sender, StepContext};
 use super::entries::Acting;
+use super::goal_progress::{EndedWait, GoalProgress};
+use super::goal_task::task;
 use super::history::RunHistory;
 use super::hooks::NextAction;
 use super::input::InputSender;
@@ -23,13 +25,11 @@ use super::screenshots::Moment;
 use super::trace;
 use super::waiting::{ControlWait, WithoutControl};
 use super::window::{InputStart, Window};
-use crate::qa::browser::{ActionError, Context, LogPosition, ObserveOptions, ScopedObservation};
-use crate::qa::contract::{Selector, Variables};
+use crate::qa::browser::{ActionError, ObserveOptions, ScopedObservation};
+use crate::qa::contract::Selector;
 use crate::qa::decide::repeat_guard::{MOST_TRIES, Move, Repeat, RepeatGuard, Writes};
-use crate::qa::decide::{
-    Choice, Decider, Decision, Input, InputValue, NoActionReason, Remaining, Task, working_goal,
-};
-use crate::qa::judge::{self, Outcome};
+use crate::qa::decide::{Choice, Decider, Decision, NoActionReason, Remaining, working_goal};
+use crate::qa::judge::Outcome;
 use crate::qa::model::action::{Action, Operation};
 use crate::qa::model::event::{RunEvent, WaitingFor};
 use crate::qa::model::evidence::Unfinished;
@@ -47,48 +47,6 @@ pub(super) enum GoalEnd {
     Done(GoalProgress, SeenMessages),
     /// The goal could not be finished, but the traffic so far has already failed a check.
     Contradicted(CheckResults, Vec<Candidate>),
-}
-
-/// What has been done towards the goal.
-#[derive(Default)]
-pub(super) struct GoalProgress {
-    /// Each delivered action, with the end of the log just before it.
-    actions: Vec<(Action, LogPosition)>,
-    /// The indexes of the page checks that held before the first input.
-    baseline: Vec<usize>,
-    /// The page's address at that time.
-    pub first_address: Option<String>,
-    /// Why the goal may not have been carried out in full.
-    pub cut_short: Option<&'static str>,
-    /// The wait after the goal's last action, if nothing has happened since.
-    pub last_wait: Option<EndedWait>,
-}
-
-pub(super) struct EndedWait {
-    pub unfinished: Option<Unfinished>,
-}
-
-impl GoalProgress {
-    fn has_acted(&self) -> bool {
-        self.actions.iter().any(|(action, _)| action.operation != Operation::Wait)
-    }
-
-    pub(super) fn has_committed(&self) -> bool {
-        self.actions.iter().any(|(action, _)| action.operation.commits())
-    }
-
-    pub(super) fn passed_before(&self, assertion: usize) -> bool {
-        self.baseline.contains(&assertion)
-    }
-
-    /// The indexes of the actions that a write followed.
-    pub(super) fn writing_actions(&self, browser: &Context, end: LogPosition) -> Vec<usize> {
-        let has_written = |index: &usize| {
-            let next = self.actions.get(index + 1).map_or(end, |(_, position)| *position);
-            browser.traffic(self.actions[*index].1, next).exchanges.iter().any(judge::is_write)
-        };
-        (0..self.actions.len()).filter(has_written).collect()
-    }
 }
 
 pub(super) async fn run(
@@ -124,28 +82,6 @@ pub(super) async fn run(
             None => Err(goal.block(reason)),
         },
     }
-}
-
-fn task(context: &StepContext<'_>, variables: &Variables) -> Result<Task, Stop> {
-    let StepContext { step, run, .. } = context;
-    let value_of = |key: &String| match variables.get(key) {
-        Some(text) if !context.secrets.contains_key(key) => InputValue::Text(text),
-        _ => InputValue::Secret,
-    };
-    let texts = step.fixtures.keys().chain(step.secrets.keys()).map(|key| (key, value_of(key)));
-    let inputs = texts.chain(step.files.keys().map(|key| (key, InputValue::File)));
-    Ok(Task {
-        step: (*step).clone(),
-        place: context.place,
-        goal: variables.expand(step.goal.as_deref().unwrap_or_default())?,
-        inputs: inputs
-            .map(|(key, value)| Input { key: key.clone(), value, is_variable: step.uses(key) })
-            .collect(),
-        variables: variables.clone(),
-        redactor: run.secrets.redactor.clone(),
-        exploratory: run.is_exploratory(),
-        model_timeout: run.contract.scenario.limits.model_timeout_seconds.duration(),
-    })
 }
 
 struct GoalRun<'a> {

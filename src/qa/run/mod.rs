@@ -17,6 +17,8 @@ mod entries;
 mod events;
 mod fresh_reads;
 mod goal;
+mod goal_progress;
+mod goal_task;
 mod grid;
 mod history;
 mod hooks;
